@@ -1,0 +1,13 @@
+# moonrank_room(NAME [USES target...]): the C files under this folder, as the library moonrank_NAME.
+function(moonrank_room name)
+  cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+  add_library(moonrank_${name} STATIC ${sources})
+  target_include_directories(moonrank_${name}
+    PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(moonrank_${name} PUBLIC ${ARG_USES})
+  # The engine is plain C11; the other rooms use POSIX and the C library's extensions.
+  if(NOT name STREQUAL "engine")
+    target_compile_definitions(moonrank_${name} PRIVATE _GNU_SOURCE)
+  endif()
+endfunction()

@@ -1,0 +1,1 @@
+moonrank_room(engine USES m)

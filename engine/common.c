@@ -1,0 +1,76 @@
+#include "engine/common.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *mr_version(void)
+{
+    return MR_VERSION;
+}
+
+void mr_set_error(mr_error *err, mr_code code, const char *format, ...)
+{
+    if (!err)
+        return;
+    char text[sizeof err->text]; /* An argument may be the error's own text. */
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    err->code = code;
+    memcpy(err->text, text, strlen(text) + 1);
+}
+
+void mr_prefix_error(mr_error *err, const char *format, ...)
+{
+    if (!err)
+        return;
+    char place[sizeof err->text];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(place, sizeof place, format, args);
+    va_end(args);
+    mr_set_error(err, err->code, "%s: %s", place, err->text);
+}
+
+int mr_resize(void *array, size_t count, size_t item_size, mr_error *err)
+{
+    void *items;
+    size_t bytes;
+    memcpy(&items, array, sizeof items);
+    if (__builtin_mul_overflow(count, item_size, &bytes) ||
+        !(items = realloc(items, bytes ? bytes : 1)))
+        return mr_fail_memory(err);
+    memcpy(array, &items, sizeof items);
+    return 0;
+}
+
+int mr_reserve(void *array, size_t *capacity, size_t needed, size_t item_size, mr_error *err)
+{
+    if (needed <= *capacity)
+        return 0;
+    size_t roomy = MR_MAX(needed, *capacity + *capacity / 2 + 8);
+    if (mr_resize(array, roomy, item_size, err) < 0)
+        return -1;
+    char *items;
+    memcpy(&items, array, sizeof items);
+    memset(items + *capacity * item_size, 0, (roomy - *capacity) * item_size);
+    *capacity = roomy;
+    return 0;
+}
+
+int mr_adopt(void *ours, const void *theirs, const char *type, mr_error *err)
+{
+    size_t our_size = *(const size_t *)ours;
+    size_t their_size = *(const size_t *)theirs;
+    if (their_size <= sizeof(size_t))
+        return mr_fail(err, MR_EINVAL, "%s has no size: start from %s_defaults()", type, type);
+    if (their_size > our_size)
+        return mr_fail(err, MR_EINVAL, "%s comes from a newer header than this library (%s)", type,
+                       MR_VERSION);
+    memcpy(ours, theirs, their_size);
+    *(size_t *)ours = our_size;
+    return 0;
+}

@@ -1,0 +1,97 @@
+/* Jobs in columns. A job keeps one slot, its index in every column, for life.
+ *
+ * Each further partition of a job takes a slot too, so that a row of the queue is just a slot.
+ * Those slots and vacant ones have no state. Their other cells are stale but safe to read: numbers
+ * are numbers and symbols are within their tables, so vector code can run straight across them.
+ */
+#ifndef MR_ENGINE_JOBS_H
+#define MR_ENGINE_JOBS_H
+
+#include "engine/fields.h"
+#include "engine/ids.h"
+#include "engine/symbols.h"
+
+#define MR_SLOTS_MAX  100000000
+#define MR_EXTRAS_MAX 256 /* Distinct names under job.extra. */
+
+typedef struct {
+    uint32_t *symbols; /* By slot. */
+    mr_symbols table;
+    size_t sweep_at; /* The table's size at which to drop the texts that no job has any more. */
+    uint32_t epoch;  /* Changes when symbols are renumbered: what is cached by symbol is void. */
+} mr_text_column;
+
+typedef struct {
+    uint32_t end; /* One past the highest slot ever used. */
+    uint32_t capacity;
+    double *numbers[MR_STORED_NUMBER_COUNT]; /* MR_NEVER is +inf here, and MR_UNSET is -inf. */
+    mr_text_column texts[MR_TEXT_EXTRA + MR_EXTRAS_MAX];
+    mr_symbols extra_names; /* Symbol 1 names column MR_TEXT_EXTRA, and so on. */
+    mr_ids ids;
+    uint32_t *vacant;
+    uint32_t vacant_count;
+} mr_jobs;
+
+/* A job's texts as symbols: all that can fail about storing it has then been done. */
+typedef struct {
+    uint32_t texts[MR_GIVEN_TEXT_COUNT];
+    uint32_t extras[MR_EXTRAS_MAX];
+} mr_job_symbols;
+
+/* Room for a job read back from the columns. */
+typedef struct {
+    mr_job job;
+    mr_pair extra[MR_EXTRAS_MAX];
+} mr_job_copy;
+
+int mr_jobs_init(mr_jobs *jobs, mr_error *err);
+void mr_jobs_clear(mr_jobs *jobs);
+int mr_jobs_grow(mr_jobs *jobs, uint32_t capacity, mr_error *err);
+
+/* The column behind job.extra.`name`, made if no job has had it yet. Symbol 0 there means nil.
+ * On failure: MR_NONE. */
+uint32_t mr_jobs_extra_column(mr_jobs *jobs, const char *name, mr_error *err);
+int mr_jobs_intern(mr_jobs *jobs, const mr_job *job, mr_job_symbols *symbols, mr_error *err);
+/* Writes what the job gives, but for its id and state. */
+void mr_jobs_store(mr_jobs *jobs, uint32_t slot, const mr_job *job, const mr_job_symbols *symbols);
+void mr_jobs_load(const mr_jobs *jobs, uint32_t slot, mr_job_copy *copy);
+/* Drops the texts of `column` that no job has, and renumbers the rest. */
+void mr_jobs_sweep(mr_jobs *jobs, uint32_t column);
+
+static inline uint32_t mr_jobs_text_columns(const mr_jobs *jobs)
+{
+    return MR_TEXT_EXTRA + (uint32_t)jobs->extra_names.count;
+}
+
+static inline const char *mr_jobs_text(const mr_jobs *jobs, uint32_t column, uint32_t slot)
+{
+    if (column == MR_TEXT_ID)
+        return mr_ids_text(&jobs->ids, slot);
+    return mr_symbols_text(&jobs->texts[column].table, jobs->texts[column].symbols[slot]);
+}
+
+/* 0 for a slot that holds no job. */
+static inline mr_state mr_jobs_state(const mr_jobs *jobs, uint32_t slot)
+{
+    return (mr_state)jobs->texts[MR_TEXT_STATE].symbols[slot];
+}
+
+static inline bool mr_is_pending(mr_state state)
+{
+    return state >= MR_READY && state <= MR_HELD;
+}
+
+static inline uint32_t mr_jobs_room(const mr_jobs *jobs)
+{
+    return jobs->capacity - jobs->end + jobs->vacant_count;
+}
+
+/* There must be room. */
+static inline uint32_t mr_jobs_claim(mr_jobs *jobs)
+{
+    return jobs->vacant_count ? jobs->vacant[--jobs->vacant_count] : jobs->end++;
+}
+
+void mr_jobs_vacate(mr_jobs *jobs, uint32_t slot);
+
+#endif

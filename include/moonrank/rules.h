@@ -1,0 +1,189 @@
+/* Rules: all that turns a job into a priority. Build them, then hand them to an engine.
+ *
+ * Each structure here starts from its _defaults() function, which records its size so that it can
+ * grow. A setter copies what it is given and replaces any entry of the same name. A getter returns
+ * NULL if there is no such entry; its result is good until the rules next change.
+ */
+#ifndef MOONRANK_RULES_H
+#define MOONRANK_RULES_H
+
+#include <moonrank/job.h>
+
+MR_BEGIN_DECLS
+
+typedef struct mr_rules mr_rules;
+
+/* The default settings and nothing else: every job gets priority 1. */
+MR_API mr_rules *mr_rules_new(mr_error *err);
+/* Accepts NULL. Not for rules that an engine has taken. */
+MR_API void mr_rules_free(mr_rules *rules);
+
+/* ---- Settings ----------------------------------------------------------------------------- */
+
+/* The built-in factors, in the order in which they are summed. */
+typedef enum mr_builtin {
+    MR_AGE,
+    MR_ASSOC,
+    MR_FAIRSHARE,
+    MR_JOB_SIZE,
+    MR_PARTITION,
+    MR_QOS,
+    MR_TRES,
+    MR_BUILTIN_COUNT,
+} mr_builtin;
+
+/* "age", "assoc", "fairshare", "job_size", "partition", "qos" or "tres". */
+MR_API const char *mr_builtin_name(mr_builtin factor);
+
+typedef enum mr_fairshare { MR_FAIR_TREE, MR_CLASSIC, MR_DEPTH_OBLIVIOUS } mr_fairshare;
+
+/* These mean what Slurm's PriorityFlags of the same names do. */
+enum {
+    MR_ACCRUE_ALWAYS = 1 << 0,
+    MR_SMALL_RELATIVE_TO_TIME = 1 << 1,
+    MR_NO_NORMAL_ASSOC = 1 << 2,
+    MR_NO_NORMAL_PART = 1 << 3,
+    MR_NO_NORMAL_QOS = 1 << 4,
+    MR_NO_NORMAL_TRES = 1 << 5,
+    MR_MAX_TRES = 1 << 6,
+};
+
+typedef struct mr_settings {
+    size_t size;
+    mr_time calc_period;
+    mr_time max_age;
+    mr_time decay_half_life; /* 0: usage never decays. */
+    mr_fairshare fairshare;
+    uint32_t dampening; /* Slurm's FairShareDampeningFactor. */
+    uint32_t flags;
+    bool favor_small;
+    uint32_t weights[MR_TRES]; /* By mr_builtin. */
+    const char *tres_weights;  /* As in "CPU=1000,Mem=2G,GRES/gpu=6000". */
+    int64_t cluster_nodes;
+    int64_t cluster_cpus;
+} mr_settings;
+
+static inline mr_settings mr_settings_defaults(void)
+{
+    mr_settings settings;
+    memset(&settings, 0, sizeof settings);
+    settings.size = sizeof settings;
+    settings.calc_period = 300;
+    settings.max_age = settings.decay_half_life = 604800;
+    settings.dampening = 1;
+    return settings;
+}
+
+MR_API int mr_rules_set_settings(mr_rules *rules, const mr_settings *settings, mr_error *err);
+MR_API const mr_settings *mr_rules_settings(const mr_rules *rules);
+
+/* ---- Partitions and QOS ------------------------------------------------------------------- */
+
+typedef struct mr_partition {
+    size_t size;
+    const char *name;
+    uint32_t job_factor;
+    uint32_t tier;
+    mr_time max_time;            /* May be MR_UNLIMITED. */
+    const char *tres;            /* What it holds, as in "cpu=256,mem=1000G,gres/gpu=8". */
+    const char *billing_weights; /* Slurm's TRESBillingWeights. Without them, CPUs are charged. */
+} mr_partition;
+
+/* A job's partition that is not configured has this tier and no maximum time, and counts 0. */
+static inline mr_partition mr_partition_defaults(void)
+{
+    mr_partition partition;
+    memset(&partition, 0, sizeof partition);
+    partition.size = sizeof partition;
+    partition.job_factor = partition.tier = 1;
+    partition.max_time = MR_UNLIMITED;
+    return partition;
+}
+
+MR_API int mr_rules_set_partition(mr_rules *rules, const mr_partition *partition, mr_error *err);
+MR_API const mr_partition *mr_rules_partition(const mr_rules *rules, const char *name);
+
+typedef struct mr_qos {
+    size_t size;
+    const char *name;
+    uint32_t priority;
+    double usage_factor; /* Multiplies what its jobs are charged. */
+} mr_qos;
+
+static inline mr_qos mr_qos_defaults(void)
+{
+    mr_qos qos;
+    memset(&qos, 0, sizeof qos);
+    qos.size = sizeof qos;
+    qos.usage_factor = 1;
+    return qos;
+}
+
+MR_API int mr_rules_set_qos(mr_rules *rules, const mr_qos *qos, mr_error *err);
+MR_API const mr_qos *mr_rules_qos(const mr_rules *rules, const char *name);
+
+/* ---- The share tree ----------------------------------------------------------------------- */
+
+#define MR_PARENT_SHARES (-1) /* Slurm's fairshare=parent. */
+
+/* An account or, if it names a user, that user within the account. */
+typedef struct mr_association {
+    size_t size;
+    const char *account;
+    const char *user;
+    const char *partition; /* Limits a user's association to one partition. */
+    const char *parent;    /* Of an account; it may be set later. Empty: "root", always there. */
+    int64_t shares;
+    int64_t priority; /* MR_UNSET: its parent's. */
+    double usage;     /* CPU-seconds so far. An account has at least the sum of its children. */
+} mr_association;
+
+static inline mr_association mr_association_defaults(void)
+{
+    mr_association association;
+    memset(&association, 0, sizeof association);
+    association.size = sizeof association;
+    association.shares = 1;
+    association.priority = MR_UNSET;
+    return association;
+}
+
+MR_API int mr_rules_set_association(mr_rules *rules, const mr_association *association,
+                                    mr_error *err);
+MR_API const mr_association *mr_rules_association(const mr_rules *rules, const char *account,
+                                                  const char *user, const char *partition);
+
+/* ---- Site factors ------------------------------------------------------------------------- */
+
+/* How a site factor's score becomes points: times `weight`, within `min` and `max`, truncated. */
+typedef struct mr_site_factor {
+    size_t size;
+    const char *name;
+    double weight;
+    double min;
+    double max;
+    bool shadow; /* Shown, but not counted. */
+} mr_site_factor;
+
+static inline mr_site_factor mr_site_factor_defaults(void)
+{
+    mr_site_factor factor;
+    memset(&factor, 0, sizeof factor);
+    factor.size = sizeof factor;
+    factor.weight = 1;
+    factor.min = -MR_SITE_MAX;
+    factor.max = MR_SITE_MAX;
+    return factor;
+}
+
+/* Scores one job that has waited `wait` seconds. NaN is a failure. It must not call the engine. */
+typedef double (*mr_score_fn)(void *data, const mr_job *job, mr_time wait, mr_time now);
+
+/* Adds a site factor written in C. Borrows `data`, which must outlive the rules.
+ * MR_EEXIST if the name is taken. */
+MR_API int mr_rules_add_callback(mr_rules *rules, const mr_site_factor *factor, mr_score_fn score,
+                                 void *data, mr_error *err);
+
+MR_END_DECLS
+
+#endif

@@ -1,0 +1,18 @@
+#include "tests/support/suite.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+int main(void)
+{
+    TCase *tests = tcase_create("all");
+    tcase_set_timeout(tests, 300); /* Only against a hang: no test is timed. */
+    add_tests(tests);
+    Suite *suite = suite_create(program_invocation_short_name);
+    suite_add_tcase(suite, tests);
+    SRunner *runner = srunner_create(suite);
+    srunner_run_all(runner, CK_ENV);
+    int failed = srunner_ntests_failed(runner);
+    srunner_free(runner);
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

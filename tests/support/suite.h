@@ -1,0 +1,20 @@
+/* A test file defines add_tests; the main function in suite.c runs them. */
+#ifndef MR_TESTS_SUITE_H
+#define MR_TESTS_SUITE_H
+
+#include "engine/common.h"
+
+#include <check.h>
+
+void add_tests(TCase *tests);
+
+/* Runs `test` once for each row of `table`, with the row's index in _i. */
+#define add_table_test(tests, test, table) tcase_add_loop_test(tests, test, 0, MR_COUNT(table))
+
+/* Fails with the error's own text if `call` returns a negative number. */
+#define assert_ok(call, err) ck_assert_msg((call) >= 0, "%s: %s", #call, (err)->text)
+
+#define assert_contains(text, part)                                                                \
+    ck_assert_msg(strstr(text, part) != NULL, "'%s' lacks '%s'", text, part)
+
+#endif
