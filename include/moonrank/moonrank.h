@@ -2,6 +2,7 @@
 #ifndef MOONRANK_MOONRANK_H
 #define MOONRANK_MOONRANK_H
 
+#include <moonrank/config.h>
 #include <moonrank/engine.h>
 
 #endif

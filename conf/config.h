@@ -1,0 +1,39 @@
+/* A configuration file, read once, that can be laid over any number of rules.
+ * Every error begins with the file and line that caused it. */
+#ifndef MR_CONF_CONFIG_H
+#define MR_CONF_CONFIG_H
+
+#include <moonrank/config.h>
+
+typedef struct mr_config mr_config;
+struct mr_policy; /* See lua/policy.h. */
+
+/* The `web` section. A text that is not given is NULL. */
+typedef struct {
+    const char *listen; /* HOST:PORT. */
+} mr_web_config;
+
+/* Checks every key and value, but opens no policy. */
+mr_config *mr_config_read(const char *path, mr_error *err);
+/* Accepts NULL. Rules and policies made from the configuration outlive it. */
+void mr_config_free(mr_config *config);
+
+const mr_web_config *mr_config_web(const mr_config *config);
+
+/* What mr_rules_load does once the file is read. Each call loads the policies afresh. */
+int mr_config_apply(const mr_config *config, mr_rules *rules, const mr_options *options,
+                    mr_error *err);
+
+/* ---- The same in steps, for a caller that reports on each policy --------------------------- */
+
+/* Applies everything but the site factors, and checks the share tree. */
+int mr_config_apply_builtin(const mr_config *config, mr_rules *rules, const mr_options *options,
+                            mr_error *err);
+/* The name, weight and bounds of site factor `index`; NULL past the last. */
+const mr_site_factor *mr_config_factor(const mr_config *config, size_t index);
+/* Loads that factor's policy with its parameters and limits, without running its examples.
+ * The caller frees it. */
+struct mr_policy *mr_config_open_policy(const mr_config *config, size_t index,
+                                        const mr_options *options, mr_error *err);
+
+#endif
