@@ -1,0 +1,77 @@
+/* Turns a policy's `score` into a vector kernel. See docs/compiler.md.
+ *
+ * The interpreter defines the result: a row that could come out otherwise is left MR_UNDECIDED.
+ * Unless it says so, nothing here raises a Lua error, and all leave the Lua stack as it was.
+ */
+#ifndef MR_LUA_COMPILER_COMPILE_H
+#define MR_LUA_COMPILER_COMPILE_H
+
+#include "engine/scorer.h"
+
+#include <lua.h>
+
+/* The numbers in `ctx`, all integers to Lua and within MR_AMOUNT_MAX of 0: constant, name. */
+#define MR_CTX_FIELDS(X)                                                                           \
+    X(NOW, now)                                                                                    \
+    X(HOUR, hour)                                                                                  \
+    X(WEEKDAY, weekday)                                                                            \
+    X(DAY, day)                                                                                    \
+    X(MONTH, month)                                                                                \
+    X(CLUSTER_NODES, cluster_nodes)                                                                \
+    X(CLUSTER_CPUS, cluster_cpus)                                                                  \
+    X(READY, ready)                                                                                \
+    X(RUNNING_CPUS, running_cpus)
+
+#define MR_CTX_CONSTANT(constant, name) MR_CTX_##constant,
+typedef enum { MR_CTX_FIELDS(MR_CTX_CONSTANT) MR_CTX_COUNT } mr_ctx_field;
+
+typedef struct mr_compiled mr_compiled;
+
+/* The compiler reads plain tables as constants, so `job` and `ctx`, which a hook could keep and
+ * which change without an update, must be userdata. It takes them to behave as the manual says. */
+typedef struct {
+    lua_State *lua;
+    int score;      /* A reference in the registry. */
+    int params;     /* Likewise, to `p`. */
+    mr_jobs *jobs;  /* Gets a column for each name read under job.extra. Not kept. */
+    bool has_peers; /* Whether the policy declares `peers`. */
+    int64_t budget; /* Instructions for one job. A score that might need more is refused. */
+    /* Like lua_pcall with no message handler, but metered. It is called from within a protected
+     * call of the compiler's own, and only on the sandbox's library functions. */
+    int (*call)(void *host, int argument_count, int result_count);
+    void *host;
+} mr_compile_request;
+
+typedef struct {
+    char file[128]; /* The chunk's name, less its leading '@' or '='. Empty if unknown. */
+    int line;       /* 0 if unknown. */
+    char reason[192];
+} mr_refusal;
+
+/* Learns the library functions by name from the sandbox's globals, which are at `index`. Call it
+ * once, when they are complete and before any of the policy has run. Raises if memory runs out. */
+void mr_compiler_learn_library(lua_State *lua, int index);
+
+/* Call after `update`. NULL only if there is no memory at all; a refusal is a result too, so that
+ * mr_compiled_is_current can say when another try is worthwhile. */
+mr_compiled *mr_compile(const mr_compile_request *request);
+void mr_compiled_free(mr_compiled *compiled); /* Before lua_close. Accepts NULL. */
+
+/* Why the policy must be interpreted, or NULL if it is native. */
+const mr_refusal *mr_compiled_refusal(const mr_compiled *compiled);
+
+/* Call whenever a hook has run or a parameter has changed, and only then. It forgets what was
+ * looked up in tables that may have changed. False: a folded value differs, so compile again. */
+bool mr_compiled_is_current(mr_compiled *compiled);
+
+/* Whether the kernel reads that number. Those it does not read need not be worked out. */
+bool mr_compiled_reads_ctx(const mr_compiled *compiled, mr_ctx_field field);
+
+/* As score_batch of mr_scorer_ops, for a native policy. `view->jobs` is the request's `jobs`. */
+bool mr_compiled_run(mr_compiled *compiled, const mr_view *view, const mr_batch *batch,
+                     const mr_scale *scale, const int64_t ctx[MR_CTX_COUNT], int32_t *points);
+
+/* The kernel in readable form, for the caller to free. NULL if refused or out of memory. */
+char *mr_compiled_listing(const mr_compiled *compiled);
+
+#endif
