@@ -1,0 +1,29 @@
+/* A snapshot: a folder that holds what Slurm's commands printed at one moment (docs/slurm.md). */
+#ifndef MR_SLURM_SNAPSHOT_H
+#define MR_SLURM_SNAPSHOT_H
+
+#include <moonrank/rules.h>
+
+typedef struct mr_snapshot mr_snapshot;
+
+/* Reads all of the folder but its jobs. Notes go to `log`, which may be NULL and is borrowed for
+ * the life of the snapshot. Errors from every call here name the file, and the line if there is
+ * one. */
+mr_snapshot *mr_snapshot_open(const char *folder, mr_log log, void *log_data, mr_error *err);
+/* Accepts NULL. */
+void mr_snapshot_close(mr_snapshot *snapshot);
+
+/* When Slurm last calculated priorities. */
+mr_time mr_snapshot_now(const mr_snapshot *snapshot);
+
+/* Sets the settings, partitions, QOS and associations. It may be called for several rules, which
+ * do not depend on the snapshot afterwards. */
+int mr_snapshot_rules(const mr_snapshot *snapshot, mr_rules *rules, mr_error *err);
+
+/* Gives `sink` each pending and running job, which is good only during that call. A negative
+ * answer ends the reading with the sink's error. It may be called more than once. */
+int mr_snapshot_jobs(const mr_snapshot *snapshot,
+                     int (*sink)(void *data, const mr_job *job, mr_error *err), void *data,
+                     mr_error *err);
+
+#endif
