@@ -3,6 +3,7 @@ project(moonrank VERSION 0.1.0 LANGUAGES C)
 
 option(MOONRANK_WERROR "Treat warnings as errors" OFF)
 option(MOONRANK_TESTS "Build the tests and benchmarks" OFF)
+option(MOONRANK_ENGINE_ONLY "Build only the engine, which needs no libraries" OFF)
 set(MOONRANK_SANITIZE "" CACHE STRING "Sanitizers to build with, as in address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -12,7 +13,13 @@ endif()
 include(cmake/Options.cmake)
 include(cmake/Rooms.cmake)
 
-foreach(room engine formats lua conf slurm cli)
+add_subdirectory(engine)
+if(MOONRANK_ENGINE_ONLY)
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
+foreach(room formats lua conf slurm cli)
   if(EXISTS "${PROJECT_SOURCE_DIR}/${room}/CMakeLists.txt")
     add_subdirectory(${room})
   endif()

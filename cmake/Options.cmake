@@ -23,5 +23,3 @@ if(MOONRANK_SANITIZE)
                       -fno-omit-frame-pointer -g)
   add_link_options(-fsanitize=${MOONRANK_SANITIZE})
 endif()
-
-find_package(PkgConfig REQUIRED)

@@ -30,8 +30,8 @@ typedef int64_t mr_time;
 #define MR_NEVER     INT64_MAX /* A time that does not come. */
 
 #define MR_PRIORITY_MAX UINT32_MAX
-#define MR_SITE_MAX     2147483645 /* Site points, `manual` and `nice` lie within plus or minus this. \
-                                    */
+/* Site points, `manual` and `nice` lie within plus or minus this. */
+#define MR_SITE_MAX 2147483645
 
 typedef enum mr_code {
     MR_OK,
