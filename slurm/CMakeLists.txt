@@ -1,0 +1,1 @@
+moonrank_room(slurm USES moonrank_formats)

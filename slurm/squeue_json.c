@@ -1,0 +1,1 @@
+#include "slurm/squeue_json.h"
