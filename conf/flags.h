@@ -1,0 +1,20 @@
+/* Slurm's PriorityFlags by name, for every reader that meets them. */
+#ifndef MR_CONF_FLAGS_H
+#define MR_CONF_FLAGS_H
+
+#include <moonrank/rules.h>
+
+typedef struct {
+    const char *name;       /* As Slurm spells it. */
+    uint32_t flags;         /* What it adds to mr_settings.flags. */
+    mr_fairshare fairshare; /* The algorithm that it selects. Of several, the highest wins. */
+    const char *ignored;    /* If moonrank does not act on it: a note that says so. */
+} mr_priority_flag;
+
+/* Ends with a NULL name. */
+extern const mr_priority_flag mr_priority_flags[];
+
+/* The flag whose name is these `length` bytes, in any case; NULL if there is none. */
+const mr_priority_flag *mr_find_priority_flag(const char *name, size_t length);
+
+#endif
