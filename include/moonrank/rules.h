@@ -126,7 +126,8 @@ MR_API const mr_qos *mr_rules_qos(const mr_rules *rules, const char *name);
 
 #define MR_PARENT_SHARES (-1) /* Slurm's fairshare=parent. */
 
-/* An account or, if it names a user, that user within the account. */
+/* An account or, if it names a user, that user within the account. Of accounts that tie under Fair
+ * Tree, the one added last goes first. */
 typedef struct mr_association {
     size_t size;
     const char *account;
@@ -136,6 +137,10 @@ typedef struct mr_association {
     int64_t shares;
     int64_t priority; /* MR_UNSET: its parent's. */
     double usage;     /* CPU-seconds so far. An account has at least the sum of its children. */
+    /* A user's fair-share factor as another scheduler gave it, or negative for none. It replaces
+     * the computed one at the first `now` only. Set it last: all are forgotten when the tree, its
+     * shares or usage, the algorithm or the dampening change. */
+    double stated_factor;
 } mr_association;
 
 static inline mr_association mr_association_defaults(void)
@@ -145,6 +150,7 @@ static inline mr_association mr_association_defaults(void)
     association.size = sizeof association;
     association.shares = 1;
     association.priority = MR_UNSET;
+    association.stated_factor = -1;
     return association;
 }
 

@@ -1,0 +1,66 @@
+/* Fair Tree: rivals are ordered by shares over usage, the tree is walked in that order, and a
+ * user's factor is its place in the walk. */
+#include "engine/tree.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* An account that defers has no users of its own to rank. Slurm still sorts it among its rivals,
+ * with this level, where it can end a tie that would have been passed down to them. */
+#define DEFERRING_ACCOUNT_LEVEL 4294967294.0L
+
+static long double level_of(const mr_node *node, const mr_node *sponsor)
+{
+    if (node->defers)
+        return node->is_user ? HUGE_VALL : DEFERRING_ACCOUNT_LEVEL;
+    if (node->level_share == 0)
+        return 0;
+    if (node->usage == 0)
+        return HUGE_VALL;
+    return node->level_share / (node->usage / sponsor->usage);
+}
+
+static int compare_rivals(const void *left, const void *right)
+{
+    const mr_rival *a = left;
+    const mr_rival *b = right;
+    if (a->level != b->level)
+        return a->level > b->level ? -1 : 1;
+    return (a->turn > b->turn) - (a->turn < b->turn);
+}
+
+static void enter_account(mr_shares *tree, mr_node *account, bool tied)
+{
+    mr_rival *rivals = &tree->rivals[account->first_rival];
+    for (uint32_t i = 0; i < account->rival_count; i++)
+        rivals[i].level = level_of(&tree->nodes[rivals[i].node], account);
+    qsort(rivals, account->rival_count, sizeof *rivals, compare_rivals);
+    account->visited = 0;
+    account->tied = tied;
+}
+
+/* A user that ties with the rival before it shares the rank of the last user ranked. An account
+ * that ties passes this on to its first rival. */
+void mr_fair_tree(mr_shares *tree)
+{
+    uint32_t unranked = tree->users;
+    uint32_t rank = unranked;
+    enter_account(tree, &tree->nodes[MR_ROOT], false);
+    for (uint32_t at = MR_ROOT; at;) {
+        mr_node *account = &tree->nodes[at];
+        if (account->visited == account->rival_count) {
+            at = account->sponsor;
+            continue;
+        }
+        const mr_rival *rival = &tree->rivals[account->first_rival + account->visited];
+        bool tied = account->visited++ ? rival->level == rival[-1].level : account->tied;
+        if (tree->nodes[rival->node].is_user) {
+            rank = tied ? rank : unranked;
+            unranked--;
+            tree->factors[rival->node] = rank / (double)tree->users;
+        } else {
+            at = rival->node;
+            enter_account(tree, &tree->nodes[at], tied);
+        }
+    }
+}
