@@ -1,0 +1,87 @@
+#include "conf/parts.h"
+
+static int find_folder(mr_config *config, const char *path, mr_error *err)
+{
+    const char *slash = strrchr(path, '/');
+    if (slash && !(config->folder = strndup(path, slash == path ? 1 : (size_t)(slash - path))))
+        return mr_fail_memory(err);
+    return 0;
+}
+
+mr_config *mr_config_read(const char *path, mr_error *err)
+{
+    if (!path || !*path) {
+        mr_set_error(err, MR_EINVAL, "the configuration's path is empty");
+        return NULL;
+    }
+    mr_config *config = calloc(1, sizeof *config);
+    if (!config) {
+        (void)mr_fail_memory(err);
+        return NULL;
+    }
+    if (find_folder(config, path, err) < 0 || mr_document_read(&config->document, path, err) < 0 ||
+        mr_records_load(&config->records, &config->document, err) < 0 ||
+        mr_check_settings(config, err) < 0 || mr_read_site_factors(config, err) < 0) {
+        mr_config_free(config);
+        return NULL;
+    }
+    mr_record_store(mr_record_section(config->records.top, "web"), &config->web);
+    return config;
+}
+
+void mr_config_free(mr_config *config)
+{
+    if (!config)
+        return;
+    for (size_t i = 0; i < config->factor_count; i++)
+        free(config->factors[i].derived_name);
+    mr_records_clear(&config->records);
+    mr_document_clear(&config->document);
+    free(config->folder);
+    free(config);
+}
+
+const mr_web_config *mr_config_web(const mr_config *config)
+{
+    return &config->web;
+}
+
+int mr_adopt_options(mr_options *ours, const mr_options *theirs, mr_error *err)
+{
+    *ours = mr_options_defaults();
+    return theirs ? mr_adopt(ours, theirs, "mr_options", err) : 0;
+}
+
+int mr_config_apply(const mr_config *config, mr_rules *rules, const mr_options *options,
+                    mr_error *err)
+{
+    if (mr_config_apply_builtin(config, rules, options, err) < 0)
+        return -1;
+    return mr_apply_site_factors(config, rules, options, err);
+}
+
+int mr_rules_load(mr_rules *rules, const char *path, const mr_options *options, mr_error *err)
+{
+    mr_config *config = mr_config_read(path, err);
+    if (!config)
+        return -1;
+    int result = mr_config_apply(config, rules, options, err);
+    mr_config_free(config);
+    return result;
+}
+
+mr_engine *mr_open(const char *path, const mr_options *options, mr_error *err)
+{
+    mr_options ours;
+    if (mr_adopt_options(&ours, options, err) < 0)
+        return NULL;
+    mr_rules *rules = mr_rules_new(err);
+    if (!rules || mr_rules_load(rules, path, &ours, err) < 0) {
+        mr_rules_free(rules);
+        return NULL;
+    }
+    mr_engine *engine = mr_engine_new(rules, err);
+    if (engine)
+        mr_set_log(engine, ours.log, ours.log_data);
+    return engine;
+}

@@ -1,0 +1,137 @@
+#include "conf/keys.h"
+
+#include "conf/config.h"
+#include "conf/values.h"
+
+#define INTO(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)0)->member)
+#define RANGE(from, to)    .least = (from), .most = (to)
+#define SECTION(table)     .shape = MR_SECTION, .keys = (table)
+#define LIST(table)        .shape = MR_LIST, .keys = (table)
+
+#define ANY_UINT32   RANGE(0, UINT32_MAX)
+#define ANY_POINTS   RANGE(-MR_SITE_MAX, MR_SITE_MAX)
+#define NOT_NEGATIVE RANGE(0, INT64_MAX)
+#define POSITIVE     RANGE(1, INT64_MAX)
+#define ENTRY_NAME   .required = true, .identifies = true
+#define CENTURY      (INT64_C(36500) * 86400)
+
+static const mr_key weight_keys[] = {
+    {"age", mr_integer_value, INTO(mr_settings, weights[MR_AGE]), ANY_UINT32},
+    {"assoc", mr_integer_value, INTO(mr_settings, weights[MR_ASSOC]), ANY_UINT32},
+    {"fairshare", mr_integer_value, INTO(mr_settings, weights[MR_FAIRSHARE]), ANY_UINT32},
+    {"job_size", mr_integer_value, INTO(mr_settings, weights[MR_JOB_SIZE]), ANY_UINT32},
+    {"partition", mr_integer_value, INTO(mr_settings, weights[MR_PARTITION]), ANY_UINT32},
+    {"qos", mr_integer_value, INTO(mr_settings, weights[MR_QOS]), ANY_UINT32},
+    {0},
+};
+
+static const mr_key priority_keys[] = {
+    {"calc_period", mr_duration_value, INTO(mr_settings, calc_period), RANGE(1, CENTURY)},
+    {"max_age", mr_duration_value, INTO(mr_settings, max_age), NOT_NEGATIVE},
+    {"decay_half_life", mr_duration_value, INTO(mr_settings, decay_half_life), NOT_NEGATIVE},
+    {"fairshare", mr_fairshare_value, INTO(mr_settings, fairshare)},
+    {"dampening", mr_integer_value, INTO(mr_settings, dampening), RANGE(1, UINT32_MAX)},
+    {"favor_small", mr_boolean_value, INTO(mr_settings, favor_small)},
+    {"flags", mr_flags_value, .shape = MR_OPEN},
+    {"weights", SECTION(weight_keys)},
+    {"tres_weights", mr_tres_weights_value, INTO(mr_settings, tres_weights)},
+    {0},
+};
+
+static const mr_key cluster_keys[] = {
+    {"nodes", mr_integer_value, INTO(mr_settings, cluster_nodes), ANY_UINT32},
+    {"cpus", mr_integer_value, INTO(mr_settings, cluster_cpus), ANY_UINT32},
+    {0},
+};
+
+static const mr_key partition_keys[] = {
+    {"name", mr_name_value, INTO(mr_partition, name), ENTRY_NAME},
+    {"job_factor", mr_integer_value, INTO(mr_partition, job_factor), ANY_UINT32},
+    {"tier", mr_integer_value, INTO(mr_partition, tier), ANY_UINT32},
+    {"max_time", mr_duration_value, INTO(mr_partition, max_time), NOT_NEGATIVE},
+    {"tres", mr_tres_value, INTO(mr_partition, tres)},
+    {"billing_weights", mr_billing_weights_value, INTO(mr_partition, billing_weights)},
+    {0},
+};
+
+static const mr_key qos_keys[] = {
+    {"name", mr_name_value, INTO(mr_qos, name), ENTRY_NAME},
+    {"priority", mr_integer_value, INTO(mr_qos, priority), ANY_UINT32},
+    {"usage_factor", mr_number_value, INTO(mr_qos, usage_factor), NOT_NEGATIVE},
+    {0},
+};
+
+static const mr_key user_keys[] = {
+    {"name", mr_name_value, INTO(mr_association, user), ENTRY_NAME},
+    {"partition", mr_name_value, INTO(mr_association, partition), .identifies = true},
+    {"shares", mr_shares_value, INTO(mr_association, shares), ANY_UINT32},
+    {"priority", mr_integer_value, INTO(mr_association, priority), ANY_UINT32},
+    {"usage", mr_number_value, INTO(mr_association, usage), NOT_NEGATIVE},
+    {0},
+};
+
+static const mr_key account_keys[] = {
+    {"name", mr_name_value, INTO(mr_association, account), ENTRY_NAME},
+    {"parent", mr_name_value, INTO(mr_association, parent)},
+    {"shares", mr_shares_value, INTO(mr_association, shares), ANY_UINT32},
+    {"priority", mr_integer_value, INTO(mr_association, priority), ANY_UINT32},
+    {"usage", mr_number_value, INTO(mr_association, usage), NOT_NEGATIVE},
+    {"users", LIST(user_keys)},
+    {0},
+};
+
+static const mr_key limit_keys[] = {
+    {"memory", mr_bytes_value, INTO(mr_factor_keys, limits.memory)},
+    {"job_instructions", mr_integer_value, INTO(mr_factor_keys, limits.job_instructions), POSITIVE},
+    {"pass_instructions", mr_integer_value, INTO(mr_factor_keys, limits.pass_instructions),
+     POSITIVE},
+    {"round_seconds", mr_number_value, INTO(mr_factor_keys, limits.round_seconds), NOT_NEGATIVE},
+    {0},
+};
+
+static const mr_key site_factor_keys[] = {
+    {"name", mr_name_value, INTO(mr_factor_keys, factor.name), .identifies = true},
+    {"policy", mr_name_value, INTO(mr_factor_keys, policy)},
+    {"formula", mr_text_value, INTO(mr_factor_keys, formula)},
+    {"weight", mr_number_value, INTO(mr_factor_keys, factor.weight), RANGE(INT64_MIN, INT64_MAX)},
+    {"min", mr_number_value, INTO(mr_factor_keys, factor.min), ANY_POINTS},
+    {"max", mr_number_value, INTO(mr_factor_keys, factor.max), ANY_POINTS},
+    {"shadow", mr_boolean_value, INTO(mr_factor_keys, factor.shadow)},
+    {"params", mr_mapping_value, INTO(mr_factor_keys, params), .shape = MR_OPEN},
+    {"limits", SECTION(limit_keys)},
+    {0},
+};
+
+static const mr_key web_keys[] = {
+    {"listen", mr_address_value, INTO(mr_web_config, listen)},
+    {0},
+};
+
+const mr_key mr_top_keys[] = {
+    {"version", .parse = mr_version_value},
+    {"priority", SECTION(priority_keys)},
+    {"cluster", SECTION(cluster_keys)},
+    {"partitions", LIST(partition_keys)},
+    {"qos", LIST(qos_keys)},
+    {"accounts", LIST(account_keys)},
+    {"site_factors", LIST(site_factor_keys)},
+    {"web", SECTION(web_keys)},
+    {0},
+};
+
+const mr_key *mr_find_key(const mr_key *keys, const char *name)
+{
+    for (const mr_key *key = keys; key->name; key++) {
+        if (strcmp(key->name, name) == 0)
+            return key;
+    }
+    return NULL;
+}
+
+size_t mr_key_count(const mr_key *keys)
+{
+    size_t count = 0;
+    while (keys[count].name)
+        count++;
+    return count;
+}

@@ -1,0 +1,35 @@
+/* A document's values, loaded by libcyaml as text and then parsed by their keys' types. */
+#ifndef MR_CONF_RECORD_H
+#define MR_CONF_RECORD_H
+
+#include "conf/document.h"
+#include "conf/keys.h"
+
+/* The whole file, a section, or one entry of a list. */
+typedef struct {
+    const mr_key *keys;
+    mr_value *values; /* By key. NULL if the section is absent or empty. */
+    const mr_node *node;
+} mr_record;
+
+typedef struct {
+    struct mr_schema *schemas;
+    mr_record top;
+} mr_records;
+
+/* Starts from zeroed records, which need clearing even after a failure. They borrow `document`. */
+int mr_records_load(mr_records *records, const mr_document *document, mr_error *err);
+void mr_records_clear(mr_records *records);
+
+/* In these, `name` must be in the record's table. */
+
+/* NULL if the file does not give that key. */
+const mr_value *mr_record_value(mr_record record, const char *name);
+mr_record mr_record_section(mr_record record, const char *name);
+/* Sets `entry` to entry `index` of that list. False past the last. */
+bool mr_record_entry(mr_record record, const char *name, size_t index, mr_record *entry);
+
+/* Stores each value that is given, in the record or its sections, in the table's structure. */
+void mr_record_store(mr_record record, void *structure);
+
+#endif

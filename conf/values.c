@@ -1,0 +1,267 @@
+#include "conf/values.h"
+
+#include "conf/document.h"
+#include "formats/text.h"
+#include "formats/units.h"
+
+#include <inttypes.h>
+
+#define refuse_text(err, text_, what)                                                              \
+    mr_fail(err, MR_EINVAL, "'%s' is not " what, mr_excerpt(text_).text)
+
+void mr_name_list_add(mr_name_list *list, const char *name)
+{
+    size_t used = strlen(list->text);
+    snprintf(list->text + used, sizeof list->text - used, "%s%s", used ? ", " : "", name);
+}
+
+mr_node_text mr_describe_node(const mr_node *node)
+{
+    if (node->kind == MR_NODE_SEQUENCE)
+        return (mr_node_text){"a list"};
+    if (node->kind == MR_NODE_MAPPING)
+        return (mr_node_text){"a mapping"};
+    mr_node_text description;
+    snprintf(description.text, sizeof description.text, "'%s'", mr_excerpt(node->text).text);
+    return description;
+}
+
+/* ---- Quantities ----------------------------------------------------------------------------- */
+
+static void store_integer(const mr_key *key, mr_value *value, int64_t integer)
+{
+    if (key->size == sizeof(uint32_t))
+        value->as.narrow_integer = (uint32_t)integer;
+    else
+        value->as.integer = integer;
+}
+
+int mr_integer_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    int64_t integer;
+    if (mr_parse_integer_in(value->text, key->least, key->most, &integer, err) < 0)
+        return -1;
+    store_integer(key, value, integer);
+    return 0;
+}
+
+int mr_number_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    if (mr_parse_number(value->text, &value->as.number, err) < 0)
+        return -1;
+    if (key->least != INT64_MIN && value->as.number < (double)key->least)
+        return mr_fail(err, MR_EINVAL, "'%s' is too low: expected at least %" PRId64,
+                       mr_excerpt(value->text).text, key->least);
+    if (key->most != INT64_MAX && value->as.number > (double)key->most)
+        return mr_fail(err, MR_EINVAL, "'%s' is too high: expected at most %" PRId64,
+                       mr_excerpt(value->text).text, key->most);
+    return 0;
+}
+
+int mr_duration_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    if (mr_parse_duration(value->text, MR_BARE_REFUSED, &value->as.integer, err) < 0)
+        return -1;
+    if (value->as.integer < key->least || value->as.integer > key->most)
+        return mr_fail(err, MR_EINVAL, "'%s' is out of range: expected %s to %s",
+                       mr_excerpt(value->text).text, mr_format_duration(key->least).text,
+                       mr_format_duration(key->most).text);
+    return 0;
+}
+
+int mr_shares_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    if (mr_same_word(value->text, "parent"))
+        value->as.integer = MR_PARENT_SHARES;
+    else if (mr_integer_value(key, value, NULL) < 0)
+        return mr_fail(
+            err, MR_EINVAL,
+            "'%s' is not a share: expected 'parent' or a whole number from 0 to %" PRId64,
+            mr_excerpt(value->text).text, key->most);
+    return 0;
+}
+
+int mr_bytes_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    int64_t mebibytes;
+    if (mr_parse_memory(value->text, &mebibytes, err) < 0)
+        return -1;
+    if (mebibytes < 1 || mebibytes > PTRDIFF_MAX >> 20)
+        return refuse_text(err, value->text, "a usable size: expected one such as 64M or 2G");
+    store_integer(key, value, mebibytes << 20);
+    return 0;
+}
+
+/* ---- Words ---------------------------------------------------------------------------------- */
+
+int mr_boolean_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    (void)key;
+    return mr_parse_boolean(value->text, &value->as.boolean, err);
+}
+
+int mr_text_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    (void)key, (void)err;
+    value->as.text = value->text;
+    return 0;
+}
+
+/* What a word processor or a web page leaves in pasted text: a no-break or zero-width space, or a
+ * curly quote. A name with one looks right and matches no job. */
+static bool is_pasted(uint32_t character)
+{
+    return character == 0xA0 || character == 0x200B || character == 0xFEFF ||
+           (character >= 0x2018 && character <= 0x201F);
+}
+
+int mr_name_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    if (!*value->text)
+        return refuse_text(err, value->text, "a name: expected at least one character");
+    for (const char *rest = value->text; *rest;) {
+        uint32_t character = mr_utf8_next(&rest);
+        if (mr_is_control(character) || is_pasted(character))
+            return mr_fail(err, MR_EINVAL, "'%s' holds the character U+%04" PRIX32 ": remove it",
+                           mr_excerpt(value->text).text, character);
+    }
+    return mr_text_value(key, value, err);
+}
+
+int mr_address_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    const char *colon = strrchr(value->text, ':');
+    int64_t port;
+    if (!colon || colon == value->text || strpbrk(value->text, "/ ") ||
+        mr_parse_integer_in(colon + 1, 0, UINT16_MAX, &port, NULL) < 0)
+        return refuse_text(err, value->text,
+                           "an address: expected HOST:PORT, as in 127.0.0.1:8470");
+    return mr_name_value(key, value, err);
+}
+
+int mr_version_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    (void)key;
+    if (mr_parse_integer_in(value->text, 1, 1, &value->as.integer, NULL) < 0)
+        return refuse_text(err, value->text, "a version that this moonrank reads: expected 1");
+    return 0;
+}
+
+int mr_fairshare_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    static const char *const names[] = {
+        [MR_FAIR_TREE] = "fair_tree",
+        [MR_CLASSIC] = "classic",
+        [MR_DEPTH_OBLIVIOUS] = "depth_oblivious",
+    };
+    (void)key;
+    for (size_t i = 0; i < MR_COUNT(names); i++) {
+        if (mr_same_word(value->text, names[i])) {
+            value->as.fairshare = (mr_fairshare)i;
+            return 0;
+        }
+    }
+    return refuse_text(err, value->text,
+                       "an algorithm: expected fair_tree, classic or depth_oblivious");
+}
+
+/* ---- TRES lists: only the rules know their grammar, so they are tried on spare ones ---------- */
+
+static int try_on_rules(const mr_settings *settings, const mr_partition *partition, mr_error *err)
+{
+    mr_rules *rules = mr_rules_new(err);
+    if (!rules)
+        return -1;
+    int result = settings ? mr_rules_set_settings(rules, settings, err)
+                          : mr_rules_set_partition(rules, partition, err);
+    mr_rules_free(rules);
+    return result;
+}
+
+int mr_tres_weights_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    (void)key;
+    mr_settings settings = mr_settings_defaults();
+    settings.tres_weights = value->as.text = value->text;
+    return try_on_rules(&settings, NULL, err);
+}
+
+int mr_tres_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    mr_partition partition = mr_partition_defaults();
+    partition.name = key->name;
+    partition.tres = value->as.text = value->text;
+    return try_on_rules(NULL, &partition, err);
+}
+
+int mr_billing_weights_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    mr_partition partition = mr_partition_defaults();
+    partition.name = key->name;
+    partition.billing_weights = value->as.text = value->text;
+    return try_on_rules(NULL, &partition, err);
+}
+
+/* ---- Open keys ------------------------------------------------------------------------------ */
+
+int mr_mapping_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    (void)key;
+    if (value->node->kind == MR_NODE_MAPPING)
+        value->as.tree = value->node;
+    else if (!mr_node_is_null(value->node))
+        return mr_fail(err, MR_EINVAL, "expected a mapping, as in {name: value}, but found %s",
+                       mr_describe_node(value->node).text);
+    return 0;
+}
+
+static int refuse_flag(const char *name, size_t length, mr_error *err)
+{
+    char wrong[sizeof(mr_excerpt_text)];
+    snprintf(wrong, sizeof wrong, "%.*s", (int)length, name);
+    mr_suggestion suggestion = {.wrong = wrong};
+    mr_name_list known = {0};
+    for (const mr_priority_flag *flag = mr_priority_flags; flag->name; flag++) {
+        mr_suggest(&suggestion, flag->name);
+        mr_name_list_add(&known, flag->name);
+    }
+    if (suggestion.best)
+        return mr_fail(err, MR_EINVAL, "unknown flag '%s': did you mean '%s'?",
+                       mr_excerpt(wrong).text, suggestion.best);
+    return mr_fail(err, MR_EINVAL, "unknown flag '%s': expected one of %s", mr_excerpt(wrong).text,
+                   known.text);
+}
+
+/* One scalar may name several, as slurm.conf does. */
+static int add_flags(const mr_node *node, int64_t *bits, mr_error *err)
+{
+    if (node->kind != MR_NODE_SCALAR)
+        return mr_fail(err, MR_EINVAL, "expected a flag, such as accrue_always, but found %s",
+                       mr_describe_node(node).text);
+    for (const char *name = node->text; *(name += strspn(name, ", "));) {
+        size_t length = strcspn(name, ", ");
+        const mr_priority_flag *flag = mr_find_priority_flag(name, length);
+        if (!flag)
+            return refuse_flag(name, length, err);
+        *bits |= INT64_C(1) << (flag - mr_priority_flags);
+        name += length;
+    }
+    return 0;
+}
+
+int mr_flags_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    (void)key;
+    const mr_node *list = value->node;
+    if (mr_node_is_null(list))
+        return mr_fail(err, MR_EINVAL, "it has no value: write [] for no flags, or remove the key");
+    if (list->kind != MR_NODE_SEQUENCE)
+        return add_flags(list, &value->as.integer, err);
+    for (size_t i = 0; i < list->count; i++) {
+        if (add_flags(&list->items[i], &value->as.integer, err) < 0) {
+            value->node = &list->items[i];
+            return -1;
+        }
+    }
+    return 0;
+}
