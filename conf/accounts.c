@@ -1,5 +1,6 @@
 /* Lays the `accounts` section over rules, and checks the tree while its lines are still known. */
 #include "conf/parts.h"
+#include "engine/rules.h"
 #include "engine/symbols.h"
 #include "formats/text.h"
 
@@ -20,15 +21,21 @@ static int set_association(const mr_config *config, mr_record entry, const char 
     return 0;
 }
 
-static int set_account(const mr_config *config, mr_record account, mr_rules *rules, mr_error *err)
+static int set_account(const mr_config *config, mr_record account, bool overriding, mr_rules *rules,
+                       const mr_options *options, mr_error *err)
 {
     const char *name = text_of(account, "name");
     const mr_association *old = mr_rules_association(rules, name, NULL, NULL);
+    bool existed = old != NULL;
+    if (overriding && !existed)
+        mr_note_addition(config, account, "account", options);
     if (set_association(config, account, name, old, rules, err) < 0)
         return -1;
     mr_record user;
     for (size_t i = 0; mr_record_entry(account, "users", i, &user); i++) {
         old = mr_rules_association(rules, name, text_of(user, "name"), text_of(user, "partition"));
+        if (overriding && existed && !old)
+            mr_note_addition(config, user, "such association for the user", options);
         if (set_association(config, user, name, old, rules, err) < 0)
             return -1;
     }
@@ -98,12 +105,14 @@ static int check_ancestors(const mr_config *config, const char *name, const mr_r
     return 0;
 }
 
-int mr_apply_accounts(const mr_config *config, mr_rules *rules, mr_error *err)
+int mr_apply_accounts(const mr_config *config, mr_rules *rules, const mr_options *options,
+                      mr_error *err)
 {
+    bool overriding = mr_shares_configured(mr_rules_shares(rules));
     mr_record top = config->records.top;
     mr_record account;
     for (size_t i = 0; mr_record_entry(top, "accounts", i, &account); i++) {
-        if (set_account(config, account, rules, err) < 0)
+        if (set_account(config, account, overriding, rules, options, err) < 0)
             return -1;
     }
     mr_symbols visited = {0};

@@ -70,9 +70,8 @@ static int apply_settings(const mr_config *config, const char *name, mr_rules *r
     return 0;
 }
 
-/* Where the source has listed them already, a new name is more often a typing error than not. */
-static void note_addition(const mr_config *config, mr_record entry, const char *what,
-                          const mr_options *options)
+void mr_note_addition(const mr_config *config, mr_record entry, const char *what,
+                      const mr_options *options)
 {
     const mr_value *name = mr_record_value(entry, "name");
     mr_note(options->log, options->log_data, "%s:%zu: the cluster has no %s '%s', so this adds one",
@@ -87,7 +86,7 @@ static int apply_partitions(const mr_config *config, mr_rules *rules, const mr_o
     for (size_t i = 0; mr_record_entry(config->records.top, "partitions", i, &entry); i++) {
         const mr_partition *old = mr_rules_partition(rules, mr_record_value(entry, "name")->text);
         if (overriding && !old)
-            note_addition(config, entry, "partition", options);
+            mr_note_addition(config, entry, "partition", options);
         mr_partition partition = old ? *old : mr_partition_defaults();
         mr_record_store(entry, &partition);
         if (mr_rules_set_partition(rules, &partition, err) < 0)
@@ -104,7 +103,7 @@ static int apply_qos(const mr_config *config, mr_rules *rules, const mr_options 
     for (size_t i = 0; mr_record_entry(config->records.top, "qos", i, &entry); i++) {
         const mr_qos *old = mr_rules_qos(rules, mr_record_value(entry, "name")->text);
         if (overriding && !old)
-            note_addition(config, entry, "QOS", options);
+            mr_note_addition(config, entry, "QOS", options);
         mr_qos qos = old ? *old : mr_qos_defaults();
         mr_record_store(entry, &qos);
         if (mr_rules_set_qos(rules, &qos, err) < 0)
@@ -125,5 +124,5 @@ int mr_config_apply_builtin(const mr_config *config, mr_rules *rules, const mr_o
         apply_settings(config, "cluster", rules, &ours, err) < 0 ||
         apply_partitions(config, rules, &ours, err) < 0 || apply_qos(config, rules, &ours, err) < 0)
         return -1;
-    return mr_apply_accounts(config, rules, err);
+    return mr_apply_accounts(config, rules, &ours, err);
 }

@@ -28,8 +28,11 @@ static int read_text(mr_document *document, mr_error *err)
 {
     FILE *file = fopen(document->path, "rbe");
     if (!file)
-        return mr_fail(err, errno == ENOENT ? MR_ENOENT : MR_EIO, "%s: %s", document->path,
-                       strerror(errno));
+        return mr_fail(err,
+                       errno == ENOENT   ? MR_ENOENT
+                       : errno == ENOMEM ? MR_ENOMEM
+                                         : MR_EIO,
+                       "%s: %s", document->path, strerror(errno));
     int result = read_stream(document, file, err);
     fclose(file);
     return result;

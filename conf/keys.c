@@ -50,14 +50,14 @@ static const mr_key partition_keys[] = {
     {"tier", mr_integer_value, INTO(mr_partition, tier), ANY_UINT32},
     {"max_time", mr_duration_value, INTO(mr_partition, max_time), NOT_NEGATIVE},
     {"tres", mr_tres_value, INTO(mr_partition, tres)},
-    {"billing_weights", mr_billing_weights_value, INTO(mr_partition, billing_weights)},
+    {"billing_weights", mr_tres_weights_value, INTO(mr_partition, billing_weights)},
     {0},
 };
 
 static const mr_key qos_keys[] = {
     {"name", mr_name_value, INTO(mr_qos, name), ENTRY_NAME},
     {"priority", mr_integer_value, INTO(mr_qos, priority), ANY_UINT32},
-    {"usage_factor", mr_number_value, INTO(mr_qos, usage_factor), NOT_NEGATIVE},
+    {"usage_factor", mr_number_value, INTO(mr_qos, usage_factor), RANGE(0, 1000000000)},
     {0},
 };
 

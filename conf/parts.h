@@ -29,7 +29,13 @@ int mr_read_site_factors(mr_config *config, mr_error *err);
 /* Sets `ours` to a caller's options, which may be NULL or from an older header. */
 int mr_adopt_options(mr_options *ours, const mr_options *theirs, mr_error *err);
 
-int mr_apply_accounts(const mr_config *config, mr_rules *rules, mr_error *err);
+/* For an entry that overrides nothing although the rules list its kind: that may be a typing error.
+ */
+void mr_note_addition(const mr_config *config, mr_record entry, const char *what,
+                      const mr_options *options);
+
+int mr_apply_accounts(const mr_config *config, mr_rules *rules, const mr_options *options,
+                      mr_error *err);
 int mr_apply_site_factors(const mr_config *config, mr_rules *rules, const mr_options *options,
                           mr_error *err);
 

@@ -1,6 +1,7 @@
 #include "conf/values.h"
 
 #include "conf/document.h"
+#include "engine/tres.h"
 #include "formats/text.h"
 #include "formats/units.h"
 
@@ -165,41 +166,18 @@ int mr_fairshare_value(const mr_key *key, mr_value *value, mr_error *err)
                        "an algorithm: expected fair_tree, classic or depth_oblivious");
 }
 
-/* ---- TRES lists: only the rules know their grammar, so they are tried on spare ones ---------- */
-
-static int try_on_rules(const mr_settings *settings, const mr_partition *partition, mr_error *err)
+int mr_tres_value(const mr_key *key, mr_value *value, mr_error *err)
 {
-    mr_rules *rules = mr_rules_new(err);
-    if (!rules)
-        return -1;
-    int result = settings ? mr_rules_set_settings(rules, settings, err)
-                          : mr_rules_set_partition(rules, partition, err);
-    mr_rules_free(rules);
-    return result;
+    return mr_tres_check(value->text, err) < 0 ? -1 : mr_text_value(key, value, err);
 }
 
 int mr_tres_weights_value(const mr_key *key, mr_value *value, mr_error *err)
 {
-    (void)key;
-    mr_settings settings = mr_settings_defaults();
-    settings.tres_weights = value->as.text = value->text;
-    return try_on_rules(&settings, NULL, err);
-}
-
-int mr_tres_value(const mr_key *key, mr_value *value, mr_error *err)
-{
-    mr_partition partition = mr_partition_defaults();
-    partition.name = key->name;
-    partition.tres = value->as.text = value->text;
-    return try_on_rules(NULL, &partition, err);
-}
-
-int mr_billing_weights_value(const mr_key *key, mr_value *value, mr_error *err)
-{
-    mr_partition partition = mr_partition_defaults();
-    partition.name = key->name;
-    partition.billing_weights = value->as.text = value->text;
-    return try_on_rules(NULL, &partition, err);
+    mr_tres_weights weights;
+    if (mr_tres_parse_weights(value->text, &weights, err) < 0)
+        return -1;
+    free(weights.items);
+    return mr_text_value(key, value, err);
 }
 
 /* ---- Open keys ------------------------------------------------------------------------------ */

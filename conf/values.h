@@ -20,7 +20,6 @@ mr_value_parser mr_version_value;
 mr_value_parser mr_fairshare_value;
 mr_value_parser mr_tres_value;
 mr_value_parser mr_tres_weights_value;
-mr_value_parser mr_billing_weights_value;
 
 /* For open keys. One that fails may point value->node at the part that is to blame. */
 mr_value_parser mr_mapping_value;
