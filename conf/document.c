@@ -5,6 +5,9 @@
 
 #include <errno.h>
 
+/* Text copied from a web page has these where YAML needs spaces. */
+#define NO_BREAK_SPACE "\xC2\xA0"
+
 /* ---- Bytes ---------------------------------------------------------------------------------- */
 
 static int read_stream(mr_document *document, FILE *file, mr_error *err)
@@ -77,6 +80,11 @@ static int refuse_syntax(const mr_document *document, const yaml_parser_t *parse
     if (start[strspn(start, " ")] == '\t')
         return mr_refuse(err, document, line, "'%s' is indented with a tab: use spaces",
                          shown.text);
+    if (strncmp(parser->problem, "mapping values", strlen("mapping values")) == 0)
+        return mr_refuse(err, document, line,
+                         "'%s' continues the value before it: check the indentation and the line "
+                         "above, or put a value that holds ': ' in quotes",
+                         shown.text);
     if (opened != line)
         return mr_refuse(err, document, line, "'%s' is not valid YAML: %s %s from line %zu",
                          shown.text, parser->problem, parser->context, opened);
@@ -102,6 +110,11 @@ static int check_value_event(const yaml_event_t *event, const yaml_char_t *tag, 
         return mr_fail(err, MR_EINVAL, "a second document follows '---': expected only one");
     if (scalar && strlen((const char *)event->data.scalar.value) != event->data.scalar.length)
         return mr_fail(err, MR_EINVAL, "'%s' is followed by a NUL character: remove it",
+                       mr_excerpt((const char *)event->data.scalar.value).text);
+    if (scalar && event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+        strstr((const char *)event->data.scalar.value, NO_BREAK_SPACE))
+        return mr_fail(err, MR_EINVAL,
+                       "'%s' holds a no-break space: use an ordinary one, or quotes",
                        mr_excerpt((const char *)event->data.scalar.value).text);
     if (!scalar && ++at->depth > MR_DOCUMENT_MAX_DEPTH)
         return mr_fail(err, MR_ELIMIT, "lists and mappings may nest at most %d deep",

@@ -112,7 +112,7 @@ void mr_record_store(mr_record record, void *structure)
 
 static int parse_record(const mr_document *document, mr_record record, mr_error *err);
 
-/* Adds the values of the entry's identifying keys, as one symbol. Gives 0 if it has none. */
+/* Adds the values of the entry's identifying keys, as one symbol. */
 static uint32_t add_identity(mr_symbols *identities, mr_symbols *texts, mr_record entry)
 {
     uint32_t identity = 0;
@@ -139,12 +139,12 @@ typedef struct {
 static int refuse_repeat(const mr_document *document, const mr_key *list, mr_record entry,
                          seen_entries *seen, mr_error *err)
 {
-    uint32_t identity = add_identity(&seen->identities, &seen->texts, entry);
-    if (identity == 0)
+    const mr_value *name = mr_record_value(entry, "name");
+    if (!name)
         return 0;
+    uint32_t identity = add_identity(&seen->identities, &seen->texts, entry);
     if (identity == MR_NONE || MR_RESERVE(seen->lines, seen->capacity, identity + 1, err) < 0)
         return mr_fail_memory(err);
-    const mr_value *name = &entry.values[0];
     if (seen->lines[identity])
         return mr_refuse(err, document, name->node->line,
                          "%s: '%s' is already on line %zu: give each one once", list->name,

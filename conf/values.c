@@ -116,17 +116,22 @@ static bool is_pasted(uint32_t character)
            (character >= 0x2018 && character <= 0x201F);
 }
 
-int mr_name_value(const mr_key *key, mr_value *value, mr_error *err)
+static int check_characters(const mr_value *value, mr_error *err)
 {
-    if (!*value->text)
-        return refuse_text(err, value->text, "a name: expected at least one character");
     for (const char *rest = value->text; *rest;) {
         uint32_t character = mr_utf8_next(&rest);
         if (mr_is_control(character) || is_pasted(character))
             return mr_fail(err, MR_EINVAL, "'%s' holds the character U+%04" PRIX32 ": remove it",
                            mr_excerpt(value->text).text, character);
     }
-    return mr_text_value(key, value, err);
+    return 0;
+}
+
+int mr_name_value(const mr_key *key, mr_value *value, mr_error *err)
+{
+    if (!*value->text)
+        return refuse_text(err, value->text, "a name: expected at least one character");
+    return check_characters(value, err) < 0 ? -1 : mr_text_value(key, value, err);
 }
 
 int mr_address_value(const mr_key *key, mr_value *value, mr_error *err)
@@ -168,13 +173,15 @@ int mr_fairshare_value(const mr_key *key, mr_value *value, mr_error *err)
 
 int mr_tres_value(const mr_key *key, mr_value *value, mr_error *err)
 {
-    return mr_tres_check(value->text, err) < 0 ? -1 : mr_text_value(key, value, err);
+    if (check_characters(value, err) < 0 || mr_tres_check(value->text, err) < 0)
+        return -1;
+    return mr_text_value(key, value, err);
 }
 
 int mr_tres_weights_value(const mr_key *key, mr_value *value, mr_error *err)
 {
     mr_tres_weights weights;
-    if (mr_tres_parse_weights(value->text, &weights, err) < 0)
+    if (check_characters(value, err) < 0 || mr_tres_parse_weights(value->text, &weights, err) < 0)
         return -1;
     free(weights.items);
     return mr_text_value(key, value, err);
