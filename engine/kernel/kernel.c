@@ -1,0 +1,117 @@
+#include "engine/kernel/kernel.h"
+
+#include "engine/kernel/tiles.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { CACHE_LINE = 64 };
+
+bool mr_isa_is_supported(mr_isa isa)
+{
+#ifdef __x86_64__
+    if (isa == MR_ISA_AVX2)
+        return __builtin_cpu_supports("avx2");
+    if (isa == MR_ISA_AVX512)
+        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
+#endif
+    return isa == MR_ISA_BASELINE;
+}
+
+const char *mr_isa_name(mr_isa isa)
+{
+    static const char *const names[MR_ISA_COUNT] = {"baseline", "AVX2", "AVX-512"};
+    return names[isa];
+}
+
+int mr_kernel_prepare(mr_kernel *kernel, mr_error *err)
+{
+    size_t register_size = MR_TILE_MAX * sizeof *kernel->registers;
+    kernel->registers = aligned_alloc(CACHE_LINE, (kernel->register_count + 1) * register_size);
+    kernel->found = calloc(kernel->lookup_count + 1, sizeof *kernel->found);
+    if (!kernel->registers || !kernel->found)
+        return mr_fail_memory(err);
+    for (mr_isa isa = MR_ISA_BASELINE; isa < MR_ISA_COUNT; isa++) {
+        if (mr_isa_is_supported(isa))
+            kernel->isa = isa;
+    }
+    return 0;
+}
+
+void mr_kernel_clear(mr_kernel *kernel)
+{
+    free(kernel->setup);
+    free(kernel->steps);
+    free(kernel->scalars);
+    free(kernel->registers);
+    free(kernel->found);
+    *kernel = (mr_kernel){0};
+}
+
+/* Where an operand is when there is only one row. */
+static double *place_of(const mr_kernel *kernel, mr_operand operand)
+{
+    return operand & MR_SCALAR ? &kernel->scalars[operand - MR_SCALAR]
+                               : &kernel->registers[operand];
+}
+
+static void run_setup(mr_kernel *kernel)
+{
+    for (size_t i = 0; i < kernel->setup_count; i++) {
+        const mr_step *step = &kernel->setup[i];
+        *place_of(kernel, step->target) =
+            mr_op_apply(step->op, *place_of(kernel, step->a), *place_of(kernel, step->b),
+                        *place_of(kernel, step->c));
+    }
+}
+
+bool mr_kernel_run(mr_kernel *kernel, const mr_kernel_call *call, int32_t *points)
+{
+    run_setup(kernel);
+#ifdef __x86_64__
+    if (kernel->isa == MR_ISA_AVX512)
+        return mr_run_tiles_avx512(kernel, call, points);
+    if (kernel->isa == MR_ISA_AVX2)
+        return mr_run_tiles_avx2(kernel, call, points);
+#endif
+    return mr_run_tiles_baseline(kernel, call, points);
+}
+
+static bool score_row(mr_kernel *kernel, const mr_kernel_call *call, uint32_t slot, double *score)
+{
+    for (size_t i = 0; i < kernel->step_count; i++) {
+        const mr_step *step = &kernel->steps[i];
+        double a = step->a == MR_CHAINED ? *score : *place_of(kernel, step->a);
+        double b = *place_of(kernel, step->b), c = *place_of(kernel, step->c);
+        if (step->op == MR_OP_COLUMN) {
+            *score = mr_view_number(call->view, step->source, slot);
+        } else if (step->op == MR_OP_FIND) {
+            const double *keys[MR_FIND_KEYS] = {&a, &b, &c};
+            mr_batch row = {.first = slot, .count = 1};
+            if (!call->find(call->data, step->source, &row, keys, &kernel->found[step->source]))
+                return false;
+        } else if (step->op == MR_OP_FETCH) {
+            const mr_found *found = &kernel->found[step->source];
+            *score = found->cells[found->entries[0] + step->cell];
+        } else {
+            *score = mr_op_apply(step->op, a, b, c);
+        }
+        if (step->target != MR_CHAINED)
+            *place_of(kernel, step->target) = *score;
+    }
+    return true;
+}
+
+bool mr_kernel_run_slowly(mr_kernel *kernel, const mr_kernel_call *call, int32_t *points)
+{
+    bool is_undecided = false;
+    run_setup(kernel);
+    for (uint32_t row = 0; row < call->batch->count; row++) {
+        double score = 0;
+        if (!score_row(kernel, call, mr_batch_slot(call->batch, row), &score))
+            return mr_leave_undecided(call->batch, points);
+        points[row] = isnan(score) ? MR_UNDECIDED : mr_points(call->scale, score);
+        is_undecided |= points[row] == MR_UNDECIDED;
+    }
+    return is_undecided;
+}

@@ -1,0 +1,101 @@
+/* A kernel: a short straight-line program that turns job columns into points.
+ *
+ * It runs over one tile of rows at a time, and a tile is as many rows as fit in half the CPU's
+ * vector registers. Each step leaves its result there, so a chain of steps touches no memory but
+ * its other operands, and costs little more than the same chain compiled as one loop.
+ *
+ * Every value is a double. A condition is a double with all its bits set, or none.
+ */
+#ifndef MR_ENGINE_KERNEL_KERNEL_H
+#define MR_ENGINE_KERNEL_KERNEL_H
+
+#include "engine/kernel/ops.h"
+#include "engine/scorer.h"
+
+#define MR_TILE_MAX  64 /* Rows. */
+#define MR_FIND_KEYS 3  /* Numbers that a lookup can depend on: its step's operands. */
+
+/* An operand is the number of a register, or of a scalar plus MR_SCALAR. */
+typedef uint16_t mr_operand;
+#define MR_SCALAR 0x8000U
+/* As a first operand, the result of the step before. As a target, nowhere but there. */
+#define MR_CHAINED 0x7fffU
+
+typedef struct {
+    uint16_t op; /* An mr_op. */
+    mr_operand target;
+    mr_operand a; /* MR_CHAINED in a step that has no operands. */
+    mr_operand b; /* This and `c` are any scalar in a step that has no use for them. */
+    mr_operand c;
+    uint16_t source; /* COLUMN: an mr_number. FIND and FETCH: the number of a lookup. */
+    uint16_t cell;   /* FETCH: which of the entry's cells. */
+} mr_step;
+
+/* Where each row's entry in a lookup begins. */
+typedef struct {
+    const double *cells;
+    uint32_t entries[MR_TILE_MAX];
+} mr_found;
+
+typedef enum { MR_ISA_BASELINE, MR_ISA_AVX2, MR_ISA_AVX512, MR_ISA_COUNT } mr_isa;
+
+typedef struct {
+    mr_step *setup; /* Run once for a batch, on scalars alone. */
+    size_t setup_count;
+    mr_step *steps; /* The result of the last is the score. */
+    size_t step_count;
+    double *scalars; /* The caller sets those that are inputs before a run. */
+    size_t scalar_count;
+    size_t register_count;
+    size_t lookup_count;
+    bool may_be_nan; /* Whether the score can be NaN, which leaves its row undecided. */
+    mr_isa isa;
+    double *registers; /* Working space, as is `found`. */
+    mr_found *found;
+} mr_kernel;
+
+typedef struct {
+    const mr_view *view;
+    const mr_batch *batch;
+    const mr_scale *scale;
+    /* Finds the entries of at most MR_TILE_MAX rows. `keys[k][i]` is operand k of row i.
+     * False leaves the whole batch undecided. */
+    bool (*find)(void *data, uint32_t lookup, const mr_batch *rows, const double *const *keys,
+                 mr_found *found);
+    void *data;
+} mr_kernel_call;
+
+bool mr_isa_is_supported(mr_isa isa);
+const char *mr_isa_name(mr_isa isa);
+
+/* Makes the working space of a finished program, and picks the CPU's widest instructions. */
+int mr_kernel_prepare(mr_kernel *kernel, mr_error *err);
+void mr_kernel_clear(mr_kernel *kernel);
+
+/* As score_batch of mr_scorer_ops. Every instruction set gives the same points. */
+bool mr_kernel_run(mr_kernel *kernel, const mr_kernel_call *call, int32_t *points);
+/* The same, one row at a time and without vectors. */
+bool mr_kernel_run_slowly(mr_kernel *kernel, const mr_kernel_call *call, int32_t *points);
+
+/* What a listing calls the things that only the kernel's author knows. */
+typedef struct {
+    const char *const *inputs; /* By scalar; NULL for one that is not an input. */
+    const char *const *lookups;
+} mr_kernel_names;
+
+/* One line for each step, for the caller to free. NULL if memory ran out. */
+char *mr_kernel_listing(const mr_kernel *kernel, const mr_kernel_names *names);
+
+static inline uint32_t mr_batch_slot(const mr_batch *batch, uint32_t row)
+{
+    return batch->slots ? batch->slots[row] : batch->first + row;
+}
+
+static inline bool mr_leave_undecided(const mr_batch *batch, int32_t *points)
+{
+    for (uint32_t row = 0; row < batch->count; row++)
+        points[row] = MR_UNDECIDED;
+    return true;
+}
+
+#endif

@@ -1,0 +1,12 @@
+/* The vector interpreter, built once for each instruction set from tiles.inc.h. */
+#ifndef MR_ENGINE_KERNEL_TILES_H
+#define MR_ENGINE_KERNEL_TILES_H
+
+#include "engine/kernel/kernel.h"
+
+/* As mr_kernel_run, once the setup has run. */
+bool mr_run_tiles_baseline(const mr_kernel *kernel, const mr_kernel_call *call, int32_t *points);
+bool mr_run_tiles_avx2(const mr_kernel *kernel, const mr_kernel_call *call, int32_t *points);
+bool mr_run_tiles_avx512(const mr_kernel *kernel, const mr_kernel_call *call, int32_t *points);
+
+#endif
