@@ -30,6 +30,7 @@ typedef struct {
     mr_ids ids;
     uint32_t *vacant;
     uint32_t vacant_count;
+    bool sweep_due; /* Some column has reached its `sweep_at`. */
 } mr_jobs;
 
 /* A job's texts as symbols: all that can fail about storing it has then been done. */
@@ -55,6 +56,8 @@ int mr_jobs_intern(mr_jobs *jobs, const mr_job *job, mr_job_symbols *symbols, mr
 /* Writes what the job gives, but for its id and state. */
 void mr_jobs_store(mr_jobs *jobs, uint32_t slot, const mr_job *job, const mr_job_symbols *symbols);
 void mr_jobs_load(const mr_jobs *jobs, uint32_t slot, mr_job_copy *copy);
+/* Makes every cell of a slot that will hold no job safe to read. */
+void mr_jobs_blank(mr_jobs *jobs, uint32_t slot);
 /* Drops the texts of `column` that no job has, and renumbers the rest. */
 void mr_jobs_sweep(mr_jobs *jobs, uint32_t column);
 
@@ -92,6 +95,9 @@ static inline uint32_t mr_jobs_claim(mr_jobs *jobs)
     return jobs->vacant_count ? jobs->vacant[--jobs->vacant_count] : jobs->end++;
 }
 
-void mr_jobs_vacate(mr_jobs *jobs, uint32_t slot);
+static inline void mr_jobs_vacate(mr_jobs *jobs, uint32_t slot)
+{
+    jobs->vacant[jobs->vacant_count++] = slot;
+}
 
 #endif

@@ -1,0 +1,62 @@
+#include "engine/column.h"
+
+#include "engine/hash.h"
+
+#include <stdlib.h>
+
+/* Large blocks all begin at the same place in a page, so the cells of one job would all fall into
+ * one set of the processor's cache and evict each other. Each column therefore starts on a cache
+ * line of its own choosing. */
+enum { CACHE_LINE = 64, PAGE = 4096 };
+
+typedef struct {
+    char *block;
+    size_t bytes;
+} header; /* Lies just before the first cell. */
+
+static header header_of(const void *column)
+{
+    const header *cells;
+    memcpy(&cells, column, sizeof(void *));
+    return cells ? cells[-1] : (header){0};
+}
+
+static size_t offset_in(const char *block, const void *column)
+{
+    size_t line = mr_hash_seed(column) / 2 % (PAGE / CACHE_LINE);
+    return sizeof(header) + (line * CACHE_LINE - (uintptr_t)block - sizeof(header)) % PAGE;
+}
+
+int mr_column_grow(void *column, size_t cells, size_t cell_size, mr_error *err)
+{
+    header old = header_of(column);
+    size_t bytes = cells * cell_size;
+    if (old.block && bytes <= old.bytes)
+        return 0;
+    size_t old_offset = offset_in(old.block, column);
+    char *block = realloc(old.block, sizeof(header) + PAGE + bytes);
+    if (!block)
+        return mr_fail_memory(err);
+    char *first = block + offset_in(block, column);
+    if (first != block + old_offset)
+        memmove(first, block + old_offset, old.bytes);
+    memcpy(first - sizeof(header), &(header){block, bytes}, sizeof(header));
+    memcpy(column, &first, sizeof first);
+    return 0;
+}
+
+int mr_column_grow_zeroed(void *column, size_t cells, size_t cell_size, mr_error *err)
+{
+    size_t old_bytes = header_of(column).bytes;
+    if (mr_column_grow(column, cells, cell_size, err) < 0)
+        return -1;
+    char *first;
+    memcpy(&first, column, sizeof first);
+    memset(first + old_bytes, 0, header_of(column).bytes - old_bytes);
+    return 0;
+}
+
+void mr_column_free(void *cells)
+{
+    free(header_of(&cells).block);
+}

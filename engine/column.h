@@ -1,0 +1,20 @@
+/* Memory for an array with one cell per slot. */
+#ifndef MR_ENGINE_COLUMN_H
+#define MR_ENGINE_COLUMN_H
+
+#include "engine/common.h"
+
+/* Grows the column whose address is `column` (at first NULL) to `cells`. The new cells hold
+ * anything, and cost no memory until they are written. On failure: -1, and nothing changed. */
+int mr_column_grow(void *column, size_t cells, size_t cell_size, mr_error *err);
+#define MR_GROW(column, cells, err) mr_column_grow(&(column), cells, sizeof *(column), err)
+
+/* The same, but the new cells are zero. */
+int mr_column_grow_zeroed(void *column, size_t cells, size_t cell_size, mr_error *err);
+#define MR_GROW_ZEROED(column, cells, err)                                                         \
+    mr_column_grow_zeroed(&(column), cells, sizeof *(column), err)
+
+/* Accepts NULL. */
+void mr_column_free(void *cells);
+
+#endif

@@ -1,0 +1,128 @@
+/* The engine from the inside, for the files that implement the public calls. */
+#ifndef MR_ENGINE_CORE_H
+#define MR_ENGINE_CORE_H
+
+#include "engine/factor.h"
+#include "engine/order.h"
+#include "engine/warnings.h"
+
+#include <moonrank/engine.h>
+
+enum {
+    MR_FLAG_LISTED = 1 << 0,       /* The slot is in `unscored`. */
+    MR_FLAG_WAS_BLOCKED = 1 << 1,  /* Before it was held. */
+    MR_FLAG_SCORED_ALONE = 1 << 2, /* Since the last pass, at its `scored_at`. */
+};
+
+typedef struct {
+    enum { MR_WALK_OVER, MR_WALK_READY, MR_WALK_OTHERS } phase;
+    uint32_t partition; /* MR_NONE: all. */
+    mr_by by;
+    uint32_t next; /* This and `end` are indices into that grouping's run. */
+    uint32_t end;
+    uint64_t rebuilds;   /* The order's, when the walk began. */
+    uint32_t rows_given; /* Of the job at the line's bookmark. */
+    size_t rank;
+    uint32_t *partition_ranks;
+    size_t partition_capacity;
+} mr_walker;
+
+/* What the public calls return pointers to. */
+typedef struct {
+    mr_row row;
+    mr_job_copy job;
+    mr_factor_status factor;
+    mr_explanation explanation;
+    mr_job_copy explained_job;
+    mr_site_part site_parts[MR_FACTORS_MAX];
+    const mr_site_part *site_part_list[MR_FACTORS_MAX];
+    mr_error site_errors[MR_FACTORS_MAX];
+} mr_answers;
+
+struct mr_engine {
+    mr_rules *rules;
+    const mr_settings *settings; /* This and the next two belong to the rules. */
+    mr_shares *shares;
+    mr_factors *factors;
+    bool charges; /* There are accounts to charge running jobs to. */
+
+    mr_rows rows;
+    mr_line line;
+    mr_order order;
+    mr_partitions partitions;
+    mr_counters counters;
+
+    uint8_t *flags; /* By slot, like the next two. */
+    mr_time *scored_at;
+    double *charge_rate; /* Of a running job. */
+
+    /* Jobs that arrive or change in one second are scored together, when the second is over or
+     * somebody asks. That gives the same results as scoring each at once, but in vectors; and a
+     * pass that comes first saves the work altogether. */
+    uint32_t *unscored;
+    uint32_t unscored_count;
+    mr_time now;
+
+    bool updated; /* Fair share and the factors have had their first update. */
+    mr_time last_pass;
+    double (*cpu_clock)(void);
+    mr_warnings warnings;
+    mr_walker walker;
+    mr_jobs jobs;
+    mr_answers answers;
+};
+
+/* Makes room for `count` more slots. */
+int mr_engine_reserve(mr_engine *engine, uint32_t count, mr_error *err);
+/* Makes room in the order for every partition and application that has a symbol. */
+int mr_engine_reserve_lanes(mr_engine *engine, mr_error *err);
+/* Forgets the texts that no job has any more. */
+void mr_engine_sweep(mr_engine *engine);
+void mr_engine_use_rules(mr_engine *engine, mr_rules *rules);
+
+/* The slot of a job; on failure MR_NONE. */
+uint32_t mr_engine_find(const mr_engine *engine, const char *id, mr_error *err);
+/* The job's row in `partition` or, for NULL, its best one; on failure MR_NONE. */
+uint32_t mr_engine_find_row(const mr_engine *engine, uint32_t slot, const char *partition,
+                            mr_error *err);
+/* Sets the rate at which the job in `slot` is charged for running in that row's partition. */
+void mr_engine_set_charge(mr_engine *engine, uint32_t slot, uint32_t row);
+/* The row is ready. */
+void mr_engine_start_row(mr_engine *engine, uint32_t row);
+
+mr_view mr_engine_view(const mr_engine *engine, mr_time now);
+/* The two halves of a pass. The first changes nothing but what the rules hold. */
+void mr_engine_score_site(mr_engine *engine, mr_time now);
+void mr_engine_finish_pass(mr_engine *engine, mr_time now);
+void mr_engine_score_arrivals(mr_engine *engine);
+
+/* Every call that reads a priority begins with this. */
+static inline void mr_engine_catch_up(mr_engine *engine)
+{
+    if (engine->unscored_count)
+        mr_engine_score_arrivals(engine);
+}
+
+/* Every call that changes a job begins with this. */
+static inline void mr_engine_set_time(mr_engine *engine, mr_time now)
+{
+    if (now != engine->now) {
+        mr_engine_catch_up(engine);
+        engine->now = now;
+    }
+}
+
+/* Sets when the wait of a job in `state` began to count. */
+static inline void mr_engine_set_accrual(mr_engine *engine, uint32_t slot, mr_state state)
+{
+    double *const *numbers = engine->jobs.numbers;
+    double from = __builtin_inf();
+    if (state == MR_READY ||
+        (mr_is_pending(state) && (engine->settings->flags & MR_ACCRUE_ALWAYS))) {
+        from = numbers[MR_NUMBER_ELIGIBLE][slot];
+        from = from < 0 ? numbers[MR_NUMBER_SUBMIT][slot] : from;
+    }
+    numbers[MR_NUMBER_ACCRUES_FROM][slot] = from;
+}
+
+#endif

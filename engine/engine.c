@@ -1,0 +1,162 @@
+/* An engine's making, memory and end. */
+#include "engine/column.h"
+#include "engine/core.h"
+
+#include <stdlib.h>
+
+/* The job columns come last, as their capacity stands for all. */
+static int grow(mr_engine *engine, uint32_t capacity, mr_error *err)
+{
+    for (size_t i = 0; i < engine->factors->count; i++) {
+        if (mr_factor_grow(engine->factors->items[i], capacity, err) < 0)
+            return -1;
+    }
+    if (mr_rows_grow(&engine->rows, capacity, err) < 0 ||
+        mr_line_grow(&engine->line, capacity, err) < 0 ||
+        mr_order_grow(&engine->order, capacity, err) < 0 ||
+        MR_GROW_ZEROED(engine->flags, capacity, err) < 0 ||
+        MR_GROW(engine->scored_at, capacity, err) < 0 ||
+        MR_GROW(engine->charge_rate, capacity, err) < 0 ||
+        MR_GROW(engine->unscored, capacity, err) < 0)
+        return -1;
+    return mr_jobs_grow(&engine->jobs, capacity, err);
+}
+
+int mr_engine_reserve(mr_engine *engine, uint32_t count, mr_error *err)
+{
+    uint32_t capacity = engine->jobs.capacity;
+    if (capacity + count > MR_SLOTS_MAX)
+        return mr_fail(err, MR_ELIMIT, "too many jobs: an engine holds %d rows", MR_SLOTS_MAX);
+    /* Small steps waste little, and cost little: the system moves large blocks without copying. */
+    uint32_t step = capacity < 4096 ? capacity : capacity / 8;
+    return grow(engine, MR_MIN(capacity + MR_MAX(step, count), MR_SLOTS_MAX), err);
+}
+
+int mr_engine_reserve_lanes(mr_engine *engine, mr_error *err)
+{
+    const mr_text_column *texts = engine->jobs.texts;
+    size_t partitions = mr_symbols_end(&texts[MR_TEXT_PARTITION].table);
+    size_t applications = mr_symbols_end(&texts[MR_TEXT_APPLICATION].table);
+    mr_order *order = &engine->order;
+    mr_walker *walker = &engine->walker;
+    if (MR_RESERVE(walker->partition_ranks, walker->partition_capacity, partitions, err) < 0 ||
+        mr_order_add_lanes(order, MR_BY_NOTHING, 1, err) < 0 ||
+        mr_order_add_lanes(order, MR_BY_TIER, mr_rules_partition_count(engine->rules), err) < 0 ||
+        mr_order_add_lanes(order, MR_BY_PARTITION, partitions, err) < 0)
+        return -1;
+    return mr_order_add_lanes(order, MR_BY_APPLICATION, applications, err);
+}
+
+/* Partition lists and peer groups are keyed by symbols, which must therefore stay. */
+static bool is_pinned(const mr_engine *engine, uint32_t column)
+{
+    if (column == MR_TEXT_REQUESTED_PARTITIONS ||
+        (column >= MR_GIVEN_TEXT_COUNT && column < MR_TEXT_EXTRA))
+        return true;
+    for (size_t i = 0; i < engine->factors->count; i++) {
+        const mr_peers *peers = &engine->factors->items[i]->peers;
+        for (size_t field = 0; field < peers->field_count; field++) {
+            if (peers->fields[field] == column)
+                return true;
+        }
+    }
+    return false;
+}
+
+void mr_engine_sweep(mr_engine *engine)
+{
+    mr_jobs *jobs = &engine->jobs;
+    uint32_t application_epoch = jobs->texts[MR_TEXT_APPLICATION].epoch;
+    for (uint32_t column = 0; column < mr_jobs_text_columns(jobs); column++) {
+        mr_text_column *texts = &jobs->texts[column];
+        if (texts->table.count < texts->sweep_at)
+            continue;
+        if (is_pinned(engine, column))
+            texts->sweep_at *= 2;
+        else
+            mr_jobs_sweep(jobs, column);
+    }
+    if (jobs->texts[MR_TEXT_APPLICATION].epoch != application_epoch)
+        engine->order.groupings[MR_BY_APPLICATION].in_use = false;
+    jobs->sweep_due = false;
+}
+
+void mr_engine_use_rules(mr_engine *engine, mr_rules *rules)
+{
+    engine->rules = rules;
+    engine->settings = mr_rules_settings(rules);
+    engine->shares = mr_rules_shares(rules);
+    engine->factors = mr_rules_factors(rules);
+    engine->charges = mr_shares_configured(engine->shares);
+    mr_partitions_bind(&engine->partitions, rules);
+}
+
+static int set_up(mr_engine *engine, mr_error *err)
+{
+    engine->line.jobs = engine->order.jobs = engine->partitions.jobs = &engine->jobs;
+    engine->order.rows = &engine->rows;
+    engine->order.partitions = &engine->partitions;
+    engine->order.line = &engine->line;
+    engine->order.groupings[MR_BY_NOTHING].in_use = true;
+    if (mr_rules_seal(engine->rules, err) < 0 || mr_jobs_init(&engine->jobs, err) < 0)
+        return -1;
+    mr_engine_use_rules(engine, engine->rules);
+    return grow(engine, engine->jobs.capacity, err) < 0 ? -1 : mr_engine_reserve_lanes(engine, err);
+}
+
+mr_engine *mr_engine_new(mr_rules *rules, mr_error *err)
+{
+    if (!rules && !(rules = mr_rules_new(err)))
+        return NULL;
+    mr_engine *engine = calloc(1, sizeof *engine);
+    if (!engine) {
+        mr_rules_free(rules);
+        mr_fail_memory(err);
+        return NULL;
+    }
+    engine->rules = rules;
+    if (set_up(engine, err) == 0)
+        return engine;
+    mr_engine_free(engine);
+    return NULL;
+}
+
+void mr_engine_free(mr_engine *engine)
+{
+    if (!engine)
+        return;
+    mr_rules_free(engine->rules);
+    mr_rows_clear(&engine->rows);
+    mr_line_clear(&engine->line);
+    mr_order_clear(&engine->order);
+    mr_partitions_clear(&engine->partitions);
+    mr_jobs_clear(&engine->jobs);
+    mr_symbols_clear(&engine->warnings.given);
+    mr_column_free(engine->flags);
+    mr_column_free(engine->scored_at);
+    mr_column_free(engine->charge_rate);
+    mr_column_free(engine->unscored);
+    free(engine->walker.partition_ranks);
+    free(engine);
+}
+
+const mr_rules *mr_engine_rules(const mr_engine *engine)
+{
+    return engine->rules;
+}
+
+const mr_counters *mr_get_counters(const mr_engine *engine)
+{
+    return &engine->counters;
+}
+
+void mr_set_cpu_clock(mr_engine *engine, double (*seconds)(void))
+{
+    engine->cpu_clock = seconds;
+}
+
+void mr_set_log(mr_engine *engine, mr_log log, void *data)
+{
+    engine->warnings.log = log;
+    engine->warnings.data = data;
+}

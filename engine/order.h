@@ -1,0 +1,77 @@
+/* The pending set: the ready rows by priority, overall and in lanes.
+ *
+ * A pass sorts them into one run, which is also the histogram. A lane is the part of that run which
+ * belongs to one tier, partition or application, with a cursor at its first row still there, and a
+ * small heap for the rows that have arrived since. Removal from a run is a mark. So the best row of
+ * any lane is the better of two known ones, and nothing is ever searched for. */
+#ifndef MR_ENGINE_ORDER_H
+#define MR_ENGINE_ORDER_H
+
+#include "engine/line.h"
+#include "engine/rows.h"
+
+#include <moonrank/engine.h>
+
+typedef enum { MR_BY_NOTHING, MR_BY_TIER, MR_BY_PARTITION, MR_BY_APPLICATION, MR_BY_COUNT } mr_by;
+
+/* Where a row is. */
+enum { MR_ABSENT, MR_IN_RUN, MR_IN_HEAP, MR_EXPECTED };
+
+typedef struct {
+    uint32_t cursor; /* This and `end` are indices into the grouping's run. */
+    uint32_t end;
+    uint32_t *heap;
+    uint32_t heap_count;
+    size_t heap_capacity;
+} mr_lane;
+
+typedef struct {
+    uint32_t *run;        /* Rows, lane after lane. */
+    uint32_t row_count;   /* In the run, removed ones included. */
+    uint32_t *heap_index; /* By row. */
+    mr_lane *lanes;
+    size_t lane_count;
+    size_t lane_capacity;
+    bool in_use; /* A grouping that nobody has asked about is not kept up. */
+} mr_grouping;
+
+typedef struct {
+    const mr_jobs *jobs;
+    const mr_rows *rows;
+    const mr_partitions *partitions;
+    mr_line *line;
+    mr_sorter sorter;
+    uint32_t *scratch; /* A cell for each row. */
+    uint8_t *where;    /* By row. */
+    mr_grouping groupings[MR_BY_COUNT];
+    uint64_t rebuilds;
+} mr_order;
+
+int mr_order_grow(mr_order *order, uint32_t capacity, mr_error *err);
+int mr_order_add_lanes(mr_order *order, mr_by by, size_t count, mr_error *err);
+void mr_order_clear(mr_order *order);
+
+/* The row has become ready. It joins the order, once it is scored, by one of the next two. */
+static inline void mr_order_expect(mr_order *order, uint32_t row)
+{
+    order->where[row] = MR_EXPECTED;
+}
+
+/* O(log arrivals). Without memory for a heap it rebuilds, so every ready row must be scored. */
+void mr_order_insert(mr_order *order, uint32_t row);
+/* Sorts every ready row into the runs, and empties the heaps. O(pending jobs). */
+void mr_order_rebuild(mr_order *order);
+/* The row is no longer ready, or is about to change. */
+void mr_order_remove(mr_order *order, uint32_t row);
+
+/* The grouping, kept up from now on. */
+mr_grouping *mr_order_grouping(mr_order *order, mr_by by);
+/* The row of highest priority in a lane, or MR_NONE. O(1), amortised. */
+uint32_t mr_order_best(mr_order *order, mr_by by, uint32_t lane);
+/* As mr_histogram, for one lane. */
+size_t mr_order_histogram(mr_order *order, mr_by by, uint32_t lane, mr_bucket *buckets,
+                          size_t capacity);
+/* Rebuilds only if rows have arrived, so that the runs hold them all. */
+void mr_order_absorb(mr_order *order);
+
+#endif

@@ -1,0 +1,166 @@
+/* Scoring: every pending job in a pass, and arrivals between passes. */
+#include "engine/priority.h"
+
+enum {
+    /* Running across the columns beats picking jobs out of them, up to this many slots a job. */
+    SLOTS_PER_JOB_MAX = 3,
+    /* Sorting everything beats the heaps once arrivals are this fraction of the line, or more. */
+    ARRIVALS_DIVISOR = 8,
+};
+
+mr_view mr_engine_view(const mr_engine *engine, mr_time now)
+{
+    return (mr_view){
+        .jobs = &engine->jobs,
+        .association = engine->rows.association,
+        .fairshare = mr_shares_factors(engine->shares),
+        .now = now,
+        .cluster_nodes = engine->settings->cluster_nodes,
+        .cluster_cpus = engine->settings->cluster_cpus,
+        .ready = (int64_t)engine->counters.nready,
+        .running_cpus = engine->counters.running_cpus,
+    };
+}
+
+static double cpu_seconds(const mr_engine *engine)
+{
+    return engine->cpu_clock ? engine->cpu_clock() : 0;
+}
+
+/* The line is settled. */
+static mr_selection all_pending(const mr_engine *engine)
+{
+    const mr_line *line = &engine->line;
+    if (engine->jobs.end / SLOTS_PER_JOB_MAX < line->count)
+        return (mr_selection){NULL, engine->jobs.end, true};
+    return (mr_selection){line->slots, line->count, true};
+}
+
+void mr_engine_score_site(mr_engine *engine, mr_time now)
+{
+    mr_line_settle(&engine->line, &engine->order.sorter);
+    mr_shares_update(engine->shares, now);
+    mr_selection pending = all_pending(engine);
+    mr_view view = mr_engine_view(engine, now);
+    for (size_t i = 0; i < engine->factors->count; i++) {
+        mr_factor *factor = engine->factors->items[i];
+        if (factor->peers.field_count)
+            mr_peers_rank(&factor->peers, &engine->line);
+        double began = cpu_seconds(engine);
+        mr_factor_update(factor, &engine->jobs, view);
+        mr_factor_score(factor, view, &pending);
+        factor->cpu_seconds = cpu_seconds(engine) - began;
+    }
+}
+
+/* Empties the list of unscored jobs, and returns those that are still pending. */
+static mr_selection take_unscored(mr_engine *engine)
+{
+    uint32_t *slots = engine->unscored;
+    uint32_t kept = 0;
+    for (uint32_t i = 0, count = engine->unscored_count; i < count; i++) {
+        uint32_t slot = slots[kept] = slots[i];
+        engine->flags[slot] &= (uint8_t)~MR_FLAG_LISTED;
+        kept += mr_is_pending(mr_jobs_state(&engine->jobs, slot));
+    }
+    engine->unscored_count = 0;
+    return (mr_selection){slots, kept, false};
+}
+
+static void note_scored(mr_engine *engine, const mr_selection *selection, mr_time now)
+{
+    for (uint32_t i = 0; i < selection->count; i++) {
+        engine->scored_at[selection->slots[i]] = now;
+        engine->flags[selection->slots[i]] |= MR_FLAG_SCORED_ALONE;
+    }
+}
+
+static void note_all_scored(mr_engine *engine, const mr_selection *pending)
+{
+    uint8_t *flags = engine->flags;
+    for (uint32_t i = 0, count = engine->unscored_count; i < count; i++)
+        flags[engine->unscored[i]] &= MR_FLAG_WAS_BLOCKED;
+    engine->unscored_count = 0;
+    for (uint32_t i = 0, count = pending->count; i < count; i++)
+        flags[pending->slots ? pending->slots[i] : i] &= MR_FLAG_WAS_BLOCKED;
+}
+
+void mr_engine_finish_pass(mr_engine *engine, mr_time now)
+{
+    mr_selection pending = all_pending(engine);
+    note_all_scored(engine, &pending);
+    mr_set_priorities(engine, &pending, now);
+    mr_order_rebuild(&engine->order);
+    engine->walker.phase = MR_WALK_OVER;
+    engine->now = engine->last_pass = now;
+    engine->updated = true;
+    engine->counters.passes++;
+}
+
+void mr_pass(mr_engine *engine, mr_time now)
+{
+    mr_engine_score_site(engine, now);
+    mr_engine_finish_pass(engine, now);
+}
+
+static void score_site_alone(mr_engine *engine, const mr_selection *arrivals)
+{
+    if (!engine->updated)
+        mr_shares_update(engine->shares, engine->now);
+    mr_view view = mr_engine_view(engine, engine->now);
+    for (size_t i = 0; i < engine->factors->count; i++) {
+        mr_factor *factor = engine->factors->items[i];
+        if (factor->peers.ranks_stale) {
+            mr_line_settle(&engine->line, &engine->order.sorter);
+            mr_peers_rank(&factor->peers, &engine->line);
+        }
+        if (!engine->updated)
+            mr_factor_update(factor, &engine->jobs, view);
+        mr_factor_score(factor, view, arrivals);
+    }
+    engine->updated = true;
+}
+
+void mr_engine_score_arrivals(mr_engine *engine)
+{
+    mr_selection arrivals = take_unscored(engine);
+    score_site_alone(engine, &arrivals);
+    mr_set_priorities(engine, &arrivals, engine->now);
+    note_scored(engine, &arrivals, engine->now);
+    if (arrivals.count > engine->line.count / ARRIVALS_DIVISOR + 4 &&
+        engine->walker.phase != MR_WALK_READY) {
+        mr_order_rebuild(&engine->order);
+        return;
+    }
+    for (uint32_t i = 0; i < arrivals.count; i++) {
+        for (uint32_t row = arrivals.slots[i]; row != MR_NONE; row = engine->rows.next[row])
+            mr_order_insert(&engine->order, row);
+    }
+}
+
+mr_time mr_next_pass(const mr_engine *engine)
+{
+    mr_time due;
+    if (!engine->counters.passes)
+        return 0;
+    return __builtin_add_overflow(engine->last_pass, engine->settings->calc_period, &due) ? MR_NEVER
+                                                                                          : due;
+}
+
+const mr_factor_status *mr_get_factor_status(mr_engine *engine, size_t index)
+{
+    if (index >= engine->factors->count)
+        return NULL;
+    mr_engine_catch_up(engine);
+    const mr_factor *factor = engine->factors->items[index];
+    engine->answers.factor = (mr_factor_status){
+        .name = factor->name,
+        .weight = factor->scale.weight,
+        .shadow = factor->shadow,
+        .native = mr_factor_is_native(factor),
+        .cpu_seconds = factor->cpu_seconds,
+        .errors = factor->failing,
+        .error = mr_factor_first_error(factor),
+    };
+    return &engine->answers.factor;
+}

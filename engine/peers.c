@@ -1,0 +1,85 @@
+#include "engine/peers.h"
+
+#include "engine/column.h"
+
+static int reserve_groups(mr_peers *peers, size_t count, mr_error *err)
+{
+    if (count <= peers->group_capacity)
+        return 0;
+    mr_peer_columns *columns = &peers->columns;
+    size_t capacity = 2 * count;
+    if (MR_GROW_ZEROED(columns->ready, capacity, err) < 0 ||
+        MR_GROW_ZEROED(columns->running, capacity, err) < 0 ||
+        MR_GROW_ZEROED(columns->running_cpus, capacity, err) < 0 ||
+        MR_GROW_ZEROED(columns->running_gpus, capacity, err) < 0 ||
+        MR_GROW_ZEROED(peers->passed, capacity, err) < 0)
+        return -1;
+    peers->group_capacity = capacity;
+    return 0;
+}
+
+int mr_peers_grow(mr_peers *peers, uint32_t capacity, mr_error *err)
+{
+    if (MR_GROW_ZEROED(peers->columns.group, capacity, err) < 0 ||
+        MR_GROW_ZEROED(peers->columns.rank, capacity, err) < 0)
+        return -1;
+    return reserve_groups(peers, 1, err);
+}
+
+void mr_peers_clear(mr_peers *peers)
+{
+    mr_column_free(peers->columns.group);
+    mr_column_free(peers->columns.rank);
+    mr_column_free(peers->columns.ready);
+    mr_column_free(peers->columns.running);
+    mr_column_free(peers->columns.running_cpus);
+    mr_column_free(peers->columns.running_gpus);
+    mr_column_free(peers->passed);
+    mr_symbols_clear(&peers->groups);
+}
+
+int mr_peers_assign(mr_peers *peers, const mr_jobs *jobs, uint32_t slot, mr_error *err)
+{
+    uint32_t key[MR_PEER_FIELDS_MAX];
+    for (size_t i = 0; i < peers->field_count; i++)
+        key[i] = jobs->texts[peers->fields[i]].symbols[slot];
+    if (reserve_groups(peers, mr_symbols_end(&peers->groups) + 1, err) < 0)
+        return -1;
+    uint32_t group = mr_symbols_add_bytes(&peers->groups, key, peers->field_count * sizeof *key);
+    if (group == MR_NONE)
+        return mr_fail_memory(err);
+    peers->columns.group[slot] = group;
+    return 0;
+}
+
+void mr_peers_move(mr_peers *peers, const mr_line *line, uint32_t slot, mr_state from, mr_state to)
+{
+    mr_peer_columns *columns = &peers->columns;
+    uint32_t group = columns->group[slot];
+    double running = (to == MR_RUNNING) - (from == MR_RUNNING);
+    columns->ready[group] += (to == MR_READY) - (from == MR_READY);
+    columns->running[group] += running;
+    columns->running_cpus[group] += running * line->jobs->numbers[MR_NUMBER_CPUS][slot];
+    columns->running_gpus[group] += running * line->jobs->numbers[MR_NUMBER_GPUS][slot];
+    columns->rank[slot] = to == MR_READY ? columns->ready[group] : 0;
+    if (to == MR_READY && !mr_line_is_last(line, slot))
+        peers->ranks_stale = true;
+}
+
+void mr_peers_rank(mr_peers *peers, const mr_line *line)
+{
+    const uint32_t *group = peers->columns.group;
+    uint32_t *passed = peers->passed;
+    for (uint32_t i = 0; i < line->count; i++) {
+        uint32_t slot = line->slots[i];
+        if (mr_jobs_state(line->jobs, slot) == MR_READY)
+            peers->columns.rank[slot] = ++passed[group[slot]];
+    }
+    if (mr_symbols_end(&peers->groups) <= (size_t)line->count * 16) {
+        memset(passed, 0, mr_symbols_end(&peers->groups) * sizeof *passed);
+    } else { /* A short queue must not pay for every group that there ever was. */
+        for (uint32_t i = 0; i < line->count; i++)
+            passed[group[line->slots[i]]] = 0;
+    }
+    peers->ranks_stale = false;
+}

@@ -1,0 +1,155 @@
+#include "engine/priority.h"
+
+enum { BLOCK = 256 };
+
+typedef struct {
+    double weights[MR_BUILTIN_COUNT];
+    double max_age;
+    double now;
+    const double *fairshare;
+} formula;
+
+static formula formula_at(const mr_engine *engine, mr_time now)
+{
+    formula f = {
+        .weights[MR_TRES] = 1,
+        .max_age = (double)MR_MAX(engine->settings->max_age, 1),
+        .now = (double)now,
+        .fairshare = mr_shares_factors(engine->shares),
+    };
+    for (mr_builtin factor = 0; factor < MR_TRES; factor++)
+        f.weights[factor] = engine->settings->weights[factor];
+    return f;
+}
+
+static inline double age(const formula *f, double accrues_from)
+{
+    double value = mr_wait(accrues_from, f->now) / f->max_age;
+    return value < 1 ? value : 1;
+}
+
+static inline double within(double value, double least, double most)
+{
+    value = value > least ? value : least;
+    return value < most ? value : most;
+}
+
+static inline uint32_t to_priority(double sum, double fixed_priority, bool held)
+{
+    double priority = fixed_priority > 0 ? fixed_priority : within(sum, 1, MR_PRIORITY_MAX);
+    return (uint32_t)priority & -(uint32_t)!held;
+}
+
+int64_t mr_site_total(const mr_engine *engine, uint32_t slot, const int32_t *points)
+{
+    int64_t site = (int64_t)engine->jobs.numbers[MR_NUMBER_MANUAL][slot];
+    for (size_t i = 0; i < engine->factors->count; i++) {
+        const mr_factor *factor = engine->factors->items[i];
+        if (!factor->shadow)
+            site += points ? points[i] : factor->points[slot];
+    }
+    return MR_MIN(MR_MAX(site, -MR_SITE_MAX), MR_SITE_MAX);
+}
+
+/* The order of the additions is Slurm's, since it decides the last digit. */
+static inline uint32_t row_priority(const mr_engine *engine, const formula *f, uint32_t slot,
+                                    uint32_t row, int64_t site, double values[MR_BUILTIN_COUNT])
+{
+    const mr_rows *rows = &engine->rows;
+    double *const *numbers = engine->jobs.numbers;
+    bool several = rows->next[slot] != MR_NONE;
+    double sum = 0;
+    for (mr_builtin factor = 0; factor < MR_BUILTIN_COUNT; factor++) {
+        if (factor == MR_AGE)
+            values[factor] = age(f, numbers[MR_NUMBER_ACCRUES_FROM][slot]);
+        else if (factor == MR_FAIRSHARE)
+            values[factor] = f->fairshare[rows->association[slot]];
+        else
+            values[factor] = rows->fixed[factor][row];
+        if (factor != MR_PARTITION || !several)
+            sum += values[factor] * f->weights[factor];
+    }
+    sum = sum + (double)site - numbers[MR_NUMBER_NICE][slot];
+    if (several)
+        sum += values[MR_PARTITION] * f->weights[MR_PARTITION];
+    return to_priority(sum, numbers[MR_NUMBER_FIXED_PRIORITY][slot],
+                       mr_jobs_state(&engine->jobs, slot) == MR_HELD);
+}
+
+uint32_t mr_row_priority(const mr_engine *engine, uint32_t row, mr_time now, int64_t site,
+                         mr_part parts[MR_BUILTIN_COUNT])
+{
+    formula f = formula_at(engine, now);
+    double values[MR_BUILTIN_COUNT];
+    uint32_t priority = row_priority(engine, &f, engine->rows.job[row], row, site, values);
+    for (mr_builtin factor = 0; factor < MR_BUILTIN_COUNT; factor++)
+        parts[factor] =
+            (mr_part){values[factor], f.weights[factor], values[factor] * f.weights[factor]};
+    return priority;
+}
+
+static inline void set_job(mr_engine *engine, const formula *f, uint32_t slot)
+{
+    double values[MR_BUILTIN_COUNT];
+    int64_t site = mr_site_total(engine, slot, NULL);
+    for (uint32_t row = slot; row != MR_NONE; row = engine->rows.next[row])
+        engine->rows.priority[row] = row_priority(engine, f, slot, row, site, values);
+}
+
+static inline void add_site_points(const mr_engine *engine, size_t first, size_t count,
+                                   double *restrict site)
+{
+    memcpy(site, engine->jobs.numbers[MR_NUMBER_MANUAL] + first, count * sizeof *site);
+    for (size_t k = 0; k < engine->factors->count; k++) {
+        const mr_factor *factor = engine->factors->items[k];
+        const int32_t *points = factor->points + first;
+        for (size_t i = 0; !factor->shadow && i < count; i++)
+            site[i] += points[i];
+    }
+}
+
+/* The vector twin of set_job, for a run of slots taken as jobs of one partition. */
+static void set_block(mr_engine *engine, formula f, size_t first, size_t count)
+{
+    double site[BLOCK];
+    double fairshare[BLOCK];
+    add_site_points(engine, first, count, site);
+    for (size_t i = 0; i < count; i++)
+        fairshare[i] = f.fairshare[engine->rows.association[first + i]];
+
+    double *const *numbers = engine->jobs.numbers;
+    double *const *fixed = engine->rows.fixed;
+    const uint32_t *state = engine->jobs.texts[MR_TEXT_STATE].symbols;
+    uint32_t priority[BLOCK];
+    for (size_t i = 0, slot = first; i < count; i++, slot++) {
+        double sum = age(&f, numbers[MR_NUMBER_ACCRUES_FROM][slot]) * f.weights[MR_AGE] +
+                     fixed[MR_ASSOC][slot] * f.weights[MR_ASSOC] +
+                     fairshare[i] * f.weights[MR_FAIRSHARE] +
+                     fixed[MR_JOB_SIZE][slot] * f.weights[MR_JOB_SIZE] +
+                     fixed[MR_PARTITION][slot] * f.weights[MR_PARTITION] +
+                     fixed[MR_QOS][slot] * f.weights[MR_QOS] + fixed[MR_TRES][slot] +
+                     within(site[i], -MR_SITE_MAX, MR_SITE_MAX) - numbers[MR_NUMBER_NICE][slot];
+        priority[i] =
+            to_priority(sum, numbers[MR_NUMBER_FIXED_PRIORITY][slot], state[slot] == MR_HELD);
+    }
+    memcpy(engine->rows.priority + first, priority, count * sizeof *priority);
+}
+
+static void set_all(mr_engine *engine, const formula *f, uint32_t end)
+{
+    for (uint32_t first = 0; first < end; first += BLOCK)
+        set_block(engine, *f, first, MR_MIN(end - first, BLOCK));
+    for (uint32_t slot = 0; engine->rows.chained && slot < end; slot++) {
+        if (engine->rows.next[slot] != MR_NONE && mr_is_pending(mr_jobs_state(&engine->jobs, slot)))
+            set_job(engine, f, slot);
+    }
+}
+
+void mr_set_priorities(mr_engine *engine, const mr_selection *selection, mr_time now)
+{
+    formula f = formula_at(engine, now);
+    if (!selection->slots)
+        set_all(engine, &f, selection->count);
+    for (uint32_t i = 0; selection->slots && i < selection->count; i++)
+        set_job(engine, &f, selection->slots[i]);
+}

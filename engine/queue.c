@@ -1,0 +1,169 @@
+/* Questions about the order: the best row, the highest priority, the histogram and the walk. */
+#include "engine/core.h"
+
+static const mr_row *answer(mr_engine *engine, uint32_t row, size_t rank, size_t partition_rank)
+{
+    uint32_t slot = mr_rows_job(&engine->rows, row);
+    uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
+    engine->answers.row = (mr_row){
+        .id = mr_ids_text(&engine->jobs.ids, slot),
+        .partition = mr_partitions_name(&engine->partitions, partition),
+        .state = mr_jobs_state(&engine->jobs, slot),
+        .tier = engine->partitions.tier[partition],
+        .priority = engine->rows.priority[row],
+        .rank = rank,
+        .partition_rank = partition_rank,
+    };
+    return &engine->answers.row;
+}
+
+/* The grouping whose lanes, one after the other, are the scheduling order. */
+static mr_by by_schedule(const mr_engine *engine)
+{
+    return engine->partitions.several_tiers ? MR_BY_TIER : MR_BY_NOTHING;
+}
+
+static uint32_t best_row(mr_engine *engine, const char *partition)
+{
+    mr_order *order = &engine->order;
+    mr_engine_catch_up(engine);
+    if (partition)
+        return mr_order_best(order, MR_BY_PARTITION,
+                             mr_partitions_find(&engine->partitions, partition));
+    mr_by by = by_schedule(engine);
+    uint32_t row = MR_NONE;
+    for (uint32_t lane = 0; row == MR_NONE && lane < order->groupings[by].lane_count; lane++)
+        row = mr_order_best(order, by, lane);
+    return row;
+}
+
+const mr_row *mr_best(mr_engine *engine, const char *partition)
+{
+    uint32_t row = best_row(engine, partition);
+    return row == MR_NONE ? NULL : answer(engine, row, 1, 1);
+}
+
+const mr_row *mr_take(mr_engine *engine, const char *partition, mr_time now)
+{
+    mr_engine_set_time(engine, now);
+    uint32_t row = best_row(engine, partition);
+    if (row == MR_NONE)
+        return NULL;
+    mr_engine_start_row(engine, row);
+    return answer(engine, row, 1, 1);
+}
+
+typedef struct {
+    mr_by by;
+    uint32_t index; /* MR_NONE if no job has had that name. */
+} lane_key;
+
+static lane_key find_lane(const mr_engine *engine, mr_scope scope, const char *name)
+{
+    if (scope == MR_IN_PARTITION)
+        return (lane_key){MR_BY_PARTITION, mr_partitions_find(&engine->partitions, name)};
+    if (scope == MR_IN_APPLICATION)
+        return (lane_key){MR_BY_APPLICATION,
+                          mr_symbols_find(&engine->jobs.texts[MR_TEXT_APPLICATION].table, name)};
+    return (lane_key){MR_BY_NOTHING, 0};
+}
+
+uint32_t mr_max_priority(mr_engine *engine, mr_scope scope, const char *name)
+{
+    mr_engine_catch_up(engine);
+    lane_key lane = find_lane(engine, scope, name);
+    uint32_t row = mr_order_best(&engine->order, lane.by, lane.index);
+    return row == MR_NONE ? 0 : engine->rows.priority[row];
+}
+
+size_t mr_histogram(mr_engine *engine, mr_scope scope, const char *name, mr_bucket *buckets,
+                    size_t capacity)
+{
+    mr_engine_catch_up(engine);
+    lane_key lane = find_lane(engine, scope, name);
+    return mr_order_histogram(&engine->order, lane.by, lane.index, buckets, capacity);
+}
+
+void mr_walk(mr_engine *engine, const char *partition)
+{
+    mr_walker *walker = &engine->walker;
+    mr_order *order = &engine->order;
+    walker->phase = MR_WALK_OVER;
+    mr_engine_catch_up(engine);
+    mr_order_absorb(order);
+    walker->by = partition ? MR_BY_PARTITION : by_schedule(engine);
+    walker->partition = partition ? mr_partitions_find(&engine->partitions, partition) : MR_NONE;
+    const mr_grouping *grouping = mr_order_grouping(order, walker->by);
+    if (partition && walker->partition >= grouping->lane_count)
+        return;
+    walker->next = grouping->lanes[partition ? walker->partition : 0].cursor;
+    walker->end = partition ? grouping->lanes[walker->partition].end : grouping->row_count;
+    walker->phase = MR_WALK_READY;
+    walker->rebuilds = order->rebuilds;
+    walker->rank = 0;
+    memset(walker->partition_ranks, 0, walker->partition_capacity * sizeof(uint32_t));
+}
+
+static const mr_row *next_ready_row(mr_engine *engine)
+{
+    mr_walker *walker = &engine->walker;
+    const uint32_t *run = engine->order.groupings[walker->by].run;
+    while (walker->next < walker->end) {
+        uint32_t row = run[walker->next++];
+        if (engine->order.where[row] == MR_IN_RUN) {
+            uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
+            return answer(engine, row, ++walker->rank, ++walker->partition_ranks[partition]);
+        }
+    }
+    return NULL;
+}
+
+/* The next row of the job at the bookmark that the walk should give, or MR_NONE. */
+static uint32_t next_row_of_job(mr_engine *engine, uint32_t slot)
+{
+    mr_walker *walker = &engine->walker;
+    if (slot == MR_NONE || mr_jobs_state(&engine->jobs, slot) == MR_READY)
+        return MR_NONE;
+    uint32_t seen = 0;
+    for (uint32_t row = slot; row != MR_NONE; row = engine->rows.next[row]) {
+        uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
+        bool wanted = walker->partition == MR_NONE || walker->partition == partition;
+        if (wanted && seen++ == walker->rows_given)
+            return row;
+    }
+    return MR_NONE;
+}
+
+static const mr_row *next_other_row(mr_engine *engine)
+{
+    mr_walker *walker = &engine->walker;
+    mr_line *line = &engine->line;
+    mr_engine_catch_up(engine);
+    for (; line->bookmark < line->count; line->bookmark++, walker->rows_given = 0) {
+        uint32_t row = next_row_of_job(engine, line->slots[line->bookmark]);
+        if (row != MR_NONE) {
+            walker->rows_given++;
+            return answer(engine, row, 0, 0);
+        }
+    }
+    line->bookmark = 0;
+    return NULL;
+}
+
+const mr_row *mr_next_row(mr_engine *engine)
+{
+    mr_walker *walker = &engine->walker;
+    const mr_row *row = NULL;
+    if (walker->phase == MR_WALK_READY && walker->rebuilds == engine->order.rebuilds) {
+        if ((row = next_ready_row(engine)))
+            return row;
+        if (engine->counters.nblocked + engine->counters.nheld > 0) {
+            mr_line_settle(&engine->line, &engine->order.sorter);
+            engine->line.bookmark = walker->rows_given = 0;
+            walker->phase = MR_WALK_OTHERS;
+        }
+    }
+    if (walker->phase != MR_WALK_OTHERS || !(row = next_other_row(engine)))
+        walker->phase = MR_WALK_OVER;
+    return row;
+}

@@ -1,0 +1,96 @@
+/* Swaps an engine's rules, whole or not at all. */
+#include "engine/core.h"
+
+/* Derives again all that depends on the rules. Cannot fail, so it also serves to go back. */
+static void apply(mr_engine *engine, mr_rules *rules)
+{
+    mr_engine_use_rules(engine, rules);
+    mr_job_copy copy;
+    for (uint32_t slot = 0; slot < engine->jobs.end; slot++) {
+        mr_state state = mr_jobs_state(&engine->jobs, slot);
+        if (state) {
+            mr_jobs_load(&engine->jobs, slot, &copy);
+            mr_rows_place(&engine->rows, &engine->jobs, &engine->partitions, rules, &copy.job,
+                          slot);
+            mr_engine_set_accrual(engine, slot, state);
+        } else {
+            engine->rows.association[slot] = 0; /* The new tree may be smaller. */
+        }
+    }
+}
+
+static int count_peers(mr_engine *engine, mr_peers *peers, mr_error *err)
+{
+    for (uint32_t slot = 0; peers->field_count && slot < engine->jobs.end; slot++) {
+        mr_state state = mr_jobs_state(&engine->jobs, slot);
+        if (!state)
+            continue;
+        if (mr_peers_assign(peers, &engine->jobs, slot, err) < 0)
+            return -1;
+        mr_peers_move(peers, &engine->line, slot, 0, state);
+    }
+    return 0;
+}
+
+/* A job that was started under rules with no accounts has no rate yet. */
+static void charge_running_jobs(mr_engine *engine, bool have_rates, mr_time now)
+{
+    for (uint32_t slot = 0; engine->charges && slot < engine->jobs.end; slot++) {
+        if (mr_jobs_state(&engine->jobs, slot) != MR_RUNNING)
+            continue;
+        if (!have_rates)
+            mr_engine_set_charge(engine, slot, slot);
+        mr_shares_start(engine->shares, engine->rows.association[slot], engine->charge_rate[slot],
+                        now);
+    }
+}
+
+/* One user's odd job must not block a reload, even when it is the only job. */
+static int judge(const mr_factor *factor, size_t pending, mr_error *err)
+{
+    if (factor->update_failed)
+        return mr_fail(err, MR_EPOLICY, "site factor '%s': %s", factor->name, factor->error.text);
+    if (factor->failing > 1 && factor->failing > pending / 2)
+        return mr_fail(err, MR_EPOLICY, "site factor '%s' fails for %zu of %zu jobs: %s",
+                       factor->name, factor->failing, pending, mr_factor_first_error(factor));
+    return 0;
+}
+
+static int try_out(mr_engine *engine, const mr_shares *old_shares, mr_time now, mr_error *err)
+{
+    const mr_factors *factors = engine->factors;
+    if (mr_engine_reserve_lanes(engine, err) < 0)
+        return -1;
+    for (size_t i = 0; i < factors->count; i++) {
+        if (mr_factor_grow(factors->items[i], engine->jobs.capacity, err) < 0 ||
+            count_peers(engine, &factors->items[i]->peers, err) < 0)
+            return -1;
+    }
+    mr_shares_inherit(engine->shares, old_shares, now);
+    charge_running_jobs(engine, mr_shares_configured(old_shares), now);
+    mr_engine_score_site(engine, now);
+    for (size_t i = 0; i < factors->count; i++) {
+        if (judge(factors->items[i], engine->line.count, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int mr_reload(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
+{
+    if (!rules && !(rules = mr_rules_new(err)))
+        return -1;
+    mr_rules *old = engine->rules;
+    int result = mr_rules_seal(rules, err);
+    if (result == 0) {
+        engine->walker.phase = MR_WALK_OVER;
+        apply(engine, rules);
+        result = try_out(engine, mr_rules_shares(old), now, err);
+        if (result == 0)
+            mr_engine_finish_pass(engine, now);
+        else
+            apply(engine, old);
+    }
+    mr_rules_free(result == 0 ? old : rules);
+    return result;
+}
