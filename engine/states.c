@@ -53,7 +53,7 @@ static inline void tell_factors(mr_engine *engine, uint32_t slot, mr_state from,
         mr_factor *factor = engine->factors->items[i];
         if (!mr_is_pending(to))
             mr_factor_forget(factor, slot);
-        else if (!mr_is_pending(from))
+        else if (from == MR_RUNNING)
             factor->points[slot] = 0;
         if (factor->peers.field_count)
             mr_peers_move(&factor->peers, &engine->line, slot, from, to);

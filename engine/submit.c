@@ -24,10 +24,11 @@ static void warn(mr_engine *engine, const mr_job *job, uint32_t slot, mr_standin
     }
 }
 
-static int assign_peers(mr_engine *engine, uint32_t slot, mr_error *err)
+static int introduce_to_factors(mr_engine *engine, uint32_t slot, mr_error *err)
 {
     for (size_t i = 0; i < engine->factors->count; i++) {
         mr_peers *peers = &engine->factors->items[i]->peers;
+        engine->factors->items[i]->points[slot] = 0;
         if (peers->field_count && mr_peers_assign(peers, &engine->jobs, slot, err) < 0)
             return -1;
     }
@@ -50,7 +51,7 @@ static uint32_t stage(mr_engine *engine, const mr_job *job, mr_error *err)
     mr_engine_set_accrual(engine, slot, 0);
     mr_standing standing =
         mr_rows_place(&engine->rows, jobs, &engine->partitions, engine->rules, job, slot);
-    if (assign_peers(engine, slot, err) < 0) {
+    if (introduce_to_factors(engine, slot, err) < 0) {
         mr_rows_vacate(&engine->rows, jobs, slot);
         return MR_NONE;
     }
@@ -63,12 +64,12 @@ static uint32_t stage(mr_engine *engine, const mr_job *job, mr_error *err)
 }
 
 /* What the engine remembers of a job goes with it to its new slot. */
-static void succeed(mr_engine *engine, uint32_t old, uint32_t slot)
+static void succeed(mr_engine *engine, uint32_t old, uint32_t slot, mr_state state)
 {
     mr_state was = mr_jobs_state(&engine->jobs, old);
     if (was == MR_BLOCKED || (was == MR_HELD && (engine->flags[old] & MR_FLAG_WAS_BLOCKED)))
         engine->flags[slot] |= MR_FLAG_WAS_BLOCKED;
-    if (mr_is_pending(was) && mr_is_pending(mr_jobs_state(&engine->jobs, slot))) {
+    if (mr_is_pending(was) && mr_is_pending(state)) {
         for (size_t i = 0; i < engine->factors->count; i++)
             mr_factor_carry(engine->factors->items[i], old, slot);
     }
@@ -99,10 +100,10 @@ static int put_checked(mr_engine *engine, const mr_job *job, bool replace, mr_er
         mr_ids_discard(&id);
         return -1;
     }
+    if (replace)
+        succeed(engine, holder, slot, job->state);
     mr_ids_add(ids, slot, &id);
     mr_transition(engine, slot, job->state);
-    if (replace)
-        succeed(engine, holder, slot);
     if (engine->jobs.sweep_due)
         mr_engine_sweep(engine);
     return 0;

@@ -1,0 +1,18 @@
+# Each *_bench.c is one program, linked with every room and with the other C files here.
+file(GLOB programs CONFIGURE_DEPENDS *_bench.c)
+file(GLOB helpers CONFIGURE_DEPENDS *.c)
+list(FILTER helpers EXCLUDE REGEX "_bench\\.c$")
+
+add_library(bench_support STATIC ${helpers})
+target_compile_definitions(bench_support PUBLIC _GNU_SOURCE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+foreach(room engine formats lua conf slurm)
+  if(TARGET moonrank_${room})
+    target_link_libraries(bench_support PUBLIC moonrank_${room})
+  endif()
+endforeach()
+
+foreach(program ${programs})
+  get_filename_component(name ${program} NAME_WE)
+  add_executable(${name} ${program})
+  target_link_libraries(${name} PRIVATE bench_support)
+endforeach()

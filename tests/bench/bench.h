@@ -1,0 +1,53 @@
+/* What benchmarks share: timing, reporting, and a generated cluster with its queue. */
+#ifndef MR_TESTS_BENCH_H
+#define MR_TESTS_BENCH_H
+
+#include "engine/common.h"
+
+#include <moonrank/engine.h>
+
+#define BENCH_NOW 1700000000 /* Every generated job was submitted before this. */
+
+static const size_t bench_sizes[] = {10000, 100000, 1000000};
+
+/* CPU time of this thread. */
+double bench_cpu_seconds(void);
+
+/* How often to repeat work on `jobs` jobs, keeping the best time. */
+int bench_rounds(size_t jobs);
+/* The least CPU time that `run` takes in bench_rounds(jobs) tries, in nanoseconds a job. */
+double bench_time(void (*run)(void *), void *data, size_t jobs);
+
+void bench_heading(const char *title);
+
+/* Each prints one line: our figure, the baseline's, their ratio and whether the target is met. */
+void bench_within(const char *what, size_t jobs, double ours, double baseline, double at_most);
+void bench_faster(const char *what, size_t jobs, double ours, double baseline, double at_least);
+/* The same with no target. */
+void bench_beside(const char *what, size_t jobs, double ours, double baseline);
+
+/* Ends the program with the error's text unless `ok`. */
+void bench_require(bool ok, const mr_error *err);
+/* Zeroed; ends the program if there is no memory. */
+void *bench_alloc(size_t count, size_t size);
+
+/* A cluster with every built-in weight: Fair Tree over 1,000 users in 100 accounts, 4 partitions in
+ * 2 tiers, 3 QOS, and TRES weights. It has no site factors. */
+mr_rules *bench_rules(void);
+
+typedef struct {
+    mr_job job;
+    char id[24];
+    char user[16];
+    char account[16];
+    char application[16];
+    char name[24];
+} bench_job;
+
+/* The `index`th job of that cluster; always the same one. Submit times rise with the index, and a
+ * queue of `jobs` spans the week before BENCH_NOW. */
+void bench_make_job(bench_job *made, size_t index, size_t jobs);
+/* An engine with `rules`, the CPU clock and that many ready jobs, after one pass at BENCH_NOW. */
+mr_engine *bench_engine(mr_rules *rules, size_t jobs);
+
+#endif
