@@ -6,6 +6,7 @@
 #include "formats/input.h"
 
 #define MR_JSON_DEPTH_MAX  64
+#define MR_JSON_TOKEN_MAX  (4U << 20)  /* Bytes in a string or a number. */
 #define MR_JSON_RECORD_MAX (64U << 20) /* Bytes of memory for one record. */
 
 typedef enum {
@@ -48,6 +49,9 @@ typedef struct {
     mr_json_sink wrapper; /* Gets such an outer object last, its list empty. May be NULL. */
     void *data;
 } mr_json_reader;
+
+/* A `wrapper` that refuses a reply which lists "errors", as its records may be incomplete. */
+int mr_json_refuse_errors(void *data, const mr_json_record *wrapper, mr_error *err);
 
 /* Strings may hold bytes that are not UTF-8. An escaped NUL becomes U+FFFD. */
 int mr_read_json(mr_input *input, const mr_json_reader *reader, mr_error *err);

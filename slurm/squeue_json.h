@@ -15,7 +15,9 @@ typedef enum {
 
 /* A job, with what only Slurm has. A number that the record leaves unset is 0, unless noted. */
 typedef struct {
-    mr_job job; /* Under its raw id. `partitions` keeps the order that the record gives. */
+    /* Under its raw id. `partitions` keeps the order that the record gives. Its amounts are the
+     * request, or the allocation once it runs. */
+    mr_job job;
     mr_slurm_sharing sharing;
     int64_t job_id;
     int64_t priority; /* Slurm's own. */

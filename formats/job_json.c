@@ -1,0 +1,97 @@
+/* Job files that are JSON. */
+#include "formats/job_reading.h"
+#include "formats/job_state.h"
+#include "formats/output.h"
+
+typedef struct {
+    mr_job_reading *file;
+    uint64_t given;       /* A bit for each of mr_fields that the record has had so far. */
+    mr_output partitions; /* An array of them, with commas. */
+} job_json;
+
+static int join_partitions(mr_output *joined, const mr_json *array, const char **text,
+                           mr_error *err)
+{
+    joined->length = 0;
+    for (const mr_json *item = array->first; item; item = item->next) {
+        if (item->type != MR_JSON_STRING)
+            return mr_fail(err, MR_EINVAL, "%s holds %s: expected names", array->key,
+                           mr_json_type_name(item->type));
+        mr_put(joined, item->text);
+        mr_put(joined, item->next ? "," : "");
+    }
+    *text = mr_output_text(joined);
+    return mr_output_flush(joined, err);
+}
+
+static int set_member(job_json *json, const mr_json *member, bool is_extra, mr_error *err)
+{
+    mr_job_reading *file = json->file;
+    if (!*member->key || member->type == MR_JSON_NULL)
+        return 0;
+    const mr_job_column *known = mr_reading_column(file, member->key, err);
+    if (!known)
+        return -1;
+    mr_job_column column = *known;
+    if (is_extra)
+        column.field = NULL;
+    uint64_t bit = column.field ? UINT64_C(1) << (column.field - mr_fields) : 0;
+    if (json->given & bit)
+        return mr_refuse_repeated_column(&column, err);
+    json->given |= bit;
+    const char *text = member->text;
+    if (member->type == MR_JSON_ARRAY && mr_column_gives(&column, offsetof(mr_job, partitions))) {
+        if (join_partitions(&json->partitions, member, &text, err) < 0)
+            return -1;
+    } else if (member->type >= MR_JSON_ARRAY) {
+        if (column.field)
+            return mr_fail(err, MR_EINVAL, "%s is %s: expected a string or a number", member->key,
+                           mr_json_type_name(member->type));
+        file->nested++;
+    }
+    return mr_draft_set(&file->draft, &column, text, err);
+}
+
+static int read_own_record(job_json *json, const mr_json *object, mr_error *err)
+{
+    mr_job_reading *file = json->file;
+    json->given = 0;
+    mr_draft_begin(&file->draft);
+    for (const mr_json *member = object->first; member; member = member->next) {
+        bool holds_extras = member->type == MR_JSON_OBJECT && strcmp(member->key, "extra") == 0;
+        if (!holds_extras && set_member(json, member, false, err) < 0)
+            return -1;
+        for (const mr_json *extra = member->first; holds_extras && extra; extra = extra->next) {
+            if (set_member(json, extra, true, err) < 0)
+                return -1;
+        }
+    }
+    if (file->draft.job.state != MR_FINISHED)
+        return mr_reading_deliver(file, err);
+    file->finished++;
+    return 0;
+}
+
+static int on_record(void *data, const mr_json_record *record, mr_error *err)
+{
+    job_json *json = data;
+    mr_job_reading *file = json->file;
+    const mr_job_reader *reader = file->reader;
+    mr_record_outcome outcome =
+        reader->convert ? reader->convert(record->object, reader->sink, reader->data, err)
+                        : MR_RECORD_DECLINED;
+    if (outcome == MR_RECORD_DECLINED)
+        return read_own_record(json, record->object, err);
+    file->finished += outcome == MR_RECORD_FINISHED;
+    return outcome == MR_RECORD_FAILED ? -1 : 0;
+}
+
+int mr_read_job_json(mr_job_reading *file, mr_input *input, mr_error *err)
+{
+    job_json json = {.file = file};
+    mr_json_reader reader = {
+        .record = on_record, .list = "jobs", .wrapper = mr_json_refuse_errors, .data = &json};
+    int status = mr_read_json(input, &reader, err);
+    mr_output_clear(&json.partitions);
+    return status;
+}

@@ -1,0 +1,36 @@
+/* What the readers behind job_file.h share while they read one file. */
+#ifndef MR_FORMATS_JOB_READING_H
+#define MR_FORMATS_JOB_READING_H
+
+#include "engine/symbols.h"
+#include "formats/job_columns.h"
+
+typedef struct {
+    const mr_job_reader *reader;
+    const char *name;
+    mr_job_draft draft;
+
+    mr_symbols names;
+    mr_job_column *columns; /* By the symbol of their name, less one. */
+    size_t column_capacity;
+    size_t extra_count;
+
+    /* What was skipped. */
+    size_t finished;
+    size_t steps;
+    size_t nested;
+} mr_job_reading;
+
+/* Made if it is new, and good until the next is. `name` is not empty. On failure: NULL. */
+mr_job_column *mr_reading_column(mr_job_reading *file, const char *name, mr_error *err);
+/* Counts one more column as an extra, within the limit. */
+int mr_reading_count_extra(mr_job_reading *file, mr_error *err);
+int mr_refuse_repeated_column(const mr_job_column *column, mr_error *err);
+/* Finishes the draft and gives it to the sink. */
+int mr_reading_deliver(mr_job_reading *file, mr_error *err);
+int mr_reading_give_notes(const mr_job_reading *file, mr_error *err);
+
+int mr_read_job_table(mr_job_reading *file, mr_input *input, mr_error *err);
+int mr_read_job_json(mr_job_reading *file, mr_input *input, mr_error *err);
+
+#endif

@@ -1,0 +1,135 @@
+/* Job files that are tables. */
+#include "formats/job_reading.h"
+#include "formats/job_state.h"
+#include "formats/scan.h"
+#include "formats/table.h"
+
+typedef struct {
+    mr_job_reading *file;
+    /* The columns that have names, in the order of reading: the state comes first, since the
+     * other cells of a finished job do not matter. */
+    struct {
+        uint32_t cell;
+        uint32_t column;
+    } plan[MR_COLUMNS_MAX];
+    size_t plan_length;
+    size_t slurm_id_cell; /* SIZE_MAX unless the table is Slurm's own, and so may list job steps. */
+} job_table;
+
+static size_t find_cell(const mr_row *header, size_t offset)
+{
+    for (size_t i = 0; i < header->count; i++) {
+        mr_job_column column = mr_job_column_named(header->cells[i]);
+        if (mr_column_gives(&column, offset))
+            return i;
+    }
+    return SIZE_MAX;
+}
+
+static bool is_job_header(void *data, const mr_row *row)
+{
+    (void)data;
+    return row->count > 1 && (find_cell(row, offsetof(mr_job, id)) != SIZE_MAX ||
+                              find_cell(row, offsetof(mr_job, submit)) != SIZE_MAX);
+}
+
+static int require_column(const mr_row *header, const char *name, mr_error *err)
+{
+    if (find_cell(header, mr_job_column_named(name).field->offset) != SIZE_MAX)
+        return 0;
+    const char *nearest = mr_nearest_name(name, header->cells, header->count);
+    if (nearest)
+        return mr_fail(err, MR_EINVAL, "the header has no column '%s': is '%s' meant to be it?",
+                       name, mr_excerpt(nearest).text);
+    return mr_fail(err, MR_EINVAL,
+                   "the header, which begins '%s', has no column '%s': expected at least id and "
+                   "submit, with commas, semicolons, tabs or pipes between them",
+                   mr_excerpt(header->cells[0]).text, name);
+}
+
+/* Of two columns for one field, as sacct's JobID and JobIDRaw are, the lesser becomes an extra. */
+static int settle_rivals(mr_job_reading *file, mr_job_column *column, mr_error *err)
+{
+    for (mr_job_column *rival = file->columns; column->field && rival < column; rival++) {
+        if (rival->field != column->field)
+            continue;
+        if (rival->alias == column->alias)
+            return mr_refuse_repeated_column(column, err);
+        bool rival_wins = !rival->alias || (column->alias && rival->alias < column->alias);
+        (rival_wins ? column : rival)->field = NULL;
+        return mr_reading_count_extra(file, err);
+    }
+    return 0;
+}
+
+static int plan_column(job_table *table, const mr_row *header, size_t cell, mr_error *err)
+{
+    mr_job_reading *file = table->file;
+    size_t known = file->names.count;
+    mr_job_column *column = mr_reading_column(file, header->cells[cell], err);
+    if (!column)
+        return -1;
+    if (file->names.count == known)
+        return mr_refuse_repeated_column(column, err);
+    if (settle_rivals(file, column, err) < 0)
+        return -1;
+    if (mr_column_gives(column, offsetof(mr_job, id)) && column->alias && header->separator == '|')
+        table->slurm_id_cell = cell;
+    size_t place = table->plan_length++;
+    if (mr_column_gives(column, offsetof(mr_job, state))) {
+        table->plan[place] = table->plan[0];
+        place = 0;
+    }
+    table->plan[place].cell = (uint32_t)cell;
+    table->plan[place].column = (uint32_t)known;
+    return 0;
+}
+
+static int on_header(void *data, const mr_row *header, mr_error *err)
+{
+    if (require_column(header, "id", err) < 0 || require_column(header, "submit", err) < 0)
+        return -1;
+    for (size_t cell = 0; cell < header->count; cell++) {
+        if (*header->cells[cell] && plan_column(data, header, cell, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* 4711.batch or 4711_3.0, but not 88.pbs1. */
+static bool is_step(const char *id)
+{
+    const char *step = id + strspn(id, "0123456789_+");
+    return mr_scan_char(&step, '.') &&
+           (mr_is_digit(*step) || strcmp(step, "batch") == 0 || strcmp(step, "extern") == 0 ||
+            strcmp(step, "interactive") == 0);
+}
+
+static int on_row(void *data, const mr_row *row, mr_error *err)
+{
+    job_table *table = data;
+    mr_job_reading *file = table->file;
+    if (table->slurm_id_cell != SIZE_MAX && is_step(row->cells[table->slurm_id_cell])) {
+        file->steps++;
+        return 0;
+    }
+    mr_draft_begin(&file->draft);
+    for (size_t i = 0; i < table->plan_length; i++) {
+        if (mr_draft_set(&file->draft, &file->columns[table->plan[i].column],
+                         row->cells[table->plan[i].cell], err) < 0)
+            return -1;
+        if (file->draft.job.state == MR_FINISHED) {
+            file->finished++;
+            return 0;
+        }
+    }
+    return mr_reading_deliver(file, err);
+}
+
+int mr_read_job_table(mr_job_reading *file, mr_input *input, mr_error *err)
+{
+    job_table table = {.file = file, .slurm_id_cell = SIZE_MAX};
+    mr_table_reader reader = {
+        .header = on_header, .row = on_row, .data = &table, .is_header = is_job_header};
+    return mr_read_table(input, &reader, err);
+}
