@@ -11,7 +11,7 @@ return {
   },
   score = function(job, p)
     -- The 1 keeps a limit of 0 from dividing by zero when min_time is 0 too.
-    local limit = math.max(job.time_limit, math.max(p.min_time, 1))
+    local limit = math.max(job.time_limit, p.min_time, 1)
     return math.min(p.base + job.wait / limit, p.cap)
   end,
   examples = {

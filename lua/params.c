@@ -1,0 +1,401 @@
+#include "lua/params.h"
+
+#include "formats/text.h"
+#include "formats/units.h"
+#include "lua/names.h"
+#include "lua/values.h"
+
+#include <math.h>
+#include <sys/stat.h>
+
+typedef enum { NUMBER, DURATION, STRING, BOOLEAN, TABLE, CSV_FILE, TYPE_COUNT } param_type;
+
+static const char *const type_names[] = {"number",  "duration", "string",
+                                         "boolean", "table",    "file"};
+static const char *const declaration_keys[] = {"type", "default", "help", NULL};
+
+struct mr_param {
+    param_type type;
+    const char *path; /* Of a file. */
+    struct stat stamp;
+    int rows; /* A reference to the file's table. */
+};
+
+/* ---- Files ---------------------------------------------------------------------------------- */
+
+static bool is_same_version(const struct stat *a, const struct stat *b)
+{
+    return a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+/* Pushes the rows. The stamp is taken first, so that a write meanwhile is seen next time. */
+static int read_file(lua_State *lua, mr_param *param, mr_error *err)
+{
+    struct stat stamp = {0};
+    if (stat(param->path, &stamp) == 0 && !S_ISREG(stamp.st_mode))
+        return mr_fail(err, MR_EINVAL, "%s: expected an ordinary CSV file", param->path);
+    if (mr_push_csv(lua, param->path, err) < 0)
+        return -1;
+    param->stamp = stamp;
+    return 0;
+}
+
+/* Replaces the path on top of the stack with the file's rows. */
+static int open_file(lua_State *lua, mr_param *param, const char *folder, mr_error *err)
+{
+    const char *path = lua_tostring(lua, -1);
+    if (*path == '/')
+        folder = "";
+    else if (!*folder && strcmp(path, "-") == 0)
+        folder = "./"; /* Not standard input. */
+    lua_pushfstring(lua, "%s%s", folder, path);
+    param->path = mr_keep(lua);
+    lua_pop(lua, 1);
+    if (read_file(lua, param, err) < 0)
+        return -1;
+    lua_pushvalue(lua, -1);
+    param->rows = luaL_ref(lua, LUA_REGISTRYINDEX);
+    return 0;
+}
+
+/* The table stays the same one, because `init` may have kept it. */
+static void replace_contents(lua_State *lua, int table, int fresh)
+{
+    for (lua_pushnil(lua); lua_next(lua, table); lua_pop(lua, 1)) {
+        lua_pushvalue(lua, -2);
+        lua_pushnil(lua);
+        lua_rawset(lua, table);
+    }
+    for (lua_pushnil(lua); lua_next(lua, fresh);) {
+        lua_pushvalue(lua, -2);
+        lua_insert(lua, -2);
+        lua_rawset(lua, table);
+    }
+}
+
+bool mr_params_refresh(lua_State *lua, mr_params *params)
+{
+    bool changed = false;
+    for (size_t i = 0; i < params->count; i++) {
+        mr_param *param = &params->each[i];
+        struct stat stamp;
+        if (!param->path ||
+            (stat(param->path, &stamp) == 0 && is_same_version(&stamp, &param->stamp)))
+            continue;
+        mr_param reread = *param;
+        mr_error err;
+        if (read_file(lua, &reread, &err) < 0)
+            luaL_error(lua, "parameter '%s': %s", params->shown[i].name, err.text);
+        lua_rawgeti(lua, LUA_REGISTRYINDEX, param->rows);
+        replace_contents(lua, lua_gettop(lua), lua_gettop(lua) - 1);
+        lua_pop(lua, 2);
+        *param = reread;
+        changed = true;
+    }
+    return changed;
+}
+
+/* ---- Values written in Lua: defaults, and those of examples --------------------------------- */
+
+static int refuse_value(lua_State *lua, param_type type, mr_error *err)
+{
+    return mr_fail(err, MR_EINVAL, "the %s '%s' is not a %s", luaL_typename(lua, -2),
+                   lua_tostring(lua, -1), type_names[type]);
+}
+
+/* Checks the value on top of the stack. A duration becomes seconds; a path stays a path. */
+static int convert_lua_value(lua_State *lua, param_type type, mr_error *err)
+{
+    static const int lua_types[] = {LUA_TNUMBER,  LUA_TNUMBER, LUA_TSTRING,
+                                    LUA_TBOOLEAN, LUA_TTABLE,  LUA_TTABLE};
+    int given = lua_type(lua, -1);
+    if (given == LUA_TSTRING && type == DURATION) {
+        mr_time seconds = 0;
+        if (mr_parse_duration(lua_tostring(lua, -1), MR_BARE_REFUSED, &seconds, err) < 0)
+            return -1;
+        lua_pop(lua, 1);
+        mr_push_seconds(lua, seconds);
+        return 0;
+    }
+    bool fits = given == lua_types[type] || (given == LUA_TSTRING && type == CSV_FILE);
+    if (given == LUA_TNIL || (fits && !(type == DURATION && lua_tonumber(lua, -1) < 0)))
+        return 0;
+    mr_push_description(lua, -1);
+    return refuse_value(lua, type, err);
+}
+
+/* ---- Values from the configuration ---------------------------------------------------------- */
+
+static int push_configured(lua_State *lua, param_type type, const mr_node *node, mr_error *err)
+{
+    bool is_scalar = node->kind == MR_NODE_SCALAR;
+    mr_time seconds = 0;
+    bool boolean = false;
+    if (type == TABLE && is_scalar)
+        return mr_fail(err, MR_EINVAL, "'%s' is not a table: expected a list or a mapping",
+                       mr_excerpt(node->text).text);
+    if (type != TABLE && !is_scalar)
+        return mr_fail(err, MR_EINVAL, "expected %s%s, not a list or a mapping",
+                       type == CSV_FILE ? "the path of a CSV " : "one ", type_names[type]);
+    if (type != TABLE && !*node->text && !(type == STRING && node->quoted))
+        return mr_fail(err, MR_EINVAL, "it has no value: expected a %s", type_names[type]);
+    switch (type) {
+    case NUMBER:
+        return mr_push_number(lua, node->text, err);
+    case DURATION:
+        if (mr_parse_duration(node->text, MR_BARE_REFUSED, &seconds, err) < 0)
+            return -1;
+        mr_push_seconds(lua, seconds);
+        return 0;
+    case BOOLEAN:
+        if (mr_parse_boolean(node->text, &boolean, err) < 0)
+            return -1;
+        lua_pushboolean(lua, boolean);
+        return 0;
+    case TABLE:
+        mr_push_node(lua, node);
+        return 0;
+    default:
+        lua_pushstring(lua, node->text);
+        return 0;
+    }
+}
+
+static const mr_node *find_configured(const mr_params *params, const char *name)
+{
+    const mr_node *given = params->recipe->options.params;
+    for (size_t i = 0; given && i < given->count; i++) {
+        if (strcmp(given->items[i].key, name) == 0)
+            return &given->items[i];
+    }
+    return NULL;
+}
+
+static const char *push_place(lua_State *lua, const mr_params *params, const mr_node *node)
+{
+    const char *file = params->recipe->options.params_file;
+    return node->line ? lua_pushfstring(lua, "%s:%I", file, (LUAI_UACINT)node->line) : file;
+}
+
+/* ---- Names ---------------------------------------------------------------------------------- */
+
+/* The declared name that is closest to `name`, which may be that very name; or NULL. */
+static const char *nearest_param(const mr_params *params, const char *name)
+{
+    mr_suggestion suggestion = {.wrong = name};
+    for (size_t i = 0; i < params->count; i++) {
+        if (strcmp(params->shown[i].name, name) == 0)
+            return params->shown[i].name;
+        mr_suggest(&suggestion, params->shown[i].name);
+    }
+    return suggestion.best;
+}
+
+static void check_name(lua_State *lua, const mr_params *params, const char *name, const char *place)
+{
+    const char *nearest = nearest_param(params, name);
+    if (nearest && strcmp(nearest, name) == 0)
+        return;
+    lua_pushfstring(lua, "%s%s%s has no parameter '%s': ", place, *place ? ": " : "",
+                    *place ? params->recipe->label : "the policy", mr_excerpt(name).text);
+    if (nearest)
+        lua_pushfstring(lua, "did you mean '%s'?", nearest);
+    else
+        lua_pushstring(lua, params->count ? "expected " : "it declares none");
+    lua_concat(lua, 2);
+    for (size_t i = 0; !nearest && i < params->count; i++) {
+        const char *joint = i == 0 ? "" : i + 1 < params->count ? ", " : " or ";
+        lua_pushfstring(lua, "%s%s", joint, params->shown[i].name);
+        lua_concat(lua, 2);
+    }
+    lua_error(lua);
+}
+
+static void check_names(lua_State *lua, const mr_params *params, int example)
+{
+    const mr_node *given = params->recipe->options.params;
+    int top = lua_gettop(lua);
+    for (size_t i = 0; given && i < given->count; i++, lua_settop(lua, top))
+        check_name(lua, params, given->items[i].key, push_place(lua, params, &given->items[i]));
+    if (!example || lua_isnil(lua, example))
+        return;
+    for (lua_pushnil(lua); lua_next(lua, example); lua_settop(lua, top + 1))
+        check_name(lua, params, luaL_tolstring(lua, -2, NULL), "");
+}
+
+static int note_misspelling(lua_State *lua)
+{
+    mr_params *params = lua_touserdata(lua, lua_upvalueindex(1));
+    const char *name = luaL_tolstring(lua, 2, NULL);
+    const char *nearest = nearest_param(params, name);
+    if (nearest && strcmp(nearest, name) != 0)
+        snprintf(params->misspelling, sizeof params->misspelling,
+                 "p.%.40s is not a parameter: did you mean p.%.40s?", mr_excerpt(name).text,
+                 nearest);
+    return 0;
+}
+
+void mr_params_watch(lua_State *lua, mr_params *params)
+{
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, params->p);
+    lua_newtable(lua);
+    lua_pushlightuserdata(lua, params);
+    lua_pushcclosure(lua, note_misspelling, 1);
+    lua_setfield(lua, -2, "__index");
+    lua_setmetatable(lua, -2);
+    lua_pop(lua, 1);
+}
+
+/* ---- Declarations --------------------------------------------------------------------------- */
+
+static void refuse_declaration(lua_State *lua, const mr_params *params, const char *name,
+                               const char *why)
+{
+    luaL_error(lua, "%s: parameter '%s': %s", params->recipe->label, name, why);
+}
+
+/* A table is itself the default, unless it has a type or a default in it. */
+static bool is_long_form(lua_State *lua, int index)
+{
+    if (!lua_istable(lua, index))
+        return false;
+    bool has_type = lua_getfield(lua, index, "type") == LUA_TSTRING;
+    bool has_help = lua_getfield(lua, index, "help") == LUA_TSTRING;
+    bool has_default = lua_getfield(lua, index, "default") != LUA_TNIL;
+    lua_pop(lua, 3);
+    return has_type || (has_help && has_default);
+}
+
+static param_type find_type(lua_State *lua, const mr_params *params, const char *name,
+                            const char *type_name)
+{
+    for (param_type type = 0; type < TYPE_COUNT; type++) {
+        if (strcmp(type_name, type_names[type]) == 0)
+            return type;
+    }
+    refuse_declaration(lua, params, name,
+                       lua_pushfstring(lua,
+                                       "no type is called '%s': expected number, duration, "
+                                       "string, boolean, table or file",
+                                       type_name));
+    return TYPE_COUNT;
+}
+
+/* Takes the declaration on top of the stack, and pushes its default. */
+static void declare(lua_State *lua, mr_params *params, size_t i)
+{
+    int declaration = lua_gettop(lua);
+    mr_policy_param *shown = &params->shown[i];
+    const char *type_name = NULL;
+    shown->help = "";
+    if (is_long_form(lua, declaration)) {
+        const char *what =
+            lua_pushfstring(lua, "%s: parameter '%s'", params->recipe->label, shown->name);
+        mr_check_keys(lua, declaration, what, declaration_keys);
+        if (lua_getfield(lua, declaration, "help") == LUA_TSTRING)
+            shown->help = mr_keep(lua);
+        lua_getfield(lua, declaration, "type");
+        type_name = lua_tostring(lua, -1);
+        lua_getfield(lua, declaration, "default");
+    }
+    param_type type =
+        find_type(lua, params, shown->name, type_name ? type_name : luaL_typename(lua, -1));
+    params->each[i] = (mr_param){.type = type};
+    shown->type = type_names[type];
+    mr_error err;
+    if (convert_lua_value(lua, type, &err) < 0)
+        refuse_declaration(lua, params, shown->name, err.text);
+}
+
+/* Of the value on top of the stack. */
+static const char *text_of(lua_State *lua, param_type type)
+{
+    if (lua_isnil(lua, -1))
+        return "";
+    if (type == DURATION && (lua_isinteger(lua, -1) || isinf(lua_tonumber(lua, -1))))
+        lua_pushstring(
+            lua, mr_format_duration(lua_isinteger(lua, -1) ? lua_tointeger(lua, -1) : MR_UNLIMITED)
+                     .text);
+    else if (lua_type(lua, -1) == LUA_TSTRING)
+        lua_pushvalue(lua, -1);
+    else
+        mr_push_description(lua, -1);
+    return mr_keep(lua);
+}
+
+/* With the default on top of the stack, leaves the value there. */
+static int choose_value(lua_State *lua, mr_params *params, size_t i, int example,
+                        const mr_node **source, mr_error *err)
+{
+    mr_policy_param *shown = &params->shown[i];
+    mr_param *param = &params->each[i];
+    const mr_recipe *recipe = params->recipe;
+    const mr_node *node = find_configured(params, shown->name);
+    bool has_default = !lua_isnil(lua, -1);
+    shown->default_text = text_of(lua, param->type);
+    shown->given = node != NULL;
+
+    int fallback = lua_gettop(lua);
+    if (example && !lua_isnil(lua, example) &&
+        lua_getfield(lua, example, shown->name) != LUA_TNIL) {
+        if (convert_lua_value(lua, param->type, err) < 0)
+            return -1;
+    } else if (node && !(example && has_default)) {
+        *source = node;
+        if (push_configured(lua, param->type, node, err) < 0)
+            return -1;
+    } else {
+        lua_settop(lua, fallback);
+    }
+    shown->value_text = text_of(lua, param->type);
+    if (param->type != CSV_FILE || lua_type(lua, -1) != LUA_TSTRING)
+        return 0;
+    bool is_own = !*source && recipe->own_folder;
+    return open_file(lua, param, is_own ? recipe->own_folder : recipe->options.folder, err);
+}
+
+static size_t count_declarations(lua_State *lua, const mr_params *params, int declared)
+{
+    size_t count = 0;
+    for (lua_pushnil(lua); lua_next(lua, declared); lua_pop(lua, 1)) {
+        if (lua_type(lua, -2) != LUA_TSTRING)
+            luaL_error(lua, "%s: each of params needs a name, as in params = { cap = 100 }",
+                       params->recipe->label);
+        if (++count > MR_PARAMS_MAX)
+            luaL_error(lua, "%s: a policy may have %d parameters: use one of type table",
+                       params->recipe->label, MR_PARAMS_MAX);
+    }
+    return count;
+}
+
+void mr_params_open(lua_State *lua, mr_params *params, int declared, int example)
+{
+    const mr_node *given = params->recipe->options.params;
+    if (given && given->kind != MR_NODE_MAPPING)
+        luaL_error(lua, "%s: params: expected a mapping, as in {cap: 100}",
+                   push_place(lua, params, given));
+    size_t count = count_declarations(lua, params, declared);
+    lua_newuserdatauv(lua, count * sizeof *params->each, 0);
+    params->each = mr_keep(lua);
+    lua_newuserdatauv(lua, count * sizeof *params->shown, 0);
+    params->shown = mr_keep(lua);
+
+    lua_newtable(lua);
+    int p = lua_gettop(lua);
+    for (lua_pushnil(lua); mr_next_in_order(lua, declared); lua_settop(lua, p + 1)) {
+        size_t i = params->count++;
+        lua_pushvalue(lua, -2);
+        const char *name = params->shown[i].name = mr_keep(lua);
+        declare(lua, params, i);
+        const mr_node *source = NULL;
+        mr_error err;
+        if (choose_value(lua, params, i, example, &source, &err) < 0)
+            luaL_error(lua, "%s: parameter '%s': %s",
+                       source ? push_place(lua, params, source) : params->recipe->label, name,
+                       err.text);
+        lua_setfield(lua, p, name);
+    }
+    check_names(lua, params, example);
+    params->p = luaL_ref(lua, LUA_REGISTRYINDEX);
+}

@@ -1,0 +1,32 @@
+/* A policy's parameters: their declarations, and the table `p` that holds their values. */
+#ifndef MR_LUA_PARAMS_H
+#define MR_LUA_PARAMS_H
+
+#include "lua/recipe.h"
+
+#include <lua.h>
+
+#define MR_PARAMS_MAX 1000
+
+typedef struct mr_param mr_param;
+
+/* Its arrays and strings belong to the Lua state. */
+typedef struct {
+    const mr_recipe *recipe;
+    int p; /* A reference in the registry. */
+    mr_param *each;
+    mr_policy_param *shown;
+    size_t count;
+    char misspelling[160]; /* See mr_params_watch. */
+} mr_params;
+
+/* Reads the declarations at `declared` and makes `p`. The values are the configured ones or, unless
+ * `example` is 0, the defaults and those of the table or nil at that index. */
+void mr_params_open(lua_State *lua, mr_params *params, int declared, int example);
+/* Reads again each file that has changed. Returns whether any had. */
+bool mr_params_refresh(lua_State *lua, mr_params *params);
+/* From now on, reading a name that `p` lacks but that is close to one it has sets `misspelling`.
+ * That is no error, since a hook may be about to add the name. */
+void mr_params_watch(lua_State *lua, mr_params *params);
+
+#endif

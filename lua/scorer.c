@@ -1,0 +1,185 @@
+/* A policy as the engine calls it: `update`, the kernel, and `score` in the interpreter. */
+#include "lua/state.h"
+
+#include <math.h>
+
+enum { CALLS_PER_CLOCK_READING = 64 };
+
+/* Runs protected, since pushing a job's strings can run out of memory. */
+static int call_score(lua_State *lua)
+{
+    enum { POLICY = 1, JOB_VALUES, SCORE, JOB, PARAMS, CTX };
+    mr_policy *policy = lua_touserdata(lua, lua_upvalueindex(POLICY));
+    if (!policy->views.ctx_is_published)
+        mr_views_publish_ctx(lua, &policy->views);
+    mr_views_publish_job(lua, &policy->views, lua_upvalueindex(JOB_VALUES));
+    for (int upvalue = SCORE; upvalue <= CTX; upvalue++)
+        lua_pushvalue(lua, lua_upvalueindex(upvalue));
+    lua_call(lua, 3, 1);
+    return 1;
+}
+
+void mr_push_scorer(lua_State *lua, mr_policy *policy)
+{
+    const int references[] = {policy->views.job_values, policy->hooks[MR_SCORE], policy->views.job,
+                              policy->params.p, policy->views.ctx};
+    lua_pushlightuserdata(lua, policy);
+    for (size_t i = 0; i < MR_COUNT(references); i++)
+        lua_rawgeti(lua, LUA_REGISTRYINDEX, references[i]);
+    lua_pushcclosure(lua, call_score, 1 + MR_COUNT(references));
+}
+
+static void follow(mr_policy *policy, const mr_view *view)
+{
+    if (!policy->ctx_is_fixed)
+        mr_views_follow(&policy->views, view);
+}
+
+/* Pops what `score` returned. */
+static int take_score(const mr_sandbox *sandbox, double *score, mr_error *err)
+{
+    lua_State *lua = sandbox->lua;
+    int type = lua_type(lua, -1);
+    bool is_valid = type == LUA_TNUMBER || !lua_toboolean(lua, -1);
+    *score = type == LUA_TNUMBER ? lua_tonumber(lua, -1) : 0;
+    lua_pop(lua, 1);
+    if (!is_valid)
+        return mr_fail(err, MR_EPOLICY, "%s:%d: score returned a %s: expected a number",
+                       sandbox->label, sandbox->line, lua_typename(lua, type));
+    if (isnan(*score))
+        return mr_fail(err, MR_EPOLICY,
+                       "%s:%d: score returned NaN, as 0/0, 0*math.huge and math.huge/math.huge do",
+                       sandbox->label, sandbox->line);
+    return 0;
+}
+
+static int score_one(void *self, const mr_view *view, uint32_t slot, double *score, mr_error *err)
+{
+    mr_policy *policy = self;
+    mr_sandbox *sandbox = &policy->sandbox;
+    if (++policy->calls % CALLS_PER_CLOCK_READING == 0)
+        mr_sandbox_check_time(sandbox);
+    if (mr_sandbox_is_exhausted(sandbox))
+        return mr_sandbox_fail_exhausted(sandbox, err);
+    follow(policy, view);
+    policy->views.view = view;
+    policy->views.slot = slot;
+    lua_rawgeti(sandbox->lua, LUA_REGISTRYINDEX, policy->scorer);
+    int status = mr_sandbox_call_for_job(sandbox, 0, 1, MR_MESSAGE_HANDLER, policy->may_loop);
+    policy->views.view = NULL;
+    policy->views.slot = MR_NONE;
+    if (status != LUA_OK)
+        return mr_sandbox_fail(sandbox, status, err);
+    return take_score(sandbox, score, err);
+}
+
+/* ---- Before a pass -------------------------------------------------------------------------- */
+
+static int prepare_pass(lua_State *lua)
+{
+    mr_policy *policy = lua_touserdata(lua, 1);
+    bool was_changed = policy->is_changed;
+    policy->is_changed = true; /* In case one file is read and the next one fails. */
+    policy->is_changed = mr_params_refresh(lua, &policy->params) || was_changed;
+    mr_views_publish_ctx(lua, &policy->views);
+    mr_policy_call(lua, policy, MR_UPDATE);
+    return 0;
+}
+
+static int call_for_compiler(void *host, int argument_count, int result_count)
+{
+    mr_policy *policy = host;
+    return mr_sandbox_call_for_job(&policy->sandbox, argument_count, result_count, 0, true);
+}
+
+static void compile(mr_policy *policy, mr_jobs *jobs)
+{
+    if (policy->compiled && (!policy->is_changed || mr_compiled_is_current(policy->compiled)))
+        return;
+    mr_compiled_free(policy->compiled);
+    policy->compiled = mr_compile(&(mr_compile_request){
+        .lua = policy->sandbox.lua,
+        .score = policy->hooks[MR_SCORE],
+        .params = policy->params.p,
+        .jobs = jobs,
+        .has_peers = policy->views.has_peers,
+        .budget = (int64_t)MR_MIN(policy->sandbox.limits.job_instructions, INT64_MAX),
+        .call = call_for_compiler,
+        .host = policy,
+    });
+    const mr_refusal *refusal = policy->compiled ? mr_compiled_refusal(policy->compiled) : NULL;
+    policy->info.native = policy->compiled && !refusal;
+    policy->info.line = refusal ? refusal->line : 0;
+    policy->info.reason = refusal ? refusal->reason : "";
+    if (!policy->compiled)
+        policy->info.reason = "there was no memory to compile it";
+}
+
+static int update(void *self, mr_jobs *jobs, const mr_view *view, mr_error *err)
+{
+    mr_policy *policy = self;
+    mr_sandbox_begin_round(&policy->sandbox);
+    follow(policy, view);
+    mr_views_begin_update(&policy->views, view);
+    int result = mr_sandbox_run(&policy->sandbox, prepare_pass, policy, err);
+    mr_views_end_update(&policy->views);
+    policy->sandbox.line = policy->hook_lines[MR_SCORE];
+    if (result < 0)
+        return -1;
+    if (!policy->interpret)
+        compile(policy, jobs);
+    policy->is_changed = false;
+    return 0;
+}
+
+/* ---- The rest of the contract --------------------------------------------------------------- */
+
+static void begin_round(void *self)
+{
+    mr_sandbox_begin_round(&((mr_policy *)self)->sandbox);
+}
+
+static bool is_native(const void *self)
+{
+    return ((const mr_policy *)self)->info.native;
+}
+
+static bool score_batch(void *self, const mr_view *view, const mr_batch *batch,
+                        const mr_scale *scale, int32_t *points)
+{
+    mr_policy *policy = self;
+    follow(policy, view);
+    return mr_compiled_run(policy->compiled, view, batch, scale, policy->views.ctx_numbers, points);
+}
+
+static bool is_exhausted(const void *self)
+{
+    return mr_sandbox_is_exhausted(&((const mr_policy *)self)->sandbox);
+}
+
+static void destroy(void *self)
+{
+    mr_policy_free(self);
+}
+
+static const mr_scorer_ops policy_ops = {
+    .update = update,
+    .begin_round = begin_round,
+    .is_native = is_native,
+    .score_batch = score_batch,
+    .score_one = score_one,
+    .is_exhausted = is_exhausted,
+    .destroy = destroy,
+};
+
+mr_scorer mr_policy_scorer(mr_policy *policy)
+{
+    mr_scorer scorer = {&policy_ops, policy, .peer_field_count = policy->peer_field_count};
+    memcpy(scorer.peer_fields, policy->peer_fields, sizeof scorer.peer_fields);
+    return scorer;
+}
+
+mr_policy *mr_scorer_policy(const mr_scorer *scorer)
+{
+    return scorer && scorer->ops == &policy_ops ? scorer->self : NULL;
+}

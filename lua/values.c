@@ -1,0 +1,246 @@
+#include "lua/values.h"
+
+#include "formats/table.h"
+#include "formats/text.h"
+#include "formats/units.h"
+
+#include <math.h>
+
+enum { DESCRIPTION_MAX = 200, DESCRIPTION_DEPTH = 4 };
+
+static const char *skip_sign(const char *text)
+{
+    return text + (*text == '-' || *text == '+');
+}
+
+int mr_push_number(lua_State *lua, const char *text, mr_error *err)
+{
+    const char *digits = skip_sign(text);
+    int64_t integer = 0;
+    double number = 0;
+    if (mr_same_word(digits, ".inf") || mr_same_word(digits, "inf") ||
+        mr_same_word(text, "unlimited"))
+        lua_pushnumber(lua, *text == '-' ? -HUGE_VAL : HUGE_VAL);
+    else if (!digits[strspn(digits, "0123456789")] && mr_parse_integer(text, &integer, NULL) == 0)
+        lua_pushinteger(lua, integer);
+    else if (mr_parse_number(text, &number, err) == 0)
+        lua_pushnumber(lua, number);
+    else
+        return -1;
+    return 0;
+}
+
+void mr_push_seconds(lua_State *lua, mr_time seconds)
+{
+    if (seconds == MR_UNLIMITED)
+        lua_pushnumber(lua, HUGE_VAL);
+    else
+        lua_pushinteger(lua, seconds);
+}
+
+/* Words stay words, even "inf", and so does a code such as 007. */
+static void push_number_or_string(lua_State *lua, const char *text)
+{
+    const char *digits = skip_sign(text);
+    bool is_code = digits[0] == '0' && digits[1] >= '0' && digits[1] <= '9';
+    if (is_code || !strspn(digits, ".0123456789") || mr_push_number(lua, text, NULL) < 0)
+        lua_pushstring(lua, text);
+}
+
+static void push_scalar(lua_State *lua, const char *text, bool quoted)
+{
+    if (quoted)
+        lua_pushstring(lua, text);
+    else if (!*text || strcmp(text, "~") == 0 || mr_same_word(text, "null"))
+        lua_pushnil(lua);
+    else if (mr_same_word(text, "true") || mr_same_word(text, "false"))
+        lua_pushboolean(lua, mr_same_word(text, "true"));
+    else
+        push_number_or_string(lua, text);
+}
+
+void mr_push_node(lua_State *lua, const mr_node *node)
+{
+    luaL_checkstack(lua, 4, "a parameter is nested too deeply");
+    if (node->kind == MR_NODE_SCALAR) {
+        push_scalar(lua, node->text, node->quoted);
+        return;
+    }
+    lua_newtable(lua);
+    for (size_t i = 0; i < node->count; i++) {
+        const mr_node *item = &node->items[i];
+        if (node->kind == MR_NODE_SEQUENCE)
+            lua_pushinteger(lua, (lua_Integer)i + 1);
+        else if (item->key_quoted)
+            lua_pushstring(lua, item->key);
+        else
+            push_number_or_string(lua, item->key);
+        mr_push_node(lua, item);
+        lua_rawset(lua, -3);
+    }
+}
+
+/* ---- CSV files ------------------------------------------------------------------------------ */
+
+/* These three get the rows so far, the header's names and an mr_row. */
+enum { ROWS = 1, NAMES, CELLS };
+
+static int store_header(lua_State *lua)
+{
+    const mr_row *header = lua_touserdata(lua, CELLS);
+    for (size_t i = 0; i < header->count; i++) {
+        for (size_t earlier = 0; earlier < i && *header->cells[i]; earlier++) {
+            if (strcmp(header->cells[earlier], header->cells[i]) == 0)
+                luaL_error(lua, "two columns are called '%s'", mr_excerpt(header->cells[i]).text);
+        }
+        lua_pushstring(lua, header->cells[i]);
+        lua_rawseti(lua, NAMES, (lua_Integer)i + 1);
+    }
+    return 0;
+}
+
+static int store_row(lua_State *lua)
+{
+    const mr_row *row = lua_touserdata(lua, CELLS);
+    const char *key = row->cells[0];
+    if (!*key)
+        luaL_error(lua, "the first cell is empty: expected the name that the row is found by");
+    if (lua_getfield(lua, ROWS, key) != LUA_TNIL)
+        luaL_error(lua, "'%s' has a row already: expected one row each", mr_excerpt(key).text);
+    lua_createtable(lua, 0, (int)row->count);
+    for (size_t i = 0; i < row->count; i++) {
+        if (!*row->cells[i])
+            continue;
+        lua_rawgeti(lua, NAMES, (lua_Integer)i + 1);
+        if (i == 0)
+            lua_pushstring(lua, key);
+        else
+            push_number_or_string(lua, row->cells[i]);
+        lua_rawset(lua, -3);
+    }
+    lua_setfield(lua, ROWS, key);
+    return 0;
+}
+
+/* An error must not jump out of the reader, which holds memory and a file. */
+static int store(lua_State *lua, lua_CFunction step, const mr_row *row, mr_error *err)
+{
+    lua_pushcfunction(lua, step);
+    lua_pushvalue(lua, -3);
+    lua_pushvalue(lua, -3);
+    lua_pushlightuserdata(lua, (void *)row);
+    if (lua_pcall(lua, 3, 0, 0) == LUA_OK)
+        return 0;
+    mr_set_error(err, MR_EINVAL, "%s", lua_tostring(lua, -1));
+    lua_pop(lua, 1);
+    return -1;
+}
+
+static int take_header(void *lua, const mr_row *row, mr_error *err)
+{
+    return store(lua, store_header, row, err);
+}
+
+static int take_row(void *lua, const mr_row *row, mr_error *err)
+{
+    return store(lua, store_row, row, err);
+}
+
+int mr_push_csv(lua_State *lua, const char *path, mr_error *err)
+{
+    luaL_checkstack(lua, 6, NULL);
+    lua_newtable(lua);
+    lua_newtable(lua);
+    mr_table_reader reader = {.header = take_header, .row = take_row, .data = lua};
+    int result = mr_read_table_file(path, &reader, err);
+    lua_pop(lua, result < 0 ? 2 : 1);
+    return result;
+}
+
+/* ---- Describing ----------------------------------------------------------------------------- */
+
+static bool precedes(lua_State *lua, int a, int b)
+{
+    if (lua_type(lua, a) != lua_type(lua, b))
+        return lua_isnil(lua, a) || (lua_type(lua, a) == LUA_TNUMBER && !lua_isnil(lua, b));
+    return lua_compare(lua, a, b, LUA_OPLT);
+}
+
+bool mr_next_in_order(lua_State *lua, int table)
+{
+    int last = lua_gettop(lua);
+    int best = last + 1;
+    lua_pushnil(lua);
+    for (lua_pushnil(lua); lua_next(lua, table);) {
+        lua_pop(lua, 1);
+        if (lua_isstring(lua, -1) && precedes(lua, last, -1) &&
+            (lua_isnil(lua, best) || precedes(lua, -1, best)))
+            lua_copy(lua, -1, best);
+    }
+    lua_remove(lua, last);
+    if (lua_isnil(lua, -1)) {
+        lua_pop(lua, 1);
+        return false;
+    }
+    lua_pushvalue(lua, -1);
+    lua_rawget(lua, table);
+    return true;
+}
+
+typedef struct {
+    char text[DESCRIPTION_MAX];
+    size_t length;
+    bool is_cut;
+} description;
+
+static void append(description *out, const char *text)
+{
+    size_t length = strlen(text);
+    out->is_cut |= length >= sizeof out->text - out->length;
+    if (out->is_cut)
+        return;
+    memcpy(out->text + out->length, text, length + 1);
+    out->length += length;
+}
+
+static void describe(lua_State *lua, int index, int depth, description *out)
+{
+    int top = lua_gettop(lua);
+    luaL_checkstack(lua, 8, NULL);
+    if (lua_type(lua, index) == LUA_TNUMBER && !lua_isinteger(lua, index)) {
+        append(out, mr_format_number(lua_tonumber(lua, index)).text);
+    } else if (lua_isstring(lua, index) || lua_isboolean(lua, index)) {
+        append(out, mr_excerpt(luaL_tolstring(lua, index, NULL)).text);
+    } else if (!lua_istable(lua, index) || depth == DESCRIPTION_DEPTH) {
+        append(out, luaL_typename(lua, index));
+    } else {
+        bool is_list = lua_rawlen(lua, index) > 0;
+        append(out, is_list ? "[" : "{");
+        lua_pushnil(lua);
+        for (lua_Integer n = 1; !out->is_cut && mr_next_in_order(lua, index); n++) {
+            append(out, n > 1 ? ", " : "");
+            if (!is_list || !lua_isinteger(lua, -2) || lua_tointeger(lua, -2) != n) {
+                describe(lua, top + 1, depth, out);
+                append(out, ": ");
+            }
+            describe(lua, top + 2, depth + 1, out);
+            lua_pop(lua, 1);
+        }
+        append(out, is_list ? "]" : "}");
+    }
+    lua_settop(lua, top);
+}
+
+const char *mr_push_description(lua_State *lua, int index)
+{
+    description out = {0};
+    describe(lua, lua_absindex(lua, index), 0, &out);
+    return lua_pushfstring(lua, "%s%s", out.text, out.is_cut ? "..." : "");
+}
+
+void *mr_keep(lua_State *lua)
+{
+    void *bytes = lua_isuserdata(lua, -1) ? lua_touserdata(lua, -1) : (void *)lua_tostring(lua, -1);
+    luaL_ref(lua, LUA_REGISTRYINDEX);
+    return bytes;
+}

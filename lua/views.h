@@ -1,0 +1,53 @@
+/* What a policy sees of the engine: `job`, `job.peers`, `job.extra` and `ctx`, all read-only. */
+#ifndef MR_LUA_VIEWS_H
+#define MR_LUA_VIEWS_H
+
+#include "lua/compiler/compile.h"
+
+#define MR_HOT_FIELDS_MAX 32
+
+extern const char *const mr_ctx_names[]; /* By mr_ctx_field, then NULL. */
+
+typedef struct {
+    const mr_view *view; /* NULL while neither `score` nor `update` runs. */
+    uint32_t slot;       /* Of the job being scored, or MR_NONE. */
+    bool has_peers;
+
+    /* References in the registry. */
+    int job;
+    int job_values;
+    int ctx;
+    int ctx_values;
+
+    /* The fields that `score` has read so far. They are written to a table before each call, where
+     * Lua finds them without calling back into C. */
+    const mr_field *hot[MR_HOT_FIELDS_MAX];
+    size_t hot_count;
+
+    int64_t ctx_numbers[MR_CTX_COUNT];
+    bool ctx_is_known;
+    bool ctx_is_published; /* Lua has those numbers. */
+
+    uint64_t update; /* Counts the updates; a job from ctx.jobs() lasts for one. */
+    bool is_updating;
+    uint64_t free_visits; /* Slots that ctx.jobs() may still visit without charge. */
+} mr_views;
+
+/* `views` is zeroed, and must not move afterwards. */
+void mr_views_open(lua_State *lua, mr_views *views);
+
+/* Brings `ctx_numbers` into line with `view`. */
+void mr_views_follow(mr_views *views, const mr_view *view);
+/* Sets the hour, weekday, day and month that go with numbers[MR_CTX_NOW]. */
+void mr_set_calendar(int64_t numbers[MR_CTX_COUNT], bool utc);
+
+/* Gives Lua the numbers of `ctx`. */
+void mr_views_publish_ctx(lua_State *lua, mr_views *views);
+/* Makes `job` the one in `views->slot`. `job_values` is at `index`. */
+void mr_views_publish_job(lua_State *lua, const mr_views *views, int index);
+
+/* ctx.jobs() works between these two. */
+void mr_views_begin_update(mr_views *views, const mr_view *view);
+void mr_views_end_update(mr_views *views);
+
+#endif
