@@ -1,5 +1,7 @@
 #include "engine/fields.h"
 
+#include "engine/tres.h"
+
 #include <inttypes.h>
 
 #define NUMBER_ROW(constant, member, unit, flags, least, most, help)                               \
@@ -94,5 +96,7 @@ int mr_check_job(const mr_job *job, mr_error *err)
         return mr_fail(err, MR_EINVAL, "the job has no id");
     if (job->state < MR_READY || job->state > MR_RUNNING)
         return mr_fail(err, MR_EINVAL, "state is %d: expected an mr_state", (int)job->state);
+    if (job->tres && mr_tres_check(job->tres, err) < 0)
+        return mr_fail_at(err, "tres");
     return check_numbers(job, err);
 }

@@ -54,16 +54,6 @@ void mr_rules_free(mr_rules *rules)
     free(rules);
 }
 
-uint32_t mr_keep_text(mr_symbols *symbols, const char **text, mr_error *err)
-{
-    uint32_t symbol = mr_symbols_add(symbols, *text);
-    if (symbol == MR_NONE)
-        mr_set_error(err, MR_ENOMEM, "out of memory");
-    else
-        *text = mr_symbols_text(symbols, symbol);
-    return symbol;
-}
-
 static uint32_t index_of(const mr_symbols *names, const char *name)
 {
     uint32_t symbol = mr_symbols_find(names, name);
@@ -104,7 +94,7 @@ int mr_rules_set_settings(mr_rules *rules, const mr_settings *settings, mr_error
     mr_settings ours = mr_settings_defaults();
     mr_tres_weights weights;
     if (mr_adopt(&ours, settings, "mr_settings", err) < 0 || check_settings(&ours, err) < 0 ||
-        mr_keep_text(&rules->texts, &ours.tres_weights, err) == MR_NONE)
+        mr_symbols_keep(&rules->texts, &ours.tres_weights, err) == MR_NONE)
         return -1;
     if (mr_tres_parse_weights(ours.tres_weights, &weights, err) < 0)
         return mr_fail_at(err, "tres_weights");
@@ -130,8 +120,8 @@ static int prepare_partition(mr_rules *rules, mr_partition *partition, mr_tres_w
     if (strchr(partition->name, ','))
         return mr_fail(err, MR_EINVAL, "a name cannot hold a comma: set each partition alone");
     if (check_least("max_time", partition->max_time, 0, err) < 0 ||
-        mr_keep_text(&rules->texts, &partition->tres, err) == MR_NONE ||
-        mr_keep_text(&rules->texts, &partition->billing_weights, err) == MR_NONE)
+        mr_symbols_keep(&rules->texts, &partition->tres, err) == MR_NONE ||
+        mr_symbols_keep(&rules->texts, &partition->billing_weights, err) == MR_NONE)
         return -1;
     if (mr_tres_check(partition->tres, err) < 0)
         return mr_fail_at(err, "tres");
@@ -153,7 +143,7 @@ int mr_rules_set_partition(mr_rules *rules, const mr_partition *partition, mr_er
         return -1;
     if (prepare_partition(rules, &ours, &billing, err) < 0)
         return mr_fail_at(err, "partition '%s'", ours.name);
-    uint32_t index = mr_keep_text(&rules->partition_names, &ours.name, err);
+    uint32_t index = mr_symbols_keep(&rules->partition_names, &ours.name, err);
     if (index == MR_NONE) {
         free(billing.items);
         return -1;
@@ -201,7 +191,7 @@ int mr_rules_set_qos(mr_rules *rules, const mr_qos *qos, mr_error *err)
                        ours.usage_factor, LARGEST_USAGE_FACTOR);
     if (MR_RESERVE(rules->qos, rules->qos_capacity, mr_symbols_end(&rules->qos_names) + 1, err) < 0)
         return -1;
-    uint32_t index = mr_keep_text(&rules->qos_names, &ours.name, err);
+    uint32_t index = mr_symbols_keep(&rules->qos_names, &ours.name, err);
     if (index == MR_NONE)
         return -1;
     rules->qos[index].given = ours;

@@ -108,6 +108,12 @@ const double *mr_shares_factors(const mr_shares *shares)
     return shares->factors;
 }
 
+double mr_shares_of_cluster(const mr_shares *shares, uint32_t association)
+{
+    const mr_node *node = &shares->nodes[association];
+    return (node->defers ? &shares->nodes[node->sponsor] : node)->cluster_share;
+}
+
 void mr_shares_inherit(mr_shares *shares, const mr_shares *old, mr_time now)
 {
     if (!old->started) {

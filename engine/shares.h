@@ -23,6 +23,8 @@ void mr_shares_stop(mr_shares *shares, uint32_t association, double rate, mr_tim
 void mr_shares_update(mr_shares *shares, mr_time now);
 /* By association, as of the last update. The array stays where it is for the life of the rules. */
 const double *mr_shares_factors(const mr_shares *shares);
+/* The part of the whole machine that its shares, or those that it defers to, come to. */
+double mr_shares_of_cluster(const mr_shares *shares, uint32_t association);
 
 /* Takes over the usage, as of `now`, of each association that `old` has too, unless its configured
  * usage differs. Running rates are not copied. */

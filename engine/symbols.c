@@ -126,3 +126,13 @@ uint32_t mr_symbols_add(mr_symbols *symbols, const char *text)
 {
     return text ? mr_symbols_add_bytes(symbols, text, strlen(text)) : 0;
 }
+
+uint32_t mr_symbols_keep(mr_symbols *symbols, const char **text, mr_error *err)
+{
+    uint32_t symbol = mr_symbols_add(symbols, *text);
+    if (symbol == MR_NONE)
+        mr_set_error(err, MR_ENOMEM, "out of memory");
+    else
+        *text = mr_symbols_text(symbols, symbol);
+    return symbol;
+}

@@ -31,6 +31,8 @@ uint32_t mr_symbols_add_bytes(mr_symbols *symbols, const void *bytes, size_t len
 /* The same two for strings. NULL is the empty one. */
 uint32_t mr_symbols_find(const mr_symbols *symbols, const char *text);
 uint32_t mr_symbols_add(mr_symbols *symbols, const char *text);
+/* mr_symbols_add, which also points `*text` at the table's own copy, or else fills `err`. */
+uint32_t mr_symbols_keep(mr_symbols *symbols, const char **text, mr_error *err);
 
 /* One past the highest symbol. */
 static inline size_t mr_symbols_end(const mr_symbols *symbols)

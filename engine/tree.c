@@ -105,10 +105,10 @@ int mr_tree_set(mr_shares *tree, const mr_association *association, mr_error *er
     mr_association ours = *association;
     key names;
     if (check(&ours, err) < 0 ||
-        (names.account = mr_keep_text(&tree->names, &ours.account, err)) == MR_NONE ||
-        (names.user = mr_keep_text(&tree->names, &ours.user, err)) == MR_NONE ||
-        (names.partition = mr_keep_text(&tree->names, &ours.partition, err)) == MR_NONE ||
-        mr_keep_text(&tree->names, &ours.parent, err) == MR_NONE ||
+        (names.account = mr_symbols_keep(&tree->names, &ours.account, err)) == MR_NONE ||
+        (names.user = mr_symbols_keep(&tree->names, &ours.user, err)) == MR_NONE ||
+        (names.partition = mr_symbols_keep(&tree->names, &ours.partition, err)) == MR_NONE ||
+        mr_symbols_keep(&tree->names, &ours.parent, err) == MR_NONE ||
         MR_RESERVE(tree->given, tree->capacity, mr_symbols_end(&tree->keys) + 1, err) < 0)
         return -1;
     uint32_t index = mr_symbols_add_bytes(&tree->keys, &names, sizeof names);

@@ -68,9 +68,6 @@ struct mr_shares {
     mr_time now;
 };
 
-/* Points `*text` at the table's own copy, and returns its symbol or MR_NONE. */
-uint32_t mr_keep_text(mr_symbols *symbols, const char **text, mr_error *err);
-
 /* tree.c: the associations as they are given. */
 mr_shares *mr_tree_new(void);
 void mr_tree_free(mr_shares *tree);
