@@ -1,1 +1,1 @@
-moonrank_room(slurm USES moonrank_formats)
+moonrank_room(slurm USES moonrank_conf)

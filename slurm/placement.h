@@ -1,0 +1,17 @@
+/* Slurm's job size counts the CPUs of the scheduler's last trial placement, which no command
+ * prints. It is more than the request where jobs get whole cores, sockets or nodes. */
+#ifndef MR_SLURM_PLACEMENT_H
+#define MR_SLURM_PLACEMENT_H
+
+#include "slurm/cluster.h"
+#include "slurm/squeue_json.h"
+
+typedef struct {
+    int64_t cpus;
+    bool is_guess; /* It depends on which nodes the scheduler picked, or whether it has tried. */
+} mr_placement;
+
+/* For a pending job. */
+mr_placement mr_predict_placement(const mr_cluster *cluster, const mr_squeue_job *job);
+
+#endif

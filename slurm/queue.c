@@ -1,0 +1,146 @@
+#include "slurm/queue.h"
+
+#include "formats/text.h"
+#include "formats/units.h"
+#include "slurm/placement.h"
+
+#include <moonrank/engine.h>
+
+#include <stdlib.h>
+
+/* Factors that each round to 0 cannot add up to more. */
+#define MOST_FROM_UNSEEN_FACTORS 4
+
+static int take_row(void *data, const mr_sprio_row *row, mr_error *err)
+{
+    mr_sprio_marks *marks = data;
+    size_t end = mr_symbols_end(&marks->ids);
+    const char *id = row->id;
+    if (MR_RESERVE(marks->marks, marks->capacity, end + 1, err) < 0)
+        return -1;
+    uint32_t symbol = mr_symbols_keep(&marks->ids, &id, err);
+    if (symbol == MR_NONE)
+        return -1;
+    /* A job in several partitions is bare only if it is so in each. */
+    if (symbol == end || row->kind == MR_SPRIO_FACTORS)
+        marks->marks[symbol] = (mr_sprio_mark){row->site, row->priority, row->kind};
+    return 0;
+}
+
+int mr_read_sprio_marks(mr_sprio_marks *marks, mr_input *input, mr_error *err)
+{
+    return mr_read_sprio(input, take_row, marks, err);
+}
+
+void mr_sprio_marks_clear(mr_sprio_marks *marks)
+{
+    mr_symbols_clear(&marks->ids);
+    free(marks->marks);
+    *marks = (mr_sprio_marks){0};
+}
+
+/* Jobs that one note is about. */
+typedef struct {
+    size_t count;
+    int64_t first;
+} tally;
+
+typedef struct {
+    const mr_slurm_queue *queue;
+    mr_engine *scratch; /* Under Slurm's own rules. It is made when first needed. */
+    tally guessed;
+    tally unlisted;
+} reading;
+
+static void count_job(tally *jobs, const mr_squeue_job *job)
+{
+    if (jobs->count++ == 0)
+        jobs->first = job->job_id;
+}
+
+static int open_scratch(reading *state, mr_error *err)
+{
+    mr_rules *rules = mr_rules_new(err);
+    if (!rules || mr_cluster_rules(state->queue->cluster, rules, err) < 0) {
+        mr_rules_free(rules);
+        return -1;
+    }
+    state->scratch = mr_engine_new(rules, err);
+    return state->scratch ? 0 : -1;
+}
+
+/* A low priority with no factors is either fixed or all that the job has earned. */
+static int fix_unless_earned(reading *state, mr_job *job, int64_t priority, mr_error *err)
+{
+    if (priority > MOST_FROM_UNSEEN_FACTORS) {
+        job->fixed_priority = priority;
+        return 0;
+    }
+    if ((!state->scratch && open_scratch(state, err) < 0) ||
+        mr_submit(state->scratch, job, state->queue->now, err) < 0)
+        return -1;
+    const mr_explanation *earned = mr_explain(state->scratch, job->id, NULL, err);
+    if (!earned)
+        return -1;
+    if (earned->priority != priority)
+        job->fixed_priority = priority;
+    return mr_cancel(state->scratch, job->id, state->queue->now, err);
+}
+
+static int apply_mark(reading *state, const mr_squeue_job *slurm, mr_job *job, mr_error *err)
+{
+    const mr_sprio_marks *marks = state->queue->marks;
+    uint32_t symbol = mr_symbols_find(&marks->ids, job->id);
+    if (symbol == MR_NONE) {
+        if (job->state == MR_READY)
+            count_job(&state->unlisted, slurm);
+        return 0;
+    }
+    const mr_sprio_mark *mark = &marks->marks[symbol];
+    job->manual = mark->site;
+    if (mark->kind == MR_SPRIO_GARBLED)
+        job->fixed_priority = slurm->priority;
+    else if (mark->kind == MR_SPRIO_BARE && job->state != MR_HELD)
+        return fix_unless_earned(state, job, mark->priority, err);
+    return 0;
+}
+
+static int take_job(void *data, const mr_squeue_job *slurm, mr_error *err)
+{
+    reading *state = data;
+    mr_job job = slurm->job;
+    if (job.state != MR_RUNNING) {
+        mr_placement placement = mr_predict_placement(state->queue->cluster, slurm);
+        job.placed_cpus = placement.cpus == job.cpus ? 0 : placement.cpus;
+        if (placement.is_guess)
+            count_job(&state->guessed, slurm);
+        if (apply_mark(state, slurm, &job, err) < 0)
+            return -1;
+    }
+    return state->queue->sink(state->queue->data, &job, err);
+}
+
+static void report(const mr_cluster *cluster, const tally *jobs, const char *trouble)
+{
+    mr_short_text first = mr_format_integer(jobs->first);
+    if (jobs->count == 1)
+        mr_note(cluster->log, cluster->log_data, "job %s: %s", first.text, trouble);
+    else if (jobs->count)
+        mr_note(cluster->log, cluster->log_data, "job %s and %zu more: %s", first.text,
+                jobs->count - 1, trouble);
+}
+
+int mr_read_slurm_queue(const char *path, const mr_slurm_queue *queue, mr_error *err)
+{
+    reading state = {.queue = queue};
+    int status = mr_read_squeue_json(path, take_job, &state, err);
+    mr_engine_free(state.scratch);
+    if (status < 0)
+        return -1;
+    if (queue->cluster->settings.weights[MR_JOB_SIZE])
+        report(queue->cluster, &state.guessed,
+               "job size is an estimate, since Slurm does not show how it last placed the job");
+    report(queue->cluster, &state.unlisted,
+           "not in sprio's listing, so any site factor or fixed priority is unknown");
+    return 0;
+}

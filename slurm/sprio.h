@@ -1,0 +1,30 @@
+/* sprio's listing, with pipes or in fixed columns. It alone shows a job's site factor, and whether
+ * its priority is fixed. */
+#ifndef MR_SLURM_SPRIO_H
+#define MR_SLURM_SPRIO_H
+
+#include "formats/input.h"
+
+#define MR_SPRIO_COMMAND "sprio -o '%i|%r|%u|%Y|%S|%A|%B|%F|%J|%P|%Q|%N|%T'"
+
+typedef enum {
+    MR_SPRIO_FACTORS, /* Some factor shows. */
+    MR_SPRIO_BARE,    /* None does: the priority is fixed, or all round to 0. */
+    MR_SPRIO_GARBLED, /* Fixed, in several partitions. sprio then prints nonsense, priority too. */
+} mr_sprio_kind;
+
+/* Its texts last for one call. */
+typedef struct {
+    const char *id;
+    const char *partition; /* "" if it is not listed. */
+    int64_t priority;
+    int64_t site;
+    mr_sprio_kind kind;
+} mr_sprio_row;
+
+/* Gives 0, or -1 with `err` set; the reader then puts "FILE:LINE: " before the error. */
+typedef int (*mr_sprio_sink)(void *data, const mr_sprio_row *row, mr_error *err);
+
+int mr_read_sprio(mr_input *input, mr_sprio_sink sink, void *data, mr_error *err);
+
+#endif
