@@ -1,0 +1,221 @@
+#include "lua/compiler/deferred.h"
+
+static mr_value *term_value(mr_tracer *t, const mr_term_key *key)
+{
+    return mr_value_of(t, (mr_atom){MR_ATOM_TERM, .term = mr_add_term(t->work, t->terms, key)});
+}
+
+mr_value *mr_text_value(mr_tracer *t, uint32_t column)
+{
+    uint32_t types =
+        MR_TYPE_SET(LUA_TSTRING) | (column >= MR_TEXT_EXTRA ? MR_TYPE_SET(LUA_TNIL) : 0);
+    return term_value(t, &(mr_term_key){.op = MR_TERM_TEXT, .detail = column, .types = types});
+}
+
+mr_ref mr_term_aspect(mr_tracer *t, uint32_t term, mr_aspect aspect)
+{
+    uint32_t key_set = t->terms->items[term].key_set;
+    mr_ref find = mr_find(t->graph, key_set, t->terms->key_sets[key_set].numbers);
+    return mr_aspect_of(t->graph, find, term, aspect);
+}
+
+mr_ref mr_term_has_type(mr_tracer *t, uint32_t term, int type)
+{
+    mr_ref actual = mr_term_aspect(t, term, MR_ASPECT_TYPE);
+    return mr_binary(t->graph, MR_OP_EQUAL, actual, mr_constant(t->graph, type));
+}
+
+static uint32_t term_of(mr_tracer *t, mr_atom atom)
+{
+    mr_term_key key = {.types = mr_atom_types(t, atom)};
+    if (atom.kind == MR_ATOM_TERM)
+        return atom.term;
+    if (atom.kind == MR_ATOM_KNOWN) {
+        key.known = atom.known;
+    } else if (atom.kind == MR_ATOM_NUMBER) {
+        key.op = atom.number.is_integer == MR_TRUE ? MR_TERM_INTEGER : MR_TERM_FLOAT;
+        key.detail = atom.number.value;
+    } else {
+        mr_refuse(t->work, "it uses %s in a way that only the interpreter can follow",
+                  atom.kind == MR_ATOM_TABLE     ? "a table of its own"
+                  : atom.kind >= MR_ATOM_CLOSURE ? "a function of its own"
+                                                 : "`job` or `ctx` as a whole");
+    }
+    return mr_add_term(t->work, t->terms, &key);
+}
+
+static mr_value *put_off(mr_tracer *t, const mr_atom *atoms, const mr_deferral *deferral)
+{
+    mr_term_key key = {.op = deferral->op, .types = deferral->types};
+    for (; key.count < deferral->count; key.count++)
+        key.arguments[key.count] = term_of(t, atoms[key.count]);
+    mr_value *value = term_value(t, &key);
+    if (deferral->may_fail)
+        mr_doubt(t, mr_term_has_type(t, value->cases[0].atom.term, LUA_TNONE));
+    return value;
+}
+
+static mr_value *do_now(mr_tracer *t, const mr_atom *atoms, const mr_deferral *deferral)
+{
+    lua_State *lua = t->work->lua;
+    int top = lua_gettop(lua);
+    for (size_t i = 0; i < deferral->count; i++) {
+        if (atoms[i].known.type == LUA_TTABLE && deferral->op >= MR_TERM_CALL)
+            mr_fold_place(t, (mr_place){.kind = MR_PLACE_CONTENTS, .owner = atoms[i].known});
+        mr_push_known(lua, atoms[i].known);
+    }
+    if (mr_apply_term(t->request, deferral->op, (int)deferral->count))
+        return mr_known_value(t, mr_pop_known(lua));
+    lua_settop(lua, top);
+    return mr_give_up(t);
+}
+
+/* Lua writes 2 and 2.0 differently, so a term must know which one its key is. */
+static mr_value *defer_by_subtype(mr_tracer *t, const mr_atom *atoms, size_t mixed,
+                                  const mr_deferral *deferral)
+{
+    mr_atom copies[MR_TERM_ARGUMENTS_MAX];
+    memcpy(copies, atoms, deferral->count * sizeof *atoms);
+    mr_ref path = t->path, is_integer = atoms[mixed].number.is_integer;
+    copies[mixed].number.is_integer = MR_TRUE;
+    t->path = mr_and(t->graph, path, is_integer);
+    mr_value *integer = mr_defer(t, copies, deferral);
+    copies[mixed].number.is_integer = MR_FALSE;
+    t->path = mr_and(t->graph, path, mr_not(t->graph, is_integer));
+    mr_value *real = mr_defer(t, copies, deferral);
+    t->path = path;
+    return mr_choose(t, is_integer, integer, real);
+}
+
+mr_value *mr_defer(mr_tracer *t, const mr_atom *atoms, const void *data)
+{
+    const mr_deferral *deferral = data;
+    bool are_known = true;
+    for (size_t i = 0; i < deferral->count; i++) {
+        bool is_known = atoms[i].kind == MR_ATOM_KNOWN;
+        if (atoms[i].kind == MR_ATOM_NUMBER && atoms[i].number.is_integer > MR_TRUE)
+            return defer_by_subtype(t, atoms, i, deferral);
+        if (is_known && atoms[i].known.type == LUA_TFUNCTION && i > 0 &&
+            deferral->op >= MR_TERM_CALL)
+            mr_refuse(t->work, "it gives a function to a library function");
+        are_known &= is_known;
+    }
+    return are_known ? do_now(t, atoms, deferral) : put_off(t, atoms, deferral);
+}
+
+mr_known mr_fold_place(mr_tracer *t, mr_place place)
+{
+    return mr_read_and_watch(t->work, t->watches, place);
+}
+
+bool mr_should_put_off(mr_tracer *t, mr_place place)
+{
+    bool should = t->heeds_restless && mr_is_restless(t->work->lua, place);
+    t->has_put_off |= should;
+    return should;
+}
+
+mr_value *mr_read_place(mr_tracer *t, mr_place place)
+{
+    if (!mr_should_put_off(t, place))
+        return mr_known_value(t, mr_fold_place(t, place));
+    const mr_atom atoms[] = {mr_known_atom(place.owner), mr_known_atom(place.key)};
+    mr_term_op op = place.kind == MR_PLACE_UPVALUE ? MR_TERM_UPVALUE : MR_TERM_INDEX;
+    return put_off(t, atoms, &(mr_deferral){op, 2, MR_ANY_TYPE, true});
+}
+
+mr_known mr_list_item(mr_tracer *t, mr_known list, size_t index)
+{
+    lua_State *lua = t->work->lua;
+    mr_push_known(lua, list);
+    lua_rawgeti(lua, -1, (lua_Integer)index);
+    lua_remove(lua, -2);
+    return mr_pop_known(lua);
+}
+
+mr_value *mr_list_value(mr_tracer *t, mr_value *list, int64_t index, uint32_t types)
+{
+    mr_deferral deferral = {MR_TERM_INDEX, 2, types, false};
+    return mr_for_each_case(t, MR_VALUES(list, mr_integer_value(t, index)), mr_defer, &deferral);
+}
+
+typedef struct {
+    mr_known *items;
+    size_t count;
+    size_t most; /* `count` stops at one more. */
+} candidates;
+
+static void add_candidate(mr_tracer *t, candidates *list, mr_known known)
+{
+    if ((known.type != LUA_TTABLE && known.type != LUA_TFUNCTION) || list->count > list->most)
+        return;
+    for (size_t i = 0; i < list->count; i++) {
+        if (mr_known_same(list->items[i], known))
+            return;
+    }
+    list->items = mr_extend(t->work, list->items, list->count, sizeof known);
+    list->items[list->count++] = known;
+}
+
+static void add_fields(mr_tracer *t, candidates *list, mr_known table, const mr_term_key *key)
+{
+    if (key->op == MR_TERM_KNOWN) {
+        add_candidate(t, list, mr_fold_place(t, (mr_place){MR_PLACE_FIELD, table, key->known}));
+        return;
+    }
+    mr_known contents = mr_fold_place(t, (mr_place){.kind = MR_PLACE_CONTENTS, .owner = table});
+    for (size_t i = 2; list->count <= list->most; i += 2) {
+        mr_known field = mr_list_item(t, contents, i);
+        if (field.type == LUA_TNIL)
+            break;
+        add_candidate(t, list, field);
+    }
+}
+
+static candidates candidates_of(mr_tracer *t, uint32_t term, size_t most)
+{
+    candidates list = {.most = most};
+    const mr_term *terms = t->terms->items;
+    const mr_term_key *key = &terms[term].key;
+    if (key->op == MR_TERM_KNOWN) {
+        add_candidate(t, &list, key->known);
+    } else if (key->op == MR_TERM_UPVALUE) {
+        mr_place place = {MR_PLACE_UPVALUE, terms[key->arguments[0]].key.known,
+                          terms[key->arguments[1]].key.known};
+        add_candidate(t, &list, mr_fold_place(t, place));
+    } else if (key->op == MR_TERM_INDEX) {
+        candidates owners = candidates_of(t, key->arguments[0], most);
+        if (owners.count > most)
+            return owners;
+        for (size_t i = 0; i < owners.count; i++) {
+            if (owners.items[i].type == LUA_TTABLE)
+                add_fields(t, &list, owners.items[i], &terms[key->arguments[1]].key);
+        }
+    }
+    return list;
+}
+
+static mr_value *enumerate_atom(mr_tracer *t, const mr_atom *atom, const void *most)
+{
+    candidates list = {0};
+    if (atom->kind == MR_ATOM_TERM)
+        list = candidates_of(t, atom->term, *(const size_t *)most);
+    if (list.count == 0 || list.count > list.most)
+        return mr_value_of(t, *atom);
+    mr_value *value = MR_NEW(t->work, mr_value, 1);
+    mr_ref is_other = MR_TRUE;
+    for (size_t i = 0; i < list.count; i++) {
+        const mr_atom pair[] = {*atom, mr_known_atom(list.items[i])};
+        mr_deferral equal = {MR_TERM_EQUAL, 2, MR_TYPE_SET(LUA_TBOOLEAN), false};
+        mr_ref is_it = mr_is_true(t, put_off(t, pair, &equal));
+        mr_add_case(t, value, mr_and(t->graph, is_other, is_it), pair[1]);
+        is_other = mr_and(t->graph, is_other, mr_not(t->graph, is_it));
+    }
+    mr_doubt(t, is_other);
+    return value;
+}
+
+mr_value *mr_enumerate(mr_tracer *t, mr_value *value, size_t most)
+{
+    return mr_for_each_case(t, MR_VALUES(value), enumerate_atom, &most);
+}

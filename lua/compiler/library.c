@@ -1,0 +1,260 @@
+#include "lua/compiler/library.h"
+
+#include "lua/compiler/deferred.h"
+#include "lua/compiler/indexing.h"
+#include "lua/compiler/loops.h"
+#include "lua/compiler/operators.h"
+
+#define NILS     MR_TYPE_SET(LUA_TNIL)
+#define BOOLEANS MR_TYPE_SET(LUA_TBOOLEAN)
+#define NUMBERS  MR_TYPE_SET(LUA_TNUMBER)
+#define STRINGS  MR_TYPE_SET(LUA_TSTRING)
+#define TABLES   MR_TYPE_SET(LUA_TTABLE)
+
+/* Its address is the registry's key to a table from each library function to its name. */
+static const char library_names = 0;
+
+/* Notes the functions of the table at the top of the stack. Returns with the stack as it was. */
+static void learn_table(lua_State *lua, int names, const char *prefix)
+{
+    for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
+        if (lua_type(lua, -2) != LUA_TSTRING)
+            continue;
+        const char *name = lua_tostring(lua, -2);
+        if (lua_istable(lua, -1) && !*prefix && strcmp(name, "_G") != 0) {
+            learn_table(lua, names, name);
+        } else if (lua_isfunction(lua, -1)) {
+            lua_pushvalue(lua, -1);
+            /* math.atan2, where there is one, is math.atan. */
+            lua_pushfstring(lua, "%s%s%s", prefix, *prefix ? "." : "",
+                            strcmp(name, "atan2") ? name : "atan");
+            lua_rawset(lua, names);
+        }
+    }
+}
+
+void mr_compiler_learn_library(lua_State *lua, int index)
+{
+    index = lua_absindex(lua, index);
+    lua_newtable(lua);
+    lua_pushvalue(lua, index);
+    learn_table(lua, lua_gettop(lua) - 1, "");
+    lua_pop(lua, 1);
+    lua_rawsetp(lua, LUA_REGISTRYINDEX, &library_names);
+}
+
+const char *mr_library_name(mr_tracer *t, mr_known function)
+{
+    lua_State *lua = t->work->lua;
+    int top = lua_gettop(lua);
+    const char *name = NULL;
+    if (lua_rawgetp(lua, LUA_REGISTRYINDEX, &library_names) == LUA_TTABLE) {
+        mr_push_known(lua, function);
+        lua_rawget(lua, -2);
+        name = lua_tostring(lua, -1);
+    }
+    lua_settop(lua, top);
+    return mr_or_empty(name);
+}
+
+static mr_value *defer_call(const mr_library_call *c, mr_term_op op, uint32_t types)
+{
+    mr_values arguments = c->call->arguments;
+    mr_values all = {MR_NEW(c->t->work, mr_value *, arguments.count + 1), arguments.count + 1};
+    all.items[0] = mr_known_value(c->t, c->function);
+    for (size_t i = 0; i < arguments.count; i++)
+        all.items[i + 1] = arguments.items[i];
+    return mr_for_each_case(c->t, all, mr_defer, &(mr_deferral){op, all.count, types, true});
+}
+
+/* A function that changes nothing and has one result, whose possible types are the detail. */
+static void pure(const mr_library_call *c)
+{
+    mr_return_one(c, defer_call(c, MR_TERM_CALL, c->detail));
+}
+
+/* How many results the call is likely to have at most: find and match add one for each capture. */
+static size_t likely_result_count(const mr_library_call *c)
+{
+    mr_known pattern;
+    size_t count = 2;
+    if (mr_is_known(c->t, mr_argument(c, 1), &pattern) && pattern.type == LUA_TSTRING) {
+        for (const char *at = mr_known_text(c->t->work->lua, pattern); *at; at++)
+            count += *at == '(';
+    }
+    return count;
+}
+
+static void pure_with_several_results(const mr_library_call *c)
+{
+    mr_tracer *t = c->t;
+    int wanted = c->call->wanted;
+    if (wanted == 0 || wanted == 1) {
+        pure(c);
+        return;
+    }
+    mr_value *list = defer_call(c, MR_TERM_CALL_ALL, TABLES);
+    mr_value *count = mr_list_value(t, list, 0, NUMBERS);
+    mr_known known;
+    size_t most = wanted != LUA_MULTRET           ? (size_t)wanted
+                  : mr_is_known(t, count, &known) ? (size_t)known.integer
+                                                  : likely_result_count(c);
+    mr_values results = {MR_NEW(t->work, mr_value *, most), most};
+    for (size_t i = 0; i < most; i++)
+        results.items[i] =
+            mr_list_value(t, list, (int64_t)i + 1, c->detail | NILS | NUMBERS | STRINGS);
+    if (wanted != LUA_MULTRET) {
+        mr_return(t, c->call, results);
+        return;
+    }
+    mr_ref is_other = MR_TRUE;
+    for (results.count = 0; results.count <= most; results.count++) {
+        mr_ref is_it = mr_compare(t, LUA_OPEQ, count, mr_integer_value(t, (int64_t)results.count));
+        mr_return_if(t, c->call, mr_and(t->graph, is_other, is_it), results);
+        is_other = mr_and(t->graph, is_other, mr_not(t->graph, is_it));
+    }
+    mr_doubt(t, is_other);
+}
+
+static void iterate_table(const mr_library_call *c)
+{
+    mr_begin_iterating(c->t, c->call, (mr_atom){c->detail, .known = c->function},
+                       mr_argument(c, 0));
+}
+
+static void iterate_matches(const mr_library_call *c)
+{
+    mr_value *matches = defer_call(c, MR_TERM_MATCHES, TABLES);
+    mr_begin_iterating(c->t, c->call, (mr_atom){.kind = MR_ATOM_MATCHES}, matches);
+}
+
+static void raise_error(const mr_library_call *c)
+{
+    mr_give_up(c->t);
+}
+
+static void assert_true(const mr_library_call *c)
+{
+    mr_doubt(c->t, mr_not(c->t->graph, mr_is_true(c->t, mr_argument(c, 0))));
+    mr_return(c->t, c->call, c->call->arguments);
+}
+
+static void select_arguments(const mr_library_call *c)
+{
+    mr_tracer *t = c->t;
+    int64_t count = (int64_t)c->call->arguments.count - 1;
+    mr_value *which = mr_argument(c, 0);
+    mr_ref is_count = mr_compare(t, LUA_OPEQ, which, mr_string_value(t, "#"));
+    mr_return_if(t, c->call, is_count, MR_VALUES(mr_integer_value(t, count)));
+    mr_ref is_other = mr_not(t->graph, is_count);
+    for (int64_t n = -count; n <= count + 1 && is_other != MR_FALSE; n++) {
+        mr_ref is_it = n ? mr_compare(t, LUA_OPEQ, which, mr_integer_value(t, n)) : MR_FALSE;
+        int64_t first = n < 0 ? count + n + 1 : n;
+        mr_values rest = {c->call->arguments.items + first, (size_t)(count + 1 - first)};
+        mr_return_if(t, c->call, mr_and(t->graph, is_other, is_it), rest);
+        is_other = mr_and(t->graph, is_other, mr_not(t->graph, is_it));
+    }
+    mr_doubt(t, is_other);
+}
+
+static mr_value *type_of_atom(mr_tracer *t, const mr_atom *atoms, const void *data)
+{
+    (void)data;
+    uint32_t types = mr_atom_types(t, atoms[1]);
+    bool is_certain = (types & (types - 1)) == 0;
+    if (is_certain && types != MR_TYPE_SET(LUA_TUSERDATA))
+        return mr_string_value(t, lua_typename(t->work->lua, __builtin_ctz(types)));
+    return mr_defer(t, atoms, &(mr_deferral){MR_TERM_CALL, 2, STRINGS, true});
+}
+
+static mr_value *number_of_atom(mr_tracer *t, const mr_atom *atoms, const void *data)
+{
+    (void)data;
+    if (atoms[1].kind == MR_ATOM_NUMBER)
+        return mr_value_of(t, atoms[1]);
+    return mr_defer(t, atoms, &(mr_deferral){MR_TERM_CALL, 2, NUMBERS | NILS, true});
+}
+
+/* `type` or, if the detail is set, `tonumber`. */
+static void convert(const mr_library_call *c)
+{
+    mr_values values = MR_VALUES(mr_known_value(c->t, c->function), mr_argument(c, 0));
+    if (c->call->arguments.count == 1)
+        mr_return_one(
+            c, mr_for_each_case(c->t, values, c->detail ? number_of_atom : type_of_atom, NULL));
+    else
+        mr_return_one(c, defer_call(c, MR_TERM_CALL, NUMBERS | STRINGS | NILS));
+}
+
+static const mr_library_function other_functions[] = {
+    {"assert", assert_true, 0},
+    {"error", raise_error, 0},
+    {"ipairs", iterate_table, MR_ATOM_IPAIRS},
+    {"next", pure_with_several_results, MR_ANY_TYPE},
+    {"pairs", iterate_table, MR_ATOM_PAIRS},
+    {"rawequal", pure, BOOLEANS},
+    {"rawget", pure, MR_ANY_TYPE},
+    {"rawlen", pure, NUMBERS},
+    {"select", select_arguments, 0},
+    {"tonumber", convert, true},
+    {"tostring", pure, STRINGS},
+    {"type", convert, false},
+    {"math.cosh", pure, NUMBERS},
+    {"math.frexp", pure_with_several_results, NUMBERS},
+    {"math.ldexp", pure, NUMBERS},
+    {"math.sinh", pure, NUMBERS},
+    {"math.ult", pure, BOOLEANS},
+    {"string.byte", pure_with_several_results, NUMBERS | NILS},
+    {"string.char", pure, STRINGS},
+    {"string.find", pure_with_several_results, NUMBERS | NILS},
+    {"string.format", pure, STRINGS},
+    {"string.gmatch", iterate_matches, 0},
+    {"string.gsub", pure_with_several_results, STRINGS},
+    {"string.len", pure, NUMBERS},
+    {"string.lower", pure, STRINGS},
+    {"string.match", pure_with_several_results, STRINGS | NUMBERS | NILS},
+    {"string.rep", pure, STRINGS},
+    {"string.reverse", pure, STRINGS},
+    {"string.sub", pure, STRINGS},
+    {"string.upper", pure, STRINGS},
+    {"utf8.char", pure, STRINGS},
+    {"utf8.codepoint", pure_with_several_results, NUMBERS | NILS},
+    {"utf8.len", pure_with_several_results, NUMBERS | NILS},
+    {"utf8.offset", pure, NUMBERS | NILS},
+    {0},
+};
+
+static const mr_library_function *find_function(const mr_library_function *list, const char *name)
+{
+    while (list->name && strcmp(list->name, name) != 0)
+        list++;
+    return list->name ? list : NULL;
+}
+
+static bool are_arguments_known(mr_tracer *t, const mr_call *call)
+{
+    mr_known known;
+    for (size_t i = 0; i < call->arguments.count; i++) {
+        if (!mr_is_known(t, call->arguments.items[i], &known))
+            return false;
+    }
+    return call->arguments.count < MR_TERM_ARGUMENTS_MAX;
+}
+
+void mr_trace_library_call(mr_tracer *t, mr_known function, mr_call *call)
+{
+    const char *name = mr_library_name(t, function);
+    const mr_library_function *row = find_function(mr_math_functions, name);
+    if (row && are_arguments_known(t, call)) {
+        pure_with_several_results(&(mr_library_call){t, call, function, NUMBERS});
+        return;
+    }
+    row = row ? row : find_function(mr_table_functions, name);
+    row = row ? row : find_function(other_functions, name);
+    if (!row && strcmp(name, "print") == 0)
+        mr_refuse(t->work, "it calls print, which must happen for each job");
+    if (!row)
+        mr_refuse(t->work, "it calls %s, which only the interpreter can",
+                  *name ? name : "an iterator");
+    row->trace(&(mr_library_call){t, call, function, row->detail});
+}
