@@ -160,7 +160,10 @@ int mr_input_peek(mr_input *input, size_t wanted, char **bytes, size_t *length, 
 int mr_input_chunk(mr_input *input, char **bytes, size_t *length, mr_error *err)
 {
     int status = mr_input_peek(input, 1, bytes, length, err);
-    input->start = input->end;
+    if (status > 0) {
+        *length = MR_MIN(*length, BLOCK);
+        input->start += *length;
+    }
     return status;
 }
 

@@ -1,9 +1,12 @@
 #include "formats/job_reading.h"
 
+#include "formats/scan.h"
 #include "formats/table.h"
-#include "formats/text.h"
 
 enum { NOTED_EXTRAS_MAX = 8 };
+
+/* The years 2000 and 2100 as spreadsheets number their days. */
+enum { SERIAL_DATE_LEAST = 36526, SERIAL_DATE_MOST = 73051 };
 
 int mr_reading_count_extra(mr_job_reading *file, mr_error *err)
 {
@@ -42,6 +45,9 @@ int mr_reading_deliver(mr_job_reading *file, mr_error *err)
 {
     if (mr_draft_finish(&file->draft, err) < 0)
         return -1;
+    mr_time submit = file->draft.job.submit;
+    file->jobs++;
+    file->serial_dates += submit >= SERIAL_DATE_LEAST && submit < SERIAL_DATE_MOST;
     return file->reader->sink(file->reader->data, &file->draft.job, err);
 }
 
@@ -54,7 +60,8 @@ static void note_mistaken_extra(const mr_job_reading *file, const char *name)
     const mr_field *derived = mr_derived_field_named(name);
     mr_suggestion suggestion = {.wrong = name};
     for (const mr_field *field = mr_fields; field->name; field++) {
-        if (field->flags & MR_IN_FILES)
+        /* Slurm's NTasks is not a slip for tasks. */
+        if ((field->flags & MR_IN_FILES) && *field->name == mr_lower(*name))
             mr_suggest(&suggestion, field->name);
     }
     for (size_t i = 0; suggestion.best && i < file->names.count; i++) {
@@ -98,6 +105,10 @@ static void note_skipped(const mr_job_reading *file, size_t count, const char *o
 
 int mr_reading_give_notes(const mr_job_reading *file, mr_error *err)
 {
+    if (file->jobs && file->serial_dates == file->jobs)
+        NOTE(file, "%s",
+             "every submit time falls on 1970-01-01: if they are a spreadsheet's day "
+             "numbers, save them as dates such as 2024-03-01T12:00:00");
     note_skipped(file, file->finished, "finished job", "finished jobs");
     note_skipped(file, file->steps, "job step", "job steps");
     note_skipped(file, file->nested, "extra that is an array or object",

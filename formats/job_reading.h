@@ -15,6 +15,9 @@ typedef struct {
     size_t column_capacity;
     size_t extra_count;
 
+    size_t jobs;
+    size_t serial_dates; /* Jobs whose submit time could be a spreadsheet's day number. */
+
     /* What was skipped. */
     size_t finished;
     size_t steps;

@@ -16,7 +16,7 @@ typedef struct {
     size_t slurm_id_cell; /* SIZE_MAX unless the table is Slurm's own, and so may list job steps. */
 } job_table;
 
-static size_t find_cell(const mr_row *header, size_t offset)
+static size_t find_cell(const mr_table_row *header, size_t offset)
 {
     for (size_t i = 0; i < header->count; i++) {
         mr_job_column column = mr_job_column_named(header->cells[i]);
@@ -26,14 +26,14 @@ static size_t find_cell(const mr_row *header, size_t offset)
     return SIZE_MAX;
 }
 
-static bool is_job_header(void *data, const mr_row *row)
+static bool is_job_header(void *data, const mr_table_row *row)
 {
     (void)data;
     return row->count > 1 && (find_cell(row, offsetof(mr_job, id)) != SIZE_MAX ||
                               find_cell(row, offsetof(mr_job, submit)) != SIZE_MAX);
 }
 
-static int require_column(const mr_row *header, const char *name, mr_error *err)
+static int require_column(const mr_table_row *header, const char *name, mr_error *err)
 {
     if (find_cell(header, mr_job_column_named(name).field->offset) != SIZE_MAX)
         return 0;
@@ -62,7 +62,7 @@ static int settle_rivals(mr_job_reading *file, mr_job_column *column, mr_error *
     return 0;
 }
 
-static int plan_column(job_table *table, const mr_row *header, size_t cell, mr_error *err)
+static int plan_column(job_table *table, const mr_table_row *header, size_t cell, mr_error *err)
 {
     mr_job_reading *file = table->file;
     size_t known = file->names.count;
@@ -85,7 +85,7 @@ static int plan_column(job_table *table, const mr_row *header, size_t cell, mr_e
     return 0;
 }
 
-static int on_header(void *data, const mr_row *header, mr_error *err)
+static int on_header(void *data, const mr_table_row *header, mr_error *err)
 {
     if (require_column(header, "id", err) < 0 || require_column(header, "submit", err) < 0)
         return -1;
@@ -105,7 +105,7 @@ static bool is_step(const char *id)
             strcmp(step, "interactive") == 0);
 }
 
-static int on_row(void *data, const mr_row *row, mr_error *err)
+static int on_row(void *data, const mr_table_row *row, mr_error *err)
 {
     job_table *table = data;
     mr_job_reading *file = table->file;

@@ -1,6 +1,6 @@
 #include "formats/table.h"
 
-#include "formats/rows.h"
+#include "formats/cells.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     const mr_table_reader *reader;
-    mr_rows rows;
+    mr_cutter rows;
     mr_output header; /* Its cells, each with its NUL. */
     size_t width;
     size_t named;       /* The width, less the nameless columns at the end. */
@@ -54,12 +54,12 @@ static void place_header(layout *found, const row_shape *shapes, size_t count)
 static int survey(table *t, layout *found, mr_error *err)
 {
     const mr_table_reader *reader = t->reader;
-    const mr_row *row = &t->rows.row;
+    const mr_table_row *row = &t->rows.row;
     row_shape shapes[SAMPLE_ROWS];
     size_t count = 0;
     mr_error fault = {0}; /* A wrong separator, or the end of the sample, may break a row. */
-    while (count < SAMPLE_ROWS && mr_rows_next(&t->rows, &fault) > 0) {
-        size_t filled = mr_row_filled(row);
+    while (count < SAMPLE_ROWS && mr_cutter_next(&t->rows, &fault) > 0) {
+        size_t filled = mr_filled_cells(row);
         if (filled && reader->is_header && reader->is_header(reader->data, row)) {
             *found = (layout){row->separator, row->line, row->count, 0, true};
             return 0;
@@ -98,9 +98,9 @@ static int find_layout(table *t, mr_input *input, layout *best, mr_error *err)
         if (!sample)
             return -1;
         layout found = {.separator = *separators};
-        mr_rows_begin(&t->rows, sample, *separators, t->reader->unquoted);
+        mr_cutter_begin(&t->rows, sample, *separators, t->reader->unquoted);
         int status = survey(t, &found, err);
-        mr_rows_end(&t->rows);
+        mr_cutter_end(&t->rows);
         mr_input_close(sample);
         if (status < 0)
             return -1;
@@ -112,9 +112,9 @@ static int find_layout(table *t, mr_input *input, layout *best, mr_error *err)
 
 static int take_header(table *t, mr_error *err)
 {
-    const mr_row *row = &t->rows.row;
+    const mr_table_row *row = &t->rows.row;
     t->width = row->count;
-    t->named = mr_row_filled(row);
+    t->named = mr_filled_cells(row);
     for (size_t i = 0; i < row->count; i++)
         mr_put_bytes(&t->header, row->cells[i], strlen(row->cells[i]) + 1);
     if (mr_output_flush(&t->header, err) < 0)
@@ -138,7 +138,7 @@ static bool repeats_header(const table *t)
  * a separator inside a cell, which has pushed the rest along. */
 static int fit_to_header(table *t, size_t filled, mr_error *err)
 {
-    mr_row *row = &t->rows.row;
+    mr_table_row *row = &t->rows.row;
     if (!t->first_width)
         t->first_width = row->count;
     if (row->count < t->named || filled > t->width ||
@@ -159,7 +159,7 @@ static int fit_to_header(table *t, size_t filled, mr_error *err)
 
 static int take_row(table *t, mr_error *err)
 {
-    size_t filled = mr_row_filled(&t->rows.row);
+    size_t filled = mr_filled_cells(&t->rows.row);
     if (!filled)
         return 0;
     if (!t->width)
@@ -180,7 +180,7 @@ static int read_rows(table *t, size_t header_line, mr_error *err)
             return -1;
     }
     int status;
-    while ((status = mr_rows_next(&t->rows, err)) > 0) {
+    while ((status = mr_cutter_next(&t->rows, err)) > 0) {
         if (take_row(t, err) < 0)
             return mr_fail_at(err, "%s:%zu", mr_input_name(input), t->rows.row.line);
     }
@@ -196,9 +196,9 @@ int mr_read_table(mr_input *input, const mr_table_reader *reader, mr_error *err)
     layout found;
     if (find_layout(&t, input, &found, err) < 0)
         return -1;
-    mr_rows_begin(&t.rows, input, found.separator, reader->unquoted);
+    mr_cutter_begin(&t.rows, input, found.separator, reader->unquoted);
     int status = read_rows(&t, found.line, err);
-    mr_rows_end(&t.rows);
+    mr_cutter_end(&t.rows);
     mr_output_clear(&t.header);
     return status;
 }

@@ -13,17 +13,17 @@ typedef struct {
     size_t count;
     size_t line; /* Where it begins, from 1. */
     char separator;
-} mr_row;
+} mr_table_row;
 
 /* Gives 0, or -1 with `err` set; the reader then puts "FILE:LINE: " before the error. */
-typedef int (*mr_row_sink)(void *data, const mr_row *row, mr_error *err);
+typedef int (*mr_table_sink)(void *data, const mr_table_row *row, mr_error *err);
 
 typedef struct {
-    mr_row_sink header; /* Called once, first. May be NULL. */
-    mr_row_sink row;
+    mr_table_sink header; /* Called once, first. May be NULL. */
+    mr_table_sink row;
     void *data;
     /* Tells the header from a title. NULL: it is the first row that is as wide as those below. */
-    bool (*is_header)(void *data, const mr_row *row);
+    bool (*is_header)(void *data, const mr_table_row *row);
     char separator; /* 0: whichever of , ; tab | the header has. */
     bool unquoted;  /* Quotes are ordinary text, as in Slurm's tables. */
 } mr_table_reader;

@@ -82,12 +82,12 @@ void mr_push_node(lua_State *lua, const mr_node *node)
 
 /* ---- CSV files ------------------------------------------------------------------------------ */
 
-/* These three get the rows so far, the header's names and an mr_row. */
+/* These three get the rows so far, the header's names and an mr_table_row. */
 enum { ROWS = 1, NAMES, CELLS };
 
 static int store_header(lua_State *lua)
 {
-    const mr_row *header = lua_touserdata(lua, CELLS);
+    const mr_table_row *header = lua_touserdata(lua, CELLS);
     for (size_t i = 0; i < header->count; i++) {
         for (size_t earlier = 0; earlier < i && *header->cells[i]; earlier++) {
             if (strcmp(header->cells[earlier], header->cells[i]) == 0)
@@ -101,7 +101,7 @@ static int store_header(lua_State *lua)
 
 static int store_row(lua_State *lua)
 {
-    const mr_row *row = lua_touserdata(lua, CELLS);
+    const mr_table_row *row = lua_touserdata(lua, CELLS);
     const char *key = row->cells[0];
     if (!*key)
         luaL_error(lua, "the first cell is empty: expected the name that the row is found by");
@@ -123,7 +123,7 @@ static int store_row(lua_State *lua)
 }
 
 /* An error must not jump out of the reader, which holds memory and a file. */
-static int store(lua_State *lua, lua_CFunction step, const mr_row *row, mr_error *err)
+static int store(lua_State *lua, lua_CFunction step, const mr_table_row *row, mr_error *err)
 {
     lua_pushcfunction(lua, step);
     lua_pushvalue(lua, -3);
@@ -136,12 +136,12 @@ static int store(lua_State *lua, lua_CFunction step, const mr_row *row, mr_error
     return -1;
 }
 
-static int take_header(void *lua, const mr_row *row, mr_error *err)
+static int take_header(void *lua, const mr_table_row *row, mr_error *err)
 {
     return store(lua, store_header, row, err);
 }
 
-static int take_row(void *lua, const mr_row *row, mr_error *err)
+static int take_row(void *lua, const mr_table_row *row, mr_error *err)
 {
     return store(lua, store_row, row, err);
 }

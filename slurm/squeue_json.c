@@ -3,11 +3,12 @@
 #include "slurm/squeue_json.h"
 
 #include "engine/fields.h"
+#include "engine/tres.h"
 #include "formats/job_state.h"
 #include "formats/scan.h"
 #include "formats/units.h"
 
-#include <stdlib.h>
+#include <math.h>
 
 /* Older parsers print Slurm's marks for "unset" and "infinite" as they are. */
 #define UNSET_16 0xFFFE
@@ -295,23 +296,25 @@ static void fill_in_amounts(conversion *c)
         job->gpus = count_gpus(job->tres);
 }
 
-static int read_tres_item(conversion *c, char *item, mr_error *err)
+/* The amounts that a job has fields for go there, and the rest to c->tres. */
+static int read_tres(conversion *c, const char *list, mr_error *err)
 {
     mr_job *job = &c->slurm.job;
-    char *amount = strchr(item, '=');
-    if (!amount)
-        return mr_refuse(err, item, "a resource: expected one such as cpu=4");
-    *amount++ = '\0';
-    if (strcmp(item, "cpu") == 0)
-        return mr_parse_integer(amount, &job->cpus, err);
-    if (strcmp(item, "node") == 0)
-        return mr_parse_integer(amount, &job->nodes, err);
-    if (strcmp(item, "gres/gpu") == 0)
-        return mr_parse_integer(amount, &job->gpus, err);
-    if (strcmp(item, "mem") == 0)
-        return mr_parse_memory(amount, &job->memory, err);
-    mr_put_format(&c->tres, "%s%s=%s", c->tres.length ? "," : "", item, amount);
-    return 0;
+    int64_t *const fields[MR_TRES_OTHER + 1] = {[MR_TRES_CPU] = &job->cpus,
+                                                [MR_TRES_MEMORY] = &job->memory,
+                                                [MR_TRES_NODE] = &job->nodes,
+                                                [MR_TRES_GPU] = &job->gpus};
+    mr_tres item;
+    int found;
+    while ((found = mr_tres_next(&list, &item, err)) > 0) {
+        if (fields[item.kind]) {
+            *fields[item.kind] = (int64_t)ceil(fmin(item.value, 2.0 * MR_AMOUNT_MAX));
+        } else {
+            mr_put(&c->tres, c->tres.length ? "," : "");
+            mr_put_bytes(&c->tres, item.name, strcspn(item.name, ","));
+        }
+    }
+    return found;
 }
 
 /* A pending job's request; a running job's allocation. */
@@ -323,14 +326,7 @@ static int read_amounts(conversion *c, mr_error *err)
     const char *key = allocated ? "tres_alloc_str" : "tres_req_str";
     job->cpus = MR_MAX(c->slurm.cpu_count, 1);
     job->nodes = MR_MAX(c->slurm.node_count, 1);
-    char *list = strdup(text_of(record, key));
-    if (!list)
-        return mr_fail_memory(err);
-    int status = 0;
-    for (char *rest = list, *item; status == 0 && (item = strsep(&rest, ","));)
-        status = *item ? read_tres_item(c, item, err) : 0;
-    free(list);
-    if (status < 0)
+    if (read_tres(c, text_of(record, key), err) < 0)
         return mr_fail_at(err, "%s", key);
     job->tres = mr_output_text(&c->tres);
     fill_in_amounts(c);

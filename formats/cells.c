@@ -1,6 +1,6 @@
 /* A line without a quoted cell is cut where it lies, which is several times faster than a parser.
  * All others go to libcsv. */
-#include "formats/rows.h"
+#include "formats/cells.h"
 
 #include <string.h>
 
@@ -8,16 +8,16 @@
     (mr_set_error(err, code, __VA_ARGS__),                                                         \
      mr_fail_at(err, "%s:%zu", mr_input_name((rows)->input), (rows)->row.line))
 
-void mr_rows_begin(mr_rows *rows, mr_input *input, char separator, bool unquoted)
+void mr_cutter_begin(mr_cutter *rows, mr_input *input, char separator, bool unquoted)
 {
-    *rows = (mr_rows){.input = input, .unquoted = unquoted};
-    rows->row = (mr_row){.cells = rows->cells, .separator = separator};
+    *rows = (mr_cutter){.input = input, .unquoted = unquoted};
+    rows->row = (mr_table_row){.cells = rows->cells, .separator = separator};
     csv_init(&rows->parser, CSV_STRICT);
     csv_set_delim(&rows->parser, (unsigned char)separator);
     csv_set_blk_size(&rows->parser, 1 << 16); /* Its buffer grows by this, not by doubling. */
 }
 
-void mr_rows_end(mr_rows *rows)
+void mr_cutter_end(mr_cutter *rows)
 {
     csv_free(&rows->parser);
     mr_output_clear(&rows->quoted_cells);
@@ -40,7 +40,7 @@ static bool has_quoted_cell(const char *line, size_t length, char separator)
     return false;
 }
 
-static void split_plain(mr_rows *rows, char *line, size_t length)
+static void split_plain(mr_cutter *rows, char *line, size_t length)
 {
     char *line_end = line + length;
     char separator = rows->row.separator;
@@ -62,7 +62,7 @@ static void split_plain(mr_rows *rows, char *line, size_t length)
 
 static void on_cell(void *bytes, size_t length, void *data)
 {
-    mr_rows *rows = data;
+    mr_cutter *rows = data;
     mr_put_bytes(&rows->quoted_cells, bytes, length);
     mr_put_char(&rows->quoted_cells, '\0');
     rows->row.count++;
@@ -71,10 +71,10 @@ static void on_cell(void *bytes, size_t length, void *data)
 static void on_row_end(int terminator, void *data)
 {
     (void)terminator;
-    ((mr_rows *)data)->row_ended = true;
+    ((mr_cutter *)data)->row_ended = true;
 }
 
-static int parse_line(mr_rows *rows, const char *line, size_t length, mr_error *err)
+static int parse_line(mr_cutter *rows, const char *line, size_t length, mr_error *err)
 {
     if (csv_parse(&rows->parser, line, length, on_cell, on_row_end, rows) == length &&
         csv_parse(&rows->parser, "\n", 1, on_cell, on_row_end, rows) == 1)
@@ -87,7 +87,7 @@ static int parse_line(mr_rows *rows, const char *line, size_t length, mr_error *
                        rows->row.count + 1);
 }
 
-static int split_quoted(mr_rows *rows, char *line, size_t length, mr_error *err)
+static int split_quoted(mr_cutter *rows, char *line, size_t length, mr_error *err)
 {
     rows->row.count = rows->quoted_cells.length = 0;
     rows->row_ended = false;
@@ -108,7 +108,7 @@ static int split_quoted(mr_rows *rows, char *line, size_t length, mr_error *err)
                        MR_LINE_MAX >> 20);
 }
 
-static void point_at_quoted_cells(mr_rows *rows)
+static void point_at_quoted_cells(mr_cutter *rows)
 {
     const char *cell = rows->quoted_cells.bytes;
     for (size_t i = 0; i < rows->row.count && i < MR_COLUMNS_MAX; i++) {
@@ -117,7 +117,7 @@ static void point_at_quoted_cells(mr_rows *rows)
     }
 }
 
-int mr_rows_next(mr_rows *rows, mr_error *err)
+int mr_cutter_next(mr_cutter *rows, mr_error *err)
 {
     char *line;
     size_t length;

@@ -1,6 +1,6 @@
 /* Cuts lines into cells, for table.c. */
-#ifndef MR_FORMATS_ROWS_H
-#define MR_FORMATS_ROWS_H
+#ifndef MR_FORMATS_CELLS_H
+#define MR_FORMATS_CELLS_H
 
 #include "formats/output.h"
 #include "formats/table.h"
@@ -8,23 +8,23 @@
 #include <csv.h>
 
 typedef struct {
-    mr_row row; /* The last one read. */
+    mr_table_row row; /* The last one read. */
     const char *cells[MR_COLUMNS_MAX];
     mr_input *input;
     bool unquoted;
     struct csv_parser parser;
     mr_output quoted_cells; /* From the parser, each with its NUL. */
     bool row_ended;
-} mr_rows;
+} mr_cutter;
 
-void mr_rows_begin(mr_rows *rows, mr_input *input, char separator, bool unquoted);
-void mr_rows_end(mr_rows *rows);
+void mr_cutter_begin(mr_cutter *rows, mr_input *input, char separator, bool unquoted);
+void mr_cutter_end(mr_cutter *rows);
 
 /* Reads a row, which may be empty: 1, or 0 at the end, or -1. */
-int mr_rows_next(mr_rows *rows, mr_error *err);
+int mr_cutter_next(mr_cutter *rows, mr_error *err);
 
 /* Its cells, less the empty ones at its end. */
-static inline size_t mr_row_filled(const mr_row *row)
+static inline size_t mr_filled_cells(const mr_table_row *row)
 {
     size_t count = row->count;
     while (count && !*row->cells[count - 1])

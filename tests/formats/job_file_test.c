@@ -1,0 +1,145 @@
+#include "formats/job_columns.h"
+#include "formats/output.h"
+#include "tests/support/suite.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static int show_job(void *out, const mr_job *job, mr_error *err)
+{
+    if (strcmp(job->id, "taken") == 0)
+        return mr_fail(err, MR_EEXIST, "refused by the sink");
+    mr_put_format(out, "[%s %s %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %s", job->id,
+                  mr_state_name(job->state), job->submit, MR_MAX(job->time_limit, -1), job->cpus,
+                  job->memory, mr_or_empty(job->partitions));
+    for (size_t i = 0; i < job->extra_count; i++)
+        mr_put_format(out, " %s=%s", job->extra[i].name, job->extra[i].value);
+    mr_put(out, "]");
+    return 0;
+}
+
+static void show_note(void *out, const char *message)
+{
+    mr_put_format(out, "(%s)", message);
+}
+
+static void assert_gives(const char *text, const char *part)
+{
+    mr_output out = {0};
+    mr_error err;
+    mr_input *input = mr_input_from_memory("f", text, strlen(text), &err);
+    mr_job_reader reader = {.sink = show_job, .data = &out, .log = show_note, .log_data = &out};
+    if (mr_read_jobs(input, &reader, &err) < 0)
+        mr_put(&out, err.text);
+    assert_contains(mr_output_text(&out), part);
+    mr_input_close(input);
+    mr_output_clear(&out);
+}
+
+#define JOB     "[7 ready 60 5400 2 2048 a,b]"
+#define MEMBERS "\"id\": 7, \"submit\": 60, \"time_limit\": \"90m\", \"cpus\": 2, \"memory\": 2048"
+#define RECORD  "{" MEMBERS ", \"partitions\": [\"a\", \"b\"], \"nice\": null}"
+
+static const char *const cases[][2] = {
+    {"id,submit,time_limit,cpus,memory,partitions\n7,60,5400,2,2G,\"a,b\"\n", JOB},
+    {"Queue, today\nJob ID;SUBMIT_TIME;Time Limit;CPUs;Mem;Partition\n7;60;1:30:00;2;2G;a,b\n",
+     JOB},
+    {"JobID|Submit|TimelimitRaw|NCPUS|ReqMem|Partition|State\n7|60|90|2|1Gc|a,b|PENDING\n"
+     "7.0|60||2|||RUNNING\n8|60||0.5K|||CANCELLED by 1\n",
+     JOB "(f: skipped 1 finished job)(f: skipped 1 job step)"},
+    {RECORD "\n" RECORD, JOB JOB},
+    {" [" RECORD ", " RECORD "]", JOB JOB},
+    {"{\"meta\": {\"jobs\": [1]}, \"jobs\": [" RECORD "], \"errors\": []}" RECORD, JOB JOB},
+    {"{\"id\": \"a\\u0000b\", \"submit\": 1, \"extra\": {\"cpus\": 9}}",
+     "[a\xEF\xBF\xBD"
+     "b ready 1 -1 1 0  cpus=9]"},
+    {"JobID,JobIDRaw,Submit\n5_1,6,1\n", "[6 ready 1 -1 1 0  JobID=5_1]"},
+    {"id,submit,st,reason,time_limit\n1,1,PD,(JobHeldUser),N/A\n", "[1 held 1 -1 "},
+    {"id,submit,wait\n1,1,5\n", "'wait' does not set job.wait"},
+    {"id,submit\n1,45352.5\n", "a spreadsheet's day numbers"},
+    {"id,submit,cpu\n1,1,5\n", "did you mean 'cpus'?"},
+    {"id,submit,cpus\n1,1,2\n\n2,1,two\n", "f:4: cpus: 'two' is not a whole number"},
+    {"id,submit,cpus\n1,1,-2\n", "f:2: cpus: '-2' is not in range"},
+    {"id,submit\n1,\n", "f:2: job '1' has no submit time"},
+    {"id,sumbit\n1,1\n", "f:1: the header has no column 'submit': is 'sumbit'"},
+    {"id,submit,CPUS,cpus\n", "f:1: 'cpus' gives cpus a second time"},
+    {"id,submit\ntaken,1\n", "f:2: refused by the sink"},
+    {RECORD "\n\n{\"id\": \"taken\",\n\"submit\": 1}", "f:3: refused by the sink"},
+    {"{" MEMBERS ", \"cpus\": 3}", "'cpus' gives cpus a second time"},
+    {"{\"id\": {}}", "id is an object"},
+    {"[\n" RECORD ",\n3]", "f:3: found a number: expected an object"},
+    {"[" RECORD, "cut short"},
+    {RECORD "\n\"abc", "f:2: this is not valid JSON"},
+    {RECORD "\n{id: 1}", "f:2: this is not valid JSON"},
+    {"{\"jobs\": [], \"errors\": [{\"error\": \"no controller\"}]}", "error: 'no controller'"},
+};
+
+START_TEST(file_gives_its_jobs_or_names_the_fault)
+{
+    assert_gives(cases[_i][0], cases[_i][1]);
+}
+END_TEST
+
+static const struct {
+    const char *start;
+    char filler;
+    size_t count;
+    const char *error;
+} oversized[] = {
+    {"{\"a\": ", '[', 1000, "nested deeper than the limit"},
+    {"{\"a\": \"", 'x', 2 * (size_t)MR_JSON_TOKEN_MAX, "longer than the limit"},
+    {"id,submit\n", 'x', MR_LINE_MAX + 1, "f:2: the line is longer than the limit"},
+    {"id,submit\n", ',', 5000, "the limit is 1024"},
+};
+
+START_TEST(input_past_a_limit_is_refused)
+{
+    mr_output text = {0};
+    mr_put(&text, oversized[_i].start);
+    mr_put_repeated(&text, oversized[_i].filler, oversized[_i].count);
+    assert_gives(mr_output_text(&text), oversized[_i].error);
+    mr_output_clear(&text);
+}
+END_TEST
+
+static const char *value_name(const mr_field *field)
+{
+    static const char *const names[] = {"integer", "time", "duration", "memory", "state"};
+    return field->type == MR_TYPE_TEXT && !field->unit ? "text" : names[field->unit];
+}
+
+START_TEST(manual_lists_exactly_the_columns)
+{
+    mr_error err;
+    char *page = mr_read_file(SOURCE_DIR "/docs/job-files.md", 1 << 20, NULL, &err);
+    ck_assert_msg(page, "%s", err.text);
+    const char *line = strchr(strstr(page, "| Meaning |\n|-") + 12, '\n') + 1;
+    for (const mr_field *field = mr_fields; field->name; field++) {
+        if (!(field->flags & MR_IN_FILES))
+            continue;
+        ck_assert_int_lt(field - mr_fields, 64); /* The JSON reader has a bit for each. */
+        mr_output want = {0};
+        mr_put_format(&want, "| `%s` |", field->name);
+        const char *comma = "";
+        for (const mr_job_alias *alias = mr_job_aliases; alias->field; alias++) {
+            if (strcmp(alias->field, field->name) == 0) {
+                mr_put_format(&want, "%s `%s`", comma, alias->name);
+                comma = ",";
+            }
+        }
+        mr_put_format(&want, " | %s |", value_name(field));
+        ck_assert_msg(strncmp(line, want.bytes, want.length) == 0, "%s", mr_output_text(&want));
+        mr_output_clear(&want);
+        line = strchr(line, '\n') + 1;
+    }
+    ck_assert_int_eq(*line, '\n');
+    free(page);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    add_table_test(tests, file_gives_its_jobs_or_names_the_fault, cases);
+    add_table_test(tests, input_past_a_limit_is_refused, oversized);
+    tcase_add_test(tests, manual_lists_exactly_the_columns);
+}
