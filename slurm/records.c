@@ -129,7 +129,7 @@ typedef struct {
     size_t columns[MR_SLURM_FIELDS_MAX]; /* By field, from 1. */
 } table_reading;
 
-static int take_header(void *data, const mr_row *row, mr_error *err)
+static int take_header(void *data, const mr_table_row *row, mr_error *err)
 {
     table_reading *reading = data;
     const mr_slurm_reader *reader = reading->reader;
@@ -145,7 +145,7 @@ static int take_header(void *data, const mr_row *row, mr_error *err)
     return 0;
 }
 
-static int take_row(void *data, const mr_row *row, mr_error *err)
+static int take_row(void *data, const mr_table_row *row, mr_error *err)
 {
     const table_reading *reading = data;
     mr_slurm_record record = {.names = reading->reader->names, .line = row->line};
