@@ -16,99 +16,99 @@
 #define CENTURY      (INT64_C(36500) * 86400)
 
 static const mr_key weight_keys[] = {
-    {"age", mr_integer_value, INTO(mr_settings, weights[MR_AGE]), ANY_UINT32},
-    {"assoc", mr_integer_value, INTO(mr_settings, weights[MR_ASSOC]), ANY_UINT32},
-    {"fairshare", mr_integer_value, INTO(mr_settings, weights[MR_FAIRSHARE]), ANY_UINT32},
-    {"job_size", mr_integer_value, INTO(mr_settings, weights[MR_JOB_SIZE]), ANY_UINT32},
-    {"partition", mr_integer_value, INTO(mr_settings, weights[MR_PARTITION]), ANY_UINT32},
-    {"qos", mr_integer_value, INTO(mr_settings, weights[MR_QOS]), ANY_UINT32},
+    {"age", mr_conf_integer, INTO(mr_settings, weights[MR_AGE]), ANY_UINT32},
+    {"assoc", mr_conf_integer, INTO(mr_settings, weights[MR_ASSOC]), ANY_UINT32},
+    {"fairshare", mr_conf_integer, INTO(mr_settings, weights[MR_FAIRSHARE]), ANY_UINT32},
+    {"job_size", mr_conf_integer, INTO(mr_settings, weights[MR_JOB_SIZE]), ANY_UINT32},
+    {"partition", mr_conf_integer, INTO(mr_settings, weights[MR_PARTITION]), ANY_UINT32},
+    {"qos", mr_conf_integer, INTO(mr_settings, weights[MR_QOS]), ANY_UINT32},
     {0},
 };
 
 static const mr_key priority_keys[] = {
-    {"calc_period", mr_duration_value, INTO(mr_settings, calc_period), RANGE(1, CENTURY)},
-    {"max_age", mr_duration_value, INTO(mr_settings, max_age), NOT_NEGATIVE},
-    {"decay_half_life", mr_duration_value, INTO(mr_settings, decay_half_life), NOT_NEGATIVE},
-    {"fairshare", mr_fairshare_value, INTO(mr_settings, fairshare)},
-    {"dampening", mr_integer_value, INTO(mr_settings, dampening), RANGE(1, UINT32_MAX)},
-    {"favor_small", mr_boolean_value, INTO(mr_settings, favor_small)},
-    {"flags", mr_flags_value, .shape = MR_OPEN},
+    {"calc_period", mr_conf_duration, INTO(mr_settings, calc_period), RANGE(1, CENTURY)},
+    {"max_age", mr_conf_duration, INTO(mr_settings, max_age), NOT_NEGATIVE},
+    {"decay_half_life", mr_conf_duration, INTO(mr_settings, decay_half_life), NOT_NEGATIVE},
+    {"fairshare", mr_conf_fairshare, INTO(mr_settings, fairshare)},
+    {"dampening", mr_conf_integer, INTO(mr_settings, dampening), RANGE(1, UINT32_MAX)},
+    {"favor_small", mr_conf_boolean, INTO(mr_settings, favor_small)},
+    {"flags", mr_conf_flags, .shape = MR_OPEN},
     {"weights", SECTION(weight_keys)},
-    {"tres_weights", mr_tres_weights_value, INTO(mr_settings, tres_weights)},
+    {"tres_weights", mr_conf_tres_weights, INTO(mr_settings, tres_weights)},
     {0},
 };
 
 static const mr_key cluster_keys[] = {
-    {"nodes", mr_integer_value, INTO(mr_settings, cluster_nodes), ANY_UINT32},
-    {"cpus", mr_integer_value, INTO(mr_settings, cluster_cpus), ANY_UINT32},
+    {"nodes", mr_conf_integer, INTO(mr_settings, cluster_nodes), ANY_UINT32},
+    {"cpus", mr_conf_integer, INTO(mr_settings, cluster_cpus), ANY_UINT32},
     {0},
 };
 
 static const mr_key partition_keys[] = {
-    {"name", mr_name_value, INTO(mr_partition, name), ENTRY_NAME},
-    {"job_factor", mr_integer_value, INTO(mr_partition, job_factor), ANY_UINT32},
-    {"tier", mr_integer_value, INTO(mr_partition, tier), ANY_UINT32},
-    {"max_time", mr_duration_value, INTO(mr_partition, max_time), NOT_NEGATIVE},
-    {"tres", mr_tres_value, INTO(mr_partition, tres)},
-    {"billing_weights", mr_tres_weights_value, INTO(mr_partition, billing_weights)},
+    {"name", mr_conf_name, INTO(mr_partition, name), ENTRY_NAME},
+    {"job_factor", mr_conf_integer, INTO(mr_partition, job_factor), ANY_UINT32},
+    {"tier", mr_conf_integer, INTO(mr_partition, tier), ANY_UINT32},
+    {"max_time", mr_conf_duration, INTO(mr_partition, max_time), NOT_NEGATIVE},
+    {"tres", mr_conf_tres, INTO(mr_partition, tres)},
+    {"billing_weights", mr_conf_tres_weights, INTO(mr_partition, billing_weights)},
     {0},
 };
 
 static const mr_key qos_keys[] = {
-    {"name", mr_name_value, INTO(mr_qos, name), ENTRY_NAME},
-    {"priority", mr_integer_value, INTO(mr_qos, priority), ANY_UINT32},
-    {"usage_factor", mr_number_value, INTO(mr_qos, usage_factor), RANGE(0, 1000000000)},
+    {"name", mr_conf_name, INTO(mr_qos, name), ENTRY_NAME},
+    {"priority", mr_conf_integer, INTO(mr_qos, priority), ANY_UINT32},
+    {"usage_factor", mr_conf_number, INTO(mr_qos, usage_factor), RANGE(0, 1000000000)},
     {0},
 };
 
 static const mr_key user_keys[] = {
-    {"name", mr_name_value, INTO(mr_association, user), ENTRY_NAME},
-    {"partition", mr_name_value, INTO(mr_association, partition), .identifies = true},
-    {"shares", mr_shares_value, INTO(mr_association, shares), ANY_UINT32},
-    {"priority", mr_integer_value, INTO(mr_association, priority), ANY_UINT32},
-    {"usage", mr_number_value, INTO(mr_association, usage), NOT_NEGATIVE},
+    {"name", mr_conf_name, INTO(mr_association, user), ENTRY_NAME},
+    {"partition", mr_conf_name, INTO(mr_association, partition), .identifies = true},
+    {"shares", mr_conf_shares, INTO(mr_association, shares), ANY_UINT32},
+    {"priority", mr_conf_integer, INTO(mr_association, priority), ANY_UINT32},
+    {"usage", mr_conf_number, INTO(mr_association, usage), NOT_NEGATIVE},
     {0},
 };
 
 static const mr_key account_keys[] = {
-    {"name", mr_name_value, INTO(mr_association, account), ENTRY_NAME},
-    {"parent", mr_name_value, INTO(mr_association, parent)},
-    {"shares", mr_shares_value, INTO(mr_association, shares), ANY_UINT32},
-    {"priority", mr_integer_value, INTO(mr_association, priority), ANY_UINT32},
-    {"usage", mr_number_value, INTO(mr_association, usage), NOT_NEGATIVE},
+    {"name", mr_conf_name, INTO(mr_association, account), ENTRY_NAME},
+    {"parent", mr_conf_name, INTO(mr_association, parent)},
+    {"shares", mr_conf_shares, INTO(mr_association, shares), ANY_UINT32},
+    {"priority", mr_conf_integer, INTO(mr_association, priority), ANY_UINT32},
+    {"usage", mr_conf_number, INTO(mr_association, usage), NOT_NEGATIVE},
     {"users", LIST(user_keys)},
     {0},
 };
 
 static const mr_key limit_keys[] = {
-    {"memory", mr_bytes_value, INTO(mr_factor_keys, limits.memory)},
-    {"job_instructions", mr_integer_value, INTO(mr_factor_keys, limits.job_instructions), POSITIVE},
-    {"pass_instructions", mr_integer_value, INTO(mr_factor_keys, limits.pass_instructions),
+    {"memory", mr_conf_bytes, INTO(mr_factor_keys, limits.memory)},
+    {"job_instructions", mr_conf_integer, INTO(mr_factor_keys, limits.job_instructions), POSITIVE},
+    {"pass_instructions", mr_conf_integer, INTO(mr_factor_keys, limits.pass_instructions),
      POSITIVE},
-    {"round_seconds", mr_number_value, INTO(mr_factor_keys, limits.round_seconds), NOT_NEGATIVE},
+    {"round_seconds", mr_conf_number, INTO(mr_factor_keys, limits.round_seconds), NOT_NEGATIVE},
     {0},
 };
 
 static const mr_key site_factor_keys[] = {
-    {"name", mr_name_value, INTO(mr_factor_keys, factor.name), .identifies = true},
-    {"policy", mr_name_value, INTO(mr_factor_keys, policy)},
-    {"formula", mr_text_value, INTO(mr_factor_keys, formula)},
-    {"weight", mr_number_value, INTO(mr_factor_keys, factor.weight), RANGE(INT64_MIN, INT64_MAX)},
-    {"min", mr_number_value, INTO(mr_factor_keys, factor.min), ANY_POINTS},
-    {"max", mr_number_value, INTO(mr_factor_keys, factor.max), ANY_POINTS},
-    {"shadow", mr_boolean_value, INTO(mr_factor_keys, factor.shadow)},
-    {"params", mr_mapping_value, INTO(mr_factor_keys, params), .shape = MR_OPEN},
+    {"name", mr_conf_name, INTO(mr_factor_keys, factor.name), .identifies = true},
+    {"policy", mr_conf_name, INTO(mr_factor_keys, policy)},
+    {"formula", mr_conf_text, INTO(mr_factor_keys, formula)},
+    {"weight", mr_conf_number, INTO(mr_factor_keys, factor.weight), RANGE(INT64_MIN, INT64_MAX)},
+    {"min", mr_conf_number, INTO(mr_factor_keys, factor.min), ANY_POINTS},
+    {"max", mr_conf_number, INTO(mr_factor_keys, factor.max), ANY_POINTS},
+    {"shadow", mr_conf_boolean, INTO(mr_factor_keys, factor.shadow)},
+    {"params", mr_conf_mapping, INTO(mr_factor_keys, params), .shape = MR_OPEN},
     {"limits", SECTION(limit_keys)},
     {0},
 };
 
 static const mr_key web_keys[] = {
-    {"listen", mr_address_value, INTO(mr_web_config, listen)},
+    {"listen", mr_conf_address, INTO(mr_web_config, listen)},
     {0},
 };
 
 const mr_key mr_top_keys[] = {
-    {"version", .parse = mr_version_value},
+    {"version", .parse = mr_conf_version},
     {"priority", SECTION(priority_keys)},
     {"cluster", SECTION(cluster_keys)},
     {"partitions", LIST(partition_keys)},

@@ -37,7 +37,7 @@ static void store_integer(const mr_key *key, mr_value *value, int64_t integer)
         value->as.integer = integer;
 }
 
-int mr_integer_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_integer(const mr_key *key, mr_value *value, mr_error *err)
 {
     int64_t integer;
     if (mr_parse_integer_in(value->text, key->least, key->most, &integer, err) < 0)
@@ -46,7 +46,7 @@ int mr_integer_value(const mr_key *key, mr_value *value, mr_error *err)
     return 0;
 }
 
-int mr_number_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_number(const mr_key *key, mr_value *value, mr_error *err)
 {
     if (mr_parse_number(value->text, &value->as.number, err) < 0)
         return -1;
@@ -59,7 +59,7 @@ int mr_number_value(const mr_key *key, mr_value *value, mr_error *err)
     return 0;
 }
 
-int mr_duration_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_duration(const mr_key *key, mr_value *value, mr_error *err)
 {
     if (mr_parse_duration(value->text, MR_BARE_REFUSED, &value->as.integer, err) < 0)
         return -1;
@@ -70,11 +70,11 @@ int mr_duration_value(const mr_key *key, mr_value *value, mr_error *err)
     return 0;
 }
 
-int mr_shares_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_shares(const mr_key *key, mr_value *value, mr_error *err)
 {
     if (mr_same_word(value->text, "parent"))
         value->as.integer = MR_PARENT_SHARES;
-    else if (mr_integer_value(key, value, NULL) < 0)
+    else if (mr_conf_integer(key, value, NULL) < 0)
         return mr_fail(
             err, MR_EINVAL,
             "'%s' is not a share: expected 'parent' or a whole number from 0 to %" PRId64,
@@ -82,7 +82,7 @@ int mr_shares_value(const mr_key *key, mr_value *value, mr_error *err)
     return 0;
 }
 
-int mr_bytes_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_bytes(const mr_key *key, mr_value *value, mr_error *err)
 {
     int64_t mebibytes;
     if (mr_parse_memory(value->text, &mebibytes, err) < 0)
@@ -95,13 +95,13 @@ int mr_bytes_value(const mr_key *key, mr_value *value, mr_error *err)
 
 /* ---- Words ---------------------------------------------------------------------------------- */
 
-int mr_boolean_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_boolean(const mr_key *key, mr_value *value, mr_error *err)
 {
     (void)key;
     return mr_parse_boolean(value->text, &value->as.boolean, err);
 }
 
-int mr_text_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_text(const mr_key *key, mr_value *value, mr_error *err)
 {
     (void)key, (void)err;
     value->as.text = value->text;
@@ -127,14 +127,14 @@ static int check_characters(const mr_value *value, mr_error *err)
     return 0;
 }
 
-int mr_name_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_name(const mr_key *key, mr_value *value, mr_error *err)
 {
     if (!*value->text)
         return refuse_text(err, value->text, "a name: expected at least one character");
-    return check_characters(value, err) < 0 ? -1 : mr_text_value(key, value, err);
+    return check_characters(value, err) < 0 ? -1 : mr_conf_text(key, value, err);
 }
 
-int mr_address_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_address(const mr_key *key, mr_value *value, mr_error *err)
 {
     const char *colon = strrchr(value->text, ':');
     int64_t port;
@@ -142,10 +142,10 @@ int mr_address_value(const mr_key *key, mr_value *value, mr_error *err)
         mr_parse_integer_in(colon + 1, 0, UINT16_MAX, &port, NULL) < 0)
         return refuse_text(err, value->text,
                            "an address: expected HOST:PORT, as in 127.0.0.1:8470");
-    return mr_name_value(key, value, err);
+    return mr_conf_name(key, value, err);
 }
 
-int mr_version_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_version(const mr_key *key, mr_value *value, mr_error *err)
 {
     (void)key;
     if (mr_parse_integer_in(value->text, 1, 1, &value->as.integer, NULL) < 0)
@@ -153,7 +153,7 @@ int mr_version_value(const mr_key *key, mr_value *value, mr_error *err)
     return 0;
 }
 
-int mr_fairshare_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_fairshare(const mr_key *key, mr_value *value, mr_error *err)
 {
     static const char *const names[] = {
         [MR_FAIR_TREE] = "fair_tree",
@@ -171,25 +171,25 @@ int mr_fairshare_value(const mr_key *key, mr_value *value, mr_error *err)
                        "an algorithm: expected fair_tree, classic or depth_oblivious");
 }
 
-int mr_tres_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_tres(const mr_key *key, mr_value *value, mr_error *err)
 {
     if (check_characters(value, err) < 0 || mr_tres_check(value->text, err) < 0)
         return -1;
-    return mr_text_value(key, value, err);
+    return mr_conf_text(key, value, err);
 }
 
-int mr_tres_weights_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_tres_weights(const mr_key *key, mr_value *value, mr_error *err)
 {
     mr_tres_weights weights;
     if (check_characters(value, err) < 0 || mr_tres_parse_weights(value->text, &weights, err) < 0)
         return -1;
     free(weights.items);
-    return mr_text_value(key, value, err);
+    return mr_conf_text(key, value, err);
 }
 
 /* ---- Open keys ------------------------------------------------------------------------------ */
 
-int mr_mapping_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_mapping(const mr_key *key, mr_value *value, mr_error *err)
 {
     (void)key;
     if (value->node->kind == MR_NODE_MAPPING)
@@ -234,7 +234,7 @@ static int add_flags(const mr_node *node, int64_t *bits, mr_error *err)
     return 0;
 }
 
-int mr_flags_value(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_flags(const mr_key *key, mr_value *value, mr_error *err)
 {
     (void)key;
     const mr_node *list = value->node;

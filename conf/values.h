@@ -6,24 +6,24 @@
 #include "conf/keys.h"
 
 /* These keep to the key's range. For a number, an end of int64_t's range means no bound. */
-mr_value_parser mr_integer_value;
-mr_value_parser mr_number_value;
-mr_value_parser mr_duration_value;
-mr_value_parser mr_shares_value; /* An integer, or "parent". */
+mr_value_parser mr_conf_integer;
+mr_value_parser mr_conf_number;
+mr_value_parser mr_conf_duration;
+mr_value_parser mr_conf_shares; /* An integer, or "parent". */
 
-mr_value_parser mr_boolean_value;
-mr_value_parser mr_bytes_value;
-mr_value_parser mr_text_value;
-mr_value_parser mr_name_value;    /* Text that is not empty and hides nothing. */
-mr_value_parser mr_address_value; /* HOST:PORT. */
-mr_value_parser mr_version_value;
-mr_value_parser mr_fairshare_value;
-mr_value_parser mr_tres_value;
-mr_value_parser mr_tres_weights_value;
+mr_value_parser mr_conf_boolean;
+mr_value_parser mr_conf_bytes;
+mr_value_parser mr_conf_text;
+mr_value_parser mr_conf_name;    /* Text that is not empty and hides nothing. */
+mr_value_parser mr_conf_address; /* HOST:PORT. */
+mr_value_parser mr_conf_version;
+mr_value_parser mr_conf_fairshare;
+mr_value_parser mr_conf_tres;
+mr_value_parser mr_conf_tres_weights;
 
 /* For open keys. One that fails may point value->node at the part that is to blame. */
-mr_value_parser mr_mapping_value;
-mr_value_parser mr_flags_value; /* Bit i of as.integer stands for mr_priority_flags[i]. */
+mr_value_parser mr_conf_mapping;
+mr_value_parser mr_conf_flags; /* Bit i of as.integer stands for mr_priority_flags[i]. */
 
 /* Names with commas between them, for a message. A zeroed list is empty. */
 typedef struct {
