@@ -27,8 +27,8 @@ typedef enum { MR_CTX_FIELDS(MR_CTX_CONSTANT) MR_CTX_COUNT } mr_ctx_field;
 
 typedef struct mr_compiled mr_compiled;
 
-/* The compiler reads plain tables as constants, so `job` and `ctx`, which a hook could keep and
- * which change without an update, must be userdata. It takes them to behave as the manual says. */
+/* The compiler reads tables as constants and ignores their metatables, so `job` and `ctx`, which a
+ * hook could keep and which change without an update, must be userdata. */
 typedef struct {
     lua_State *lua;
     int score;      /* A reference in the registry. */

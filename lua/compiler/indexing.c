@@ -93,17 +93,6 @@ static mr_value *read_record(mr_tracer *t, mr_atom_kind record, mr_atom key)
                                      : read_ctx(t, name);
 }
 
-/* Nil if it has none. */
-static mr_known metafield(mr_tracer *t, mr_known owner, const char *name)
-{
-    lua_State *lua = t->work->lua;
-    mr_push_known(lua, owner);
-    if (luaL_getmetafield(lua, -1, name) == LUA_TNIL)
-        lua_pushnil(lua);
-    lua_remove(lua, -2);
-    return mr_pop_known(lua);
-}
-
 static bool is_small(mr_tracer *t, mr_known table)
 {
     lua_State *lua = t->work->lua;
@@ -128,23 +117,23 @@ static mr_value *compare_with_each_key(mr_tracer *t, mr_place place, mr_atom num
 
 static mr_value *read_table(mr_tracer *t, const mr_atom *atoms)
 {
-    mr_known table = atoms[0].known, absent;
-    bool has_fallback = metafield(t, table, "__index").type != LUA_TNIL;
-    if (atoms[1].kind == MR_ATOM_KNOWN) {
-        mr_value *value = mr_read_place(t, (mr_place){MR_PLACE_FIELD, table, atoms[1].known});
-        bool falls_back = has_fallback && mr_is_known(t, value, &absent) && absent.type == LUA_TNIL;
-        return falls_back ? mr_give_up(t) : value;
-    }
+    mr_known table = atoms[0].known;
+    if (atoms[1].kind == MR_ATOM_KNOWN)
+        return mr_read_place(t, (mr_place){MR_PLACE_FIELD, table, atoms[1].known});
     mr_place contents = {.kind = MR_PLACE_CONTENTS, .owner = table};
-    if (atoms[1].kind == MR_ATOM_NUMBER && !has_fallback && is_small(t, table) &&
-        !mr_should_put_off(t, contents))
+    if (atoms[1].kind == MR_ATOM_NUMBER && is_small(t, table) && !mr_should_put_off(t, contents))
         return compare_with_each_key(t, contents, atoms[1]);
-    return mr_defer(t, atoms, &(mr_deferral){MR_TERM_INDEX, 2, MR_ANY_TYPE, has_fallback});
+    return mr_defer(t, atoms, &(mr_deferral){MR_TERM_INDEX, 2, MR_ANY_TYPE, false});
 }
 
 static mr_value *string_library(mr_tracer *t)
 {
-    return mr_known_value(t, metafield(t, mr_string_value(t, "")->cases[0].atom.known, "__index"));
+    lua_State *lua = t->work->lua;
+    lua_pushliteral(lua, "");
+    if (luaL_getmetafield(lua, -1, "__index") == LUA_TNIL)
+        lua_pushnil(lua);
+    lua_remove(lua, -2);
+    return mr_known_value(t, mr_pop_known(lua));
 }
 
 static mr_value *index_atoms(mr_tracer *t, const mr_atom *atoms, const void *data)
@@ -216,8 +205,7 @@ static mr_value *length_of_atom(mr_tracer *t, const mr_atom *atom, const void *d
     (void)data;
     if (atom->kind == MR_ATOM_TABLE)
         return mr_table_length(t, atom->table);
-    if (atom->kind == MR_ATOM_KNOWN && atom->known.type == LUA_TTABLE &&
-        metafield(t, atom->known, "__len").type == LUA_TNIL)
+    if (atom->kind == MR_ATOM_KNOWN && atom->known.type == LUA_TTABLE)
         return mr_known_value(
             t, mr_fold_place(t, (mr_place){.kind = MR_PLACE_LENGTH, .owner = atom->known}));
     if (!(mr_atom_types(t, *atom) & (MR_TYPE_SET(LUA_TSTRING) | MR_TYPE_SET(LUA_TTABLE))))

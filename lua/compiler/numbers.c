@@ -109,7 +109,6 @@ mr_num mr_to_num(mr_tracer *t, mr_value *value, mr_coercion coercion)
         number = is_first ? next : mr_select_num(t, one.guard, next, number);
         is_first = false;
     }
-    /* On its own, the condition may belong to one lookup; a row then fetches it whole. */
     mr_doubt(t, is_wrong);
     return number;
 }

@@ -76,17 +76,6 @@ uint32_t mr_add_term(mr_work *work, mr_terms *terms, const mr_term_key *key)
     return index;
 }
 
-static bool has_metamethod(lua_State *lua, int index, const char *name)
-{
-    return luaL_getmetafield(lua, index, name) != LUA_TNIL;
-}
-
-static bool index_table(lua_State *lua)
-{
-    return lua_istable(lua, -2) &&
-           (lua_rawget(lua, -2) != LUA_TNIL || !has_metamethod(lua, -2, "__index"));
-}
-
 static bool order(lua_State *lua, int op)
 {
     if (lua_type(lua, -1) != lua_type(lua, -2) || !lua_isstring(lua, -1))
@@ -97,8 +86,7 @@ static bool order(lua_State *lua, int op)
 
 static bool measure(lua_State *lua)
 {
-    if (lua_type(lua, -1) != LUA_TSTRING &&
-        (!lua_istable(lua, -1) || has_metamethod(lua, -1, "__len")))
+    if (lua_type(lua, -1) != LUA_TSTRING && !lua_istable(lua, -1))
         return false;
     lua_pushinteger(lua, (lua_Integer)lua_rawlen(lua, -1));
     return true;
@@ -159,7 +147,10 @@ static bool apply(const mr_compile_request *host, mr_term_op op, int first)
     case MR_TERM_UPVALUE:
         return lua_getupvalue(lua, first, (int)lua_tointeger(lua, -1)) != NULL;
     case MR_TERM_INDEX:
-        return index_table(lua);
+        if (!lua_istable(lua, first))
+            return false;
+        lua_rawget(lua, first);
+        return true;
     case MR_TERM_EQUAL:
         lua_pushboolean(lua, lua_rawequal(lua, -1, -2));
         return true;
