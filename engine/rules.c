@@ -20,12 +20,13 @@ mr_rules *mr_rules_new(mr_error *err)
 {
     mr_rules *rules = calloc(1, sizeof *rules);
     if (!rules || !(rules->shares = mr_tree_new()) ||
-        MR_RESERVE(rules->partitions, rules->partition_capacity, 1, err) < 0 ||
-        MR_RESERVE(rules->qos, rules->qos_capacity, 1, err) < 0) {
+        !(rules->partitions = calloc(1, sizeof *rules->partitions)) ||
+        !(rules->qos = calloc(1, sizeof *rules->qos))) {
         mr_rules_free(rules);
         mr_set_error(err, MR_ENOMEM, "out of memory");
         return NULL;
     }
+    rules->partition_capacity = rules->qos_capacity = 1;
     rules->settings = mr_settings_defaults();
     rules->settings.tres_weights = "";
     mr_partition *unknown = &rules->partitions[0].given;
