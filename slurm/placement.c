@@ -49,11 +49,13 @@ static bool lay_out(const mr_squeue_job *job, int64_t available, layout *plan)
     if (!plan->room || plan->least_cpus > usable || (job->job.gpus && !shape->gpus))
         return false;
 
-    plan->nodes = MR_MAX(job->job.nodes, divide_up(plan->tasks, plan->room));
+    plan->nodes = MR_MAX(MR_MAX(job->job.nodes, 1), divide_up(plan->tasks, plan->room));
     if (job->job.gpus)
         plan->nodes = MR_MAX(plan->nodes, divide_up(job->job.gpus, shape->gpus));
     if (shape->memory)
         plan->nodes = MR_MAX(plan->nodes, divide_up(job->job.memory, shape->memory));
+    int64_t gpus_a_node = MR_MIN(job->job.gpus / plan->nodes, shape->gpus);
+    plan->least_cpus = MR_MAX(plan->least_cpus, MR_MIN(gpus_a_node * job->cpus_per_gpu, usable));
     int64_t most = job->max_nodes ? job->max_nodes : MR_MAX(plan->tasks, job->node_count);
     return plan->nodes <= MR_MIN(most, available);
 }
@@ -91,6 +93,16 @@ static int64_t cpus_in_all(const layout *plan)
     return cpus;
 }
 
+/* Whether the CPUs depend on how the tasks are split between nodes, in ways that vary. */
+static bool splits_unevenly(const mr_squeue_job *job, const layout *plan)
+{
+    if (plan->nodes == 1 || plan->tasks <= plan->nodes || job->tasks_per_node)
+        return false;
+    if (plan->grain == MR_GRAIN_CORE)
+        return plan->cpus_per_task % plan->used_a_core && plan->used_a_core % plan->cpus_per_task;
+    return plan->grain == MR_GRAIN_SOCKET;
+}
+
 /* Of several kinds of node, the one that wastes least. 0 CPUs if the job fits none. */
 static mr_placement place_in(const mr_slurm_partition *partition, const mr_squeue_job *job)
 {
@@ -106,7 +118,7 @@ static mr_placement place_in(const mr_slurm_partition *partition, const mr_squeu
         if (!lay_out(job, available, &plan))
             continue;
         int64_t cpus = cpus_in_all(&plan);
-        best.is_guess |= best.cpus && best.cpus != cpus;
+        best.is_guess |= (best.cpus && best.cpus != cpus) || splits_unevenly(job, &plan);
         best.cpus = best.cpus ? MR_MIN(best.cpus, cpus) : cpus;
         if (job->max_nodes > plan.nodes) {
             plan.nodes = MR_MIN(job->max_nodes, available);
@@ -124,7 +136,8 @@ static bool is_tried_later(const mr_partition *a, const mr_partition *b)
 mr_placement mr_predict_placement(const mr_cluster *cluster, const mr_squeue_job *job)
 {
     mr_placement placement = {job->max_cpus ? job->max_cpus : job->job.cpus, false};
-    if (job->job.state != MR_READY)
+    /* No trial succeeds for --exclusive=user while others' jobs are on the nodes. */
+    if (job->job.state != MR_READY || (job->sharing == MR_SHARING_USER && !job->expected_start))
         return placement;
     const mr_partition *last = NULL;
     const char *name = mr_or_empty(job->job.partitions);

@@ -282,6 +282,7 @@ static void fill_in_amounts(conversion *c)
 {
     mr_job *job = &c->slurm.job;
     const mr_json *record = c->slurm.record;
+    c->slurm.cpus_per_gpu = count_gpus(text_of(record, "cpus_per_tres"));
     if (!job->memory)
         job->memory =
             MR_MAX(times(c->memory_per_node, job->nodes), times(c->memory_per_cpu, job->cpus));

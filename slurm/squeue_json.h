@@ -28,6 +28,7 @@ typedef struct {
     const char *array_tasks; /* Those still pending, as in "1-9:2%4"; or "". */
     int64_t task_count;      /* --ntasks. */
     int64_t cpus_per_task;
+    int64_t cpus_per_gpu;
     int64_t tasks_per_node;
     int64_t tasks_per_core;
     int64_t threads_per_core;

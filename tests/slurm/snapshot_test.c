@@ -101,6 +101,10 @@ static const struct {
     {SITES "classic", 125, "", {NULL}},
     {SITES "unnormalized", 120, "", {NULL}},
     {SITES "inexact", 126, "143 148 ", {"FairShare is used as printed", "job size is an estimate"}},
+    /* Those that differ have tasks that do not divide evenly into nodes and cores. */
+    {SITES "threads", 202, "49 97 ", {"job size is an estimate"}},
+    {SITES "sockets", 201, "106 153 154 ", {"job size is an estimate"}},
+    {SITES "relative", 205, "", {"job size is an estimate"}},
 };
 
 START_TEST(priorities_are_those_of_sprio)
@@ -110,10 +114,12 @@ START_TEST(priorities_are_those_of_sprio)
     compare_with_sprio(sites[_i].folder, &ranked);
     ck_assert_str_eq(mr_output_text(&ranked.differing), sites[_i].differing);
     ck_assert_uint_eq(ranked.rows, sites[_i].rows);
-    if (!sites[_i].notes[0])
-        ck_assert_str_eq(mr_output_text(&ranked.notes), "");
-    for (size_t i = 0; i < 2 && sites[_i].notes[i]; i++)
-        assert_contains(mr_output_text(&ranked.notes), sites[_i].notes[i]);
+    const char *notes = mr_output_text(&ranked.notes);
+    for (size_t i = 0; i < 2 && sites[_i].notes[i]; i++) {
+        assert_contains(notes, sites[_i].notes[i]);
+        notes = strchr(notes, '\n') + 1;
+    }
+    ck_assert_str_eq(notes, "");
     forget(&ranked);
 }
 END_TEST
