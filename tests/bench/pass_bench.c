@@ -1,0 +1,130 @@
+/* A whole pass, against the least that one could be: one fused loop and one radix sort. */
+#include "lua/policy.h"
+#include "tests/bench/baselines.h"
+#include "tests/bench/bench.h"
+#include "tests/support/random.h"
+
+#include <malloc.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+    mr_engine *engine;
+    size_t jobs;
+    size_t *indices; /* Of the jobs in the queue. */
+    size_t submitted;
+    uint64_t seed;
+} queue;
+
+static mr_rules *rules_with_xfactor(void)
+{
+    mr_error err;
+    mr_rules *rules = bench_rules();
+    mr_policy *policy = mr_policy_open("xfactor", &(mr_policy_options){0}, &err);
+    bench_require(policy, &err);
+    mr_scorer scorer = mr_policy_scorer(policy);
+    mr_site_factor factor = mr_site_factor_defaults();
+    factor.name = "xfactor";
+    factor.weight = 1000;
+    bench_require(mr_rules_add_scorer(rules, &factor, &scorer, &err) == 0, &err);
+    return rules;
+}
+
+/* The questions make the pass keep the lanes of tiers, partitions and applications too. */
+static void pass(void *engine)
+{
+    mr_pass(engine, BENCH_NOW);
+    bool answered = mr_best(engine, NULL) && mr_max_priority(engine, MR_IN_PARTITION, "batch") &&
+                    mr_max_priority(engine, MR_IN_APPLICATION, "app1");
+    static const mr_error empty = {MR_ENOENT, "the queue is empty"};
+    bench_require(answered, &empty);
+}
+
+static double time_baseline(mr_engine *engine, size_t jobs)
+{
+    bare_columns columns = bare_columns_new(jobs);
+    bare_keys keys = bare_keys_new(jobs);
+    for (size_t i = 0; i < jobs; i++) {
+        bench_job made;
+        bench_make_job(&made, i, jobs);
+        keys.keys[i] = mr_explain(engine, made.id, NULL, NULL)->priority;
+    }
+    double time =
+        bench_time(fused_xfactor, &columns, jobs) + bench_time(plain_radix_sort, &keys, jobs);
+    bare_columns_free(&columns);
+    bare_keys_free(&keys);
+    return time;
+}
+
+/* Replaces randomly chosen jobs, half as many as there are, so that slots end up in no order. */
+static void churn(queue *q)
+{
+    mr_error err;
+    for (size_t left = q->jobs / 2; left > 0; left--) {
+        size_t *index = &q->indices[random_below(&q->seed, q->jobs)];
+        bench_job made;
+        bench_make_job(&made, *index, q->jobs);
+        bench_require(mr_cancel(q->engine, made.id, BENCH_NOW, &err) == 0, &err);
+        *index = q->submitted++;
+        bench_make_job(&made, *index, q->jobs);
+        made.job.submit = BENCH_NOW;
+        made.job.eligible = BENCH_NOW - random_below(&q->seed, 604800);
+        bench_require(mr_submit(q->engine, &made.job, BENCH_NOW, &err) == 0, &err);
+    }
+}
+
+/* Only the first pass after each round of churn counts, as it has the tidying to do. */
+static double time_after_churn(mr_engine *engine, size_t jobs)
+{
+    enum { ROUNDS_TO_SHUFFLE = 4, ROUNDS = 9 };
+    queue q = {engine, jobs, bench_alloc(jobs, sizeof(size_t)), jobs, 1};
+    for (size_t i = 0; i < jobs; i++)
+        q.indices[i] = i;
+    double best = INFINITY;
+    for (int round = 0; round < ROUNDS; round++) {
+        churn(&q);
+        double began = bench_cpu_seconds();
+        pass(engine);
+        if (round >= ROUNDS_TO_SHUFFLE)
+            best = fmin(best, bench_cpu_seconds() - began);
+    }
+    free(q.indices);
+    return best * 1e9 / (double)jobs;
+}
+
+static double resident_bytes(void)
+{
+    malloc_trim(0);
+    char line[128] = "";
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status) && strncmp(line, "RssAnon:", 8) != 0)
+        continue;
+    if (status)
+        fclose(status);
+    return strtod(line + 8, NULL) * 1024;
+}
+
+int main(void)
+{
+    double bytes[MR_COUNT(bench_sizes)];
+    bench_heading("A whole pass, in ns a job, against a fused xfactor loop plus a radix sort");
+    for (size_t i = 0; i < MR_COUNT(bench_sizes); i++) {
+        size_t jobs = bench_sizes[i];
+        mr_rules *rules = rules_with_xfactor();
+        double before = resident_bytes();
+        mr_engine *engine = bench_engine(rules, jobs);
+        pass(engine);
+        bytes[i] = (resident_bytes() - before) / (double)jobs;
+        double baseline = time_baseline(engine, jobs);
+        bench_within("all factors, order, histograms", jobs, bench_time(pass, engine, jobs),
+                     baseline, 2.5);
+        bench_within("the same, after heavy churn", jobs, time_after_churn(engine, jobs), baseline,
+                     4);
+        mr_engine_free(engine);
+    }
+    bench_heading("Resident memory, in bytes a job, against a budget");
+    for (size_t i = 0; i < MR_COUNT(bench_sizes); i++)
+        bench_within("the engine, after a pass", bench_sizes[i], bytes[i], 400, 1);
+    return EXIT_SUCCESS;
+}
