@@ -66,7 +66,7 @@ int mr_hold(mr_engine *engine, const char *id, mr_time now, mr_error *err)
     mr_state state = mr_jobs_state(&engine->jobs, slot);
     if (state == MR_HELD)
         return 0;
-    engine->flags[slot] &= MR_FLAG_LISTED;
+    engine->flags[slot] &= MR_FLAGS_OF_SLOT;
     engine->flags[slot] |= state == MR_BLOCKED ? MR_FLAG_WAS_BLOCKED : 0;
     mr_transition(engine, slot, MR_HELD);
     return 0;

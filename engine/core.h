@@ -9,9 +9,11 @@
 #include <moonrank/engine.h>
 
 enum {
-    MR_FLAG_LISTED = 1 << 0,       /* The slot is in `unscored`. */
-    MR_FLAG_WAS_BLOCKED = 1 << 1,  /* Before it was held. */
-    MR_FLAG_SCORED_ALONE = 1 << 2, /* Since the last pass, at its `scored_at`. */
+    MR_FLAG_UNSCORED = 1 << 0,     /* The slot is in that list. */
+    MR_FLAG_UNORDERED = 1 << 1,    /* Likewise. */
+    MR_FLAG_WAS_BLOCKED = 1 << 2,  /* Before it was held. */
+    MR_FLAG_SCORED_ALONE = 1 << 3, /* Since the last pass, at its `scored_at`. */
+    MR_FLAGS_OF_SLOT = MR_FLAG_UNSCORED | MR_FLAG_UNORDERED, /* These outlive its job. */
 };
 
 typedef struct {
@@ -62,6 +64,9 @@ struct mr_engine {
     uint32_t *unscored;
     uint32_t unscored_count;
     mr_time now;
+    /* Likewise, they join the order only when somebody asks about it. */
+    uint32_t *unordered;
+    uint32_t unordered_count;
 
     bool updated; /* Fair share and the factors have had their first update. */
     mr_time last_pass;
@@ -95,12 +100,21 @@ mr_view mr_engine_view(const mr_engine *engine, mr_time now);
 void mr_engine_score_site(mr_engine *engine, mr_time now);
 void mr_engine_finish_pass(mr_engine *engine, mr_time now);
 void mr_engine_score_arrivals(mr_engine *engine);
+void mr_engine_order_arrivals(mr_engine *engine);
 
 /* Every call that reads a priority begins with this. */
 static inline void mr_engine_catch_up(mr_engine *engine)
 {
     if (engine->unscored_count)
         mr_engine_score_arrivals(engine);
+}
+
+/* Every call that reads the order begins with this. */
+static inline void mr_engine_catch_up_order(mr_engine *engine)
+{
+    mr_engine_catch_up(engine);
+    if (engine->unordered_count)
+        mr_engine_order_arrivals(engine);
 }
 
 /* Every call that changes a job begins with this. */

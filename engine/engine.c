@@ -17,7 +17,8 @@ static int grow(mr_engine *engine, uint32_t capacity, mr_error *err)
         MR_GROW_ZEROED(engine->flags, capacity, err) < 0 ||
         MR_GROW(engine->scored_at, capacity, err) < 0 ||
         MR_GROW(engine->charge_rate, capacity, err) < 0 ||
-        MR_GROW(engine->unscored, capacity, err) < 0)
+        MR_GROW(engine->unscored, capacity, err) < 0 ||
+        MR_GROW(engine->unordered, capacity, err) < 0)
         return -1;
     return mr_jobs_grow(&engine->jobs, capacity, err);
 }
@@ -136,6 +137,7 @@ void mr_engine_free(mr_engine *engine)
     mr_column_free(engine->scored_at);
     mr_column_free(engine->charge_rate);
     mr_column_free(engine->unscored);
+    mr_column_free(engine->unordered);
     free(engine->walker.partition_ranks);
     free(engine);
 }

@@ -55,7 +55,7 @@ int mr_ids_prepare(const mr_ids *ids, const char *text, mr_id *id, mr_error *err
     size_t length = strlen(text);
     id->hash = mr_hash(text, length, ids->seed);
     /* The rest of the job is stored while the bucket is on its way from memory. */
-    __builtin_prefetch(&ids->buckets[id->hash & (ids->bucket_count - 1)]);
+    mr_ids_prefetch(ids, id->hash);
     id->is_long = length >= MR_ID_INLINE;
     char *copy = id->bytes;
     if (id->is_long) {

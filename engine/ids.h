@@ -52,6 +52,11 @@ static inline const char *mr_id_text(const mr_id *id)
     return text;
 }
 
+static inline void mr_ids_prefetch(const mr_ids *ids, uint32_t hash)
+{
+    __builtin_prefetch(&ids->buckets[hash & (ids->bucket_count - 1)]);
+}
+
 static inline const char *mr_ids_text(const mr_ids *ids, uint32_t slot)
 {
     return mr_id_text(&ids->by_slot[slot]);

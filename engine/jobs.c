@@ -29,6 +29,7 @@ void mr_jobs_clear(mr_jobs *jobs)
     mr_symbols_clear(&jobs->extra_names);
     mr_ids_clear(&jobs->ids);
     mr_column_free(jobs->vacant);
+    mr_column_free(jobs->vacant_words);
 }
 
 int mr_jobs_grow(mr_jobs *jobs, uint32_t capacity, mr_error *err)
@@ -41,7 +42,9 @@ int mr_jobs_grow(mr_jobs *jobs, uint32_t capacity, mr_error *err)
         if (column != MR_TEXT_ID && MR_GROW_ZEROED(jobs->texts[column].symbols, capacity, err) < 0)
             return -1;
     }
-    if (MR_GROW(jobs->vacant, capacity, err) < 0 || mr_ids_grow(&jobs->ids, capacity, err) < 0)
+    if (MR_GROW_ZEROED(jobs->vacant, capacity / 64 + 1, err) < 0 ||
+        MR_GROW(jobs->vacant_words, capacity / 64 + 1, err) < 0 ||
+        mr_ids_grow(&jobs->ids, capacity, err) < 0)
         return -1;
     jobs->capacity = capacity;
     return 0;
@@ -128,7 +131,7 @@ void mr_jobs_store(mr_jobs *jobs, uint32_t slot, const mr_job *job, const mr_job
     MR_GIVEN_NUMBERS(STORE)
 #undef STORE
     for (size_t column = 0; column < MR_GIVEN_TEXT_COUNT; column++)
-        jobs->texts[column].symbols[slot] = symbols->texts[column];
+        mr_jobs_set_symbol(jobs, column, slot, symbols->texts[column]);
     for (size_t extra = 0; extra < jobs->extra_names.count; extra++)
         jobs->texts[MR_TEXT_EXTRA + extra].symbols[slot] = symbols->extras[extra];
 }

@@ -28,8 +28,14 @@ typedef struct {
     mr_text_column texts[MR_TEXT_EXTRA + MR_EXTRAS_MAX];
     mr_symbols extra_names; /* Symbol 1 names column MR_TEXT_EXTRA, and so on. */
     mr_ids ids;
-    uint32_t *vacant;
+
+    /* Vacant slots are handed out a word of neighbours at a time, so that jobs which arrive
+     * together share cache lines however the slots were freed. */
+    uint64_t *vacant;       /* A bit for each slot. */
+    uint32_t *vacant_words; /* A stack of the words that are not 0. */
+    uint32_t vacant_word_count;
     uint32_t vacant_count;
+
     bool sweep_due; /* Some column has reached its `sweep_at`. */
 } mr_jobs;
 
@@ -73,6 +79,13 @@ static inline const char *mr_jobs_text(const mr_jobs *jobs, uint32_t column, uin
     return mr_symbols_text(&jobs->texts[column].table, jobs->texts[column].symbols[slot]);
 }
 
+/* A column that has never had a text is all zeros, and need not be brought into the cache. */
+static inline void mr_jobs_set_symbol(mr_jobs *jobs, size_t column, uint32_t slot, uint32_t symbol)
+{
+    if (jobs->texts[column].table.count)
+        jobs->texts[column].symbols[slot] = symbol;
+}
+
 /* 0 for a slot that holds no job. */
 static inline mr_state mr_jobs_state(const mr_jobs *jobs, uint32_t slot)
 {
@@ -92,12 +105,22 @@ static inline uint32_t mr_jobs_room(const mr_jobs *jobs)
 /* There must be room. */
 static inline uint32_t mr_jobs_claim(mr_jobs *jobs)
 {
-    return jobs->vacant_count ? jobs->vacant[--jobs->vacant_count] : jobs->end++;
+    if (!jobs->vacant_count)
+        return jobs->end++;
+    uint32_t word = jobs->vacant_words[jobs->vacant_word_count - 1];
+    uint64_t bits = jobs->vacant[word];
+    jobs->vacant[word] = bits & (bits - 1);
+    jobs->vacant_word_count -= !jobs->vacant[word];
+    jobs->vacant_count--;
+    return 64 * word + (uint32_t)__builtin_ctzll(bits);
 }
 
 static inline void mr_jobs_vacate(mr_jobs *jobs, uint32_t slot)
 {
-    jobs->vacant[jobs->vacant_count++] = slot;
+    if (!jobs->vacant[slot / 64])
+        jobs->vacant_words[jobs->vacant_word_count++] = slot / 64;
+    jobs->vacant[slot / 64] |= (uint64_t)1 << slot % 64;
+    jobs->vacant_count++;
 }
 
 #endif

@@ -111,17 +111,34 @@ static void pull(mr_order *order, mr_by by, uint32_t row)
     sift_up(order, grouping, lane, hole, lane->heap[count]);
 }
 
-void mr_order_insert(mr_order *order, uint32_t row)
+static int insert(mr_order *order, uint32_t row)
 {
-    if (order->where[row] != MR_EXPECTED)
-        return;
     order->where[row] = MR_IN_HEAP;
     for (mr_by by = 0; by < MR_BY_COUNT; by++) {
-        if (order->groupings[by].in_use && push(order, by, row) < 0) {
-            mr_order_rebuild(order);
-            return;
-        }
+        if (order->groupings[by].in_use && push(order, by, row) < 0)
+            return -1;
     }
+    return 0;
+}
+
+/* A rebuild costs a little for every job in the line, and a heap a lot for each arrival. */
+static bool is_worth_rebuilding(const mr_order *order, uint32_t arriving)
+{
+    size_t arrivals = (size_t)order->groupings[MR_BY_NOTHING].lanes[0].heap_count + arriving;
+    return arrivals > order->line->count / 8 + 8;
+}
+
+void mr_order_admit(mr_order *order, const uint32_t *slots, uint32_t count, bool may_rebuild)
+{
+    bool rebuild = may_rebuild && is_worth_rebuilding(order, count);
+    for (uint32_t i = 0; i < count && !rebuild; i++) {
+        if (mr_jobs_state(order->jobs, slots[i]) != MR_READY)
+            continue;
+        for (uint32_t row = slots[i]; row != MR_NONE && !rebuild; row = order->rows->next[row])
+            rebuild = order->where[row] == MR_EXPECTED && insert(order, row) < 0;
+    }
+    if (rebuild)
+        mr_order_rebuild(order);
 }
 
 void mr_order_remove(mr_order *order, uint32_t row)

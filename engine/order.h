@@ -57,8 +57,9 @@ static inline void mr_order_expect(mr_order *order, uint32_t row)
     order->where[row] = MR_EXPECTED;
 }
 
-/* O(log arrivals). Without memory for a heap it rebuilds, so every ready row must be scored. */
-void mr_order_insert(mr_order *order, uint32_t row);
+/* Takes in those rows of the `count` jobs that are expected: into the heaps if they are few, else
+ * by a rebuild, if that is allowed or memory is short. Every ready row must be scored. */
+void mr_order_admit(mr_order *order, const uint32_t *slots, uint32_t count, bool may_rebuild);
 /* Sorts every ready row into the runs, and empties the heaps. O(pending jobs). */
 void mr_order_rebuild(mr_order *order);
 /* The row is no longer ready, or is about to change. */

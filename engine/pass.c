@@ -1,12 +1,8 @@
 /* Scoring: every pending job in a pass, and arrivals between passes. */
 #include "engine/priority.h"
 
-enum {
-    /* Running across the columns beats picking jobs out of them, up to this many slots a job. */
-    SLOTS_PER_JOB_MAX = 3,
-    /* Sorting everything beats the heaps once arrivals are this fraction of the line, or more. */
-    ARRIVALS_DIVISOR = 8,
-};
+/* Running across the columns beats picking jobs out of them, up to this many slots a job. */
+enum { SLOTS_PER_JOB_MAX = 3 };
 
 mr_view mr_engine_view(const mr_engine *engine, mr_time now)
 {
@@ -60,29 +56,39 @@ static mr_selection take_unscored(mr_engine *engine)
     uint32_t kept = 0;
     for (uint32_t i = 0, count = engine->unscored_count; i < count; i++) {
         uint32_t slot = slots[kept] = slots[i];
-        engine->flags[slot] &= (uint8_t)~MR_FLAG_LISTED;
+        engine->flags[slot] &= (uint8_t)~MR_FLAG_UNSCORED;
         kept += mr_is_pending(mr_jobs_state(&engine->jobs, slot));
     }
     engine->unscored_count = 0;
     return (mr_selection){slots, kept, false};
 }
 
-static void note_scored(mr_engine *engine, const mr_selection *selection, mr_time now)
+static void note_scored(mr_engine *engine, const mr_selection *arrivals)
 {
-    for (uint32_t i = 0; i < selection->count; i++) {
-        engine->scored_at[selection->slots[i]] = now;
-        engine->flags[selection->slots[i]] |= MR_FLAG_SCORED_ALONE;
+    for (uint32_t i = 0; i < arrivals->count; i++) {
+        uint32_t slot = arrivals->slots[i];
+        if (!(engine->flags[slot] & MR_FLAG_UNORDERED))
+            engine->unordered[engine->unordered_count++] = slot;
+        engine->flags[slot] |= MR_FLAG_SCORED_ALONE | MR_FLAG_UNORDERED;
+        engine->scored_at[slot] = engine->now;
     }
+}
+
+/* Of the listed slots or, for NULL, of all below `count`. */
+static void keep_flags(uint8_t *flags, const uint32_t *slots, uint32_t count, uint8_t kept)
+{
+    for (uint32_t i = 0; i < count; i++)
+        flags[slots ? slots[i] : i] &= kept;
 }
 
 static void note_all_scored(mr_engine *engine, const mr_selection *pending)
 {
-    uint8_t *flags = engine->flags;
-    for (uint32_t i = 0, count = engine->unscored_count; i < count; i++)
-        flags[engine->unscored[i]] &= MR_FLAG_WAS_BLOCKED;
-    engine->unscored_count = 0;
-    for (uint32_t i = 0, count = pending->count; i < count; i++)
-        flags[pending->slots ? pending->slots[i] : i] &= MR_FLAG_WAS_BLOCKED;
+    keep_flags(engine->flags, pending->slots, pending->count, MR_FLAG_WAS_BLOCKED);
+    if (pending->slots) { /* The lists may hold jobs that have left. */
+        keep_flags(engine->flags, engine->unscored, engine->unscored_count, MR_FLAG_WAS_BLOCKED);
+        keep_flags(engine->flags, engine->unordered, engine->unordered_count, MR_FLAG_WAS_BLOCKED);
+    }
+    engine->unscored_count = engine->unordered_count = 0;
 }
 
 void mr_engine_finish_pass(mr_engine *engine, mr_time now)
@@ -126,16 +132,15 @@ void mr_engine_score_arrivals(mr_engine *engine)
     mr_selection arrivals = take_unscored(engine);
     score_site_alone(engine, &arrivals);
     mr_set_priorities(engine, &arrivals, engine->now);
-    note_scored(engine, &arrivals, engine->now);
-    if (arrivals.count > engine->line.count / ARRIVALS_DIVISOR + 4 &&
-        engine->walker.phase != MR_WALK_READY) {
-        mr_order_rebuild(&engine->order);
-        return;
-    }
-    for (uint32_t i = 0; i < arrivals.count; i++) {
-        for (uint32_t row = arrivals.slots[i]; row != MR_NONE; row = engine->rows.next[row])
-            mr_order_insert(&engine->order, row);
-    }
+    note_scored(engine, &arrivals);
+}
+
+void mr_engine_order_arrivals(mr_engine *engine)
+{
+    uint32_t count = engine->unordered_count;
+    keep_flags(engine->flags, engine->unordered, count, (uint8_t)~MR_FLAG_UNORDERED);
+    engine->unordered_count = 0;
+    mr_order_admit(&engine->order, engine->unordered, count, engine->walker.phase != MR_WALK_READY);
 }
 
 mr_time mr_next_pass(const mr_engine *engine)

@@ -17,42 +17,6 @@ static const mr_row *answer(mr_engine *engine, uint32_t row, size_t rank, size_t
     return &engine->answers.row;
 }
 
-/* The grouping whose lanes, one after the other, are the scheduling order. */
-static mr_by by_schedule(const mr_engine *engine)
-{
-    return engine->partitions.several_tiers ? MR_BY_TIER : MR_BY_NOTHING;
-}
-
-static uint32_t best_row(mr_engine *engine, const char *partition)
-{
-    mr_order *order = &engine->order;
-    mr_engine_catch_up(engine);
-    if (partition)
-        return mr_order_best(order, MR_BY_PARTITION,
-                             mr_partitions_find(&engine->partitions, partition));
-    mr_by by = by_schedule(engine);
-    uint32_t row = MR_NONE;
-    for (uint32_t lane = 0; row == MR_NONE && lane < order->groupings[by].lane_count; lane++)
-        row = mr_order_best(order, by, lane);
-    return row;
-}
-
-const mr_row *mr_best(mr_engine *engine, const char *partition)
-{
-    uint32_t row = best_row(engine, partition);
-    return row == MR_NONE ? NULL : answer(engine, row, 1, 1);
-}
-
-const mr_row *mr_take(mr_engine *engine, const char *partition, mr_time now)
-{
-    mr_engine_set_time(engine, now);
-    uint32_t row = best_row(engine, partition);
-    if (row == MR_NONE)
-        return NULL;
-    mr_engine_start_row(engine, row);
-    return answer(engine, row, 1, 1);
-}
-
 typedef struct {
     mr_by by;
     uint32_t index; /* MR_NONE if no job has had that name. */
@@ -68,9 +32,75 @@ static lane_key find_lane(const mr_engine *engine, mr_scope scope, const char *n
     return (lane_key){MR_BY_NOTHING, 0};
 }
 
+/* The grouping whose lanes, one after the other, are the scheduling order. */
+static mr_by by_schedule(const mr_engine *engine)
+{
+    return engine->partitions.several_tiers ? MR_BY_TIER : MR_BY_NOTHING;
+}
+
+static inline uint32_t best_row(mr_engine *engine, const char *partition, lane_key *lane)
+{
+    mr_order *order = &engine->order;
+    mr_engine_catch_up_order(engine);
+    *lane = partition ? find_lane(engine, MR_IN_PARTITION, partition)
+                      : (lane_key){by_schedule(engine), 0};
+    uint32_t row;
+    while ((row = mr_order_best(order, lane->by, lane->index)) == MR_NONE && !partition &&
+           lane->index + 1 < order->groupings[lane->by].lane_count)
+        lane->index++;
+    return row;
+}
+
+const mr_row *mr_best(mr_engine *engine, const char *partition)
+{
+    uint32_t row = best_row(engine, partition, &(lane_key){0});
+    return row == MR_NONE ? NULL : answer(engine, row, 1, 1);
+}
+
+/* Starting and finishing a job touch a dozen columns, each a trip to memory in a long queue. But
+ * the jobs that will go next are known, so their cells can be sent for early. */
+static void prefetch_next_takes(const mr_engine *engine, const mr_grouping *grouping,
+                                const mr_lane *lane)
+{
+    enum { FAR = 6, NEAR = 3 };
+    if (lane->end - lane->cursor <= FAR)
+        return;
+    const mr_jobs *jobs = &engine->jobs;
+    uint32_t far = grouping->run[lane->cursor + FAR];
+    __builtin_prefetch(&engine->order.where[far]);
+    __builtin_prefetch(&engine->line.place[far]);
+    __builtin_prefetch(&engine->rows.priority[far]);
+    __builtin_prefetch(&jobs->ids.by_slot[far]);
+    __builtin_prefetch(&jobs->ids.by_slot[far].hash);
+    __builtin_prefetch(&jobs->texts[MR_TEXT_STATE].symbols[far]);
+    __builtin_prefetch(&jobs->texts[MR_TEXT_PARTITION].symbols[far]);
+    __builtin_prefetch(&jobs->numbers[MR_NUMBER_CPUS][far]);
+    __builtin_prefetch(&jobs->numbers[MR_NUMBER_START][far]);
+    __builtin_prefetch(&jobs->numbers[MR_NUMBER_ACCRUES_FROM][far]);
+    uint32_t near = grouping->run[lane->cursor + NEAR];
+    if (engine->order.where[near] == MR_IN_RUN) {
+        __builtin_prefetch(
+            &engine->line.slots[engine->line.place[mr_rows_job(&engine->rows, near)]]);
+        mr_ids_prefetch(&jobs->ids, jobs->ids.by_slot[near].hash);
+    }
+}
+
+const mr_row *mr_take(mr_engine *engine, const char *partition, mr_time now)
+{
+    mr_engine_set_time(engine, now);
+    lane_key lane;
+    uint32_t row = best_row(engine, partition, &lane);
+    if (row == MR_NONE)
+        return NULL;
+    const mr_grouping *grouping = &engine->order.groupings[lane.by];
+    prefetch_next_takes(engine, grouping, &grouping->lanes[lane.index]);
+    mr_engine_start_row(engine, row);
+    return answer(engine, row, 1, 1);
+}
+
 uint32_t mr_max_priority(mr_engine *engine, mr_scope scope, const char *name)
 {
-    mr_engine_catch_up(engine);
+    mr_engine_catch_up_order(engine);
     lane_key lane = find_lane(engine, scope, name);
     uint32_t row = mr_order_best(&engine->order, lane.by, lane.index);
     return row == MR_NONE ? 0 : engine->rows.priority[row];
@@ -79,7 +109,7 @@ uint32_t mr_max_priority(mr_engine *engine, mr_scope scope, const char *name)
 size_t mr_histogram(mr_engine *engine, mr_scope scope, const char *name, mr_bucket *buckets,
                     size_t capacity)
 {
-    mr_engine_catch_up(engine);
+    mr_engine_catch_up_order(engine);
     lane_key lane = find_lane(engine, scope, name);
     return mr_order_histogram(&engine->order, lane.by, lane.index, buckets, capacity);
 }
@@ -89,7 +119,7 @@ void mr_walk(mr_engine *engine, const char *partition)
     mr_walker *walker = &engine->walker;
     mr_order *order = &engine->order;
     walker->phase = MR_WALK_OVER;
-    mr_engine_catch_up(engine);
+    mr_engine_catch_up_order(engine);
     mr_order_absorb(order);
     walker->by = partition ? MR_BY_PARTITION : by_schedule(engine);
     walker->partition = partition ? mr_partitions_find(&engine->partitions, partition) : MR_NONE;
@@ -138,7 +168,7 @@ static const mr_row *next_other_row(mr_engine *engine)
 {
     mr_walker *walker = &engine->walker;
     mr_line *line = &engine->line;
-    mr_engine_catch_up(engine);
+    mr_engine_catch_up_order(engine);
     for (; line->bookmark < line->count; line->bookmark++, walker->rows_given = 0) {
         uint32_t row = next_row_of_job(engine, line->slots[line->bookmark]);
         if (row != MR_NONE) {

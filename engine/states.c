@@ -41,8 +41,8 @@ static inline void enter(mr_engine *engine, uint32_t slot, mr_state state)
         mr_shares_start(engine->shares, engine->rows.association[slot], engine->charge_rate[slot],
                         engine->now);
     }
-    if (mr_is_pending(state) && !(engine->flags[slot] & MR_FLAG_LISTED)) {
-        engine->flags[slot] |= MR_FLAG_LISTED;
+    if (mr_is_pending(state) && !(engine->flags[slot] & MR_FLAG_UNSCORED)) {
+        engine->flags[slot] |= MR_FLAG_UNSCORED;
         engine->unscored[engine->unscored_count++] = slot;
     }
 }
