@@ -91,8 +91,6 @@ static int load(lua_State *lua)
     mr_params_open(lua, &policy->params, declared, example);
     if (example)
         mr_params_watch(lua, &policy->params);
-    mr_push_scorer(lua, policy);
-    policy->scorer = luaL_ref(lua, LUA_REGISTRYINDEX);
     mr_policy_call(lua, policy, MR_INIT);
     policy->is_started = true;
     return 0;
@@ -122,6 +120,7 @@ static int start(mr_policy *policy, size_t example, mr_error *err)
     if (mr_sandbox_open(&policy->sandbox, err) < 0 ||
         mr_sandbox_run(&policy->sandbox, load, &(opening){policy, example}, err) < 0)
         return -1;
+    mr_prepare_scoring(policy);
     policy->info.params = policy->params.shown;
     policy->info.param_count = policy->params.count;
     snprintf(policy->info.hash, sizeof policy->info.hash, "%016" PRIx64, policy->sandbox.hash);

@@ -11,11 +11,19 @@
 /* Filling or collecting this many bytes takes about as long as one instruction. */
 enum { BYTES_PER_INSTRUCTION = 32, SMALL_BLOCK = 256 };
 
-double mr_monotonic_seconds(void)
+/* Several times what an ordinary instruction takes. */
+#define SLOW_INSTRUCTION_SECONDS 1e-8
+
+static double read_clock(clockid_t clock)
 {
     struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double mr_monotonic_seconds(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
 }
 
 /* ---- The meter ------------------------------------------------------------------------------ */
@@ -59,11 +67,24 @@ static void raise_overrun(lua_State *lua, const char *hint)
     lua_error(lua);
 }
 
+/* A loop around string.format is few instructions and much time, so a call that has used up its
+ * free instructions also pays the pass for its time. Its own budget is by count alone, so that
+ * whether one job fails does not depend on the machine. */
+static void charge_for_time(mr_sandbox *sandbox, int counted)
+{
+    double now = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    double timed = (now - sandbox->cpu_mark) / SLOW_INSTRUCTION_SECONDS;
+    if (sandbox->cpu_mark > 0 && timed > counted)
+        sandbox->round_spent += (uint64_t)(timed - counted);
+    sandbox->cpu_mark = now;
+}
+
 static void count_instructions(lua_State *lua, lua_Debug *event)
 {
     (void)event;
     mr_sandbox *sandbox = mr_sandbox_of(lua);
     sandbox->spent += (uint64_t)sandbox->step;
+    charge_for_time(sandbox, sandbox->step);
     if (sandbox->spent >= sandbox->budget)
         raise_overrun(lua, "is there an endless loop?");
     mr_sandbox_check_time(sandbox);
@@ -79,6 +100,9 @@ void mr_charge(lua_State *lua, double instructions)
     mr_sandbox *sandbox = mr_sandbox_of(lua);
     if (sandbox->budget == 0 || instructions <= 0)
         return;
+    if ((double)sandbox->spent + instructions > (double)sandbox->budget &&
+        instructions < MR_FREE_INSTRUCTIONS)
+        raise_overrun(lua, "is there an endless loop?");
     /* Work that is refused costs nothing, so one job's hostile text cannot drain the pass. */
     if ((double)sandbox->spent + instructions > (double)sandbox->budget)
         raise_overrun(lua, "this call of a library function would take too long");
@@ -88,6 +112,7 @@ void mr_charge(lua_State *lua, double instructions)
 void mr_grant_free_instructions(lua_State *lua)
 {
     mr_sandbox *sandbox = mr_sandbox_of(lua);
+    sandbox->cpu_mark = 0;
     if (sandbox->spent < sandbox->budget)
         lua_sethook(lua, count_instructions, LUA_MASKCOUNT, sandbox->step);
 }
@@ -100,6 +125,7 @@ static void start_meter(mr_sandbox *sandbox, uint64_t budget, bool counted)
     sandbox->step = step;
     sandbox->budget = budget;
     sandbox->spent = 0;
+    sandbox->cpu_mark = 0;
 }
 
 /* `s = s .. "x"` is a few instructions however long s has grown, so large blocks are paid for. */
@@ -214,6 +240,8 @@ int mr_sandbox_call_for_job(mr_sandbox *sandbox, int argument_count, int result_
     int status = lua_pcall(sandbox->lua, argument_count, result_count, handler);
     if (sandbox->spent >= MR_MIN(sandbox->budget, MR_FREE_INSTRUCTIONS))
         sandbox->round_spent += sandbox->spent;
+    if (sandbox->cpu_mark > 0)
+        charge_for_time(sandbox, 0);
     sandbox->budget = 0;
     return status;
 }

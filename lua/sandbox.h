@@ -22,7 +22,8 @@ typedef struct {
 
     uint64_t budget; /* Of the call that is running; 0 between calls. */
     uint64_t spent;
-    int step; /* Instructions between two runs of the hook; 0 if there is no hook. */
+    int step;        /* Instructions between two runs of the hook; 0 if there is no hook. */
+    double cpu_mark; /* The thread's CPU time when the hook last ran in this call, or 0. */
     uint64_t round_spent;
     double round_ends; /* On the monotonic clock; 0 if never. */
     bool is_late;
@@ -58,7 +59,8 @@ void mr_call_hook(lua_State *lua, int argument_count, int result_count);
 /* Like lua_pcall, with the budget of one job. Instructions are counted only if `may_loop`. */
 int mr_sandbox_call_for_job(mr_sandbox *sandbox, int argument_count, int result_count, int handler,
                             bool may_loop);
-/* The stack index, outside any call, of the handler that gives an error its file and line. */
+/* The stack index, outside any call, of the handler that gives an error its file and line. The
+ * places above it are the caller's. */
 #define MR_MESSAGE_HANDLER 1
 /* Pops the error of a call that returned `status`. Gives -1. */
 int mr_sandbox_fail(mr_sandbox *sandbox, int status, mr_error *err);

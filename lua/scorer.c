@@ -1,32 +1,46 @@
 /* A policy as the engine calls it: `update`, the kernel, and `score` in the interpreter. */
-#include "lua/state.h"
+#include "lua/bounded.h"
 
 #include <math.h>
 
 enum { CALLS_PER_CLOCK_READING = 64 };
 
-/* Runs protected, since pushing a job's strings can run out of memory. */
-static int call_score(lua_State *lua)
+/* What stays on the stack between calls, where it is quickest to reach. */
+enum { JOB_VALUES = MR_MESSAGE_HANDLER + 1, SCORE, JOB, PARAMS, CTX };
+
+void mr_prepare_scoring(mr_policy *policy)
 {
-    enum { POLICY = 1, JOB_VALUES, SCORE, JOB, PARAMS, CTX };
-    mr_policy *policy = lua_touserdata(lua, lua_upvalueindex(POLICY));
+    const int references[] = {policy->views.job_values, policy->hooks[MR_SCORE], policy->views.job,
+                              policy->params.p, policy->views.ctx};
+    for (size_t i = 0; i < MR_COUNT(references); i++)
+        lua_rawgeti(policy->sandbox.lua, LUA_REGISTRYINDEX, references[i]);
+}
+
+/* Takes `job_values`, then `score` and its arguments. */
+static int publish_then_score(lua_State *lua)
+{
+    mr_policy *policy = mr_policy_of(lua);
     if (!policy->views.ctx_is_published)
         mr_views_publish_ctx(lua, &policy->views);
-    mr_views_publish_job(lua, &policy->views, lua_upvalueindex(JOB_VALUES));
-    for (int upvalue = SCORE; upvalue <= CTX; upvalue++)
-        lua_pushvalue(lua, lua_upvalueindex(upvalue));
+    mr_views_publish_job(lua, &policy->views, 1);
     lua_call(lua, 3, 1);
     return 1;
 }
 
-void mr_push_scorer(lua_State *lua, mr_policy *policy)
+/* Making a string can run out of memory, so it must happen inside the protected call. Numbers need
+ * no such detour. */
+static int call_score(mr_policy *policy)
 {
-    const int references[] = {policy->views.job_values, policy->hooks[MR_SCORE], policy->views.job,
-                              policy->params.p, policy->views.ctx};
-    lua_pushlightuserdata(lua, policy);
-    for (size_t i = 0; i < MR_COUNT(references); i++)
-        lua_rawgeti(lua, LUA_REGISTRYINDEX, references[i]);
-    lua_pushcclosure(lua, call_score, 1 + MR_COUNT(references));
+    lua_State *lua = policy->sandbox.lua;
+    bool may_raise = policy->views.has_hot_text || !policy->views.ctx_is_published;
+    if (may_raise)
+        lua_pushcfunction(lua, publish_then_score);
+    else
+        mr_views_publish_job(lua, &policy->views, JOB_VALUES);
+    for (int index = may_raise ? JOB_VALUES : SCORE; index <= CTX; index++)
+        lua_pushvalue(lua, index);
+    return mr_sandbox_call_for_job(&policy->sandbox, may_raise ? 5 : 3, 1, MR_MESSAGE_HANDLER,
+                                   policy->may_loop);
 }
 
 static void follow(mr_policy *policy, const mr_view *view)
@@ -64,8 +78,7 @@ static int score_one(void *self, const mr_view *view, uint32_t slot, double *sco
     follow(policy, view);
     policy->views.view = view;
     policy->views.slot = slot;
-    lua_rawgeti(sandbox->lua, LUA_REGISTRYINDEX, policy->scorer);
-    int status = mr_sandbox_call_for_job(sandbox, 0, 1, MR_MESSAGE_HANDLER, policy->may_loop);
+    int status = call_score(policy);
     policy->views.view = NULL;
     policy->views.slot = MR_NONE;
     if (status != LUA_OK)
@@ -124,10 +137,13 @@ static int update(void *self, mr_jobs *jobs, const mr_view *view, mr_error *err)
     int result = mr_sandbox_run(&policy->sandbox, prepare_pass, policy, err);
     mr_views_end_update(&policy->views);
     policy->sandbox.line = policy->hook_lines[MR_SCORE];
+    policy->sandbox.round_spent = 0; /* The hook has a budget of its own. */
     if (result < 0)
         return -1;
     if (!policy->interpret)
         compile(policy, jobs);
+    if (policy->is_changed)
+        policy->may_loop = policy->info.native || !mr_is_bounded(policy);
     policy->is_changed = false;
     return 0;
 }

@@ -10,10 +10,10 @@
 typedef enum { MR_SCORE, MR_INIT, MR_UPDATE, MR_FINI, MR_HOOK_COUNT } mr_hook;
 
 struct mr_policy {
+    mr_sandbox sandbox; /* First: see mr_policy_of. */
     mr_recipe *recipe;
     bool is_trial; /* Then the recipe is borrowed. */
     bool interpret;
-    mr_sandbox sandbox;
     mr_views views;
     mr_params params;
     mr_policy_info info;
@@ -22,7 +22,6 @@ struct mr_policy {
     int hooks[MR_HOOK_COUNT]; /* 0 for one that the policy lacks. */
     int hook_lines[MR_HOOK_COUNT];
     int examples;
-    int scorer; /* The C closure that calls `score`. */
 
     mr_text peer_fields[MR_PEER_FIELDS_MAX];
     size_t peer_field_count;
@@ -35,6 +34,11 @@ struct mr_policy {
     mr_compiled *compiled;
 };
 
+static inline mr_policy *mr_policy_of(lua_State *lua)
+{
+    return (mr_policy *)mr_sandbox_of(lua);
+}
+
 /* Another copy of a policy, which logs nothing and tracks the parameters that it lacks. With
  * `example` (from 1) it has that example's parameters; with 0, the configured ones. */
 mr_policy *mr_policy_open_trial(const mr_policy *policy, size_t example, mr_error *err);
@@ -43,8 +47,9 @@ int mr_policy_finish(mr_policy *policy, mr_error *err);
 
 /* Calls a hook, if the policy has it, with as many of `p` and `ctx` as it takes. */
 void mr_policy_call(lua_State *lua, mr_policy *policy, mr_hook hook);
-/* Pushes the closure for `scorer`. */
-void mr_push_scorer(lua_State *lua, mr_policy *policy);
+/* Puts what scoring needs on the stack, to stay. Call it once, outside any call; it cannot raise.
+ */
+void mr_prepare_scoring(mr_policy *policy);
 
 /* Reads and checks the table that the policy's file returned, which is at `index`. */
 void mr_read_definition(lua_State *lua, mr_policy *policy, int index);

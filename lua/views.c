@@ -107,8 +107,10 @@ static int index_job_values(lua_State *lua)
     lua_pushvalue(lua, 2);
     lua_pushvalue(lua, -2);
     lua_rawset(lua, 1);
-    if (field)
+    if (field) {
         views->hot[views->hot_count++] = field;
+        views->has_hot_text |= field->type == MR_TYPE_TEXT;
+    }
     return 1;
 }
 

@@ -23,6 +23,7 @@ typedef struct {
      * Lua finds them without calling back into C. */
     const mr_field *hot[MR_HOT_FIELDS_MAX];
     size_t hot_count;
+    bool has_hot_text;
 
     int64_t ctx_numbers[MR_CTX_COUNT];
     bool ctx_is_known;
@@ -43,7 +44,8 @@ void mr_set_calendar(int64_t numbers[MR_CTX_COUNT], bool utc);
 
 /* Gives Lua the numbers of `ctx`. */
 void mr_views_publish_ctx(lua_State *lua, mr_views *views);
-/* Makes `job` the one in `views->slot`. `job_values` is at `index`. */
+/* Makes `job` the one in `views->slot`. `job_values` is at `index`. It allocates, and so may raise,
+ * only if `has_hot_text`. */
 void mr_views_publish_job(lua_State *lua, const mr_views *views, int index);
 
 /* ctx.jobs() works between these two. */
