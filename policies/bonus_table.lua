@@ -26,7 +26,7 @@ return {
   end,
   examples = {
     { job = { account = "unlisted" }, want = 0 },
-    { job = { account = "climate" }, params = { file = { climate = { bonus = 500 } } }, want = 500 },
-    { job = { user = "ada" }, params = { by = "user", file = { ada = { bonus = -5 } } }, want = -5 },
+    { job = { account = "bio" }, params = { file = { bio = { bonus = 500 } } }, want = 500 },
+    { job = { user = "al" }, params = { by = "user", file = { al = { bonus = -5 } } }, want = -5 },
   },
 }

@@ -32,7 +32,7 @@ return {
   examples = {
     { job = { account = "unlisted" }, want = 0 },
     { job = { account = "a" }, params = { awards = { a = { award = 100, used = 99 } } }, want = 0 },
-    { job = { account = "a" }, params = { awards = { a = { award = 80, used = 100 } } }, want = -30 },
-    { job = { account = "a" }, params = { awards = { a = { award = 8, used = 11 } } }, want = -365 },
+    { job = { account = "a" }, params = { awards = { a = { award = 8, used = 10 } } }, want = -30 },
+    { job = { account = "a" }, params = { awards = { a = { award = 7, used = 9 } } }, want = -365 },
   },
 }

@@ -7,7 +7,11 @@ return {
   params = {
     bands = {
       type = "table",
-      default = { { nodes = 64, bonus = 1 }, { nodes = 256, bonus = 4 }, { nodes = 1024, bonus = 8 } },
+      default = {
+        { nodes = 64, bonus = 1 },
+        { nodes = 256, bonus = 4 },
+        { nodes = 1024, bonus = 8 },
+      },
       help = "A list of {nodes, bonus}. A job gets the bonus of the highest band that it reaches.",
     },
   },

@@ -1,0 +1,117 @@
+---@meta
+-- Types for the Lua language server. Add this folder to `workspace.library`, and write
+-- ---@type moonrank.Policy above a policy's `return`.
+
+---A job, read-only. Times are seconds, amounts are for the whole job, and unknown text is empty.
+---@class moonrank.Job
+---Any text that no other job has.
+---@field id string
+---`ready`, `blocked`, `held` or `running`.
+---@field state string
+---Seconds since it began to accrue; 0 while it does not. `max_age` does not limit it.
+---@field wait integer
+---Seconds; its partition's maximum if unset; `math.huge` if unlimited.
+---@field time_limit number
+---Its owner's fair-share factor, from 0 to 1.
+---@field fairshare number
+---When it was submitted, as Unix time.
+---@field submit integer
+---When it started; 0 until it runs.
+---@field start integer
+---When it must have ended, as Unix time; `math.huge` if there is no deadline.
+---@field deadline number
+---Nodes; by default 1.
+---@field nodes integer
+---CPUs in all; by default 1.
+---@field cpus integer
+---GPUs in all.
+---@field gpus integer
+---Memory in all, in MiB.
+---@field memory integer
+---Subtracted from the priority.
+---@field nice integer
+---How often it was requeued.
+---@field restarts integer
+---Pending tasks of an array, else 1.
+---@field tasks integer
+---Its name.
+---@field name string
+---Its owner.
+---@field user string
+---Its owner's group.
+---@field group string
+---The account that it is charged to.
+---@field account string
+---Its quality of service.
+---@field qos string
+---The application or workflow that it belongs to.
+---@field application string
+---The reservation that it asks for.
+---@field reservation string
+---Its owner's comment.
+---@field comment string
+---An administrator's comment.
+---@field admin_comment string
+---All its partitions, sorted, with commas.
+---@field partitions string
+---Its partition; of several, the highest tier, then the first by name.
+---@field partition string
+---Whatever else the job's source gives.
+---@field extra table<string, string?>
+---Only in a policy that declares `peers`.
+---@field peers moonrank.Peers
+
+---The jobs that share with this one the fields named in the policy's `peers`.
+---@class moonrank.Peers
+---Its place among the ready ones, by submit time, then id, from 1; 0 if not ready.
+---@field rank integer
+---How many are ready.
+---@field ready integer
+---How many are running.
+---@field running integer
+---The CPUs of those running.
+---@field running_cpus integer
+---The GPUs of those running.
+---@field running_gpus integer
+
+---@alias moonrank.State "ready"|"blocked"|"held"|"running"
+
+---The moment of the pass, read-only. The calendar is in the process's time zone.
+---@class moonrank.Context
+---@field now integer Unix time.
+---@field hour integer From 0 to 23.
+---@field weekday integer From 1 for Monday to 7 for Sunday.
+---@field day integer Of the month, from 1.
+---@field month integer From 1 to 12.
+---@field cluster_nodes integer
+---@field cluster_cpus integer
+---@field ready integer How many jobs are ready.
+---@field running_cpus integer The CPUs of all running jobs.
+---Only in `update`: each job in that state, by default "ready".
+---@field jobs fun(state?: moonrank.State): fun(): moonrank.Job
+
+---@class moonrank.Param
+---@field type? "number"|"duration"|"string"|"boolean"|"table"|"file" By default, the default's.
+---@field default? number|string|boolean|table
+---@field help? string
+
+---@class moonrank.Example
+---@field want number The score, to 1e-9.
+---@field name? string
+---@field job? table Fields of a job. A duration may be text, such as "2h".
+---@field others? table[] Further jobs, for ctx.jobs().
+---@field params? table<string, any> Laid over the defaults.
+---@field ctx? table<string, integer>
+
+---@alias moonrank.Params table<string, any>
+
+---@class moonrank.Policy
+---Nil and false are 0.
+---@field score fun(job: moonrank.Job, p: moonrank.Params, ctx: moonrank.Context): number|false|nil
+---@field description? string
+---@field params? table<string, moonrank.Param|number|string|boolean|table>
+---@field peers? string[] String fields of a job, such as "user".
+---@field init? fun(p: moonrank.Params) Runs at every load and reload.
+---@field update? fun(p: moonrank.Params, ctx: moonrank.Context) Runs before each pass.
+---@field fini? fun() Runs at unload.
+---@field examples? moonrank.Example[]

@@ -1,0 +1,84 @@
+/* The manual and the editor's definitions say of fields and policies what the code does. */
+#include "formats/input.h"
+#include "formats/output.h"
+#include "lua/policy.h"
+#include "lua/views.h"
+#include "tests/support/suite.h"
+
+#include <stdlib.h>
+
+#define MANUAL      SOURCE_DIR "/docs/policies.md"
+#define DEFINITIONS SOURCE_DIR "/lua/definitions/moonrank.lua"
+
+/* Frees `wanted`. */
+static void assert_file_has(const char *path, mr_output *wanted)
+{
+    mr_error err;
+    char *text = mr_read_file(path, 1 << 20, NULL, &err);
+    ck_assert_msg(text != NULL, "%s", err.text);
+    if (!strstr(text, mr_output_text(wanted))) {
+        fputs(mr_output_text(wanted), stderr);
+        ck_abort_msg("%s lacks the text above", path);
+    }
+    free(text);
+    mr_output_clear(wanted);
+}
+
+START_TEST(the_manual_has_every_field_and_no_other)
+{
+    static const char *const types[] = {"integer", "float", "string"};
+    mr_output table = {0};
+    mr_put(&table, "|---|\n");
+    for (const mr_field *field = _i ? mr_peer_fields : mr_fields; field->name; field++) {
+        if (field->flags & MR_IN_POLICIES)
+            mr_put_format(&table, "| `%s` | %s | %s | %s |\n", field->name, types[field->type],
+                          field->flags & MR_OWNER_SETS ? "yes" : "no", field->help);
+    }
+    mr_put(&table, "\n");
+    assert_file_has(MANUAL, &table);
+}
+END_TEST
+
+START_TEST(the_definitions_have_every_field_and_no_other)
+{
+    static const char *const types[] = {"integer", "number", "string"};
+    mr_output class = {0};
+    mr_put_format(&class, "---@class moonrank.%s\n", _i ? "Peers" : "Job");
+    for (const mr_field *field = _i ? mr_peer_fields : mr_fields; field->name; field++) {
+        if (field->flags & MR_IN_POLICIES)
+            mr_put_format(&class, "---%s\n---@field %s %s\n", field->help, field->name,
+                          types[field->type]);
+    }
+    mr_put(&class, _i ? "\n" : "---Whatever else");
+    assert_file_has(DEFINITIONS, &class);
+}
+END_TEST
+
+START_TEST(both_have_every_field_of_ctx)
+{
+    mr_output line = {0};
+    mr_put_format(&line, "\n| `%s` | ", mr_ctx_names[_i]);
+    assert_file_has(MANUAL, &line);
+    line = (mr_output){0};
+    mr_put_format(&line, "\n---@field %s integer", mr_ctx_names[_i]);
+    assert_file_has(DEFINITIONS, &line);
+}
+END_TEST
+
+START_TEST(the_manual_has_every_shipped_policy)
+{
+    for (const mr_shipped_policy *policy = mr_shipped_policies; policy->name; policy++) {
+        mr_output line = {0};
+        mr_put_format(&line, "\n| `%s` | ", policy->name);
+        assert_file_has(MANUAL, &line);
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, the_manual_has_every_field_and_no_other, 0, 2);
+    tcase_add_loop_test(tests, the_definitions_have_every_field_and_no_other, 0, 2);
+    tcase_add_loop_test(tests, both_have_every_field_of_ctx, 0, MR_CTX_COUNT);
+    tcase_add_test(tests, the_manual_has_every_shipped_policy);
+}
