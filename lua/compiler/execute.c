@@ -10,6 +10,9 @@
 enum { INDEX, LIMIT, STEP, COUNTED_VARIABLE };
 enum { ITERATOR, SUBJECT, CONTROL, TRIPS, FIRST_VARIABLE };
 
+/* The C of an MMBINI that follows a subtraction. */
+enum { SUBTRACTION_EVENT = 7 };
+
 typedef struct {
     mr_tracer *t;
     mr_frame *frame;
@@ -121,7 +124,7 @@ static mr_value *arithmetic(const step *s)
     if (i->op == OP_SHLI)
         return mr_arithmetic(s->t, LUA_OPSHL, immediate, b);
     /* x - 0 is compiled as x + 0 for a number, but a numeral is still subtracted from. */
-    if (i->op == OP_ADDI && i->c == 0)
+    if (i->op == OP_ADDI && i->c == 0 && i[1].c == SUBTRACTION_EVENT)
         mr_doubt(s->t, mr_has_type(s->t, b, LUA_TSTRING));
     return mr_arithmetic(s->t, i->op == OP_ADDI ? LUA_OPADD : LUA_OPSHR, b, immediate);
 }

@@ -49,6 +49,7 @@ static mr_value *overwritten(mr_tracer *t, mr_ref rows, mr_value *old, mr_value 
 
 void mr_write_cell(mr_tracer *t, mr_cell *cell, mr_value *value)
 {
+    t->write_count++;
     cell = home_of(cell);
     cell->value = overwritten(t, cell->rows, cell->value, value);
 }
@@ -148,6 +149,7 @@ static bool set_by_cases(mr_tracer *t, mr_table *table, mr_num key, mr_value *va
 
 void mr_table_set(mr_tracer *t, mr_table *table, mr_atom key, mr_value *value)
 {
+    t->write_count++;
     mr_doubt(t, mr_atom_has_type(t, key, LUA_TNIL));
     mr_doubt(t, mr_not(t->graph, mr_atoms_equal(t, key, key)));
     if (!table->has_unknown_keys && key.kind == MR_ATOM_KNOWN) {
@@ -171,29 +173,34 @@ void mr_table_append(mr_tracer *t, mr_table *table, int after, mr_values values)
     table->has_unknown_layout |= after + (int)values.count > table->array_size;
 }
 
-static mr_ref is_present(mr_tracer *t, const entry *e)
+/* The highest index that has been written to, on any path. */
+static int64_t last_index(mr_tracer *t, const mr_table *table)
 {
-    return mr_not(t->graph, mr_has_type(t, e->value, LUA_TNIL));
+    int64_t last = 0;
+    for (size_t i = 0; i < table->count; i++) {
+        mr_atom key = table->entries[i].key;
+        if (key.kind == MR_ATOM_KNOWN && as_key(key.known).is_integer)
+            last = MR_MAX(last, as_key(key.known).integer);
+        else if (key.kind != MR_ATOM_KNOWN && mr_atom_types(t, key) & MR_TYPE_SET(LUA_TNUMBER))
+            last = INT64_MAX;
+    }
+    return last;
 }
 
 mr_value *mr_table_length(mr_tracer *t, mr_table *table)
 {
     mr_graph *g = t->graph;
-    if (table->has_unknown_keys)
-        mr_refuse(t->work, "it takes the length of a table whose keys depend on the job");
+    int64_t last = last_index(t, table);
+    if (last > ENTRIES_MAX)
+        mr_refuse(t->work, "it takes the length of a table that may not be a list");
     mr_value *length = mr_integer_value(t, 0);
     mr_ref all_present = MR_TRUE;
-    int64_t end = 1;
-    for (const entry *e; (e = find_known(table, mr_known_integer(end))); end++) {
-        mr_ref present = is_present(t, e);
+    for (int64_t index = 1; index <= last; index++) {
+        mr_value *item = mr_table_get(t, table, mr_known_atom(mr_known_integer(index)));
+        mr_ref present = mr_not(g, mr_has_type(t, item, LUA_TNIL));
         mr_doubt(t, mr_and(g, present, mr_not(g, all_present)));
         all_present = mr_and(g, all_present, present);
-        length = mr_choose(t, all_present, mr_integer_value(t, end), length);
-    }
-    for (size_t i = 0; i < table->count; i++) {
-        const entry *e = &table->entries[i];
-        if (e->key.known.is_integer && e->key.known.integer > end)
-            mr_doubt(t, is_present(t, e));
+        length = mr_choose(t, all_present, mr_integer_value(t, index), length);
     }
     return length;
 }

@@ -122,6 +122,22 @@ static void iterate_table(const mr_library_call *c)
                        mr_argument(c, 0));
 }
 
+static void next_key(const mr_library_call *c)
+{
+    mr_tracer *t = c->t;
+    mr_value *table = mr_settle(t, mr_argument(c, 0));
+    if (c->call->arguments.count != 1 || table->count != 1 || table->cases[0].atom.kind != MR_ATOM_TABLE) {
+        pure_with_several_results(c);
+        return;
+    }
+    mr_atom iterator = {MR_ATOM_PAIRS, .known = c->function};
+    mr_value *key = mr_iterate(t, iterator, table, 1, 0);
+    mr_value *value = mr_iterate(t, iterator, table, 1, 1);
+    mr_ref is_empty = mr_has_type(t, key, LUA_TNIL);
+    mr_return_if(t, c->call, is_empty, MR_VALUES(t->nil));
+    mr_return_if(t, c->call, mr_not(t->graph, is_empty), MR_VALUES(key, value));
+}
+
 static void iterate_matches(const mr_library_call *c)
 {
     mr_value *matches = defer_call(c, MR_TERM_MATCHES, TABLES);
@@ -190,7 +206,7 @@ static const mr_library_function other_functions[] = {
     {"assert", assert_true, 0},
     {"error", raise_error, 0},
     {"ipairs", iterate_table, MR_ATOM_IPAIRS},
-    {"next", pure_with_several_results, MR_ANY_TYPE},
+    {"next", next_key, MR_ANY_TYPE},
     {"pairs", iterate_table, MR_ATOM_PAIRS},
     {"rawequal", pure, BOOLEANS},
     {"rawget", pure, MR_ANY_TYPE},

@@ -3,7 +3,7 @@
 #include "lua/compiler/numbers.h"
 #include "lua/compiler/operators.h"
 
-enum { UNPACKED_MAX = 256, LENGTHS_TRIED = 32, SORTED_MAX = 16 };
+enum { UNPACKED_MAX = 256, LENGTHS_TRIED = 32, SORTED_MAX = 32 };
 
 /* A table made by the score, which it is therefore free to change. */
 static mr_value *own_table(const mr_library_call *c)
@@ -133,38 +133,66 @@ static void remove_last(const mr_library_call *c)
     mr_return_one(c, item);
 }
 
-/* Lua's sort is not stable, so rows where it would matter, as with 1 and 1.0, are undecided. */
-static void put_in_order(mr_tracer *t, mr_num *low, mr_num *high)
+static mr_ref comes_before(const mr_library_call *c, mr_value *a, mr_value *b)
+{
+    mr_tracer *t = c->t;
+    if (is_absent(c, 1))
+        return mr_compare(t, LUA_OPLT, a, b);
+    mr_call call = {.arguments = MR_VALUES(a, b), .wanted = 1};
+    size_t write_count = t->write_count;
+    mr_trace_call(t, mr_argument(c, 1), &call);
+    if (t->write_count != write_count)
+        mr_refuse(t->work, "it sorts with a function that changes something");
+    return call.outcomes ? mr_is_true(t, call.outcomes->results.items[0]) : MR_FALSE;
+}
+
+/* Equal, and not as 1 and 1.0 or 0.0 and -0.0 are. */
+static mr_ref are_alike(mr_tracer *t, mr_value *a, mr_value *b)
 {
     mr_graph *g = t->graph;
-    mr_num a = *low, b = *high;
-    mr_ref swaps = mr_num_compare(t, MR_OP_LESS, b, a);
-    mr_ref is_tie = mr_not(g, mr_or(g, swaps, mr_num_compare(t, MR_OP_LESS, a, b)));
-    mr_ref are_floats = mr_not(g, mr_or(g, a.is_integer, b.is_integer));
-    mr_ref are_same_floats = mr_and(g, are_floats, mr_num_compare(t, MR_OP_EQUAL, a, b));
-    if (mr_range_at(g, a.value).may_be_minus || mr_range_at(g, b.value).may_be_minus)
-        are_same_floats = mr_and(g, are_same_floats, mr_not(g, mr_is_zero(t, a)));
-    mr_ref are_same = mr_or(g, are_same_floats, mr_and(g, a.is_integer, b.is_integer));
-    mr_doubt(t, mr_and(g, is_tie, mr_not(g, are_same)));
-    *low = mr_select_num(t, swaps, b, a);
-    *high = mr_select_num(t, swaps, a, b);
+    mr_ref are_equal = mr_compare(t, LUA_OPEQ, a, b), is_number = mr_has_type(t, a, LUA_TNUMBER);
+    if (is_number != MR_TRUE || mr_has_type(t, b, LUA_TNUMBER) != MR_TRUE)
+        return mr_and(g, are_equal, mr_not(g, is_number));
+    mr_num x = mr_to_num(t, a, MR_NUMBERS_ONLY), y = mr_to_num(t, b, MR_NUMBERS_ONLY);
+    mr_ref are_floats = mr_not(g, mr_or(g, x.is_integer, y.is_integer));
+    if (mr_range_at(g, x.value).may_be_minus || mr_range_at(g, y.value).may_be_minus)
+        are_floats = mr_and(g, are_floats, mr_not(g, mr_is_zero(t, x)));
+    return mr_and(g, are_equal, mr_or(g, are_floats, mr_and(g, x.is_integer, y.is_integer)));
+}
+
+/* Lua's sort is not stable, so a row is undecided unless its items have only one right order. */
+static void doubt_order(const mr_library_call *c, mr_values sorted)
+{
+    mr_graph *g = c->t->graph;
+    for (size_t i = 0; i < sorted.count && sorted.count > 1; i++) {
+        for (size_t k = i; k < sorted.count; k++) {
+            mr_value *a = sorted.items[i], *b = sorted.items[k];
+            mr_doubt(c->t, comes_before(c, b, a));
+            mr_ref is_before = k > i ? comes_before(c, a, b) : MR_TRUE;
+            if (is_before != MR_TRUE)
+                mr_doubt(c->t, mr_not(g, mr_or(g, is_before, are_alike(c->t, a, b))));
+        }
+    }
 }
 
 static void sort_items(const mr_library_call *c, mr_values items)
 {
     mr_tracer *t = c->t;
-    mr_num numbers[SORTED_MAX];
+    if (items.count > SORTED_MAX)
+        mr_refuse(t->work, "it sorts more than %d items for each job", SORTED_MAX);
+    mr_value *sorted[SORTED_MAX];
     for (size_t i = 0; i < items.count; i++) {
-        if (i == SORTED_MAX || mr_has_type(t, items.items[i], LUA_TNUMBER) == MR_FALSE)
-            mr_refuse(t->work, "it sorts something other than a few numbers");
-        numbers[i] = mr_exact(t, mr_to_num(t, items.items[i], MR_NUMBERS_ONLY));
-        for (size_t k = i; k > 0; k--)
-            put_in_order(t, &numbers[k - 1], &numbers[k]);
+        sorted[i] = items.items[i];
+        for (size_t k = i; k > 0; k--) {
+            mr_value *a = sorted[k - 1], *b = sorted[k];
+            mr_ref swaps = comes_before(c, b, a);
+            sorted[k - 1] = mr_choose(t, swaps, b, a);
+            sorted[k] = mr_choose(t, swaps, a, b);
+        }
     }
-    for (size_t i = 0; i < items.count; i++) {
-        mr_value *index = mr_integer_value(t, (int64_t)i + 1);
-        mr_assign(t, mr_argument(c, 0), index, mr_number_value(t, numbers[i]));
-    }
+    doubt_order(c, (mr_values){sorted, items.count});
+    for (size_t i = 0; i < items.count; i++)
+        mr_assign(t, mr_argument(c, 0), mr_integer_value(t, (int64_t)i + 1), sorted[i]);
     mr_return(t, c->call, (mr_values){0});
 }
 
@@ -172,7 +200,7 @@ static void sort(const mr_library_call *c)
 {
     mr_value *table = own_table(c), *first = mr_integer_value(c->t, 1);
     if (!is_absent(c, 1))
-        mr_refuse(c->t->work, "it sorts with a function of its own");
+        mr_doubt(c->t, mr_not(c->t->graph, mr_has_type(c->t, mr_argument(c, 1), LUA_TFUNCTION)));
     with_items(c, first, mr_length(c->t, table), sort_items);
 }
 

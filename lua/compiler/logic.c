@@ -2,7 +2,8 @@
 
 #include "engine/hash.h"
 
-enum { MEMO_COUNT = 512, EFFORT_MAX = 2000, DECISIONS_MAX = 500000 };
+/* The steps that one operation may take: many, until the compilation's allowance is spent. */
+enum { MEMO_COUNT = 512, MUCH_EFFORT = 300, LITTLE_EFFORT = 16, ALLOWANCE = 100000 };
 
 /* Later variables stand nearer the root, so adding a test to a path takes one step. */
 struct mr_decision {
@@ -62,7 +63,7 @@ static mr_diagram choose(mr_logic *logic, mr_diagram test, mr_diagram yes, mr_di
     struct mr_memo *memo = &logic->memos[mr_hash(operands, sizeof operands, 1) % MEMO_COUNT];
     if (memcmp(memo->operands, operands, sizeof operands) == 0)
         return memo->result;
-    if (++logic->effort > EFFORT_MAX || logic->count > DECISIONS_MAX)
+    if (++logic->effort > logic->effort_max)
         return MR_NONE;
 
     uint32_t variable = 0;
@@ -85,6 +86,6 @@ static mr_diagram choose(mr_logic *logic, mr_diagram test, mr_diagram yes, mr_di
 
 mr_diagram mr_logic_choose(mr_logic *logic, mr_diagram test, mr_diagram yes, mr_diagram no)
 {
-    logic->effort = 0;
+    logic->effort_max = logic->effort + (logic->effort < ALLOWANCE ? MUCH_EFFORT : LITTLE_EFFORT);
     return choose(logic, test, yes, no);
 }

@@ -15,7 +15,8 @@ typedef struct {
     uint32_t variable_count;
     mr_symbols seen;
     struct mr_memo *memos;
-    unsigned effort;
+    size_t effort;
+    size_t effort_max;
 } mr_logic;
 
 void mr_logic_init(mr_logic *logic, mr_work *work);

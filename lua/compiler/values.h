@@ -84,6 +84,7 @@ typedef struct {
     bool has_cut_loop;
     int depth;
     size_t steps;
+    size_t write_count; /* To the score's own tables and captured variables. */
     struct mr_decoded *decoded;
 } mr_tracer;
 

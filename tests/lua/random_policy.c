@@ -97,6 +97,9 @@ static const char *const statements[] = {
     "for i = 1, 2 do local x = $N local function get() return x + i end if $C then break end a = get() end",
     "t[$S] = $N", "t[$N] = $A", "table.insert(t, $N)", "v = table.remove(t)",
     "do local u = {$N, $N, $N} table.sort(u) a = u[2] end", "a, v = $S:find('%d')",
+    "do local u = {$F, $N, $K} table.sort(u, function(x, y) return x % 7 > y % 7 end) b = u[1] end",
+    "do local u = {$S, 'm'} table.sort(u) s = u[1] end", "v, c = next({$A, $N})",
+    "do local u = {} if $C then u[#u + 1] = $N end if $C then u[#u + 1] = $A end v = select('#', table.unpack(u)) end",
     "do local u = $C and t or {x = 1} u.x = $N end",
 };
 

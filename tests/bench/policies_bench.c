@@ -1,0 +1,388 @@
+/* Policies, from columns to points, against C loops and against stock Lua. */
+#include "lua/policy.h"
+#include "tests/bench/bench.h"
+
+#include <lauxlib.h>
+#include <lualib.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#ifdef __x86_64__
+#define FOR_EACH_ISA __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define FOR_EACH_ISA
+#endif
+
+enum { MANY_JOBS = 1000000, ACCOUNTS = 100, FIELDS_MAX = 32, MIN_TIME = 600 };
+
+static const mr_scale scale = {1000, -MR_SITE_MAX, MR_SITE_MAX};
+
+/* An engine with one policy, and a hold on what the engine shows that policy. */
+typedef struct {
+    mr_engine *engine;
+    mr_scorer scorer;
+    mr_scorer_ops spying_ops;
+    mr_jobs *jobs;
+    mr_view view;
+    int32_t *points;
+    int32_t *baseline_points;
+} trial;
+
+static trial current;
+
+static int spy_on_update(void *self, mr_jobs *jobs, const mr_view *view, mr_error *err)
+{
+    current.jobs = jobs;
+    current.view = *view;
+    return current.scorer.ops->update(self, jobs, view, err);
+}
+
+static void begin_trial(const char *name, const mr_policy_options *options, size_t jobs)
+{
+    mr_error err;
+    mr_policy *policy = mr_policy_open(name, options, &err);
+    bench_require(policy, &err);
+    current.scorer = mr_policy_scorer(policy);
+    current.spying_ops = *current.scorer.ops;
+    current.spying_ops.update = spy_on_update;
+    mr_scorer spy = current.scorer;
+    spy.ops = &current.spying_ops;
+    mr_site_factor factor = mr_site_factor_defaults();
+    factor.name = name;
+    mr_rules *rules = bench_rules();
+    bench_require(mr_rules_add_scorer(rules, &factor, &spy, &err) == 0, &err);
+    current.engine = bench_engine(rules, jobs);
+    current.points = bench_alloc(current.jobs->end, sizeof *current.points);
+    current.baseline_points = bench_alloc(current.jobs->end, sizeof *current.points);
+}
+
+static void end_trial(void)
+{
+    mr_engine_free(current.engine);
+    free(current.points);
+    free(current.baseline_points);
+}
+
+/* All that a pass asks of a policy. */
+static void run_policy(void *unused)
+{
+    (void)unused;
+    const mr_scorer_ops *ops = current.scorer.ops;
+    void *self = current.scorer.self;
+    mr_error err;
+    bench_require(ops->update(self, current.jobs, &current.view, &err) == 0, &err);
+    bool is_native = ops->is_native(self);
+    for (uint32_t first = 0; first < current.jobs->end; first += MR_BATCH_MAX) {
+        mr_batch batch = {NULL, first, MR_MIN(MR_BATCH_MAX, current.jobs->end - first)};
+        if (is_native && !ops->score_batch(self, &current.view, &batch, &scale, current.points + first))
+            continue;
+        for (uint32_t slot = first; slot < first + batch.count; slot++) {
+            double score;
+            if (is_native && current.points[slot] != MR_UNDECIDED)
+                continue;
+            bench_require(ops->score_one(self, &current.view, slot, &score, &err) == 0, &err);
+            current.points[slot] = mr_points(&scale, score);
+        }
+    }
+}
+
+/* Also checks that the baseline did the same work. */
+static double time_baseline(void (*run)(void *), void *data)
+{
+    double time = bench_time(run, data, current.jobs->end);
+    size_t size = current.jobs->end * sizeof *current.points;
+    bench_require(memcmp(current.points, current.baseline_points, size) == 0,
+                  &(mr_error){.text = "a baseline gives other points than the policy"});
+    return time;
+}
+
+static inline double larger(double a, double b)
+{
+    return a < b ? b : a;
+}
+
+static inline int32_t to_points(double score)
+{
+    double points = larger(score * scale.weight, scale.min);
+    return (int32_t)(points > scale.max ? scale.max : points);
+}
+
+/* ---- Baselines in C ------------------------------------------------------------------------- */
+
+FOR_EACH_ISA static void fused_xfactor(void *unused)
+{
+    (void)unused;
+    const double *restrict since = current.jobs->numbers[MR_NUMBER_ACCRUES_FROM];
+    const double *restrict limits = current.jobs->numbers[MR_NUMBER_TIME_LIMIT];
+    int32_t *restrict points = current.baseline_points;
+    size_t count = current.jobs->end;
+    for (size_t i = 0; i < count; i++)
+        points[i] = to_points(mr_wait(since[i], BENCH_NOW) / larger(limits[i], MIN_TIME));
+}
+
+/* `power_law` with the exponents of WFP3. */
+static void fused_power_law(void *unused)
+{
+    (void)unused;
+    double *const *columns = current.jobs->numbers;
+    for (size_t i = 0; i < current.jobs->end; i++) {
+        double wait = mr_wait(columns[MR_NUMBER_ACCRUES_FROM][i], BENCH_NOW);
+        double limit = larger(columns[MR_NUMBER_TIME_LIMIT][i], MIN_TIME);
+        double cpus = larger(columns[MR_NUMBER_CPUS][i], 1);
+        current.baseline_points[i] = to_points(200 + 3 * log(wait + 1) - 3 * log(limit) + log(cpus));
+    }
+}
+
+/* As a scheduler keeps jobs: a list of links to large records, each with its details apart. */
+typedef struct {
+    char before[200];
+    int64_t accrues_from;
+    char after[192];
+} details;
+
+typedef struct {
+    char start[96];
+    details *details;
+    char middle[400];
+    uint32_t time_limit;
+    char rest[256];
+    int32_t site_factor;
+    char end[256];
+} record;
+
+typedef struct list_link {
+    record *job;
+    struct list_link *next;
+} list_link;
+
+static list_link *make_list(void)
+{
+    list_link *first = NULL, **end = &first;
+    for (uint32_t slot = 0; slot < current.jobs->end; slot++) {
+        record *job = bench_alloc(1, sizeof *job);
+        job->details = bench_alloc(1, sizeof *job->details);
+        job->details->accrues_from = (int64_t)current.jobs->numbers[MR_NUMBER_ACCRUES_FROM][slot];
+        job->time_limit = (uint32_t)current.jobs->numbers[MR_NUMBER_TIME_LIMIT][slot];
+        *end = bench_alloc(1, sizeof **end);
+        (*end)->job = job;
+        end = &(*end)->next;
+    }
+    return first;
+}
+
+static void score_record(record *job)
+{
+    double wait = mr_wait((double)job->details->accrues_from, BENCH_NOW);
+    job->site_factor = to_points(wait / larger(job->time_limit, MIN_TIME));
+}
+
+/* A plugin hands its function to the scheduler's list, so the call cannot be inlined. */
+static void walk_list(void *list)
+{
+    void (*volatile visit)(record *) = score_record;
+    for (const list_link *link = list; link; link = link->next)
+        visit(link->job);
+}
+
+static void free_list(list_link *link)
+{
+    while (link) {
+        list_link *next = link->next;
+        free(link->job->details);
+        free(link->job);
+        free(link);
+        link = next;
+    }
+}
+
+static void compare_xfactor(size_t jobs)
+{
+    begin_trial("xfactor", &(mr_policy_options){0}, jobs);
+    double ours = bench_time(run_policy, NULL, jobs);
+    bench_within("against a fused C loop", jobs, ours, time_baseline(fused_xfactor, NULL), 2);
+    list_link *list = make_list();
+    bench_faster("against a C plugin's list walk", jobs, ours, bench_time(walk_list, list, jobs), 10);
+    free_list(list);
+    end_trial();
+}
+
+/* ---- Stock Lua ------------------------------------------------------------------------------ */
+
+/* Takes a policy and the parameters given to it. Returns its score, then a job, p and ctx. */
+static const char stock_host[] =
+    "local policy, given = ...\n"
+    "local p, seconds = {}, {s = 1, m = 60, h = 3600, d = 86400}\n"
+    "for name, param in pairs(policy.params or {}) do\n"
+    "  local value = given[name] or param.default\n"
+    "  if param.type == 'duration' and type(value) == 'string' then\n"
+    "    value = value == 'unlimited' and math.huge or value:sub(1, -2) * seconds[value:sub(-1)]\n"
+    "  end\n"
+    "  p[name] = value\n"
+    "end\n"
+    "if policy.init then policy.init(p) end\n"
+    "local now = os.date('*t', given.now)\n"
+    "local ctx = {now = given.now, hour = now.hour, weekday = (now.wday + 5) % 7 + 1,\n"
+    "  cluster_nodes = given.cluster_nodes}\n"
+    "return policy.score, {peers = {}}, p, ctx\n";
+
+static const char stock_params[] =
+    "local accounts, now, cluster_nodes = ...\n"
+    "local rows = {}\n"
+    "for i = 0, accounts - 1 do rows['proj' .. i] = {bonus = i, award = 100, used = 2 * i} end\n"
+    "return {file = rows, awards = rows, now = now, cluster_nodes = cluster_nodes}\n";
+
+/* The table has only the fields that the policy names. */
+typedef struct {
+    lua_State *lua;
+    const mr_field *fields[FIELDS_MAX];
+    size_t field_count;
+} stock;
+
+enum { SCORE = 1, JOB, PARAMS, CTX, PEERS };
+
+static void run_stock(void *data)
+{
+    const stock *s = data;
+    lua_State *lua = s->lua;
+    for (uint32_t slot = 0; slot < current.jobs->end; slot++) {
+        for (size_t i = 0; i < s->field_count; i++) {
+            const mr_field *field = s->fields[i];
+            bool is_text = field->type == MR_TYPE_TEXT;
+            if (is_text)
+                lua_pushstring(lua, mr_jobs_text(current.jobs, field->column, slot));
+            else if (field->type == MR_TYPE_FLOAT)
+                lua_pushnumber(lua, mr_view_number(&current.view, field->column, slot));
+            else
+                lua_pushinteger(lua, (lua_Integer)mr_view_number(&current.view, field->column, slot));
+            lua_setfield(lua, !is_text && field->column >= MR_NUMBER_PEERS_RANK ? PEERS : JOB, field->name);
+        }
+        for (int index = SCORE; index <= CTX; index++)
+            lua_pushvalue(lua, index);
+        if (lua_pcall(lua, 3, 1, 0) != LUA_OK)
+            lua_error(lua);
+        current.baseline_points[slot] = to_points(lua_tonumber(lua, -1));
+        lua_pop(lua, 1);
+    }
+}
+
+static void add_named_fields(stock *s, const char *source, const mr_field *fields, const char *owner)
+{
+    const char *examples = strstr(source, "examples =");
+    for (; fields->name; fields++) {
+        char dotted[64], quoted[64];
+        snprintf(dotted, sizeof dotted, "%s.%s", owner, fields->name);
+        snprintf(quoted, sizeof quoted, "default = \"%s\"", fields->name);
+        const char *at = strstr(source, dotted) ? strstr(source, dotted) : strstr(source, quoted);
+        if (at && (!examples || at < examples) && (fields->flags & MR_IN_POLICIES))
+            s->fields[s->field_count++] = fields;
+    }
+}
+
+static double time_stock(const char *source)
+{
+    stock s = {.lua = luaL_newstate()};
+    luaL_openlibs(s.lua);
+    luaL_loadstring(s.lua, stock_host);
+    luaL_loadstring(s.lua, source);
+    lua_call(s.lua, 0, 1);
+    luaL_loadstring(s.lua, stock_params);
+    lua_pushinteger(s.lua, ACCOUNTS);
+    lua_pushinteger(s.lua, current.view.now);
+    lua_pushinteger(s.lua, current.view.cluster_nodes);
+    lua_call(s.lua, 3, 1);
+    lua_call(s.lua, 2, CTX);
+    lua_getfield(s.lua, JOB, "peers");
+    add_named_fields(&s, source, mr_fields, "job");
+    add_named_fields(&s, source, mr_peer_fields, "peers");
+    double time = time_baseline(run_stock, &s);
+    lua_close(s.lua);
+    return time;
+}
+
+/* ---- The shipped policies ------------------------------------------------------------------- */
+
+static void write_accounts(char *path)
+{
+    FILE *file = fdopen(mkstemp(path), "w");
+    bench_require(file, &(mr_error){.text = "cannot write a temporary file"});
+    fputs("account,bonus,award,used\n", file);
+    for (int i = 0; i < ACCOUNTS; i++)
+        fprintf(file, "proj%d,%d,100,%d\n", i, i, 2 * i);
+    fclose(file);
+}
+
+/* Gives a parameter of type `file`, if the policy has one, the file of accounts. */
+static void begin_shipped_trial(const char *name, const char *accounts, bool interpret)
+{
+    mr_error err;
+    mr_policy *policy = mr_policy_open(name, &(mr_policy_options){0}, &err);
+    bench_require(policy, &err);
+    const mr_policy_info *info = mr_policy_describe(policy);
+    mr_node item = {.text = accounts}, params = {.kind = MR_NODE_MAPPING, .items = &item};
+    for (size_t i = 0; i < info->param_count; i++) {
+        if (strcmp(info->params[i].type, "file") == 0) {
+            item.key = info->params[i].name;
+            params.count = 1;
+        }
+    }
+    begin_trial(name, &(mr_policy_options){.params = &params, .interpret = interpret}, MANY_JOBS);
+    mr_policy_free(policy);
+}
+
+/* What a pass spends on the factor beyond scoring is nearly all the counting of peers. */
+static double time_peer_counting(double scoring)
+{
+    double best = INFINITY;
+    for (int round = bench_rounds(MANY_JOBS); round > 0; round--) {
+        mr_pass(current.engine, BENCH_NOW);
+        best = fmin(best, mr_get_factor_status(current.engine, 0)->cpu_seconds * 1e9 / MANY_JOBS);
+    }
+    return best - scoring;
+}
+
+static void compare_shipped(const mr_shipped_policy *policy, const char *accounts)
+{
+    begin_shipped_trial(policy->name, accounts, false);
+    double ours = bench_time(run_policy, NULL, MANY_JOBS), theirs = time_stock(policy->source);
+    if (strstr(policy->source, "math.log"))
+        bench_beside(policy->name, MANY_JOBS, ours, theirs);
+    else
+        bench_faster(policy->name, MANY_JOBS, ours, theirs, 20);
+    if (current.scorer.peer_field_count)
+        bench_beside("  counting its peers", MANY_JOBS, time_peer_counting(ours), theirs);
+    end_trial();
+
+    begin_shipped_trial(policy->name, accounts, true);
+    bench_within("  interpreted", MANY_JOBS, bench_time(run_policy, NULL, MANY_JOBS), theirs, 1.5);
+    end_trial();
+}
+
+static void compare_logarithms(void)
+{
+    const mr_node items[] = {{.key = "a", .text = "3"}, {.key = "b", .text = "3"}, {.key = "c", .text = "-1"}};
+    const mr_node params = {.kind = MR_NODE_MAPPING, .items = items, .count = MR_COUNT(items)};
+    begin_trial("power_law", &(mr_policy_options){.params = &params}, MANY_JOBS);
+    double ours = bench_time(run_policy, NULL, MANY_JOBS);
+    bench_within("power_law", MANY_JOBS, ours, time_baseline(fused_power_law, NULL), 1.5);
+    end_trial();
+}
+
+int main(void)
+{
+    bench_heading("The xfactor policy as a kernel, ns a job");
+    for (size_t i = 0; i < MR_COUNT(bench_sizes); i++)
+        compare_xfactor(bench_sizes[i]);
+
+    bench_heading("A kernel against C that makes the same calls of log, ns a job");
+    compare_logarithms();
+
+    char accounts[] = P_tmpdir "/moonrank-accounts-XXXXXX";
+    write_accounts(accounts);
+    bench_heading("Shipped policies against stock Lua, ns a job");
+    for (const mr_shipped_policy *policy = mr_shipped_policies; policy->name; policy++)
+        compare_shipped(policy, accounts);
+    unlink(accounts);
+    return 0;
+}

@@ -1,0 +1,8 @@
+local cache = {}
+
+return {
+  score = function(job)
+    cache[job.user] = cache[job.user] or #job.user
+    return cache[job.user]
+  end,
+}
