@@ -126,7 +126,8 @@ static void next_key(const mr_library_call *c)
 {
     mr_tracer *t = c->t;
     mr_value *table = mr_settle(t, mr_argument(c, 0));
-    if (c->call->arguments.count != 1 || table->count != 1 || table->cases[0].atom.kind != MR_ATOM_TABLE) {
+    if (c->call->arguments.count != 1 || table->count != 1 ||
+        table->cases[0].atom.kind != MR_ATOM_TABLE) {
         pure_with_several_results(c);
         return;
     }

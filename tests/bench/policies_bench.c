@@ -15,6 +15,7 @@
 #define FOR_EACH_ISA
 #endif
 
+enum { JOBS_PER_TURN = 200000, SLOW_ROUNDS = 3 };
 enum { MANY_JOBS = 1000000, ACCOUNTS = 100, FIELDS_MAX = 32, MIN_TIME = 600 };
 
 static const mr_scale scale = {1000, -MR_SITE_MAX, MR_SITE_MAX};
@@ -66,17 +67,17 @@ static void end_trial(void)
 }
 
 /* All that a pass asks of a policy. */
-static void run_policy(void *unused)
+static void run_policy(void *scorer)
 {
-    (void)unused;
-    const mr_scorer_ops *ops = current.scorer.ops;
-    void *self = current.scorer.self;
+    const mr_scorer_ops *ops = ((const mr_scorer *)scorer)->ops;
+    void *self = ((const mr_scorer *)scorer)->self;
     mr_error err;
     bench_require(ops->update(self, current.jobs, &current.view, &err) == 0, &err);
     bool is_native = ops->is_native(self);
     for (uint32_t first = 0; first < current.jobs->end; first += MR_BATCH_MAX) {
         mr_batch batch = {NULL, first, MR_MIN(MR_BATCH_MAX, current.jobs->end - first)};
-        if (is_native && !ops->score_batch(self, &current.view, &batch, &scale, current.points + first))
+        if (is_native &&
+            !ops->score_batch(self, &current.view, &batch, &scale, current.points + first))
             continue;
         for (uint32_t slot = first; slot < first + batch.count; slot++) {
             double score;
@@ -88,14 +89,34 @@ static void run_policy(void *unused)
     }
 }
 
-/* Also checks that the baseline did the same work. */
-static double time_baseline(void (*run)(void *), void *data)
+typedef struct {
+    void (*run)(void *);
+    void *data;
+    double time; /* The least, in nanoseconds a job. */
+} runner;
+
+/* They take turns, so that a busy spell slows all alike. Each turn covers enough jobs for the
+ * clock's own cost not to show. */
+static void race(runner *runners, size_t count, int rounds)
 {
-    double time = bench_time(run, data, current.jobs->end);
-    size_t size = current.jobs->end * sizeof *current.points;
-    bench_require(memcmp(current.points, current.baseline_points, size) == 0,
+    size_t jobs = current.jobs->end, repeats = 1 + JOBS_PER_TURN / (jobs + 1);
+    for (int round = 0; round < rounds; round++) {
+        for (runner *r = runners; r < runners + count; r++) {
+            double began = bench_cpu_seconds();
+            for (size_t i = 0; i < repeats; i++)
+                r->run(r->data);
+            double time = (bench_cpu_seconds() - began) * 1e9 / (double)(jobs * repeats);
+            r->time = round == 0 ? time : fmin(r->time, time);
+        }
+    }
+    bench_require(memcmp(current.points, current.baseline_points, jobs * sizeof(int32_t)) == 0,
                   &(mr_error){.text = "a baseline gives other points than the policy"});
-    return time;
+}
+
+static void run_pass(void *unused)
+{
+    (void)unused;
+    mr_pass(current.engine, BENCH_NOW);
 }
 
 static inline double larger(double a, double b)
@@ -131,7 +152,8 @@ static void fused_power_law(void *unused)
         double wait = mr_wait(columns[MR_NUMBER_ACCRUES_FROM][i], BENCH_NOW);
         double limit = larger(columns[MR_NUMBER_TIME_LIMIT][i], MIN_TIME);
         double cpus = larger(columns[MR_NUMBER_CPUS][i], 1);
-        current.baseline_points[i] = to_points(200 + 3 * log(wait + 1) - 3 * log(limit) + log(cpus));
+        current.baseline_points[i] =
+            to_points(200 + 3 * log(wait + 1) - 3 * log(limit) + log(cpus));
     }
 }
 
@@ -200,10 +222,12 @@ static void free_list(list_link *link)
 static void compare_xfactor(size_t jobs)
 {
     begin_trial("xfactor", &(mr_policy_options){0}, jobs);
-    double ours = bench_time(run_policy, NULL, jobs);
-    bench_within("against a fused C loop", jobs, ours, time_baseline(fused_xfactor, NULL), 2);
     list_link *list = make_list();
-    bench_faster("against a C plugin's list walk", jobs, ours, bench_time(walk_list, list, jobs), 10);
+    runner runners[] = {
+        {run_policy, &current.scorer, 0}, {fused_xfactor, NULL, 0}, {walk_list, list, 0}};
+    race(runners, MR_COUNT(runners), bench_rounds(jobs));
+    bench_within("against a fused C loop", jobs, runners[0].time, runners[1].time, 2);
+    bench_faster("against a C plugin's list walk", jobs, runners[0].time, runners[2].time, 10);
     free_list(list);
     end_trial();
 }
@@ -255,8 +279,10 @@ static void run_stock(void *data)
             else if (field->type == MR_TYPE_FLOAT)
                 lua_pushnumber(lua, mr_view_number(&current.view, field->column, slot));
             else
-                lua_pushinteger(lua, (lua_Integer)mr_view_number(&current.view, field->column, slot));
-            lua_setfield(lua, !is_text && field->column >= MR_NUMBER_PEERS_RANK ? PEERS : JOB, field->name);
+                lua_pushinteger(lua,
+                                (lua_Integer)mr_view_number(&current.view, field->column, slot));
+            lua_setfield(lua, !is_text && field->column >= MR_NUMBER_PEERS_RANK ? PEERS : JOB,
+                         field->name);
         }
         for (int index = SCORE; index <= CTX; index++)
             lua_pushvalue(lua, index);
@@ -267,7 +293,8 @@ static void run_stock(void *data)
     }
 }
 
-static void add_named_fields(stock *s, const char *source, const mr_field *fields, const char *owner)
+static void add_named_fields(stock *s, const char *source, const mr_field *fields,
+                             const char *owner)
 {
     const char *examples = strstr(source, "examples =");
     for (; fields->name; fields++) {
@@ -280,7 +307,7 @@ static void add_named_fields(stock *s, const char *source, const mr_field *field
     }
 }
 
-static double time_stock(const char *source)
+static stock open_stock(const char *source)
 {
     stock s = {.lua = luaL_newstate()};
     luaL_openlibs(s.lua);
@@ -296,9 +323,7 @@ static double time_stock(const char *source)
     lua_getfield(s.lua, JOB, "peers");
     add_named_fields(&s, source, mr_fields, "job");
     add_named_fields(&s, source, mr_peer_fields, "peers");
-    double time = time_baseline(run_stock, &s);
-    lua_close(s.lua);
-    return time;
+    return s;
 }
 
 /* ---- The shipped policies ------------------------------------------------------------------- */
@@ -313,59 +338,71 @@ static void write_accounts(char *path)
     fclose(file);
 }
 
-/* Gives a parameter of type `file`, if the policy has one, the file of accounts. */
-static void begin_shipped_trial(const char *name, const char *accounts, bool interpret)
+/* The name of its parameter of type `file`, for the caller to free; or NULL. */
+static char *file_parameter(const char *name)
 {
     mr_error err;
     mr_policy *policy = mr_policy_open(name, &(mr_policy_options){0}, &err);
     bench_require(policy, &err);
     const mr_policy_info *info = mr_policy_describe(policy);
-    mr_node item = {.text = accounts}, params = {.kind = MR_NODE_MAPPING, .items = &item};
-    for (size_t i = 0; i < info->param_count; i++) {
-        if (strcmp(info->params[i].type, "file") == 0) {
-            item.key = info->params[i].name;
-            params.count = 1;
-        }
+    char *found = NULL;
+    for (size_t i = 0; i < info->param_count && !found; i++) {
+        if (strcmp(info->params[i].type, "file") == 0)
+            found = strdup(info->params[i].name);
     }
-    begin_trial(name, &(mr_policy_options){.params = &params, .interpret = interpret}, MANY_JOBS);
     mr_policy_free(policy);
+    return found;
 }
 
-/* What a pass spends on the factor beyond scoring is nearly all the counting of peers. */
-static double time_peer_counting(double scoring)
+static void compare_shipped(const mr_shipped_policy *policy, const char *accounts,
+                            double plain_pass)
 {
-    double best = INFINITY;
-    for (int round = bench_rounds(MANY_JOBS); round > 0; round--) {
-        mr_pass(current.engine, BENCH_NOW);
-        best = fmin(best, mr_get_factor_status(current.engine, 0)->cpu_seconds * 1e9 / MANY_JOBS);
-    }
-    return best - scoring;
-}
+    char *file = file_parameter(policy->name);
+    mr_node item = {.key = file, .text = accounts};
+    mr_node params = {.kind = MR_NODE_MAPPING, .items = &item, .count = file != NULL};
+    begin_trial(policy->name, &(mr_policy_options){.params = &params}, MANY_JOBS);
+    mr_error err;
+    mr_policy *twin = mr_policy_open(
+        policy->name, &(mr_policy_options){.params = &params, .interpret = true}, &err);
+    bench_require(twin, &err);
+    mr_scorer interpreted = mr_policy_scorer(twin);
+    stock s = open_stock(policy->source);
+    runner runners[] = {
+        {run_stock, &s, 0}, {run_policy, &interpreted, 0}, {run_policy, &current.scorer, 0}};
+    race(runners, MR_COUNT(runners), SLOW_ROUNDS);
 
-static void compare_shipped(const mr_shipped_policy *policy, const char *accounts)
-{
-    begin_shipped_trial(policy->name, accounts, false);
-    double ours = bench_time(run_policy, NULL, MANY_JOBS), theirs = time_stock(policy->source);
-    if (strstr(policy->source, "math.log"))
-        bench_beside(policy->name, MANY_JOBS, ours, theirs);
+    /* The section before has the target of one that takes logarithms. */
+    if (!strstr(policy->source, "math.log"))
+        bench_faster(policy->name, MANY_JOBS, runners[2].time, runners[0].time, 20);
     else
-        bench_faster(policy->name, MANY_JOBS, ours, theirs, 20);
+        bench_beside(policy->name, MANY_JOBS, runners[2].time, runners[0].time);
+    bench_within("  interpreted", MANY_JOBS, runners[1].time, runners[0].time, 1.5);
     if (current.scorer.peer_field_count)
-        bench_beside("  counting its peers", MANY_JOBS, time_peer_counting(ours), theirs);
+        bench_beside("  whole pass, with peers / without", MANY_JOBS,
+                     bench_time(run_pass, NULL, MANY_JOBS), plain_pass);
+    lua_close(s.lua);
+    mr_policy_free(twin);
+    free(file);
     end_trial();
+}
 
-    begin_shipped_trial(policy->name, accounts, true);
-    bench_within("  interpreted", MANY_JOBS, bench_time(run_policy, NULL, MANY_JOBS), theirs, 1.5);
+static double time_plain_pass(void)
+{
+    begin_trial("xfactor", &(mr_policy_options){0}, MANY_JOBS);
+    double time = bench_time(run_pass, NULL, MANY_JOBS);
     end_trial();
+    return time;
 }
 
 static void compare_logarithms(void)
 {
-    const mr_node items[] = {{.key = "a", .text = "3"}, {.key = "b", .text = "3"}, {.key = "c", .text = "-1"}};
+    const mr_node items[] = {
+        {.key = "a", .text = "3"}, {.key = "b", .text = "3"}, {.key = "c", .text = "-1"}};
     const mr_node params = {.kind = MR_NODE_MAPPING, .items = items, .count = MR_COUNT(items)};
     begin_trial("power_law", &(mr_policy_options){.params = &params}, MANY_JOBS);
-    double ours = bench_time(run_policy, NULL, MANY_JOBS);
-    bench_within("power_law", MANY_JOBS, ours, time_baseline(fused_power_law, NULL), 1.5);
+    runner runners[] = {{run_policy, &current.scorer, 0}, {fused_power_law, NULL, 0}};
+    race(runners, MR_COUNT(runners), bench_rounds(MANY_JOBS));
+    bench_within("power_law", MANY_JOBS, runners[0].time, runners[1].time, 1.5);
     end_trial();
 }
 
@@ -380,9 +417,10 @@ int main(void)
 
     char accounts[] = P_tmpdir "/moonrank-accounts-XXXXXX";
     write_accounts(accounts);
+    double plain_pass = time_plain_pass();
     bench_heading("Shipped policies against stock Lua, ns a job");
     for (const mr_shipped_policy *policy = mr_shipped_policies; policy->name; policy++)
-        compare_shipped(policy, accounts);
+        compare_shipped(policy, accounts, plain_pass);
     unlink(accounts);
     return 0;
 }

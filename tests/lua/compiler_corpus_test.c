@@ -102,10 +102,12 @@ START_TEST(ordinary_jobs_get_the_points_of_stock_lua)
     mr_error err;
     assert_ok(scorer.ops->update(scorer.self, &queue->jobs, &queue->view, &err), &err);
     const mr_policy_info *info = mr_policy_describe(policy);
-    ck_assert_msg(info->native == !strstr(path, "/interpreted_"), "%s:%d: %s", path, info->line, info->reason);
+    ck_assert_msg(info->native == !strstr(path, "/interpreted_"), "%s:%d: %s", path, info->line,
+                  info->reason);
     int32_t points[JOBS];
     if (info->native)
-        scorer.ops->score_batch(scorer.self, &queue->view, &(mr_batch){NULL, 0, JOBS}, &scale, points);
+        scorer.ops->score_batch(scorer.self, &queue->view, &(mr_batch){NULL, 0, JOBS}, &scale,
+                                points);
 
     lua_State *lua = run_stock(path, &queue->view);
     for (uint32_t slot = 0; slot < JOBS; slot++) {
@@ -116,7 +118,8 @@ START_TEST(ordinary_jobs_get_the_points_of_stock_lua)
         }
         bool has_score = lua_rawgeti(lua, -1, slot + 1) == LUA_TNUMBER;
         int32_t wanted = has_score ? mr_points(&scale, lua_tonumber(lua, -1)) : MR_UNDECIDED;
-        ck_assert_msg(points[slot] == wanted, "%s: slot %u: %d, not %d", path, slot, points[slot], wanted);
+        ck_assert_msg(points[slot] == wanted, "%s: slot %u: %d, not %d", path, slot, points[slot],
+                      wanted);
         lua_pop(lua, 1);
     }
     lua_close(lua);
@@ -133,7 +136,8 @@ START_TEST(awkward_jobs_get_the_points_of_the_interpreter)
     agreement result = {0};
     for (int pass = 0; pass < PASSES; pass++) {
         queue->view.now += 100000;
-        ck_assert(compare_with_interpreter(&scorer, queue, &result) == !strstr(path, "/interpreted_"));
+        ck_assert(compare_with_interpreter(&scorer, queue, &result) ==
+                  !strstr(path, "/interpreted_"));
     }
     ck_assert_msg(!*result.difference, "%s: %s", path, result.difference);
     ck_assert_uint_ge(result.decided, result.rows / 2);

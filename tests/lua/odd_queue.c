@@ -133,8 +133,8 @@ static void compare_row(const mr_scorer *scorer, const odd_queue *queue, uint32_
         mr_scale scale = {weights[i], -MR_SITE_MAX, MR_SITE_MAX};
         if (has_failed || points[i][slot] != mr_points(&scale, score))
             snprintf(result->difference, sizeof result->difference,
-                     "slot %u, weight %g: the kernel gives %d points, the interpreter %.17g %s", slot,
-                     weights[i], points[i][slot], score, err.text);
+                     "slot %u, weight %g: the kernel gives %d points, the interpreter %.17g %s",
+                     slot, weights[i], points[i][slot], score, err.text);
     }
 }
 
@@ -153,7 +153,8 @@ bool compare_with_interpreter(const mr_scorer *scorer, odd_queue *queue, agreeme
     for (size_t i = 0; i < MR_COUNT(weights); i++) {
         mr_batch batch = {i % 2 ? slots : NULL, 0, count};
         mr_scale scale = {weights[i], -MR_SITE_MAX, MR_SITE_MAX};
-        has_undecided &= scorer->ops->score_batch(scorer->self, &queue->view, &batch, &scale, points[i]);
+        has_undecided &=
+            scorer->ops->score_batch(scorer->self, &queue->view, &batch, &scale, points[i]);
     }
     for (uint32_t slot = 0; slot < count; slot++) {
         result->rows++;
