@@ -20,8 +20,8 @@ typedef struct {
     enum { MR_WALK_OVER, MR_WALK_READY, MR_WALK_OTHERS } phase;
     uint32_t partition; /* MR_NONE: all. */
     mr_by by;
-    uint32_t next; /* This and `end` are indices into that grouping's run. */
-    uint32_t end;
+    uint32_t lane;
+    uint32_t position;   /* Of the last row given from that lane, or MR_NONE. */
     uint64_t rebuilds;   /* The order's, when the walk began. */
     uint32_t rows_given; /* Of the job at the line's bookmark. */
     size_t rank;

@@ -32,9 +32,13 @@ static int compare_rivals(const void *left, const void *right)
 static void enter_account(mr_shares *tree, mr_node *account, bool tied)
 {
     mr_rival *rivals = &tree->rivals[account->first_rival];
-    for (uint32_t i = 0; i < account->rival_count; i++)
+    bool in_order = true; /* From one pass to the next they mostly still are. */
+    for (uint32_t i = 0; i < account->rival_count; i++) {
         rivals[i].level = level_of(&tree->nodes[rivals[i].node], account);
-    qsort(rivals, account->rival_count, sizeof *rivals, compare_rivals);
+        in_order = in_order && (i == 0 || compare_rivals(&rivals[i - 1], &rivals[i]) < 0);
+    }
+    if (!in_order)
+        qsort(rivals, account->rival_count, sizeof *rivals, compare_rivals);
     account->visited = 0;
     account->tied = tied;
 }

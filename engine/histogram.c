@@ -31,15 +31,14 @@ size_t mr_order_histogram(mr_order *order, mr_by by, uint32_t lane_index, mr_buc
     /* The arrivals' priorities stand in for slots here, and come out highest first. */
     uint32_t *arrived = order->scratch;
     for (uint32_t i = 0; i < lane->heap_count; i++)
-        order->sorter.items[i] = (mr_sort_item){~priority[lane->heap[i]], priority[lane->heap[i]]};
+        order->sorter.items[i] = (mr_sort_item){~lane->heap[i].priority, lane->heap[i].priority};
     mr_sort(&order->sorter, lane->heap_count, arrived);
 
     tally t = {buckets, capacity, 0, 0};
     uint32_t next = 0;
-    for (uint32_t i = lane->cursor; i < lane->end; i++) {
-        uint32_t row = grouping->run[i];
-        if (order->where[row] != MR_IN_RUN)
-            continue;
+    for (uint32_t position = mr_order_first(order, by, lane_index); position != MR_NONE;
+         position = mr_order_after(order, by, lane_index, position)) {
+        uint32_t row = order->run[position];
         while (next < lane->heap_count && arrived[next] > priority[row])
             add(&t, arrived[next++]);
         add(&t, priority[row]);

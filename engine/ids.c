@@ -146,7 +146,14 @@ static int compare_numbers(const char **a, const char **b)
 
 int mr_compare_ids(const char *a, const char *b)
 {
-    for (const char *x = a, *y = b; *x || *y;) {
+    size_t same = 0;
+    while (a[same] && a[same] == b[same])
+        same++;
+    if (is_digit(a[same]) && is_digit(b[same]) && !a[same + 1] && !b[same + 1])
+        return a[same] - b[same]; /* Neighbours, as most ids that meet here are. */
+    while (same > 0 && is_digit(a[same - 1]))
+        same--;
+    for (const char *x = a + same, *y = b + same; *x || *y;) {
         int order = is_digit(*x) && is_digit(*y) ? compare_numbers(&x, &y)
                                                  : (unsigned char)*x++ - (unsigned char)*y++;
         if (order)

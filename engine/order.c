@@ -8,11 +8,11 @@ int mr_order_grow(mr_order *order, uint32_t capacity, mr_error *err)
 {
     for (mr_by by = 0; by < MR_BY_COUNT; by++) {
         mr_grouping *grouping = &order->groupings[by];
-        if (MR_GROW(grouping->run, capacity, err) < 0 ||
+        if ((by != MR_BY_NOTHING && MR_GROW(grouping->next, capacity, err) < 0) ||
             MR_GROW(grouping->heap_index, capacity, err) < 0)
             return -1;
     }
-    if (MR_GROW_ZEROED(order->where, capacity, err) < 0 ||
+    if (MR_GROW(order->run, capacity, err) < 0 || MR_GROW_ZEROED(order->where, capacity, err) < 0 ||
         MR_GROW(order->scratch, capacity, err) < 0)
         return -1;
     return mr_sorter_grow(&order->sorter, capacity, err);
@@ -23,7 +23,8 @@ int mr_order_add_lanes(mr_order *order, mr_by by, size_t count, mr_error *err)
     mr_grouping *grouping = &order->groupings[by];
     if (MR_RESERVE(grouping->lanes, grouping->lane_capacity, count, err) < 0)
         return -1;
-    grouping->lane_count = MR_MAX(grouping->lane_count, count);
+    while (grouping->lane_count < count)
+        grouping->lanes[grouping->lane_count++] = (mr_lane){.cursor = MR_NONE, .last = MR_NONE};
     return 0;
 }
 
@@ -34,9 +35,10 @@ void mr_order_clear(mr_order *order)
         for (size_t lane = 0; lane < grouping->lane_count; lane++)
             free(grouping->lanes[lane].heap);
         free(grouping->lanes);
-        mr_column_free(grouping->run);
+        mr_column_free(grouping->next);
         mr_column_free(grouping->heap_index);
     }
+    mr_column_free(order->run);
     mr_column_free(order->where);
     mr_column_free(order->scratch);
     mr_sorter_clear(&order->sorter);
@@ -57,30 +59,37 @@ static inline uint32_t lane_of(const mr_order *order, mr_by by, uint32_t row)
     }
 }
 
-static inline bool goes_before(const mr_order *order, uint32_t a, uint32_t b)
+static bool wins_tie(const mr_order *order, uint32_t a, uint32_t b)
 {
-    const mr_rows *rows = order->rows;
-    if (rows->priority[a] != rows->priority[b])
-        return rows->priority[a] > rows->priority[b];
-    if (rows->job[a] != rows->job[b])
-        return mr_line_before(order->line, rows->job[a], rows->job[b]);
+    const uint32_t *job = order->rows->job;
+    if (job[a] != job[b])
+        return mr_line_before(order->line, job[a], job[b]);
     return strcmp(mr_jobs_text(order->jobs, MR_TEXT_PARTITION, a),
                   mr_jobs_text(order->jobs, MR_TEXT_PARTITION, b)) < 0;
 }
 
+static inline bool goes_before(const mr_order *order, mr_arrival a, mr_arrival b)
+{
+    return a.priority != b.priority ? a.priority > b.priority : wins_tie(order, a.row, b.row);
+}
+
+static inline mr_arrival arrival_of(const mr_order *order, uint32_t row)
+{
+    return (mr_arrival){order->rows->priority[row], row};
+}
+
 /* ---- Heaps of arrivals ---- */
 
-/* Puts `row` in the hole at index `i`, or as far up from it as it belongs. */
-static void sift_up(const mr_order *order, mr_grouping *grouping, mr_lane *lane, uint32_t i,
-                    uint32_t row)
+/* Puts `arrival` in the hole at index `i`, or as far up from it as it belongs. */
+static inline void sift_up(const mr_order *order, mr_arrival *heap, uint32_t *index, uint32_t i,
+                           mr_arrival arrival)
 {
-    while (i > 0 && goes_before(order, row, lane->heap[(i - 1) / 2])) {
-        lane->heap[i] = lane->heap[(i - 1) / 2];
-        grouping->heap_index[lane->heap[i]] = i;
-        i = (i - 1) / 2;
+    for (; i > 0 && goes_before(order, arrival, heap[(i - 1) / 2]); i = (i - 1) / 2) {
+        heap[i] = heap[(i - 1) / 2];
+        index[heap[i].row] = i;
     }
-    lane->heap[i] = row;
-    grouping->heap_index[row] = i;
+    heap[i] = arrival;
+    index[arrival.row] = i;
 }
 
 static int push(mr_order *order, mr_by by, uint32_t row)
@@ -90,25 +99,26 @@ static int push(mr_order *order, mr_by by, uint32_t row)
     if (lane->heap_count == lane->heap_capacity &&
         MR_RESERVE(lane->heap, lane->heap_capacity, lane->heap_count + (size_t)1, NULL) < 0)
         return -1;
-    sift_up(order, grouping, lane, lane->heap_count++, row);
+    sift_up(order, lane->heap, grouping->heap_index, lane->heap_count++, arrival_of(order, row));
     return 0;
 }
 
 /* The hole sinks to the bottom, at one comparison a level, and the last row fills it. */
 static void pull(mr_order *order, mr_by by, uint32_t row)
 {
-    mr_grouping *grouping = &order->groupings[by];
-    mr_lane *lane = &grouping->lanes[lane_of(order, by, row)];
-    uint32_t hole = grouping->heap_index[row];
+    mr_lane *lane = &order->groupings[by].lanes[lane_of(order, by, row)];
+    mr_arrival *heap = lane->heap;
+    uint32_t *index = order->groupings[by].heap_index;
+    uint32_t hole = index[row];
     uint32_t count = --lane->heap_count;
     if (hole == count)
         return;
     for (uint32_t child; (child = 2 * hole + 1) < count; hole = child) {
-        child += child + 1 < count && goes_before(order, lane->heap[child + 1], lane->heap[child]);
-        lane->heap[hole] = lane->heap[child];
-        grouping->heap_index[lane->heap[hole]] = hole;
+        child += child + 1 < count && goes_before(order, heap[child + 1], heap[child]);
+        heap[hole] = heap[child];
+        index[heap[hole].row] = hole;
     }
-    sift_up(order, grouping, lane, hole, lane->heap[count]);
+    sift_up(order, heap, index, hole, heap[count]);
 }
 
 static int insert(mr_order *order, uint32_t row)
@@ -152,32 +162,64 @@ void mr_order_remove(mr_order *order, uint32_t row)
     order->where[row] = MR_ABSENT;
 }
 
-/* ---- Runs ---- */
+/* ---- The run ---- */
 
-/* Deals the overall run out to the lanes of a grouping, which keeps each lane in order. */
-static void deal(mr_order *order, mr_by by)
+static void empty_lanes(mr_grouping *grouping)
 {
-    const mr_grouping *all = &order->groupings[MR_BY_NOTHING];
-    const uint32_t *rows = all->run + all->lanes[0].cursor;
-    uint32_t count = all->lanes[0].end - all->lanes[0].cursor;
-    mr_grouping *grouping = &order->groupings[by];
-    mr_lane *lanes = grouping->lanes;
-    mr_sort_item *items = order->sorter.items;
+    grouping->threaded = 0;
+    for (mr_lane *lane = grouping->lanes; lane < grouping->lanes + grouping->lane_count; lane++) {
+        lane->cursor = lane->last = MR_NONE;
+        lane->heap_count = 0;
+    }
+}
 
-    for (size_t lane = 0; lane < grouping->lane_count; lane++)
-        lanes[lane].end = lanes[lane].heap_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        items[i].key = lane_of(order, by, rows[i]);
-        lanes[items[i].key].end++;
+/* Threads on until the `wanted` lane gains a row, and returns its position, or MR_NONE. */
+static uint32_t thread(mr_order *order, mr_by by, uint32_t wanted)
+{
+    mr_grouping *grouping = &order->groupings[by];
+    while (grouping->threaded < order->run_length) {
+        uint32_t position = grouping->threaded++;
+        uint32_t row = order->run[position];
+        uint32_t index = lane_of(order, by, row);
+        mr_lane *lane = &grouping->lanes[index];
+        grouping->next[position] = MR_NONE;
+        if (lane->last != MR_NONE)
+            grouping->next[lane->last] = position;
+        if (lane->cursor == MR_NONE)
+            lane->cursor = position;
+        lane->last = position;
+        if (index == wanted)
+            return position;
     }
-    for (uint32_t lane = 0, total = 0; lane < grouping->lane_count; lane++) {
-        lanes[lane].cursor = total;
-        total += lanes[lane].end;
-        lanes[lane].end = lanes[lane].cursor;
-    }
-    for (uint32_t i = 0; i < count; i++)
-        grouping->run[lanes[items[i].key].end++] = rows[i];
-    grouping->row_count = count;
+    return MR_NONE;
+}
+
+static inline uint32_t step(mr_order *order, mr_by by, uint32_t lane, uint32_t position)
+{
+    if (by == MR_BY_NOTHING)
+        return position + 1 < order->run_length ? position + 1 : MR_NONE;
+    uint32_t next = order->groupings[by].next[position];
+    return next != MR_NONE ? next : thread(order, by, lane);
+}
+
+static inline uint32_t skip_removed(mr_order *order, mr_by by, uint32_t lane, uint32_t position)
+{
+    while (position != MR_NONE && order->where[order->run[position]] != MR_IN_RUN)
+        position = step(order, by, lane, position);
+    return position;
+}
+
+uint32_t mr_order_after(mr_order *order, mr_by by, uint32_t lane, uint32_t position)
+{
+    return skip_removed(order, by, lane, step(order, by, lane, position));
+}
+
+uint32_t mr_order_first(mr_order *order, mr_by by, uint32_t lane)
+{
+    uint32_t *cursor = &order->groupings[by].lanes[lane].cursor;
+    if (*cursor == MR_NONE && by != MR_BY_NOTHING)
+        thread(order, by, lane);
+    return *cursor = skip_removed(order, by, lane, *cursor);
 }
 
 /* Lists the ready rows in the order of the line, with keys that rise as priorities fall. */
@@ -185,35 +227,35 @@ static uint32_t list_ready_rows(mr_order *order)
 {
     const uint32_t *slots = order->line->slots;
     const uint32_t *priority = order->rows->priority;
-    const uint32_t *next = order->rows->chained ? order->rows->next : NULL;
+    const uint32_t *next = order->rows->next;
+    bool chained = order->rows->chained;
     uint8_t *where = order->where;
-    mr_sort_item *items = order->sorter.items;
-    uint32_t count = 0;
-    for (uint32_t i = 0, end = order->line->count; i < end; i++) {
-        uint32_t row = slots[i];
-        if (where[row] == MR_ABSENT)
-            continue;
-        do {
-            if (where[row] != MR_IN_RUN)
-                where[row] = MR_IN_RUN;
-            items[count++] = (mr_sort_item){~priority[row], row};
-        } while (next && (row = next[row]) != MR_NONE);
+    mr_sort_item *first = order->sorter.items, *item = first;
+    for (const uint32_t *end = slots + order->line->count; slots < end; slots++) {
+        uint32_t row = *slots;
+        bool ready = where[row] != MR_ABSENT;
+        where[row] = ready ? MR_IN_RUN : MR_ABSENT;
+        *item = (mr_sort_item){~priority[row], row};
+        item += ready;
+        while (chained && ready && (row = next[row]) != MR_NONE) {
+            where[row] = MR_IN_RUN;
+            *item++ = (mr_sort_item){~priority[row], row};
+        }
     }
-    return count;
+    return (uint32_t)(item - first);
 }
 
 void mr_order_rebuild(mr_order *order)
 {
     mr_line_settle(order->line, &order->sorter);
-    uint32_t count = list_ready_rows(order);
-    mr_grouping *all = &order->groupings[MR_BY_NOTHING];
-    mr_sort(&order->sorter, count, all->run);
-    all->lanes[0].cursor = all->lanes[0].heap_count = 0;
-    all->lanes[0].end = all->row_count = count;
-    for (mr_by by = MR_BY_NOTHING + 1; by < MR_BY_COUNT; by++) {
+    order->run_length = list_ready_rows(order);
+    mr_sort(&order->sorter, order->run_length, order->run);
+    for (mr_by by = 0; by < MR_BY_COUNT; by++) {
         if (order->groupings[by].in_use)
-            deal(order, by);
+            empty_lanes(&order->groupings[by]);
     }
+    if (order->run_length)
+        order->groupings[MR_BY_NOTHING].lanes[0].cursor = 0;
     order->rebuilds++;
 }
 
@@ -227,9 +269,9 @@ static void put_in_use(mr_order *order, mr_by by)
 {
     const mr_lane *arrivals = &order->groupings[MR_BY_NOTHING].lanes[0];
     order->groupings[by].in_use = true;
-    deal(order, by);
+    empty_lanes(&order->groupings[by]);
     for (uint32_t i = 0; i < arrivals->heap_count; i++) {
-        if (push(order, by, arrivals->heap[i]) < 0)
+        if (push(order, by, arrivals->heap[i].row) < 0)
             mr_order_rebuild(order); /* Which leaves no arrivals. */
     }
 }
@@ -246,11 +288,11 @@ uint32_t mr_order_best(mr_order *order, mr_by by, uint32_t lane_index)
     const mr_grouping *grouping = mr_order_grouping(order, by);
     if (lane_index >= grouping->lane_count)
         return MR_NONE;
-    mr_lane *lane = &grouping->lanes[lane_index];
-    while (lane->cursor < lane->end && order->where[grouping->run[lane->cursor]] != MR_IN_RUN)
-        lane->cursor++;
-    uint32_t best = lane->cursor < lane->end ? grouping->run[lane->cursor] : MR_NONE;
-    if (lane->heap_count && (best == MR_NONE || goes_before(order, lane->heap[0], best)))
-        return lane->heap[0];
+    const mr_lane *lane = &grouping->lanes[lane_index];
+    uint32_t position = mr_order_first(order, by, lane_index);
+    uint32_t best = position == MR_NONE ? MR_NONE : order->run[position];
+    if (lane->heap_count &&
+        (best == MR_NONE || goes_before(order, lane->heap[0], arrival_of(order, best))))
+        return lane->heap[0].row;
     return best;
 }

@@ -1,5 +1,14 @@
 #include "engine/priority.h"
 
+#include "engine/kernel/kernel.h"
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#ifdef __x86_64__
+#define WITH_AVX2 __attribute__((target("avx2")))
+#else
+#define WITH_AVX2
+#endif
+
 enum { BLOCK = 256 };
 
 typedef struct {
@@ -58,20 +67,17 @@ static inline uint32_t row_priority(const mr_engine *engine, const formula *f, u
     const mr_rows *rows = &engine->rows;
     double *const *numbers = engine->jobs.numbers;
     bool several = rows->next[slot] != MR_NONE;
-    double sum = 0;
-    for (mr_builtin factor = 0; factor < MR_BUILTIN_COUNT; factor++) {
-        if (factor == MR_AGE)
-            values[factor] = age(f, numbers[MR_NUMBER_ACCRUES_FROM][slot]);
-        else if (factor == MR_FAIRSHARE)
-            values[factor] = f->fairshare[rows->association[slot]];
-        else
-            values[factor] = rows->fixed[factor][row];
-        if (factor != MR_PARTITION || !several)
-            sum += values[factor] * f->weights[factor];
-    }
-    sum = sum + (double)site - numbers[MR_NUMBER_NICE][slot];
-    if (several)
-        sum += values[MR_PARTITION] * f->weights[MR_PARTITION];
+    const double *w = f->weights;
+    values[MR_AGE] = age(f, numbers[MR_NUMBER_ACCRUES_FROM][slot]);
+    values[MR_ASSOC] = rows->fixed[MR_ASSOC][row];
+    values[MR_FAIRSHARE] = f->fairshare[rows->association[slot]];
+    for (mr_builtin factor = MR_JOB_SIZE; factor <= MR_TRES; factor++)
+        values[factor] = rows->fixed[factor][row];
+    double partition = values[MR_PARTITION] * w[MR_PARTITION];
+    double sum = values[MR_AGE] * w[MR_AGE] + values[MR_ASSOC] * w[MR_ASSOC] +
+                 values[MR_FAIRSHARE] * w[MR_FAIRSHARE] + values[MR_JOB_SIZE] * w[MR_JOB_SIZE] +
+                 (several ? 0 : partition) + values[MR_QOS] * w[MR_QOS] + values[MR_TRES];
+    sum = sum + (double)site - numbers[MR_NUMBER_NICE][slot] + (several ? partition : 0);
     return to_priority(sum, numbers[MR_NUMBER_FIXED_PRIORITY][slot],
                        mr_jobs_state(&engine->jobs, slot) == MR_HELD);
 }
@@ -96,49 +102,71 @@ static inline void set_job(mr_engine *engine, const formula *f, uint32_t slot)
         engine->rows.priority[row] = row_priority(engine, f, slot, row, site, values);
 }
 
-static inline void add_site_points(const mr_engine *engine, size_t first, size_t count,
-                                   double *restrict site)
+/* What a block of jobs needs from other places than their own columns. */
+typedef struct {
+    double site[BLOCK];
+    double fairshare[BLOCK];
+} gathered;
+
+static ALWAYS_INLINE void gather(const mr_engine *engine, const formula *f, size_t first,
+                                 size_t count, gathered *restrict block)
 {
-    memcpy(site, engine->jobs.numbers[MR_NUMBER_MANUAL] + first, count * sizeof *site);
+    const double *manual = engine->jobs.numbers[MR_NUMBER_MANUAL] + first;
+    const uint32_t *association = engine->rows.association + first;
+    for (size_t i = 0; i < count; i++) {
+        block->site[i] = manual[i];
+        block->fairshare[i] = f->fairshare[association[i]];
+    }
     for (size_t k = 0; k < engine->factors->count; k++) {
         const mr_factor *factor = engine->factors->items[k];
         const int32_t *points = factor->points + first;
-        for (size_t i = 0; !factor->shadow && i < count; i++)
-            site[i] += points[i];
+        for (size_t i = 0, end = factor->shadow ? 0 : count; i < end; i++)
+            block->site[i] += points[i];
     }
 }
 
 /* The vector twin of set_job, for a run of slots taken as jobs of one partition. */
-static void set_block(mr_engine *engine, formula f, size_t first, size_t count)
+static ALWAYS_INLINE void set_block(const mr_engine *engine, formula f, size_t first, size_t count,
+                                    uint32_t *restrict priority)
 {
-    double site[BLOCK];
-    double fairshare[BLOCK];
-    add_site_points(engine, first, count, site);
-    for (size_t i = 0; i < count; i++)
-        fairshare[i] = f.fairshare[engine->rows.association[first + i]];
-
-    double *const *numbers = engine->jobs.numbers;
-    double *const *fixed = engine->rows.fixed;
+    gathered block;
+    gather(engine, &f, first, count, &block);
+    const double *accrues_from = engine->jobs.numbers[MR_NUMBER_ACCRUES_FROM];
+    const double *nice = engine->jobs.numbers[MR_NUMBER_NICE];
+    const double *fixed_priority = engine->jobs.numbers[MR_NUMBER_FIXED_PRIORITY];
     const uint32_t *state = engine->jobs.texts[MR_TEXT_STATE].symbols;
-    uint32_t priority[BLOCK];
+    const double *fixed[MR_BUILTIN_COUNT];
+    memcpy(fixed, engine->rows.fixed, sizeof fixed);
     for (size_t i = 0, slot = first; i < count; i++, slot++) {
-        double sum = age(&f, numbers[MR_NUMBER_ACCRUES_FROM][slot]) * f.weights[MR_AGE] +
+        double sum = age(&f, accrues_from[slot]) * f.weights[MR_AGE] +
                      fixed[MR_ASSOC][slot] * f.weights[MR_ASSOC] +
-                     fairshare[i] * f.weights[MR_FAIRSHARE] +
+                     block.fairshare[i] * f.weights[MR_FAIRSHARE] +
                      fixed[MR_JOB_SIZE][slot] * f.weights[MR_JOB_SIZE] +
                      fixed[MR_PARTITION][slot] * f.weights[MR_PARTITION] +
                      fixed[MR_QOS][slot] * f.weights[MR_QOS] + fixed[MR_TRES][slot] +
-                     within(site[i], -MR_SITE_MAX, MR_SITE_MAX) - numbers[MR_NUMBER_NICE][slot];
-        priority[i] =
-            to_priority(sum, numbers[MR_NUMBER_FIXED_PRIORITY][slot], state[slot] == MR_HELD);
+                     within(block.site[i], -MR_SITE_MAX, MR_SITE_MAX) - nice[slot];
+        priority[slot] = to_priority(sum, fixed_priority[slot], state[slot] == MR_HELD);
     }
-    memcpy(engine->rows.priority + first, priority, count * sizeof *priority);
+}
+
+static ALWAYS_INLINE void set_blocks(mr_engine *engine, const formula *f, uint32_t end)
+{
+    for (uint32_t first = 0; first < end; first += BLOCK)
+        set_block(engine, *f, first, MR_MIN(end - first, BLOCK), engine->rows.priority);
+}
+
+/* The same source in wider vectors. */
+WITH_AVX2 static void set_blocks_avx2(mr_engine *engine, const formula *f, uint32_t end)
+{
+    set_blocks(engine, f, end);
 }
 
 static void set_all(mr_engine *engine, const formula *f, uint32_t end)
 {
-    for (uint32_t first = 0; first < end; first += BLOCK)
-        set_block(engine, *f, first, MR_MIN(end - first, BLOCK));
+    if (mr_isa_is_supported(MR_ISA_AVX2))
+        set_blocks_avx2(engine, f, end);
+    else
+        set_blocks(engine, f, end);
     for (uint32_t slot = 0; engine->rows.chained && slot < end; slot++) {
         if (engine->rows.next[slot] != MR_NONE && mr_is_pending(mr_jobs_state(&engine->jobs, slot)))
             set_job(engine, f, slot);

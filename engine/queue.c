@@ -58,15 +58,14 @@ const mr_row *mr_best(mr_engine *engine, const char *partition)
 }
 
 /* Starting and finishing a job touch a dozen columns, each a trip to memory in a long queue. But
- * the jobs that will go next are known, so their cells can be sent for early. */
-static void prefetch_next_takes(const mr_engine *engine, const mr_grouping *grouping,
-                                const mr_lane *lane)
+ * the jobs that are likely to go next are known, so their cells can be sent for early. */
+static void prefetch_next_takes(const mr_engine *engine, uint32_t position)
 {
-    enum { FAR = 6, NEAR = 3 };
-    if (lane->end - lane->cursor <= FAR)
+    enum { FAR = 6, NEAR = 3, FITS_THE_CACHE = 4096 };
+    if (engine->jobs.end < FITS_THE_CACHE || (size_t)position + FAR >= engine->order.run_length)
         return;
     const mr_jobs *jobs = &engine->jobs;
-    uint32_t far = grouping->run[lane->cursor + FAR];
+    uint32_t far = engine->order.run[position + FAR];
     __builtin_prefetch(&engine->order.where[far]);
     __builtin_prefetch(&engine->line.place[far]);
     __builtin_prefetch(&engine->rows.priority[far]);
@@ -77,7 +76,7 @@ static void prefetch_next_takes(const mr_engine *engine, const mr_grouping *grou
     __builtin_prefetch(&jobs->numbers[MR_NUMBER_CPUS][far]);
     __builtin_prefetch(&jobs->numbers[MR_NUMBER_START][far]);
     __builtin_prefetch(&jobs->numbers[MR_NUMBER_ACCRUES_FROM][far]);
-    uint32_t near = grouping->run[lane->cursor + NEAR];
+    uint32_t near = engine->order.run[position + NEAR];
     if (engine->order.where[near] == MR_IN_RUN) {
         __builtin_prefetch(
             &engine->line.slots[engine->line.place[mr_rows_job(&engine->rows, near)]]);
@@ -92,8 +91,8 @@ const mr_row *mr_take(mr_engine *engine, const char *partition, mr_time now)
     uint32_t row = best_row(engine, partition, &lane);
     if (row == MR_NONE)
         return NULL;
-    const mr_grouping *grouping = &engine->order.groupings[lane.by];
-    prefetch_next_takes(engine, grouping, &grouping->lanes[lane.index]);
+    if (engine->order.where[row] == MR_IN_RUN)
+        prefetch_next_takes(engine, engine->order.groupings[lane.by].lanes[lane.index].cursor);
     mr_engine_start_row(engine, row);
     return answer(engine, row, 1, 1);
 }
@@ -126,8 +125,8 @@ void mr_walk(mr_engine *engine, const char *partition)
     const mr_grouping *grouping = mr_order_grouping(order, walker->by);
     if (partition && walker->partition >= grouping->lane_count)
         return;
-    walker->next = grouping->lanes[partition ? walker->partition : 0].cursor;
-    walker->end = partition ? grouping->lanes[walker->partition].end : grouping->row_count;
+    walker->lane = partition ? walker->partition : 0;
+    walker->position = MR_NONE;
     walker->phase = MR_WALK_READY;
     walker->rebuilds = order->rebuilds;
     walker->rank = 0;
@@ -137,15 +136,19 @@ void mr_walk(mr_engine *engine, const char *partition)
 static const mr_row *next_ready_row(mr_engine *engine)
 {
     mr_walker *walker = &engine->walker;
-    const uint32_t *run = engine->order.groupings[walker->by].run;
-    while (walker->next < walker->end) {
-        uint32_t row = run[walker->next++];
-        if (engine->order.where[row] == MR_IN_RUN) {
-            uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
-            return answer(engine, row, ++walker->rank, ++walker->partition_ranks[partition]);
-        }
+    mr_order *order = &engine->order;
+    for (;; walker->lane++) {
+        walker->position = walker->position == MR_NONE
+                               ? mr_order_first(order, walker->by, walker->lane)
+                               : mr_order_after(order, walker->by, walker->lane, walker->position);
+        if (walker->position != MR_NONE)
+            break;
+        if (walker->by != MR_BY_TIER || walker->lane + 1 == order->groupings[MR_BY_TIER].lane_count)
+            return NULL;
     }
-    return NULL;
+    uint32_t row = order->run[walker->position];
+    uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
+    return answer(engine, row, ++walker->rank, ++walker->partition_ranks[partition]);
 }
 
 /* The next row of the job at the bookmark that the walk should give, or MR_NONE. */

@@ -6,8 +6,7 @@
 
 enum {
     SHORT_QUEUE = 40, /* Up to here, clearing a table of counts costs more than it saves. */
-    NARROW_DIGIT = 6,
-    WIDE_DIGIT = 11, /* Its table of counts, and a line of each bucket, still fit the cache. */
+    WIDE_DIGIT = 11,  /* Its table of counts, and a line of each bucket, still fit the cache. */
 };
 
 int mr_sorter_grow(mr_sorter *sorter, uint32_t capacity, mr_error *err)
@@ -37,33 +36,57 @@ static void sort_short(const mr_sort_item *items, uint32_t count, uint32_t *sort
     }
 }
 
-typedef struct {
-    uint32_t lowest;
-    unsigned shift;
-    uint32_t mask;
-} digit;
-
-static inline uint32_t digit_of(mr_sort_item item, digit d)
+static unsigned bit_width(uint32_t value)
 {
-    return (item.key - d.lowest) >> d.shift & d.mask;
+    return 32 - (unsigned)__builtin_clz(value | 1);
 }
 
-/* Finds where the items with each value of the digit begin. */
-static void find_starts(const mr_sort_item *items, uint32_t count, digit d, uint32_t *starts)
+/* How many low bits hold all that differs between the keys. */
+static unsigned varying_bits(const mr_sort_item *items, uint32_t count)
 {
-    memset(starts, 0, (d.mask + 1) * sizeof *starts);
+    uint32_t varying = 0;
     for (uint32_t i = 0; i < count; i++)
-        starts[digit_of(items[i], d)]++;
-    for (uint32_t value = 0, total = 0; value <= d.mask; value++) {
-        uint32_t here = starts[value];
-        starts[value] = total;
+        varying |= items[i].key ^ items[0].key;
+    return bit_width(varying);
+}
+
+/* Turns the count of each digit into the place where its items begin. */
+static void accumulate(uint32_t *counts, uint32_t mask)
+{
+    for (uint32_t digit = 0, total = 0; digit <= mask; digit++) {
+        uint32_t here = counts[digit];
+        counts[digit] = total;
         total += here;
     }
 }
 
-static unsigned bit_width(uint32_t value)
+/* Each round counts the next round's digits as it moves the items. */
+static void sort_long(mr_sort_item *from, mr_sort_item *to, uint32_t count, unsigned rounds,
+                      unsigned width, uint32_t *sorted)
 {
-    return 32 - (unsigned)__builtin_clz(value | 1);
+    uint32_t tables[2][1 << WIDE_DIGIT];
+    uint32_t *starts = tables[0], *counts = tables[1];
+    uint32_t mask = (1U << width) - 1;
+    memset(starts, 0, (mask + 1) * sizeof *starts);
+    for (uint32_t i = 0; i < count; i++)
+        starts[from[i].key & mask]++;
+    for (unsigned round = 1; round < rounds; round++) {
+        accumulate(starts, mask);
+        memset(counts, 0, (mask + 1) * sizeof *counts);
+        for (uint32_t i = 0; i < count; i++) {
+            mr_sort_item item = {from[i].key >> width, from[i].slot};
+            to[starts[from[i].key & mask]++] = item;
+            counts[item.key & mask]++;
+        }
+        mr_sort_item *emptied = from;
+        from = to;
+        to = emptied;
+        counts = starts;
+        starts = tables[round % 2];
+    }
+    accumulate(starts, mask);
+    for (uint32_t i = 0; i < count; i++)
+        sorted[starts[from[i].key & mask]++] = from[i].slot;
 }
 
 void mr_sort(const mr_sorter *sorter, uint32_t count, uint32_t *sorted)
@@ -72,29 +95,8 @@ void mr_sort(const mr_sorter *sorter, uint32_t count, uint32_t *sorted)
         sort_short(sorter->items, count, sorted);
         return;
     }
-    uint32_t lowest = UINT32_MAX, highest = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        lowest = MR_MIN(lowest, sorter->items[i].key);
-        highest = MR_MAX(highest, sorter->items[i].key);
-    }
-    /* Only the bits in which keys differ are sorted, in digits of even width. */
-    unsigned bits = bit_width(highest - lowest);
-    unsigned widest = MR_MIN(MR_MAX(bit_width(count), NARROW_DIGIT), WIDE_DIGIT);
+    unsigned bits = varying_bits(sorter->items, count);
+    unsigned widest = MR_MIN(bit_width(count), WIDE_DIGIT);
     unsigned rounds = (bits + widest - 1) / widest;
-    unsigned width = (bits + rounds - 1) / rounds;
-
-    uint32_t starts[1 << WIDE_DIGIT];
-    mr_sort_item *from = sorter->items, *to = sorter->spare;
-    digit d = {lowest, 0, (1U << width) - 1};
-    for (; rounds > 1; rounds--, d.shift += width) {
-        find_starts(from, count, d, starts);
-        for (uint32_t i = 0; i < count; i++)
-            to[starts[digit_of(from[i], d)]++] = from[i];
-        mr_sort_item *emptied = from;
-        from = to;
-        to = emptied;
-    }
-    find_starts(from, count, d, starts);
-    for (uint32_t i = 0; i < count; i++)
-        sorted[starts[digit_of(from[i], d)]++] = from[i].slot;
+    sort_long(sorter->items, sorter->spare, count, rounds, (bits + rounds - 1) / rounds, sorted);
 }

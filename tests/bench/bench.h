@@ -8,6 +8,9 @@
 
 #define BENCH_NOW 1700000000 /* Every generated job was submitted before this. */
 
+#define BENCH_APPLICATIONS 50 /* Named app0, app1, ... */
+
+static const char *const bench_partitions[] = {"batch", "long", "bigmem", "gpu"};
 static const size_t bench_sizes[] = {10000, 100000, 1000000};
 
 /* CPU time of this thread. */

@@ -4,9 +4,8 @@
 
 #include <stdio.h>
 
-enum { USERS = 1000, USERS_PER_ACCOUNT = 10, APPLICATIONS = 50, NAMES = 2000, WEEK = 604800 };
+enum { USERS = 1000, USERS_PER_ACCOUNT = 10, NAMES = 2000, WEEK = 604800 };
 
-static const char *const partition_names[] = {"batch", "long", "bigmem", "gpu"};
 static const char *const qos_names[] = {"low", "normal", "high"};
 
 static void name_user(bench_job *made, unsigned user)
@@ -35,9 +34,9 @@ static void add_users(mr_rules *rules, mr_error *err)
 
 static void add_partitions_and_qos(mr_rules *rules, mr_error *err)
 {
-    for (uint32_t i = 0; i < MR_COUNT(partition_names); i++) {
+    for (uint32_t i = 0; i < MR_COUNT(bench_partitions); i++) {
         mr_partition partition = mr_partition_defaults();
-        partition.name = partition_names[i];
+        partition.name = bench_partitions[i];
         partition.job_factor = 10 * (i + 1);
         partition.tier = i == 3 ? 2 : 1;
         partition.tres = "cpu=32000,mem=128000G,node=1000,gres/gpu=400";
@@ -76,7 +75,7 @@ void bench_make_job(bench_job *made, size_t index, size_t jobs)
     snprintf(made->id, sizeof made->id, "%zu", 1000000 + index);
     name_user(made, random_below(&seed, USERS));
     snprintf(made->application, sizeof made->application, "app%u",
-             random_below(&seed, APPLICATIONS));
+             random_below(&seed, BENCH_APPLICATIONS));
     snprintf(made->name, sizeof made->name, "simulation-%u", random_below(&seed, NAMES));
     mr_job *job = &made->job;
     *job = mr_job_defaults();
@@ -85,14 +84,14 @@ void bench_make_job(bench_job *made, size_t index, size_t jobs)
     job->account = made->account;
     job->application = made->application;
     job->name = made->name;
-    job->partitions = RANDOM_ITEM(&seed, partition_names);
+    job->partitions = RANDOM_ITEM(&seed, bench_partitions);
     job->qos = RANDOM_ITEM(&seed, qos_names);
     job->submit = BENCH_NOW - WEEK + (mr_time)(index * WEEK / jobs);
     job->time_limit = RANDOM_ITEM(&seed, limits);
     job->nodes = 1 << random_below(&seed, 10);
     job->cpus = job->nodes * (1 + random_below(&seed, 32));
     job->memory = job->cpus * 2000;
-    job->gpus = job->partitions == partition_names[3] ? 1 + random_below(&seed, 8) : 0;
+    job->gpus = job->partitions == bench_partitions[3] ? 1 + random_below(&seed, 8) : 0;
     if (random_below(&seed, 10) == 0)
         job->deadline = BENCH_NOW + random_below(&seed, WEEK);
 }

@@ -31,14 +31,20 @@ static mr_rules *rules_with_xfactor(void)
     return rules;
 }
 
-/* The questions make the pass keep the lanes of tiers, partitions and applications too. */
+/* A pass a second later, and then the highest priority of every partition and application. */
 static void pass(void *engine)
 {
-    mr_pass(engine, BENCH_NOW);
-    bool answered = mr_best(engine, NULL) && mr_max_priority(engine, MR_IN_PARTITION, "batch") &&
-                    mr_max_priority(engine, MR_IN_APPLICATION, "app1");
-    static const mr_error empty = {MR_ENOENT, "the queue is empty"};
-    bench_require(answered, &empty);
+    static const mr_error empty = {MR_ENOENT, "a partition or an application has no job"};
+    static char applications[BENCH_APPLICATIONS][8];
+    mr_pass(engine, BENCH_NOW + (mr_time)mr_get_counters(engine)->passes);
+    bench_require(mr_best(engine, NULL), &empty);
+    for (size_t i = 0; i < MR_COUNT(bench_partitions); i++)
+        bench_require(mr_max_priority(engine, MR_IN_PARTITION, bench_partitions[i]), &empty);
+    for (int i = 0; i < BENCH_APPLICATIONS; i++) {
+        if (!*applications[i])
+            snprintf(applications[i], sizeof applications[i], "app%d", i);
+        bench_require(mr_max_priority(engine, MR_IN_APPLICATION, applications[i]), &empty);
+    }
 }
 
 static double time_baseline(mr_engine *engine, size_t jobs)
