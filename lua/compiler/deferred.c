@@ -1,5 +1,7 @@
 #include "lua/compiler/deferred.h"
 
+enum { NODES_DEEP_MAX = 2000 };
+
 static mr_value *term_value(mr_tracer *t, const mr_term_key *key)
 {
     return mr_value_of(t, (mr_atom){MR_ATOM_TERM, .term = mr_add_term(t->work, t->terms, key)});
@@ -25,6 +27,41 @@ mr_ref mr_term_has_type(mr_tracer *t, uint32_t term, int type)
     return mr_binary(t->graph, MR_OP_EQUAL, actual, mr_constant(t->graph, type));
 }
 
+static uint32_t term_of_node(mr_tracer *t, mr_ref ref, int depth)
+{
+    mr_graph_node *node = &t->graph->nodes[ref];
+    if (node->as_term)
+        return node->as_term - 1;
+    if (depth > NODES_DEEP_MAX)
+        mr_refuse_size(t->work);
+    mr_term_key key = {.types = MR_TYPE_SET(LUA_TNUMBER)};
+    if (node->key.op == MR_NODE_CONSTANT) {
+        key.known = mr_known_float(node->key.constant);
+    } else if (node->key.op == MR_NODE_ASPECT) {
+        key.op = MR_TERM_ASPECT;
+        key.detail = node->key.aspect;
+        key.arguments[key.count++] = (uint32_t)node->key.detail;
+    } else {
+        key.op = MR_TERM_OPERATION;
+        key.detail = node->key.op;
+        for (; key.count < MR_COUNT(node->key.operands); key.count++)
+            key.arguments[key.count] = term_of_node(t, node->key.operands[key.count], depth + 1);
+    }
+    node->as_term = mr_add_term(t->work, t->terms, &key) + 1;
+    return node->as_term - 1;
+}
+
+static bool is_of_terms(const mr_graph *g, mr_ref ref)
+{
+    return g->nodes[ref].scope < MR_SCOPE_ROW || mr_is_constant(g, ref);
+}
+
+static bool is_key(const mr_graph *g, mr_atom atom)
+{
+    return atom.kind == MR_ATOM_NUMBER &&
+           !(is_of_terms(g, atom.number.value) && is_of_terms(g, atom.number.is_integer));
+}
+
 static uint32_t term_of(mr_tracer *t, mr_atom atom)
 {
     mr_term_key key = {.types = mr_atom_types(t, atom)};
@@ -32,9 +69,13 @@ static uint32_t term_of(mr_tracer *t, mr_atom atom)
         return atom.term;
     if (atom.kind == MR_ATOM_KNOWN) {
         key.known = atom.known;
-    } else if (atom.kind == MR_ATOM_NUMBER) {
+    } else if (is_key(t->graph, atom)) {
         key.op = atom.number.is_integer == MR_TRUE ? MR_TERM_INTEGER : MR_TERM_FLOAT;
         key.detail = atom.number.value;
+    } else if (atom.kind == MR_ATOM_NUMBER) {
+        key.op = MR_TERM_NUMBER;
+        key.arguments[key.count++] = term_of_node(t, atom.number.value, 0);
+        key.arguments[key.count++] = term_of_node(t, atom.number.is_integer, 0);
     } else {
         mr_refuse(t->work, "it uses %s in a way that only the interpreter can follow",
                   atom.kind == MR_ATOM_TABLE     ? "a table of its own"
@@ -93,7 +134,7 @@ mr_value *mr_defer(mr_tracer *t, const mr_atom *atoms, const void *data)
     bool are_known = true;
     for (size_t i = 0; i < deferral->count; i++) {
         bool is_known = atoms[i].kind == MR_ATOM_KNOWN;
-        if (atoms[i].kind == MR_ATOM_NUMBER && atoms[i].number.is_integer > MR_TRUE)
+        if (is_key(t->graph, atoms[i]) && atoms[i].number.is_integer > MR_TRUE)
             return defer_by_subtype(t, atoms, i, deferral);
         if (is_known && atoms[i].known.type == LUA_TFUNCTION && i > 0 &&
             deferral->op >= MR_TERM_CALL)

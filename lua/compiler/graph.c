@@ -43,7 +43,7 @@ static mr_ref add(mr_graph *graph, mr_node_key key, mr_range range)
     if (ref == NODES_MAX)
         mr_refuse_size(graph->work);
     mr_need(graph->work, MR_RESERVE(graph->nodes, graph->capacity, graph->count + 1, NULL));
-    graph->nodes[graph->count++] = (mr_graph_node){key, scope_of(graph, &key), MR_NONE, range};
+    graph->nodes[graph->count++] = (mr_graph_node){key, scope_of(graph, &key), 0, MR_NONE, range};
     return ref;
 }
 

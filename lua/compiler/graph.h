@@ -45,6 +45,7 @@ typedef struct {
 typedef struct {
     mr_node_key key;
     uint32_t scope;
+    uint32_t as_term;   /* The term that redoes it, plus 1; or 0. */
     mr_diagram diagram; /* Of a condition. */
     mr_range range;     /* Of a number. */
 } mr_graph_node;

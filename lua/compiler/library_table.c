@@ -114,21 +114,71 @@ static void pack(const mr_library_call *c)
     mr_return_one(c, table);
 }
 
-static void insert(const mr_library_call *c)
+/* Argument 1 as an index from 1 to `last`; or 0, with the rows left undecided. */
+static size_t position_within(const mr_library_call *c, size_t last)
 {
-    mr_value *table = own_table(c);
-    if (c->call->arguments.count != 2)
-        mr_refuse(c->t->work, "it calls table.insert with a position");
-    mr_assign(c->t, table, plus(c->t, mr_length(c->t, table), 1), mr_argument(c, 1));
+    mr_known position;
+    if (!mr_is_known(c->t, mr_argument(c, 1), &position))
+        mr_refuse(c->t->work, "where it inserts or removes an item depends on the job");
+    if (position.is_integer && position.integer >= 1 && position.integer <= (int64_t)last)
+        return (size_t)position.integer;
+    mr_give_up(c->t);
+    return 0;
+}
+
+static void set_item(const mr_library_call *c, size_t index, mr_value *item)
+{
+    mr_assign(c->t, mr_argument(c, 0), mr_integer_value(c->t, (int64_t)index), item);
+}
+
+static void insert_among(const mr_library_call *c, mr_values items)
+{
+    size_t position = position_within(c, items.count + 1);
+    if (!position)
+        return;
+    for (size_t index = items.count + 1; index > position; index--)
+        set_item(c, index, items.items[index - 2]);
+    set_item(c, position, mr_argument(c, 2));
     mr_return(c->t, c->call, (mr_values){0});
 }
 
-static void remove_last(const mr_library_call *c)
+static void remove_among(const mr_library_call *c, mr_values items)
 {
-    mr_value *table = own_table(c);
-    if (c->call->arguments.count != 1)
-        mr_refuse(c->t->work, "it calls table.remove with a position");
-    mr_value *last = mr_length(c->t, table), *item = mr_index(c->t, table, last);
+    size_t position = position_within(c, items.count + 1);
+    if (!position)
+        return;
+    for (size_t index = position; index <= items.count; index++)
+        set_item(c, index, mr_value_at(c->t, items, index));
+    mr_return_one(c, mr_value_at(c->t, items, position - 1));
+}
+
+static void change_items(const mr_library_call *c, list_function *function)
+{
+    mr_value *length = mr_length(c->t, own_table(c));
+    with_items(c, mr_integer_value(c->t, 1), length, function);
+}
+
+static void insert(const mr_library_call *c)
+{
+    if (c->call->arguments.count == 3) {
+        change_items(c, insert_among);
+    } else if (c->call->arguments.count == 2) {
+        mr_value *table = own_table(c);
+        mr_assign(c->t, table, plus(c->t, mr_length(c->t, table), 1), mr_argument(c, 1));
+        mr_return(c->t, c->call, (mr_values){0});
+    } else {
+        mr_give_up(c->t);
+    }
+}
+
+static void remove_item(const mr_library_call *c)
+{
+    if (!is_absent(c, 1)) {
+        change_items(c, remove_among);
+        return;
+    }
+    mr_value *table = own_table(c), *last = mr_length(c->t, table);
+    mr_value *item = mr_index(c->t, table, last);
     mr_assign(c->t, table, last, c->t->nil);
     mr_return_one(c, item);
 }
@@ -192,23 +242,22 @@ static void sort_items(const mr_library_call *c, mr_values items)
     }
     doubt_order(c, (mr_values){sorted, items.count});
     for (size_t i = 0; i < items.count; i++)
-        mr_assign(t, mr_argument(c, 0), mr_integer_value(t, (int64_t)i + 1), sorted[i]);
+        set_item(c, i + 1, sorted[i]);
     mr_return(t, c->call, (mr_values){0});
 }
 
 static void sort(const mr_library_call *c)
 {
-    mr_value *table = own_table(c), *first = mr_integer_value(c->t, 1);
     if (!is_absent(c, 1))
         mr_doubt(c->t, mr_not(c->t->graph, mr_has_type(c->t, mr_argument(c, 1), LUA_TFUNCTION)));
-    with_items(c, first, mr_length(c->t, table), sort_items);
+    change_items(c, sort_items);
 }
 
 const mr_library_function mr_table_functions[] = {
     {"table.concat", concatenate, 0},
     {"table.insert", insert, 0},
     {"table.pack", pack, 0},
-    {"table.remove", remove_last, 0},
+    {"table.remove", remove_item, 0},
     {"table.sort", sort, 0},
     {"table.unpack", unpack, 0},
     {0},

@@ -70,16 +70,54 @@ static void push_text(lua_State *lua, const mr_jobs *jobs, uint32_t column, uint
 }
 
 /* A row that is off the term's path can have any number where an integer should be. */
-static void push_number(lua_State *lua, const miss *m, const mr_term_key *term)
+static void push_number(lua_State *lua, double number, bool is_integer)
+{
+    if (is_integer)
+        lua_pushinteger(lua, fabs(number) < MR_EXACT_LIMIT ? (lua_Integer)number : 0);
+    else
+        lua_pushnumber(lua, number);
+}
+
+static double key_number(const miss *m, mr_ref node)
 {
     size_t key = 0;
-    while (m->lookup->keys.numbers[key] != term->detail)
+    while (m->lookup->keys.numbers[key] != node)
         key++;
-    double number = m->numbers[key];
-    if (term->op == MR_TERM_FLOAT)
-        lua_pushnumber(lua, number);
+    return m->numbers[key];
+}
+
+static double aspect_of(lua_State *lua, int index, mr_aspect aspect)
+{
+    if (aspect == MR_ASPECT_TYPE)
+        return lua_islightuserdata(lua, index) ? LUA_TNONE : lua_type(lua, index);
+    if (aspect == MR_ASPECT_IS_TRUE)
+        return mr_condition(lua_toboolean(lua, index));
+    int is_number;
+    double number = lua_tonumberx(lua, index, &is_number);
+    if (aspect == MR_ASPECT_NUMBER)
+        return is_number ? number : 0;
+    bool is_integer = lua_isinteger(lua, index);
+    if (is_number && lua_type(lua, index) == LUA_TSTRING) {
+        lua_stringtonumber(lua, lua_tostring(lua, index));
+        is_integer = lua_isinteger(lua, -1);
+        lua_pop(lua, 1);
+    }
+    if (aspect == MR_ASPECT_IS_INTEGER)
+        return mr_condition(is_integer);
+    return mr_condition(is_number && (!is_integer || fabs(number) < MR_EXACT_LIMIT));
+}
+
+static void push_redone_node(lua_State *lua, const int *indices, const mr_term_key *term)
+{
+    double operands[3] = {0};
+    for (uint32_t i = 0; i < term->count && i < MR_COUNT(operands); i++)
+        operands[i] = lua_tonumber(lua, indices[term->arguments[i]]);
+    if (term->op == MR_TERM_ASPECT)
+        lua_pushnumber(lua, aspect_of(lua, indices[term->arguments[0]], term->detail));
+    else if (term->op == MR_TERM_OPERATION)
+        lua_pushnumber(lua, mr_op_apply(term->detail, operands[0], operands[1], operands[2]));
     else
-        lua_pushinteger(lua, fabs(number) < MR_EXACT_LIMIT ? (lua_Integer)number : 0);
+        push_number(lua, operands[0], mr_holds(operands[1]));
 }
 
 /* A term that has failed stands on the stack as a light userdata, which no policy can make. */
@@ -104,30 +142,11 @@ static void push_term(lua_State *lua, const miss *m, const mr_term_key *term)
     else if (term->op == MR_TERM_TEXT)
         push_text(lua, m->all->jobs, term->detail, m->slot);
     else if (term->op == MR_TERM_INTEGER || term->op == MR_TERM_FLOAT)
-        push_number(lua, m, term);
+        push_number(lua, key_number(m, term->detail), term->op == MR_TERM_INTEGER);
+    else if (term->op < MR_TERM_UPVALUE)
+        push_redone_node(lua, m->all->term_indices, term);
     else
         push_result(lua, m, term);
-}
-
-static double aspect_of(lua_State *lua, int index, mr_aspect aspect)
-{
-    if (aspect == MR_ASPECT_TYPE)
-        return lua_islightuserdata(lua, index) ? LUA_TNONE : lua_type(lua, index);
-    if (aspect == MR_ASPECT_IS_TRUE)
-        return mr_condition(lua_toboolean(lua, index));
-    int is_number;
-    double number = lua_tonumberx(lua, index, &is_number);
-    if (aspect == MR_ASPECT_NUMBER)
-        return is_number ? number : 0;
-    bool is_integer = lua_isinteger(lua, index);
-    if (is_number && lua_type(lua, index) == LUA_TSTRING) {
-        lua_stringtonumber(lua, lua_tostring(lua, index));
-        is_integer = lua_isinteger(lua, -1);
-        lua_pop(lua, 1);
-    }
-    if (aspect == MR_ASPECT_IS_INTEGER)
-        return mr_condition(is_integer);
-    return mr_condition(is_number && (!is_integer || fabs(number) < MR_EXACT_LIMIT));
 }
 
 static int work_out(lua_State *lua)

@@ -15,7 +15,12 @@ typedef enum {
     MR_TERM_TEXT,    /* The text column `detail`. */
     MR_TERM_INTEGER, /* This and the next: the graph's node `detail`. */
     MR_TERM_FLOAT,
-    MR_TERM_UPVALUE, /* From here on they have arguments. These are a function and a number. */
+    /* From here on they have arguments. The first three redo nodes that depend on terms alone, as
+     * the `#s - 2` of s:sub(1, #s - 2) does, so that such a number need not be a key. */
+    MR_TERM_ASPECT,    /* The mr_aspect `detail`, as a float. */
+    MR_TERM_OPERATION, /* The mr_op `detail`, on three such floats. */
+    MR_TERM_NUMBER,    /* Of two: a value, and whether it is an integer. */
+    MR_TERM_UPVALUE,   /* Of a function and a number. */
     MR_TERM_INDEX,
     MR_TERM_EQUAL,
     MR_TERM_LESS,
@@ -68,7 +73,8 @@ typedef struct {
 void mr_terms_clear(mr_terms *terms);
 uint32_t mr_add_term(mr_work *work, mr_terms *terms, const mr_term_key *key);
 
-/* Replaces the `count` arguments at the top of the stack with the result of `op`. Returns false,
+/* Replaces the `count` arguments at the top of the stack with the result of `op`, which is
+ * MR_TERM_UPVALUE or a later one. Returns false,
  * leaving the stack in no set state, if Lua would raise an error, or might run the policy's code.
  * Raises if memory runs out. */
 bool mr_apply_term(const mr_compile_request *host, mr_term_op op, int count);

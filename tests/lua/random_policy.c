@@ -61,7 +61,7 @@ static const char *const strings[] = {
     "('high')", "('10')", "job.id", "job.state", "job.admin_comment",
     "($S .. $S)", "($S .. ':' .. $N)", "$S:lower()", "$S:sub(1, 3)", "$S:sub(job.gpus)",
     "($C and $S or $S)", "(job.extra.level or $S)", "tostring($N)", "($S:gsub('%d', ''))",
-    "('%s/%d'):format($S, $F)", "type($A)", "table.concat({$S, $F}, ',')",
+    "('%s/%d'):format($S, $F)", "type($A)", "(#$S / 2 .. #$S % 3)", "table.concat({$S, $F}, ',')",
 };
 
 static const char *const anything[] = {
@@ -95,6 +95,7 @@ static const char *const statements[] = {
     "do local function bump(x) a = a + x return a end if $C then bump($N) end b = bump(1) end",
     "do local f if $C then f = function() return a end else f = function() b = 1 return c end end c = f() end",
     "for i = 1, 2 do local x = $N local function get() return x + i end if $C then break end a = get() end",
+    "table.insert(t, 1, $N)", "v = table.remove(t, 2)", "s = s:sub(#s // 2, (s:find('%d') or $K) - 1)",
     "t[$S] = $N", "t[$N] = $A", "table.insert(t, $N)", "v = table.remove(t)",
     "do local u = {$N, $N, $N} table.sort(u) a = u[2] end", "a, v = $S:find('%d')",
     "do local u = {$F, $N, $K} table.sort(u, function(x, y) return x % 7 > y % 7 end) b = u[1] end",
