@@ -3,10 +3,10 @@
 #include "formats/text.h"
 #include "formats/units.h"
 #include "lua/names.h"
+#include "lua/table_file.h"
 #include "lua/values.h"
 
 #include <math.h>
-#include <sys/stat.h>
 
 typedef enum { NUMBER, DURATION, STRING, BOOLEAN, TABLE, CSV_FILE, TYPE_COUNT } param_type;
 
@@ -16,82 +16,18 @@ static const char *const declaration_keys[] = {"type", "default", "help", NULL};
 
 struct mr_param {
     param_type type;
-    const char *path; /* Of a file. */
-    struct stat stamp;
-    int rows; /* A reference to the file's table. */
+    mr_table_file file;
 };
-
-/* ---- Files ---------------------------------------------------------------------------------- */
-
-static bool is_same_version(const struct stat *a, const struct stat *b)
-{
-    return a->st_ino == b->st_ino && a->st_size == b->st_size &&
-           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
-}
-
-/* Pushes the rows. The stamp is taken first, so that a write meanwhile is seen next time. */
-static int read_file(lua_State *lua, mr_param *param, mr_error *err)
-{
-    struct stat stamp = {0};
-    if (stat(param->path, &stamp) == 0 && !S_ISREG(stamp.st_mode))
-        return mr_fail(err, MR_EINVAL, "%s: expected an ordinary CSV file", param->path);
-    if (mr_push_csv(lua, param->path, err) < 0)
-        return -1;
-    param->stamp = stamp;
-    return 0;
-}
-
-/* Replaces the path on top of the stack with the file's rows. */
-static int open_file(lua_State *lua, mr_param *param, const char *folder, mr_error *err)
-{
-    const char *path = lua_tostring(lua, -1);
-    if (*path == '/')
-        folder = "";
-    else if (!*folder && strcmp(path, "-") == 0)
-        folder = "./"; /* Not standard input. */
-    lua_pushfstring(lua, "%s%s", folder, path);
-    param->path = mr_keep(lua);
-    lua_pop(lua, 1);
-    if (read_file(lua, param, err) < 0)
-        return -1;
-    lua_pushvalue(lua, -1);
-    param->rows = luaL_ref(lua, LUA_REGISTRYINDEX);
-    return 0;
-}
-
-/* The table stays the same one, because `init` may have kept it. */
-static void replace_contents(lua_State *lua, int table, int fresh)
-{
-    for (lua_pushnil(lua); lua_next(lua, table); lua_pop(lua, 1)) {
-        lua_pushvalue(lua, -2);
-        lua_pushnil(lua);
-        lua_rawset(lua, table);
-    }
-    for (lua_pushnil(lua); lua_next(lua, fresh);) {
-        lua_pushvalue(lua, -2);
-        lua_insert(lua, -2);
-        lua_rawset(lua, table);
-    }
-}
 
 bool mr_params_refresh(lua_State *lua, mr_params *params)
 {
     bool changed = false;
     for (size_t i = 0; i < params->count; i++) {
-        mr_param *param = &params->each[i];
-        struct stat stamp;
-        if (!param->path ||
-            (stat(param->path, &stamp) == 0 && is_same_version(&stamp, &param->stamp)))
-            continue;
-        mr_param reread = *param;
         mr_error err;
-        if (read_file(lua, &reread, &err) < 0)
+        int result = mr_table_file_refresh(lua, &params->each[i].file, &err);
+        if (result < 0)
             luaL_error(lua, "parameter '%s': %s", params->shown[i].name, err.text);
-        lua_rawgeti(lua, LUA_REGISTRYINDEX, param->rows);
-        replace_contents(lua, lua_gettop(lua), lua_gettop(lua) - 1);
-        lua_pop(lua, 2);
-        *param = reread;
-        changed = true;
+        changed |= result > 0;
     }
     return changed;
 }
@@ -255,7 +191,7 @@ static void refuse_declaration(lua_State *lua, const mr_params *params, const ch
     luaL_error(lua, "%s: parameter '%s': %s", params->recipe->label, name, why);
 }
 
-/* A table is itself the default, unless it has a type or a default in it. */
+/* A table is itself the default, unless it has a type, or both a default and help. */
 static bool is_long_form(lua_State *lua, int index)
 {
     if (!lua_istable(lua, index))
@@ -352,7 +288,8 @@ static int choose_value(lua_State *lua, mr_params *params, size_t i, int example
     if (param->type != CSV_FILE || lua_type(lua, -1) != LUA_TSTRING)
         return 0;
     bool is_own = !*source && recipe->own_folder;
-    return open_file(lua, param, is_own ? recipe->own_folder : recipe->options.folder, err);
+    return mr_table_file_open(lua, &param->file,
+                              is_own ? recipe->own_folder : recipe->options.folder, err);
 }
 
 static size_t count_declarations(lua_State *lua, const mr_params *params, int declared)

@@ -38,7 +38,7 @@ double mr_rough_match_cost(const mr_search *search)
     /* The ways to share n bytes among k repeats are C(n + k, k). Trying each start is one more. */
     double length = (double)(search->length - search->start);
     double repeats = !is_anchored(search);
-    double ways = repeats ? length + 1 : 1;
+    double ways = is_anchored(search) ? 1 : length + 1;
     for (size_t i = 0; i < search->pattern_length; i++) {
         char byte = search->pattern[i];
         bool scans = is_repeat(byte);

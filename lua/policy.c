@@ -117,6 +117,8 @@ static int start(mr_policy *policy, size_t example, mr_error *err)
         .log = policy->is_trial ? NULL : recipe->options.log,
         .log_data = recipe->options.log_data,
     };
+    if (policy->is_trial) /* A busy machine must not fail an example. */
+        policy->sandbox.limits.round_seconds = 0;
     if (mr_sandbox_open(&policy->sandbox, err) < 0 ||
         mr_sandbox_run(&policy->sandbox, load, &(opening){policy, example}, err) < 0)
         return -1;

@@ -17,8 +17,7 @@ static const char *const truths[] = {
     /* 22:13 on Tuesday in UTC. */
     "ctx.hour == 7 and ctx.weekday == 3 and ctx.day == 15 and ctx.month == 11",
     "(function() local t = {} for k, v in pairs(job) do t[k] = v end return t.cpus end)() == 1",
-    "(function() local s = '' for k, v in pairs(job.extra) do s = s .. k .. v end return s end)()"
-    "== 'wckeyk'",
+    "(function() for k, v in pairs(job.extra) do return k .. v end end)() == 'wckeyk'",
 };
 
 /* Even rows are interpreted, odd ones may be compiled. */

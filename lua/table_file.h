@@ -1,0 +1,21 @@
+/* The CSV file behind a parameter, and the Lua table that follows it. */
+#ifndef MR_LUA_TABLE_FILE_H
+#define MR_LUA_TABLE_FILE_H
+
+#include "engine/common.h"
+
+#include <lua.h>
+#include <sys/stat.h>
+
+typedef struct {
+    const char *path; /* NULL: there is no file. */
+    struct stat stamp;
+    int rows; /* A reference in the registry. */
+} mr_table_file;
+
+/* Replaces the path on top of the stack with the file's rows. `folder` is empty or ends in '/'. */
+int mr_table_file_open(lua_State *lua, mr_table_file *file, const char *folder, mr_error *err);
+/* Reads it again if it has changed. Gives 1 if it had, 0 if not, or -1. */
+int mr_table_file_refresh(lua_State *lua, mr_table_file *file, mr_error *err);
+
+#endif
