@@ -6,6 +6,7 @@
 
 #define MR_COUNT(array)          (sizeof(array) / sizeof *(array))
 #define MR_PRINTF(format, first) __attribute__((__format__(printf, format, first)))
+#define MR_ALWAYS_INLINE         inline __attribute__((always_inline))
 #define MR_MIN(a, b)             ((a) < (b) ? (a) : (b))
 #define MR_MAX(a, b)             ((a) > (b) ? (a) : (b))
 

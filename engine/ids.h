@@ -52,7 +52,7 @@ static inline const char *mr_id_text(const mr_id *id)
     return text;
 }
 
-static inline void mr_ids_prefetch(const mr_ids *ids, uint32_t hash)
+static MR_ALWAYS_INLINE void mr_ids_prefetch(const mr_ids *ids, uint32_t hash)
 {
     __builtin_prefetch(&ids->buckets[hash & (ids->bucket_count - 1)]);
 }

@@ -92,6 +92,13 @@ static inline void sift_up(const mr_order *order, mr_arrival *heap, uint32_t *in
     index[arrival.row] = i;
 }
 
+static inline void tighten(const mr_order *order, mr_lane *lane, uint32_t *index)
+{
+    if (lane->loose)
+        sift_up(order, lane->heap, index, lane->heap_count - 1, lane->heap[lane->heap_count - 1]);
+    lane->loose = false;
+}
+
 static int push(mr_order *order, mr_by by, uint32_t row)
 {
     mr_grouping *grouping = &order->groupings[by];
@@ -99,7 +106,10 @@ static int push(mr_order *order, mr_by by, uint32_t row)
     if (lane->heap_count == lane->heap_capacity &&
         MR_RESERVE(lane->heap, lane->heap_capacity, lane->heap_count + (size_t)1, NULL) < 0)
         return -1;
-    sift_up(order, lane->heap, grouping->heap_index, lane->heap_count++, arrival_of(order, row));
+    tighten(order, lane, grouping->heap_index);
+    grouping->heap_index[row] = lane->heap_count;
+    lane->heap[lane->heap_count++] = arrival_of(order, row);
+    lane->loose = true;
     return 0;
 }
 
@@ -109,6 +119,9 @@ static void pull(mr_order *order, mr_by by, uint32_t row)
     mr_lane *lane = &order->groupings[by].lanes[lane_of(order, by, row)];
     mr_arrival *heap = lane->heap;
     uint32_t *index = order->groupings[by].heap_index;
+    if (index[row] != lane->heap_count - 1)
+        tighten(order, lane, index);
+    lane->loose = false;
     uint32_t hole = index[row];
     uint32_t count = --lane->heap_count;
     if (hole == count)
@@ -170,6 +183,7 @@ static void empty_lanes(mr_grouping *grouping)
     for (mr_lane *lane = grouping->lanes; lane < grouping->lanes + grouping->lane_count; lane++) {
         lane->cursor = lane->last = MR_NONE;
         lane->heap_count = 0;
+        lane->loose = false;
     }
 }
 
@@ -291,8 +305,10 @@ uint32_t mr_order_best(mr_order *order, mr_by by, uint32_t lane_index)
     const mr_lane *lane = &grouping->lanes[lane_index];
     uint32_t position = mr_order_first(order, by, lane_index);
     uint32_t best = position == MR_NONE ? MR_NONE : order->run[position];
-    if (lane->heap_count &&
-        (best == MR_NONE || goes_before(order, lane->heap[0], arrival_of(order, best))))
-        return lane->heap[0].row;
-    return best;
+    if (!lane->heap_count)
+        return best;
+    mr_arrival top = lane->heap[0], newest = lane->heap[lane->heap_count - 1];
+    if (lane->loose && newest.row != top.row && goes_before(order, newest, top))
+        top = newest;
+    return best == MR_NONE || goes_before(order, top, arrival_of(order, best)) ? top.row : best;
 }

@@ -31,6 +31,7 @@ typedef struct {
     uint32_t last;   /* The last position threaded, or MR_NONE. */
     mr_arrival *heap;
     uint32_t heap_count;
+    bool loose; /* The newest arrival is still last: if it goes next, it is never sifted at all. */
     size_t heap_capacity;
 } mr_lane;
 

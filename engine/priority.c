@@ -2,7 +2,6 @@
 
 #include "engine/kernel/kernel.h"
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 #ifdef __x86_64__
 #define WITH_AVX2 __attribute__((target("avx2")))
 #else
@@ -61,8 +60,9 @@ int64_t mr_site_total(const mr_engine *engine, uint32_t slot, const int32_t *poi
 }
 
 /* The order of the additions is Slurm's, since it decides the last digit. */
-static inline uint32_t row_priority(const mr_engine *engine, const formula *f, uint32_t slot,
-                                    uint32_t row, int64_t site, double values[MR_BUILTIN_COUNT])
+static MR_ALWAYS_INLINE uint32_t row_priority(const mr_engine *engine, const formula *f,
+                                              uint32_t slot, uint32_t row, int64_t site,
+                                              double values[MR_BUILTIN_COUNT])
 {
     const mr_rows *rows = &engine->rows;
     double *const *numbers = engine->jobs.numbers;
@@ -94,7 +94,7 @@ uint32_t mr_row_priority(const mr_engine *engine, uint32_t row, mr_time now, int
     return priority;
 }
 
-static inline void set_job(mr_engine *engine, const formula *f, uint32_t slot)
+static MR_ALWAYS_INLINE void set_job(mr_engine *engine, const formula *f, uint32_t slot)
 {
     double values[MR_BUILTIN_COUNT];
     int64_t site = mr_site_total(engine, slot, NULL);
@@ -108,8 +108,8 @@ typedef struct {
     double fairshare[BLOCK];
 } gathered;
 
-static ALWAYS_INLINE void gather(const mr_engine *engine, const formula *f, size_t first,
-                                 size_t count, gathered *restrict block)
+static MR_ALWAYS_INLINE void gather(const mr_engine *engine, const formula *f, size_t first,
+                                    size_t count, gathered *restrict block)
 {
     const double *manual = engine->jobs.numbers[MR_NUMBER_MANUAL] + first;
     const uint32_t *association = engine->rows.association + first;
@@ -126,8 +126,8 @@ static ALWAYS_INLINE void gather(const mr_engine *engine, const formula *f, size
 }
 
 /* The vector twin of set_job, for a run of slots taken as jobs of one partition. */
-static ALWAYS_INLINE void set_block(const mr_engine *engine, formula f, size_t first, size_t count,
-                                    uint32_t *restrict priority)
+static MR_ALWAYS_INLINE void set_block(const mr_engine *engine, formula f, size_t first,
+                                       size_t count, uint32_t *restrict priority)
 {
     gathered block;
     gather(engine, &f, first, count, &block);
@@ -149,7 +149,7 @@ static ALWAYS_INLINE void set_block(const mr_engine *engine, formula f, size_t f
     }
 }
 
-static ALWAYS_INLINE void set_blocks(mr_engine *engine, const formula *f, uint32_t end)
+static MR_ALWAYS_INLINE void set_blocks(mr_engine *engine, const formula *f, uint32_t end)
 {
     for (uint32_t first = 0; first < end; first += BLOCK)
         set_block(engine, *f, first, MR_MIN(end - first, BLOCK), engine->rows.priority);

@@ -58,8 +58,9 @@ const mr_row *mr_best(mr_engine *engine, const char *partition)
 }
 
 /* Starting and finishing a job touch a dozen columns, each a trip to memory in a long queue. But
- * the jobs that are likely to go next are known, so their cells can be sent for early. */
-static void prefetch_next_takes(const mr_engine *engine, uint32_t position)
+ * the jobs that are likely to go next are known, so their cells can be sent for early.
+ * Unless it is inlined, gcc drops a function that only prefetches. */
+static MR_ALWAYS_INLINE void prefetch_next_takes(const mr_engine *engine, uint32_t position)
 {
     enum { FAR = 6, NEAR = 3, FITS_THE_CACHE = 4096 };
     if (engine->jobs.end < FITS_THE_CACHE || (size_t)position + FAR >= engine->order.run_length)

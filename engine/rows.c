@@ -53,18 +53,16 @@ void mr_rows_vacate(mr_rows *rows, mr_jobs *jobs, uint32_t slot)
     }
 }
 
-static mr_standing find_standing(const mr_rules *rules, const mr_job *job,
-                                 const mr_partitions *partitions, uint32_t partition)
+static inline mr_standing find_standing(const mr_rules *rules, const mr_job *job,
+                                        const mr_partitions *partitions, uint32_t partition)
 {
-    const mr_shares *shares = mr_rules_shares(rules);
     uint32_t index = partitions->index[partition];
     mr_standing standing = {.partition = index, .first_partition = index};
-    if (mr_rules_qos_count(rules) > 1)
-        standing.qos = mr_rules_qos_index(rules, mr_or_empty(job->qos));
-    if (mr_shares_configured(shares))
-        standing.association =
-            mr_shares_find(shares, mr_or_empty(job->account), mr_or_empty(job->user),
-                           mr_partitions_name(partitions, partition));
+    if (job->qos)
+        standing.qos = mr_rules_qos_index(rules, job->qos);
+    if (job->user && mr_shares_configured(mr_rules_shares(rules)))
+        standing.association = mr_shares_find(mr_rules_shares(rules), mr_or_empty(job->account),
+                                              job->user, mr_partitions_name(partitions, partition));
     return standing;
 }
 
@@ -76,8 +74,8 @@ static double time_limit(const mr_job *job, const mr_rules *rules, const mr_stan
     return limit == MR_UNLIMITED ? INFINITY : (double)limit;
 }
 
-static void fill_row(mr_rows *rows, uint32_t row, const mr_rules *rules, const mr_job *job,
-                     const mr_standing *standing)
+static inline void fill_row(mr_rows *rows, uint32_t row, const mr_rules *rules, const mr_job *job,
+                            const mr_standing *standing)
 {
     double values[MR_BUILTIN_COUNT];
     mr_fixed_factors(rules, job, standing, values);

@@ -1,6 +1,6 @@
 #include "engine/states.h"
 
-static inline void count(mr_engine *engine, uint32_t slot, mr_state from, mr_state to)
+static MR_ALWAYS_INLINE void count(mr_engine *engine, uint32_t slot, mr_state from, mr_state to)
 {
     mr_counters *counters = &engine->counters;
     counters->nsubmitted += (size_t)((to != 0) - (from != 0));
@@ -16,12 +16,12 @@ static inline void count(mr_engine *engine, uint32_t slot, mr_state from, mr_sta
     }
 }
 
-static inline uint32_t next_row(const mr_engine *engine, uint32_t row)
+static MR_ALWAYS_INLINE uint32_t next_row(const mr_engine *engine, uint32_t row)
 {
     return engine->rows.chained ? engine->rows.next[row] : MR_NONE;
 }
 
-static inline void leave(mr_engine *engine, uint32_t slot, mr_state state)
+static MR_ALWAYS_INLINE void leave(mr_engine *engine, uint32_t slot, mr_state state)
 {
     if (state == MR_READY) {
         for (uint32_t row = slot; row != MR_NONE; row = next_row(engine, row))
@@ -32,7 +32,7 @@ static inline void leave(mr_engine *engine, uint32_t slot, mr_state state)
     }
 }
 
-static inline void enter(mr_engine *engine, uint32_t slot, mr_state state)
+static MR_ALWAYS_INLINE void enter(mr_engine *engine, uint32_t slot, mr_state state)
 {
     if (state == MR_READY) {
         for (uint32_t row = slot; row != MR_NONE; row = next_row(engine, row))
@@ -47,7 +47,8 @@ static inline void enter(mr_engine *engine, uint32_t slot, mr_state state)
     }
 }
 
-static inline void tell_factors(mr_engine *engine, uint32_t slot, mr_state from, mr_state to)
+static MR_ALWAYS_INLINE void tell_factors(mr_engine *engine, uint32_t slot, mr_state from,
+                                          mr_state to)
 {
     for (size_t i = 0; i < engine->factors->count; i++) {
         mr_factor *factor = engine->factors->items[i];
@@ -60,9 +61,8 @@ static inline void tell_factors(mr_engine *engine, uint32_t slot, mr_state from,
     }
 }
 
-void mr_transition(mr_engine *engine, uint32_t slot, mr_state to)
+static MR_ALWAYS_INLINE void move(mr_engine *engine, uint32_t slot, mr_state from, mr_state to)
 {
-    mr_state from = mr_jobs_state(&engine->jobs, slot);
     leave(engine, slot, from);
     if (mr_is_pending(from) && !mr_is_pending(to))
         mr_line_leave(&engine->line, slot);
@@ -73,6 +73,21 @@ void mr_transition(mr_engine *engine, uint32_t slot, mr_state to)
     count(engine, slot, from, to);
     tell_factors(engine, slot, from, to);
     enter(engine, slot, to);
+}
+
+/* The three moves that every job makes are spelt out, so that each compiles to its own few steps.
+ */
+void mr_transition(mr_engine *engine, uint32_t slot, mr_state to)
+{
+    mr_state from = mr_jobs_state(&engine->jobs, slot);
+    if (from == 0 && to == MR_READY)
+        move(engine, slot, 0, MR_READY);
+    else if (from == MR_READY && to == MR_RUNNING)
+        move(engine, slot, MR_READY, MR_RUNNING);
+    else if (from == MR_RUNNING && to == 0)
+        move(engine, slot, MR_RUNNING, 0);
+    else
+        move(engine, slot, from, to);
 }
 
 void mr_retire(mr_engine *engine, uint32_t slot)
