@@ -127,17 +127,58 @@ static mr_resources request_of(const mr_job *job)
     };
 }
 
+static double resource_points(const mr_rules *rules, const mr_resources *request,
+                              const mr_standing *standing, size_t index)
+{
+    const mr_tres *weight = &rules->tres_weights.items[index];
+    double asked = amount(rules, standing->first_partition, request, weight);
+    return asked / rules->partitions[standing->partition].holdings[index] * weight->value;
+}
+
 static double tres_points(const mr_rules *rules, const mr_job *job, const mr_standing *standing)
 {
-    const double *holdings = rules->partitions[standing->partition].holdings;
     mr_resources request = request_of(job);
     double points = 0;
-    for (size_t i = 0; i < rules->tres_weights.count; i++) {
-        const mr_tres *weight = &rules->tres_weights.items[i];
-        double asked = amount(rules, standing->first_partition, &request, weight);
-        points += asked / holdings[i] * weight->value;
-    }
+    for (size_t i = 0; i < rules->tres_weights.count; i++)
+        points += resource_points(rules, &request, standing, i);
     return points;
+}
+
+/* Of the configured partitions in `list`, that of the highest tier, then first by name. */
+static uint32_t first_listed_partition(const mr_rules *rules, const char *list)
+{
+    uint32_t first = 0;
+    while (*list) {
+        size_t length = strcspn(list, ", ");
+        uint32_t index = mr_symbols_find_bytes(&rules->partition_names, list, length);
+        list += length + (list[length] != '\0');
+        if (index == MR_NONE || index == 0)
+            continue;
+        const mr_partition *next = &rules->partitions[index].given;
+        const mr_partition *best = &rules->partitions[first].given;
+        if (!first || next->tier > best->tier ||
+            (next->tier == best->tier && strcmp(next->name, best->name) < 0))
+            first = index;
+    }
+    return first;
+}
+
+size_t mr_rules_tres_parts(const mr_rules *rules, const mr_job *job, const char *partition,
+                           mr_tres_part *parts, size_t capacity)
+{
+    if (!rules->sealed)
+        return 0;
+    mr_resources request = request_of(job);
+    mr_standing standing = {
+        .partition = mr_rules_partition_index(rules, partition),
+        .first_partition = first_listed_partition(rules, mr_or_empty(job->partitions)),
+    };
+    for (size_t i = 0; i < MR_MIN(rules->tres_weights.count, capacity); i++) {
+        const mr_tres *weight = &rules->tres_weights.items[i];
+        parts[i] = (mr_tres_part){weight->name, weight->length,
+                                  resource_points(rules, &request, &standing, i)};
+    }
+    return rules->tres_weights.count;
 }
 
 void mr_fixed_factors(const mr_rules *rules, const mr_job *job, const mr_standing *standing,

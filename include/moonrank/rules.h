@@ -122,6 +122,18 @@ static inline mr_qos mr_qos_defaults(void)
 MR_API int mr_rules_set_qos(mr_rules *rules, const mr_qos *qos, mr_error *err);
 MR_API const mr_qos *mr_rules_qos(const mr_rules *rules, const char *name);
 
+/* One resource's part of the TRES factor. */
+typedef struct mr_tres_part {
+    const char *name; /* As `tres_weights` spells it. No NUL follows it. */
+    size_t name_length;
+    double points;
+} mr_tres_part;
+
+/* What each of the `tres_weights` gives `job` in `partition`, under an engine's rules. Writes at
+ * most `capacity` parts and returns how many there are. */
+MR_API size_t mr_rules_tres_parts(const mr_rules *rules, const mr_job *job, const char *partition,
+                                  mr_tres_part *parts, size_t capacity);
+
 /* ---- The share tree ----------------------------------------------------------------------- */
 
 #define MR_PARENT_SHARES (-1) /* Slurm's fairshare=parent. */

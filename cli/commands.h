@@ -1,0 +1,11 @@
+/* The commands, one to a file. main.c lists them. */
+#ifndef MR_CLI_COMMANDS_H
+#define MR_CLI_COMMANDS_H
+
+#include "cli/options.h"
+
+extern const mr_command mr_rank_command;
+extern const mr_command mr_explain_command;
+extern const mr_command mr_check_command;
+
+#endif

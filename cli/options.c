@@ -1,0 +1,223 @@
+#include "cli/options.h"
+
+#include "formats/units.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    const char *value; /* NULL for a switch. */
+    const char *help;
+    char letter;
+} options[MR_OPT_COUNT] = {
+    [MR_OPT_JOBS] = {"jobs", "FILE", "CSV, JSON Lines or squeue --json; gzip or not; - is stdin",
+                     0},
+    [MR_OPT_SLURM_DIR] = {"slurm-dir", "DIR", "a snapshot of a Slurm cluster", 0},
+    [MR_OPT_CONFIG] = {"config", "FILE", "weights and site factors, in YAML", 'c'},
+    [MR_OPT_NOW] = {"now", "TIME",
+                    "Unix time, ISO 8601, or +6h after the default: the\n"
+                    "snapshot's time, else the clock's",
+                    0},
+    [MR_OPT_TOP] = {"top", "N", "only the first N rows", 0},
+    [MR_OPT_USER] = {"user", "NAMES", "only these users' jobs (names with commas)", 0},
+    [MR_OPT_ACCOUNT] = {"account", "NAMES", "only these accounts' jobs", 0},
+    [MR_OPT_PARTITION] = {"partition", "NAMES", "only the rows in these partitions", 0},
+    [MR_OPT_VS] = {"vs", "ID", "say why one job is ahead, and when that changes", 0},
+    [MR_OPT_SHOW] = {"show", NULL, "print the kernel of each native policy", 0},
+    [MR_OPT_FORMAT] = {"format", "FORMAT", "table (the default), json, csv or sprio", 0},
+    [MR_OPT_INTERPRET] = {"interpret", NULL, "run policies in the Lua interpreter, not as kernels",
+                          0},
+    [MR_OPT_HELP] = {"help", NULL, "print this help", 'h'},
+};
+
+static const char *const format_names[] = {
+    [MR_AS_TABLE] = "table", [MR_AS_JSON] = "json", [MR_AS_CSV] = "csv", [MR_AS_SPRIO] = "sprio"};
+
+/* getopt_long reports an option by its letter or, failing that, by this plus its index. */
+enum { FIRST_CODE = 256, HELP_COLUMN = 21 };
+
+static int code_of(size_t option)
+{
+    return options[option].letter ? options[option].letter : FIRST_CODE + (int)option;
+}
+
+static mr_option option_of(int code)
+{
+    size_t option = 0;
+    while (option < MR_OPT_COUNT && code_of(option) != code)
+        option++;
+    return (mr_option)option;
+}
+
+static bool takes(const mr_command *command, size_t option)
+{
+    return option == MR_OPT_HELP || (command->options >> option & 1);
+}
+
+mr_exit mr_usage_error(const mr_command *command, const char *format, ...)
+{
+    char problem[512];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(problem, sizeof problem, format, values);
+    va_end(values);
+    mr_say("%s", problem);
+    fprintf(stderr, "Try 'moonrank %s%s--help' for examples.\n", command ? command->name : "",
+            command ? " " : "");
+    return MR_EXIT_USAGE;
+}
+
+mr_exit mr_bad_input(const mr_error *err)
+{
+    mr_say("%s", err->text);
+    return MR_EXIT_BAD_INPUT;
+}
+
+typedef struct {
+    struct option names[MR_OPT_COUNT + 1];
+    char letters[2 * MR_OPT_COUNT + 3];
+} getopt_tables;
+
+static void list_options(const mr_command *command, getopt_tables *tables)
+{
+    /* "-" keeps operands in their place whatever the environment says; ":" silences getopt. */
+    *tables = (getopt_tables){.letters = "-:"};
+    struct option *name = tables->names;
+    char *letter = tables->letters + strlen(tables->letters);
+    for (size_t i = 0; i < MR_OPT_COUNT; i++) {
+        if (!takes(command, i))
+            continue;
+        int has_value = options[i].value ? required_argument : no_argument;
+        *name++ = (struct option){options[i].name, has_value, NULL, code_of(i)};
+        if (options[i].letter)
+            *letter++ = options[i].letter;
+        if (options[i].letter && options[i].value)
+            *letter++ = ':';
+    }
+}
+
+static mr_exit take_operand(mr_arguments *arguments, const char *word)
+{
+    const mr_command *command = arguments->command;
+    if (!command->operand || arguments->operand)
+        return mr_usage_error(command, "unexpected argument '%s': use moonrank %s %s", word,
+                              command->name, command->synopsis);
+    arguments->operand = word;
+    return MR_EXIT_DONE;
+}
+
+static mr_exit take_option(mr_arguments *arguments, mr_option option, const char *value)
+{
+    const char *name = options[option].name;
+    if (!options[option].value) {
+        arguments->values[option] = "";
+        return MR_EXIT_DONE;
+    }
+    if (!value || !*value)
+        return mr_usage_error(arguments->command, "--%s needs a value: --%s %s", name, name,
+                              options[option].value);
+    if (arguments->values[option])
+        return mr_usage_error(arguments->command, "--%s is given twice: '%s' and '%s'", name,
+                              arguments->values[option], value);
+    arguments->values[option] = value;
+    return MR_EXIT_DONE;
+}
+
+/* Acts on what getopt_long made of `word`. */
+static mr_exit take_word(mr_arguments *arguments, int code, const char *word)
+{
+    const mr_command *command = arguments->command;
+    if (code == 1)
+        return take_operand(arguments, word);
+    if (code == ':')
+        return take_option(arguments, option_of(optopt), NULL);
+    if (code != '?')
+        return take_option(arguments, option_of(code), optarg);
+    if (word[1] == '-' && option_of(optopt) < MR_OPT_COUNT)
+        return mr_usage_error(command, "--%s takes no value", options[option_of(optopt)].name);
+    return mr_usage_error(command, "%s has no option '%s'", command->name, word);
+}
+
+static mr_exit read_format(mr_arguments *arguments)
+{
+    const char *name = arguments->values[MR_OPT_FORMAT];
+    if (!name)
+        return MR_EXIT_DONE;
+    for (size_t i = 0; i < MR_COUNT(format_names); i++) {
+        if (strcmp(name, format_names[i]) == 0) {
+            arguments->format = (mr_output_format)i;
+            return MR_EXIT_DONE;
+        }
+    }
+    return mr_usage_error(arguments->command,
+                          "--format: unknown format '%s': use table, json, csv or sprio", name);
+}
+
+static mr_exit read_top(mr_arguments *arguments)
+{
+    const char *text = arguments->values[MR_OPT_TOP];
+    int64_t count = 0;
+    if (text && mr_parse_integer_in(text, 0, UINT32_MAX, &count, NULL) < 0)
+        return mr_usage_error(arguments->command, "--top: '%s' is not a count, such as 20", text);
+    arguments->top = text ? (size_t)count : SIZE_MAX;
+    return MR_EXIT_DONE;
+}
+
+mr_exit mr_parse_arguments(const mr_command *command, int argc, char **argv,
+                           mr_arguments *arguments)
+{
+    getopt_tables tables;
+    list_options(command, &tables);
+    *arguments = (mr_arguments){.command = command};
+    for (;;) {
+        const char *word = argv[optind];
+        int code = getopt_long(argc, argv, tables.letters, tables.names, NULL);
+        if (code == -1)
+            break;
+        if (take_word(arguments, code, word))
+            return MR_EXIT_USAGE;
+    }
+    for (; optind < argc; optind++) {
+        if (take_operand(arguments, argv[optind]))
+            return MR_EXIT_USAGE;
+    }
+    if (command->needs_operand && !arguments->operand && !arguments->values[MR_OPT_HELP])
+        return mr_usage_error(command, "%s needs %s", command->name, command->operand);
+    return read_format(arguments) ? MR_EXIT_USAGE : read_top(arguments);
+}
+
+static void put_option(mr_output *out, size_t option)
+{
+    char letter[8] = "", head[HELP_COLUMN + 1];
+    if (options[option].letter)
+        snprintf(letter, sizeof letter, "-%c, ", options[option].letter);
+    snprintf(head, sizeof head, "  %s--%s %s", letter, options[option].name,
+             mr_or_empty(options[option].value));
+    for (const char *line = options[option].help; *line; *head = '\0') {
+        int length = (int)strcspn(line, "\n");
+        mr_put_format(out, "%-*s%.*s\n", HELP_COLUMN, head, length, line);
+        line += length + (line[length] != '\0');
+    }
+}
+
+void mr_put_example(mr_output *out, const mr_command *command, size_t index)
+{
+    const mr_usage_example *example = &command->examples[index];
+    mr_put_format(out, "  # %s\n  moonrank %s %s\n", example->purpose, command->name,
+                  example->arguments);
+}
+
+void mr_put_help(mr_output *out, const mr_command *command)
+{
+    mr_put_format(out, "Usage: moonrank %s %s\n\n%s\n\nOptions:\n", command->name,
+                  command->synopsis, command->details);
+    for (size_t i = 0; i < MR_OPT_COUNT; i++) {
+        if (takes(command, i))
+            put_option(out, i);
+    }
+    mr_put(out, "\nExamples:\n");
+    for (size_t i = 0; i < MR_COUNT(command->examples) && command->examples[i].purpose; i++)
+        mr_put_example(out, command, i);
+}

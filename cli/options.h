@@ -1,0 +1,78 @@
+/* The command line: which options there are, which command takes which, and the help for both. */
+#ifndef MR_CLI_OPTIONS_H
+#define MR_CLI_OPTIONS_H
+
+#include "cli/terminal.h"
+
+typedef enum {
+    MR_EXIT_DONE,
+    MR_EXIT_BAD_INPUT, /* Or a failed check. */
+    MR_EXIT_USAGE,
+    MR_EXIT_POLICY_FAILED, /* The queue was ranked, but a policy failed for some jobs. */
+} mr_exit;
+
+/* In the order in which help lists them. */
+typedef enum {
+    MR_OPT_JOBS,
+    MR_OPT_SLURM_DIR,
+    MR_OPT_CONFIG,
+    MR_OPT_NOW,
+    MR_OPT_TOP,
+    MR_OPT_USER,
+    MR_OPT_ACCOUNT,
+    MR_OPT_PARTITION,
+    MR_OPT_VS,
+    MR_OPT_SHOW,
+    MR_OPT_FORMAT,
+    MR_OPT_INTERPRET,
+    MR_OPT_HELP,
+    MR_OPT_COUNT,
+} mr_option;
+
+#define MR_TAKES(option) (1U << MR_OPT_##option)
+#define MR_TAKES_SOURCE                                                                            \
+    (MR_TAKES(JOBS) | MR_TAKES(SLURM_DIR) | MR_TAKES(CONFIG) | MR_TAKES(NOW) | MR_TAKES(INTERPRET))
+
+typedef enum { MR_AS_TABLE, MR_AS_JSON, MR_AS_CSV, MR_AS_SPRIO } mr_output_format;
+
+typedef struct mr_command mr_command;
+
+typedef struct {
+    const mr_command *command;
+    const char *operand;              /* Or NULL. */
+    const char *values[MR_OPT_COUNT]; /* NULL if not given; "" for a switch that is. */
+    mr_output_format format;
+    size_t top; /* SIZE_MAX if not given. */
+} mr_arguments;
+
+typedef struct {
+    const char *purpose;
+    const char *arguments;
+} mr_usage_example;
+
+struct mr_command {
+    const char *name;
+    const char *synopsis; /* What follows the name. */
+    const char *summary;
+    const char *details;
+    const char *operand; /* What its one operand is, as in "a job id"; NULL if it takes none. */
+    bool needs_operand;
+    unsigned options; /* Of MR_TAKES. Every command takes --help. */
+    mr_usage_example examples[6];
+    mr_exit (*run)(const mr_arguments *arguments, mr_terminal *terminal);
+};
+
+/* Reads the words of `argv`, the first of which is the command's name. Says what is wrong with
+ * them, if anything, and then gives MR_EXIT_USAGE. */
+mr_exit mr_parse_arguments(const mr_command *command, int argc, char **argv,
+                           mr_arguments *arguments);
+
+/* Says what is wrong and where to find help. `command` may be NULL. Gives MR_EXIT_USAGE. */
+mr_exit mr_usage_error(const mr_command *command, const char *format, ...) MR_PRINTF(2, 3);
+/* Says what went wrong. Gives MR_EXIT_BAD_INPUT. */
+mr_exit mr_bad_input(const mr_error *err);
+
+void mr_put_help(mr_output *out, const mr_command *command);
+void mr_put_example(mr_output *out, const mr_command *command, size_t index);
+
+#endif

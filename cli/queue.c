@@ -1,0 +1,165 @@
+#include "cli/queue.h"
+
+#include "formats/units.h"
+#include "slurm/source.h"
+
+#include <time.h>
+
+static double seconds_of(clockid_t clock)
+{
+    struct timespec reading;
+    clock_gettime(clock, &reading);
+    return (double)reading.tv_sec + (double)reading.tv_nsec / 1e9;
+}
+
+static double cpu_seconds(void)
+{
+    return seconds_of(CLOCK_THREAD_CPUTIME_ID);
+}
+
+mr_options mr_library_options(const mr_arguments *arguments)
+{
+    mr_options options = mr_options_defaults();
+    options.interpret = arguments->values[MR_OPT_INTERPRET] != NULL;
+    options.log = mr_say_logged;
+    return options;
+}
+
+static int read_now(const mr_arguments *arguments, mr_time usual, mr_time *now, mr_error *err)
+{
+    const char *text = arguments->values[MR_OPT_NOW];
+    *now = usual;
+    return text && mr_parse_time_from(text, usual, now, err) < 0 ? mr_fail_at(err, "--now") : 0;
+}
+
+static mr_exit check_usage(const mr_arguments *arguments)
+{
+    const mr_command *command = arguments->command;
+    const char *jobs = arguments->values[MR_OPT_JOBS];
+    const char *folder = arguments->values[MR_OPT_SLURM_DIR];
+    if (!jobs && !folder)
+        return mr_usage_error(command, "%s needs a source: --jobs FILE or --slurm-dir DIR",
+                              command->name);
+    if (jobs && folder)
+        return mr_usage_error(command, "--jobs and --slurm-dir are both sources: give one");
+    mr_time now;
+    mr_error err;
+    if (read_now(arguments, time(NULL), &now, &err) < 0)
+        return mr_usage_error(command, "%s", err.text);
+    return MR_EXIT_DONE;
+}
+
+static mr_engine *new_engine(const mr_source *source, const char *config_path, mr_error *err)
+{
+    mr_config *config = NULL;
+    if (config_path && !(config = mr_config_read(config_path, err)))
+        return NULL;
+    mr_rules *rules = mr_source_rules(source, config, err);
+    mr_config_free(config);
+    mr_engine *engine = rules ? mr_engine_new(rules, err) : NULL;
+    if (engine) {
+        mr_set_cpu_clock(engine, cpu_seconds);
+        mr_set_log(engine, mr_say_logged, NULL);
+    }
+    return engine;
+}
+
+static void run_pass(mr_queue *queue, mr_time now)
+{
+    double wall = seconds_of(CLOCK_MONOTONIC), cpu = cpu_seconds();
+    mr_pass(queue->engine, now);
+    cpu = cpu_seconds() - cpu;
+    wall = seconds_of(CLOCK_MONOTONIC) - wall;
+
+    size_t count = 0;
+    for (const mr_factor_status *status; (status = mr_get_factor_status(queue->engine, count));
+         count++) {
+        queue->factors[count] = *status;
+        queue->factors[count].error = queue->failures[count];
+        snprintf(queue->failures[count], sizeof *queue->failures, "%s", mr_or_empty(status->error));
+    }
+    queue->pass = (mr_pass_report){now, wall, cpu, queue->factors, count};
+    queue->settings = mr_rules_settings(mr_engine_rules(queue->engine));
+}
+
+static int load(mr_queue *queue, const mr_source *source, const mr_arguments *arguments,
+                mr_error *err)
+{
+    mr_time now;
+    if (read_now(arguments, mr_source_time(source, time(NULL)), &now, err) < 0)
+        return -1;
+    queue->engine = new_engine(source, arguments->values[MR_OPT_CONFIG], err);
+    /* Running jobs are charged from a snapshot's moment on. The engine's time never goes back. */
+    mr_time seen = mr_source_time(source, now);
+    if (!queue->engine || mr_source_submit(source, queue->engine, MR_MIN(seen, now), err) < 0)
+        return -1;
+    run_pass(queue, now);
+    return 0;
+}
+
+static int open_queue(mr_queue *queue, const mr_arguments *arguments, mr_error *err)
+{
+    mr_options options = mr_library_options(arguments);
+    const char *jobs = arguments->values[MR_OPT_JOBS];
+    mr_source *source = jobs ? mr_source_open(MR_SOURCE_JOB_FILE, jobs, &options, err)
+                             : mr_source_open(MR_SOURCE_SNAPSHOT,
+                                              arguments->values[MR_OPT_SLURM_DIR], &options, err);
+    int result = source ? load(queue, source, arguments, err) : -1;
+    mr_source_close(source);
+    return result;
+}
+
+static mr_exit report_failures(const mr_queue *queue)
+{
+    const mr_counters *counters = mr_get_counters(queue->engine);
+    size_t pending = counters->nsubmitted - counters->nrunning;
+    mr_exit status = MR_EXIT_DONE;
+    for (size_t i = 0; i < queue->pass.factor_count; i++) {
+        const mr_factor_status *factor = &queue->factors[i];
+        if (!factor->errors)
+            continue;
+        mr_say("site factor '%s' failed for %zu of %zu job%s: %s", factor->name, factor->errors,
+               pending, pending == 1 ? "" : "s", factor->error);
+        status = MR_EXIT_POLICY_FAILED;
+    }
+    return status;
+}
+
+mr_exit mr_with_queue(const mr_arguments *arguments, mr_terminal *terminal,
+                      mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *))
+{
+    if (check_usage(arguments))
+        return MR_EXIT_USAGE;
+    mr_queue queue = {0};
+    mr_error err;
+    mr_exit status = open_queue(&queue, arguments, &err) < 0 ? mr_bad_input(&err)
+                                                             : use(arguments, terminal, &queue);
+    if (status == MR_EXIT_DONE) {
+        /* Results first, so that on a terminal the failures do not scroll away. */
+        mr_output_flush(&terminal->out, NULL);
+        status = report_failures(&queue);
+    }
+    mr_engine_free(queue.engine);
+    return status;
+}
+
+static void put_factors_in_mode(mr_output *words, const mr_pass_report *pass, bool native)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < pass->factor_count; i++) {
+        if (pass->factors[i].native == native)
+            mr_put_format(words, "%s %s", count++ ? "," : ";", pass->factors[i].name);
+    }
+    if (count)
+        mr_put_format(words, " %s", mr_mode_name(native));
+}
+
+void mr_print_footer(mr_terminal *terminal, const mr_pass_report *pass, mr_output *words)
+{
+    double milliseconds = pass->wall_seconds * 1e3;
+    mr_put_format(words, " at %s", mr_format_time(pass->now).text);
+    put_factors_in_mode(words, pass, true);
+    put_factors_in_mode(words, pass, false);
+    mr_put_format(words, "; pass %.*f ms", milliseconds < 10 ? 2 : 0, milliseconds);
+    mr_print_words(terminal, MR_FAINT, words);
+}

@@ -1,0 +1,30 @@
+/* What the commands that rank have in common: the SOURCE and its configuration, read into an
+ * engine that has made one pass. */
+#ifndef MR_CLI_QUEUE_H
+#define MR_CLI_QUEUE_H
+
+#include "cli/options.h"
+#include "formats/report.h"
+
+#include <moonrank/config.h>
+
+typedef struct {
+    mr_engine *engine;
+    const mr_settings *settings;
+    mr_pass_report pass;
+    mr_factor_status factors[MR_FACTORS_MAX];
+    char failures[MR_FACTORS_MAX][sizeof(mr_error)]; /* Copies, since a forecast changes them. */
+} mr_queue;
+
+/* How the library should load policies, and where its notes go. */
+mr_options mr_library_options(const mr_arguments *arguments);
+
+/* Opens the queue, gives it to `use`, and then reports the policies that failed. */
+mr_exit mr_with_queue(const mr_arguments *arguments, mr_terminal *terminal,
+                      mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *));
+
+/* Ends a table: adds the time, each policy's mode and the cost of the pass to `words`, and prints
+ * them. */
+void mr_print_footer(mr_terminal *terminal, const mr_pass_report *pass, mr_output *words);
+
+#endif

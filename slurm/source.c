@@ -1,0 +1,85 @@
+#include "slurm/source.h"
+
+#include "slurm/snapshot.h"
+#include "slurm/squeue_json.h"
+
+#include <stdlib.h>
+
+struct mr_source {
+    char *path;
+    mr_snapshot *snapshot; /* NULL for a job file. */
+    mr_options options;
+};
+
+mr_source *mr_source_open(mr_source_kind kind, const char *path, const mr_options *options,
+                          mr_error *err)
+{
+    mr_source *source = calloc(1, sizeof *source);
+    if (!source || !(source->path = strdup(path))) {
+        mr_set_error(err, MR_ENOMEM, "out of memory");
+        goto fail;
+    }
+    source->options = options ? *options : mr_options_defaults();
+    if (kind == MR_SOURCE_JOB_FILE)
+        return source;
+    source->snapshot = mr_snapshot_open(path, source->options.log, source->options.log_data, err);
+    if (source->snapshot)
+        return source;
+fail:
+    mr_source_close(source);
+    return NULL;
+}
+
+void mr_source_close(mr_source *source)
+{
+    if (!source)
+        return;
+    mr_snapshot_close(source->snapshot);
+    free(source->path);
+    free(source);
+}
+
+mr_time mr_source_time(const mr_source *source, mr_time otherwise)
+{
+    return source->snapshot ? mr_snapshot_now(source->snapshot) : otherwise;
+}
+
+mr_rules *mr_source_rules(const mr_source *source, const mr_config *config, mr_error *err)
+{
+    mr_rules *rules = mr_rules_new(err);
+    if (!rules || (source->snapshot && mr_snapshot_rules(source->snapshot, rules, err) < 0) ||
+        (config && mr_config_apply(config, rules, &source->options, err) < 0)) {
+        mr_rules_free(rules);
+        return NULL;
+    }
+    return rules;
+}
+
+int mr_source_jobs(const mr_source *source, mr_job_sink sink, void *data, mr_error *err)
+{
+    if (source->snapshot)
+        return mr_snapshot_jobs(source->snapshot, sink, data, err);
+    mr_job_reader reader = {.sink = sink,
+                            .data = data,
+                            .convert = mr_squeue_convert,
+                            .log = source->options.log,
+                            .log_data = source->options.log_data};
+    return mr_read_job_file(source->path, &reader, err);
+}
+
+typedef struct {
+    mr_engine *engine;
+    mr_time now;
+} submission;
+
+static int submit(void *data, const mr_job *job, mr_error *err)
+{
+    const submission *to = data;
+    return mr_submit(to->engine, job, to->now, err);
+}
+
+int mr_source_submit(const mr_source *source, mr_engine *engine, mr_time now, mr_error *err)
+{
+    submission to = {engine, now};
+    return mr_source_jobs(source, submit, &to, err);
+}

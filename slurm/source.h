@@ -1,0 +1,34 @@
+/* Where a queue comes from: a job file or a Slurm snapshot. Opening it, making rules and reading
+ * jobs are separate steps, and the last two may be repeated, as a reload needs. */
+#ifndef MR_SLURM_SOURCE_H
+#define MR_SLURM_SOURCE_H
+
+#include "conf/config.h"
+#include "formats/job_file.h"
+
+typedef enum {
+    MR_SOURCE_JOB_FILE, /* Any that mr_read_job_file reads, and `squeue --json`. */
+    MR_SOURCE_SNAPSHOT,
+} mr_source_kind;
+
+typedef struct mr_source mr_source;
+
+/* Reads what a snapshot says of its cluster, but no jobs: open it again to see changes there.
+ * Notes go to the log in `options`, which are copied and may be NULL. On failure: NULL. */
+mr_source *mr_source_open(mr_source_kind kind, const char *path, const mr_options *options,
+                          mr_error *err);
+/* Accepts NULL. Rules made from the source outlive it. */
+void mr_source_close(mr_source *source);
+
+/* The moment that a snapshot shows. A job file has none, and gives `otherwise`. */
+mr_time mr_source_time(const mr_source *source, mr_time otherwise);
+
+/* New rules: the source's own, if it has any, under `config`, which may be NULL. */
+mr_rules *mr_source_rules(const mr_source *source, const mr_config *config, mr_error *err);
+
+/* Gives `sink` each job that has not ended. Standard input can be read only once. */
+int mr_source_jobs(const mr_source *source, mr_job_sink sink, void *data, mr_error *err);
+/* Submits each of them at `now`. After a failure, those before it remain. */
+int mr_source_submit(const mr_source *source, mr_engine *engine, mr_time now, mr_error *err);
+
+#endif
