@@ -41,7 +41,7 @@ typedef struct {
 static void begin_listing(listing *list, mr_terminal *terminal, const mr_queue *queue, size_t total)
 {
     if (list->format == MR_AS_TABLE)
-        mr_begin_rank_table(&list->table, terminal, &queue->pass);
+        mr_begin_rank_table(&list->table, terminal, &queue->pass, queue->settings);
     else if (list->format == MR_AS_JSON)
         list->json = mr_json_begin_ranking(list->out, &queue->pass, total);
     else if (list->format == MR_AS_CSV)

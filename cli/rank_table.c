@@ -52,9 +52,10 @@ static mr_column *name_column(const mr_rank_table *table)
     return other_column(table) + 1;
 }
 
-void mr_begin_rank_table(mr_rank_table *table, mr_terminal *terminal, const mr_pass_report *pass)
+void mr_begin_rank_table(mr_rank_table *table, mr_terminal *terminal, const mr_pass_report *pass,
+                         const mr_settings *settings)
 {
-    *table = (mr_rank_table){.terminal = terminal, .pass = pass};
+    *table = (mr_rank_table){.terminal = terminal, .pass = pass, .settings = settings};
     for (size_t i = 0; i < MR_COUNT(job_columns); i++) {
         mr_column *column =
             mr_add_column(&table->grid, job_columns[i].title, job_columns[i].shortest);
@@ -148,6 +149,35 @@ void mr_add_rank_row(mr_rank_table *table, const mr_row *row, const mr_explanati
     table->rows++;
 }
 
+static bool is_site_factor(const mr_rank_table *table, size_t term)
+{
+    return term >= MR_BUILTIN_COUNT && term < MR_BUILTIN_COUNT + table->pass->factor_count;
+}
+
+static bool is_configured(const mr_rank_table *table, size_t term)
+{
+    if (term < MR_TRES)
+        return table->settings->weights[term] != 0;
+    if (term == MR_TRES)
+        return *mr_or_empty(table->settings->tres_weights) != '\0';
+    return is_site_factor(table, term);
+}
+
+/* A column that says nothing is noise at any width. Zeros from a configured factor do say
+ * something, so they stay while there is room. */
+static void omit_idle_columns(mr_rank_table *table)
+{
+    for (size_t i = 0; i < table->grid.count; i++)
+        table->grid.columns[i].omitted |= table->grid.columns[i].idle;
+    for (size_t i = 0; i < table->term_count; i++)
+        table->factors[i].omitted &= !is_configured(table, i);
+}
+
+static bool is_folded(const mr_column *factor)
+{
+    return factor->omitted && !factor->idle;
+}
+
 /* The term that matters least of those that count and are still shown, or `term_count`. One that
  * has failed goes last, and a site factor after the built-in ones. */
 static size_t least_term(const mr_rank_table *table)
@@ -158,8 +188,7 @@ static size_t least_term(const mr_rank_table *table)
         const mr_column *column = &table->factors[i];
         if (column->omitted || column->idle || column->spare)
             continue;
-        bool site = i >= MR_BUILTIN_COUNT && i < MR_BUILTIN_COUNT + table->pass->factor_count;
-        int class = site + table->failed[i];
+        int class = is_site_factor(table, i) + table->failed[i];
         if (least == table->term_count || class < least_class ||
             (class == least_class && table->magnitudes[i] < table->magnitudes[least])) {
             least = i;
@@ -177,7 +206,7 @@ static void sum_omitted_terms(mr_rank_table *table)
     for (size_t row = 0; row < table->rows; row++) {
         double sum = 0;
         for (size_t i = 0; i < table->term_count; i++)
-            sum += table->factors[i].omitted ? table->points[row * table->term_count + i] : 0;
+            sum += is_folded(&table->factors[i]) ? table->points[row * table->term_count + i] : 0;
         mr_add_points(other, MR_PLAIN, "", sum);
     }
 }
@@ -201,7 +230,7 @@ static void put_legend(const mr_rank_table *table, mr_output *words)
     for (size_t i = 0; i < table->term_count; i++) {
         const mr_column *column = &table->factors[i];
         const char *sign = i + 1 == table->term_count ? " - " : folded ? " + " : " ";
-        if (column->omitted)
+        if (is_folded(column))
             mr_put_format(words, "%s%s%s", folded++ ? "" : "OTHER is", sign, column->title);
         any_failed |= table->failed[i] && column->width;
         any_shadow |= column->spare && column->width;
@@ -218,6 +247,7 @@ static void put_legend(const mr_rank_table *table, mr_output *words)
 void mr_end_rank_table(mr_rank_table *table, size_t total)
 {
     mr_terminal *terminal = table->terminal;
+    omit_idle_columns(table);
     fold_to_fit(table);
     free(table->points);
     mr_print_grid(&table->grid, terminal);

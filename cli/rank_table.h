@@ -9,6 +9,7 @@ typedef struct {
     mr_grid grid;
     mr_terminal *terminal;
     const mr_pass_report *pass;
+    const mr_settings *settings;
     mr_column *factors; /* One column for each term, then one for those that do not fit. */
     size_t term_count;
     double magnitudes[MR_TERMS_MAX]; /* Each term's points over all rows, taken as positive. */
@@ -20,7 +21,8 @@ typedef struct {
     bool failed[MR_TERMS_MAX];
 } mr_rank_table;
 
-void mr_begin_rank_table(mr_rank_table *table, mr_terminal *terminal, const mr_pass_report *pass);
+void mr_begin_rank_table(mr_rank_table *table, mr_terminal *terminal, const mr_pass_report *pass,
+                         const mr_settings *settings);
 void mr_add_rank_row(mr_rank_table *table, const mr_row *row, const mr_explanation *why);
 /* Prints and frees it. `total` rows matched. */
 void mr_end_rank_table(mr_rank_table *table, size_t total);
