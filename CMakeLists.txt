@@ -20,9 +20,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 foreach(room formats lua conf slurm cli)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${room}/CMakeLists.txt")
-    add_subdirectory(${room})
-  endif()
+  add_subdirectory(${room})
 endforeach()
 
 if(MOONRANK_TESTS)

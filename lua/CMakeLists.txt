@@ -1,10 +1,7 @@
 # Distributions name Lua 5.4 in several ways; the compiler reads only that version's bytecode.
 pkg_search_module(LUA REQUIRED IMPORTED_TARGET GLOBAL lua5.4 lua-5.4 lua54 lua>=5.4)
 
-moonrank_room(lua USES moonrank_engine PkgConfig::LUA)
-if(TARGET moonrank_formats)
-  target_link_libraries(moonrank_lua PUBLIC moonrank_formats)
-endif()
+moonrank_room(lua USES moonrank_formats PkgConfig::LUA)
 
 # The shipped policies become one C file. Changing a policy configures again.
 file(GLOB policies CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/policies/*.lua")

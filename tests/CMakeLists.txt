@@ -28,11 +28,7 @@ function(add_room_tests room)
 endfunction()
 
 foreach(room engine formats lua conf slurm)
-  if(TARGET moonrank_${room})
-    add_room_tests(${room})
-  endif()
+  add_room_tests(${room})
 endforeach()
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/bench/CMakeLists.txt")
-  add_subdirectory(bench)
-endif()
+add_subdirectory(bench)
