@@ -109,7 +109,7 @@ void mr_engine_set_charge(mr_engine *engine, uint32_t slot, uint32_t row)
         .partition = engine->partitions.index[partition[row]],
         .first_partition = engine->partitions.index[partition[slot]],
     };
-    engine->charge_rate[slot] = mr_charge_rate(engine->rules, &copy.job, &standing);
+    engine->notes[slot].charge_rate = mr_charge_rate(engine->rules, &copy.job, &standing);
 }
 
 void mr_engine_start_row(mr_engine *engine, uint32_t row)

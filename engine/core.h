@@ -54,9 +54,11 @@ struct mr_engine {
     mr_partitions partitions;
     mr_counters counters;
 
-    uint8_t *flags; /* By slot, like the next two. */
-    mr_time *scored_at;
-    double *charge_rate; /* Of a running job. */
+    uint8_t *flags; /* By slot, like the next. */
+    union {
+        mr_time scored_at;  /* Of a pending job. */
+        double charge_rate; /* Of a running one. */
+    } * notes;
 
     /* Jobs that arrive or change in one second are scored together, when the second is over or
      * somebody asks. That gives the same results as scoring each at once, but in vectors; and a

@@ -15,9 +15,7 @@ static int grow(mr_engine *engine, uint32_t capacity, mr_error *err)
         mr_line_grow(&engine->line, capacity, err) < 0 ||
         mr_order_grow(&engine->order, capacity, err) < 0 ||
         MR_GROW_ZEROED(engine->flags, capacity, err) < 0 ||
-        MR_GROW(engine->scored_at, capacity, err) < 0 ||
-        MR_GROW(engine->charge_rate, capacity, err) < 0 ||
-        MR_GROW(engine->unscored, capacity, err) < 0 ||
+        MR_GROW(engine->notes, capacity, err) < 0 || MR_GROW(engine->unscored, capacity, err) < 0 ||
         MR_GROW(engine->unordered, capacity, err) < 0)
         return -1;
     return mr_jobs_grow(&engine->jobs, capacity, err);
@@ -134,8 +132,7 @@ void mr_engine_free(mr_engine *engine)
     mr_jobs_clear(&engine->jobs);
     mr_symbols_clear(&engine->warnings.given);
     mr_column_free(engine->flags);
-    mr_column_free(engine->scored_at);
-    mr_column_free(engine->charge_rate);
+    mr_column_free(engine->notes);
     mr_column_free(engine->unscored);
     mr_column_free(engine->unordered);
     free(engine->walker.partition_ranks);

@@ -90,7 +90,7 @@ const mr_explanation *mr_explain(mr_engine *engine, const char *id, const char *
     uint32_t slot = engine->rows.job[row];
     recall_site_parts(engine, slot);
     bool alone = engine->flags[slot] & MR_FLAG_SCORED_ALONE;
-    return sum_up(engine, row, alone ? engine->scored_at[slot] : engine->last_pass);
+    return sum_up(engine, row, alone ? engine->notes[slot].scored_at : engine->last_pass);
 }
 
 const mr_explanation *mr_forecast(mr_engine *engine, const char *id, const char *partition,

@@ -7,20 +7,21 @@
 /* How strongly a sponsor that is off its target drags along those that lean the other way. */
 #define SPONSOR_PULL 5.0L
 
-static long double part_of_all(const mr_shares *tree, const mr_node *node)
+static long double part_of_all(const mr_shares *tree, const mr_share_node *node)
 {
     long double all = tree->nodes[MR_ROOT].usage;
     return all > 0 ? node->usage / all : 0;
 }
 
-static long double classic_usage(long double own, int64_t shares, const mr_node *sponsor)
+static long double classic_usage(long double own, int64_t shares, const mr_share_node *sponsor)
 {
     if (sponsor->shares_below == 0)
         return sponsor->effective;
     return own + (sponsor->effective - own) * ((long double)shares / sponsor->shares_below);
 }
 
-static long double oblivious_usage(long double own, const mr_node *node, const mr_node *sponsor)
+static long double oblivious_usage(long double own, const mr_share_node *node,
+                                   const mr_share_node *sponsor)
 {
     if (own == 0 || node->cluster_share == 0 || sponsor->cluster_share == 0 ||
         sponsor->effective == 0)
@@ -36,11 +37,11 @@ static long double oblivious_usage(long double own, const mr_node *node, const m
     return above * pow((double)local, (double)say) * node->cluster_share;
 }
 
-static void sum_sponsored(const mr_shares *tree, mr_node *account)
+static void sum_sponsored(const mr_shares *tree, mr_share_node *account)
 {
     account->sponsored = 0;
     for (uint32_t i = 0; i < account->rival_count; i++) {
-        const mr_node *rival = &tree->nodes[tree->rivals[account->first_rival + i].node];
+        const mr_share_node *rival = &tree->nodes[tree->rivals[account->first_rival + i].node];
         if (!rival->defers)
             account->sponsored += part_of_all(tree, rival);
     }
@@ -48,8 +49,8 @@ static void sum_sponsored(const mr_shares *tree, mr_node *account)
 
 static long double effective_usage(const mr_shares *tree, uint32_t index)
 {
-    const mr_node *node = &tree->nodes[index];
-    const mr_node *sponsor = &tree->nodes[node->sponsor];
+    const mr_share_node *node = &tree->nodes[index];
+    const mr_share_node *sponsor = &tree->nodes[node->sponsor];
     long double own = part_of_all(tree, node);
     if (node->sponsor == MR_ROOT)
         return own;
@@ -58,7 +59,7 @@ static long double effective_usage(const mr_shares *tree, uint32_t index)
     return classic_usage(own, tree->given[index].shares, sponsor);
 }
 
-static double factor_of(const mr_node *node, uint32_t dampening)
+static double factor_of(const mr_share_node *node, uint32_t dampening)
 {
     if (node->cluster_share == 0)
         return 0;
@@ -71,7 +72,7 @@ void mr_fair_classic(mr_shares *tree)
     tree->nodes[MR_ROOT].effective = 1;
     for (size_t i = 1; i < tree->count; i++) {
         uint32_t index = tree->order[i];
-        mr_node *node = &tree->nodes[index];
+        mr_share_node *node = &tree->nodes[index];
         if (!node->defers) {
             node->effective = effective_usage(tree, index);
             sum_sponsored(tree, node);

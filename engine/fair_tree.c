@@ -9,7 +9,7 @@
  * with this level, where it can end a tie that would have been passed down to them. */
 #define DEFERRING_ACCOUNT_LEVEL 4294967294.0L
 
-static long double level_of(const mr_node *node, const mr_node *sponsor)
+static long double level_of(const mr_share_node *node, const mr_share_node *sponsor)
 {
     if (node->defers)
         return node->is_user ? HUGE_VALL : DEFERRING_ACCOUNT_LEVEL;
@@ -29,7 +29,7 @@ static int compare_rivals(const void *left, const void *right)
     return (a->turn > b->turn) - (a->turn < b->turn);
 }
 
-static void enter_account(mr_shares *tree, mr_node *account, bool tied)
+static void enter_account(mr_shares *tree, mr_share_node *account, bool tied)
 {
     mr_rival *rivals = &tree->rivals[account->first_rival];
     bool in_order = true; /* From one pass to the next they mostly still are. */
@@ -51,7 +51,7 @@ void mr_fair_tree(mr_shares *tree)
     uint32_t rank = unranked;
     enter_account(tree, &tree->nodes[MR_ROOT], false);
     for (uint32_t at = MR_ROOT; at;) {
-        mr_node *account = &tree->nodes[at];
+        mr_share_node *account = &tree->nodes[at];
         if (account->visited == account->rival_count) {
             at = account->sponsor;
             continue;

@@ -23,13 +23,32 @@ void mr_jobs_clear(mr_jobs *jobs)
     for (size_t column = 0; column < MR_COUNT(jobs->numbers); column++)
         mr_column_free(jobs->numbers[column]);
     for (size_t column = 0; column < MR_COUNT(jobs->texts); column++) {
-        mr_column_free(jobs->texts[column].symbols);
+        if (jobs->texts[column].symbols != jobs->no_texts)
+            mr_column_free(jobs->texts[column].symbols);
         mr_symbols_clear(&jobs->texts[column].table);
     }
+    mr_column_free(jobs->no_texts);
     mr_symbols_clear(&jobs->extra_names);
     mr_ids_clear(&jobs->ids);
     mr_column_free(jobs->vacant);
     mr_column_free(jobs->vacant_words);
+}
+
+static int grow_texts(mr_jobs *jobs, uint32_t capacity, mr_error *err)
+{
+    bool is_shared[MR_COUNT(jobs->texts)] = {0};
+    for (size_t column = 0; column < MR_GIVEN_TEXT_COUNT; column++)
+        is_shared[column] = jobs->texts[column].symbols == jobs->no_texts;
+    if (MR_GROW_ZEROED(jobs->no_texts, capacity, err) < 0)
+        return -1;
+    int result = 0;
+    for (uint32_t column = 0; column < mr_jobs_text_columns(jobs); column++) {
+        if (is_shared[column])
+            jobs->texts[column].symbols = jobs->no_texts;
+        else if (column != MR_TEXT_ID && result == 0)
+            result = MR_GROW_ZEROED(jobs->texts[column].symbols, capacity, err);
+    }
+    return result;
 }
 
 int mr_jobs_grow(mr_jobs *jobs, uint32_t capacity, mr_error *err)
@@ -38,11 +57,8 @@ int mr_jobs_grow(mr_jobs *jobs, uint32_t capacity, mr_error *err)
         if (MR_GROW(jobs->numbers[column], capacity, err) < 0)
             return -1;
     }
-    for (uint32_t column = 0; column < mr_jobs_text_columns(jobs); column++) {
-        if (column != MR_TEXT_ID && MR_GROW_ZEROED(jobs->texts[column].symbols, capacity, err) < 0)
-            return -1;
-    }
-    if (MR_GROW_ZEROED(jobs->vacant, capacity / 64 + 1, err) < 0 ||
+    if (grow_texts(jobs, capacity, err) < 0 ||
+        MR_GROW_ZEROED(jobs->vacant, capacity / 64 + 1, err) < 0 ||
         MR_GROW(jobs->vacant_words, capacity / 64 + 1, err) < 0 ||
         mr_ids_grow(&jobs->ids, capacity, err) < 0)
         return -1;
@@ -72,11 +88,23 @@ uint32_t mr_jobs_extra_column(mr_jobs *jobs, const char *name, mr_error *err)
     return add_extra_column(jobs, name, err) < 0 ? MR_NONE : mr_jobs_text_columns(jobs) - 1;
 }
 
+static bool give_own_symbols(const mr_jobs *jobs, mr_text_column *column)
+{
+    column->symbols = NULL;
+    if (MR_GROW_ZEROED(column->symbols, jobs->capacity, NULL) == 0)
+        return true;
+    column->symbols = jobs->no_texts;
+    return false;
+}
+
 static inline bool intern(mr_jobs *jobs, uint32_t column, const char *text, uint32_t *symbol)
 {
     *symbol = 0;
     if (!text || !*text)
         return true;
+    if (jobs->texts[column].symbols == jobs->no_texts &&
+        !give_own_symbols(jobs, &jobs->texts[column]))
+        return false;
     *symbol = mr_symbols_add(&jobs->texts[column].table, text);
     if (*symbol >= jobs->texts[column].sweep_at)
         jobs->sweep_due = true;

@@ -26,6 +26,7 @@ typedef struct {
     uint32_t capacity;
     double *numbers[MR_STORED_NUMBER_COUNT]; /* MR_NEVER is +inf here, and MR_UNSET is -inf. */
     mr_text_column texts[MR_TEXT_EXTRA + MR_EXTRAS_MAX];
+    uint32_t *no_texts;     /* Zeros: the `symbols` of each given column until it has a text. */
     mr_symbols extra_names; /* Symbol 1 names column MR_TEXT_EXTRA, and so on. */
     mr_ids ids;
 
@@ -79,7 +80,7 @@ static inline const char *mr_jobs_text(const mr_jobs *jobs, uint32_t column, uin
     return mr_symbols_text(&jobs->texts[column].table, jobs->texts[column].symbols[slot]);
 }
 
-/* A column that has never had a text is all zeros, and need not be brought into the cache. */
+/* A column that has never had a text need not be brought into the cache. */
 static inline void mr_jobs_set_symbol(mr_jobs *jobs, size_t column, uint32_t slot, uint32_t symbol)
 {
     if (jobs->texts[column].table.count)

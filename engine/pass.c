@@ -70,7 +70,7 @@ static void note_scored(mr_engine *engine, const mr_selection *arrivals)
         if (!(engine->flags[slot] & MR_FLAG_UNORDERED))
             engine->unordered[engine->unordered_count++] = slot;
         engine->flags[slot] |= MR_FLAG_SCORED_ALONE | MR_FLAG_UNORDERED;
-        engine->scored_at[slot] = engine->now;
+        engine->notes[slot].scored_at = engine->now;
     }
 }
 

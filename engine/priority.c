@@ -1,6 +1,7 @@
 #include "engine/priority.h"
 
 #include "engine/kernel/kernel.h"
+#include "engine/tree.h"
 
 #ifdef __x86_64__
 #define WITH_AVX2 __attribute__((target("avx2")))
@@ -14,7 +15,8 @@ typedef struct {
     double weights[MR_BUILTIN_COUNT];
     double max_age;
     double now;
-    const double *fairshare;
+    const double *fairshare; /* By association, like the next. */
+    const mr_share_node *nodes;
 } formula;
 
 static formula formula_at(const mr_engine *engine, mr_time now)
@@ -24,6 +26,7 @@ static formula formula_at(const mr_engine *engine, mr_time now)
         .max_age = (double)MR_MAX(engine->settings->max_age, 1),
         .now = (double)now,
         .fairshare = mr_shares_factors(engine->shares),
+        .nodes = engine->shares->nodes,
     };
     for (mr_builtin factor = 0; factor < MR_TRES; factor++)
         f.weights[factor] = engine->settings->weights[factor];
@@ -69,7 +72,7 @@ static MR_ALWAYS_INLINE uint32_t row_priority(const mr_engine *engine, const for
     bool several = rows->next[slot] != MR_NONE;
     const double *w = f->weights;
     values[MR_AGE] = age(f, numbers[MR_NUMBER_ACCRUES_FROM][slot]);
-    values[MR_ASSOC] = rows->fixed[MR_ASSOC][row];
+    values[MR_ASSOC] = f->nodes[rows->association[slot]].priority_factor;
     values[MR_FAIRSHARE] = f->fairshare[rows->association[slot]];
     for (mr_builtin factor = MR_JOB_SIZE; factor <= MR_TRES; factor++)
         values[factor] = rows->fixed[factor][row];
@@ -105,6 +108,7 @@ static MR_ALWAYS_INLINE void set_job(mr_engine *engine, const formula *f, uint32
 /* What a block of jobs needs from other places than their own columns. */
 typedef struct {
     double site[BLOCK];
+    double assoc[BLOCK];
     double fairshare[BLOCK];
 } gathered;
 
@@ -115,6 +119,7 @@ static MR_ALWAYS_INLINE void gather(const mr_engine *engine, const formula *f, s
     const uint32_t *association = engine->rows.association + first;
     for (size_t i = 0; i < count; i++) {
         block->site[i] = manual[i];
+        block->assoc[i] = f->nodes[association[i]].priority_factor;
         block->fairshare[i] = f->fairshare[association[i]];
     }
     for (size_t k = 0; k < engine->factors->count; k++) {
@@ -139,7 +144,7 @@ static MR_ALWAYS_INLINE void set_block(const mr_engine *engine, formula f, size_
     memcpy(fixed, engine->rows.fixed, sizeof fixed);
     for (size_t i = 0, slot = first; i < count; i++, slot++) {
         double sum = age(&f, accrues_from[slot]) * f.weights[MR_AGE] +
-                     fixed[MR_ASSOC][slot] * f.weights[MR_ASSOC] +
+                     block.assoc[i] * f.weights[MR_ASSOC] +
                      block.fairshare[i] * f.weights[MR_FAIRSHARE] +
                      fixed[MR_JOB_SIZE][slot] * f.weights[MR_JOB_SIZE] +
                      fixed[MR_PARTITION][slot] * f.weights[MR_PARTITION] +

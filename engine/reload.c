@@ -40,8 +40,8 @@ static void charge_running_jobs(mr_engine *engine, bool have_rates, mr_time now)
             continue;
         if (!have_rates)
             mr_engine_set_charge(engine, slot, slot);
-        mr_shares_start(engine->shares, engine->rows.association[slot], engine->charge_rate[slot],
-                        now);
+        mr_shares_start(engine->shares, engine->rows.association[slot],
+                        engine->notes[slot].charge_rate, now);
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static const mr_builtin fixed_factors[] = {MR_ASSOC, MR_JOB_SIZE, MR_PARTITION, MR_QOS, MR_TRES};
+static const mr_builtin fixed_factors[] = {MR_JOB_SIZE, MR_PARTITION, MR_QOS, MR_TRES};
 
 int mr_rows_grow(mr_rows *rows, uint32_t capacity, mr_error *err)
 {

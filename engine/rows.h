@@ -12,7 +12,7 @@ typedef struct {
     uint32_t *next; /* The job's next row, or MR_NONE. */
     uint32_t *association;
     uint32_t *priority;
-    double *fixed[MR_BUILTIN_COUNT]; /* See mr_fixed_factors; NULL for age and fair share. */
+    double *fixed[MR_BUILTIN_COUNT]; /* See mr_fixed_factors; NULL for the first three. */
     uint32_t chained;                /* How many rows are not their job's first. */
 } mr_rows;
 

@@ -82,7 +82,7 @@ static void sum_usage(mr_shares *shares)
     for (uint32_t i = 1; i <= shares->count; i++)
         shares->nodes[i].usage = read_meter(shares, i, &last)->usage;
     for (size_t i = shares->count - 1; i > 0; i--) {
-        const mr_node *node = &shares->nodes[shares->order[i]];
+        const mr_share_node *node = &shares->nodes[shares->order[i]];
         shares->nodes[node->parent].usage += node->usage;
     }
 }
@@ -110,7 +110,7 @@ const double *mr_shares_factors(const mr_shares *shares)
 
 double mr_shares_of_cluster(const mr_shares *shares, uint32_t association)
 {
-    const mr_node *node = &shares->nodes[association];
+    const mr_share_node *node = &shares->nodes[association];
     return (node->defers ? &shares->nodes[node->sponsor] : node)->cluster_share;
 }
 

@@ -27,8 +27,8 @@ static MR_ALWAYS_INLINE void leave(mr_engine *engine, uint32_t slot, mr_state st
         for (uint32_t row = slot; row != MR_NONE; row = next_row(engine, row))
             mr_order_remove(&engine->order, row);
     } else if (state == MR_RUNNING && engine->charges) {
-        mr_shares_stop(engine->shares, engine->rows.association[slot], engine->charge_rate[slot],
-                       engine->now);
+        mr_shares_stop(engine->shares, engine->rows.association[slot],
+                       engine->notes[slot].charge_rate, engine->now);
     }
 }
 
@@ -38,8 +38,8 @@ static MR_ALWAYS_INLINE void enter(mr_engine *engine, uint32_t slot, mr_state st
         for (uint32_t row = slot; row != MR_NONE; row = next_row(engine, row))
             mr_order_expect(&engine->order, row);
     } else if (state == MR_RUNNING && engine->charges) {
-        mr_shares_start(engine->shares, engine->rows.association[slot], engine->charge_rate[slot],
-                        engine->now);
+        mr_shares_start(engine->shares, engine->rows.association[slot],
+                        engine->notes[slot].charge_rate, engine->now);
     }
     if (mr_is_pending(state) && !(engine->flags[slot] & MR_FLAG_UNSCORED)) {
         engine->flags[slot] |= MR_FLAG_UNSCORED;

@@ -56,7 +56,7 @@ static uint32_t stage(mr_engine *engine, const mr_job *job, mr_error *err)
         return MR_NONE;
     }
     if (job->state == MR_RUNNING && engine->charges)
-        engine->charge_rate[slot] = mr_charge_rate(engine->rules, job, &standing);
+        engine->notes[slot].charge_rate = mr_charge_rate(engine->rules, job, &standing);
     if (engine->warnings.log && job->state != MR_RUNNING)
         warn(engine, job, slot, standing);
     engine->flags[slot] &= MR_FLAGS_OF_SLOT;

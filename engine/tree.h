@@ -38,7 +38,7 @@ typedef struct {
     bool tied;        /* Fair Tree: with the rival before it. */
     bool is_user;
     bool defers;
-} mr_node;
+} mr_share_node;
 
 typedef struct {
     long double level; /* Fair Tree's level fair share. */
@@ -58,7 +58,7 @@ struct mr_shares {
     mr_settings settings;
     size_t count;    /* Of associations, whose indices run from 1. */
     uint32_t *order; /* Depth first from the root, the newest child first. */
-    mr_node *nodes;
+    mr_share_node *nodes;
     mr_rival *rivals;
     double *factors;
     uint32_t users;

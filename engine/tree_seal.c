@@ -31,7 +31,7 @@ static int link_parents(mr_shares *tree, family *families, mr_error *err)
 {
     for (uint32_t i = MR_ROOT + 1; i <= tree->count; i++) {
         const mr_association *given = &tree->given[i];
-        mr_node *node = &tree->nodes[i];
+        mr_share_node *node = &tree->nodes[i];
         node->is_user = *given->user != '\0';
         node->defers = given->shares == MR_PARENT_SHARES;
         const char *parent = node->is_user ? given->account : given->parent;
@@ -83,8 +83,8 @@ static void find_sponsors(mr_shares *tree)
 {
     for (size_t i = 1; i < tree->count; i++) {
         uint32_t index = tree->order[i];
-        mr_node *node = &tree->nodes[index];
-        const mr_node *parent = &tree->nodes[node->parent];
+        mr_share_node *node = &tree->nodes[index];
+        const mr_share_node *parent = &tree->nodes[node->parent];
         node->sponsor = parent->defers ? parent->sponsor : node->parent;
         tree->nodes[node->sponsor].rival_count++;
         if (!node->defers)
@@ -96,13 +96,13 @@ static void group_rivals(mr_shares *tree)
 {
     uint32_t taken = 0;
     for (uint32_t i = 0; i < tree->count; i++) {
-        mr_node *node = &tree->nodes[tree->order[i]];
+        mr_share_node *node = &tree->nodes[tree->order[i]];
         node->first_rival = taken;
         taken += node->rival_count;
         node->rival_count = 0;
         if (i == 0)
             continue;
-        mr_node *sponsor = &tree->nodes[node->sponsor];
+        mr_share_node *sponsor = &tree->nodes[node->sponsor];
         tree->rivals[sponsor->first_rival + sponsor->rival_count++] = (mr_rival){
             .node = tree->order[i],
             .turn = node->is_user ? i : (uint32_t)tree->count + i,
@@ -114,13 +114,13 @@ static void divide_shares(mr_shares *tree)
 {
     tree->nodes[MR_ROOT].cluster_share = 1;
     for (size_t i = 1; i < tree->count; i++) {
-        mr_node *node = &tree->nodes[tree->order[i]];
+        mr_share_node *node = &tree->nodes[tree->order[i]];
         double all = tree->nodes[node->sponsor].shares_below;
         if (node->defers || all == 0)
             continue;
         node->level_share = (double)tree->given[tree->order[i]].shares / all;
         double share = 1;
-        const mr_node *above = node;
+        const mr_share_node *above = node;
         for (int level = 0; level < EXACT_LEVELS && above->sponsor; level++) {
             share *= above->level_share;
             above = &tree->nodes[above->sponsor];
@@ -134,7 +134,7 @@ static void inherit_priorities(mr_shares *tree)
     double highest = 1;
     for (size_t i = 0; i < tree->count; i++) {
         int64_t given = tree->given[tree->order[i]].priority;
-        mr_node *node = &tree->nodes[tree->order[i]];
+        mr_share_node *node = &tree->nodes[tree->order[i]];
         node->priority_factor =
             given == MR_UNSET ? tree->nodes[node->parent].priority_factor : (double)given;
         highest = MR_MAX(highest, node->priority_factor);
@@ -147,7 +147,7 @@ static void inherit_priorities(mr_shares *tree)
 static void set_meters(mr_shares *tree)
 {
     for (size_t i = tree->count; i-- > 0;) {
-        mr_node *node = &tree->nodes[tree->order[i]];
+        mr_share_node *node = &tree->nodes[tree->order[i]];
         long double unexplained = tree->given[tree->order[i]].usage - node->usage;
         node->meter.usage = (double)MR_MAX(unexplained, 0);
         node->usage += node->meter.usage;
