@@ -15,6 +15,13 @@ static double *derived_column(mr_samples *samples, mr_number number)
     return samples->derived[number - MR_NUMBER_FAIRSHARE];
 }
 
+int mr_open_text_columns(mr_jobs *jobs, mr_error *err)
+{
+#define ANY_TEXT(constant, member, ...) .member = "-",
+    mr_job_symbols symbols;
+    return mr_jobs_intern(jobs, &(mr_job){MR_GIVEN_TEXTS(ANY_TEXT)}, &symbols, err);
+}
+
 mr_samples *mr_samples_new(mr_error *err)
 {
     mr_samples *samples = calloc(1, sizeof *samples);
@@ -22,7 +29,7 @@ mr_samples *mr_samples_new(mr_error *err)
         mr_set_error(err, MR_ENOMEM, "out of memory");
         return NULL;
     }
-    if (mr_jobs_init(&samples->jobs, err) < 0 ||
+    if (mr_jobs_init(&samples->jobs, err) < 0 || mr_open_text_columns(&samples->jobs, err) < 0 ||
         (samples->jobs.capacity < MR_SAMPLES_MAX &&
          mr_jobs_grow(&samples->jobs, MR_SAMPLES_MAX, err) < 0)) {
         mr_samples_free(samples);

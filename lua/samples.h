@@ -14,6 +14,9 @@ typedef struct {
     double derived[MR_NUMBER_COUNT - MR_NUMBER_FAIRSHARE][MR_SAMPLES_MAX];
 } mr_samples;
 
+/* Lets every text column be written directly. Until it has met a text, one shares its cells. */
+int mr_open_text_columns(mr_jobs *jobs, mr_error *err);
+
 /* On failure: NULL. */
 mr_samples *mr_samples_new(mr_error *err);
 void mr_samples_free(mr_samples *samples); /* Accepts NULL. */

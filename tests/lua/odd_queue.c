@@ -1,5 +1,6 @@
 #include "tests/lua/odd_queue.h"
 
+#include "lua/samples.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 
@@ -86,7 +87,7 @@ static void set_texts(mr_jobs *jobs, uint32_t slot, uint64_t *seed)
 odd_queue *odd_queue_new(uint32_t count, uint64_t seed, unsigned rarity)
 {
     odd_queue *q = calloc(1, sizeof *q);
-    ck_assert(q && mr_jobs_init(&q->jobs, NULL) == 0);
+    ck_assert(q && mr_jobs_init(&q->jobs, NULL) == 0 && mr_open_text_columns(&q->jobs, NULL) == 0);
     ck_assert(count <= q->jobs.capacity || mr_jobs_grow(&q->jobs, count, NULL) == 0);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t slot = mr_jobs_claim(&q->jobs);
