@@ -8,10 +8,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { ORDINARY_JOBS = 6 };
+enum { ORDINARY_JOBS = 6, FEW_POINTS = 5 };
 
-/* The ordinary jobs come first. Each of the others differs from those in one way, and its id says
- * how. The chunk has no globals, since the policy may have changed them. */
+/* The ordinary jobs come first. Each of the others differs from those in one way, which `oddities`
+ * names. The chunk has no globals, since the policy may have changed them. */
 static const char trial_queue[] =
     "local function job(id, j)\n"
     "  j.id, j.wait, j.time_limit = id, j.wait or '2h', j.time_limit or '4h'\n"
@@ -31,17 +31,23 @@ static const char trial_queue[] =
     "      peers = { rank = 3, ready = 9, running = 2, running_cpus = 128, running_gpus = 4 } }),\n"
     "    job('1005', { wait = '1d', time_limit = '1d', nodes = 256, cpus = 16384 }),\n"
     "    job('1006', { wait = '3d', time_limit = '2d', fairshare = 0.1 }),\n"
-    "    job('no time limit', { time_limit = 1 / 0 }),\n"
-    "    job('no wait', { wait = 0 }),\n"
-    "    job('no wait and no time limit', { wait = 0, time_limit = 1 / 0 }),\n"
-    "    job('empty strings',\n"
-    "      { name = '', user = '', group = '', account = '', qos = '', partition = '' }),\n"
-    "    job('no memory given', { memory = 0 }),\n"
-    "    job('a fair share of 0', { fairshare = 0 }),\n"
-    "    job('a hold on it', { state = 'held', wait = 0, peers = { rank = 0, ready = 0 } }),\n"
-    "    job('a wait of a year', { wait = '365d' }),\n"
+    "    job('1007', { time_limit = 1 / 0 }),\n"
+    "    job('1008', { wait = 0 }),\n"
+    "    job('1009', { wait = 0, time_limit = 1 / 0 }),\n"
+    "    job('1010', { name = '', user = '', group = '', account = '',\n"
+    "      qos = '', partition = '' }),\n"
+    "    job('1011', { memory = 0 }),\n"
+    "    job('1012', { fairshare = 0 }),\n"
+    "    job('1013', { state = 'held', wait = 0, peers = { rank = 0, ready = 0 } }),\n"
+    "    job('1014', { wait = '365d' }),\n"
     "  },\n"
     "}\n";
+
+static const char *const oddities[] = {
+    "no time limit", "no wait",          "no wait and no time limit",
+    "empty strings", "no memory given",  "a fair share of 0",
+    "a hold on it",  "a wait of a year",
+};
 
 typedef struct {
     mr_finding_fn report;
@@ -121,38 +127,51 @@ static void report_examples(checker *check, const mr_policy *policy)
         say(check, MR_FINDING_NOTE, "it has no examples");
 }
 
-/* Points are whole numbers, so a factor whose scores are all fractions does nothing. */
+/* Points are whole numbers, so a factor whose scores are all fractions does nothing, and one that
+ * gives no job more than a few does little. */
 static void report_weight(checker *check, const mr_site_factor *factor, const double *scores)
 {
     double largest = 0;
+    double most_points = 0;
     size_t scoring = 0;
     size_t truncated = 0;
     for (size_t i = 0; i < ORDINARY_JOBS; i++) {
         if (scores[i] == 0)
             continue;
         scoring++;
+        most_points = fmax(most_points, fabs(factor->weight * scores[i]));
         if (fabs(factor->weight * scores[i]) < 1) {
             truncated++;
             largest = fmax(largest, fabs(scores[i]));
         }
     }
+    const char *share = truncated == scoring ? "all" : 2 * truncated > scoring ? "most" : "some";
     if (factor->weight == 0)
         say(check, MR_FINDING_NOTE, "its weight is 0, so it gives no points");
-    else if (2 * truncated > scoring)
+    else if (2 * truncated > scoring || (truncated && most_points < FEW_POINTS))
         say(check, MR_FINDING_WARNING,
             "with weight %s, the points of %s ordinary jobs truncate to 0 (a score of %.3g, for "
             "one): try a weight of %g",
-            mr_format_number(factor->weight).text, truncated == scoring ? "all" : "most", largest,
+            mr_format_number(factor->weight).text, share, largest,
             copysign(pow(10, ceil(log10(100 / largest))), factor->weight));
+}
+
+/* The compiler follows every path, and so sees what no trial job comes to. */
+static void report_misspelt_field(checker *check)
+{
+    const mr_compiled *compiled = check->trial->compiled;
+    const mr_refusal *found = compiled ? mr_compiled_misspelling(compiled) : NULL;
+    if (found)
+        say(check, MR_FINDING_WARNING, "it fails for any job that reaches %s:%d: %s", found->file,
+            found->line, found->reason);
 }
 
 static void report_trials(checker *check, const mr_site_factor *factor)
 {
-    const mr_jobs *jobs = &check->samples->jobs;
     double scores[MR_SAMPLES_MAX] = {0};
     mr_error ordinary = {0};
     size_t ordinary_failures = 0;
-    for (uint32_t slot = 0; slot < jobs->end; slot++) {
+    for (uint32_t slot = 0; slot < ORDINARY_JOBS + MR_COUNT(oddities); slot++) {
         mr_error err;
         mr_sandbox_begin_round(&check->trial->sandbox);
         if (mr_samples_score(check->samples, check->trial, slot, &scores[slot], &err) == 0)
@@ -162,7 +181,7 @@ static void report_trials(checker *check, const mr_site_factor *factor)
             ordinary = err;
         else if (slot >= ORDINARY_JOBS && strcmp(err.text, ordinary.text) != 0)
             say(check, MR_FINDING_WARNING, "it fails for a job with %s: %s",
-                mr_jobs_text(jobs, MR_TEXT_ID, slot), err.text);
+                oddities[slot - ORDINARY_JOBS], err.text);
     }
     /* A policy whose examples pass may just know nothing of the made-up names. */
     if (ordinary_failures == ORDINARY_JOBS)
@@ -170,6 +189,8 @@ static void report_trials(checker *check, const mr_site_factor *factor)
             "it fails for every ordinary job tried: %s", ordinary.text);
     else if (ordinary_failures)
         say(check, MR_FINDING_WARNING, "it fails for some ordinary jobs: %s", ordinary.text);
+    else
+        report_misspelt_field(check);
     if (*check->trial->params.misspelling)
         say(check, MR_FINDING_WARNING, "%s", check->trial->params.misspelling);
     if (factor)

@@ -4,8 +4,8 @@
 
 #include <lauxlib.h>
 
-int mr_raise_unknown_field(lua_State *lua, const char *what, const char *name,
-                           const mr_field *fields, const char *const *others)
+const char *mr_push_unknown_field(lua_State *lua, const char *what, const char *name,
+                                  const mr_field *fields, const char *const *others)
 {
     /* What job_submit.lua and sacct call them, where no misspelling would lead there. */
     static const char *const aliases[][2] = {
@@ -27,8 +27,15 @@ int mr_raise_unknown_field(lua_State *lua, const char *what, const char *name,
             suggestion.best = aliases[i][1];
     }
     if (!suggestion.best)
-        return luaL_error(lua, "%s has no field '%s'", what, name);
-    return luaL_error(lua, "%s has no field '%s': did you mean '%s'?", what, name, suggestion.best);
+        return lua_pushfstring(lua, "%s has no field '%s'", what, name);
+    return lua_pushfstring(lua, "%s has no field '%s': did you mean '%s'?", what, name,
+                           suggestion.best);
+}
+
+int mr_raise_unknown_field(lua_State *lua, const char *what, const char *name,
+                           const mr_field *fields, const char *const *others)
+{
+    return luaL_error(lua, "%s", mr_push_unknown_field(lua, what, name, fields, others));
 }
 
 void mr_check_keys(lua_State *lua, int index, const char *what, const char *const *keys)

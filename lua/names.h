@@ -6,8 +6,11 @@
 
 #include <lua.h>
 
-/* Raises "`what` has no field 'name'", with the nearest of those in `fields` or in `others`, which
+/* Pushes "`what` has no field 'name'", with the nearest of those in `fields` or in `others`, which
  * ends with NULL. Either may be NULL. */
+const char *mr_push_unknown_field(lua_State *lua, const char *what, const char *name,
+                                  const mr_field *fields, const char *const *others);
+/* Raises that message. */
 int mr_raise_unknown_field(lua_State *lua, const char *what, const char *name,
                            const mr_field *fields, const char *const *others);
 /* Raises likewise if the table at `index` has a key that is not among `keys`. */

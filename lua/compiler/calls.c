@@ -2,6 +2,7 @@
 
 #include "lua/compiler/deferred.h"
 #include "lua/compiler/indexing.h"
+#include "lua/compiler/matches.h"
 
 /* Well short of the depth at which the interpreter's own stack overflows. */
 enum { DEPTH_MAX = 60 };
@@ -109,6 +110,8 @@ static void call_atom(mr_tracer *t, mr_atom function, mr_call *call)
         mr_give_up(t);
     else if (function.kind == MR_ATOM_CLOSURE)
         enter(t, function.closure, call);
+    else if (function.kind == MR_ATOM_MATCHER)
+        mr_call_matcher(t, function.matcher, call);
     else if (function.kind != MR_ATOM_KNOWN)
         mr_refuse(t->work, "which function it calls cannot be told beforehand");
     else if (is_in_c(t->work->lua, function.known) || *mr_library_name(t, function.known))

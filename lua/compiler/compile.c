@@ -14,6 +14,7 @@ struct mr_compiled {
     mr_watches watches;
     bool is_native;
     mr_refusal refusal;
+    mr_refusal misspelling;
     char (*lookup_names)[NAME_SIZE];
 };
 
@@ -98,7 +99,9 @@ static mr_tracer try_to_compile(mr_compiled *compiled, const mr_compile_request 
 {
     mr_lookups *lookups = &compiled->program.lookups;
     attempt a = {.compiled = compiled,
-                 .work = {.lua = request->lua, .refusal = &compiled->refusal}};
+                 .work = {.lua = request->lua,
+                          .refusal = &compiled->refusal,
+                          .misspelling = &compiled->misspelling}};
     a.tracer = (mr_tracer){.work = &a.work,
                            .request = request,
                            .graph = &a.graph,
@@ -158,6 +161,11 @@ void mr_compiled_free(mr_compiled *compiled)
 const mr_refusal *mr_compiled_refusal(const mr_compiled *compiled)
 {
     return compiled->is_native ? NULL : &compiled->refusal;
+}
+
+const mr_refusal *mr_compiled_misspelling(const mr_compiled *compiled)
+{
+    return *compiled->misspelling.reason ? &compiled->misspelling : NULL;
 }
 
 typedef struct {

@@ -60,6 +60,9 @@ void mr_compiled_free(mr_compiled *compiled); /* Before lua_close. Accepts NULL.
 /* Why the policy must be interpreted, or NULL if it is native. */
 const mr_refusal *mr_compiled_refusal(const mr_compiled *compiled);
 
+/* A field that does not exist, and that some job would make the score read; or NULL. */
+const mr_refusal *mr_compiled_misspelling(const mr_compiled *compiled);
+
 /* Call whenever a hook has run or a parameter has changed, and only then. It forgets what was
  * looked up in tables that may have changed. False: a folded value differs, so compile again. */
 bool mr_compiled_is_current(mr_compiled *compiled);

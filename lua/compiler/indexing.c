@@ -4,6 +4,7 @@
 #include "lua/compiler/heap.h"
 #include "lua/compiler/numbers.h"
 #include "lua/compiler/operators.h"
+#include "lua/names.h"
 
 #include <lauxlib.h>
 
@@ -34,8 +35,12 @@ static mr_range range_of_field(const mr_field *field)
 static mr_value *read_field(mr_tracer *t, const mr_field *fields, const char *name)
 {
     const mr_field *field = mr_find_field(fields, name, MR_IN_POLICIES);
-    if (!field)
+    if (!field) {
+        const char *what = fields == mr_fields ? "job" : "job.peers";
+        mr_note_misspelling(t->work, mr_push_unknown_field(t->work->lua, what, name, fields, NULL));
+        lua_pop(t->work->lua, 1);
         return mr_give_up(t);
+    }
     if (field->type == MR_TYPE_TEXT)
         return mr_text_value(t, field->column);
     mr_ref column = mr_input(t->graph, MR_OP_COLUMN, field->column, range_of_field(field));
@@ -48,8 +53,9 @@ static mr_value *read_job(mr_tracer *t, const char *name)
 {
     if (strcmp(name, "extra") == 0)
         return mr_value_of(t, (mr_atom){.kind = MR_ATOM_EXTRA});
-    if (strcmp(name, "peers") == 0 && t->request->has_peers)
-        return mr_value_of(t, (mr_atom){.kind = MR_ATOM_PEERS});
+    if (strcmp(name, "peers") == 0)
+        return t->request->has_peers ? mr_value_of(t, (mr_atom){.kind = MR_ATOM_PEERS})
+                                     : mr_give_up(t);
     return read_field(t, mr_fields, name);
 }
 

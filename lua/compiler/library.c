@@ -3,6 +3,7 @@
 #include "lua/compiler/deferred.h"
 #include "lua/compiler/indexing.h"
 #include "lua/compiler/loops.h"
+#include "lua/compiler/matches.h"
 #include "lua/compiler/operators.h"
 
 #define NILS     MR_TYPE_SET(LUA_TNIL)
@@ -11,7 +12,7 @@
 #define STRINGS  MR_TYPE_SET(LUA_TSTRING)
 #define TABLES   MR_TYPE_SET(LUA_TTABLE)
 
-/* Its address is the registry's key to a table from each library function to its name. */
+/* Its address is the registry's key to a table from each library function to its name, and back. */
 static const char library_names = 0;
 
 /* Notes the functions of the table at the top of the stack. Returns with the stack as it was. */
@@ -28,6 +29,9 @@ static void learn_table(lua_State *lua, int names, const char *prefix)
             /* math.atan2, where there is one, is math.atan. */
             lua_pushfstring(lua, "%s%s%s", prefix, *prefix ? "." : "",
                             strcmp(name, "atan2") ? name : "atan");
+            lua_pushvalue(lua, -1);
+            lua_pushvalue(lua, -3);
+            lua_rawset(lua, names);
             lua_rawset(lua, names);
         }
     }
@@ -55,6 +59,15 @@ const char *mr_library_name(mr_tracer *t, mr_known function)
     }
     lua_settop(lua, top);
     return mr_or_empty(name);
+}
+
+static mr_known library_function(mr_tracer *t, const char *name)
+{
+    lua_State *lua = t->work->lua;
+    lua_rawgetp(lua, LUA_REGISTRYINDEX, &library_names);
+    lua_getfield(lua, -1, name);
+    lua_remove(lua, -2);
+    return mr_pop_known(lua);
 }
 
 static mr_value *defer_call(const mr_library_call *c, mr_term_op op, uint32_t types)
@@ -142,7 +155,45 @@ static void next_key(const mr_library_call *c)
 static void iterate_matches(const mr_library_call *c)
 {
     mr_value *matches = defer_call(c, MR_TERM_MATCHES, TABLES);
-    mr_begin_iterating(c->t, c->call, (mr_atom){.kind = MR_ATOM_MATCHES}, matches);
+    if (c->call->begins_loop)
+        mr_begin_iterating(c->t, c->call, (mr_atom){.kind = MR_ATOM_MATCHES}, matches);
+    else
+        mr_return_one(c, mr_new_matcher(c->t, matches));
+}
+
+/* If gsub is called only to run a function of the score's own on each match, as in the usual
+ * `split`, gives that function. To gmatch, a leading ^ is no anchor. */
+static const mr_prototype *visitor_of(const mr_library_call *c)
+{
+    mr_known pattern;
+    if (c->call->wanted != 0 || c->call->arguments.count != 3 ||
+        !mr_is_known(c->t, mr_argument(c, 1), &pattern) || pattern.type != LUA_TSTRING ||
+        *mr_known_text(c->t->work->lua, pattern) == '^')
+        return NULL;
+    const mr_value *function = mr_settle(c->t, mr_argument(c, 2));
+    if (function->count != 1 || function->cases[0].atom.kind != MR_ATOM_CLOSURE)
+        return NULL;
+    const mr_prototype *prototype = function->cases[0].atom.closure->prototype;
+    return prototype->code[0].op == OP_VARARGPREP ? NULL : prototype;
+}
+
+static void substitute(const mr_library_call *c)
+{
+    mr_tracer *t = c->t;
+    const mr_prototype *visitor = visitor_of(c);
+    if (!visitor) {
+        pure_with_several_results(c);
+        return;
+    }
+    mr_value *text = mr_argument(c, 0), *pattern = mr_argument(c, 1);
+    /* The sandbox may refuse gsub a text that it allows gmatch. */
+    mr_call trial = {.arguments = MR_VALUES(text, pattern, mr_string_value(t, "%0"))};
+    defer_call(&(mr_library_call){t, &trial, c->function, 0}, MR_TERM_CALL, STRINGS);
+    mr_call listing = {.arguments = MR_VALUES(text, pattern)};
+    mr_library_call gmatch = {t, &listing, library_function(t, "string.gmatch"), 0};
+    mr_visit_matches(t, defer_call(&gmatch, MR_TERM_MATCHES, TABLES), mr_argument(c, 2),
+                     visitor->parameter_count);
+    mr_return(t, c->call, (mr_values){0});
 }
 
 static void raise_error(const mr_library_call *c)
@@ -226,7 +277,7 @@ static const mr_library_function other_functions[] = {
     {"string.find", pure_with_several_results, NUMBERS | NILS},
     {"string.format", pure, STRINGS},
     {"string.gmatch", iterate_matches, 0},
-    {"string.gsub", pure_with_several_results, STRINGS},
+    {"string.gsub", substitute, STRINGS},
     {"string.len", pure, NUMBERS},
     {"string.lower", pure, STRINGS},
     {"string.match", pure_with_several_results, STRINGS | NUMBERS | NILS},

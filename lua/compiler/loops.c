@@ -2,6 +2,7 @@
 
 #include "lua/compiler/deferred.h"
 #include "lua/compiler/indexing.h"
+#include "lua/compiler/matches.h"
 #include "lua/compiler/numbers.h"
 
 enum { PAIRS_MAX = 10000 };
@@ -140,21 +141,6 @@ static mr_value *next_pair(mr_tracer *t, mr_atom table, const position *at)
     return at->result == 0 ? key : at->result == 1 ? mr_index(t, subject, key) : t->nil;
 }
 
-static mr_value *next_match(mr_tracer *t, mr_value *matches, const position *at)
-{
-    mr_value *match = mr_list_value(t, matches, at->trip, MR_ANY_TYPE);
-    mr_ref is_over = mr_has_type(t, match, LUA_TNIL);
-    if (at->trip > MR_MATCHES_MAX) {
-        mr_doubt(t, mr_not(t->graph, is_over));
-        return t->nil;
-    }
-    if (is_over == MR_TRUE)
-        return t->nil;
-    uint32_t types = MR_TYPE_SET(LUA_TSTRING) | MR_TYPE_SET(LUA_TNUMBER) |
-                     (at->result ? MR_TYPE_SET(LUA_TNIL) : 0);
-    return mr_choose(t, is_over, t->nil, mr_list_value(t, match, at->result + 1, types));
-}
-
 static mr_value *iterate_atom(mr_tracer *t, const mr_atom *subject, const void *data)
 {
     const position *at = data;
@@ -162,7 +148,7 @@ static mr_value *iterate_atom(mr_tracer *t, const mr_atom *subject, const void *
         return next_pair(t, *subject, at);
     if (at->iterator.kind == MR_ATOM_IPAIRS)
         return next_in_list(t, mr_value_of(t, *subject), at);
-    return next_match(t, mr_value_of(t, *subject), at);
+    return mr_capture_of(t, mr_value_of(t, *subject), at->trip, at->result);
 }
 
 mr_value *mr_iterate(mr_tracer *t, mr_atom iterator, mr_value *subject, int64_t trip, int result)

@@ -80,6 +80,8 @@ static bool are_same(mr_atom a, mr_atom b)
         return a.table == b.table;
     case MR_ATOM_CLOSURE:
         return a.closure == b.closure;
+    case MR_ATOM_MATCHER:
+        return a.matcher == b.matcher;
     default:
         return true;
     }

@@ -26,10 +26,11 @@ typedef enum {
     MR_ATOM_EXTRA, /* job.extra */
     MR_ATOM_PEERS, /* job.peers */
     MR_ATOM_CTX,
-    MR_ATOM_TABLE, /* This and the next were made by the score itself. */
+    MR_ATOM_TABLE, /* This and the next two were made by the score itself. */
     MR_ATOM_CLOSURE,
-    MR_ATOM_IPAIRS, /* This and the rest are the iterators of a generic `for`. */
-    MR_ATOM_PAIRS,  /* `known` is the function that sets the order: pairs or next. */
+    MR_ATOM_MATCHER, /* What gmatch returns, elsewhere than at the head of a `for`. */
+    MR_ATOM_IPAIRS,  /* This and the rest are the iterators of a generic `for`. */
+    MR_ATOM_PAIRS,   /* `known` is the function that sets the order: pairs or next. */
     MR_ATOM_MATCHES,
 } mr_atom_kind;
 
@@ -41,6 +42,7 @@ typedef struct {
         uint32_t term;
         struct mr_table *table;
         struct mr_closure *closure;
+        struct mr_matcher *matcher;
     };
 } mr_atom;
 

@@ -13,6 +13,21 @@ struct mr_chunk {
     _Alignas(max_align_t) char bytes[];
 };
 
+static void locate(const mr_work *work, mr_refusal *refusal)
+{
+    snprintf(refusal->file, sizeof refusal->file, "%s", mr_or_empty(work->file));
+    refusal->line = work->line;
+}
+
+void mr_note_misspelling(mr_work *work, const char *message)
+{
+    mr_refusal *first = work->misspelling;
+    if (*first->reason)
+        return;
+    snprintf(first->reason, sizeof first->reason, "%s", message);
+    locate(work, first);
+}
+
 void mr_refuse(mr_work *work, const char *format, ...)
 {
     mr_refusal *refusal = work->refusal;
@@ -20,8 +35,7 @@ void mr_refuse(mr_work *work, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(refusal->reason, sizeof refusal->reason, format, arguments);
     va_end(arguments);
-    snprintf(refusal->file, sizeof refusal->file, "%s", mr_or_empty(work->file));
-    refusal->line = work->line;
+    locate(work, refusal);
     lua_error(work->lua);
     __builtin_unreachable();
 }

@@ -11,6 +11,7 @@
 typedef struct {
     lua_State *lua;
     mr_refusal *refusal;
+    mr_refusal *misspelling;
     const char *file; /* This and `line`: where the compiler is in the policy. */
     int line;
     struct mr_chunk *chunks;
@@ -20,6 +21,8 @@ typedef struct {
 /* The reason completes the sentence "It is interpreted because ...". */
 _Noreturn void mr_refuse(mr_work *work, const char *format, ...) MR_PRINTF(2, 3);
 _Noreturn void mr_refuse_size(mr_work *work);
+/* Keeps the first such message for `moonrank check`, and goes on. */
+void mr_note_misspelling(mr_work *work, const char *message);
 /* Gives up if `status` is negative, as that of an allocation that failed. */
 void mr_need(mr_work *work, int status);
 
