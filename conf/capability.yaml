@@ -24,7 +24,7 @@ site_factors:
         - {nodes: 2458, bonus: 8}
 
   # Large jobs also age faster, by up to 30 days.
-  - {policy: wfp, weight: 1e7, max: 43200, params: {projects: {fusion: 2}}}
+  - {policy: wfp, weight: 1e8, max: 43200, params: {projects: {fusion: 2}}}
 
   # Projects past their award fall 30 days behind, and a year once past 125 % of it.
   - {policy: overuse, weight: 1440, params: {awards: capability-awards.csv}}

@@ -16,7 +16,8 @@ return {
   update = function(p)
     for name, row in pairs(p.file) do
       if not math.type(row.bonus) then
-        error("file: " .. name .. " needs a number in the column 'bonus'")
+        local form = "file: %s has %q under the header 'bonus' (lower case): expected a number"
+        error(form:format(name, row.bonus or "") .. " such as 1500 or -2.5")
       end
     end
   end,

@@ -15,8 +15,11 @@ return {
   },
   update = function(p)
     for account, row in pairs(p.awards) do
-      if not (math.type(row.award) and math.type(row.used)) then
-        error("awards: " .. account .. " needs a number in the columns 'award' and 'used'")
+      for _, header in ipairs({ "award", "used" }) do
+        if not math.type(row[header]) then
+          local form = "awards: %s has %q under the header '%s' (lower case): expected a number"
+          error(form:format(account, row[header] or "", header) .. " such as 1500 or 2.5")
+        end
       end
     end
   end,

@@ -1,28 +1,22 @@
 """Runs what the tutorial and the policy reference show, and the example configurations."""
 
-import json
-import os
 import re
 import shlex
-import subprocess
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = Path(os.environ.get("MOONRANK", ROOT / "build" / "moonrank")).resolve()
+from program import EXAMPLE, ROOT, run, run_csv, run_json
+
 BLOCK = re.compile(r"^```(\w+) ?([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-
-
-def run(arguments, folder):
-    """Standard error is mixed in, as on a terminal."""
-    return subprocess.run(
-        [PROGRAM, *arguments], cwd=folder, env={**os.environ, "TZ": "UTC"}, text=True, timeout=120,
-        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
 
 
 def blocks_of(page):
     return BLOCK.findall((ROOT / "docs" / page).read_text(encoding="utf-8"))
+
+
+def words_of(output):
+    """Less the time that the pass took, which differs from run to run."""
+    return re.sub(r"pass [\d.]+ ms", "pass", output).split()
 
 
 def save_titled(attributes, text, folder):
@@ -32,9 +26,7 @@ def save_titled(attributes, text, folder):
 
 
 def assert_passes_natively(subject, folder):
-    result = run(["check", *subject, "--format", "json"], folder)
-    assert result.returncode == 0, result.stdout
-    policies = json.loads(result.stdout)["policies"]
+    policies = run_json("check", *subject, cwd=folder)["policies"]
     assert policies
     for policy in policies:
         assert policy["mode"] == "native", policy
@@ -48,9 +40,9 @@ def test_the_tutorial_gives_the_output_that_it_shows(tmp_path):
         if language != "console":
             continue
         command, shown = text.split("\n", 1)
-        result = run(shlex.split(command.removeprefix("$ moonrank ")), tmp_path)
-        assert result.stdout.split() == shown.split(), command
-        assert result.returncode == (1 if attributes == "fails" else 0), command
+        result = run(*shlex.split(command.removeprefix("$ moonrank ")), cwd=tmp_path,
+                     status=1 if attributes == "fails" else 0)
+        assert words_of(result.stdout + result.stderr) == words_of(shown), command
         commands += 1
     assert commands
 
@@ -71,8 +63,6 @@ def test_the_reference_examples_pass(language, text, tmp_path):
 def test_the_example_sites_pass_and_rank(site, tmp_path):
     config = ["-c", ROOT / "conf" / f"{site}.yaml"]
     assert_passes_natively(config, tmp_path)
-    rank = ["rank", *config, "--jobs", ROOT / "examples" / "queue.csv", "--format", "csv",
-            "--now", "2025-03-03T12:00:00Z"]
-    native = run(rank, tmp_path)
-    assert native.returncode == 0, native.stdout
-    assert run([*rank, "--interpret"], tmp_path).stdout == native.stdout
+    native = run_csv("rank", *config, *EXAMPLE)
+    assert native
+    assert run_csv("rank", *config, *EXAMPLE, "--interpret") == native
