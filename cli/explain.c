@@ -91,7 +91,7 @@ const mr_command mr_explain_command = {
     .examples = {{"Why is job 43 waiting?", "43 --slurm-dir snapshot -c site.yaml"},
                  {"Why is job 44 ahead of it, or behind, and for how long?",
                   "43 --vs 44 --slurm-dir snapshot -c site.yaml"},
-                 {"The same job tomorrow, in one of its partitions, as JSON",
-                  "43 --slurm-dir snapshot --now +1d --partition batch --format json"}},
+                 {"The same job tomorrow, in one of its partitions",
+                  "43 --slurm-dir snapshot --now +1d --partition batch"}},
     .run = run,
 };

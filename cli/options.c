@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "formats/text.h"
 #include "formats/units.h"
 
 #include <getopt.h>
@@ -125,12 +126,36 @@ static mr_exit take_option(mr_arguments *arguments, mr_option option, const char
     return MR_EXIT_DONE;
 }
 
+/* getopt_long takes any unique beginning of a name, which a later option would make ambiguous. */
+static mr_exit check_spelling(const mr_command *command, const char *word)
+{
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    mr_suggestion suggestion = {.wrong = name};
+    const char *completion = NULL;
+    for (size_t i = 0; i < MR_OPT_COUNT; i++) {
+        if (!takes(command, i))
+            continue;
+        if (strcmp(name, options[i].name) == 0)
+            return MR_EXIT_DONE;
+        if (strncmp(name, options[i].name, strlen(name)) == 0)
+            completion = options[i].name;
+        mr_suggest(&suggestion, options[i].name);
+    }
+    if (completion || suggestion.best)
+        return mr_usage_error(command, "%s has no option '--%s': did you mean '--%s'?",
+                              command->name, name, completion ? completion : suggestion.best);
+    return mr_usage_error(command, "%s has no option '--%s'", command->name, name);
+}
+
 /* Acts on what getopt_long made of `word`. */
 static mr_exit take_word(mr_arguments *arguments, int code, const char *word)
 {
     const mr_command *command = arguments->command;
     if (code == 1)
         return take_operand(arguments, word);
+    if (word[1] == '-' && check_spelling(command, word))
+        return MR_EXIT_USAGE;
     if (code == ':')
         return take_option(arguments, option_of(optopt), NULL);
     if (code != '?')

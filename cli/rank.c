@@ -29,6 +29,30 @@ static size_t count_matches(mr_engine *engine, const mr_filter *filter)
     return count;
 }
 
+/* A misspelt name would otherwise look like an empty queue. */
+static void note_no_match(const mr_arguments *arguments)
+{
+    static const mr_option filters[] = {MR_OPT_USER, MR_OPT_ACCOUNT, MR_OPT_PARTITION};
+    static const char *const nouns[] = {"user", "account", "partition"};
+    mr_output words = {0};
+    for (size_t i = 0; i < MR_COUNT(filters); i++) {
+        if (arguments->values[filters[i]])
+            mr_put_format(&words, "%s%s '%s'", words.length ? " and " : "", nouns[i],
+                          arguments->values[filters[i]]);
+    }
+    mr_say("no waiting job has %s", mr_output_text(&words));
+    mr_output_clear(&words);
+}
+
+static void note_empty_ranking(const mr_arguments *arguments, const mr_counters *counters)
+{
+    if (counters->nsubmitted > counters->nrunning)
+        note_no_match(arguments);
+    else if (counters->nrunning)
+        mr_say("no job is waiting; %zu %s running", counters->nrunning,
+               counters->nrunning == 1 ? "is" : "are");
+}
+
 /* A ranking on its way out, in any format. */
 typedef struct {
     mr_output_format format;
@@ -84,6 +108,8 @@ static mr_exit print_ranking(const mr_arguments *arguments, mr_terminal *termina
     mr_exit status = MR_EXIT_DONE;
     mr_error err;
 
+    if (!total)
+        note_empty_ranking(arguments, mr_get_counters(queue->engine));
     begin_listing(&list, terminal, queue, total);
     mr_walk(queue->engine, NULL);
     for (size_t shown = 0; shown < wanted && !status && !terminal->out.failure; shown++) {

@@ -226,18 +226,20 @@ static void fold_to_fit(mr_rank_table *table)
 static void put_legend(const mr_rank_table *table, mr_output *words)
 {
     size_t folded = 0;
-    bool any_failed = false, any_shadow = false;
+    bool any_failed = false, any_shadow = false, any_configured = false;
     for (size_t i = 0; i < table->term_count; i++) {
         const mr_column *column = &table->factors[i];
         const char *sign = i + 1 == table->term_count ? " - " : folded ? " + " : " ";
         if (is_folded(column))
             mr_put_format(words, "%s%s%s", folded++ ? "" : "OTHER is", sign, column->title);
+        any_configured |= is_configured(table, i);
         any_failed |= table->failed[i] && column->width;
         any_shadow |= column->spare && column->width;
     }
     const char *marks[] = {table->any_fixed ? "= fixed priority" : NULL,
                            any_failed ? "! its policy failed" : NULL,
-                           any_shadow ? "() shadow, not counted" : NULL};
+                           any_shadow ? "() shadow, not counted" : NULL,
+                           any_configured ? NULL : "no factors are configured: see -c FILE"};
     for (size_t i = 0; i < MR_COUNT(marks); i++) {
         if (marks[i])
             mr_put_format(words, "%s%s", words->length ? "; " : "", marks[i]);

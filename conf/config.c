@@ -14,6 +14,13 @@ mr_config *mr_config_read(const char *path, mr_error *err)
         mr_set_error(err, MR_EINVAL, "the configuration's path is empty");
         return NULL;
     }
+    if (strcmp(mr_or_empty(strrchr(path, '.')), ".lua") == 0) {
+        mr_set_error(err, MR_EINVAL,
+                     "%s is a policy: expected a YAML configuration, which can name it as "
+                     "site_factors: [{policy: %s}]",
+                     path, path);
+        return NULL;
+    }
     mr_config *config = calloc(1, sizeof *config);
     if (!config) {
         (void)mr_fail_memory(err);

@@ -1,13 +1,19 @@
 /* Job files that are JSON. */
 #include "formats/job_reading.h"
 #include "formats/job_state.h"
-#include "formats/output.h"
+#include "formats/text.h"
 
 typedef struct {
     mr_job_reading *file;
     uint64_t given;       /* A bit for each of mr_fields that the record has had so far. */
     mr_output partitions; /* An array of them, with commas. */
 } job_json;
+
+/* Without blanks around it, like a table's cell. A string is the record's own copy. */
+static const char *text_of(const mr_json *value)
+{
+    return value->type == MR_JSON_STRING ? mr_trim((char *)value->text) : value->text;
+}
 
 static int join_partitions(mr_output *joined, const mr_json *array, const char **text,
                            mr_error *err)
@@ -17,7 +23,7 @@ static int join_partitions(mr_output *joined, const mr_json *array, const char *
         if (item->type != MR_JSON_STRING)
             return mr_fail(err, MR_EINVAL, "%s holds %s: expected names", array->key,
                            mr_json_type_name(item->type));
-        mr_put(joined, item->text);
+        mr_put(joined, text_of(item));
         mr_put(joined, item->next ? "," : "");
     }
     *text = mr_output_text(joined);
@@ -39,7 +45,7 @@ static int set_member(job_json *json, const mr_json *member, bool is_extra, mr_e
     if (json->given & bit)
         return mr_refuse_repeated_column(&column, err);
     json->given |= bit;
-    const char *text = member->text;
+    const char *text = text_of(member);
     if (member->type == MR_JSON_ARRAY && mr_column_gives(&column, offsetof(mr_job, partitions))) {
         if (join_partitions(&json->partitions, member, &text, err) < 0)
             return -1;

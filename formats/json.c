@@ -243,14 +243,32 @@ static int on_array(void *data)
     return open_container(data, MR_JSON_ARRAY);
 }
 
-static bool check_status(json_stream *s, yajl_status status)
+/* The part of the line around the place in the chunk where the parser stopped. */
+static mr_excerpt_text text_near_fault(const json_stream *s, size_t length)
+{
+    enum { REACH = 24 };
+    size_t fault = MR_MIN(yajl_get_bytes_consumed(s->parser), length);
+    size_t start = fault ? fault - 1 : 0, end = fault;
+    while (start > 0 && fault - start < REACH && s->chunk[start - 1] != '\n')
+        start--;
+    while (end < length && end - fault < REACH && s->chunk[end] != '\n')
+        end++;
+    char text[2 * REACH + 1] = "";
+    return mr_excerpt(mr_trim(memcpy(text, s->chunk + start, end - start)));
+}
+
+/* `length` is that of the chunk; 0 at the end of the input. */
+static bool check_status(json_stream *s, yajl_status status, size_t length)
 {
     if (status != yajl_status_error)
         return status == yajl_status_ok;
     char *message = (char *)yajl_get_error(s->parser, 0, NULL, 0);
     const char *cause = strchr(message, ':');
     mr_trim(message);
-    return REFUSE(s, MR_EINVAL, "this is not valid JSON%s", cause ? cause : "");
+    if (!length)
+        return REFUSE(s, MR_EINVAL, "this is not valid JSON%s", mr_or_empty(cause));
+    return REFUSE(s, MR_EINVAL, "this is not valid JSON near '%s'%s",
+                  text_near_fault(s, length).text, mr_or_empty(cause));
 }
 
 static bool parse_chunk(json_stream *s, const char *bytes, size_t length)
@@ -258,7 +276,7 @@ static bool parse_chunk(json_stream *s, const char *bytes, size_t length)
     s->chunk = bytes;
     s->counted = 0;
     s->quiet += length;
-    if (!check_status(s, yajl_parse(s->parser, (const unsigned char *)bytes, length)))
+    if (!check_status(s, yajl_parse(s->parser, (const unsigned char *)bytes, length), length))
         return false;
     count_lines_to(s, length);
     s->chunk = NULL;
@@ -298,7 +316,7 @@ static bool parse(json_stream *s)
     /* yajl_complete_parse overlooks an unfinished string after the last value; a newline ends it.
      */
     return status == 0 && parse_chunk(s, "\n", 1) &&
-           check_status(s, yajl_complete_parse(s->parser));
+           check_status(s, yajl_complete_parse(s->parser), 0);
 }
 
 static int parse_guarded(json_stream *s)

@@ -1,5 +1,7 @@
 #include "slurm/source.h"
 
+#include "formats/text.h"
+#include "formats/units.h"
 #include "slurm/snapshot.h"
 #include "slurm/squeue_json.h"
 
@@ -70,16 +72,29 @@ int mr_source_jobs(const mr_source *source, mr_job_sink sink, void *data, mr_err
 typedef struct {
     mr_engine *engine;
     mr_time now;
+    size_t from_future;
+    mr_time latest;
 } submission;
 
 static int submit(void *data, const mr_job *job, mr_error *err)
 {
-    const submission *to = data;
+    submission *to = data;
+    to->from_future += job->submit > to->now;
+    to->latest = MR_MAX(to->latest, job->submit);
     return mr_submit(to->engine, job, to->now, err);
 }
 
 int mr_source_submit(const mr_source *source, mr_engine *engine, mr_time now, mr_error *err)
 {
-    submission to = {engine, now};
-    return mr_source_jobs(source, submit, &to, err);
+    submission to = {.engine = engine, .now = now};
+    if (mr_source_jobs(source, submit, &to, err) < 0)
+        return -1;
+    /* It takes a while to save a snapshot, so jobs newer than its own moment are no surprise. */
+    if (to.from_future && now < mr_source_time(source, MR_NEVER))
+        mr_note(source->options.log, source->options.log_data,
+                "%s: submit times are in the future for %zu job%s (up to %s; now is %s): check the "
+                "time and its zone",
+                source->path, to.from_future, to.from_future == 1 ? "" : "s",
+                mr_format_time(to.latest).text, mr_format_time(now).text);
+    return 0;
 }
