@@ -1,0 +1,95 @@
+"""explain: one job's terms, and two jobs compared."""
+
+import pytest
+
+from program import EXAMPLE, EXAMPLE_NOW, UNIVERSITY, XFACTOR, refusal, run, run_csv, run_json
+
+
+def test_the_terms_give_the_priority_that_rank_shows():
+    ranked = run_json("rank", *UNIVERSITY, *XFACTOR)["jobs"]
+    for job_id in {job["id"] for job in ranked[::8]}:
+        rows = run_json("explain", job_id, *UNIVERSITY, *XFACTOR)["rows"]
+        wanted = [job for job in ranked if job["id"] == job_id]
+        assert [{key: row[key] for key in wanted[0]} for row in rows] == wanted
+        for row in rows:
+            if row["state"] != "held" and not row["fixed_priority"]:
+                total = sum(term["points"] for term in row["terms"])
+                assert row["priority"] == pytest.approx(max(total, 1), abs=1)
+                assert sum(abs(term["share"]) for term in row["terms"]) == pytest.approx(1)
+
+
+def test_each_format_shows_a_factors_value_weight_and_points():
+    command = ("explain", "114", *EXAMPLE, *XFACTOR)
+    table = run(*command).stdout
+    assert "Job 114 is 4th of 12 in the queue. What holds it back most is xfactor" in table
+    assert "xfactor policy score 3.5000 1000 3500 100.0%" in " ".join(table.split())
+    row, = run_json(*command)["rows"]
+    for terms, key in (row["terms"], "name"), (run_csv(*command), "factor"):
+        term, = [term for term in terms if term[key] == "xfactor"]
+        assert [float(term[part]) for part in ("value", "weight", "points")] == [3.5, 1000, 3500]
+    assert run(*command, "--format", "sprio").stdout.splitlines()[1:] == [
+        "114||boris|3500|3500|0|0|0|0|0|0|0|"]
+
+
+def test_a_job_has_a_row_in_each_partition_unless_one_is_named():
+    def partitions(*options):
+        return [row["partition"] for row in run_json("explain", 43, *UNIVERSITY, *options)["rows"]]
+
+    assert partitions() == ["bigmem", "batch"]
+    assert partitions("--partition", "batch") == ["batch"]
+
+
+def test_an_array_task_may_be_named_as_squeue_prints_it():
+    jobs = "id,submit,array_job_id,array_tasks\n90,100,77,\"1,4-10:2%2\"\n"
+    for name in "77_1", "77_6", "77_[1,4-1":
+        assert run_json("explain", name, "--jobs", "-", stdin=jobs)["id"] == "90"
+    assert "no job '77_5'" in run("explain", "77_5", "--jobs", "-", stdin=jobs, status=1).stderr
+
+
+@pytest.mark.parametrize("mode", [(), ("--interpret",)])
+def test_the_forecast_is_the_second_at_which_rank_changes_its_order(mode):
+    def order(now):
+        jobs = run_json("rank", *EXAMPLE[:2], *XFACTOR, "--now", now)["jobs"]
+        return [job["id"] for job in jobs if job["id"] in ("111", "114")]
+
+    command = ("explain", "114", "--vs", "111", *EXAMPLE, *XFACTOR, *mode)
+    versus = run_json(*command)["versus"]
+    assert (versus["ahead"], versus["decided_by"]) == ("111", "priority")
+    # (2100 + t) / 600 meets (14400 + t) / 3600 at t = 360, where the older job wins the tie.
+    assert versus["overtakes_at"] == EXAMPLE_NOW + 361
+    assert order(EXAMPLE_NOW + 360) == ["111", "114"]
+    assert order(EXAMPLE_NOW + 361) == ["114", "111"]
+    table = run(*command).stdout
+    assert "Job 111 is ahead of job 114 by 500 points" in table
+    assert "job 114 overtakes it in 6m 1s, at 2025-03-03T12:06:01" in table
+
+
+PAIRS = """id,submit,state,partition,manual
+held,100,held,low,0
+urgent,300,ready,high,0
+boosted,300,ready,low,50
+old,100,ready,low,0
+job9,200,ready,low,0
+job10,200,ready,low,0
+"""
+
+
+@pytest.mark.parametrize("ahead, behind, decider", [
+    ("old", "held", "state"), ("urgent", "boosted", "tier"), ("boosted", "old", "priority"),
+    ("old", "job9", "submit"), ("job9", "job10", "id")])
+def test_a_comparison_names_what_decides(ahead, behind, decider, write):
+    config = write("site.yaml", "partitions: [{name: low, tier: 1}, {name: high, tier: 2}]")
+    source = ("--jobs", write("jobs.csv", PAIRS), "-c", config)
+    for first, second in (ahead, behind), (behind, ahead):
+        versus = run_json("explain", first, "--vs", second, *source)["versus"]
+        assert (versus["ahead"], versus["decided_by"]) == (ahead, decider)
+        assert (versus["overtakes_at"], versus["row"]["id"]) == (None, second)
+        assert versus["summary"].startswith(f"Job {ahead} is ahead of job {behind}")
+
+
+@pytest.mark.parametrize("arguments, message", [
+    (["999"], "there is no job '999'"), (["113", "--vs", "999"], "there is no job '999'"),
+    (["104"], "job '104' is running"), (["113", "--vs", "113"], "compared with itself"),
+    (["113", "--partition", "gpu"], "not in partition 'gpu'")])
+def test_a_job_that_cannot_be_explained_is_refused(arguments, message):
+    assert message in refusal("explain", *arguments, *EXAMPLE)
