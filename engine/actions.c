@@ -174,3 +174,15 @@ const mr_job *mr_get_job(mr_engine *engine, const char *id)
     mr_jobs_load(&engine->jobs, slot, &engine->answers.job);
     return &engine->answers.job.job;
 }
+
+const mr_job *mr_next_job(mr_engine *engine, size_t *cursor)
+{
+    while (*cursor < engine->jobs.end) {
+        uint32_t slot = (uint32_t)(*cursor)++;
+        if (mr_jobs_state(&engine->jobs, slot)) {
+            mr_jobs_load(&engine->jobs, slot, &engine->answers.job);
+            return &engine->answers.job.job;
+        }
+    }
+    return NULL;
+}

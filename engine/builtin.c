@@ -185,7 +185,7 @@ void mr_fixed_factors(const mr_rules *rules, const mr_job *job, const mr_standin
                       double values[MR_BUILTIN_COUNT])
 {
     const mr_partition *first = &rules->partitions[standing->first_partition].given;
-    values[MR_ASSOC] = rules->shares->nodes[standing->association].priority_factor;
+    values[MR_ASSOC] = rules->shares->priority_factors[standing->association];
     values[MR_JOB_SIZE] = job_size(&rules->settings, job, first);
     values[MR_PARTITION] = rules->partitions[standing->partition].factor;
     values[MR_QOS] = rules->qos[standing->qos].factor;

@@ -2,7 +2,7 @@
 #ifndef MR_ENGINE_CORE_H
 #define MR_ENGINE_CORE_H
 
-#include "engine/factor.h"
+#include "engine/ledger.h"
 #include "engine/order.h"
 #include "engine/warnings.h"
 
@@ -34,10 +34,7 @@ typedef struct {
     mr_row row;
     mr_job_copy job;
     mr_factor_status factor;
-    mr_explanation explanation;
-    mr_job_copy explained_job;
-    mr_site_part site_parts[MR_FACTORS_MAX];
-    const mr_site_part *site_part_list[MR_FACTORS_MAX];
+    mr_explained explained;
     mr_error site_errors[MR_FACTORS_MAX];
 } mr_answers;
 
@@ -87,6 +84,9 @@ int mr_engine_reserve_lanes(mr_engine *engine, mr_error *err);
 void mr_engine_sweep(mr_engine *engine);
 void mr_engine_use_rules(mr_engine *engine, mr_rules *rules);
 
+/* Writes the job to fresh slots, with no state or id. On failure: MR_NONE. */
+uint32_t mr_engine_stage(mr_engine *engine, const mr_job *job, mr_standing *standing,
+                         mr_error *err);
 /* The slot of a job; on failure MR_NONE. */
 uint32_t mr_engine_find(const mr_engine *engine, const char *id, mr_error *err);
 /* The job's row in `partition` or, for NULL, its best one; on failure MR_NONE. */
@@ -97,12 +97,22 @@ void mr_engine_set_charge(mr_engine *engine, uint32_t slot, uint32_t row);
 /* The row is ready. */
 void mr_engine_start_row(mr_engine *engine, uint32_t row);
 
+/* Writes the rows of a whole walk. Gives their number, and that of the ready ones. */
+uint32_t mr_engine_list_rows(mr_engine *engine, uint32_t *rows, uint32_t *ready);
+
+mr_ledger mr_engine_ledger(const mr_engine *engine);
 mr_view mr_engine_view(const mr_engine *engine, mr_time now);
 /* The two halves of a pass. The first changes nothing but what the rules hold. */
 void mr_engine_score_site(mr_engine *engine, mr_time now);
 void mr_engine_finish_pass(mr_engine *engine, mr_time now);
 void mr_engine_score_arrivals(mr_engine *engine);
 void mr_engine_order_arrivals(mr_engine *engine);
+
+static inline mr_time mr_engine_scored_at(const mr_engine *engine, uint32_t slot)
+{
+    bool alone = engine->flags[slot] & MR_FLAG_SCORED_ALONE;
+    return alone ? engine->notes[slot].scored_at : engine->last_pass;
+}
 
 /* Every call that reads a priority begins with this. */
 static inline void mr_engine_catch_up(mr_engine *engine)

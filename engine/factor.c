@@ -19,15 +19,19 @@ int mr_factor_grow(mr_factor *factor, uint32_t capacity, mr_error *err)
     return factor->peers.field_count ? mr_peers_grow(&factor->peers, capacity, err) : 0;
 }
 
-void mr_factor_free(mr_factor *factor)
+void mr_factor_clear_results(mr_factor *factor)
 {
-    factor->scorer.ops->destroy(factor->scorer.self);
-    mr_peers_clear(&factor->peers);
     mr_symbols_clear(&factor->messages);
     mr_column_free(factor->points);
     mr_column_free(factor->strikes);
     mr_column_free(factor->message);
-    free(factor->name);
+}
+
+void mr_factor_free(mr_factor *factor)
+{
+    factor->scorer.ops->destroy(factor->scorer.self);
+    mr_peers_clear(&factor->peers);
+    mr_factor_clear_results(factor);
     free(factor);
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 } mr_selection;
 
 struct mr_factor {
-    char *name;
+    char name[MR_FACTOR_NAME_MAX + 1];
     mr_scale scale;
     bool shadow;
     mr_scorer scorer;
@@ -31,6 +31,8 @@ struct mr_factor {
 };
 
 int mr_factor_grow(mr_factor *factor, uint32_t capacity, mr_error *err);
+/* Frees its points and failures. */
+void mr_factor_clear_results(mr_factor *factor);
 void mr_factor_free(mr_factor *factor);
 
 void mr_factor_update(mr_factor *factor, mr_jobs *jobs, mr_view view);

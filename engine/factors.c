@@ -14,7 +14,7 @@ void mr_factors_clear(mr_factors *factors)
 static int check_name(const mr_factors *factors, const char *name, mr_error *err)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
-    if (!*name || name[strspn(name, plain)] || strlen(name) > 64)
+    if (!*name || name[strspn(name, plain)] || strlen(name) > MR_FACTOR_NAME_MAX)
         return mr_fail(
             err, MR_EINVAL,
             "site factor name '%.80s': expected 1 to 64 letters, digits, '_', '-' or '.'", name);
@@ -55,13 +55,10 @@ static int add(mr_factors *factors, const mr_site_factor *given, const mr_scorer
     if (mr_adopt(&spec, given, "mr_site_factor", err) < 0 ||
         check_name(factors, mr_or_empty(spec.name), err) < 0 || check_scale(&spec, err) < 0)
         return -1;
-    size_t name_size = strlen(spec.name) + 1;
     mr_factor *factor = calloc(1, sizeof *factor);
-    if (!factor || !(factor->name = malloc(name_size))) {
-        free(factor);
+    if (!factor)
         return mr_fail_memory(err);
-    }
-    memcpy(factor->name, spec.name, name_size);
+    memcpy(factor->name, spec.name, strlen(spec.name) + 1);
     factor->scale =
         (mr_scale){spec.weight, within_site_range(spec.min), within_site_range(spec.max)};
     factor->shadow = spec.shadow;

@@ -4,7 +4,8 @@
 
 #include "engine/scorer.h"
 
-#define MR_FACTORS_MAX 64
+#define MR_FACTORS_MAX     64
+#define MR_FACTOR_NAME_MAX 64
 
 typedef struct mr_factor mr_factor;
 

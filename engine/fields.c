@@ -100,3 +100,43 @@ int mr_check_job(const mr_job *job, mr_error *err)
         return mr_fail_at(err, "tres");
     return check_numbers(job, err);
 }
+
+const char *mr_job_extra(const mr_job *job, const char *name)
+{
+    for (size_t i = 0; i < job->extra_count; i++) {
+        if (strcmp(job->extra[i].name, name) == 0)
+            return mr_or_empty(job->extra[i].value);
+    }
+    return "";
+}
+
+/* Two jobs mostly list their extras alike. */
+static const char *extra_of(const mr_job *job, size_t guess, const char *name)
+{
+    if (guess < job->extra_count && strcmp(job->extra[guess].name, name) == 0)
+        return job->extra[guess].value;
+    return mr_job_extra(job, name);
+}
+
+static bool has_extras_of(const mr_job *job, const mr_job *other)
+{
+    for (size_t i = 0; i < other->extra_count; i++) {
+        const mr_pair *pair = &other->extra[i];
+        if (strcmp(mr_or_empty(extra_of(job, i, pair->name)), mr_or_empty(pair->value)) != 0)
+            return false;
+    }
+    return true;
+}
+
+bool mr_same_job(const mr_job *a, const mr_job *b)
+{
+    bool same = a->state == b->state && strcmp(a->id, b->id) == 0;
+#define SAME_NUMBER(constant, member, ...) same &= a->member == b->member;
+#define SAME_TEXT(constant, member, ...)                                                           \
+    same &= strcmp(mr_or_empty(a->member), mr_or_empty(b->member)) == 0;
+    MR_GIVEN_NUMBERS(SAME_NUMBER)
+    MR_GIVEN_TEXTS(SAME_TEXT)
+#undef SAME_NUMBER
+#undef SAME_TEXT
+    return same && has_extras_of(a, b) && has_extras_of(b, a);
+}

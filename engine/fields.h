@@ -126,5 +126,9 @@ const mr_field *mr_find_field(const mr_field *fields, const char *name, unsigned
 
 /* Refuses a job with no id, an unknown state or a number out of its field's range. */
 int mr_check_job(const mr_job *job, mr_error *err);
+/* The value of that extra; empty if the job has none. */
+const char *mr_job_extra(const mr_job *job, const char *name);
+/* Whether they agree in every field. Extras may be in any order. */
+bool mr_same_job(const mr_job *a, const mr_job *b);
 
 #endif

@@ -1,8 +1,28 @@
 /* Scoring: every pending job in a pass, and arrivals between passes. */
+#include "engine/core.h"
 #include "engine/priority.h"
 
 /* Running across the columns beats picking jobs out of them, up to this many slots a job. */
 enum { SLOTS_PER_JOB_MAX = 3 };
+
+mr_ledger mr_engine_ledger(const mr_engine *engine)
+{
+    return (mr_ledger){
+        .jobs = &engine->jobs,
+        .rows = &engine->rows,
+        .factors = engine->factors,
+        .settings = engine->settings,
+        .tier = engine->partitions.tier,
+        .assoc = mr_shares_priorities(engine->shares),
+        .fairshare = mr_shares_factors(engine->shares),
+    };
+}
+
+static void set_priorities(mr_engine *engine, const mr_selection *selection, mr_time now)
+{
+    mr_ledger ledger = mr_engine_ledger(engine);
+    mr_set_priorities(&ledger, selection, now);
+}
 
 mr_view mr_engine_view(const mr_engine *engine, mr_time now)
 {
@@ -95,7 +115,7 @@ void mr_engine_finish_pass(mr_engine *engine, mr_time now)
 {
     mr_selection pending = all_pending(engine);
     note_all_scored(engine, &pending);
-    mr_set_priorities(engine, &pending, now);
+    set_priorities(engine, &pending, now);
     mr_order_rebuild(&engine->order);
     engine->walker.phase = MR_WALK_OVER;
     engine->now = engine->last_pass = now;
@@ -131,7 +151,7 @@ void mr_engine_score_arrivals(mr_engine *engine)
 {
     mr_selection arrivals = take_unscored(engine);
     score_site_alone(engine, &arrivals);
-    mr_set_priorities(engine, &arrivals, engine->now);
+    set_priorities(engine, &arrivals, engine->now);
     note_scored(engine, &arrivals);
 }
 

@@ -1,7 +1,6 @@
 #include "engine/priority.h"
 
 #include "engine/kernel/kernel.h"
-#include "engine/tree.h"
 
 #ifdef __x86_64__
 #define WITH_AVX2 __attribute__((target("avx2")))
@@ -16,20 +15,20 @@ typedef struct {
     double max_age;
     double now;
     const double *fairshare; /* By association, like the next. */
-    const mr_share_node *nodes;
+    const double *assoc;
 } formula;
 
-static formula formula_at(const mr_engine *engine, mr_time now)
+static formula formula_at(const mr_ledger *ledger, mr_time now)
 {
     formula f = {
         .weights[MR_TRES] = 1,
-        .max_age = (double)MR_MAX(engine->settings->max_age, 1),
+        .max_age = (double)MR_MAX(ledger->settings->max_age, 1),
         .now = (double)now,
-        .fairshare = mr_shares_factors(engine->shares),
-        .nodes = engine->shares->nodes,
+        .fairshare = ledger->fairshare,
+        .assoc = ledger->assoc,
     };
     for (mr_builtin factor = 0; factor < MR_TRES; factor++)
-        f.weights[factor] = engine->settings->weights[factor];
+        f.weights[factor] = ledger->settings->weights[factor];
     return f;
 }
 
@@ -51,11 +50,11 @@ static inline uint32_t to_priority(double sum, double fixed_priority, bool held)
     return (uint32_t)priority & -(uint32_t)!held;
 }
 
-int64_t mr_site_total(const mr_engine *engine, uint32_t slot, const int32_t *points)
+int64_t mr_site_total(const mr_ledger *ledger, uint32_t slot, const int32_t *points)
 {
-    int64_t site = (int64_t)engine->jobs.numbers[MR_NUMBER_MANUAL][slot];
-    for (size_t i = 0; i < engine->factors->count; i++) {
-        const mr_factor *factor = engine->factors->items[i];
+    int64_t site = (int64_t)ledger->jobs->numbers[MR_NUMBER_MANUAL][slot];
+    for (size_t i = 0; i < ledger->factors->count; i++) {
+        const mr_factor *factor = ledger->factors->items[i];
         if (!factor->shadow)
             site += points ? points[i] : factor->points[slot];
     }
@@ -63,16 +62,16 @@ int64_t mr_site_total(const mr_engine *engine, uint32_t slot, const int32_t *poi
 }
 
 /* The order of the additions is Slurm's, since it decides the last digit. */
-static MR_ALWAYS_INLINE uint32_t row_priority(const mr_engine *engine, const formula *f,
+static MR_ALWAYS_INLINE uint32_t row_priority(const mr_ledger *ledger, const formula *f,
                                               uint32_t slot, uint32_t row, int64_t site,
                                               double values[MR_BUILTIN_COUNT])
 {
-    const mr_rows *rows = &engine->rows;
-    double *const *numbers = engine->jobs.numbers;
+    const mr_rows *rows = ledger->rows;
+    double *const *numbers = ledger->jobs->numbers;
     bool several = rows->next[slot] != MR_NONE;
     const double *w = f->weights;
     values[MR_AGE] = age(f, numbers[MR_NUMBER_ACCRUES_FROM][slot]);
-    values[MR_ASSOC] = f->nodes[rows->association[slot]].priority_factor;
+    values[MR_ASSOC] = f->assoc[rows->association[slot]];
     values[MR_FAIRSHARE] = f->fairshare[rows->association[slot]];
     for (mr_builtin factor = MR_JOB_SIZE; factor <= MR_TRES; factor++)
         values[factor] = rows->fixed[factor][row];
@@ -82,27 +81,27 @@ static MR_ALWAYS_INLINE uint32_t row_priority(const mr_engine *engine, const for
                  (several ? 0 : partition) + values[MR_QOS] * w[MR_QOS] + values[MR_TRES];
     sum = sum + (double)site - numbers[MR_NUMBER_NICE][slot] + (several ? partition : 0);
     return to_priority(sum, numbers[MR_NUMBER_FIXED_PRIORITY][slot],
-                       mr_jobs_state(&engine->jobs, slot) == MR_HELD);
+                       mr_jobs_state(ledger->jobs, slot) == MR_HELD);
 }
 
-uint32_t mr_row_priority(const mr_engine *engine, uint32_t row, mr_time now, int64_t site,
+uint32_t mr_row_priority(const mr_ledger *ledger, uint32_t row, mr_time now, int64_t site,
                          mr_part parts[MR_BUILTIN_COUNT])
 {
-    formula f = formula_at(engine, now);
+    formula f = formula_at(ledger, now);
     double values[MR_BUILTIN_COUNT];
-    uint32_t priority = row_priority(engine, &f, engine->rows.job[row], row, site, values);
+    uint32_t priority = row_priority(ledger, &f, ledger->rows->job[row], row, site, values);
     for (mr_builtin factor = 0; factor < MR_BUILTIN_COUNT; factor++)
         parts[factor] =
             (mr_part){values[factor], f.weights[factor], values[factor] * f.weights[factor]};
     return priority;
 }
 
-static MR_ALWAYS_INLINE void set_job(mr_engine *engine, const formula *f, uint32_t slot)
+static MR_ALWAYS_INLINE void set_job(const mr_ledger *ledger, const formula *f, uint32_t slot)
 {
     double values[MR_BUILTIN_COUNT];
-    int64_t site = mr_site_total(engine, slot, NULL);
-    for (uint32_t row = slot; row != MR_NONE; row = engine->rows.next[row])
-        engine->rows.priority[row] = row_priority(engine, f, slot, row, site, values);
+    int64_t site = mr_site_total(ledger, slot, NULL);
+    for (uint32_t row = slot; row != MR_NONE; row = ledger->rows->next[row])
+        ledger->rows->priority[row] = row_priority(ledger, f, slot, row, site, values);
 }
 
 /* What a block of jobs needs from other places than their own columns. */
@@ -112,18 +111,18 @@ typedef struct {
     double fairshare[BLOCK];
 } gathered;
 
-static MR_ALWAYS_INLINE void gather(const mr_engine *engine, const formula *f, size_t first,
+static MR_ALWAYS_INLINE void gather(const mr_ledger *ledger, const formula *f, size_t first,
                                     size_t count, gathered *restrict block)
 {
-    const double *manual = engine->jobs.numbers[MR_NUMBER_MANUAL] + first;
-    const uint32_t *association = engine->rows.association + first;
+    const double *manual = ledger->jobs->numbers[MR_NUMBER_MANUAL] + first;
+    const uint32_t *association = ledger->rows->association + first;
     for (size_t i = 0; i < count; i++) {
         block->site[i] = manual[i];
-        block->assoc[i] = f->nodes[association[i]].priority_factor;
+        block->assoc[i] = f->assoc[association[i]];
         block->fairshare[i] = f->fairshare[association[i]];
     }
-    for (size_t k = 0; k < engine->factors->count; k++) {
-        const mr_factor *factor = engine->factors->items[k];
+    for (size_t k = 0; k < ledger->factors->count; k++) {
+        const mr_factor *factor = ledger->factors->items[k];
         const int32_t *points = factor->points + first;
         for (size_t i = 0, end = factor->shadow ? 0 : count; i < end; i++)
             block->site[i] += points[i];
@@ -131,17 +130,17 @@ static MR_ALWAYS_INLINE void gather(const mr_engine *engine, const formula *f, s
 }
 
 /* The vector twin of set_job, for a run of slots taken as jobs of one partition. */
-static MR_ALWAYS_INLINE void set_block(const mr_engine *engine, formula f, size_t first,
+static MR_ALWAYS_INLINE void set_block(const mr_ledger *ledger, formula f, size_t first,
                                        size_t count, uint32_t *restrict priority)
 {
     gathered block;
-    gather(engine, &f, first, count, &block);
-    const double *accrues_from = engine->jobs.numbers[MR_NUMBER_ACCRUES_FROM];
-    const double *nice = engine->jobs.numbers[MR_NUMBER_NICE];
-    const double *fixed_priority = engine->jobs.numbers[MR_NUMBER_FIXED_PRIORITY];
-    const uint32_t *state = engine->jobs.texts[MR_TEXT_STATE].symbols;
+    gather(ledger, &f, first, count, &block);
+    const double *accrues_from = ledger->jobs->numbers[MR_NUMBER_ACCRUES_FROM];
+    const double *nice = ledger->jobs->numbers[MR_NUMBER_NICE];
+    const double *fixed_priority = ledger->jobs->numbers[MR_NUMBER_FIXED_PRIORITY];
+    const uint32_t *state = ledger->jobs->texts[MR_TEXT_STATE].symbols;
     const double *fixed[MR_BUILTIN_COUNT];
-    memcpy(fixed, engine->rows.fixed, sizeof fixed);
+    memcpy(fixed, ledger->rows->fixed, sizeof fixed);
     for (size_t i = 0, slot = first; i < count; i++, slot++) {
         double sum = age(&f, accrues_from[slot]) * f.weights[MR_AGE] +
                      block.assoc[i] * f.weights[MR_ASSOC] +
@@ -154,35 +153,35 @@ static MR_ALWAYS_INLINE void set_block(const mr_engine *engine, formula f, size_
     }
 }
 
-static MR_ALWAYS_INLINE void set_blocks(mr_engine *engine, const formula *f, uint32_t end)
+static MR_ALWAYS_INLINE void set_blocks(const mr_ledger *ledger, const formula *f, uint32_t end)
 {
     for (uint32_t first = 0; first < end; first += BLOCK)
-        set_block(engine, *f, first, MR_MIN(end - first, BLOCK), engine->rows.priority);
+        set_block(ledger, *f, first, MR_MIN(end - first, BLOCK), ledger->rows->priority);
 }
 
 /* The same source in wider vectors. */
-WITH_AVX2 static void set_blocks_avx2(mr_engine *engine, const formula *f, uint32_t end)
+WITH_AVX2 static void set_blocks_avx2(const mr_ledger *ledger, const formula *f, uint32_t end)
 {
-    set_blocks(engine, f, end);
+    set_blocks(ledger, f, end);
 }
 
-static void set_all(mr_engine *engine, const formula *f, uint32_t end)
+static void set_all(const mr_ledger *ledger, const formula *f, uint32_t end)
 {
     if (mr_isa_is_supported(MR_ISA_AVX2))
-        set_blocks_avx2(engine, f, end);
+        set_blocks_avx2(ledger, f, end);
     else
-        set_blocks(engine, f, end);
-    for (uint32_t slot = 0; engine->rows.chained && slot < end; slot++) {
-        if (engine->rows.next[slot] != MR_NONE && mr_is_pending(mr_jobs_state(&engine->jobs, slot)))
-            set_job(engine, f, slot);
+        set_blocks(ledger, f, end);
+    for (uint32_t slot = 0; ledger->rows->chained && slot < end; slot++) {
+        if (ledger->rows->next[slot] != MR_NONE && mr_is_pending(mr_jobs_state(ledger->jobs, slot)))
+            set_job(ledger, f, slot);
     }
 }
 
-void mr_set_priorities(mr_engine *engine, const mr_selection *selection, mr_time now)
+void mr_set_priorities(const mr_ledger *ledger, const mr_selection *selection, mr_time now)
 {
-    formula f = formula_at(engine, now);
+    formula f = formula_at(ledger, now);
     if (!selection->slots)
-        set_all(engine, &f, selection->count);
+        set_all(ledger, &f, selection->count);
     for (uint32_t i = 0; selection->slots && i < selection->count; i++)
-        set_job(engine, &f, selection->slots[i]);
+        set_job(ledger, &f, selection->slots[i]);
 }

@@ -134,7 +134,7 @@ void mr_walk(mr_engine *engine, const char *partition)
     memset(walker->partition_ranks, 0, walker->partition_capacity * sizeof(uint32_t));
 }
 
-static const mr_row *next_ready_row(mr_engine *engine)
+static inline uint32_t next_ready_row(mr_engine *engine)
 {
     mr_walker *walker = &engine->walker;
     mr_order *order = &engine->order;
@@ -145,11 +145,9 @@ static const mr_row *next_ready_row(mr_engine *engine)
         if (walker->position != MR_NONE)
             break;
         if (walker->by != MR_BY_TIER || walker->lane + 1 == order->groupings[MR_BY_TIER].lane_count)
-            return NULL;
+            return MR_NONE;
     }
-    uint32_t row = order->run[walker->position];
-    uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
-    return answer(engine, row, ++walker->rank, ++walker->partition_ranks[partition]);
+    return order->run[walker->position];
 }
 
 /* The next row of the job at the bookmark that the walk should give, or MR_NONE. */
@@ -168,7 +166,7 @@ static uint32_t next_row_of_job(mr_engine *engine, uint32_t slot)
     return MR_NONE;
 }
 
-static const mr_row *next_other_row(mr_engine *engine)
+static uint32_t next_other_row(mr_engine *engine)
 {
     mr_walker *walker = &engine->walker;
     mr_line *line = &engine->line;
@@ -177,19 +175,19 @@ static const mr_row *next_other_row(mr_engine *engine)
         uint32_t row = next_row_of_job(engine, line->slots[line->bookmark]);
         if (row != MR_NONE) {
             walker->rows_given++;
-            return answer(engine, row, 0, 0);
+            return row;
         }
     }
     line->bookmark = 0;
-    return NULL;
+    return MR_NONE;
 }
 
-const mr_row *mr_next_row(mr_engine *engine)
+static inline uint32_t step(mr_engine *engine)
 {
     mr_walker *walker = &engine->walker;
-    const mr_row *row = NULL;
+    uint32_t row = MR_NONE;
     if (walker->phase == MR_WALK_READY && walker->rebuilds == engine->order.rebuilds) {
-        if ((row = next_ready_row(engine)))
+        if ((row = next_ready_row(engine)) != MR_NONE)
             return row;
         if (engine->counters.nblocked + engine->counters.nheld > 0) {
             mr_line_settle(&engine->line, &engine->order.sorter);
@@ -197,7 +195,28 @@ const mr_row *mr_next_row(mr_engine *engine)
             walker->phase = MR_WALK_OTHERS;
         }
     }
-    if (walker->phase != MR_WALK_OTHERS || !(row = next_other_row(engine)))
+    if (walker->phase != MR_WALK_OTHERS || (row = next_other_row(engine)) == MR_NONE)
         walker->phase = MR_WALK_OVER;
     return row;
+}
+
+const mr_row *mr_next_row(mr_engine *engine)
+{
+    mr_walker *walker = &engine->walker;
+    uint32_t row = step(engine);
+    if (row == MR_NONE)
+        return NULL;
+    if (walker->phase == MR_WALK_OTHERS)
+        return answer(engine, row, 0, 0);
+    uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
+    return answer(engine, row, ++walker->rank, ++walker->partition_ranks[partition]);
+}
+
+uint32_t mr_engine_list_rows(mr_engine *engine, uint32_t *rows, uint32_t *ready)
+{
+    uint32_t count = *ready = 0;
+    mr_walk(engine, NULL);
+    for (uint32_t row; (row = step(engine)) != MR_NONE; rows[count++] = row)
+        *ready += engine->walker.phase == MR_WALK_READY;
+    return count;
 }

@@ -1,5 +1,6 @@
 /* Swaps an engine's rules, whole or not at all. */
 #include "engine/core.h"
+#include "engine/following.h"
 
 /* Derives again all that depends on the rules. Cannot fail, so it also serves to go back. */
 static void apply(mr_engine *engine, mr_rules *rules)
@@ -93,4 +94,38 @@ int mr_reload(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
     }
     mr_rules_free(result == 0 ? old : rules);
     return result;
+}
+
+/* A job's first partition follows the tiers. Without memory for a new group it stays in its old. */
+static void regroup_peers(mr_engine *engine, mr_peers *peers)
+{
+    for (uint32_t slot = 0; peers->field_count && slot < engine->jobs.end; slot++) {
+        mr_state state = mr_jobs_state(&engine->jobs, slot);
+        if (!state)
+            continue;
+        mr_peers_move(peers, &engine->line, slot, state, 0);
+        mr_peers_assign(peers, &engine->jobs, slot, NULL);
+        mr_peers_move(peers, &engine->line, slot, 0, state);
+    }
+}
+
+int mr_rebase(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
+{
+    mr_rules *old = engine->rules;
+    mr_engine_catch_up_order(engine);
+    if (mr_rules_seal(rules, err) < 0 ||
+        mr_order_add_lanes(&engine->order, MR_BY_TIER, mr_rules_partition_count(rules), err) < 0) {
+        mr_rules_free(rules);
+        return -1;
+    }
+    *mr_rules_factors(rules) = *engine->factors;
+    engine->factors->count = 0;
+    apply(engine, rules);
+    for (size_t i = 0; i < engine->factors->count; i++)
+        regroup_peers(engine, &engine->factors->items[i]->peers);
+    mr_shares_inherit(engine->shares, mr_rules_shares(old), now);
+    charge_running_jobs(engine, false, now);
+    mr_order_rebuild(&engine->order);
+    mr_rules_free(old);
+    return 0;
 }

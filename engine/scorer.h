@@ -2,6 +2,7 @@
 #ifndef MR_ENGINE_SCORER_H
 #define MR_ENGINE_SCORER_H
 
+#include "engine/description.h"
 #include "engine/view.h"
 
 #include <moonrank/rules.h>
@@ -54,6 +55,8 @@ typedef struct {
     /* Whether the round's budget is spent. The jobs not yet scored then fail as the last one did,
      * without being tried. Asked only after a failure. */
     bool (*is_exhausted)(const void *self);
+    /* Good until the next update. */
+    const mr_policy_info *(*describe)(const void *self);
     void (*destroy)(void *self);
 } mr_scorer_ops;
 

@@ -108,6 +108,16 @@ const double *mr_shares_factors(const mr_shares *shares)
     return shares->factors;
 }
 
+const double *mr_shares_priorities(const mr_shares *shares)
+{
+    return shares->priority_factors;
+}
+
+size_t mr_shares_end(const mr_shares *shares)
+{
+    return shares->count + 1;
+}
+
 double mr_shares_of_cluster(const mr_shares *shares, uint32_t association)
 {
     const mr_share_node *node = &shares->nodes[association];

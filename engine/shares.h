@@ -23,6 +23,10 @@ void mr_shares_stop(mr_shares *shares, uint32_t association, double rate, mr_tim
 void mr_shares_update(mr_shares *shares, mr_time now);
 /* By association, as of the last update. The array stays where it is for the life of the rules. */
 const double *mr_shares_factors(const mr_shares *shares);
+/* Likewise the values of the `assoc` factor. */
+const double *mr_shares_priorities(const mr_shares *shares);
+/* The length of those two. */
+size_t mr_shares_end(const mr_shares *shares);
 /* The part of the whole machine that its shares, or those that it defers to, come to. */
 double mr_shares_of_cluster(const mr_shares *shares, uint32_t association);
 

@@ -35,8 +35,8 @@ static int introduce_to_factors(mr_engine *engine, uint32_t slot, mr_error *err)
     return 0;
 }
 
-/* Writes the job to fresh slots, with no state or id. On failure: MR_NONE. */
-static uint32_t stage(mr_engine *engine, const mr_job *job, mr_error *err)
+static MR_ALWAYS_INLINE uint32_t stage(mr_engine *engine, const mr_job *job, mr_standing *standing,
+                                       mr_error *err)
 {
     mr_jobs *jobs = &engine->jobs;
     mr_job_symbols symbols;
@@ -49,18 +49,20 @@ static uint32_t stage(mr_engine *engine, const mr_job *job, mr_error *err)
     uint32_t slot = mr_rows_claim(&engine->rows, jobs, rows);
     mr_jobs_store(jobs, slot, job, &symbols);
     mr_engine_set_accrual(engine, slot, 0);
-    mr_standing standing =
-        mr_rows_place(&engine->rows, jobs, &engine->partitions, engine->rules, job, slot);
+    *standing = mr_rows_place(&engine->rows, jobs, &engine->partitions, engine->rules, job, slot);
     if (introduce_to_factors(engine, slot, err) < 0) {
         mr_rows_vacate(&engine->rows, jobs, slot);
         return MR_NONE;
     }
     if (job->state == MR_RUNNING && engine->charges)
-        engine->notes[slot].charge_rate = mr_charge_rate(engine->rules, job, &standing);
-    if (engine->warnings.log && job->state != MR_RUNNING)
-        warn(engine, job, slot, standing);
+        engine->notes[slot].charge_rate = mr_charge_rate(engine->rules, job, standing);
     engine->flags[slot] &= MR_FLAGS_OF_SLOT;
     return slot;
+}
+
+uint32_t mr_engine_stage(mr_engine *engine, const mr_job *job, mr_standing *standing, mr_error *err)
+{
+    return stage(engine, job, standing, err);
 }
 
 /* What the engine remembers of a job goes with it to its new slot. */
@@ -92,7 +94,8 @@ static int put_checked(mr_engine *engine, const mr_job *job, bool replace, mr_er
     mr_id id;
     if (mr_ids_prepare(ids, job->id, &id, err) < 0)
         return -1;
-    uint32_t slot = stage(engine, job, err);
+    mr_standing standing;
+    uint32_t slot = stage(engine, job, &standing, err);
     uint32_t holder = mr_ids_holder(ids, &id);
     if (slot == MR_NONE || check_holder(&id, holder, replace, err) < 0) {
         if (slot != MR_NONE)
@@ -100,6 +103,8 @@ static int put_checked(mr_engine *engine, const mr_job *job, bool replace, mr_er
         mr_ids_discard(&id);
         return -1;
     }
+    if (engine->warnings.log && job->state != MR_RUNNING)
+        warn(engine, job, slot, standing);
     if (replace)
         succeed(engine, holder, slot, job->state);
     mr_ids_add(ids, slot, &id);

@@ -41,6 +41,7 @@ void mr_tree_free(mr_shares *tree)
     free(tree->nodes);
     free(tree->rivals);
     free(tree->factors);
+    free(tree->priority_factors);
     free(tree);
 }
 

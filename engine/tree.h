@@ -26,7 +26,6 @@ typedef struct {
     long double effective; /* Classic: usage as it is held against `cluster_share`. */
     long double sponsored; /* Classic: the part of all usage that is its competitors'. */
     mr_meter meter;
-    double priority_factor;
     double level_share;   /* Its part of the shares under its sponsor. */
     double cluster_share; /* Its part of the whole machine. */
     double shares_below;  /* Of those it sponsors. */
@@ -61,6 +60,7 @@ struct mr_shares {
     mr_share_node *nodes;
     mr_rival *rivals;
     double *factors;
+    double *priority_factors;
     uint32_t users;
 
     bool started;

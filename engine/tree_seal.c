@@ -17,10 +17,12 @@ static int allocate(mr_shares *tree, mr_error *err)
 {
     size_t end = mr_symbols_end(&tree->keys);
     if (MR_RESIZE(tree->order, end, err) < 0 || MR_RESIZE(tree->nodes, end, err) < 0 ||
-        MR_RESIZE(tree->rivals, end, err) < 0 || MR_RESIZE(tree->factors, end, err) < 0)
+        MR_RESIZE(tree->rivals, end, err) < 0 || MR_RESIZE(tree->factors, end, err) < 0 ||
+        MR_RESIZE(tree->priority_factors, end, err) < 0)
         return -1;
     memset(tree->nodes, 0, end * sizeof *tree->nodes);
     memset(tree->factors, 0, end * sizeof *tree->factors);
+    memset(tree->priority_factors, 0, end * sizeof *tree->priority_factors);
     tree->count = end - 1;
     tree->users = 0;
     tree->started = false;
@@ -133,14 +135,14 @@ static void inherit_priorities(mr_shares *tree)
 {
     double highest = 1;
     for (size_t i = 0; i < tree->count; i++) {
-        int64_t given = tree->given[tree->order[i]].priority;
-        mr_share_node *node = &tree->nodes[tree->order[i]];
-        node->priority_factor =
-            given == MR_UNSET ? tree->nodes[node->parent].priority_factor : (double)given;
-        highest = MR_MAX(highest, node->priority_factor);
+        uint32_t node = tree->order[i];
+        int64_t given = tree->given[node].priority;
+        double *factors = tree->priority_factors;
+        factors[node] = given == MR_UNSET ? factors[tree->nodes[node].parent] : (double)given;
+        highest = MR_MAX(highest, factors[node]);
     }
     for (size_t i = 1; i <= tree->count && !(tree->settings.flags & MR_NO_NORMAL_ASSOC); i++)
-        tree->nodes[i].priority_factor /= highest;
+        tree->priority_factors[i] /= highest;
 }
 
 /* An account's own usage is what its children do not explain, such as that of users who left. */

@@ -77,29 +77,6 @@ extern const mr_shipped_policy mr_shipped_policies[];
 
 /* ---- Describing ----------------------------------------------------------------------------- */
 
-typedef struct {
-    const char *name;
-    const char *type; /* "number", "duration", "string", "boolean", "table" or "file". */
-    const char *help;
-    const char *default_text; /* Empty if it has no default. */
-    const char *value_text;   /* A long table is cut short. */
-    bool given;               /* By the configuration. */
-} mr_policy_param;
-
-/* No string here is NULL. */
-typedef struct {
-    const char *label; /* The shipped policy's file name, the path, or "formula". */
-    const char *description;
-    const char *source;
-    char hash[17];                 /* Of the source, in hex. It tells versions apart; no more. */
-    const mr_policy_param *params; /* In order of name. */
-    size_t param_count;
-    size_t example_count;
-    bool native;        /* As of the last update. Before the first it is false. */
-    int line;           /* Of what keeps it interpreted, or 0. */
-    const char *reason; /* Why it is interpreted; empty if it is native. */
-} mr_policy_info;
-
 /* Good for the life of the policy; an update may change its last three members. */
 const mr_policy_info *mr_policy_describe(const mr_policy *policy);
 /* Gives the kernel in readable form, line by line; nothing if the policy is interpreted. */

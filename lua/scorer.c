@@ -173,6 +173,11 @@ static bool is_exhausted(const void *self)
     return mr_sandbox_is_exhausted(&((const mr_policy *)self)->sandbox);
 }
 
+static const mr_policy_info *describe(const void *self)
+{
+    return mr_policy_describe(self);
+}
+
 static void destroy(void *self)
 {
     mr_policy_free(self);
@@ -185,6 +190,7 @@ static const mr_scorer_ops policy_ops = {
     .score_batch = score_batch,
     .score_one = score_one,
     .is_exhausted = is_exhausted,
+    .describe = describe,
     .destroy = destroy,
 };
 

@@ -63,6 +63,9 @@ MR_API int mr_finish(mr_engine *engine, const char *id, mr_time now, mr_error *e
 MR_API int mr_cancel(mr_engine *engine, const char *id, mr_time now, mr_error *err);
 /* The job as it is now, or NULL if there is none. O(1). */
 MR_API const mr_job *mr_get_job(mr_engine *engine, const char *id);
+/* Every job in turn, in no particular order; then NULL. `*cursor` starts at 0. Jobs may end
+ * meanwhile; one that arrives or changes may come twice or not at all. O(1), amortised. */
+MR_API const mr_job *mr_next_job(mr_engine *engine, size_t *cursor);
 
 typedef struct mr_counters {
     size_t nsubmitted; /* Submitted and not finished: the sum of the four states. */
