@@ -12,6 +12,7 @@ endif()
 
 include(cmake/Options.cmake)
 include(cmake/Rooms.cmake)
+include(cmake/Embed.cmake)
 
 add_subdirectory(engine)
 if(MOONRANK_ENGINE_ONLY)
@@ -19,7 +20,7 @@ if(MOONRANK_ENGINE_ONLY)
 endif()
 
 find_package(PkgConfig REQUIRED)
-foreach(room formats lua conf slurm cli)
+foreach(room formats lua conf web slurm serve cli)
   add_subdirectory(${room})
 endforeach()
 

@@ -27,9 +27,10 @@ static int check_builtin(const mr_config *config, const char *snapshot, const mr
                          mr_error *err)
 {
     mr_source *source = NULL;
-    if (snapshot && !(source = mr_source_open(MR_SOURCE_SNAPSHOT, snapshot, options, err)))
+    if (snapshot &&
+        !(source = mr_source_open(MR_SOURCE_SNAPSHOT, snapshot, mr_say_logged, NULL, err)))
         return -1;
-    mr_rules *rules = source ? mr_source_rules(source, NULL, err) : mr_rules_new(err);
+    mr_rules *rules = source ? mr_source_rules(source, NULL, NULL, err) : mr_rules_new(err);
     int result = rules ? mr_config_apply_builtin(config, rules, options, err) : -1;
     mr_rules_free(rules);
     mr_source_close(source);

@@ -7,5 +7,6 @@
 extern const mr_command mr_rank_command;
 extern const mr_command mr_explain_command;
 extern const mr_command mr_check_command;
+extern const mr_command mr_serve_command;
 
 #endif

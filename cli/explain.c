@@ -6,6 +6,7 @@
 #include "slurm/array_id.h"
 #include "slurm/report_sprio.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static int inquire(mr_engine *engine, const char *name, const char *partitions, mr_inquiry *inquiry,
@@ -15,16 +16,6 @@ static int inquire(mr_engine *engine, const char *name, const char *partitions, 
     int result = id ? mr_inquire(engine, id, partitions, inquiry, err) : -1;
     free(id);
     return result;
-}
-
-static int compare(mr_engine *engine, mr_job_report *report, const mr_inquiry *other, mr_error *err)
-{
-    report->other = &other->places[0];
-    if (strcmp(report->other->row.id, report->places[0].row.id) == 0)
-        return mr_fail(err, MR_EINVAL, "--vs: job '%s' cannot be compared with itself",
-                       report->other->row.id);
-    report->comparison = mr_compare_rows(report->places[0].why, report->other->why);
-    return mr_forecast_overtaking(engine, &report->comparison, MR_FORECAST_HORIZON, err);
 }
 
 static void write_sprio(mr_output *out, const mr_job_report *report, const mr_rules *rules)
@@ -65,7 +56,7 @@ static mr_exit explain(const mr_arguments *arguments, mr_terminal *terminal, con
         .settings = queue->settings, .places = job.places, .place_count = job.count};
     if (!failed && versus)
         failed = inquire(queue->engine, versus, partitions, &other, &err) < 0 ||
-                 compare(queue->engine, &report, &other, &err) < 0;
+                 mr_compare_with(queue->engine, &report, other.places, INFINITY, &err) < 0;
     if (!failed)
         write_report(terminal, arguments->format, queue, &report);
     mr_clear_inquiry(&job);

@@ -23,13 +23,16 @@ typedef enum {
     MR_OPT_PARTITION,
     MR_OPT_VS,
     MR_OPT_SHOW,
+    MR_OPT_LISTEN,
+    MR_OPT_TRACE,
+    MR_OPT_ACTIVITY,
     MR_OPT_FORMAT,
     MR_OPT_INTERPRET,
     MR_OPT_HELP,
     MR_OPT_COUNT,
 } mr_option;
 
-#define MR_TAKES(option) (1U << MR_OPT_##option)
+#define MR_TAKES(option) (UINT64_C(1) << MR_OPT_##option)
 #define MR_TAKES_SOURCE                                                                            \
     (MR_TAKES(JOBS) | MR_TAKES(SLURM_DIR) | MR_TAKES(CONFIG) | MR_TAKES(NOW) | MR_TAKES(INTERPRET))
 
@@ -57,7 +60,7 @@ struct mr_command {
     const char *details;
     const char *operand; /* What its one operand is, as in "a job id"; NULL if it takes none. */
     bool needs_operand;
-    unsigned options; /* Of MR_TAKES. Every command takes --help. */
+    uint64_t options; /* Of MR_TAKES. Every command takes --help. */
     mr_usage_example examples[6];
     mr_exit (*run)(const mr_arguments *arguments, mr_terminal *terminal);
 };

@@ -1,21 +1,9 @@
 #include "cli/queue.h"
 
+#include "formats/clock.h"
 #include "formats/units.h"
-#include "slurm/source.h"
 
 #include <time.h>
-
-static double seconds_of(clockid_t clock)
-{
-    struct timespec reading;
-    clock_gettime(clock, &reading);
-    return (double)reading.tv_sec + (double)reading.tv_nsec / 1e9;
-}
-
-static double cpu_seconds(void)
-{
-    return seconds_of(CLOCK_THREAD_CPUTIME_ID);
-}
 
 mr_options mr_library_options(const mr_arguments *arguments)
 {
@@ -32,7 +20,7 @@ static int read_now(const mr_arguments *arguments, mr_time usual, mr_time *now, 
     return text && mr_parse_time_from(text, usual, now, err) < 0 ? mr_fail_at(err, "--now") : 0;
 }
 
-static mr_exit check_usage(const mr_arguments *arguments)
+mr_exit mr_choose_source(const mr_arguments *arguments, mr_source_kind *kind, const char **path)
 {
     const mr_command *command = arguments->command;
     const char *jobs = arguments->values[MR_OPT_JOBS];
@@ -42,6 +30,8 @@ static mr_exit check_usage(const mr_arguments *arguments)
                               command->name);
     if (jobs && folder)
         return mr_usage_error(command, "--jobs and --slurm-dir are both sources: give one");
+    *kind = jobs ? MR_SOURCE_JOB_FILE : MR_SOURCE_SNAPSHOT;
+    *path = jobs ? jobs : folder;
     mr_time now;
     mr_error err;
     if (read_now(arguments, time(NULL), &now, &err) < 0)
@@ -49,16 +39,18 @@ static mr_exit check_usage(const mr_arguments *arguments)
     return MR_EXIT_DONE;
 }
 
-static mr_engine *new_engine(const mr_source *source, const char *config_path, mr_error *err)
+static mr_engine *new_engine(const mr_source *source, const mr_arguments *arguments, mr_error *err)
 {
+    const char *config_path = arguments->values[MR_OPT_CONFIG];
+    mr_options options = mr_library_options(arguments);
     mr_config *config = NULL;
     if (config_path && !(config = mr_config_read(config_path, err)))
         return NULL;
-    mr_rules *rules = mr_source_rules(source, config, err);
+    mr_rules *rules = mr_source_rules(source, config, &options, err);
     mr_config_free(config);
     mr_engine *engine = rules ? mr_engine_new(rules, err) : NULL;
     if (engine) {
-        mr_set_cpu_clock(engine, cpu_seconds);
+        mr_set_cpu_clock(engine, mr_cpu_seconds);
         mr_set_log(engine, mr_say_logged, NULL);
     }
     return engine;
@@ -66,10 +58,9 @@ static mr_engine *new_engine(const mr_source *source, const char *config_path, m
 
 static void run_pass(mr_queue *queue, mr_time now)
 {
-    double wall = seconds_of(CLOCK_MONOTONIC), cpu = cpu_seconds();
+    mr_timing began = mr_timing_begin();
     mr_pass(queue->engine, now);
-    cpu = cpu_seconds() - cpu;
-    wall = seconds_of(CLOCK_MONOTONIC) - wall;
+    mr_timing taken = mr_timing_since(began);
 
     size_t count = 0;
     for (const mr_factor_status *status; (status = mr_get_factor_status(queue->engine, count));
@@ -78,7 +69,7 @@ static void run_pass(mr_queue *queue, mr_time now)
         queue->factors[count].error = queue->failures[count];
         snprintf(queue->failures[count], sizeof *queue->failures, "%s", mr_or_empty(status->error));
     }
-    queue->pass = (mr_pass_report){now, wall, cpu, queue->factors, count};
+    queue->pass = (mr_pass_report){now, taken.wall, taken.cpu, queue->factors, count};
     queue->settings = mr_rules_settings(mr_engine_rules(queue->engine));
 }
 
@@ -88,7 +79,7 @@ static int load(mr_queue *queue, const mr_source *source, const mr_arguments *ar
     mr_time now;
     if (read_now(arguments, mr_source_time(source, time(NULL)), &now, err) < 0)
         return -1;
-    queue->engine = new_engine(source, arguments->values[MR_OPT_CONFIG], err);
+    queue->engine = new_engine(source, arguments, err);
     /* Running jobs are charged from a snapshot's moment on. The engine's time never goes back. */
     mr_time seen = mr_source_time(source, now);
     if (!queue->engine || mr_source_submit(source, queue->engine, MR_MIN(seen, now), err) < 0)
@@ -97,13 +88,10 @@ static int load(mr_queue *queue, const mr_source *source, const mr_arguments *ar
     return 0;
 }
 
-static int open_queue(mr_queue *queue, const mr_arguments *arguments, mr_error *err)
+static int open_queue(mr_queue *queue, mr_source_kind kind, const char *path,
+                      const mr_arguments *arguments, mr_error *err)
 {
-    mr_options options = mr_library_options(arguments);
-    const char *jobs = arguments->values[MR_OPT_JOBS];
-    mr_source *source = jobs ? mr_source_open(MR_SOURCE_JOB_FILE, jobs, &options, err)
-                             : mr_source_open(MR_SOURCE_SNAPSHOT,
-                                              arguments->values[MR_OPT_SLURM_DIR], &options, err);
+    mr_source *source = mr_source_open(kind, path, mr_say_logged, NULL, err);
     int result = source ? load(queue, source, arguments, err) : -1;
     mr_source_close(source);
     return result;
@@ -128,12 +116,15 @@ static mr_exit report_failures(const mr_queue *queue)
 mr_exit mr_with_queue(const mr_arguments *arguments, mr_terminal *terminal,
                       mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *))
 {
-    if (check_usage(arguments))
+    mr_source_kind kind;
+    const char *path;
+    if (mr_choose_source(arguments, &kind, &path))
         return MR_EXIT_USAGE;
     mr_queue queue = {0};
     mr_error err;
-    mr_exit status = open_queue(&queue, arguments, &err) < 0 ? mr_bad_input(&err)
-                                                             : use(arguments, terminal, &queue);
+    mr_exit status = open_queue(&queue, kind, path, arguments, &err) < 0
+                         ? mr_bad_input(&err)
+                         : use(arguments, terminal, &queue);
     if (status == MR_EXIT_DONE) {
         /* Results first, so that on a terminal the failures do not scroll away. */
         mr_output_flush(&terminal->out, NULL);

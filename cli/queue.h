@@ -5,8 +5,7 @@
 
 #include "cli/options.h"
 #include "formats/report.h"
-
-#include <moonrank/config.h>
+#include "slurm/source.h"
 
 typedef struct {
     mr_engine *engine;
@@ -18,6 +17,9 @@ typedef struct {
 
 /* How the library should load policies, and where its notes go. */
 mr_options mr_library_options(const mr_arguments *arguments);
+
+/* Finds the one SOURCE and checks --now, or says what is wrong and gives MR_EXIT_USAGE. */
+mr_exit mr_choose_source(const mr_arguments *arguments, mr_source_kind *kind, const char **path);
 
 /* Opens the queue, gives it to `use`, and then reports the policies that failed. */
 mr_exit mr_with_queue(const mr_arguments *arguments, mr_terminal *terminal,

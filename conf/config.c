@@ -28,11 +28,11 @@ mr_config *mr_config_read(const char *path, mr_error *err)
     }
     if (find_folder(config, path, err) < 0 || mr_document_read(&config->document, path, err) < 0 ||
         mr_records_load(&config->records, &config->document, err) < 0 ||
-        mr_check_settings(config, err) < 0 || mr_read_site_factors(config, err) < 0) {
+        mr_check_settings(config, err) < 0 || mr_read_site_factors(config, err) < 0 ||
+        mr_read_web(config, err) < 0) {
         mr_config_free(config);
         return NULL;
     }
-    mr_record_store(mr_record_section(config->records.top, "web"), &config->web);
     return config;
 }
 
@@ -44,6 +44,7 @@ void mr_config_free(mr_config *config)
         free(config->factors[i].derived_name);
     mr_records_clear(&config->records);
     mr_document_clear(&config->document);
+    mr_symbols_clear(&config->texts);
     free(config->folder);
     free(config);
 }

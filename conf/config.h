@@ -4,13 +4,15 @@
 #define MR_CONF_CONFIG_H
 
 #include <moonrank/config.h>
+#include <moonrank/web.h>
 
 typedef struct mr_config mr_config;
 struct mr_policy; /* See lua/policy.h. */
 
-/* The `web` section. A text that is not given is NULL. */
+/* The `web` section. */
 typedef struct {
-    const char *listen; /* HOST:PORT. */
+    mr_web_options options;
+    bool says_anonymize; /* Whether true or false. */
 } mr_web_config;
 
 /* Checks every key and value, but opens no policy. */

@@ -103,7 +103,12 @@ static const mr_key site_factor_keys[] = {
 };
 
 static const mr_key web_keys[] = {
-    {"listen", mr_conf_address, INTO(mr_web_config, listen)},
+    {"listen", mr_conf_address, INTO(mr_web_options, listen)},
+    {"prefix", mr_conf_prefix, INTO(mr_web_options, prefix)},
+    {"hosts", mr_conf_hosts, .shape = MR_OPEN},
+    {"anonymize", mr_conf_boolean, INTO(mr_web_options, anonymize)},
+    {"user_header", mr_conf_name, INTO(mr_web_options, user_header)},
+    {"trusted_proxies", mr_conf_ips, .shape = MR_OPEN},
     {0},
 };
 

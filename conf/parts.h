@@ -17,6 +17,7 @@ struct mr_config {
     mr_records records;
     char *folder; /* Of the file; NULL for the working directory. */
     mr_web_config web;
+    mr_symbols texts; /* That are not in the document as they stand. */
     mr_configured_factor factors[MR_FACTORS_MAX];
     size_t factor_count;
 };
@@ -38,5 +39,6 @@ int mr_apply_accounts(const mr_config *config, mr_rules *rules, const mr_options
                       mr_error *err);
 int mr_apply_site_factors(const mr_config *config, mr_rules *rules, const mr_options *options,
                           mr_error *err);
+int mr_read_web(mr_config *config, mr_error *err);
 
 #endif

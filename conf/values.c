@@ -134,17 +134,6 @@ int mr_conf_name(const mr_key *key, mr_value *value, mr_error *err)
     return check_characters(value, err) < 0 ? -1 : mr_conf_text(key, value, err);
 }
 
-int mr_conf_address(const mr_key *key, mr_value *value, mr_error *err)
-{
-    const char *colon = strrchr(value->text, ':');
-    int64_t port;
-    if (!colon || colon == value->text || strpbrk(value->text, "/ ") ||
-        mr_parse_integer_in(colon + 1, 0, UINT16_MAX, &port, NULL) < 0)
-        return refuse_text(err, value->text,
-                           "an address: expected HOST:PORT, as in 127.0.0.1:8470");
-    return mr_conf_name(key, value, err);
-}
-
 int mr_conf_version(const mr_key *key, mr_value *value, mr_error *err)
 {
     (void)key;

@@ -16,6 +16,7 @@ mr_value_parser mr_conf_bytes;
 mr_value_parser mr_conf_text;
 mr_value_parser mr_conf_name;    /* Text that is not empty and hides nothing. */
 mr_value_parser mr_conf_address; /* HOST:PORT. */
+mr_value_parser mr_conf_prefix;
 mr_value_parser mr_conf_version;
 mr_value_parser mr_conf_fairshare;
 mr_value_parser mr_conf_tres;
@@ -23,6 +24,8 @@ mr_value_parser mr_conf_tres_weights;
 
 /* For open keys. One that fails may point value->node at the part that is to blame. */
 mr_value_parser mr_conf_mapping;
+mr_value_parser mr_conf_hosts;
+mr_value_parser mr_conf_ips;
 mr_value_parser mr_conf_flags; /* Bit i of as.integer stands for mr_priority_flags[i]. */
 
 /* Names with commas between them, for a message. A zeroed list is empty. */

@@ -1,5 +1,8 @@
 #include "formats/forecast.h"
 
+#include "formats/clock.h"
+#include "formats/text.h"
+
 enum { SHORTEST_STEP = 60, LONGEST_STEP = 3600, STEPS_PER_DOUBLING = 16 };
 
 typedef enum { FAILED = -1, STILL_BEHIND, OVERTAKEN, UNKNOWN } outcome;
@@ -43,7 +46,7 @@ static int bisect(mr_engine *engine, mr_comparison *comparison, mr_time before, 
     return 0;
 }
 
-int mr_forecast_overtaking(mr_engine *engine, mr_comparison *comparison, mr_time horizon,
+static int find_overtaking(mr_engine *engine, mr_comparison *comparison, double deadline,
                            mr_error *err)
 {
     comparison->horizon = 0;
@@ -51,10 +54,10 @@ int mr_forecast_overtaking(mr_engine *engine, mr_comparison *comparison, mr_time
     if (comparison->decider == MR_BY_STATE || comparison->decider == MR_BY_TIER)
         return 0;
     mr_time now = comparison->ahead->now;
-    while (comparison->horizon < horizon) {
+    while (comparison->horizon < MR_FORECAST_HORIZON && mr_monotonic_seconds() < deadline) {
         mr_time seen = comparison->horizon;
         mr_time step = MR_MIN(MR_MAX(seen / STEPS_PER_DOUBLING, SHORTEST_STEP), LONGEST_STEP);
-        mr_time next = MR_MIN(seen + step, horizon);
+        mr_time next = MR_MIN(seen + step, MR_FORECAST_HORIZON);
         outcome order = order_at(engine, comparison, now + next, err);
         /* Past a failure the points mean nothing, and each try may cost a policy's whole budget. */
         if (order == FAILED || order == UNKNOWN)
@@ -64,4 +67,15 @@ int mr_forecast_overtaking(mr_engine *engine, mr_comparison *comparison, mr_time
             return bisect(engine, comparison, now + seen, now + next, err);
     }
     return 0;
+}
+
+int mr_compare_with(mr_engine *engine, mr_job_report *report, const mr_place *other,
+                    double deadline, mr_error *err)
+{
+    if (strcmp(other->row.id, report->places[0].row.id) == 0)
+        return mr_fail(err, MR_EINVAL, "job '%s' cannot be compared with itself",
+                       mr_excerpt(other->row.id).text);
+    report->other = other;
+    report->comparison = mr_compare_rows(report->places[0].why, other->why);
+    return find_overtaking(engine, &report->comparison, deadline, err);
 }

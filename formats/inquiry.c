@@ -38,9 +38,8 @@ static int count_row(mr_engine *engine, const mr_row *row, mr_place *place, mr_e
     return 0;
 }
 
-static int refuse(mr_engine *engine, const char *id, const char *partitions, mr_error *err)
+int mr_refuse_inquiry(const mr_job *job, const char *id, const char *partitions, mr_error *err)
 {
-    const mr_job *job = mr_get_job(engine, id);
     if (!job)
         return mr_fail(err, MR_ENOENT, "there is no job '%s' in the queue", mr_excerpt(id).text);
     if (job->state == MR_RUNNING)
@@ -61,7 +60,7 @@ int mr_inquire(mr_engine *engine, const char *id, const char *partitions, mr_inq
             return -1;
     }
     if (!inquiry->count)
-        return refuse(engine, id, partitions, err);
+        return mr_refuse_inquiry(mr_get_job(engine, id), id, partitions, err);
     for (mr_walk(engine, NULL); (row = mr_next_row(engine)) && row->rank;) {
         for (size_t i = 0; i < inquiry->count; i++) {
             if (count_row(engine, row, &inquiry->places[i], err) < 0)

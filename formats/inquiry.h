@@ -18,4 +18,7 @@ int mr_inquire(mr_engine *engine, const char *id, const char *partitions, mr_inq
                mr_error *err);
 void mr_clear_inquiry(mr_inquiry *inquiry);
 
+/* Says why `job`, which is NULL if there is none, has no row in `partitions`. Gives -1. */
+int mr_refuse_inquiry(const mr_job *job, const char *id, const char *partitions, mr_error *err);
+
 #endif

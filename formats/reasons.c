@@ -6,12 +6,15 @@
 #include <math.h>
 #include <stdlib.h>
 
+size_t mr_rival_stride(size_t of_rank)
+{
+    return (of_rank - 1 + MR_RIVALS_MAX - 1) / MR_RIVALS_MAX;
+}
+
 bool mr_is_rival(size_t partition_rank, size_t of_rank)
 {
-    if (partition_rank == 0 || partition_rank >= of_rank)
-        return false;
-    size_t stride = (of_rank - 1 + MR_RIVALS_MAX - 1) / MR_RIVALS_MAX;
-    return (partition_rank - 1) % stride == 0;
+    return partition_rank > 0 && partition_rank < of_rank &&
+           (partition_rank - 1) % mr_rival_stride(of_rank) == 0;
 }
 
 void mr_add_rival(mr_rivals *rivals, const mr_explanation *why)
@@ -136,4 +139,6 @@ void mr_put_summary(mr_output *out, const mr_place *place)
         mr_put_format(out, " Partitions of a higher tier fill the first %zu place%s.",
                       place->higher_tier_rows, place->higher_tier_rows == 1 ? "" : "s");
     put_obstacle(out, place);
+    if (place->why->job->submit > place->why->now)
+        mr_put(out, " Its submit time is in the future, so a clock is wrong somewhere.");
 }

@@ -16,7 +16,9 @@ typedef struct {
     uint32_t highest_priority;
 } mr_rivals;
 
-/* Whether the row at `partition_rank` is in the sample for the row at `of_rank`. */
+/* The sample for the row at `of_rank` has the first row, and each that is this much further on. */
+size_t mr_rival_stride(size_t of_rank);
+/* Whether the row at `partition_rank` is in it. */
 bool mr_is_rival(size_t partition_rank, size_t of_rank);
 void mr_add_rival(mr_rivals *rivals, const mr_explanation *why);
 

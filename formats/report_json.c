@@ -80,6 +80,12 @@ static void write_row_members(mr_json_writer *json, const mr_row *row, const mr_
     mr_json_integer(json, "priority", row->priority);
     write_optional(json, "fixed_priority", job->fixed_priority != 0, job->fixed_priority);
     mr_json_integer(json, "wait", why->wait);
+    mr_json_integer(json, "submit", job->submit);
+    mr_json_boolean(json, "future", job->submit > why->now);
+    mr_json_number(json, "time_limit", why->time_limit);
+    mr_json_integer(json, "nodes", job->nodes);
+    mr_json_integer(json, "cpus", job->cpus);
+    mr_json_integer(json, "gpus", job->gpus);
     write_points(json, why);
 }
 
@@ -139,8 +145,6 @@ static void write_place(mr_json_writer *json, const char *key, const mr_place *p
     mr_put_summary(&words, place);
     mr_json_begin_object(json, key);
     write_row_members(json, &place->row, place->why);
-    mr_json_integer(json, "submit", place->why->job->submit);
-    mr_json_number(json, "time_limit", place->why->time_limit);
     write_count(json, "ready_rows", place->ready_rows);
     write_count(json, "partition_ready_rows", place->partition_ready_rows);
     write_words(json, "summary", &words);

@@ -1,5 +1,6 @@
 #include "lua/library.h"
 
+#include "formats/clock.h"
 #include "formats/input.h"
 #include "formats/text.h"
 #include "lua/compiler/compile.h"

@@ -1,30 +1,18 @@
 #include "lua/sandbox.h"
 
 #include "engine/hash.h"
+#include "formats/clock.h"
 #include "formats/text.h"
 #include "lua/library.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
 
 /* Filling or collecting this many bytes takes about as long as one instruction. */
 enum { BYTES_PER_INSTRUCTION = 32, SMALL_BLOCK = 256 };
 
 /* Several times what an ordinary instruction takes. */
 #define SLOW_INSTRUCTION_SECONDS 1e-8
-
-static double read_clock(clockid_t clock)
-{
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-double mr_monotonic_seconds(void)
-{
-    return read_clock(CLOCK_MONOTONIC);
-}
 
 /* ---- The meter ------------------------------------------------------------------------------ */
 
@@ -72,7 +60,7 @@ static void raise_overrun(lua_State *lua, const char *hint)
  * whether one job fails does not depend on the machine. */
 static void charge_for_time(mr_sandbox *sandbox, int counted)
 {
-    double now = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    double now = mr_cpu_seconds();
     double timed = (now - sandbox->cpu_mark) / SLOW_INSTRUCTION_SECONDS;
     if (sandbox->cpu_mark > 0 && timed > counted)
         sandbox->round_spent += (uint64_t)(timed - counted);

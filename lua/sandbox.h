@@ -49,8 +49,6 @@ static inline mr_sandbox *mr_sandbox_of(lua_State *lua)
     return *(mr_sandbox **)lua_getextraspace(lua);
 }
 
-double mr_monotonic_seconds(void);
-
 /* Calls `body`, protected and unmetered, with `data` as its one argument, a light userdata. */
 int mr_sandbox_run(mr_sandbox *sandbox, lua_CFunction body, void *data, mr_error *err);
 /* Like lua_call, for code of the policy's that is not about one job: its file, or a hook. */

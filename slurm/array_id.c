@@ -1,19 +1,10 @@
 #include "slurm/array_id.h"
 
-#include "engine/common.h"
+#include "engine/fields.h"
 
 #include <stdlib.h>
 
 #define DIGITS "0123456789"
-
-static const char *extra_of(const mr_job *job, const char *name)
-{
-    for (size_t i = 0; i < job->extra_count; i++) {
-        if (strcmp(job->extra[i].name, name) == 0)
-            return job->extra[i].value;
-    }
-    return "";
-}
 
 /* `list` is as in "1,3,5-9:2%4". */
 static bool lists_task(const char *list, unsigned long task)
@@ -38,16 +29,16 @@ static bool lists_task(const char *list, unsigned long task)
 /* `name` is an array's id, of `length` digits, an underscore, and a task or a bracketed list. */
 static bool holds(const mr_job *job, const char *name, size_t length)
 {
-    const char *array = extra_of(job, "array_job_id"), *tasks = name + length + 1;
+    const char *array = mr_job_extra(job, "array_job_id"), *tasks = name + length + 1;
     if (strlen(array) != length || strncmp(array, name, length) != 0)
         return false;
-    const char *pending = extra_of(job, "array_tasks");
+    const char *pending = mr_job_extra(job, "array_tasks");
     /* squeue cuts long lists short, and an array has one record for its pending tasks anyway. */
     if (*tasks == '[')
         return *pending != '\0';
     if (!*tasks || tasks[strspn(tasks, DIGITS)])
         return false;
-    return lists_task(*pending ? pending : extra_of(job, "array_task_id"),
+    return lists_task(*pending ? pending : mr_job_extra(job, "array_task_id"),
                       strtoul(tasks, NULL, 10));
 }
 

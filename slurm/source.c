@@ -10,10 +10,11 @@
 struct mr_source {
     char *path;
     mr_snapshot *snapshot; /* NULL for a job file. */
-    mr_options options;
+    mr_log log;
+    void *log_data;
 };
 
-mr_source *mr_source_open(mr_source_kind kind, const char *path, const mr_options *options,
+mr_source *mr_source_open(mr_source_kind kind, const char *path, mr_log log, void *log_data,
                           mr_error *err)
 {
     mr_source *source = calloc(1, sizeof *source);
@@ -21,10 +22,11 @@ mr_source *mr_source_open(mr_source_kind kind, const char *path, const mr_option
         mr_set_error(err, MR_ENOMEM, "out of memory");
         goto fail;
     }
-    source->options = options ? *options : mr_options_defaults();
+    source->log = log;
+    source->log_data = log_data;
     if (kind == MR_SOURCE_JOB_FILE)
         return source;
-    source->snapshot = mr_snapshot_open(path, source->options.log, source->options.log_data, err);
+    source->snapshot = mr_snapshot_open(path, source->log, source->log_data, err);
     if (source->snapshot)
         return source;
 fail:
@@ -46,15 +48,42 @@ mr_time mr_source_time(const mr_source *source, mr_time otherwise)
     return source->snapshot ? mr_snapshot_now(source->snapshot) : otherwise;
 }
 
-mr_rules *mr_source_rules(const mr_source *source, const mr_config *config, mr_error *err)
+const char *mr_source_name(const mr_source *source)
+{
+    const char *slash = strrchr(source->path, '/');
+    if (strcmp(source->path, "-") == 0)
+        return "standard input";
+    return slash && slash[1] ? slash + 1 : source->path;
+}
+
+bool mr_source_has_rules(const mr_source *source)
+{
+    return source->snapshot != NULL;
+}
+
+typedef int config_step(const mr_config *, mr_rules *, const mr_options *, mr_error *);
+
+static mr_rules *make_rules(const mr_source *source, const mr_config *config, config_step *apply,
+                            const mr_options *options, mr_error *err)
 {
     mr_rules *rules = mr_rules_new(err);
     if (!rules || (source->snapshot && mr_snapshot_rules(source->snapshot, rules, err) < 0) ||
-        (config && mr_config_apply(config, rules, &source->options, err) < 0)) {
+        (config && apply(config, rules, options, err) < 0)) {
         mr_rules_free(rules);
         return NULL;
     }
     return rules;
+}
+
+mr_rules *mr_source_rules(const mr_source *source, const mr_config *config,
+                          const mr_options *options, mr_error *err)
+{
+    return make_rules(source, config, mr_config_apply, options, err);
+}
+
+mr_rules *mr_source_builtin_rules(const mr_source *source, const mr_config *config, mr_error *err)
+{
+    return make_rules(source, config, mr_config_apply_builtin, NULL, err);
 }
 
 int mr_source_jobs(const mr_source *source, mr_job_sink sink, void *data, mr_error *err)
@@ -64,8 +93,8 @@ int mr_source_jobs(const mr_source *source, mr_job_sink sink, void *data, mr_err
     mr_job_reader reader = {.sink = sink,
                             .data = data,
                             .convert = mr_squeue_convert,
-                            .log = source->options.log,
-                            .log_data = source->options.log_data};
+                            .log = source->log,
+                            .log_data = source->log_data};
     return mr_read_job_file(source->path, &reader, err);
 }
 
@@ -91,7 +120,7 @@ int mr_source_submit(const mr_source *source, mr_engine *engine, mr_time now, mr
         return -1;
     /* It takes a while to save a snapshot, so jobs newer than its own moment are no surprise. */
     if (to.from_future && now < mr_source_time(source, MR_NEVER))
-        mr_note(source->options.log, source->options.log_data,
+        mr_note(source->log, source->log_data,
                 "%s: submit times are in the future for %zu job%s (up to %s; now is %s): check the "
                 "time and its zone",
                 source->path, to.from_future, to.from_future == 1 ? "" : "s",

@@ -14,17 +14,23 @@ typedef enum {
 typedef struct mr_source mr_source;
 
 /* Reads what a snapshot says of its cluster, but no jobs: open it again to see changes there.
- * Notes go to the log in `options`, which are copied and may be NULL. On failure: NULL. */
-mr_source *mr_source_open(mr_source_kind kind, const char *path, const mr_options *options,
+ * Notes go to `log`, which may be NULL. On failure: NULL. */
+mr_source *mr_source_open(mr_source_kind kind, const char *path, mr_log log, void *log_data,
                           mr_error *err);
 /* Accepts NULL. Rules made from the source outlive it. */
 void mr_source_close(mr_source *source);
 
+/* In a few words, for people who may not know its folder. */
+const char *mr_source_name(const mr_source *source);
 /* The moment that a snapshot shows. A job file has none, and gives `otherwise`. */
 mr_time mr_source_time(const mr_source *source, mr_time otherwise);
 
+bool mr_source_has_rules(const mr_source *source);
 /* New rules: the source's own, if it has any, under `config`, which may be NULL. */
-mr_rules *mr_source_rules(const mr_source *source, const mr_config *config, mr_error *err);
+mr_rules *mr_source_rules(const mr_source *source, const mr_config *config,
+                          const mr_options *options, mr_error *err);
+/* The same without the site factors, and without a word to any log. */
+mr_rules *mr_source_builtin_rules(const mr_source *source, const mr_config *config, mr_error *err);
 
 /* Gives `sink` each job that has not ended. Standard input can be read only once. */
 int mr_source_jobs(const mr_source *source, mr_job_sink sink, void *data, mr_error *err);

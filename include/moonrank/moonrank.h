@@ -4,5 +4,6 @@
 
 #include <moonrank/config.h>
 #include <moonrank/engine.h>
+#include <moonrank/web.h>
 
 #endif

@@ -209,7 +209,7 @@ START_TEST(the_web_section_is_kept)
     write_text(CONFIG_PATH, "web: {listen: '[::1]:0'}");
     mr_config *config = mr_config_read(CONFIG_PATH, &err);
     ck_assert_msg(config != NULL, "%s", err.text);
-    ck_assert_str_eq(mr_config_web(config)->listen, "[::1]:0");
+    ck_assert_str_eq(mr_config_web(config)->options.listen, "[::1]:0");
     mr_config_free(config);
 }
 END_TEST

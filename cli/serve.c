@@ -1,0 +1,48 @@
+#include "serve/serve.h"
+
+#include "cli/commands.h"
+#include "cli/queue.h"
+#include "formats/address.h"
+
+static void announce(void *data, const char *url)
+{
+    mr_terminal *terminal = data;
+    mr_put_format(&terminal->out, "%s\n", url);
+    mr_output_flush(&terminal->out, NULL);
+}
+
+static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
+{
+    const char *const *values = arguments->values;
+    mr_serve_options options = {
+        .config_path = values[MR_OPT_CONFIG],
+        .listen = values[MR_OPT_LISTEN],
+        .now = values[MR_OPT_NOW],
+        .trace_path = values[MR_OPT_TRACE],
+        .activity_path = values[MR_OPT_ACTIVITY],
+        .library = mr_library_options(arguments),
+        .announce = announce,
+        .announce_data = terminal,
+    };
+    mr_error err;
+    if (mr_choose_source(arguments, &options.source_kind, &options.source_path))
+        return MR_EXIT_USAGE;
+    if (options.listen && mr_parse_address(options.listen, &(mr_address){0}, &err) < 0)
+        return mr_usage_error(arguments->command, "--listen: %s", err.text);
+    return mr_serve(&options, &err) < 0 ? mr_bad_input(&err) : MR_EXIT_DONE;
+}
+
+const mr_command mr_serve_command = {
+    .name = "serve",
+    .synopsis = "SOURCE [OPTIONS]",
+    .summary = "keep the queue ranked, and show it in a browser and over HTTP",
+    .details = "Prints its URL, then ranks the queue every calc_period and whenever the source\n"
+               "changes. SIGHUP reloads the configuration and its policies; if they are broken,\n"
+               "the old ones stay. SIGTERM ends it.",
+    .options = MR_TAKES_SOURCE | MR_TAKES(LISTEN) | MR_TAKES(TRACE) | MR_TAKES(ACTIVITY),
+    .examples = {{"Show a Slurm snapshot under a new configuration, at http://127.0.0.1:8470/",
+                  "--slurm-dir snapshot -c site.yaml"},
+                 {"Follow a file that another program keeps writing, on any free port",
+                  "--jobs queue.csv -c site.yaml --listen 127.0.0.1:0"}},
+    .run = run,
+};

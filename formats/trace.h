@@ -1,0 +1,21 @@
+/* Writes the counters `nsubmitted` and `nready` over time, in the two forms that StarPU's tools
+ * read: a Paje trace, and activity.data. */
+#ifndef MR_FORMATS_TRACE_H
+#define MR_FORMATS_TRACE_H
+
+#include "engine/common.h"
+
+#include <moonrank/engine.h>
+
+typedef struct mr_trace mr_trace;
+
+/* Borrows the paths, either of which may be NULL. On failure: NULL. */
+mr_trace *mr_trace_open(const char *paje_path, const char *activity_path, mr_error *err);
+/* `seconds` count from the start. A time before the last one counts as the last. */
+void mr_trace_add(mr_trace *trace, double seconds, const mr_counters *counters);
+/* Says whether all that was added has been written. */
+int mr_trace_flush(mr_trace *trace, mr_error *err);
+/* Ends the trace at the last time added, and frees it. Accepts NULL. */
+int mr_trace_close(mr_trace *trace, mr_error *err);
+
+#endif

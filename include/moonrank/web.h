@@ -1,0 +1,83 @@
+/* The page and the read-only HTTP routes of docs/http.md, mounted on an engine.
+ *
+ * Threads: all these calls belong to the thread that uses the engine. Requests are served by
+ *          threads of the library's own, from copies, and never touch the engine. Those threads
+ *          block every signal.
+ * Errors:  a call that fails returns -1 or NULL, and fills `err` unless that is NULL.
+ * Memory:  whatever is passed in is copied. Two copies of the queue are kept and reused.
+ */
+#ifndef MOONRANK_WEB_H
+#define MOONRANK_WEB_H
+
+#include <moonrank/engine.h>
+
+MR_BEGIN_DECLS
+
+typedef struct mr_web mr_web;
+
+/* Start from mr_web_options_defaults(). These are the keys of `web` in docs/configuration.md;
+ * lists are names with commas, and NULL is the default. */
+typedef struct mr_web_options {
+    size_t size;
+    const char *listen; /* HOST:PORT; by default 127.0.0.1:8470. Port 0 picks one. */
+    const char *prefix;
+    const char *hosts;
+    const char *user_header;
+    const char *trusted_proxies;
+    bool anonymize;
+} mr_web_options;
+
+static inline mr_web_options mr_web_options_defaults(void)
+{
+    mr_web_options options;
+    memset(&options, 0, sizeof options);
+    options.size = sizeof options;
+    return options;
+}
+
+/* What only the host knows, for the page to show. Start from mr_web_status_defaults(). */
+typedef struct mr_web_status {
+    size_t size;
+    uint64_t generation; /* Configurations loaded so far. */
+    uint64_t failed_reloads;
+    const char *reload_error; /* Why the last reload failed; NULL if it did not. */
+    const char *source;       /* Where the jobs come from, in a few words. */
+    const char *source_error; /* Why they are out of date; NULL if they are not. */
+    double wall_seconds;      /* Of the last pass, like the next. */
+    double cpu_seconds;
+} mr_web_status;
+
+static inline mr_web_status mr_web_status_defaults(void)
+{
+    mr_web_status status;
+    memset(&status, 0, sizeof status);
+    status.size = sizeof status;
+    status.generation = 1;
+    return status;
+}
+
+/* Listens, publishes the engine as it is, and starts to serve. Borrows `engine` until mr_web_stop.
+ * `options` and `status` may be NULL. O(jobs). */
+MR_API mr_web *mr_web_start(mr_engine *engine, const mr_web_options *options,
+                            const mr_web_status *status, mr_error *err);
+/* Ends every connection and frees all. Accepts NULL. */
+MR_API void mr_web_stop(mr_web *web);
+/* As in "http://127.0.0.1:8470/". Good until the next mr_web_configure. */
+MR_API const char *mr_web_url(const mr_web *web);
+
+/* Replaces the options from the next publication on. The address stays what it was. */
+MR_API int mr_web_configure(mr_web *web, const mr_web_options *options, mr_error *err);
+/* Copies the engine for readers to see. Call it after each pass. It takes the engine's walk.
+ * After a failure they see the copy before. `status` may be NULL. O(jobs). */
+MR_API int mr_web_publish(mr_web *web, const mr_web_status *status, mr_error *err);
+
+/* Some answers need the site factors themselves, as a forecast does, and slow clients must be timed
+ * out. So wait for this descriptor to be readable along with your own, then call mr_web_answer.
+ * It belongs to `web`. */
+MR_API int mr_web_fd(const mr_web *web);
+/* Does what is due, or some 50 ms of it. It never waits, and changes no job or priority. */
+MR_API void mr_web_answer(mr_web *web);
+
+MR_END_DECLS
+
+#endif

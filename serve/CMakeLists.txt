@@ -1,0 +1,1 @@
+moonrank_room(serve USES moonrank_slurm moonrank_web)

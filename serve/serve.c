@@ -1,0 +1,173 @@
+/* The daemon's life: it starts, sleeps in one poll until something is due, and ends. */
+#include "serve/daemon.h"
+#include "serve/systemd.h"
+#include "serve/watch.h"
+
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#define SETTLING_SECONDS 0.2 /* A snapshot's files are saved one after another. */
+
+enum { SIGNALS, WATCH, INTAKE, WEB, WAITED_COUNT };
+
+typedef struct {
+    mr_daemon daemon;
+    struct pollfd waited[WAITED_COUNT];
+    double look_due; /* When to see whether the source has changed, apart from each pass. */
+    bool stopping;
+} loop;
+
+static void block_signal(int signal, sigset_t *blocked)
+{
+    sigaddset(blocked, signal);
+    pthread_sigmask(SIG_BLOCK, blocked, NULL);
+}
+
+static int start(loop *l, mr_error *err)
+{
+    mr_daemon *daemon = &l->daemon;
+    const mr_serve_options *options = daemon->options;
+    sigset_t signals;
+    sigemptyset(&signals);
+    block_signal(SIGHUP, &signals);
+    signal(SIGPIPE, SIG_IGN);
+    l->waited[WATCH].fd = mr_watch_open(options->source_path);
+    if (mr_daemon_load(daemon, err) < 0)
+        return -1;
+    mr_daemon_pass(daemon);
+
+    /* Until here there is nothing to end cleanly, and loading may take long. */
+    block_signal(SIGTERM, &signals);
+    block_signal(SIGINT, &signals);
+    if ((l->waited[SIGNALS].fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)) < 0)
+        return mr_fail(err, MR_EIO, "cannot wait for signals: %s", strerror(errno));
+    mr_web_options web = mr_daemon_web_options(daemon, daemon->config);
+    mr_web_status status = mr_daemon_status(daemon);
+    /* The address comes first, so that a second daemon does not empty the first one's trace. */
+    if (!(daemon->web = mr_web_start(daemon->engine, &web, &status, err)) ||
+        !(daemon->trace = mr_trace_open(options->trace_path, options->activity_path, err)))
+        return -1;
+    l->waited[INTAKE].fd = daemon->intake.done_fd;
+    l->waited[WEB].fd = mr_web_fd(daemon->web);
+    daemon->started_at = mr_monotonic_seconds();
+    mr_daemon_trace(daemon);
+    mr_daemon_log_policies(daemon);
+    options->announce(options->announce_data, mr_web_url(daemon->web));
+    mr_notify_systemd("READY=1");
+    return 0;
+}
+
+/* Gives whether a reading has begun. */
+static bool look_at_source(loop *l)
+{
+    mr_intake *intake = &l->daemon.intake;
+    if (intake->busy || !mr_intake_is_behind(intake))
+        return false;
+    mr_intake_begin(intake);
+    return true;
+}
+
+static void on_signals(loop *l)
+{
+    struct signalfd_siginfo received;
+    bool reload = false;
+    while (read(l->waited[SIGNALS].fd, &received, sizeof received) > 0)
+        *(received.ssi_signo == SIGHUP ? &reload : &l->stopping) = true;
+    if (!reload || l->stopping)
+        return;
+    mr_notify_systemd("RELOADING=1");
+    mr_daemon_reload(&l->daemon);
+    mr_daemon_publish(&l->daemon);
+    mr_notify_systemd("READY=1");
+    look_at_source(l);
+}
+
+static void on_reading(loop *l)
+{
+    mr_daemon_follow(&l->daemon);
+    mr_daemon_pass(&l->daemon);
+    mr_daemon_publish(&l->daemon);
+}
+
+/* A reading ends in a pass of its own, so one that has just begun is given time for it. */
+static void on_time(loop *l)
+{
+    mr_daemon *daemon = &l->daemon;
+    double now = mr_monotonic_seconds();
+    if (now >= l->look_due && !daemon->intake.busy) {
+        l->look_due = INFINITY;
+        look_at_source(l);
+    }
+    if (now < daemon->pass_due)
+        return;
+    if (look_at_source(l)) {
+        daemon->pass_due = now + mr_daemon_period(daemon) / 2;
+        return;
+    }
+    mr_daemon_pass(daemon);
+    mr_daemon_publish(daemon);
+}
+
+static int milliseconds_to_wait(const loop *l)
+{
+    double due = l->daemon.intake.busy ? INFINITY : l->look_due;
+    double seconds = MR_MIN(due, l->daemon.pass_due) - mr_monotonic_seconds();
+    return (int)ceil(1000 * MR_MIN(MR_MAX(seconds, 0), 86400));
+}
+
+static int run(loop *l, mr_error *err)
+{
+    while (!l->stopping) {
+        if (poll(l->waited, WAITED_COUNT, milliseconds_to_wait(l)) < 0) {
+            if (errno == EINTR)
+                continue;
+            return mr_fail(err, MR_EIO, "cannot wait: %s", strerror(errno));
+        }
+        if (l->waited[SIGNALS].revents)
+            on_signals(l);
+        if (l->waited[WATCH].revents) {
+            mr_watch_drain(l->waited[WATCH].fd);
+            l->look_due = MR_MIN(l->look_due, mr_monotonic_seconds() + SETTLING_SECONDS);
+        }
+        if (l->waited[INTAKE].revents)
+            on_reading(l);
+        on_time(l);
+        if (l->waited[WEB].revents)
+            mr_web_answer(l->daemon.web);
+    }
+    mr_notify_systemd("STOPPING=1");
+    return 0;
+}
+
+static int end(loop *l, mr_error *err)
+{
+    mr_daemon *daemon = &l->daemon;
+    mr_web_stop(daemon->web);
+    mr_daemon_trace(daemon);
+    int result = mr_trace_close(daemon->trace, err);
+    mr_intake_close(&daemon->intake);
+    mr_engine_free(daemon->engine);
+    mr_source_close(daemon->source);
+    mr_config_free(daemon->config);
+    for (size_t i = SIGNALS; i <= WATCH; i++) {
+        if (l->waited[i].fd >= 0)
+            close(l->waited[i].fd);
+    }
+    return result;
+}
+
+int mr_serve(const mr_serve_options *options, mr_error *err)
+{
+    loop l = {.daemon.options = options, .look_due = INFINITY};
+    for (size_t i = 0; i < WAITED_COUNT; i++)
+        l.waited[i] = (struct pollfd){.fd = -1, .events = POLLIN};
+    if (start(&l, err) < 0 || run(&l, err) < 0) {
+        end(&l, NULL);
+        return -1;
+    }
+    return end(&l, err);
+}

@@ -1,0 +1,24 @@
+/* The daemon. */
+#ifndef MR_SERVE_SERVE_H
+#define MR_SERVE_SERVE_H
+
+#include "slurm/source.h"
+
+/* A text that is not given is NULL. */
+typedef struct {
+    mr_source_kind source_kind;
+    const char *source_path;
+    const char *config_path;
+    const char *listen;
+    const char *now; /* As --now gives it, and known to be well formed. */
+    const char *trace_path;
+    const char *activity_path;
+    mr_options library; /* Its log is the daemon's, and is called from several threads. */
+    void (*announce)(void *data, const char *url); /* Once it serves. */
+    void *announce_data;
+} mr_serve_options;
+
+/* Serves until SIGTERM or SIGINT. It takes over those signals, SIGHUP and SIGPIPE. */
+int mr_serve(const mr_serve_options *options, mr_error *err);
+
+#endif

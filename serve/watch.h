@@ -1,0 +1,16 @@
+/* Notices that a job file or a snapshot has changed. */
+#ifndef MR_SERVE_WATCH_H
+#define MR_SERVE_WATCH_H
+
+#include "engine/common.h"
+
+/* Changes when the file does, or any file in the folder. It is always 0 for what can be read only
+ * once, such as a pipe. */
+uint64_t mr_fingerprint(const char *path);
+
+/* A descriptor that becomes readable when something is saved in that folder or beside that file;
+ * -1 if there can be none. Changes made on another machine go unnoticed. */
+int mr_watch_open(const char *path);
+void mr_watch_drain(int fd);
+
+#endif

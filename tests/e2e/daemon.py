@@ -1,0 +1,90 @@
+"""Runs `moonrank serve` on a free loopback port, and talks to it."""
+
+import http.client
+import json
+import signal
+import subprocess
+import tempfile
+import time
+from collections import namedtuple
+from urllib.parse import urlsplit
+
+from program import TIMEOUT, command_line, environment
+
+Reply = namedtuple("Reply", "status headers text")
+
+
+def wait_for(condition, seconds=30):
+    """Gives the first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.01)
+    return value
+
+
+class Daemon:
+    """As a context manager it ends the process with SIGTERM, and wants status 0."""
+
+    def __init__(self, *arguments, env=None, listen="127.0.0.1:0", runner=(), **popen):
+        self.log_file = tempfile.NamedTemporaryFile("a+", encoding="utf-8")
+        address = ("--listen", listen) if listen else ()
+        self.process = subprocess.Popen(
+            [*map(str, runner), *command_line("serve", *arguments, *address)], encoding="utf-8",
+            env=environment(**env or {}), stdout=subprocess.PIPE, stderr=self.log_file, **popen)
+        self.url = self.process.stdout.readline().strip()
+        assert self.url.startswith("http://"), self.log()
+        parts = urlsplit(self.url)
+        self.address = (parts.hostname, parts.port)
+        self.prefix = parts.path.rstrip("/")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        if failure:
+            self.process.kill()
+        status, log = self.stop(), self.log()
+        self.log_file.close()
+        assert failure or status == 0, log
+
+    def stop(self):
+        """Gives the exit status."""
+        self.process.terminate()
+        status = self.process.wait(TIMEOUT)
+        self.process.stdout.close()
+        return status
+
+    def log(self):
+        with open(self.log_file.name, encoding="utf-8") as file:
+            return file.read()
+
+    def connect(self):
+        return http.client.HTTPConnection(*self.address, timeout=TIMEOUT)
+
+    def request(self, path, method="GET", body=None, headers=None):
+        connection = self.connect()
+        try:
+            connection.request(method, self.prefix + path, body, headers or {})
+            response = connection.getresponse()
+            return Reply(response.status, response.headers, response.read().decode())
+        finally:
+            connection.close()
+
+    def get(self, route, status=200, headers=None):
+        """The JSON of a route under /api/v1/."""
+        reply = self.request("/api/v1/" + route, headers=headers)
+        assert reply.status == status, reply.text
+        return json.loads(reply.text)
+
+    def reload(self):
+        """Sends SIGHUP, and gives the status once the reload has been taken or refused."""
+        def attempts():
+            lines = self.request("/metrics").text.splitlines()
+            return sum(float(line.split()[1]) for line in lines if line.split()[0] in (
+                "moonrank_generation", "moonrank_failed_reloads_total"))
+
+        before = attempts()
+        self.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: attempts() > before)
+        return self.get("status")

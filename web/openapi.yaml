@@ -1,0 +1,375 @@
+openapi: 3.1.0
+info:
+  title: moonrank
+  version: "1"
+  description: >-
+    The routes of `moonrank serve`. Times are Unix time and durations are seconds. Fields may be
+    added to any reply, and none is ever removed. An empty parameter is the same as none, and an
+    unknown one is refused. Each reply comes from one publication of the queue, and its header
+    `Moonrank-Generation` says under which configuration.
+  license: {name: MIT, identifier: MIT}
+paths:
+  /:
+    get:
+      summary: The page
+      responses:
+        "200": {description: The page., content: {text/html: {}}}
+  /openapi.yaml:
+    get:
+      summary: This file
+      responses:
+        "200": {description: This file., content: {text/plain: {}}}
+  /api/v1/jobs:
+    get:
+      summary: A page of the queue
+      description: What `rank --format json` prints. Filters hide rows and leave the ranks alone.
+      parameters:
+        - {name: user, in: query, schema: {$ref: "#/components/schemas/Names"}}
+        - {name: account, in: query, schema: {$ref: "#/components/schemas/Names"}}
+        - {name: partition, in: query, schema: {$ref: "#/components/schemas/Names"}}
+        - {name: qos, in: query, schema: {$ref: "#/components/schemas/Names"}}
+        - {name: state, in: query, schema: {enum: [ready, blocked, held]}}
+        - name: q
+          in: query
+          description: Text to find, in any ASCII case, in the id, name, user or account.
+          schema: {type: string, maxLength: 200}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 5000, default: 1000}}
+      responses:
+        "200":
+          description: Ready rows in order, then blocked and held ones.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Ranking"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/jobs/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    get:
+      summary: Why a pending job stands where it does
+      description: What `explain --format json` prints. A running job gives 409.
+      parameters:
+        - {name: partition, in: query, schema: {$ref: "#/components/schemas/Names"}}
+        - {name: vs, in: query, description: A job to compare it with., schema: {type: string}}
+      responses:
+        "200":
+          description: One row for each of its partitions, the best first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Explanation"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/forecast:
+    get:
+      summary: The priorities of one or two jobs over time, if nothing else changes
+      parameters:
+        - {name: job, in: query, required: true, schema: {type: string}}
+        - {name: vs, in: query, schema: {type: string}}
+        - {name: partition, in: query, schema: {$ref: "#/components/schemas/Names"}}
+        - {$ref: "#/components/parameters/Horizon"}
+      responses:
+        "200":
+          description: A series for the best row of each job.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Forecast"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/histogram:
+    get:
+      summary: Ready rows by priority
+      parameters:
+        - {name: partition, in: query, description: One name., schema: {type: string}}
+        - {name: buckets, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
+        - {name: scale, in: query, schema: {enum: [linear, log], default: linear}}
+      responses:
+        "200":
+          description: At most that many buckets, the lowest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Histogram"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/history:
+    get:
+      summary: The counters since the server started
+      responses:
+        "200":
+          description: A sample for each publication, at most 2,048; older ones are thinned.
+          content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}
+  /api/v1/policies:
+    get:
+      summary: The site factors
+      responses:
+        "200":
+          description: In the order of the configuration.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Policies"}}}
+  /api/v1/curve:
+    get:
+      summary: A site factor's points against wait, for several time limits
+      parameters:
+        - {name: policy, in: query, required: true, description: Its name., schema: {type: string}}
+        - name: job
+          in: query
+          description: The job that gives all other fields; by default the first in the queue.
+          schema: {type: string}
+        - {$ref: "#/components/parameters/Horizon"}
+      responses:
+        "200":
+          description: A series for each time limit.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Curve"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/status:
+    get:
+      summary: The state of the server
+      parameters:
+        - name: after
+          in: query
+          description: While this is the newest `revision`, the reply waits for a newer one.
+          schema: {type: integer}
+        - name: wait
+          in: query
+          description: The longest that it waits, up to `60s`.
+          schema: {type: string, default: 25s}
+      responses:
+        "200":
+          description: The state.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /metrics:
+    get:
+      summary: Metrics for Prometheus
+      responses:
+        "200": {description: The text format., content: {text/plain: {}}}
+  /healthz:
+    get:
+      summary: Whether passes are on time
+      responses:
+        "200": {description: They are., content: {text/plain: {}}}
+        "503": {description: A pass is overdue by half a period and 10 s., content: {text/plain: {}}}
+components:
+  parameters:
+    Horizon:
+      name: horizon
+      in: query
+      description: A duration such as `6h`, up to `30d`. It is covered in 48 steps.
+      schema: {type: string, default: 1d}
+  responses:
+    Refusal:
+      description: >-
+        400 a bad request; 403 an unknown Host or a hidden name; 404 no such job or route; 405 a wrong
+        method; 409 the job's state does not allow it; 413 too large; 429 try again shortly.
+      content:
+        application/json:
+          schema: {type: object, required: [error], properties: {error: {type: string}}}
+  schemas:
+    Names: {type: string, description: Up to 64 names with commas.}
+    Pass:
+      type: object
+      properties:
+        wall_seconds: {type: number}
+        cpu_seconds: {type: number}
+        site_factors:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              mode: {enum: [native, interpreted]}
+              shadow: {type: boolean}
+              cpu_seconds: {type: number}
+              errors: {type: integer, description: Pending jobs for which it fails.}
+              error: {type: [string, "null"], description: The first failure.}
+    Row:
+      type: object
+      description: Under `web.anonymize`, names and errors that the viewer may not see are `(hidden)`.
+      properties:
+        id: {type: string}
+        partition: {type: string}
+        user: {type: string}
+        account: {type: string}
+        qos: {type: string}
+        name: {type: string}
+        state: {enum: [ready, blocked, held]}
+        rank: {type: [integer, "null"]}
+        partition_rank: {type: [integer, "null"]}
+        tier: {type: integer}
+        priority: {type: integer}
+        fixed_priority: {type: [integer, "null"], description: It replaces the sum.}
+        wait: {type: integer}
+        submit: {type: integer}
+        future: {type: boolean, description: Its submit time is still ahead.}
+        time_limit: {type: [number, "null"], description: Null if unlimited.}
+        nodes: {type: integer}
+        cpus: {type: integer}
+        gpus: {type: integer}
+        factors:
+          type: object
+          description: Points. `nice` is subtracted, and `site` is the sum of `site_factors`.
+          properties:
+            age: {type: number}
+            assoc: {type: number}
+            fairshare: {type: number}
+            job_size: {type: number}
+            partition: {type: number}
+            qos: {type: number}
+            tres: {type: number}
+            site: {type: integer}
+            nice: {type: integer}
+        site_factors:
+          type: object
+          description: Points by name, `manual` first. Those of a shadow factor are not counted.
+          additionalProperties: {type: integer}
+        errors:
+          type: object
+          description: Why site factors fail for this job, by name.
+          additionalProperties: {type: string}
+    Ranking:
+      type: object
+      properties:
+        now: {type: integer}
+        total: {type: integer, description: Rows that pass the filters.}
+        pass: {$ref: "#/components/schemas/Pass"}
+        jobs: {type: array, items: {$ref: "#/components/schemas/Row"}}
+    Place:
+      allOf:
+        - {$ref: "#/components/schemas/Row"}
+        - type: object
+          properties:
+            ready_rows: {type: integer}
+            partition_ready_rows: {type: integer}
+            summary: {type: string, description: Where it stands and what holds it back.}
+            terms:
+              type: array
+              items:
+                type: object
+                properties:
+                  name: {type: string}
+                  kind: {enum: [builtin, site, manual, nice]}
+                  input: {type: string, description: In words.}
+                  value: {type: [number, "null"], description: Before the weight.}
+                  weight: {type: number}
+                  points: {type: number, description: What it adds to the priority.}
+                  share: {type: number, description: Of all points taken as positive; signed.}
+                  shadow: {type: boolean}
+                  error: {type: [string, "null"]}
+    Explanation:
+      type: object
+      properties:
+        now: {type: integer}
+        id: {type: string}
+        rows: {type: array, items: {$ref: "#/components/schemas/Place"}}
+        versus:
+          type: object
+          description: Only with `vs`.
+          properties:
+            ahead: {type: [string, "null"], description: Null if neither is ready.}
+            decided_by: {enum: [state, tier, priority, submit, id]}
+            overtakes_at: {type: [integer, "null"]}
+            horizon: {type: integer, description: How far ahead that was looked for.}
+            summary: {type: string}
+            row: {$ref: "#/components/schemas/Place"}
+    Steps:
+      type: array
+      description: Null where a policy failed or the request's 25 ms ran out.
+      items: {type: [integer, "null"]}
+    Forecast:
+      type: object
+      properties:
+        times: {type: array, items: {type: integer}}
+        series:
+          type: array
+          items:
+            type: object
+            properties:
+              id: {type: string}
+              partition: {type: string}
+              tier: {type: integer}
+              priorities: {$ref: "#/components/schemas/Steps"}
+    Curve:
+      type: object
+      properties:
+        policy: {type: string}
+        job: {type: [string, "null"], description: Null if the queue is empty.}
+        waits: {type: array, items: {type: integer}}
+        series:
+          type: array
+          items:
+            type: object
+            properties:
+              time_limit: {type: integer}
+              points: {$ref: "#/components/schemas/Steps"}
+    Histogram:
+      type: object
+      properties:
+        now: {type: integer}
+        total: {type: integer}
+        exact: {type: boolean, description: Each priority that occurs has a bucket of its own.}
+        buckets:
+          type: array
+          items:
+            type: object
+            description: Both ends are included.
+            properties: {from: {type: integer}, to: {type: integer}, count: {type: integer}}
+    History:
+      type: object
+      properties:
+        samples:
+          type: array
+          items:
+            type: object
+            properties: {time: {type: number}, nsubmitted: {type: integer}, nready: {type: integer}}
+    Policies:
+      type: object
+      properties:
+        policies:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              policy: {type: [string, "null"], description: Its file. Null for a factor in C.}
+              description: {type: string}
+              hash: {type: [string, "null"]}
+              weight: {type: number}
+              min: {type: number}
+              max: {type: number}
+              shadow: {type: boolean}
+              mode: {enum: [native, interpreted]}
+              reason: {type: [string, "null"], description: Why it is interpreted.}
+              line: {type: integer, description: The line that the reason is about; or 0.}
+              cpu_seconds: {type: number}
+              errors: {type: integer}
+              error: {type: [string, "null"]}
+              params:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    name: {type: string}
+                    type: {enum: [number, duration, string, boolean, table, file]}
+                    help: {type: string}
+                    value: {type: string}
+                    default: {type: string}
+                    given: {type: boolean}
+              source: {type: [string, "null"], description: Null under `web.anonymize`.}
+    Status:
+      type: object
+      properties:
+        version: {type: string}
+        revision: {type: integer, description: Publications so far.}
+        generation: {type: integer, description: Configurations loaded.}
+        reload_error: {type: [string, "null"]}
+        source: {type: string}
+        source_error: {type: [string, "null"], description: Why the jobs are out of date.}
+        stale: {type: boolean, description: The source has failed or a pass is overdue.}
+        now: {type: integer, description: The time that the last pass scored for.}
+        pass_age: {type: integer, description: Seconds since it ran.}
+        anonymized: {type: boolean}
+        viewer: {type: [string, "null"], description: As a trusted proxy names them.}
+        passes: {type: integer}
+        nsubmitted: {type: integer}
+        nready: {type: integer}
+        nblocked: {type: integer}
+        nheld: {type: integer}
+        nrunning: {type: integer}
+        nfuture: {type: integer, description: Pending jobs whose submit time is still ahead.}
+        max_priority: {type: integer}
+        calc_period: {type: integer}
+        weights: {type: object, additionalProperties: {type: integer}}
+        partitions:
+          type: array
+          description: Those with pending jobs, up to 1,000.
+          items:
+            type: object
+            properties: {name: {type: string}, tier: {type: integer}, nready: {type: integer}}
+        pass: {$ref: "#/components/schemas/Pass"}

@@ -1,0 +1,52 @@
+#include "web/places.h"
+
+#include "formats/filter.h"
+#include "formats/inquiry.h"
+#include "web/access.h"
+
+static void insert_in_order(mr_job_positions *found, uint32_t position)
+{
+    size_t i = found->count++;
+    for (; i > 0 && found->items[i - 1] > position; i--)
+        found->items[i] = found->items[i - 1];
+    found->items[i] = position;
+}
+
+int mr_find_positions(const mr_board *board, const char *id, const char *partitions,
+                      mr_job_positions *found, mr_error *err)
+{
+    const mr_still *still = &board->still;
+    uint32_t slot = mr_ids_find(&still->jobs.ids, id);
+    if (slot == MR_NONE)
+        return mr_refuse_inquiry(NULL, id, partitions, err);
+    found->count = 0;
+    for (uint32_t row = slot; row != MR_NONE; row = still->rows.next[row]) {
+        if (still->position[row] != MR_NONE &&
+            mr_filter_admits(partitions, mr_jobs_text(&still->jobs, MR_TEXT_PARTITION, row)))
+            insert_in_order(found, still->position[row]);
+    }
+    if (found->count)
+        return 0;
+    mr_job_copy copy;
+    mr_jobs_load(&still->jobs, slot, &copy);
+    return mr_refuse_inquiry(&copy.job, id, partitions, err);
+}
+
+void mr_fill_place(const mr_request *request, uint32_t position, mr_place *place,
+                   mr_explained *room)
+{
+    const mr_board *board = request->board;
+    const mr_still *still = &board->still;
+    uint32_t row = still->row_at[position];
+    mr_positions ready = {.count = still->ready};
+    mr_positions rivals = mr_board_partition(board, mr_row_symbol(still, MR_TEXT_PARTITION, row));
+    place->row = mr_board_row(board, position);
+    place->ready_rows = ready.count;
+    place->partition_ready_rows = rivals.count;
+    place->higher_tier_rows =
+        mr_count_at_least(still, &ready, mr_key_tier, (uint64_t)place->row.tier + 1);
+    size_t rank = place->row.partition_rank;
+    for (size_t i = 0; i + 1 < rank; i += mr_rival_stride(rank))
+        mr_add_rival(&place->rivals, mr_still_explain(still, still->row_at[rivals.items[i]], room));
+    place->why = mr_explain_to_viewer(request, row, room);
+}

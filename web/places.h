@@ -1,0 +1,22 @@
+/* A job's rows on a board, with the queue around them. It gives what mr_inquire would, but from the
+ * board's indexes, at a cost that does not grow with the queue. */
+#ifndef MR_WEB_PLACES_H
+#define MR_WEB_PLACES_H
+
+#include "engine/partitions.h"
+#include "web/request.h"
+
+typedef struct {
+    uint32_t items[MR_JOB_PARTITIONS_MAX]; /* In the order of the queue. */
+    size_t count;
+} mr_job_positions;
+
+/* Of a pending job's rows in `partitions` (names with commas, or NULL for all). */
+int mr_find_positions(const mr_board *board, const char *id, const char *partitions,
+                      mr_job_positions *found, mr_error *err);
+
+/* Fills a zeroed place, as the viewer may see it. Its explanation goes in `room`. */
+void mr_fill_place(const mr_request *request, uint32_t position, mr_place *place,
+                   mr_explained *room);
+
+#endif

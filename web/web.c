@@ -1,0 +1,114 @@
+/* The public calls. */
+#include "web/web.h"
+
+#include "formats/address.h"
+#include "formats/clock.h"
+
+#include <stdlib.h>
+
+static void set_url(mr_web *web)
+{
+    bool is_ipv6 = strchr(web->host, ':') != NULL;
+    snprintf(web->url, sizeof web->url, "http://%s%s%s:%u%s/", is_ipv6 ? "[" : "", web->host,
+             is_ipv6 ? "]" : "", web->port, mr_or_empty(web->notices.options.prefix));
+}
+
+int mr_web_configure(mr_web *web, const mr_web_options *given, mr_error *err)
+{
+    mr_web_options options = mr_web_options_defaults();
+    mr_symbols texts = {0};
+    if (given && mr_adopt(&options, given, "mr_web_options", err) < 0)
+        return -1;
+    char prefix[MR_PREFIX_MAX];
+    if (mr_parse_prefix(mr_or_empty(options.prefix), prefix, err) < 0)
+        return mr_fail_at(err, "prefix");
+    options.prefix = prefix;
+    if (mr_keep_web_options(&options, &texts, err) < 0) {
+        mr_symbols_clear(&texts);
+        return -1;
+    }
+    mr_symbols_clear(&web->option_texts);
+    web->option_texts = texts;
+    web->notices.options = options;
+    set_url(web);
+    return 0;
+}
+
+int mr_web_publish(mr_web *web, const mr_web_status *status, mr_error *err)
+{
+    mr_notices *notices = &web->notices;
+    notices->status = mr_web_status_defaults();
+    if (status && mr_adopt(&notices->status, status, "mr_web_status", err) < 0)
+        return -1;
+    const mr_counters *counters = mr_get_counters(web->engine);
+    double now = mr_monotonic_seconds();
+    if (counters->passes != web->passes || !notices->revision)
+        notices->pass_at = now;
+    web->passes = counters->passes;
+    notices->revision++;
+    mr_history_add(&notices->history, now, counters);
+    if (mr_shelf_publish(&web->shelf, web->engine, notices, err) < 0)
+        return -1;
+    mr_errands_unpark(&web->errands);
+    return 0;
+}
+
+static int set_up(mr_web *web, const mr_web_options *options, const mr_web_status *status,
+                  mr_error *err)
+{
+    web->shelf.lock = web->clients.lock = web->errands.lock = web->searches.lock =
+        (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    web->clients.alarm = web->errands.alarm = &web->alarm;
+    if (mr_alarm_open(&web->alarm, err) < 0 || mr_web_configure(web, options, err) < 0 ||
+        mr_web_publish(web, status, err) < 0)
+        return -1;
+    const char *address = web->notices.options.listen;
+    if (mr_server_start(web, address ? address : MR_DEFAULT_ADDRESS, err) < 0)
+        return -1;
+    set_url(web);
+    return 0;
+}
+
+mr_web *mr_web_start(mr_engine *engine, const mr_web_options *options, const mr_web_status *status,
+                     mr_error *err)
+{
+    mr_web *web = calloc(1, sizeof *web);
+    if (!web) {
+        (void)mr_fail_memory(err);
+        return NULL;
+    }
+    web->engine = engine;
+    if (set_up(web, options, status, err) == 0)
+        return web;
+    mr_web_stop(web);
+    return NULL;
+}
+
+void mr_web_stop(mr_web *web)
+{
+    if (!web)
+        return;
+    mr_errands_close(&web->errands);
+    mr_server_stop(web);
+    mr_shelf_clear(&web->shelf);
+    mr_alarm_close(&web->alarm);
+    mr_symbols_clear(&web->option_texts);
+    free(web);
+}
+
+const char *mr_web_url(const mr_web *web)
+{
+    return web->url;
+}
+
+int mr_web_fd(const mr_web *web)
+{
+    return web->alarm.fd;
+}
+
+void mr_web_answer(mr_web *web)
+{
+    mr_alarm_reset(&web->alarm);
+    mr_clients_expire(&web->clients);
+    mr_errands_run(&web->errands, web->engine);
+}

@@ -1,0 +1,39 @@
+/* A mounted page from the inside. */
+#ifndef MR_WEB_WEB_H
+#define MR_WEB_WEB_H
+
+#include "web/clients.h"
+#include "web/errands.h"
+#include "web/shelf.h"
+
+/* How many rows searches may go through: it fills with time, and they drain it. */
+typedef struct {
+    pthread_mutex_t lock;
+    double rows;
+    double as_of;
+} mr_allowance;
+
+struct mr_web {
+    /* These are shared between threads. */
+    mr_shelf shelf;
+    mr_alarm alarm;
+    mr_clients clients;
+    mr_errands errands;
+    mr_allowance searches;
+    char host[256]; /* What it listens on, as it was given. */
+
+    /* These belong to the engine's thread. */
+    mr_engine *engine;
+    struct MHD_Daemon *daemon;
+    unsigned port;
+    mr_notices notices;
+    mr_symbols option_texts;
+    uint64_t passes;
+    char url[600];
+};
+
+/* Binds `address`, sets `host` and `port`, and starts the threads that serve. */
+int mr_server_start(mr_web *web, const char *address, mr_error *err);
+void mr_server_stop(mr_web *web);
+
+#endif
