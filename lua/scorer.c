@@ -6,17 +6,18 @@
 enum { CALLS_PER_CLOCK_READING = 64 };
 
 /* What stays on the stack between calls, where it is quickest to reach. */
-enum { JOB_VALUES = MR_MESSAGE_HANDLER + 1, SCORE, JOB, PARAMS, CTX };
+enum { JOB_VALUES = MR_MESSAGE_HANDLER + 1, PEER_VALUES, SCORE, JOB, PARAMS, CTX };
 
 void mr_prepare_scoring(mr_policy *policy)
 {
-    const int references[] = {policy->views.job_values, policy->hooks[MR_SCORE], policy->views.job,
-                              policy->params.p, policy->views.ctx};
+    const int references[] = {policy->views.job_values, policy->views.peer_values,
+                              policy->hooks[MR_SCORE],  policy->views.job,
+                              policy->params.p,         policy->views.ctx};
     for (size_t i = 0; i < MR_COUNT(references); i++)
         lua_rawgeti(policy->sandbox.lua, LUA_REGISTRYINDEX, references[i]);
 }
 
-/* Takes `job_values`, then `score` and its arguments. */
+/* Takes `job_values` and `peer_values`, then `score` and its arguments. */
 static int publish_then_score(lua_State *lua)
 {
     mr_policy *policy = mr_policy_of(lua);
@@ -39,7 +40,7 @@ static int call_score(mr_policy *policy)
         mr_views_publish_job(lua, &policy->views, JOB_VALUES);
     for (int index = may_raise ? JOB_VALUES : SCORE; index <= CTX; index++)
         lua_pushvalue(lua, index);
-    return mr_sandbox_call_for_job(&policy->sandbox, may_raise ? 5 : 3, 1, MR_MESSAGE_HANDLER,
+    return mr_sandbox_call_for_job(&policy->sandbox, may_raise ? 6 : 3, 1, MR_MESSAGE_HANDLER,
                                    policy->may_loop);
 }
 

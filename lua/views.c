@@ -76,7 +76,10 @@ static void push_part_of_job(lua_State *lua, handle job)
     job.kind = *name == 'e' ? EXTRA : PEERS;
     if (job.kind == PEERS && !views_of(lua)->has_peers)
         luaL_error(lua, "job.peers needs a line such as peers = { \"user\" } in the policy");
-    push_handle(lua, job);
+    if (job.kind == PEERS && job.slot == MR_NONE)
+        lua_rawgeti(lua, LUA_REGISTRYINDEX, views_of(lua)->peers);
+    else
+        push_handle(lua, job);
 }
 
 static int index_job(lua_State *lua)
@@ -91,17 +94,11 @@ static int index_job(lua_State *lua)
     return 1;
 }
 
-/* Runs when `score` first reads a field, and adds it to those that are written beforehand. */
-static int index_job_values(lua_State *lua)
+/* Keeps the value on top of the stack in the table that was asked for it. A `field` joins those
+ * that are written beforehand from now on. */
+static int remember(lua_State *lua, const mr_field *field)
 {
-    const handle job = {.slot = MR_NONE};
     mr_views *views = views_of(lua);
-    uint32_t slot = slot_of(lua, &job);
-    const mr_field *field = find_field(lua);
-    if (field)
-        push_field(lua, views->view, field, slot);
-    else
-        push_part_of_job(lua, job);
     if (field && views->hot_count == MR_HOT_FIELDS_MAX)
         return 1;
     lua_pushvalue(lua, 2);
@@ -114,23 +111,50 @@ static int index_job_values(lua_State *lua)
     return 1;
 }
 
+/* Runs when `score` first reads a field. */
+static int index_job_values(lua_State *lua)
+{
+    const handle job = {.slot = MR_NONE};
+    uint32_t slot = slot_of(lua, &job);
+    const mr_field *field = find_field(lua);
+    if (field)
+        push_field(lua, views_of(lua)->view, field, slot);
+    else
+        push_part_of_job(lua, job);
+    return remember(lua, field);
+}
+
 void mr_views_publish_job(lua_State *lua, const mr_views *views, int index)
 {
     for (size_t i = 0; i < views->hot_count; i++) {
-        push_field(lua, views->view, views->hot[i], views->slot);
-        lua_setfield(lua, index, views->hot[i]->name);
+        const mr_field *field = views->hot[i];
+        bool of_peers = field->type != MR_TYPE_TEXT && field->column >= MR_NUMBER_PEERS_RANK;
+        push_field(lua, views->view, field, views->slot);
+        lua_setfield(lua, index + of_peers, field->name);
     }
+}
+
+static const mr_field *push_peer_field(lua_State *lua, const handle *job)
+{
+    uint32_t slot = slot_of(lua, job);
+    const mr_field *field = find_field(lua);
+    if (field)
+        push_field(lua, views_of(lua)->view, field, slot);
+    else
+        mr_raise_unknown_field(lua, "job.peers", luaL_tolstring(lua, 2, NULL), mr_peer_fields,
+                               NULL);
+    return field;
 }
 
 static int index_peers(lua_State *lua)
 {
-    uint32_t slot = slot_of(lua, lua_touserdata(lua, 1));
-    const mr_field *field = find_field(lua);
-    if (!field)
-        return mr_raise_unknown_field(lua, "job.peers", luaL_tolstring(lua, 2, NULL),
-                                      mr_peer_fields, NULL);
-    push_field(lua, views_of(lua)->view, field, slot);
+    push_peer_field(lua, lua_touserdata(lua, 1));
     return 1;
+}
+
+static int index_peer_values(lua_State *lua)
+{
+    return remember(lua, push_peer_field(lua, &(handle){.slot = MR_NONE}));
 }
 
 static int index_extra(lua_State *lua)
@@ -375,6 +399,10 @@ void mr_views_open(lua_State *lua, mr_views *views)
     push_method(lua, views, index_job_values, mr_fields);
     views->job_values = push_window(lua, views, JOB);
     views->job = luaL_ref(lua, LUA_REGISTRYINDEX);
+
+    push_method(lua, views, index_peer_values, mr_peer_fields);
+    views->peer_values = push_window(lua, views, PEERS);
+    views->peers = luaL_ref(lua, LUA_REGISTRYINDEX);
 
     lua_pushcfunction(lua, index_ctx_values);
     views->ctx_values = push_window(lua, views, CTX);

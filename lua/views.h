@@ -16,6 +16,8 @@ typedef struct {
     /* References in the registry. */
     int job;
     int job_values;
+    int peers;
+    int peer_values;
     int ctx;
     int ctx_values;
 
@@ -44,8 +46,8 @@ void mr_set_calendar(int64_t numbers[MR_CTX_COUNT], bool utc);
 
 /* Gives Lua the numbers of `ctx`. */
 void mr_views_publish_ctx(lua_State *lua, mr_views *views);
-/* Makes `job` the one in `views->slot`. `job_values` is at `index`. It allocates, and so may raise,
- * only if `has_hot_text`. */
+/* Makes `job` the one in `views->slot`. `job_values` is at `index`, and `peer_values` next. It
+ * allocates, and so may raise, only if `has_hot_text`. */
 void mr_views_publish_job(lua_State *lua, const mr_views *views, int index);
 
 /* ctx.jobs() works between these two. */

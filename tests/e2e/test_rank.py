@@ -23,7 +23,8 @@ def test_json_lists_ready_rows_in_order_and_then_the_rest():
     assert ranking["jobs"][0] == {
         "id": "113", "partition": "", "user": "dana", "account": "", "qos": "", "name": "debug-run",
         "state": "ready", "rank": 1, "partition_rank": 1, "tier": 1, "priority": 6000,
-        "fixed_priority": None, "wait": 3600,
+        "fixed_priority": None, "wait": 3600, "submit": EXAMPLE_NOW - 3600, "future": False,
+        "time_limit": 600, "nodes": 2, "cpus": 64, "gpus": 0,
         "factors": {"age": 0, "assoc": 0, "fairshare": 0, "job_size": 0, "partition": 0, "qos": 0,
                     "tres": 0, "site": 6000, "nice": 0},
         "site_factors": {"manual": 0, "xfactor": 6000}, "errors": {}}
