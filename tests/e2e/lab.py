@@ -1,0 +1,71 @@
+"""A private Slurm cluster for a test. tests/lab/lab.sh starts it, in namespaces of its own."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from program import PROGRAM, ROOT, TIMEOUT, environment
+
+SCRIPT = ROOT / "tests" / "lab" / "lab.sh"
+STATE_SAVE_LOCATION = "/var/spool/slurm/ctld"
+
+
+class Lab:
+    """A context manager. `options` are those of `lab.sh up`, and `conf` adds to slurm.conf."""
+
+    def __init__(self, *options, conf=""):
+        if os.geteuid() != 0:
+            pytest.skip("a private Slurm needs root")
+        if subprocess.run(["unshare", "--net", "--mount", "--pid", "--fork", "true"],
+                          capture_output=True, check=False).returncode:
+            pytest.skip("a private Slurm needs namespaces, which are not allowed here")
+        # Not under pytest's own folder, which the lab's users cannot enter.
+        self.scratch = Path(tempfile.mkdtemp(prefix="moonrank-lab-"))
+        self.scratch.chmod(0o755)
+        self.folder = self.scratch / "lab"
+        self.state = self.folder / "spool" / "slurm" / "ctld"
+        (self.scratch / "extra.conf").write_text(conf + "\n")
+        self.script("up", *options, self.folder, self.scratch / "extra.conf")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.script("down", self.folder)
+        shutil.rmtree(self.scratch)
+
+    def script(self, *words, status=0, stdin=""):
+        result = subprocess.run(
+            [str(word) for word in (SCRIPT, *words)], cwd=self.scratch, env=environment(),
+            input=stdin, capture_output=True, encoding="utf-8", errors="replace", timeout=TIMEOUT,
+            check=False)
+        assert status is None or result.returncode == status, result.stderr or result.stdout
+        return result
+
+    def run(self, *command, user=None, **options):
+        """Runs a command inside, and gives the finished process."""
+        return self.script("run", *(("-u", user) if user else ()), self.folder, *command, **options)
+
+    def moonrank(self, *arguments, **options):
+        return self.run(PROGRAM, *arguments, **options)
+
+    def submit(self, *options, user="alice", script="sleep 600"):
+        """Gives the job's id."""
+        return self.run("sbatch", "--parsable", "-o", "/dev/null", *options, "--wrap", script,
+                        user=user).stdout.strip()
+
+    def skip(self, seconds):
+        """Restarts the controller that much later, which makes it calculate priorities."""
+        self.script("skip", self.folder, seconds)
+
+    def sites(self):
+        """Slurm's SITE, by raw job id."""
+        lines = self.run("sprio", "-h", "-o", "%i %S").stdout.splitlines()
+        return {line.split()[0]: int(line.split()[1]) for line in lines}
+
+    def log(self):
+        return (self.folder / "log" / "slurmctld.log").read_text(errors="replace")
