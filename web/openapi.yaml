@@ -49,6 +49,10 @@ paths:
       parameters:
         - {name: partition, in: query, schema: {$ref: "#/components/schemas/Names"}}
         - {name: vs, in: query, description: A job to compare it with., schema: {type: string}}
+        - name: id
+          in: query
+          description: Stands for an empty id in the path. Clients take `.` and `..` out of a path.
+          schema: {type: string}
       responses:
         "200":
           description: One row for each of its partitions, the best first.

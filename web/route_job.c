@@ -1,6 +1,7 @@
 /* One job's breakdown, and its comparison with another. */
 #include "formats/clock.h"
 #include "formats/forecast.h"
+#include "formats/text.h"
 #include "web/places.h"
 #include "web/routes.h"
 
@@ -41,10 +42,11 @@ static int write_report(mr_request *request, const uint32_t *positions, size_t c
 
 mr_outcome mr_serve_job(mr_request *request, mr_error *err)
 {
+    const char *id = *request->tail ? request->tail : mr_or_empty(mr_request_param(request, "id"));
     const char *partitions = mr_request_param(request, "partition");
     const char *versus = mr_request_param(request, "vs");
     mr_job_positions own, other;
-    if (mr_find_positions(request->board, request->tail, partitions, &own, err) < 0 ||
+    if (mr_find_positions(request->board, id, partitions, &own, err) < 0 ||
         (versus && mr_find_positions(request->board, versus, partitions, &other, err) < 0))
         return MR_REFUSED;
     if (!request->engine)

@@ -9,7 +9,7 @@
 /* The first path that fits is the one. */
 static const mr_route routes[] = {
     {"GET", "/api/v1/jobs", mr_serve_jobs, "user,account,partition,qos,state,q,offset,limit"},
-    {"GET", "/api/v1/jobs/*", mr_serve_job, "partition,vs"},
+    {"GET", "/api/v1/jobs/*", mr_serve_job, "id,partition,vs"},
     {"GET", "/api/v1/forecast", mr_serve_forecast, "job,vs,partition,horizon"},
     {"GET", "/api/v1/histogram", mr_serve_histogram, "partition,buckets,scale"},
     {"GET", "/api/v1/history", mr_serve_history, ""},
