@@ -1,0 +1,49 @@
+// Asks the server.
+import { queryString } from "./address.js";
+
+const PATIENCE_MS = 15000;
+
+/** The server's own "no", as opposed to no answer at all. */
+export class Refusal extends Error {}
+
+/** @param {number} milliseconds */
+export function timeout(milliseconds) {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(), milliseconds);
+  return controller.signal;
+}
+
+/** @param {string} path @param {Query} query */
+async function request(path, query) {
+  const response = await fetch(`api/v1/${path}${queryString(query)}`, { signal: timeout(PATIENCE_MS) });
+  if (response.ok) return response.json();
+  const reply = await response.json().catch(() => ({}));
+  throw reply.error ? new Refusal(reply.error) : new Error(`HTTP status ${response.status}`);
+}
+
+/**
+ * @template {Exclude<keyof Replies, "job">} Route
+ * @param {Route} route @param {Query} query @returns {Promise<Replies[Route]>}
+ */
+export function get(route, query = {}) {
+  return request(route, query);
+}
+
+/**
+ * The id goes in the query, because browsers take `.` and `..` out of a path.
+ * @param {string} id @param {Query} query @returns {Promise<Replies["job"]>}
+ */
+export function getJob(id, query = {}) {
+  return request("jobs/", { id, ...query });
+}
+
+/**
+ * Gives a refusal as a value, for a part of a view that may fail by itself.
+ * @template T @param {Promise<T>} reply @returns {Promise<T | Refusal>}
+ */
+export function orRefusal(reply) {
+  return reply.catch((error) => {
+    if (error instanceof Refusal) return error;
+    throw error;
+  });
+}

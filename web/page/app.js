@@ -1,0 +1,90 @@
+// Draws the view that the address names, and keeps it current.
+import { address, currentParams } from "./address.js";
+import { get, orRefusal, Refusal } from "./api.js";
+import { banners } from "./banners.js";
+import { html, patch } from "./dom.js";
+import { moment, sentence } from "./format.js";
+import { jobView } from "./job.js";
+import { stayCurrent } from "./live.js";
+import { startNavigation } from "./navigation.js";
+import { overviewView } from "./overview.js";
+import { emptyState, link } from "./parts.js";
+import { policiesView } from "./policies.js";
+import { queueView } from "./queue.js";
+
+/** @typedef {import("./navigation.js").Cause} Cause */
+
+const TABS = [
+  { label: "Queue", view: undefined, build: queueView },
+  { label: "Overview", view: "overview", build: overviewView },
+  { label: "Policies", view: "policies", build: policiesView },
+];
+
+const region = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @type {Status | null} */
+let shownStatus = null;
+let newestDrawing = 0;
+
+/**
+ * Of every drawing since the last that was shown; a newer one overtakes an older.
+ * @type {Set<Cause>}
+ */
+const causes = new Set();
+
+/** @param {Params} params @param {Status} status @returns {Promise<View>} */
+async function buildView(params, status) {
+  const build = params.job && !params.view ? jobView : TABS.find(({ view }) => view === params.view)?.build;
+  const view = build ? await orRefusal(build(params, status)) : new Refusal(`there is no view '${params.view}'`);
+  if (!(view instanceof Refusal)) return view;
+  const title = build === jobView ? `Job ${params.job} cannot be shown` : "This cannot be shown";
+  return {
+    title,
+    content: html("div", { class: "card" }, emptyState(title, sentence(view.message), " ", link({}, "Go to the queue"))),
+  };
+}
+
+/** @param {View} view @param {Status} status */
+function show(view, status) {
+  document.title = `${view.title} · moonrank`;
+  patch(region("clock"), `Scored for ${moment(status.now)}`);
+  patch(region("view"), view.content);
+  if (causes.has("arrival") || causes.has("option")) {
+    for (const form of document.forms) form.reset();
+  }
+  if (causes.has("arrival")) {
+    region("view").focus({ preventScroll: true });
+    window.scrollTo(0, 0);
+  }
+  causes.clear();
+}
+
+/** @param {Params} params */
+async function load(params) {
+  try {
+    const status = await get("status");
+    return { status, view: await buildView(params, status) };
+  } catch (error) {
+    console.warn(error);
+    return null;
+  }
+}
+
+/** @param {Cause} cause */
+async function draw(cause) {
+  const drawing = ++newestDrawing;
+  const params = currentParams();
+  causes.add(cause);
+  if (cause !== "news") region("view").setAttribute("aria-busy", "true");
+  patch(region("tabs"), TABS.map(({ label, view }) =>
+    html("a", { href: address({ view }), "aria-current": view === params.view && "page" }, label)));
+  const loaded = await load(params);
+  if (drawing !== newestDrawing) return;
+  shownStatus = loaded && loaded.status;
+  patch(region("banners"), banners(shownStatus));
+  if (loaded) show(loaded.view, loaded.status);
+  region("view").removeAttribute("aria-busy");
+}
+
+startNavigation(draw);
+draw("news").then(() => stayCurrent(() => shownStatus, () => draw("news")));

@@ -1,0 +1,97 @@
+// Axes place values at 0 to 100 percent of a chart, so that it needs no measuring.
+import { svg } from "./dom.js";
+import { compact, duration, localTime } from "./format.js";
+
+/** @typedef {{at: (value: number) => number, ticks: {value: number, label: string}[]}} Axis */
+
+const MOST_STEPS = 6;
+const [HOUR, DAY] = [3600, 86400];
+const TIME_STEPS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, HOUR, 2 * HOUR, 4 * HOUR, 6 * HOUR,
+  12 * HOUR, DAY, 2 * DAY, 5 * DAY];
+
+/** @param {number} low @param {number} high @returns {Axis["at"]} */
+export function between(low, high) {
+  return (value) => 100 * (value - low) / (high - low || 1);
+}
+
+/** @param {number} step @param {number} low @param {number} high */
+function multiples(step, low, high) {
+  const first = Math.ceil(low / step);
+  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
+}
+
+/**
+ * A whole 1, 2 or 5 times a power of ten.
+ * @param {number} span
+ */
+function roundStep(span) {
+  const least = Math.max(1, span / MOST_STEPS);
+  const power = 10 ** Math.floor(Math.log10(least));
+  return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+}
+
+/** @param {number} span */
+function timeStep(span) {
+  return TIME_STEPS.find((step) => span / step <= MOST_STEPS) ?? DAY * roundStep(span / DAY);
+}
+
+/**
+ * From zero to a round number beyond the values.
+ * @param {number[]} values @returns {Axis}
+ */
+export function linearAxis(values) {
+  const [least, most] = [Math.min(0, ...values), Math.max(0, ...values)];
+  const step = roundStep(most - least);
+  const low = Math.floor(least / step) * step;
+  const high = Math.max(Math.ceil(most / step) * step, low + step);
+  const ticks = multiples(step, low, high).map((value) => ({ value, label: compact(value) }));
+  return { at: between(low, high), ticks };
+}
+
+/**
+ * A step for each power of ten, and one from 0 to 1, on both sides.
+ * @param {number[]} values @returns {Axis}
+ */
+export function logAxis(values) {
+  const steps = (/** @type {number} */ value) => value && Math.sign(value) * (1 + Math.log10(Math.abs(value)));
+  const low = Math.floor(Math.min(0, ...values.map(steps)));
+  const high = Math.ceil(Math.max(low + 1, 0, ...values.map(steps)));
+  const ticks = multiples(high - low > 10 ? 2 : 1, low, high)
+    .map((step) => Math.sign(step) * 10 ** (Math.abs(step) - 1))
+    .map((value) => ({ value, label: compact(value) }));
+  return { at: (value) => between(low, high)(steps(value)), ticks };
+}
+
+/** @param {number} span @param {(seconds: number) => string} label @returns {Axis} */
+export function durationAxis(span, label = duration) {
+  const ticks = multiples(timeStep(span), 0, span).map((value) => ({ value, label: label(value) }));
+  return { at: between(0, span), ticks };
+}
+
+/** @param {number} from @param {number} to @returns {Axis} */
+export function clockAxis(from, to) {
+  const step = timeStep(to - from);
+  const zone = new Date(from * 1000).getTimezoneOffset() * 60;
+  /** @type {Intl.DateTimeFormatOptions} */
+  const parts = step >= DAY ? { day: "numeric", month: "short" } : { timeStyle: step < 60 ? "medium" : "short" };
+  const ticks = multiples(step, from - zone, to - zone)
+    .map((local) => ({ value: local + zone, label: localTime(local + zone, parts) }));
+  return { at: between(from, to), ticks };
+}
+
+/**
+ * Grid lines and labels, with `marks` over them.
+ * @param {Axis} x @param {Axis} y @param {string} label @param {Child[]} marks
+ */
+export function frame(x, y, label, ...marks) {
+  return svg("svg", { class: "frame", role: "img", "aria-label": label },
+    y.ticks.map((tick) => {
+      const top = `${100 - y.at(tick.value)}%`;
+      return svg("g", { class: "y" },
+        svg("line", { class: tick.value ? "grid" : "zero", x1: 0, x2: "100%", y1: top, y2: top }),
+        svg("text", { x: -8, y: top, dy: 4 }, tick.label));
+    }),
+    svg("g", { class: x.ticks.length > 4 ? "x many" : "x" }, x.ticks.map((tick) =>
+      svg("text", { x: `${x.at(tick.value)}%`, y: "100%", dy: 18 }, tick.label))),
+    marks);
+}

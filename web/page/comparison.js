@@ -1,0 +1,90 @@
+// A job beside another, now and over the time to come.
+import { address } from "./address.js";
+import { get, getJob, orRefusal, Refusal } from "./api.js";
+import { durationAxis, linearAxis } from "./axes.js";
+import { knownValues, lineChart } from "./chart.js";
+import { html } from "./dom.js";
+import { factorLabel } from "./factors.js";
+import { duration, signed, whole } from "./format.js";
+import { card, choice, link, note, problem, table } from "./parts.js";
+
+/** @type {Record<string, number>} */
+const HORIZONS = { "1h": 3600, "6h": 21600, "1d": 86400, "7d": 604800, "30d": 2592000 };
+
+/** @param {Place} place @param {Place} other @param {Pass} pass */
+function differences(place, other, pass) {
+  const pairs = place.terms.map((term, index) => ({ ...term, theirs: other.terms[index].points }))
+    .filter(({ shadow, points, theirs }) => !shadow && (points || theirs));
+  return table([
+    { title: "Factor", cell: ({ name }) => factorLabel(name, pass) },
+    { title: `Job ${place.id}`, style: "number name", cell: ({ points }) => whole(points) },
+    { title: `Job ${other.id}`, style: "number name", cell: ({ theirs }) => whole(theirs) },
+    { title: "Difference", style: "number", cell: ({ points, theirs }) => signed(points - theirs) },
+  ], pairs, ["Priority", whole(place.priority), whole(other.priority), signed(place.priority - other.priority)]);
+}
+
+/** @param {Place} place @param {Params} params */
+async function suggestion({ partition, partition_rank: rank }, params) {
+  const ahead = rank !== null && rank > 1 && await orRefusal(get("jobs", { partition, offset: rank - 2, limit: 1 }));
+  const id = ahead && !(ahead instanceof Refusal) && ahead.jobs[0]?.id;
+  return note("Name any pending job to see which is ahead, why, and for how long. ",
+    id && html("a", { href: address({ ...params, vs: id }), "data-stay": true }, `Try job ${id}, just ahead of this one.`));
+}
+
+/** @param {string} [vs] */
+function compareForm(vs) {
+  return html("form", { class: "compare" },
+    html("input", {
+      type: "search", name: "vs", value: vs ?? "", placeholder: "Job id", "aria-label": "Job to compare with",
+      autocomplete: "off", autocapitalize: "off",
+    }),
+    html("button", { class: "button" }, "Compare"));
+}
+
+/** @param {Replies["forecast"]} forecast @param {Versus} [versus] */
+function forecastChart({ times, series }, versus) {
+  const xs = times.map((time) => time - times[0]);
+  const span = xs[xs.length - 1];
+  const lines = series.map(({ id, priorities }) => ({ name: `Job ${id}`, values: priorities }));
+  const overtaking = versus?.overtakes_at ? versus.overtakes_at - times[0] : Infinity;
+  const behind = series.find(({ id }) => id !== versus?.ahead);
+  return [
+    lineChart({
+      label: `Priority over the next ${duration(span)}`, xs, lines,
+      x: durationAxis(span, (seconds) => seconds ? `+${duration(seconds)}` : "now"),
+      y: linearAxis(knownValues(lines)),
+      when: (seconds) => seconds ? `In ${duration(seconds)}` : "Now",
+      event: overtaking <= span ? { x: overtaking, text: `${behind?.id} overtakes in ${duration(overtaking)}` } : undefined,
+    }),
+    note("If nothing else changes: no job comes or goes, and past use stays as it is. ",
+      series.some(({ tier }) => tier !== series[0].tier) && "Their tiers differ, and tier outranks priority."),
+  ];
+}
+
+/**
+ * The shortest that shows the overtaking.
+ * @param {number} now @param {Versus} [versus]
+ */
+function defaultHorizon(now, versus) {
+  const wait = (versus?.overtakes_at ?? Infinity) - now;
+  return Object.keys(HORIZONS).find((name) => wait <= HORIZONS[name]) ?? "1d";
+}
+
+/** @param {Place} place @param {Params} params @param {Status} status */
+export async function comparisonCards(place, params, { now, pass }) {
+  const { vs, partition } = params;
+  const reply = vs ? await orRefusal(getJob(place.id, { vs, partition })) : undefined;
+  const pair = reply instanceof Refusal ? undefined : reply;
+  const versus = pair?.versus;
+  const horizon = params.horizon ?? defaultHorizon(now, versus);
+  const forecast = await orRefusal(get("forecast", { job: place.id, vs: versus && vs, partition, horizon }));
+  return html("div", { class: "pair" },
+    card("Comparison", compareForm(vs),
+      reply instanceof Refusal && problem(reply),
+      !vs && await suggestion(place, params),
+      versus && [
+        html("p", { class: "verdict" }, versus.summary, " ", link({ job: vs, vs: place.id }, `Open job ${vs}`)),
+        differences(pair.rows[0], versus.row, pass)]),
+    card("Forecast", choice("Horizon", "horizon", Object.keys(HORIZONS), horizon),
+      forecast instanceof Refusal ? problem(forecast) : forecastChart(forecast, versus)));
+}

@@ -1,0 +1,118 @@
+// Factors as colours and as stacked bars.
+import { html, svg } from "./dom.js";
+import { whole } from "./format.js";
+
+/** @typedef {{name: string, points: number}} Part */
+/** @typedef {{below: number, above: number}} Reach Points on either side of zero, both positive. */
+
+const SITE_COLOURS = 6;
+
+/** Bars this many times the median are shortened, or one starving job would flatten the rest. */
+const OUTLIER = 3;
+
+/**
+ * A site factor has the colour of its place in the configuration.
+ * @param {string} name @param {Pass} pass
+ */
+function colourOf(name, pass) {
+  const index = pass.site_factors.findIndex((factor) => factor.name === name);
+  return index < 0 ? `factor-${name}` : `site-${index % SITE_COLOURS}`;
+}
+
+/** @param {string} name @param {Pass} pass */
+export function factorLabel(name, pass) {
+  return html("span", { class: "factor" }, html("i", { class: `swatch ${colourOf(name, pass)}` }), name);
+}
+
+/**
+ * What counts towards the row's priority.
+ * @param {Row} row @param {Pass} pass @returns {Part[]}
+ */
+function partsOf(row, pass) {
+  const shadows = pass.site_factors.filter(({ shadow }) => shadow).map(({ name }) => name);
+  return [
+    ...Object.entries(row.factors).filter(([name]) => name !== "site"),
+    ...Object.entries(row.site_factors).filter(([name]) => !shadows.includes(name)),
+  ].map(([name, points]) => ({ name, points: name === "nice" ? -points : points }))
+    .filter(({ points }) => points !== 0);
+}
+
+/** @param {Part[]} parts @returns {Reach} */
+function reachOf(parts) {
+  return {
+    below: parts.reduce((sum, { points }) => sum - Math.min(points, 0), 0),
+    above: parts.reduce((sum, { points }) => sum + Math.max(points, 0), 0),
+  };
+}
+
+/**
+ * A scale on which all of these bars fit.
+ * @param {Part[][]} bars @returns {Reach}
+ */
+export function widestReach(bars) {
+  const reaches = bars.map(reachOf);
+  return {
+    below: Math.max(0, ...reaches.map(({ below }) => below)),
+    above: Math.max(0, ...reaches.map(({ above }) => above)),
+  };
+}
+
+/** @param {Part[][]} bars @returns {Reach} */
+function readableReach(bars) {
+  const sizes = bars.map(reachOf).map(({ below, above }) => Math.max(below, above))
+    .filter(Boolean).sort((a, b) => a - b);
+  const limit = OUTLIER * (sizes[Math.floor(sizes.length / 2)] ?? 0);
+  const { below, above } = widestReach(bars);
+  return { below: Math.min(below, limit), above: Math.min(above, limit) };
+}
+
+/**
+ * By how much a bar must be divided to fit.
+ * @param {Part[]} parts @param {Reach} scale
+ */
+function excess(parts, scale) {
+  const { below, above } = reachOf(parts);
+  return Math.max(1, below / scale.below || 0, above / scale.above || 0);
+}
+
+/**
+ * Negative parts go left from the zero line, and the others right.
+ * @param {Part[]} parts @param {Reach} scale @param {Pass} pass
+ */
+export function stackedBar(parts, scale, pass) {
+  const unit = 100 / (scale.below + scale.above || 1);
+  const divisor = excess(parts, scale);
+  const zero = scale.below * unit;
+  const words = parts.map(({ name, points }) => `${name} ${whole(points)}`);
+  let [left, right] = [zero, zero];
+  const segments = parts.map(({ name, points }, index) => {
+    const width = Math.abs(points) * unit / divisor;
+    const x = points < 0 ? (left -= width) : (right += width) - width;
+    return svg("rect", { class: colourOf(name, pass), x: `${x}%`, width: `${width}%`, y: 3, height: 12 },
+      svg("title", {}, words[index]));
+  });
+  return svg("svg", { class: "bar", role: "img", "aria-label": words.join(", ") || "No points" },
+    segments,
+    svg("line", { class: "zero", x1: `${zero}%`, x2: `${zero}%`, y1: 0, y2: 18 }),
+    divisor > 1 && svg("text", { x: "100%", dx: 4, y: 13 }, "»"));
+}
+
+/**
+ * Bars on one scale for these rows, and their legend.
+ * @param {Row[]} rows @param {Pass} pass
+ */
+export function barsFor(rows, pass) {
+  const bars = rows.map((row) => partsOf(row, pass));
+  const scale = readableReach(bars);
+  const used = new Set(bars.flat().map(({ name }) => name));
+  const names = rows.length ? Object.keys({ ...rows[0].factors, ...rows[0].site_factors }) : [];
+  return {
+    bar: (/** @type {Row} */ row) => stackedBar(partsOf(row, pass), scale, pass),
+    legend: html("ul", { class: "legend", "aria-label": "Factors" },
+      names.filter((name) => used.has(name)).map((name) => html("li", {}, factorLabel(name, pass))),
+      pass.site_factors.map(({ name, shadow }) =>
+        shadow && html("li", { class: "faint" }, `${name}: shadow, not counted`)),
+      bars.some((parts) => excess(parts, scale) > 1) &&
+        html("li", { class: "faint" }, "» shortened to fit")),
+  };
+}

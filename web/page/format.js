@@ -1,0 +1,71 @@
+// Numbers, durations and times as people read them.
+
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const PRECISE = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
+
+/** @type {[string, number][]} */
+const UNITS = [["d", 86400], ["h", 3600], ["m", 60], ["s", 1]];
+
+/** @param {Intl.NumberFormat} format @param {number} value */
+function written(format, value) {
+  const digits = format.format(Math.abs(value));
+  return value < 0 && digits !== "0" ? `−${digits}` : digits;
+}
+
+/** @param {number} value */
+export const whole = (value) => written(WHOLE, value);
+
+/** @param {number} value */
+export const precise = (value) => written(Math.abs(value) < 1000 ? PRECISE : WHOLE, value);
+
+/** @param {number} value */
+export const compact = (value) => written(Math.abs(value) < 10000 ? PRECISE : COMPACT, value);
+
+/** @param {number} value */
+export const signed = (value) => (value >= 0.5 ? "+" : "") + whole(value);
+
+/** @param {number} share */
+export const percent = (share) => `${(share * 100).toFixed(1).replace("-", "−")}%`;
+
+/** @param {number} count @param {string} noun */
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/**
+ * The server's messages are written to follow a colon.
+ * @param {string} text
+ */
+export const sentence = (text) => text.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, ".");
+
+/**
+ * In its two largest units.
+ * @param {number | null} seconds Null if unlimited.
+ */
+export function duration(seconds) {
+  if (seconds === null) return "unlimited";
+  const largest = UNITS.findIndex(([, size]) => seconds >= size);
+  if (largest < 0) return "0s";
+  const [[unit, size], smaller] = UNITS.slice(largest);
+  const rest = smaller ? Math.floor((seconds % size) / smaller[1]) : 0;
+  return `${Math.floor(seconds / size)}${unit}${rest ? ` ${rest}${smaller[0]}` : ""}`;
+}
+
+/**
+ * The time that some work took.
+ * @param {number} seconds
+ */
+export function elapsed(seconds) {
+  const [scale, unit] = seconds >= 1 ? [1, "s"] : seconds >= 1e-3 ? [1e3, "ms"] : [1e6, "µs"];
+  return `${Number((seconds * scale).toPrecision(3))} ${unit}`;
+}
+
+/**
+ * In the reader's time zone.
+ * @param {number} time @param {Intl.DateTimeFormatOptions} parts
+ */
+export function localTime(time, parts) {
+  return new Date(time * 1000).toLocaleString("en-GB", parts);
+}
+
+/** @param {number} time */
+export const moment = (time) => localTime(time, { dateStyle: "medium", timeStyle: "long" });

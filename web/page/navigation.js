@@ -1,0 +1,70 @@
+// Turns links, forms and the back button into changes of address, without loading the page again.
+import { address, currentParams } from "./address.js";
+
+/**
+ * Why a view is drawn. `arrival`: a link to another view. `option`: a link within one, marked
+ * `data-stay`, or the back button. `input`: a form. `news`: the server has published.
+ * @typedef {"arrival" | "option" | "input" | "news"} Cause
+ */
+
+const TYPING_PAUSE_MS = 200;
+
+/**
+ * The link, if this is a plain click on one that leads to a view.
+ * @param {MouseEvent} event
+ */
+function clickedLink(event) {
+  if (event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return null;
+  const link = event.target instanceof Element ? event.target.closest("a") : null;
+  return link?.pathname === location.pathname && !link.hash ? link : null;
+}
+
+/**
+ * A form changes its own parameters, and goes back to the first page.
+ * @param {HTMLFormElement} form
+ */
+function formAddress(form) {
+  const fields = [...new FormData(form)].map(([name, value]) => [name, String(value).trim()]);
+  return address({ ...currentParams(), offset: null, ...Object.fromEntries(fields) });
+}
+
+/** @param {(cause: Cause) => void} draw */
+export function startNavigation(draw) {
+  let typingTimer = 0;
+
+  /**
+   * One search is one step of the history, however many keys it took.
+   * @param {string} href @param {Cause} cause
+   */
+  function go(href, cause, typed = false) {
+    clearTimeout(typingTimer);
+    const same = new URL(href, location.href).search === location.search;
+    if (same || (typed && history.state?.typed)) history.replaceState({ typed }, "", href);
+    else history.pushState({ typed }, "", href);
+    draw(cause);
+  }
+
+  document.addEventListener("click", (event) => {
+    const link = clickedLink(event);
+    if (!link) return;
+    event.preventDefault();
+    go(link.href, link.hasAttribute("data-stay") ? "option" : "arrival");
+  });
+  for (const type of ["submit", "change"]) {
+    document.addEventListener(type, (event) => {
+      event.preventDefault();
+      const form = /** @type {Element} */ (event.target).closest("form");
+      if (form) go(formAddress(form), "input");
+    });
+  }
+  document.addEventListener("input", (event) => {
+    const { form, value, dataset } = /** @type {HTMLInputElement} */ (event.target);
+    if (!form || (value && !("instant" in dataset))) return;
+    clearTimeout(typingTimer);
+    typingTimer = setTimeout(() => go(formAddress(form), "input", true), TYPING_PAUSE_MS);
+  });
+  window.addEventListener("popstate", () => {
+    clearTimeout(typingTimer);
+    draw("option");
+  });
+}

@@ -1,0 +1,99 @@
+// The queue as a whole, and what ranking it costs.
+import { get, orRefusal, Refusal } from "./api.js";
+import { between, clockAxis, frame, linearAxis } from "./axes.js";
+import { knownValues, lineChart } from "./chart.js";
+import { html, svg } from "./dom.js";
+import { factorLabel } from "./factors.js";
+import { compact, counted, duration, elapsed, moment, whole } from "./format.js";
+import { card, choice, emptyState, facts, link, note, partitionMenu, problem, table } from "./parts.js";
+
+const BUCKETS = 40;
+const LABELS = 6;
+
+/**
+ * Buckets are equally wide on the server's scale, so each gets the same room.
+ * @param {Replies["histogram"]} histogram
+ */
+function histogramChart({ total, buckets, exact }) {
+  if (total === 0) return emptyState("No job is ready", "Blocked and held jobs are not counted here.");
+  const stride = Math.ceil(buckets.length / LABELS);
+  const ticks = buckets.map(({ from }, index) => ({ value: index + (exact ? 0.5 : 0), label: compact(from) }))
+    .filter((_, index) => index % stride === 0);
+  const x = { at: between(0, buckets.length), ticks };
+  const y = linearAxis(buckets.map(({ count }) => count));
+  const words = buckets.map(({ from, to, count }) =>
+    `${from === to ? whole(from) : `${whole(from)} to ${whole(to)}`}: ${counted(count, "job")}`);
+  const columns = buckets.map(({ count }, index) => count > 0 && svg("rect", {
+    class: "bucket", x: `${x.at(index + 0.08)}%`, width: `${x.at(0.84)}%`,
+    y: `${100 - y.at(count)}%`, height: `${y.at(count)}%`,
+  }, svg("title", {}, words[index])));
+  const label = `Ready jobs by priority. ${words.filter((_, index) => buckets[index].count).join("; ")}`;
+  return [
+    html("figure", { class: "chart" }, frame(x, y, label, columns)),
+    note(`${counted(total, "ready job")} by priority, each counted once for every partition that it asks for. `,
+      exact && "Each priority has a column of its own."),
+  ];
+}
+
+/** @param {Replies["history"]} history */
+function historyChart({ samples }) {
+  const xs = samples.map(({ time }) => time);
+  const lines = [
+    { name: "Pending (nsubmitted)", values: samples.map(({ nsubmitted }) => nsubmitted) },
+    { name: "Ready (nready)", values: samples.map(({ nready }) => nready) },
+  ];
+  return [
+    lineChart({
+      label: "Pending and ready jobs since the server started", xs, lines, stepped: true,
+      x: clockAxis(xs[0], xs[xs.length - 1]), y: linearAxis(knownValues(lines)), when: moment,
+    }),
+    samples.length < 2 && note("The server has only just started. Each pass adds a point."),
+  ];
+}
+
+/** @param {Pass} pass */
+function passCard(pass) {
+  return card("Last pass", null,
+    facts("figures", [["Wall time", elapsed(pass.wall_seconds)], ["CPU time", elapsed(pass.cpu_seconds)]]),
+    pass.site_factors.length > 0 && table([
+      { title: "Site factor", cell: ({ name }) => link({ view: "policies", policy: name }, factorLabel(name, pass)) },
+      { title: "Runs", cell: ({ mode }) => mode },
+      { title: "CPU time", style: "number", cell: (factor) => elapsed(factor.cpu_seconds) },
+      { title: "Errors", style: "number", cell: ({ errors }) => html("span", { class: errors > 0 && "failure" }, whole(errors)) },
+    ], pass.site_factors));
+}
+
+/** @param {Status} status */
+function serverCard(status) {
+  return card("Server", null, facts("list", [
+    ["Source", status.source],
+    ["Scored for", moment(status.now)],
+    ["Period", duration(status.calc_period)],
+    ["Passes", whole(status.passes)],
+    ["Configurations loaded", whole(status.generation)],
+    ["Version", status.version],
+    ["For programs", [html("a", { href: "openapi.yaml" }, "API"), " · ", html("a", { href: "metrics" }, "Metrics")]],
+  ]));
+}
+
+/** @param {Params} params @param {Status} status @returns {Promise<View>} */
+export async function overviewView({ scale = "linear", partition }, status) {
+  const [histogram, history] = await Promise.all([
+    orRefusal(get("histogram", { scale, partition, buckets: BUCKETS })), get("history")]);
+  const controls = html("form", { class: "controls" },
+    partitionMenu(status, partition), choice("Scale", "scale", ["linear", "log"], scale));
+  return {
+    title: "Overview",
+    content: [
+      html("div", { class: "heading" }, html("h1", {}, "Overview")),
+      html("div", { class: "card" }, facts("figures", [
+        ["Pending", whole(status.nsubmitted)], ["Ready", whole(status.nready)], ["Blocked", whole(status.nblocked)],
+        ["Held", whole(status.nheld)], ["Running", whole(status.nrunning)]])),
+      html("div", { class: "pair" },
+        card("Priorities", controls, histogram instanceof Refusal ? problem(histogram) : histogramChart(histogram)),
+        card("Jobs over time", null, historyChart(history)),
+        passCard(status.pass),
+        serverCard(status)),
+    ],
+  };
+}

@@ -1,0 +1,111 @@
+// The site factors, one at a time: settings, curve and source.
+import { address } from "./address.js";
+import { get, orRefusal, Refusal } from "./api.js";
+import { durationAxis, linearAxis, logAxis } from "./axes.js";
+import { knownValues, lineChart } from "./chart.js";
+import { html } from "./dom.js";
+import { factorLabel } from "./factors.js";
+import { counted, duration, elapsed, precise, sentence, whole } from "./format.js";
+import { badge, card, choice, emptyState, facts, link, note, problem, table } from "./parts.js";
+
+/** A `min` or `max` this far out is the range of a site factor, and not the site's own bound. */
+const UNBOUNDED = 2147483645;
+
+/** @param {Policy} policy */
+function policyMarks({ shadow, errors }) {
+  return [shadow && badge("shadow", "plain", "Shown, but not counted"), errors > 0 && badge("fails", "bad")];
+}
+
+/** @param {Policy[]} policies @param {Policy | undefined} shown @param {Params} params @param {Pass} pass */
+function policyList(policies, shown, params, pass) {
+  return html("nav", { class: "sidebar", "aria-label": "Site factors" }, policies.map((policy) =>
+    html("a", { href: address({ ...params, policy: policy.name }), "aria-current": policy === shown && "true", "data-stay": true },
+      factorLabel(policy.name, pass), policyMarks(policy))));
+}
+
+/** @param {Policy} policy */
+function summaryCard(policy) {
+  const bound = (/** @type {number} */ points) => Math.abs(points) < UNBOUNDED && whole(points);
+  const mode = policy.mode === "native"
+    ? badge("native", "good", "It runs without the Lua interpreter") : badge("interpreted", "warn");
+  return card(policy.name, html("div", {}, policyMarks(policy), mode),
+    policy.description && html("p", { class: "lead" }, policy.description),
+    policy.errors > 0 && html("p", { class: "problem" }, `It fails for ${counted(policy.errors, "job")}: ${policy.error}`),
+    policy.reason && note(sentence(`It is interpreted: ${policy.reason}`), policy.line > 0 && ` See line ${policy.line}.`),
+    facts("facts", [
+      ["Weight", precise(policy.weight)], ["Least points", bound(policy.min)], ["Most points", bound(policy.max)],
+      ["CPU time in the last pass", elapsed(policy.cpu_seconds)], ["File", policy.policy],
+      ["Hash", policy.hash && html("code", {}, policy.hash)]]),
+    policy.params.length > 0 && table([
+      { title: "Parameter", cell: ({ name, help }) => [html("code", {}, name), html("small", { class: "narrow" }, help)] },
+      { title: "Value", style: "prose", cell: ({ value, given }) => html(given ? "b" : "span", {}, value) },
+      { title: "Default", style: "prose", cell: (param) => param.default || "–" },
+      { title: "Meaning", style: "prose optional", cell: ({ help }) => help },
+    ], policy.params));
+}
+
+/**
+ * Limits with the same points share a line, which names them all.
+ * @param {Replies["curve"]["series"]} series
+ */
+function distinctLines(series) {
+  /** @type {Map<string, {name: string, values: Steps}>} */
+  const lines = new Map();
+  for (const { time_limit: limit, points } of series) {
+    const same = lines.get(points.join());
+    if (same) same.name += `, ${duration(limit)}`;
+    else lines.set(points.join(), { name: `Limit ${duration(limit)}`, values: points });
+  }
+  return [...lines.values()];
+}
+
+/** @param {Replies["curve"]} curve @param {string} scale */
+function curveChart({ waits, series, job }, scale) {
+  const lines = distinctLines(series);
+  return [
+    lineChart({
+      label: "Points against wait, for several time limits", xs: waits, lines,
+      x: durationAxis(waits[waits.length - 1]), y: (scale === "log" ? logAxis : linearAxis)(knownValues(lines)),
+      when: (wait) => `After ${duration(wait)}`,
+    }),
+    note(lines.length < series.length && "Time limits that get the same points share a line. ",
+      job !== null && ["All other fields are those of ", link({ job }, `job ${job}`), "."]),
+  ];
+}
+
+/** @param {Policy} policy @param {Params} params */
+async function curveCard({ name }, { horizon = "1d", scale = "linear", job }) {
+  const curve = await orRefusal(get("curve", { policy: name, job, horizon }));
+  const controls = html("div", { class: "controls" },
+    choice("Scale", "scale", ["linear", "log"], scale),
+    choice("Longest wait", "horizon", ["1h", "6h", "1d", "7d", "30d"], horizon));
+  return card("Points against wait", controls, curve instanceof Refusal ? problem(curve) : curveChart(curve, scale));
+}
+
+/** @param {Policy} policy */
+function sourceCard({ source, policy, line }) {
+  if (source === null) return card("Source", null, note(policy ? "This server hides the sources of its policies." : "It is written in C."));
+  const lines = source.trimEnd().split(/\r?\n/).map((text, index) => {
+    const style = index + 1 === line ? "blamed" : /^\s*--/.test(text) && "comment";
+    return html("li", { class: style, "data-key": "line" }, text);
+  });
+  return card("Source", null, html("ol", { class: "source", tabindex: 0, "aria-label": "Lines of Lua" }, lines));
+}
+
+/** @param {Params} params @param {Status} status @returns {Promise<View>} */
+export async function policiesView(params, { pass }) {
+  const { policies } = await get("policies");
+  const shown = params.policy ? policies.find(({ name }) => name === params.policy) : policies[0];
+  const details = shown
+    ? [summaryCard(shown), await curveCard(shown, params), sourceCard(shown)]
+    : html("div", { class: "card" }, emptyState(params.policy ? `There is no site factor ${params.policy}` : "There are no site factors",
+      "Add one under ", html("code", {}, "site_factors"), " in the configuration, and send the server SIGHUP."));
+  return {
+    title: shown ? `Policy ${shown.name}` : "Policies",
+    content: [
+      html("div", { class: "heading" }, html("h1", {}, "Policies")),
+      html("div", { class: "split" }, policies.length > 0 && policyList(policies, shown, params, pass),
+        html("div", { class: "stack" }, details)),
+    ],
+  };
+}
