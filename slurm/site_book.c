@@ -62,9 +62,10 @@ bool mr_book_recall(const mr_book *book, uint32_t id, uint32_t array_id, mr_book
 mr_book_entry mr_book_judge(const mr_book *book, uint32_t id, uint32_t array_id, int32_t value)
 {
     mr_book_entry entry;
-    mr_book_recall(book, id, array_id, &entry);
+    bool is_trusted = mr_book_recall(book, id, array_id, &entry) &&
+                      (book->kind == MR_BOOK_MANUAL_ONLY || !entry.value_count);
     /* Earlier numbers are forgotten, or setting `manual` back to one of them would go unseen. */
-    if (book->kind == MR_BOOK_WITH_VALUES && !lists(&entry, value))
+    if (!is_trusted && !lists(&entry, value))
         entry = (mr_book_entry){.id = id, .manual = value};
     mr_book_note(&entry, value);
     return entry;

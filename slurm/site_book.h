@@ -6,6 +6,7 @@
  *
  * With values:  each entry lists the job's last few numbers, and is on disk before Slurm hears of a
  *               new one. Any other number, like any number of a job without an entry, is `manual`.
+ *               An entry without numbers is for a job whose number has not been seen yet.
  * Manual only:  the writer sees every change as it happens, and lists each `manual` that is not 0.
  *               Slurm's number then says nothing.
  */
@@ -16,7 +17,7 @@
 
 #define MR_BOOK_FILE "moonrank.state"
 /* A write may not have arrived, and a controller that crashes forgets the last that did. */
-#define MR_BOOK_VALUES 3
+#define MR_BOOK_VALUES 4
 
 typedef enum { MR_BOOK_WITH_VALUES, MR_BOOK_MANUAL_ONLY } mr_book_kind;
 
