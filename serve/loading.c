@@ -156,7 +156,7 @@ void mr_daemon_follow(mr_daemon *daemon)
     if (reading.source && follow(daemon, &reading, &reading.err) == 0) {
         if (known->code != MR_OK)
             mr_daemon_log(daemon, "the jobs are up to date again");
-        *known = (mr_error){MR_OK};
+        *known = (mr_error){.code = MR_OK};
     } else if (strcmp(known->text, reading.err.text) != 0) {
         *known = reading.err;
         mr_daemon_log(daemon, "the jobs stay as they were: %s", known->text);

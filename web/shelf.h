@@ -19,6 +19,6 @@ void mr_shelf_clear(mr_shelf *shelf);
 
 /* Any thread may call these, once something has been published. */
 const mr_board *mr_shelf_borrow(mr_shelf *shelf);
-void mr_shelf_return(mr_shelf *shelf, const mr_board *board);
+void mr_shelf_return(mr_shelf *shelf, const mr_board *borrowed);
 
 #endif

@@ -32,8 +32,8 @@ struct mr_web {
     char url[600];
 };
 
-/* Binds `address`, sets `host` and `port`, and starts the threads that serve. */
-int mr_server_start(mr_web *web, const char *address, mr_error *err);
+/* Binds the address in `text`, sets `host` and `port`, and starts the threads that serve. */
+int mr_server_start(mr_web *web, const char *text, mr_error *err);
 void mr_server_stop(mr_web *web);
 
 #endif
