@@ -68,6 +68,11 @@ int mr_config_apply(const mr_config *config, mr_rules *rules, const mr_options *
     return mr_apply_site_factors(config, rules, options, err);
 }
 
+bool mr_config_is_empty(const mr_config *config)
+{
+    return !config->document.root;
+}
+
 int mr_rules_load(mr_rules *rules, const char *path, const mr_options *options, mr_error *err)
 {
     mr_config *config = mr_config_read(path, err);

@@ -21,6 +21,8 @@ mr_config *mr_config_read(const char *path, mr_error *err);
 void mr_config_free(mr_config *config);
 
 const mr_web_config *mr_config_web(const mr_config *config);
+/* Whether the file has nothing but blanks and comments. */
+bool mr_config_is_empty(const mr_config *config);
 
 /* What mr_rules_load does once the file is read. Each call loads the policies afresh. */
 int mr_config_apply(const mr_config *config, mr_rules *rules, const mr_options *options,

@@ -4,7 +4,8 @@
 
 #include <moonrank/engine.h>
 
-/* Swaps in `rules`, which have no site factors, and keeps those in force with all their state. A
+/* Swaps in `rules`, which have no site factors, and keeps those in force with all their state.
+ * Usage is what `rules` say at `now`: the other scheduler keeps the accounts. A
  * pass must follow. Takes `rules`, even on failure. O(jobs). */
 int mr_rebase(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err);
 

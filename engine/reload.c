@@ -123,7 +123,6 @@ int mr_rebase(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
     apply(engine, rules);
     for (size_t i = 0; i < engine->factors->count; i++)
         regroup_peers(engine, &engine->factors->items[i]->peers);
-    mr_shares_inherit(engine->shares, mr_rules_shares(old), now);
     charge_running_jobs(engine, false, now);
     mr_order_rebuild(&engine->order);
     mr_rules_free(old);

@@ -6,7 +6,6 @@
 #include "serve/daemon.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 mr_web_options mr_daemon_web_options(const mr_daemon *daemon, const mr_config *config)
 {
@@ -79,8 +78,7 @@ static int check_change(const mr_daemon *daemon, const mr_config *config, mr_err
     const char *path = daemon->options->config_path;
     const char *was = mr_daemon_web_options(daemon, daemon->config).listen;
     const char *wanted = mr_daemon_web_options(daemon, config).listen;
-    struct stat file;
-    if (path && stat(path, &file) == 0 && file.st_size == 0)
+    if (config && mr_config_is_empty(config))
         return mr_fail(err, MR_EINVAL,
                        "%s is empty, as if half saved: write 'version: 1' for no settings", path);
     if (strcmp(was, wanted) != 0)

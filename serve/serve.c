@@ -61,12 +61,18 @@ static int start(loop *l, mr_error *err)
     return 0;
 }
 
-/* Gives whether a reading has begun. */
-static bool look_at_source(loop *l)
+/* Gives whether a reading has begun. `retry` reads a failed source even if it has not changed: the
+ * cause may have been the configuration, or a file server. */
+static bool look_at_source(loop *l, bool retry)
 {
     mr_intake *intake = &l->daemon.intake;
-    if (intake->busy || !mr_intake_is_behind(intake))
+    bool has_failed = l->daemon.source_error.code != MR_OK;
+    if (intake->busy || !((retry && has_failed) || mr_intake_is_behind(intake)))
         return false;
+    /* The path may lead to another folder by now. */
+    if (l->waited[WATCH].fd >= 0)
+        close(l->waited[WATCH].fd);
+    l->waited[WATCH].fd = mr_watch_open(intake->options->source_path);
     mr_intake_begin(intake);
     return true;
 }
@@ -83,7 +89,7 @@ static void on_signals(loop *l)
     mr_daemon_reload(&l->daemon);
     mr_daemon_publish(&l->daemon);
     mr_notify_systemd("READY=1");
-    look_at_source(l);
+    look_at_source(l, true);
 }
 
 static void on_reading(loop *l)
@@ -100,11 +106,11 @@ static void on_time(loop *l)
     double now = mr_monotonic_seconds();
     if (now >= l->look_due && !daemon->intake.busy) {
         l->look_due = INFINITY;
-        look_at_source(l);
+        look_at_source(l, false);
     }
     if (now < daemon->pass_due)
         return;
-    if (look_at_source(l)) {
+    if (look_at_source(l, true)) {
         daemon->pass_due = now + mr_daemon_period(daemon) / 2;
         return;
     }

@@ -51,16 +51,16 @@ uint64_t mr_fingerprint(const char *path)
 
 int mr_watch_open(const char *path)
 {
-    const uint32_t events = IN_CLOSE_WRITE | IN_MOVED_TO | IN_ONLYDIR;
+    const uint32_t events = IN_CLOSE_WRITE | IN_MOVED_TO | IN_DELETE | IN_ONLYDIR;
     int fd = mr_fingerprint(path) ? inotify_init1(IN_CLOEXEC | IN_NONBLOCK) : -1;
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s", path);
-    /* Most programs save a file by replacing it, which only its folder shows. */
-    if (fd < 0 || inotify_add_watch(fd, path, events) >= 0 ||
-        inotify_add_watch(fd, dirname(folder), events) >= 0)
-        return fd;
-    close(fd);
-    return -1;
+    if (fd < 0)
+        return -1;
+    inotify_add_watch(fd, path, events);
+    /* A file, a folder or a link is often replaced whole, which only its parent shows. */
+    inotify_add_watch(fd, dirname(folder), events);
+    return fd;
 }
 
 void mr_watch_drain(int fd)

@@ -8,7 +8,7 @@
  * once, such as a pipe. */
 uint64_t mr_fingerprint(const char *path);
 
-/* A descriptor that becomes readable when something is saved in that folder or beside that file;
+/* A descriptor that becomes readable when something is saved or removed in or beside `path`;
  * -1 if there can be none. Changes made on another machine go unnoticed. */
 int mr_watch_open(const char *path);
 void mr_watch_drain(int fd);

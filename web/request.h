@@ -41,6 +41,7 @@ struct mr_request {
     mr_output reply;
 
     bool is_routed;
+    size_t counted_bytes; /* Its part of the server's `unsent_bytes`. */
     mr_request *next;
 };
 

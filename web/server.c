@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { THREADS = 2 };
+enum { THREADS = 2, LARGE_REPLY = 512 << 10, UNSENT_MAX = 128 << 20 };
 
 static const mr_pair safety_headers[] = {
     {"Cache-Control", "no-store"},
@@ -43,8 +43,21 @@ static void add_headers(struct MHD_Response *response, const mr_request *request
         MHD_add_response_header(response, request->header.name, request->header.value);
 }
 
+/* A reply stays in memory until its client has read it, and hundreds of clients may be slow. */
+static void count_reply(mr_request *request)
+{
+    if (request->reply.length > LARGE_REPLY && request->web->unsent_bytes > UNSENT_MAX) {
+        request->status = MHD_HTTP_TOO_MANY_REQUESTS;
+        mr_request_refuse(request, &(mr_error){MR_ELIMIT, "too many large replies are on their "
+                                                          "way: ask for fewer rows, or try later"});
+    }
+    request->counted_bytes = request->reply.length;
+    request->web->unsent_bytes += request->counted_bytes;
+}
+
 static enum MHD_Result send_reply(mr_request *request)
 {
+    count_reply(request);
     mr_output *reply = &request->reply;
     struct MHD_Response *response =
         MHD_create_response_from_buffer(reply->length, reply->bytes, MHD_RESPMEM_PERSISTENT);
@@ -100,8 +113,10 @@ static void on_request_end(void *data, struct MHD_Connection *connection, void *
     (void)why;
     mr_request *request = *state;
     enter(data, connection, MR_CLIENT_LINGERING);
-    if (request)
+    if (request) {
+        request->web->unsent_bytes -= request->counted_bytes;
         mr_output_clear(&request->reply);
+    }
     free(request);
     *state = NULL;
 }

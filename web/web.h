@@ -6,6 +6,8 @@
 #include "web/errands.h"
 #include "web/shelf.h"
 
+#include <stdatomic.h>
+
 /* How many rows searches may go through: it fills with time, and they drain it. */
 typedef struct {
     pthread_mutex_t lock;
@@ -20,6 +22,7 @@ struct mr_web {
     mr_clients clients;
     mr_errands errands;
     mr_allowance searches;
+    atomic_size_t unsent_bytes; /* Of replies on their way. */
     char host[256]; /* What it listens on, as it was given. */
 
     /* These belong to the engine's thread. */

@@ -1,0 +1,154 @@
+"""The daemon over time: waiting, clocks, signals, and what it tells other programs."""
+
+import glob
+import os
+import re
+import shutil
+import socket
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from daemon import Daemon, wait_for
+from program import EXAMPLE, ROOT, TIMEOUT, XFACTOR, refusal
+from served import (NOW, dial, job_lines, metrics, numbered_jobs, process_fact, raw_get, replace,
+                    status_on)
+
+EVERY_SECOND = "priority: {calc_period: 1s, weights: {age: 1000}}"
+
+
+def run_tool(name, *arguments, stdin=None):
+    path = shutil.which(name) or shutil.which(name, path=ROOT / "build" / "tools")
+    if not path:
+        pytest.skip(f"{name} is not installed")
+    result = subprocess.run([path, *arguments], input=stdin, capture_output=True, text=True,
+                            timeout=TIMEOUT, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def wake_ups(daemon):
+    return sum(process_fact(path, "voluntary_ctxt_switches") +
+               process_fact(path, "nonvoluntary_ctxt_switches")
+               for path in glob.glob(f"/proc/{daemon.process.pid}/task/*/status"))
+
+
+def test_waiting_costs_nothing_and_only_a_slow_client_is_sent_away():
+    """One test, since each half takes ten seconds."""
+    with Daemon(*EXAMPLE, *XFACTOR) as idle, Daemon(*EXAMPLE) as busy:
+        parked = dial(idle, raw_get("/api/v1/status?after=1&wait=60s"))
+        silent, dripping = dial(busy), dial(busy, b"GET / HTTP/1.1\r\nX: ")
+        time.sleep(0.3)
+        before = wake_ups(idle)
+        with pytest.raises(ConnectionError):
+            for _ in range(300):
+                dripping.sendall(b"a")
+                assert busy.request("/healthz").text == "ok\n"
+                time.sleep(0.1)
+        assert status_on(silent) is None
+        assert wake_ups(idle) - before <= 6
+        for connection in (parked, silent, dripping):
+            connection.close()
+
+
+def test_a_job_from_the_future_waits_nothing_and_is_counted(write):
+    jobs = write("q.jsonl", job_lines([{"id": "past"}, {"id": "early", "submit": NOW + 900}]))
+    with Daemon("--jobs", jobs, *XFACTOR, "--now", NOW) as daemon:
+        assert ([(row["id"], row["wait"], row["future"]) for row in daemon.get("jobs")["jobs"]] ==
+                [("past", 600, False), ("early", 0, True)])
+        assert daemon.get("status")["nfuture"] == metrics(daemon)["future_jobs"] == 1
+
+
+def test_a_wall_clock_that_steps_back(write, tmp_path):
+    libraries = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
+    if not libraries:
+        pytest.skip("libfaketime is not installed")
+    offset, activity = write("offset", "+0"), tmp_path / "activity.data"
+    env = {"LD_PRELOAD": libraries[0], "FAKETIME_TIMESTAMP_FILE": str(offset),
+           "FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1",
+           "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") +
+           ":verify_asan_link_order=0:allocator_release_to_os_interval_ms=-1"}
+    jobs = write("q.jsonl", numbered_jobs(2, submit=int(time.time()) - 600))
+    with Daemon("--jobs", jobs, "-c", write("c.yaml", EVERY_SECOND), "--activity", activity,
+                env=env) as daemon:
+        before = daemon.get("status")
+        replace(offset, "-2h")
+        wait_for(lambda: daemon.get("status")["now"] < before["now"] - 7000)
+        stepped = daemon.get("status")
+        after = daemon.get(f"status?after={stepped['revision']}")
+        assert after["passes"] > stepped["passes"] and not after["stale"]
+        assert (before["nfuture"], after["nfuture"]) == (0, 2)
+        assert [row["wait"] for row in daemon.get("jobs")["jobs"]] == [0, 0]
+        history = [sample["time"] for sample in daemon.get("history")["samples"]]
+    traced = [float(line.split()[1]) for line in activity.read_text().splitlines()[::2]]
+    for times in (history, traced):
+        assert len(times) >= 3 and times == sorted(set(times))
+
+
+def test_traces_have_the_counters_as_they_change(write, tmp_path):
+    jobs, trace, activity = write("q.jsonl", numbered_jobs(3)), tmp_path / "t", tmp_path / "a"
+    with Daemon("--jobs", jobs, "--trace", trace, "--activity", activity) as daemon:
+        replace(jobs, numbered_jobs(4) + job_lines([{"id": "h", "state": "held"}]))
+        wait_for(lambda: daemon.get("status")["nready"] == 4)
+    lines = [re.fullmatch(r"(cnt_\w+)\t\d+\.\d{9}\t(\d+)", line).groups()
+             for line in activity.read_text().splitlines()]
+    assert lines[:2] + lines[-2:] == [("cnt_submitted", "3"), ("cnt_ready", "3"),
+                                      ("cnt_submitted", "5"), ("cnt_ready", "4")]
+    dumped = [line.split(", ") for line in run_tool("pj_dump", trace).splitlines()]
+    assert {(row[1], row[2], float(row[-1])) for row in dumped if row[0] == "Variable"} == {
+        ("scheduler", "Number of Submitted Uncompleted Tasks", 3),
+        ("scheduler", "Number of Submitted Uncompleted Tasks", 5),
+        ("scheduler", "Number of Ready Tasks", 3), ("scheduler", "Number of Ready Tasks", 4)}
+
+
+def test_a_second_daemon_leaves_the_first_ones_trace_alone(tmp_path):
+    trace = tmp_path / "trace"
+    with Daemon(*EXAMPLE, "--trace", trace) as daemon:
+        before = trace.read_text()
+        assert "another port" in refusal("serve", *EXAMPLE, "--trace", trace,
+                                         "--listen", "%s:%d" % daemon.address)
+        assert trace.read_text() == before != ""
+
+
+def test_prometheus_accepts_the_metrics_whatever_the_partitions_are_called(write):
+    names = ["plain", 'a"b', "a\\b", "a\nb", "a%0Ab", "é", "x} 1"]
+    jobs = write("q.jsonl", job_lines({"id": str(n), "partition": name}
+                                      for n, name in enumerate(names)))
+    with Daemon("--jobs", jobs, *XFACTOR) as daemon:
+        assert sum(name.startswith("partition_nready") for name in metrics(daemon)) == len(names)
+        run_tool("promtool", "check", "metrics", stdin=daemon.request("/metrics").text)
+
+
+def test_status_waits_for_something_newer():
+    with Daemon(*EXAMPLE) as daemon, ThreadPoolExecutor() as pool:
+        assert daemon.get("status?after=1&wait=0")["revision"] == 1
+        assert daemon.get("status?after=77")["revision"] == 1
+        waiting = pool.submit(daemon.get, "status?after=1&wait=60s")
+        assert daemon.get("status?after=1&wait=1s")["revision"] == 1
+        assert not waiting.done()
+        daemon.reload()
+        assert waiting.result(20)["generation"] == 2
+
+
+def test_sigterm_does_not_wait_for_clients():
+    with Daemon(*EXAMPLE) as daemon:
+        clients = [dial(daemon, raw_get("/api/v1/status?after=1&wait=60s")) for _ in range(20)]
+        clients.append(dial(daemon, b"GET /"))
+        daemon.get("jobs/101")
+        daemon.process.terminate()
+        assert daemon.process.wait(20) == 0
+        for client in clients:
+            assert status_on(client) in (503, None)
+            client.close()
+
+
+def test_systemd_is_told_of_each_state(tmp_path):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(str(tmp_path / "notify"))
+        manager.settimeout(TIMEOUT)
+        with Daemon(*EXAMPLE, env={"NOTIFY_SOCKET": manager.getsockname()}) as daemon:
+            assert manager.recv(99) == b"READY=1"
+            daemon.reload()
+        assert [manager.recv(99) for _ in range(3)] == [b"RELOADING=1", b"READY=1", b"STOPPING=1"]

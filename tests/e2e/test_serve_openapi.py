@@ -1,0 +1,97 @@
+"""web/openapi.yaml says all that the server does, and nothing else."""
+
+import json
+import re
+from urllib.parse import urlencode
+
+import jsonschema
+import pytest
+import yaml
+
+from daemon import Daemon
+from program import ROOT, UNIVERSITY
+
+TEXT = (ROOT / "web" / "openapi.yaml").read_text()
+DOCUMENT = yaml.safe_load(TEXT)
+CONFIG = """
+site_factors:
+  - {name: x, policy: xfactor, weight: 1000}
+  - {name: odd, formula: "assert(#job.name:rep(2) % 10 ~= 0) and 1", shadow: true}
+"""
+
+
+def resolved(node):
+    """Without references, and with each `allOf` as one object."""
+    if isinstance(node, list):
+        return [resolved(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    if "$ref" in node:
+        _, _, kind, name = node["$ref"].split("/")
+        return resolved(DOCUMENT["components"][kind][name])
+    if "allOf" in node:
+        return {"type": "object", "properties": {name: schema for part in resolved(node["allOf"])
+                                                 for name, schema in part["properties"].items()}}
+    return {key: resolved(value) for key, value in node.items()}
+
+
+def strict(schema):
+    """The same, but wanting every field that it lists and no other."""
+    if "items" in schema:
+        return {**schema, "items": strict(schema["items"])}
+    if "properties" not in schema:
+        return schema
+    fields = {name: strict(field) for name, field in schema["properties"].items()}
+    return {**schema, "properties": fields, "additionalProperties": False,
+            "required": [name for name in fields if name != "versus"]}
+
+
+OPERATIONS = {path: resolved(item["get"]) for path, item in DOCUMENT["paths"].items()}
+
+
+@pytest.fixture(name="daemon")
+def running_daemon(write):
+    with Daemon(*UNIVERSITY, "-c", write("c.yaml", CONFIG)) as daemon:
+        yield daemon
+
+
+def check_reply(daemon, path, query, status):
+    reply = daemon.request(path.format(id=query.pop("id")) + "?" + urlencode(query))
+    assert reply.status == status, (query, reply.text)
+    responses = OPERATIONS[path]["responses"]
+    content = responses["200" if status == 200 else "default"]["content"]
+    schema = content[reply.headers.get_content_type()].get("schema")
+    if schema:
+        jsonschema.validate(json.loads(reply.text), strict(schema))
+
+
+@pytest.mark.parametrize("path", OPERATIONS)
+def test_each_documented_parameter_works_and_replies_are_as_described(daemon, path):
+    rows = daemon.get("jobs")["jobs"]
+    first = rows[0]
+    examples = {**first, "job": first["id"], "vs": rows[-1]["id"], "q": "1", "offset": 1,
+                "limit": 1, "buckets": 3, "horizon": "6h", "policy": "x", "after": 9, "wait": "1s"}
+    parameters = OPERATIONS[path].get("parameters", [])
+    needed = {"id": first["id"], **{p["name"]: examples[p["name"]] for p in parameters
+                                    if p.get("required")}}
+    check_reply(daemon, path, {**needed}, 200)
+    for parameter in parameters:
+        name, schema = parameter["name"], parameter["schema"]
+        limits = {key: schema[key] for key in ("default", "minimum", "maximum") if key in schema}
+        for value in [*(schema.get("enum") or [examples[name]]), *limits.values()]:
+            check_reply(daemon, path, {**needed, name: value}, 200)
+        for key, step in (("minimum", -1), ("maximum", 1)):
+            if key in limits:
+                check_reply(daemon, path, {**needed, name: limits[key] + step}, 400)
+
+
+def test_every_route_and_parameter_is_documented(daemon):
+    routes = re.findall(r'\{"(\w+)", "([^"]+)", \w+,\s+(?:"([^"]*)"|NULL)',
+                        (ROOT / "web" / "routes.c").read_text())
+    served = {(method, path.replace("jobs/*", "jobs/{id}").rstrip("*")): set(names.split(",")) - {""}
+              for method, path, names in routes}
+    served["GET", "/openapi.yaml"] = set()
+    assert served == {(method.upper(), path): {p["name"] for p in resolved(operation).get(
+        "parameters", [])} for path, item in DOCUMENT["paths"].items()
+        for method, operation in item.items() if method != "parameters"}
+    assert daemon.request("/openapi.yaml").text == TEXT

@@ -1,0 +1,127 @@
+"""The daemon follows a source that changes, breaks and recovers."""
+
+import gzip
+import json
+import os
+import shutil
+
+import pytest
+
+from daemon import Daemon, wait_for
+from program import SITES, XFACTOR, refusal
+from served import NOW, agrees_with_rank, metrics, numbered_jobs, replace
+
+
+@pytest.fixture(name="snapshot")
+def copy_of_a_snapshot(tmp_path):
+    return shutil.copytree(SITES / "university", tmp_path / "snapshot")
+
+
+def advance(snapshot, seconds):
+    now = int((snapshot / "now").read_text()) + seconds
+    (snapshot / "now").write_text(f"{now}\n")
+    return now
+
+
+def wait_for_status(daemon, **wanted):
+    wait_for(lambda: wanted.items() <= daemon.get("status").items(), 10)
+
+
+def test_a_job_file_changes_breaks_and_recovers(write):
+    jobs = write("q.jsonl", numbered_jobs(5))
+    arguments = ("--jobs", jobs, *XFACTOR, "--now", NOW)
+    with Daemon(*arguments) as daemon:
+        for count, breakage in enumerate([lambda: jobs.write_text(numbered_jobs(2) + '{"id": '),
+                                          lambda: jobs.write_text(numbered_jobs(2) * 2),
+                                          lambda: jobs.write_text(""), jobs.unlink], 7):
+            replace(jobs, numbered_jobs(count, time_limit=60 * count))
+            wait_for_status(daemon, nsubmitted=count, stale=False, source_error=None)
+            assert agrees_with_rank(daemon, *arguments)
+            before = daemon.get("jobs")["jobs"]
+            breakage()
+            wait_for_status(daemon, stale=True)
+            assert "q.jsonl" in daemon.get("status")["source_error"]
+            assert metrics(daemon)["source_ok"] == 0 and daemon.get("jobs")["jobs"] == before
+
+
+@pytest.mark.parametrize("now", [(), ("--now", "+6h")], ids=["present", "later"])
+def test_a_snapshot_changes_breaks_and_recovers(snapshot, now):
+    arguments = ("--slurm-dir", snapshot, *XFACTOR, *now)
+    with Daemon(*arguments) as daemon:
+        before, started = daemon.get("jobs")["jobs"], daemon.get("status")["now"]
+        queue = json.loads(gzip.decompress((snapshot / "squeue.json.gz").read_bytes()))
+        (snapshot / "squeue.json.gz").write_text('{"jobs": [')
+        wait_for_status(daemon, stale=True)
+        assert daemon.get("jobs")["jobs"] == before
+
+        del queue["jobs"][::5]
+        advance(snapshot, 7200)
+        (snapshot / "squeue.json.gz").write_bytes(gzip.compress(json.dumps(queue).encode()))
+        wait_for_status(daemon, stale=False, now=started + 7200)
+        assert agrees_with_rank(daemon, *arguments)
+        daemon.reload()
+        assert agrees_with_rank(daemon, *arguments)
+
+
+@pytest.mark.parametrize("site", ["classic", "inexact", "university"])
+def test_a_reload_does_not_turn_fair_share_back(site):
+    arguments = ("--slurm-dir", SITES / site, "--now", "+2d")
+    with Daemon(*arguments) as daemon:
+        before = [row["priority"] for row in daemon.get("jobs")["jobs"]]
+        daemon.reload()
+        assert [row["priority"] for row in daemon.get("jobs")["jobs"]] == before
+
+
+def test_a_snapshot_of_another_cluster_is_followed_through_a_link(tmp_path):
+    link = tmp_path / "latest"
+    link.symlink_to(SITES / "university")
+    with Daemon("--slurm-dir", link, *XFACTOR) as daemon:
+        for site in ("classic", "sockets"):
+            copy = shutil.copytree(SITES / site, tmp_path / site)
+            (tmp_path / "next").symlink_to(copy)
+            os.replace(tmp_path / "next", link)
+            wait_for_status(daemon, now=int((copy / "now").read_text()))
+            assert agrees_with_rank(daemon, "--slurm-dir", link, *XFACTOR)
+        wait_for_status(daemon, now=advance(copy, 60))
+
+
+def test_a_reload_can_cure_a_stale_source(snapshot, write):
+    def rename(old, new):
+        for path in (snapshot / "assoc.txt", snapshot / "sshare.txt"):
+            path.write_text(path.read_text().replace(old, new))
+
+    rename("physics", "optics")
+    config = write("c.yaml", "accounts: [{name: lasers, parent: optics}]")
+    with Daemon("--slurm-dir", snapshot, "-c", config) as daemon:
+        rename("optics", "physics")
+        wait_for_status(daemon, stale=True)
+        write("c.yaml", "version: 1")
+        assert daemon.reload()["generation"] == 2
+        wait_for_status(daemon, stale=False)
+
+
+def test_only_a_reload_reads_the_configuration_and_its_policies(snapshot, write):
+    def points():
+        return {row["site_factors"]["mine"] for row in daemon.get("jobs")["jobs"]}
+
+    write("mine.lua", "return { score = function() return 1 end }")
+    config = write("c.yaml", "site_factors: [{name: mine, policy: mine.lua}]")
+    with Daemon("--slurm-dir", snapshot, "-c", config) as daemon:
+        write("mine.lua", "return { score = function() return 2 end }")
+        write("c.yaml", "site_factors: [{name: mine, policy: mine.lua, weight: 10}]")
+        wait_for_status(daemon, now=advance(snapshot, 60))
+        assert points() == {1}
+        daemon.reload()
+        assert points() == {20}
+
+
+def test_standard_input_is_read_once(write):
+    with write("q.jsonl", numbered_jobs(3)).open() as jobs:
+        with Daemon("--jobs", "-", stdin=jobs) as daemon:
+            status = daemon.reload()
+            assert (status["nready"], status["stale"]) == (3, False)
+
+
+def test_it_does_not_start_on_a_broken_source(write):
+    assert "q.csv" in refusal("serve", "--jobs", write("q.csv", "id,submit\n1,soon\n"),
+                              "--listen", "127.0.0.1:0")
