@@ -133,13 +133,19 @@ void mr_shares_inherit(mr_shares *shares, const mr_shares *old, mr_time now)
     now = MR_MAX(now, old->now);
     move_clock(shares, now);
     stretch last = no_time;
+    bool is_news = false;
     for (size_t i = 1; i <= shares->count; i++) {
         const mr_association *given = &shares->given[i];
         uint32_t same = mr_tree_index(old, given->account, given->user, given->partition);
-        if (!same || old->given[same].usage != given->usage)
+        bool has_changed = same && old->given[same].usage != given->usage;
+        is_news |= has_changed;
+        if (!same || has_changed)
             continue;
         mr_meter *meter = &shares->nodes[i].meter;
         meter->usage = usage_at(old, &old->nodes[same].meter, now, &last);
         meter->as_of = shares->now;
     }
+    /* Stated factors belong to the moment at which their usage was first given. */
+    if (!is_news && old->has_stated)
+        shares->first_now = old->first_now;
 }

@@ -10,7 +10,7 @@
 
 enum { DEFAULT_LIMIT = 1000, LIMIT_MAX = 5000, SEARCH_MAX = 200 };
 /* Searches get about half a core, in bursts of a few seconds. Short ones are not counted. */
-enum { FREE_ROWS = 50000, ROWS_A_SECOND = 10000000, ROWS_IN_A_BURST = 50000000 };
+enum { FREE_ROWS = 50000, ROWS_A_SECOND = 3000000, ROWS_IN_A_BURST = 15000000 };
 
 static bool may_go_through(mr_allowance *allowance, uint32_t rows)
 {

@@ -23,7 +23,7 @@ struct mr_web {
     mr_errands errands;
     mr_allowance searches;
     atomic_size_t unsent_bytes; /* Of replies on their way. */
-    char host[256]; /* What it listens on, as it was given. */
+    char host[256];             /* What it listens on, as it was given. */
 
     /* These belong to the engine's thread. */
     mr_engine *engine;

@@ -39,7 +39,8 @@ def test_waiting_costs_nothing_and_only_a_slow_client_is_sent_away():
     """One test, since each half takes ten seconds."""
     with Daemon(*EXAMPLE, *XFACTOR) as idle, Daemon(*EXAMPLE) as busy:
         parked = dial(idle, raw_get("/api/v1/status?after=1&wait=60s"))
-        silent, dripping = dial(busy), dial(busy, b"GET / HTTP/1.1\r\nX: ")
+        stuck = [dial(busy, sent) for sent in (b"", b"\0\r\n\r\n", raw_get("/?" + "a&" * 5000))]
+        dripping = dial(busy, b"GET / HTTP/1.1\r\nX: ")
         time.sleep(0.3)
         before = wake_ups(idle)
         with pytest.raises(ConnectionError):
@@ -47,9 +48,9 @@ def test_waiting_costs_nothing_and_only_a_slow_client_is_sent_away():
                 dripping.sendall(b"a")
                 assert busy.request("/healthz").text == "ok\n"
                 time.sleep(0.1)
-        assert status_on(silent) is None
+        assert all(status_on(client) in (None, *range(400, 500)) for client in stuck)
         assert wake_ups(idle) - before <= 6
-        for connection in (parked, silent, dripping):
+        for connection in (parked, dripping, *stuck):
             connection.close()
 
 

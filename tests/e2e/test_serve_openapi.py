@@ -88,8 +88,8 @@ def test_each_documented_parameter_works_and_replies_are_as_described(daemon, pa
 def test_every_route_and_parameter_is_documented(daemon):
     routes = re.findall(r'\{"(\w+)", "([^"]+)", \w+,\s+(?:"([^"]*)"|NULL)',
                         (ROOT / "web" / "routes.c").read_text())
-    served = {(method, path.replace("jobs/*", "jobs/{id}").rstrip("*")): set(names.split(",")) - {""}
-              for method, path, names in routes}
+    served = {(method, path.replace("jobs/*", "jobs/{id}").rstrip("*")):
+              set(names.split(",")) - {""} for method, path, names in routes}
     served["GET", "/openapi.yaml"] = set()
     assert served == {(method.upper(), path): {p["name"] for p in resolved(operation).get(
         "parameters", [])} for path, item in DOCUMENT["paths"].items()

@@ -72,16 +72,17 @@ def test_a_reload_does_not_turn_fair_share_back(site):
         assert [row["priority"] for row in daemon.get("jobs")["jobs"]] == before
 
 
-def test_a_snapshot_of_another_cluster_is_followed_through_a_link(tmp_path):
+def test_a_snapshot_of_another_cluster_is_followed_through_a_link(tmp_path, write):
+    config = write("c.yaml", "site_factors: [{policy: take_turns}, {policy: current_use}]")
     link = tmp_path / "latest"
     link.symlink_to(SITES / "university")
-    with Daemon("--slurm-dir", link, *XFACTOR) as daemon:
+    with Daemon("--slurm-dir", link, "-c", config) as daemon:
         for site in ("classic", "sockets"):
             copy = shutil.copytree(SITES / site, tmp_path / site)
             (tmp_path / "next").symlink_to(copy)
             os.replace(tmp_path / "next", link)
             wait_for_status(daemon, now=int((copy / "now").read_text()))
-            assert agrees_with_rank(daemon, "--slurm-dir", link, *XFACTOR)
+            assert agrees_with_rank(daemon, "--slurm-dir", link, "-c", config)
         wait_for_status(daemon, now=advance(copy, 60))
 
 

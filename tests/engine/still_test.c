@@ -57,7 +57,7 @@ static void stir(mr_engine *engine, uint64_t *seed, mr_time now)
     job.submit = now - random_below(seed, 5000);
     job.cpus = 1 + random_below(seed, 20);
     mr_error err;
-    int result = !mr_get_job(engine, id)  ? mr_submit(engine, &job, now, &err)
+    int result = !mr_get_job(engine, id) ? mr_submit(engine, &job, now, &err)
                  : random_below(seed, 2) ? mr_change(engine, &job, now, &err)
                                          : mr_cancel(engine, id, now, &err);
     if (result < 0)
