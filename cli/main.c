@@ -11,23 +11,61 @@ static void print_overview(mr_output *out)
     mr_put(out, "moonrank decides which waiting batch job goes next, and shows why.\n\n"
                 "Usage: moonrank COMMAND [OPTIONS]\n\nCommands:\n");
     for (size_t i = 0; i < MR_COUNT(commands); i++)
-        mr_put_format(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-    mr_put(out, "  help       print a command's options, with more examples: help COMMAND\n"
-                "  --version  print the version\n\nExamples:\n");
+        mr_put_format(out, "  %-14s %s\n", commands[i]->name, commands[i]->summary);
+    mr_put(out, "  help           print a command's options, with more examples: help COMMAND\n"
+                "  --version      print the version\n\nExamples:\n");
     for (size_t i = 0; i < MR_COUNT(commands); i++)
         mr_put_example(out, commands[i], 0);
     mr_put(out, "\nExit status: 0 done; 1 bad input or a failed check; 2 bad usage;\n"
                 "3 ranked, but a policy failed for some jobs.\n");
 }
 
-/* Says what is wrong if there is no such command. */
-static const mr_command *find_command(const char *name)
+/* What follows `word` in a name of two words, such as "slurm capture"; else NULL. */
+static const char *name_in_group(const mr_command *command, const char *word)
 {
+    size_t length = strlen(word);
+    bool is_member = strncmp(command->name, word, length) == 0 && command->name[length] == ' ';
+    return is_member ? command->name + length + 1 : NULL;
+}
+
+static bool is_group(const char *word)
+{
+    for (size_t i = 0; i < MR_COUNT(commands); i++) {
+        if (name_in_group(commands[i], word))
+            return true;
+    }
+    return false;
+}
+
+static void print_group(mr_output *out, const char *group)
+{
+    mr_put_format(out, "Usage: moonrank %s COMMAND [OPTIONS]\n\nCommands:\n", group);
+    for (size_t i = 0; i < MR_COUNT(commands); i++) {
+        const char *name = name_in_group(commands[i], group);
+        if (name)
+            mr_put_format(out, "  %-10s %s\n", name, commands[i]->summary);
+    }
+    mr_put(out, "\nExamples:\n");
+    for (size_t i = 0; i < MR_COUNT(commands); i++) {
+        if (name_in_group(commands[i], group))
+            mr_put_example(out, commands[i], 0);
+    }
+}
+
+/* Of the one or two words that `words` begins with. Says what is wrong if there is none. */
+static const mr_command *find_command(char **words)
+{
+    char name[128];
+    bool has_two = is_group(words[0]);
+    snprintf(name, sizeof name, "%s%s%s", words[0], has_two ? " " : "", has_two ? words[1] : "");
     mr_suggestion suggestion = {.wrong = name};
     for (size_t i = 0; i < MR_COUNT(commands); i++) {
-        if (strcmp(name, commands[i]->name) == 0)
+        const char *space = strchr(commands[i]->name, ' ');
+        if (strcmp(name, commands[i]->name) == 0 && has_two == (space != NULL))
             return commands[i];
         mr_suggest(&suggestion, commands[i]->name);
+        if (space && strcmp(name, space + 1) == 0)
+            suggestion = (mr_suggestion){.wrong = name, .best = commands[i]->name};
     }
     if (suggestion.best)
         mr_usage_error(NULL, "unknown command '%s': did you mean '%s'?", name, suggestion.best);
@@ -43,12 +81,22 @@ static bool is_help(const char *word)
     return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
-static mr_exit run_help(const char *topic, mr_terminal *terminal)
+/* Prints the commands to choose from, and gives true, unless `words` goes on to name one. */
+static bool print_choices(mr_output *out, char **words)
 {
-    if (!topic || is_help(topic)) {
-        print_overview(&terminal->out);
+    if (!words[0] || is_help(words[0]))
+        print_overview(out);
+    else if (is_group(words[0]) && (!words[1] || is_help(words[1])))
+        print_group(out, words[0]);
+    else
+        return false;
+    return true;
+}
+
+static mr_exit run_help(char **topic, mr_terminal *terminal)
+{
+    if (print_choices(&terminal->out, topic))
         return MR_EXIT_DONE;
-    }
     const mr_command *command = find_command(topic);
     if (!command)
         return MR_EXIT_USAGE;
@@ -59,25 +107,26 @@ static mr_exit run_help(const char *topic, mr_terminal *terminal)
 /* `argv` starts at the command's name. */
 static mr_exit run(int argc, char **argv, mr_terminal *terminal)
 {
-    if (argc < 1) {
+    int skipped = argc > 0 && is_group(argv[0]);
+    if (argc <= skipped) {
         mr_output usage = {.file = stderr};
-        print_overview(&usage);
+        print_choices(&usage, argv);
         mr_output_flush(&usage, NULL);
         mr_output_clear(&usage);
         return MR_EXIT_USAGE;
     }
-    if (is_help(argv[0]))
-        return run_help(argv[1], terminal);
+    if (is_help(argv[skipped]))
+        return run_help(skipped ? argv : argv + 1, terminal);
     if (strcmp(argv[0], "--version") == 0) {
         mr_put_format(&terminal->out, "moonrank %s\n", mr_version());
         return MR_EXIT_DONE;
     }
-    const mr_command *command = find_command(argv[0]);
+    const mr_command *command = find_command(argv);
     mr_arguments arguments;
-    if (!command || mr_parse_arguments(command, argc, argv, &arguments))
+    if (!command || mr_parse_arguments(command, argc - skipped, argv + skipped, &arguments))
         return MR_EXIT_USAGE;
     if (arguments.values[MR_OPT_HELP])
-        return run_help(command->name, terminal);
+        return run_help(argv, terminal);
     return command->run(&arguments, terminal);
 }
 

@@ -54,7 +54,7 @@ typedef struct {
 } mr_usage_example;
 
 struct mr_command {
-    const char *name;
+    const char *name;     /* One word, or two as in "slurm capture". */
     const char *synopsis; /* What follows the name. */
     const char *summary;
     const char *details;
