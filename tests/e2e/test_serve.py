@@ -9,7 +9,7 @@ import pytest
 
 from daemon import Daemon
 from program import EXAMPLE, SNAPSHOTS, UNIVERSITY, XFACTOR, run_json
-from served import NOW, agrees_with_rank, job_lines, metrics
+from served import NOW, SANITIZED, agrees_with_rank, job_lines, metrics
 
 TIERS = """
 priority: {weights: {age: 5000}}
@@ -43,6 +43,7 @@ def test_every_job_is_served_as_the_commands_print_it(folder):
         assert agrees_with_rank(daemon, *arguments)
         ids = sorted({row["id"] for row in daemon.get("jobs")["jobs"]})
         assert len(ids) > 40
+        ids = ids[::10 if SANITIZED else 1]  # There, each process takes long to start.
         for job, printed in zip(ids, pool.map(lambda i: run_json("explain", i, *arguments), ids)):
             assert daemon.get("jobs/" + quote(job)) == printed
 

@@ -56,7 +56,8 @@ def running_daemon(write):
 
 
 def check_reply(daemon, path, query, status):
-    reply = daemon.request(path.format(id=query.pop("id")) + "?" + urlencode(query))
+    in_path = "" if "id" in query else daemon.get("jobs?limit=1")["jobs"][0]["id"]
+    reply = daemon.request(path.format(id=in_path) + "?" + urlencode(query))
     assert reply.status == status, (query, reply.text)
     responses = OPERATIONS[path]["responses"]
     content = responses["200" if status == 200 else "default"]["content"]
@@ -72,9 +73,8 @@ def test_each_documented_parameter_works_and_replies_are_as_described(daemon, pa
     examples = {**first, "job": first["id"], "vs": rows[-1]["id"], "q": "1", "offset": 1,
                 "limit": 1, "buckets": 3, "horizon": "6h", "policy": "x", "after": 9, "wait": "1s"}
     parameters = OPERATIONS[path].get("parameters", [])
-    needed = {"id": first["id"], **{p["name"]: examples[p["name"]] for p in parameters
-                                    if p.get("required")}}
-    check_reply(daemon, path, {**needed}, 200)
+    needed = {p["name"]: examples[p["name"]] for p in parameters if p.get("required")}
+    check_reply(daemon, path, needed, 200)
     for parameter in parameters:
         name, schema = parameter["name"], parameter["schema"]
         limits = {key: schema[key] for key in ("default", "minimum", "maximum") if key in schema}
