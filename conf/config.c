@@ -10,6 +10,12 @@ static int find_folder(mr_config *config, const char *path, mr_error *err)
 
 mr_config *mr_config_read(const char *path, mr_error *err)
 {
+    return mr_config_parse(path, NULL, NULL, err);
+}
+
+mr_config *mr_config_parse(const char *path, const char *text, const mr_file_reader *files,
+                           mr_error *err)
+{
     if (!path || !*path) {
         mr_set_error(err, MR_EINVAL, "the configuration's path is empty");
         return NULL;
@@ -26,7 +32,9 @@ mr_config *mr_config_read(const char *path, mr_error *err)
         (void)mr_fail_memory(err);
         return NULL;
     }
-    if (find_folder(config, path, err) < 0 || mr_document_read(&config->document, path, err) < 0 ||
+    config->files = files;
+    if (find_folder(config, path, err) < 0 ||
+        mr_document_read(&config->document, path, text, err) < 0 ||
         mr_records_load(&config->records, &config->document, err) < 0 ||
         mr_check_settings(config, err) < 0 || mr_read_site_factors(config, err) < 0 ||
         mr_read_web(config, err) < 0) {

@@ -3,11 +3,12 @@
 #ifndef MR_CONF_CONFIG_H
 #define MR_CONF_CONFIG_H
 
+#include "lua/policy.h"
+
 #include <moonrank/config.h>
 #include <moonrank/web.h>
 
 typedef struct mr_config mr_config;
-struct mr_policy; /* See lua/policy.h. */
 
 /* The `web` section. */
 typedef struct {
@@ -17,6 +18,12 @@ typedef struct {
 
 /* Checks every key and value, but opens no policy. */
 mr_config *mr_config_read(const char *path, mr_error *err);
+/* The same for the file's `text`, unless that is NULL. Its policies read their files through
+ * `files`, which may be NULL and must outlive them. */
+mr_config *mr_config_parse(const char *path, const char *text, const mr_file_reader *files,
+                           mr_error *err);
+/* Lowers the limits of every site factor to `most`, which is not below the defaults. */
+void mr_config_cap_limits(mr_config *config, const mr_policy_limits *most);
 /* Accepts NULL. Rules and policies made from the configuration outlive it. */
 void mr_config_free(mr_config *config);
 
@@ -33,11 +40,14 @@ int mr_config_apply(const mr_config *config, mr_rules *rules, const mr_options *
 /* Applies everything but the site factors, and checks the share tree. */
 int mr_config_apply_builtin(const mr_config *config, mr_rules *rules, const mr_options *options,
                             mr_error *err);
+/* The rest: loads each policy, runs its examples and adds it. */
+int mr_apply_site_factors(const mr_config *config, mr_rules *rules, const mr_options *options,
+                          mr_error *err);
 /* The name, weight and bounds of site factor `index`; NULL past the last. */
 const mr_site_factor *mr_config_factor(const mr_config *config, size_t index);
 /* Loads that factor's policy with its parameters and limits, without running its examples.
  * The caller frees it. */
-struct mr_policy *mr_config_open_policy(const mr_config *config, size_t index,
-                                        const mr_options *options, mr_error *err);
+mr_policy *mr_config_open_policy(const mr_config *config, size_t index, const mr_options *options,
+                                 mr_error *err);
 
 #endif

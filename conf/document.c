@@ -275,12 +275,13 @@ static int with_parser(mr_document *document,
     return result;
 }
 
-int mr_document_read(mr_document *document, const char *path, mr_error *err)
+int mr_document_read(mr_document *document, const char *path, const char *text, mr_error *err)
 {
     document->path = strdup(path);
-    if (!document->path)
+    if (!document->path || (text && !(document->text = strdup(text))))
         return mr_fail_memory(err);
-    if (read_text(document, err) < 0 || with_parser(document, check_events, err) < 0)
+    document->length = text ? strlen(text) : 0;
+    if ((!text && read_text(document, err) < 0) || with_parser(document, check_events, err) < 0)
         return -1;
     return with_parser(document, load_tree, err);
 }

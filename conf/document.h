@@ -20,8 +20,9 @@ typedef struct {
     const mr_node *root; /* NULL if the file is empty or only comments. */
 } mr_document;
 
-/* Starts from a zeroed document, which needs clearing even after a failure. */
-int mr_document_read(mr_document *document, const char *path, mr_error *err);
+/* Starts from a zeroed document, which needs clearing even after a failure. Unless `text` is NULL,
+ * it stands for the file's. */
+int mr_document_read(mr_document *document, const char *path, const char *text, mr_error *err);
 void mr_document_clear(mr_document *document);
 
 /* Whether it is YAML's null: nothing, ~ or null, without quotes. */

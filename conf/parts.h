@@ -16,6 +16,7 @@ struct mr_config {
     mr_document document;
     mr_records records;
     char *folder; /* Of the file; NULL for the working directory. */
+    const mr_file_reader *files;
     mr_web_config web;
     mr_symbols texts; /* That are not in the document as they stand. */
     mr_configured_factor factors[MR_FACTORS_MAX];
@@ -37,8 +38,6 @@ void mr_note_addition(const mr_config *config, mr_record entry, const char *what
 
 int mr_apply_accounts(const mr_config *config, mr_rules *rules, const mr_options *options,
                       mr_error *err);
-int mr_apply_site_factors(const mr_config *config, mr_rules *rules, const mr_options *options,
-                          mr_error *err);
 int mr_read_web(mr_config *config, mr_error *err);
 
 #endif

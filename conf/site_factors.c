@@ -81,6 +81,18 @@ const mr_site_factor *mr_config_factor(const mr_config *config, size_t index)
     return index < config->factor_count ? &config->factors[index].keys.factor : NULL;
 }
 
+void mr_config_cap_limits(mr_config *config, const mr_policy_limits *most)
+{
+    for (size_t i = 0; i < config->factor_count; i++) {
+        mr_policy_limits *limits = &config->factors[i].keys.limits;
+        limits->memory = MR_MIN(limits->memory, most->memory);
+        limits->job_instructions = MR_MIN(limits->job_instructions, most->job_instructions);
+        limits->pass_instructions = MR_MIN(limits->pass_instructions, most->pass_instructions);
+        if (limits->round_seconds == 0 || limits->round_seconds > most->round_seconds)
+            limits->round_seconds = most->round_seconds;
+    }
+}
+
 /* ---- Opening -------------------------------------------------------------------------------- */
 
 /* An error about a parameter already has its own line of this file. */
@@ -109,6 +121,7 @@ mr_policy *mr_config_open_policy(const mr_config *config, size_t index, const mr
         .limits = keys->limits,
         .log = ours.log,
         .log_data = ours.log_data,
+        .files = config->files,
     };
     mr_policy *policy = keys->formula ? mr_policy_open_formula(keys->formula, &policy_options, err)
                                       : mr_policy_open(keys->policy, &policy_options, err);

@@ -35,4 +35,18 @@ size_t mr_input_line_number(const mr_input *input);
  * be NULL. On failure: NULL. */
 char *mr_read_file(const char *path, size_t limit, size_t *length, mr_error *err);
 
+/* Stands in for the file system, so that files can be recorded or served from a copy. */
+typedef struct {
+    char *(*read)(void *data, const char *path, size_t limit, mr_error *err); /* As above. */
+    void *data;
+} mr_file_reader;
+
+/* `files` may be NULL. */
+static inline char *mr_read_file_with(const mr_file_reader *files, const char *path, size_t limit,
+                                      mr_error *err)
+{
+    return files ? files->read(files->data, path, limit, err)
+                 : mr_read_file(path, limit, NULL, err);
+}
+
 #endif

@@ -128,7 +128,7 @@ static void load_module(lua_State *lua, const char *name)
     lua_pushcfunction(lua, load_module_text);
     const char *path = lua_pushfstring(lua, "%s%s.lua", folder, file);
     mr_error err;
-    char *text = mr_read_file(path, MR_SOURCE_MAX, NULL, &err);
+    char *text = mr_read_file_with(mr_sandbox_of(lua)->files, path, MR_SOURCE_MAX, &err);
     if (!text)
         luaL_error(lua, "cannot require '%s': %s", name, err.text);
     lua_pushlightuserdata(lua, text);

@@ -113,6 +113,7 @@ static int start(mr_policy *policy, size_t example, mr_error *err)
         .label = recipe->label,
         .line = 1,
         .folder = recipe->own_folder,
+        .files = recipe->options.files,
         .name = recipe->options.name,
         .log = policy->is_trial ? NULL : recipe->options.log,
         .log_data = recipe->options.log_data,
@@ -206,6 +207,11 @@ void mr_policy_free(mr_policy *policy)
 const mr_policy_info *mr_policy_describe(const mr_policy *policy)
 {
     return &policy->info;
+}
+
+bool mr_policy_has_update(const mr_policy *policy)
+{
+    return policy->hooks[MR_UPDATE] != 0;
 }
 
 void mr_policy_list_kernel(const mr_policy *policy, mr_log line, void *data)

@@ -4,6 +4,7 @@
 #define MR_LUA_POLICY_H
 
 #include "engine/scorer.h"
+#include "formats/input.h"
 
 typedef struct mr_policy mr_policy;
 
@@ -37,7 +38,7 @@ typedef struct {
 #define MR_DEFAULT_JOB_INSTRUCTIONS  1000000
 #define MR_DEFAULT_PASS_INSTRUCTIONS 50000000
 
-/* Zeroed options are valid. All is copied, except that `log_data` must outlive the policy. */
+/* Zeroed options are valid. All is copied, but `log_data` and `files` must outlive the policy. */
 typedef struct {
     const char *name;        /* The factor's, to head lines of the log. */
     const mr_node *params;   /* A mapping, or NULL. */
@@ -47,6 +48,7 @@ typedef struct {
     mr_policy_limits limits;
     mr_log log; /* Receives what the policy prints. */
     void *log_data;
+    const mr_file_reader *files; /* For its source, modules and tables. */
 } mr_policy_options;
 
 /* Loads a policy, converts its parameters and runs `init`. It does not run the examples.
@@ -79,6 +81,7 @@ extern const mr_shipped_policy mr_shipped_policies[];
 
 /* Good for the life of the policy; an update may change its last three members. */
 const mr_policy_info *mr_policy_describe(const mr_policy *policy);
+bool mr_policy_has_update(const mr_policy *policy);
 /* Gives the kernel in readable form, line by line; nothing if the policy is interpreted. */
 void mr_policy_list_kernel(const mr_policy *policy, mr_log line, void *data);
 

@@ -154,7 +154,7 @@ mr_recipe *mr_recipe_find(const char *policy, const mr_policy_options *options, 
     const char *label = mr_output_text(&path);
     char *source = NULL;
     if (mr_output_flush(&path, err) == 0)
-        source = mr_read_file(label, MR_SOURCE_MAX, NULL, err);
+        source = mr_read_file_with(options ? options->files : NULL, label, MR_SOURCE_MAX, err);
     mr_recipe *recipe = source ? make(label, source, true, options, err) : NULL;
     free(source);
     mr_output_clear(&path);

@@ -31,7 +31,8 @@ typedef struct {
     const char *label; /* With `line`, the place of a failure that has no better one. */
     int line;
     const char *folder; /* For `require`; NULL if there is none. */
-    uint64_t hash;      /* Of all the source text loaded. */
+    const mr_file_reader *files;
+    uint64_t hash; /* Of all the source text loaded. */
 
     const char *name;
     mr_log log;

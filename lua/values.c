@@ -3,8 +3,10 @@
 #include "formats/table.h"
 #include "formats/text.h"
 #include "formats/units.h"
+#include "lua/sandbox.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { DESCRIPTION_MAX = 200, DESCRIPTION_DEPTH = 4 };
 
@@ -146,13 +148,26 @@ static int take_row(void *lua, const mr_table_row *row, mr_error *err)
     return store(lua, store_row, row, err);
 }
 
+static int read_table(const mr_sandbox *sandbox, const char *path, const mr_table_reader *reader,
+                      mr_error *err)
+{
+    if (!sandbox->files)
+        return mr_read_table_file(path, reader, err);
+    char *text = mr_read_file_with(sandbox->files, path, sandbox->limits.memory, err);
+    mr_input *input = text ? mr_input_from_memory(path, text, strlen(text), err) : NULL;
+    free(text);
+    int result = input ? mr_read_table(input, reader, err) : -1;
+    mr_input_close(input);
+    return result;
+}
+
 int mr_push_csv(lua_State *lua, const char *path, mr_error *err)
 {
     luaL_checkstack(lua, 6, NULL);
     lua_newtable(lua);
     lua_newtable(lua);
     mr_table_reader reader = {.header = take_header, .row = take_row, .data = lua};
-    int result = mr_read_table_file(path, &reader, err);
+    int result = read_table(mr_sandbox_of(lua), path, &reader, err);
     lua_pop(lua, result < 0 ? 2 : 1);
     return result;
 }
