@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,11 +25,20 @@ static const char *const scrubbed[] = {
     "SLURM_CLUSTERS=", "SLURM_DEBUG", "SLURM_BITSTR_LEN=",
 };
 
+/* Input that is given out line by line. */
+typedef struct {
+    int fd;
+    const char *rest; /* NULL once the descriptor is closed, or if there never was one. */
+    size_t lines_given;
+} drip;
+
 typedef struct {
     mr_run *runs;
     size_t count;
     const mr_run_limits *limits;
-    pid_t pids[MR_RUNS_MAX];                         /* 0 once it has ended. */
+    pid_t pids[MR_RUNS_MAX]; /* 0 once it has ended. */
+    drip drips[MR_RUNS_MAX];
+    double began;
     struct pollfd waited[MR_RUNS_MAX * STREAMS + 1]; /* The descriptor that cancels is last. */
 } batch;
 
@@ -73,6 +83,52 @@ static int open_input(const char *text)
     return -1;
 }
 
+/* A socket, since it can be written to without a SIGPIPE. Gives the command's end. */
+static int open_drip(drip *input, const char *text)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return -1;
+    *input = (drip){.fd = ends[0], .rest = mr_or_empty(text)};
+    return ends[1];
+}
+
+static void close_drip(drip *input)
+{
+    if (input->rest)
+        close(input->fd);
+    input->rest = NULL;
+}
+
+/* Gives the lines that are due after `seconds`, as far as the command takes them. */
+static void feed(drip *input, double seconds, double lines_a_second)
+{
+    while (*input->rest && (double)input->lines_given <= seconds * lines_a_second) {
+        size_t length = strcspn(input->rest, "\n");
+        length += input->rest[length] != '\0';
+        ssize_t sent = send(input->fd, input->rest, length, MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (sent < 0)
+            return;
+        input->rest += sent;
+        input->lines_given += (size_t)sent == length;
+    }
+    if (!*input->rest)
+        close_drip(input);
+}
+
+/* Gives the seconds until more is due. */
+static double feed_all(batch *b)
+{
+    double next = INFINITY;
+    for (size_t i = 0; i < b->count; i++) {
+        if (b->drips[i].rest)
+            feed(&b->drips[i], mr_monotonic_seconds() - b->began, b->runs[i].lines_a_second);
+        if (b->drips[i].rest)
+            next = MR_MIN(next, MR_MAX(1 / b->runs[i].lines_a_second, 0.02));
+    }
+    return next;
+}
+
 /* `fds` become its first three. Gives an errno value. */
 static int spawn(const mr_run *run, const int fds[3], pid_t *pid)
 {
@@ -107,7 +163,9 @@ static int spawn(const mr_run *run, const int fds[3], pid_t *pid)
 static int start(batch *b, size_t index, mr_error *err)
 {
     const mr_run *run = &b->runs[index];
-    int fds[3] = {open_input(run->input), -1, -1};
+    int input =
+        run->lines_a_second > 0 ? open_drip(&b->drips[index], run->input) : open_input(run->input);
+    int fds[3] = {input, -1, -1};
     int failure = fds[0] < 0 ? errno : 0;
     for (size_t stream = 0; stream < STREAMS && !failure; stream++) {
         int ends[2] = {-1, -1};
@@ -183,7 +241,8 @@ static const char *first_running(const batch *b)
 
 static int attend(batch *b, mr_error *err)
 {
-    double deadline = mr_monotonic_seconds() + b->limits->timeout;
+    b->began = mr_monotonic_seconds();
+    double deadline = b->began + b->limits->timeout;
     size_t streams = b->count * STREAMS;
     b->waited[streams].fd = b->limits->cancel_fd;
     for (;;) {
@@ -197,6 +256,7 @@ static int attend(batch *b, mr_error *err)
                            "%s did not answer within %g s: check the controller, or raise "
                            "slurm.timeout",
                            running, b->limits->timeout);
+        left = fmin(left, feed_all(b));
         int wait = is_ending ? EXIT_POLL_MILLISECONDS : (int)ceil(1000 * MR_MIN(left, 3600));
         if (poll(b->waited, streams + 1, wait) < 0) {
             if (errno == EINTR)
@@ -217,6 +277,7 @@ static void abandon(batch *b)
     for (size_t i = 0; i < b->count; i++) {
         if (b->pids[i] && kill(-b->pids[i], SIGKILL) == 0)
             waitpid(b->pids[i], NULL, 0);
+        close_drip(&b->drips[i]);
     }
     for (size_t slot = 0; slot < b->count * STREAMS; slot++) {
         if (b->waited[slot].fd >= 0)

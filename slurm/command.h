@@ -23,6 +23,7 @@ typedef struct {
     const char *const *argv;        /* Ends with NULL. The program is looked for in PATH. */
     const char *const *environment; /* More NAME=value, ending with NULL. May be NULL. */
     const char *input;              /* Its standard input. May be NULL. */
+    double lines_a_second;          /* How fast it is given that input; 0 for all at once. */
 
     mr_output output;
     mr_output errors;
