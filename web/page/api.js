@@ -2,6 +2,8 @@
 import { queryString } from "./address.js";
 
 const PATIENCE_MS = 15000;
+const TOO_MANY_REQUESTS = 429;
+const RETRY_PAUSES_MS = [250, 1000, 2000];
 
 /** The server's own "no", as opposed to no answer at all. */
 export class Refusal extends Error {}
@@ -13,10 +15,19 @@ export function timeout(milliseconds) {
   return controller.signal;
 }
 
-/** @param {string} path @param {Query} query */
-async function request(path, query) {
+/** @param {number} milliseconds */
+export function sleep(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
+
+/** @param {string} path @param {Query} query @returns {Promise<any>} */
+async function request(path, query, retries = 0) {
   const response = await fetch(`api/v1/${path}${queryString(query)}`, { signal: timeout(PATIENCE_MS) });
   if (response.ok) return response.json();
+  if (response.status === TOO_MANY_REQUESTS && retries < RETRY_PAUSES_MS.length) {
+    await sleep(RETRY_PAUSES_MS[retries]);
+    return request(path, query, retries + 1);
+  }
   const reply = await response.json().catch(() => ({}));
   throw reply.error ? new Refusal(reply.error) : new Error(`HTTP status ${response.status}`);
 }

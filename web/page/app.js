@@ -40,21 +40,24 @@ async function buildView(params, status) {
   const title = build === jobView ? `Job ${params.job} cannot be shown` : "This cannot be shown";
   return {
     title,
-    content: html("div", { class: "card" }, emptyState(title, sentence(view.message), " ", link({}, "Go to the queue"))),
+    content: html("div", { class: "card" },
+      emptyState(title, sentence(view.message), " ", link({}, "Go to the queue"))),
   };
 }
 
 /** @param {View} view @param {Status} status */
 function show(view, status) {
   document.title = `${view.title} · moonrank`;
-  patch(region("clock"), `Scored for ${moment(status.now)}`);
+  patch(region("clock"), `As of ${moment(status.now)}`);
   patch(region("view"), view.content);
-  if (causes.has("arrival") || causes.has("option")) {
+  if (causes.has("arrival") || causes.has("return") || causes.has("option")) {
     for (const form of document.forms) form.reset();
   }
   if (causes.has("arrival")) {
     region("view").focus({ preventScroll: true });
     window.scrollTo(0, 0);
+  } else if (causes.has("return") && history.state?.scroll) {
+    window.scrollTo(0, history.state.scroll);
   }
   causes.clear();
 }

@@ -1,6 +1,6 @@
 // Axes place values at 0 to 100 percent of a chart, so that it needs no measuring.
 import { svg } from "./dom.js";
-import { compact, duration, localTime } from "./format.js";
+import { duration, labels, localTime } from "./format.js";
 
 /** @typedef {{at: (value: number) => number, ticks: {value: number, label: string}[]}} Axis */
 
@@ -35,17 +35,22 @@ function timeStep(span) {
   return TIME_STEPS.find((step) => span / step <= MOST_STEPS) ?? DAY * roundStep(span / DAY);
 }
 
+/** @param {number[]} values */
+function numberTicks(values) {
+  return labels(values).map((label, index) => ({ value: values[index], label }));
+}
+
 /**
- * From zero to a round number beyond the values.
+ * Between round numbers beyond the values.
  * @param {number[]} values @returns {Axis}
  */
-export function linearAxis(values) {
-  const [least, most] = [Math.min(0, ...values), Math.max(0, ...values)];
+export function linearAxis(values, { fromZero = true } = {}) {
+  const covered = fromZero || values.length === 0 ? [0, ...values] : values;
+  const [least, most] = [Math.min(...covered), Math.max(...covered)];
   const step = roundStep(most - least);
   const low = Math.floor(least / step) * step;
   const high = Math.max(Math.ceil(most / step) * step, low + step);
-  const ticks = multiples(step, low, high).map((value) => ({ value, label: compact(value) }));
-  return { at: between(low, high), ticks };
+  return { at: between(low, high), ticks: numberTicks(multiples(step, low, high)) };
 }
 
 /**
@@ -56,10 +61,9 @@ export function logAxis(values) {
   const steps = (/** @type {number} */ value) => value && Math.sign(value) * (1 + Math.log10(Math.abs(value)));
   const low = Math.floor(Math.min(0, ...values.map(steps)));
   const high = Math.ceil(Math.max(low + 1, 0, ...values.map(steps)));
-  const ticks = multiples(high - low > 10 ? 2 : 1, low, high)
-    .map((step) => Math.sign(step) * 10 ** (Math.abs(step) - 1))
-    .map((value) => ({ value, label: compact(value) }));
-  return { at: (value) => between(low, high)(steps(value)), ticks };
+  const powers = multiples(high - low > 10 ? 2 : 1, low, high)
+    .map((step) => Math.sign(step) * 10 ** (Math.abs(step) - 1));
+  return { at: (value) => between(low, high)(steps(value)), ticks: numberTicks(powers) };
 }
 
 /** @param {number} span @param {(seconds: number) => string} label @returns {Axis} */

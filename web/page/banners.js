@@ -9,7 +9,9 @@ function banner(tone, title, text, detail) {
 
 /** @param {Status | null} status Null if the server did not answer. */
 export function banners(status) {
-  if (!status) return banner("bad", "The server cannot be reached.", "What you see may be out of date. This page keeps trying.");
+  if (!status) {
+    return banner("bad", "The server cannot be reached.", "What you see may be out of date. This page keeps trying.");
+  }
   return [
     status.reload_error && banner("bad", "The last reload failed.",
       "The configuration from before it is still in force.", status.reload_error),

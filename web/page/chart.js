@@ -103,7 +103,8 @@ export function lineChart(chart) {
   /** @param {KeyboardEvent} event */
   function onkeydown(event) {
     const now = Number(figureOf(event).querySelector(".cursor")?.getAttribute("data-index"));
-    const index = { ArrowLeft: Math.max(now - 1, 0), ArrowRight: Math.min(now + 1, last), Home: 0, End: last }[event.key];
+    const moves = { ArrowLeft: Math.max(now - 1, 0), ArrowRight: Math.min(now + 1, last), Home: 0, End: last };
+    const index = new Map(Object.entries(moves)).get(event.key);
     if (index === undefined || event.altKey) return;
     event.preventDefault();
     patch(figureOf(event), drawing(chart, index));

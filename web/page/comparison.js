@@ -28,7 +28,8 @@ async function suggestion({ partition, partition_rank: rank }, params) {
   const ahead = rank !== null && rank > 1 && await orRefusal(get("jobs", { partition, offset: rank - 2, limit: 1 }));
   const id = ahead && !(ahead instanceof Refusal) && ahead.jobs[0]?.id;
   return note("Name any pending job to see which is ahead, why, and for how long. ",
-    id && html("a", { href: address({ ...params, vs: id }), "data-stay": true }, `Try job ${id}, just ahead of this one.`));
+    id && html("a", { href: address({ ...params, vs: id }), "data-stay": true },
+      `Try job ${id}, just ahead of this one.`));
 }
 
 /** @param {string} [vs] */
@@ -48,13 +49,14 @@ function forecastChart({ times, series }, versus) {
   const lines = series.map(({ id, priorities }) => ({ name: `Job ${id}`, values: priorities }));
   const overtaking = versus?.overtakes_at ? versus.overtakes_at - times[0] : Infinity;
   const behind = series.find(({ id }) => id !== versus?.ahead);
+  const event = { x: overtaking, text: `Job ${behind?.id} overtakes in ${duration(overtaking)}` };
   return [
     lineChart({
       label: `Priority over the next ${duration(span)}`, xs, lines,
       x: durationAxis(span, (seconds) => seconds ? `+${duration(seconds)}` : "now"),
-      y: linearAxis(knownValues(lines)),
+      y: linearAxis(knownValues(lines), { fromZero: false }),
       when: (seconds) => seconds ? `In ${duration(seconds)}` : "Now",
-      event: overtaking <= span ? { x: overtaking, text: `${behind?.id} overtakes in ${duration(overtaking)}` } : undefined,
+      event: overtaking <= span ? event : undefined,
     }),
     note("If nothing else changes: no job comes or goes, and past use stays as it is. ",
       series.some(({ tier }) => tier !== series[0].tier) && "Their tiers differ, and tier outranks priority."),

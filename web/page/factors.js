@@ -24,12 +24,17 @@ export function factorLabel(name, pass) {
   return html("span", { class: "factor" }, html("i", { class: `swatch ${colourOf(name, pass)}` }), name);
 }
 
+/** @param {Pass} pass */
+export function shadowNames(pass) {
+  return pass.site_factors.filter(({ shadow }) => shadow).map(({ name }) => name);
+}
+
 /**
  * What counts towards the row's priority.
  * @param {Row} row @param {Pass} pass @returns {Part[]}
  */
 function partsOf(row, pass) {
-  const shadows = pass.site_factors.filter(({ shadow }) => shadow).map(({ name }) => name);
+  const shadows = shadowNames(pass);
   return [
     ...Object.entries(row.factors).filter(([name]) => name !== "site"),
     ...Object.entries(row.site_factors).filter(([name]) => !shadows.includes(name)),
@@ -57,13 +62,21 @@ export function widestReach(bars) {
   };
 }
 
-/** @param {Part[][]} bars @returns {Reach} */
+/** @param {number[]} values */
+function median(values) {
+  return [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)] ?? 0;
+}
+
+/**
+ * A side that few bars use gets no more than half a typical bar's room.
+ * @param {Part[][]} bars @returns {Reach}
+ */
 function readableReach(bars) {
-  const sizes = bars.map(reachOf).map(({ below, above }) => Math.max(below, above))
-    .filter(Boolean).sort((a, b) => a - b);
-  const limit = OUTLIER * (sizes[Math.floor(sizes.length / 2)] ?? 0);
-  const { below, above } = widestReach(bars);
-  return { below: Math.min(below, limit), above: Math.min(above, limit) };
+  const reaches = bars.filter((parts) => parts.length > 0).map(reachOf);
+  const typical = median(reaches.map(({ below, above }) => below + above));
+  const room = (/** @type {keyof Reach} */ side) => Math.min(widestReach(bars)[side],
+    Math.max(OUTLIER * median(reaches.map((reach) => reach[side])), typical / 2));
+  return { below: room("below"), above: room("above") };
 }
 
 /**
@@ -94,7 +107,8 @@ export function stackedBar(parts, scale, pass) {
   return svg("svg", { class: "bar", role: "img", "aria-label": words.join(", ") || "No points" },
     segments,
     svg("line", { class: "zero", x1: `${zero}%`, x2: `${zero}%`, y1: 0, y2: 18 }),
-    divisor > 1 && svg("text", { x: "100%", dx: 4, y: 13 }, "»"));
+    divisor > 1 && (right > 99.9
+      ? svg("text", { x: "100%", dx: 4, y: 13 }, "»") : svg("text", { x: -12, y: 13 }, "«")));
 }
 
 /**
@@ -110,9 +124,6 @@ export function barsFor(rows, pass) {
     bar: (/** @type {Row} */ row) => stackedBar(partsOf(row, pass), scale, pass),
     legend: html("ul", { class: "legend", "aria-label": "Factors" },
       names.filter((name) => used.has(name)).map((name) => html("li", {}, factorLabel(name, pass))),
-      pass.site_factors.map(({ name, shadow }) =>
-        shadow && html("li", { class: "faint" }, `${name}: shadow, not counted`)),
-      bars.some((parts) => excess(parts, scale) > 1) &&
-        html("li", { class: "faint" }, "» shortened to fit")),
+      bars.some((parts) => excess(parts, scale) > 1) && html("li", { class: "faint" }, "» shortened to fit")),
   };
 }

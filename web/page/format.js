@@ -2,7 +2,7 @@
 
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const PRECISE = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
-const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 /** @type {[string, number][]} */
 const UNITS = [["d", 86400], ["h", 3600], ["m", 60], ["s", 1]];
@@ -19,8 +19,14 @@ export const whole = (value) => written(WHOLE, value);
 /** @param {number} value */
 export const precise = (value) => written(Math.abs(value) < 1000 ? PRECISE : WHOLE, value);
 
-/** @param {number} value */
-export const compact = (value) => written(Math.abs(value) < 10000 ? PRECISE : COMPACT, value);
+/**
+ * For an axis: short, unless that would blur the steps between them.
+ * @param {number[]} values In ascending order.
+ */
+export function labels(values) {
+  const distinct = values.slice(1).every((value, index) => value - values[index] >= Math.abs(value) / 50);
+  return values.map((value) => written(distinct && Math.abs(value) >= 10000 ? COMPACT : WHOLE, value));
+}
 
 /** @param {number} value */
 export const signed = (value) => (value >= 0.5 ? "+" : "") + whole(value);

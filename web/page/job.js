@@ -39,7 +39,8 @@ function placesCard(places, shown, params, pass) {
     { title: "Partition", style: "name", cell: partition },
     { title: "Tier", style: "number optional", cell: (place) => whole(place.tier) },
     { title: "In queue", style: "number", cell: (place) => standing(place.rank, place.ready_rows) },
-    { title: "In partition", style: "number", cell: (place) => standing(place.partition_rank, place.partition_ready_rows) },
+    { title: "In partition", style: "number", cell: (place) =>
+      standing(place.partition_rank, place.partition_ready_rows) },
     { title: "Priority", style: "number", cell: (place) => whole(place.priority) },
     { title: "Factors", style: "bars optional", cell: bar },
   ], places));

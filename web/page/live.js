@@ -1,19 +1,32 @@
 // Refreshes the page when the server publishes, for as long as the tab is visible.
+import { sleep } from "./api.js";
 
 /** Leaves the network idle after loading, which tools that capture a page wait for. */
 const FIRST_PAUSE_MS = 2000;
 const PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 30000;
 
+/** @type {Worker | null} */
+let waiter = null;
+
+/** This also ends its request. */
+function dismissWaiter() {
+  waiter?.terminate();
+  waiter = null;
+}
+
 /**
- * The status once `revision` is no longer the newest or the server tires of waiting; null if that
- * fails. Ending the worker ends its request.
- * @param {Worker} worker @param {number} revision @returns {Promise<Status | null>}
+ * The status once `revision` is no longer the newest or the server tires of waiting; null if that fails.
+ * @param {number} revision @returns {Promise<Status | null>}
  */
-function statusAfter(worker, revision) {
+function statusAfter(revision) {
+  const worker = waiter = waiter ?? new Worker("waiter.js", { type: "module" });
   return new Promise((resolve) => {
     worker.onmessage = ({ data }) => resolve(data);
-    worker.onerror = () => resolve(null);
+    worker.onerror = () => {
+      dismissWaiter();
+      resolve(null);
+    };
     worker.postMessage(revision);
   });
 }
@@ -24,22 +37,13 @@ function statusAfter(worker, revision) {
  * @param {AbortSignal} hidden
  */
 async function follow(shown, refresh, hidden) {
-  /** @type {Worker | null} */
-  let worker = null;
-  hidden.addEventListener("abort", () => worker?.terminate());
-  for (let pause = FIRST_PAUSE_MS; ;) {
-    await new Promise((resolve) => setTimeout(resolve, pause));
-    if (hidden.aborted) return;
+  let pause = FIRST_PAUSE_MS;
+  for (await sleep(pause); !hidden.aborted; await sleep(pause)) {
     const before = shown();
-    worker = worker ?? new Worker("waiter.js", { type: "module" });
-    const after = before && await statusAfter(worker, before.revision);
-    if (!after) {
-      worker.terminate(); // Its script may be what failed to load.
-      worker = null;
-    }
+    const after = before && await statusAfter(before.revision);
     if (!after || after.revision !== before?.revision || after.stale) await refresh();
-    const well = shown() && (after || !before);
-    pause = well ? PAUSE_MS : Math.min(2 * pause, LONGEST_PAUSE_MS);
+    const failed = !shown() || (before && !after);
+    pause = failed ? Math.min(2 * pause, LONGEST_PAUSE_MS) : PAUSE_MS;
   }
 }
 
@@ -49,6 +53,7 @@ export function stayCurrent(shown, refresh) {
   if (!document.hidden) follow(shown, refresh, visit.signal);
   document.addEventListener("visibilitychange", () => {
     visit.abort();
+    dismissWaiter();
     if (document.hidden) return;
     visit = new AbortController();
     refresh();

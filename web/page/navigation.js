@@ -3,8 +3,8 @@ import { address, currentParams } from "./address.js";
 
 /**
  * Why a view is drawn. `arrival`: a link to another view. `option`: a link within one, marked
- * `data-stay`, or the back button. `input`: a form. `news`: the server has published.
- * @typedef {"arrival" | "option" | "input" | "news"} Cause
+ * `data-stay`. `return`: the back or forward button. `input`: a form. `news`: a publication.
+ * @typedef {"arrival" | "option" | "return" | "input" | "news"} Cause
  */
 
 const TYPING_PAUSE_MS = 200;
@@ -39,8 +39,13 @@ export function startNavigation(draw) {
   function go(href, cause, typed = false) {
     clearTimeout(typingTimer);
     const same = new URL(href, location.href).search === location.search;
-    if (same || (typed && history.state?.typed)) history.replaceState({ typed }, "", href);
-    else history.pushState({ typed }, "", href);
+    if (same || (typed && history.state?.typed)) {
+      history.replaceState({ typed }, "", href);
+    } else {
+      // The browser would restore the scroll position before the view is back.
+      history.replaceState({ scroll: window.scrollY }, "");
+      history.pushState({ typed }, "", href);
+    }
     draw(cause);
   }
 
@@ -65,6 +70,6 @@ export function startNavigation(draw) {
   });
   window.addEventListener("popstate", () => {
     clearTimeout(typingTimer);
-    draw("option");
+    draw("return");
   });
 }

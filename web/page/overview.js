@@ -4,7 +4,7 @@ import { between, clockAxis, frame, linearAxis } from "./axes.js";
 import { knownValues, lineChart } from "./chart.js";
 import { html, svg } from "./dom.js";
 import { factorLabel } from "./factors.js";
-import { compact, counted, duration, elapsed, moment, whole } from "./format.js";
+import { counted, duration, elapsed, labels, moment, whole } from "./format.js";
 import { card, choice, emptyState, facts, link, note, partitionMenu, problem, table } from "./parts.js";
 
 const BUCKETS = 40;
@@ -17,8 +17,8 @@ const LABELS = 6;
 function histogramChart({ total, buckets, exact }) {
   if (total === 0) return emptyState("No job is ready", "Blocked and held jobs are not counted here.");
   const stride = Math.ceil(buckets.length / LABELS);
-  const ticks = buckets.map(({ from }, index) => ({ value: index + (exact ? 0.5 : 0), label: compact(from) }))
-    .filter((_, index) => index % stride === 0);
+  const starts = buckets.filter((_, index) => index % stride === 0).map(({ from }) => from);
+  const ticks = labels(starts).map((label, index) => ({ value: index * stride + (exact ? 0.5 : 0), label }));
   const x = { at: between(0, buckets.length), ticks };
   const y = linearAxis(buckets.map(({ count }) => count));
   const words = buckets.map(({ from, to, count }) =>
@@ -39,15 +39,16 @@ function histogramChart({ total, buckets, exact }) {
 function historyChart({ samples }) {
   const xs = samples.map(({ time }) => time);
   const lines = [
-    { name: "Pending (nsubmitted)", values: samples.map(({ nsubmitted }) => nsubmitted) },
+    { name: "Submitted (nsubmitted)", values: samples.map(({ nsubmitted }) => nsubmitted) },
     { name: "Ready (nready)", values: samples.map(({ nready }) => nready) },
   ];
   return [
     lineChart({
-      label: "Pending and ready jobs since the server started", xs, lines, stepped: true,
+      label: "Submitted and ready jobs since the server started", xs, lines, stepped: true,
       x: clockAxis(xs[0], xs[xs.length - 1]), y: linearAxis(knownValues(lines)), when: moment,
     }),
-    samples.length < 2 && note("The server has only just started. Each pass adds a point."),
+    note("Submitted jobs are all that have not ended. ",
+      samples.length < 2 && "The server has only just started, and each pass adds a point."),
   ];
 }
 
@@ -59,7 +60,8 @@ function passCard(pass) {
       { title: "Site factor", cell: ({ name }) => link({ view: "policies", policy: name }, factorLabel(name, pass)) },
       { title: "Runs", cell: ({ mode }) => mode },
       { title: "CPU time", style: "number", cell: (factor) => elapsed(factor.cpu_seconds) },
-      { title: "Errors", style: "number", cell: ({ errors }) => html("span", { class: errors > 0 && "failure" }, whole(errors)) },
+      { title: "Errors", style: "number", cell: ({ errors }) =>
+        html("span", { class: errors > 0 && "failure" }, whole(errors)) },
     ], pass.site_factors));
 }
 
@@ -87,7 +89,7 @@ export async function overviewView({ scale = "linear", partition }, status) {
     content: [
       html("div", { class: "heading" }, html("h1", {}, "Overview")),
       html("div", { class: "card" }, facts("figures", [
-        ["Pending", whole(status.nsubmitted)], ["Ready", whole(status.nready)], ["Blocked", whole(status.nblocked)],
+        ["Submitted", whole(status.nsubmitted)], ["Ready", whole(status.nready)], ["Blocked", whole(status.nblocked)],
         ["Held", whole(status.nheld)], ["Running", whole(status.nrunning)]])),
       html("div", { class: "pair" },
         card("Priorities", controls, histogram instanceof Refusal ? problem(histogram) : histogramChart(histogram)),

@@ -19,8 +19,9 @@ function policyMarks({ shadow, errors }) {
 /** @param {Policy[]} policies @param {Policy | undefined} shown @param {Params} params @param {Pass} pass */
 function policyList(policies, shown, params, pass) {
   return html("nav", { class: "sidebar", "aria-label": "Site factors" }, policies.map((policy) =>
-    html("a", { href: address({ ...params, policy: policy.name }), "aria-current": policy === shown && "true", "data-stay": true },
-      factorLabel(policy.name, pass), policyMarks(policy))));
+    html("a", {
+      href: address({ ...params, policy: policy.name }), "aria-current": policy === shown && "true", "data-stay": true,
+    }, factorLabel(policy.name, pass), policyMarks(policy))));
 }
 
 /** @param {Policy} policy */
@@ -30,14 +31,17 @@ function summaryCard(policy) {
     ? badge("native", "good", "It runs without the Lua interpreter") : badge("interpreted", "warn");
   return card(policy.name, html("div", {}, policyMarks(policy), mode),
     policy.description && html("p", { class: "lead" }, policy.description),
-    policy.errors > 0 && html("p", { class: "problem" }, `It fails for ${counted(policy.errors, "job")}: ${policy.error}`),
-    policy.reason && note(sentence(`It is interpreted: ${policy.reason}`), policy.line > 0 && ` See line ${policy.line}.`),
+    policy.errors > 0 &&
+      html("p", { class: "problem" }, `It fails for ${counted(policy.errors, "job")}: ${policy.error}`),
+    policy.reason &&
+      note(sentence(`It is interpreted: ${policy.reason}`), policy.line > 0 && ` See line ${policy.line}.`),
     facts("facts", [
       ["Weight", precise(policy.weight)], ["Least points", bound(policy.min)], ["Most points", bound(policy.max)],
       ["CPU time in the last pass", elapsed(policy.cpu_seconds)], ["File", policy.policy],
       ["Hash", policy.hash && html("code", {}, policy.hash)]]),
     policy.params.length > 0 && table([
-      { title: "Parameter", cell: ({ name, help }) => [html("code", {}, name), html("small", { class: "narrow" }, help)] },
+      { title: "Parameter", cell: ({ name, help }) =>
+        [html("code", {}, name), html("small", { class: "narrow" }, help)] },
       { title: "Value", style: "prose", cell: ({ value, given }) => html(given ? "b" : "span", {}, value) },
       { title: "Default", style: "prose", cell: (param) => param.default || "–" },
       { title: "Meaning", style: "prose optional", cell: ({ help }) => help },
@@ -84,7 +88,9 @@ async function curveCard({ name }, { horizon = "1d", scale = "linear", job }) {
 
 /** @param {Policy} policy */
 function sourceCard({ source, policy, line }) {
-  if (source === null) return card("Source", null, note(policy ? "This server hides the sources of its policies." : "It is written in C."));
+  if (source === null) {
+    return card("Source", null, note(policy ? "This server hides its policies' sources." : "It is written in C."));
+  }
   const lines = source.trimEnd().split(/\r?\n/).map((text, index) => {
     const style = index + 1 === line ? "blamed" : /^\s*--/.test(text) && "comment";
     return html("li", { class: style, "data-key": "line" }, text);
@@ -96,9 +102,10 @@ function sourceCard({ source, policy, line }) {
 export async function policiesView(params, { pass }) {
   const { policies } = await get("policies");
   const shown = params.policy ? policies.find(({ name }) => name === params.policy) : policies[0];
+  const lack = params.policy ? `There is no site factor ${params.policy}` : "There are no site factors";
   const details = shown
     ? [summaryCard(shown), await curveCard(shown, params), sourceCard(shown)]
-    : html("div", { class: "card" }, emptyState(params.policy ? `There is no site factor ${params.policy}` : "There are no site factors",
+    : html("div", { class: "card" }, emptyState(lack,
       "Add one under ", html("code", {}, "site_factors"), " in the configuration, and send the server SIGHUP."));
   return {
     title: shown ? `Policy ${shown.name}` : "Policies",

@@ -2,9 +2,11 @@
 import { address } from "./address.js";
 import { get, orRefusal, Refusal } from "./api.js";
 import { html } from "./dom.js";
-import { barsFor } from "./factors.js";
+import { barsFor, shadowNames } from "./factors.js";
 import { duration, whole } from "./format.js";
-import { cells, emptyState, facts, filterLink, link, marks, menu, partitionMenu, problem, tableHead } from "./parts.js";
+import {
+  cells, emptyState, facts, filterLink, link, marks, menu, note, partitionMenu, problem, tableHead,
+} from "./parts.js";
 
 const PAGE_ROWS = 50;
 
@@ -67,7 +69,8 @@ function queueTable({ jobs, pass }, filters, status) {
     const opens = title && (index === 0 || title !== groupOf(jobs[index - 1], tiered)[0]);
     const counts = row.state === "ready" && row.fixed_priority === null;
     return [
-      opens && html("tr", { class: "group" }, html("td", { colspan: columns.length }, html("b", {}, title), " ", meaning)),
+      opens && html("tr", { class: "group" },
+        html("td", { colspan: columns.length }, html("b", {}, title), " ", meaning)),
       html("tr", { class: counts ? "row" : "row idle", "data-key": JSON.stringify([row.id, row.partition]) },
         cells(columns, row)),
     ];
@@ -77,7 +80,8 @@ function queueTable({ jobs, pass }, filters, status) {
 }
 
 /** @param {Replies["jobs"]} ranking @param {Params} filters @param {number} offset */
-function pager({ total, jobs }, filters, offset) {
+function pager({ total, jobs, pass }, filters, offset) {
+  const shadows = shadowNames(pass).join(", ");
   const last = Math.floor((total - 1) / PAGE_ROWS) * PAGE_ROWS;
   const hasMore = offset + jobs.length < total;
   /** @type {[string, number, boolean][]} */
@@ -85,6 +89,7 @@ function pager({ total, jobs }, filters, offset) {
     ["Next", offset + PAGE_ROWS, hasMore], ["Last", last, hasMore]];
   return html("nav", { class: "pager", "aria-label": "Pages" },
     html("p", { role: "status" }, `${whole(offset + 1)}–${whole(offset + jobs.length)} of ${whole(total)}`),
+    note(shadows && `In shadow, and not counted: ${shadows}`),
     total > jobs.length && steps.map(([label, to, possible]) =>
       html("a", { class: "button", href: possible && address({ ...filters, offset: to || null }) }, label)));
 }
@@ -92,7 +97,7 @@ function pager({ total, jobs }, filters, offset) {
 /** @param {number} total @param {Params} filters @param {Status} status */
 function noRows(total, filters, status) {
   if (total > 0) return emptyState("The queue ends before this page", link(filters, "Go to its start"));
-  if (status.nsubmitted === 0) return emptyState("No job is waiting", "Jobs appear here as soon as they are submitted.");
+  if (status.nsubmitted === status.nrunning) return emptyState("No job is waiting", "Pending jobs will appear here.");
   return emptyState("No pending job matches", "Running and finished jobs are not listed. ", link({}, "Show all jobs"));
 }
 
