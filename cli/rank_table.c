@@ -1,6 +1,7 @@
 #include "cli/rank_table.h"
 
 #include "cli/queue.h"
+#include "formats/pending.h"
 #include "formats/units.h"
 
 #include <ctype.h>
@@ -47,9 +48,14 @@ static mr_column *other_column(const mr_rank_table *table)
     return &table->factors[table->term_count];
 }
 
-static mr_column *name_column(const mr_rank_table *table)
+static mr_column *reason_column(const mr_rank_table *table)
 {
     return other_column(table) + 1;
+}
+
+static mr_column *name_column(const mr_rank_table *table)
+{
+    return reason_column(table) + 1;
 }
 
 void mr_begin_rank_table(mr_rank_table *table, mr_terminal *terminal, const mr_pass_report *pass,
@@ -72,6 +78,9 @@ void mr_begin_rank_table(mr_rank_table *table, mr_terminal *terminal, const mr_p
     add_factor_column(table, "manual", false);
     add_factor_column(table, "nice", false);
     mr_add_column(&table->grid, "OTHER", 0)->omitted = true;
+    mr_column *reason = mr_add_column(&table->grid, "REASON", 12);
+    reason->spare = 3;
+    reason->idle = true;
     mr_column *name = mr_add_column(&table->grid, "NAME", 12);
     name->spare = 4;
     name->idle = true;
@@ -145,6 +154,7 @@ void mr_add_rank_row(mr_rank_table *table, const mr_row *row, const mr_explanati
                  isfinite(why->time_limit) ? (mr_time)why->time_limit : MR_UNLIMITED);
     mr_add_points(&columns[PRIORITY], MR_STRONG, fixed ? "=" : "", row->priority);
     add_terms(table, why);
+    add_text(reason_column(table), mr_pending_reason(job));
     add_text(name_column(table), job->name);
     table->rows++;
 }

@@ -29,6 +29,7 @@ static int count_row(mr_engine *engine, const mr_row *row, mr_place *place, mr_e
     if (strcmp(row->partition, place->row.partition) != 0)
         return 0;
     place->partition_ready_rows++;
+    place->reserved_rows += *mr_or_empty(mr_get_job(engine, row->id)->reservation) != '\0';
     if (!mr_is_rival(row->partition_rank, place->row.partition_rank))
         return 0;
     const mr_explanation *why = mr_explain(engine, row->id, row->partition, err);

@@ -1,5 +1,6 @@
 #include "formats/reasons.h"
 
+#include "formats/pending.h"
 #include "formats/units.h"
 
 #include <inttypes.h>
@@ -128,10 +129,12 @@ void mr_put_position(mr_output *out, const mr_place *place)
 
 void mr_put_summary(mr_output *out, const mr_place *place)
 {
+    const mr_job *job = place->why->job;
     mr_put_format(out, "Job %s is ", place->row.id);
     mr_put_position(out, place);
     if (place->row.state != MR_READY) {
         put_not_ready(out, place->why);
+        mr_put_pending_reason(out, job);
         return;
     }
     mr_put(out, ".");
@@ -139,6 +142,9 @@ void mr_put_summary(mr_output *out, const mr_place *place)
         mr_put_format(out, " Partitions of a higher tier fill the first %zu place%s.",
                       place->higher_tier_rows, place->higher_tier_rows == 1 ? "" : "s");
     put_obstacle(out, place);
-    if (place->why->job->submit > place->why->now)
+    mr_put_pending_reason(out, job);
+    mr_put_reservations(out, job, place->reserved_rows);
+    mr_put_preemption(out, job);
+    if (job->submit > place->why->now)
         mr_put(out, " Its submit time is in the future, so a clock is wrong somewhere.");
 }

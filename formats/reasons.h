@@ -29,6 +29,7 @@ typedef struct {
     size_t ready_rows; /* In the whole queue. */
     size_t partition_ready_rows;
     size_t higher_tier_rows; /* Ready, in partitions of a higher tier. */
+    size_t reserved_rows;    /* Ready, in its partition, with a reservation. */
     mr_rivals rivals;
 } mr_place;
 

@@ -1,29 +1,20 @@
 #include "formats/report.h"
 
 #include "formats/csv_writer.h"
+#include "formats/pending.h"
 
 /* The site factors stand between these and the last. */
-static const char *const leading_columns[] = {"rank",
-                                              "partition_rank",
-                                              "id",
-                                              "partition",
-                                              "user",
-                                              "account",
-                                              "qos",
-                                              "name",
-                                              "state",
-                                              "tier",
-                                              "priority",
-                                              "wait",
-                                              "age",
-                                              "assoc",
-                                              "fairshare",
-                                              "job_size",
-                                              "partition_factor",
-                                              "qos_factor",
-                                              "tres",
-                                              "site",
-                                              "nice",
+static const char *const leading_columns[] = {"rank",       "partition_rank",
+                                              "id",         "partition",
+                                              "user",       "account",
+                                              "qos",        "name",
+                                              "state",      "reason",
+                                              "tier",       "priority",
+                                              "wait",       "age",
+                                              "assoc",      "fairshare",
+                                              "job_size",   "partition_factor",
+                                              "qos_factor", "tres",
+                                              "site",       "nice",
                                               "manual"};
 static const char *const last_column = "errors";
 
@@ -84,8 +75,14 @@ static void write_site_parts(mr_csv_writer *csv, const mr_explanation *why)
 void mr_csv_ranking_row(mr_output *out, const mr_row *row, const mr_explanation *why)
 {
     const mr_job *job = why->job;
-    const char *texts[] = {job->id,   why->partition,           job->user, job->account, job->qos,
-                           job->name, mr_state_name(row->state)};
+    const char *texts[] = {job->id,
+                           why->partition,
+                           job->user,
+                           job->account,
+                           job->qos,
+                           job->name,
+                           mr_state_name(row->state),
+                           mr_pending_reason(job)};
     mr_csv_writer csv = {.out = out};
     write_rank(&csv, row->rank);
     write_rank(&csv, row->partition_rank);

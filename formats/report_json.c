@@ -1,5 +1,7 @@
 #include "formats/report.h"
 
+#include "formats/pending.h"
+
 static void write_count(mr_json_writer *json, const char *key, size_t count)
 {
     mr_json_integer(json, key, (int64_t)count);
@@ -74,6 +76,7 @@ static void write_row_members(mr_json_writer *json, const mr_row *row, const mr_
     mr_json_string(json, "qos", mr_or_empty(job->qos));
     mr_json_string(json, "name", mr_or_empty(job->name));
     mr_json_string(json, "state", mr_state_name(row->state));
+    mr_json_string(json, "reason", mr_pending_reason(job));
     write_optional(json, "rank", row->rank != 0, (int64_t)row->rank);
     write_optional(json, "partition_rank", row->rank != 0, (int64_t)row->partition_rank);
     mr_json_integer(json, "tier", row->tier);

@@ -54,8 +54,9 @@ typedef struct {
     mr_symbols texts; /* Owns every string below. */
 
     const char *name;
-    int release;  /* As in 2205; 0 if unknown. */
-    bool has_dbd; /* Without slurmdbd there are no QOS, associations or shares to read. */
+    int release;         /* As in 2205; 0 if unknown. */
+    bool has_dbd;        /* Without slurmdbd there are no QOS, associations or shares to read. */
+    const char *preempt; /* What follows "preempt/" in PreemptType; NULL without preemption. */
     mr_grain grain;
     mr_settings settings;
 

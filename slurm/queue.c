@@ -1,5 +1,6 @@
 #include "slurm/queue.h"
 
+#include "formats/pending.h"
 #include "formats/text.h"
 #include "formats/units.h"
 #include "slurm/placement.h"
@@ -48,6 +49,8 @@ typedef struct {
 typedef struct {
     const mr_slurm_queue *queue;
     mr_engine *scratch; /* Under Slurm's own rules. It is made when first needed. */
+    mr_pair *extra;     /* Of the job in hand. */
+    size_t extra_capacity;
     tally guessed;
     tally unlisted;
 } reading;
@@ -105,6 +108,17 @@ static int apply_mark(reading *state, const mr_squeue_job *slurm, mr_job *job, m
     return 0;
 }
 
+static int add_extra(reading *state, mr_job *job, mr_pair pair, mr_error *err)
+{
+    if (MR_RESERVE(state->extra, state->extra_capacity, job->extra_count + 1, err) < 0)
+        return -1;
+    for (size_t i = 0; i < job->extra_count; i++)
+        state->extra[i] = job->extra[i];
+    state->extra[job->extra_count++] = pair;
+    job->extra = state->extra;
+    return 0;
+}
+
 static int take_job(void *data, const mr_squeue_job *slurm, mr_error *err)
 {
     reading *state = data;
@@ -117,6 +131,9 @@ static int take_job(void *data, const mr_squeue_job *slurm, mr_error *err)
         if (apply_mark(state, slurm, &job, err) < 0)
             return -1;
     }
+    mr_pair preempt = {MR_EXTRA_PREEMPT, state->queue->cluster->preempt};
+    if (preempt.value && add_extra(state, &job, preempt, err) < 0)
+        return -1;
     return state->queue->sink(state->queue->data, &job, err);
 }
 
@@ -135,6 +152,7 @@ int mr_read_slurm_queue(const char *path, const mr_slurm_queue *queue, mr_error 
     reading state = {.queue = queue};
     int status = mr_read_squeue_json(path, take_job, &state, err);
     mr_engine_free(state.scratch);
+    free(state.extra);
     if (status < 0)
         return -1;
     if (queue->cluster->settings.weights[MR_JOB_SIZE])

@@ -1,6 +1,7 @@
 #include "web/access.h"
 
 #include "formats/address.h"
+#include "formats/pending.h"
 #include "formats/text.h"
 #include "web/web.h"
 
@@ -80,6 +81,16 @@ const char *mr_shown(const mr_request *request, const char *text)
     return text && *text && mr_is_anonymized(request) ? MR_HIDDEN : text;
 }
 
+/* A reason of one word is a code. Slurm's longer ones may name accounts. */
+static void hide_worded_reason(mr_job_copy *copy)
+{
+    for (size_t i = 0; i < copy->job.extra_count; i++) {
+        mr_pair *extra = &copy->extra[i];
+        if (strcmp(extra->name, MR_EXTRA_REASON) == 0 && strpbrk(mr_or_empty(extra->value), " _"))
+            extra->value = MR_HIDDEN;
+    }
+}
+
 const mr_explanation *mr_explain_to_viewer(const mr_request *request, uint32_t row,
                                            mr_explained *room)
 {
@@ -92,6 +103,7 @@ const mr_explanation *mr_explain_to_viewer(const mr_request *request, uint32_t r
         job->user = job->group = job->account = job->name = MR_HIDDEN;
         job->application = job->comment = job->admin_comment = MR_HIDDEN;
         job->reservation = mr_shown(request, job->reservation);
+        hide_worded_reason(&room->job);
     }
     return why;
 }

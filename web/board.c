@@ -78,6 +78,16 @@ static int keep_factors(mr_board *board, mr_engine *engine, mr_error *err)
     return 0;
 }
 
+static size_t count_reserved(const mr_still *still, const mr_positions *rows)
+{
+    if (mr_symbols_end(&still->jobs.texts[MR_TEXT_RESERVATION].table) == 1)
+        return 0; /* No job has one, so a long queue need not be visited. */
+    size_t count = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        count += mr_row_symbol(still, MR_TEXT_RESERVATION, still->row_at[rows->items[i]]) != 0;
+    return count;
+}
+
 static int build_indexes(mr_board *board, mr_error *err)
 {
     const mr_still *still = &board->still;
@@ -89,10 +99,13 @@ static int build_indexes(mr_board *board, mr_error *err)
             return -1;
     }
     size_t partitions = mr_symbols_end(&still->jobs.texts[MR_TEXT_PARTITION].table);
+    if (MR_RESIZE(board->reserved_rows, partitions, err) < 0)
+        return -1;
     for (uint32_t partition = 0; partition < partitions; partition++) {
         mr_positions ready = mr_board_partition(board, partition);
         for (uint32_t i = 0; i < ready.count; i++)
             board->partition_rank[ready.items[i]] = i + 1;
+        board->reserved_rows[partition] = count_reserved(still, &ready);
     }
     return 0;
 }
@@ -127,6 +140,7 @@ void mr_board_free(mr_board *board)
         mr_index_clear(&board->indexes[i]);
     mr_column_free(board->partition_rank);
     mr_symbols_clear(&board->texts);
+    free(board->reserved_rows);
     free(board->params);
     free(board);
 }

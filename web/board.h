@@ -24,6 +24,7 @@ typedef struct mr_board {
     mr_still still;
     mr_index indexes[MR_INDEX_COUNT];
     uint32_t *partition_rank; /* By position; it means nothing for a row that is not ready. */
+    size_t *reserved_rows;    /* By a partition's symbol: its ready rows that have a reservation. */
     uint32_t max_priority;
     size_t future_jobs;
 

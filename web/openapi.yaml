@@ -189,6 +189,7 @@ components:
         tier: {type: integer}
         priority: {type: integer}
         fixed_priority: {type: [integer, "null"], description: It replaces the sum.}
+        reason: {type: [string, "null"], description: "Why Slurm says it waits, as in Resources."}
         wait: {type: integer}
         submit: {type: integer}
         future: {type: boolean, description: Its submit time is still ahead.}

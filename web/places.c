@@ -39,10 +39,12 @@ void mr_fill_place(const mr_request *request, uint32_t position, mr_place *place
     const mr_still *still = &board->still;
     uint32_t row = still->row_at[position];
     mr_positions ready = {.count = still->ready};
-    mr_positions rivals = mr_board_partition(board, mr_row_symbol(still, MR_TEXT_PARTITION, row));
+    uint32_t partition = mr_row_symbol(still, MR_TEXT_PARTITION, row);
+    mr_positions rivals = mr_board_partition(board, partition);
     place->row = mr_board_row(board, position);
     place->ready_rows = ready.count;
     place->partition_ready_rows = rivals.count;
+    place->reserved_rows = board->reserved_rows[partition];
     place->higher_tier_rows =
         mr_count_at_least(still, &ready, mr_key_tier, (uint64_t)place->row.tier + 1);
     size_t rank = place->row.partition_rank;
