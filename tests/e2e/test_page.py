@@ -181,6 +181,21 @@ def test_the_overview_counts_every_ready_row(page, university):
     assert page.texts("[aria-label='Last pass'] dt") == ["Wall time", "CPU time"]
 
 
+def test_close_priorities_share_a_column(page, site):
+    with site([SLOW, QUICK, {**QUICK, "id": "twin", "manual": 1}]) as daemon:
+        page.open(daemon.url + "?view=overview")
+        assert page.texts(".bucket") == ["1,000 to 1,001: 2 jobs", "2,000: 1 job"]
+
+
+def test_an_interpreted_policy_says_why(page, site):
+    with site(lua="return { score = function(job)\nhours = job.wait\nreturn hours end }") as daemon:
+        mine = daemon.get("policies")["policies"][0]
+        page.open(daemon.url + "?view=policies")
+        assert page.texts(".card .badge") == ["interpreted"]
+        assert mine["reason"] in page.text()
+        assert page.text(".blamed") == "hours = job.wait"
+
+
 def test_a_policy_shows_what_min_time_and_max_do(page, university):
     page.open(university.url + "?view=policies&policy=xfactor")
     assert page.texts(".readout li")[1:] == [

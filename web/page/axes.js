@@ -10,7 +10,7 @@ const TIME_STEPS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, HOUR, 2 * HOU
   12 * HOUR, DAY, 2 * DAY, 5 * DAY];
 
 /** @param {number} low @param {number} high @returns {Axis["at"]} */
-export function between(low, high) {
+function between(low, high) {
   return (value) => 100 * (value - low) / (high - low || 1);
 }
 
@@ -35,6 +35,12 @@ function timeStep(span) {
   return TIME_STEPS.find((step) => span / step <= MOST_STEPS) ?? DAY * roundStep(span / DAY);
 }
 
+/** @param {number[]} values @param {boolean} fromZero */
+function extent(values, fromZero) {
+  const covered = fromZero || values.length === 0 ? [0, ...values] : values;
+  return [Math.min(...covered), Math.max(...covered)];
+}
+
 /** @param {number[]} values */
 function numberTicks(values) {
   return labels(values).map((label, index) => ({ value: values[index], label }));
@@ -45,8 +51,7 @@ function numberTicks(values) {
  * @param {number[]} values @returns {Axis}
  */
 export function linearAxis(values, { fromZero = true } = {}) {
-  const covered = fromZero || values.length === 0 ? [0, ...values] : values;
-  const [least, most] = [Math.min(...covered), Math.max(...covered)];
+  const [least, most] = extent(values, fromZero);
   const step = roundStep(most - least);
   const low = Math.floor(least / step) * step;
   const high = Math.max(Math.ceil(most / step) * step, low + step);
@@ -57,13 +62,19 @@ export function linearAxis(values, { fromZero = true } = {}) {
  * A step for each power of ten, and one from 0 to 1, on both sides.
  * @param {number[]} values @returns {Axis}
  */
-export function logAxis(values) {
+function logAxis(values, { fromZero = true } = {}) {
   const steps = (/** @type {number} */ value) => value && Math.sign(value) * (1 + Math.log10(Math.abs(value)));
-  const low = Math.floor(Math.min(0, ...values.map(steps)));
-  const high = Math.ceil(Math.max(low + 1, 0, ...values.map(steps)));
+  const [least, most] = extent(values.map(steps), fromZero);
+  const low = Math.floor(least);
+  const high = Math.max(Math.ceil(most), low + 1);
   const powers = multiples(high - low > 10 ? 2 : 1, low, high)
     .map((step) => Math.sign(step) * 10 ** (Math.abs(step) - 1));
   return { at: (value) => between(low, high)(steps(value)), ticks: numberTicks(powers) };
+}
+
+/** @param {string} scale @param {number[]} values @param {{fromZero?: boolean}} [options] */
+export function numberAxis(scale, values, options) {
+  return (scale === "log" ? logAxis : linearAxis)(values, options);
 }
 
 /** @param {number} span @param {(seconds: number) => string} label @returns {Axis} */

@@ -30,7 +30,7 @@ function pathOf({ xs, x, y, stepped }, values) {
     const [left, top] = [x.at(xs[index]), 100 - y.at(value)].map((place) => place.toFixed(2));
     if ((values[index - 1] ?? null) === null) return `M${left} ${top}h0`;
     return stepped ? `H${left}V${top}` : `L${left} ${top}`;
-  }).join("");
+  }).join("") + (stepped ? "H100" : "");
 }
 
 /** @param {string} style @param {number} left */

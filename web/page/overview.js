@@ -1,37 +1,52 @@
 // The queue as a whole, and what ranking it costs.
 import { get, orRefusal, Refusal } from "./api.js";
-import { between, clockAxis, frame, linearAxis } from "./axes.js";
+import { clockAxis, frame, linearAxis, numberAxis } from "./axes.js";
 import { knownValues, lineChart } from "./chart.js";
 import { html, svg } from "./dom.js";
 import { factorLabel } from "./factors.js";
-import { counted, duration, elapsed, labels, moment, whole } from "./format.js";
+import { counted, duration, elapsed, moment, whole } from "./format.js";
 import { card, choice, emptyState, facts, link, note, partitionMenu, problem, table } from "./parts.js";
 
+/** @typedef {Replies["histogram"]["buckets"]} Buckets */
+
 const BUCKETS = 40;
-const LABELS = 6;
+const SLOT = 100 / BUCKETS;
+const SHORTEST_HISTORY = 60;
 
 /**
- * Buckets are equally wide on the server's scale, so each gets the same room.
- * @param {Replies["histogram"]} histogram
+ * Joins single priorities that would be drawn over each other.
+ * @param {Buckets} singles @param {(value: number) => number} slotOf
  */
-function histogramChart({ total, buckets, exact }) {
+function joined(singles, slotOf) {
+  /** @type {Map<number, Buckets[0]>} */
+  const slots = new Map();
+  for (const { from, to, count } of singles) {
+    const before = slots.get(slotOf(from)) ?? { from, count: 0 };
+    slots.set(slotOf(from), { from: before.from, to, count: before.count + count });
+  }
+  return [...slots.values()];
+}
+
+/** @param {Replies["histogram"]} histogram @param {string} scale */
+function histogramChart({ total, buckets: given, exact }, scale) {
   if (total === 0) return emptyState("No job is ready", "Blocked and held jobs are not counted here.");
-  const stride = Math.ceil(buckets.length / LABELS);
-  const starts = buckets.filter((_, index) => index % stride === 0).map(({ from }) => from);
-  const ticks = labels(starts).map((label, index) => ({ value: index * stride + (exact ? 0.5 : 0), label }));
-  const x = { at: between(0, buckets.length), ticks };
+  const x = numberAxis(scale, [given[0].from, given[given.length - 1].to], { fromZero: false });
+  const slotOf = (/** @type {number} */ value) => Math.round(x.at(value) / SLOT);
+  const buckets = (exact ? joined(given, slotOf) : given).filter(({ count }) => count > 0);
   const y = linearAxis(buckets.map(({ count }) => count));
   const words = buckets.map(({ from, to, count }) =>
     `${from === to ? whole(from) : `${whole(from)} to ${whole(to)}`}: ${counted(count, "job")}`);
-  const columns = buckets.map(({ count }, index) => count > 0 && svg("rect", {
-    class: "bucket", x: `${x.at(index + 0.08)}%`, width: `${x.at(0.84)}%`,
-    y: `${100 - y.at(count)}%`, height: `${y.at(count)}%`,
-  }, svg("title", {}, words[index])));
-  const label = `Ready jobs by priority. ${words.filter((_, index) => buckets[index].count).join("; ")}`;
+  const columns = buckets.map(({ from, to, count }, index) => {
+    const left = exact ? (slotOf(from) - 0.5) * SLOT : x.at(from);
+    const width = exact ? SLOT : x.at(to + 1) - left;
+    return svg("rect", {
+      class: "bucket", x: `${left}%`, width: `${width}%`, y: `${100 - y.at(count)}%`, height: `${y.at(count)}%`,
+    }, svg("title", {}, words[index]));
+  });
+  const label = `Ready jobs by priority. ${words.join("; ")}`;
   return [
     html("figure", { class: "chart" }, frame(x, y, label, columns)),
-    note(`${counted(total, "ready job")} by priority, each counted once for every partition that it asks for. `,
-      exact && "Each priority has a column of its own."),
+    note(`${counted(total, "ready job")} by priority, counted once in each of their partitions.`),
   ];
 }
 
@@ -45,7 +60,8 @@ function historyChart({ samples }) {
   return [
     lineChart({
       label: "Submitted and ready jobs since the server started", xs, lines, stepped: true,
-      x: clockAxis(xs[0], xs[xs.length - 1]), y: linearAxis(knownValues(lines)), when: moment,
+      x: clockAxis(xs[0], Math.max(xs[xs.length - 1], xs[0] + SHORTEST_HISTORY)),
+      y: linearAxis(knownValues(lines)), when: moment,
     }),
     note("Submitted jobs are all that have not ended. ",
       samples.length < 2 && "The server has only just started, and each pass adds a point."),
@@ -92,7 +108,8 @@ export async function overviewView({ scale = "linear", partition }, status) {
         ["Submitted", whole(status.nsubmitted)], ["Ready", whole(status.nready)], ["Blocked", whole(status.nblocked)],
         ["Held", whole(status.nheld)], ["Running", whole(status.nrunning)]])),
       html("div", { class: "pair" },
-        card("Priorities", controls, histogram instanceof Refusal ? problem(histogram) : histogramChart(histogram)),
+        card("Priorities", controls,
+          histogram instanceof Refusal ? problem(histogram) : histogramChart(histogram, scale)),
         card("Jobs over time", null, historyChart(history)),
         passCard(status.pass),
         serverCard(status)),

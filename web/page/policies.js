@@ -1,7 +1,7 @@
 // The site factors, one at a time: settings, curve and source.
 import { address } from "./address.js";
 import { get, orRefusal, Refusal } from "./api.js";
-import { durationAxis, linearAxis, logAxis } from "./axes.js";
+import { durationAxis, numberAxis } from "./axes.js";
 import { knownValues, lineChart } from "./chart.js";
 import { html } from "./dom.js";
 import { factorLabel } from "./factors.js";
@@ -69,7 +69,7 @@ function curveChart({ waits, series, job }, scale) {
   return [
     lineChart({
       label: "Points against wait, for several time limits", xs: waits, lines,
-      x: durationAxis(waits[waits.length - 1]), y: (scale === "log" ? logAxis : linearAxis)(knownValues(lines)),
+      x: durationAxis(waits[waits.length - 1]), y: numberAxis(scale, knownValues(lines)),
       when: (wait) => `After ${duration(wait)}`,
     }),
     note(lines.length < series.length && "Time limits that get the same points share a line. ",
