@@ -2,6 +2,12 @@
 
 #include <strings.h>
 
+const char *const mr_fairshare_names[] = {
+    [MR_FAIR_TREE] = "fair_tree",
+    [MR_CLASSIC] = "classic",
+    [MR_DEPTH_OBLIVIOUS] = "depth_oblivious",
+};
+
 const mr_priority_flag mr_priority_flags[] = {
     {"ACCRUE_ALWAYS", .flags = MR_ACCRUE_ALWAYS},
     {"CALCULATE_RUNNING", .ignored = "moonrank ranks only pending jobs"},

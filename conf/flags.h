@@ -11,6 +11,9 @@ typedef struct {
     const char *ignored;    /* If moonrank does not act on it: a note that says so. */
 } mr_priority_flag;
 
+/* By mr_fairshare, as a configuration spells them. */
+extern const char *const mr_fairshare_names[MR_DEPTH_OBLIVIOUS + 1];
+
 /* Ends with a NULL name. */
 extern const mr_priority_flag mr_priority_flags[];
 

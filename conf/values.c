@@ -144,14 +144,9 @@ int mr_conf_version(const mr_key *key, mr_value *value, mr_error *err)
 
 int mr_conf_fairshare(const mr_key *key, mr_value *value, mr_error *err)
 {
-    static const char *const names[] = {
-        [MR_FAIR_TREE] = "fair_tree",
-        [MR_CLASSIC] = "classic",
-        [MR_DEPTH_OBLIVIOUS] = "depth_oblivious",
-    };
     (void)key;
-    for (size_t i = 0; i < MR_COUNT(names); i++) {
-        if (mr_same_word(value->text, names[i])) {
+    for (size_t i = 0; i < MR_COUNT(mr_fairshare_names); i++) {
+        if (mr_same_word(value->text, mr_fairshare_names[i])) {
             value->as.fairshare = (mr_fairshare)i;
             return 0;
         }

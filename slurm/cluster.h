@@ -81,6 +81,11 @@ int mr_cluster_keep(mr_cluster *cluster, const char **text, mr_error *err);
 mr_slurm_partition *mr_cluster_partition(const mr_cluster *cluster, const char *name,
                                          size_t length);
 
+/* Checks a partition, and adds it with copies of its texts. */
+int mr_cluster_add_partition(mr_cluster *cluster, mr_slurm_partition *partition, mr_error *err);
+/* Takes one setting as scontrol prints it. Gives 1, or 0 for a key that it does not know, or -1. */
+int mr_take_slurm_setting(mr_cluster *cluster, const char *key, const char *value, mr_error *err);
+
 /* `scontrol show config`. */
 int mr_read_slurm_config(mr_cluster *cluster, mr_input *input, mr_error *err);
 /* Whether slurm.conf must be read too: scontrol prints NO_NORMAL_ALL for any one of its flags. */

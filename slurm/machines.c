@@ -40,6 +40,22 @@ static int check_resources(const mr_partition *rule, mr_error *err)
     return 0;
 }
 
+int mr_cluster_add_partition(mr_cluster *cluster, mr_slurm_partition *partition, mr_error *err)
+{
+    mr_partition *rule = &partition->rule;
+    if (!*rule->name || mr_cluster_partition(cluster, rule->name, strlen(rule->name)))
+        return mr_fail(err, MR_EINVAL, "PartitionName is '%s': expected a name of its own",
+                       mr_excerpt(rule->name).text);
+    if (check_resources(rule, err) < 0 || mr_cluster_keep(cluster, &rule->tres, err) < 0 ||
+        mr_cluster_keep(cluster, &rule->billing_weights, err) < 0 ||
+        MR_RESERVE(cluster->partitions, cluster->partition_capacity, cluster->partition_count + 1,
+                   err) < 0 ||
+        mr_symbols_keep(&cluster->partition_names, &rule->name, err) == MR_NONE)
+        return -1;
+    cluster->partitions[cluster->partition_count++] = *partition;
+    return 0;
+}
+
 static int take_partition(void *data, const mr_slurm_record *record, mr_error *err)
 {
     mr_cluster *cluster = data;
@@ -48,22 +64,13 @@ static int take_partition(void *data, const mr_slurm_record *record, mr_error *e
     rule->name = record->texts[NAME];
     rule->tres = record->texts[TRES];
     rule->billing_weights = record->texts[BILLING];
-    if (!*rule->name || mr_cluster_partition(cluster, rule->name, strlen(rule->name)))
-        return mr_fail(err, MR_EINVAL, "PartitionName is '%s': expected a name of its own",
-                       mr_excerpt(rule->name).text);
     if (mr_parse_duration(record->texts[MAX_TIME], MR_BARE_MINUTES, &rule->max_time, err) < 0)
         return mr_fail_at(err, "MaxTime");
     if (mr_slurm_uint32(record, JOB_FACTOR, &rule->job_factor, err) < 0 ||
         mr_slurm_uint32(record, TIER, &rule->tier, err) < 0 ||
-        mr_slurm_integer(record, TOTAL_NODES, UINT32_MAX, &partition.total_nodes, err) < 0 ||
-        check_resources(rule, err) < 0 || mr_cluster_keep(cluster, &rule->tres, err) < 0 ||
-        mr_cluster_keep(cluster, &rule->billing_weights, err) < 0 ||
-        MR_RESERVE(cluster->partitions, cluster->partition_capacity, cluster->partition_count + 1,
-                   err) < 0 ||
-        mr_symbols_keep(&cluster->partition_names, &rule->name, err) == MR_NONE)
+        mr_slurm_integer(record, TOTAL_NODES, UINT32_MAX, &partition.total_nodes, err) < 0)
         return -1;
-    cluster->partitions[cluster->partition_count++] = partition;
-    return 0;
+    return mr_cluster_add_partition(cluster, &partition, err);
 }
 
 int mr_read_slurm_partitions(mr_cluster *cluster, mr_input *input, mr_error *err)

@@ -159,6 +159,33 @@ static const setting known[] = {
     {"PriorityWeightTRES", read_tres_weights, AT(settings.tres_weights), true},
 };
 
+static const setting *find_setting(const char *key)
+{
+    for (size_t i = 0; i < MR_COUNT(known); i++) {
+        if (mr_same_word(key, known[i].key))
+            return &known[i];
+    }
+    return NULL;
+}
+
+static int take_value(reading *state, const setting *entry, const char *value, mr_error *err)
+{
+    if (entry->read(state, (char *)state + entry->offset, value, err) < 0)
+        return mr_fail_at(err, "%s", entry->key);
+    return 0;
+}
+
+int mr_take_slurm_setting(mr_cluster *cluster, const char *key, const char *value, mr_error *err)
+{
+    const setting *entry = find_setting(key);
+    if (!entry)
+        return 0;
+    reading state = {.cluster = *cluster};
+    int status = take_value(&state, entry, value, err);
+    *cluster = state.cluster;
+    return status < 0 ? -1 : 1;
+}
+
 static int take_line(reading *state, char *line, bool *seen, mr_error *err)
 {
     char *equals = strchr(line, '=');
@@ -167,15 +194,11 @@ static int take_line(reading *state, char *line, bool *seen, mr_error *err)
     *equals = '\0';
     const char *key = mr_trim(line);
     const char *value = mr_trim(equals + 1);
-    for (size_t i = 0; i < MR_COUNT(known); i++) {
-        if (!mr_same_word(key, known[i].key))
-            continue;
-        seen[i] = true;
-        void *field = (char *)state + known[i].offset;
-        if (known[i].read(state, field, strcmp(value, "(null)") ? value : "", err) < 0)
-            return mr_fail_at(err, "%s", known[i].key);
-    }
-    return 0;
+    const setting *entry = find_setting(key);
+    if (!entry)
+        return 0;
+    seen[entry - known] = true;
+    return take_value(state, entry, strcmp(value, "(null)") ? value : "", err);
 }
 
 static int read_lines(reading *state, mr_input *input, mr_error *err)
