@@ -112,7 +112,7 @@ int mr_each_host(const char *list, mr_host_sink *sink, void *data, mr_error *err
     size_t count;
     if (mr_count_hosts(list, &count, err) < 0)
         return -1;
-    expansion state = {.sink = sink, .data = data};
+    expansion state = {.sink = sink, .data = data, .end = list};
     for (; *(list += strspn(list, SEPARATORS)); list = state.end) {
         if (expand(&state, 0, list, err) < 0)
             return -1;

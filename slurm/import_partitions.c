@@ -127,9 +127,10 @@ static int put_resources(mr_output *out, const mr_cluster *cluster, const mr_par
     double billing = floor(mr_tres_bill(&held, &weights, cluster->settings.flags & MR_MAX_TRES));
     free(weights.items);
     bool in_gib = choice->memory % 1024 == 0;
-    mr_put_format(out, "cpu=%" PRId64 ",mem=%" PRId64 "%c,node=%" PRId64, choice->cpus,
-                  in_gib ? choice->memory / 1024 : choice->memory, in_gib ? 'G' : 'M',
-                  choice->nodes);
+    if (choice->nodes)
+        mr_put_format(out, "cpu=%" PRId64 ",mem=%" PRId64 "%c,node=%" PRId64, choice->cpus,
+                      in_gib ? choice->memory / 1024 : choice->memory, in_gib ? 'G' : 'M',
+                      choice->nodes);
     if (billing > 0)
         mr_put_format(out, ",billing=%.0f", billing);
     mr_put(out, others);
@@ -142,6 +143,7 @@ static int set_resources(mr_cluster *cluster, mr_partition *rule, const mr_node_
     mr_output text = {0};
     int status = put_resources(&text, cluster, rule, choice, mr_output_text(others), err);
     rule->tres = mr_output_text(&text);
+    rule->tres += *rule->tres == ','; /* Without nodes it still holds licences. */
     if (status < 0 || mr_output_flush(others, err) < 0 ||
         mr_cluster_keep(cluster, &rule->tres, err) < 0) {
         rule->tres = "";
@@ -162,7 +164,7 @@ int mr_sum_partitions(const mr_partition_lines *lines, mr_inventory *inventory, 
         mr_node_choice choice;
         mr_output others = {0};
         int status = mr_choose_nodes(inventory, lines->nodes[i], &choice, err);
-        if (status == 0 && choice.nodes) {
+        if (status == 0) {
             put_tracked(&others, inventory, tracked, licenses);
             status = set_resources(cluster, rule, &choice, &others, err);
         }

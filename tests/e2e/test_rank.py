@@ -22,7 +22,8 @@ def test_json_lists_ready_rows_in_order_and_then_the_rest():
     assert [job["rank"] for job in ranking["jobs"]] == [*range(1, 13), None, None]
     assert ranking["jobs"][0] == {
         "id": "113", "partition": "", "user": "dana", "account": "", "qos": "", "name": "debug-run",
-        "state": "ready", "reason": None, "rank": 1, "partition_rank": 1, "tier": 1, "priority": 6000,
+        "state": "ready", "reason": None, "rank": 1, "partition_rank": 1, "tier": 1,
+        "priority": 6000,
         "fixed_priority": None, "wait": 3600, "submit": EXAMPLE_NOW - 3600, "future": False,
         "time_limit": 600, "nodes": 2, "cpus": 64, "gpus": 0,
         "factors": {"age": 0, "assoc": 0, "fairshare": 0, "job_size": 0, "partition": 0, "qos": 0,
