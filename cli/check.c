@@ -23,12 +23,15 @@ static void check_lone_policy(mr_check_report *report, const char *path, const m
 }
 
 /* A configuration for a Slurm cluster may lean on its accounts, so it is tried over them. */
-static int check_builtin(const mr_config *config, const char *snapshot, const mr_options *options,
-                         mr_error *err)
+static int check_builtin(const mr_config *config, const mr_arguments *arguments,
+                         const mr_options *options, mr_error *err)
 {
+    const char *folder = arguments->values[MR_OPT_SLURM_DIR];
+    mr_source_kind kind = folder ? MR_SOURCE_SNAPSHOT : MR_SOURCE_LIVE;
+    mr_run_limits limits = mr_source_limits(config);
     mr_source *source = NULL;
-    if (snapshot &&
-        !(source = mr_source_open(MR_SOURCE_SNAPSHOT, snapshot, mr_say_logged, NULL, err)))
+    if ((folder || arguments->values[MR_OPT_SLURM]) &&
+        !(source = mr_source_open(kind, folder, &limits, mr_say_logged, NULL, err)))
         return -1;
     mr_rules *rules = source ? mr_source_rules(source, NULL, NULL, err) : mr_rules_new(err);
     int result = rules ? mr_config_apply_builtin(config, rules, options, err) : -1;
@@ -72,8 +75,13 @@ static mr_exit check_usage(const mr_arguments *arguments)
         return ask_for_subject(command);
     if (config && operand)
         return mr_usage_error(command, "check takes -c FILE or '%s', not both", operand);
-    if (arguments->values[MR_OPT_SLURM_DIR] && operand && !names_yaml(operand))
-        return mr_usage_error(command, "--slurm-dir goes with a configuration, not a policy");
+    const char *folder = arguments->values[MR_OPT_SLURM_DIR],
+               *live = arguments->values[MR_OPT_SLURM];
+    if (folder && live)
+        return mr_usage_error(command, "--slurm-dir and --slurm are both sources: give one");
+    if ((folder || live) && operand && !names_yaml(operand))
+        return mr_usage_error(command, "%s goes with a configuration, not a policy",
+                              live ? "--slurm" : "--slurm-dir");
     if (arguments->format == MR_AS_SPRIO)
         return mr_usage_error(command, "--format: check prints table, json or csv, not sprio");
     return MR_EXIT_DONE;
@@ -89,8 +97,7 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
     mr_error err;
     if (!arguments->operand || names_yaml(path)) {
         config = mr_config_read(path, &err);
-        if (!config ||
-            check_builtin(config, arguments->values[MR_OPT_SLURM_DIR], &options, &err) < 0) {
+        if (!config || check_builtin(config, arguments, &options, &err) < 0) {
             mr_config_free(config);
             return mr_bad_input(&err);
         }
@@ -115,8 +122,8 @@ const mr_command mr_check_command = {
                "the policy's examples, tries it on awkward jobs, and says whether it runs as a\n"
                "native kernel or, if not, which line keeps it in the interpreter.",
     .operand = "a policy",
-    .options = MR_TAKES(CONFIG) | MR_TAKES(SLURM_DIR) | MR_TAKES(SHOW) | MR_TAKES(FORMAT) |
-               MR_TAKES(INTERPRET),
+    .options = MR_TAKES(CONFIG) | MR_TAKES(SLURM_DIR) | MR_TAKES(SLURM) | MR_TAKES(SHOW) |
+               MR_TAKES(FORMAT) | MR_TAKES(INTERPRET),
     .examples = {{"Test a configuration and its policies", "-c site.yaml"},
                  {"Test a policy that you are writing", "mine.lua"},
                  {"See a shipped policy's parameters and its kernel", "xfactor --show"},

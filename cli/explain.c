@@ -71,7 +71,7 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
 
 const mr_command mr_explain_command = {
     .name = "explain",
-    .synopsis = "ID (--jobs FILE | --slurm-dir DIR) [OPTIONS]",
+    .synopsis = "ID (--jobs FILE | --slurm-dir DIR | --slurm) [OPTIONS]",
     .summary = "show why one job has its priority, or why another is ahead of it",
     .details = "Shows a waiting job's place in the queue, what holds it back, and each factor's\n"
                "input, value, weight, points and share. A task of a Slurm array may be named as\n"

@@ -16,6 +16,7 @@ static const struct {
     [MR_OPT_JOBS] = {"jobs", "FILE", "CSV, JSON Lines or squeue --json; gzip or not; - is stdin",
                      0},
     [MR_OPT_SLURM_DIR] = {"slurm-dir", "DIR", "a snapshot of a Slurm cluster", 0},
+    [MR_OPT_SLURM] = {"slurm", NULL, "the live cluster, through Slurm's commands in PATH", 0},
     [MR_OPT_CONFIG] = {"config", "FILE", "weights and site factors, in YAML", 'c'},
     [MR_OPT_NOW] = {"now", "TIME",
                     "Unix time, ISO 8601, or +6h after the default: the\n"

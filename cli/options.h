@@ -15,6 +15,7 @@ typedef enum {
 typedef enum {
     MR_OPT_JOBS,
     MR_OPT_SLURM_DIR,
+    MR_OPT_SLURM,
     MR_OPT_CONFIG,
     MR_OPT_NOW,
     MR_OPT_TOP,
@@ -34,7 +35,8 @@ typedef enum {
 
 #define MR_TAKES(option) (UINT64_C(1) << MR_OPT_##option)
 #define MR_TAKES_SOURCE                                                                            \
-    (MR_TAKES(JOBS) | MR_TAKES(SLURM_DIR) | MR_TAKES(CONFIG) | MR_TAKES(NOW) | MR_TAKES(INTERPRET))
+    (MR_TAKES(JOBS) | MR_TAKES(SLURM_DIR) | MR_TAKES(SLURM) | MR_TAKES(CONFIG) | MR_TAKES(NOW) |   \
+     MR_TAKES(INTERPRET))
 
 typedef enum { MR_AS_TABLE, MR_AS_JSON, MR_AS_CSV, MR_AS_SPRIO } mr_output_format;
 

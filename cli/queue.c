@@ -25,12 +25,14 @@ mr_exit mr_choose_source(const mr_arguments *arguments, mr_source_kind *kind, co
     const mr_command *command = arguments->command;
     const char *jobs = arguments->values[MR_OPT_JOBS];
     const char *folder = arguments->values[MR_OPT_SLURM_DIR];
-    if (!jobs && !folder)
-        return mr_usage_error(command, "%s needs a source: --jobs FILE or --slurm-dir DIR",
+    const char *live = arguments->values[MR_OPT_SLURM];
+    if (!jobs && !folder && !live)
+        return mr_usage_error(command, "%s needs a source: --jobs FILE, --slurm-dir DIR or --slurm",
                               command->name);
-    if (jobs && folder)
-        return mr_usage_error(command, "--jobs and --slurm-dir are both sources: give one");
-    *kind = jobs ? MR_SOURCE_JOB_FILE : MR_SOURCE_SNAPSHOT;
+    if ((jobs && folder) || (live && (jobs || folder)))
+        return mr_usage_error(command, "%s and %s are both sources: give one",
+                              jobs ? "--jobs" : "--slurm-dir", live ? "--slurm" : "--slurm-dir");
+    *kind = jobs ? MR_SOURCE_JOB_FILE : folder ? MR_SOURCE_SNAPSHOT : MR_SOURCE_LIVE;
     *path = jobs ? jobs : folder;
     mr_time now;
     mr_error err;
@@ -39,15 +41,11 @@ mr_exit mr_choose_source(const mr_arguments *arguments, mr_source_kind *kind, co
     return MR_EXIT_DONE;
 }
 
-static mr_engine *new_engine(const mr_source *source, const mr_arguments *arguments, mr_error *err)
+static mr_engine *new_engine(const mr_source *source, const mr_config *config,
+                             const mr_arguments *arguments, mr_error *err)
 {
-    const char *config_path = arguments->values[MR_OPT_CONFIG];
     mr_options options = mr_library_options(arguments);
-    mr_config *config = NULL;
-    if (config_path && !(config = mr_config_read(config_path, err)))
-        return NULL;
     mr_rules *rules = mr_source_rules(source, config, &options, err);
-    mr_config_free(config);
     mr_engine *engine = rules ? mr_engine_new(rules, err) : NULL;
     if (engine) {
         mr_set_cpu_clock(engine, mr_cpu_seconds);
@@ -73,13 +71,13 @@ static void run_pass(mr_queue *queue, mr_time now)
     queue->settings = mr_rules_settings(mr_engine_rules(queue->engine));
 }
 
-static int load(mr_queue *queue, const mr_source *source, const mr_arguments *arguments,
-                mr_error *err)
+static int load(mr_queue *queue, const mr_source *source, const mr_config *config,
+                const mr_arguments *arguments, mr_error *err)
 {
     mr_time now;
     if (read_now(arguments, mr_source_time(source, time(NULL)), &now, err) < 0)
         return -1;
-    queue->engine = new_engine(source, arguments, err);
+    queue->engine = new_engine(source, config, arguments, err);
     /* Running jobs are charged from a snapshot's moment on. The engine's time never goes back. */
     mr_time seen = mr_source_time(source, now);
     if (!queue->engine || mr_source_submit(source, queue->engine, MR_MIN(seen, now), err) < 0)
@@ -91,9 +89,15 @@ static int load(mr_queue *queue, const mr_source *source, const mr_arguments *ar
 static int open_queue(mr_queue *queue, mr_source_kind kind, const char *path,
                       const mr_arguments *arguments, mr_error *err)
 {
-    mr_source *source = mr_source_open(kind, path, mr_say_logged, NULL, err);
-    int result = source ? load(queue, source, arguments, err) : -1;
+    const char *config_path = arguments->values[MR_OPT_CONFIG];
+    mr_config *config = NULL;
+    if (config_path && !(config = mr_config_read(config_path, err)))
+        return -1;
+    mr_run_limits limits = mr_source_limits(config);
+    mr_source *source = mr_source_open(kind, path, &limits, mr_say_logged, NULL, err);
+    int result = source ? load(queue, source, config, arguments, err) : -1;
     mr_source_close(source);
+    mr_config_free(config);
     return result;
 }
 

@@ -131,7 +131,7 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
 
 const mr_command mr_rank_command = {
     .name = "rank",
-    .synopsis = "(--jobs FILE | --slurm-dir DIR) [OPTIONS]",
+    .synopsis = "(--jobs FILE | --slurm-dir DIR | --slurm) [OPTIONS]",
     .summary = "list the queue in order, with one column for each factor",
     .details = "Lists the queue in the order in which a scheduler should try it, with one\n"
                "column for each factor. A job has one row in each of its partitions. Blocked\n"

@@ -1,5 +1,7 @@
 #include "conf/parts.h"
 
+static const mr_slurm_config slurm_defaults = {.timeout = 60};
+
 static int find_folder(mr_config *config, const char *path, mr_error *err)
 {
     const char *slash = strrchr(path, '/');
@@ -41,6 +43,8 @@ mr_config *mr_config_parse(const char *path, const char *text, const mr_file_rea
         mr_config_free(config);
         return NULL;
     }
+    config->slurm = slurm_defaults;
+    mr_record_store(mr_record_section(config->records.top, "slurm"), &config->slurm);
     return config;
 }
 
@@ -60,6 +64,11 @@ void mr_config_free(mr_config *config)
 const mr_web_config *mr_config_web(const mr_config *config)
 {
     return &config->web;
+}
+
+const mr_slurm_config *mr_config_slurm(const mr_config *config)
+{
+    return config ? &config->slurm : &slurm_defaults;
 }
 
 int mr_adopt_options(mr_options *ours, const mr_options *theirs, mr_error *err)

@@ -16,6 +16,11 @@ typedef struct {
     bool says_anonymize; /* Whether true or false. */
 } mr_web_config;
 
+/* The `slurm` section. */
+typedef struct {
+    mr_time timeout; /* For Slurm's commands. */
+} mr_slurm_config;
+
 /* Checks every key and value, but opens no policy. */
 mr_config *mr_config_read(const char *path, mr_error *err);
 /* The same for the file's `text`, unless that is NULL. Its policies read their files through
@@ -28,6 +33,8 @@ void mr_config_cap_limits(mr_config *config, const mr_policy_limits *most);
 void mr_config_free(mr_config *config);
 
 const mr_web_config *mr_config_web(const mr_config *config);
+/* The defaults if `config` is NULL. */
+const mr_slurm_config *mr_config_slurm(const mr_config *config);
 /* Whether the file has nothing but blanks and comments. */
 bool mr_config_is_empty(const mr_config *config);
 

@@ -112,6 +112,11 @@ static const mr_key web_keys[] = {
     {0},
 };
 
+static const mr_key slurm_keys[] = {
+    {"timeout", mr_conf_duration, INTO(mr_slurm_config, timeout), RANGE(1, CENTURY)},
+    {0},
+};
+
 const mr_key mr_top_keys[] = {
     {"version", .parse = mr_conf_version},
     {"priority", SECTION(priority_keys)},
@@ -121,6 +126,7 @@ const mr_key mr_top_keys[] = {
     {"accounts", LIST(account_keys)},
     {"site_factors", LIST(site_factor_keys)},
     {"web", SECTION(web_keys)},
+    {"slurm", SECTION(slurm_keys)},
     {0},
 };
 

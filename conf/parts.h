@@ -18,6 +18,7 @@ struct mr_config {
     char *folder; /* Of the file; NULL for the working directory. */
     const mr_file_reader *files;
     mr_web_config web;
+    mr_slurm_config slurm;
     mr_symbols texts; /* That are not in the document as they stand. */
     mr_configured_factor factors[MR_FACTORS_MAX];
     size_t factor_count;

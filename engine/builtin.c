@@ -88,8 +88,7 @@ static double limit_in_minutes(const mr_job *job, const mr_partition *partition)
     return MR_MIN((double)minutes, UNLIMITED_MINUTES);
 }
 
-static double job_size(const mr_settings *settings, const mr_job *job,
-                       const mr_partition *partition)
+double mr_job_size(const mr_settings *settings, const mr_job *job, const mr_partition *partition)
 {
     if (!settings->cluster_nodes || !settings->cluster_cpus)
         return 0;
@@ -186,7 +185,7 @@ void mr_fixed_factors(const mr_rules *rules, const mr_job *job, const mr_standin
 {
     const mr_partition *first = &rules->partitions[standing->first_partition].given;
     values[MR_ASSOC] = rules->shares->priority_factors[standing->association];
-    values[MR_JOB_SIZE] = job_size(&rules->settings, job, first);
+    values[MR_JOB_SIZE] = mr_job_size(&rules->settings, job, first);
     values[MR_PARTITION] = rules->partitions[standing->partition].factor;
     values[MR_QOS] = rules->qos[standing->qos].factor;
     values[MR_TRES] = rules->tres_weights.count ? tres_points(rules, job, standing) : 0;

@@ -11,8 +11,10 @@ enum { NOTES_MAX = 1000 };
 
 int mr_intake_open(mr_intake *intake, const mr_serve_options *options, mr_error *err)
 {
-    *intake = (mr_intake){.options = options, .done_fd = eventfd(0, EFD_CLOEXEC)};
-    if (intake->done_fd < 0)
+    *intake = (mr_intake){.options = options,
+                          .done_fd = eventfd(0, EFD_CLOEXEC),
+                          .cancel_fd = eventfd(0, EFD_CLOEXEC)};
+    if (intake->done_fd < 0 || intake->cancel_fd < 0)
         return mr_fail(err, MR_EIO, "cannot make a descriptor: %s", strerror(errno));
     return 0;
 }
@@ -28,17 +30,21 @@ static void discard(mr_reading *reading)
 void mr_intake_close(mr_intake *intake)
 {
     if (intake->busy) {
+        eventfd_write(intake->cancel_fd, 1);
         mr_reading reading = mr_intake_collect(intake);
         discard(&reading);
     }
     if (intake->options && intake->done_fd >= 0)
         close(intake->done_fd);
+    if (intake->options && intake->cancel_fd >= 0)
+        close(intake->cancel_fd);
     mr_symbols_clear(&intake->notes);
 }
 
 bool mr_intake_is_behind(const mr_intake *intake)
 {
-    return mr_fingerprint(intake->options->source_path) != intake->fingerprint;
+    return intake->options->source_kind == MR_SOURCE_LIVE ||
+           mr_fingerprint(intake->options->source_path) != intake->fingerprint;
 }
 
 static void log_once(void *data, const char *message)
@@ -63,8 +69,8 @@ static void *read_source(void *data)
     const mr_serve_options *options = intake->options;
     mr_reading *reading = &intake->reading;
     mr_error *err = &reading->err;
-    reading->source =
-        mr_source_open(options->source_kind, options->source_path, log_once, intake, err);
+    reading->source = mr_source_open(options->source_kind, options->source_path, &intake->limits,
+                                     log_once, intake, err);
     if (!reading->source || !(reading->jobs = mr_engine_new(NULL, err)) ||
         mr_source_jobs(reading->source, hold_job, reading->jobs, err) < 0)
         discard(reading);
@@ -72,8 +78,10 @@ static void *read_source(void *data)
     return NULL;
 }
 
-void mr_intake_begin(mr_intake *intake)
+void mr_intake_begin(mr_intake *intake, const mr_config *config)
 {
+    intake->limits = mr_source_limits(config);
+    intake->limits.cancel_fd = intake->cancel_fd;
     intake->fingerprint = mr_fingerprint(intake->options->source_path);
     intake->reading = (mr_reading){0};
     intake->busy = pthread_create(&intake->thread, NULL, read_source, intake) == 0;

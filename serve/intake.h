@@ -16,7 +16,9 @@ typedef struct {
 
 typedef struct {
     const mr_serve_options *options;
-    int done_fd; /* Readable once a reading can be collected. */
+    int done_fd;   /* Readable once a reading can be collected. */
+    int cancel_fd; /* Ends the commands of a live reading. */
+    mr_run_limits limits;
     bool busy;
     pthread_t thread;
     uint64_t fingerprint; /* Of the source, when the last reading began. */
@@ -25,13 +27,13 @@ typedef struct {
 } mr_intake;
 
 int mr_intake_open(mr_intake *intake, const mr_serve_options *options, mr_error *err);
-/* Waits for a reading that is under way. */
+/* Ends Slurm's commands, or waits for a file that is being read. */
 void mr_intake_close(mr_intake *intake);
 
-/* Whether there is something new to read. */
+/* Whether there is something new to read, as there always is in a live cluster. */
 bool mr_intake_is_behind(const mr_intake *intake);
-/* It is not busy. */
-void mr_intake_begin(mr_intake *intake);
+/* It is not busy. `config` may be NULL. */
+void mr_intake_begin(mr_intake *intake, const mr_config *config);
 /* Waits for the reading that was begun. The caller takes its source and jobs. */
 mr_reading mr_intake_collect(mr_intake *intake);
 

@@ -10,6 +10,9 @@
 mr_web_options mr_daemon_web_options(const mr_daemon *daemon, const mr_config *config)
 {
     mr_web_options options = config ? mr_config_web(config)->options : mr_web_options_defaults();
+    const mr_cluster *cluster = mr_source_cluster(daemon->source);
+    if (cluster && cluster->has_private_jobs && !(config && mr_config_web(config)->says_anonymize))
+        options.anonymize = true;
     if (daemon->options->listen)
         options.listen = daemon->options->listen;
     if (!options.listen)
@@ -61,7 +64,7 @@ int mr_daemon_load(mr_daemon *daemon, mr_error *err)
     if (read_config(daemon, &daemon->config, err) < 0 ||
         mr_intake_open(&daemon->intake, daemon->options, err) < 0)
         return -1;
-    mr_intake_begin(&daemon->intake);
+    mr_intake_begin(&daemon->intake, daemon->config);
     mr_reading reading = mr_intake_collect(&daemon->intake);
     if (!(daemon->source = reading.source)) {
         *err = reading.err;
@@ -142,6 +145,12 @@ static int follow(mr_daemon *daemon, mr_reading *reading, mr_error *err)
     mr_source *old = daemon->source;
     daemon->source = reading->source;
     reading->source = old;
+    /* PrivateData may have changed, and names must be hidden before the jobs are shown. */
+    mr_web_options web = mr_daemon_web_options(daemon, daemon->config);
+    if (mr_web_configure(daemon->web, &web, err) < 0) {
+        mr_rules_free(rules);
+        return -1;
+    }
     if (rules && mr_rebase(daemon->engine, rules, arrival_time(daemon), err) < 0)
         return -1;
     return mr_mirror(daemon->engine, reading->jobs, arrival_time(daemon), err);

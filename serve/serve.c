@@ -73,7 +73,7 @@ static bool look_at_source(loop *l, bool retry)
     if (l->waited[WATCH].fd >= 0)
         close(l->waited[WATCH].fd);
     l->waited[WATCH].fd = mr_watch_open(intake->options->source_path);
-    mr_intake_begin(intake);
+    mr_intake_begin(intake, l->daemon.config);
     return true;
 }
 
@@ -89,7 +89,8 @@ static void on_signals(loop *l)
     mr_daemon_reload(&l->daemon);
     mr_daemon_publish(&l->daemon);
     mr_notify_systemd("READY=1");
-    look_at_source(l, true);
+    if (!look_at_source(l, true))
+        l->look_due = 0; /* A reading under way may be older than the signal. */
 }
 
 static void on_reading(loop *l)

@@ -40,7 +40,7 @@ static uint64_t fingerprint_of_folder(const char *path)
 uint64_t mr_fingerprint(const char *path)
 {
     struct stat file;
-    if (strcmp(path, "-") == 0)
+    if (!path || strcmp(path, "-") == 0)
         return 0;
     if (stat(path, &file) < 0)
         return MISSING;
@@ -54,9 +54,9 @@ int mr_watch_open(const char *path)
     const uint32_t events = IN_CLOSE_WRITE | IN_MOVED_TO | IN_DELETE | IN_ONLYDIR;
     int fd = mr_fingerprint(path) ? inotify_init1(IN_CLOEXEC | IN_NONBLOCK) : -1;
     char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", path);
     if (fd < 0)
         return -1;
+    snprintf(folder, sizeof folder, "%s", path);
     inotify_add_watch(fd, path, events);
     /* A file, a folder or a link is often replaced whole, which only its parent shows. */
     inotify_add_watch(fd, dirname(folder), events);

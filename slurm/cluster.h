@@ -9,8 +9,8 @@
 
 #include <moonrank/rules.h>
 
-#define MR_SACCTMGR_ASSOC                                                                          \
-    "sacctmgr -P show assoc format=Cluster,Account,User,Partition,Share,Priority,ParentName,ID"
+#define MR_ASSOC_FORMAT   "format=Cluster,Account,User,Partition,Share,Priority,ParentName,ID"
+#define MR_SACCTMGR_ASSOC "sacctmgr -P show assoc " MR_ASSOC_FORMAT
 
 /* The least that a job is given. */
 typedef enum { MR_GRAIN_CPU, MR_GRAIN_CORE, MR_GRAIN_SOCKET, MR_GRAIN_NODE } mr_grain;
@@ -53,7 +53,14 @@ typedef struct {
     void *log_data;
     mr_symbols texts; /* Owns every string below. */
 
+    /* A text that scontrol did not print is NULL, and one that is not set is "". */
     const char *name;
+    const char *conf_path;
+    const char *state_folder;    /* StateSaveLocation. */
+    const char *site_plugin;     /* PrioritySiteFactorPlugin. */
+    const char *site_parameters; /* PrioritySiteFactorParameters. */
+    bool has_private_jobs;       /* PrivateData=jobs. */
+    bool is_multifactor;
     int release;         /* As in 2205; 0 if unknown. */
     bool has_dbd;        /* Without slurmdbd there are no QOS, associations or shares to read. */
     const char *preempt; /* What follows "preempt/" in PreemptType; NULL without preemption. */

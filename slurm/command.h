@@ -5,7 +5,8 @@
 
 #include "formats/output.h"
 
-#define MR_RUNS_MAX 8
+#define MR_RUNS_MAX       8
+#define MR_RUN_OUTPUT_MAX ((size_t)2 << 30)
 
 typedef struct {
     double timeout;    /* Seconds, for all that run together. */
@@ -15,7 +16,7 @@ typedef struct {
 
 static inline mr_run_limits mr_run_limits_within(double timeout)
 {
-    return (mr_run_limits){.timeout = timeout, .output_max = (size_t)2 << 30, .cancel_fd = -1};
+    return (mr_run_limits){.timeout = timeout, .output_max = MR_RUN_OUTPUT_MAX, .cancel_fd = -1};
 }
 
 /* Start from {.argv = ...}. */

@@ -1,6 +1,12 @@
 /* The rules here were found by submitting jobs of many shapes to a running controller. */
 #include "slurm/placement.h"
 
+#include "engine/rules.h"
+
+#include <math.h>
+
+#define SIZE_ROUNDING 0.51e-7 /* sprio prints seven decimals. */
+
 /* A job as one kind of node would hold it. */
 typedef struct {
     const mr_node_shape *shape;
@@ -154,4 +160,33 @@ mr_placement mr_predict_placement(const mr_cluster *cluster, const mr_squeue_job
     /* Only a trial gives a job an expected start. Without one it may never have been placed. */
     placement.is_guess |= !job->expected_start && placement.cpus != job->job.cpus;
     return placement;
+}
+
+static double size_with(const mr_cluster *cluster, const mr_job *job, int64_t cpus)
+{
+    const char *name = mr_or_empty(job->partitions);
+    const mr_slurm_partition *first = mr_cluster_partition(cluster, name, strcspn(name, ","));
+    mr_job placed = *job;
+    placed.placed_cpus = cpus;
+    return mr_job_size(&cluster->settings, &placed,
+                       first ? &first->rule : &(mr_partition){.max_time = MR_UNLIMITED});
+}
+
+int64_t mr_cpus_for_size(const mr_cluster *cluster, const mr_job *job, int64_t predicted,
+                         double size)
+{
+    if (fabs(size_with(cluster, job, predicted) - size) <= SIZE_ROUNDING)
+        return predicted;
+    int64_t low = 1, high = MR_MAX(cluster->settings.cluster_cpus, 1);
+    while (high - low > 1) {
+        int64_t middle = low + (high - low) / 2;
+        double found = size_with(cluster, job, middle);
+        bool needs_more = cluster->settings.favor_small ? found > size : found < size;
+        *(needs_more ? &low : &high) = middle;
+    }
+    double below = fabs(size_with(cluster, job, low) - size);
+    double above = fabs(size_with(cluster, job, high) - size);
+    if (MR_MIN(below, above) > SIZE_ROUNDING)
+        return 0;
+    return below < above ? low : high;
 }

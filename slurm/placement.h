@@ -13,5 +13,9 @@ typedef struct {
 
 /* For a pending job. */
 mr_placement mr_predict_placement(const mr_cluster *cluster, const mr_squeue_job *job);
+/* The CPUs that give the job that factor for job size, as far as sprio's decimals show it:
+ * `predicted` if they do, or 0 if none do. */
+int64_t mr_cpus_for_size(const mr_cluster *cluster, const mr_job *job, int64_t predicted,
+                         double size);
 
 #endif

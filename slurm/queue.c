@@ -4,6 +4,8 @@
 #include "formats/text.h"
 #include "formats/units.h"
 #include "slurm/placement.h"
+#include "slurm/records.h"
+#include "slurm/squeue_fields.h"
 
 #include <moonrank/engine.h>
 
@@ -24,13 +26,29 @@ static int take_row(void *data, const mr_sprio_row *row, mr_error *err)
         return -1;
     /* A job in several partitions is bare only if it is so in each. */
     if (symbol == end || row->kind == MR_SPRIO_FACTORS)
-        marks->marks[symbol] = (mr_sprio_mark){row->site, row->priority, row->kind};
+        marks->marks[symbol] = (mr_sprio_mark){row->site, row->priority, row->kind, row->size};
     return 0;
 }
 
 int mr_read_sprio_marks(mr_sprio_marks *marks, mr_input *input, mr_error *err)
 {
     return mr_read_sprio(input, take_row, marks, err);
+}
+
+static int take_size(void *data, const mr_slurm_record *record, mr_error *err)
+{
+    mr_sprio_marks *marks = data;
+    uint32_t symbol = mr_symbols_find(&marks->ids, record->texts[0]);
+    if (symbol == MR_NONE || !marks->marks)
+        return 0;
+    return mr_slurm_number(record, 1, &marks->marks[symbol].size, err);
+}
+
+int mr_read_sprio_sizes(mr_sprio_marks *marks, mr_input *input, mr_error *err)
+{
+    static const char *const names[] = {"JOBID", "JOBSIZE"};
+    mr_slurm_reader reader = {"sprio -o '%i|%j'", names, 2, 2, take_size, marks};
+    return mr_read_slurm_table(input, &reader, err);
 }
 
 void mr_sprio_marks_clear(mr_sprio_marks *marks)
@@ -52,6 +70,7 @@ typedef struct {
     mr_pair *extra;     /* Of the job in hand. */
     size_t extra_capacity;
     tally guessed;
+    tally printed;
     tally unlisted;
 } reading;
 
@@ -90,16 +109,34 @@ static int fix_unless_earned(reading *state, mr_job *job, int64_t priority, mr_e
     return mr_cancel(state->scratch, job->id, state->queue->now, err);
 }
 
-static int apply_mark(reading *state, const mr_squeue_job *slurm, mr_job *job, mr_error *err)
+static void place(reading *state, const mr_squeue_job *slurm, const mr_sprio_mark *mark,
+                  mr_job *job)
+{
+    const mr_cluster *cluster = state->queue->cluster;
+    mr_placement placement = mr_predict_placement(cluster, slurm);
+    int64_t cpus = 0;
+    if (mark && mark->kind == MR_SPRIO_FACTORS && mark->size >= 0 &&
+        cluster->settings.weights[MR_JOB_SIZE])
+        cpus = mr_cpus_for_size(cluster, job, placement.cpus, mark->size);
+    if (cpus && cpus != placement.cpus)
+        count_job(&state->printed, slurm);
+    else if (!cpus && placement.is_guess)
+        count_job(&state->guessed, slurm);
+    cpus = cpus ? cpus : placement.cpus;
+    job->placed_cpus = cpus == job->cpus ? 0 : cpus;
+}
+
+static int complete(reading *state, const mr_squeue_job *slurm, mr_job *job, mr_error *err)
 {
     const mr_sprio_marks *marks = state->queue->marks;
     uint32_t symbol = mr_symbols_find(&marks->ids, job->id);
-    if (symbol == MR_NONE) {
-        if (job->state == MR_READY)
+    const mr_sprio_mark *mark = symbol == MR_NONE ? NULL : &marks->marks[symbol];
+    place(state, slurm, mark, job);
+    if (!mark) {
+        if (job->state == MR_READY && state->queue->cluster->is_multifactor)
             count_job(&state->unlisted, slurm);
         return 0;
     }
-    const mr_sprio_mark *mark = &marks->marks[symbol];
     job->manual = mark->site;
     if (mark->kind == MR_SPRIO_GARBLED)
         job->fixed_priority = slurm->priority;
@@ -123,14 +160,8 @@ static int take_job(void *data, const mr_squeue_job *slurm, mr_error *err)
 {
     reading *state = data;
     mr_job job = slurm->job;
-    if (job.state != MR_RUNNING) {
-        mr_placement placement = mr_predict_placement(state->queue->cluster, slurm);
-        job.placed_cpus = placement.cpus == job.cpus ? 0 : placement.cpus;
-        if (placement.is_guess)
-            count_job(&state->guessed, slurm);
-        if (apply_mark(state, slurm, &job, err) < 0)
-            return -1;
-    }
+    if (job.state != MR_RUNNING && complete(state, slurm, &job, err) < 0)
+        return -1;
     mr_pair preempt = {MR_EXTRA_PREEMPT, state->queue->cluster->preempt};
     if (preempt.value && add_extra(state, &job, preempt, err) < 0)
         return -1;
@@ -147,10 +178,12 @@ static void report(const mr_cluster *cluster, const tally *jobs, const char *tro
                 jobs->count - 1, trouble);
 }
 
-int mr_read_slurm_queue(const char *path, const mr_slurm_queue *queue, mr_error *err)
+int mr_read_slurm_queue(const char *name, const char *fields, const mr_slurm_queue *queue,
+                        mr_error *err)
 {
     reading state = {.queue = queue};
-    int status = mr_read_squeue_json(path, take_job, &state, err);
+    int status = fields ? mr_read_squeue_fields(name, fields, take_job, &state, err)
+                        : mr_read_squeue_json(name, take_job, &state, err);
     mr_engine_free(state.scratch);
     free(state.extra);
     if (status < 0)
@@ -158,6 +191,8 @@ int mr_read_slurm_queue(const char *path, const mr_slurm_queue *queue, mr_error 
     if (queue->cluster->settings.weights[MR_JOB_SIZE])
         report(queue->cluster, &state.guessed,
                "job size is an estimate, since Slurm does not show how it last placed the job");
+    report(queue->cluster, &state.printed,
+           "job size is taken from sprio, since Slurm does not show how it last placed the job");
     report(queue->cluster, &state.unlisted,
            "not in sprio's listing, so any site factor or fixed priority is unknown");
     return 0;

@@ -1,4 +1,4 @@
-/* Completes the jobs of `squeue --json` with what sprio and the cluster's nodes add to them. */
+/* Completes the jobs of squeue with what sprio and the cluster's nodes add to them. */
 #ifndef MR_SLURM_QUEUE_H
 #define MR_SLURM_QUEUE_H
 
@@ -10,6 +10,7 @@ typedef struct {
     int64_t site;
     int64_t priority; /* Used only if it turns out to be fixed. */
     mr_sprio_kind kind;
+    double size; /* The factor for job size; -1 if it is not known. */
 } mr_sprio_mark;
 
 /* What sprio alone shows of each job. Start from a zeroed one. */
@@ -20,6 +21,8 @@ typedef struct {
 } mr_sprio_marks;
 
 int mr_read_sprio_marks(mr_sprio_marks *marks, mr_input *input, mr_error *err);
+/* Adds the sizes of a listing of normalised factors. */
+int mr_read_sprio_sizes(mr_sprio_marks *marks, mr_input *input, mr_error *err);
 void mr_sprio_marks_clear(mr_sprio_marks *marks);
 
 typedef struct {
@@ -30,8 +33,10 @@ typedef struct {
     void *data;
 } mr_slurm_queue;
 
-/* Gives the sink each job of the file at `path` that has not ended. Notes go to the cluster's log.
+/* Gives the sink each job that has not ended. `fields` is squeue's listing by fields, which errors
+ * call `name`; if it is NULL, `name` is a file of `squeue --json`. Notes go to the cluster's log.
  */
-int mr_read_slurm_queue(const char *path, const mr_slurm_queue *queue, mr_error *err);
+int mr_read_slurm_queue(const char *name, const char *fields, const mr_slurm_queue *queue,
+                        mr_error *err);
 
 #endif

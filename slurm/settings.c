@@ -132,6 +132,14 @@ static int read_preempt(reading *state, void *field, const char *value, mr_error
     return *kind && !mr_same_word(kind, "none") ? read_text(state, field, kind, err) : 0;
 }
 
+static int read_privacy(reading *state, void *field, const char *value, mr_error *err)
+{
+    (void)state;
+    (void)err;
+    *(bool *)field = strcasestr(value, "jobs") != NULL;
+    return 0;
+}
+
 #define AT(member)     offsetof(reading, cluster.member)
 #define WEIGHT(factor) AT(settings.weights[factor])
 
@@ -139,6 +147,11 @@ static const setting known[] = {
     {"PriorityType", read_plugin, offsetof(reading, multifactor), true},
     {"AccountingStorageType", read_plugin, AT(has_dbd), false},
     {"ClusterName", read_text, AT(name), false},
+    {"SLURM_CONF", read_text, AT(conf_path), false},
+    {"StateSaveLocation", read_text, AT(state_folder), false},
+    {"PrioritySiteFactorPlugin", read_text, AT(site_plugin), false},
+    {"PrioritySiteFactorParameters", read_text, AT(site_parameters), false},
+    {"PrivateData", read_privacy, AT(has_private_jobs), false},
     {"SLURM_VERSION", read_release, AT(release), false},
     {"MaxNodeCount", read_count, AT(settings.cluster_nodes), false},
     {"SelectType", read_grain, AT(grain), false},
@@ -183,6 +196,7 @@ int mr_take_slurm_setting(mr_cluster *cluster, const char *key, const char *valu
     reading state = {.cluster = *cluster};
     int status = take_value(&state, entry, value, err);
     *cluster = state.cluster;
+    cluster->is_multifactor = state.multifactor;
     return status < 0 ? -1 : 1;
 }
 
@@ -245,6 +259,7 @@ int mr_read_slurm_config(mr_cluster *cluster, mr_input *input, mr_error *err)
     state.cluster.has_dbd = true;
     int status = read_lines(&state, input, err);
     *cluster = state.cluster;
+    cluster->is_multifactor = state.multifactor;
     if (status == 0)
         drop_unused(cluster, state.multifactor);
     return status;

@@ -10,20 +10,35 @@
 #include <unistd.h>
 
 struct mr_snapshot {
-    char *folder;
+    char *folder; /* NULL if the listings are in memory. */
+    mr_listings listings;
     char *jobs_path;
+    bool jobs_are_json;
     mr_time now;
     mr_cluster cluster;
     mr_sprio_marks marks;
 };
 
 typedef struct {
-    const char *name;
-    const char *content; /* For the message if it is missing. */
+    mr_listing listing;
+    const char *content; /* For the message if it is missing. NULL if it may be. */
     int (*read_cluster)(mr_cluster *cluster, mr_input *input, mr_error *err);
     int (*read)(mr_snapshot *snapshot, mr_input *input, mr_error *err);
     bool (*is_needed)(const mr_cluster *cluster); /* NULL: always. */
 } file;
+
+static int read_version(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+{
+    (void)snapshot;
+    char *line;
+    int found = mr_input_line(input, &line, NULL, err);
+    const char *version = found > 0 ? mr_trim(line) : "";
+    if (found >= 0 && strcmp(version, mr_format_integer(MR_SNAPSHOT_VERSION).text) != 0)
+        return mr_fail(err, MR_EINVAL,
+                       "%s: the snapshot has version '%s', but this moonrank reads %d",
+                       mr_input_name(input), mr_excerpt(version).text, MR_SNAPSHOT_VERSION);
+    return found;
+}
 
 static int read_now(mr_snapshot *snapshot, mr_input *input, mr_error *err)
 {
@@ -36,12 +51,22 @@ static int read_now(mr_snapshot *snapshot, mr_input *input, mr_error *err)
 
 static int read_conf(mr_snapshot *snapshot, mr_input *input, mr_error *err)
 {
-    return mr_read_slurm_conf_flags(&snapshot->cluster, input, snapshot->folder, err);
+    return mr_read_slurm_conf_flags(&snapshot->cluster, input, mr_or_empty(snapshot->folder), err);
 }
 
 static int read_marks(mr_snapshot *snapshot, mr_input *input, mr_error *err)
 {
     return mr_read_sprio_marks(&snapshot->marks, input, err);
+}
+
+static int read_sizes(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+{
+    return mr_read_sprio_sizes(&snapshot->marks, input, err);
+}
+
+static bool is_multifactor(const mr_cluster *cluster)
+{
+    return cluster->is_multifactor;
 }
 
 static bool has_dbd(const mr_cluster *cluster)
@@ -50,31 +75,32 @@ static bool has_dbd(const mr_cluster *cluster)
 }
 
 static const file files[] = {
-    {"config.txt", "the output of `scontrol show config`", .read_cluster = mr_read_slurm_config},
-    {"slurm.conf", "the controller's file, which alone says which NO_NORMAL flags are set",
+    {MR_LIST_VERSION, .read = read_version},
+    {MR_LIST_CONFIG, "the output of `scontrol show config`", .read_cluster = mr_read_slurm_config},
+    {MR_LIST_CONF, "the controller's file, which alone says which NO_NORMAL flags are set",
      .read = read_conf, .is_needed = mr_cluster_needs_conf},
-    {"now", "the Unix time of Slurm's last priority calculation", .read = read_now},
-    {"partitions.txt", "the output of `scontrol -o show partition`",
+    {MR_LIST_NOW, "the Unix time of Slurm's last priority calculation", .read = read_now},
+    {MR_LIST_PARTITIONS, "the output of `scontrol -o show partition`",
      .read_cluster = mr_read_slurm_partitions},
-    {"nodes.txt", "the output of `scontrol -o show node`", .read_cluster = mr_read_slurm_nodes},
-    {"qos.txt", "the output of `sacctmgr -P show qos`", .read_cluster = mr_read_slurm_qos,
+    {MR_LIST_NODES, "the output of `scontrol -o show node`", .read_cluster = mr_read_slurm_nodes},
+    {MR_LIST_QOS, "the output of `sacctmgr -P show qos`", .read_cluster = mr_read_slurm_qos,
      .is_needed = has_dbd},
-    {"assoc.txt", "the output of `" MR_SACCTMGR_ASSOC "`",
+    {MR_LIST_ASSOCIATIONS, "the output of `" MR_SACCTMGR_ASSOC "`",
      .read_cluster = mr_read_slurm_associations, .is_needed = has_dbd},
-    {"sshare.txt", "the output of `sshare -a -l -P`", .read_cluster = mr_read_slurm_shares,
+    {MR_LIST_SHARES, "the output of `sshare -a -l -P`", .read_cluster = mr_read_slurm_shares,
      .is_needed = has_dbd},
-    {"sprio.txt", "the output of `" MR_SPRIO_COMMAND "`", .read = read_marks},
+    {MR_LIST_SPRIO, "the output of `" MR_SPRIO_COMMAND "`", .read = read_marks,
+     .is_needed = is_multifactor},
+    {MR_LIST_SIZES, .read = read_sizes},
 };
 
-static const file jobs_file = {.name = "squeue.json", .content = "the output of `squeue --json`"};
-
 /* The path of the file or else of its gzipped twin, for the caller to free. */
-static char *locate(const char *folder, const file *wanted, mr_error *err)
+static char *locate(const char *folder, const char *name, const char *content, mr_error *err)
 {
     static const char *const endings[] = {"", ".gz"};
     for (size_t i = 0; i < MR_COUNT(endings); i++) {
         char *path;
-        if (asprintf(&path, "%s/%s%s", folder, wanted->name, endings[i]) < 0) {
+        if (asprintf(&path, "%s/%s%s", folder, name, endings[i]) < 0) {
             mr_set_error(err, MR_ENOMEM, "out of memory");
             return NULL;
         }
@@ -82,24 +108,61 @@ static char *locate(const char *folder, const file *wanted, mr_error *err)
             return path;
         free(path);
     }
-    mr_set_error(err, MR_ENOENT, "%s/%s is missing: a snapshot holds there %s", folder,
-                 wanted->name, wanted->content);
+    mr_set_error(err, MR_ENOENT, "%s/%s is missing: a snapshot holds there %s", folder, name,
+                 mr_or_empty(content));
     return NULL;
+}
+
+static bool has_file(const char *folder, const char *name)
+{
+    char *path = locate(folder, name, NULL, NULL);
+    bool found = path != NULL;
+    free(path);
+    return found;
+}
+
+static bool has_listing(const mr_snapshot *snapshot, mr_listing listing)
+{
+    return snapshot->folder ? has_file(snapshot->folder, mr_listing_file(listing))
+                            : snapshot->listings.texts[listing].length > 0;
+}
+
+static mr_input *open_listing(const mr_snapshot *snapshot, mr_listing listing, const char *content,
+                              mr_error *err)
+{
+    const mr_output *text = &snapshot->listings.texts[listing];
+    if (!snapshot->folder)
+        return mr_input_from_memory(mr_listing_origin(listing), mr_or_empty(text->bytes),
+                                    text->length, err);
+    char *path = locate(snapshot->folder, mr_listing_file(listing), content, err);
+    mr_input *input = path ? mr_input_open(path, err) : NULL;
+    free(path);
+    return input;
 }
 
 static int read_file(mr_snapshot *snapshot, const file *wanted, mr_error *err)
 {
-    if (wanted->is_needed && !wanted->is_needed(&snapshot->cluster))
+    if ((wanted->is_needed && !wanted->is_needed(&snapshot->cluster)) ||
+        (!wanted->content && !has_listing(snapshot, wanted->listing)))
         return 0;
-    char *path = locate(snapshot->folder, wanted, err);
-    mr_input *input = path ? mr_input_open(path, err) : NULL;
+    mr_input *input = open_listing(snapshot, wanted->listing, wanted->content, err);
     int status = -1;
     if (input)
         status = wanted->read ? wanted->read(snapshot, input, err)
                               : wanted->read_cluster(&snapshot->cluster, input, err);
     mr_input_close(input);
-    free(path);
     return status;
+}
+
+static int read_files(mr_snapshot *snapshot, mr_error *err)
+{
+    for (size_t i = 0; i < MR_COUNT(files); i++) {
+        if (read_file(snapshot, &files[i], err) < 0)
+            return -1;
+    }
+    if (mr_cluster_reconcile(&snapshot->cluster, err) < 0)
+        return mr_fail_at(err, "%s", snapshot->folder ? snapshot->folder : "Slurm's accounts");
+    return 0;
 }
 
 static int read_folder(mr_snapshot *snapshot, const char *folder, mr_error *err)
@@ -113,18 +176,28 @@ static int read_folder(mr_snapshot *snapshot, const char *folder, mr_error *err)
     size_t length = strlen(folder);
     if (!(snapshot->folder = strndup(folder, length - (folder[length - 1] == '/'))))
         return mr_fail_memory(err);
-    for (size_t i = 0; i < MR_COUNT(files); i++) {
-        if (read_file(snapshot, &files[i], err) < 0)
-            return -1;
-    }
-    if (!(snapshot->jobs_path = locate(snapshot->folder, &jobs_file, err)))
+    if (read_files(snapshot, err) < 0)
         return -1;
-    if (mr_cluster_reconcile(&snapshot->cluster, err) < 0)
-        return mr_fail_at(err, "%s", snapshot->folder);
+    snapshot->jobs_are_json = !has_listing(snapshot, MR_LIST_JOBS);
+    const char *name = snapshot->jobs_are_json ? "squeue.json" : mr_listing_file(MR_LIST_JOBS);
+    snapshot->jobs_path = locate(snapshot->folder, name,
+                                 "the output of `squeue --json`, unless it has squeue.txt", err);
+    return snapshot->jobs_path ? 0 : -1;
+}
+
+static int read_cluster(mr_snapshot *snapshot, const mr_run_limits *limits, mr_error *err)
+{
+    const mr_cluster *cluster = &snapshot->cluster;
+    if (mr_listings_take(&snapshot->listings, limits, cluster->log, cluster->log_data, err) < 0 ||
+        read_files(snapshot, err) < 0)
+        return -1;
+    if (cluster->has_private_jobs && geteuid() != 0)
+        mr_note(cluster->log, cluster->log_data,
+                "Slurm has PrivateData=jobs: unless you are an operator, it shows only your jobs");
     return 0;
 }
 
-mr_snapshot *mr_snapshot_open(const char *folder, mr_log log, void *log_data, mr_error *err)
+static mr_snapshot *new_snapshot(mr_log log, void *log_data, mr_error *err)
 {
     mr_snapshot *snapshot = calloc(1, sizeof *snapshot);
     if (!snapshot) {
@@ -133,11 +206,28 @@ mr_snapshot *mr_snapshot_open(const char *folder, mr_log log, void *log_data, mr
     }
     snapshot->cluster.log = log;
     snapshot->cluster.log_data = log_data;
-    if (read_folder(snapshot, folder, err) < 0) {
-        mr_snapshot_close(snapshot);
-        return NULL;
-    }
     return snapshot;
+}
+
+mr_snapshot *mr_snapshot_open(const char *folder, mr_log log, void *log_data, mr_error *err)
+{
+    mr_snapshot *snapshot = new_snapshot(log, log_data, err);
+    if (snapshot && read_folder(snapshot, folder, err) == 0)
+        return snapshot;
+    mr_snapshot_close(snapshot);
+    return NULL;
+}
+
+mr_snapshot *mr_snapshot_take(const mr_run_limits *limits, mr_log log, void *log_data,
+                              mr_error *err)
+{
+    mr_snapshot *snapshot = new_snapshot(log, log_data, err);
+    if (snapshot && read_cluster(snapshot, limits, err) == 0) {
+        mr_output_text(&snapshot->listings.texts[MR_LIST_JOBS]); /* Ends it with a NUL. */
+        return snapshot;
+    }
+    mr_snapshot_close(snapshot);
+    return NULL;
 }
 
 void mr_snapshot_close(mr_snapshot *snapshot)
@@ -146,6 +236,7 @@ void mr_snapshot_close(mr_snapshot *snapshot)
         return;
     mr_cluster_clear(&snapshot->cluster);
     mr_sprio_marks_clear(&snapshot->marks);
+    mr_listings_clear(&snapshot->listings);
     free(snapshot->jobs_path);
     free(snapshot->folder);
     free(snapshot);
@@ -154,6 +245,29 @@ void mr_snapshot_close(mr_snapshot *snapshot)
 mr_time mr_snapshot_now(const mr_snapshot *snapshot)
 {
     return snapshot->now;
+}
+
+const mr_cluster *mr_snapshot_cluster(const mr_snapshot *snapshot)
+{
+    return &snapshot->cluster;
+}
+
+bool mr_snapshot_shows_site(const mr_snapshot *snapshot, const char *id)
+{
+    return *id && mr_symbols_find(&snapshot->marks.ids, id) != MR_NONE;
+}
+
+int mr_snapshot_sprio(const mr_snapshot *snapshot, mr_sprio_sink sink, void *data, mr_error *err)
+{
+    mr_input *input = open_listing(snapshot, MR_LIST_SPRIO, "sprio's listing", err);
+    int status = input ? mr_read_sprio(input, sink, data, err) : -1;
+    mr_input_close(input);
+    return status;
+}
+
+mr_listings *mr_snapshot_listings(mr_snapshot *snapshot)
+{
+    return &snapshot->listings;
 }
 
 int mr_snapshot_rules(const mr_snapshot *snapshot, mr_rules *rules, mr_error *err)
@@ -166,5 +280,15 @@ int mr_snapshot_jobs(const mr_snapshot *snapshot,
                      mr_error *err)
 {
     mr_slurm_queue queue = {&snapshot->cluster, &snapshot->marks, snapshot->now, sink, data};
-    return mr_read_slurm_queue(snapshot->jobs_path, &queue, err);
+    if (!snapshot->folder)
+        return mr_read_slurm_queue(mr_listing_origin(MR_LIST_JOBS),
+                                   mr_or_empty(snapshot->listings.texts[MR_LIST_JOBS].bytes),
+                                   &queue, err);
+    char *fields = NULL;
+    if (!snapshot->jobs_are_json &&
+        !(fields = mr_read_file(snapshot->jobs_path, MR_RUN_OUTPUT_MAX, NULL, err)))
+        return -1;
+    int status = mr_read_slurm_queue(snapshot->jobs_path, fields, &queue, err);
+    free(fields);
+    return status;
 }

@@ -1,8 +1,11 @@
-/* A snapshot: a folder that holds what Slurm's commands printed at one moment (docs/slurm.md). */
+/* A snapshot: what Slurm's commands printed at one moment, in a folder or fresh from the cluster
+ * (docs/slurm.md). */
 #ifndef MR_SLURM_SNAPSHOT_H
 #define MR_SLURM_SNAPSHOT_H
 
-#include <moonrank/rules.h>
+#include "slurm/cluster.h"
+#include "slurm/listings.h"
+#include "slurm/sprio.h"
 
 typedef struct mr_snapshot mr_snapshot;
 
@@ -10,11 +13,21 @@ typedef struct mr_snapshot mr_snapshot;
  * the life of the snapshot. Errors from every call here name the file, and the line if there is
  * one. */
 mr_snapshot *mr_snapshot_open(const char *folder, mr_log log, void *log_data, mr_error *err);
+/* The same from the cluster itself, whose jobs it keeps in memory. */
+mr_snapshot *mr_snapshot_take(const mr_run_limits *limits, mr_log log, void *log_data,
+                              mr_error *err);
 /* Accepts NULL. */
 void mr_snapshot_close(mr_snapshot *snapshot);
 
-/* When Slurm last calculated priorities. */
+/* The moment that it shows. */
 mr_time mr_snapshot_now(const mr_snapshot *snapshot);
+const mr_cluster *mr_snapshot_cluster(const mr_snapshot *snapshot);
+/* Whether sprio listed the job. */
+bool mr_snapshot_shows_site(const mr_snapshot *snapshot, const char *id);
+/* Gives `sink` each row of sprio's listing. */
+int mr_snapshot_sprio(const mr_snapshot *snapshot, mr_sprio_sink sink, void *data, mr_error *err);
+/* What the commands printed. It is empty for a folder. */
+mr_listings *mr_snapshot_listings(mr_snapshot *snapshot);
 
 /* Sets the settings, partitions, QOS and associations. It may be called for several rules, which
  * do not depend on the snapshot afterwards. */

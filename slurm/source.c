@@ -14,11 +14,11 @@ struct mr_source {
     void *log_data;
 };
 
-mr_source *mr_source_open(mr_source_kind kind, const char *path, mr_log log, void *log_data,
-                          mr_error *err)
+mr_source *mr_source_open(mr_source_kind kind, const char *path, const mr_run_limits *limits,
+                          mr_log log, void *log_data, mr_error *err)
 {
     mr_source *source = calloc(1, sizeof *source);
-    if (!source || !(source->path = strdup(path))) {
+    if (!source || !(source->path = strdup(kind == MR_SOURCE_LIVE ? "Slurm" : path))) {
         mr_set_error(err, MR_ENOMEM, "out of memory");
         goto fail;
     }
@@ -26,12 +26,18 @@ mr_source *mr_source_open(mr_source_kind kind, const char *path, mr_log log, voi
     source->log_data = log_data;
     if (kind == MR_SOURCE_JOB_FILE)
         return source;
-    source->snapshot = mr_snapshot_open(path, source->log, source->log_data, err);
+    source->snapshot = kind == MR_SOURCE_LIVE ? mr_snapshot_take(limits, log, log_data, err)
+                                              : mr_snapshot_open(path, log, log_data, err);
     if (source->snapshot)
         return source;
 fail:
     mr_source_close(source);
     return NULL;
+}
+
+mr_run_limits mr_source_limits(const mr_config *config)
+{
+    return mr_run_limits_within((double)mr_config_slurm(config)->timeout);
 }
 
 void mr_source_close(mr_source *source)
@@ -54,6 +60,16 @@ const char *mr_source_name(const mr_source *source)
     if (strcmp(source->path, "-") == 0)
         return "standard input";
     return slash && slash[1] ? slash + 1 : source->path;
+}
+
+const mr_cluster *mr_source_cluster(const mr_source *source)
+{
+    return source->snapshot ? mr_snapshot_cluster(source->snapshot) : NULL;
+}
+
+bool mr_source_shows_site(const mr_source *source, const char *id)
+{
+    return source->snapshot && mr_snapshot_shows_site(source->snapshot, id);
 }
 
 bool mr_source_has_rules(const mr_source *source)

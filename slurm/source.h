@@ -1,22 +1,28 @@
-/* Where a queue comes from: a job file or a Slurm snapshot. Opening it, making rules and reading
- * jobs are separate steps, and the last two may be repeated, as a reload needs. */
+/* Where a queue comes from: a job file, a Slurm snapshot or a live cluster. Opening it, making
+ * rules and reading jobs are separate steps, and the last two may be repeated, as a reload needs.
+ */
 #ifndef MR_SLURM_SOURCE_H
 #define MR_SLURM_SOURCE_H
 
 #include "conf/config.h"
 #include "formats/job_file.h"
+#include "slurm/cluster.h"
+#include "slurm/command.h"
 
 typedef enum {
     MR_SOURCE_JOB_FILE, /* Any that mr_read_job_file reads, and `squeue --json`. */
     MR_SOURCE_SNAPSHOT,
+    MR_SOURCE_LIVE, /* A snapshot that is taken as the source is opened. It has no path. */
 } mr_source_kind;
 
 typedef struct mr_source mr_source;
 
 /* Reads what a snapshot says of its cluster, but no jobs: open it again to see changes there.
- * Notes go to `log`, which may be NULL. On failure: NULL. */
-mr_source *mr_source_open(mr_source_kind kind, const char *path, mr_log log, void *log_data,
-                          mr_error *err);
+ * `limits` are for a live source. Notes go to `log`, which may be NULL. On failure: NULL. */
+mr_source *mr_source_open(mr_source_kind kind, const char *path, const mr_run_limits *limits,
+                          mr_log log, void *log_data, mr_error *err);
+/* Those that `config`, which may be NULL, sets for Slurm's commands. */
+mr_run_limits mr_source_limits(const mr_config *config);
 /* Accepts NULL. Rules made from the source outlive it. */
 void mr_source_close(mr_source *source);
 
@@ -24,6 +30,11 @@ void mr_source_close(mr_source *source);
 const char *mr_source_name(const mr_source *source);
 /* The moment that a snapshot shows. A job file has none, and gives `otherwise`. */
 mr_time mr_source_time(const mr_source *source, mr_time otherwise);
+
+/* NULL for a job file. */
+const mr_cluster *mr_source_cluster(const mr_source *source);
+/* Whether sprio listed the job, so that its `manual` is Slurm's SITE and not a mere 0. */
+bool mr_source_shows_site(const mr_source *source, const char *id);
 
 bool mr_source_has_rules(const mr_source *source);
 /* New rules: the source's own, if it has any, under `config`, which may be NULL. */

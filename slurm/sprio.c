@@ -7,15 +7,29 @@
 
 #define MOST_COLUMNS 32
 
-typedef enum { UNUSED, ID, PARTITION, PRIORITY, SITE, FACTOR, TRES, ROLE_COUNT } role;
+/* FACTOR plus an mr_builtin is that factor's points. */
+typedef enum { UNUSED, ID, PARTITION, PRIORITY, SITE, NICE, TRES, SIZE, FACTOR } role;
+#define ROLE_COUNT (FACTOR + MR_TRES)
 
+/* Where two columns have one heading, they come in this order. */
 static const struct {
     const char *name;
     role role;
 } headings[] = {
-    {"JOBID", ID},       {"PARTITION", PARTITION},   {"PRIORITY", PRIORITY}, {"SITE", SITE},
-    {"AGE", FACTOR},     {"ASSOC", FACTOR},          {"FAIRSHARE", FACTOR},  {"QOS", FACTOR},
-    {"JOBSIZE", FACTOR}, {"PARTITION_PRIO", FACTOR}, {"NICE", FACTOR},       {"TRES", TRES},
+    {"JOBID", ID},
+    {"PARTITION", PARTITION},
+    {"PRIORITY", PRIORITY},
+    {"SITE", SITE},
+    {"AGE", FACTOR + MR_AGE},
+    {"ASSOC", FACTOR + MR_ASSOC},
+    {"FAIRSHARE", FACTOR + MR_FAIRSHARE},
+    {"JOBSIZE", FACTOR + MR_JOB_SIZE},
+    {"PARTITION", FACTOR + MR_PARTITION},
+    {"PARTITION_PRIO", FACTOR + MR_PARTITION},
+    {"QOS", FACTOR + MR_QOS},
+    {"NICE", NICE},
+    {"TRES", TRES},
+    {"JOBSIZE", SIZE},
 };
 
 typedef struct {
@@ -45,14 +59,12 @@ static int read_header(layout *columns, char *line, mr_error *err)
     columns->count = MR_MIN(count, MOST_COLUMNS);
     for (size_t column = 0; column < columns->count; column++) {
         for (size_t i = 0; i < MR_COUNT(headings); i++) {
-            if (!mr_same_word(cells[column], headings[i].name))
+            if (!mr_same_word(cells[column], headings[i].name) || seen[headings[i].role])
                 continue;
-            /* The partition's name and its factor have one heading. */
-            role found =
-                headings[i].role == PARTITION && seen[PARTITION] ? FACTOR : headings[i].role;
-            columns->roles[column] = found;
+            columns->roles[column] = headings[i].role;
             columns->names[column] = headings[i].name;
-            seen[found] = true;
+            seen[headings[i].role] = true;
+            break;
         }
     }
     if (seen[ID] && seen[PRIORITY] && seen[SITE])
@@ -61,23 +73,33 @@ static int read_header(layout *columns, char *line, mr_error *err)
                    MR_SPRIO_COMMAND);
 }
 
-static int read_cell(role kind, const char *text, mr_sprio_row *row, bool *shows, mr_error *err)
+static int read_cell(role kind, const char *text, mr_sprio_row *row, mr_error *err)
 {
-    int64_t number = 0;
     if (kind == ID)
         row->id = text;
     else if (kind == PARTITION)
         row->partition = text;
     else if (kind == TRES)
-        *shows |= *text != '\0';
+        row->tres = text;
     else if (kind == PRIORITY)
         return mr_parse_integer_in(text, 0, INT64_MAX, &row->priority, err);
     else if (kind == SITE)
         return mr_parse_integer_in(text, INT32_MIN, MR_SITE_MAX, &row->site, err);
-    else if (kind == FACTOR && mr_parse_integer(text, &number, err) < 0)
-        return -1;
-    *shows |= number != 0;
+    else if (kind == NICE)
+        return mr_parse_integer(text, &row->nice, err);
+    else if (kind == SIZE)
+        return mr_parse_number(text, &row->size, err);
+    else if (kind >= FACTOR)
+        return mr_parse_integer(text, &row->points[kind - FACTOR], err);
     return 0;
+}
+
+static bool shows_a_factor(const mr_sprio_row *row)
+{
+    bool shows = row->site || row->nice || *row->tres;
+    for (size_t i = 0; i < MR_COUNT(row->points); i++)
+        shows |= row->points[i] != 0;
+    return shows;
 }
 
 static int read_row(const layout *columns, char *line, mr_sprio_row *row, mr_error *err)
@@ -89,16 +111,15 @@ static int read_row(const layout *columns, char *line, mr_sprio_row *row, mr_err
     if (count != columns->count && !blank_tres)
         return mr_fail(err, MR_EINVAL, "the row has %zu columns: expected the header's %zu", count,
                        columns->count);
-    *row = (mr_sprio_row){.id = "", .partition = ""};
-    bool shows = false;
+    *row = (mr_sprio_row){.id = "", .partition = "", .tres = "", .size = -1};
     for (size_t column = 0; column < count; column++) {
-        if (read_cell(columns->roles[column], cells[column], row, &shows, err) < 0)
+        if (read_cell(columns->roles[column], cells[column], row, err) < 0)
             return mr_fail_at(err, "%s", columns->names[column]);
     }
     if (row->site < -MR_SITE_MAX) {
         row->kind = MR_SPRIO_GARBLED;
         row->site = 0;
-    } else if (!shows && !row->site) {
+    } else if (!shows_a_factor(row)) {
         row->kind = MR_SPRIO_BARE;
     }
     return 0;

@@ -5,7 +5,10 @@
 
 #include "formats/input.h"
 
-#define MR_SPRIO_COMMAND "sprio -o '%i|%r|%u|%Y|%S|%A|%B|%F|%J|%P|%Q|%N|%T'"
+#include <moonrank/rules.h>
+
+#define MR_SPRIO_FORMAT  "%i|%r|%u|%Y|%S|%A|%B|%F|%J|%P|%Q|%N|%T"
+#define MR_SPRIO_COMMAND "sprio -o '" MR_SPRIO_FORMAT "'"
 
 typedef enum {
     MR_SPRIO_FACTORS, /* Some factor shows. */
@@ -20,6 +23,10 @@ typedef struct {
     int64_t priority;
     int64_t site;
     mr_sprio_kind kind;
+    int64_t nice;
+    int64_t points[MR_TRES]; /* Rounded. A column that is not listed gives 0. */
+    const char *tres;        /* As in "cpu=12,mem=3". */
+    double size;             /* The job size before its weight, if it is listed too; else -1. */
 } mr_sprio_row;
 
 /* Gives 0, or -1 with `err` set; the reader then puts "FILE:LINE: " before the error. */

@@ -381,14 +381,19 @@ mr_record_outcome mr_squeue_convert(const mr_json *record, mr_job_sink sink, voi
     return convert(record, give_job_alone, &(destination){.job_sink = sink, .data = data}, err);
 }
 
-static int on_record(void *data, const mr_json_record *record, mr_error *err)
+int mr_read_squeue_record(const mr_json *record, mr_squeue_sink sink, void *data, mr_error *err)
 {
-    const destination *to = data;
-    mr_record_outcome outcome = convert(record->object, to->squeue_sink, to->data, err);
+    mr_record_outcome outcome = convert(record, sink, data, err);
     if (outcome == MR_RECORD_DECLINED)
         return mr_fail(err, MR_EINVAL,
                        "the record lacks job_id or job_state: expected what squeue --json prints");
     return outcome == MR_RECORD_FAILED ? -1 : 0;
+}
+
+static int on_record(void *data, const mr_json_record *record, mr_error *err)
+{
+    const destination *to = data;
+    return mr_read_squeue_record(record->object, to->squeue_sink, to->data, err);
 }
 
 int mr_read_squeue_json(const char *path, mr_squeue_sink sink, void *data, mr_error *err)

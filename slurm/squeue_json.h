@@ -46,6 +46,8 @@ typedef struct {
 /* `job` lasts for the call. Errors are as for mr_job_sink. */
 typedef int (*mr_squeue_sink)(void *data, const mr_squeue_job *job, mr_error *err);
 
+/* Gives `sink` the job of one record, unless it has ended. */
+int mr_read_squeue_record(const mr_json *record, mr_squeue_sink sink, void *data, mr_error *err);
 /* Gives `sink` each job of the file that has not ended. */
 int mr_read_squeue_json(const char *path, mr_squeue_sink sink, void *data, mr_error *err);
 

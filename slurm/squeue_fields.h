@@ -1,0 +1,19 @@
+/* squeue's listing by fields, which costs a small part of what `squeue --json` does.
+ *
+ * squeue quotes nothing, and a job's name may hold any byte. So each field of free text ends in a
+ * mark that is drawn at random for each listing, and that the header shows to its reader. */
+#ifndef MR_SLURM_SQUEUE_FIELDS_H
+#define MR_SLURM_SQUEUE_FIELDS_H
+
+#include "formats/output.h"
+#include "slurm/squeue_json.h"
+
+/* Writes the value for squeue's --Format, with a new mark. */
+int mr_put_squeue_format(mr_output *out, mr_error *err);
+
+/* Gives `sink` each job that has not ended. `text` is what squeue printed for that format, with
+ * times as Unix time. Tasks on lines of their own that share a raw id become one job again. */
+int mr_read_squeue_fields(const char *name, const char *text, mr_squeue_sink sink, void *data,
+                          mr_error *err);
+
+#endif
