@@ -20,7 +20,7 @@ if(MOONRANK_ENGINE_ONLY)
 endif()
 
 find_package(PkgConfig REQUIRED)
-foreach(room formats lua conf web slurm serve cli)
+foreach(room formats lua conf web slurm replay serve cli)
   add_subdirectory(${room})
 endforeach()
 

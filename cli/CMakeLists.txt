@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(moonrank ${sources})
 target_compile_definitions(moonrank PRIVATE _GNU_SOURCE)
-target_link_libraries(moonrank PRIVATE moonrank_serve)
+target_link_libraries(moonrank PRIVATE moonrank_replay moonrank_serve)
 set_target_properties(moonrank PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -17,6 +17,8 @@ typedef struct {
     /* Called now and then with how many jobs have started. Answering false abandons the run. */
     bool (*progress)(void *data, size_t started);
     void *data;
+    mr_log log; /* Hears of names that the rules lack, each once. Or NULL. */
+    void *log_data;
 } mr_replay_settings;
 
 /* Rules for replaying `log` under `config`; NULL is first come, first served. What the

@@ -27,7 +27,7 @@ function(add_room_tests room)
   endforeach()
 endfunction()
 
-foreach(room engine formats lua conf slurm)
+foreach(room engine formats lua conf slurm replay)
   add_room_tests(${room})
 endforeach()
 

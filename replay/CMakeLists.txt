@@ -1,0 +1,1 @@
+moonrank_room(replay USES moonrank_slurm)
