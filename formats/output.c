@@ -100,6 +100,17 @@ int mr_output_flush(mr_output *out, mr_error *err)
     return 0;
 }
 
+int mr_output_save(mr_output *out, const char *path, mr_error *err)
+{
+    if (mr_output_flush(out, err) < 0)
+        return -1;
+    FILE *file = fopen(path, "we");
+    bool written = file && fwrite(mr_output_text(out), 1, out->length, file) == out->length;
+    if (!file || fclose(file) != 0 || !written)
+        return mr_fail(err, MR_EIO, "cannot write %s: %s", path, strerror(errno));
+    return 0;
+}
+
 void mr_output_clear(mr_output *out)
 {
     free(out->bytes);

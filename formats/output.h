@@ -28,6 +28,8 @@ void mr_put_format(mr_output *out, const char *format, ...) MR_PRINTF(2, 3);
 const char *mr_output_text(mr_output *out);
 /* Writes what is pending to the stream, if there is one. -1 if anything has failed. */
 int mr_output_flush(mr_output *out, mr_error *err);
+/* Makes a buffer's text the content of the file at `path`. */
+int mr_output_save(mr_output *out, const char *path, mr_error *err);
 /* Frees the buffer, without flushing it. The stream stays open. */
 void mr_output_clear(mr_output *out);
 

@@ -1,0 +1,200 @@
+/* The report's sections on kinds of job: bands of size and time limit, and users and accounts. */
+#include "replay/report/page.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { BAR_PITCH = 14, LONGEST_BAR = 76 /* Percent. */, NAMES_EACH_WAY = 5 };
+
+static void free_breakdowns(const mr_report_page *page, mr_breakdown *breakdowns)
+{
+    for (size_t i = 0; breakdowns && i < page->count; i++)
+        mr_breakdown_clear(&breakdowns[i]);
+    free(breakdowns);
+}
+
+/* One for each schedule. On failure: NULL. */
+static mr_breakdown *break_down_all(const mr_report_page *page, mr_facet facet, mr_error *err)
+{
+    mr_breakdown *breakdowns = calloc(page->count, sizeof *breakdowns);
+    if (!breakdowns)
+        (void)mr_fail_memory(err);
+    for (size_t i = 0; breakdowns && i < page->count; i++) {
+        if (mr_break_down(&page->schedules[i], facet, &breakdowns[i], err) < 0) {
+            free_breakdowns(page, breakdowns);
+            return NULL;
+        }
+    }
+    return breakdowns;
+}
+
+static void begin_row(mr_output *out, const mr_job_class *class)
+{
+    mr_put(out, "<tr><td class=name>");
+    mr_html_text(out, *class->name ? class->name : "(unknown)");
+    mr_put_format(out, "<td class=number>%s", mr_html_count(class->measures.jobs).text);
+}
+
+/* ---- Bands ---------------------------------------------------------------------------------- */
+
+static void put_band(mr_report_page *page, const mr_breakdown *breakdowns, size_t band,
+                     double longest)
+{
+    mr_output *out = &page->out;
+    begin_row(out, &breakdowns[page->count - 1].classes[band]);
+    mr_put_format(out, "<td class=bars><svg width=100%% height=%zu>", page->count * BAR_PITCH);
+    for (size_t i = 0; i < page->count; i++) {
+        const mr_measures *measures = &breakdowns[i].classes[band].measures;
+        if (!measures->jobs)
+            continue;
+        double width = LONGEST_BAR * measures->mean_wait / longest;
+        mr_put_format(out,
+                      "<rect class='%s' y=%zu width=%.1f%% height=10 rx=1.5 />"
+                      "<text x=%.1f%% dx=5 y=%zu>%s</text>",
+                      mr_html_series(page, i).text, i * BAR_PITCH + 2, width, width,
+                      i * BAR_PITCH + 11, mr_html_wait(measures->mean_wait).text);
+    }
+    mr_put(out, "</svg>\n");
+}
+
+static int put_bands(mr_report_page *page, mr_facet facet, const char *title, mr_error *err)
+{
+    mr_breakdown *breakdowns = break_down_all(page, facet, err);
+    if (!breakdowns)
+        return -1;
+    double longest = 1;
+    for (size_t i = 0; i < page->count; i++) {
+        for (size_t band = 0; band < breakdowns[i].count; band++)
+            longest = fmax(longest, breakdowns[i].classes[band].measures.mean_wait);
+    }
+    mr_put_format(&page->out, "<table>\n<tr><th>%s<th class=number>Jobs<th>Mean wait\n", title);
+    for (size_t band = 0; band < breakdowns->count; band++)
+        put_band(page, breakdowns, band, longest);
+    mr_put(&page->out, "</table>\n");
+    free_breakdowns(page, breakdowns);
+    return 0;
+}
+
+int mr_html_bands(mr_report_page *page, mr_error *err)
+{
+    mr_html_section(&page->out, "Which jobs wait",
+                    "A better average can hide a kind of job that pays for it.");
+    mr_html_legend(page);
+    mr_put(&page->out, "<div class=pair>\n");
+    if (put_bands(page, MR_BY_SIZE, "Size", err) < 0 ||
+        put_bands(page, MR_BY_LIMIT, "Time limit", err) < 0)
+        return -1;
+    mr_put(&page->out, "</div>\n</section>\n");
+    return 0;
+}
+
+/* ---- Winners and losers --------------------------------------------------------------------- */
+
+typedef struct {
+    const mr_job_class *before;
+    const mr_job_class *after;
+    double added; /* Seconds of waiting, over all its jobs. */
+} change;
+
+static int compare_changes(const void *left, const void *right)
+{
+    const change *a = left, *b = right;
+    if (a->added != b->added)
+        return a->added < b->added ? -1 : 1;
+    return a->after < b->after ? -1 : a->after > b->after;
+}
+
+static void put_change(mr_output *out, const change *item, double greatest)
+{
+    double width = 50 * fabs(item->added) / greatest;
+    bool gains = item->added < 0;
+    begin_row(out, item->after);
+    mr_put_format(out,
+                  "<td class=number>%s<td class='number %s'>%s<td class=bars>"
+                  "<svg width=100%% height=14><rect class=%s x=%.1f%% y=2 width=%.1f%% height=10 "
+                  "rx=1.5 /><line class=axis x1=50%% x2=50%% y2=14 /></svg>\n",
+                  mr_html_wait(item->before->measures.mean_wait).text, gains ? "better" : "worse",
+                  mr_html_wait(item->after->measures.mean_wait).text, gains ? "gain" : "loss",
+                  gains ? 50 - width : 50, width);
+}
+
+static void put_changes(mr_output *out, const change *changes, size_t count, const char *noun)
+{
+    size_t winners = 0, losers = 0;
+    for (size_t i = 0; i < count; i++) {
+        winners += changes[i].added < 0;
+        losers += changes[i].added > 0;
+    }
+    mr_put_format(out,
+                  "<figure><figcaption>%s: <b class=better>%s</b> waiting less, <b class=worse>%s"
+                  "</b> more, %s the same</figcaption>\n",
+                  noun, mr_html_count(winners).text, mr_html_count(losers).text,
+                  mr_html_count(count - winners - losers).text);
+    if (winners || losers) {
+        double greatest = fmax(-changes[0].added, changes[count - 1].added);
+        mr_put(out, "<table>\n<tr><th>Name<th class=number>Jobs<th class=number>Before"
+                    "<th class=number>After<th class=middle>Change in total\n");
+        for (size_t i = 0; i < MR_MIN(winners, NAMES_EACH_WAY); i++)
+            put_change(out, &changes[i], greatest);
+        for (size_t i = count - MR_MIN(losers, NAMES_EACH_WAY); i < count; i++)
+            put_change(out, &changes[i], greatest);
+        mr_put(out, "</table>\n");
+    }
+    mr_put(out, "</figure>\n");
+}
+
+static int compare_names(mr_output *out, const mr_breakdown *before, const mr_breakdown *after,
+                         const char *noun, mr_error *err)
+{
+    if (after->count < 2) {
+        mr_put_format(out, "<p class=note>%s: the log does not tell them apart.</p>\n", noun);
+        return 0;
+    }
+    change *changes = calloc(after->count, sizeof *changes);
+    if (!changes)
+        return mr_fail_memory(err);
+    size_t count = 0;
+    for (size_t i = 0; i < after->count; i++) {
+        const mr_measures *old = &before->classes[i].measures, *new = &after->classes[i].measures;
+        if (old->jobs)
+            changes[count++] = (change){&before->classes[i], &after->classes[i],
+                                        (new->mean_wait - old->mean_wait) * (double)new->jobs};
+    }
+    qsort(changes, count, sizeof *changes, compare_changes);
+    put_changes(out, changes, count, noun);
+    free(changes);
+    return 0;
+}
+
+static int put_winners(mr_report_page *page, const mr_breakdown *users,
+                       const mr_breakdown *accounts, mr_error *err)
+{
+    mr_output *out = &page->out;
+    mr_html_section(out, "Who gains and who loses",
+                    "The mean wait of those whose total waiting falls most, and rises most.");
+    for (size_t i = page->baseline + 1; i < page->count; i++) {
+        mr_put(out, "<h3>From ");
+        mr_html_label(page, page->baseline);
+        mr_put(out, " to ");
+        mr_html_label(page, i);
+        mr_put(out, "</h3>\n<div class=pair>\n");
+        if (compare_names(out, &users[page->baseline], &users[i], "Users", err) < 0 ||
+            compare_names(out, &accounts[page->baseline], &accounts[i], "Accounts", err) < 0)
+            return -1;
+        mr_put(out, "</div>\n");
+    }
+    mr_put(out, "</section>\n");
+    return 0;
+}
+
+int mr_html_winners(mr_report_page *page, mr_error *err)
+{
+    if (page->count < 2)
+        return 0;
+    mr_breakdown *users = break_down_all(page, MR_BY_USER, err);
+    mr_breakdown *accounts = users ? break_down_all(page, MR_BY_ACCOUNT, err) : NULL;
+    int result = accounts ? put_winners(page, users, accounts, err) : -1;
+    free_breakdowns(page, users);
+    free_breakdowns(page, accounts);
+    return result;
+}

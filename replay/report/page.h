@@ -1,0 +1,44 @@
+/* The report from the inside: what its sections share, and the sections that have their own files.
+ */
+#ifndef MR_REPLAY_REPORT_PAGE_H
+#define MR_REPLAY_REPORT_PAGE_H
+
+#include "formats/units.h"
+#include "replay/report.h"
+
+typedef struct {
+    mr_output out;
+    const mr_job_log *log;
+    const mr_schedule *schedules;
+    mr_measures *measures; /* By schedule. */
+    size_t count;
+    size_t first_replay; /* 1 after a recorded schedule, else 0. */
+    size_t baseline;     /* Those after it are compared with it. */
+} mr_report_page;
+
+/* Built in: the style sheet, then the icon. */
+extern const mr_pair mr_report_files[];
+
+/* Any text, as the content of an element. A long one is cut. */
+void mr_html_text(mr_output *out, const char *text);
+/* The class that gives a schedule its colour and dashes. */
+mr_short_text mr_html_series(const mr_report_page *page, size_t schedule);
+/* A schedule's label, after a sample of its line. */
+void mr_html_label(mr_report_page *page, size_t schedule);
+void mr_html_legend(mr_report_page *page);
+/* Opens a <section>. */
+void mr_html_section(mr_output *out, const char *title, const char *introduction);
+
+/* As in 28,481. */
+mr_short_text mr_html_count(size_t count);
+mr_short_text mr_html_wait(double seconds);
+/* Whether a log's times are dates, and do not count from its beginning. */
+bool mr_log_has_dates(const mr_job_log *log);
+mr_short_text mr_html_date(mr_time time);
+
+void mr_html_distribution(mr_report_page *page);
+void mr_html_queue_length(mr_report_page *page);
+int mr_html_bands(mr_report_page *page, mr_error *err);
+int mr_html_winners(mr_report_page *page, mr_error *err);
+
+#endif
