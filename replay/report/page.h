@@ -3,6 +3,7 @@
 #ifndef MR_REPLAY_REPORT_PAGE_H
 #define MR_REPLAY_REPORT_PAGE_H
 
+#include "formats/output.h"
 #include "formats/units.h"
 #include "replay/report.h"
 
