@@ -13,6 +13,23 @@ mr_options mr_library_options(const mr_arguments *arguments)
     return options;
 }
 
+static int read_config(const mr_arguments *arguments, mr_config **config, mr_error *err)
+{
+    const char *path = arguments->values[MR_OPT_CONFIG];
+    *config = path ? mr_config_read(path, err) : NULL;
+    return path && !*config ? -1 : 0;
+}
+
+int mr_read_limits(const mr_arguments *arguments, mr_run_limits *limits, mr_error *err)
+{
+    mr_config *config;
+    if (read_config(arguments, &config, err) < 0)
+        return -1;
+    *limits = mr_source_limits(config);
+    mr_config_free(config);
+    return 0;
+}
+
 static int read_now(const mr_arguments *arguments, mr_time usual, mr_time *now, mr_error *err)
 {
     const char *text = arguments->values[MR_OPT_NOW];
@@ -89,9 +106,8 @@ static int load(mr_queue *queue, const mr_source *source, const mr_config *confi
 static int open_queue(mr_queue *queue, mr_source_kind kind, const char *path,
                       const mr_arguments *arguments, mr_error *err)
 {
-    const char *config_path = arguments->values[MR_OPT_CONFIG];
-    mr_config *config = NULL;
-    if (config_path && !(config = mr_config_read(config_path, err)))
+    mr_config *config;
+    if (read_config(arguments, &config, err) < 0)
         return -1;
     mr_run_limits limits = mr_source_limits(config);
     mr_source *source = mr_source_open(kind, path, &limits, mr_say_logged, NULL, err);

@@ -27,6 +27,7 @@ static const struct {
     [MR_LIST_CONFIG] = {"config.txt", "scontrol show config"},
     [MR_LIST_CONF] = {"slurm.conf", "slurm.conf"},
     [MR_LIST_NOW] = {"now", "the clock"},
+    [MR_LIST_TAKEN] = {"taken", "the clock"},
     [MR_LIST_PARTITIONS] = {"partitions.txt", "scontrol show partition"},
     [MR_LIST_NODES] = {"nodes.txt", "scontrol show node"},
     [MR_LIST_QOS] = {"qos.txt", "sacctmgr show qos"},
@@ -163,12 +164,16 @@ int mr_listings_take(mr_listings *listings, const mr_run_limits *limits, mr_log 
     mr_put(&format, "SQUEUE_FORMAT2=");
     int status = -1;
     if (mr_put_squeue_format(&format, err) == 0 &&
-        ask_for_config(listings, &cluster, limits, err) == 0)
+        ask_for_config(listings, &cluster, limits, err) == 0) {
+        /* Before the jobs, so that none of them was scored earlier. */
+        listings->last_pass = read_last_pass(&cluster);
         status = ask_for_rest(listings, &cluster, mr_output_text(&format), limits, err);
+    }
     if (status == 0) {
         mr_put_format(&listings->texts[MR_LIST_VERSION], "%d\n", MR_SNAPSHOT_VERSION);
-        mr_listings_set_time(listings, time(NULL));
-        listings->last_pass = read_last_pass(&cluster);
+        mr_time now = time(NULL);
+        mr_listings_set_time(listings, MR_LIST_NOW, now);
+        mr_listings_set_time(listings, MR_LIST_TAKEN, now);
         if (mr_cluster_needs_conf(&cluster))
             take_conf(listings, &cluster, log, log_data);
     }
@@ -179,10 +184,10 @@ int mr_listings_take(mr_listings *listings, const mr_run_limits *limits, mr_log 
     return status;
 }
 
-void mr_listings_set_time(mr_listings *listings, mr_time now)
+void mr_listings_set_time(mr_listings *listings, mr_listing listing, mr_time time)
 {
-    listings->texts[MR_LIST_NOW].length = 0;
-    mr_put_format(&listings->texts[MR_LIST_NOW], "%" PRId64 "\n", now);
+    listings->texts[listing].length = 0;
+    mr_put_format(&listings->texts[listing], "%" PRId64 "\n", time);
 }
 
 void mr_listings_clear(mr_listings *listings)

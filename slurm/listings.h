@@ -12,6 +12,7 @@ typedef enum {
     MR_LIST_CONFIG,
     MR_LIST_CONF,
     MR_LIST_NOW,
+    MR_LIST_TAKEN,
     MR_LIST_PARTITIONS,
     MR_LIST_NODES,
     MR_LIST_QOS,
@@ -34,11 +35,11 @@ const char *mr_listing_file(mr_listing listing);
 /* The command that prints it, in a word or two. */
 const char *mr_listing_origin(mr_listing listing);
 
-/* Asks the cluster. MR_LIST_NOW is the time at which the last command answered. Clear the listings
- * even after a failure. */
+/* Asks the cluster. MR_LIST_NOW and MR_LIST_TAKEN are the time at which the last command answered.
+ * Clear the listings even after a failure. */
 int mr_listings_take(mr_listings *listings, const mr_run_limits *limits, mr_log log, void *log_data,
                      mr_error *err);
-void mr_listings_set_time(mr_listings *listings, mr_time now);
+void mr_listings_set_time(mr_listings *listings, mr_listing listing, mr_time time);
 void mr_listings_clear(mr_listings *listings);
 
 #endif

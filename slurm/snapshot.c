@@ -9,12 +9,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define PASS_SECONDS 30 /* Allowed for a pass, and for the commands, on top of the period. */
+
 struct mr_snapshot {
     char *folder; /* NULL if the listings are in memory. */
     mr_listings listings;
     char *jobs_path;
     bool jobs_are_json;
     mr_time now;
+    mr_time taken; /* When the commands ran; 0 if it is not known. */
     mr_cluster cluster;
     mr_sprio_marks marks;
 };
@@ -40,13 +43,23 @@ static int read_version(mr_snapshot *snapshot, mr_input *input, mr_error *err)
     return found;
 }
 
-static int read_now(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+static int read_time(mr_input *input, mr_time *time, mr_error *err)
 {
     char *line;
     int found = mr_input_line(input, &line, NULL, err);
-    if (found >= 0 && mr_parse_time(found ? mr_trim(line) : "", &snapshot->now, err) < 0)
+    if (found >= 0 && mr_parse_time(found ? mr_trim(line) : "", time, err) < 0)
         return mr_fail_at(err, "%s:1", mr_input_name(input));
     return found;
+}
+
+static int read_now(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+{
+    return read_time(input, &snapshot->now, err);
+}
+
+static int read_taken(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+{
+    return read_time(input, &snapshot->taken, err);
 }
 
 static int read_conf(mr_snapshot *snapshot, mr_input *input, mr_error *err)
@@ -80,6 +93,7 @@ static const file files[] = {
     {MR_LIST_CONF, "the controller's file, which alone says which NO_NORMAL flags are set",
      .read = read_conf, .is_needed = mr_cluster_needs_conf},
     {MR_LIST_NOW, "the Unix time of Slurm's last priority calculation", .read = read_now},
+    {MR_LIST_TAKEN, .read = read_taken},
     {MR_LIST_PARTITIONS, "the output of `scontrol -o show partition`",
      .read_cluster = mr_read_slurm_partitions},
     {MR_LIST_NODES, "the output of `scontrol -o show node`", .read_cluster = mr_read_slurm_nodes},
@@ -245,6 +259,18 @@ void mr_snapshot_close(mr_snapshot *snapshot)
 mr_time mr_snapshot_now(const mr_snapshot *snapshot)
 {
     return snapshot->now;
+}
+
+mr_span mr_snapshot_scoring_span(const mr_snapshot *snapshot)
+{
+    mr_time now = snapshot->now, period = snapshot->cluster.settings.calc_period;
+    if (!snapshot->taken)
+        return (mr_span){now, now + period};
+    if (snapshot->listings.last_pass)
+        return (mr_span){snapshot->listings.last_pass, now};
+    if (now < snapshot->taken)
+        return (mr_span){now, snapshot->taken};
+    return (mr_span){now - period - PASS_SECONDS, now};
 }
 
 const mr_cluster *mr_snapshot_cluster(const mr_snapshot *snapshot)

@@ -9,6 +9,11 @@
 
 typedef struct mr_snapshot mr_snapshot;
 
+typedef struct {
+    mr_time first;
+    mr_time last;
+} mr_span;
+
 /* Reads all of the folder but its jobs. Notes go to `log`, which may be NULL and is borrowed for
  * the life of the snapshot. Errors from every call here name the file, and the line if there is
  * one. */
@@ -21,6 +26,8 @@ void mr_snapshot_close(mr_snapshot *snapshot);
 
 /* The moment that it shows. */
 mr_time mr_snapshot_now(const mr_snapshot *snapshot);
+/* When Slurm can have calculated the priorities that sprio shows. */
+mr_span mr_snapshot_scoring_span(const mr_snapshot *snapshot);
 const mr_cluster *mr_snapshot_cluster(const mr_snapshot *snapshot);
 /* Whether sprio listed the job. */
 bool mr_snapshot_shows_site(const mr_snapshot *snapshot, const char *id);

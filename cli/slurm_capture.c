@@ -1,0 +1,29 @@
+#include "cli/commands.h"
+#include "cli/queue.h"
+#include "slurm/capture.h"
+
+static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
+{
+    (void)terminal;
+    mr_run_limits limits;
+    size_t jobs;
+    mr_error err;
+    if (mr_read_limits(arguments, &limits, &err) < 0 ||
+        mr_capture(arguments->operand, &limits, mr_say_logged, &jobs, &err) < 0)
+        return mr_bad_input(&err);
+    mr_say("saved %zu job%s in %s", jobs, jobs == 1 ? "" : "s", arguments->operand);
+    return MR_EXIT_DONE;
+}
+
+const mr_command mr_slurm_capture_command = {
+    .name = "slurm capture",
+    .synopsis = "DIR [OPTIONS]",
+    .summary = "save the live cluster as a snapshot",
+    .details = "Saves what Slurm's commands print in DIR, which must be new or empty, for\n"
+               "--slurm-dir to read anywhere. Of a configuration it uses only slurm.timeout.",
+    .operand = "a folder",
+    .needs_operand = true,
+    .options = MR_TAKES(CONFIG),
+    .examples = {{"Save today's queue, to try policies on it elsewhere", "snapshot"}},
+    .run = run,
+};
