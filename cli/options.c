@@ -30,6 +30,12 @@ static const struct {
     [MR_OPT_SHOW] = {"show", NULL, "print the kernel of each native policy", 0},
     [MR_OPT_LISTEN] = {"listen", "ADDRESS",
                        "HOST:PORT; by default 127.0.0.1:8470; port 0 picks one", 0},
+    [MR_OPT_CPUS] = {"cpus", "N", "the machine's size; else the configuration's or the log's", 0},
+    [MR_OPT_COLUMNS] = {"columns", "NAMES", "sacct's --format, for a dump with no header", 0},
+    [MR_OPT_USE_RUN_TIMES] = {"use-run-times", NULL,
+                              "a job with no time limit takes its run time as one", 0},
+    [MR_OPT_BACKFILL] = {"backfill", "KIND", "easy (the default) or none", 0},
+    [MR_OPT_EVERY] = {"every", "TIME", "rescore this often, as in 5m; by default at each event", 0},
     [MR_OPT_TRACE] = {"trace", "FILE", "write nsubmitted and nready as a Paje trace", 0},
     [MR_OPT_ACTIVITY] = {"activity", "FILE", "write them as StarPU's activity.data", 0},
     [MR_OPT_FORMAT] = {"format", "FORMAT", "table (the default), json, csv or sprio", 0},
@@ -124,6 +130,14 @@ static mr_exit take_option(mr_arguments *arguments, mr_option option, const char
     if (!value || !*value)
         return mr_usage_error(arguments->command, "--%s needs a value: --%s %s", name, name,
                               options[option].value);
+    if (option == MR_OPT_CONFIG) {
+        if (arguments->config_count == MR_CONFIGS_MAX)
+            return mr_usage_error(arguments->command, "--config is given more than %d times",
+                                  MR_CONFIGS_MAX);
+        arguments->configs[arguments->config_count++] = value;
+        if (arguments->values[option] && arguments->command->takes_many_configs)
+            return MR_EXIT_DONE;
+    }
     if (arguments->values[option])
         return mr_usage_error(arguments->command, "--%s is given twice: '%s' and '%s'", name,
                               arguments->values[option], value);

@@ -25,6 +25,11 @@ typedef enum {
     MR_OPT_VS,
     MR_OPT_SHOW,
     MR_OPT_LISTEN,
+    MR_OPT_CPUS,
+    MR_OPT_COLUMNS,
+    MR_OPT_USE_RUN_TIMES,
+    MR_OPT_BACKFILL,
+    MR_OPT_EVERY,
     MR_OPT_TRACE,
     MR_OPT_ACTIVITY,
     MR_OPT_FORMAT,
@@ -40,12 +45,16 @@ typedef enum {
 
 typedef enum { MR_AS_TABLE, MR_AS_JSON, MR_AS_CSV, MR_AS_SPRIO } mr_output_format;
 
+#define MR_CONFIGS_MAX 16
+
 typedef struct mr_command mr_command;
 
 typedef struct {
     const mr_command *command;
     const char *operand;              /* Or NULL. */
     const char *values[MR_OPT_COUNT]; /* NULL if not given; "" for a switch that is. */
+    const char *configs[MR_CONFIGS_MAX]; /* Every -c, in order; `values` has the first. */
+    size_t config_count;
     mr_output_format format;
     size_t top; /* SIZE_MAX if not given. */
 } mr_arguments;
@@ -62,6 +71,7 @@ struct mr_command {
     const char *details;
     const char *operand; /* What its one operand is, as in "a job id"; NULL if it takes none. */
     bool needs_operand;
+    bool takes_many_configs;
     uint64_t options; /* Of MR_TAKES. Every command takes --help. */
     mr_usage_example examples[6];
     mr_exit (*run)(const mr_arguments *arguments, mr_terminal *terminal);

@@ -1,0 +1,132 @@
+#include "cli/log_source.h"
+
+#include "formats/clock.h"
+#include "formats/text.h"
+#include "formats/units.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define PROGRESS_SECONDS 0.1
+
+static mr_exit read_options(const mr_arguments *arguments, mr_log_options *options,
+                            mr_replay_settings *settings)
+{
+    const char *cpus = arguments->values[MR_OPT_CPUS];
+    const char *backfill = arguments->values[MR_OPT_BACKFILL];
+    const char *every = arguments->values[MR_OPT_EVERY];
+    mr_error err;
+    if (cpus && mr_parse_integer_in(cpus, 1, UINT32_MAX, &options->cpus, &err) < 0)
+        return mr_usage_error(arguments->command, "--cpus: %s", err.text);
+    if (every && mr_parse_duration(every, MR_BARE_REFUSED, &settings->every, &err) < 0)
+        return mr_usage_error(arguments->command, "--every: %s", err.text);
+    if (settings->every > UINT32_MAX)
+        return mr_usage_error(arguments->command, "--every: '%s' is too long: try 5m", every);
+    if (backfill && strcmp(backfill, "none") == 0)
+        settings->backfill = MR_BACKFILL_NONE;
+    else if (backfill && strcmp(backfill, "easy") != 0)
+        return mr_usage_error(arguments->command, "--backfill: unknown kind '%s': use easy or none",
+                              backfill);
+    options->columns = arguments->values[MR_OPT_COLUMNS];
+    options->use_run_times = arguments->values[MR_OPT_USE_RUN_TIMES] != NULL;
+    return MR_EXIT_DONE;
+}
+
+/* Its cluster.cpus, 0 if it has none, or -1. */
+static int64_t cpus_in(const mr_config *config, mr_error *err)
+{
+    mr_options quiet = mr_options_defaults();
+    mr_rules *rules = mr_rules_new(err);
+    int64_t cpus = -1;
+    if (rules && mr_config_apply_builtin(config, rules, &quiet, err) == 0)
+        cpus = mr_rules_settings(rules)->cluster_cpus;
+    mr_rules_free(rules);
+    return cpus;
+}
+
+/* Runs are compared on one machine, so the configurations that size it must agree. */
+static int size_from_configs(const mr_arguments *arguments, const mr_log_source *source,
+                             int64_t *cpus, mr_error *err)
+{
+    const char *sized_by = NULL;
+    for (size_t i = 0; i < arguments->config_count; i++) {
+        int64_t own = cpus_in(source->configs[i], err);
+        if (own < 0)
+            return -1;
+        if (own && sized_by && own != *cpus)
+            return mr_fail(err, MR_EINVAL,
+                           "%s gives the machine %" PRId64 " CPUs and %s gives it %" PRId64
+                           ": choose with --cpus",
+                           sized_by, *cpus, arguments->configs[i], own);
+        if (own) {
+            *cpus = own;
+            sized_by = arguments->configs[i];
+        }
+    }
+    return 0;
+}
+
+mr_exit mr_open_log_source(const mr_arguments *arguments, mr_log_source *source)
+{
+    mr_log_options options = {.log = mr_say_logged};
+    mr_error err;
+    if (read_options(arguments, &options, &source->settings))
+        return MR_EXIT_USAGE;
+    for (size_t i = 0; i < arguments->config_count; i++) {
+        source->configs[i] = mr_config_read(arguments->configs[i], &err);
+        if (!source->configs[i])
+            return mr_bad_input(&err);
+    }
+    source->name = strcmp(arguments->operand, "-") == 0 ? "standard input" : arguments->operand;
+    if ((!options.cpus && size_from_configs(arguments, source, &options.cpus, &err) < 0) ||
+        mr_read_job_log(arguments->operand, &options, &source->log, &err) < 0)
+        return mr_bad_input(&err);
+    return MR_EXIT_DONE;
+}
+
+void mr_close_log_source(mr_log_source *source)
+{
+    for (size_t i = 0; i < MR_CONFIGS_MAX; i++)
+        mr_config_free(source->configs[i]);
+    mr_job_log_clear(&source->log);
+}
+
+/* There is one standard error, and so one line. */
+static struct {
+    double due;
+    bool is_shown;
+} progress;
+
+void mr_show_progress(const char *format, ...)
+{
+    double now = mr_monotonic_seconds();
+    bool is_first = progress.due == 0;
+    struct winsize size;
+    if (now < progress.due)
+        return;
+    progress.due = now + PROGRESS_SECONDS;
+    if (is_first || ioctl(STDERR_FILENO, TIOCGWINSZ, &size) < 0)
+        return;
+
+    char text[256];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    mr_output line = {0};
+    mr_put_fitted(&line, text, size.ws_col > 1 ? size.ws_col - 1U : sizeof text);
+    fprintf(stderr, "\r%s\033[K", mr_output_text(&line));
+    mr_output_clear(&line);
+    progress.is_shown = true;
+}
+
+void mr_end_progress(void)
+{
+    if (progress.is_shown)
+        fputs("\r\033[K", stderr);
+    progress.due = 0;
+    progress.is_shown = false;
+}
