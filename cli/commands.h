@@ -11,5 +11,6 @@ extern const mr_command mr_serve_command;
 extern const mr_command mr_slurm_capture_command;
 extern const mr_command mr_slurm_import_command;
 extern const mr_command mr_slurm_verify_command;
+extern const mr_command mr_slurm_clear_command;
 
 #endif

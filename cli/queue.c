@@ -2,6 +2,7 @@
 
 #include "formats/clock.h"
 #include "formats/units.h"
+#include "slurm/site_split.h"
 
 #include <time.h>
 
@@ -97,7 +98,8 @@ static int load(mr_queue *queue, const mr_source *source, const mr_config *confi
     queue->engine = new_engine(source, config, arguments, err);
     /* Running jobs are charged from a snapshot's moment on. The engine's time never goes back. */
     mr_time seen = mr_source_time(source, now);
-    if (!queue->engine || mr_source_submit(source, queue->engine, MR_MIN(seen, now), err) < 0)
+    if (!queue->engine || mr_source_submit(source, queue->engine, MR_MIN(seen, now), err) < 0 ||
+        mr_split_sites_for_watcher(queue->engine, source, config, MR_MIN(seen, now), err) < 0)
         return -1;
     run_pass(queue, now);
     return 0;

@@ -4,11 +4,26 @@
 #include "cli/queue.h"
 #include "formats/address.h"
 
-static void announce(void *data, const char *url)
+static void print(void *data, const char *text)
 {
     mr_terminal *terminal = data;
-    mr_put_format(&terminal->out, "%s\n", url);
+    mr_put(&terminal->out, text);
     mr_output_flush(&terminal->out, NULL);
+}
+
+static mr_exit check_write_back(const mr_command *command, const mr_serve_options *options)
+{
+    if (options->dry_run && !options->write_back)
+        return mr_usage_error(command, "--dry-run goes with --write-back");
+    if (!options->write_back)
+        return MR_EXIT_DONE;
+    if (options->source_kind != MR_SOURCE_LIVE)
+        return mr_usage_error(command, "--write-back needs the live cluster: use --slurm");
+    if (!options->config_path)
+        return mr_usage_error(command, "--write-back needs policies to write: add -c FILE");
+    if (options->now)
+        return mr_usage_error(command, "--write-back scores jobs for the present: drop --now");
+    return MR_EXIT_DONE;
 }
 
 static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
@@ -21,11 +36,14 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
         .trace_path = values[MR_OPT_TRACE],
         .activity_path = values[MR_OPT_ACTIVITY],
         .library = mr_library_options(arguments),
-        .announce = announce,
-        .announce_data = terminal,
+        .write_back = values[MR_OPT_WRITE_BACK] != NULL,
+        .dry_run = values[MR_OPT_DRY_RUN] != NULL,
+        .print = print,
+        .print_data = terminal,
     };
     mr_error err;
-    if (mr_choose_source(arguments, &options.source_kind, &options.source_path))
+    if (mr_choose_source(arguments, &options.source_kind, &options.source_path) ||
+        check_write_back(arguments->command, &options))
         return MR_EXIT_USAGE;
     if (options.listen && mr_parse_address(options.listen, &(mr_address){0}, &err) < 0)
         return mr_usage_error(arguments->command, "--listen: %s", err.text);
@@ -39,10 +57,13 @@ const mr_command mr_serve_command = {
     .details = "Prints its URL, then ranks the queue every calc_period and whenever the source\n"
                "changes. SIGHUP reloads the configuration and its policies; if they are broken,\n"
                "the old ones stay. SIGTERM ends it.",
-    .options = MR_TAKES_SOURCE | MR_TAKES(LISTEN) | MR_TAKES(TRACE) | MR_TAKES(ACTIVITY),
+    .options = MR_TAKES_SOURCE | MR_TAKES(LISTEN) | MR_TAKES(WRITE_BACK) | MR_TAKES(DRY_RUN) |
+               MR_TAKES(TRACE) | MR_TAKES(ACTIVITY),
     .examples = {{"Show a Slurm snapshot under a new configuration, at http://127.0.0.1:8470/",
                   "--slurm-dir snapshot -c site.yaml"},
                  {"Follow a file that another program keeps writing, on any free port",
-                  "--jobs queue.csv -c site.yaml --listen 127.0.0.1:0"}},
+                  "--jobs queue.csv -c site.yaml --listen 127.0.0.1:0"},
+                 {"Have Slurm schedule by the configuration's site factors",
+                  "--slurm --write-back -c site.yaml"}},
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "conf/parts.h"
 
-static const mr_slurm_config slurm_defaults = {.timeout = 60};
+static const mr_slurm_config slurm_defaults = {
+    .timeout = 60, .write_rate = 200, .dead_band_percent = 1};
 
 static int find_folder(mr_config *config, const char *path, mr_error *err)
 {

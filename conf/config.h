@@ -18,7 +18,11 @@ typedef struct {
 
 /* The `slurm` section. */
 typedef struct {
-    mr_time timeout; /* For Slurm's commands. */
+    mr_time timeout;       /* For Slurm's commands. */
+    const char *state_dir; /* Or NULL. */
+    double write_rate;
+    int64_t dead_band;
+    double dead_band_percent;
 } mr_slurm_config;
 
 /* Checks every key and value, but opens no policy. */

@@ -114,6 +114,10 @@ static const mr_key web_keys[] = {
 
 static const mr_key slurm_keys[] = {
     {"timeout", mr_conf_duration, INTO(mr_slurm_config, timeout), RANGE(1, CENTURY)},
+    {"state_dir", mr_conf_absolute_path, INTO(mr_slurm_config, state_dir)},
+    {"write_rate", mr_conf_number, INTO(mr_slurm_config, write_rate), RANGE(1, 100000)},
+    {"dead_band", mr_conf_integer, INTO(mr_slurm_config, dead_band), ANY_UINT32},
+    {"dead_band_percent", mr_conf_number, INTO(mr_slurm_config, dead_band_percent), RANGE(0, 99)},
     {0},
 };
 

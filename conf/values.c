@@ -134,6 +134,13 @@ int mr_conf_name(const mr_key *key, mr_value *value, mr_error *err)
     return check_characters(value, err) < 0 ? -1 : mr_conf_text(key, value, err);
 }
 
+int mr_conf_absolute_path(const mr_key *key, mr_value *value, mr_error *err)
+{
+    if (*value->text != '/')
+        return refuse_text(err, value->text, "an absolute path: expected one that begins with /");
+    return mr_conf_name(key, value, err);
+}
+
 int mr_conf_version(const mr_key *key, mr_value *value, mr_error *err)
 {
     (void)key;

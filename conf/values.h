@@ -17,6 +17,7 @@ mr_value_parser mr_conf_text;
 mr_value_parser mr_conf_name;    /* Text that is not empty and hides nothing. */
 mr_value_parser mr_conf_address; /* HOST:PORT. */
 mr_value_parser mr_conf_prefix;
+mr_value_parser mr_conf_absolute_path;
 mr_value_parser mr_conf_version;
 mr_value_parser mr_conf_fairshare;
 mr_value_parser mr_conf_tres;

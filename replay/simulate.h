@@ -23,8 +23,8 @@ typedef struct {
 
 /* Rules for replaying `log` under `config`; NULL is first come, first served. What the
  * configuration does not say of the machine comes from the log. On failure: NULL. */
-mr_rules *mr_replay_rules(const mr_job_log *log, const mr_config *config,
-                          const mr_options *options, mr_error *err);
+mr_rules *mr_replay_rules(const mr_job_log *log, const mr_config *config, const mr_options *options,
+                          mr_error *err);
 
 /* Replays `count` jobs of the log from `first` on, on a machine that is empty at the start, and
  * writes when each started to `starts`, from its beginning. Takes `rules`, even on failure.

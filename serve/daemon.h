@@ -6,6 +6,7 @@
 #include "formats/text.h"
 #include "formats/trace.h"
 #include "serve/intake.h"
+#include "serve/write_back.h"
 
 #include <moonrank/web.h>
 
@@ -16,6 +17,7 @@ typedef struct {
     mr_source *source; /* As last read. */
     mr_intake intake;
     mr_web *web;
+    mr_write_back *write_back; /* Or NULL. */
 
     uint64_t generation;
     uint64_t failed_reloads;

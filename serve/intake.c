@@ -58,11 +58,6 @@ static void log_once(void *data, const char *message)
     mr_note(intake->options->library.log, intake->options->library.log_data, "%s", message);
 }
 
-static int hold_job(void *engine, const mr_job *job, mr_error *err)
-{
-    return mr_submit(engine, job, 0, err);
-}
-
 static void *read_source(void *data)
 {
     mr_intake *intake = data;
@@ -71,8 +66,7 @@ static void *read_source(void *data)
     mr_error *err = &reading->err;
     reading->source = mr_source_open(options->source_kind, options->source_path, &intake->limits,
                                      log_once, intake, err);
-    if (!reading->source || !(reading->jobs = mr_engine_new(NULL, err)) ||
-        mr_source_jobs(reading->source, hold_job, reading->jobs, err) < 0)
+    if (!reading->source || !(reading->jobs = mr_source_hold_jobs(reading->source, err)))
         discard(reading);
     eventfd_write(intake->done_fd, 1);
     return NULL;

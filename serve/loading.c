@@ -47,6 +47,17 @@ static mr_time arrival_time(const mr_daemon *daemon)
     return MR_MIN(mr_source_time(daemon->source, now), now);
 }
 
+/* A writer that is kept from writing later on goes on as a watcher. */
+static int split_sites(mr_daemon *daemon, const mr_reading *reading, mr_error *err)
+{
+    mr_write_back *back = daemon->write_back;
+    if (back && mr_write_back_split(back, reading->jobs, reading->source, daemon->config, err) == 0)
+        return 0;
+    if (back && !back->has_begun)
+        return -1;
+    return mr_split_sites_for_watcher(reading->jobs, reading->source, daemon->config, 0, err);
+}
+
 static int make_engine(mr_daemon *daemon, mr_engine *jobs, mr_error *err)
 {
     const mr_options *library = &daemon->options->library;
@@ -62,6 +73,8 @@ static int make_engine(mr_daemon *daemon, mr_engine *jobs, mr_error *err)
 int mr_daemon_load(mr_daemon *daemon, mr_error *err)
 {
     if (read_config(daemon, &daemon->config, err) < 0 ||
+        (daemon->options->write_back &&
+         !(daemon->write_back = mr_write_back_open(daemon->options, err))) ||
         mr_intake_open(&daemon->intake, daemon->options, err) < 0)
         return -1;
     mr_intake_begin(&daemon->intake, daemon->config);
@@ -70,7 +83,8 @@ int mr_daemon_load(mr_daemon *daemon, mr_error *err)
         *err = reading.err;
         return -1;
     }
-    int result = make_engine(daemon, reading.jobs, err);
+    int result =
+        split_sites(daemon, &reading, err) < 0 ? -1 : make_engine(daemon, reading.jobs, err);
     mr_engine_free(reading.jobs);
     return result;
 }
@@ -88,6 +102,12 @@ static int check_change(const mr_daemon *daemon, const mr_config *config, mr_err
         return mr_fail(err, MR_EINVAL,
                        "%s: web.listen would change from %s to %s: that takes a restart", path, was,
                        wanted);
+    if (daemon->write_back && strcmp(mr_or_empty(mr_config_slurm(config)->state_dir),
+                                     mr_or_empty(mr_config_slurm(daemon->config)->state_dir)) != 0)
+        return mr_fail(err, MR_EINVAL,
+                       "%s: slurm.state_dir would change: stop, move " MR_BOOK_FILE
+                       " there, and start again",
+                       path);
     return 0;
 }
 
@@ -117,6 +137,10 @@ static int reload(mr_daemon *daemon, mr_error *err)
         mr_config_free(config);
         return -1;
     }
+    /* Whether there are site factors decides how a snapshot's SITE is read. */
+    if (config && mr_source_cluster(daemon->source) &&
+        !mr_config_factor(config, 0) != !mr_config_factor(daemon->config, 0))
+        daemon->intake.fingerprint = 0;
     mr_config_free(daemon->config);
     daemon->config = config;
     return 0;
@@ -139,6 +163,8 @@ void mr_daemon_reload(mr_daemon *daemon)
 static int follow(mr_daemon *daemon, mr_reading *reading, mr_error *err)
 {
     mr_rules *rules = NULL;
+    if (split_sites(daemon, reading, err) < 0)
+        return -1;
     if (mr_source_has_rules(reading->source) &&
         !(rules = mr_source_builtin_rules(reading->source, daemon->config, err)))
         return -1;

@@ -12,7 +12,7 @@
 
 #define SETTLING_SECONDS 0.2 /* A snapshot's files are saved one after another. */
 
-enum { SIGNALS, WATCH, INTAKE, WEB, WAITED_COUNT };
+enum { SIGNALS, WATCH, INTAKE, WRITE_BACK, WEB, WAITED_COUNT };
 
 typedef struct {
     mr_daemon daemon;
@@ -56,7 +56,12 @@ static int start(loop *l, mr_error *err)
     daemon->started_at = mr_monotonic_seconds();
     mr_daemon_trace(daemon);
     mr_daemon_log_policies(daemon);
-    options->announce(options->announce_data, mr_web_url(daemon->web));
+    options->print(options->print_data, mr_web_url(daemon->web));
+    options->print(options->print_data, "\n");
+    if (daemon->write_back) {
+        l->waited[WRITE_BACK].fd = daemon->write_back->done_fd;
+        mr_write_back_begin(daemon->write_back, daemon->engine);
+    }
     mr_notify_systemd("READY=1");
     return 0;
 }
@@ -69,6 +74,8 @@ static bool look_at_source(loop *l, bool retry)
     bool has_failed = l->daemon.source_error.code != MR_OK;
     if (intake->busy || !((retry && has_failed) || mr_intake_is_behind(intake)))
         return false;
+    if (l->daemon.write_back)
+        mr_write_back_end(l->daemon.write_back);
     /* The path may lead to another folder by now. */
     if (l->waited[WATCH].fd >= 0)
         close(l->waited[WATCH].fd);
@@ -97,7 +104,19 @@ static void on_reading(loop *l)
 {
     mr_daemon_follow(&l->daemon);
     mr_daemon_pass(&l->daemon);
+    if (l->daemon.write_back && l->daemon.source_error.code == MR_OK)
+        mr_write_back_begin(l->daemon.write_back, l->daemon.engine);
     mr_daemon_publish(&l->daemon);
+}
+
+static void on_round_sent(loop *l)
+{
+    mr_write_back *back = l->daemon.write_back;
+    mr_code before = back->trouble.code;
+    if (mr_write_back_end(back))
+        look_at_source(l, true);
+    if (back->trouble.code != before)
+        mr_daemon_publish(&l->daemon);
 }
 
 /* A reading ends in a pass of its own, so one that has just begun is given time for it. */
@@ -134,6 +153,8 @@ static int run(loop *l, mr_error *err)
                 continue;
             return mr_fail(err, MR_EIO, "cannot wait: %s", strerror(errno));
         }
+        if (l->waited[WRITE_BACK].revents)
+            on_round_sent(l);
         if (l->waited[SIGNALS].revents)
             on_signals(l);
         if (l->waited[WATCH].revents) {
@@ -156,6 +177,7 @@ static int end(loop *l, mr_error *err)
     mr_web_stop(daemon->web);
     mr_daemon_trace(daemon);
     int result = mr_trace_close(daemon->trace, err);
+    mr_write_back_close(daemon->write_back);
     mr_intake_close(&daemon->intake);
     mr_engine_free(daemon->engine);
     mr_source_close(daemon->source);

@@ -14,8 +14,10 @@ typedef struct {
     const char *trace_path;
     const char *activity_path;
     mr_options library; /* Its log is the daemon's, and is called from several threads. */
-    void (*announce)(void *data, const char *url); /* Once it serves. */
-    void *announce_data;
+    bool write_back;
+    bool dry_run;
+    void (*print)(void *data, const char *text); /* Gets results: first the URL, once it serves. */
+    void *print_data;
 } mr_serve_options;
 
 /* Serves until SIGTERM or SIGINT. It takes over those signals, SIGHUP and SIGPIPE. */

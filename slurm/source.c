@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 struct mr_source {
+    mr_source_kind kind;
     char *path;
     mr_snapshot *snapshot; /* NULL for a job file. */
     mr_log log;
@@ -22,6 +23,7 @@ mr_source *mr_source_open(mr_source_kind kind, const char *path, const mr_run_li
         mr_set_error(err, MR_ENOMEM, "out of memory");
         goto fail;
     }
+    source->kind = kind;
     source->log = log;
     source->log_data = log_data;
     if (kind == MR_SOURCE_JOB_FILE)
@@ -60,6 +62,11 @@ const char *mr_source_name(const mr_source *source)
     if (strcmp(source->path, "-") == 0)
         return "standard input";
     return slash && slash[1] ? slash + 1 : source->path;
+}
+
+const char *mr_source_snapshot_folder(const mr_source *source)
+{
+    return source->kind == MR_SOURCE_SNAPSHOT ? source->path : NULL;
 }
 
 const mr_cluster *mr_source_cluster(const mr_source *source)
@@ -127,6 +134,15 @@ static int submit(void *data, const mr_job *job, mr_error *err)
     to->from_future += job->submit > to->now;
     to->latest = MR_MAX(to->latest, job->submit);
     return mr_submit(to->engine, job, to->now, err);
+}
+
+mr_engine *mr_source_hold_jobs(const mr_source *source, mr_error *err)
+{
+    submission to = {.engine = mr_engine_new(NULL, err)};
+    if (to.engine && mr_source_jobs(source, submit, &to, err) == 0)
+        return to.engine;
+    mr_engine_free(to.engine);
+    return NULL;
 }
 
 int mr_source_submit(const mr_source *source, mr_engine *engine, mr_time now, mr_error *err)

@@ -31,6 +31,8 @@ const char *mr_source_name(const mr_source *source);
 /* The moment that a snapshot shows. A job file has none, and gives `otherwise`. */
 mr_time mr_source_time(const mr_source *source, mr_time otherwise);
 
+/* NULL unless it is a saved snapshot. */
+const char *mr_source_snapshot_folder(const mr_source *source);
 /* NULL for a job file. */
 const mr_cluster *mr_source_cluster(const mr_source *source);
 /* Whether sprio listed the job, so that its `manual` is Slurm's SITE and not a mere 0. */
@@ -45,6 +47,8 @@ mr_rules *mr_source_builtin_rules(const mr_source *source, const mr_config *conf
 
 /* Gives `sink` each job that has not ended. Standard input can be read only once. */
 int mr_source_jobs(const mr_source *source, mr_job_sink sink, void *data, mr_error *err);
+/* An engine without rules that only holds them. On failure: NULL. */
+mr_engine *mr_source_hold_jobs(const mr_source *source, mr_error *err);
 /* Submits each of them at `now`. After a failure, those before it remain. */
 int mr_source_submit(const mr_source *source, mr_engine *engine, mr_time now, mr_error *err);
 

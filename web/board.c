@@ -35,7 +35,7 @@ static int keep_notices(mr_board *board, const mr_notices *notices, mr_error *er
     if (mr_keep_web_options(&board->notices.options, &board->texts, err) < 0)
         return -1;
     return KEEP_TEXTS(&board->texts, err, &status->reload_error, &status->source,
-                      &status->source_error);
+                      &status->source_error, &status->warning);
 }
 
 /* Its parameters go to `params`. */

@@ -356,6 +356,7 @@ components:
         reload_error: {type: [string, "null"]}
         source: {type: string}
         source_error: {type: [string, "null"], description: Why the jobs are out of date.}
+        warning: {type: [string, "null"], description: Such as why write-back fails.}
         stale: {type: boolean, description: The source has failed or a pass is overdue.}
         now: {type: integer, description: The time that the last pass scored for.}
         pass_age: {type: integer, description: Seconds since it ran.}

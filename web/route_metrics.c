@@ -64,6 +64,8 @@ static void put_server(mr_output *out, const mr_board *board)
     put_plain(out, "failed_reloads_total", "Reloads refused.", (double)status->failed_reloads);
     put_plain(out, "last_reload_ok", "0 if the last reload was refused.", !status->reload_error);
     put_plain(out, "source_ok", "0 if the jobs are out of date.", !status->source_error);
+    put_plain(out, "warning", "1 while there is a warning, as when write-back fails.",
+              status->warning != NULL);
 }
 
 static void put_factors(mr_output *out, const mr_pass_report *pass)

@@ -63,6 +63,7 @@ static void write_status(mr_request *request)
     mr_json_string(&json, "reload_error", mr_shown(request, status->reload_error));
     mr_json_string(&json, "source", mr_or_empty(status->source));
     mr_json_string(&json, "source_error", mr_shown(request, status->source_error));
+    mr_json_string(&json, "warning", mr_shown(request, status->warning));
     mr_json_boolean(&json, "stale", status->source_error || mr_board_is_late(board));
     mr_json_integer(&json, "now", board->still.now);
     mr_json_number(&json, "pass_age", floor(mr_monotonic_seconds() - board->notices.pass_at));

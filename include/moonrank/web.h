@@ -43,6 +43,7 @@ typedef struct mr_web_status {
     const char *reload_error; /* Why the last reload failed; NULL if it did not. */
     const char *source;       /* Where the jobs come from, in a few words. */
     const char *source_error; /* Why they are out of date; NULL if they are not. */
+    const char *warning;      /* Anything else that viewers should know, or NULL. */
     double wall_seconds;      /* Of the last pass, like the next. */
     double cpu_seconds;
 } mr_web_status;

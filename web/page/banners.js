@@ -18,6 +18,7 @@ export function banners(status) {
     status.stale && banner("warn", "The data is stale.",
       status.source_error ? "The jobs could not be read again." : `The last pass ran ${duration(status.pass_age)} ago.`,
       status.source_error),
+    status.warning && banner("warn", "The server has a warning.", "Please tell an administrator.", status.warning),
     status.nfuture > 0 && banner("warn", `${counted(status.nfuture, "job")} stamped in the future.`,
       "A clock may be wrong. Such a job waits 0 until its submit time comes."),
   ];

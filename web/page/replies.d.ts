@@ -15,6 +15,7 @@ interface Status {
   reload_error: string | null;
   source: string;
   source_error: string | null;
+  warning: string | null;
   stale: boolean;
   now: number;
   pass_age: number;
