@@ -1,15 +1,10 @@
+/* The events of a replay, and the scheduler that answers each. The engine gives only the order. */
 #include "replay/simulate.h"
 
 #include "formats/text.h"
-#include "replay/machine.h"
-
-#include <stdlib.h>
+#include "replay/roster.h"
 
 enum { EVENTS_PER_REPORT = 4096 };
-
-typedef struct {
-    char text[24];
-} job_id;
 
 typedef struct {
     const mr_logged_job *jobs;
@@ -17,19 +12,31 @@ typedef struct {
     const mr_replay_settings *settings;
     mr_time *starts;
     mr_error *err;
-
     mr_engine *engine;
-    const mr_counters *counters;
-    mr_machine machine;
+
     mr_time now;
-    mr_time next_pass;
+    mr_time next_pass; /* Of the periodic ones. */
     size_t submitted;
     size_t started;
+    int64_t idle_cpus;
+    mr_roster waiting; /* By CPUs. */
+    mr_roster running; /* By the end of the limit, which is all that a scheduler knows. */
+    mr_roster ends;    /* The completions to come, by time. */
+
+    /* A policy may remember a pass, so none can be left out: it has an `update`, its `score` is not
+     * known to be pure, or it has failed, after which its points last for a number of passes. */
+    bool passes_matter;
     bool policy_failed;
 } simulation;
 
+/* ---- Telling the engine ------------------------------------------------------------------- */
+
+typedef struct {
+    char text[24];
+} id_room;
+
 /* The engine breaks ties by id, so it knows each job by its place in the log. */
-static const char *id_of(const simulation *s, const mr_logged_job *job, job_id *room)
+static const char *id_of(const simulation *s, const mr_logged_job *job, id_room *room)
 {
     char *digit = room->text + sizeof room->text - 1;
     *digit = '\0';
@@ -38,22 +45,27 @@ static const char *id_of(const simulation *s, const mr_logged_job *job, job_id *
     return digit;
 }
 
-static const mr_logged_job *next_in_order(const simulation *s)
+static const mr_logged_job *job_of(const simulation *s, const mr_row *row)
 {
-    const mr_row *row = mr_next_row(s->engine);
-    return row ? &s->jobs[strtoul(row->id, NULL, 10) - 1] : NULL;
+    size_t place = 0;
+    for (const char *digit = row->id; *digit; digit++)
+        place = place * 10 + (size_t)(*digit - '0');
+    return &s->jobs[place - 1];
 }
 
 static void trace(const simulation *s)
 {
     if (s->settings->trace)
-        mr_trace_add(s->settings->trace, (double)(s->now - s->jobs[0].submit), s->counters);
+        mr_trace_add(s->settings->trace, (double)(s->now - s->jobs[0].submit),
+                     mr_get_counters(s->engine));
 }
 
+/* Asking also makes the engine score a job that has just arrived. */
 static void watch_policies(simulation *s)
 {
     const mr_factor_status *factor;
     for (size_t i = 0; (factor = mr_get_factor_status(s->engine, i)); i++) {
+        s->passes_matter |= !factor->native || factor->errors;
         if (factor->errors && !s->policy_failed) {
             s->policy_failed = true;
             mr_set_error(s->err, MR_EPOLICY, "site factor '%s' failed for some jobs: %s",
@@ -64,9 +76,9 @@ static void watch_policies(simulation *s)
 
 static int submit(simulation *s, const mr_logged_job *logged)
 {
-    job_id id;
+    id_room room;
     mr_job job = mr_job_defaults();
-    job.id = id_of(s, logged, &id);
+    job.id = id_of(s, logged, &room);
     job.submit = logged->submit;
     job.time_limit = logged->time_limit;
     job.nodes = logged->nodes;
@@ -85,39 +97,93 @@ static int submit(simulation *s, const mr_logged_job *logged)
     if (mr_submit(s->engine, &job, s->now, s->err) < 0)
         return mr_fail_at(s->err, "job %s", mr_excerpt(logged->id).text);
     trace(s);
-    return 0;
+    return mr_roster_add(&s->waiting, logged->cpus, logged, s->err);
 }
 
-static int start(simulation *s, const mr_logged_job *job)
+static int start(simulation *s, const mr_row *row, const mr_logged_job *job)
 {
-    job_id id;
-    if (mr_start(s->engine, id_of(s, job, &id), NULL, s->now, s->err) < 0)
+    if (mr_start(s->engine, row->id, NULL, s->now, s->err) < 0)
         return -1;
+    trace(s);
     s->starts[job - s->jobs] = s->now;
     s->started++;
-    trace(s);
-    return mr_machine_start(&s->machine, job, s->now, s->err);
+    s->idle_cpus -= job->cpus;
+    mr_roster_remove(&s->waiting, job->cpus, job);
+    if (mr_roster_add(&s->running, s->now + job->time_limit, job, s->err) < 0)
+        return -1;
+    return mr_roster_add(&s->ends, s->now + job->run, job, s->err);
 }
 
 static int finish(simulation *s, const mr_logged_job *job)
 {
-    job_id id;
-    if (mr_finish(s->engine, id_of(s, job, &id), s->now, s->err) < 0)
+    id_room room;
+    if (mr_finish(s->engine, id_of(s, job, &room), s->now, s->err) < 0)
         return -1;
-    mr_machine_release(&s->machine, job, s->starts[job - s->jobs]);
     trace(s);
+    s->idle_cpus += job->cpus;
+    mr_roster_remove(&s->running, s->starts[job - s->jobs] + job->time_limit, job);
     return 0;
 }
 
+/* ---- Scheduling --------------------------------------------------------------------------- */
+
+/* When the head of the queue will fit at the latest, and how many CPUs it then leaves over. */
+typedef struct {
+    mr_time time;
+    int64_t spare_cpus;
+} reservation;
+
+static reservation reserve(const simulation *s, const mr_logged_job *head)
+{
+    reservation r = {.spare_cpus = s->idle_cpus - head->cpus};
+    mr_roster_entry limit;
+    for (size_t i = 0; (limit = mr_roster_at(&s->running, i)).key == r.time || r.spare_cpus < 0;
+         i++) {
+        r.time = limit.key;
+        r.spare_cpus += limit.job->cpus;
+    }
+    return r;
+}
+
+static bool ends_by(const simulation *s, const mr_logged_job *job, const reservation *r)
+{
+    return s->now + job->time_limit <= r->time;
+}
+
+static bool may_backfill(const simulation *s, const mr_logged_job *job, const reservation *r)
+{
+    return job->cpus <= s->idle_cpus && (job->cpus <= r->spare_cpus || ends_by(s, job, r));
+}
+
+static bool any_may_backfill(const simulation *s, const reservation *r)
+{
+    mr_roster_entry narrow;
+    for (size_t i = 0; (narrow = mr_roster_at(&s->waiting, i)).key <= s->idle_cpus; i++) {
+        if (may_backfill(s, narrow.job, r))
+            return true;
+    }
+    return false;
+}
+
+static bool any_fits(const simulation *s)
+{
+    return mr_roster_at(&s->waiting, 0).key <= s->idle_cpus;
+}
+
+/* Room only shrinks meanwhile, so a job that may start is always further along the walk. */
 static int backfill(simulation *s, const mr_logged_job *head)
 {
-    mr_reservation reservation = mr_machine_reserve(&s->machine, head->cpus);
-    for (const mr_logged_job *job; s->machine.idle && (job = next_in_order(s));) {
-        bool ends_in_time = s->now + job->time_limit <= reservation.time;
-        if (job->cpus > s->machine.idle || (!ends_in_time && job->cpus > reservation.spare))
-            continue;
-        reservation.spare -= ends_in_time ? 0 : job->cpus;
-        if (start(s, job) < 0)
+    reservation r = reserve(s, head);
+    for (bool is_walking = false; any_may_backfill(s, &r); is_walking = true) {
+        if (!is_walking)
+            mr_walk(s->engine, NULL);
+        const mr_row *row;
+        const mr_logged_job *job;
+        do
+            job = job_of(s, row = mr_next_row(s->engine));
+        while (!may_backfill(s, job, &r));
+        r.spare_cpus -= ends_by(s, job, &r) ? 0 : job->cpus;
+        if (start(s, row, job) < 0)
             return -1;
     }
     return 0;
@@ -125,38 +191,64 @@ static int backfill(simulation *s, const mr_logged_job *head)
 
 static int schedule(simulation *s)
 {
-    const mr_logged_job *head;
-    mr_walk(s->engine, NULL);
-    while ((head = next_in_order(s)) && head->cpus <= s->machine.idle) {
-        if (start(s, head) < 0)
+    while (any_fits(s)) {
+        const mr_row *row = mr_best(s->engine, NULL);
+        const mr_logged_job *head = job_of(s, row);
+        if (head->cpus > s->idle_cpus)
+            return s->settings->backfill == MR_BACKFILL_EASY ? backfill(s, head) : 0;
+        if (start(s, row, head) < 0)
             return -1;
     }
-    return head && s->settings->backfill == MR_BACKFILL_EASY ? backfill(s, head) : 0;
+    return 0;
 }
 
-static int take_event(simulation *s)
+/* ---- Events ------------------------------------------------------------------------------- */
+
+static mr_time next_submission(const simulation *s)
 {
-    mr_time arrival = s->submitted < s->count ? s->jobs[s->submitted].submit : MR_NEVER;
-    mr_ending end = mr_soonest(&s->machine.ends);
-    s->now = MR_MIN(s->next_pass, MR_MIN(arrival, end.time));
-    for (mr_ending limit; (limit = mr_soonest(&s->machine.limits)).time == s->now;) {
+    return s->submitted < s->count ? s->jobs[s->submitted].submit : MR_NEVER;
+}
+
+/* While nothing can start, only the last periodic pass before the next change has any effect. */
+static void skip_idle_passes(simulation *s, mr_time change)
+{
+    if (s->next_pass < change && !s->passes_matter && !any_fits(s))
+        s->next_pass = change - (change - s->next_pass) % s->settings->every;
+}
+
+static int finish_at_limits(simulation *s)
+{
+    for (mr_roster_entry limit; (limit = mr_roster_at(&s->running, 0)).key == s->now;) {
         if (finish(s, limit.job) < 0)
             return -1;
     }
-    bool is_pass = s->now == s->next_pass;
-    if (is_pass) {
-        if (__builtin_add_overflow(s->now, s->settings->every, &s->next_pass))
-            s->next_pass = MR_NEVER;
-    } else if (s->now == arrival) {
-        if (submit(s, &s->jobs[s->submitted++]) < 0)
-            return -1;
-    } else {
-        s->machine.ends.count--;
-        if (end.job->run < end.job->time_limit && finish(s, end.job) < 0)
-            return -1;
-    }
-    if (is_pass || !s->settings->every)
+    return 0;
+}
+
+/* A job that ran to its limit has gone already, but its completion is still an event. */
+static int complete(simulation *s)
+{
+    const mr_logged_job *job = s->ends.entries[--s->ends.count].job;
+    return job->run < job->time_limit ? finish(s, job) : 0;
+}
+
+/* Within a second: the periodic pass, then submissions, then completions. */
+static int take_event(simulation *s)
+{
+    mr_time submission = next_submission(s);
+    mr_time change = MR_MIN(submission, mr_roster_at(&s->ends, 0).key);
+    skip_idle_passes(s, change);
+    s->now = MR_MIN(s->next_pass, change);
+    if (finish_at_limits(s) < 0)
+        return -1;
+    if (s->now == s->next_pass) {
         mr_pass(s->engine, s->now);
+        s->next_pass = s->now + MR_MIN(s->settings->every, MR_NEVER - s->now);
+    } else if ((s->now == submission ? submit(s, &s->jobs[s->submitted++]) : complete(s)) < 0) {
+        return -1;
+    } else if (!s->settings->every && (s->passes_matter || any_fits(s))) {
+        mr_pass(s->engine, s->now);
+    }
     watch_policies(s);
     return schedule(s);
 }
@@ -164,8 +256,8 @@ static int take_event(simulation *s)
 static int run(simulation *s)
 {
     const mr_replay_settings *settings = s->settings;
-    s->next_pass = settings->every && s->count ? s->jobs[0].submit : MR_NEVER;
-    for (size_t events = 0; s->submitted < s->count || s->machine.ends.count; events++) {
+    s->next_pass = settings->every ? next_submission(s) : MR_NEVER;
+    for (size_t events = 0; s->submitted < s->count || s->ends.count; events++) {
         if (events % EVENTS_PER_REPORT == 0 && settings->progress &&
             !settings->progress(settings->data, s->started))
             return mr_fail(s->err, MR_ESTATE, "the replay was abandoned");
@@ -173,6 +265,17 @@ static int run(simulation *s)
             return -1;
     }
     return s->policy_failed;
+}
+
+static bool has_update(const mr_rules *rules)
+{
+    const mr_scorer *scorer;
+    for (size_t i = 0; (scorer = mr_rules_scorer(rules, i)); i++) {
+        const mr_policy *policy = mr_scorer_policy(scorer);
+        if (policy && mr_policy_has_update(policy))
+            return true;
+    }
+    return false;
 }
 
 int mr_simulate(const mr_job_log *log, size_t first, size_t count, mr_rules *rules,
@@ -184,15 +287,17 @@ int mr_simulate(const mr_job_log *log, size_t first, size_t count, mr_rules *rul
         .settings = settings,
         .err = err,
         .engine = mr_engine_new(rules, err),
-        .machine = {.idle = log->cpus},
+        .idle_cpus = log->cpus,
     };
     if (!s.engine)
         return -1;
     s.starts = starts;
-    s.counters = mr_get_counters(s.engine);
+    s.passes_matter = has_update(mr_engine_rules(s.engine));
     mr_set_log(s.engine, settings->log, settings->log_data);
     int result = run(&s);
-    mr_machine_clear(&s.machine);
+    mr_roster_clear(&s.waiting);
+    mr_roster_clear(&s.running);
+    mr_roster_clear(&s.ends);
     mr_engine_free(s.engine);
     return result;
 }

@@ -1,0 +1,14 @@
+/* The simulator's slow twin, and random logs on which to compare them. */
+#ifndef MR_TESTS_SIMULATE_SLOWLY_H
+#define MR_TESTS_SIMULATE_SLOWLY_H
+
+#include "replay/simulate.h"
+
+/* Goes second by second, and ranks and walks the whole queue at every event. Takes `rules`. */
+void simulate_slowly(const mr_job_log *log, mr_rules *rules, const mr_replay_settings *settings,
+                     mr_time *starts);
+
+/* Crowded into few seconds, so that events often coincide. Its ids fall. Free its `jobs`. */
+mr_job_log make_random_log(uint64_t seed, size_t count);
+
+#endif
