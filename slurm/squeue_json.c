@@ -14,10 +14,14 @@
 #define UNSET_16 0xFFFE
 #define UNSET_32 0xFFFFFFFE
 
+enum { ARRAY_EXTRAS = 3 };
+
 typedef struct {
     mr_squeue_job slurm;
     mr_short_text id;
-    mr_pair extra[5];
+    mr_short_text array_id;
+    mr_short_text task_id;
+    mr_pair extra[5 + ARRAY_EXTRAS];
     mr_output tres;
     int64_t memory_per_node;
     int64_t memory_per_cpu;
@@ -134,7 +138,7 @@ static int read_plain_members(conversion *c, const mr_json *record, mr_error *er
         const char *text = text_of(record, texts[i].key);
         memcpy((char *)c + texts[i].offset, &text, sizeof text);
     }
-    _Static_assert(MR_COUNT(extras) == MR_COUNT(c->extra), "one pair for each extra");
+    _Static_assert(MR_COUNT(extras) + ARRAY_EXTRAS == MR_COUNT(c->extra), "one pair for each extra");
     for (size_t i = 0; i < MR_COUNT(extras); i++)
         c->extra[i] = (mr_pair){extras[i].name, text_of(record, extras[i].key)};
     c->slurm.job.extra = c->extra;
@@ -346,6 +350,19 @@ static int read_job(conversion *c, mr_error *err)
     return 0;
 }
 
+static void add_array_extras(conversion *c)
+{
+    mr_squeue_job *slurm = &c->slurm;
+    if (!slurm->array_job_id)
+        return;
+    c->array_id = mr_format_integer(slurm->array_job_id);
+    if (slurm->array_task_id >= 0)
+        c->task_id = mr_format_integer(slurm->array_task_id);
+    c->extra[slurm->job.extra_count++] = (mr_pair){"array_job_id", c->array_id.text};
+    c->extra[slurm->job.extra_count++] = (mr_pair){"array_task_id", c->task_id.text};
+    c->extra[slurm->job.extra_count++] = (mr_pair){"array_tasks", slurm->array_tasks};
+}
+
 static mr_record_outcome convert(const mr_json *record, mr_squeue_sink sink, void *data,
                                  mr_error *err)
 {
@@ -358,7 +375,11 @@ static mr_record_outcome convert(const mr_json *record, mr_squeue_sink sink, voi
     }
     if (c.slurm.job.state == MR_FINISHED)
         return MR_RECORD_FINISHED;
-    bool taken = read_job(&c, err) == 0 && sink(data, &c.slurm, err) >= 0;
+    bool taken = read_job(&c, err) == 0;
+    if (taken) {
+        add_array_extras(&c);
+        taken = sink(data, &c.slurm, err) >= 0;
+    }
     mr_output_clear(&c.tres);
     return taken ? MR_RECORD_TAKEN : MR_RECORD_FAILED;
 }

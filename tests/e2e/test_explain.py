@@ -1,5 +1,8 @@
 """explain: one job's terms, and two jobs compared."""
 
+import gzip
+import json
+import re
 import pytest
 
 from program import EXAMPLE, EXAMPLE_NOW, UNIVERSITY, XFACTOR, refusal, run, run_csv, run_json
@@ -93,3 +96,14 @@ def test_a_comparison_names_what_decides(ahead, behind, decider, write):
     (["113", "--partition", "gpu"], "not in partition 'gpu'")])
 def test_a_job_that_cannot_be_explained_is_refused(arguments, message):
     assert message in refusal("explain", *arguments, *EXAMPLE)
+
+
+def test_a_task_of_a_real_array_is_found_as_squeue_names_it():
+    with gzip.open(UNIVERSITY[1] / "squeue.json.gz") as file:
+        pending = [job for job in json.load(file)["jobs"]
+                   if job["job_state"] == "PENDING" and job["array_job_id"]]
+    assert pending
+    for job in pending:
+        task = re.match(r"\d+", job["array_task_string"] or str(job["array_task_id"]))[0]
+        found = run_json("explain", f"{job['array_job_id']}_{task}", *UNIVERSITY)
+        assert found["id"] == str(job["job_id"])
