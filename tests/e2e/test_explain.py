@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+
 import pytest
 
 from program import EXAMPLE, EXAMPLE_NOW, UNIVERSITY, XFACTOR, refusal, run, run_csv, run_json
