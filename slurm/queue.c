@@ -71,6 +71,7 @@ typedef struct {
     size_t extra_capacity;
     tally guessed;
     tally printed;
+    tally overlong;
     tally unlisted;
 } reading;
 
@@ -131,6 +132,9 @@ static int complete(reading *state, const mr_squeue_job *slurm, mr_job *job, mr_
     const mr_sprio_marks *marks = state->queue->marks;
     uint32_t symbol = mr_symbols_find(&marks->ids, job->id);
     const mr_sprio_mark *mark = symbol == MR_NONE ? NULL : &marks->marks[symbol];
+    /* Another reason can hide BeginTime, as one does for a while after a restart. */
+    if (!mark && job->state == MR_READY && slurm->begin > MR_MAX(state->queue->now, job->submit))
+        job->state = MR_BLOCKED;
     place(state, slurm, mark, job);
     if (!mark) {
         if (job->state == MR_READY && state->queue->cluster->is_multifactor)
@@ -160,6 +164,8 @@ static int take_job(void *data, const mr_squeue_job *slurm, mr_error *err)
 {
     reading *state = data;
     mr_job job = slurm->job;
+    if (job.time_limit == MR_UNPRINTABLE_LIMIT)
+        count_job(&state->overlong, slurm);
     if (job.state != MR_RUNNING && complete(state, slurm, &job, err) < 0)
         return -1;
     mr_pair preempt = {MR_EXTRA_PREEMPT, state->queue->cluster->preempt};
@@ -193,6 +199,9 @@ int mr_read_slurm_queue(const char *name, const char *fields, const mr_slurm_que
                "job size is an estimate, since Slurm does not show how it last placed the job");
     report(queue->cluster, &state.printed,
            "job size is taken from sprio, since Slurm does not show how it last placed the job");
+    if (fields)
+        report(queue->cluster, &state.overlong,
+               "the time limit is taken as a year, since squeue prints none that is longer");
     report(queue->cluster, &state.unlisted,
            "not in sprio's listing, so any site factor or fixed priority is unknown");
     return 0;

@@ -77,11 +77,6 @@ static int read_sizes(mr_snapshot *snapshot, mr_input *input, mr_error *err)
     return mr_read_sprio_sizes(&snapshot->marks, input, err);
 }
 
-static bool is_multifactor(const mr_cluster *cluster)
-{
-    return cluster->is_multifactor;
-}
-
 static bool has_dbd(const mr_cluster *cluster)
 {
     return cluster->has_dbd;
@@ -103,8 +98,7 @@ static const file files[] = {
      .read_cluster = mr_read_slurm_associations, .is_needed = has_dbd},
     {MR_LIST_SHARES, "the output of `sshare -a -l -P`", .read_cluster = mr_read_slurm_shares,
      .is_needed = has_dbd},
-    {MR_LIST_SPRIO, "the output of `" MR_SPRIO_COMMAND "`", .read = read_marks,
-     .is_needed = is_multifactor},
+    {MR_LIST_SPRIO, "the output of `" MR_SPRIO_COMMAND "`", .read = read_marks},
     {MR_LIST_SIZES, .read = read_sizes},
 };
 

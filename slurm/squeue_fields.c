@@ -10,8 +10,6 @@
 #include <sys/random.h>
 
 #define MARK_LENGTH 17 /* "#" and 64 bits. Having one "#", it cannot overlap itself. */
-/* squeue prints a longer time limit as INVALID. */
-#define LONGEST_LIMIT_MINUTES (365 * 24 * 60)
 
 typedef enum {
     PLAIN,   /* Slurm's own word or number. */
@@ -41,6 +39,7 @@ static const struct {
     {"Nice", "nice", PLAIN},
     {"SubmitTime", "submit_time", PLAIN},
     {"AccrueTime", "accrue_time", COUNT},
+    {"EligibleTime", "eligible_time", COUNT},
     {"StartTime", "start_time", COUNT},
     {"Deadline", "deadline", COUNT},
     {"TimeLimit", "time_limit", LIMIT},
@@ -194,7 +193,7 @@ static bool is_count(const char *text)
 
 static int restate_limit(reading *r, mr_json *member, mr_error *err)
 {
-    mr_time seconds = (mr_time)LONGEST_LIMIT_MINUTES * 60;
+    mr_time seconds = MR_UNPRINTABLE_LIMIT;
     if (strcmp(member->text, "NOT_SET") == 0) {
         member->key = "";
         return 0;
@@ -238,7 +237,7 @@ static int restate(reading *r, size_t column, char *text, mr_error *err)
         member->key = "array_task_id";
     else if (kind == COUNT && !mr_is_digit(*text))
         member->text = "0";
-    else if (kind == COUNT && !is_count(text))
+    else if (kind == COUNT && mr_is_letter(text[strlen(text) - 1]))
         member->type = MR_JSON_NULL; /* Rounded, as in "1K". */
     else if (kind == SHARING)
         member->text = sharing_word(text);

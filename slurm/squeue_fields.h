@@ -8,6 +8,9 @@
 #include "formats/output.h"
 #include "slurm/squeue_json.h"
 
+/* Stands for any time limit of more than 365 days, which squeue prints as INVALID. */
+#define MR_UNPRINTABLE_LIMIT ((mr_time)365 * 86400 + 60)
+
 /* Writes the value for squeue's --Format, with a new mark. */
 int mr_put_squeue_format(mr_output *out, mr_error *err);
 

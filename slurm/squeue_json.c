@@ -39,6 +39,7 @@ static const struct {
     {"submit_time", AT(slurm.job.submit), MR_NEVER},
     {"start_time", AT(slurm.job.start), MR_NEVER},
     {"start_time", AT(slurm.expected_start), MR_NEVER},
+    {"eligible_time", AT(slurm.begin), MR_NEVER},
     {"deadline", AT(slurm.job.deadline), MR_NEVER},
     {"restart_cnt", AT(slurm.job.restarts), UNSET_16},
     {"association_id", AT(slurm.association_id), UNSET_32},

@@ -38,6 +38,7 @@ typedef struct {
     int64_t cpu_count; /* The record's `cpus`; `job.cpus` is the request. */
     int64_t max_cpus;
     mr_time expected_start;
+    mr_time begin;      /* The earliest that it may start. */
     mr_time time_min;   /* Seconds. */
     const char *reason; /* Such as "Priority"; or "". */
     const mr_json *record;

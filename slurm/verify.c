@@ -9,6 +9,9 @@
 #include <stdlib.h>
 
 #define SHARE_ROUNDING 1e-6 /* sshare prints six decimals. */
+/* A job has no age until the scheduler first looks at it, which by default is within a minute.
+ * Slurm then counts from when the job became eligible, so a pass in between leaves no trace. */
+#define SCHEDULER_LAG 90
 
 typedef struct {
     mr_engine *engine;
@@ -113,6 +116,10 @@ static size_t *judge(const verifying *v)
     if (!why || why->job->state == MR_HELD || v->row->kind == MR_SPRIO_GARBLED)
         return &verdict->skipped;
     if (is_same(v, why))
+        return &verdict->same;
+    mr_time eligible = why->job->eligible;
+    if (eligible < v->span.first && eligible >= v->span.first - SCHEDULER_LAG &&
+        is_same(v, score_at(v, eligible)))
         return &verdict->same;
     mr_time reached = first_reaching(v, v->row->priority);
     if (is_same(v, score_at(v, reached)))

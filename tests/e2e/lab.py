@@ -1,6 +1,7 @@
 """A private Slurm cluster for a test. tests/lab/lab.sh starts it, in namespaces of its own."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -12,6 +13,7 @@ from program import PROGRAM, ROOT, TIMEOUT, environment
 
 SCRIPT = ROOT / "tests" / "lab" / "lab.sh"
 STATE_SAVE_LOCATION = "/var/spool/slurm/ctld"
+COMMANDS = ("sacctmgr", "scontrol", "sprio", "squeue", "sshare")
 
 
 class Lab:
@@ -28,6 +30,7 @@ class Lab:
         self.scratch.chmod(0o755)
         self.folder = self.scratch / "lab"
         self.state = self.folder / "spool" / "slurm" / "ctld"
+        self.program = shutil.copy(PROGRAM, self.scratch)  # Nor perhaps the build's.
         (self.scratch / "extra.conf").write_text(conf + "\n")
         self.script("up", *options, self.folder, self.scratch / "extra.conf")
 
@@ -38,10 +41,10 @@ class Lab:
         self.script("down", self.folder)
         shutil.rmtree(self.scratch)
 
-    def script(self, *words, status=0, stdin=""):
+    def script(self, *words, status=0, stdin="", timeout=TIMEOUT):
         result = subprocess.run(
             [str(word) for word in (SCRIPT, *words)], cwd=self.scratch, env=environment(),
-            input=stdin, capture_output=True, encoding="utf-8", errors="replace", timeout=TIMEOUT,
+            input=stdin, capture_output=True, encoding="utf-8", errors="replace", timeout=timeout,
             check=False)
         assert status is None or result.returncode == status, result.stderr or result.stdout
         return result
@@ -51,7 +54,7 @@ class Lab:
         return self.script("run", *(("-u", user) if user else ()), self.folder, *command, **options)
 
     def moonrank(self, *arguments, **options):
-        return self.run(PROGRAM, *arguments, **options)
+        return self.run(self.program, *arguments, **options)
 
     def submit(self, *options, user="alice", script="sleep 600"):
         """Gives the job's id."""
@@ -61,6 +64,19 @@ class Lab:
     def skip(self, seconds):
         """Restarts the controller that much later, which makes it calculate priorities."""
         self.script("skip", self.folder, seconds)
+
+    def signal_controller(self, name):
+        self.run("sh", "-c", f"kill -{name} $(cat /run/slurmctld.pid)")
+
+    def path_for(self, user):
+        """An environment in which a program outside runs Slurm's commands inside, as `user`."""
+        folder = self.scratch / f"bin-{user}"
+        folder.mkdir(exist_ok=True)
+        for name in COMMANDS:
+            words = (SCRIPT, "run", "-u", user, self.folder, shutil.which(name))
+            (folder / name).write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n')
+            (folder / name).chmod(0o755)
+        return {"PATH": f"{folder}:{os.environ['PATH']}"}
 
     def sites(self):
         """Slurm's SITE, by raw job id."""

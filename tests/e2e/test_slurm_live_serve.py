@@ -1,0 +1,72 @@
+"""The daemon on a real controller without slurmdbd, which changes, hangs and goes away."""
+
+import signal
+
+import pytest
+
+from daemon import Daemon, wait_for
+from lab import Lab
+from program import refusal
+
+
+@pytest.fixture(name="lab")
+def light_lab():
+    with Lab("--light", conf="MessageTimeout=1") as lab:
+        yield lab
+
+
+def ids(daemon):
+    return {row["id"] for row in daemon.get("jobs")["jobs"]}
+
+
+def test_it_follows_the_queue_and_outlasts_a_hung_controller(lab, write):
+    config = write("c.yaml", "priority: {calc_period: 1s}\nslurm: {timeout: 3s}")
+    with Daemon("--slurm", "-c", config, env=lab.path_for("carol")) as daemon:
+        assert ids(daemon) == set()
+        job = lab.submit()
+        wait_for(lambda: ids(daemon) == {job})
+        lab.signal_controller("STOP")
+        wait_for(lambda: daemon.get("status")["stale"])
+        assert "cannot read Slurm" in daemon.get("status")["source_error"]
+        assert ids(daemon) == {job}
+        lab.signal_controller("CONT")
+        lab.run("scancel", job)
+        wait_for(lambda: not ids(daemon) and not daemon.get("status")["stale"])
+
+
+def test_private_data_hides_names_once_it_is_set(lab, write):
+    lab.submit("-J", "secret")
+    config = write("c.yaml", "version: 1")
+    with Daemon("--slurm", "-c", config, env=lab.path_for("root")) as daemon:
+        assert "secret" in daemon.request("/api/v1/jobs").text
+        with open(lab.folder / "etc" / "slurm.conf", "a", encoding="utf-8") as conf:
+            conf.write("PrivateData=jobs\n")
+        lab.skip(0)
+        daemon.reload()
+        wait_for(lambda: daemon.get("status")["anonymized"])
+        shown = daemon.request("/api/v1/jobs").text
+        assert ids(daemon) and "secret" not in shown and "alice" not in shown
+        config.write_text("web: {anonymize: false}")
+        daemon.reload()
+        assert "secret" in daemon.request("/api/v1/jobs").text
+    assert "only your jobs" in lab.moonrank("rank", "--slurm", user="carol").stderr
+
+
+def test_sigterm_does_not_wait_for_a_hung_command(lab, write):
+    config = write("c.yaml", "slurm: {timeout: 1h}")
+    path = lab.path_for("carol")
+    with Daemon("--slurm", "-c", config, env=path) as daemon:
+        started = lab.scratch / "started"
+        (lab.scratch / "bin-carol" / "squeue").write_text(
+            f"#!/bin/sh\ntouch {started}\nexec sleep 3600\n")
+        daemon.process.send_signal(signal.SIGHUP)
+        wait_for(started.exists)
+    config.write_text("slurm: {timeout: 2s}")
+    assert "did not answer within 2 s" in refusal("rank", "--slurm", "-c", config, env=path)
+
+
+def test_a_controller_that_is_down_is_named(lab):
+    lab.signal_controller("KILL")
+    message = lab.moonrank("slurm", "capture", "saved", status=1).stderr
+    assert "cannot read Slurm: scontrol failed" in message and "Unable to contact" in message
+    assert not list(lab.scratch.glob("saved*"))
