@@ -8,6 +8,7 @@ extern const mr_command mr_rank_command;
 extern const mr_command mr_explain_command;
 extern const mr_command mr_check_command;
 extern const mr_command mr_serve_command;
+extern const mr_command mr_replay_command;
 extern const mr_command mr_slurm_capture_command;
 extern const mr_command mr_slurm_import_command;
 extern const mr_command mr_slurm_verify_command;

@@ -1,0 +1,197 @@
+#include "replay/results.h"
+
+#include "formats/csv_writer.h"
+#include "formats/json_writer.h"
+#include "formats/report.h"
+
+#include <math.h>
+
+int mr_measure_results(const mr_replay_results *all, mr_error *err)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        if (mr_measure(&all->schedules[i], &all->results[i].overall, err) < 0)
+            return -1;
+        for (mr_facet facet = 0; facet < MR_FACET_COUNT; facet++) {
+            if ((all->facets >> facet & 1) &&
+                mr_break_down(&all->schedules[i], facet, &all->results[i].by[facet], err) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+void mr_clear_results(const mr_replay_results *all)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        for (mr_facet facet = 0; facet < MR_FACET_COUNT; facet++)
+            mr_breakdown_clear(&all->results[i].by[facet]);
+    }
+}
+
+static const char *const measure_names[] = {"mean_wait", "median_wait",           "p95_wait",
+                                            "max_wait",  "mean_bounded_slowdown", "utilization"};
+
+/* In the order of their names. No jobs have no measures. */
+static double measure_at(const mr_measures *measures, size_t index)
+{
+    const double values[MR_COUNT(measure_names)] = {
+        measures->mean_wait,        (double)measures->median_wait,   (double)measures->p95_wait,
+        (double)measures->max_wait, measures->mean_bounded_slowdown, measures->utilization};
+    return measures->jobs ? values[index] : NAN;
+}
+
+static void json_measures(mr_json_writer *json, const mr_measures *measures)
+{
+    mr_json_integer(json, "jobs", (int64_t)measures->jobs);
+    for (size_t i = 0; i < MR_COUNT(measure_names); i++)
+        mr_json_number(json, measure_names[i], measure_at(measures, i));
+}
+
+static void json_result(mr_json_writer *json, const mr_run_result *result)
+{
+    json_measures(json, &result->overall);
+    mr_json_begin_object(json, "by");
+    for (mr_facet facet = 0; facet < MR_FACET_COUNT; facet++) {
+        const mr_breakdown *breakdown = &result->by[facet];
+        mr_json_begin_array(json, mr_facet_name(facet));
+        for (size_t i = 0; i < breakdown->count; i++) {
+            mr_json_begin_object(json, NULL);
+            mr_json_string(json, "name", breakdown->classes[i].name);
+            json_measures(json, &breakdown->classes[i].measures);
+            mr_json_end_object(json);
+        }
+        mr_json_end_array(json);
+    }
+    mr_json_end_object(json);
+}
+
+static void json_log(mr_json_writer *json, const char *name, const mr_job_log *log)
+{
+    mr_json_begin_object(json, "log");
+    mr_json_string(json, "name", name);
+    mr_json_boolean(json, "generated", log->is_generated);
+    mr_json_integer(json, "cpus", log->cpus);
+    mr_json_integer(json, "first_submit", log->jobs[0].submit);
+    mr_json_integer(json, "last_submit", log->jobs[log->count - 1].submit);
+    mr_json_begin_object(json, "skip_reasons");
+    for (size_t i = 0; i < log->reason_count; i++)
+        mr_json_integer(json, log->reasons[i].name, (int64_t)log->reasons[i].count);
+    mr_json_end_object(json);
+    mr_json_end_object(json);
+}
+
+void mr_json_results(mr_output *out, const mr_replay_results *all)
+{
+    mr_json_writer json = {.out = out, .line_depth = 2};
+    mr_json_begin_object(&json, NULL);
+    json_log(&json, all->log_name, all->log);
+    mr_json_string(&json, "backfill",
+                   all->settings->backfill == MR_BACKFILL_EASY ? "easy" : "none");
+    mr_json_integer(&json, "every", all->settings->every);
+    mr_json_begin_array(&json, "runs");
+    for (size_t i = all->has_recorded; i < all->count; i++) {
+        mr_json_begin_object(&json, NULL);
+        mr_json_string(&json, "config", all->schedules[i].label);
+        mr_json_string(&json, "error", all->results[i].failure);
+        mr_json_integer(&json, "skipped", (int64_t)all->log->skipped);
+        json_result(&json, &all->results[i]);
+        mr_json_end_object(&json);
+    }
+    mr_json_end_array(&json);
+    if (all->has_recorded) {
+        mr_json_begin_object(&json, "recorded");
+        json_result(&json, &all->results[0]);
+        mr_json_end_object(&json);
+    } else {
+        mr_json_null(&json, "recorded");
+    }
+    mr_json_end_object(&json);
+}
+
+static void csv_texts(mr_csv_writer *csv, const char *const *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        mr_csv_text(csv, texts[i]);
+}
+
+static void csv_measures(mr_csv_writer *csv, const char *label, const char *facet, const char *name,
+                         const mr_measures *measures)
+{
+    csv_texts(csv, (const char *[]){label, facet, name}, 3);
+    mr_csv_integer(csv, (int64_t)measures->jobs);
+    for (size_t i = 0; i < MR_COUNT(measure_names); i++)
+        mr_csv_number(csv, measure_at(measures, i));
+    mr_csv_end_row(csv);
+}
+
+static void csv_result(mr_csv_writer *csv, const char *label, const mr_run_result *result)
+{
+    csv_measures(csv, label, NULL, NULL, &result->overall);
+    for (mr_facet facet = 0; facet < MR_FACET_COUNT; facet++) {
+        const mr_breakdown *breakdown = &result->by[facet];
+        for (size_t i = 0; i < breakdown->count; i++)
+            csv_measures(csv, label, mr_facet_name(facet), breakdown->classes[i].name,
+                         &breakdown->classes[i].measures);
+    }
+}
+
+void mr_csv_results(mr_output *out, const mr_replay_results *all)
+{
+    static const char *const titles[] = {"config", "by", "name", "jobs"};
+    mr_csv_writer csv = {.out = out};
+    csv_texts(&csv, titles, MR_COUNT(titles));
+    csv_texts(&csv, measure_names, MR_COUNT(measure_names));
+    mr_csv_end_row(&csv);
+    for (size_t i = all->has_recorded; i < all->count; i++)
+        csv_result(&csv, all->schedules[i].label, &all->results[i]);
+    if (all->has_recorded)
+        csv_result(&csv, all->schedules[0].label, &all->results[0]);
+}
+
+static void csv_job_titles(mr_csv_writer *csv, const mr_replay_results *all)
+{
+    static const char *const titles[] = {"id",         "user", "account", "qos",  "partition",
+                                         "name",       "cpus", "nodes",   "gpus", "memory",
+                                         "time_limit", "run",  "submit"};
+    static const char *const times[] = {"start", "wait"};
+    mr_output title = {0};
+    csv_texts(csv, titles, MR_COUNT(titles));
+    for (size_t i = 0; i < all->count; i++) {
+        for (size_t k = 0; k < MR_COUNT(times); k++) {
+            title.length = 0;
+            mr_put_format(&title, "%s:%s", times[k], all->schedules[i].label);
+            mr_csv_text(csv, mr_output_text(&title));
+        }
+    }
+    mr_finish_words(csv->out, &title);
+    mr_csv_end_row(csv);
+}
+
+static void csv_job(mr_csv_writer *csv, const mr_replay_results *all, size_t index)
+{
+    const mr_logged_job *job = &all->log->jobs[index];
+    const char *texts[] = {job->id, job->user, job->account, job->qos, job->partition, job->name};
+    const int64_t numbers[] = {job->cpus,       job->nodes, job->gpus,  job->memory,
+                               job->time_limit, job->run,   job->submit};
+    csv_texts(csv, texts, MR_COUNT(texts));
+    for (size_t i = 0; i < MR_COUNT(numbers); i++)
+        mr_csv_integer(csv, numbers[i]);
+    for (size_t i = 0; i < all->count; i++) {
+        mr_time start = all->schedules[i].starts[index];
+        if (start == MR_UNSET) {
+            csv_texts(csv, (const char *[]){NULL, NULL}, 2);
+        } else {
+            mr_csv_integer(csv, start);
+            mr_csv_integer(csv, start - job->submit);
+        }
+    }
+    mr_csv_end_row(csv);
+}
+
+void mr_csv_replayed_jobs(mr_output *out, const mr_replay_results *all)
+{
+    mr_csv_writer csv = {.out = out};
+    csv_job_titles(&csv, all);
+    for (size_t i = 0; i < all->log->count && !out->failure; i++)
+        csv_job(&csv, all, i);
+}

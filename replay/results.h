@@ -1,0 +1,35 @@
+/* Replays of one log side by side, measured, and as JSON or CSV. */
+#ifndef MR_REPLAY_RESULTS_H
+#define MR_REPLAY_RESULTS_H
+
+#include "formats/output.h"
+#include "replay/outcome.h"
+#include "replay/simulate.h"
+
+typedef struct {
+    mr_measures overall;
+    mr_breakdown by[MR_FACET_COUNT];
+    const char *failure; /* How a policy failed, or NULL. */
+} mr_run_result;
+
+typedef struct {
+    const char *log_name;
+    const mr_job_log *log;
+    const mr_replay_settings *settings;
+    const mr_schedule *schedules; /* Each of the whole log. */
+    mr_run_result *results;       /* By schedule; zeroed at first. */
+    size_t count;
+    bool has_recorded; /* The first schedule is the log's own. */
+    unsigned facets;   /* A bit for each breakdown that is wanted. */
+} mr_replay_results;
+
+/* Fills in the measures, which need clearing even after a failure. */
+int mr_measure_results(const mr_replay_results *all, mr_error *err);
+void mr_clear_results(const mr_replay_results *all);
+
+void mr_json_results(mr_output *out, const mr_replay_results *all);
+void mr_csv_results(mr_output *out, const mr_replay_results *all);
+/* A line for each job, with its start and its wait in every schedule. */
+void mr_csv_replayed_jobs(mr_output *out, const mr_replay_results *all);
+
+#endif
