@@ -138,8 +138,8 @@ static mr_exit report_failures(const mr_queue *queue)
 mr_exit mr_with_queue(const mr_arguments *arguments, mr_terminal *terminal,
                       mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *))
 {
-    mr_source_kind kind;
-    const char *path;
+    mr_source_kind kind = MR_SOURCE_JOB_FILE;
+    const char *path = NULL;
     if (mr_choose_source(arguments, &kind, &path))
         return MR_EXIT_USAGE;
     mr_queue queue = {0};

@@ -95,7 +95,8 @@ static int ask_for_rest(mr_listings *listings, const mr_cluster *cluster, const 
                         const mr_run_limits *limits, mr_error *err)
 {
     const char *arrays = cluster->release < LACKS_ARRAY_UNIQUE ? "--array-unique" : "--array";
-    const char *const *sprio = WORDS("sprio", "--local", "-o", MR_SPRIO_FORMAT "|%j");
+    const char *with_size = MR_SPRIO_FORMAT "|%j";
+    const char *const *sprio = WORDS("sprio", "--local", "-o", with_size);
     const char *const *qos = WORDS("sacctmgr", "-P", "show", "qos");
     const char *const *associations = WORDS("sacctmgr", "-P", "show", "assoc", MR_ASSOC_FORMAT);
     const char *const *shares = WORDS("sshare", "-a", "-l", "-P");

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+from daemon import wait_for  # noqa: E402
 from lab import COMMANDS, Lab  # noqa: E402
 
 ROUNDS = 5
@@ -30,7 +31,8 @@ def fill(lab, jobs):
         array = lab.submit(f"--array=0-{last}", f"--time={10 + number % 600}",
                            f"--ntasks={1 + number % 32}", user=USERS[number % len(USERS)])
         lab.run("scontrol", "update", f"JobId={array}_[1-{last}]", "Nice=1")
-    assert len(lab.sites()) == jobs
+    # sprio lists them once the scheduler has looked.
+    wait_for(lambda: len(lab.sites()) == jobs, seconds=600)
 
 
 def recorded_commands(read, folder):

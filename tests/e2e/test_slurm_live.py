@@ -53,8 +53,8 @@ def busy_lab():
         yield lab
 
 
-def live_rows(lab, *arguments, **options):
-    result = lab.moonrank("rank", "--slurm", "--format", "json", *arguments, user="carol", **options)
+def live_rows(lab, *arguments):
+    result = lab.moonrank("rank", "--slurm", "--format", "json", *arguments, user="carol")
     return json.loads(result.stdout)["jobs"]
 
 
