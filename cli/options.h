@@ -56,8 +56,8 @@ typedef struct mr_command mr_command;
 
 typedef struct {
     const mr_command *command;
-    const char *operand;              /* Or NULL. */
-    const char *values[MR_OPT_COUNT]; /* NULL if not given; "" for a switch that is. */
+    const char *operand;                 /* Or NULL. */
+    const char *values[MR_OPT_COUNT];    /* NULL if not given; "" for a switch that is. */
     const char *configs[MR_CONFIGS_MAX]; /* Every -c, in order; `values` has the first. */
     size_t config_count;
     mr_output_format format;

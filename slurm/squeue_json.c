@@ -139,7 +139,8 @@ static int read_plain_members(conversion *c, const mr_json *record, mr_error *er
         const char *text = text_of(record, texts[i].key);
         memcpy((char *)c + texts[i].offset, &text, sizeof text);
     }
-    _Static_assert(MR_COUNT(extras) + ARRAY_EXTRAS == MR_COUNT(c->extra), "one pair for each extra");
+    _Static_assert(MR_COUNT(extras) + ARRAY_EXTRAS == MR_COUNT(c->extra),
+                   "one pair for each extra");
     for (size_t i = 0; i < MR_COUNT(extras); i++)
         c->extra[i] = (mr_pair){extras[i].name, text_of(record, extras[i].key)};
     c->slurm.job.extra = c->extra;

@@ -148,3 +148,13 @@ def test_without_slurms_commands(tmp_path):
         assert "scontrol is not in PATH" in refusal(*words, env={"PATH": str(tmp_path)})
     assert not list(tmp_path.iterdir())
     assert "both sources" in run("rank", "--slurm", "--slurm-dir", tmp_path, status=2).stderr
+
+
+def test_tasks_listed_one_by_one_give_the_same_queue(lab):
+    """Later releases can list an array's records in no other way."""
+    path = lab.path_for("carol")
+    wrapper = lab.scratch / "bin-carol" / "squeue"
+    wrapper.write_text(wrapper.read_text().replace('"$@"', "--all --sort=i --array"))
+    rows = run_json("rank", "--slurm", "--now", "2000000000", env=path)["jobs"]
+    assert [(row["id"], row["priority"]) for row in rows] == [
+        (row["id"], row["priority"]) for row in live_rows(lab, "--now", "2000000000")]
