@@ -40,12 +40,12 @@ static void show_peers(const mr_factor *factor, mr_view *view)
     view->peers = factor->peers.field_count ? &factor->peers.columns : NULL;
 }
 
-void mr_factor_update(mr_factor *factor, mr_jobs *jobs, mr_view view)
+void mr_factor_update(mr_factor *factor, mr_jobs *jobs, mr_view *view)
 {
     const mr_scorer *scorer = &factor->scorer;
-    show_peers(factor, &view);
+    show_peers(factor, view);
     factor->update_failed =
-        scorer->ops->update && scorer->ops->update(scorer->self, jobs, &view, &factor->error) < 0;
+        scorer->ops->update && scorer->ops->update(scorer->self, jobs, view, &factor->error) < 0;
 }
 
 bool mr_factor_is_native(const mr_factor *factor)
@@ -88,7 +88,7 @@ static uint32_t keep_message(mr_factor *factor)
 
 typedef struct {
     mr_factor *factor;
-    mr_view view;
+    const mr_view *view;
     bool is_pass;
     bool given_up;    /* Every job now fails without being tried. */
     uint32_t message; /* Of the last failure. */
@@ -121,7 +121,7 @@ static void score_slowly(scoring *s, uint32_t slot)
     const mr_scorer *scorer = &factor->scorer;
     if (!s->given_up) {
         double score;
-        if (score_one(factor, &s->view, slot, &score, &factor->error) == 0) {
+        if (score_one(factor, s->view, slot, &score, &factor->error) == 0) {
             award(factor, slot, mr_points(&factor->scale, score));
             return;
         }
@@ -137,24 +137,29 @@ static void score_batch(scoring *s, const mr_batch *batch, bool native)
     const mr_scorer *scorer = &factor->scorer;
     _Alignas(64) int32_t points[MR_BATCH_MAX];
     bool undecided =
-        !native || scorer->ops->score_batch(scorer->self, &s->view, batch, &factor->scale, points);
+        !native || scorer->ops->score_batch(scorer->self, s->view, batch, &factor->scale, points);
     if (!undecided && !factor->failing && !batch->slots) {
         memcpy(factor->points + batch->first, points, batch->count * sizeof *points);
+        return;
+    }
+    if (!undecided && !factor->failing) {
+        for (uint32_t i = 0, count = batch->count; i < count; i++)
+            factor->points[batch->slots[i]] = points[i];
         return;
     }
     for (uint32_t i = 0; i < batch->count; i++) {
         uint32_t slot = batch->slots ? batch->slots[i] : batch->first + i;
         if (native && points[i] != MR_UNDECIDED)
             award(factor, slot, points[i]);
-        else if (mr_is_pending(mr_jobs_state(s->view.jobs, slot)))
+        else if (mr_is_pending(mr_jobs_state(s->view->jobs, slot)))
             score_slowly(s, slot);
     }
 }
 
-void mr_factor_score(mr_factor *factor, mr_view view, const mr_selection *selection)
+void mr_factor_score(mr_factor *factor, mr_view *view, const mr_selection *selection)
 {
     scoring s = {factor, view, selection->is_pass, factor->update_failed, 0};
-    show_peers(factor, &s.view);
+    show_peers(factor, view);
     if (!selection->is_pass)
         begin_round(&factor->scorer);
     else if (factor->messages.count)

@@ -20,7 +20,7 @@ static long double level_of(const mr_share_node *node, const mr_share_node *spon
     return node->level_share / (node->usage / sponsor->usage);
 }
 
-static int compare_rivals(const void *left, const void *right)
+static inline int compare_rivals(const void *left, const void *right)
 {
     const mr_rival *a = left;
     const mr_rival *b = right;
@@ -29,18 +29,36 @@ static int compare_rivals(const void *left, const void *right)
     return (a->turn > b->turn) - (a->turn < b->turn);
 }
 
+/* From one pass to the next only a few change places, which suits an insertion sort. */
+static void sort_rivals(mr_rival *rivals, uint32_t count)
+{
+    enum { MOVES_PER_RIVAL = 8 };
+    size_t moves = 0;
+    for (uint32_t i = 1; i < count; i++) {
+        if (compare_rivals(&rivals[i - 1], &rivals[i]) < 0)
+            continue;
+        if (moves > (size_t)MOVES_PER_RIVAL * count) {
+            qsort(rivals, count, sizeof *rivals, compare_rivals);
+            return;
+        }
+        mr_rival rising = rivals[i];
+        uint32_t place = i;
+        for (; place > 0 && compare_rivals(&rising, &rivals[place - 1]) < 0; place--, moves++)
+            rivals[place] = rivals[place - 1];
+        rivals[place] = rising;
+    }
+}
+
 static void enter_account(mr_shares *tree, mr_share_node *account, bool tied)
 {
     mr_rival *rivals = &tree->rivals[account->first_rival];
-    bool in_order = true; /* From one pass to the next they mostly still are. */
-    for (uint32_t i = 0; i < account->rival_count; i++) {
-        rivals[i].level = level_of(&tree->nodes[rivals[i].node], account);
-        in_order = in_order && (i == 0 || compare_rivals(&rivals[i - 1], &rivals[i]) < 0);
-    }
-    if (!in_order)
-        qsort(rivals, account->rival_count, sizeof *rivals, compare_rivals);
     account->visited = 0;
     account->tied = tied;
+    if (account->rival_count < 2)
+        return; /* A level matters only beside another. */
+    for (uint32_t i = 0; i < account->rival_count; i++)
+        rivals[i].level = level_of(&tree->nodes[rivals[i].node], account);
+    sort_rivals(rivals, account->rival_count);
 }
 
 /* A user that ties with the rival before it shares the rank of the last user ranked. An account

@@ -63,8 +63,8 @@ void mr_engine_score_site(mr_engine *engine, mr_time now)
         if (factor->peers.field_count)
             mr_peers_rank(&factor->peers, &engine->line);
         double began = cpu_seconds(engine);
-        mr_factor_update(factor, &engine->jobs, view);
-        mr_factor_score(factor, view, &pending);
+        mr_factor_update(factor, &engine->jobs, &view);
+        mr_factor_score(factor, &view, &pending);
         factor->cpu_seconds = cpu_seconds(engine) - began;
     }
 }
@@ -141,8 +141,8 @@ static void score_site_alone(mr_engine *engine, const mr_selection *arrivals)
             mr_peers_rank(&factor->peers, &engine->line);
         }
         if (!engine->updated)
-            mr_factor_update(factor, &engine->jobs, view);
-        mr_factor_score(factor, view, arrivals);
+            mr_factor_update(factor, &engine->jobs, &view);
+        mr_factor_score(factor, &view, arrivals);
     }
     engine->updated = true;
 }

@@ -177,8 +177,34 @@ static void set_all(const mr_ledger *ledger, const formula *f, uint32_t end)
     }
 }
 
+static bool has_builtin_weights(const mr_settings *settings)
+{
+    uint32_t any = 0;
+    for (mr_builtin factor = 0; factor < MR_TRES; factor++)
+        any |= settings->weights[factor];
+    return any || *settings->tres_weights;
+}
+
+/* The twin of set_job for jobs of one partition, where every built-in factor adds 0. */
+static void set_from_site(const mr_ledger *ledger, const mr_selection *selection)
+{
+    const double *nice = ledger->jobs->numbers[MR_NUMBER_NICE];
+    const double *fixed_priority = ledger->jobs->numbers[MR_NUMBER_FIXED_PRIORITY];
+    uint32_t *restrict priority = ledger->rows->priority;
+    for (uint32_t i = 0, count = selection->count; i < count; i++) {
+        uint32_t slot = selection->slots[i];
+        priority[slot] =
+            to_priority((double)mr_site_total(ledger, slot, NULL) - nice[slot],
+                        fixed_priority[slot], mr_jobs_state(ledger->jobs, slot) == MR_HELD);
+    }
+}
+
 void mr_set_priorities(const mr_ledger *ledger, const mr_selection *selection, mr_time now)
 {
+    if (selection->slots && !ledger->rows->chained && !has_builtin_weights(ledger->settings)) {
+        set_from_site(ledger, selection);
+        return;
+    }
     formula f = formula_at(ledger, now);
     if (!selection->slots)
         set_all(ledger, &f, selection->count);

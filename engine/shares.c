@@ -90,6 +90,8 @@ static void sum_usage(mr_shares *shares)
 void mr_shares_update(mr_shares *shares, mr_time now)
 {
     move_clock(shares, now);
+    if (!mr_shares_configured(shares))
+        return;
     sum_usage(shares);
     if (shares->settings.fairshare == MR_FAIR_TREE)
         mr_fair_tree(shares);

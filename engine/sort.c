@@ -20,19 +20,30 @@ void mr_sorter_clear(mr_sorter *sorter)
     mr_column_free(sorter->spare);
 }
 
-/* Counts the items before each one: quadratic, but with no branch to mispredict. */
+typedef int32_t four __attribute__((vector_size(4 * sizeof(int32_t))));
+
+/* Counts the items before each one, for four at a time: quadratic, but with no branch that depends
+ * on the keys. These are shifted into the signed range, which is all that SSE2 compares. */
 static void sort_short(const mr_sort_item *items, uint32_t count, uint32_t *sorted)
 {
-    uint32_t keys[SHORT_QUEUE];
+    four keys[SHORT_QUEUE + 4];
     for (uint32_t i = 0; i < count; i++)
-        keys[i] = items[i].key;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t place = 0;
-        for (uint32_t j = 0; j < i; j++)
-            place += keys[j] <= keys[i];
-        for (uint32_t j = i + 1; j < count; j++)
-            place += keys[j] < keys[i];
-        sorted[place] = items[i].slot;
+        keys[i] = (four){0} + (int32_t)(items[i].key ^ 1U << 31);
+    for (uint32_t i = 0; i < 4; i++)
+        keys[count + i] = (four){0} + INT32_MAX;
+    for (uint32_t first = 0; first < count; first += 4) {
+        const four *k = &keys[first];
+        four own = {k[0][0], k[1][0], k[2][0], k[3][0]};
+        /* A comparison gives -1 for true. Of equal keys, the earlier goes first. */
+        four places = (int32_t)first - ((k[0] == own) & (four){0, -1, -1, -1}) -
+                      ((k[1] == own) & (four){0, 0, -1, -1}) -
+                      ((k[2] == own) & (four){0, 0, 0, -1});
+        for (const four *key = keys; key < k; key += 4)
+            places += (key[0] > own) + (key[1] > own) + (key[2] > own) + (key[3] > own);
+        for (const four *key = k; key < keys + count; key += 4)
+            places -= (key[0] < own) + (key[1] < own) + (key[2] < own) + (key[3] < own);
+        for (uint32_t lane = 0; lane < 4 && first + lane < count; lane++)
+            sorted[places[lane]] = items[first + lane].slot;
     }
 }
 

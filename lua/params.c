@@ -24,6 +24,7 @@ bool mr_params_refresh(lua_State *lua, mr_params *params)
     bool changed = false;
     for (size_t i = 0; i < params->count; i++) {
         mr_error err;
+        params->has_files |= params->each[i].file.path != NULL;
         int result = mr_table_file_refresh(lua, &params->each[i].file, &err);
         if (result < 0)
             luaL_error(lua, "parameter '%s': %s", params->shown[i].name, err.text);

@@ -17,6 +17,7 @@ typedef struct {
     mr_param *each;
     mr_policy_param *shown;
     size_t count;
+    bool has_files;        /* Known from the first refresh on. */
     char misspelling[160]; /* See mr_params_watch. */
 } mr_params;
 

@@ -255,6 +255,7 @@ void mr_samples_read(lua_State *lua, mr_samples *samples, mr_policy *policy, int
 
     /* In UTC, so that an example passes or fails alike on every machine. */
     mr_set_calendar(numbers, true);
+    policy->views.calendar_is_stale = false;
     numbers[MR_CTX_READY] = samples->view.ready;
     numbers[MR_CTX_RUNNING_CPUS] = samples->view.running_cpus;
     read_ctx(lua, ctx, numbers);

@@ -106,6 +106,14 @@ static int call_for_compiler(void *host, int argument_count, int result_count)
     return mr_sandbox_call_for_job(&policy->sandbox, argument_count, result_count, 0, true);
 }
 
+static bool reads_calendar(const mr_compiled *compiled)
+{
+    return mr_compiled_reads_ctx(compiled, MR_CTX_HOUR) ||
+           mr_compiled_reads_ctx(compiled, MR_CTX_WEEKDAY) ||
+           mr_compiled_reads_ctx(compiled, MR_CTX_DAY) ||
+           mr_compiled_reads_ctx(compiled, MR_CTX_MONTH);
+}
+
 static void compile(mr_policy *policy, mr_jobs *jobs)
 {
     if (policy->compiled && (!policy->is_changed || mr_compiled_is_current(policy->compiled)))
@@ -123,16 +131,26 @@ static void compile(mr_policy *policy, mr_jobs *jobs)
     });
     const mr_refusal *refusal = policy->compiled ? mr_compiled_refusal(policy->compiled) : NULL;
     policy->info.native = policy->compiled && !refusal;
+    policy->kernel_reads_calendar = policy->info.native && reads_calendar(policy->compiled);
     policy->info.line = refusal ? refusal->line : 0;
     policy->info.reason = refusal ? refusal->reason : "";
     if (!policy->compiled)
         policy->info.reason = "there was no memory to compile it";
 }
 
+/* No hook or file can change what the kernel was compiled from, so Lua need not be entered. */
+static bool is_settled(const mr_policy *policy)
+{
+    return policy->info.native && !policy->is_changed && !policy->hooks[MR_UPDATE] &&
+           !policy->params.has_files;
+}
+
 static int update(void *self, mr_jobs *jobs, const mr_view *view, mr_error *err)
 {
     mr_policy *policy = self;
     mr_sandbox_begin_round(&policy->sandbox);
+    if (is_settled(policy))
+        return 0;
     follow(policy, view);
     mr_views_begin_update(&policy->views, view);
     int result = mr_sandbox_run(&policy->sandbox, prepare_pass, policy, err);
@@ -166,6 +184,8 @@ static bool score_batch(void *self, const mr_view *view, const mr_batch *batch,
 {
     mr_policy *policy = self;
     follow(policy, view);
+    if (policy->kernel_reads_calendar)
+        mr_views_follow_calendar(&policy->views);
     return mr_compiled_run(policy->compiled, view, batch, scale, policy->views.ctx_numbers, points);
 }
 

@@ -29,6 +29,7 @@ struct mr_policy {
     bool is_started; /* `init` went well, so `fini` is due. */
     bool is_changed; /* A hook ran or a file was read since `score` was last examined. */
     bool may_loop;
+    bool kernel_reads_calendar;
     bool ctx_is_fixed; /* By an example. */
     unsigned calls;
     mr_compiled *compiled;

@@ -309,7 +309,7 @@ void mr_views_follow(mr_views *views, const mr_view *view)
     int64_t *numbers = views->ctx_numbers;
     if (!views->ctx_is_known || numbers[MR_CTX_NOW] != view->now) {
         numbers[MR_CTX_NOW] = view->now;
-        mr_set_calendar(numbers, false);
+        views->calendar_is_stale = true;
     } else if (numbers[MR_CTX_CLUSTER_NODES] == view->cluster_nodes &&
                numbers[MR_CTX_CLUSTER_CPUS] == view->cluster_cpus &&
                numbers[MR_CTX_READY] == view->ready &&
@@ -324,8 +324,16 @@ void mr_views_follow(mr_views *views, const mr_view *view)
     views->ctx_is_published = false;
 }
 
+void mr_views_follow_calendar(mr_views *views)
+{
+    if (views->calendar_is_stale)
+        mr_set_calendar(views->ctx_numbers, false);
+    views->calendar_is_stale = false;
+}
+
 void mr_views_publish_ctx(lua_State *lua, mr_views *views)
 {
+    mr_views_follow_calendar(views);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, views->ctx_values);
     for (size_t i = 0; i < MR_CTX_COUNT; i++) {
         lua_pushstring(lua, mr_ctx_names[i]);

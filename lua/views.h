@@ -29,7 +29,8 @@ typedef struct {
 
     int64_t ctx_numbers[MR_CTX_COUNT];
     bool ctx_is_known;
-    bool ctx_is_published; /* Lua has those numbers. */
+    bool calendar_is_stale; /* Few policies read it, so it is worked out only on demand. */
+    bool ctx_is_published;  /* Lua has those numbers. */
 
     uint64_t update; /* Counts the updates; a job from ctx.jobs() lasts for one. */
     bool is_updating;
@@ -39,8 +40,9 @@ typedef struct {
 /* `views` is zeroed, and must not move afterwards. */
 void mr_views_open(lua_State *lua, mr_views *views);
 
-/* Brings `ctx_numbers` into line with `view`. */
+/* Brings `ctx_numbers` into line with `view`, but for the calendar, which the next call does. */
 void mr_views_follow(mr_views *views, const mr_view *view);
+void mr_views_follow_calendar(mr_views *views);
 /* Sets the hour, weekday, day and month that go with numbers[MR_CTX_NOW]. */
 void mr_set_calendar(int64_t numbers[MR_CTX_COUNT], bool utc);
 

@@ -13,32 +13,32 @@ typedef struct {
     mr_time *starts;
     mr_error *err;
     mr_engine *engine;
+    mr_job form; /* Filled in anew for each submission. */
+    char id[24];
 
     mr_time now;
     mr_time next_pass; /* Of the periodic ones. */
     size_t submitted;
+    size_t told; /* How many of those the engine has. */
     size_t started;
     int64_t idle_cpus;
     mr_roster waiting; /* By CPUs. */
     mr_roster running; /* By the end of the limit, which is all that a scheduler knows. */
     mr_roster ends;    /* The completions to come, by time. */
 
-    /* A policy may remember a pass, so none can be left out: it has an `update`, its `score` is not
-     * known to be pure, or it has failed, after which its points last for a number of passes. */
-    bool passes_matter;
+    /* The engine must hear of every event at once. That is so for a trace, and for a policy
+     * that may remember a pass: one with an `update`, one whose `score` is not known to be pure,
+     * and one that has failed, after which its points last for a number of passes. */
+    bool misses_nothing;
     bool policy_failed;
 } simulation;
 
 /* ---- Telling the engine ------------------------------------------------------------------- */
 
-typedef struct {
-    char text[24];
-} id_room;
-
 /* The engine breaks ties by id, so it knows each job by its place in the log. */
-static const char *id_of(const simulation *s, const mr_logged_job *job, id_room *room)
+static const char *id_of(simulation *s, const mr_logged_job *job)
 {
-    char *digit = room->text + sizeof room->text - 1;
+    char *digit = s->id + sizeof s->id - 1;
     *digit = '\0';
     for (size_t place = (size_t)(job - s->jobs) + 1; place; place /= 10)
         *--digit = (char)('0' + place % 10);
@@ -65,7 +65,7 @@ static void watch_policies(simulation *s)
 {
     const mr_factor_status *factor;
     for (size_t i = 0; (factor = mr_get_factor_status(s->engine, i)); i++) {
-        s->passes_matter |= !factor->native || factor->errors;
+        s->misses_nothing |= !factor->native || factor->errors;
         if (factor->errors && !s->policy_failed) {
             s->policy_failed = true;
             mr_set_error(s->err, MR_EPOLICY, "site factor '%s' failed for some jobs: %s",
@@ -76,28 +76,27 @@ static void watch_policies(simulation *s)
 
 static int submit(simulation *s, const mr_logged_job *logged)
 {
-    id_room room;
-    mr_job job = mr_job_defaults();
-    job.id = id_of(s, logged, &room);
-    job.submit = logged->submit;
-    job.time_limit = logged->time_limit;
-    job.nodes = logged->nodes;
-    job.cpus = logged->cpus;
-    job.gpus = logged->gpus;
-    job.memory = logged->memory;
-    job.name = logged->name;
-    job.user = logged->user;
-    job.group = logged->group;
-    job.account = logged->account;
-    job.qos = logged->qos;
-    job.application = logged->application;
-    job.partitions = logged->partition;
-    if (!*job.account && mr_rules_association(mr_engine_rules(s->engine), "root", job.user, NULL))
-        job.account = "root";
-    if (mr_submit(s->engine, &job, s->now, s->err) < 0)
+    mr_job *job = &s->form;
+    job->id = id_of(s, logged);
+    job->submit = logged->submit;
+    job->time_limit = logged->time_limit;
+    job->nodes = logged->nodes;
+    job->cpus = logged->cpus;
+    job->gpus = logged->gpus;
+    job->memory = logged->memory;
+    job->name = logged->name;
+    job->user = logged->user;
+    job->group = logged->group;
+    job->account = logged->account;
+    job->qos = logged->qos;
+    job->application = logged->application;
+    job->partitions = logged->partition;
+    if (!*job->account && mr_rules_association(mr_engine_rules(s->engine), "root", job->user, NULL))
+        job->account = "root";
+    if (mr_submit(s->engine, job, s->now, s->err) < 0)
         return mr_fail_at(s->err, "job %s", mr_excerpt(logged->id).text);
     trace(s);
-    return mr_roster_add(&s->waiting, logged->cpus, logged, s->err);
+    return 0;
 }
 
 static int start(simulation *s, const mr_row *row, const mr_logged_job *job)
@@ -116,8 +115,7 @@ static int start(simulation *s, const mr_row *row, const mr_logged_job *job)
 
 static int finish(simulation *s, const mr_logged_job *job)
 {
-    id_room room;
-    if (mr_finish(s->engine, id_of(s, job, &room), s->now, s->err) < 0)
+    if (mr_finish(s->engine, id_of(s, job), s->now, s->err) < 0)
         return -1;
     trace(s);
     s->idle_cpus += job->cpus;
@@ -212,7 +210,7 @@ static mr_time next_submission(const simulation *s)
 /* While nothing can start, only the last periodic pass before the next change has any effect. */
 static void skip_idle_passes(simulation *s, mr_time change)
 {
-    if (s->next_pass < change && !s->passes_matter && !any_fits(s))
+    if (s->next_pass < change && !s->misses_nothing && !any_fits(s))
         s->next_pass = change - (change - s->next_pass) % s->settings->every;
 }
 
@@ -232,6 +230,29 @@ static int complete(simulation *s)
     return job->run < job->time_limit ? finish(s, job) : 0;
 }
 
+static int arrive(simulation *s)
+{
+    const mr_logged_job *job = &s->jobs[s->submitted++];
+    return mr_roster_add(&s->waiting, job->cpus, job, s->err);
+}
+
+/* Between periodic passes a job is scored as it arrives. Otherwise the order is wanted only when
+ * some job fits, and takes a pass only if several wait. */
+static int rank_and_schedule(simulation *s, bool is_pass_due)
+{
+    bool may_skip = !s->settings->every && !s->misses_nothing;
+    if (may_skip && !any_fits(s))
+        return 0;
+    while (s->told < s->submitted) {
+        if (submit(s, &s->jobs[s->told++]) < 0)
+            return -1;
+    }
+    if (is_pass_due && !(may_skip && s->waiting.count == 1))
+        mr_pass(s->engine, s->now);
+    watch_policies(s);
+    return schedule(s);
+}
+
 /* Within a second: the periodic pass, then submissions, then completions. */
 static int take_event(simulation *s)
 {
@@ -242,15 +263,12 @@ static int take_event(simulation *s)
     if (finish_at_limits(s) < 0)
         return -1;
     if (s->now == s->next_pass) {
-        mr_pass(s->engine, s->now);
         s->next_pass = s->now + MR_MIN(s->settings->every, MR_NEVER - s->now);
-    } else if ((s->now == submission ? submit(s, &s->jobs[s->submitted++]) : complete(s)) < 0) {
-        return -1;
-    } else if (!s->settings->every && (s->passes_matter || any_fits(s))) {
-        mr_pass(s->engine, s->now);
+        return rank_and_schedule(s, true);
     }
-    watch_policies(s);
-    return schedule(s);
+    if ((s->now == submission ? arrive(s) : complete(s)) < 0)
+        return -1;
+    return rank_and_schedule(s, !s->settings->every);
 }
 
 static int run(simulation *s)
@@ -287,12 +305,13 @@ int mr_simulate(const mr_job_log *log, size_t first, size_t count, mr_rules *rul
         .settings = settings,
         .err = err,
         .engine = mr_engine_new(rules, err),
+        .form = mr_job_defaults(),
         .idle_cpus = log->cpus,
     };
     if (!s.engine)
         return -1;
     s.starts = starts;
-    s.passes_matter = has_update(mr_engine_rules(s.engine));
+    s.misses_nothing = settings->trace || has_update(mr_engine_rules(s.engine));
     mr_set_log(s.engine, settings->log, settings->log_data);
     int result = run(&s);
     mr_roster_clear(&s.waiting);

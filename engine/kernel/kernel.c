@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, BASELINE_TILE = 16, AVX2_TILE = 32 };
 
 bool mr_isa_is_supported(mr_isa isa)
 {
@@ -69,9 +69,11 @@ bool mr_kernel_run(mr_kernel *kernel, const mr_kernel_call *call, int32_t *point
 {
     run_setup(kernel);
 #ifdef __x86_64__
-    if (kernel->isa == MR_ISA_AVX512)
+    /* A tile costs the same however few of its rows are wanted, and narrower vectors have fewer. */
+    uint32_t count = call->batch->count;
+    if (kernel->isa == MR_ISA_AVX512 && count > AVX2_TILE)
         return mr_run_tiles_avx512(kernel, call, points);
-    if (kernel->isa == MR_ISA_AVX2)
+    if (kernel->isa >= MR_ISA_AVX2 && count > BASELINE_TILE)
         return mr_run_tiles_avx2(kernel, call, points);
 #endif
     return mr_run_tiles_baseline(kernel, call, points);
