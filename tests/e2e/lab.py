@@ -76,7 +76,8 @@ class Lab:
             words = (SCRIPT, "run", "-u", user, self.folder, shutil.which(name))
             (folder / name).write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n')
             (folder / name).chmod(0o755)
-        return {"PATH": f"{folder}:{os.environ['PATH']}"}
+        return {"PATH": f"{folder}:{os.environ['PATH']}",
+                "SLURM_CONF": str(self.folder / "etc" / "slurm.conf")}
 
     def sites(self):
         """Slurm's SITE, by raw job id."""
