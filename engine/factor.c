@@ -156,14 +156,12 @@ static void score_batch(scoring *s, const mr_batch *batch, bool native)
     }
 }
 
-void mr_factor_score(mr_factor *factor, mr_view *view, const mr_selection *selection)
+/* A run of slots begins at `offset`. */
+static void score_selection(mr_factor *factor, mr_view *view, const mr_selection *selection,
+                            uint32_t offset)
 {
     scoring s = {factor, view, selection->is_pass, factor->update_failed, 0};
     show_peers(factor, view);
-    if (!selection->is_pass)
-        begin_round(&factor->scorer);
-    else if (factor->messages.count)
-        mr_symbols_clear(&factor->messages);
     if (factor->update_failed)
         s.message = keep_message(factor);
     bool native = !factor->update_failed && mr_factor_is_native(factor);
@@ -172,9 +170,23 @@ void mr_factor_score(mr_factor *factor, mr_view *view, const mr_selection *selec
         if (selection->slots)
             batch.slots = selection->slots + first;
         else
-            batch.first = first;
+            batch.first = offset + first;
         score_batch(&s, &batch, native);
     }
+}
+
+void mr_factor_score(mr_factor *factor, mr_view *view, const mr_selection *selection)
+{
+    if (!selection->is_pass)
+        begin_round(&factor->scorer);
+    else if (factor->messages.count)
+        mr_symbols_clear(&factor->messages);
+    score_selection(factor, view, selection, 0);
+}
+
+void mr_factor_score_run(mr_factor *factor, mr_view *view, uint32_t first, uint32_t count)
+{
+    score_selection(factor, view, &(mr_selection){NULL, count, true}, first);
 }
 
 void mr_factor_carry(mr_factor *factor, uint32_t from, uint32_t to)

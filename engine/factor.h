@@ -35,9 +35,11 @@ int mr_factor_grow(mr_factor *factor, uint32_t capacity, mr_error *err);
 void mr_factor_clear_results(mr_factor *factor);
 void mr_factor_free(mr_factor *factor);
 
-/* These two point the view at the factor's own peers. */
+/* These three point the view at the factor's own peers. */
 void mr_factor_update(mr_factor *factor, mr_jobs *jobs, mr_view *view);
 void mr_factor_score(mr_factor *factor, mr_view *view, const mr_selection *selection);
+/* Goes on with the pass that mr_factor_score began, over `count` slots from `first`. */
+void mr_factor_score_run(mr_factor *factor, mr_view *view, uint32_t first, uint32_t count);
 /* One job's score, without remembering anything. */
 int mr_factor_try(mr_factor *factor, mr_view view, uint32_t slot, double *score, mr_error *err);
 

@@ -3,12 +3,10 @@
 #include "slurm/squeue_json.h"
 
 #include "engine/fields.h"
-#include "engine/tres.h"
 #include "formats/job_state.h"
 #include "formats/scan.h"
 #include "formats/units.h"
-
-#include <math.h>
+#include "slurm/amounts.h"
 
 /* Older parsers print Slurm's marks for "unset" and "infinite" as they are. */
 #define UNSET_16 0xFFFE
@@ -257,73 +255,6 @@ static int read_array(mr_squeue_job *slurm, mr_error *err)
     return 0;
 }
 
-static int64_t times(int64_t a, int64_t b)
-{
-    int64_t product;
-    return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
-}
-
-/* Of "gres:gpu:2", "gpu:a100" or "gres/gpu:h100:1,gres/gpu=2". */
-static int64_t count_gpus(const char *list)
-{
-    int64_t sum = 0;
-    for (const char *item = list; *item; item += *item == ',') {
-        const char *end = strchrnul(item, ',');
-        const char *name = strncmp(item, "gres", 4) == 0 && item + 4 < end ? item + 5 : item;
-        const char *digits = end;
-        while (digits > name && mr_is_digit(digits[-1]))
-            digits--;
-        int64_t count = 1;
-        if (digits > name && digits < end && strchr(":=", digits[-1]))
-            mr_scan_digits(&digits, &count);
-        if (strncmp(name, "gpu", 3) == 0 && strchr(":=,", name[3]))
-            sum += MR_MIN(count, UINT32_MAX);
-        item = end;
-    }
-    return sum;
-}
-
-/* What the TRES list left out: a site need not track GPUs, nor memory. */
-static void fill_in_amounts(conversion *c)
-{
-    mr_job *job = &c->slurm.job;
-    const mr_json *record = c->slurm.record;
-    c->slurm.cpus_per_gpu = count_gpus(text_of(record, "cpus_per_tres"));
-    if (!job->memory)
-        job->memory =
-            MR_MAX(times(c->memory_per_node, job->nodes), times(c->memory_per_cpu, job->cpus));
-    if (!job->gpus)
-        job->gpus = count_gpus(text_of(record, "tres_per_job"));
-    if (!job->gpus)
-        job->gpus = times(count_gpus(text_of(record, "tres_per_node")), job->nodes);
-    if (!job->gpus)
-        job->gpus =
-            times(count_gpus(text_of(record, "tres_per_task")), MR_MAX(c->slurm.task_count, 1));
-    if (!job->gpus)
-        job->gpus = count_gpus(job->tres);
-}
-
-/* The amounts that a job has fields for go there, and the rest to c->tres. */
-static int read_tres(conversion *c, const char *list, mr_error *err)
-{
-    mr_job *job = &c->slurm.job;
-    int64_t *const fields[MR_TRES_OTHER + 1] = {[MR_TRES_CPU] = &job->cpus,
-                                                [MR_TRES_MEMORY] = &job->memory,
-                                                [MR_TRES_NODE] = &job->nodes,
-                                                [MR_TRES_GPU] = &job->gpus};
-    mr_tres item;
-    int found;
-    while ((found = mr_tres_next(&list, &item, err)) > 0) {
-        if (fields[item.kind]) {
-            *fields[item.kind] = (int64_t)ceil(fmin(item.value, 2.0 * MR_AMOUNT_MAX));
-        } else {
-            mr_put(&c->tres, c->tres.length ? "," : "");
-            mr_put_bytes(&c->tres, item.name, strcspn(item.name, ","));
-        }
-    }
-    return found;
-}
-
 /* A pending job's request; a running job's allocation. */
 static int read_amounts(conversion *c, mr_error *err)
 {
@@ -331,13 +262,21 @@ static int read_amounts(conversion *c, mr_error *err)
     const mr_json *record = c->slurm.record;
     bool allocated = job->state == MR_RUNNING && *text_of(record, "tres_alloc_str");
     const char *key = allocated ? "tres_alloc_str" : "tres_req_str";
-    job->cpus = MR_MAX(c->slurm.cpu_count, 1);
-    job->nodes = MR_MAX(c->slurm.node_count, 1);
-    if (read_tres(c, text_of(record, key), err) < 0)
+    mr_slurm_request request = {
+        .tres = text_of(record, key),
+        .cpus = c->slurm.cpu_count,
+        .nodes = c->slurm.node_count,
+        .tasks = c->slurm.task_count,
+        .memory_per_node = c->memory_per_node,
+        .memory_per_cpu = c->memory_per_cpu,
+        .tres_per_job = text_of(record, "tres_per_job"),
+        .tres_per_node = text_of(record, "tres_per_node"),
+        .tres_per_task = text_of(record, "tres_per_task"),
+    };
+    c->slurm.cpus_per_gpu = mr_count_gpus(text_of(record, "cpus_per_tres"));
+    if (mr_read_slurm_amounts(job, &request, &c->tres, err) < 0)
         return mr_fail_at(err, "%s", key);
-    job->tres = mr_output_text(&c->tres);
-    fill_in_amounts(c);
-    return mr_output_flush(&c->tres, err);
+    return 0;
 }
 
 static int read_job(conversion *c, mr_error *err)

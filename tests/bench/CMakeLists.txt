@@ -14,3 +14,7 @@ foreach(program ${programs})
   add_executable(${name} ${program})
   target_link_libraries(${name} PRIVATE bench_support)
 endforeach()
+
+if(MOONRANK_SLURM_TREE)
+  moonrank_slurm_plugin(site_factor_bench plugin/site_factor_bench.c)
+endif()

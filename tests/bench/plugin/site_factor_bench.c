@@ -1,0 +1,161 @@
+/* A site_factor plugin that only measures, for plugin_bench.py. In a real controller and under its
+ * lock, it times moonrank's update, an xfactor written by hand, and Slurm's own recalculation. */
+#include <config.h>
+#include <src/common/slurm_xlator.h>
+
+#include <src/slurmctld/slurmctld.h>
+
+#include "formats/clock.h"
+
+#include <dlfcn.h>
+#include <moonrank/base.h>
+#include <unistd.h>
+
+/* As in plugin_bench.py. */
+enum { MIN_TIME = 1, MOST = 10000000, WEIGHT = 100 };
+enum { FIRST_UPDATES = 30, ROUNDS = 11 };
+
+MR_API const char plugin_name[] = "moonrank's benchmark";
+MR_API const char plugin_type[] = "site_factor/bench";
+MR_API const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+MR_API void site_factor_p_reconfig(void);
+MR_API void site_factor_p_set(job_record_t *job);
+MR_API void site_factor_p_update(void);
+
+void site_factor_p_reconfig(void)
+{
+}
+
+void site_factor_p_set(job_record_t *job)
+{
+    (void)job;
+}
+
+static int set_xfactor(void *record, void *now)
+{
+    job_record_t *job = record;
+    if (!IS_JOB_PENDING(job) || !job->details)
+        return 0;
+    time_t from = job->details->accrue_time;
+    double wait = from ? (double)MAX(*(time_t *)now - from, 0) : 0;
+    uint32_t minutes = job->time_limit == NO_VAL ? job->part_ptr->max_time : job->time_limit;
+    uint64_t ratio = (uint64_t)(wait / MAX(minutes, MIN_TIME) + 0.5);
+    job->site_factor = NICE_OFFSET + (uint32_t)MIN(ratio * WEIGHT, MOST);
+    return 0;
+}
+
+static int add_value(void *record, void *sum)
+{
+    const job_record_t *job = record;
+    *(uint64_t *)sum += (uint64_t)job->job_id * (job->site_factor - NICE_OFFSET);
+    return 0;
+}
+
+static uint64_t checksum(void)
+{
+    uint64_t sum = 0;
+    list_for_each(job_list, add_value, &sum);
+    return sum;
+}
+
+/* The scheduler starts a job's wait only when it gets round to the job. */
+static int start_waiting(void *record, void *unused)
+{
+    job_record_t *job = record;
+    (void)unused;
+    job->details->accrue_time = job->details->submit_time;
+    return 0;
+}
+
+static int save_value(void *record, void *cursor)
+{
+    *(*(uint32_t **)cursor)++ = ((const job_record_t *)record)->site_factor;
+    return 0;
+}
+
+static int restore_value(void *record, void *cursor)
+{
+    ((job_record_t *)record)->site_factor = *(*(uint32_t **)cursor)++;
+    return 0;
+}
+
+static void *open_plugin(const char *name, int flags)
+{
+    char *folders = xstrdup(slurm_conf.plugindir), *rest = folders, path[PATH_MAX];
+    void *plugin = NULL;
+    while (rest && !plugin) {
+        snprintf(path, sizeof path, "%s/%s.so", strsep(&rest, ":"), name);
+        plugin = dlopen(path, RTLD_LAZY | flags);
+    }
+    xfree(folders);
+    if (!plugin)
+        fatal("cannot open %s", name);
+    return plugin;
+}
+
+static void find(void *function, void *plugin, const char *name)
+{
+    void *address = dlsym(plugin, name);
+    if (!address)
+        fatal("cannot find %s", name);
+    memcpy(function, &address, sizeof address);
+}
+
+static double time_call(void (*call)(void))
+{
+    double began = mr_monotonic_seconds();
+    call();
+    return mr_monotonic_seconds() - began;
+}
+
+static double time_walk(ListForF visit)
+{
+    time_t now = time(NULL);
+    double began = mr_monotonic_seconds();
+    list_for_each(job_list, visit, &now);
+    return mr_monotonic_seconds() - began;
+}
+
+/* Each round has a second of its own, so that every job's number moves. Both contenders start from
+ * the same numbers, just after a walk over them. */
+static void run_round(void (*update)(void), ListForF recalculate, uint32_t *values)
+{
+    for (time_t last = time(NULL); time(NULL) == last;)
+        usleep(1000);
+    list_for_each(job_list, save_value, &(uint32_t *){values});
+    double by_hand = time_walk(set_xfactor);
+    uint64_t wanted = checksum();
+    list_for_each(job_list, restore_value, &(uint32_t *){values});
+    double ours = time_call(update);
+    bool agree = wanted && checksum() == wanted;
+    info("bench round %d %.6f %.6f %.6f %d", list_count(job_list), by_hand, ours,
+         time_walk(recalculate), agree);
+}
+
+void site_factor_p_update(void)
+{
+    static bool has_run;
+    if (has_run)
+        return;
+    has_run = true;
+    int (*start)(void), (*stop)(void);
+    void (*update)(void);
+    ListForF recalculate;
+    void *moonrank = open_plugin("site_factor_moonrank", 0);
+    find((void *)&start, moonrank, "init");
+    find((void *)&stop, moonrank, "fini");
+    find((void *)&update, moonrank, "site_factor_p_update");
+    find((void *)&recalculate, open_plugin("priority_multifactor", RTLD_NOLOAD),
+         "decay_apply_weighted_factors");
+    uint32_t *values = xcalloc((size_t)list_count(job_list) + 1, sizeof *values);
+    list_for_each(job_list, start_waiting, NULL);
+    start();
+    for (int i = 0; i < FIRST_UPDATES; i++)
+        info("bench first %.6f", time_call(update));
+    for (int i = 0; i < ROUNDS; i++)
+        run_round(update, recalculate, values);
+    stop();
+    xfree(values);
+    info("bench done");
+}

@@ -1,0 +1,194 @@
+"""site_factor/moonrank in a real slurmctld, with slurmdbd."""
+
+import fcntl
+import re
+import subprocess
+
+import pytest
+
+from plugin_lab import PluginLab, build_plugin, wait_for
+from program import ROOT
+
+JOB_SUBMIT = """
+function slurm_job_submit(job)
+  if job.comment == "urgent" then job.site_factor = 700 end
+  return slurm.SUCCESS
+end
+function slurm_job_modify() return slurm.SUCCESS end
+"""
+XFACTOR = "xfactor_min_time=2,xfactor_max=10000000,xfactor_weight=100000,time_budget=5s"
+
+
+@pytest.fixture(name="shared", scope="module")
+def shared_lab():
+    """Nothing runs in it. It starts without a configuration."""
+    with PluginLab(conf="PriorityFlags=ACCRUE_ALWAYS") as lab:  # So that sprio lists all.
+        job = lab.submit()
+        lab.update(job, "SiteFactor=7")
+        assert lab.sites() == {job: 7}
+        assert "no policies, so site factors stay as they are" in lab.log()
+        assert not list(lab.state.glob("moonrank*"))
+        lab.write("job_submit.lua", JOB_SUBMIT)
+        with open(lab.folder / "etc" / "slurm.conf", "a", encoding="utf-8") as conf:
+            conf.write("JobSubmitPlugins=lua\n")
+        lab.recalculate()
+        yield lab
+
+
+@pytest.fixture(name="lab")
+def empty_lab(shared):
+    shared.cancel_all()
+    shared.use_formula("100 * job.cpus")
+    return shared
+
+
+def test_only_slurms_symbols_are_exported():
+    build_plugin()
+    listing = subprocess.check_output(
+        ["nm", "-D", "--defined-only", ROOT / "build" / "site_factor_moonrank.so"], text=True)
+    assert sorted(line.split()[-1] for line in listing.splitlines()) == [
+        "fini", "init", "plugin_name", "plugin_type", "plugin_version", "site_factor_p_reconfig",
+        "site_factor_p_set", "site_factor_p_update"]
+
+
+def test_an_edit_takes_effect_on_reconfigure(lab):
+    job = lab.submit("-n3")
+    assert lab.sites() == {job: 300}
+    lab.use_formula("-7 * job.cpus")
+    second = lab.submit("-n2")
+    lab.update(job, "Comment=touched")
+    assert lab.sites() == {job: -21, second: -14}
+
+
+def test_policies_see_what_rank_would(lab):
+    lab.run("sacctmgr", "-i", "add", "account", "physics")
+    lab.run("sacctmgr", "-i", "add", "user", "alice,bob", "account=physics")
+    lab.run("sacctmgr", "-i", "modify", "user", "bob", "set", "fairshare=5")
+    lab.write("show.lua", """return { peers = { "user" }, score = function(job, p, ctx)
+      if job.name ~= "shown" then return 0 end
+      local seen = {}
+      for name, value in pairs(job) do
+        if type(value) == "string" or type(value) == "number" then
+          seen[#seen + 1] = name .. "=" .. value
+        end
+      end
+      for _, item in ipairs(seen) do print(item) end
+      print("licenses=" .. tostring(job.extra.licenses), "tres=" .. job.extra.tres)
+      print("rank=" .. job.peers.rank, "ctx=" .. ctx.ready, ctx.cluster_nodes, ctx.cluster_cpus)
+    end }""")
+    lab.reconfigure("site_factors: [{policy: show.lua}]")
+    lab.submit()
+    lab.submit("--hold")
+    job = lab.submit("-Jshown", "-pgpu", "-N2", "-n4", "--gres=gpu:2", "--mem=1G", "--nice=5",
+                     "--array=1-6", "--comment=why")
+    start = len(lab.log())
+    lab.recalculate()
+    seen = " ".join(re.findall(r"moonrank: show: (.*)", lab.log()[start:])) + " "
+    shares = lab.run("sshare", "-nP", "-U", "-u", "alice", "-o", "FairShare").stdout
+    assert float(re.search(r"fairshare=(\S+)", seen)[1]) == pytest.approx(float(shares), abs=1e-6)
+    for item in (f"id={job}", "state=ready", "time_limit=86400.0", "nodes=2", "cpus=4", "gpus=4",
+                 "memory=2048", "nice=5", "tasks=6", "user=alice", "group=users", "qos=normal",
+                 "account=physics", "comment=why", "partition=gpu", "deadline=inf", "start=0",
+                 "licenses=nil", "tres=cpu=4,mem=2G,node=2,billing=4,gres/gpu=4", "rank=2",
+                 "ctx=2 12 480"):
+        assert f"{item} " in seen
+
+
+@pytest.mark.parametrize("policy, complaint", [
+    ("return { score = function( }", "bad.lua:1:"),
+    ("while true do end", "endless loop"),
+    ("return { score = function() while true do end end }", "endless loop"),
+    ("local t, s = {}, ('x'):rep(1e6) return { score = function() return 1 end,"
+     " update = function() for i = 1, 1e9 do t[i] = s .. i end end }", "out of memory"),
+    ("local function f(s) return (s:gsub('.', f)) end return { score = function(job) return"
+     " #f(job.id) end }", "stack overflow"),
+], ids=["syntax", "loop-in-file", "loop-in-score", "memory", "recursion"])
+def test_a_broken_reload_keeps_the_last_good_policies(lab, policy, complaint):
+    jobs = [lab.submit("-n2") for _ in range(9)]
+    start = len(lab.log())
+    lab.write("bad.lua", policy)
+    lab.reconfigure("site_factors: [{policy: bad.lua}]")
+    wait_for(lambda: "keeping the last good policies" in lab.log()[start:])
+    assert complaint in lab.log()[start:]
+    jobs.append(lab.submit("-n2"))
+    assert lab.sites() == dict.fromkeys(jobs, 200)
+    lab.cancel_all()
+
+
+def test_the_last_good_policies_outlast_a_restart(lab):
+    lab.write("rate.lua", "return 10")
+    lab.write("rates.csv", "user,rate\nalice,3\n")
+    lab.write("good.lua", """local rate = require "rate"
+      return { params = { rates = { type = "file" } }, score = function(job, p)
+        return rate * (p.rates[job.user] or { rate = 0 }).rate
+      end }""")
+    lab.reconfigure("site_factors: [{policy: good.lua, params: {rates: rates.csv}}]")
+    for name in ("rate.lua", "rates.csv", "good.lua"):
+        (lab.folder / "etc" / name).unlink()
+    lab.recalculate()
+    assert "using the last good policies, from /var/spool/slurm/ctld/moonrank.config" in lab.log()
+    job = lab.submit()
+    assert lab.sites() == {job: 30}
+
+
+def test_manual_is_never_counted_twice(lab):
+    plain, urgent = lab.submit(), lab.submit("--comment=urgent")
+    held, array = lab.submit("--hold"), lab.submit("--array=1-5")
+    lab.update(plain, "SiteFactor=-30")
+    lab.update(held, "SiteFactor=11")
+    lab.update(array, "SiteFactor=5")
+    lab.run("scontrol", "hold", f"{array}_2")
+    lab.update(f"{array}_3", "SiteFactor=0")
+    wanted = {plain: 70, urgent: 800, array: 105, str(int(array) + 2): 100}
+    assert lab.sites() == wanted
+    lab.recalculate()
+    assert lab.sites() == wanted
+    lab.run("scontrol", "hold", urgent)
+    lab.crash()
+    lab.run("scontrol", "release", f"{held},{urgent},{array}_2")
+    assert lab.sites() == {**wanted, held: 111, str(int(array) + 1): 105}
+
+
+def test_it_takes_over_from_another_writer(lab):
+    job = lab.submit()
+    lock_file = lab.state / "moonrank.lock"
+    pid = (lab.folder / "run" / "slurmctld.pid").read_text().strip()
+    lab.run("sh", "-c", f"kill {pid}")
+    with open(lock_file, "r+", encoding="utf-8") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        start = len(lab.log())
+        lab.recalculate()
+        (lab.state / "moonrank.state").write_text(f"moonrank-state 1 with-values\n{job} 4 54\n")
+        lab.update(job, "SiteFactor=54")
+        assert lab.sites() == {job: 54}
+        assert lab.log()[start:].count("another writer sets this cluster's site factors") == 1
+    lab.update(job, "Comment=touched")
+    assert lab.sites() == {job: 104}
+
+
+def test_a_short_job_overtakes_and_starts_first():
+    cluster = ("NodeName=c01 NodeAddr=head Port=7001 CPUs=1 RealMemory=4000\n"
+               "PartitionName=batch Nodes=c01 Default=YES MaxTime=2-0\n"
+               "SchedulerParameters=sched_interval=1,bf_interval=1")
+    with PluginLab("--slurmd", "--clock", parameters=XFACTOR, conf=cluster) as lab:
+        def running():
+            return lab.run("squeue", "-h", "-t", "R", "-o", "%i").stdout.split()
+
+        blocker = lab.submit("-t", "1-0")
+        wait_for(lambda: running() == [blocker])
+        older, short = lab.submit("-t", "1-0"), lab.submit("-t", "60")
+        lab.update(short, "SiteFactor=9")
+        wait_for(lambda: "N/A" not in lab.run("squeue", "-t", "PD", "-O", "AccrueTime").stdout)
+        lab.recalculate(3600)
+        sites = lab.sites()
+        assert sites[older] == 300000
+        assert sites[short] in (6000009, 6100009)  # 60 seconds for each minute, and the test's own.
+        lab.run("scancel", blocker)
+        assert wait_for(running) == [short]
+
+        lab.run("scontrol", "update", "PartitionName=batch", "State=DOWN")
+        lab.run("scontrol", "requeuehold", short)
+        wait_for(lambda: lab.run("squeue", "-h", "-j", short, "-o", "%t").stdout == "PD\n")
+        lab.update(short, "StartTime=now")
+        lab.run("scontrol", "release", short)
+        assert wait_for(lambda: lab.sites().get(short)) == 9

@@ -1,0 +1,374 @@
+/* The plugin in a made-up controller, which can crash and split arrays at will. */
+#include "slurm/plugin/plugin.h"
+#include "slurm/plugin_params.h"
+#include "slurm/site_book.h"
+#include "tests/support/random.h"
+#include "tests/support/suite.h"
+
+#include <ftw.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { JOBS_MAX = 6000, START = 1700000000 };
+
+typedef struct {
+    mr_glance glance;
+    int64_t cpus;
+    mr_time submit;
+    bool is_held;
+    int32_t manual; /* What the plugin should take it for. */
+} fake_job;
+
+static fake_job jobs[JOBS_MAX];
+static size_t job_count;
+static uint32_t last_id;
+static mr_time now;
+static char folder[64], params[200];
+static mr_plugin *plugin;
+static char last_complaint[1024];
+static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static mr_glance glance_at(fake_job *job)
+{
+    mr_glance glance = job->glance;
+    glance.job = job;
+    glance.stamp = job->is_held;
+    return glance;
+}
+
+static void each_job(mr_visitor visit, void *data)
+{
+    for (size_t i = 0; i < job_count; i++) {
+        mr_glance glance = glance_at(&jobs[i]);
+        visit(data, &glance);
+    }
+}
+
+static void read_job(void *record, mr_host_job *view)
+{
+    const fake_job *job = record;
+    view->job.submit = job->submit;
+    view->request.cpus = job->cpus;
+    view->is_held = job->is_held;
+}
+
+static void write_job(void *job, int32_t value)
+{
+    ((fake_job *)job)->glance.value = value;
+}
+
+static void describe(mr_outline *outline)
+{
+    mr_settings settings = mr_settings_defaults();
+    settings.flags = MR_ACCRUE_ALWAYS;
+    mr_outline_begin(outline, &settings);
+}
+
+static void note(void *data, const char *message)
+{
+    (void)data, (void)message;
+}
+
+static void complain(void *data, const char *message)
+{
+    (void)data;
+    pthread_mutex_lock(&log_lock);
+    snprintf(last_complaint, sizeof last_complaint, "%s", message);
+    pthread_mutex_unlock(&log_lock);
+}
+
+static const mr_host host = {each_job, read_job, write_job, describe, note, complain};
+
+static const char *path_of(const char *name)
+{
+    static char path[128];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return path;
+}
+
+static void save(const char *name, const char *text)
+{
+    FILE *file = fopen(path_of(name), "w");
+    ck_assert_ptr_nonnull(file);
+    fputs(text, file);
+    fclose(file);
+}
+
+static void start(const char *policy, const char *budget)
+{
+    if (policy)
+        save("site.lua", policy);
+    snprintf(params, sizeof params, "config=%s,time_budget=%s", path_of("site.yaml"), budget);
+    plugin = mr_plugin_start(&host, folder, params, ++now);
+}
+
+/* The plugin has no way to die, so what it leaves at a clean stop is taken back. */
+static void crash(void)
+{
+    mr_error err;
+    char *book = mr_read_file(path_of(MR_BOOK_FILE), 1 << 20, NULL, &err);
+    ck_assert_msg(book, "%s", err.text);
+    mr_plugin_stop(plugin);
+    save(MR_BOOK_FILE, book);
+    free(book);
+}
+
+static void set_up(void)
+{
+    strcpy(folder, "/tmp/moonrank-plugin-XXXXXX");
+    ck_assert_ptr_nonnull(mkdtemp(folder));
+    save("site.yaml", "site_factors: [{policy: site.lua}]");
+    now = START;
+    job_count = last_id = 0;
+    plugin = NULL;
+}
+
+static int remove_file(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+static void tear_down(void)
+{
+    if (plugin)
+        mr_plugin_stop(plugin);
+    nftw(folder, remove_file, 4, FTW_DEPTH);
+}
+
+static fake_job *add_job(int64_t cpus)
+{
+    jobs[job_count] = (fake_job){.glance.id = ++last_id, .cpus = cpus, .submit = now};
+    return &jobs[job_count++];
+}
+
+/* Slurm calls the hook only for a job that is not held. */
+static void touch(fake_job *job)
+{
+    mr_glance glance = glance_at(job);
+    if (!job->is_held)
+        mr_plugin_set(plugin, &glance, now);
+}
+
+/* ---- Parameters ----------------------------------------------------------------------------- */
+
+static const struct {
+    const char *text;
+    const char *refusal;
+    double budget;
+} parameters[] = {
+    {"config=/a.yaml", NULL, 0.05},
+    {" Config = /a.yaml , TIME_BUDGET=0.5s,", NULL, 0.5},
+    {"xfactor_weight=3,time_budget=20ms", NULL, 0.02},
+    {NULL, "no policy is named", 0},
+    {"config=a.yaml", "config: 'a.yaml' is not an absolute path", 0},
+    {"config=/a.yaml,time_budget=50", "'50' is not a time from 1ms", 0},
+    {"config=/a.yaml,time_budget=1m", "'1m' is not a time from 1ms", 0},
+    {"config=/a.yaml,xfactor_max=5", "exclude each other", 0},
+    {"xfactor_weight=1x", "xfactor_weight: '1x'", 0},
+    {"xfactor_wieght=1", "xfactor_wieght: there is no such parameter", 0},
+    {"/a.yaml", "'/a.yaml' has no value", 0},
+};
+
+START_TEST(parameters_are_read_or_refused)
+{
+    mr_plugin_params read;
+    mr_error err;
+    int result = mr_plugin_params_read(parameters[_i].text, &read, &err);
+    if (parameters[_i].refusal) {
+        ck_assert_int_eq(result, -1);
+        assert_contains(err.text, parameters[_i].refusal);
+    } else {
+        assert_ok(result, &err);
+        ck_assert_double_eq_tol(read.time_budget, parameters[_i].budget, 1e-12);
+    }
+}
+END_TEST
+
+/* ---- `manual` ------------------------------------------------------------------------------- */
+
+/* Multiples of 1000, so that no `manual` below is ever a job's own number. */
+#define BY_WAIT "return { score = function(job) return 1000 * (job.wait + job.cpus) end }"
+
+static void check_update(void)
+{
+    mr_plugin_update(plugin, ++now);
+    for (const fake_job *job = jobs; job < jobs + job_count; job++) {
+        if (job->glance.phase == MR_PHASE_PENDING)
+            ck_assert_int_eq(job->glance.value,
+                             job->manual + 1000 * (now - job->submit + job->cpus));
+    }
+}
+
+/* As in Slurm, the old record gets the new id. */
+static void split(fake_job *array)
+{
+    array->glance.array_id = array->glance.id;
+    touch(array);
+    jobs[job_count++] = *array;
+    array->glance.id = ++last_id;
+}
+
+static void act(uint64_t *seed)
+{
+    fake_job *job = &jobs[random_below(seed, job_count)];
+    int32_t manual = random_below(seed, 2) ? 0 : 1 + (int32_t)random_below(seed, 999);
+    switch (random_below(seed, 7)) {
+    case 0:
+        job = add_job(1 + random_below(seed, 8));
+        job->is_held = random_below(seed, 4) == 0;
+        /* fall through */
+    case 1:
+        job->glance.value = job->manual = manual;
+        break;
+    case 2:
+        job->is_held = !job->is_held;
+        break;
+    case 3:
+        job->glance.phase = (mr_phase)random_below(seed, 3);
+        return;
+    case 4:
+        if (!job->glance.array_id || job->glance.array_id == job->glance.id)
+            split(job);
+        return;
+    case 5:
+        if (job_count > 5 && job->glance.array_id != job->glance.id)
+            memmove(job, job + 1, (size_t)(jobs + --job_count - job) * sizeof *job);
+        return;
+    default:
+        now++;
+    }
+    touch(job);
+}
+
+START_TEST(nothing_is_counted_twice)
+{
+    uint64_t seed = (uint64_t)_i;
+    add_job(1)->glance.value = jobs[0].manual = 17;
+    start(BY_WAIT, "10s");
+    for (int round = 0; round < 60; round++) {
+        for (uint32_t i = random_below(&seed, 20); i > 0; i--)
+            act(&seed);
+        uint32_t fate = random_below(&seed, 6);
+        if (fate != 0)
+            check_update();
+        if (fate == 1)
+            crash();
+        if (fate == 0 || fate == 2)
+            mr_plugin_stop(plugin);
+        if (fate <= 2)
+            start(NULL, "10s");
+        if (fate <= 1)
+            check_update();
+    }
+}
+END_TEST
+
+START_TEST(jobs_that_left_are_tidied_away)
+{
+    start(BY_WAIT, "10s");
+    add_job(2)->glance.value = jobs[0].manual = 5;
+    for (int round = 0; round < 4; round++) {
+        while (job_count < 3000)
+            add_job(1);
+        check_update();
+        job_count = 1;
+        check_update();
+        check_update();
+    }
+}
+END_TEST
+
+/* ---- Policies ------------------------------------------------------------------------------- */
+
+static size_t count_scored(void)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < job_count; i++)
+        count += jobs[i].glance.value != 0;
+    return count;
+}
+
+START_TEST(a_slow_policy_is_left_to_finish_alone)
+{
+    while (job_count < JOBS_MAX)
+        add_job(1);
+    start("local calls = 0 return { score = function() calls = calls + 1\n"
+          "for i = 1, 1500 do calls = calls + 1 end return 7 end }",
+          "2ms");
+    while (!count_scored())
+        mr_plugin_update(plugin, ++now);
+    ck_assert_uint_lt(count_scored(), JOBS_MAX);
+    while (count_scored() < JOBS_MAX)
+        mr_plugin_update(plugin, ++now);
+    for (size_t i = 0; i < job_count; i++)
+        ck_assert_int_eq(jobs[i].glance.value, 7);
+}
+END_TEST
+
+START_TEST(a_policy_that_fails_on_the_queue_is_refused_after_a_restart)
+{
+    for (int i = 0; i < 5; i++)
+        add_job(1);
+    start(BY_WAIT, "10s");
+    check_update();
+    mr_plugin_stop(plugin);
+    start("return { score = function() error('no') end }", "10s");
+    check_update();
+    assert_contains(last_complaint, "using the last good policies");
+    assert_contains(last_complaint, "fails for 5 of 5 jobs");
+}
+END_TEST
+
+START_TEST(peers_and_update_follow_the_queue)
+{
+    start("local cpus return { peers = { 'user' }, update = function(p, ctx) cpus = 0\n"
+          "for job in ctx.jobs() do cpus = cpus + job.cpus end end,\n"
+          "score = function(job) return 100 * cpus + 10 * job.peers.running + job.peers.rank end }",
+          "10s");
+    for (int cpus = 1; cpus <= 3; cpus++)
+        add_job(cpus);
+    mr_plugin_update(plugin, ++now);
+    ck_assert_int_eq(jobs[2].glance.value, 603);
+    jobs[0].glance.phase = MR_PHASE_RUNNING;
+    mr_plugin_update(plugin, ++now);
+    ck_assert_int_eq(jobs[0].glance.value, 601);
+    ck_assert_int_eq(jobs[2].glance.value, 512);
+    touch(add_job(1));
+    ck_assert_int_eq(jobs[3].glance.value, 513);
+}
+END_TEST
+
+static void *reconfigure_often(void *unused)
+{
+    for (int i = 0; i < 50; i++)
+        mr_plugin_reconfigure(plugin, params, START);
+    return unused;
+}
+
+START_TEST(reconfiguring_may_race_with_the_job_hooks)
+{
+    start(BY_WAIT, "10s");
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, reconfigure_often, NULL), 0);
+    for (int i = 0; i < 200; i++) {
+        touch(add_job(1));
+        check_update();
+    }
+    pthread_join(thread, NULL);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_set_timeout(tests, 120);
+    add_table_test(tests, parameters_are_read_or_refused, parameters);
+    tcase_add_loop_test(tests, nothing_is_counted_twice, 0, 12);
+    tcase_add_test(tests, jobs_that_left_are_tidied_away);
+    tcase_add_test(tests, a_slow_policy_is_left_to_finish_alone);
+    tcase_add_test(tests, a_policy_that_fails_on_the_queue_is_refused_after_a_restart);
+    tcase_add_test(tests, peers_and_update_follow_the_queue);
+    tcase_add_test(tests, reconfiguring_may_race_with_the_job_hooks);
+}
