@@ -22,11 +22,16 @@ int mr_roster_add(mr_roster *roster, int64_t key, const mr_logged_job *job, mr_e
 /* The job is there, under that key. */
 void mr_roster_remove(mr_roster *roster, int64_t key, const mr_logged_job *job);
 
-/* The entry that has `rank` lesser ones. Past the last, the key is INT64_MAX. */
+/* The entry that has `rank` lesser ones; `rank` is below the count. */
 static inline mr_roster_entry mr_roster_at(const mr_roster *roster, size_t rank)
 {
-    return rank < roster->count ? roster->entries[roster->count - 1 - rank]
-                                : (mr_roster_entry){INT64_MAX, NULL};
+    return roster->entries[roster->count - 1 - rank];
+}
+
+/* INT64_MAX if the roster is empty. */
+static inline int64_t mr_roster_least_key(const mr_roster *roster)
+{
+    return roster->count ? mr_roster_at(roster, 0).key : INT64_MAX;
 }
 
 #endif

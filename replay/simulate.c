@@ -134,9 +134,10 @@ typedef struct {
 static reservation reserve(const simulation *s, const mr_logged_job *head)
 {
     reservation r = {.spare_cpus = s->idle_cpus - head->cpus};
-    mr_roster_entry limit;
-    for (size_t i = 0; (limit = mr_roster_at(&s->running, i)).key == r.time || r.spare_cpus < 0;
-         i++) {
+    for (size_t i = 0; i < s->running.count; i++) {
+        mr_roster_entry limit = mr_roster_at(&s->running, i);
+        if (r.spare_cpus >= 0 && limit.key > r.time)
+            break;
         r.time = limit.key;
         r.spare_cpus += limit.job->cpus;
     }
@@ -155,8 +156,10 @@ static bool may_backfill(const simulation *s, const mr_logged_job *job, const re
 
 static bool any_may_backfill(const simulation *s, const reservation *r)
 {
-    mr_roster_entry narrow;
-    for (size_t i = 0; (narrow = mr_roster_at(&s->waiting, i)).key <= s->idle_cpus; i++) {
+    for (size_t i = 0; i < s->waiting.count; i++) {
+        mr_roster_entry narrow = mr_roster_at(&s->waiting, i);
+        if (narrow.key > s->idle_cpus)
+            break;
         if (may_backfill(s, narrow.job, r))
             return true;
     }
@@ -165,7 +168,7 @@ static bool any_may_backfill(const simulation *s, const reservation *r)
 
 static bool any_fits(const simulation *s)
 {
-    return mr_roster_at(&s->waiting, 0).key <= s->idle_cpus;
+    return mr_roster_least_key(&s->waiting) <= s->idle_cpus;
 }
 
 /* Room only shrinks meanwhile, so a job that may start is always further along the walk. */
@@ -216,8 +219,8 @@ static void skip_idle_passes(simulation *s, mr_time change)
 
 static int finish_at_limits(simulation *s)
 {
-    for (mr_roster_entry limit; (limit = mr_roster_at(&s->running, 0)).key == s->now;) {
-        if (finish(s, limit.job) < 0)
+    while (s->running.count && mr_roster_least_key(&s->running) == s->now) {
+        if (finish(s, mr_roster_at(&s->running, 0).job) < 0)
             return -1;
     }
     return 0;
@@ -257,7 +260,7 @@ static int rank_and_schedule(simulation *s, bool is_pass_due)
 static int take_event(simulation *s)
 {
     mr_time submission = next_submission(s);
-    mr_time change = MR_MIN(submission, mr_roster_at(&s->ends, 0).key);
+    mr_time change = MR_MIN(submission, mr_roster_least_key(&s->ends));
     skip_idle_passes(s, change);
     s->now = MR_MIN(s->next_pass, change);
     if (finish_at_limits(s) < 0)
