@@ -36,7 +36,7 @@ static int read_either_kind(mr_log_reading *reading, mr_error *err)
     for (; *line; line += strspn(line, " \t\r\n")) {
         size_t size = strcspn(line, "\r\n");
         if (*line != ';' && memchr(line, '|', size))
-            break;
+            return mr_read_sacct(reading, err);
         if (*line == ';' || mr_is_digit(*line))
             return mr_read_swf(reading, err);
         if (strncmp(line, "-----", 5) == 0)
