@@ -287,7 +287,7 @@ static mr_skip reason_to_skip(const sacct_reader *sacct, const job_row *row)
     if (mr_same_word(state, "PENDING") || (sacct->places[START] && row->values[START] < 0))
         return MR_SKIP_NEVER_STARTED;
     if (mr_same_word(state, "RUNNING") || mr_same_word(state, "SUSPENDED") ||
-        (sacct->places[END] && row->values[END] < 0))
+        (!*state && sacct->places[END] && row->values[END] < 0))
         return MR_SKIP_UNFINISHED;
     return strchr(row->texts[JOB_ID], '[') ? MR_SKIP_ARRAY_RANGE : MR_SKIP_COUNT;
 }
