@@ -33,17 +33,21 @@ static int read_either_kind(mr_log_reading *reading, mr_error *err)
     const char *line = bytes + strspn(bytes, " \t\r\n");
     if (!*line)
         return mr_fail(err, MR_EINVAL, "%s: the log is empty", name);
+    bool names_job_id = false;
     for (; *line; line += strspn(line, " \t\r\n")) {
         size_t size = strcspn(line, "\r\n");
         if (*line != ';' && memchr(line, '|', size))
             return mr_read_sacct(reading, err);
-        if (*line == ';' || mr_is_digit(*line))
+        if ((*line == ';' || mr_is_digit(*line)) && !names_job_id)
             return mr_read_swf(reading, err);
-        if (strncmp(line, "-----", 5) == 0)
-            return mr_fail(err, MR_EINVAL,
-                           "%s: sacct cuts values to fit this table: run it again with -P", name);
+        names_job_id |= memmem(line, size, "JobID", strlen("JobID")) != NULL;
         line += size;
     }
+    if (names_job_id)
+        return mr_fail(err, MR_EINVAL,
+                       "%s: this table of sacct has no pipes between its columns: run it again "
+                       "with -P, and keep the output as it is",
+                       name);
     return mr_fail(err, MR_EINVAL,
                    "%s: not a job log: expected Standard Workload Format or the output of sacct -P",
                    name);

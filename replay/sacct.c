@@ -182,7 +182,13 @@ static int take_given_columns(sacct_reader *sacct, const char *given, mr_error *
     return status < 0 ? mr_fail_at(err, "--columns") : 0;
 }
 
-/* Lines without a pipe may come before it, such as a title. */
+/* Unlike a title, which may come before the header. */
+static bool has_two_cells(const char *line)
+{
+    const char *rest = strchr(line + strspn(line, " \t|"), '|');
+    return rest && rest[strspn(rest, " \t|")];
+}
+
 static int read_header(sacct_reader *sacct, mr_error *err)
 {
     mr_input *input = sacct->reading->input;
@@ -190,10 +196,12 @@ static int read_header(sacct_reader *sacct, mr_error *err)
     int status;
     do
         status = mr_input_line(input, &line, NULL, err);
-    while (status > 0 && !(strchr(line, '|') && line[strspn(line, " \t|")]));
+    while (status > 0 && !has_two_cells(line));
     if (status <= 0)
         return status ? -1 : mr_fail(err, MR_EINVAL, "%s: the log is empty", mr_input_name(input));
-    if (take_columns(sacct, line, "|", err) < 0)
+    if (*line == '"')
+        status = mr_fail(err, MR_EINVAL, "the cells are in quotes: keep sacct's output as it is");
+    else if (take_columns(sacct, line, "|", err) < 0)
         status = -1;
     else if (!has(sacct, JOB_ID, REQ_TRES))
         status = mr_fail(err, MR_EINVAL,

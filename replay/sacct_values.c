@@ -29,6 +29,9 @@ static int give(const char *text, double value, int64_t *out, mr_error *err)
 int mr_sacct_time(const char *text, int64_t *out, mr_error *err)
 {
     *out = -1;
+    const char *fraction = text + strspn(text, "0123456789");
+    if (*fraction == '.' && !fraction[1 + strspn(fraction + 1, "0123456789")])
+        return mr_refuse(err, text, "a time of sacct: has a spreadsheet turned it into days?");
     return is_none(text) ? 0 : mr_parse_time(text, out, err);
 }
 

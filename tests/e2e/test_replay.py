@@ -37,7 +37,8 @@ def only_measures(result):
             if key not in ("config", "error", "skipped", "by", "name")}
 
 
-@pytest.mark.parametrize("backfill, waits", [("easy", [0, 90, 0, 120]), ("none", [0, 90, 130, 120])])
+@pytest.mark.parametrize("backfill, waits", [
+    ("easy", [0, 90, 0, 120]), ("none", [0, 90, 130, 120])])
 def test_each_jobs_wait(log, tmp_path, backfill, waits):
     jobs = replayed_jobs(tmp_path, log, "--backfill", backfill)
     assert [job["wait:first come"] for job in jobs] == waits
@@ -194,7 +195,7 @@ def test_files(log, tmp_path):
     assert max(counts) == 3 and counts[-1] == 0
     assert (tmp_path / "activity").read_text()
     assert "first come" in (tmp_path / "page.html").read_text()
-    assert "cannot write" in run("replay", log, "--jobs-csv", tmp_path / "no" / "x", status=1).stderr
+    assert "cannot write" in run("replay", log, "--jobs-csv", tmp_path, status=1).stderr
 
 
 @pytest.mark.parametrize("options, slowdown, mean_wait", [

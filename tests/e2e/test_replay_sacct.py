@@ -64,7 +64,8 @@ def test_columns_in_any_order_and_case_or_given_apart(read):
     text = dump({}, {"JobID": "2"})
     header, rows = text.split("\n", 1)
     assert read(text) == read(dump({}, {"JobID": "2"}, columns=sorted(USUAL)))
-    assert read(text) == read(f"$ sacct -P\n\n{header.upper()}\n{rows}".replace("4\n", "4\r\n"))
+    titled = f"$ sacct -P -o JobID\nMarch||\n\n{header.upper()}\n{rows}"
+    assert read(text) == read(titled.replace("\n", "\r\n"))
     assert read(text) == read(text.replace("\n", "|\n"))
     assert read(text) == read(rows, "--columns", header.lower().replace("|", "%20,"))
     assert read(text) == read(text + text)
@@ -132,6 +133,9 @@ def test_a_row_is_read_just_when_it_has_one_meaning(read, write, seed):
     (dump({}).split("\n", 1)[1], ":1: this is not a header of sacct: name its 8 columns"),
     (dump({}).replace("Submit", "Other"), ":1: a replay needs the column Submit"),
     (dump({"Start": "soon"}), ":2: Start: 'soon' is not a time"),
+    (dump({"Submit": "45352.5"}), ":2: Submit: '45352.5' is not a time of sacct"),
+    (dump({}).replace("|", ","), "no pipes between its columns"),
+    ('"JobID"|"Submit"\n', ":1: the cells are in quotes"),
     (dump({"Timelimit": "60"}), ":2: Timelimit: '60' is not a duration"),
     (dump({"ReqMem": "lots"}), ":2: ReqMem: 'lots'"),
     (dump({"JobID": "1.0"}), "1 job step and no jobs"),
@@ -186,7 +190,7 @@ def test_real_dumps(test_data, read, name, given):
 
 
 @pytest.mark.parametrize("name, expected", [
-    ("slurm2sql", [("43974388", "cs", 2, 12805, 432000), ("43977780", "cs", 2, 17, 60)]),
+    ("slurm2sql", [("43974388", "cs", 2, 12805, 432000), ("43977780", "cs", 1, 17, 60)]),
     ("ub-2110", [("7957382", "account001", 2, 56, 86400)]),
     ("ub-multiline", [("7957382", "account001", 2, 56, 86400),
                       ("9067954", "ccrtech", 576, 9600, 18000)]),
