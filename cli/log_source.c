@@ -49,21 +49,20 @@ static int64_t cpus_in(const mr_config *config, mr_error *err)
 
 /* Runs are compared on one machine, so the configurations that size it must agree. */
 static int size_from_configs(const mr_arguments *arguments, const mr_log_source *source,
-                             int64_t *cpus, mr_error *err)
+                             int64_t *cpus, const char **sized_by, mr_error *err)
 {
-    const char *sized_by = NULL;
     for (size_t i = 0; i < arguments->config_count; i++) {
         int64_t own = cpus_in(source->configs[i], err);
         if (own < 0)
             return -1;
-        if (own && sized_by && own != *cpus)
+        if (own && *sized_by && own != *cpus)
             return mr_fail(err, MR_EINVAL,
                            "%s gives the machine %" PRId64 " CPUs and %s gives it %" PRId64
                            ": choose with --cpus",
-                           sized_by, *cpus, arguments->configs[i], own);
+                           *sized_by, *cpus, arguments->configs[i], own);
         if (own) {
             *cpus = own;
-            sized_by = arguments->configs[i];
+            *sized_by = arguments->configs[i];
         }
     }
     return 0;
@@ -81,9 +80,15 @@ mr_exit mr_open_log_source(const mr_arguments *arguments, mr_log_source *source)
             return mr_bad_input(&err);
     }
     source->name = strcmp(arguments->operand, "-") == 0 ? "standard input" : arguments->operand;
-    if ((!options.cpus && size_from_configs(arguments, source, &options.cpus, &err) < 0) ||
+    const char *sized_by = NULL;
+    if ((!options.cpus &&
+         size_from_configs(arguments, source, &options.cpus, &sized_by, &err) < 0) ||
         mr_read_job_log(arguments->operand, &options, &source->log, &err) < 0)
         return mr_bad_input(&err);
+    /* A configuration from another site would otherwise resize the machine unnoticed. */
+    if (sized_by)
+        mr_say("the machine has %" PRId64 " CPUs, as %s says; --cpus changes that", options.cpus,
+               sized_by);
     return MR_EXIT_DONE;
 }
 

@@ -146,6 +146,7 @@ def test_size_of_the_machine(log, write):
     for options, cpus in [((), 4), ((*XFACTOR, "-c", eight), 8),
                           (("-c", eight, "-c", nine, "--cpus", 6), 6)]:
         assert run_json("replay", log, *options)["log"]["cpus"] == cpus
+    assert f"8 CPUs, as {eight} says" in run("replay", log, "-c", eight).stderr
     assert "choose with --cpus" in refusal("replay", log, "-c", eight, "-c", nine)
     assert "--cpus N" in refusal("replay", write("bare", JOBS))
 
