@@ -52,10 +52,15 @@ mr_exit mr_choose_source(const mr_arguments *arguments, mr_source_kind *kind, co
                               jobs ? "--jobs" : "--slurm-dir", live ? "--slurm" : "--slurm-dir");
     *kind = jobs ? MR_SOURCE_JOB_FILE : folder ? MR_SOURCE_SNAPSHOT : MR_SOURCE_LIVE;
     *path = jobs ? jobs : folder;
+    return mr_check_now(arguments);
+}
+
+mr_exit mr_check_now(const mr_arguments *arguments)
+{
     mr_time now;
     mr_error err;
     if (read_now(arguments, time(NULL), &now, &err) < 0)
-        return mr_usage_error(command, "%s", err.text);
+        return mr_usage_error(arguments->command, "%s", err.text);
     return MR_EXIT_DONE;
 }
 

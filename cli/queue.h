@@ -24,6 +24,8 @@ int mr_read_limits(const mr_arguments *arguments, mr_run_limits *limits, mr_erro
 /* Finds the one SOURCE and checks --now, or says what is wrong and gives MR_EXIT_USAGE. */
 mr_exit mr_choose_source(const mr_arguments *arguments, mr_source_kind *kind, const char **path);
 
+mr_exit mr_check_now(const mr_arguments *arguments);
+
 /* Opens the queue, gives it to `use`, and then reports the policies that failed. */
 mr_exit mr_with_queue(const mr_arguments *arguments, mr_terminal *terminal,
                       mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *));

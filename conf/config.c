@@ -1,5 +1,6 @@
 #include "conf/parts.h"
 
+static const mr_feed_config feed_defaults = {.align_clocks = true, .remember = 86400};
 static const mr_slurm_config slurm_defaults = {
     .timeout = 60, .write_rate = 200, .dead_band_percent = 1};
 
@@ -44,6 +45,8 @@ mr_config *mr_config_parse(const char *path, const char *text, const mr_file_rea
         mr_config_free(config);
         return NULL;
     }
+    config->feed = feed_defaults;
+    mr_record_store(mr_record_section(config->records.top, "feed"), &config->feed);
     config->slurm = slurm_defaults;
     mr_record_store(mr_record_section(config->records.top, "slurm"), &config->slurm);
     return config;
@@ -65,6 +68,11 @@ void mr_config_free(mr_config *config)
 const mr_web_config *mr_config_web(const mr_config *config)
 {
     return &config->web;
+}
+
+const mr_feed_config *mr_config_feed(const mr_config *config)
+{
+    return config ? &config->feed : &feed_defaults;
 }
 
 const mr_slurm_config *mr_config_slurm(const mr_config *config)

@@ -16,6 +16,12 @@ typedef struct {
     bool says_anonymize; /* Whether true or false. */
 } mr_web_config;
 
+/* The `feed` section. */
+typedef struct {
+    bool align_clocks;
+    mr_time remember;
+} mr_feed_config;
+
 /* The `slurm` section. */
 typedef struct {
     mr_time timeout;       /* For Slurm's commands. */
@@ -37,7 +43,8 @@ void mr_config_cap_limits(mr_config *config, const mr_policy_limits *most);
 void mr_config_free(mr_config *config);
 
 const mr_web_config *mr_config_web(const mr_config *config);
-/* The defaults if `config` is NULL. */
+/* These two give the defaults if `config` is NULL. */
+const mr_feed_config *mr_config_feed(const mr_config *config);
 const mr_slurm_config *mr_config_slurm(const mr_config *config);
 /* Whether the file has nothing but blanks and comments. */
 bool mr_config_is_empty(const mr_config *config);

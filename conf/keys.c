@@ -121,6 +121,12 @@ static const mr_key slurm_keys[] = {
     {0},
 };
 
+static const mr_key feed_keys[] = {
+    {"align_clocks", mr_conf_boolean, INTO(mr_feed_config, align_clocks)},
+    {"remember", mr_conf_duration, INTO(mr_feed_config, remember), NOT_NEGATIVE},
+    {0},
+};
+
 const mr_key mr_top_keys[] = {
     {"version", .parse = mr_conf_version},
     {"priority", SECTION(priority_keys)},
@@ -131,6 +137,7 @@ const mr_key mr_top_keys[] = {
     {"site_factors", LIST(site_factor_keys)},
     {"web", SECTION(web_keys)},
     {"slurm", SECTION(slurm_keys)},
+    {"feed", SECTION(feed_keys)},
     {0},
 };
 

@@ -19,6 +19,7 @@ struct mr_config {
     const mr_file_reader *files;
     mr_web_config web;
     mr_slurm_config slurm;
+    mr_feed_config feed;
     mr_symbols texts; /* That are not in the document as they stand. */
     mr_configured_factor factors[MR_FACTORS_MAX];
     size_t factor_count;

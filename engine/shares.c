@@ -53,6 +53,13 @@ static mr_meter *read_meter(mr_shares *shares, uint32_t association, stretch *la
     return meter;
 }
 
+mr_meter *mr_shares_meter(mr_shares *shares, uint32_t association, mr_time now)
+{
+    stretch last = no_time;
+    move_clock(shares, now);
+    return read_meter(shares, association, &last);
+}
+
 void mr_shares_start(mr_shares *shares, uint32_t association, double rate, mr_time now)
 {
     move_clock(shares, now);

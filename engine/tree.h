@@ -80,6 +80,9 @@ void mr_tree_forget_stated(mr_shares *tree);
 /* tree_seal.c: links them up, and starts usage afresh from what is configured. */
 int mr_tree_seal(mr_shares *tree, const mr_settings *settings, mr_error *err);
 
+/* shares.c: the meter, brought up to `now`. */
+mr_meter *mr_shares_meter(mr_shares *shares, uint32_t association, mr_time now);
+
 /* These turn the nodes' usage into the users' factors. */
 void mr_fair_tree(mr_shares *tree);
 void mr_fair_classic(mr_shares *tree);

@@ -2,7 +2,7 @@
 
 #include "formats/job_reading.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 static int read_by_content(mr_job_reading *file, mr_input *input, mr_error *err)
 {
@@ -22,8 +22,7 @@ int mr_read_jobs(mr_input *input, const mr_job_reader *reader, mr_error *err)
     int status = read_by_content(&file, input, err);
     if (status == 0)
         status = mr_reading_give_notes(&file, err);
-    mr_symbols_clear(&file.names);
-    free(file.columns);
+    mr_reading_clear(&file);
     return status;
 }
 

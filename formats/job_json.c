@@ -1,13 +1,8 @@
 /* Job files that are JSON. */
+#include "formats/filter.h"
 #include "formats/job_reading.h"
 #include "formats/job_state.h"
 #include "formats/text.h"
-
-typedef struct {
-    mr_job_reading *file;
-    uint64_t given;       /* A bit for each of mr_fields that the record has had so far. */
-    mr_output partitions; /* An array of them, with commas. */
-} job_json;
 
 /* Without blanks around it, like a table's cell. A string is the record's own copy. */
 static const char *text_of(const mr_json *value)
@@ -30,11 +25,15 @@ static int join_partitions(mr_output *joined, const mr_json *array, const char *
     return mr_output_flush(joined, err);
 }
 
-static int set_member(job_json *json, const mr_json *member, bool is_extra, mr_error *err)
+static int set_member(mr_job_reading *file, const mr_json *member, bool is_extra, mr_error *err)
 {
-    mr_job_reading *file = json->file;
-    if (!*member->key || member->type == MR_JSON_NULL)
+    if (!*member->key)
         return 0;
+    if (member->type == MR_JSON_NULL) {
+        const mr_field *field = is_extra ? NULL : mr_job_column_named(member->key).field;
+        file->named |= field ? UINT64_C(1) << (field - mr_fields) : 0;
+        return 0;
+    }
     const mr_job_column *known = mr_reading_column(file, member->key, err);
     if (!known)
         return -1;
@@ -42,12 +41,13 @@ static int set_member(job_json *json, const mr_json *member, bool is_extra, mr_e
     if (is_extra)
         column.field = NULL;
     uint64_t bit = column.field ? UINT64_C(1) << (column.field - mr_fields) : 0;
-    if (json->given & bit)
+    if (file->given & bit)
         return mr_refuse_repeated_column(&column, err);
-    json->given |= bit;
+    file->given |= bit;
+    file->named |= bit;
     const char *text = text_of(member);
     if (member->type == MR_JSON_ARRAY && mr_column_gives(&column, offsetof(mr_job, partitions))) {
-        if (join_partitions(&json->partitions, member, &text, err) < 0)
+        if (join_partitions(&file->partitions, member, &text, err) < 0)
             return -1;
     } else if (member->type >= MR_JSON_ARRAY) {
         if (column.field)
@@ -58,20 +58,29 @@ static int set_member(job_json *json, const mr_json *member, bool is_extra, mr_e
     return mr_draft_set(&file->draft, &column, text, err);
 }
 
-static int read_own_record(job_json *json, const mr_json *object, mr_error *err)
+int mr_read_job_object(mr_job_reading *file, const mr_json *object, const char *ignored,
+                       mr_error *err)
 {
-    mr_job_reading *file = json->file;
-    json->given = 0;
+    file->given = file->named = 0;
     mr_draft_begin(&file->draft);
     for (const mr_json *member = object->first; member; member = member->next) {
+        if (ignored && mr_position_in_list(ignored, member->key) != SIZE_MAX)
+            continue;
         bool holds_extras = member->type == MR_JSON_OBJECT && strcmp(member->key, "extra") == 0;
-        if (!holds_extras && set_member(json, member, false, err) < 0)
+        if (!holds_extras && set_member(file, member, false, err) < 0)
             return -1;
         for (const mr_json *extra = member->first; holds_extras && extra; extra = extra->next) {
-            if (set_member(json, extra, true, err) < 0)
+            if (set_member(file, extra, true, err) < 0)
                 return -1;
         }
     }
+    return 0;
+}
+
+static int read_own_record(mr_job_reading *file, const mr_json *object, mr_error *err)
+{
+    if (mr_read_job_object(file, object, NULL, err) < 0)
+        return -1;
     if (file->draft.job.state != MR_FINISHED)
         return mr_reading_deliver(file, err);
     file->finished++;
@@ -80,24 +89,20 @@ static int read_own_record(job_json *json, const mr_json *object, mr_error *err)
 
 static int on_record(void *data, const mr_json_record *record, mr_error *err)
 {
-    job_json *json = data;
-    mr_job_reading *file = json->file;
+    mr_job_reading *file = data;
     const mr_job_reader *reader = file->reader;
     mr_record_outcome outcome =
         reader->convert ? reader->convert(record->object, reader->sink, reader->data, err)
                         : MR_RECORD_DECLINED;
     if (outcome == MR_RECORD_DECLINED)
-        return read_own_record(json, record->object, err);
+        return read_own_record(file, record->object, err);
     file->finished += outcome == MR_RECORD_FINISHED;
     return outcome == MR_RECORD_FAILED ? -1 : 0;
 }
 
 int mr_read_job_json(mr_job_reading *file, mr_input *input, mr_error *err)
 {
-    job_json json = {.file = file};
     mr_json_reader reader = {
-        .record = on_record, .list = "jobs", .wrapper = mr_json_refuse_errors, .data = &json};
-    int status = mr_read_json(input, &reader, err);
-    mr_output_clear(&json.partitions);
-    return status;
+        .record = on_record, .list = "jobs", .wrapper = mr_json_refuse_errors, .data = file};
+    return mr_read_json(input, &reader, err);
 }

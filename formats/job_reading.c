@@ -3,10 +3,19 @@
 #include "formats/scan.h"
 #include "formats/table.h"
 
+#include <stdlib.h>
+
 enum { NOTED_EXTRAS_MAX = 8 };
 
 /* The years 2000 and 2100 as spreadsheets number their days. */
 enum { SERIAL_DATE_LEAST = 36526, SERIAL_DATE_MOST = 73051 };
+
+void mr_reading_clear(mr_job_reading *file)
+{
+    mr_symbols_clear(&file->names);
+    mr_output_clear(&file->partitions);
+    free(file->columns);
+}
 
 int mr_reading_count_extra(mr_job_reading *file, mr_error *err)
 {

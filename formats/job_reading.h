@@ -4,6 +4,7 @@
 
 #include "engine/symbols.h"
 #include "formats/job_columns.h"
+#include "formats/output.h"
 
 typedef struct {
     const mr_job_reader *reader;
@@ -15,6 +16,12 @@ typedef struct {
     size_t column_capacity;
     size_t extra_count;
 
+    /* Of a JSON record: a bit for each of mr_fields that it has given a value, or has named at all.
+     */
+    uint64_t given;
+    uint64_t named;
+    mr_output partitions; /* An array of them, with commas. */
+
     size_t jobs;
     size_t serial_dates; /* Jobs whose submit time could be a spreadsheet's day number. */
 
@@ -24,6 +31,8 @@ typedef struct {
     size_t nested;
 } mr_job_reading;
 
+void mr_reading_clear(mr_job_reading *file);
+
 /* Made if it is new, and good until the next is. `name` is not empty. On failure: NULL. */
 mr_job_column *mr_reading_column(mr_job_reading *file, const char *name, mr_error *err);
 /* Counts one more column as an extra, within the limit. */
@@ -32,6 +41,10 @@ int mr_refuse_repeated_column(const mr_job_column *column, mr_error *err);
 /* Finishes the draft and gives it to the sink. */
 int mr_reading_deliver(mr_job_reading *file, mr_error *err);
 int mr_reading_give_notes(const mr_job_reading *file, mr_error *err);
+
+/* Begins the draft with an object's members, less those `ignored` (names with commas, or NULL). */
+int mr_read_job_object(mr_job_reading *file, const mr_json *object, const char *ignored,
+                       mr_error *err);
 
 int mr_read_job_table(mr_job_reading *file, mr_input *input, mr_error *err);
 int mr_read_job_json(mr_job_reading *file, mr_input *input, mr_error *err);

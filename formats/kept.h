@@ -1,8 +1,20 @@
-/* A copy of an explanation that owns its job and its texts, and so outlives the engine's. */
+/* Copies of jobs and explanations that own their texts, and so outlive the engine's. */
 #ifndef MR_FORMATS_KEPT_H
 #define MR_FORMATS_KEPT_H
 
+#include "engine/symbols.h"
+
 #include <moonrank/engine.h>
+
+typedef struct {
+    mr_job job;
+    mr_pair *extra;
+    mr_symbols texts;
+} mr_kept_job;
+
+/* Into a zeroed one, which needs clearing even after a failure. */
+int mr_keep_job(mr_kept_job *kept, const mr_job *job, mr_error *err);
+void mr_kept_job_clear(mr_kept_job *kept);
 
 /* What mr_explain gives, with each site factor's score filled in. On failure: NULL. */
 const mr_explanation *mr_keep_explanation(mr_engine *engine, const char *id, const char *partition,

@@ -5,6 +5,7 @@
 #include "formats/clock.h"
 #include "formats/text.h"
 #include "formats/trace.h"
+#include "serve/feed/feed.h"
 #include "serve/intake.h"
 #include "serve/write_back.h"
 
@@ -17,7 +18,8 @@ typedef struct {
     mr_source *source; /* As last read. */
     mr_intake intake;
     mr_web *web;
-    mr_write_back *write_back; /* Or NULL. */
+    mr_write_back *write_back; /* Or NULL, like the next. */
+    mr_feed *feed;
 
     uint64_t generation;
     uint64_t failed_reloads;
@@ -28,8 +30,10 @@ typedef struct {
 
     mr_trace *trace;
     bool trace_failed;
-    double started_at; /* On the monotonic clock, like the next. */
+    double started_at; /* On the monotonic clock, like the rest. */
     double pass_due;
+    double published_at;
+    double publication_due; /* Infinite while readers see every write. */
 } mr_daemon;
 
 #define mr_daemon_log(daemon, ...)                                                                 \
@@ -45,6 +49,17 @@ void mr_daemon_reload(mr_daemon *daemon);
 void mr_daemon_follow(mr_daemon *daemon);
 mr_web_options mr_daemon_web_options(const mr_daemon *daemon, const mr_config *config);
 void mr_daemon_log_policies(const mr_daemon *daemon);
+
+/* ---- feeding.c ----------------------------------------------------------------------------- */
+
+/* Opens the store, and fills the engine from it. */
+int mr_daemon_open_feed(mr_daemon *daemon, mr_error *err);
+/* Follows a new configuration. */
+void mr_daemon_configure_feed(mr_daemon *daemon, const mr_token_text *token);
+/* Forgets jobs that ended long ago. */
+void mr_daemon_tidy_feed(mr_daemon *daemon);
+/* There need be none. */
+void mr_daemon_close_feed(mr_daemon *daemon);
 
 /* ---- passes.c ------------------------------------------------------------------------------ */
 

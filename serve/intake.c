@@ -43,6 +43,8 @@ void mr_intake_close(mr_intake *intake)
 
 bool mr_intake_is_behind(const mr_intake *intake)
 {
+    if (intake->options->source_kind == MR_SOURCE_NONE)
+        return false;
     return intake->options->source_kind == MR_SOURCE_LIVE ||
            mr_fingerprint(intake->options->source_path) != intake->fingerprint;
 }

@@ -86,7 +86,7 @@ int mr_daemon_load(mr_daemon *daemon, mr_error *err)
     int result =
         split_sites(daemon, &reading, err) < 0 ? -1 : make_engine(daemon, reading.jobs, err);
     mr_engine_free(reading.jobs);
-    return result;
+    return result == 0 && daemon->options->feed_path ? mr_daemon_open_feed(daemon, err) : result;
 }
 
 /* What would start a daemon, but must not be taken for a change to a running one. */
@@ -128,7 +128,9 @@ static int swap_in(mr_daemon *daemon, const mr_config *config, mr_error *err)
 static int reload(mr_daemon *daemon, mr_error *err)
 {
     mr_config *config;
-    if (read_config(daemon, &config, err) < 0)
+    mr_token_text token;
+    if ((daemon->feed && mr_token_read(daemon->options->token_path, &token, err) < 0) ||
+        read_config(daemon, &config, err) < 0)
         return -1;
     mr_web_options options = mr_daemon_web_options(daemon, config);
     if (mr_web_configure(daemon->web, &options, err) < 0 || swap_in(daemon, config, err) < 0) {
@@ -143,6 +145,8 @@ static int reload(mr_daemon *daemon, mr_error *err)
         daemon->intake.fingerprint = 0;
     mr_config_free(daemon->config);
     daemon->config = config;
+    if (daemon->feed)
+        mr_daemon_configure_feed(daemon, &token);
     return 0;
 }
 

@@ -2,6 +2,7 @@
 #include "formats/units.h"
 #include "serve/daemon.h"
 
+#include <math.h>
 #include <time.h>
 
 mr_time mr_daemon_now(const mr_daemon *daemon)
@@ -39,6 +40,8 @@ void mr_daemon_end_pass(mr_daemon *daemon, mr_timing began)
     daemon->pass = mr_timing_since(began);
     /* Even a pass that outlasts the period leaves as much time for everything else. */
     daemon->pass_due = began.wall + MR_MAX(mr_daemon_period(daemon), 2 * daemon->pass.wall);
+    if (daemon->feed)
+        mr_daemon_tidy_feed(daemon);
     log_failures(daemon);
     mr_daemon_trace(daemon);
 }
@@ -88,4 +91,6 @@ void mr_daemon_publish(mr_daemon *daemon)
     mr_web_status status = mr_daemon_status(daemon);
     if (mr_web_publish(daemon->web, &status, &err) < 0)
         mr_daemon_log(daemon, "the page keeps showing an earlier pass: %s", err.text);
+    daemon->published_at = mr_monotonic_seconds();
+    daemon->publication_due = INFINITY;
 }

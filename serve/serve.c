@@ -2,6 +2,7 @@
 #include "serve/daemon.h"
 #include "serve/systemd.h"
 #include "serve/watch.h"
+#include "web/web.h"
 
 #include <errno.h>
 #include <math.h>
@@ -35,7 +36,7 @@ static int start(loop *l, mr_error *err)
     sigemptyset(&signals);
     block_signal(SIGHUP, &signals);
     signal(SIGPIPE, SIG_IGN);
-    l->waited[WATCH].fd = mr_watch_open(options->source_path);
+    l->waited[WATCH].fd = options->feed_path ? -1 : mr_watch_open(options->source_path);
     if (mr_daemon_load(daemon, err) < 0)
         return -1;
     mr_daemon_pass(daemon);
@@ -48,7 +49,9 @@ static int start(loop *l, mr_error *err)
     mr_web_options web = mr_daemon_web_options(daemon, daemon->config);
     mr_web_status status = mr_daemon_status(daemon);
     /* The address comes first, so that a second daemon does not empty the first one's trace. */
-    if (!(daemon->web = mr_web_start(daemon->engine, &web, &status, err)) ||
+    if (!(daemon->web =
+              mr_web_start_with(daemon->engine, &web, &status, daemon->feed ? mr_feed_routes : NULL,
+                                daemon->feed, err)) ||
         !(daemon->trace = mr_trace_open(options->trace_path, options->activity_path, err)))
         return -1;
     l->waited[INTAKE].fd = daemon->intake.done_fd;
@@ -128,6 +131,8 @@ static void on_time(loop *l)
         l->look_due = INFINITY;
         look_at_source(l, false);
     }
+    if (now >= daemon->publication_due && now < daemon->pass_due)
+        mr_daemon_publish(daemon);
     if (now < daemon->pass_due)
         return;
     if (look_at_source(l, true)) {
@@ -141,6 +146,7 @@ static void on_time(loop *l)
 static int milliseconds_to_wait(const loop *l)
 {
     double due = l->daemon.intake.busy ? INFINITY : l->look_due;
+    due = MR_MIN(due, l->daemon.publication_due);
     double seconds = MR_MIN(due, l->daemon.pass_due) - mr_monotonic_seconds();
     return (int)ceil(1000 * MR_MIN(MR_MAX(seconds, 0), 86400));
 }
@@ -177,6 +183,7 @@ static int end(loop *l, mr_error *err)
     mr_web_stop(daemon->web);
     mr_daemon_trace(daemon);
     int result = mr_trace_close(daemon->trace, err);
+    mr_daemon_close_feed(daemon);
     mr_write_back_close(daemon->write_back);
     mr_intake_close(&daemon->intake);
     mr_engine_free(daemon->engine);
@@ -191,7 +198,7 @@ static int end(loop *l, mr_error *err)
 
 int mr_serve(const mr_serve_options *options, mr_error *err)
 {
-    loop l = {.daemon.options = options, .look_due = INFINITY};
+    loop l = {.daemon = {.options = options, .publication_due = INFINITY}, .look_due = INFINITY};
     for (size_t i = 0; i < WAITED_COUNT; i++)
         l.waited[i] = (struct pollfd){.fd = -1, .events = POLLIN};
     if (start(&l, err) < 0 || run(&l, err) < 0) {

@@ -13,7 +13,9 @@ typedef struct {
     const char *now; /* As --now gives it, and known to be well formed. */
     const char *trace_path;
     const char *activity_path;
-    mr_options library; /* Its log is the daemon's, and is called from several threads. */
+    mr_options library;    /* Its log is the daemon's, and is called from several threads. */
+    const char *feed_path; /* Then the source's kind is MR_SOURCE_NONE. */
+    const char *token_path;
     bool write_back;
     bool dry_run;
     void (*print)(void *data, const char *text); /* Gets results: first the URL, once it serves. */

@@ -26,7 +26,7 @@ mr_source *mr_source_open(mr_source_kind kind, const char *path, const mr_run_li
     source->kind = kind;
     source->log = log;
     source->log_data = log_data;
-    if (kind == MR_SOURCE_JOB_FILE)
+    if (kind == MR_SOURCE_JOB_FILE || kind == MR_SOURCE_NONE)
         return source;
     source->snapshot = kind == MR_SOURCE_LIVE ? mr_snapshot_take(limits, log, log_data, err)
                                               : mr_snapshot_open(path, log, log_data, err);
@@ -111,6 +111,8 @@ mr_rules *mr_source_builtin_rules(const mr_source *source, const mr_config *conf
 
 int mr_source_jobs(const mr_source *source, mr_job_sink sink, void *data, mr_error *err)
 {
+    if (source->kind == MR_SOURCE_NONE)
+        return 0;
     if (source->snapshot)
         return mr_snapshot_jobs(source->snapshot, sink, data, err);
     mr_job_reader reader = {.sink = sink,

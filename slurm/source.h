@@ -13,6 +13,7 @@ typedef enum {
     MR_SOURCE_JOB_FILE, /* Any that mr_read_job_file reads, and `squeue --json`. */
     MR_SOURCE_SNAPSHOT,
     MR_SOURCE_LIVE, /* A snapshot that is taken as the source is opened. It has no path. */
+    MR_SOURCE_NONE, /* No jobs and no rules: they come in another way. The path only names it. */
 } mr_source_kind;
 
 typedef struct mr_source mr_source;

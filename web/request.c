@@ -6,6 +6,7 @@
 #include "web/web.h"
 
 #include <microhttpd.h>
+#include <poll.h>
 
 static const char *look_up(const mr_request *request, enum MHD_ValueKind kind, const char *name)
 {
@@ -27,6 +28,13 @@ bool mr_request_has_body(const mr_request *request)
 {
     const char *length = mr_request_header(request, "Content-Length");
     return (length && strcmp(length, "0") != 0) || mr_request_header(request, "Transfer-Encoding");
+}
+
+bool mr_request_is_abandoned(const mr_request *request)
+{
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+    return poll(&(struct pollfd){info->connect_fd, POLLRDHUP, 0}, 1, 0) > 0;
 }
 
 int mr_request_integer(const mr_request *request, const char *name, int64_t least, int64_t most,

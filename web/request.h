@@ -20,18 +20,24 @@ typedef struct {
     const char *path; /* One that ends in '*' takes any rest, as the request's `tail`. */
     mr_handler *handle;
     const char *params; /* The query parameters that it knows, with commas. NULL: it ignores all. */
+    /* Runs before a body is read, in any thread. May be NULL. */
+    int (*admit)(mr_request *request, mr_error *err);
+    size_t body_max;
 } mr_route;
 
 struct mr_request {
     mr_web *web;
     struct MHD_Connection *connection;
     const mr_route *route;
+    void *data; /* The host's, for routes of its own. */
     const char *tail;
+    mr_output body;
     const char *viewer; /* As a trusted proxy names them, or NULL. */
 
     const mr_board *board; /* The newest, during each call of the route. */
     mr_engine *engine;     /* NULL unless this is the engine's thread. */
     double parked_until;   /* On the monotonic clock. */
+    uint64_t mark;         /* For the route to remember something by while it is parked. */
 
     unsigned status;  /* 0 until there is a reply. */
     const char *type; /* Of the reply; by default JSON. */
@@ -49,6 +55,8 @@ struct mr_request {
 const char *mr_request_header(const mr_request *request, const char *name);
 const char *mr_request_param(const mr_request *request, const char *name);
 bool mr_request_has_body(const mr_request *request);
+/* Whether the client has closed the connection. */
+bool mr_request_is_abandoned(const mr_request *request);
 /* These leave `*value` alone if the parameter is absent. */
 int mr_request_integer(const mr_request *request, const char *name, int64_t least, int64_t most,
                        int64_t *value, mr_error *err);

@@ -9,6 +9,8 @@
 
 /* Sets the request's `route` and `tail`, or else its reply. */
 void mr_route_request(mr_request *request, const char *method, const char *path);
+/* Adds to the request's body, or sets its reply. */
+void mr_receive_body(mr_request *request, const char *bytes, size_t length);
 
 mr_handler mr_serve_page, mr_serve_jobs, mr_serve_job, mr_serve_forecast, mr_serve_histogram,
     mr_serve_history, mr_serve_policies, mr_serve_curve, mr_serve_status, mr_serve_health,

@@ -75,11 +75,16 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
                                   const char *method, const char *version, const char *upload,
                                   size_t *upload_size, void **state)
 {
-    (void)version, (void)upload;
+    (void)version;
     mr_web *web = data;
     mr_request *request = *state;
-    if (!request || *upload_size)
+    if (!request)
         return MHD_NO;
+    if (*upload_size) {
+        mr_receive_body(request, upload, *upload_size);
+        *upload_size = 0;
+        return MHD_YES;
+    }
     if (!request->is_routed) {
         request->is_routed = true;
         mr_route_request(request, method, path);
@@ -115,6 +120,7 @@ static void on_request_end(void *data, struct MHD_Connection *connection, void *
     enter(data, connection, MR_CLIENT_LINGERING);
     if (request) {
         request->web->unsent_bytes -= request->counted_bytes;
+        mr_output_clear(&request->body);
         mr_output_clear(&request->reply);
     }
     free(request);

@@ -69,8 +69,9 @@ static int set_up(mr_web *web, const mr_web_options *options, const mr_web_statu
     return 0;
 }
 
-mr_web *mr_web_start(mr_engine *engine, const mr_web_options *options, const mr_web_status *status,
-                     mr_error *err)
+mr_web *mr_web_start_with(mr_engine *engine, const mr_web_options *options,
+                          const mr_web_status *status, const mr_route *routes, void *data,
+                          mr_error *err)
 {
     mr_web *web = calloc(1, sizeof *web);
     if (!web) {
@@ -78,10 +79,18 @@ mr_web *mr_web_start(mr_engine *engine, const mr_web_options *options, const mr_
         return NULL;
     }
     web->engine = engine;
+    web->host_routes = routes;
+    web->host_data = data;
     if (set_up(web, options, status, err) == 0)
         return web;
     mr_web_stop(web);
     return NULL;
+}
+
+mr_web *mr_web_start(mr_engine *engine, const mr_web_options *options, const mr_web_status *status,
+                     mr_error *err)
+{
+    return mr_web_start_with(engine, options, status, NULL, NULL, err);
 }
 
 void mr_web_stop(mr_web *web)

@@ -22,8 +22,10 @@ struct mr_web {
     mr_clients clients;
     mr_errands errands;
     mr_allowance searches;
-    atomic_size_t unsent_bytes; /* Of replies on their way. */
-    char host[256];             /* What it listens on, as it was given. */
+    atomic_size_t unsent_bytes;  /* Of replies on their way. */
+    const mr_route *host_routes; /* They end with a zeroed one. May be NULL. */
+    void *host_data;
+    char host[256]; /* What it listens on, as it was given. */
 
     /* These belong to the engine's thread. */
     mr_engine *engine;
@@ -34,6 +36,11 @@ struct mr_web {
     uint64_t passes;
     char url[600];
 };
+
+/* mr_web_start, with more routes that get `data`. It borrows both. */
+mr_web *mr_web_start_with(mr_engine *engine, const mr_web_options *options,
+                          const mr_web_status *status, const mr_route *routes, void *data,
+                          mr_error *err);
 
 /* Binds the address in `text`, sets `host` and `port`, and starts the threads that serve. */
 int mr_server_start(mr_web *web, const char *text, mr_error *err);

@@ -1,0 +1,167 @@
+/* The feed's file: its lock, its version and its transactions. */
+#include "serve/feed/database.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define APPLICATION_ID 0x6d726e6b /* "mrnk" */
+
+/* Entry N turns a file of version N into one of the next. A released entry never changes. */
+static const char *const migrations[] = {
+    "CREATE TABLE jobs ("
+    " id TEXT PRIMARY KEY, state TEXT NOT NULL, digest INTEGER NOT NULL, was_blocked INTEGER,"
+    " ran_in TEXT, take_key TEXT, ended INTEGER, extra BLOB,"
+    " submit INTEGER, eligible INTEGER, start INTEGER, deadline INTEGER, time_limit INTEGER,"
+    " nodes INTEGER, cpus INTEGER, placed_cpus INTEGER, gpus INTEGER, memory INTEGER,"
+    " nice INTEGER, restarts INTEGER, tasks INTEGER, manual INTEGER, fixed_priority INTEGER,"
+    " name TEXT, user TEXT, \"group\" TEXT, account TEXT, qos TEXT, application TEXT,"
+    " reservation TEXT, comment TEXT, admin_comment TEXT, partitions TEXT, tres TEXT"
+    ") WITHOUT ROWID;"
+    "CREATE INDEX ended_jobs ON jobs (ended) WHERE ended IS NOT NULL;"
+    "CREATE INDEX taken_jobs ON jobs (take_key) WHERE take_key IS NOT NULL;"
+    "CREATE INDEX running_jobs ON jobs (id) WHERE state = 'running';"
+    "CREATE TABLE usage ("
+    " account TEXT, user TEXT, partition TEXT, configured REAL NOT NULL, usage REAL NOT NULL,"
+    " as_of INTEGER NOT NULL, PRIMARY KEY (account, user, partition)"
+    ") WITHOUT ROWID;",
+};
+
+int mr_store_fail(const mr_store *store, mr_error *err)
+{
+    int code = sqlite3_errcode(store->db), cause = sqlite3_system_errno(store->db);
+    bool has_cause = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause;
+    return mr_fail(err, code == SQLITE_NOMEM ? MR_ENOMEM : MR_EIO, "%s: %s%s%s", store->path,
+                   sqlite3_errmsg(store->db), has_cause ? ": " : "",
+                   has_cause ? strerror(cause) : "");
+}
+
+static int execute(mr_store *store, const char *sql, mr_error *err)
+{
+    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) ? mr_store_fail(store, err) : 0;
+}
+
+int mr_store_begin(mr_store *store, mr_error *err)
+{
+    return execute(store, "BEGIN IMMEDIATE", err);
+}
+
+int mr_store_end(mr_store *store, int result, mr_error *err)
+{
+    if (result == 0 && execute(store, "COMMIT", err) == 0)
+        return 0;
+    execute(store, "ROLLBACK", NULL); /* Some errors have done it already. */
+    return result ? result : -1;
+}
+
+static int ask(mr_store *store, const char *sql, int64_t *answer, mr_error *err)
+{
+    sqlite3_stmt *statement;
+    bool answered = sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) == SQLITE_OK &&
+                    sqlite3_step(statement) == SQLITE_ROW;
+    *answer = answered ? sqlite3_column_int64(statement, 0) : 0;
+    int result = answered ? 0 : mr_store_fail(store, err);
+    sqlite3_finalize(statement);
+    return result;
+}
+
+/* It only reads, so a file that is not ours stays as it is. */
+static int read_version(mr_store *store, int64_t *version, mr_error *err)
+{
+    int64_t application, tables;
+    if (ask(store, "PRAGMA application_id", &application, err) < 0 ||
+        ask(store, "PRAGMA user_version", version, err) < 0 ||
+        ask(store, "SELECT count(*) FROM sqlite_schema", &tables, err) < 0)
+        return -1;
+    if (application != APPLICATION_ID && (application || tables || *version))
+        return mr_fail(err, MR_EINVAL, "%s is another program's database: name a new file",
+                       store->path);
+    if (*version < 0 || *version > (int64_t)MR_COUNT(migrations))
+        return mr_fail(err, MR_EINVAL,
+                       "%s has version %d, and this moonrank reads up to %zu: use the newer one "
+                       "that wrote it",
+                       store->path, (int)*version, MR_COUNT(migrations));
+    return 0;
+}
+
+static int migrate(mr_store *store, size_t version, mr_error *err)
+{
+    if (version == MR_COUNT(migrations))
+        return 0;
+    char stamp[96];
+    snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %zu",
+             APPLICATION_ID, MR_COUNT(migrations));
+    int result = mr_store_begin(store, err);
+    while (result == 0 && version < MR_COUNT(migrations))
+        result = execute(store, migrations[version++], err);
+    return mr_store_end(store, result < 0 ? result : execute(store, stamp, err), err);
+}
+
+/* SQLite's own locks would let two daemons take turns. This one leaves readers alone. */
+static int lock(mr_store *store, mr_error *err)
+{
+    store->lock_fd = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (store->lock_fd >= 0 && flock(store->lock_fd, LOCK_EX | LOCK_NB) == 0)
+        return 0;
+    if (errno == EWOULDBLOCK)
+        return mr_fail(err, MR_EEXIST, "%s is in use by another moonrank: stop that one first",
+                       store->path);
+    return mr_fail(err, MR_EIO, "%s: %s", store->path, strerror(errno));
+}
+
+static int set_up(mr_store *store, mr_error *err)
+{
+    enum { BUSY_MILLISECONDS = 1000 };
+    if (lock(store, err) < 0)
+        return -1;
+    /* SQLite would take ":memory:" and "file:..." for something other than a name. */
+    char *path = realpath(store->path, NULL);
+    int opened = sqlite3_open_v2(path ? path : "/", &store->db,
+                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    free(path);
+    if (opened != SQLITE_OK)
+        return mr_store_fail(store, err);
+    sqlite3_busy_timeout(store->db, BUSY_MILLISECONDS);
+    int64_t version;
+    if (read_version(store, &version, err) < 0 ||
+        execute(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", err) < 0 ||
+        migrate(store, (size_t)version, err) < 0)
+        return -1;
+    for (mr_sql sql = 0; sql < MR_SQL_COUNT; sql++) {
+        if (sqlite3_prepare_v3(store->db, mr_sql_texts[sql], -1, SQLITE_PREPARE_PERSISTENT,
+                               &store->statements[sql], NULL) != SQLITE_OK)
+            return mr_store_fail(store, err);
+    }
+    return 0;
+}
+
+mr_store *mr_store_open(const char *path, mr_error *err)
+{
+    mr_store *store = calloc(1, sizeof *store);
+    if (!store) {
+        (void)mr_fail_memory(err);
+        return NULL;
+    }
+    store->path = path;
+    if (set_up(store, err) == 0)
+        return store;
+    mr_store_close(store);
+    return NULL;
+}
+
+/* The lock goes last: closing any descriptor of the file would end SQLite's locks too. */
+void mr_store_close(mr_store *store)
+{
+    if (!store)
+        return;
+    for (mr_sql sql = 0; sql < MR_SQL_COUNT; sql++)
+        sqlite3_finalize(store->statements[sql]);
+    sqlite3_close(store->db);
+    if (store->lock_fd >= 0)
+        close(store->lock_fd);
+    mr_output_clear(&store->extras);
+    mr_symbols_clear(&store->found);
+    free(store);
+}

@@ -1,0 +1,39 @@
+/* The store from the inside. */
+#ifndef MR_SERVE_FEED_DATABASE_H
+#define MR_SERVE_FEED_DATABASE_H
+
+#include "engine/symbols.h"
+#include "formats/output.h"
+#include "serve/feed/store.h"
+
+#include <sqlite3.h>
+
+typedef enum {
+    MR_SQL_ADD,
+    MR_SQL_PUT,
+    MR_SQL_RETIRE,
+    MR_SQL_FORGET,
+    MR_SQL_PUT_USAGE,
+    MR_SQL_FIND,
+    MR_SQL_FIND_TAKE,
+    MR_SQL_JOBS,
+    MR_SQL_RUNNING,
+    MR_SQL_USAGE,
+    MR_SQL_COUNT,
+} mr_sql;
+
+extern const char *const mr_sql_texts[MR_SQL_COUNT];
+
+struct mr_store {
+    const char *path;
+    int lock_fd;
+    sqlite3 *db;
+    sqlite3_stmt *statements[MR_SQL_COUNT];
+    mr_output extras; /* Of the job being written. */
+    mr_symbols found; /* Texts that were last given out. */
+};
+
+/* Reports SQLite's last error. Gives -1. */
+int mr_store_fail(const mr_store *store, mr_error *err);
+
+#endif

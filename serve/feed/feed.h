@@ -1,0 +1,38 @@
+/* The job feed: routes through which other programs submit, change and take jobs. */
+#ifndef MR_SERVE_FEED_FEED_H
+#define MR_SERVE_FEED_FEED_H
+
+#include "conf/config.h"
+#include "serve/feed/queue.h"
+#include "serve/feed/token.h"
+#include "web/request.h"
+
+#define MR_RECENT_MAX 256
+
+/* The daemon sets all but the last two. Only the token is for other threads too. */
+typedef struct {
+    mr_durable_queue queue;
+    mr_token token;
+    mr_feed_config settings;
+    void *host;
+    mr_time (*now)(void *host);
+    void (*changed)(void *host); /* After each write, and before its reply. */
+
+    /* The jobs that became ready last, so that a take that waits need look at no others. */
+    char *recent[MR_RECENT_MAX];
+    uint64_t recent_count; /* Ever. */
+} mr_feed;
+
+/* They need the feed as their `data`. */
+extern const mr_route mr_feed_routes[];
+
+mr_handler mr_feed_take;
+
+/* Notes that the job may have become ready, and wakes the takes that wait. */
+void mr_feed_offer(mr_feed *feed, const mr_request *request, const char *id);
+/* Writes the fields of a job file, as members of an object. */
+void mr_json_job_members(mr_json_writer *json, const mr_job *job);
+/* Gives a refusal its status, if the disk is to blame. */
+mr_outcome mr_feed_outcome(mr_request *request, int result, const mr_error *err);
+
+#endif

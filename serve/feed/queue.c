@@ -1,0 +1,209 @@
+/* The engine goes first, since it is what refuses a bad change. If the disk then fails, the engine
+ * is put back. */
+#include "serve/feed/queue.h"
+
+#include "engine/common.h"
+#include "formats/kept.h"
+#include "formats/text.h"
+
+/* The engine remembers a little more of a job than its fields, so it is led there step by step. */
+static int enter(mr_engine *engine, const mr_job *job, const mr_job_marks *marks, mr_time now,
+                 mr_error *err)
+{
+    mr_job before = *job;
+    if (job->state == MR_HELD && marks->was_blocked) {
+        before.state = MR_BLOCKED;
+        return mr_submit(engine, &before, now, err) < 0 ? -1 : mr_hold(engine, job->id, now, err);
+    }
+    if (job->state == MR_RUNNING && marks->ran_in)
+        return mr_submit_running_in(engine, job, marks->ran_in, now, err);
+    return mr_submit(engine, job, now, err);
+}
+
+typedef struct {
+    mr_engine *engine;
+    mr_time now;
+} restoring;
+
+static int restore_job(void *data, const mr_job *job, const mr_job_marks *marks, mr_error *err)
+{
+    const restoring *to = data;
+    return enter(to->engine, job, marks, to->now, err);
+}
+
+int mr_queue_restore(const mr_durable_queue *queue, mr_time now, mr_error *err)
+{
+    restoring to = {queue->engine, now};
+    if (mr_store_each_job(queue->store, restore_job, &to, err) < 0)
+        return -1;
+    return mr_store_restore_usage(queue->store, queue->engine, now, err);
+}
+
+/* Usage is saved whenever an association's running jobs change. What it has been charged since then
+ * follows from those jobs, so nothing need be saved while they run. */
+static int save_usage(const mr_durable_queue *queue, uint32_t association, mr_time now,
+                      mr_error *err)
+{
+    mr_usage usage;
+    if (!mr_get_usage(queue->engine, association, now, &usage))
+        return 0;
+    return mr_store_put_usage(queue->store, &usage, err);
+}
+
+int mr_queue_save_usage(const mr_durable_queue *queue, mr_time now, mr_error *err)
+{
+    mr_usage usage;
+    int result = mr_store_begin(queue->store, err);
+    for (uint32_t i = 1; result == 0 && mr_get_usage(queue->engine, i, now, &usage); i++)
+        result = mr_store_put_usage(queue->store, &usage, err);
+    return mr_store_end(queue->store, result, err);
+}
+
+int mr_batch_begin(mr_batch_of_jobs *batch, mr_error *err)
+{
+    return mr_store_begin(batch->queue->store, err);
+}
+
+/* Gives 1 if the job is new: the id of one that has ended is free for another. */
+static int store_new(mr_store *store, const mr_job *job, int64_t digest, mr_error *err)
+{
+    const mr_job_marks marks = {.digest = digest};
+    mr_stored_job known;
+    int added = mr_store_add(store, job, &marks, err);
+    if (added != 0 || mr_store_find(store, job->id, &known, err) <= 0)
+        return added ? added : -1;
+    if (known.marks.digest == digest)
+        return 0;
+    if (!known.ending)
+        return mr_fail(err, MR_EEXIST,
+                       "job '%s' was submitted with other fields: change it with PATCH, or use "
+                       "another id",
+                       mr_excerpt(job->id).text);
+    return mr_store_put(store, job, &marks, err) < 0 ? -1 : 1;
+}
+
+int mr_batch_add(mr_batch_of_jobs *batch, const mr_job *job, int64_t digest, mr_error *err)
+{
+    const mr_durable_queue *queue = batch->queue;
+    int is_new = store_new(queue->store, job, digest, err);
+    batch->unchanged += is_new == 0;
+    if (is_new <= 0)
+        return is_new;
+    if (mr_symbols_add(&batch->added, job->id) == MR_NONE)
+        return mr_fail_memory(err);
+    if (mr_submit(queue->engine, job, batch->now, err) < 0)
+        return -1;
+    if (job->state != MR_RUNNING)
+        return 0;
+    return save_usage(queue, mr_job_association(queue->engine, job->id), batch->now, err);
+}
+
+int mr_batch_end(mr_batch_of_jobs *batch, int result, mr_error *err)
+{
+    if (mr_store_end(batch->queue->store, result, err) == 0)
+        return 0;
+    for (size_t i = 0; i < batch->added.count; i++)
+        mr_cancel(batch->queue->engine, batch->added.texts[i], batch->now, NULL);
+    return -1;
+}
+
+const char *mr_ending_of(mr_action action)
+{
+    return action == MR_DO_FINISH ? "finished" : action == MR_DO_CANCEL ? "cancelled" : NULL;
+}
+
+static int block(mr_engine *engine, const char *id, mr_time now, mr_error *err)
+{
+    mr_job job = *mr_get_job(engine, id);
+    if (job.state == MR_RUNNING)
+        return mr_fail(err, MR_ESTATE, "job '%s' is running, so it cannot be blocked",
+                       mr_excerpt(id).text);
+    job.state = MR_BLOCKED;
+    return mr_change(engine, &job, now, err);
+}
+
+static int act(mr_engine *engine, const mr_job_change *change, mr_time now, mr_error *err)
+{
+    static int (*const calls[])(mr_engine *, const char *, mr_time, mr_error *) = {
+        [MR_DO_HOLD] = mr_hold,       [MR_DO_RELEASE] = mr_release, [MR_DO_BLOCK] = block,
+        [MR_DO_REQUEUE] = mr_requeue, [MR_DO_FINISH] = mr_finish,   [MR_DO_CANCEL] = mr_cancel};
+    if (change->fields && mr_change(engine, change->fields, now, err) < 0)
+        return -1;
+    if (change->action == MR_DO_START)
+        return mr_start(engine, change->id, change->partition, now, err);
+    return calls[change->action] ? calls[change->action](engine, change->id, now, err) : 0;
+}
+
+/* A job as it was before a change. */
+typedef struct {
+    mr_kept_job kept;
+    mr_job_marks marks;
+    uint32_t association;
+} earlier;
+
+static mr_job_marks marks_after(const earlier *was, const mr_job *job, const mr_job_change *change)
+{
+    mr_job_marks marks = {.digest = was->marks.digest};
+    marks.was_blocked =
+        job->state == MR_HELD && (was->marks.was_blocked || was->kept.job.state == MR_BLOCKED);
+    if (job->state != MR_RUNNING)
+        return marks;
+    bool starts = change->action == MR_DO_START;
+    /* A running job that is changed is charged as in its first partition from then on. */
+    marks.ran_in = starts ? change->partition : change->fields ? NULL : was->marks.ran_in;
+    marks.take_key = starts ? change->take_key : was->marks.take_key;
+    return marks;
+}
+
+static int save(const mr_durable_queue *queue, const mr_job_change *change, const earlier *was,
+                mr_time now, mr_error *err)
+{
+    const mr_job *job = mr_get_job(queue->engine, change->id);
+    if (was->kept.job.state == MR_RUNNING && save_usage(queue, was->association, now, err) < 0)
+        return -1;
+    if (!job)
+        return mr_store_retire(queue->store, change->id, mr_ending_of(change->action), now, err);
+    mr_job_marks marks = marks_after(was, job, change);
+    if (mr_store_put(queue->store, job, &marks, err) < 0)
+        return -1;
+    if (job->state != MR_RUNNING)
+        return 0;
+    return save_usage(queue, mr_job_association(queue->engine, change->id), now, err);
+}
+
+static int check_ended(const mr_job_change *change, const mr_stored_job *known, mr_error *err)
+{
+    const char *ending = mr_ending_of(change->action);
+    if (ending && strcmp(ending, known->ending) == 0)
+        return 0;
+    return mr_fail(err, MR_ESTATE, "job '%s' is %s already", mr_excerpt(change->id).text,
+                   known->ending);
+}
+
+int mr_queue_change(const mr_durable_queue *queue, const mr_job_change *change, mr_time now,
+                    mr_error *err)
+{
+    mr_engine *engine = queue->engine;
+    mr_stored_job known;
+    int found = mr_store_find(queue->store, change->id, &known, err);
+    if (found > 0 && known.ending)
+        return check_ended(change, &known, err);
+    const mr_job *job = mr_get_job(engine, change->id);
+    if (found <= 0 || !job)
+        return found < 0
+                   ? -1
+                   : mr_fail(err, MR_ENOENT, "there is no job '%s'", mr_excerpt(change->id).text);
+    earlier was = {.marks = known.marks, .association = mr_job_association(engine, change->id)};
+    int result = mr_keep_job(&was.kept, job, err) < 0 ? -1 : mr_store_begin(queue->store, err);
+    if (result == 0) {
+        int acted = act(engine, change, now, err);
+        result =
+            mr_store_end(queue->store, acted < 0 ? -1 : save(queue, change, &was, now, err), err);
+        if (result < 0 && (acted == 0 || change->fields)) {
+            mr_cancel(engine, change->id, now, NULL);
+            enter(engine, &was.kept.job, &was.marks, now, NULL);
+        }
+    }
+    mr_kept_job_clear(&was.kept);
+    return result;
+}

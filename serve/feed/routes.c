@@ -1,0 +1,174 @@
+/* The feed's routes, but for the take. */
+#include "serve/feed/feed.h"
+#include "serve/feed/letters.h"
+
+#include <microhttpd.h>
+
+enum { BATCH_BYTES_MAX = 32 << 20, BODY_BYTES_MAX = 1 << 20, RUNNING_MAX = 5000 };
+
+static int admit(mr_request *request, mr_error *err)
+{
+    mr_feed *feed = request->data;
+    if (mr_token_admits(&feed->token, mr_request_header(request, "Authorization")))
+        return 0;
+    request->header = (mr_pair){"WWW-Authenticate", "Bearer"};
+    return mr_refuse_with(request, MHD_HTTP_UNAUTHORIZED, err,
+                          "this needs the feed's token: send 'Authorization: Bearer TOKEN'");
+}
+
+mr_outcome mr_feed_outcome(mr_request *request, int result, const mr_error *err)
+{
+    if (result < 0 && err->code == MR_EIO)
+        request->status = MHD_HTTP_INSUFFICIENT_STORAGE;
+    return result < 0 ? MR_REFUSED : MR_REPLIED;
+}
+
+static void write_field(mr_json_writer *json, const mr_job *job, const mr_field *field)
+{
+    const void *member = (const char *)job + field->offset;
+    if (field->unit == MR_UNIT_STATE)
+        mr_json_string(json, field->name, mr_state_name(job->state));
+    else if (field->type == MR_TYPE_TEXT)
+        mr_json_string(json, field->name, mr_or_empty(*(const char *const *)member));
+    else if (*(const int64_t *)member == MR_UNSET)
+        mr_json_null(json, field->name);
+    else if (*(const int64_t *)member == MR_NEVER)
+        mr_json_string(json, field->name, field->unit == MR_UNIT_TIME ? "never" : "unlimited");
+    else
+        mr_json_integer(json, field->name, *(const int64_t *)member);
+}
+
+void mr_json_job_members(mr_json_writer *json, const mr_job *job)
+{
+    for (const mr_field *field = mr_fields; field->name; field++) {
+        if (field->flags & MR_IN_FILES)
+            write_field(json, job, field);
+    }
+    mr_json_begin_object(json, "extra");
+    for (size_t i = 0; i < job->extra_count; i++)
+        mr_json_string(json, job->extra[i].name, job->extra[i].value);
+    mr_json_end_object(json);
+}
+
+static void write_note(void *json, const char *text)
+{
+    mr_json_string(json, NULL, text);
+}
+
+/* The reply begins with the notes, which come while the body is read. */
+static mr_letter open_letter(mr_request *request, mr_json_writer *json)
+{
+    const mr_feed *feed = request->data;
+    *json = mr_reply_object(request);
+    json->line_depth = 0;
+    mr_json_begin_array(json, "notes");
+    return (mr_letter){.body = &request->body,
+                       .now = feed->now(feed->host),
+                       .sent_at = mr_request_param(request, "sent_at"),
+                       .aligns_clocks = feed->settings.align_clocks,
+                       .reader = {.log = write_note, .log_data = json}};
+}
+
+static mr_outcome submit(mr_request *request, mr_error *err)
+{
+    mr_feed *feed = request->data;
+    if (!request->engine)
+        return MR_FOR_OWNER;
+    mr_json_writer json;
+    mr_letter letter = open_letter(request, &json);
+    mr_batch_of_jobs batch = {.queue = &feed->queue, .now = letter.now};
+    int result = mr_batch_begin(&batch, err) < 0 ? -1 : mr_read_submissions(&letter, &batch, err);
+    result = mr_batch_end(&batch, result, err);
+    mr_json_end_array(&json);
+    mr_json_integer(&json, "submitted", (int64_t)batch.added.count);
+    mr_json_integer(&json, "unchanged", (int64_t)batch.unchanged);
+    mr_json_end_object(&json);
+    for (size_t i = 0; result == 0 && i < MR_MIN(batch.added.count, MR_RECENT_MAX + 1); i++)
+        mr_feed_offer(feed, request, batch.added.texts[i]);
+    if (result == 0 && batch.added.count)
+        feed->changed(feed->host);
+    mr_symbols_clear(&batch.added);
+    mr_letter_clear(&letter);
+    return mr_feed_outcome(request, result, err);
+}
+
+static int apply(mr_request *request, const mr_job_change *change, mr_time now,
+                 mr_json_writer *json, mr_error *err)
+{
+    mr_feed *feed = request->data;
+    if (mr_queue_change(&feed->queue, change, now, err) < 0)
+        return -1;
+    const mr_job *job = mr_get_job(request->engine, change->id);
+    mr_json_end_array(json);
+    if (job) {
+        mr_json_job_members(json, job);
+    } else {
+        mr_json_string(json, "id", change->id);
+        mr_json_string(json, "state", mr_ending_of(change->action));
+    }
+    mr_json_end_object(json);
+    if (job && job->state == MR_READY)
+        mr_feed_offer(feed, request, change->id);
+    feed->changed(feed->host);
+    return 0;
+}
+
+/* Browsers and proxies rewrite some paths, such as one that ends in "..". */
+static const char *id_of(const mr_request *request)
+{
+    return *request->tail ? request->tail : mr_or_empty(mr_request_param(request, "id"));
+}
+
+static mr_outcome change_or_cancel(mr_request *request, mr_error *err)
+{
+    if (!request->engine)
+        return MR_FOR_OWNER;
+    bool cancels = strcmp(request->route->method, "DELETE") == 0;
+    mr_job_change change = {.id = id_of(request), .action = cancels ? MR_DO_CANCEL : MR_DO_NOTHING};
+    mr_json_writer json;
+    mr_letter letter = open_letter(request, &json);
+    const mr_job *job = mr_get_job(request->engine, change.id);
+    int result = cancels ? 0 : mr_read_change(&letter, job, &change, err);
+    if (result == 0)
+        result = apply(request, &change, letter.now, &json, err);
+    mr_letter_clear(&letter);
+    return mr_feed_outcome(request, result, err);
+}
+
+static int write_running(void *json, const mr_job *job, const mr_job_marks *marks, mr_error *err)
+{
+    (void)err;
+    mr_json_begin_object(json, NULL);
+    mr_json_job_members(json, job);
+    mr_json_string(json, "key", marks->take_key);
+    mr_json_end_object(json);
+    return 0;
+}
+
+static mr_outcome list_running(mr_request *request, mr_error *err)
+{
+    const mr_feed *feed = request->data;
+    int64_t limit = 1000;
+    if (mr_request_integer(request, "limit", 0, RUNNING_MAX, &limit, err) < 0)
+        return MR_REFUSED;
+    if (!request->engine)
+        return MR_FOR_OWNER;
+    mr_json_writer json = mr_reply_object(request);
+    mr_json_integer(&json, "total", (int64_t)mr_get_counters(request->engine)->nrunning);
+    mr_json_begin_array(&json, "jobs");
+    const char *after = mr_or_empty(mr_request_param(request, "after"));
+    int result = mr_store_each_running(feed->queue.store, after, limit, write_running, &json, err);
+    mr_json_end_array(&json);
+    mr_json_end_object(&json);
+    return result;
+}
+
+const mr_route mr_feed_routes[] = {
+    {"POST", "/api/v1/jobs", submit, "sent_at", admit, BATCH_BYTES_MAX},
+    {"PATCH", "/api/v1/jobs/*", change_or_cancel, "id,sent_at", admit, BODY_BYTES_MAX},
+    {"DELETE", "/api/v1/jobs/*", change_or_cancel, "id", admit, 0},
+    {"POST", "/api/v1/take", mr_feed_take, "partition,nodes,cpus,gpus,memory,time_limit,wait,key",
+     admit, BODY_BYTES_MAX},
+    {"GET", "/api/v1/running", list_running, "after,limit", admit, 0},
+    {0},
+};

@@ -1,0 +1,267 @@
+/* Jobs and usage as rows. A field that has its default is NULL. */
+#include "engine/fields.h"
+#include "formats/job_file.h"
+#include "formats/job_state.h"
+#include "formats/text.h"
+#include "serve/feed/database.h"
+
+#define COLUMN(constant, member, ...) ", \"" #member "\""
+#define PLACE(...)                    ", ?"
+#define FIELDS(X)                     MR_GIVEN_NUMBERS(X) MR_GIVEN_TEXTS(X)
+
+#define COLUMNS   "id, state, digest, was_blocked, ran_in, take_key, extra" FIELDS(COLUMN)
+#define INTO_JOBS " INTO jobs (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?" FIELDS(PLACE) ")"
+enum { ID, STATE, DIGEST, WAS_BLOCKED, RAN_IN, TAKE_KEY, EXTRA, FIRST_FIELD };
+
+enum { FORGOTTEN_AT_ONCE = 10000 };
+
+const char *const mr_sql_texts[MR_SQL_COUNT] = {
+    [MR_SQL_ADD] = "INSERT" INTO_JOBS " ON CONFLICT (id) DO NOTHING",
+    [MR_SQL_PUT] = "REPLACE" INTO_JOBS,
+    [MR_SQL_RETIRE] = "UPDATE jobs SET state = ?2, ended = ?3, take_key = NULL WHERE id = ?1",
+    [MR_SQL_FORGET] = "DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE ended < ? LIMIT ?)",
+    [MR_SQL_PUT_USAGE] = "REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?)",
+    [MR_SQL_FIND] = "SELECT ended, state, digest, was_blocked, ran_in, take_key FROM jobs "
+                    "WHERE id = ?",
+    [MR_SQL_FIND_TAKE] = "SELECT id FROM jobs WHERE take_key = ?",
+    [MR_SQL_JOBS] = "SELECT " COLUMNS " FROM jobs WHERE ended IS NULL",
+    [MR_SQL_RUNNING] = "SELECT " COLUMNS " FROM jobs INDEXED BY running_jobs "
+                       "WHERE state = 'running' AND id > ? ORDER BY id LIMIT ?",
+    [MR_SQL_USAGE] = "SELECT account, user, partition, configured, usage, as_of FROM usage",
+};
+
+/* Columns count from 0 here, for binding as for reading. Nothing is copied, so it cannot fail. */
+static void bind_text(sqlite3_stmt *statement, int column, const char *text)
+{
+    sqlite3_bind_text(statement, column + 1, text, -1, SQLITE_STATIC);
+}
+
+static void bind_integer(sqlite3_stmt *statement, int column, int64_t value)
+{
+    sqlite3_bind_int64(statement, column + 1, value);
+}
+
+static const char *text_at(sqlite3_stmt *statement, int column)
+{
+    return (const char *)sqlite3_column_text(statement, column);
+}
+
+/* Gives 1 for a row, or 0 at the end. */
+static int step(mr_store *store, sqlite3_stmt *statement, mr_error *err)
+{
+    int status = sqlite3_step(statement);
+    if (status != SQLITE_ROW && status != SQLITE_DONE)
+        return mr_store_fail(store, err);
+    return status == SQLITE_ROW;
+}
+
+/* Readies the statement for its next use, and passes `result` on. */
+static int finish(sqlite3_stmt *statement, int result)
+{
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+    return result;
+}
+
+/* Each name and value, with its NUL. */
+static int bind_extras(mr_store *store, sqlite3_stmt *statement, const mr_job *job, mr_error *err)
+{
+    mr_output *bytes = &store->extras;
+    bytes->length = 0;
+    bytes->failure = 0;
+    for (const mr_pair *pair = job->extra; pair < job->extra + job->extra_count; pair++) {
+        mr_put_bytes(bytes, pair->name, strlen(pair->name) + 1);
+        mr_put_bytes(bytes, pair->value, strlen(pair->value) + 1);
+    }
+    sqlite3_bind_blob64(statement, EXTRA + 1, bytes->bytes, bytes->length, SQLITE_STATIC);
+    return mr_output_flush(bytes, err);
+}
+
+static void bind_fields(sqlite3_stmt *statement, const mr_job *job)
+{
+    const mr_job defaults = mr_job_defaults();
+    int column = FIRST_FIELD;
+#define BIND_NUMBER(constant, member, ...)                                                         \
+    if (job->member != defaults.member)                                                            \
+        bind_integer(statement, column, job->member);                                              \
+    column++;
+#define BIND_TEXT(constant, member, ...)                                                           \
+    if (job->member && *job->member)                                                               \
+        bind_text(statement, column, job->member);                                                 \
+    column++;
+    MR_GIVEN_NUMBERS(BIND_NUMBER)
+    MR_GIVEN_TEXTS(BIND_TEXT)
+}
+
+static int write_job(mr_store *store, mr_sql sql, const mr_job *job, const mr_job_marks *marks,
+                     mr_error *err)
+{
+    sqlite3_stmt *statement = store->statements[sql];
+    bind_text(statement, ID, job->id);
+    bind_text(statement, STATE, mr_state_name(job->state));
+    bind_integer(statement, DIGEST, marks->digest);
+    bind_integer(statement, WAS_BLOCKED, marks->was_blocked);
+    bind_text(statement, RAN_IN, marks->ran_in);
+    bind_text(statement, TAKE_KEY, marks->take_key);
+    bind_fields(statement, job);
+    if (job->extra_count && bind_extras(store, statement, job, err) < 0)
+        return finish(statement, -1);
+    return finish(statement, step(store, statement, err));
+}
+
+int mr_store_add(mr_store *store, const mr_job *job, const mr_job_marks *marks, mr_error *err)
+{
+    return write_job(store, MR_SQL_ADD, job, marks, err) < 0 ? -1 : sqlite3_changes(store->db);
+}
+
+int mr_store_put(mr_store *store, const mr_job *job, const mr_job_marks *marks, mr_error *err)
+{
+    return write_job(store, MR_SQL_PUT, job, marks, err);
+}
+
+int mr_store_retire(mr_store *store, const char *id, const char *ending, mr_time now, mr_error *err)
+{
+    sqlite3_stmt *statement = store->statements[MR_SQL_RETIRE];
+    bind_text(statement, 0, id);
+    bind_text(statement, 1, ending);
+    bind_integer(statement, 2, now);
+    return finish(statement, step(store, statement, err));
+}
+
+int mr_store_forget(mr_store *store, mr_time time, mr_error *err)
+{
+    sqlite3_stmt *statement = store->statements[MR_SQL_FORGET];
+    bind_integer(statement, 0, time);
+    bind_integer(statement, 1, FORGOTTEN_AT_ONCE);
+    if (finish(statement, step(store, statement, err)) < 0)
+        return -1;
+    return sqlite3_changes(store->db) == FORGOTTEN_AT_ONCE;
+}
+
+int mr_store_put_usage(mr_store *store, const mr_usage *usage, mr_error *err)
+{
+    sqlite3_stmt *statement = store->statements[MR_SQL_PUT_USAGE];
+    bind_text(statement, 0, usage->account);
+    bind_text(statement, 1, usage->user);
+    bind_text(statement, 2, usage->partition);
+    sqlite3_bind_double(statement, 4, usage->configured);
+    sqlite3_bind_double(statement, 5, usage->usage);
+    bind_integer(statement, 5, usage->as_of);
+    return finish(statement, step(store, statement, err));
+}
+
+static mr_job_marks marks_at(sqlite3_stmt *statement)
+{
+    return (mr_job_marks){sqlite3_column_int64(statement, DIGEST),
+                          sqlite3_column_int(statement, WAS_BLOCKED) != 0,
+                          text_at(statement, RAN_IN), text_at(statement, TAKE_KEY)};
+}
+
+/* A text of SQLite's ends with the statement, which must not stay open. NULL stays NULL. */
+static bool keep(mr_store *store, const char **text, mr_error *err)
+{
+    return !*text || mr_symbols_keep(&store->found, text, err) != MR_NONE;
+}
+
+int mr_store_find(mr_store *store, const char *id, mr_stored_job *found, mr_error *err)
+{
+    sqlite3_stmt *statement = store->statements[MR_SQL_FIND];
+    bind_text(statement, 0, id);
+    int result = step(store, statement, err);
+    if (result > 0) {
+        bool has_ended = sqlite3_column_type(statement, 0) != SQLITE_NULL;
+        *found = (mr_stored_job){marks_at(statement), has_ended ? text_at(statement, STATE) : NULL};
+        mr_symbols_clear(&store->found);
+        if (!keep(store, &found->ending, err) || !keep(store, &found->marks.ran_in, err) ||
+            !keep(store, &found->marks.take_key, err))
+            result = -1;
+    }
+    return finish(statement, result);
+}
+
+int mr_store_find_take(mr_store *store, const char *key, const char **id, mr_error *err)
+{
+    sqlite3_stmt *statement = store->statements[MR_SQL_FIND_TAKE];
+    bind_text(statement, 0, key);
+    int result = step(store, statement, err);
+    if (result > 0) {
+        *id = text_at(statement, 0);
+        mr_symbols_clear(&store->found);
+        result = keep(store, id, err) ? 1 : -1;
+    }
+    return finish(statement, result);
+}
+
+static int read_extras(sqlite3_stmt *statement, mr_job *job, mr_pair *room, mr_error *err)
+{
+    const char *next = sqlite3_column_blob(statement, EXTRA);
+    const char *end = next ? next + sqlite3_column_bytes(statement, EXTRA) : NULL;
+    job->extra = room;
+    while (next != end) {
+        const char *value = end[-1] ? end : next + strlen(next) + 1;
+        if (value == end || job->extra_count == MR_FILE_EXTRAS_MAX)
+            return mr_fail(err, MR_EINVAL, "its extras are damaged");
+        room[job->extra_count++] = (mr_pair){next, value};
+        next = value + strlen(value) + 1;
+    }
+    return 0;
+}
+
+static int read_job(sqlite3_stmt *statement, mr_job *job, mr_pair *room, mr_error *err)
+{
+    int column = FIRST_FIELD;
+    *job = mr_job_defaults();
+    job->id = text_at(statement, ID);
+#define READ_NUMBER(constant, member, ...)                                                         \
+    if (sqlite3_column_type(statement, column) != SQLITE_NULL)                                     \
+        job->member = sqlite3_column_int64(statement, column);                                     \
+    column++;
+#define READ_TEXT(constant, member, ...) job->member = text_at(statement, column++);
+    MR_GIVEN_NUMBERS(READ_NUMBER)
+    MR_GIVEN_TEXTS(READ_TEXT)
+    if (mr_parse_state(mr_or_empty(text_at(statement, STATE)), &job->state, err) < 0)
+        return -1;
+    return read_extras(statement, job, room, err);
+}
+
+static int each_job(mr_store *store, sqlite3_stmt *statement, mr_stored_job_sink *sink, void *data,
+                    mr_error *err)
+{
+    mr_pair extras[MR_FILE_EXTRAS_MAX];
+    int result;
+    while ((result = step(store, statement, err)) > 0) {
+        mr_job job;
+        mr_job_marks marks = marks_at(statement);
+        if (read_job(statement, &job, extras, err) < 0 || sink(data, &job, &marks, err) < 0)
+            return finish(statement, mr_fail_at(err, "%s: job '%s'", store->path,
+                                                mr_excerpt(mr_or_empty(job.id)).text));
+    }
+    return finish(statement, result);
+}
+
+int mr_store_each_job(mr_store *store, mr_stored_job_sink *sink, void *data, mr_error *err)
+{
+    return each_job(store, store->statements[MR_SQL_JOBS], sink, data, err);
+}
+
+int mr_store_each_running(mr_store *store, const char *after, int64_t limit,
+                          mr_stored_job_sink *sink, void *data, mr_error *err)
+{
+    sqlite3_stmt *statement = store->statements[MR_SQL_RUNNING];
+    bind_text(statement, 0, after);
+    bind_integer(statement, 1, limit);
+    return each_job(store, statement, sink, data, err);
+}
+
+int mr_store_restore_usage(mr_store *store, mr_engine *engine, mr_time now, mr_error *err)
+{
+    sqlite3_stmt *statement = store->statements[MR_SQL_USAGE];
+    int result;
+    while ((result = step(store, statement, err)) > 0) {
+        mr_usage usage = {mr_or_empty(text_at(statement, 0)),  mr_or_empty(text_at(statement, 1)),
+                          mr_or_empty(text_at(statement, 2)),  sqlite3_column_double(statement, 3),
+                          sqlite3_column_double(statement, 4), sqlite3_column_int64(statement, 5)};
+        mr_restore_usage(engine, &usage, now);
+    }
+    return finish(statement, result);
+}

@@ -1,0 +1,203 @@
+/* Starts the best ready job that fits what a worker has, or waits for one. */
+#include "formats/clock.h"
+#include "formats/filter.h"
+#include "formats/text.h"
+#include "serve/feed/feed.h"
+#include "serve/feed/letters.h"
+#include "web/web.h"
+
+#include <microhttpd.h>
+#include <stdlib.h>
+
+enum { WAIT_MAX = 600, KEY_MAX = 200 };
+
+/* In the order of the route's parameters. */
+enum { PARTITION, NODES, CPUS, GPUS, MEMORY, TIME_LIMIT, WAIT, KEY, TERM_COUNT };
+static const char *const term_names[TERM_COUNT] = {"partition", "nodes",      "cpus", "gpus",
+                                                   "memory",    "time_limit", "wait", "key"};
+
+/* What a worker has to offer. */
+typedef struct {
+    const char *texts[TERM_COUNT]; /* NULL if not given. */
+    int64_t numbers[TERM_COUNT];
+    mr_symbols kept;
+} offer;
+
+static int take_member(offer *terms, const mr_json *member, mr_error *err)
+{
+    for (size_t i = 0; i < TERM_COUNT; i++) {
+        if (strcmp(member->key, term_names[i]) != 0)
+            continue;
+        if (member->type >= MR_JSON_ARRAY || terms->texts[i])
+            return mr_fail(err, MR_EINVAL, "%s: expected one string or number, given once",
+                           member->key);
+        terms->texts[i] = *member->text ? member->text : NULL;
+        return terms->texts[i] && mr_symbols_keep(&terms->kept, &terms->texts[i], err) == MR_NONE
+                   ? -1
+                   : 0;
+    }
+    if (strcmp(member->key, "sent_at") == 0)
+        return 0; /* A take has no times to shift. */
+    return mr_fail(err, MR_EINVAL,
+                   "unknown key '%s': expected partition, nodes, cpus, gpus, memory, time_limit, "
+                   "wait or key",
+                   mr_excerpt(member->key).text);
+}
+
+static int on_body(void *terms, const mr_json_record *record, mr_error *err)
+{
+    for (const mr_json *member = record->object->first; member; member = member->next) {
+        if (take_member(terms, member, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int parse_term(size_t term, const char *text, int64_t *value, mr_error *err)
+{
+    if (term == MEMORY)
+        return mr_parse_memory(text, value, err);
+    if (term == TIME_LIMIT || term == WAIT)
+        return mr_parse_duration(text, MR_BARE_SECONDS, value, err);
+    return mr_parse_integer_in(text, 0, INT64_MAX, value, err);
+}
+
+static int read_offer(const mr_request *request, offer *terms, mr_error *err)
+{
+    for (size_t i = 0; i < TERM_COUNT; i++)
+        terms->texts[i] = mr_request_param(request, term_names[i]);
+    if (mr_read_body_object(&request->body, on_body, terms, err) < 0)
+        return -1;
+    if (!terms->texts[KEY])
+        terms->texts[KEY] = mr_request_header(request, "Idempotency-Key");
+    for (size_t i = NODES; i <= WAIT; i++) {
+        terms->numbers[i] = i == WAIT ? 0 : INT64_MAX;
+        if (terms->texts[i] && parse_term(i, terms->texts[i], &terms->numbers[i], err) < 0)
+            return mr_fail_at(err, "%s", term_names[i]);
+    }
+    if (terms->numbers[WAIT] > WAIT_MAX)
+        return mr_fail(err, MR_ELIMIT, "wait: the longest is %d seconds", WAIT_MAX);
+    if (strlen(mr_or_empty(terms->texts[KEY])) > KEY_MAX)
+        return mr_fail(err, MR_ELIMIT, "key: the longest has %d bytes", KEY_MAX);
+    return 0;
+}
+
+static bool has_room_for(mr_engine *engine, const char *id, const offer *terms)
+{
+    const int64_t *most = terms->numbers;
+    const mr_job *job = mr_get_job(engine, id);
+    if (!job || job->state != MR_READY || job->nodes > most[NODES] || job->cpus > most[CPUS] ||
+        job->gpus > most[GPUS] || job->memory > most[MEMORY])
+        return false;
+    return most[TIME_LIMIT] == MR_UNLIMITED ||
+           mr_explain(engine, id, NULL, NULL)->time_limit <= (double)most[TIME_LIMIT];
+}
+
+static bool fits(mr_engine *engine, const mr_row *row, const offer *terms)
+{
+    return mr_filter_admits(terms->texts[PARTITION], row->partition) &&
+           has_room_for(engine, row->id, terms);
+}
+
+/* A walk first sorts in whatever has arrived, so it is kept for when the best does not fit. */
+static const mr_row *find_row(mr_engine *engine, const offer *terms)
+{
+    const char *names = terms->texts[PARTITION];
+    const char *only = names && !strchr(names, ',') ? names : NULL;
+    const mr_row *row = mr_best(engine, only);
+    if (!row || fits(engine, row, terms))
+        return row;
+    for (mr_walk(engine, only); (row = mr_next_row(engine)) && row->rank;) {
+        if (fits(engine, row, terms))
+            return row;
+    }
+    return NULL;
+}
+
+void mr_feed_offer(mr_feed *feed, const mr_request *request, const char *id)
+{
+    char **place = &feed->recent[feed->recent_count++ % MR_RECENT_MAX];
+    free(*place);
+    *place = strdup(id);
+    mr_errands_unpark(&request->web->errands);
+}
+
+/* For a take that found nothing when `seen` jobs had become ready. */
+static bool is_worth_a_look(const mr_feed *feed, uint64_t seen, const offer *terms)
+{
+    if (feed->recent_count - seen > MR_RECENT_MAX)
+        return true;
+    for (; seen < feed->recent_count; seen++) {
+        const char *id = feed->recent[seen % MR_RECENT_MAX];
+        if (!id || has_room_for(feed->queue.engine, id, terms))
+            return true;
+    }
+    return false;
+}
+
+static int write_taken(mr_request *request, const char *id, mr_error *err)
+{
+    const mr_feed *feed = request->data;
+    const mr_job *job = mr_get_job(request->engine, id);
+    mr_stored_job stored;
+    if (!job || mr_store_find(feed->queue.store, job->id, &stored, err) <= 0)
+        return mr_fail(err, MR_EIO, "the job was started, but cannot be read back");
+    mr_json_writer json = mr_reply_object(request);
+    json.line_depth = 0;
+    mr_json_job_members(&json, job);
+    mr_json_string(&json, "partition", mr_or_empty(stored.marks.ran_in));
+    mr_json_end_object(&json);
+    return 0;
+}
+
+/* The row's texts are the engine's, and must outlast its being put back. */
+static int start(mr_request *request, const mr_row *row, offer *terms, mr_error *err)
+{
+    mr_feed *feed = request->data;
+    mr_job_change change = {.id = row->id,
+                            .action = MR_DO_START,
+                            .partition = row->partition,
+                            .take_key = terms->texts[KEY]};
+    if (mr_symbols_keep(&terms->kept, &change.id, err) == MR_NONE ||
+        mr_queue_change(&feed->queue, &change, feed->now(feed->host), err) < 0)
+        return -1;
+    feed->changed(feed->host);
+    return write_taken(request, change.id, err);
+}
+
+static mr_outcome take(mr_request *request, offer *terms, mr_error *err)
+{
+    mr_feed *feed = request->data;
+    const char *id, *key = terms->texts[KEY];
+    int known = key ? mr_store_find_take(feed->queue.store, key, &id, err) : 0;
+    if (known)
+        return mr_feed_outcome(request, known < 0 ? -1 : write_taken(request, id, err), err);
+
+    double now = mr_monotonic_seconds();
+    bool has_waited = request->parked_until > 0;
+    if (!has_waited)
+        request->parked_until = now + (double)terms->numbers[WAIT];
+    /* A job that is handed to a worker who has left would be lost. */
+    bool has_left = has_waited && mr_request_is_abandoned(request);
+    bool may_find =
+        !has_waited || now >= request->parked_until || is_worth_a_look(feed, request->mark, terms);
+    const mr_row *row = may_find && !has_left ? find_row(request->engine, terms) : NULL;
+    if (row)
+        return mr_feed_outcome(request, start(request, row, terms, err), err);
+    request->mark = feed->recent_count;
+    if (now < request->parked_until && !has_left)
+        return MR_PARKED;
+    request->status = MHD_HTTP_NO_CONTENT;
+    return MR_REPLIED;
+}
+
+mr_outcome mr_feed_take(mr_request *request, mr_error *err)
+{
+    if (!request->engine)
+        return MR_FOR_OWNER;
+    offer terms = {0};
+    mr_outcome outcome =
+        read_offer(request, &terms, err) < 0 ? MR_REFUSED : take(request, &terms, err);
+    mr_symbols_clear(&terms.kept);
+    return outcome;
+}

@@ -1,0 +1,74 @@
+/* The daemon's side of the job feed. */
+#include "serve/daemon.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#define PUBLISHING_SECONDS 1 /* At least this long between two publications after writes. */
+
+static mr_time now_for_feed(void *daemon)
+{
+    return mr_daemon_now(daemon);
+}
+
+static void on_change(void *data)
+{
+    mr_daemon *daemon = data;
+    mr_daemon_trace(daemon);
+    daemon->publication_due = daemon->published_at + PUBLISHING_SECONDS;
+    if (mr_monotonic_seconds() >= daemon->publication_due)
+        mr_daemon_publish(daemon);
+}
+
+void mr_daemon_configure_feed(mr_daemon *daemon, const mr_token_text *token)
+{
+    mr_feed *feed = daemon->feed;
+    mr_error err;
+    mr_token_set(&feed->token, token);
+    feed->settings = *mr_config_feed(daemon->config);
+    if (mr_queue_save_usage(&feed->queue, mr_daemon_now(daemon), &err) < 0)
+        mr_daemon_log(daemon, "usage under this configuration is not saved yet: %s", err.text);
+}
+
+int mr_daemon_open_feed(mr_daemon *daemon, mr_error *err)
+{
+    mr_token_text token;
+    if (mr_token_read(daemon->options->token_path, &token, err) < 0)
+        return -1;
+    mr_feed *feed = daemon->feed = calloc(1, sizeof *feed);
+    if (!feed)
+        return mr_fail_memory(err);
+    *feed = (mr_feed){.queue.engine = daemon->engine,
+                      .token.lock = PTHREAD_MUTEX_INITIALIZER,
+                      .host = daemon,
+                      .now = now_for_feed,
+                      .changed = on_change};
+    signal(SIGXFSZ, SIG_IGN); /* A limit on the file's size is then a full disk like any other. */
+    if (!(feed->queue.store = mr_store_open(daemon->options->feed_path, err)) ||
+        mr_queue_restore(&feed->queue, mr_daemon_now(daemon), err) < 0)
+        return -1;
+    mr_daemon_configure_feed(daemon, &token);
+    return 0;
+}
+
+void mr_daemon_tidy_feed(mr_daemon *daemon)
+{
+    const mr_feed *feed = daemon->feed;
+    mr_time now = mr_daemon_now(daemon);
+    double deadline = mr_monotonic_seconds() + 0.1;
+    while (feed->settings.remember < now &&
+           mr_store_forget(feed->queue.store, now - feed->settings.remember, NULL) > 0 &&
+           mr_monotonic_seconds() < deadline)
+        continue;
+}
+
+void mr_daemon_close_feed(mr_daemon *daemon)
+{
+    mr_feed *feed = daemon->feed;
+    if (!feed)
+        return;
+    mr_store_close(feed->queue.store);
+    for (size_t i = 0; i < MR_RECENT_MAX; i++)
+        free(feed->recent[i]);
+    free(feed);
+}
