@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PROGRESS_SECONDS 0.1
@@ -90,6 +91,22 @@ mr_exit mr_open_log_source(const mr_arguments *arguments, mr_log_source *source)
         mr_say("the machine has %" PRId64 " CPUs, as %s says; --cpus changes that", options.cpus,
                sized_by);
     return MR_EXIT_DONE;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool mr_is_input(const mr_arguments *arguments, const char *path)
+{
+    for (size_t i = 0; i < arguments->config_count; i++) {
+        if (is_same_file(path, arguments->configs[i]))
+            return true;
+    }
+    return is_same_file(path, arguments->operand);
 }
 
 void mr_close_log_source(mr_log_source *source)

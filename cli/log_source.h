@@ -21,6 +21,9 @@ typedef struct {
 mr_exit mr_open_log_source(const mr_arguments *arguments, mr_log_source *source);
 void mr_close_log_source(mr_log_source *source);
 
+/* Whether writing to `path` would destroy the log or a configuration. */
+bool mr_is_input(const mr_arguments *arguments, const char *path);
+
 /* Rewrites one line of standard error if that is a terminal, at most ten times a second and not
  * for work that is over at once. One thread at a time. */
 void mr_show_progress(const char *format, ...) MR_PRINTF(1, 2);

@@ -39,6 +39,19 @@ static const struct {
                               "a job with no time limit takes its run time as one", 0},
     [MR_OPT_BACKFILL] = {"backfill", "KIND", "easy (the default) or none", 0},
     [MR_OPT_EVERY] = {"every", "TIME", "rescore this often, as in 5m; by default at each event", 0},
+    [MR_OPT_VARY] = {"vary", "RANGE", "NAME=LOW..HIGH, as in xfactor.min_time=1m..4h; repeatable",
+                     0},
+    [MR_OPT_GOAL] = {"goal", "MEASURE", "what to lower; by default mean_bounded_slowdown", 0},
+    [MR_OPT_LIMIT] = {"limit", "LIMIT",
+                      "MEASURE=base, =first_come, =base+10% or =3d; repeatable;\n"
+                      "or none; by default max_wait=base: no longer than under -c",
+                      0},
+    [MR_OPT_FIT] = {"fit", "PERCENT", "the part of the jobs that the search sees; by default 50%",
+                    0},
+    [MR_OPT_TRIALS] = {"trials", "N", "how many replays to try; by default 1000", 0},
+    [MR_OPT_SEED] = {"seed", "N", "where the search's chance starts; by default 1", 0},
+    [MR_OPT_THREADS] = {"threads", "N", "by default one for each core; the result is the same", 0},
+    [MR_OPT_OUTPUT] = {"output", "FILE", "save the configuration with the winning values", 'o'},
     [MR_OPT_WRITE_BACK] = {"write-back", NULL,
                            "set each job's SiteFactor in Slurm, through scontrol", 0},
     [MR_OPT_DRY_RUN] = {"dry-run", NULL, "print scontrol's commands instead of running them", 0},
@@ -139,6 +152,14 @@ static mr_exit take_option(mr_arguments *arguments, mr_option option, const char
     if (!value || !*value)
         return mr_usage_error(arguments->command, "--%s needs a value: --%s %s", name, name,
                               options[option].value);
+    if (option == MR_OPT_VARY || option == MR_OPT_LIMIT) {
+        mr_repeated *list = option == MR_OPT_VARY ? &arguments->ranges : &arguments->limits;
+        if (list->count == MR_REPEATS_MAX)
+            return mr_usage_error(arguments->command, "--%s is given more than %d times", name,
+                                  MR_REPEATS_MAX);
+        list->values[list->count++] = value;
+        return MR_EXIT_DONE;
+    }
     if (option == MR_OPT_CONFIG) {
         if (arguments->config_count == MR_CONFIGS_MAX)
             return mr_usage_error(arguments->command, "--config is given more than %d times",

@@ -32,6 +32,14 @@ typedef enum {
     MR_OPT_USE_RUN_TIMES,
     MR_OPT_BACKFILL,
     MR_OPT_EVERY,
+    MR_OPT_VARY,
+    MR_OPT_GOAL,
+    MR_OPT_LIMIT,
+    MR_OPT_FIT,
+    MR_OPT_TRIALS,
+    MR_OPT_SEED,
+    MR_OPT_THREADS,
+    MR_OPT_OUTPUT,
     MR_OPT_WRITE_BACK,
     MR_OPT_DRY_RUN,
     MR_OPT_BY,
@@ -54,6 +62,14 @@ typedef enum { MR_AS_TABLE, MR_AS_JSON, MR_AS_CSV, MR_AS_SPRIO } mr_output_forma
 
 #define MR_CONFIGS_MAX 16
 
+#define MR_REPEATS_MAX 32
+
+/* Every value of an option that may be repeated, in order. */
+typedef struct {
+    const char *values[MR_REPEATS_MAX];
+    size_t count;
+} mr_repeated;
+
 typedef struct mr_command mr_command;
 
 typedef struct {
@@ -62,6 +78,8 @@ typedef struct {
     const char *values[MR_OPT_COUNT];    /* NULL if not given; "" for a switch that is. */
     const char *configs[MR_CONFIGS_MAX]; /* Every -c, in order; `values` has the first. */
     size_t config_count;
+    mr_repeated ranges; /* --vary. */
+    mr_repeated limits;
     mr_output_format format;
     size_t top; /* SIZE_MAX if not given. */
 } mr_arguments;

@@ -1,5 +1,6 @@
 #include "cli/queue.h"
 
+#include "engine/following.h"
 #include "formats/clock.h"
 #include "formats/units.h"
 #include "slurm/site_split.h"
@@ -110,7 +111,22 @@ static int load(mr_queue *queue, const mr_source *source, const mr_config *confi
     return 0;
 }
 
-static int open_queue(mr_queue *queue, mr_source_kind kind, const char *path,
+/* The jobs come from the first queue, since a source may be readable only once. */
+static int load_rival(mr_queue *queues, const mr_source *source, const char *path,
+                      const mr_arguments *arguments, mr_error *err)
+{
+    mr_config *config = mr_config_read(path, err);
+    queues[1].engine = config ? new_engine(source, config, arguments, err) : NULL;
+    mr_config_free(config);
+    mr_time now = queues->pass.now, seen = mr_source_time(source, now);
+    if (!queues[1].engine ||
+        mr_mirror(queues[1].engine, queues->engine, MR_MIN(seen, now), err) < 0)
+        return -1;
+    run_pass(&queues[1], now);
+    return 0;
+}
+
+static int open_queue(mr_queue *queue, mr_source_kind kind, const char *path, const char *rival,
                       const mr_arguments *arguments, mr_error *err)
 {
     mr_config *config;
@@ -119,6 +135,8 @@ static int open_queue(mr_queue *queue, mr_source_kind kind, const char *path,
     mr_run_limits limits = mr_source_limits(config);
     mr_source *source = mr_source_open(kind, path, &limits, mr_say_logged, NULL, err);
     int result = source ? load(queue, source, config, arguments, err) : -1;
+    if (result == 0 && rival)
+        result = load_rival(queue, source, rival, arguments, err);
     mr_source_close(source);
     mr_config_free(config);
     return result;
@@ -143,22 +161,52 @@ static mr_exit report_failures(const mr_queue *queue)
 mr_exit mr_with_queue(const mr_arguments *arguments, mr_terminal *terminal,
                       mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *))
 {
+    return mr_with_queues(arguments, terminal, NULL, use);
+}
+
+mr_exit mr_with_queues(const mr_arguments *arguments, mr_terminal *terminal, const char *rival,
+                       mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *))
+{
     mr_source_kind kind = MR_SOURCE_JOB_FILE;
     const char *path = NULL;
     if (mr_choose_source(arguments, &kind, &path))
         return MR_EXIT_USAGE;
-    mr_queue queue = {0};
+    mr_queue queues[2] = {0};
     mr_error err;
-    mr_exit status = open_queue(&queue, kind, path, arguments, &err) < 0
+    mr_exit status = open_queue(queues, kind, path, rival, arguments, &err) < 0
                          ? mr_bad_input(&err)
-                         : use(arguments, terminal, &queue);
+                         : use(arguments, terminal, queues);
     if (status == MR_EXIT_DONE) {
         /* Results first, so that on a terminal the failures do not scroll away. */
         mr_output_flush(&terminal->out, NULL);
-        status = report_failures(&queue);
+        status = report_failures(queues);
+        if (rival && report_failures(&queues[1]))
+            status = MR_EXIT_POLICY_FAILED;
     }
-    mr_engine_free(queue.engine);
+    mr_engine_free(queues[0].engine);
+    mr_engine_free(queues[1].engine);
     return status;
+}
+
+mr_filter mr_chosen_filter(const mr_arguments *arguments)
+{
+    return (mr_filter){.users = arguments->values[MR_OPT_USER],
+                       .accounts = arguments->values[MR_OPT_ACCOUNT],
+                       .partitions = arguments->values[MR_OPT_PARTITION]};
+}
+
+void mr_note_no_match(const mr_arguments *arguments, const char *state)
+{
+    static const mr_option filters[] = {MR_OPT_USER, MR_OPT_ACCOUNT, MR_OPT_PARTITION};
+    static const char *const nouns[] = {"user", "account", "partition"};
+    mr_output words = {0};
+    for (size_t i = 0; i < MR_COUNT(filters); i++) {
+        if (arguments->values[filters[i]])
+            mr_put_format(&words, "%s%s '%s'", words.length ? " and " : "", nouns[i],
+                          arguments->values[filters[i]]);
+    }
+    mr_say("no %s job has %s", state, mr_output_text(&words));
+    mr_output_clear(&words);
 }
 
 static void put_factors_in_mode(mr_output *words, const mr_pass_report *pass, bool native)

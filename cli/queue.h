@@ -4,6 +4,7 @@
 #define MR_CLI_QUEUE_H
 
 #include "cli/options.h"
+#include "formats/filter.h"
 #include "formats/report.h"
 #include "slurm/source.h"
 
@@ -29,6 +30,15 @@ mr_exit mr_check_now(const mr_arguments *arguments);
 /* Opens the queue, gives it to `use`, and then reports the policies that failed. */
 mr_exit mr_with_queue(const mr_arguments *arguments, mr_terminal *terminal,
                       mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *));
+
+/* The same, but `use` gets two queues if there is a `rival`: the second has the same jobs, at the
+ * same time, under the configuration at that path. */
+mr_exit mr_with_queues(const mr_arguments *arguments, mr_terminal *terminal, const char *rival,
+                       mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *));
+
+mr_filter mr_chosen_filter(const mr_arguments *arguments);
+/* Says that no job in that state passes it: a misspelt name would look like an empty queue. */
+void mr_note_no_match(const mr_arguments *arguments, const char *state);
 
 /* Ends a table: adds the time, each policy's mode and the cost of the pass to `words`, and prints
  * them. */

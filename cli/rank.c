@@ -29,25 +29,10 @@ static size_t count_matches(mr_engine *engine, const mr_filter *filter)
     return count;
 }
 
-/* A misspelt name would otherwise look like an empty queue. */
-static void note_no_match(const mr_arguments *arguments)
-{
-    static const mr_option filters[] = {MR_OPT_USER, MR_OPT_ACCOUNT, MR_OPT_PARTITION};
-    static const char *const nouns[] = {"user", "account", "partition"};
-    mr_output words = {0};
-    for (size_t i = 0; i < MR_COUNT(filters); i++) {
-        if (arguments->values[filters[i]])
-            mr_put_format(&words, "%s%s '%s'", words.length ? " and " : "", nouns[i],
-                          arguments->values[filters[i]]);
-    }
-    mr_say("no waiting job has %s", mr_output_text(&words));
-    mr_output_clear(&words);
-}
-
 static void note_empty_ranking(const mr_arguments *arguments, const mr_counters *counters)
 {
     if (counters->nsubmitted > counters->nrunning)
-        note_no_match(arguments);
+        mr_note_no_match(arguments, "waiting");
     else if (counters->nrunning)
         mr_say("no job is waiting; %zu %s running", counters->nrunning,
                counters->nrunning == 1 ? "is" : "are");
@@ -99,9 +84,7 @@ static void end_listing(listing *list, size_t total)
 static mr_exit print_ranking(const mr_arguments *arguments, mr_terminal *terminal,
                              const mr_queue *queue)
 {
-    const mr_filter filter = {.users = arguments->values[MR_OPT_USER],
-                              .accounts = arguments->values[MR_OPT_ACCOUNT],
-                              .partitions = arguments->values[MR_OPT_PARTITION]};
+    const mr_filter filter = mr_chosen_filter(arguments);
     size_t total = count_matches(queue->engine, &filter);
     size_t wanted = MR_MIN(total, arguments->top);
     listing list = {.format = arguments->format, .out = &terminal->out};

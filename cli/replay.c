@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum { SCHEDULES_MAX = MR_CONFIGS_MAX + 1, EVERY_FACET = (1U << MR_FACET_COUNT) - 1 };
 
@@ -49,22 +48,6 @@ static mr_exit read_facets(const mr_arguments *arguments, unsigned *facets)
     return MR_EXIT_DONE;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-static bool is_input(const mr_arguments *arguments, const char *path)
-{
-    for (size_t i = 0; i < arguments->config_count; i++) {
-        if (is_same_file(path, arguments->configs[i]))
-            return true;
-    }
-    return is_same_file(path, arguments->operand);
-}
-
 static mr_exit check_outputs(const mr_arguments *arguments)
 {
     static const mr_option outputs[] = {MR_OPT_REPORT, MR_OPT_JOBS_CSV, MR_OPT_TRACE,
@@ -77,7 +60,7 @@ static mr_exit check_outputs(const mr_arguments *arguments)
         return mr_usage_error(command, "--trace and --activity follow one run: give one -c");
     for (size_t i = 0; i < MR_COUNT(outputs); i++) {
         const char *path = values[outputs[i]];
-        if (path && is_input(arguments, path))
+        if (path && mr_is_input(arguments, path))
             return mr_usage_error(command, "'%s' is an input: write to another file", path);
     }
     return MR_EXIT_DONE;

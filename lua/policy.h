@@ -64,6 +64,9 @@ mr_policy *mr_policy_open_text(const char *label, const char *text,
 /* Runs `fini`. Accepts NULL. Not for a policy that a scorer has taken. */
 void mr_policy_free(mr_policy *policy);
 
+/* Whether mr_policy_open takes it for a path. */
+bool mr_policy_is_path(const char *policy);
+
 /* The scorer takes the policy: destroying the one frees the other. */
 mr_scorer mr_policy_scorer(mr_policy *policy);
 /* The policy behind `scorer`, or NULL if it has none or is NULL. */

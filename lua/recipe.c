@@ -142,10 +142,15 @@ static mr_recipe *find_shipped(const char *name, const mr_policy_options *option
     return NULL;
 }
 
-mr_recipe *mr_recipe_find(const char *policy, const mr_policy_options *options, mr_error *err)
+bool mr_policy_is_path(const char *policy)
 {
     const char *dot = strrchr(policy, '.');
-    if (!strchr(policy, '/') && !(dot && mr_same_word(dot, ".lua")))
+    return strchr(policy, '/') || (dot && mr_same_word(dot, ".lua"));
+}
+
+mr_recipe *mr_recipe_find(const char *policy, const mr_policy_options *options, mr_error *err)
+{
+    if (!mr_policy_is_path(policy))
         return find_shipped(policy, options, err);
 
     mr_output path = {0};

@@ -75,9 +75,9 @@ static void put_comparison(mr_report_page *page)
     double longest_before = (double)before->max_wait, longest_after = (double)after->max_wait;
     int agreement =
         direction(before->mean_wait, after->mean_wait) * direction(longest_before, longest_after);
-    mr_put(out, "<h1>Compared with ");
+    mr_put(out, "<h1>Going from ");
     put_name(page, page->baseline);
-    mr_put(out, ", ");
+    mr_put(out, " to ");
     put_name(page, best);
     mr_put(out, " ");
     put_movement(out, "the mean wait", before->mean_wait, after->mean_wait);

@@ -1,0 +1,184 @@
+#include "replay/tune/search.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { ROUNDS = 8, FINALISTS = 50, NEIGHBOURS = 12 };
+
+/* The deviation of a step in the first round and in the last, as a share of a range. */
+#define FIRST_STEP 0.2
+#define LAST_STEP  0.04
+
+/* ---- Pricing a batch ------------------------------------------------------------------------ */
+
+typedef struct {
+    const mr_search *search;
+    mr_trial *trials;
+    atomic_size_t next;
+    size_t end;
+} batch;
+
+static bool price_next(batch *work)
+{
+    size_t number = atomic_fetch_add(&work->next, 1);
+    if (number >= work->end)
+        return false;
+    mr_trial *trial = &work->trials[number];
+    trial->number = number;
+    trial->price = work->search->price(work->search->problem, trial->at);
+    return true;
+}
+
+static void *help(void *work)
+{
+    while (price_next(work))
+        continue;
+    return NULL;
+}
+
+/* Prices the trials from `first` to `end`. A thread that cannot be had only
+ * makes it slower. */
+static void price_batch(const mr_search *search, mr_trial *trials, size_t first, size_t end)
+{
+    batch work = {search, trials, first, end};
+    pthread_t helpers[MR_THREADS_MAX];
+    size_t wanted = MR_MIN(MR_MIN(search->threads, end - first), MR_THREADS_MAX), started = 0;
+    while (started + 1 < wanted && pthread_create(&helpers[started], NULL, help, &work) == 0)
+        started++;
+    while (price_next(&work)) {
+        size_t taken = atomic_load(&work.next);
+        if (search->progress)
+            search->progress(MR_MIN(taken, end), search->trials);
+    }
+    while (started)
+        pthread_join(helpers[--started], NULL);
+}
+
+/* ---- Drawing points ------------------------------------------------------------------------- */
+
+/* From 0 to just under 1, by SplitMix64. */
+static double uniform(uint64_t *state)
+{
+    uint64_t bits = *state += 0x9e3779b97f4a7c15U;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    return ldexp((double)((bits ^ bits >> 31) >> 11), -53);
+}
+
+/* Bell-shaped about 0, with a deviation of 1. */
+static double bell(uint64_t *state)
+{
+    double sum = 0;
+    for (int i = 0; i < 3; i++)
+        sum += 2 * uniform(state) - 1;
+    return sum;
+}
+
+/* A Latin hypercube: along every axis, each of `count` equal slices gets one point. */
+static void spread(mr_trial *trials, size_t count, size_t dimensions, uint64_t *state)
+{
+    for (size_t axis = 0; axis < dimensions; axis++) {
+        for (size_t slice = 0; slice < count; slice++) {
+            size_t other = (size_t)(uniform(state) * (double)(slice + 1));
+            trials[slice].at[axis] = trials[other].at[axis];
+            trials[other].at[axis] = ((double)slice + uniform(state)) / (double)count;
+        }
+    }
+}
+
+/* Steps from several of the best, as the very best may be only lucky. */
+static void refine(mr_trial *trials, size_t known, size_t end, size_t dimensions, double step,
+                   uint64_t *state)
+{
+    size_t parents = (end - known + 3) / 4;
+    for (size_t i = known; i < end; i++) {
+        const mr_trial *parent = &trials[(i - known) % parents];
+        for (size_t axis = 0; axis < dimensions; axis++)
+            trials[i].at[axis] = fmin(fmax(parent->at[axis] + step * bell(state), 0), 1);
+    }
+}
+
+/* ---- Choosing ------------------------------------------------------------------------------- */
+
+/* `strictness` is what a unit of excess costs. If it is infinite, excess decides alone. */
+static int compare_trials(const void *left, const void *right, void *strictness)
+{
+    const mr_trial *a = left, *b = right;
+    mr_price first = a->price, second = b->price;
+    double weight = *(const double *)strictness;
+    if (isfinite(weight)) {
+        first = (mr_price){0, first.cost + weight * first.excess};
+        second = (mr_price){0, second.cost + weight * second.excess};
+    }
+    int order = mr_is_cheaper(second, first) - mr_is_cheaper(first, second);
+    return order ? order : (a->number > b->number) - (a->number < b->number);
+}
+
+static void sort_trials(mr_trial *trials, size_t count, double strictness)
+{
+    qsort_r(trials, count, sizeof *trials, compare_trials, &strictness);
+}
+
+/* The mean cost of the trials nearest to `centre`, itself among them. */
+static double cost_around(const mr_search *search, const mr_trial *trials, const mr_trial *centre)
+{
+    struct {
+        double distance;
+        double cost;
+    } nearest[NEIGHBOURS + 1];
+    size_t count = 0, wanted = MR_MIN(NEIGHBOURS, search->trials / FINALISTS + 1);
+    for (const mr_trial *trial = trials; trial < trials + search->trials; trial++) {
+        if (isinf(trial->price.cost))
+            break;
+        double distance = 0;
+        for (size_t axis = 0; axis < search->dimensions; axis++)
+            distance += pow(trial->at[axis] - centre->at[axis], 2);
+        size_t place = count;
+        for (; place && nearest[place - 1].distance > distance; place--)
+            nearest[place] = nearest[place - 1];
+        nearest[place].distance = distance;
+        nearest[place].cost = trial->price.cost;
+        count = MR_MIN(count + 1, wanted);
+    }
+    double mean = count ? 0 : INFINITY;
+    for (size_t i = 0; i < count; i++)
+        mean += nearest[i].cost / (double)count;
+    return mean;
+}
+
+/* Of the best trials, the one in the best company: a good point among bad ones was only lucky. */
+static size_t steadiest(const mr_search *search, const mr_trial *trials)
+{
+    size_t chosen = 0;
+    double lowest = INFINITY;
+    for (size_t i = 0; i < MR_MIN(FINALISTS, search->trials); i++) {
+        if (trials[i].price.excess > trials->price.excess)
+            break;
+        double cost = cost_around(search, trials, &trials[i]);
+        if (cost < lowest) {
+            lowest = cost;
+            chosen = i;
+        }
+    }
+    return chosen;
+}
+
+const mr_trial *mr_run_search(const mr_search *search, mr_trial *trials)
+{
+    uint64_t state = search->seed;
+    size_t per_round = search->trials * 2 / 3 / ROUNDS;
+    size_t known = search->trials - per_round * ROUNDS;
+    spread(trials, known, search->dimensions, &state);
+    price_batch(search, trials, 0, known);
+    for (int round = 0; round < ROUNDS && per_round; round++, known += per_round) {
+        /* Lenient at first, since the best points often lie among some that just miss a limit. */
+        sort_trials(trials, known, ldexp(1, round));
+        double step = FIRST_STEP + (LAST_STEP - FIRST_STEP) * round / (ROUNDS - 1);
+        refine(trials, known, known + per_round, search->dimensions, step, &state);
+        price_batch(search, trials, known, known + per_round);
+    }
+    sort_trials(trials, known, INFINITY);
+    return &trials[steadiest(search, trials)];
+}

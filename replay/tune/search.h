@@ -1,0 +1,42 @@
+/* Looks for the cheapest point of a unit cube, where the cost is rough and has no slope to follow:
+ * first evenly over the whole cube, then ever closer around the best points so far. The points
+ * depend on the seed and the costs alone, so any number of threads finds the same. */
+#ifndef MR_REPLAY_TUNE_SEARCH_H
+#define MR_REPLAY_TUNE_SEARCH_H
+
+#include "engine/common.h"
+
+#define MR_DIMENSIONS_MAX 32
+#define MR_THREADS_MAX    256
+
+/* Less `excess` is cheaper whatever the `cost`. Both are infinite for a point that failed. */
+typedef struct {
+    double excess;
+    double cost;
+} mr_price;
+
+typedef struct {
+    double at[MR_DIMENSIONS_MAX];
+    mr_price price;
+    size_t number; /* In the order in which they were drawn. */
+} mr_trial;
+
+typedef struct {
+    size_t dimensions;
+    size_t trials;
+    size_t threads;
+    uint64_t seed;
+    mr_price (*price)(const void *problem, const double *at); /* From several threads at once. */
+    const void *problem;
+    void (*progress)(size_t done, size_t trials); /* From the caller's thread. May be NULL. */
+} mr_search;
+
+static inline bool mr_is_cheaper(mr_price a, mr_price b)
+{
+    return a.excess != b.excess ? a.excess < b.excess : a.cost < b.cost;
+}
+
+/* Fills `trials`, which has room for all, from the cheapest on. Gives the one to choose. */
+const mr_trial *mr_run_search(const mr_search *search, mr_trial *trials);
+
+#endif
