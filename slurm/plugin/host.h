@@ -44,6 +44,7 @@ typedef struct {
     void (*describe)(mr_outline *outline);
     mr_log note;
     mr_log complain;
+    size_t value_offset; /* Where write_job writes in a record, so that it can be fetched ahead. */
 } mr_host;
 
 #endif

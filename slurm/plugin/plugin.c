@@ -22,7 +22,7 @@
  * budget, which fills again at this rate. */
 #define SET_SHARE 0.2
 
-enum { JUDGED_PER_CLOCK_READING = 256 };
+enum { JUDGED_PER_CLOCK_READING = 256, FETCHED_AHEAD = 24 };
 
 struct mr_plugin {
     const mr_host *host;
@@ -293,6 +293,19 @@ static void score_all(mr_plugin *plugin, mr_time now, double began, double budge
     host->note(NULL, "time_budget is spent: the jobs not yet scored go first next time");
 }
 
+static void write_all(mr_plugin *plugin)
+{
+    const mr_roster *roster = &plugin->roster;
+    for (size_t i = 0, count = roster->ids.count; i < count; i++) {
+        const mr_member *ahead = &roster->members[MR_MIN(i + FETCHED_AHEAD, count - 1)];
+        if (mr_roster_has(roster, ahead))
+            __builtin_prefetch((char *)ahead->job + plugin->host->value_offset, 1);
+        mr_member *member = &roster->members[i];
+        if (mr_roster_has(roster, member))
+            write_value(plugin, member, value_for(plugin, member));
+    }
+}
+
 void mr_plugin_update(mr_plugin *plugin, mr_time now)
 {
     double began = mr_monotonic_seconds(), budget = plugin->budget;
@@ -314,9 +327,5 @@ void mr_plugin_update(mr_plugin *plugin, mr_time now)
     if (outcome <= 0)
         return;
     score_all(plugin, now, began, budget);
-    for (size_t i = 0; i < roster->ids.count; i++) {
-        mr_member *member = &roster->members[i];
-        if (mr_roster_has(roster, member))
-            write_value(plugin, member, value_for(plugin, member));
-    }
+    write_all(plugin);
 }

@@ -80,23 +80,47 @@ static inline mr_glance glance_at(job_record_t *job)
     };
 }
 
+/* A walk is mostly waiting for memory, so jobs are taken in batches that are fetched together. */
 typedef struct {
     mr_visitor visit;
     void *data;
-} visitor;
+    job_record_t *jobs[32];
+    size_t count;
+} batch;
 
-static int visit_job(void *job, void *data)
+static void visit_batch(batch *waiting)
 {
-    const visitor *to = data;
-    mr_glance glance = glance_at(job);
-    to->visit(to->data, &glance);
+    mr_glance glances[MR_COUNT(waiting->jobs)];
+    for (size_t i = 0; i < waiting->count; i++)
+        __builtin_prefetch(waiting->jobs[i]->details);
+    for (size_t i = 0; i < waiting->count; i++)
+        glances[i] = glance_at(waiting->jobs[i]);
+    for (size_t i = 0; i < waiting->count; i++)
+        waiting->visit(waiting->data, &glances[i]);
+    waiting->count = 0;
+}
+
+static int add_to_batch(void *record, void *data)
+{
+    job_record_t *job = record;
+    batch *waiting = data;
+    const void *const members[] = {&job->array_recs,   &job->details,     &job->job_id,
+                                   &job->priority,     &job->restart_cnt, &job->site_factor,
+                                   &job->state_reason, &job->time_limit};
+    for (size_t i = 0; i < MR_COUNT(members); i++)
+        __builtin_prefetch(members[i]);
+    waiting->jobs[waiting->count++] = job;
+    if (waiting->count == MR_COUNT(waiting->jobs))
+        visit_batch(waiting);
     return 0;
 }
 
 static void each_job(mr_visitor visit, void *data)
 {
+    batch waiting = {.visit = visit, .data = data};
     if (job_list)
-        list_for_each(job_list, visit_job, &(visitor){visit, data});
+        list_for_each(job_list, add_to_batch, &waiting);
+    visit_batch(&waiting);
 }
 
 static mr_time seconds_of(uint32_t minutes)
@@ -237,7 +261,8 @@ static void complain(void *data, const char *message)
     error(MR_PLUGIN_TYPE ": %s", message);
 }
 
-static const mr_host host = {each_job, read_job, write_job, describe, note, complain};
+static const mr_host host = {
+    each_job, read_job, write_job, describe, note, complain, offsetof(job_record_t, site_factor)};
 static mr_plugin *plugin;
 
 /* It never fails, since that would stop the controller. */

@@ -17,4 +17,5 @@ endforeach()
 
 if(MOONRANK_SLURM_TREE)
   moonrank_slurm_plugin(site_factor_bench plugin/site_factor_bench.c)
+  target_link_libraries(site_factor_bench PRIVATE bench_support)
 endif()

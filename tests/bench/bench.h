@@ -37,6 +37,8 @@ void *bench_alloc(size_t count, size_t size);
 /* A cluster with every built-in weight: Fair Tree over 1,000 users in 100 accounts, 4 partitions in
  * 2 tiers, 3 QOS, and TRES weights. It has no site factors. */
 mr_rules *bench_rules(void);
+/* The same with the shipped xfactor, at weight 1000. */
+mr_rules *bench_rules_with_xfactor(void);
 
 typedef struct {
     mr_job job;

@@ -1,4 +1,5 @@
 /* The generated cluster and queue that benchmarks run on. */
+#include "lua/policy.h"
 #include "tests/bench/bench.h"
 #include "tests/support/random.h"
 
@@ -109,4 +110,18 @@ mr_engine *bench_engine(mr_rules *rules, size_t jobs)
     }
     mr_pass(engine, BENCH_NOW);
     return engine;
+}
+
+mr_rules *bench_rules_with_xfactor(void)
+{
+    mr_error err;
+    mr_rules *rules = bench_rules();
+    mr_policy *policy = mr_policy_open("xfactor", &(mr_policy_options){0}, &err);
+    bench_require(policy, &err);
+    mr_scorer scorer = mr_policy_scorer(policy);
+    mr_site_factor factor = mr_site_factor_defaults();
+    factor.name = "xfactor";
+    factor.weight = 1000;
+    bench_require(mr_rules_add_scorer(rules, &factor, &scorer, &err) == 0, &err);
+    return rules;
 }

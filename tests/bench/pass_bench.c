@@ -1,5 +1,4 @@
 /* A whole pass, against the least that one could be: one fused loop and one radix sort. */
-#include "lua/policy.h"
 #include "tests/bench/baselines.h"
 #include "tests/bench/bench.h"
 #include "tests/support/random.h"
@@ -16,20 +15,6 @@ typedef struct {
     size_t submitted;
     uint64_t seed;
 } queue;
-
-static mr_rules *rules_with_xfactor(void)
-{
-    mr_error err;
-    mr_rules *rules = bench_rules();
-    mr_policy *policy = mr_policy_open("xfactor", &(mr_policy_options){0}, &err);
-    bench_require(policy, &err);
-    mr_scorer scorer = mr_policy_scorer(policy);
-    mr_site_factor factor = mr_site_factor_defaults();
-    factor.name = "xfactor";
-    factor.weight = 1000;
-    bench_require(mr_rules_add_scorer(rules, &factor, &scorer, &err) == 0, &err);
-    return rules;
-}
 
 /* A pass a second later, and then the highest priority of every partition and application. */
 static void pass(void *engine)
@@ -117,7 +102,7 @@ int main(void)
     bench_heading("A whole pass, in ns a job, against a fused xfactor loop plus a radix sort");
     for (size_t i = 0; i < MR_COUNT(bench_sizes); i++) {
         size_t jobs = bench_sizes[i];
-        mr_rules *rules = rules_with_xfactor();
+        mr_rules *rules = bench_rules_with_xfactor();
         double before = resident_bytes();
         mr_engine *engine = bench_engine(rules, jobs);
         pass(engine);

@@ -78,7 +78,7 @@ static void complain(void *data, const char *message)
     pthread_mutex_unlock(&log_lock);
 }
 
-static const mr_host host = {each_job, read_job, write_job, describe, note, complain};
+static const mr_host host = {each_job, read_job, write_job, describe, note, complain, 0};
 
 static const char *path_of(const char *name)
 {

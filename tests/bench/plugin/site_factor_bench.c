@@ -3,17 +3,18 @@
 #include <config.h>
 #include <src/common/slurm_xlator.h>
 
+#include <src/slurmctld/locks.h>
 #include <src/slurmctld/slurmctld.h>
 
 #include "formats/clock.h"
+#include "tests/bench/bench.h"
 
 #include <dlfcn.h>
-#include <moonrank/base.h>
 #include <unistd.h>
 
 /* As in plugin_bench.py. */
 enum { MIN_TIME = 1, MOST = 10000000, WEIGHT = 100 };
-enum { FIRST_UPDATES = 30, ROUNDS = 11 };
+enum { FIRST_UPDATES_MAX = 500, ROUNDS = 11 };
 
 MR_API const char plugin_name[] = "moonrank's benchmark";
 MR_API const char plugin_type[] = "site_factor/bench";
@@ -68,6 +69,12 @@ static int start_waiting(void *record, void *unused)
     return 0;
 }
 
+static int lacks_points(void *record, void *unused)
+{
+    (void)unused;
+    return ((const job_record_t *)record)->site_factor == NICE_OFFSET;
+}
+
 static int save_value(void *record, void *cursor)
 {
     *(*(uint32_t **)cursor)++ = ((const job_record_t *)record)->site_factor;
@@ -109,28 +116,54 @@ static double time_call(void (*call)(void))
     return mr_monotonic_seconds() - began;
 }
 
-static double time_walk(ListForF visit)
+static void update_by_hand(void)
 {
     time_t now = time(NULL);
-    double began = mr_monotonic_seconds();
-    list_for_each(job_list, visit, &now);
-    return mr_monotonic_seconds() - began;
+    list_for_each(job_list, set_xfactor, &now);
+}
+
+typedef void recalculation(void *jobs, time_t now);
+
+/* In CPU time, since it takes the lock itself and may have to wait for it. */
+static double time_recalculation(recalculation *recalculate)
+{
+    slurmctld_lock_t held = {.job = WRITE_LOCK, .node = READ_LOCK, .part = READ_LOCK};
+    unlock_slurmctld(held);
+    double began = mr_cpu_seconds();
+    recalculate(job_list, time(NULL));
+    double seconds = mr_cpu_seconds() - began;
+    lock_slurmctld(held);
+    return seconds;
+}
+
+static void run_pass(void *engine)
+{
+    mr_pass(engine, BENCH_NOW);
+}
+
+/* Every factor and the order, for as many jobs of the other benchmarks' cluster. */
+static double time_whole_pass(size_t jobs)
+{
+    mr_engine *engine = bench_engine(bench_rules_with_xfactor(), jobs);
+    double seconds = bench_time(run_pass, engine, jobs) * (double)jobs / 1e9;
+    mr_engine_free(engine);
+    return seconds;
 }
 
 /* Each round has a second of its own, so that every job's number moves. Both contenders start from
  * the same numbers, just after a walk over them. */
-static void run_round(void (*update)(void), ListForF recalculate, uint32_t *values)
+static void run_round(void (*update)(void), recalculation *recalculate, uint32_t *values)
 {
     for (time_t last = time(NULL); time(NULL) == last;)
         usleep(1000);
     list_for_each(job_list, save_value, &(uint32_t *){values});
-    double by_hand = time_walk(set_xfactor);
+    double by_hand = time_call(update_by_hand);
     uint64_t wanted = checksum();
     list_for_each(job_list, restore_value, &(uint32_t *){values});
     double ours = time_call(update);
     bool agree = wanted && checksum() == wanted;
     info("bench round %d %.6f %.6f %.6f %d", list_count(job_list), by_hand, ours,
-         time_walk(recalculate), agree);
+         time_recalculation(recalculate), agree);
 }
 
 void site_factor_p_update(void)
@@ -141,21 +174,20 @@ void site_factor_p_update(void)
     has_run = true;
     int (*start)(void), (*stop)(void);
     void (*update)(void);
-    ListForF recalculate;
+    recalculation *recalculate;
     void *moonrank = open_plugin("site_factor_moonrank", 0);
     find((void *)&start, moonrank, "init");
     find((void *)&stop, moonrank, "fini");
     find((void *)&update, moonrank, "site_factor_p_update");
-    find((void *)&recalculate, open_plugin("priority_multifactor", RTLD_NOLOAD),
-         "decay_apply_weighted_factors");
+    find((void *)&recalculate, open_plugin("priority_multifactor", RTLD_NOLOAD), "fair_tree_decay");
     uint32_t *values = xcalloc((size_t)list_count(job_list) + 1, sizeof *values);
     list_for_each(job_list, start_waiting, NULL);
     start();
-    for (int i = 0; i < FIRST_UPDATES; i++)
+    for (int i = 0; i < FIRST_UPDATES_MAX && list_find_first(job_list, lacks_points, NULL); i++)
         info("bench first %.6f", time_call(update));
     for (int i = 0; i < ROUNDS; i++)
         run_round(update, recalculate, values);
     stop();
     xfree(values);
-    info("bench done");
+    info("bench done %.6f", time_whole_pass((size_t)list_count(job_list)));
 }
