@@ -22,14 +22,11 @@ static int read_config(const mr_arguments *arguments, mr_config **config, mr_err
     return path && !*config ? -1 : 0;
 }
 
-int mr_read_limits(const mr_arguments *arguments, mr_run_limits *limits, mr_error *err)
+int mr_read_given_config(const mr_arguments *arguments, mr_config **config, mr_error *err)
 {
-    mr_config *config;
-    if (read_config(arguments, &config, err) < 0)
-        return -1;
-    *limits = mr_source_limits(config);
-    mr_config_free(config);
-    return 0;
+    const char *path = arguments->values[MR_OPT_CONFIG];
+    *config = path ? mr_config_read(path, err) : NULL;
+    return path && !*config ? -1 : 0;
 }
 
 static int read_now(const mr_arguments *arguments, mr_time usual, mr_time *now, mr_error *err)

@@ -19,8 +19,8 @@ typedef struct {
 /* How the library should load policies, and where its notes go. */
 mr_options mr_library_options(const mr_arguments *arguments);
 
-/* The limits for Slurm's commands, for a command that needs no more of its configuration. */
-int mr_read_limits(const mr_arguments *arguments, mr_run_limits *limits, mr_error *err);
+/* That of -c, for the caller to free; NULL without one. */
+int mr_read_given_config(const mr_arguments *arguments, mr_config **config, mr_error *err);
 
 /* Finds the one SOURCE and checks --now, or says what is wrong and gives MR_EXIT_USAGE. */
 mr_exit mr_choose_source(const mr_arguments *arguments, mr_source_kind *kind, const char **path);

@@ -5,11 +5,13 @@
 static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
 {
     (void)terminal;
-    mr_run_limits limits;
+    mr_config *config;
     size_t jobs;
     mr_error err;
-    if (mr_read_limits(arguments, &limits, &err) < 0 ||
-        mr_capture(arguments->operand, &limits, mr_say_logged, &jobs, &err) < 0)
+    bool failed = mr_read_given_config(arguments, &config, &err) < 0 ||
+                  mr_capture(arguments->operand, config, mr_say_logged, &jobs, &err) < 0;
+    mr_config_free(config);
+    if (failed)
         return mr_bad_input(&err);
     mr_say("saved %zu job%s in %s", jobs, jobs == 1 ? "" : "s", arguments->operand);
     return MR_EXIT_DONE;
@@ -20,7 +22,7 @@ const mr_command mr_slurm_capture_command = {
     .synopsis = "DIR [OPTIONS]",
     .summary = "save the live cluster as a snapshot",
     .details = "Saves what Slurm's commands print in DIR, which must be new or empty, for\n"
-               "--slurm-dir to read anywhere. Of a configuration it uses only slurm.timeout.",
+               "--slurm-dir to read anywhere. Of a configuration it reads only `slurm`.",
     .operand = "a folder",
     .needs_operand = true,
     .options = MR_TAKES(CONFIG),

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/queue.h"
 #include "slurm/site_writer.h"
 
 static int clear(mr_site_writer *writer, const mr_config *config, mr_terminal *terminal,
@@ -30,12 +31,12 @@ static int clear(mr_site_writer *writer, const mr_config *config, mr_terminal *t
 
 static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
 {
-    const char *path = arguments->values[MR_OPT_CONFIG];
     mr_site_writer writer = {.role = "slurm clear",
                              .dry_run = arguments->values[MR_OPT_DRY_RUN] != NULL};
     mr_error err;
-    mr_config *config = path ? mr_config_read(path, &err) : NULL;
-    bool failed = (path && !config) || clear(&writer, config, terminal, &err) < 0;
+    mr_config *config;
+    bool failed = mr_read_given_config(arguments, &config, &err) < 0 ||
+                  clear(&writer, config, terminal, &err) < 0;
     mr_site_writer_close(&writer);
     mr_config_free(config);
     return failed ? mr_bad_input(&err) : MR_EXIT_DONE;

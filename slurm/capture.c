@@ -1,5 +1,6 @@
 #include "slurm/capture.h"
 
+#include "slurm/site_split.h"
 #include "slurm/snapshot.h"
 
 #include <dirent.h>
@@ -100,8 +101,18 @@ static int count_job(void *count, const mr_job *job, mr_error *err)
     return 0;
 }
 
-int mr_capture(const char *folder, const mr_run_limits *limits, mr_log log, size_t *jobs,
-               mr_error *err)
+/* Without it, a policy tried on the snapshot would come on top of the points that moonrank wrote.
+ */
+static int add_book(mr_snapshot *snapshot, const mr_config *config, mr_error *err)
+{
+    mr_output *listing = &mr_snapshot_listings(snapshot)->texts[MR_LIST_BOOK];
+    char *text = mr_book_text(mr_book_folder(mr_snapshot_cluster(snapshot), config), NULL);
+    mr_put(listing, mr_or_empty(text));
+    free(text);
+    return mr_output_flush(listing, err);
+}
+
+int mr_capture(const char *folder, const mr_config *config, mr_log log, size_t *jobs, mr_error *err)
 {
     char path[PATH_MAX];
     if (!realpath(folder, path)) {
@@ -114,9 +125,12 @@ int mr_capture(const char *folder, const mr_run_limits *limits, mr_log log, size
         snprintf(path, sizeof path, "%.*s", (int)length, folder);
     }
     *jobs = 0;
+    mr_run_limits limits = mr_source_limits(config);
     mr_snapshot *snapshot =
-        check_unused(path, err) < 0 ? NULL : mr_snapshot_take(limits, log, NULL, err);
-    int status = snapshot ? mr_snapshot_jobs(snapshot, count_job, jobs, err) : -1;
+        check_unused(path, err) < 0 ? NULL : mr_snapshot_take(&limits, log, NULL, err);
+    int status = snapshot && add_book(snapshot, config, err) == 0
+                     ? mr_snapshot_jobs(snapshot, count_job, jobs, err)
+                     : -1;
     if (status == 0) {
         mr_listings *listings = mr_snapshot_listings(snapshot);
         if (listings->last_pass)

@@ -2,11 +2,11 @@
 #ifndef MR_SLURM_CAPTURE_H
 #define MR_SLURM_CAPTURE_H
 
-#include "slurm/command.h"
+#include "conf/config.h"
 
 /* `folder` must be new or empty. It is filled whole or not at all, and only with what can be read
- * back. Counts the jobs. Notes go to `log`. */
-int mr_capture(const char *folder, const mr_run_limits *limits, mr_log log, size_t *jobs,
+ * back. Counts the jobs. `config` may be NULL. Notes go to `log`. */
+int mr_capture(const char *folder, const mr_config *config, mr_log log, size_t *jobs,
                mr_error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include "conf/flags.h"
 #include "formats/text.h"
 #include "slurm/cluster.h"
+#include "slurm/site_book.h"
 #include "slurm/sprio.h"
 #include "slurm/squeue_fields.h"
 
@@ -36,6 +37,7 @@ static const struct {
     [MR_LIST_SPRIO] = {"sprio.txt", "sprio"},
     [MR_LIST_SIZES] = {"sprio-normalized.txt", "sprio"},
     [MR_LIST_JOBS] = {"squeue.txt", "squeue"},
+    [MR_LIST_BOOK] = {MR_BOOK_FILE, "the book"},
 };
 
 const char *mr_listing_file(mr_listing listing)

@@ -21,6 +21,7 @@ typedef enum {
     MR_LIST_SPRIO,
     MR_LIST_SIZES,
     MR_LIST_JOBS,
+    MR_LIST_BOOK, /* No command prints it: see site_book.h. */
     MR_LIST_COUNT,
 } mr_listing;
 

@@ -55,6 +55,8 @@ void mr_book_note(mr_book_entry *entry, int32_t value);
 
 /* Into an empty book. Gives 1, or 0 if the folder has none. It needs no lock. */
 int mr_book_read(mr_book *book, const char *folder, mr_error *err);
+/* The file as it is, for the caller to free; NULL if it cannot be read. */
+char *mr_book_text(const char *folder, mr_error *err);
 
 /* The rest are for the one writer. What they write is on disk when they return. */
 

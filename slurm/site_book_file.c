@@ -69,13 +69,18 @@ static int read_entry(mr_book *book, char *line, mr_error *err)
     return mr_book_put(book, &entry, err);
 }
 
+char *mr_book_text(const char *folder, mr_error *err)
+{
+    return mr_read_file(path_of(folder, MR_BOOK_FILE).text, BYTES_MAX, NULL, err);
+}
+
 /* A last line without its end was being added, so Slurm has not heard of it yet. */
 int mr_book_read(mr_book *book, const char *folder, mr_error *err)
 {
     path file = path_of(folder, MR_BOOK_FILE);
     if (access(file.text, F_OK) < 0 && errno == ENOENT)
         return 0;
-    char *text = mr_read_file(file.text, BYTES_MAX, NULL, err), *rest = text;
+    char *text = mr_book_text(folder, err), *rest = text;
     if (!text)
         return -1;
     size_t number = 1;

@@ -94,12 +94,10 @@ static bool has_book(const char *folder)
     return access(path, F_OK) == 0;
 }
 
-const char *mr_book_folder(const mr_source *source, const mr_config *config)
+const char *mr_book_folder(const mr_cluster *cluster, const mr_config *config)
 {
-    if (mr_source_snapshot_folder(source))
-        return mr_source_snapshot_folder(source);
     const char *configured = mr_config_slurm(config)->state_dir;
-    const char *slurms = mr_or_empty(mr_source_cluster(source)->state_folder);
+    const char *slurms = mr_or_empty(cluster->state_folder);
     if (configured)
         return configured;
     if (*slurms && (has_book(slurms) || (!has_book(OWN_FOLDER) && access(slurms, W_OK) == 0)))
@@ -113,7 +111,9 @@ int mr_split_sites_for_watcher(mr_engine *engine, const mr_source *source, const
     const mr_cluster *cluster = mr_source_cluster(source);
     if (!cluster || !config || !mr_config_factor(config, 0))
         return 0;
-    const char *folder = mr_book_folder(source, config);
+    const char *folder = mr_source_snapshot_folder(source);
+    if (!folder)
+        folder = mr_book_folder(cluster, config);
     mr_book book = {0};
     int found = has_book(folder) ? mr_book_read(&book, folder, err) : 0;
     if (found == 0 && strcmp(mr_or_empty(cluster->site_plugin), "site_factor/moonrank") == 0) {

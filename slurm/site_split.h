@@ -25,9 +25,9 @@ void mr_site_split_clear(mr_site_split *split);
 int mr_split_sites_for_watcher(mr_engine *engine, const mr_source *source, const mr_config *config,
                                mr_time now, mr_error *err);
 
-/* The folder of the cluster's book: the configured one; else, of the usual ones, the first that has
- * a book or, failing that, the first that could have one. It lasts as long as the arguments. */
-const char *mr_book_folder(const mr_source *source, const mr_config *config);
+/* The folder of a live cluster's book: the configured one; else, of the usual ones, the first that
+ * has a book or, failing that, the first that could have one. It lasts as long as the arguments. */
+const char *mr_book_folder(const mr_cluster *cluster, const mr_config *config);
 
 typedef struct {
     uint32_t id;

@@ -77,7 +77,8 @@ int mr_site_writer_split(mr_site_writer *writer, mr_engine *engine, const mr_sou
         let_go(writer);
         return -1;
     }
-    if (!writer->folder && take_hold(writer, mr_book_folder(source, config), err) < 0)
+    if (!writer->folder &&
+        take_hold(writer, mr_book_folder(mr_source_cluster(source), config), err) < 0)
         return -1;
     return split(writer, engine, source, err);
 }
