@@ -15,13 +15,6 @@ mr_options mr_library_options(const mr_arguments *arguments)
     return options;
 }
 
-static int read_config(const mr_arguments *arguments, mr_config **config, mr_error *err)
-{
-    const char *path = arguments->values[MR_OPT_CONFIG];
-    *config = path ? mr_config_read(path, err) : NULL;
-    return path && !*config ? -1 : 0;
-}
-
 int mr_read_given_config(const mr_arguments *arguments, mr_config **config, mr_error *err)
 {
     const char *path = arguments->values[MR_OPT_CONFIG];
@@ -127,7 +120,7 @@ static int open_queue(mr_queue *queue, mr_source_kind kind, const char *path, co
                       const mr_arguments *arguments, mr_error *err)
 {
     mr_config *config;
-    if (read_config(arguments, &config, err) < 0)
+    if (mr_read_given_config(arguments, &config, err) < 0)
         return -1;
     mr_run_limits limits = mr_source_limits(config);
     mr_source *source = mr_source_open(kind, path, &limits, mr_say_logged, NULL, err);

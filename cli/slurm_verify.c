@@ -85,9 +85,11 @@ static int verify_as_text(const mr_snapshot *snapshot, mr_output *out, mr_verdic
 static mr_snapshot *open_snapshot(const mr_arguments *arguments, mr_error *err)
 {
     const char *folder = arguments->values[MR_OPT_SLURM_DIR];
-    mr_run_limits limits;
-    if (mr_read_limits(arguments, &limits, err) < 0)
+    mr_config *config;
+    if (mr_read_given_config(arguments, &config, err) < 0)
         return NULL;
+    mr_run_limits limits = mr_source_limits(config);
+    mr_config_free(config);
     return folder ? mr_snapshot_open(folder, mr_say_logged, NULL, err)
                   : mr_snapshot_take(&limits, mr_say_logged, NULL, err);
 }

@@ -10,7 +10,7 @@ import pytest
 
 from daemon import Daemon, wait_for
 from lab import SCRIPT, Lab
-from program import run
+from program import run, run_json
 
 # Points by time limit, so that the right value does not depend on the clock.
 BY_LIMIT = "%d // (job.time_limit // 60)"
@@ -129,6 +129,9 @@ def test_points_go_on_top_of_manual_and_are_never_counted_twice(lab):
                            user="bob")
     assert {job["id"]: job["site_factors"] for job in json.loads(watched.stdout)["jobs"]} == {
         short: {"manual": 0, "short": 2000}, long: {"manual": 7, "short": 200}}
+    lab.moonrank("slurm", "capture", "saved")
+    saved = run_json("rank", "--slurm-dir", lab.scratch / "saved", "-c", lab.scratch / "site.yaml")
+    assert sorted(job["factors"]["site"] for job in saved["jobs"]) == [207, 2000]
     plain = lab.moonrank("rank", "--slurm", "--format", "json", user="bob")
     assert {job["id"]: job["factors"]["site"] for job in json.loads(plain.stdout)["jobs"]} == {
         short: 2000, long: 207}
