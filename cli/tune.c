@@ -9,7 +9,8 @@
 
 enum { USUAL_TRIALS = 1000, TRIALS_MAX = 100000, SUGGESTED_RANGES = 6 };
 
-_Static_assert(MR_REPEATS_MAX <= MR_MIN(MR_DIMENSIONS_MAX, MR_LIMITS_MAX), "all options fit");
+_Static_assert(MR_REPEATS_MAX <= MR_DIMENSIONS_MAX, "every --vary fits");
+_Static_assert(MR_REPEATS_MAX <= MR_LIMITS_MAX, "every --limit fits");
 
 /* ---- Options -------------------------------------------------------------------------------- */
 

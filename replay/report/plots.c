@@ -126,7 +126,7 @@ void mr_html_distribution(mr_report_page *page)
 
     static const char *const powers[] = {"1",    "10", "100", "1k",  "10k",
                                          "100k", "1M", "10M", "100M"};
-    int decades = (int)fmin(floor(log10((double)page->log->count)) + 1, MR_COUNT(powers) - 1);
+    int decades = MR_MIN((int)log10((double)page->log->count) + 1, (int)MR_COUNT(powers) - 1);
     frame = begin_figure(out, "Number of jobs that wait longer than a time");
     for (int i = 0; i <= decades; i++)
         mark_level(&frame, (double)i / decades, powers[i]);

@@ -90,5 +90,5 @@ def test_table_fits(columns):
 
 def test_failures(diff):
     assert "new.yaml:1" in diff("version: 1", "priorty: {}", how=refusal)
-    failed = diff("", "site_factors: [{name: odd, formula: 'job.extra.none + 1'}]", how=run, status=3)
-    assert "site factor 'odd' failed" in failed.stderr
+    odd = "site_factors: [{name: odd, formula: 'job.extra.none + 1'}]"
+    assert "site factor 'odd' failed" in diff("", odd, how=run, status=3).stderr

@@ -43,7 +43,8 @@ def test_tells_the_finding_and_keeps_text_as_text(report, write):
     odd = write("<img src=x>&'.yaml", "")
     runs, page = report(SAMPLE, "-c", odd, *XFACTOR)
     assert runs[1]["mean_wait"] < runs[0]["mean_wait"]
-    assert re.search(r"Going from \S*<img src=x>&'.yaml to \S*xfactor.yaml cuts the mean wait", page.text)
+    assert re.search(r"Going from \S*<img src=x>&'.yaml to \S*xfactor.yaml cuts the mean wait",
+                     page.text)
     assert all(f"{run['mean_bounded_slowdown']:.1f}" in page.text for run in runs)
     assert all(words in page.text for words in ("This log is generated", "Who gains", "leaves out"))
     assert not page.tags & {"script", "img", "link"} and not page.attributes & {"src", "href"}
@@ -57,5 +58,6 @@ def test_one_job_is_enough(report, write, recorded_wait, finding):
 
 
 def test_size_does_not_grow_with_the_log(report, write):
-    small, large = (len(report(write("log.swf", log_of(count, 30)))[1].source) for count in (300, 30000))
+    small, large = (len(report(write("log.swf", log_of(count, 30)))[1].source)
+                    for count in (300, 30000))
     assert large < 1.2 * small

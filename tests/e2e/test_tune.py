@@ -40,7 +40,8 @@ def test_replay_reproduces_the_winner(write, tmp_path):
     for part, jobs in (("fitted", JOBS[:half]), ("unseen", JOBS[half:]), ("whole", JOBS)):
         log = write("part.swf", log_of(jobs))
         for name, config in (("first_come", ()), ("base", ("-c", BASE)), ("winner", ("-c", saved))):
-            assert result[part][name].items() <= run_json("replay", log, *config)["runs"][-1].items()
+            replayed = run_json("replay", log, *config)["runs"][-1]
+            assert result[part][name].items() <= replayed.items()
     assert re.findall("#.*", saved.read_text()) == re.findall("#.*", BASE.read_text())
 
 
@@ -87,7 +88,8 @@ def test_paths_stay_right_in_another_folder(write, short, tmp_path):
     (tmp_path / "out").mkdir()
     write("a b/mine.lua", (ROOT / "policies" / "xfactor.lua").read_text())
     write("a b/bonus.csv", (ROOT / "conf" / "university-bonus.csv").read_text())
-    bonus = re.search(r"(\w+): university-bonus.csv", (ROOT / "conf" / "university.yaml").read_text())
+    bonus = re.search(r"(\w+): university-bonus.csv",
+                      (ROOT / "conf" / "university.yaml").read_text())
     write("a b/base.yaml", "site_factors:\n- policy: mine.lua\n"
           f"- {{policy: bonus_table, params: {{{bonus[1]}: bonus.csv}}}}\n")
     result = run_json("tune", short, "-c", "a b/base.yaml", "--vary", "mine.weight=1..1000",
@@ -102,7 +104,8 @@ def test_failed_trials_are_passed_over(write, short):
                  "  formula: 'p.k < 5 and job.wait or error(\"too high\")'}]")
     result = run("tune", short, "-c", base, "--vary", "f.k=0..10", "--trials", 4)
     assert re.search("2 of 4 trials failed.*too high", result.stderr)
-    assert "every trial failed" in refusal("tune", short, "-c", base, "--vary", "f.k=6..9", "--trials", 2)
+    assert "every trial failed" in refusal("tune", short, "-c", base, "--vary", "f.k=6..9",
+                                           "--trials", 2)
 
 
 @pytest.mark.parametrize("name", ["power-law", "university", "xfactor"])
@@ -133,7 +136,8 @@ def test_the_offered_command_runs(short, name):
 ])
 def test_bad_usage(write, short, tmp_path, options, message):
     base = write("base.yaml", BASE.read_text())
-    assert message in run("tune", short, "-c", base, *options.split(), status=2, cwd=tmp_path).stderr
+    result = run("tune", short, "-c", base, *options.split(), status=2, cwd=tmp_path)
+    assert message in result.stderr
 
 
 def test_bad_input(write, short, tmp_path):
