@@ -103,8 +103,11 @@ def test_jobs_from_the_future_get_a_note():
 def test_the_interpreter_gives_the_same_ranking(config):
     native = run_json("rank", *UNIVERSITY, "-c", config)
     interpreted = run_json("rank", *UNIVERSITY, "-c", config, "--interpret")
-    assert {factor["mode"] for factor in native["pass"]["site_factors"]} == {"native"}
-    assert {factor["mode"] for factor in interpreted["pass"]["site_factors"]} == {"interpreted"}
+    modes = [[factor["mode"] for factor in ranking["pass"]["site_factors"]]
+             for ranking in (native, interpreted)]
+    count = len(modes[0])
+    assert bool(count) == ("\nsite_factors:" in config.read_text())
+    assert modes == [["native"] * count, ["interpreted"] * count]
     assert interpreted["jobs"] == native["jobs"]
 
 
