@@ -1,12 +1,16 @@
 cmake_minimum_required(VERSION 3.18)
-project(moonrank VERSION 0.1.0 LANGUAGES C)
+project(moonrank VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "Job priorities for batch schedulers, with site policies in Lua")
+
+# Within another project there are only the libraries: no command, tests or install rules.
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" stands_alone)
 
 option(MOONRANK_WERROR "Treat warnings as errors" OFF)
 option(MOONRANK_TESTS "Build the tests and benchmarks" OFF)
 option(MOONRANK_ENGINE_ONLY "Build only the engine, which needs no libraries" OFF)
 set(MOONRANK_SANITIZE "" CACHE STRING "Sanitizers to build with, as in address,undefined")
 
-if(NOT CMAKE_BUILD_TYPE)
+if(stands_alone AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
@@ -15,14 +19,27 @@ include(cmake/Rooms.cmake)
 include(cmake/Embed.cmake)
 
 add_subdirectory(engine)
+if(NOT MOONRANK_ENGINE_ONLY)
+  find_package(PkgConfig REQUIRED)
+  foreach(room formats lua conf web)
+    add_subdirectory(${room})
+  endforeach()
+endif()
+include(cmake/Libraries.cmake)
+if(NOT stands_alone)
+  return()
+endif()
+
+include(cmake/InstallLibraries.cmake)
 if(MOONRANK_ENGINE_ONLY)
   return()
 endif()
 
-find_package(PkgConfig REQUIRED)
-foreach(room formats lua conf web slurm replay serve cli)
+foreach(room slurm replay serve cli)
   add_subdirectory(${room})
 endforeach()
+include(cmake/InstallCommand.cmake)
+include(cmake/Package.cmake)
 
 if(MOONRANK_TESTS)
   enable_testing()

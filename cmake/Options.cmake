@@ -4,7 +4,13 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(stands_alone)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+else()
+  # The parent's flags come first, and the engine needs infinities, NaN and exact sums.
+  add_compile_options(-fno-fast-math)
+endif()
 
 add_compile_options(
   -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings

@@ -109,18 +109,35 @@ int mr_rules_load(mr_rules *rules, const char *path, const mr_options *options, 
     return result;
 }
 
+static mr_rules *make_rules(const char *path, const mr_options *options, mr_error *err)
+{
+    mr_rules *rules = mr_rules_new(err);
+    if (!rules || (options->prepare && options->prepare(options->prepare_data, rules, err) < 0) ||
+        mr_rules_load(rules, path, options, err) < 0) {
+        mr_rules_free(rules);
+        return NULL;
+    }
+    return rules;
+}
+
 mr_engine *mr_open(const char *path, const mr_options *options, mr_error *err)
 {
     mr_options ours;
     if (mr_adopt_options(&ours, options, err) < 0)
         return NULL;
-    mr_rules *rules = mr_rules_new(err);
-    if (!rules || mr_rules_load(rules, path, &ours, err) < 0) {
-        mr_rules_free(rules);
-        return NULL;
-    }
-    mr_engine *engine = mr_engine_new(rules, err);
+    mr_rules *rules = make_rules(path, &ours, err);
+    mr_engine *engine = rules ? mr_engine_new(rules, err) : NULL;
     if (engine)
         mr_set_log(engine, ours.log, ours.log_data);
     return engine;
+}
+
+int mr_reload_file(mr_engine *engine, const char *path, const mr_options *options, mr_time now,
+                   mr_error *err)
+{
+    mr_options ours;
+    if (mr_adopt_options(&ours, options, err) < 0)
+        return -1;
+    mr_rules *rules = make_rules(path, &ours, err);
+    return rules ? mr_reload(engine, rules, now, err) : -1;
 }

@@ -63,6 +63,8 @@ int mr_reserve(void *array, size_t *capacity, size_t needed, size_t item_size, m
 
 int mr_adopt(void *ours, const void *theirs, const char *type, mr_error *err)
 {
+    if (!theirs)
+        return mr_fail(err, MR_EINVAL, "%s is NULL: start from %s_defaults()", type, type);
     size_t our_size = *(const size_t *)ours;
     size_t their_size = *(const size_t *)theirs;
     if (their_size <= sizeof(size_t))

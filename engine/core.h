@@ -34,6 +34,7 @@ typedef struct {
     mr_row row;
     mr_job_copy job;
     mr_factor_status factor;
+    mr_usage usage;
     mr_explained explained;
     mr_error site_errors[MR_FACTORS_MAX];
 } mr_answers;

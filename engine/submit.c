@@ -117,7 +117,7 @@ static int put_checked(mr_engine *engine, const mr_job *job, bool replace, mr_er
 static int put(mr_engine *engine, const mr_job *job, mr_time now, bool replace, mr_error *err)
 {
     mr_job whole;
-    if (job->size != sizeof whole) {
+    if (!job || job->size != sizeof whole) {
         whole = mr_job_defaults();
         if (mr_adopt(&whole, job, "mr_job", err) < 0)
             return -1;

@@ -1,7 +1,7 @@
-pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
+pkg_check_modules(MOONRANK_MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 find_package(Threads REQUIRED)
 
-moonrank_room(web USES moonrank_formats PkgConfig::MICROHTTPD Threads::Threads)
+moonrank_room(web USES moonrank_formats PkgConfig::MOONRANK_MICROHTTPD Threads::Threads)
 
 file(GLOB page CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
 moonrank_embed(moonrank_web mr_page_files mr_pair web/routes.h NAME ${page} openapi.yaml)

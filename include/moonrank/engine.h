@@ -2,8 +2,9 @@
  *
  * Threads: one thread at a time may use an engine. Engines share nothing.
  * Time:    the caller supplies it. The engine reads no clock and does no I/O.
- * Errors:  a call that fails returns -1 or NULL, fills `err` unless that is NULL, and leaves
- *          the engine as it was.
+ * Errors:  as in base.h. A call that fails leaves the engine as it was.
+ * Cost:    O(1), unless the call says otherwise. Jobs that arrive or change are scored in batches,
+ *          so the next call that reads a priority also pays for those.
  * Memory:  whatever is passed in is copied, unless the call says otherwise. A pointer that comes
  *          back belongs to the engine and is good until the next call that changes the engine or
  *          returns the same type. It may be passed to that call, as in mr_start(e, row->id, ...).
@@ -18,22 +19,25 @@ MR_BEGIN_DECLS
 
 typedef struct mr_engine mr_engine;
 
-/* Takes `rules`, even on failure. NULL rules give first come, first served. */
+/* Takes `rules`, even on failure. NULL rules give first come, first served. MR_EINVAL if
+ * the accounts do not form a tree. The caller frees the engine. O(rules). */
 MR_API mr_engine *mr_engine_new(mr_rules *rules, mr_error *err);
-/* Accepts NULL. */
+/* Frees its rules too. Accepts NULL. O(jobs). */
 MR_API void mr_engine_free(mr_engine *engine);
 
 /* Tries `rules` on the present queue with a pass, and keeps them if it goes well. If a factor's
- * update fails, or a factor fails for over half the jobs (and for more than one), the old rules and
- * priorities stay. Usage carries over, except where the configured usage itself has changed.
- * Takes `rules`, even on failure. O(jobs). */
+ * update fails, or a factor fails for over half the jobs (and for more than one), that is
+ * MR_EPOLICY. Usage carries over, except where the configured usage itself has changed. Takes
+ * `rules`, even on failure; NULL is as for mr_engine_new. O(jobs). */
 MR_API int mr_reload(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err);
 /* The rules in force, until the next reload. */
 MR_API const mr_rules *mr_engine_rules(const mr_engine *engine);
 
-/* Lends the engine a clock, in seconds of CPU time, with which to time each site factor. */
+/* Lends the engine a clock, in seconds of CPU time, with which to time each site factor.
+ * NULL takes it back. */
 MR_API void mr_set_cpu_clock(mr_engine *engine, double (*seconds)(void));
-/* Sends warnings, such as a job's partition that is not configured, to `log`; each one once. */
+/* Sends warnings, such as a job's partition that is not configured, to `log`; each one once.
+ * NULL drops them. Borrows `data`. */
 MR_API void mr_set_log(mr_engine *engine, mr_log log, void *data);
 
 /* ---- A job's life -------------------------------------------------------------------------
@@ -43,9 +47,11 @@ MR_API void mr_set_log(mr_engine *engine, mr_log log, void *data);
  * alone, at the `now` of that call; the others keep the priority of the last pass.
  */
 
-/* Adds a job in any state. MR_EEXIST if the id is taken. A running job is charged from `now`. */
+/* Adds a job in any state. MR_EEXIST if the id is taken; MR_ELIMIT if the engine is full.
+ * A running job is charged from `now`. */
 MR_API int mr_submit(mr_engine *engine, const mr_job *job, mr_time now, mr_error *err);
-/* Replaces every field of the job with that id, its state included. */
+/* Replaces every field of the job with that id, its state included. To change one field, start
+ * from MR_ASSIGN(job, mr_get_job(engine, id)). */
 MR_API int mr_change(mr_engine *engine, const mr_job *job, mr_time now, mr_error *err);
 /* Ready, blocked or held to held. */
 MR_API int mr_hold(mr_engine *engine, const char *id, mr_time now, mr_error *err);
@@ -119,10 +125,10 @@ typedef struct mr_row {
 
 /* The first ready row of `partition`, or of all if that is NULL; NULL if none. O(1), amortised. */
 MR_API const mr_row *mr_best(mr_engine *engine, const char *partition);
-/* mr_best, then mr_start of that row. */
+/* mr_best, then mr_start of that row; NULL if none is ready. */
 MR_API const mr_row *mr_take(mr_engine *engine, const char *partition, mr_time now);
 
-typedef enum mr_scope { MR_OVERALL, MR_IN_PARTITION, MR_IN_APPLICATION } mr_scope;
+typedef enum mr_scope MR_ENUM_BASE { MR_OVERALL, MR_IN_PARTITION, MR_IN_APPLICATION } mr_scope;
 
 /* The highest priority of a ready row, whatever its tier, or 0 if none is ready. `name` is the
  * partition or application. O(1), amortised. */
@@ -145,6 +151,35 @@ MR_API size_t mr_histogram(mr_engine *engine, mr_scope scope, const char *name, 
 MR_API void mr_walk(mr_engine *engine, const char *partition);
 /* The next row of the walk, or NULL at its end. O(1), amortised. */
 MR_API const mr_row *mr_next_row(mr_engine *engine);
+
+/* ---- Usage, for a host that restarts ------------------------------------------------------ */
+
+/* What one association of the share tree has used. Start from mr_usage_defaults(). */
+typedef struct mr_usage {
+    size_t size;
+    const char *account;
+    const char *user;
+    const char *partition;
+    double configured; /* The association's `usage` in the rules. */
+    double usage;      /* Its own, without its children's, decayed up to `as_of`. */
+    mr_time as_of;
+} mr_usage;
+
+static inline mr_usage mr_usage_defaults(void)
+{
+    mr_usage usage;
+    memset(&usage, 0, sizeof usage);
+    usage.size = sizeof usage;
+    return usage;
+}
+
+/* The usage at `now` of every association in turn; then NULL. `*cursor` starts at 0. No name is
+ * NULL. O(1). */
+MR_API const mr_usage *mr_next_usage(mr_engine *engine, size_t *cursor, mr_time now);
+/* Puts back what mr_next_usage gave, for the next pass to use. Submit the running jobs first: they
+ * are taken to have run since `as_of`. Like a reload, it drops the usage of an association that is
+ * gone or whose configured usage has changed, and that is no failure. O(1). */
+MR_API int mr_restore_usage(mr_engine *engine, const mr_usage *usage, mr_time now, mr_error *err);
 
 /* ---- Explanations ------------------------------------------------------------------------- */
 
@@ -180,7 +215,8 @@ typedef struct mr_explanation {
 } mr_explanation;
 
 /* Why a pending job has its priority in `partition`; NULL means the one where it stands best.
- * The parts give the total, unless the job is held or has a fixed priority. O(factors). */
+ * The parts give the total, unless the job is held or has a fixed priority. MR_ENOENT for an
+ * unknown id or a partition that is not the job's; MR_ESTATE if it runs. O(factors). */
 MR_API const mr_explanation *mr_explain(mr_engine *engine, const char *id, const char *partition,
                                         mr_error *err);
 /* The same, scored afresh as if the time were `when` and nothing else had changed: fair share,

@@ -8,7 +8,7 @@
 
 MR_BEGIN_DECLS
 
-typedef enum mr_state {
+typedef enum mr_state MR_ENUM_BASE {
     MR_READY = 1,
     MR_BLOCKED, /* Waits for a dependency or a begin time. */
     MR_HELD,
@@ -72,7 +72,7 @@ static inline mr_job mr_job_defaults(void)
     return job;
 }
 
-/* "ready", "blocked", "held" or "running"; "" for any other value. */
+/* "ready", "blocked", "held" or "running"; "" for any other value. Static text. */
 MR_API const char *mr_state_name(mr_state state);
 
 MR_END_DECLS

@@ -1,8 +1,10 @@
 /* Rules: all that turns a job into a priority. Build them, then hand them to an engine.
  *
  * Each structure here starts from its _defaults() function, which records its size so that it can
- * grow. A setter copies what it is given and replaces any entry of the same name. A getter returns
- * NULL if there is no such entry; its result is good until the rules next change.
+ * grow. A setter copies what it is given and replaces any entry of the same name; if it fails, the
+ * entry stays as it was. A getter returns NULL if there is no such entry; its result belongs to the
+ * rules and is good until they next change (see MR_ASSIGN). Each call is O(1), amortised. The rules
+ * for errors, NULL and threads are in base.h.
  */
 #ifndef MOONRANK_RULES_H
 #define MOONRANK_RULES_H
@@ -13,15 +15,17 @@ MR_BEGIN_DECLS
 
 typedef struct mr_rules mr_rules;
 
-/* The default settings and nothing else: every job gets priority 1. */
+/* The default settings and nothing else: every job gets priority 1. The caller frees them, or hands
+ * them to one engine. */
 MR_API mr_rules *mr_rules_new(mr_error *err);
 /* Accepts NULL. Not for rules that an engine has taken. */
 MR_API void mr_rules_free(mr_rules *rules);
 
 /* ---- Settings ----------------------------------------------------------------------------- */
 
-/* The built-in factors, in the order in which they are summed. */
-typedef enum mr_builtin {
+/* The built-in factors, in the order in which they are summed. Arrays in structures have one item
+ * for each, so this list never grows: any other factor is a site factor. */
+typedef enum mr_builtin MR_ENUM_BASE {
     MR_AGE,
     MR_ASSOC,
     MR_FAIRSHARE,
@@ -32,10 +36,14 @@ typedef enum mr_builtin {
     MR_BUILTIN_COUNT,
 } mr_builtin;
 
-/* "age", "assoc", "fairshare", "job_size", "partition", "qos" or "tres". */
+/* "age", "assoc", "fairshare", "job_size", "partition", "qos" or "tres"; else "". Static text. */
 MR_API const char *mr_builtin_name(mr_builtin factor);
 
-typedef enum mr_fairshare { MR_FAIR_TREE, MR_CLASSIC, MR_DEPTH_OBLIVIOUS } mr_fairshare;
+typedef enum mr_fairshare MR_ENUM_BASE {
+    MR_FAIR_TREE,
+    MR_CLASSIC,
+    MR_DEPTH_OBLIVIOUS
+} mr_fairshare;
 
 /* These mean what Slurm's PriorityFlags of the same names do. */
 enum {
@@ -130,7 +138,7 @@ typedef struct mr_tres_part {
 } mr_tres_part;
 
 /* What each of the `tres_weights` gives `job` in `partition`, under an engine's rules. Writes at
- * most `capacity` parts and returns how many there are. */
+ * most `capacity` parts and returns how many there are. O(weights). */
 MR_API size_t mr_rules_tres_parts(const mr_rules *rules, const mr_job *job, const char *partition,
                                   mr_tres_part *parts, size_t capacity);
 
@@ -194,11 +202,12 @@ static inline mr_site_factor mr_site_factor_defaults(void)
     return factor;
 }
 
-/* Scores one job that has waited `wait` seconds. NaN is a failure. It must not call the engine. */
+/* Scores one job that has waited `wait` seconds. NaN is a failure. It borrows `job`, and must not
+ * call the engine. Any call that reads a priority may run it, not only mr_pass. */
 typedef double (*mr_score_fn)(void *data, const mr_job *job, mr_time wait, mr_time now);
 
 /* Adds a site factor written in C. Borrows `data`, which must outlive the rules.
- * MR_EEXIST if the name is taken. */
+ * MR_EEXIST if the name is taken; MR_ELIMIT if there are too many site factors. */
 MR_API int mr_rules_add_callback(mr_rules *rules, const mr_site_factor *factor, mr_score_fn score,
                                  void *data, mr_error *err);
 

@@ -3,7 +3,8 @@
  * Threads: all these calls belong to the thread that uses the engine. Requests are served by
  *          threads of the library's own, from copies, and never touch the engine. Those threads
  *          block every signal.
- * Errors:  a call that fails returns -1 or NULL, and fills `err` unless that is NULL.
+ * Errors:  as in base.h.
+ * Cost:    O(1), unless the call says otherwise. The engine-only library lacks these calls.
  * Memory:  whatever is passed in is copied. Two copies of the queue are kept and reused.
  */
 #ifndef MOONRANK_WEB_H
@@ -58,15 +59,16 @@ static inline mr_web_status mr_web_status_defaults(void)
 }
 
 /* Listens, publishes the engine as it is, and starts to serve. Borrows `engine` until mr_web_stop.
- * `options` and `status` may be NULL. O(jobs). */
+ * `options` and `status` may be NULL. It fails if the address cannot be bound. O(jobs). */
 MR_API mr_web *mr_web_start(mr_engine *engine, const mr_web_options *options,
                             const mr_web_status *status, mr_error *err);
-/* Ends every connection and frees all. Accepts NULL. */
+/* Ends every connection, waits for the threads and frees all. Accepts NULL. */
 MR_API void mr_web_stop(mr_web *web);
-/* As in "http://127.0.0.1:8470/". Good until the next mr_web_configure. */
+/* As in "http://127.0.0.1:8470/". It belongs to `web`, until the next mr_web_configure. */
 MR_API const char *mr_web_url(const mr_web *web);
 
-/* Replaces the options from the next publication on. The address stays what it was. */
+/* Replaces the options from the next publication on. The address stays what it was. NULL means
+ * the defaults. After a failure the old options stay. */
 MR_API int mr_web_configure(mr_web *web, const mr_web_options *options, mr_error *err);
 /* Copies the engine for readers to see. Call it after each pass. It takes the engine's walk.
  * After a failure they see the copy before. `status` may be NULL. O(jobs). */

@@ -258,10 +258,15 @@ int mr_store_restore_usage(mr_store *store, mr_engine *engine, mr_time now, mr_e
     sqlite3_stmt *statement = store->statements[MR_SQL_USAGE];
     int result;
     while ((result = step(store, statement, err)) > 0) {
-        mr_usage usage = {mr_or_empty(text_at(statement, 0)),  mr_or_empty(text_at(statement, 1)),
-                          mr_or_empty(text_at(statement, 2)),  sqlite3_column_double(statement, 3),
-                          sqlite3_column_double(statement, 4), sqlite3_column_int64(statement, 5)};
-        mr_restore_usage(engine, &usage, now);
+        mr_usage usage = {sizeof usage,
+                          mr_or_empty(text_at(statement, 0)),
+                          mr_or_empty(text_at(statement, 1)),
+                          mr_or_empty(text_at(statement, 2)),
+                          sqlite3_column_double(statement, 3),
+                          sqlite3_column_double(statement, 4),
+                          sqlite3_column_int64(statement, 5)};
+        if ((result = mr_restore_usage(engine, &usage, now, err)) < 0)
+            break;
     }
     return finish(statement, result);
 }
