@@ -165,12 +165,13 @@ static uint32_t first_listed_partition(const mr_rules *rules, const char *list)
 size_t mr_rules_tres_parts(const mr_rules *rules, const mr_job *job, const char *partition,
                            mr_tres_part *parts, size_t capacity)
 {
-    if (!rules->sealed)
+    mr_job whole = mr_job_defaults();
+    if (!rules->sealed || mr_adopt(&whole, job, "mr_job", NULL) < 0)
         return 0;
-    mr_resources request = request_of(job);
+    mr_resources request = request_of(&whole);
     mr_standing standing = {
         .partition = mr_rules_partition_index(rules, partition),
-        .first_partition = first_listed_partition(rules, mr_or_empty(job->partitions)),
+        .first_partition = first_listed_partition(rules, mr_or_empty(whole.partitions)),
     };
     for (size_t i = 0; i < MR_MIN(rules->tres_weights.count, capacity); i++) {
         const mr_tres *weight = &rules->tres_weights.items[i];

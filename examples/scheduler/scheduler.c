@@ -1,6 +1,6 @@
 /* A whole scheduler. It reads lines of "USER SECONDS COMMAND" and runs the commands by priority,
  * SLOTS at a time, until the input ends and all have finished. SIGHUP reloads the configuration. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <moonrank/moonrank.h>
 
 #include <err.h>

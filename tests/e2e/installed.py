@@ -1,0 +1,42 @@
+"""Tools for the tests that install moonrank and build against it from outside the tree."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from program import EXAMPLE, EXAMPLE_NOW, PROGRAM, ROOT, XFACTOR, environment, run
+
+BUILD = PROGRAM.parent
+MANUAL = re.findall(r"```c\n(.*?)```", (ROOT / "docs" / "embedding.md").read_text(), re.DOTALL)
+SIX_CALLS, ENGINE_ONLY = (block for block in MANUAL if "int main" in block)
+MANUAL_FUNCTIONS = "".join(block for block in MANUAL if "int main" not in block)
+STRICT = ("-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic-errors", "-Werror")
+JOBS = f"-j{os.cpu_count()}"
+
+without_sanitizers = pytest.mark.skipif(
+    re.search("^MOONRANK_SANITIZE:STRING=.", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)
+    is not None, reason="a sanitized library does not link into a plain program")
+
+
+def call(*words, cwd=None, stdin="", **env):
+    """The output of a command that must succeed."""
+    result = subprocess.run([str(word) for word in words], cwd=cwd, input=stdin, text=True,
+                            env=environment(**env), capture_output=True, timeout=600, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def needed(program):
+    """The shared libraries that a file names, without their versions."""
+    return set(re.findall(r"\(NEEDED\).*\[lib(.*?)\.so", call("readelf", "-d", program)))
+
+
+def assert_ranks_alone(prefix, folder):
+    """The installed command, on the installed examples, does what the one in the tree does."""
+    share = prefix / "share" / "moonrank"
+    assert "moonrank" not in needed(prefix / "bin" / "moonrank")
+    assert call(prefix / "bin" / "moonrank", "rank", "--jobs", share / "examples" / "queue.csv",
+                "-c", share / "conf" / "xfactor.yaml", "--now", EXAMPLE_NOW,
+                cwd=folder) == run("rank", *EXAMPLE, *XFACTOR).stdout
