@@ -31,4 +31,8 @@ foreach(room engine formats lua conf slurm replay)
   add_room_tests(${room})
 endforeach()
 
+# The tests build the example from outside the tree. This brings it under the lint checks.
+add_executable(example_scheduler ../examples/scheduler/scheduler.c)
+target_link_libraries(example_scheduler PRIVATE moonrank::moonrank)
+
 add_subdirectory(bench)

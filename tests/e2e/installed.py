@@ -38,5 +38,5 @@ def assert_ranks_alone(prefix, folder):
     share = prefix / "share" / "moonrank"
     assert "moonrank" not in needed(prefix / "bin" / "moonrank")
     assert call(prefix / "bin" / "moonrank", "rank", "--jobs", share / "examples" / "queue.csv",
-                "-c", share / "conf" / "xfactor.yaml", "--now", EXAMPLE_NOW,
-                cwd=folder) == run("rank", *EXAMPLE, *XFACTOR).stdout
+                "-c", share / "conf" / "xfactor.yaml", "--now", EXAMPLE_NOW, "--format", "csv",
+                cwd=folder) == run("rank", *EXAMPLE, *XFACTOR, "--format", "csv").stdout

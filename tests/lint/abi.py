@@ -3,7 +3,7 @@
     abi.py check INCLUDE    fails if INCLUDE/moonrank/*.h break what INCLUDE/abi.txt records
     abi.py record INCLUDE   the same, and then adds what is new to the record
 
-The record has types as the headers spell them, and the numbers of every 64-bit Linux.
+The record has types as the headers spell them, and numbers that x86-64 and aarch64 share.
 """
 import json
 import re

@@ -55,7 +55,8 @@ static void order()
     mr_histogram(engine, MR_OVERALL, nullptr, buckets, 3);
     CHECK(buckets[1].priority == 2000 && buckets[1].rows == 2);
     CHECK(start_what_fits(engine, 7, later) == 1);
-    CHECK(mr_get_counters(engine)->nrunning == 3 && std::string(mr_best(engine, nullptr)->id) == "2");
+    CHECK(mr_get_counters(engine)->nrunning == 3);
+    CHECK(std::string(mr_best(engine, nullptr)->id) == "2");
     mr_job job;
     MR_ASSIGN(job, mr_get_job(engine, "2"));
     job.manual = 5;
@@ -116,7 +117,8 @@ static void refusals()
     CHECK(mr_reload_file(engine, nullptr, nullptr, later, nullptr) < 0);
     CHECK(mr_reload_file(engine, "absent.yaml", nullptr, later, &err) < 0 && err.code == MR_ENOENT);
     CHECK(mr_rules_set_settings(rules, nullptr, nullptr) < 0);
-    CHECK(mr_rules_set_partition(rules, nullptr, nullptr) < 0 && !mr_rules_partition(rules, nullptr));
+    CHECK(mr_rules_set_partition(rules, nullptr, nullptr) < 0);
+    CHECK(!mr_rules_partition(rules, nullptr));
     CHECK(mr_rules_set_qos(rules, nullptr, nullptr) < 0 && !mr_rules_qos(rules, nullptr));
     CHECK(mr_rules_set_association(rules, nullptr, nullptr) < 0);
     CHECK(mr_rules_add_callback(rules, nullptr, gpu_count, nullptr, nullptr) < 0);
