@@ -57,17 +57,21 @@ static mr_request *next_waiting(mr_errands *errands)
     return request;
 }
 
-/* Gives the time at which the next of those that stay is due. */
+/* Those that have waited go before any newcomer. Gives the time at which the next of those that
+ * stay is due. */
 static double unpark_by(mr_errands *errands, double time)
 {
     double next = INFINITY;
     pthread_mutex_lock(&errands->lock);
+    size_t newcomers = errands->waiting.count;
     for (size_t left = errands->parked.count; left > 0; left--) {
         mr_request *request = pop(&errands->parked);
         if (request->parked_until > time)
             next = MR_MIN(next, request->parked_until);
         push(request->parked_until > time ? &errands->parked : &errands->waiting, request);
     }
+    while (newcomers--)
+        push(&errands->waiting, pop(&errands->waiting));
     pthread_mutex_unlock(&errands->lock);
     return next;
 }

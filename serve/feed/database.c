@@ -9,6 +9,10 @@
 
 #define APPLICATION_ID 0x6d726e6b /* "mrnk" */
 
+/* A long read, such as a backup, lets the log grow. It is cut back to 64 MiB afterwards. */
+#define SETTINGS                                                                                   \
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864"
+
 /* Entry N turns a file of version N into one of the next. A released entry never changes. */
 static const char *const migrations[] = {
     "CREATE TABLE jobs ("
@@ -86,6 +90,18 @@ static int read_version(mr_store *store, int64_t *version, mr_error *err)
     return 0;
 }
 
+/* Reading the jobs would not show damage to an index, or to those that have ended. */
+static int check_whole(mr_store *store, mr_error *err)
+{
+    int64_t is_whole;
+    if (ask(store, "SELECT quick_check = 'ok' FROM pragma_quick_check", &is_whole, err) < 0)
+        return -1;
+    if (!is_whole)
+        return mr_fail(err, MR_EINVAL, "%s is damaged: restore a backup, or try sqlite3's .recover",
+                       store->path);
+    return 0;
+}
+
 static int migrate(mr_store *store, size_t version, mr_error *err)
 {
     if (version == MR_COUNT(migrations))
@@ -125,9 +141,12 @@ static int set_up(mr_store *store, mr_error *err)
         return mr_store_fail(store, err);
     sqlite3_busy_timeout(store->db, BUSY_MILLISECONDS);
     int64_t version;
-    if (read_version(store, &version, err) < 0 ||
-        execute(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", err) < 0 ||
-        migrate(store, (size_t)version, err) < 0)
+    /* Even closing would write to a file that is refused, if it has a log beside it. */
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    if (read_version(store, &version, err) < 0 || check_whole(store, err) < 0)
+        return -1;
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    if (execute(store, SETTINGS, err) < 0 || migrate(store, (size_t)version, err) < 0)
         return -1;
     for (mr_sql sql = 0; sql < MR_SQL_COUNT; sql++) {
         if (sqlite3_prepare_v3(store->db, mr_sql_texts[sql], -1, SQLITE_PREPARE_PERSISTENT,

@@ -41,8 +41,35 @@ int mr_read_body_object(const mr_output *body, mr_json_sink sink, void *data, mr
     return body->length ? read_body(body, &reader, err) : 0;
 }
 
+static bool is_utf8(const char *text)
+{
+    while (*text) {
+        const char *start = text;
+        if ((unsigned char)*text < 0x80)
+            text++;
+        else if (mr_utf8_next(&text) == 0xFFFD && text - start == 1)
+            return false;
+    }
+    return true;
+}
+
+/* Other bytes would not come back as they were sent, and a worker could not even name its job. */
+static int check_texts(const mr_json *parent, mr_error *err)
+{
+    for (const mr_json *member = parent->first; member; member = member->next) {
+        if (!is_utf8(member->key) || !is_utf8(member->text))
+            return mr_fail(err, MR_EINVAL, "'%s' is not UTF-8: send the body in that encoding",
+                           mr_excerpt(is_utf8(member->key) ? member->text : member->key).text);
+        if (member->first && check_texts(member, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int read_draft(mr_letter *letter, const mr_json *object, const char *ignored, mr_error *err)
 {
+    if (check_texts(object, err) < 0)
+        return -1;
     letter->reading.reader = &letter->reader;
     letter->reading.name = BODY_NAME;
     return mr_read_job_object(&letter->reading, object, ignored, err);
@@ -85,9 +112,9 @@ static uint64_t digest_of_field(const char *name, const char *text, int64_t numb
 
 /* A sum over what differs from the defaults, so that neither the order of keys nor a field that is
  * added one day changes it. */
-static int64_t digest_of(const mr_job *job)
+static int64_t digest_of(const mr_job_draft *draft)
 {
-    const mr_job defaults = mr_job_defaults();
+    const mr_job defaults = mr_job_defaults(), *job = &draft->job;
     uint64_t sum = digest_of_field("state", mr_state_name(job->state), 0);
 #define ADD_NUMBER(constant, member, ...)                                                          \
     sum += job->member != defaults.member ? digest_of_field(#member, "", job->member) : 0;
@@ -97,6 +124,7 @@ static int64_t digest_of(const mr_job *job)
     MR_GIVEN_TEXTS(ADD_TEXT)
     for (size_t i = 0; i < job->extra_count; i++)
         sum += digest_of_field(job->extra[i].name, job->extra[i].value, 1);
+    sum += draft->memory_per ? digest_of_field("memory_per", "", draft->memory_per) : 0;
     return (int64_t)(sum >> 1);
 }
 
@@ -115,7 +143,7 @@ static int submit(const submitting *s, const mr_json *object, mr_error *err)
         return mr_fail(err, MR_EINVAL, "it has no 'id', which every job needs");
     if (draft->job.state == MR_FINISHED)
         return mr_fail(err, MR_EINVAL, "it has ended: expected ready, blocked, held or running");
-    int64_t digest = digest_of(&draft->job);
+    int64_t digest = digest_of(draft);
     if (align(s->letter, object, &draft->job, err) < 0)
         return -1;
     if (draft->job.submit == MR_UNSET)
@@ -237,10 +265,10 @@ static int on_change(void *data, const mr_json_record *record, mr_error *err)
 int mr_read_change(mr_letter *letter, const mr_job *job, mr_job_change *change, mr_error *err)
 {
     changing c = {letter, job, change};
-    if (!letter->body->length)
-        return mr_fail(err, MR_EINVAL,
-                       "the body is empty: send one such as {\"action\": \"hold\"}");
     if (mr_read_body_object(letter->body, on_change, &c, err) < 0)
         return -1;
-    return letter->reading.reader ? mr_reading_give_notes(&letter->reading, err) : 0;
+    if (!letter->reading.reader)
+        return mr_fail(err, MR_EINVAL,
+                       "the body has no change: send one such as {\"action\": \"hold\"}");
+    return mr_reading_give_notes(&letter->reading, err);
 }

@@ -3,6 +3,7 @@
 #include "serve/feed/queue.h"
 
 #include "engine/common.h"
+#include "formats/filter.h"
 #include "formats/kept.h"
 #include "formats/text.h"
 
@@ -112,28 +113,6 @@ const char *mr_ending_of(mr_action action)
     return action == MR_DO_FINISH ? "finished" : action == MR_DO_CANCEL ? "cancelled" : NULL;
 }
 
-static int block(mr_engine *engine, const char *id, mr_time now, mr_error *err)
-{
-    mr_job job = *mr_get_job(engine, id);
-    if (job.state == MR_RUNNING)
-        return mr_fail(err, MR_ESTATE, "job '%s' is running, so it cannot be blocked",
-                       mr_excerpt(id).text);
-    job.state = MR_BLOCKED;
-    return mr_change(engine, &job, now, err);
-}
-
-static int act(mr_engine *engine, const mr_job_change *change, mr_time now, mr_error *err)
-{
-    static int (*const calls[])(mr_engine *, const char *, mr_time, mr_error *) = {
-        [MR_DO_HOLD] = mr_hold,       [MR_DO_RELEASE] = mr_release, [MR_DO_BLOCK] = block,
-        [MR_DO_REQUEUE] = mr_requeue, [MR_DO_FINISH] = mr_finish,   [MR_DO_CANCEL] = mr_cancel};
-    if (change->fields && mr_change(engine, change->fields, now, err) < 0)
-        return -1;
-    if (change->action == MR_DO_START)
-        return mr_start(engine, change->id, change->partition, now, err);
-    return calls[change->action] ? calls[change->action](engine, change->id, now, err) : 0;
-}
-
 /* A job as it was before a change. */
 typedef struct {
     mr_kept_job kept;
@@ -141,29 +120,74 @@ typedef struct {
     uint32_t association;
 } earlier;
 
-static mr_job_marks marks_after(const earlier *was, const mr_job *job, const mr_job_change *change)
+/* A hold stays. */
+static int block(mr_engine *engine, const char *id, mr_time now, mr_error *err)
 {
-    mr_job_marks marks = {.digest = was->marks.digest};
-    marks.was_blocked =
-        job->state == MR_HELD && (was->marks.was_blocked || was->kept.job.state == MR_BLOCKED);
-    if (job->state != MR_RUNNING)
-        return marks;
-    bool starts = change->action == MR_DO_START;
-    /* A running job that is changed is charged as in its first partition from then on. */
-    marks.ran_in = starts ? change->partition : change->fields ? NULL : was->marks.ran_in;
-    marks.take_key = starts ? change->take_key : was->marks.take_key;
-    return marks;
+    mr_job job = *mr_get_job(engine, id);
+    mr_state was = job.state;
+    if (was == MR_RUNNING)
+        return mr_fail(err, MR_ESTATE, "job '%s' is running, so it cannot be blocked",
+                       mr_excerpt(id).text);
+    job.state = MR_BLOCKED;
+    if (mr_change(engine, &job, now, err) < 0)
+        return -1;
+    return was == MR_HELD ? mr_hold(engine, id, now, err) : 0;
+}
+
+/* The engine would charge a running job as in its first partition from here on. */
+static int replace_fields(mr_engine *engine, const mr_job *job, mr_job_marks *marks, mr_time now,
+                          mr_error *err)
+{
+    if (mr_change(engine, job, now, err) < 0)
+        return -1;
+    if (marks->ran_in &&
+        mr_position_in_list(mr_or_empty(job->partitions), marks->ran_in) == SIZE_MAX)
+        marks->ran_in = NULL;
+    if (!marks->ran_in)
+        return 0;
+    mr_cancel(engine, job->id, now, NULL);
+    return enter(engine, job, marks, now, err);
+}
+
+/* The partition is stored even when it is the engine's choice. `texts` keeps its name. */
+static int start(mr_engine *engine, const mr_job_change *change, mr_job_marks *marks,
+                 mr_symbols *texts, mr_time now, mr_error *err)
+{
+    const mr_explanation *best =
+        change->partition ? NULL : mr_explain(engine, change->id, NULL, NULL);
+    marks->ran_in = best ? best->partition : change->partition;
+    marks->take_key = change->take_key;
+    if (marks->ran_in && mr_symbols_keep(texts, &marks->ran_in, err) == MR_NONE)
+        return -1;
+    return mr_start(engine, change->id, marks->ran_in, now, err);
+}
+
+/* Changes the job in the engine, and its marks with it. */
+static int act(mr_engine *engine, const mr_job_change *change, earlier *was, mr_job_marks *marks,
+               mr_time now, mr_error *err)
+{
+    static int (*const calls[])(mr_engine *, const char *, mr_time, mr_error *) = {
+        [MR_DO_HOLD] = mr_hold,       [MR_DO_RELEASE] = mr_release, [MR_DO_BLOCK] = block,
+        [MR_DO_REQUEUE] = mr_requeue, [MR_DO_FINISH] = mr_finish,   [MR_DO_CANCEL] = mr_cancel};
+    if (change->fields && replace_fields(engine, change->fields, marks, now, err) < 0)
+        return -1;
+    marks->was_blocked |= was->kept.job.state == MR_BLOCKED || change->action == MR_DO_BLOCK;
+    if (change->action == MR_DO_START)
+        return start(engine, change, marks, &was->kept.texts, now, err);
+    return calls[change->action] ? calls[change->action](engine, change->id, now, err) : 0;
 }
 
 static int save(const mr_durable_queue *queue, const mr_job_change *change, const earlier *was,
-                mr_time now, mr_error *err)
+                mr_job_marks marks, mr_time now, mr_error *err)
 {
     const mr_job *job = mr_get_job(queue->engine, change->id);
     if (was->kept.job.state == MR_RUNNING && save_usage(queue, was->association, now, err) < 0)
         return -1;
     if (!job)
         return mr_store_retire(queue->store, change->id, mr_ending_of(change->action), now, err);
-    mr_job_marks marks = marks_after(was, job, change);
+    marks.was_blocked &= job->state == MR_HELD;
+    if (job->state != MR_RUNNING)
+        marks.ran_in = marks.take_key = NULL;
     if (mr_store_put(queue->store, job, &marks, err) < 0)
         return -1;
     if (job->state != MR_RUNNING)
@@ -196,9 +220,10 @@ int mr_queue_change(const mr_durable_queue *queue, const mr_job_change *change, 
     earlier was = {.marks = known.marks, .association = mr_job_association(engine, change->id)};
     int result = mr_keep_job(&was.kept, job, err) < 0 ? -1 : mr_store_begin(queue->store, err);
     if (result == 0) {
-        int acted = act(engine, change, now, err);
-        result =
-            mr_store_end(queue->store, acted < 0 ? -1 : save(queue, change, &was, now, err), err);
+        mr_job_marks marks = was.marks;
+        int acted = act(engine, change, &was, &marks, now, err);
+        result = mr_store_end(queue->store,
+                              acted < 0 ? -1 : save(queue, change, &was, marks, now, err), err);
         if (result < 0 && (acted == 0 || change->fields)) {
             mr_cancel(engine, change->id, now, NULL);
             enter(engine, &was.kept.job, &was.marks, now, NULL);

@@ -207,15 +207,25 @@ static int read_extras(sqlite3_stmt *statement, mr_job *job, mr_pair *room, mr_e
     return 0;
 }
 
+/* SQLite would turn any text into some number. */
+static int read_number(sqlite3_stmt *statement, int column, int64_t *number, mr_error *err)
+{
+    int type = sqlite3_column_type(statement, column);
+    if (type == SQLITE_INTEGER)
+        *number = sqlite3_column_int64(statement, column);
+    else if (type != SQLITE_NULL)
+        return mr_fail(err, MR_EINVAL, "its %s is damaged", sqlite3_column_name(statement, column));
+    return 0;
+}
+
 static int read_job(sqlite3_stmt *statement, mr_job *job, mr_pair *room, mr_error *err)
 {
     int column = FIRST_FIELD;
     *job = mr_job_defaults();
     job->id = text_at(statement, ID);
 #define READ_NUMBER(constant, member, ...)                                                         \
-    if (sqlite3_column_type(statement, column) != SQLITE_NULL)                                     \
-        job->member = sqlite3_column_int64(statement, column);                                     \
-    column++;
+    if (read_number(statement, column++, &job->member, err) < 0)                                   \
+        return -1;
 #define READ_TEXT(constant, member, ...) job->member = text_at(statement, column++);
     MR_GIVEN_NUMBERS(READ_NUMBER)
     MR_GIVEN_TEXTS(READ_TEXT)

@@ -68,8 +68,9 @@ static int read_offer(const mr_request *request, offer *terms, mr_error *err)
         terms->texts[i] = mr_request_param(request, term_names[i]);
     if (mr_read_body_object(&request->body, on_body, terms, err) < 0)
         return -1;
-    if (!terms->texts[KEY])
-        terms->texts[KEY] = mr_request_header(request, "Idempotency-Key");
+    const char *header = mr_or_empty(mr_request_header(request, "Idempotency-Key"));
+    if (!terms->texts[KEY] && *header)
+        terms->texts[KEY] = header;
     for (size_t i = NODES; i <= WAIT; i++) {
         terms->numbers[i] = i == WAIT ? 0 : INT64_MAX;
         if (terms->texts[i] && parse_term(i, terms->texts[i], &terms->numbers[i], err) < 0)
@@ -178,7 +179,7 @@ static mr_outcome take(mr_request *request, offer *terms, mr_error *err)
     if (!has_waited)
         request->parked_until = now + (double)terms->numbers[WAIT];
     /* A job that is handed to a worker who has left would be lost. */
-    bool has_left = has_waited && mr_request_is_abandoned(request);
+    bool has_left = mr_request_is_abandoned(request);
     bool may_find =
         !has_waited || now >= request->parked_until || is_worth_a_look(feed, request->mark, terms);
     const mr_row *row = may_find && !has_left ? find_row(request->engine, terms) : NULL;

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("program")
+pytest.register_assert_rewrite("feed", "program")
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """What the tests of `moonrank serve` share."""
 
+import glob
 import json
 import os
 import socket
@@ -45,6 +46,12 @@ def metrics(daemon):
 def process_fact(path, name):
     """A number from a `status` file of /proc."""
     return int(Path(path).read_text().split(f"\n{name}:")[1].split()[0])
+
+
+def wake_ups(daemon):
+    return sum(process_fact(path, "voluntary_ctxt_switches") +
+               process_fact(path, "nonvoluntary_ctxt_switches")
+               for path in glob.glob(f"/proc/{daemon.process.pid}/task/*/status"))
 
 
 def dial(daemon, sent=b""):

@@ -13,7 +13,7 @@ import pytest
 
 from daemon import Daemon, wait_for
 from program import EXAMPLE, ROOT, TIMEOUT, XFACTOR, refusal
-from served import (NOW, dial, job_lines, metrics, numbered_jobs, process_fact, raw_get, replace,
+from served import (NOW, dial, job_lines, metrics, numbered_jobs, raw_get, replace,
                     status_on)
 
 EVERY_SECOND = "priority: {calc_period: 1s, weights: {age: 1000}}"
@@ -27,12 +27,6 @@ def run_tool(name, *arguments, stdin=None):
                             timeout=TIMEOUT, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
-
-
-def wake_ups(daemon):
-    return sum(process_fact(path, "voluntary_ctxt_switches") +
-               process_fact(path, "nonvoluntary_ctxt_switches")
-               for path in glob.glob(f"/proc/{daemon.process.pid}/task/*/status"))
 
 
 def test_waiting_costs_nothing_and_only_a_slow_client_is_sent_away():
