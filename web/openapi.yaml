@@ -8,6 +8,8 @@ info:
     unknown one is refused. Each reply comes from one publication of the queue, and its header
     `Moonrank-Generation` says under which configuration.
   license: {name: MIT, identifier: MIT}
+tags:
+  - {name: feed, description: These exist only under `serve --feed`.}
 paths:
   /:
     get:
@@ -40,6 +42,21 @@ paths:
           description: Ready rows in order, then blocked and held ones.
           content: {application/json: {schema: {$ref: "#/components/schemas/Ranking"}}}
         default: {$ref: "#/components/responses/Refusal"}
+    post:
+      tags: [feed]
+      security: [{token: []}]
+      summary: Submit jobs, all or none
+      description: A known job that is sent again changes nothing. With other fields it gives 409.
+      parameters:
+        - {$ref: "#/components/parameters/SentAt"}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Submission"}}}
+      responses:
+        "200":
+          description: They are on disk.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}
+        default: {$ref: "#/components/responses/Refusal"}
   /api/v1/jobs/{id}:
     parameters:
       - {name: id, in: path, required: true, schema: {type: string}}
@@ -57,6 +74,72 @@ paths:
         "200":
           description: One row for each of its partitions, the best first.
           content: {application/json: {schema: {$ref: "#/components/schemas/Explanation"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+    patch:
+      tags: [feed]
+      security: [{token: []}]
+      summary: Change a job's fields, its state, or both
+      description: The fields change first. If the action is refused, they do not.
+      parameters:
+        - {name: id, in: query, description: Stands for an empty id in the path., schema: {type: string}}
+        - {$ref: "#/components/parameters/SentAt"}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Change"}}}
+      responses:
+        "200":
+          description: The job as it now stands.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Changed"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      tags: [feed]
+      security: [{token: []}]
+      summary: Cancel a job
+      description: Cancelling it again succeeds too.
+      parameters:
+        - {name: id, in: query, description: Stands for an empty id in the path., schema: {type: string}}
+      responses:
+        "200":
+          description: It is cancelled.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Changed"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/take:
+    post:
+      tags: [feed]
+      security: [{token: []}]
+      summary: Start the best ready job that fits
+      description: Each parameter may be a member of the body instead. A resource not named has no limit.
+      parameters:
+        - {name: partition, in: query, schema: {$ref: "#/components/schemas/Names"}}
+        - {name: nodes, in: query, schema: {type: integer, minimum: 0}}
+        - {name: cpus, in: query, schema: {type: integer, minimum: 0}}
+        - {name: gpus, in: query, schema: {type: integer, minimum: 0}}
+        - {name: memory, in: query, description: MiB or as in `4G`., schema: {type: string}}
+        - {name: time_limit, in: query, description: Seconds or as in `2h`., schema: {type: string}}
+        - {name: wait, in: query, description: How long to wait for a job; up to `10m`., schema: {type: string}}
+        - {name: key, in: query, description: The same key gives the same job while that runs., schema: {type: string, maxLength: 200}}
+        - {name: Idempotency-Key, in: header, description: Stands for `key`., schema: {type: string}}
+      requestBody:
+        content: {application/json: {schema: {type: object}}}
+      responses:
+        "200":
+          description: The job, now running.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Taken"}}}
+        "204": {description: No ready job fits.}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/running:
+    get:
+      tags: [feed]
+      security: [{token: []}]
+      summary: A page of the running jobs
+      description: They are in the order of the bytes of their ids.
+      parameters:
+        - {name: after, in: query, description: The last id of the page before., schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 5000, default: 1000}}
+      responses:
+        "200":
+          description: The jobs.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Running"}}}
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/forecast:
     get:
@@ -141,7 +224,14 @@ paths:
         "200": {description: They are., content: {text/plain: {}}}
         "503": {description: A pass is overdue by half a period and 10 s., content: {text/plain: {}}}
 components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: The word in the file that `--token-file` names.}
   parameters:
+    SentAt:
+      name: sent_at
+      in: query
+      description: The time by the sender's clock. The body's times are moved to the daemon's.
+      schema: {type: string}
     Horizon:
       name: horizon
       in: query
@@ -150,8 +240,9 @@ components:
   responses:
     Refusal:
       description: >-
-        400 a bad request; 403 an unknown Host or a hidden name; 404 no such job or route; 405 a wrong
-        method; 409 the job's state does not allow it; 413 too large; 429 try again shortly.
+        400 a bad request; 401 a wrong token; 403 an unknown Host or a hidden name; 404 no such job or
+        route; 405 a wrong method; 409 the id is taken, or the job's state does not allow it; 413 too
+        large; 429 and 503 try again shortly; 507 the feed's file cannot be written.
       content:
         application/json:
           schema: {type: object, required: [error], properties: {error: {type: string}}}
@@ -379,3 +470,81 @@ components:
             type: object
             properties: {name: {type: string}, tier: {type: integer}, nready: {type: integer}}
         pass: {$ref: "#/components/schemas/Pass"}
+    Fields:
+      type: object
+      description: >-
+        Any of the fields of a `Job`, spelled as in a job file, and `sent_at`. Other keys go to `extra`.
+    Submission:
+      description: Each job needs an `id`. Its `submit` is by default the daemon's time.
+      oneOf:
+        - {$ref: "#/components/schemas/Fields"}
+        - {type: array, items: {$ref: "#/components/schemas/Fields"}}
+    Change:
+      type: object
+      description: Also any `Fields`; null unsets one. Give `action` or `state`, not both.
+      properties:
+        action: {enum: [hold, release, block, start, requeue, finish, cancel]}
+        state: {enum: [held, ready, blocked, running, finished, cancelled]}
+    Notes: {type: array, description: Remarks on keys that are not fields., items: {type: string}}
+    Receipt:
+      type: object
+      properties:
+        notes: {$ref: "#/components/schemas/Notes"}
+        submitted: {type: integer}
+        unchanged: {type: integer, description: Jobs that had been sent before.}
+    Job:
+      type: object
+      properties:
+        id: {type: string}
+        state: {enum: [ready, blocked, held, running]}
+        submit: {type: integer}
+        eligible: {type: [integer, string, "null"], description: "A time, `never`, or null for `submit`."}
+        start: {type: integer, description: 0 until it runs.}
+        deadline: {type: [integer, string], description: A time or `never`.}
+        time_limit:
+          type: [integer, string, "null"]
+          description: Seconds, `unlimited`, or null for its partition's maximum.
+        memory: {type: integer, description: MiB.}
+        nodes: {type: integer}
+        cpus: {type: integer}
+        gpus: {type: integer}
+        nice: {type: integer}
+        restarts: {type: integer}
+        tasks: {type: integer}
+        manual: {type: integer}
+        fixed_priority: {type: integer}
+        name: {type: string}
+        user: {type: string}
+        group: {type: string}
+        account: {type: string}
+        qos: {type: string}
+        application: {type: string}
+        reservation: {type: string}
+        comment: {type: string}
+        admin_comment: {type: string}
+        partitions: {type: string}
+        extra: {type: object, additionalProperties: {type: string}}
+    Changed:
+      oneOf:
+        - allOf:
+            - {$ref: "#/components/schemas/Job"}
+            - {type: object, properties: {notes: {$ref: "#/components/schemas/Notes"}}}
+        - type: object
+          properties:
+            notes: {$ref: "#/components/schemas/Notes"}
+            id: {type: string}
+            state: {enum: [finished, cancelled]}
+    Taken:
+      allOf:
+        - {$ref: "#/components/schemas/Job"}
+        - {type: object, properties: {partition: {type: string, description: Where it runs.}}}
+    Running:
+      type: object
+      properties:
+        total: {type: integer}
+        jobs:
+          type: array
+          items:
+            allOf:
+              - {$ref: "#/components/schemas/Job"}
+              - {type: object, properties: {key: {type: [string, "null"], description: Of its take.}}}

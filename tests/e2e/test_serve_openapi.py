@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from daemon import Daemon
+from feed import Feed
 from program import ROOT, UNIVERSITY
 
 TEXT = (ROOT / "web" / "openapi.yaml").read_text()
@@ -37,6 +38,8 @@ def resolved(node):
 
 def strict(schema):
     """The same, but wanting every field that it lists and no other."""
+    if "oneOf" in schema:
+        return {"oneOf": [strict(choice) for choice in schema["oneOf"]]}
     if "items" in schema:
         return {**schema, "items": strict(schema["items"])}
     if "properties" not in schema:
@@ -46,7 +49,8 @@ def strict(schema):
             "required": [name for name in fields if name != "versus"]}
 
 
-OPERATIONS = {path: resolved(item["get"]) for path, item in DOCUMENT["paths"].items()}
+OPERATIONS = {path: resolved(item["get"]) for path, item in DOCUMENT["paths"].items()
+              if "get" in item and "security" not in item["get"]}
 
 
 @pytest.fixture(name="daemon")
@@ -85,13 +89,26 @@ def test_each_documented_parameter_works_and_replies_are_as_described(daemon, pa
                 check_reply(daemon, path, {**needed, name: limits[key] + step}, 400)
 
 
+def test_the_feeds_replies_are_as_described(tmp_path):
+    with Feed(tmp_path) as feed:
+        for method, path, body in [
+                ("post", "jobs", [{"id": "a", "x": 1}, {"id": "b", "state": "running"}]),
+                ("patch", "jobs/{id}", {"time_limit": "unlimited", "eligible": "never"}),
+                ("post", "take", {"key": "k"}), ("get", "running", None),
+                ("delete", "jobs/{id}", None)]:
+            operation = resolved(DOCUMENT["paths"]["/api/v1/" + path][method])
+            schema = operation["responses"]["200"]["content"]["application/json"]["schema"]
+            assert operation["security"] == [{"token": []}]
+            jsonschema.validate(feed.call(method.upper(), path.format(id="a"), body), strict(schema))
+
+
 def test_every_route_and_parameter_is_documented(daemon):
-    routes = re.findall(r'\{"(\w+)", "([^"]+)", \w+,\s+(?:"([^"]*)"|NULL)',
-                        (ROOT / "web" / "routes.c").read_text())
+    source = "".join((ROOT / room / "routes.c").read_text() for room in ("web", "serve/feed"))
+    routes = re.findall(r'\{"(\w+)", "(/[^"]*)", \w+,\s+(?:\.params = )?(?:"([^"]*)"|NULL)', source)
     served = {(method, path.replace("jobs/*", "jobs/{id}").rstrip("*")):
               set(names.split(",")) - {""} for method, path, names in routes}
     served["GET", "/openapi.yaml"] = set()
     assert served == {(method.upper(), path): {p["name"] for p in resolved(operation).get(
-        "parameters", [])} for path, item in DOCUMENT["paths"].items()
+        "parameters", []) if p["in"] == "query"} for path, item in DOCUMENT["paths"].items()
         for method, operation in item.items() if method != "parameters"}
     assert daemon.request("/openapi.yaml").text == TEXT
