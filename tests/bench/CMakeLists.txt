@@ -4,8 +4,9 @@ file(GLOB helpers CONFIGURE_DEPENDS *.c)
 list(FILTER helpers EXCLUDE REGEX "_bench\\.c$")
 
 add_library(bench_support STATIC ${helpers})
-target_compile_definitions(bench_support PUBLIC _GNU_SOURCE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-foreach(room engine formats lua conf slurm replay web)
+target_compile_definitions(bench_support PUBLIC _GNU_SOURCE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  BUILD_DIR="${PROJECT_BINARY_DIR}")
+foreach(room engine formats lua conf slurm replay web serve)
   target_link_libraries(bench_support PUBLIC moonrank_${room})
 endforeach()
 

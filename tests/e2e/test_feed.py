@@ -132,7 +132,7 @@ def test_finished_jobs_charge_fair_share(tmp_path):
 
 def test_a_running_job_stays_in_its_partition(tmp_path):
     """Even when it is changed, or when the daemon chose the partition."""
-    config = CONFIG.replace("fairshare: 1000", "partition: 1000").replace("1d,", "1d, job_factor: 9,")
+    config = CONFIG.replace("fairshare", "partition").replace("1d,", "1d, job_factor: 9,")
     with Feed(tmp_path, config, NOW) as feed:
         feed.submit({"id": "a", "partitions": "cpu,gpu", **AMARA})
         feed.take(partition="gpu", key="k")

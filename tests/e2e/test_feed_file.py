@@ -152,9 +152,11 @@ def test_a_full_disk_loses_nothing(tmp_path):
     if not shutil.which("mount") or subprocess.run(mount, check=False).returncode:
         pytest.skip("a tmpfs cannot be mounted here")
     ballast = tmp_path / "ballast"
+
+    def fill(_):
+        ballast.write_bytes(bytes(shutil.disk_usage(tmp_path).free - 50_000))
+
     try:
-        check_full_disk(
-            tmp_path, lambda _: ballast.write_bytes(bytes(shutil.disk_usage(tmp_path).free - 50_000)),
-            lambda _: ballast.unlink())
+        check_full_disk(tmp_path, fill, lambda _: ballast.unlink())
     finally:
         subprocess.run(["umount", "--lazy", tmp_path], check=True)

@@ -14,7 +14,7 @@ import pytest
 from daemon import Daemon, wait_for
 from program import EXAMPLE, ROOT, TIMEOUT, XFACTOR, refusal
 from served import (NOW, dial, job_lines, metrics, numbered_jobs, raw_get, replace,
-                    status_on)
+                    status_on, wake_ups)
 
 EVERY_SECOND = "priority: {calc_period: 1s, weights: {age: 1000}}"
 

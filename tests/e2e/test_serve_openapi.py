@@ -99,7 +99,8 @@ def test_the_feeds_replies_are_as_described(tmp_path):
             operation = resolved(DOCUMENT["paths"]["/api/v1/" + path][method])
             schema = operation["responses"]["200"]["content"]["application/json"]["schema"]
             assert operation["security"] == [{"token": []}]
-            jsonschema.validate(feed.call(method.upper(), path.format(id="a"), body), strict(schema))
+            reply = feed.call(method.upper(), path.format(id="a"), body)
+            jsonschema.validate(reply, strict(schema))
 
 
 def test_every_route_and_parameter_is_documented(daemon):
