@@ -36,3 +36,4 @@ add_executable(example_scheduler ../examples/scheduler/scheduler.c)
 target_link_libraries(example_scheduler PRIVATE moonrank::moonrank)
 
 add_subdirectory(bench)
+add_subdirectory(memory)

@@ -1,0 +1,85 @@
+/* Each allocation of the engine fails in turn. */
+#include "engine/following.h"
+#include "engine/still.h"
+#include "tests/memory/life.h"
+
+static void take_still(mr_still *still)
+{
+    if (RISK(mr_still_take(still, twins.subject, &twins.err)) < 0) {
+        expect_no_memory(&twins.err);
+        if (failing_allocation() % 2) { /* Either may follow a failure. */
+            mr_still_clear(still);
+            *still = (mr_still){0};
+        }
+        expect(mr_still_take(still, twins.subject, &twins.err) == 0, twins.err.text);
+    }
+    static mr_explained room;
+    uint32_t position = 0;
+    mr_walk(twins.twin, NULL);
+    for (const mr_row *row; (row = mr_next_row(twins.twin)); position++) {
+        expect(position < still->count, row->id);
+        expect_same_explanation(mr_still_explain(still, still->row_at[position], &room),
+                                mr_explain(twins.twin, row->id, row->partition, NULL));
+    }
+    expect(position == still->count, "the still has more rows");
+}
+
+static void scene_of_stills(void)
+{
+    mr_still still = {0};
+    begin_twins(2);
+    take_still(&still);
+    submit_to_both(2, 12);
+    take_still(&still);
+    mr_still_clear(&still);
+    end_twins();
+}
+
+static void scene_of_a_mirror(void)
+{
+    begin_twins(6);
+    mr_engine *model = mr_engine_new(NULL, NULL);
+    for (int number = 2; number < 40; number++) {
+        mr_job *job = numbered_job(number);
+        job->comment = number % 2 ? "changed" : NULL;
+        mr_submit(model, job, twins.now, NULL);
+    }
+    if (RISK(mr_mirror(twins.subject, model, twins.now, &twins.err)) < 0) {
+        expect_no_memory(&twins.err);
+        expect(mr_mirror(twins.subject, model, twins.now, &twins.err) == 0, twins.err.text);
+    }
+    expect(mr_mirror(twins.twin, model, twins.now, &twins.err) == 0, twins.err.text);
+    mr_engine_free(model);
+    end_twins();
+}
+
+static void scene_without_rules(void)
+{
+    mr_engine *engine = RISK(mr_engine_new(NULL, &twins.err));
+    if (!engine || RISK(mr_reload(engine, NULL, 0, &twins.err)) < 0)
+        expect_no_memory(&twins.err);
+    mr_engine_free(engine);
+}
+
+static void (*const scenes[])(void) = {
+    scene_of_a_whole_life, scene_of_a_sweep,  scene_of_a_rebase,   scene_of_what_if,
+    scene_of_stills,       scene_of_a_mirror, scene_without_rules,
+};
+
+START_TEST(one_failure_leaves_the_engine_as_it_was)
+{
+    fail_each_allocation(scenes[_i], FAIL_ONCE);
+}
+END_TEST
+
+START_TEST(an_engine_with_no_more_memory_gives_right_answers)
+{
+    fail_each_allocation(scenes[_i], FAIL_FOR_GOOD);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    add_table_test(tests, one_failure_leaves_the_engine_as_it_was, scenes);
+    add_table_test(tests, an_engine_with_no_more_memory_gives_right_answers, scenes);
+}

@@ -1,0 +1,29 @@
+/* Rules, jobs and scenes for twin engines. */
+#ifndef MR_TESTS_MEMORY_LIFE_H
+#define MR_TESTS_MEMORY_LIFE_H
+
+#include "tests/memory/twins.h"
+
+/* Adds site factors to the rules of each engine, and of each reload. NULL: two written in C. */
+extern void (*add_policies)(mr_rules *rules);
+
+/* Each edition has other tiers and weights. With `at_risk`, a setter that fails is called again. */
+mr_rules *builtin_rules(uint32_t edition, bool at_risk);
+mr_rules *whole_rules(uint32_t edition);
+
+/* These are good until the next call. */
+const char *job_id(int number);
+mr_job *numbered_job(int number);
+
+/* The twins, with the jobs below `count`. Nothing fails yet. */
+void begin_twins(int count);
+void submit_to_both(int first, int end);
+
+void scene_of_a_whole_life(void);
+/* For policies, which make each play costly. */
+void scene_of_a_short_life(void);
+void scene_of_a_sweep(void);
+void scene_of_a_rebase(void);
+void scene_of_what_if(void);
+
+#endif

@@ -1,0 +1,63 @@
+/* Each allocation of the calls that mount a page fails in turn. */
+#include "tests/memory/life.h"
+#include "web/web.h"
+
+static void expect_board(mr_web *web, size_t jobs, const char *prefix)
+{
+    const mr_board *board = mr_shelf_borrow(&web->shelf);
+    expect(board->still.counters.nsubmitted == jobs, "the board's jobs");
+    expect(!strcmp(board->notices.options.prefix, prefix), board->notices.options.prefix);
+    expect(!strcmp(board->notices.status.source, "a test"), "the board's status");
+    expect(!strcmp(board->factors[0].name, "peers"), "the board's factors");
+    mr_shelf_return(&web->shelf, board);
+}
+
+static void configure_and_publish(mr_web *web, mr_web_options options, const mr_web_status *status)
+{
+    const char *before = options.prefix;
+    options.prefix = "/new";
+    if (RISK(mr_web_configure(web, &options, &twins.err)) < 0) {
+        expect_no_memory(&twins.err);
+        options.prefix = before;
+    }
+    expect(strstr(mr_web_url(web), options.prefix), mr_web_url(web));
+    size_t shown = mr_get_counters(twins.subject)->nsubmitted;
+    for (int number = 10; number < 12; number++) { /* The second fills a board again. */
+        submit_to_both(number, number + 1);
+        if (RISK(mr_web_publish(web, status, &twins.err)) < 0) {
+            expect_no_memory(&twins.err);
+        } else {
+            shown = mr_get_counters(twins.subject)->nsubmitted;
+            before = options.prefix;
+        }
+        expect_board(web, shown, before);
+    }
+}
+
+static void scene_of_a_page(void)
+{
+    mr_web_options options = mr_web_options_defaults();
+    options.listen = "127.0.0.1:0";
+    options.prefix = "/old";
+    mr_web_status status = mr_web_status_defaults();
+    status.source = "a test";
+    begin_twins(3);
+    mr_web *web = RISK(mr_web_start(twins.subject, &options, &status, &twins.err));
+    if (web)
+        configure_and_publish(web, options, &status);
+    else
+        expect_no_memory(&twins.err);
+    mr_web_stop(web);
+    end_twins();
+}
+
+START_TEST(readers_keep_the_last_whole_board)
+{
+    fail_each_allocation(scene_of_a_page, _i);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    add_shortage_test(tests, readers_keep_the_last_whole_board);
+}
