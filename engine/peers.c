@@ -43,11 +43,14 @@ int mr_peers_assign(mr_peers *peers, const mr_jobs *jobs, uint32_t slot, mr_erro
     uint32_t key[MR_PEER_FIELDS_MAX];
     for (size_t i = 0; i < peers->field_count; i++)
         key[i] = jobs->texts[peers->fields[i]].symbols[slot];
-    if (reserve_groups(peers, mr_symbols_end(&peers->groups) + 1, err) < 0)
-        return -1;
-    uint32_t group = mr_symbols_add_bytes(&peers->groups, key, peers->field_count * sizeof *key);
-    if (group == MR_NONE)
-        return mr_fail_memory(err);
+    size_t length = peers->field_count * sizeof *key;
+    uint32_t group = mr_symbols_find_bytes(&peers->groups, key, length);
+    if (group == MR_NONE) {
+        if (reserve_groups(peers, mr_symbols_end(&peers->groups) + 1, err) < 0)
+            return -1;
+        if ((group = mr_symbols_add_bytes(&peers->groups, key, length)) == MR_NONE)
+            return mr_fail_memory(err);
+    }
     peers->columns.group[slot] = group;
     return 0;
 }

@@ -96,7 +96,30 @@ int mr_reload(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
     return result;
 }
 
-/* A job's first partition follows the tiers. Without memory for a new group it stays in its old. */
+/* A job's first partition follows the tiers, so it may need a new group. No job moves yet. */
+static int make_groups(mr_engine *engine, mr_error *err)
+{
+    for (size_t i = 0; i < engine->factors->count; i++) {
+        mr_peers *peers = &engine->factors->items[i]->peers;
+        for (uint32_t slot = 0; peers->field_count && slot < engine->jobs.end; slot++) {
+            uint32_t group = peers->columns.group[slot];
+            if (mr_jobs_state(&engine->jobs, slot) &&
+                mr_peers_assign(peers, &engine->jobs, slot, err) < 0)
+                return -1;
+            peers->columns.group[slot] = group;
+        }
+    }
+    return 0;
+}
+
+static void apply_with_same_factors(mr_engine *engine, mr_rules *rules)
+{
+    *mr_rules_factors(rules) = *engine->factors;
+    engine->factors->count = 0;
+    apply(engine, rules);
+}
+
+/* Cannot fail after make_groups. */
 static void regroup_peers(mr_engine *engine, mr_peers *peers)
 {
     for (uint32_t slot = 0; peers->field_count && slot < engine->jobs.end; slot++) {
@@ -118,9 +141,12 @@ int mr_rebase(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
         mr_rules_free(rules);
         return -1;
     }
-    *mr_rules_factors(rules) = *engine->factors;
-    engine->factors->count = 0;
-    apply(engine, rules);
+    apply_with_same_factors(engine, rules);
+    if (make_groups(engine, err) < 0) {
+        apply_with_same_factors(engine, old);
+        mr_rules_free(rules);
+        return -1;
+    }
     for (size_t i = 0; i < engine->factors->count; i++)
         regroup_peers(engine, &engine->factors->items[i]->peers);
     charge_running_jobs(engine, false, now);

@@ -156,6 +156,8 @@ static int open_socket(const mr_address *address, const char *text, mr_error *er
 {
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, *found;
     int failure = getaddrinfo(address->host, mr_format_integer(address->port).text, &hints, &found);
+    if (failure == EAI_MEMORY)
+        return mr_fail_memory(err);
     if (failure)
         return mr_fail(err, MR_EINVAL, "cannot listen on %s: %s", text, gai_strerror(failure));
     int fd = -1;
@@ -197,8 +199,10 @@ int mr_server_start(mr_web *web, const char *text, mr_error *err)
         return -1;
     memcpy(web->host, address.host, sizeof web->host);
     if (!(web->daemon = start_threads(web, fd))) {
+        int cause = errno;
         close(fd);
-        return mr_fail(err, MR_EIO, "cannot start to serve on %s: %s", text, strerror(errno));
+        return mr_fail(err, cause == ENOMEM ? MR_ENOMEM : MR_EIO, "cannot start to serve on %s: %s",
+                       text, strerror(cause));
     }
     web->port = MHD_get_daemon_info(web->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
     return 0;
