@@ -2,6 +2,7 @@
 #include "formats/job_file.h"
 #include "tests/support/heap/heap.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -20,7 +21,7 @@ static const char *const files[] = {
     "{\"meta\": {\"jobs\": [1]}, \"jobs\": [" RECORD ", " RECORD "]}",
 };
 
-static char path[] = "/tmp/moonrank-XXXXXX";
+static char path[32];
 
 static int count_if_right(void *count, const mr_job *job, mr_error *err)
 {
@@ -46,7 +47,7 @@ static void scene_of_reading(void)
 START_TEST(a_failed_allocation_is_an_error_and_never_a_misread)
 {
     static const char *const modes[] = {"wT", "w"}; /* Plain, and gzipped. */
-    strcpy(strrchr(path, '-'), "-XXXXXX");
+    snprintf(path, sizeof path, "/tmp/moonrank-XXXXXX");
     close(mkstemp(path));
     for (size_t i = 0; i < 2 * MR_COUNT(files); i++) {
         gzFile file = gzopen(path, modes[i % 2]);
