@@ -33,6 +33,7 @@ typedef struct {
     double started_at; /* On the monotonic clock, like the rest. */
     double pass_due;
     double published_at;
+    double publishing_cpu;  /* What that cost, in seconds. */
     double publication_due; /* Infinite while readers see every write. */
 } mr_daemon;
 

@@ -4,7 +4,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#define PUBLISHING_SECONDS 1 /* At least this long between two publications after writes. */
+#define PUBLISHING_SECONDS 1    /* At least this long between two publications after writes. */
+#define PUBLISHING_SHARE   0.05 /* Of all time, at most: each one copies the whole queue. */
 
 static mr_time now_for_feed(void *daemon)
 {
@@ -15,7 +16,8 @@ static void on_change(void *data)
 {
     mr_daemon *daemon = data;
     mr_daemon_trace(daemon);
-    daemon->publication_due = daemon->published_at + PUBLISHING_SECONDS;
+    double pause = MR_MAX(PUBLISHING_SECONDS, daemon->publishing_cpu / PUBLISHING_SHARE);
+    daemon->publication_due = daemon->published_at + pause;
     if (mr_monotonic_seconds() >= daemon->publication_due)
         mr_daemon_publish(daemon);
 }

@@ -89,8 +89,10 @@ void mr_daemon_publish(mr_daemon *daemon)
 {
     mr_error err;
     mr_web_status status = mr_daemon_status(daemon);
+    mr_timing began = mr_timing_begin();
     if (mr_web_publish(daemon->web, &status, &err) < 0)
         mr_daemon_log(daemon, "the page keeps showing an earlier pass: %s", err.text);
+    daemon->publishing_cpu = mr_timing_since(began).cpu;
     daemon->published_at = mr_monotonic_seconds();
     daemon->publication_due = INFINITY;
 }

@@ -56,7 +56,7 @@ static void serve(int fd)
 
 static server start_server(void)
 {
-    int ends[2];
+    int ends[2] = {-1, -1};
     char url[128];
     require(fflush(stdout) == 0 && pipe(ends) == 0, "no pipe");
     pid_t pid = fork();
