@@ -136,34 +136,63 @@ typedef struct {
 } grouping;
 
 typedef struct {
+    const char *partition; /* Among the moves' texts. */
+    uint32_t old_rank;
+    uint32_t new_rank;
+    uint32_t next; /* The same job's next row, or 0. */
+} ranked_row;
+
+/* Jobs are explained in the order in which they are stored: in that of a long queue, each of their
+ * fields would miss the cache. So their ids are the first of the moves' texts, in that order, and
+ * an id's symbol is the index of the job's first row. Further rows follow all of those. */
+typedef struct {
     mr_moves *moves;
-    mr_symbols old_ranks; /* The symbol of a row's key is its rank. */
-    mr_output key;
+    const mr_filter *filter;
+    ranked_row *rows;
+    size_t job_end;
+    size_t row_end;
+    size_t capacity;
     grouping groups[MR_MOVE_KINDS];
 } finder;
 
-static int make_key(finder *find, const mr_row *row, mr_error *err)
-{
-    find->key.length = 0;
-    mr_put_bytes(&find->key, row->id, strlen(row->id) + 1);
-    mr_put(&find->key, row->partition);
-    return mr_output_flush(&find->key, err);
-}
-
-static int read_old_order(finder *find, mr_error *err)
+static int list_jobs(finder *find, mr_error *err)
 {
     mr_moves *moves = find->moves;
-    both_views views;
-    mr_walk(moves->old, NULL);
-    for (const mr_row *row; (row = mr_next_row(moves->old)) && row->rank;) {
-        if (make_key(find, row, err) < 0 ||
-            view_row(moves, row->id, row->partition, &views, err) < 0)
-            return -1;
-        if (mr_symbols_add_bytes(&find->old_ranks, find->key.bytes, find->key.length) == MR_NONE)
+    size_t cursor = 0;
+    for (const mr_job *job; (job = mr_next_job(moves->old, &cursor));) {
+        if (job->state == MR_READY && mr_symbols_add(&moves->texts, job->id) == MR_NONE)
             return mr_fail_memory(err);
-        tally_factors(moves, &views);
     }
-    keep_changed_factors(moves, find->old_ranks.count);
+    find->job_end = find->row_end = mr_symbols_end(&moves->texts);
+    return MR_RESERVE(find->rows, find->capacity, find->row_end, err);
+}
+
+/* It is added if it is new. On failure: NULL. */
+static ranked_row *find_row(finder *find, const mr_row *row, mr_error *err)
+{
+    const char *partition = row->partition;
+    if (mr_symbols_keep(&find->moves->texts, &partition, err) == MR_NONE ||
+        MR_RESERVE(find->rows, find->capacity, find->row_end + 1, err) < 0)
+        return NULL;
+    ranked_row *found = &find->rows[mr_symbols_find(&find->moves->texts, row->id)];
+    while (found->partition && strcmp(found->partition, partition) != 0) {
+        if (!found->next)
+            found->next = (uint32_t)find->row_end++;
+        found = &find->rows[found->next];
+    }
+    found->partition = partition;
+    return found;
+}
+
+static int read_ranks(finder *find, mr_engine *engine, mr_error *err)
+{
+    mr_walk(engine, NULL);
+    for (const mr_row *row; (row = mr_next_row(engine)) && row->rank;) {
+        ranked_row *found = find_row(find, row, err);
+        if (!found)
+            return -1;
+        *(engine == find->moves->old ? &found->old_rank : &found->new_rank) = (uint32_t)row->rank;
+    }
     return 0;
 }
 
@@ -193,53 +222,66 @@ static int add_to_group(finder *find, mr_move_kind kind, const char *name, const
     return 0;
 }
 
-static int add_row(finder *find, const mr_row *row, const both_views *views, mr_error *err)
+static int add_row(finder *find, const char *id, const ranked_row *row, const both_views *views,
+                   mr_error *err)
 {
     mr_moves *moves = find->moves;
     mr_move_list *list = &moves->lists[MR_JOB_MOVES];
-    if (make_key(find, row, err) < 0 ||
-        MR_RESERVE(list->items, list->capacity, list->count + 1, err) < 0)
+    if (!mr_filter_admits(find->filter->partitions, row->partition) ||
+        !mr_filter_admits(find->filter->users, views->new->job->user) ||
+        !mr_filter_admits(find->filter->accounts, views->new->job->account))
+        return 0;
+    if (MR_RESERVE(list->items, list->capacity, list->count + 1, err) < 0)
         return -1;
-    uint32_t old_rank = mr_symbols_find_bytes(&find->old_ranks, find->key.bytes, find->key.length);
     mr_move *move = &list->items[list->count++];
-    *move = (mr_move){.name = row->id,
+    *move = (mr_move){.name = id,
                       .partition = row->partition,
                       .user = views->new->job->user,
                       .account = views->new->job->account,
                       .rows = 1,
-                      .rose = (old_rank > row->rank),
-                      .fell = (old_rank < row->rank),
-                      .old_rank = old_rank,
-                      .new_rank = (double)row->rank,
+                      .rose = (row->old_rank > row->new_rank),
+                      .fell = (row->old_rank < row->new_rank),
+                      .old_rank = row->old_rank,
+                      .new_rank = row->new_rank,
                       .old_priority = views->old->priority,
-                      .new_priority = row->priority};
-    const char **texts[] = {&move->name, &move->partition, &move->user, &move->account};
-    for (size_t i = 0; i < MR_COUNT(texts); i++) {
-        if (mr_symbols_keep(&moves->texts, texts[i], err) == MR_NONE)
-            return -1;
-    }
+                      .new_priority = views->new->priority};
+    if (mr_symbols_keep(&moves->texts, &move->user, err) == MR_NONE ||
+        mr_symbols_keep(&moves->texts, &move->account, err) == MR_NONE)
+        return -1;
     size_t cause = find_cause(moves, views, move->rose ? 1 : -1);
-    move->cause = old_rank == row->rank ? NULL : cause_name(moves, cause);
+    move->cause = row->old_rank == row->new_rank ? NULL : cause_name(moves, cause);
     if (add_to_group(find, MR_USER_MOVES, move->user, move, cause, err) < 0)
         return -1;
     return add_to_group(find, MR_ACCOUNT_MOVES, move->account, move, cause, err);
 }
 
-static int read_new_order(finder *find, const mr_filter *filter, mr_error *err)
+/* A row's cause depends on the means over all rows, so there are two rounds. */
+typedef enum { TALLY_FACTORS, ADD_ROWS } round_kind;
+
+static int explain_rows(finder *find, round_kind round, mr_error *err)
 {
-    mr_moves *moves = find->moves;
     both_views views;
-    mr_walk(moves->new, NULL);
-    for (const mr_row *row; (row = mr_next_row(moves->new)) && row->rank;) {
-        if (view_row(moves, row->id, row->partition, &views, err) < 0)
-            return -1;
-        if (mr_filter_admits(filter->partitions, row->partition) &&
-            mr_filter_admits(filter->users, views.new->job->user) &&
-            mr_filter_admits(filter->accounts, views.new->job->account) &&
-            add_row(find, row, &views, err) < 0)
-            return -1;
+    for (uint32_t job = 1; job < find->job_end; job++) {
+        const char *id = mr_symbols_text(&find->moves->texts, job);
+        for (uint32_t row = job; row; row = find->rows[row].next) {
+            if (view_row(find->moves, id, find->rows[row].partition, &views, err) < 0)
+                return -1;
+            if (round == TALLY_FACTORS)
+                tally_factors(find->moves, &views);
+            else if (add_row(find, id, &find->rows[row], &views, err) < 0)
+                return -1;
+        }
     }
     return 0;
+}
+
+static int compare_orders(finder *find, mr_error *err)
+{
+    if (list_jobs(find, err) < 0 || read_ranks(find, find->moves->old, err) < 0 ||
+        read_ranks(find, find->moves->new, err) < 0 || explain_rows(find, TALLY_FACTORS, err) < 0)
+        return -1;
+    keep_changed_factors(find->moves, find->row_end - 1);
+    return explain_rows(find, ADD_ROWS, err);
 }
 
 /* Turns sums into means, and names the cause that took each group furthest the way it went. */
@@ -287,8 +329,8 @@ static void sort_moves(mr_move_list *list)
 
 int mr_find_moves(mr_moves *moves, const mr_filter *filter, mr_error *err)
 {
-    finder find = {.moves = moves};
-    int result = read_old_order(&find, err) < 0 ? -1 : read_new_order(&find, filter, err);
+    finder find = {.moves = moves, .filter = filter};
+    int result = compare_orders(&find, err);
     for (mr_move_kind kind = 0; kind < MR_MOVE_KINDS; kind++) {
         if (result == 0 && kind != MR_JOB_MOVES)
             finish_groups(moves, &find.groups[kind], &moves->lists[kind]);
@@ -297,8 +339,7 @@ int mr_find_moves(mr_moves *moves, const mr_filter *filter, mr_error *err)
         mr_symbols_clear(&find.groups[kind].names);
         free(find.groups[kind].pushes);
     }
-    mr_symbols_clear(&find.old_ranks);
-    mr_output_clear(&find.key);
+    free(find.rows);
     return result;
 }
 
