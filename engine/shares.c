@@ -36,6 +36,7 @@ static double usage_at(const mr_shares *shares, const mr_meter *meter, mr_time n
 
 static void move_clock(mr_shares *shares, mr_time now)
 {
+    shares->is_current &= shares->started && now <= shares->now;
     if (!shares->started) {
         shares->started = true;
         shares->now = shares->first_now = now;
@@ -57,6 +58,7 @@ mr_meter *mr_shares_meter(mr_shares *shares, uint32_t association, mr_time now)
 {
     stretch last = no_time;
     move_clock(shares, now);
+    shares->is_current = false; /* The caller may set it. */
     return read_meter(shares, association, &last);
 }
 
@@ -97,8 +99,9 @@ static void sum_usage(mr_shares *shares)
 void mr_shares_update(mr_shares *shares, mr_time now)
 {
     move_clock(shares, now);
-    if (!mr_shares_configured(shares))
+    if (shares->is_current || !mr_shares_configured(shares))
         return;
+    shares->is_current = true;
     sum_usage(shares);
     if (shares->settings.fairshare == MR_FAIR_TREE)
         mr_fair_tree(shares);
@@ -141,6 +144,7 @@ void mr_shares_inherit(mr_shares *shares, const mr_shares *old, mr_time now)
     }
     now = MR_MAX(now, old->now);
     move_clock(shares, now);
+    shares->is_current = false;
     stretch last = no_time;
     bool is_news = false;
     for (size_t i = 1; i <= shares->count; i++) {

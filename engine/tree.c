@@ -130,7 +130,7 @@ void mr_tree_forget_stated(mr_shares *tree)
 {
     for (size_t i = 1; tree->has_stated && i < mr_symbols_end(&tree->keys); i++)
         tree->given[i].stated_factor = -1;
-    tree->has_stated = false;
+    tree->has_stated = tree->is_current = false;
 }
 
 uint32_t mr_tree_index(const mr_shares *tree, const char *account, const char *user,

@@ -64,6 +64,7 @@ struct mr_shares {
     uint32_t users;
 
     bool started;
+    bool is_current; /* The factors are those of `now`: starts and stops change only later usage. */
     mr_time first_now;
     mr_time now;
 };
