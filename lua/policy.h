@@ -85,6 +85,8 @@ extern const mr_shipped_policy mr_shipped_policies[];
 /* Good for the life of the policy; an update may change its last three members. */
 const mr_policy_info *mr_policy_describe(const mr_policy *policy);
 bool mr_policy_has_update(const mr_policy *policy);
+/* False only if it is compiled for good, and reads neither peers nor ctx.running_cpus. */
+bool mr_policy_may_see_running_jobs(const mr_policy *policy);
 /* Gives the kernel in readable form, line by line; nothing if the policy is interpreted. */
 void mr_policy_list_kernel(const mr_policy *policy, mr_log line, void *data);
 

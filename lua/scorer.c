@@ -145,6 +145,12 @@ static bool is_settled(const mr_policy *policy)
            !policy->params.has_files;
 }
 
+bool mr_policy_may_see_running_jobs(const mr_policy *policy)
+{
+    return !is_settled(policy) || policy->peer_field_count ||
+           mr_compiled_reads_ctx(policy->compiled, MR_CTX_RUNNING_CPUS);
+}
+
 static int update(void *self, mr_jobs *jobs, const mr_view *view, mr_error *err)
 {
     mr_policy *policy = self;

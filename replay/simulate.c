@@ -1,6 +1,7 @@
 /* The events of a replay, and the scheduler that answers each. The engine gives only the order. */
 #include "replay/simulate.h"
 
+#include "engine/rules.h"
 #include "formats/text.h"
 #include "replay/roster.h"
 
@@ -10,7 +11,7 @@ typedef struct {
     const mr_logged_job *jobs;
     size_t count;
     const mr_replay_settings *settings;
-    mr_time *starts;
+    mr_time *starts; /* MR_NEVER for a job that waits. */
     mr_error *err;
     mr_engine *engine;
     mr_job form; /* Filled in anew for each submission. */
@@ -19,7 +20,7 @@ typedef struct {
     mr_time now;
     mr_time next_pass; /* Of the periodic ones. */
     size_t submitted;
-    size_t told; /* How many of those the engine has. */
+    size_t told; /* The engine has those before this one that still wait. */
     size_t started;
     int64_t idle_cpus;
     mr_roster waiting; /* By CPUs. */
@@ -31,6 +32,8 @@ typedef struct {
      * and one that has failed, after which its points last for a number of passes. */
     bool misses_nothing;
     bool policy_failed;
+    bool tracks_running; /* They may sway the order. If not, the engine holds only the queue. */
+    bool is_timeless;    /* A job keeps the priority that it has on arrival. */
 } simulation;
 
 /* ---- Telling the engine ------------------------------------------------------------------- */
@@ -99,9 +102,27 @@ static int submit(simulation *s, const mr_logged_job *logged)
     return 0;
 }
 
-static int start(simulation *s, const mr_row *row, const mr_logged_job *job)
+static int tell_of_arrivals(simulation *s)
 {
-    if (mr_start(s->engine, row->id, NULL, s->now, s->err) < 0)
+    for (; s->told < s->submitted; s->told++) {
+        if (s->starts[s->told] == MR_NEVER && submit(s, &s->jobs[s->told]) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int tell_of_start(simulation *s, const mr_logged_job *job)
+{
+    if (!s->tracks_running)
+        return job < s->jobs + s->told ? mr_cancel(s->engine, id_of(s, job), s->now, s->err) : 0;
+    if (tell_of_arrivals(s) < 0)
+        return -1;
+    return mr_start(s->engine, id_of(s, job), NULL, s->now, s->err);
+}
+
+static int start(simulation *s, const mr_logged_job *job)
+{
+    if (tell_of_start(s, job) < 0)
         return -1;
     trace(s);
     s->starts[job - s->jobs] = s->now;
@@ -115,7 +136,7 @@ static int start(simulation *s, const mr_row *row, const mr_logged_job *job)
 
 static int finish(simulation *s, const mr_logged_job *job)
 {
-    if (mr_finish(s->engine, id_of(s, job), s->now, s->err) < 0)
+    if (s->tracks_running && mr_finish(s->engine, id_of(s, job), s->now, s->err) < 0)
         return -1;
     trace(s);
     s->idle_cpus += job->cpus;
@@ -129,13 +150,22 @@ static int finish(simulation *s, const mr_logged_job *job)
 typedef struct {
     mr_time time;
     int64_t spare_cpus;
+    int64_t cpus; /* The head's. */
+    size_t ended; /* How many running jobs are gone by then. */
 } reservation;
 
-static reservation reserve(const simulation *s, const mr_logged_job *head)
+static reservation no_reservation(const simulation *s)
 {
-    reservation r = {.spare_cpus = s->idle_cpus - head->cpus};
-    for (size_t i = 0; i < s->running.count; i++) {
-        mr_roster_entry limit = mr_roster_at(&s->running, i);
+    return (reservation){.spare_cpus = s->idle_cpus};
+}
+
+/* The reservation for a head that is no narrower than that of `r`. */
+static reservation widen(const simulation *s, reservation r, int64_t cpus)
+{
+    r.spare_cpus -= cpus - r.cpus;
+    r.cpus = cpus;
+    for (; r.ended < s->running.count; r.ended++) {
+        mr_roster_entry limit = mr_roster_at(&s->running, r.ended);
         if (r.spare_cpus >= 0 && limit.key > r.time)
             break;
         r.time = limit.key;
@@ -154,16 +184,20 @@ static bool may_backfill(const simulation *s, const mr_logged_job *job, const re
     return job->cpus <= s->idle_cpus && (job->cpus <= r->spare_cpus || ends_by(s, job, r));
 }
 
-static bool any_may_backfill(const simulation *s, const reservation *r)
+/* Counts no further than two, and points `last` at one that it counted. */
+static int count_backfillers(const simulation *s, const reservation *r, const mr_logged_job **last)
 {
-    for (size_t i = 0; i < s->waiting.count; i++) {
+    int count = 0;
+    for (size_t i = 0; i < s->waiting.count && count < 2; i++) {
         mr_roster_entry narrow = mr_roster_at(&s->waiting, i);
         if (narrow.key > s->idle_cpus)
             break;
-        if (may_backfill(s, narrow.job, r))
-            return true;
+        if (may_backfill(s, narrow.job, r)) {
+            *last = narrow.job;
+            count++;
+        }
     }
-    return false;
+    return count;
 }
 
 static bool any_fits(const simulation *s)
@@ -171,20 +205,40 @@ static bool any_fits(const simulation *s)
     return mr_roster_least_key(&s->waiting) <= s->idle_cpus;
 }
 
+/* Some job fits. Whether it is the only one, and starts whichever job heads the queue. */
+static bool is_order_moot(const simulation *s)
+{
+    const mr_logged_job *job = mr_roster_at(&s->waiting, 0).job;
+    reservation r = no_reservation(s);
+    for (size_t i = 1; i < s->waiting.count; i++) {
+        int64_t head_cpus = mr_roster_at(&s->waiting, i).key;
+        if (head_cpus <= s->idle_cpus || s->settings->backfill != MR_BACKFILL_EASY)
+            return false;
+        r = widen(s, r, head_cpus);
+        if (ends_by(s, job, &r))
+            return true; /* A wider head's reservation is no earlier. */
+        if (job->cpus > r.spare_cpus)
+            return false;
+    }
+    return true;
+}
+
 /* Room only shrinks meanwhile, so a job that may start is always further along the walk. */
 static int backfill(simulation *s, const mr_logged_job *head)
 {
-    reservation r = reserve(s, head);
-    for (bool is_walking = false; any_may_backfill(s, &r); is_walking = true) {
-        if (!is_walking)
-            mr_walk(s->engine, NULL);
-        const mr_row *row;
-        const mr_logged_job *job;
-        do
-            job = job_of(s, row = mr_next_row(s->engine));
-        while (!may_backfill(s, job, &r));
+    reservation r = widen(s, no_reservation(s), head->cpus);
+    const mr_logged_job *job;
+    int rivals = count_backfillers(s, &r, &job);
+    if (rivals > 1)
+        mr_walk(s->engine, NULL);
+    for (; rivals; rivals = rivals > 1 ? count_backfillers(s, &r, &job) : 0) {
+        if (rivals > 1) {
+            do
+                job = job_of(s, mr_next_row(s->engine));
+            while (!may_backfill(s, job, &r));
+        }
         r.spare_cpus -= ends_by(s, job, &r) ? 0 : job->cpus;
-        if (start(s, row, job) < 0)
+        if (start(s, job) < 0)
             return -1;
     }
     return 0;
@@ -193,11 +247,10 @@ static int backfill(simulation *s, const mr_logged_job *head)
 static int schedule(simulation *s)
 {
     while (any_fits(s)) {
-        const mr_row *row = mr_best(s->engine, NULL);
-        const mr_logged_job *head = job_of(s, row);
+        const mr_logged_job *head = job_of(s, mr_best(s->engine, NULL));
         if (head->cpus > s->idle_cpus)
             return s->settings->backfill == MR_BACKFILL_EASY ? backfill(s, head) : 0;
-        if (start(s, row, head) < 0)
+        if (start(s, head) < 0)
             return -1;
     }
     return 0;
@@ -235,22 +288,23 @@ static int complete(simulation *s)
 
 static int arrive(simulation *s)
 {
+    s->starts[s->submitted] = MR_NEVER;
     const mr_logged_job *job = &s->jobs[s->submitted++];
     return mr_roster_add(&s->waiting, job->cpus, job, s->err);
 }
 
 /* Between periodic passes a job is scored as it arrives. Otherwise the order is wanted only when
- * some job fits, and takes a pass only if several wait. */
+ * it can decide what starts. */
 static int rank_and_schedule(simulation *s, bool is_pass_due)
 {
     bool may_skip = !s->settings->every && !s->misses_nothing;
     if (may_skip && !any_fits(s))
         return 0;
-    while (s->told < s->submitted) {
-        if (submit(s, &s->jobs[s->told++]) < 0)
-            return -1;
-    }
-    if (is_pass_due && !(may_skip && s->waiting.count == 1))
+    if (may_skip && is_order_moot(s))
+        return start(s, mr_roster_at(&s->waiting, 0).job);
+    if (tell_of_arrivals(s) < 0)
+        return -1;
+    if (is_pass_due && !s->is_timeless)
         mr_pass(s->engine, s->now);
     watch_policies(s);
     return schedule(s);
@@ -288,15 +342,30 @@ static int run(simulation *s)
     return s->policy_failed;
 }
 
-static bool has_update(const mr_rules *rules)
+static bool any_policy(const mr_rules *rules, bool (*holds)(const mr_policy *))
 {
     const mr_scorer *scorer;
     for (size_t i = 0; (scorer = mr_rules_scorer(rules, i)); i++) {
         const mr_policy *policy = mr_scorer_policy(scorer);
-        if (policy && mr_policy_has_update(policy))
+        if (!policy || holds(policy))
             return true;
     }
     return false;
+}
+
+/* Finds out what the engine need not be told or asked. */
+static void study_rules(simulation *s)
+{
+    const mr_rules *rules = mr_engine_rules(s->engine);
+    const uint32_t *weights = mr_rules_settings(rules)->weights;
+    s->misses_nothing = s->settings->trace || any_policy(rules, mr_policy_has_update);
+    if (!s->misses_nothing && s->count) {
+        mr_pass(s->engine, s->jobs[0].submit); /* Which compiles the policies. */
+        watch_policies(s);
+    }
+    s->tracks_running = s->misses_nothing || mr_shares_configured(mr_rules_shares(rules)) ||
+                        any_policy(rules, mr_policy_may_see_running_jobs);
+    s->is_timeless = !mr_rules_scorer(rules, 0) && !weights[MR_AGE] && !weights[MR_FAIRSHARE];
 }
 
 int mr_simulate(const mr_job_log *log, size_t first, size_t count, mr_rules *rules,
@@ -314,7 +383,7 @@ int mr_simulate(const mr_job_log *log, size_t first, size_t count, mr_rules *rul
     if (!s.engine)
         return -1;
     s.starts = starts;
-    s.misses_nothing = settings->trace || has_update(mr_engine_rules(s.engine));
+    study_rules(&s);
     mr_set_log(s.engine, settings->log, settings->log_data);
     int result = run(&s);
     mr_roster_clear(&s.waiting);

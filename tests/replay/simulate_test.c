@@ -72,6 +72,7 @@ static void compare_with_slow_twin(const char *yaml, uint64_t seed,
 
 static const char *const configurations[] = {
     NULL,
+    "priority: {weights: {job_size: 1000}}\npartitions: [{name: batch}, {name: urgent, tier: 2}]",
     XFACTOR("5s"),
     FAIR_SHARE,
     "priority: {fairshare: classic, max_age: 1m, weights: {fairshare: 900, age: 500, job_size: 9}}",
@@ -80,6 +81,8 @@ static const char *const configurations[] = {
     "site_factors: [{policy: take_turns, weight: 10}, {policy: current_use}, "
     "{name: base, formula: '100000'}]",
     FORMULA("1 + (ctx.ready + ctx.running_cpus + ctx.now + job.cpus) % 7"),
+    FORMULA("1 + (ctx.ready + job.cpus) % 7"),
+    FORMULA("1 + (job.cpus > 2 and ctx.running_cpus or job.wait) % 7"),
     /* It remembers every call, so leaving a pass out would show. */
     FORMULA(
         "(function() calls = (calls or 0) + 1 return 1 + (calls // 1000 + job.cpus) % 5 end)()"),
