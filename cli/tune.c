@@ -156,11 +156,39 @@ static void put_suggested_range(mr_output *out, const mr_knob *knob)
     put_shell_word(out, range);
 }
 
+static bool is_builtin(const mr_knob *knob)
+{
+    return strcmp(knob->place.keys[0], "priority") == 0;
+}
+
+static bool is_weight(const mr_knob *knob)
+{
+    const char *dot = strchr(knob->name, '.');
+    return is_builtin(knob) ? knob->kind == MR_KNOB_WHOLE : dot && strcmp(dot, ".weight") == 0;
+}
+
+/* A weight that stands alone scales every priority alike, so it is no use to vary. */
+static void put_suggested_ranges(mr_output *out, const mr_knobs *knobs)
+{
+    const mr_knob *end = knobs->items + knobs->count;
+    size_t weights = 0, suggested = 0;
+    for (const mr_knob *knob = knobs->items; knob < end; knob++)
+        weights += is_weight(knob) && knob->value != 0;
+    for (const mr_knob *knob = knobs->items; knob < end; knob++) {
+        bool matters =
+            !is_builtin(knob) && (knob->kind == MR_KNOB_DURATION || isfinite(knob->value));
+        if (is_weight(knob))
+            matters = knob->value != 0 ? weights > 1 : !suggested;
+        if (matters && suggested++ < SUGGESTED_RANGES)
+            put_suggested_range(out, knob);
+    }
+}
+
 static mr_exit offer_knobs(const mr_arguments *arguments, const mr_knobs *knobs)
 {
     mr_say("tune needs --vary NAME=LOW..HIGH. These can be varied, and are now:");
     mr_output out = {.file = stderr};
-    size_t widest = 0, suggested = 0;
+    size_t widest = 0;
     for (size_t i = 0; i < knobs->count; i++)
         widest = MR_MAX(widest, mr_display_width(knobs->items[i].name));
     for (const mr_knob *knob = knobs->items; knob < knobs->items + knobs->count; knob++) {
@@ -173,13 +201,7 @@ static mr_exit offer_knobs(const mr_arguments *arguments, const mr_knobs *knobs)
     mr_put(&out, " -c");
     put_shell_word(&out, arguments->values[MR_OPT_CONFIG]);
     put_log_options(&out, arguments->values);
-    for (const mr_knob *knob = knobs->items; knob < knobs->items + knobs->count; knob++) {
-        bool is_builtin = strcmp(knob->place.keys[0], "priority") == 0;
-        bool matters = is_builtin ? knob->kind == MR_KNOB_WHOLE && (knob->value > 0 || !suggested)
-                                  : knob->kind == MR_KNOB_DURATION || isfinite(knob->value);
-        if (matters && suggested++ < SUGGESTED_RANGES)
-            put_suggested_range(&out, knob);
-    }
+    put_suggested_ranges(&out, knobs);
     mr_put_char(&out, '\n');
     mr_output_flush(&out, NULL);
     mr_output_clear(&out);

@@ -167,8 +167,9 @@ static int read_job(swf_reader *swf, char *line, mr_error *err)
     if (count < FIELD_COUNT)
         return mr_fail(err, MR_EINVAL,
                        "the line has %zu field%s: a job in Standard Workload Format has %d, with "
-                       "blanks between them, and a comment begins with ';'",
-                       count, count == 1 ? "" : "s", FIELD_COUNT);
+                       "blanks between them, and a comment begins with ';'%s",
+                       count, count == 1 ? "" : "s", FIELD_COUNT,
+                       swf->width ? "" : ". For Slurm's accounting, use sacct --parsable2");
     /* Some logs add fields of their own, but then to every line. */
     if (!swf->width) {
         swf->width = count;

@@ -103,7 +103,7 @@ const mr_aim_info mr_aims[MR_AIM_COUNT] = {
     {"mean_bounded_slowdown", "mean bounded slowdown", "SLOWDOWN", MR_KNOB_NUMBER},
     {"mean_wait", "mean wait", "MEAN WAIT", MR_KNOB_DURATION},
     {"median_wait", "median wait", "MEDIAN", MR_KNOB_DURATION},
-    {"p95_wait", "95th percentile of the waits", "95%", MR_KNOB_DURATION},
+    {"p95_wait", "95th percentile of the waits", "95TH", MR_KNOB_DURATION},
     {"max_wait", "longest wait", "LONGEST", MR_KNOB_DURATION},
 };
 
