@@ -9,6 +9,7 @@
 #include <netdb.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { THREADS = 2, LARGE_REPLY = 512 << 10, UNSENT_MAX = 128 << 20 };
@@ -191,6 +192,12 @@ static struct MHD_Daemon *start_threads(mr_web *web, int fd)
     return daemon;
 }
 
+static ino_t identity_of(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 ? status.st_ino : 0;
+}
+
 int mr_server_start(mr_web *web, const char *text, mr_error *err)
 {
     mr_address address;
@@ -198,9 +205,13 @@ int mr_server_start(mr_web *web, const char *text, mr_error *err)
     if (fd < 0)
         return -1;
     memcpy(web->host, address.host, sizeof web->host);
+    ino_t listener = identity_of(fd);
     if (!(web->daemon = start_threads(web, fd))) {
         int cause = errno;
-        close(fd);
+        /* Whether the library has closed it depends on its version and on how far it got. If it
+         * has, another thread of the host may have the number by now. */
+        if (identity_of(fd) == listener)
+            close(fd);
         return mr_fail(err, cause == ENOMEM ? MR_ENOMEM : MR_EIO, "cannot start to serve on %s: %s",
                        text, strerror(cause));
     }
