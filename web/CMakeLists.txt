@@ -1,4 +1,5 @@
-pkg_check_modules(MOONRANK_MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
+# The first with enum MHD_Result.
+pkg_check_modules(MOONRANK_MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.71)
 find_package(Threads REQUIRED)
 
 moonrank_room(web USES moonrank_formats PkgConfig::MOONRANK_MICROHTTPD Threads::Threads)
