@@ -15,6 +15,7 @@ static const struct {
     {"completed", "cd", MR_FINISHED},
     {"requeued", "rq", MR_READY},
     {"requeue_fed", "rf", MR_READY},
+    {"expediting", "", MR_READY},
     {"requeue_hold", "rh", MR_HELD},
     {"resv_del_hold", "rd", MR_HELD},
     {"special_exit", "se", MR_HELD},

@@ -114,8 +114,8 @@ static void note_left_out(const importing *state)
                 "Slurm source");
     else
         mr_note(cluster->log, cluster->log_data,
-                "without slurmdbd Slurm has no accounts, QOS or fair share, and before 23.11 no "
-                "age factor; the weights are as written");
+                "without slurmdbd Slurm has no accounts, QOS, fair share or age factor; the "
+                "weights are as written");
     for (size_t i = 0; i < LEFT_OUT; i++) {
         if (is_on(state->values[i]))
             mr_note(cluster->log, cluster->log_data, "left out %s=%s: %s", keys[i],

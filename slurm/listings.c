@@ -166,8 +166,8 @@ int mr_listings_take(mr_listings *listings, const mr_run_limits *limits, mr_log 
     mr_output format = {0};
     mr_put(&format, "SQUEUE_FORMAT2=");
     int status = -1;
-    if (mr_put_squeue_format(&format, err) == 0 &&
-        ask_for_config(listings, &cluster, limits, err) == 0) {
+    if (ask_for_config(listings, &cluster, limits, err) == 0 &&
+        mr_put_squeue_format(&format, cluster.release, err) == 0) {
         /* Before the jobs, so that none of them was scored earlier. */
         listings->last_pass = read_last_pass(&cluster);
         status = ask_for_rest(listings, &cluster, mr_output_text(&format), limits, err);

@@ -13,17 +13,25 @@
 
 /* ---- Partitions --------------------------------------------------------------------------- */
 
-enum { NAME, MAX_TIME, JOB_FACTOR, TIER, TOTAL_NODES, TRES, BILLING, OVERSUBSCRIBE, SELECT };
+enum { NAME, MAX_TIME, JOB_FACTOR, TIER, TOTAL_NODES, TRES, BILLING, SHARING, SELECT, EXCLUSIVE };
 
 static const char *const partition_fields[] = {
-    "PartitionName",      "MaxTime",       "PriorityJobFactor",
-    "PriorityTier",       "TotalNodes",    "TRES",
-    "TRESBillingWeights", "OverSubscribe", "SelectTypeParameters",
+    "PartitionName",        "MaxTime",   "PriorityJobFactor",  "PriorityTier",
+    "TotalNodes",           "TRES",      "TRESBillingWeights", "OverSubscribe",
+    "SelectTypeParameters", "Exclusive",
 };
+
+/* From 26.05 OverSubscribe no longer says so, and Exclusive does. */
+static bool gives_whole_nodes(const mr_slurm_record *record)
+{
+    const char *exclusive = record->texts[EXCLUSIVE];
+    return mr_same_word(record->texts[SHARING], "EXCLUSIVE") || mr_same_word(exclusive, "NODE") ||
+           mr_same_word(exclusive, "TOPO");
+}
 
 static mr_grain grain_of(const mr_cluster *cluster, const mr_slurm_record *record)
 {
-    if (cluster->grain == MR_GRAIN_NODE || mr_same_word(record->texts[OVERSUBSCRIBE], "EXCLUSIVE"))
+    if (cluster->grain == MR_GRAIN_NODE || gives_whole_nodes(record))
         return MR_GRAIN_NODE;
     mr_grain own = mr_grain_named(record->texts[SELECT]);
     return own == MR_GRAIN_CPU ? cluster->grain : own;

@@ -10,6 +10,7 @@
 #include <moonrank/engine.h>
 
 #include <stdlib.h>
+#include <strings.h>
 
 /* Factors that each round to 0 cannot add up to more. */
 #define MOST_FROM_UNSEEN_FACTORS 4
@@ -151,13 +152,42 @@ static int complete(reading *state, const mr_squeue_job *slurm, mr_job *job, mr_
 
 static int add_extra(reading *state, mr_job *job, mr_pair pair, mr_error *err)
 {
+    bool is_copied = job->extra == state->extra; /* Growing then moves the pairs. */
     if (MR_RESERVE(state->extra, state->extra_capacity, job->extra_count + 1, err) < 0)
         return -1;
-    for (size_t i = 0; i < job->extra_count; i++)
+    for (size_t i = 0; !is_copied && i < job->extra_count; i++)
         state->extra[i] = job->extra[i];
     state->extra[job->extra_count++] = pair;
     job->extra = state->extra;
     return 0;
+}
+
+static bool is_listed(const char *list, const char *name)
+{
+    size_t wanted = strlen(name);
+    for (size_t length; (length = strcspn(list += strspn(list, ","), ",")); list += length) {
+        if (length == wanted && strncasecmp(list, name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* From 24.11 a pending job shows its QOS as it was asked for: in any case, and perhaps as a list,
+ * of which Slurm tries first the one with the highest priority. */
+static int settle_qos(reading *state, mr_job *job, mr_error *err)
+{
+    const mr_cluster *cluster = state->queue->cluster;
+    const char *asked = job->qos;
+    if (!strpbrk(asked, ",ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+        return 0;
+    const mr_qos *best = NULL;
+    for (size_t i = 0; i < cluster->qos_count; i++) {
+        const mr_qos *qos = &cluster->qos[i];
+        if ((!best || qos->priority > best->priority) && is_listed(asked, qos->name))
+            best = qos;
+    }
+    job->qos = best ? best->name : asked;
+    return strchr(asked, ',') ? add_extra(state, job, (mr_pair){MR_EXTRA_QOS_LIST, asked}, err) : 0;
 }
 
 static int take_job(void *data, const mr_squeue_job *slurm, mr_error *err)
@@ -166,6 +196,8 @@ static int take_job(void *data, const mr_squeue_job *slurm, mr_error *err)
     mr_job job = slurm->job;
     if (job.time_limit == MR_UNPRINTABLE_LIMIT)
         count_job(&state->overlong, slurm);
+    if (settle_qos(state, &job, err) < 0)
+        return -1;
     if (job.state != MR_RUNNING && complete(state, slurm, &job, err) < 0)
         return -1;
     mr_pair preempt = {MR_EXTRA_PREEMPT, state->queue->cluster->preempt};

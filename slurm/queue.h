@@ -4,6 +4,9 @@
 
 #include "slurm/cluster.h"
 #include "slurm/sprio.h"
+
+/* All that a job asked for, if it asked for several. */
+#define MR_EXTRA_QOS_LIST "qos_list"
 #include "slurm/squeue_json.h"
 
 typedef struct {

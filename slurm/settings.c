@@ -15,8 +15,6 @@
 
 /* Until this release job size divides by the room for nodes, not by those that exist. */
 #define COUNTS_ACTIVE_NODES 2302
-/* Until this one jobs age only with slurmdbd. */
-#define AGES_WITHOUT_DBD 2311
 
 typedef struct {
     mr_cluster cluster;
@@ -245,11 +243,8 @@ static void drop_unused(mr_cluster *cluster, bool multifactor)
         memset(settings->weights, 0, sizeof settings->weights);
         settings->tres_weights = NULL;
     }
-    if (!cluster->has_dbd) {
-        settings->weights[MR_FAIRSHARE] = 0;
-        if (cluster->release < AGES_WITHOUT_DBD)
-            settings->weights[MR_AGE] = 0;
-    }
+    if (!cluster->has_dbd)
+        settings->weights[MR_AGE] = settings->weights[MR_FAIRSHARE] = 0;
 }
 
 int mr_read_slurm_config(mr_cluster *cluster, mr_input *input, mr_error *err)

@@ -11,12 +11,15 @@
 
 #define MARK_LENGTH 17 /* "#" and 64 bits. Having one "#", it cannot overlap itself. */
 
+/* From this release OverSubscribe is NO for an ordinary job too, so Exclusive takes its place. */
+#define HAS_EXCLUSIVE 2605
+
 typedef enum {
     PLAIN,   /* Slurm's own word or number. */
     COUNT,   /* A number, or one of many ways to say none. */
     TASKS,   /* One task of an array, or a list of them. */
     LIMIT,   /* A duration. */
-    SHARING, /* From OverSubscribe. */
+    SHARING, /* From OverSubscribe or Exclusive. */
     /* These end in the mark. */
     NAME,     /* Always there. */
     TEXT,     /* Or "(null)". */
@@ -82,13 +85,14 @@ static bool is_marked(size_t column)
     return columns[column].kind >= NAME;
 }
 
-int mr_put_squeue_format(mr_output *out, mr_error *err)
+int mr_put_squeue_format(mr_output *out, int release, mr_error *err)
 {
     uint64_t secret;
     if (getentropy(&secret, sizeof secret) < 0)
         return mr_fail(err, MR_EIO, "cannot get a random number: %s", strerror(errno));
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
-        mr_put_format(out, "%s%s:0", i ? "," : "", columns[i].field);
+        bool is_replaced = columns[i].kind == SHARING && release >= HAS_EXCLUSIVE;
+        mr_put_format(out, "%s%s:0", i ? "," : "", is_replaced ? "Exclusive" : columns[i].field);
         if (is_marked(i))
             mr_put_format(out, "#%016" PRIx64, secret);
         else
@@ -105,6 +109,7 @@ typedef struct {
 typedef struct {
     const char *next; /* Row. */
     const char *mark;
+    bool has_exclusive;
     mr_output row;   /* The cells of one, each with a NUL. */
     mr_output tasks; /* Those of its array. */
     mr_short_text minutes;
@@ -140,11 +145,13 @@ static int split_row(reading *r, span cells[COLUMN_COUNT], mr_error *err)
 static int read_header(reading *r, mr_error *err)
 {
     span cells[COLUMN_COUNT];
+    const char *header = r->next;
     size_t length = strcspn(r->next, "\r\n");
     r->mark = r->next + length - MR_MIN(length, MARK_LENGTH);
     if (strncmp(r->next, "JOBID|", strlen("JOBID|")) != 0 || *r->mark != '#' ||
         split_row(r, cells, NULL) < 0)
         return mr_fail(err, MR_EINVAL, "expected the header that `moonrank slurm capture` saves");
+    r->has_exclusive = memmem(header, length, "|EXCLUSIVE|", strlen("|EXCLUSIVE|")) != NULL;
     return 0;
 }
 
@@ -239,6 +246,8 @@ static int restate(reading *r, size_t column, char *text, mr_error *err)
         member->text = "0";
     else if (kind == COUNT && mr_is_letter(text[strlen(text) - 1]))
         member->type = MR_JSON_NULL; /* Rounded, as in "1K". */
+    else if (kind == SHARING && r->has_exclusive)
+        member->key = "exclusive";
     else if (kind == SHARING)
         member->text = sharing_word(text);
     else if (kind == REASON)

@@ -204,6 +204,7 @@ static mr_slurm_sharing sharing_of(const mr_json *record)
         mr_slurm_sharing sharing;
     } kinds[] = {
         {"none", MR_SHARING_EXCLUSIVE},
+        {"node", MR_SHARING_EXCLUSIVE},
         {"user", MR_SHARING_USER},
         {"mcs", MR_SHARING_MCS},
         {"topo", MR_SHARING_TOPOLOGY},
@@ -211,6 +212,8 @@ static mr_slurm_sharing sharing_of(const mr_json *record)
         {"oversubscribe", MR_SHARING_OVERSUBSCRIBE},
     };
     const char *word = text_of(record, "shared");
+    if (!*word) /* From 26.05. */
+        word = text_of(record, "exclusive");
     for (size_t i = 0; i < MR_COUNT(kinds); i++) {
         if (mr_same_word(word, kinds[i].word))
             return kinds[i].sharing;

@@ -3,6 +3,9 @@
  * depends on the time, and it never falls, so that second can be found by halving. */
 #include "slurm/verify.h"
 
+#include "engine/fields.h"
+#include "slurm/queue.h"
+
 #include <moonrank/engine.h>
 
 #include <math.h>
@@ -108,12 +111,20 @@ static bool is_within_rounding(const verifying *v, const mr_explanation *why)
            priority <= floor(sum + room);
 }
 
+/* sprio has a row for each QOS that a job lists, and the job is ranked under the highest. */
+static bool is_for_lesser_qos(const verifying *v, const mr_explanation *why)
+{
+    return *mr_job_extra(why->job, MR_EXTRA_QOS_LIST) && v->row->kind == MR_SPRIO_FACTORS &&
+           v->row->points[MR_QOS] < llrint(why->parts[MR_QOS].points);
+}
+
 /* Gives the count to which the row belongs. */
 static size_t *judge(const verifying *v)
 {
     mr_verdict *verdict = v->verdict;
     const mr_explanation *why = score_at(v, v->span.first);
-    if (!why || why->job->state == MR_HELD || v->row->kind == MR_SPRIO_GARBLED)
+    if (!why || why->job->state == MR_HELD || v->row->kind == MR_SPRIO_GARBLED ||
+        is_for_lesser_qos(v, why))
         return &verdict->skipped;
     if (is_same(v, why))
         return &verdict->same;

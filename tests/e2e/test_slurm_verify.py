@@ -1,5 +1,7 @@
 """`slurm verify` on snapshots, as they are and with a column of sprio's changed."""
 
+import gzip
+import json
 import shutil
 
 import pytest
@@ -50,6 +52,22 @@ def test_the_printed_job_size_replaces_a_wrong_prediction(tmp_path):
     (folder / "sprio-normalized.txt").write_text("JOBID|JOBSIZE\n143|0.5258065\n148|0.9399194\n")
     result = run("slurm", "verify", "--slurm-dir", folder)
     assert "job 143 and 1 more: job size is taken from sprio" in result.stderr
+
+
+@pytest.mark.parametrize("asked", ["HIGH", "normal,high", "High,normal"])
+def test_a_qos_as_it_was_asked_for_counts_as_the_highest(tmp_path, asked):
+    folder = shutil.copytree(SITES / "university", tmp_path / "copy")
+    queue = json.loads(gzip.decompress((folder / "squeue.json.gz").read_bytes()))
+    rows = [line.split("|") for line in (folder / "sprio.txt").read_text().splitlines()]
+    high = {str(job["job_id"]): job for job in queue["jobs"] if job["qos"] == "high"}
+    row = next(row for row in rows if row[0] in high and int(row[COLUMNS["qos"]]))
+    high[row[0]]["qos"] = asked
+    (folder / "squeue.json.gz").write_bytes(gzip.compress(json.dumps(queue).encode()))
+    if "," in asked:
+        row[COLUMNS["qos"]] = "5455"  # That of normal.
+        with open(folder / "sprio.txt", "a") as listing:
+            listing.write("|".join(row) + "\n")
+    assert run("slurm", "verify", "--slurm-dir", folder).stdout.startswith("161 of sprio's ")
 
 
 def test_a_bare_group_lists_its_commands():

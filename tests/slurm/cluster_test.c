@@ -59,6 +59,32 @@ START_TEST(long_listings_and_partitions_without_tres)
 }
 END_TEST
 
+START_TEST(partitions_of_26_05_are_exclusive_by_a_key_of_their_own)
+{
+#define LIMITS " MaxTime=5 PriorityJobFactor=1 PriorityTier=1 TotalNodes=0 OverSubscribe=NO\n"
+    read_text(mr_read_slurm_partitions,
+              "PartitionName=a Exclusive=NO" LIMITS "PartitionName=b Exclusive=USER" LIMITS
+              "PartitionName=c Exclusive=NODE" LIMITS "PartitionName=d Exclusive=TOPO" LIMITS);
+    for (size_t i = 0; i < 4; i++)
+        ck_assert_int_eq(cluster.partitions[i].grain, i < 2 ? MR_GRAIN_CPU : MR_GRAIN_NODE);
+}
+END_TEST
+
+START_TEST(without_slurmdbd_a_new_release_has_no_age_either)
+{
+    read_text(mr_read_slurm_config,
+              "AccountingStorageType = (null)\nPreemptType = (null)\nSLURM_VERSION = 25.11.7\n"
+              "PriorityType = priority/multifactor\nPriorityCalcPeriod = 00:05:00\n"
+              "PriorityDecayHalfLife = 7-00:00:00\nPriorityFavorSmall = no\nPriorityFlags = \n"
+              "PriorityMaxAge = 7-00:00:00\nPriorityWeightAge = 1\nPriorityWeightFairShare = 2\n"
+              "PriorityWeightJobSize = 3\nPriorityWeightPartition = 4\nPriorityWeightQOS = 5\n"
+              "PriorityWeightTRES = (null)\n");
+    ck_assert_uint_eq(cluster.settings.weights[MR_AGE], 0);
+    ck_assert_uint_eq(cluster.settings.weights[MR_FAIRSHARE], 0);
+    ck_assert_uint_eq(cluster.settings.weights[MR_JOB_SIZE], 3);
+}
+END_TEST
+
 START_TEST(associations_are_of_this_cluster_and_in_order_of_id)
 {
     cluster.name = "here";
@@ -165,6 +191,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, NULL, clear_cluster);
     tcase_add_test(tests, long_listings_and_partitions_without_tres);
+    tcase_add_test(tests, partitions_of_26_05_are_exclusive_by_a_key_of_their_own);
+    tcase_add_test(tests, without_slurmdbd_a_new_release_has_no_age_either);
     tcase_add_test(tests, associations_are_of_this_cluster_and_in_order_of_id);
     const char *data = getenv("MOONRANK_TEST_DATA");
     if (!data || !*data) {

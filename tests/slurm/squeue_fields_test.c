@@ -7,17 +7,28 @@
 #define MARK "#0123456789abcdef"
 
 static const char *const usual[][2] = {
-    {"JobID", "7"},          {"ArrayJobID", "7"},   {"State", "PENDING"},
-    {"PriorityLong", "300"}, {"Nice", "0"},         {"SubmitTime", "1000"},
-    {"AccrueTime", "1100"},  {"TimeLimit", "5:00"}, {"tres-alloc", "cpu=4,mem=8G,node=2"},
-    {"Reason", "Priority"},  {"Name", "wrap"},      {"Comment", "(null)"},
+    {"JobID", "7"},
+    {"ArrayJobID", "7"},
+    {"State", "PENDING"},
+    {"PriorityLong", "300"},
+    {"Nice", "0"},
+    {"SubmitTime", "1000"},
+    {"AccrueTime", "1100"},
+    {"TimeLimit", "5:00"},
+    {"tres-alloc", "cpu=4,mem=8G,node=2"},
+    {"Reason", "Priority"},
+    {"Name", "wrap"},
+    {"Comment", "(null)"},
+    {"Exclusive", "EXCLUSIVE"},
 };
+
+static int release = 2205;
 
 /* A line in the format that squeue is asked for, with MARK as its mark. */
 static void put_row(mr_output *out, const char *field, const char *value)
 {
     mr_output format = {0};
-    ck_assert_int_eq(mr_put_squeue_format(&format, NULL), 0);
+    ck_assert_int_eq(mr_put_squeue_format(&format, release, NULL), 0);
     mr_output_text(&format);
     for (char *rest = format.bytes, *item; (item = strsep(&rest, ","));) {
         const char *name = strsep(&item, ":"), *text = "N/A";
@@ -73,6 +84,7 @@ static const char *const cases[][3] = {
     {"TimeLimit", "INVALID", "limit=31536060 "},
     {"TimeLimit", "soon", "squeue:2: TimeLimit: 'soon' is not"},
     {"AccrueTime", "N/A", "eligible=9223372036854775807 "},
+    {"State", "EXPEDITING", "ready "},
     {"Nice", "-20", "nice=-20 "},
     {"PriorityLong", "0", "held "},
     {"Dependency", "afterok:1(unfulfilled)", "blocked "},
@@ -92,6 +104,20 @@ START_TEST(a_field_gives_its_value_or_an_error)
     mr_output rows = {0};
     put_row(&rows, cases[_i][0], cases[_i][1]);
     expect(&rows, cases[_i][2]);
+}
+END_TEST
+
+static const char *const exclusive_cases[][2] = {
+    {"NO", "sharing=0 "}, {"NODE", "sharing=1 "}, {"USER", "sharing=2 "}};
+
+START_TEST(from_26_05_sharing_comes_from_exclusive)
+{
+    mr_output rows = {0};
+    int usual_release = release;
+    release = 2605;
+    put_row(&rows, "Exclusive", exclusive_cases[_i][0]);
+    expect(&rows, exclusive_cases[_i][1]);
+    release = usual_release;
 }
 END_TEST
 
@@ -124,6 +150,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     add_table_test(tests, a_field_gives_its_value_or_an_error, cases);
+    add_table_test(tests, from_26_05_sharing_comes_from_exclusive, exclusive_cases);
     tcase_add_test(tests, tasks_listed_one_by_one_become_one_job);
     tcase_add_test(tests, a_damaged_listing_is_refused);
 }
