@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 #include "cli/explain_table.h"
 #include "cli/queue.h"
+#include "formats/array_id.h"
 #include "formats/forecast.h"
 #include "formats/inquiry.h"
-#include "slurm/array_id.h"
 #include "slurm/report_sprio.h"
 
 #include <math.h>

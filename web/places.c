@@ -1,5 +1,6 @@
 #include "web/places.h"
 
+#include "formats/array_id.h"
 #include "formats/filter.h"
 #include "formats/inquiry.h"
 #include "web/access.h"
@@ -16,7 +17,7 @@ int mr_find_positions(const mr_board *board, const char *id, const char *partiti
                       mr_job_positions *found, mr_error *err)
 {
     const mr_still *still = &board->still;
-    uint32_t slot = mr_ids_find(&still->jobs.ids, id);
+    uint32_t slot = mr_find_job_or_task(&still->jobs, id);
     if (slot == MR_NONE)
         return mr_refuse_inquiry(NULL, id, partitions, err);
     found->count = 0;

@@ -27,6 +27,16 @@ def wait_for_status(daemon, **wanted):
     wait_for(lambda: wanted.items() <= daemon.get("status").items(), 10)
 
 
+def test_an_array_task_may_be_named_as_squeue_prints_it(write):
+    jobs = write("q.csv", "id,submit,array_job_id,array_task_id,array_tasks\n"
+                          "77,100,77,,4-9\n78,100,77,3,\n91,100,90,2,\n")
+    with Daemon("--jobs", jobs) as daemon:
+        for name, record in ("77_5", "77"), ("77_%5B4-9%5D", "77"), ("77_3", "78"), ("90_2", "91"):
+            assert daemon.get(f"jobs/{name}")["id"] == record
+        for name in "77_2", "77_", "7_3", "77_5x", "90_%5B2":
+            daemon.get(f"jobs/{name}", 404)
+
+
 def test_a_job_file_changes_breaks_and_recovers(write):
     jobs = write("q.jsonl", numbered_jobs(5))
     arguments = ("--jobs", jobs, *XFACTOR, "--now", NOW)
