@@ -32,13 +32,18 @@ class Lab:
         self.state = self.folder / "spool" / "slurm" / "ctld"
         self.program = shutil.copy(PROGRAM, self.scratch)  # Nor perhaps the build's.
         (self.scratch / "extra.conf").write_text(conf + "\n")
-        self.script("up", *options, self.folder, self.scratch / "extra.conf")
+        try:
+            self.script("up", *options, self.folder, self.scratch / "extra.conf")
+        except BaseException:
+            self.__exit__()
+            raise
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        self.script("down", self.folder)
+        if self.folder.exists():
+            self.script("down", self.folder)
         shutil.rmtree(self.scratch)
 
     def script(self, *words, status=0, stdin="", timeout=TIMEOUT):
