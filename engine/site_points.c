@@ -6,10 +6,16 @@
 
 enum { INTERPRETED_RUN = 64 };
 
-/* Arrivals are scored when the time moves on, so these keep it still. */
-uint32_t mr_site_put(mr_engine *engine, const mr_job *job, mr_error *err)
+/* A failure is met again by the job that needs the room. */
+void mr_site_expect(mr_engine *engine, size_t slots)
 {
-    bool is_known = mr_engine_find(engine, job->id, NULL) != MR_NONE;
+    if (slots > engine->jobs.capacity)
+        mr_engine_reserve(engine, (uint32_t)(slots - engine->jobs.capacity), NULL);
+}
+
+/* Arrivals are scored when the time moves on, so these keep it still. */
+uint32_t mr_site_put(mr_engine *engine, const mr_job *job, bool is_known, mr_error *err)
+{
     if ((is_known ? mr_change : mr_submit)(engine, job, engine->now, err) < 0)
         return MR_NONE;
     return mr_engine_find(engine, job->id, err);

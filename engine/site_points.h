@@ -8,9 +8,11 @@
 
 #include <moonrank/engine.h>
 
-/* Adds the job, or replaces the one with its id, and gives its slot; on failure MR_NONE.
+/* Makes room for that many slots in one step, which spares the copying of many small ones. */
+void mr_site_expect(mr_engine *engine, size_t slots);
+/* Adds the job or, if `is_known`, replaces the one with its id. Gives its slot; on failure MR_NONE.
  * These two run no site factor. */
-uint32_t mr_site_put(mr_engine *engine, const mr_job *job, mr_error *err);
+uint32_t mr_site_put(mr_engine *engine, const mr_job *job, bool is_known, mr_error *err);
 void mr_site_drop(mr_engine *engine, uint32_t slot);
 /* One past the highest slot. */
 uint32_t mr_site_end(const mr_engine *engine);

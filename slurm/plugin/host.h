@@ -39,6 +39,9 @@ typedef struct {
     /* Visits every job, ended ones too, in an order that rarely changes. Never called from the set
      * hook, whose caller may be walking the same list. */
     void (*each_job)(mr_visitor visit, void *data);
+    /* A hint that a job which has not ended will be read: once for its record, and again, when that
+     * should have come, for what it points to. */
+    void (*fetch_job)(const void *job, bool has_record);
     void (*read_job)(void *job, mr_host_job *view);
     void (*write_job)(void *job, int32_t value);
     void (*describe)(mr_outline *outline);

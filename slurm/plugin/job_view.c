@@ -77,8 +77,11 @@ const mr_job *mr_job_viewer_complete(mr_job_viewer *viewer, uint32_t id, mr_phas
         {"constraints", view->constraints}, {"licenses", view->licenses}, {"wckey", view->wckey},
         {"tres", view->requested_tres},     {"reason", view->reason},
     };
-    job->extra = memcpy(viewer->extra, extra, sizeof extra);
-    job->extra_count = MR_COUNT(extra);
+    job->extra = viewer->extra;
+    for (size_t i = 0; i < MR_COUNT(extra); i++) {
+        if (extra[i].value)
+            viewer->extra[job->extra_count++] = extra[i];
+    }
     viewer->tres.length = 0;
     return mr_read_slurm_amounts(job, &view->request, &viewer->tres, err) < 0 ? NULL : job;
 }

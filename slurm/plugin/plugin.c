@@ -16,13 +16,15 @@
 
 /* Parts of the budget. The last is left for writing, and for waking up late. */
 #define JUDGING_ENDS   0.6
-#define MIRRORING_ENDS 0.6
+#define MIRRORING_ENDS 0.75
 #define SCORING_ENDS   0.8
 /* One request can call the set hook for thousands of jobs under one lock. So all calls draw on one
  * budget, which fills again at this rate. */
 #define SET_SHARE 0.2
 
-enum { JUDGED_PER_CLOCK_READING = 256, FETCHED_AHEAD = 24 };
+enum { JUDGED_PER_CLOCK_READING = 256, READ_PER_CLOCK_READING = 8 };
+enum { EXPECTED_MAX = 65536 }; /* New jobs. Making room for more would use up the budget. */
+enum { READ_AHEAD = 2, WRITTEN_AHEAD = 24 }; /* How many jobs early memory is asked for. */
 
 struct mr_plugin {
     const mr_host *host;
@@ -40,6 +42,7 @@ struct mr_plugin {
     mr_job_viewer viewer;
     size_t mirror_from;  /* A member. */
     uint32_t score_from; /* A slot. */
+    bool is_behind;      /* Some jobs have yet to be judged or read. */
     double judging_ends;
     double set_allowance;
     double last_set;
@@ -153,7 +156,8 @@ static void mirror(mr_plugin *plugin, mr_member *member)
     mr_policies *policies = &plugin->policies;
     mr_error err;
     const mr_job *job = mr_job_viewer_complete(&plugin->viewer, member->id, member->phase, &err);
-    uint32_t slot = job ? mr_site_put(policies->engine, job, &err) : MR_NONE;
+    uint32_t slot =
+        job ? mr_site_put(policies->engine, job, member->slot != MR_NONE, &err) : MR_NONE;
     if (slot != MR_NONE) {
         member->slot = slot;
         member->is_stale = false;
@@ -240,30 +244,42 @@ static void see(void *data, const mr_glance *glance)
 {
     mr_plugin *plugin = data;
     mr_roster *roster = &plugin->roster;
-    size_t known = roster->ids.count;
+    size_t known = roster->count;
     if (roster->missed_some)
         return;
     mr_roster_see(roster, glance, false);
-    roster->missed_some |= !roster->has_judged_all && roster->ids.count > known &&
-                           roster->ids.count % JUDGED_PER_CLOCK_READING == 0 &&
+    roster->missed_some |= !roster->has_judged_all && roster->count > known &&
+                           roster->count % JUDGED_PER_CLOCK_READING == 0 &&
                            mr_monotonic_seconds() > plugin->judging_ends;
+}
+
+static void fetch_ahead(const mr_plugin *plugin, size_t index, bool has_record)
+{
+    const mr_roster *roster = &plugin->roster;
+    const mr_member *member = &roster->members[MR_MIN(index, roster->count - 1)];
+    if (member->is_stale && mr_roster_has(roster, member) && member->phase != MR_PHASE_ENDED)
+        plugin->host->fetch_job(member->job, has_record);
 }
 
 /* Gives how many jobs there was no time for. It always gets somewhere. */
 static size_t mirror_changes(mr_plugin *plugin, double deadline)
 {
     mr_roster *roster = &plugin->roster;
-    size_t count = roster->ids.count, left = 0, i = plugin->mirror_from;
+    size_t count = roster->count, read = 0, left = 0, i = plugin->mirror_from;
     bool has_time = true;
+    mr_engine *engine = plugin->policies.engine;
+    mr_site_expect(engine, MR_MIN(roster->seen, (size_t)mr_site_end(engine) + EXPECTED_MAX));
     plugin->policies.is_partial = false;
     for (size_t step = 0; step < count; step++, i++) {
         mr_member *member = &roster->members[i = i < count ? i : 0];
         if (!mr_roster_has(roster, member) || member->phase == MR_PHASE_ENDED) {
             drop(plugin, member);
         } else if (member->is_stale && has_time) {
+            fetch_ahead(plugin, i + READ_AHEAD + READ_AHEAD, false);
+            fetch_ahead(plugin, i + READ_AHEAD, true);
             mr_job_viewer_read(&plugin->viewer, plugin->host, member->job);
             mirror(plugin, member);
-            has_time = mr_monotonic_seconds() < deadline;
+            has_time = ++read % READ_PER_CLOCK_READING || mr_monotonic_seconds() < deadline;
             plugin->mirror_from = i + 1;
         } else if (member->is_stale) {
             plugin->policies.is_partial |= member->slot == MR_NONE;
@@ -283,8 +299,11 @@ static void score_all(mr_plugin *plugin, mr_time now, double began, double budge
     }
     describe_cluster(plugin);
     size_t left = mirror_changes(plugin, began + MIRRORING_ENDS * budget);
+    if (plugin->is_behind && !left)
+        host->note(NULL, "every job has been read");
+    plugin->is_behind = left > 0;
     if (left)
-        mr_note(host->note, NULL, "time_budget is spent: %zu jobs will be read next time", left);
+        mr_note(host->note, NULL, "time_budget is spent: %zu jobs have yet to be read", left);
     policies->now = now;
     policies->reached = policies->slot = plugin->score_from;
     if (mr_worker_run(plugin->worker, mr_policies_pass, policies, began + SCORING_ENDS * budget))
@@ -296,8 +315,8 @@ static void score_all(mr_plugin *plugin, mr_time now, double began, double budge
 static void write_all(mr_plugin *plugin)
 {
     const mr_roster *roster = &plugin->roster;
-    for (size_t i = 0, count = roster->ids.count; i < count; i++) {
-        const mr_member *ahead = &roster->members[MR_MIN(i + FETCHED_AHEAD, count - 1)];
+    for (size_t i = 0, count = roster->count; i < count; i++) {
+        const mr_member *ahead = &roster->members[MR_MIN(i + WRITTEN_AHEAD, count - 1)];
         if (mr_roster_has(roster, ahead))
             __builtin_prefetch((char *)ahead->job + plugin->host->value_offset, 1);
         mr_member *member = &roster->members[i];
@@ -306,14 +325,15 @@ static void write_all(mr_plugin *plugin)
     }
 }
 
-void mr_plugin_update(mr_plugin *plugin, mr_time now)
+bool mr_plugin_update(mr_plugin *plugin, mr_time now)
 {
     double began = mr_monotonic_seconds(), budget = plugin->budget;
     if (!plugin->policies.are_loaded &&
         mr_worker_claim(plugin->worker, began + JUDGING_ENDS * budget))
         mr_worker_release(plugin->worker); /* They may have been loading. */
     if (!may_write(plugin))
-        return;
+        return false;
+    bool was_behind = plugin->is_behind;
     mr_roster *roster = &plugin->roster;
     plugin->judging_ends = began + JUDGING_ENDS * budget;
     mr_roster_begin_walk(roster);
@@ -323,9 +343,12 @@ void mr_plugin_update(mr_plugin *plugin, mr_time now)
     if (outcome < 0)
         complain_once(plugin, "writing nothing for now", &err);
     else if (outcome == 0)
-        plugin->host->note(NULL, "time_budget is spent: the book will be read on next time");
+        plugin->host->note(NULL,
+                           "time_budget is spent: some jobs have yet to be looked up in the book");
     if (outcome <= 0)
-        return;
+        return plugin->is_behind = outcome == 0;
     score_all(plugin, now, began, budget);
     write_all(plugin);
+    /* The pass over the last jobs to be read may have outlasted the budget. */
+    return was_behind || plugin->is_behind;
 }

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { FIRST_HEADS = 64 }; /* A power of two. */
 enum { SLACK = 1000 }; /* Members that have left, or lines of the book, not worth tidying away. */
 
 /* ---- The book that was found ---------------------------------------------------------------- */
@@ -54,8 +55,41 @@ int mr_roster_lock(mr_roster *roster, mr_error *err)
 
 static mr_member *find(const mr_roster *roster, uint32_t id)
 {
-    uint32_t symbol = mr_symbols_find_bytes(&roster->ids, &id, sizeof id);
-    return symbol == MR_NONE ? NULL : &roster->members[symbol - 1];
+    uint32_t link = roster->count ? roster->heads[id & (roster->head_count - 1)] : 0;
+    while (link && roster->members[link - 1].id != id)
+        link = roster->links[link - 1];
+    return link ? &roster->members[link - 1] : NULL;
+}
+
+static void chain(mr_roster *roster, size_t index)
+{
+    uint32_t *head = &roster->heads[roster->members[index].id & (roster->head_count - 1)];
+    roster->links[index] = *head;
+    *head = (uint32_t)index + 1;
+}
+
+static void chain_all(mr_roster *roster)
+{
+    memset(roster->heads, 0, roster->head_count * sizeof *roster->heads);
+    for (size_t i = 0; i < roster->count; i++)
+        chain(roster, i);
+}
+
+/* NULL if memory ran out. */
+static mr_member *add(mr_roster *roster, uint32_t id)
+{
+    if (MR_RESERVE(roster->members, roster->capacity, roster->count + 1, NULL) < 0)
+        return NULL;
+    if (roster->count == roster->head_count) {
+        size_t more = MR_MAX(4 * roster->head_count, FIRST_HEADS);
+        if (MR_RESIZE(roster->heads, more, NULL) < 0 || MR_RESIZE(roster->links, more, NULL) < 0)
+            return NULL;
+        roster->head_count = more;
+        chain_all(roster);
+    }
+    roster->members[roster->count] = (mr_member){.id = id, .slot = MR_NONE};
+    chain(roster, roster->count);
+    return &roster->members[roster->count++];
 }
 
 /* The array that a task was split from, or NULL. */
@@ -131,22 +165,18 @@ static int32_t judge(const mr_roster *roster, const mr_glance *glance, const mr_
 
 static mr_member *admit(mr_roster *roster, const mr_glance *glance, bool is_new)
 {
-    if (MR_RESERVE(roster->members, roster->capacity, roster->ids.count + 1, NULL) < 0)
-        return NULL;
     const mr_member *array = array_of(roster, glance->id, glance->array_id);
     int32_t manual = judge(roster, glance, array, is_new), implied = array ? array->manual : 0;
-    size_t count = roster->ids.count;
-    uint32_t symbol = mr_symbols_add_bytes(&roster->ids, &glance->id, sizeof glance->id);
-    if (symbol == MR_NONE)
+    mr_member *member = find(roster, glance->id); /* Slurm may use an id again. */
+    if (!member && !(member = add(roster, glance->id)))
         return NULL;
-    mr_member *member = &roster->members[symbol - 1];
     *member = (mr_member){
         .id = glance->id,
         .manual = manual,
         .points = mr_within_site_range((int64_t)glance->value - manual),
         .value = glance->value,
         .before = glance->value,
-        .slot = symbol > count ? MR_NONE : member->slot, /* Slurm may use an id again. */
+        .slot = member->slot,
         .is_stale = true,
     };
     if (manual != implied)
@@ -168,7 +198,7 @@ static void set_manual(mr_roster *roster, mr_member *member, int32_t manual)
 mr_member *mr_roster_see(mr_roster *roster, const mr_glance *glance, bool is_new)
 {
     size_t next = roster->next;
-    bool is_next = next < roster->ids.count && roster->members[next].id == glance->id;
+    bool is_next = next < roster->count && roster->members[next].id == glance->id;
     mr_member *member = is_next ? &roster->members[next] : find(roster, glance->id);
     if (!member || !mr_roster_has(roster, member))
         member = admit(roster, glance, is_new);
@@ -192,23 +222,14 @@ mr_member *mr_roster_see(mr_roster *roster, const mr_glance *glance, bool is_new
 /* Forgets those that have left both the controller and the engine. */
 static void tidy(mr_roster *roster)
 {
-    mr_symbols ids = {0};
-    mr_member *kept = calloc(roster->ids.count, sizeof *kept);
-    bool has_room = kept != NULL;
-    for (size_t i = 0; has_room && i < roster->ids.count; i++) {
+    size_t kept = 0;
+    for (size_t i = 0; i < roster->count; i++) {
         const mr_member *member = &roster->members[i];
-        if (!mr_roster_has(roster, member) && member->slot == MR_NONE)
-            continue;
-        kept[ids.count] = *member;
-        has_room = mr_symbols_add_bytes(&ids, &member->id, sizeof member->id) != MR_NONE;
+        if (mr_roster_has(roster, member) || member->slot != MR_NONE)
+            roster->members[kept++] = *member;
     }
-    free(has_room ? roster->members : kept);
-    mr_symbols_clear(has_room ? &roster->ids : &ids);
-    if (has_room) {
-        roster->capacity = ids.count;
-        roster->members = kept;
-        roster->ids = ids;
-    }
+    roster->count = kept;
+    chain_all(roster);
 }
 
 /* ---- Writing the book ----------------------------------------------------------------------- */
@@ -216,7 +237,7 @@ static void tidy(mr_roster *roster)
 /* Lays the members over `book`, as its kind wants them. */
 static int list_members(const mr_roster *roster, mr_book *book, mr_error *err)
 {
-    for (size_t i = 0; i < roster->ids.count; i++) {
+    for (size_t i = 0; i < roster->count; i++) {
         const mr_member *member = &roster->members[i];
         mr_book_entry entry = {.id = member->id, .manual = member->manual};
         if (!mr_roster_has(roster, member))
@@ -285,7 +306,7 @@ int mr_roster_end_walk(mr_roster *roster, mr_error *err)
         return 0;
     roster->last_walk = roster->walk;
     mr_symbols_clear(&roster->past);
-    if (roster->ids.count > 2 * roster->seen + SLACK)
+    if (roster->count > 2 * roster->seen + SLACK)
         tidy(roster);
     roster->must_save |=
         !roster->has_judged_all || roster->should_save || roster->appended > roster->seen + SLACK;
@@ -302,9 +323,10 @@ int mr_roster_close(mr_roster *roster, mr_error *err)
         close(roster->lock);
     }
     free(roster->members);
+    free(roster->heads);
+    free(roster->links);
     free(roster->past_manuals);
     free(roster->unwritten);
-    mr_symbols_clear(&roster->ids);
     mr_symbols_clear(&roster->past);
     mr_book_clear(&roster->found);
     return result;

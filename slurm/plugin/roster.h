@@ -27,9 +27,14 @@ typedef struct {
     const char *folder;
     int lock; /* -1 until it is held. */
 
-    mr_member *members; /* By symbol, less one: mostly in the order of a walk. */
+    mr_member *members; /* Mostly in the order of a walk. */
+    size_t count;
     size_t capacity;
-    mr_symbols ids;
+    /* Chains of members, by the low bits of their ids. Slurm gives ids out in order, so this reads
+     * memory in order too, which a hash would not. A link is an index plus one. */
+    uint32_t *heads;
+    uint32_t *links; /* By member. */
+    size_t head_count;
     size_t next; /* The member that a walk will probably meet next. */
     uint32_t walk;
     uint32_t last_walk; /* That has ended. Who was not seen in it or since has left. */

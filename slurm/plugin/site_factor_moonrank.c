@@ -4,6 +4,7 @@
 #include <src/common/slurm_xlator.h>
 
 #include <src/common/assoc_mgr.h>
+#include <src/slurmctld/locks.h>
 #include <src/slurmctld/slurmctld.h>
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
@@ -28,6 +29,7 @@
 #endif
 
 #include "engine/hash.h"
+#include "slurm/plugin/encore.h"
 #include "slurm/plugin/plugin.h"
 #include "slurm/plugin_params.h"
 
@@ -80,47 +82,69 @@ static inline mr_glance glance_at(job_record_t *job)
     };
 }
 
-/* A walk is mostly waiting for memory, so jobs are taken in batches that are fetched together. */
+/* A walk is mostly waiting for memory. So a job's record is asked for as the list yields it, its
+ * details some jobs later, and it is looked at later still. */
+enum { LAG = 8, UNDER_WAY = 2 * LAG };
+
 typedef struct {
     mr_visitor visit;
     void *data;
-    job_record_t *jobs[32];
+    job_record_t *jobs[UNDER_WAY];
     size_t count;
-} batch;
+} pipeline;
 
-static void visit_batch(batch *waiting)
-{
-    mr_glance glances[MR_COUNT(waiting->jobs)];
-    for (size_t i = 0; i < waiting->count; i++)
-        __builtin_prefetch(waiting->jobs[i]->details);
-    for (size_t i = 0; i < waiting->count; i++)
-        glances[i] = glance_at(waiting->jobs[i]);
-    for (size_t i = 0; i < waiting->count; i++)
-        waiting->visit(waiting->data, &glances[i]);
-    waiting->count = 0;
-}
-
-static int add_to_batch(void *record, void *data)
+/* NULL only moves the others on. */
+static int add_to_pipeline(void *record, void *data)
 {
     job_record_t *job = record;
-    batch *waiting = data;
-    const void *const members[] = {&job->array_recs,   &job->details,     &job->job_id,
-                                   &job->priority,     &job->restart_cnt, &job->site_factor,
-                                   &job->state_reason, &job->time_limit};
-    for (size_t i = 0; i < MR_COUNT(members); i++)
-        __builtin_prefetch(members[i]);
-    waiting->jobs[waiting->count++] = job;
-    if (waiting->count == MR_COUNT(waiting->jobs))
-        visit_batch(waiting);
+    pipeline *line = data;
+    if (job) {
+        const void *const members[] = {&job->array_recs,  &job->details,      &job->job_id,
+                                       &job->job_state,   &job->priority,     &job->restart_cnt,
+                                       &job->site_factor, &job->state_reason, &job->time_limit};
+#pragma GCC unroll 9
+        for (size_t i = 0; i < MR_COUNT(members); i++)
+            __builtin_prefetch(members[i]);
+    }
+    const job_record_t *halfway = line->jobs[(line->count + LAG) % UNDER_WAY];
+    if (halfway && halfway->details)
+        __builtin_prefetch(&halfway->details->accrue_time);
+    job_record_t **oldest = &line->jobs[line->count++ % UNDER_WAY];
+    if (*oldest) {
+        mr_glance glance = glance_at(*oldest);
+        line->visit(line->data, &glance);
+    }
+    *oldest = job;
     return 0;
 }
 
 static void each_job(mr_visitor visit, void *data)
 {
-    batch waiting = {.visit = visit, .data = data};
+    pipeline line = {.visit = visit, .data = data};
     if (job_list)
-        list_for_each(job_list, add_to_batch, &waiting);
-    visit_batch(&waiting);
+        list_for_each(job_list, add_to_pipeline, &line);
+    for (size_t i = 0; i < UNDER_WAY; i++)
+        add_to_pipeline(NULL, &line);
+}
+
+static void fetch_bytes(const void *bytes, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += 64)
+        __builtin_prefetch((const char *)bytes + offset);
+}
+
+static void fetch_job(const void *record, bool has_record)
+{
+    const job_record_t *job = record;
+    if (!has_record) {
+        fetch_bytes(job, sizeof *job);
+        return;
+    }
+    fetch_bytes(job->details, sizeof *job->details);
+    const char *const texts[] = {job->name, job->account, job->partition, job->comment,
+                                 job->tres_fmt_req_str};
+    for (size_t i = 0; i < MR_COUNT(texts); i++)
+        __builtin_prefetch(texts[i]);
 }
 
 static mr_time seconds_of(uint32_t minutes)
@@ -147,14 +171,25 @@ static mr_slurm_request request_of(const job_record_t *job, bool is_running)
     };
 }
 
-static void read_qos(const job_record_t *job, mr_job *ours)
+/* The last one that was read, until the next update. Job hooks run one at a time. */
+static struct {
+    bool is_known;
+    uint32_t id;
+    char name[256];
+} last_qos;
+
+static const char *qos_of(const job_record_t *job)
 {
-    static char name[256]; /* Job hooks run one at a time. */
-    assoc_mgr_lock_t locks = {.qos = READ_LOCK};
-    assoc_mgr_lock(&locks);
-    snprintf(name, sizeof name, "%s", job->qos_ptr ? mr_or_empty(job->qos_ptr->name) : "");
-    assoc_mgr_unlock(&locks);
-    ours->qos = name;
+    if (!last_qos.is_known || last_qos.id != job->qos_id) {
+        assoc_mgr_lock_t locks = {.qos = READ_LOCK};
+        assoc_mgr_lock(&locks);
+        snprintf(last_qos.name, sizeof last_qos.name, "%s",
+                 job->qos_ptr ? mr_or_empty(job->qos_ptr->name) : "");
+        last_qos.is_known = job->qos_ptr != NULL;
+        assoc_mgr_unlock(&locks);
+        last_qos.id = job->qos_id;
+    }
+    return last_qos.name;
 }
 
 static void read_job(void *record, mr_host_job *view)
@@ -176,7 +211,7 @@ static void read_job(void *record, mr_host_job *view)
     ours->comment = job->comment;
     ours->admin_comment = job->admin_comment;
     ours->partitions = is_running && job->part_ptr ? job->part_ptr->name : job->partition;
-    read_qos(job, ours);
+    ours->qos = qos_of(job);
     view->request = request_of(job, is_running);
     view->user_id = job->user_id;
     view->group_id = job->group_id;
@@ -261,9 +296,25 @@ static void complain(void *data, const char *message)
     error(MR_PLUGIN_TYPE ": %s", message);
 }
 
-static const mr_host host = {
-    each_job, read_job, write_job, describe, note, complain, offsetof(job_record_t, site_factor)};
+static const mr_host host = {each_job, fetch_job, read_job, write_job,
+                             describe, note,      complain, offsetof(job_record_t, site_factor)};
 static mr_plugin *plugin;
+
+static bool update(void)
+{
+    last_qos.is_known = false;
+    return plugin && mr_plugin_update(plugin, time(NULL));
+}
+
+static void hold_locks(bool wanted)
+{
+    slurmctld_lock_t locks = {
+        .conf = READ_LOCK, .job = WRITE_LOCK, .node = READ_LOCK, .part = READ_LOCK};
+    (wanted ? lock_slurmctld : unlock_slurmctld)(locks);
+}
+
+static mr_encore encore = {
+    .step = update, .hold_locks = hold_locks, .mutex = PTHREAD_MUTEX_INITIALIZER};
 
 /* It never fails, since that would stop the controller. */
 int init(void)
@@ -275,6 +326,7 @@ int init(void)
 
 FINI_RESULT fini(void)
 {
+    mr_encore_cancel(&encore);
     if (plugin)
         mr_plugin_stop(plugin);
     plugin = NULL;
@@ -297,6 +349,5 @@ void site_factor_p_set(job_record_t *job)
 
 void site_factor_p_update(void)
 {
-    if (plugin)
-        mr_plugin_update(plugin, time(NULL));
+    mr_encore_run(&encore);
 }

@@ -66,10 +66,10 @@ def main(jobs):
     report("update, xfactor written in C", by_hand * 1e3, "ms", "", True)
     report("slurmctld's recalculation", slurms * 1e3, "ms", "", True)
     report("moonrank's whole pass", ours_whole * 1e3, "ms", "", True)
-    report("updates after a start until every job has points", len(first), "", "", True)
+    report("slices after a start until every job has points", len(first), "", "", True)
     return all([
         report("update, moonrank", ours * 1e3, "ms", "under 50", ours < 0.05),
-        report("slowest update after a start", max(first) * 1e3, "ms", "under 50",
+        report("slowest slice after a start", max(first) * 1e3, "ms", "under 50",
                max(first) < 0.05),
         report("update, moonrank over C", ours / by_hand, "x", "at most 3", ours <= 3 * by_hand),
         report("slurmctld's recalculation over the whole pass", slurms / ours_whole, "x",

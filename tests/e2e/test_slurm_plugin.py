@@ -3,6 +3,7 @@
 import fcntl
 import re
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 
@@ -149,13 +150,18 @@ def test_manual_is_never_counted_twice(lab):
     assert lab.sites() == {**wanted, held: 111, str(int(array) + 1): 105}
 
 
+@contextmanager
+def stopped(lab):
+    """Stops the controller, and holds the writer's lock once it is free."""
+    lab.signal_controller("TERM")
+    with open(lab.state / "moonrank.lock", "r+", encoding="utf-8") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def test_it_takes_over_from_another_writer(lab):
     job = lab.submit()
-    lock_file = lab.state / "moonrank.lock"
-    pid = (lab.folder / "run" / "slurmctld.pid").read_text().strip()
-    lab.run("sh", "-c", f"kill {pid}")
-    with open(lock_file, "r+", encoding="utf-8") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with stopped(lab):
         start = len(lab.log())
         lab.recalculate()
         (lab.state / "moonrank.state").write_text(f"moonrank-state 1 with-values\n{job} 4 54\n")
@@ -164,6 +170,17 @@ def test_it_takes_over_from_another_writer(lab):
         assert lab.log()[start:].count("another writer sets this cluster's site factors") == 1
     lab.update(job, "Comment=touched")
     assert lab.sites() == {job: 104}
+
+
+def test_a_long_queue_is_read_without_waiting_for_the_next_period():
+    with PluginLab(parameters="config=/etc/slurm/moonrank.yaml,time_budget=1ms",
+                   conf="PriorityCalcPeriod=60") as lab:
+        for _ in range(3):
+            lab.update(f"{lab.submit('--array=1-1000')}_[1-999]", "Comment=split")
+        lab.write("moonrank.yaml", "site_factors: [{name: test, formula: '100'}]")
+        lab.recalculate()
+        wait_for(lambda: "every job has been read" in lab.log())
+        assert lab.log().count("time_budget is spent") > 1
 
 
 def test_a_short_job_overtakes_and_starts_first():

@@ -45,6 +45,12 @@ static void each_job(mr_visitor visit, void *data)
     }
 }
 
+static void fetch_job(const void *job, bool has_record)
+{
+    (void)has_record;
+    ck_assert_int_ne(((const fake_job *)job)->glance.phase, MR_PHASE_ENDED);
+}
+
 static void read_job(void *record, mr_host_job *view)
 {
     const fake_job *job = record;
@@ -78,7 +84,7 @@ static void complain(void *data, const char *message)
     pthread_mutex_unlock(&log_lock);
 }
 
-static const mr_host host = {each_job, read_job, write_job, describe, note, complain, 0};
+static const mr_host host = {each_job, fetch_job, read_job, write_job, describe, note, complain, 0};
 
 static const char *path_of(const char *name)
 {
