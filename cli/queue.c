@@ -101,16 +101,20 @@ static int load(mr_queue *queue, const mr_source *source, const mr_config *confi
     return 0;
 }
 
-/* The jobs come from the first queue, since a source may be readable only once. */
+/* The jobs come from the first queue, since a source may be readable only once. If that has no site
+ * factors, they still have the points that moonrank wrote to Slurm. */
 static int load_rival(mr_queue *queues, const mr_source *source, const char *path,
                       const mr_arguments *arguments, mr_error *err)
 {
     mr_config *config = mr_config_read(path, err);
-    queues[1].engine = config ? new_engine(source, config, arguments, err) : NULL;
+    mr_engine *rival = queues[1].engine =
+        config ? new_engine(source, config, arguments, err) : NULL;
+    mr_time now = queues->pass.now, seen = MR_MIN(mr_source_time(source, now), now);
+    bool failed = !rival || mr_mirror(rival, queues->engine, seen, err) < 0 ||
+                  (!queues->pass.factor_count &&
+                   mr_split_sites_for_watcher(rival, source, config, seen, err) < 0);
     mr_config_free(config);
-    mr_time now = queues->pass.now, seen = mr_source_time(source, now);
-    if (!queues[1].engine ||
-        mr_mirror(queues[1].engine, queues->engine, MR_MIN(seen, now), err) < 0)
+    if (failed)
         return -1;
     run_pass(&queues[1], now);
     return 0;

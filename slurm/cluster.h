@@ -100,6 +100,9 @@ bool mr_cluster_needs_conf(const mr_cluster *cluster);
 /* slurm.conf, for those flags. Included files are looked for in `folder`. */
 int mr_read_slurm_conf_flags(mr_cluster *cluster, mr_input *input, const char *folder,
                              mr_error *err);
+/* The same file, for `site_plugin` alone. */
+int mr_read_slurm_conf_site_plugin(mr_cluster *cluster, mr_input *input, const char *folder,
+                                   mr_error *err);
 /* `scontrol show partition` and `scontrol show node`, with or without -o. */
 int mr_read_slurm_partitions(mr_cluster *cluster, mr_input *input, mr_error *err);
 int mr_read_slurm_nodes(mr_cluster *cluster, mr_input *input, mr_error *err);

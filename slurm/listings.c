@@ -117,26 +117,43 @@ static int ask_for_rest(mr_listings *listings, const mr_cluster *cluster, const 
     return ask(listings, &asked, limits, err);
 }
 
-static int read_conf_flags(mr_cluster *cluster, const char *path, mr_error *err)
+typedef int conf_reader(mr_cluster *cluster, mr_input *input, const char *folder, mr_error *err);
+
+static int read_conf_at(mr_cluster *cluster, conf_reader *read, const char *path, mr_error *err)
 {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s", path);
     mr_input *input = mr_input_open(path, err);
-    int status = input ? mr_read_slurm_conf_flags(cluster, input, dirname(folder), err) : -1;
+    int status = input ? read(cluster, input, dirname(folder), err) : -1;
     mr_input_close(input);
     return status;
+}
+
+static int read_conf(mr_cluster *cluster, conf_reader *read, mr_error *err)
+{
+    const char *path = getenv("SLURM_CONF");
+    if (read_conf_at(cluster, read, path ? path : mr_or_empty(cluster->conf_path), err) == 0)
+        return 0;
+    /* Where a node without a file of its own keeps the controller's. */
+    return read_conf_at(cluster, read, "/run/slurm/conf/slurm.conf", NULL);
+}
+
+/* Slurm 22.05 prints this setting as "(null)" whatever it is. A later line overrides that. */
+static void take_site_plugin(mr_listings *listings, mr_cluster *cluster)
+{
+    mr_error err;
+    if (!*mr_or_empty(cluster->site_plugin) &&
+        read_conf(cluster, mr_read_slurm_conf_site_plugin, &err) == 0 &&
+        *mr_or_empty(cluster->site_plugin))
+        mr_put_format(&listings->texts[MR_LIST_CONFIG],
+                      "\nFrom slurm.conf:\nPrioritySiteFactorPlugin = %s\n", cluster->site_plugin);
 }
 
 /* Keeps the one line of slurm.conf that matters, so that no included file is needed. */
 static void take_conf(mr_listings *listings, mr_cluster *cluster, mr_log log, void *log_data)
 {
-    const char *path = getenv("SLURM_CONF");
-    if (!path)
-        path = mr_or_empty(cluster->conf_path);
     mr_error err;
-    /* The second is where a node without a file of its own keeps the controller's. */
-    if (read_conf_flags(cluster, path, &err) < 0 &&
-        read_conf_flags(cluster, "/run/slurm/conf/slurm.conf", NULL) < 0)
+    if (read_conf(cluster, mr_read_slurm_conf_flags, &err) < 0)
         mr_note(log, log_data, "all four NO_NORMAL flags are taken as set: %s", err.text);
     mr_output *out = &listings->texts[MR_LIST_CONF];
     for (const mr_priority_flag *flag = mr_priority_flags; flag->name; flag++) {
@@ -177,6 +194,7 @@ int mr_listings_take(mr_listings *listings, const mr_run_limits *limits, mr_log 
         mr_time now = time(NULL);
         mr_listings_set_time(listings, MR_LIST_NOW, now);
         mr_listings_set_time(listings, MR_LIST_TAKEN, now);
+        take_site_plugin(listings, &cluster);
         if (mr_cluster_needs_conf(&cluster))
             take_conf(listings, &cluster, log, log_data);
     }

@@ -311,3 +311,23 @@ int mr_read_slurm_conf_flags(mr_cluster *cluster, mr_input *input, const char *f
     cluster->settings.flags = (cluster->settings.flags & ~(uint32_t)NO_NORMAL_ALL) | flags;
     return 0;
 }
+
+static int take_site_plugin(void *cluster, const mr_pair *pairs, size_t count, mr_error *err)
+{
+    for (const mr_pair *pair = pairs; pair < pairs + count; pair++) {
+        const char **plugin = &((mr_cluster *)cluster)->site_plugin;
+        if (!mr_same_word(pair->name, "PrioritySiteFactorPlugin"))
+            continue;
+        *plugin = pair->value;
+        if (mr_cluster_keep(cluster, plugin, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int mr_read_slurm_conf_site_plugin(mr_cluster *cluster, mr_input *input, const char *folder,
+                                   mr_error *err)
+{
+    mr_slurm_conf_reader reader = {.line = take_site_plugin, .data = cluster, .folder = folder};
+    return mr_read_slurm_conf(input, &reader, err);
+}

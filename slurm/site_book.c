@@ -59,13 +59,20 @@ bool mr_book_recall(const mr_book *book, uint32_t id, uint32_t array_id, mr_book
     return known || book->kind == MR_BOOK_MANUAL_ONLY;
 }
 
+/* A write to an array reaches even a task that was out of sight. */
+static bool came_from_array(const mr_book *book, uint32_t array_id, int32_t value)
+{
+    const mr_book_entry *array = array_id ? mr_book_find(book, array_id) : NULL;
+    return array && value != array->manual && lists(array, value);
+}
+
 mr_book_entry mr_book_judge(const mr_book *book, uint32_t id, uint32_t array_id, int32_t value)
 {
     mr_book_entry entry;
     bool is_trusted = mr_book_recall(book, id, array_id, &entry) &&
                       (book->kind == MR_BOOK_MANUAL_ONLY || !entry.value_count);
     /* Earlier numbers are forgotten, or setting `manual` back to one of them would go unseen. */
-    if (!is_trusted && !lists(&entry, value))
+    if (!is_trusted && !lists(&entry, value) && !came_from_array(book, array_id, value))
         entry = (mr_book_entry){.id = id, .manual = value};
     mr_book_note(&entry, value);
     return entry;

@@ -2,12 +2,15 @@
 
 #include "engine/fields.h"
 #include "formats/text.h"
+#include "slurm/plugin_params.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #define OWN_FOLDER "/var/lib/moonrank"
+
+enum { DEPARTED_KEPT = 50000 };
 
 mr_slurm_ids mr_slurm_ids_of(const mr_job *job)
 {
@@ -26,7 +29,7 @@ static bool has_points(const mr_book_entry *entry)
 
 typedef struct {
     mr_site_split *split;
-    const mr_source *source;
+    const mr_symbols *listed;
     const mr_book *book;
     int32_t last_change;
 } splitting;
@@ -52,7 +55,7 @@ static int split_job(splitting *s, const mr_job *job, int64_t *manual, mr_error 
     mr_slurm_ids ids = mr_slurm_ids_of(job);
     mr_book_entry entry;
     if (!job->fixed_priority && job->state != MR_HELD && job->state != MR_RUNNING &&
-        mr_source_shows_site(s->source, job->id)) {
+        mr_symbols_find(s->listed, job->id) != MR_NONE) {
         entry = mr_book_judge(s->book, ids.id, ids.array_id, (int32_t)job->manual);
         count_change(s, &entry);
         if (mr_symbols_add(&s->split->shown, job->id) == MR_NONE)
@@ -64,10 +67,10 @@ static int split_job(splitting *s, const mr_job *job, int64_t *manual, mr_error 
     return mr_book_put(&s->split->book, &entry, err);
 }
 
-int mr_split_sites(mr_site_split *split, mr_engine *engine, const mr_source *source,
+int mr_split_sites(mr_site_split *split, mr_engine *engine, const mr_symbols *listed,
                    const mr_book *book, mr_time now, mr_error *err)
 {
-    splitting s = {.split = split, .source = source, .book = book};
+    splitting s = {.split = split, .listed = listed, .book = book};
     const mr_job *found;
     for (size_t cursor = 0; (found = mr_next_job(engine, &cursor));) {
         mr_job job = *found;
@@ -75,6 +78,19 @@ int mr_split_sites(mr_site_split *split, mr_engine *engine, const mr_source *sou
             continue; /* It was changed, and has come round again. */
         if (split_job(&s, found, &job.manual, err) < 0 ||
             (job.manual != found->manual && mr_change(engine, &job, now, err) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+/* The book has the jobs that were there last time first, and so the latest departures are kept. */
+int mr_keep_departed(mr_site_split *split, const mr_book *book, mr_error *err)
+{
+    size_t most = split->book.ids.count + DEPARTED_KEPT;
+    for (size_t i = 0; i < book->ids.count && split->book.ids.count < most; i++) {
+        const mr_book_entry *entry = &book->entries[i];
+        if ((has_points(entry) || !entry->value_count) && !mr_book_find(&split->book, entry->id) &&
+            mr_book_put(&split->book, entry, err) < 0)
             return -1;
     }
     return 0;
@@ -94,13 +110,22 @@ static bool has_book(const char *folder)
     return access(path, F_OK) == 0;
 }
 
+static bool runs_plugin(const mr_cluster *cluster)
+{
+    return strcmp(mr_or_empty(cluster->site_plugin), MR_PLUGIN_TYPE) == 0;
+}
+
+/* The plugin knows no folder but Slurm's, and a book that write-back left elsewhere is outdated. */
 const char *mr_book_folder(const mr_cluster *cluster, const mr_config *config)
 {
     const char *configured = mr_config_slurm(config)->state_dir;
     const char *slurms = mr_or_empty(cluster->state_folder);
+    if (*slurms && has_book(slurms) &&
+        (runs_plugin(cluster) || !configured || !has_book(configured)))
+        return slurms;
     if (configured)
         return configured;
-    if (*slurms && (has_book(slurms) || (!has_book(OWN_FOLDER) && access(slurms, W_OK) == 0)))
+    if (*slurms && (runs_plugin(cluster) || (!has_book(OWN_FOLDER) && access(slurms, W_OK) == 0)))
         return slurms;
     return OWN_FOLDER;
 }
@@ -116,7 +141,7 @@ int mr_split_sites_for_watcher(mr_engine *engine, const mr_source *source, const
         folder = mr_book_folder(cluster, config);
     mr_book book = {0};
     int found = has_book(folder) ? mr_book_read(&book, folder, err) : 0;
-    if (found == 0 && strcmp(mr_or_empty(cluster->site_plugin), "site_factor/moonrank") == 0) {
+    if (found == 0 && runs_plugin(cluster)) {
         mr_note(cluster->log, cluster->log_data,
                 "moonrank's plugin sets SITE, but its " MR_BOOK_FILE
                 " cannot be read from here, so "
@@ -126,7 +151,7 @@ int mr_split_sites_for_watcher(mr_engine *engine, const mr_source *source, const
     }
     mr_site_split split = {0};
     if (found > 0)
-        found = mr_split_sites(&split, engine, source, &book, now, err);
+        found = mr_split_sites(&split, engine, mr_source_listed(source), &book, now, err);
     mr_site_split_clear(&split);
     mr_book_clear(&book);
     return found;

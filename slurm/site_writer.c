@@ -64,7 +64,10 @@ static int split(mr_site_writer *writer, mr_engine *engine, const mr_source *sou
     mr_site_split_clear(&writer->split);
     int found = mr_book_read(&book, writer->folder, err);
     writer->has_book = found > 0;
-    bool failed = found < 0 || mr_split_sites(&writer->split, engine, source, &book, 0, err) < 0;
+    bool failed =
+        found < 0 ||
+        mr_split_sites(&writer->split, engine, mr_source_listed(source), &book, 0, err) < 0 ||
+        mr_keep_departed(&writer->split, &book, err) < 0;
     mr_book_clear(&book);
     return failed ? -1 : 0;
 }

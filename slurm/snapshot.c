@@ -272,9 +272,9 @@ const mr_cluster *mr_snapshot_cluster(const mr_snapshot *snapshot)
     return &snapshot->cluster;
 }
 
-bool mr_snapshot_shows_site(const mr_snapshot *snapshot, const char *id)
+const mr_symbols *mr_snapshot_listed(const mr_snapshot *snapshot)
 {
-    return *id && mr_symbols_find(&snapshot->marks.ids, id) != MR_NONE;
+    return &snapshot->marks.ids;
 }
 
 int mr_snapshot_sprio(const mr_snapshot *snapshot, mr_sprio_sink sink, void *data, mr_error *err)

@@ -29,8 +29,8 @@ mr_time mr_snapshot_now(const mr_snapshot *snapshot);
 /* When Slurm can have calculated the priorities that sprio shows. */
 mr_span mr_snapshot_scoring_span(const mr_snapshot *snapshot);
 const mr_cluster *mr_snapshot_cluster(const mr_snapshot *snapshot);
-/* Whether sprio listed the job. */
-bool mr_snapshot_shows_site(const mr_snapshot *snapshot, const char *id);
+/* The ids of the jobs that sprio listed. */
+const mr_symbols *mr_snapshot_listed(const mr_snapshot *snapshot);
 /* Gives `sink` each row of sprio's listing. */
 int mr_snapshot_sprio(const mr_snapshot *snapshot, mr_sprio_sink sink, void *data, mr_error *err);
 /* What the commands printed. It is empty for a folder. */

@@ -74,9 +74,9 @@ const mr_cluster *mr_source_cluster(const mr_source *source)
     return source->snapshot ? mr_snapshot_cluster(source->snapshot) : NULL;
 }
 
-bool mr_source_shows_site(const mr_source *source, const char *id)
+const mr_symbols *mr_source_listed(const mr_source *source)
 {
-    return source->snapshot && mr_snapshot_shows_site(source->snapshot, id);
+    return source->snapshot ? mr_snapshot_listed(source->snapshot) : NULL;
 }
 
 bool mr_source_has_rules(const mr_source *source)

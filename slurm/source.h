@@ -36,8 +36,8 @@ mr_time mr_source_time(const mr_source *source, mr_time otherwise);
 const char *mr_source_snapshot_folder(const mr_source *source);
 /* NULL for a job file. */
 const mr_cluster *mr_source_cluster(const mr_source *source);
-/* Whether sprio listed the job, so that its `manual` is Slurm's SITE and not a mere 0. */
-bool mr_source_shows_site(const mr_source *source, const char *id);
+/* The ids that sprio listed, whose `manual` is Slurm's SITE and not a mere 0. NULL for a file. */
+const mr_symbols *mr_source_listed(const mr_source *source);
 
 bool mr_source_has_rules(const mr_source *source);
 /* New rules: the source's own, if it has any, under `config`, which may be NULL. */

@@ -103,16 +103,30 @@ static int add_write(mr_write_plan *plan, mr_book *book, target *job, mr_error *
     return 0;
 }
 
-/* The array's number has just gone to its tasks too, so they need their own again. */
-static int restore_tasks(mr_write_plan *plan, mr_book *book, const targets *all, target *array,
-                         mr_error *err)
+/* `last` went to the array in an earlier round, and the array does not have it. A task that is out
+ * of sight must not go on noting such numbers, which would crowd out the one that it has. */
+static void give_up_on_number(mr_book *book, uint32_t id, int32_t last)
 {
+    mr_book_entry *entry = mr_book_find(book, id);
+    if (entry && entry->values[0] == last)
+        entry->value_count = 0;
+}
+
+/* The array's number is about to go to its tasks too, so they need their own again. */
+static int add_array_writes(mr_write_plan *plan, mr_book *book, const targets *all, target *array,
+                            mr_error *err)
+{
+    mr_book_entry before = *mr_book_find(book, array->id);
+    if (add_write(plan, book, array, err) < 0)
+        return -1;
     target *task = array;
     while (task > all->items && task[-1].array_id == array->id)
         task--;
     for (; task < all->items + all->count && task->array_id == array->id; task++) {
         if (task == array)
             continue;
+        if (!task->is_wanted && before.value_count > 1)
+            give_up_on_number(book, task->id, before.values[1]);
         expect(book, task->id, array->wanted);
         task->is_due = false;
         if (task->is_wanted && task->wanted != array->wanted &&
@@ -130,8 +144,8 @@ static int add_writes(mr_write_plan *plan, mr_book *book, const targets *all, si
         if (job->is_due && plan->count >= most)
             plan->postponed++;
         else if (job->is_due &&
-                 (add_write(plan, book, job, err) < 0 ||
-                  (job->id == job->array_id && restore_tasks(plan, book, all, job, err) < 0)))
+                 (job->id == job->array_id ? add_array_writes(plan, book, all, job, err)
+                                           : add_write(plan, book, job, err)) < 0)
             return -1;
     }
     return 0;

@@ -1,0 +1,81 @@
+"""docs/slurm-guide.md from end to end, on one queue: nothing is counted twice or lost."""
+
+import json
+import signal
+
+from daemon import wait_for
+from plugin_lab import PluginLab
+from test_slurm_plugin import JOB_SUBMIT
+from test_slurm_write_back import configure, wait_for_sites, writing
+
+PLUGIN_LINE = "PrioritySiteFactorPlugin=site_factor/moonrank\n"
+
+
+def use_plugin(lab, wanted):
+    conf = lab.folder / "etc" / "slurm.conf"
+    conf.write_text(conf.read_text().replace(PLUGIN_LINE, "") + PLUGIN_LINE * wanted)
+
+
+def check_watchers(lab, manuals, more=""):
+    """They try a policy of their own, which gives 5 points."""
+    config = lab.scratch / "trial.yaml"
+    config.write_text(f"{more}\nsite_factors: [{{name: trial, formula: '5'}}]\n")
+    sites = lab.sites()
+    ranked = json.loads(lab.moonrank("rank", "--slurm", "-c", config, "--format", "json").stdout)
+    assert {job["id"]: job["site_factors"]["manual"] for job in ranked["jobs"]} == manuals
+    moved = json.loads(lab.moonrank("diff", config, "--slurm", "--format", "json").stdout)
+    assert {job["id"]: job["new_priority"] - job["old_priority"] for job in moved["jobs"]} == {
+        job: manual + 5 - sites[job] for job, manual in manuals.items()}
+    lab.moonrank("slurm", "verify")
+
+
+def test_all_three_steps_and_back():
+    with PluginLab(conf="PriorityFlags=ACCRUE_ALWAYS") as lab:
+        lab.write("job_submit.lua", JOB_SUBMIT)
+        with open(lab.folder / "etc" / "slurm.conf", "a", encoding="utf-8") as conf:
+            conf.write("JobSubmitPlugins=lua\n")
+        use_plugin(lab, False)
+        lab.recalculate()
+        plain, urgent, array = lab.submit(), lab.submit("--comment=urgent"), lab.submit("-a1-5")
+        lab.update(f"{array}_2", "SiteFactor=-3")
+        manuals = {plain: 0, urgent: 700, array: 0, str(int(array) + 1): -3}
+
+        def wait_for_points(points):
+            wait_for_sites(lab, {job: manual + points for job, manual in manuals.items()})
+
+        wait_for_points(0)
+        check_watchers(lab, manuals)
+        configure(lab, "100")
+        lab.write("moonrank.yaml", "site_factors: [{name: test, formula: '200'}]")
+        with writing(lab) as writer:
+            wait_for_points(100)
+            check_watchers(lab, manuals)
+            use_plugin(lab, True)
+            lab.recalculate()
+            assert "only one writer" in wait_for(lambda: writer.get("status")["warning"], 30)
+            writer.end(signal.SIGKILL)
+        lab.update(plain, "SiteFactor=9")
+        manuals[plain] = 9
+        lab.recalculate()
+        wait_for_points(200)
+        elsewhere = f"slurm: {{state_dir: {lab.scratch / 'unused'}}}"
+        check_watchers(lab, manuals, elsewhere)
+
+        book = lab.state / "moonrank.state"
+        hidden = book.rename(lab.scratch / "hidden")
+        check_watchers(lab, dict.fromkeys(manuals, 0))
+        hidden.rename(book)
+
+        use_plugin(lab, False)
+        lab.crash()
+        config = configure(lab, "300", elsewhere)
+        with writing(lab):
+            wait_for_points(300)
+        use_plugin(lab, True)
+        lab.recalculate()
+        wait_for_points(200)
+        use_plugin(lab, False)
+        lab.recalculate()
+        lab.moonrank("slurm", "clear", "-c", config)
+        wait_for_points(0)
+        assert not book.exists()
