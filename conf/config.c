@@ -65,6 +65,11 @@ void mr_config_free(mr_config *config)
     free(config);
 }
 
+const char *mr_config_path(const mr_config *config)
+{
+    return config->document.path;
+}
+
 const mr_web_config *mr_config_web(const mr_config *config)
 {
     return &config->web;

@@ -42,6 +42,7 @@ void mr_config_cap_limits(mr_config *config, const mr_policy_limits *most);
 /* Accepts NULL. Rules and policies made from the configuration outlive it. */
 void mr_config_free(mr_config *config);
 
+const char *mr_config_path(const mr_config *config);
 const mr_web_config *mr_config_web(const mr_config *config);
 /* These two give the defaults if `config` is NULL. */
 const mr_feed_config *mr_config_feed(const mr_config *config);

@@ -184,7 +184,7 @@ int mr_parse_time(const char *text, mr_time *out, mr_error *err)
         if (time > TIME_MAX)
             return mr_refuse(err, text, "a time before the year 10000: expected seconds, not ms");
     } else if (!read_calendar_time(text, &time)) {
-        if (digits && digits <= 2 && (*rest == '/' || *rest == '-'))
+        if (digits && digits <= 2 && (*rest == '/' || *rest == '-' || *rest == '.'))
             return mr_refuse(err, text,
                              "a clear date: day, month and year could be in several orders; write "
                              "it as in 2024-03-01T12:00:00");
@@ -217,7 +217,7 @@ static mr_short_text format_time(mr_time time, bool utc)
     time_t moment = (time_t)time;
     struct tm parts;
     if (!(utc ? gmtime_r : localtime_r)(&moment, &parts) ||
-        !strftime(result.text, sizeof result.text, utc ? "%FT%TZ" : "%FT%T", &parts))
+        !strftime(result.text, sizeof result.text, parts.tm_gmtoff ? "%FT%T%z" : "%FT%TZ", &parts))
         return mr_format_integer(time);
     return result;
 }

@@ -41,7 +41,7 @@ typedef struct {
 mr_short_text mr_format_duration(mr_time seconds);
 /* For people: the largest unit and the next, as in 45s, 3h 20m and 2d 4h. */
 mr_short_text mr_format_duration_human(mr_time seconds);
-/* 2024-03-01T12:00:00, in the process's time zone as Slurm prints it; "never" for MR_NEVER. */
+/* 2024-03-01T12:00:00+0100, in the process's time zone; "never" for MR_NEVER. */
 mr_short_text mr_format_time(mr_time time);
 /* 2024-03-01T11:00:00Z. */
 mr_short_text mr_format_time_utc(mr_time time);

@@ -36,15 +36,15 @@ static bool has_accounts(const mr_rules *rules)
     return mr_shares_configured(mr_rules_shares(rules));
 }
 
-static int share_equally(const mr_job_log *log, mr_rules *rules, const mr_options *options,
-                         mr_error *err)
+static int share_equally(const mr_job_log *log, const char *path, mr_rules *rules,
+                         const mr_options *options, mr_error *err)
 {
     for (size_t i = 0; i < log->count; i++) {
         if (add_owner(rules, &log->jobs[i], err) < 0)
             return mr_fail_at(err, "job %s", mr_excerpt(log->jobs[i].id).text);
     }
     if (options)
-        mr_note(options->log, options->log_data, "the configuration weighs fair share, but %s",
+        mr_note(options->log, options->log_data, "%s weighs fair share, but %s", path,
                 has_accounts(rules)
                     ? "lists no accounts, so the log's accounts and users get equal shares"
                     : "the log names no users, so it counts 0");
@@ -57,7 +57,7 @@ static int configure(const mr_job_log *log, const mr_config *config, mr_rules *r
     if (mr_config_apply(config, rules, options, err) < 0)
         return -1;
     bool lacks_shares = mr_rules_settings(rules)->weights[MR_FAIRSHARE] && !has_accounts(rules);
-    return lacks_shares ? share_equally(log, rules, options, err) : 0;
+    return lacks_shares ? share_equally(log, mr_config_path(config), rules, options, err) : 0;
 }
 
 mr_rules *mr_replay_rules(const mr_job_log *log, const mr_config *config, const mr_options *options,

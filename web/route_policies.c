@@ -11,6 +11,13 @@ static const char *shown_value(const mr_request *request, const mr_policy_param 
     return is_plain ? text : mr_shown(request, text);
 }
 
+/* The server's folders are no business of a visitor's, and may be named after people. */
+static const char *shown_label(const mr_request *request, const char *label)
+{
+    const char *slash = label && mr_is_anonymized(request) ? strrchr(label, '/') : NULL;
+    return slash ? slash + 1 : label;
+}
+
 static void write_params(mr_json_writer *json, const mr_request *request,
                          const mr_policy_info *policy)
 {
@@ -38,7 +45,7 @@ static void write_policy(mr_json_writer *json, const mr_request *request, size_t
     bool is_lua = policy->label != NULL, has_reason = is_lua && *policy->reason;
     mr_json_begin_object(json, NULL);
     mr_json_string(json, "name", factor->name);
-    mr_json_string(json, "policy", policy->label);
+    mr_json_string(json, "policy", shown_label(request, policy->label));
     mr_json_string(json, "description", mr_or_empty(policy->description));
     mr_json_string(json, "hash", is_lua ? policy->hash : NULL);
     mr_json_number(json, "weight", scale->weight);

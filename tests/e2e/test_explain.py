@@ -65,7 +65,7 @@ def test_the_forecast_is_the_second_at_which_rank_changes_its_order(mode):
     assert order(EXAMPLE_NOW + 361) == ["114", "111"]
     table = run(*command).stdout
     assert "Job 111 is ahead of job 114 by 500 points" in table
-    assert "job 114 overtakes it in 6m 1s, at 2025-03-03T12:06:01" in table
+    assert "job 114 overtakes it in 6m 1s, at 2025-03-03T12:06:01Z" in table
 
 
 PAIRS = """id,submit,state,partition,manual

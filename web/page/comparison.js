@@ -5,7 +5,7 @@ import { durationAxis, linearAxis } from "./axes.js";
 import { knownValues, lineChart } from "./chart.js";
 import { html } from "./dom.js";
 import { factorLabel } from "./factors.js";
-import { duration, signed, whole } from "./format.js";
+import { duration, rounded, signed, whole } from "./format.js";
 import { card, choice, link, note, problem, table } from "./parts.js";
 
 /** @type {Record<string, number>} */
@@ -19,7 +19,7 @@ function differences(place, other, pass) {
     { title: "Factor", cell: ({ name }) => factorLabel(name, pass) },
     { title: `Job ${place.id}`, style: "number name", cell: ({ points }) => whole(points) },
     { title: `Job ${other.id}`, style: "number name", cell: ({ theirs }) => whole(theirs) },
-    { title: "Difference", style: "number", cell: ({ points, theirs }) => signed(points - theirs) },
+    { title: "Difference", style: "number", cell: ({ points, theirs }) => signed(rounded(points) - rounded(theirs)) },
   ], pairs, ["Priority", whole(place.priority), whole(other.priority), signed(place.priority - other.priority)]);
 }
 

@@ -13,8 +13,14 @@ function written(format, value) {
   return value < 0 && digits !== "0" ? `−${digits}` : digits;
 }
 
+/**
+ * Halves go to the even neighbour, as in the sentences that the server writes.
+ * @param {number} value
+ */
+export const rounded = (value) => (Math.abs(value % 1) === 0.5 ? 2 * Math.round(value / 2) : Math.round(value));
+
 /** @param {number} value */
-export const whole = (value) => written(WHOLE, value);
+export const whole = (value) => written(WHOLE, rounded(value));
 
 /** @param {number} value */
 export const precise = (value) => written(Math.abs(value) < 1000 ? PRECISE : WHOLE, value);
@@ -29,7 +35,7 @@ export function labels(values) {
 }
 
 /** @param {number} value */
-export const signed = (value) => (value >= 0.5 ? "+" : "") + whole(value);
+export const signed = (value) => (rounded(value) > 0 ? "+" : "") + whole(value);
 
 /** @param {number} share */
 export const percent = (share) => `${(share * 100).toFixed(1).replace("-", "−")}%`;
