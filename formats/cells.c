@@ -21,6 +21,7 @@ void mr_cutter_end(mr_cutter *rows)
 {
     csv_free(&rows->parser);
     mr_output_clear(&rows->quoted_cells);
+    mr_output_clear(&rows->ruler);
 }
 
 static bool is_blank(char c)
@@ -125,7 +126,9 @@ int mr_cutter_next(mr_cutter *rows, mr_error *err)
     if (status <= 0)
         return status;
     rows->row.line = mr_input_line_number(rows->input);
-    if (rows->unquoted || !has_quoted_cell(line, length, rows->row.separator))
+    if (rows->row.separator == ' ')
+        status = mr_cut_aligned(rows, line, length, err);
+    else if (rows->unquoted || !has_quoted_cell(line, length, rows->row.separator))
         split_plain(rows, line, length);
     else if (split_quoted(rows, line, length, err) < 0)
         return -1;
@@ -134,5 +137,5 @@ int mr_cutter_next(mr_cutter *rows, mr_error *err)
     if (rows->row.count > MR_COLUMNS_MAX)
         return FAIL_IN_ROW(rows, err, MR_ELIMIT, "the row has %zu cells: the limit is %d",
                            rows->row.count, MR_COLUMNS_MAX);
-    return 1;
+    return status < 0 ? -1 : 1;
 }

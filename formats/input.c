@@ -55,7 +55,8 @@ static int admit(mr_input *input, size_t length, mr_error *err)
 {
     if (memchr(input->bytes + input->end, '\0', length))
         return mr_fail(err, MR_EINVAL,
-                       "%s: holds NUL bytes, as UTF-16 and binary files do: expected UTF-8 text",
+                       "%s: holds NUL bytes, as UTF-16 and binary files do: expected UTF-8 text, "
+                       "as from Excel's \"CSV UTF-8\" or PowerShell's Out-File -Encoding utf8",
                        input->name);
     input->end += length;
     input->bytes[input->end] = '\0';

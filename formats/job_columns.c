@@ -3,6 +3,9 @@
 #include "formats/job_state.h"
 #include "formats/scan.h"
 
+/* The years 2000 and 2100 as spreadsheets number their days; and 1973, in seconds. */
+enum { DAY_NUMBER_LEAST = 36526, DAY_NUMBER_MOST = 73051, REAL_TIME_LEAST = 100000000 };
+
 const mr_job_alias mr_job_aliases[] = {
     {"id", "JobIDRaw", false},
     {"id", "JobID", false},
@@ -119,12 +122,39 @@ static int parse_memory(mr_job_draft *draft, const char *text, int64_t *value, m
     return mr_parse_memory(text, value, err);
 }
 
+static int parse_time(mr_job_draft *draft, const mr_job_column *column, const char *text,
+                      int64_t *value, mr_error *err)
+{
+    if (mr_parse_time(text, value, err) < 0)
+        return -1;
+    if (*value >= REAL_TIME_LEAST)
+        return 0;
+    if (*value >= DAY_NUMBER_LEAST && *value < DAY_NUMBER_MOST && !strchr(text, ':')) {
+        draft->day_number = *value;
+        draft->day_field = column->field;
+    } else if (mr_column_gives(column, offsetof(mr_job, submit))) {
+        draft->has_own_clock = true;
+    }
+    return 0;
+}
+
+int mr_draft_refuse_days(const mr_job_draft *draft, mr_error *err)
+{
+    if (!draft->day_field || draft->has_own_clock)
+        return 0;
+    return mr_fail(err, MR_EINVAL,
+                   "%s: %s looks like a spreadsheet's day number: format the column as "
+                   "yyyy-mm-dd hh:mm:ss and save it again; if it is seconds, write %s",
+                   draft->day_field->name, mr_format_integer(draft->day_number).text,
+                   mr_format_time_utc(draft->day_number).text);
+}
+
 static int parse_number(mr_job_draft *draft, const mr_job_column *column, const char *text,
                         int64_t *value, mr_error *err)
 {
     switch (column->field->unit) {
     case MR_UNIT_TIME:
-        return mr_parse_time(text, value, err);
+        return parse_time(draft, column, text, value, err);
     case MR_UNIT_DURATION: {
         bool minutes = column->alias && column->alias->in_minutes;
         return mr_parse_duration(text, minutes ? MR_BARE_MINUTES : MR_BARE_SECONDS, value, err);

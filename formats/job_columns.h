@@ -38,6 +38,10 @@ typedef struct {
     const char *reason;
     char memory_per; /* 'c' or 'n', if the memory was for each CPU or node. */
     mr_pair extra[MR_FILE_EXTRAS_MAX];
+    /* These last from job to job. */
+    const mr_field *day_field; /* Of the last time that could be a spreadsheet's day number. */
+    mr_time day_number;
+    bool has_own_clock; /* A submit time is too small for a real one, and is no day number. */
 } mr_job_draft;
 
 void mr_draft_begin(mr_job_draft *draft);
@@ -45,5 +49,7 @@ void mr_draft_begin(mr_job_draft *draft);
 int mr_draft_set(mr_job_draft *draft, const mr_job_column *column, const char *text, mr_error *err);
 /* Settles what depends on several cells, and checks the whole. */
 int mr_draft_finish(mr_job_draft *draft, mr_error *err);
+/* After a table's last job: fails if a spreadsheet seems to have turned its times into days. */
+int mr_draft_refuse_days(const mr_job_draft *draft, mr_error *err);
 
 #endif

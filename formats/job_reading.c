@@ -7,9 +7,6 @@
 
 enum { NOTED_EXTRAS_MAX = 8 };
 
-/* The years 2000 and 2100 as spreadsheets number their days. */
-enum { SERIAL_DATE_LEAST = 36526, SERIAL_DATE_MOST = 73051 };
-
 void mr_reading_clear(mr_job_reading *file)
 {
     mr_symbols_clear(&file->names);
@@ -54,9 +51,6 @@ int mr_reading_deliver(mr_job_reading *file, mr_error *err)
 {
     if (mr_draft_finish(&file->draft, err) < 0)
         return -1;
-    mr_time submit = file->draft.job.submit;
-    file->jobs++;
-    file->serial_dates += submit >= SERIAL_DATE_LEAST && submit < SERIAL_DATE_MOST;
     return file->reader->sink(file->reader->data, &file->draft.job, err);
 }
 
@@ -114,10 +108,9 @@ static void note_skipped(const mr_job_reading *file, size_t count, const char *o
 
 int mr_reading_give_notes(const mr_job_reading *file, mr_error *err)
 {
-    if (file->jobs && file->serial_dates == file->jobs)
-        NOTE(file, "%s",
-             "every submit time falls on 1970-01-01: if they are a spreadsheet's day "
-             "numbers, save them as dates such as 2024-03-01T12:00:00");
+    if (file->is_aligned)
+        NOTE(file, "squeue and sacct cut text to a column's width: to keep it whole, use %s",
+             MR_PIPES_ADVICE);
     note_skipped(file, file->finished, "finished job", "finished jobs");
     note_skipped(file, file->steps, "job step", "job steps");
     note_skipped(file, file->nested, "extra that is an array or object",

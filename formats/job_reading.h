@@ -22,8 +22,7 @@ typedef struct {
     uint64_t named;
     mr_output partitions; /* An array of them, with commas. */
 
-    size_t jobs;
-    size_t serial_dates; /* Jobs whose submit time could be a spreadsheet's day number. */
+    bool is_aligned; /* It is a table with spaces between its cells. */
 
     /* What was skipped. */
     size_t finished;

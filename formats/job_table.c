@@ -1,6 +1,7 @@
 /* Job files that are tables. */
 #include "formats/job_reading.h"
 #include "formats/job_state.h"
+#include "formats/local_numbers.h"
 #include "formats/scan.h"
 #include "formats/table.h"
 
@@ -13,7 +14,7 @@ typedef struct {
         uint32_t column;
     } plan[MR_COLUMNS_MAX];
     size_t plan_length;
-    size_t slurm_id_cell; /* SIZE_MAX unless the table is Slurm's own, and so may list job steps. */
+    size_t slurm_id_cell; /* SIZE_MAX unless the id has Slurm's name, and so may be a step's. */
 } job_table;
 
 static size_t find_cell(const mr_table_row *header, size_t offset)
@@ -26,11 +27,26 @@ static size_t find_cell(const mr_table_row *header, size_t offset)
     return SIZE_MAX;
 }
 
+/* A command that was pasted with its output names the columns too. */
+static bool is_command(const mr_table_row *row)
+{
+    static const char *const commands[] = {"squeue", "sacct"};
+    for (size_t i = 0; i < row->count; i++) {
+        for (size_t j = 0; j < MR_COUNT(commands); j++) {
+            const char *found = strstr(row->cells[i], commands[j]);
+            if (found && strchr(" ", found[strlen(commands[j])]))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool is_job_header(void *data, const mr_table_row *row)
 {
     (void)data;
-    return row->count > 1 && (find_cell(row, offsetof(mr_job, id)) != SIZE_MAX ||
-                              find_cell(row, offsetof(mr_job, submit)) != SIZE_MAX);
+    return row->count > 1 && !is_command(row) &&
+           (find_cell(row, offsetof(mr_job, id)) != SIZE_MAX ||
+            find_cell(row, offsetof(mr_job, submit)) != SIZE_MAX);
 }
 
 static int require_column(const mr_table_row *header, const char *name, mr_error *err)
@@ -41,10 +57,11 @@ static int require_column(const mr_table_row *header, const char *name, mr_error
     if (nearest)
         return mr_fail(err, MR_EINVAL, "the header has no column '%s': is '%s' meant to be it?",
                        name, mr_excerpt(nearest).text);
-    return mr_fail(err, MR_EINVAL,
-                   "the header, which begins '%s', has no column '%s': expected at least id and "
-                   "submit, with commas, semicolons, tabs or pipes between them",
-                   mr_excerpt(header->cells[0]).text, name);
+    return mr_fail(
+        err, MR_EINVAL,
+        "the header, which begins '%s', has no column '%s': expected at least id and "
+        "submit, with commas, semicolons, tabs or pipes between them; from Slurm, use %s",
+        mr_excerpt(header->cells[0]).text, name, MR_PIPES_ADVICE);
 }
 
 /* Of two columns for one field, as sacct's JobID and JobIDRaw are, the lesser becomes an extra. */
@@ -73,7 +90,7 @@ static int plan_column(job_table *table, const mr_table_row *header, size_t cell
         return mr_refuse_repeated_column(column, err);
     if (settle_rivals(file, column, err) < 0)
         return -1;
-    if (mr_column_gives(column, offsetof(mr_job, id)) && column->alias && header->separator == '|')
+    if (mr_column_gives(column, offsetof(mr_job, id)) && column->alias)
         table->slurm_id_cell = cell;
     size_t place = table->plan_length++;
     if (mr_column_gives(column, offsetof(mr_job, state))) {
@@ -89,6 +106,7 @@ static int on_header(void *data, const mr_table_row *header, mr_error *err)
 {
     if (require_column(header, "id", err) < 0 || require_column(header, "submit", err) < 0)
         return -1;
+    ((job_table *)data)->file->is_aligned = header->separator == ' ';
     for (size_t cell = 0; cell < header->count; cell++) {
         if (*header->cells[cell] && plan_column(data, header, cell, err) < 0)
             return -1;
@@ -96,27 +114,61 @@ static int on_header(void *data, const mr_table_row *header, mr_error *err)
     return 0;
 }
 
-/* 4711.batch or 4711_3.0, but not 88.pbs1. */
-static bool is_step(const char *id)
+/* 4711.batch or 4711_3.0, but not 88.pbs1. Other schedulers number tasks as 4711.1, so that form is
+ * a step only in Slurm's own layouts, or after a step with a name. */
+static bool is_step(const job_table *table, const mr_table_row *row)
 {
-    const char *step = id + strspn(id, "0123456789_+");
-    return mr_scan_char(&step, '.') &&
-           (mr_is_digit(*step) || strcmp(step, "batch") == 0 || strcmp(step, "extern") == 0 ||
-            strcmp(step, "interactive") == 0);
+    const char *step = row->cells[table->slurm_id_cell];
+    step += strspn(step, "0123456789_+");
+    if (!mr_scan_char(&step, '.'))
+        return false;
+    if (mr_is_digit(*step))
+        return row->separator == '|' || row->separator == ' ' || table->file->steps;
+    return strcmp(step, "batch") == 0 || strcmp(step, "extern") == 0 ||
+           strcmp(step, "interactive") == 0 || (row->separator == ' ' && strchr(step, '+'));
+}
+
+/* sacct ends with a plus what is wider than its column. A state or a name can bear that. */
+static int refuse_if_cut(const mr_job_column *column, const char *cell, mr_error *err)
+{
+    if (!column->field || !*cell || cell[strlen(cell) - 1] != '+' ||
+        mr_column_gives(column, offsetof(mr_job, state)) ||
+        mr_column_gives(column, offsetof(mr_job, name)))
+        return 0;
+    return mr_fail(err, MR_EINVAL, "%s: '%s' is cut short to fit its column: use sacct -P",
+                   mr_excerpt(column->name).text, mr_excerpt(cell).text);
+}
+
+static int set_cell(mr_job_draft *draft, const mr_job_column *column, const char *cell,
+                    char separator, mr_error *err)
+{
+    if (separator == ' ' && refuse_if_cut(column, cell, err) < 0)
+        return -1;
+    /* Only among semicolons can a cell be read without error and yet wrongly, as 1.500G would. */
+    if ((separator != ';' || !strchr(cell, '.')) && mr_draft_set(draft, column, cell, err) == 0)
+        return 0;
+    mr_short_text plain;
+    bool is_number = column->field && column->field->type != MR_TYPE_TEXT;
+    int respelt = is_number ? mr_respell_number(cell, separator, &plain, err) : 0;
+    if (respelt < 0)
+        return mr_fail_at(err, "%s", mr_excerpt(column->name).text);
+    if (respelt && mr_draft_set(draft, column, plain.text, NULL) == 0)
+        return 0;
+    return mr_draft_set(draft, column, cell, err);
 }
 
 static int on_row(void *data, const mr_table_row *row, mr_error *err)
 {
     job_table *table = data;
     mr_job_reading *file = table->file;
-    if (table->slurm_id_cell != SIZE_MAX && is_step(row->cells[table->slurm_id_cell])) {
+    if (table->slurm_id_cell != SIZE_MAX && is_step(table, row)) {
         file->steps++;
         return 0;
     }
     mr_draft_begin(&file->draft);
     for (size_t i = 0; i < table->plan_length; i++) {
-        if (mr_draft_set(&file->draft, &file->columns[table->plan[i].column],
-                         row->cells[table->plan[i].cell], err) < 0)
+        if (set_cell(&file->draft, &file->columns[table->plan[i].column],
+                     row->cells[table->plan[i].cell], row->separator, err) < 0)
             return -1;
         if (file->draft.job.state == MR_FINISHED) {
             file->finished++;
@@ -131,5 +183,7 @@ int mr_read_job_table(mr_job_reading *file, mr_input *input, mr_error *err)
     job_table table = {.file = file, .slurm_id_cell = SIZE_MAX};
     mr_table_reader reader = {
         .header = on_header, .row = on_row, .data = &table, .is_header = is_job_header};
-    return mr_read_table(input, &reader, err);
+    if (mr_read_table(input, &reader, err) < 0)
+        return -1;
+    return mr_draft_refuse_days(&file->draft, err) < 0 ? mr_fail_at(err, "%s", file->name) : 0;
 }

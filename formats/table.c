@@ -76,6 +76,8 @@ static int survey(table *t, layout *found, mr_error *err)
 
 static bool is_better(const layout *a, const layout *b)
 {
+    if (a->separator == ' ') /* Spaces part the words of any title, so they are the last resort. */
+        return a->recognised && !b->recognised;
     if (a->recognised != b->recognised)
         return a->recognised;
     if (a->recognised && a->line != b->line)
@@ -91,7 +93,7 @@ static int find_layout(table *t, mr_input *input, layout *best, mr_error *err)
     if (mr_input_peek(input, SAMPLE_BYTES, &bytes, &length, err) < 0)
         return -1;
     const char given[] = {t->reader->separator, '\0'};
-    const char *separators = *given ? given : ",;\t|";
+    const char *separators = *given ? given : ",;\t| ";
     *best = (layout){.separator = *separators};
     for (; *separators; separators++) {
         mr_input *sample = mr_input_from_memory("", bytes, MR_MIN(length, SAMPLE_BYTES), err);
@@ -134,6 +136,27 @@ static bool repeats_header(const table *t)
     return true;
 }
 
+/* The line under the header in Markdown and in psql's output. */
+static bool is_rule(const mr_table_row *row)
+{
+    bool has_dashes = false;
+    for (size_t i = 0; i < row->count; i++) {
+        if (row->cells[i][strspn(row->cells[i], "-+:")])
+            return false;
+        has_dashes |= strstr(row->cells[i], "--") != NULL;
+    }
+    return has_dashes;
+}
+
+static const char *advice_on_width(const table *t)
+{
+    if (t->rows.row.separator == ' ')
+        return "; spaces cannot part cells that are empty or hold spaces: use " MR_PIPES_ADVICE;
+    if (t->rows.row.count > t->width && !t->reader->unquoted)
+        return "; put quotes around a cell that holds the separator";
+    return "";
+}
+
 /* Empty cells past the header's end are harmless if every row has them. In one row alone they show
  * a separator inside a cell, which has pushed the rest along. */
 static int fit_to_header(table *t, size_t filled, mr_error *err)
@@ -144,10 +167,7 @@ static int fit_to_header(table *t, size_t filled, mr_error *err)
     if (row->count < t->named || filled > t->width ||
         (row->count > t->width && row->count != t->first_width))
         return mr_fail(err, MR_EINVAL, "the row has %zu cell%s: expected %zu, as in the header%s",
-                       row->count, row->count == 1 ? "" : "s", t->width,
-                       row->count > t->width && !t->reader->unquoted
-                           ? "; put quotes around a cell that holds the separator"
-                           : "");
+                       row->count, row->count == 1 ? "" : "s", t->width, advice_on_width(t));
     if (t->first_width > t->width && row->count != t->first_width)
         return mr_fail(err, MR_EINVAL, "the row has %zu cells, but the first row has %zu",
                        row->count, t->first_width);
@@ -164,7 +184,7 @@ static int take_row(table *t, mr_error *err)
         return 0;
     if (!t->width)
         return take_header(t, err);
-    if (repeats_header(t))
+    if (repeats_header(t) || (!t->first_width && is_rule(&t->rows.row)))
         return 0;
     if (fit_to_header(t, filled, err) < 0)
         return -1;

@@ -5,7 +5,8 @@
 
 #include "formats/input.h"
 
-#define MR_COLUMNS_MAX 1024
+#define MR_COLUMNS_MAX  1024
+#define MR_PIPES_ADVICE "sacct -P, or pipes as in squeue -o '%i|%V|%u|%l'"
 
 /* It and its cells last for one call. Every row has as many cells as the header. */
 typedef struct {
@@ -24,7 +25,7 @@ typedef struct {
     void *data;
     /* Tells the header from a title. NULL: it is the first row that is as wide as those below. */
     bool (*is_header)(void *data, const mr_table_row *row);
-    char separator; /* 0: whichever of , ; tab | the header has. */
+    char separator; /* 0: whichever of , ; tab | the header has; or spaces, if is_header agrees. */
     bool unquoted;  /* Quotes are ordinary text, as in Slurm's tables. */
 } mr_table_reader;
 

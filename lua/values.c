@@ -1,5 +1,7 @@
 #include "lua/values.h"
 
+#include "formats/local_numbers.h"
+#include "formats/scan.h"
 #include "formats/table.h"
 #include "formats/text.h"
 #include "formats/units.h"
@@ -87,38 +89,96 @@ void mr_push_node(lua_State *lua, const mr_node *node)
 /* These three get the rows so far, the header's names and an mr_table_row. */
 enum { ROWS = 1, NAMES, CELLS };
 
+/* "Core Hours" gives core_hours. */
+static const char *push_plain_name(lua_State *lua, const char *name)
+{
+    luaL_Buffer plain;
+    luaL_buffinit(lua, &plain);
+    for (; *name; name++)
+        luaL_addchar(&plain, *name == ' ' ? '_' : mr_lower(*name));
+    luaL_pushresult(&plain);
+    return lua_tostring(lua, -1);
+}
+
+static bool has_column(const mr_table_row *header, size_t count, const char *name)
+{
+    while (count && strcmp(header->cells[count - 1], name) != 0)
+        count--;
+    return count > 0;
+}
+
+/* NAMES gets the name of column n at n, and its plain name at -n unless a column has that. */
 static int store_header(lua_State *lua)
 {
     const mr_table_row *header = lua_touserdata(lua, CELLS);
-    for (size_t i = 0; i < header->count; i++) {
-        for (size_t earlier = 0; earlier < i && *header->cells[i]; earlier++) {
-            if (strcmp(header->cells[earlier], header->cells[i]) == 0)
-                luaL_error(lua, "two columns are called '%s'", mr_excerpt(header->cells[i]).text);
-        }
-        lua_pushstring(lua, header->cells[i]);
+    for (size_t i = 0; i < header->count; i++, lua_settop(lua, CELLS)) {
+        const char *name = header->cells[i];
+        if (*name && has_column(header, i, name))
+            luaL_error(lua, "two columns are called '%s'", mr_excerpt(name).text);
+        lua_pushstring(lua, name);
         lua_rawseti(lua, NAMES, (lua_Integer)i + 1);
+        if (!has_column(header, header->count, push_plain_name(lua, name)))
+            lua_rawseti(lua, NAMES, -(lua_Integer)i - 1);
     }
     return 0;
+}
+
+static void push_cell(lua_State *lua, const char *cell, char separator)
+{
+    mr_short_text plain;
+    mr_error err;
+    int respelt = mr_respell_number(cell, separator, &plain, &err);
+    if (respelt < 0)
+        luaL_error(lua, "%s", err.text);
+    if (!respelt || mr_push_number(lua, plain.text, NULL) < 0)
+        push_number_or_string(lua, cell);
+}
+
+/* Pops a value into the row below it, under each name of the column. */
+static void store_cell(lua_State *lua, size_t column)
+{
+    int value = lua_gettop(lua);
+    for (lua_Integer sign = 1; sign >= -1; sign -= 2) {
+        if (lua_rawgeti(lua, NAMES, sign * ((lua_Integer)column + 1)) != LUA_TNIL) {
+            lua_pushvalue(lua, value);
+            lua_rawset(lua, value - 1);
+        }
+    }
+    lua_settop(lua, value - 1);
+}
+
+/* A sheet may have a margin: columns with neither a name nor a value. */
+static size_t first_column(lua_State *lua, const mr_table_row *row)
+{
+    size_t first = 0;
+    for (; first + 1 < row->count && !*row->cells[first]; first++) {
+        lua_rawgeti(lua, NAMES, (lua_Integer)first + 1);
+        bool is_named = lua_rawlen(lua, -1) > 0;
+        lua_pop(lua, 1);
+        if (is_named)
+            break;
+    }
+    return first;
 }
 
 static int store_row(lua_State *lua)
 {
     const mr_table_row *row = lua_touserdata(lua, CELLS);
-    const char *key = row->cells[0];
+    size_t first = first_column(lua, row);
+    const char *key = row->cells[first];
     if (!*key)
         luaL_error(lua, "the first cell is empty: expected the name that the row is found by");
     if (lua_getfield(lua, ROWS, key) != LUA_TNIL)
-        luaL_error(lua, "'%s' has a row already: expected one row each", mr_excerpt(key).text);
+        luaL_error(lua, "'%s' has a row already: expected one row each, with its name first",
+                   mr_excerpt(key).text);
     lua_createtable(lua, 0, (int)row->count);
-    for (size_t i = 0; i < row->count; i++) {
-        if (!*row->cells[i])
-            continue;
-        lua_rawgeti(lua, NAMES, (lua_Integer)i + 1);
-        if (i == 0)
-            lua_pushstring(lua, key);
-        else
-            push_number_or_string(lua, row->cells[i]);
-        lua_rawset(lua, -3);
+    lua_pushstring(lua, key);
+    store_cell(lua, first);
+    for (size_t i = first + 1; i < row->count; i++) {
+        if (*row->cells[i]) {
+            push_cell(lua, row->cells[i], row->separator);
+            store_cell(lua, i);
+        }
     }
     lua_setfield(lua, ROWS, key);
     return 0;

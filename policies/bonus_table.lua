@@ -15,8 +15,10 @@ return {
   },
   update = function(p)
     for name, row in pairs(p.file) do
-      if not math.type(row.bonus) then
-        local form = "file: %s has %q under the header 'bonus' (lower case): expected a number"
+      if (row[p.by] or name) ~= name then
+        error(("file: rows are found by their first cell: put the column '%s' first"):format(p.by))
+      elseif not math.type(row.bonus) then
+        local form = "file: %s has %q under the header 'bonus': expected a number"
         error(form:format(name, row.bonus or "") .. " such as 1500 or -2.5")
       end
     end

@@ -15,9 +15,12 @@ return {
   },
   update = function(p)
     for account, row in pairs(p.awards) do
+      if (row.account or account) ~= account then
+        error("awards: rows are found by their first cell: put the column 'account' first")
+      end
       for _, header in ipairs({ "award", "used" }) do
         if not math.type(row[header]) then
-          local form = "awards: %s has %q under the header '%s' (lower case): expected a number"
+          local form = "awards: %s has %q under the header '%s': expected a number"
           error(form:format(account, row[header] or "", header) .. " such as 1500 or 2.5")
         end
       end

@@ -104,6 +104,10 @@ def test_a_policy_saved_on_windows_is_the_same(write):
     "account,bonus\nphysics,1500\nbio,-2.5\n",
     "\ufeffaccount;bonus\r\nphysics;1500\r\n;\r\nbio;-2.5\r\n",
     '"account"\t"bonus"\n"physics"\t"1500"\n"bio"\t"-2.5"',
+    "Account;Bonus\nphysics;1.500,00\nbio;-2,5\n",
+    "ACCOUNT\tBONUS\nphysics\t1\u202f500\nbio\t-2,50\n",
+    ',,\n,Account,Bonus\n,physics,"1,500.00"\n,bio,-2.5\n',
+    "| account | bonus |\n|---|--:|\n| physics | 1'500 |\n| bio | -2.5 |\n",
 ])
 def test_a_table_may_come_from_a_spreadsheet(table, site, write):
     write("bonus.csv", table)
@@ -112,8 +116,11 @@ def test_a_table_may_come_from_a_spreadsheet(table, site, write):
 
 
 @pytest.mark.parametrize("keys, table, found", [
-    ("policy: bonus_table, params: {file: t.csv}", "account;bonus\nbio;2,5\n", 'bio has "2,5"'),
-    ("policy: bonus_table, params: {file: t.csv}", "Account,Bonus\nbio,2\n", "lower case"),
+    ("policy: bonus_table, params: {file: t.csv}", "account,bonus\nbio,5%\n", 'bio has "5%"'),
+    ("policy: bonus_table, params: {file: t.csv}", "why,account,bonus\ndue,bio,2\n",
+     "put the column 'account' first"),
+    ("policy: overuse, params: {awards: t.csv}", ",account,award,used\n0,bio,5,1\n",
+     "put the column 'account' first"),
     ("policy: overuse, params: {awards: t.csv}", "account,award,used\nbio,5,n/a\n",
      "bio has \"n/a\" under the header 'used'"),
 ])

@@ -1,3 +1,4 @@
+#include "formats/local_numbers.h"
 #include "formats/output.h"
 #include "formats/table.h"
 #include "tests/support/random.h"
@@ -49,6 +50,39 @@ START_TEST(table_is_read_or_refused)
     mr_output got = show(cases[_i][0]);
     ck_assert_str_eq(mr_output_text(&got), cases[_i][1]);
     mr_output_clear(&got);
+}
+END_TEST
+
+/* A cell, its table's separator, and what it becomes: "" if it stays. */
+static const char *const numbers[][3] = {
+    {"-2,5", ";", "-2.5"},
+    {"0,125", "\t", "0.125"},
+    {"1234,567", ";", "1234.567"},
+    {"1.234,5", ",", "1234.5"},
+    {"1,234.5", ";", "1234.5"},
+    {"1,234,567", ",", "1234567"},
+    {"1.234.567", ";", "1234567"},
+    {"12\u00A0345,6", ";", "12345.6"},
+    {"1,5G", ";", "1.5G"},
+    {"1,2", ",", ""},
+    {"100,200", ",", ""},
+    {"1.500", "\t", ""},
+    {"1.5", ";", ""},
+    {"1,2,3", ";", ""},
+    {"1,234,5", ";", ""},
+    {"1.3.2024", ";", ""},
+    {"-1.500", ";",
+     "'-1.500' is not clear: its point may mark thousands or decimals; write -1500 or -1.5000"},
+    {"1,500", "\t",
+     "'1,500' is not clear: its comma may mark thousands or decimals; write 1500 or 1.5000"},
+};
+
+START_TEST(local_number_is_respelt_unless_in_doubt)
+{
+    mr_short_text plain;
+    mr_error err;
+    int status = mr_respell_number(numbers[_i][0], *numbers[_i][1], &plain, &err);
+    ck_assert_str_eq(status < 0 ? err.text : status ? plain.text : "", numbers[_i][2]);
 }
 END_TEST
 
@@ -106,6 +140,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     add_table_test(tests, table_is_read_or_refused, cases);
+    add_table_test(tests, local_number_is_respelt_unless_in_doubt, numbers);
     tcase_add_test(tests, plain_rows_are_cut_as_libcsv_cuts_them);
     tcase_add_test(tests, gzip_is_read_whole_or_refused);
 }
