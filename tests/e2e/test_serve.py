@@ -158,13 +158,21 @@ def test_any_id_can_be_asked_for(write):
 @pytest.mark.parametrize("route, words", [
     ("jobs?limit=5001", "limit"), ("jobs?offset=-1", "offset"), ("jobs?usr=a", "'usr'"),
     ("jobs?user=a&user=b", "twice"), ("jobs?state=running", "state"),
-    ("jobs?q=" + "a" * 201, "200"), ("jobs?user=" + "a," * 65, "64"), ("jobs/1%00", "NUL"),
+    ("jobs?q=" + "a" * 201, "200"), ("jobs?user=" + "a," * 65, "64"),
+    ("jobs?user=a%00", "NUL"),
     ("histogram?buckets=0", "buckets"), ("histogram?scale=up", "scale"), ("forecast", "job"),
     ("forecast?job=101&horizon=31d", "horizon"), ("curve", "policy"), ("status?wait=2m", "wait"),
 ], ids=lambda text: text[:24])
 def test_a_bad_parameter_is_named(route, words):
     with Daemon(*EXAMPLE) as daemon:
         assert words in daemon.get(route, status=400)["error"]
+
+
+def test_a_nul_in_the_path_is_refused():
+    with Daemon(*EXAMPLE) as daemon:
+        reply = daemon.request("/api/v1/jobs/1%00")
+        assert reply.status == 400
+        assert "NUL" in reply.text or "<html>" in reply.text  # A newer libmicrohttpd comes first.
 
 
 def test_without_a_configuration_a_snapshot_has_its_own_priorities():
