@@ -2,6 +2,8 @@
 
 #include "formats/output.h"
 
+#include <string.h>
+
 static mr_skip reason_to_skip(const mr_logged_job *job, int64_t most_cpus, int64_t machine)
 {
     if (job->submit < 0)
@@ -40,6 +42,16 @@ static int keep_distinct_id(mr_log_reading *reading, const char **id, mr_error *
     return status;
 }
 
+static int keep_first_partition(mr_job_log *log, const char **partition, mr_error *err)
+{
+    const char *list = mr_or_empty(*partition);
+    uint32_t symbol = mr_symbols_add_bytes(&log->texts, list, strcspn(list, ","));
+    if (symbol == MR_NONE)
+        return mr_fail_memory(err);
+    *partition = mr_symbols_text(&log->texts, symbol);
+    return 0;
+}
+
 int mr_offer_logged_job(mr_log_reading *reading, mr_logged_job job, int64_t most_cpus,
                         mr_error *err)
 {
@@ -56,13 +68,14 @@ int mr_offer_logged_job(mr_log_reading *reading, mr_logged_job job, int64_t most
     job.gpus = MR_MAX(job.gpus, 0);
     job.memory = MR_MAX(job.memory, 0);
 
-    const char **texts[] = {&job.user,      &job.group, &job.account,    &job.qos,
-                            &job.partition, &job.name,  &job.application};
+    const char **texts[] = {&job.user, &job.group, &job.account,
+                            &job.qos,  &job.name,  &job.application};
     for (size_t i = 0; i < MR_COUNT(texts); i++) {
         if (mr_symbols_keep(&log->texts, texts[i], err) == MR_NONE)
             return -1;
     }
-    if (keep_distinct_id(reading, &job.id, err) < 0 ||
+    if (keep_first_partition(log, &job.partition, err) < 0 ||
+        keep_distinct_id(reading, &job.id, err) < 0 ||
         MR_RESERVE(log->jobs, log->capacity, log->count + 1, err) < 0)
         return -1;
     log->jobs[log->count++] = job;

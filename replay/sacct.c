@@ -337,6 +337,7 @@ static int offer_job(sacct_reader *sacct, const job_row *row, mr_error *err)
                          .group = best_text(row, GROUP, GID),
                          .account = row->texts[ACCOUNT],
                          .qos = row->texts[QOS],
+                         .partition = row->texts[PARTITION],
                          .name = row->texts[JOB_NAME]};
     mr_skip reason = reason_to_skip(sacct, row);
     int repeats = reason == MR_SKIP_COUNT ? is_repeat(sacct, row, job.id, err) : 0;
@@ -346,12 +347,6 @@ static int offer_job(sacct_reader *sacct, const job_row *row, mr_error *err)
         sacct->reading->skipped[repeats ? MR_SKIP_REPEATED : reason]++;
         return 0;
     }
-    mr_symbols *texts = &sacct->reading->log->texts;
-    const char *partitions = row->texts[PARTITION];
-    uint32_t partition = mr_symbols_add_bytes(texts, partitions, strcspn(partitions, ","));
-    if (partition == MR_NONE)
-        return mr_fail_memory(err);
-    job.partition = mr_symbols_text(texts, partition);
     read_times(row, &job);
     if (read_resources(row, &job, err) < 0)
         return -1;

@@ -140,6 +140,11 @@ def test_run_times_stand_in_only_for_missing_limits(write, tmp_path):
         (70,), (80,), (60,)]
 
 
+def test_a_job_is_in_the_first_partition_that_it_lists(write, tmp_path):
+    listed = write("listed", HEADER + "1 0 -1 9 1 -1 -1 1 9 -1 1 1 1 -1 -1 2,3 -1 -1\n")
+    assert pick(replayed_jobs(tmp_path, listed), "partition") == [("2",)]
+
+
 def test_size_of_the_machine(log, write):
     eight, nine = (write(f"{cpus}.yaml", f"version: 1\ncluster: {{cpus: {cpus}}}\n")
                    for cpus in (8, 9))
