@@ -40,7 +40,8 @@ def squeue_json(site):
 
 def squeue_fields():
     columns = re.findall(r'\{"([\w-]+)", "\w+", ([A-Z]+)\}', *read("slurm/squeue_fields.c"))
-    usual = dict(re.findall(r'\{"([\w-]+)", "([^"]*)"\}', *read("tests/slurm/squeue_fields_test.c")))
+    usual = dict(re.findall(r'\{"([\w-]+)", "([^"]*)"\}',
+                            *read("tests/slurm/squeue_fields_test.c")))
     marked = ("NAME", "TEXT", "RESOURCE", "REASON")
     return "".join(
         "".join({**usual, **change}.get(name, "N/A") + ("#" + "0" * 16 if kind in marked else "|")
@@ -79,8 +80,8 @@ def swf():
 
 
 def jobs():
-    columns = ("JobID,User,Partition,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NCPUS,NNodes,"
-               "ReqMem,AllocTRES,JobName")
+    columns = ("JobID,User,Partition,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NCPUS,"
+               "NNodes,ReqMem,AllocTRES,JobName")
     row = ("|amara|short|COMPLETED|2024-03-01T12:00:00|Unknown|2024-03-01T12:01:00|"
            "2024-03-01T12:11:00|10:00|01:00:00|4|2|2Gc|cpu=4,mem=8G,gres/gpu=2|relax\n")
     rows = "".join(name + row for name in ("1", "1.batch", "2_1"))
