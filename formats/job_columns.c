@@ -3,8 +3,7 @@
 #include "formats/job_state.h"
 #include "formats/scan.h"
 
-/* The years 2000 and 2100 as spreadsheets number their days; and 1973, in seconds. */
-enum { DAY_NUMBER_LEAST = 36526, DAY_NUMBER_MOST = 73051, REAL_TIME_LEAST = 100000000 };
+enum { REAL_TIME_LEAST = 100000000 }; /* In 1973. */
 
 const mr_job_alias mr_job_aliases[] = {
     {"id", "JobIDRaw", false},
@@ -33,27 +32,10 @@ const mr_job_alias mr_job_aliases[] = {
     {0},
 };
 
-static const char *skip_punctuation(const char *text)
-{
-    while (*text && strchr(" \t\n_-.#()", *text))
-        text++;
-    return text;
-}
-
-static bool same_name(const char *a, const char *b)
-{
-    for (;; a++, b++) {
-        a = skip_punctuation(a);
-        b = skip_punctuation(b);
-        if (!*a || mr_lower(*a) != mr_lower(*b))
-            return *a == *b;
-    }
-}
-
 static const mr_field *field_named(const char *name, unsigned flag)
 {
     for (const mr_field *field = mr_fields; field->name; field++) {
-        if ((field->flags & flag) && same_name(name, field->name))
+        if ((field->flags & flag) && mr_same_name(name, field->name))
             return field;
     }
     return NULL;
@@ -63,12 +45,12 @@ mr_job_column mr_job_column_named(const char *name)
 {
     mr_job_column column = {.name = name, .field = field_named(name, MR_IN_FILES)};
     for (const mr_job_alias *alias = mr_job_aliases; !column.field && alias->field; alias++) {
-        if (same_name(name, alias->name)) {
+        if (mr_same_name(name, alias->name)) {
             column.field = field_named(alias->field, MR_IN_FILES);
             column.alias = alias;
         }
     }
-    column.is_reason = same_name(name, "reason") || same_name(name, "NODELIST(REASON)");
+    column.is_reason = mr_same_name(name, "reason") || mr_same_name(name, "NODELIST(REASON)");
     return column;
 }
 
@@ -122,6 +104,12 @@ static int parse_memory(mr_job_draft *draft, const char *text, int64_t *value, m
     return mr_parse_memory(text, value, err);
 }
 
+/* A day of this century, as spreadsheets count them or as in 20240301. */
+static bool could_be_day(int64_t number)
+{
+    return (number >= 36526 && number <= 73050) || (number >= 20000101 && number <= 20991231);
+}
+
 static int parse_time(mr_job_draft *draft, const mr_job_column *column, const char *text,
                       int64_t *value, mr_error *err)
 {
@@ -129,7 +117,7 @@ static int parse_time(mr_job_draft *draft, const mr_job_column *column, const ch
         return -1;
     if (*value >= REAL_TIME_LEAST)
         return 0;
-    if (*value >= DAY_NUMBER_LEAST && *value < DAY_NUMBER_MOST && !strchr(text, ':')) {
+    if (could_be_day(*value) && !strchr(text, ':')) {
         draft->day_number = *value;
         draft->day_field = column->field;
     } else if (mr_column_gives(column, offsetof(mr_job, submit))) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define DIGITS "0123456789"
+#define MINUS  "\xE2\x88\x92" /* U+2212, which Nordic locales have for the hyphen. */
 
 /* The last are the typographer's apostrophe and two spaces that do not break. */
 static const char *const thousands_marks[] = {",",        ".",           "'", " ", "\xE2\x80\x99",
@@ -37,7 +38,7 @@ static int refuse_doubt(const char *cell, const char *digits, mr_error *err)
                    (int)(mark - cell), cell, mark + 1);
 }
 
-int mr_respell_number(const char *cell, char separator, mr_short_text *plain, mr_error *err)
+static int respell_marks(const char *cell, char separator, mr_short_text *plain, mr_error *err)
 {
     const char *digits = cell + (*cell == '-' || *cell == '+');
     size_t leading = strspn(digits, DIGITS);
@@ -71,4 +72,16 @@ int mr_respell_number(const char *cell, char separator, mr_short_text *plain, mr
     if (groups > 1)
         return 1;
     return separator == ',' ? 0 : refuse_doubt(cell, digits, err);
+}
+
+int mr_respell_number(const char *cell, char separator, mr_short_text *plain, mr_error *err)
+{
+    if (strncmp(cell, MINUS, strlen(MINUS)) != 0 || strlen(cell) >= sizeof plain->text)
+        return respell_marks(cell, separator, plain, err);
+    mr_short_text hyphened = {"-"};
+    memcpy(hyphened.text + 1, cell + strlen(MINUS), strlen(cell) - strlen(MINUS));
+    int status = respell_marks(hyphened.text, separator, plain, err);
+    if (status == 0)
+        *plain = hyphened;
+    return status < 0 ? -1 : 1;
 }

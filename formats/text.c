@@ -145,6 +145,23 @@ bool mr_same_word(const char *a, const char *b)
     return *a == *b;
 }
 
+static const char *skip_punctuation(const char *text)
+{
+    while (*text && strchr(" \t\n_-.#()", *text))
+        text++;
+    return text;
+}
+
+bool mr_same_name(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a = skip_punctuation(a);
+        b = skip_punctuation(b);
+        if (!*a || mr_lower(*a) != mr_lower(*b))
+            return *a == *b;
+    }
+}
+
 char *mr_trim(char *text)
 {
     static const char blanks[] = " \t\r\n";

@@ -28,6 +28,8 @@ mr_excerpt_text mr_excerpt(const char *text);
 
 /* Compares without regard to ASCII case, whatever the locale. */
 bool mr_same_word(const char *a, const char *b);
+/* The same for the names of columns, whose spaces and punctuation do not count either. */
+bool mr_same_name(const char *a, const char *b);
 /* Cuts blanks from both ends, in place. */
 char *mr_trim(char *text);
 

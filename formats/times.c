@@ -54,6 +54,16 @@ static bool scan_month_name(const char **text, int64_t *month)
     return false;
 }
 
+/* Czech and Slovak put a space after each point of a date. */
+static bool scan_date_mark(const char **text, char mark)
+{
+    if (!mr_scan_char(text, mark))
+        return false;
+    if (mark == '.')
+        mr_scan_char(text, ' ');
+    return true;
+}
+
 /* Only forms whose order is beyond doubt: 2024-03-01, 2024/3/1, 1.3.2024, 1 Mar 2024, 01-Mar-2024
  * and March 1, 2024. */
 static bool scan_date(const char **text, date *d)
@@ -70,10 +80,10 @@ static bool scan_date(const char **text, date *d)
     char mark = **text;
     if (!mark || !strchr("-/. ", mark))
         return false;
-    ++*text;
+    scan_date_mark(text, mark);
     bool named = mr_is_letter(**text);
     if (!(named ? scan_month_name(text, &d->month) : mr_scan_digits(text, &d->month) > 0) ||
-        !mr_scan_char(text, mark))
+        !scan_date_mark(text, mark))
         return false;
     if (digits == 4) {
         d->year = first;

@@ -161,13 +161,27 @@ static size_t first_column(lua_State *lua, const mr_table_row *row)
     return first;
 }
 
+/* These would silently match no job. */
+static void check_key(lua_State *lua, const char *key)
+{
+    enum { NO_BREAK_SPACE = 0xA0, NOT_UTF8 = 0xFFFD };
+    if (!*key)
+        luaL_error(lua, "the first cell is empty: expected the name that the row is found by");
+    for (const char *rest = key; *rest;) {
+        uint32_t character = mr_utf8_next(&rest);
+        if (character == NO_BREAK_SPACE || character == NOT_UTF8)
+            luaL_error(lua, "'%s' %s", mr_excerpt(key).text,
+                       character == NOT_UTF8 ? "is not UTF-8: save the file as \"CSV UTF-8\""
+                                             : "holds a no-break space: remove it");
+    }
+}
+
 static int store_row(lua_State *lua)
 {
     const mr_table_row *row = lua_touserdata(lua, CELLS);
     size_t first = first_column(lua, row);
     const char *key = row->cells[first];
-    if (!*key)
-        luaL_error(lua, "the first cell is empty: expected the name that the row is found by");
+    check_key(lua, key);
     if (lua_getfield(lua, ROWS, key) != LUA_TNIL)
         luaL_error(lua, "'%s' has a row already: expected one row each, with its name first",
                    mr_excerpt(key).text);

@@ -37,17 +37,14 @@ static int read_either_kind(mr_log_reading *reading, mr_error *err)
     for (; *line; line += strspn(line, " \t\r\n")) {
         size_t size = strcspn(line, "\r\n");
         if (*line != ';' && memchr(line, '|', size))
-            return mr_read_sacct(reading, err);
+            return mr_read_sacct(reading, true, err);
         if ((*line == ';' || mr_is_digit(*line)) && !names_job_id)
             return mr_read_swf(reading, err);
         names_job_id |= memmem(line, size, "JobID", strlen("JobID")) != NULL;
         line += size;
     }
     if (names_job_id)
-        return mr_fail(err, MR_EINVAL,
-                       "%s: this table of sacct has no pipes between its columns: run it again "
-                       "with -P, and keep the output as it is",
-                       name);
+        return mr_read_sacct(reading, false, err);
     return mr_fail(err, MR_EINVAL,
                    "%s: not a job log: expected Standard Workload Format or the output of sacct -P",
                    name);

@@ -37,6 +37,7 @@ int mr_offer_logged_job(mr_log_reading *reading, mr_logged_job job, int64_t most
 
 /* Each reads the whole input and offers its jobs. */
 int mr_read_swf(mr_log_reading *reading, mr_error *err);
-int mr_read_sacct(mr_log_reading *reading, mr_error *err);
+/* Without pipes, it is a table that a spreadsheet has saved again. */
+int mr_read_sacct(mr_log_reading *reading, bool has_pipes, mr_error *err);
 
 #endif

@@ -136,24 +136,30 @@ static bool has(const sacct_reader *sacct, field first, field last)
     return first <= last;
 }
 
+static int take_column(sacct_reader *sacct, const char *name, mr_error *err)
+{
+    mr_sacct_layout *layout = &sacct->layout;
+    if (layout->count == MR_COLUMNS_MAX)
+        return mr_fail(err, MR_ELIMIT, "there are over %d columns", MR_COLUMNS_MAX);
+    mr_sacct_column *column = &layout->columns[layout->count++];
+    for (size_t i = 0; i < MR_COUNT(free_texts); i++)
+        column->is_free |= mr_same_name(name, free_texts[i]);
+    for (field i = 0; i < FIELD_COUNT; i++) {
+        if (mr_same_name(name, fields[i].name)) {
+            column->fits = fields[i].fits;
+            sacct->places[i] = layout->count;
+        }
+    }
+    return 0;
+}
+
 /* `names` has `separator` between them, and each may have a width, as in JobName%30. */
 static int take_columns(sacct_reader *sacct, char *names, const char *separator, mr_error *err)
 {
-    mr_sacct_layout *layout = &sacct->layout;
     for (char *name; (name = strsep(&names, separator));) {
-        if (layout->count == MR_COLUMNS_MAX)
-            return mr_fail(err, MR_ELIMIT, "there are over %d columns", MR_COLUMNS_MAX);
         name[strcspn(name, "%")] = '\0';
-        name = mr_trim(name);
-        mr_sacct_column *column = &layout->columns[layout->count++];
-        for (size_t i = 0; i < MR_COUNT(free_texts); i++)
-            column->is_free |= mr_same_word(name, free_texts[i]);
-        for (field i = 0; i < FIELD_COUNT; i++) {
-            if (mr_same_word(name, fields[i].name)) {
-                column->fits = fields[i].fits;
-                sacct->places[i] = layout->count;
-            }
-        }
+        if (take_column(sacct, name, err) < 0)
+            return -1;
     }
     return 0;
 }
@@ -182,6 +188,14 @@ static int take_given_columns(sacct_reader *sacct, const char *given, mr_error *
     return status < 0 ? mr_fail_at(err, "--columns") : 0;
 }
 
+static int require_columns(const sacct_reader *sacct, mr_error *err)
+{
+    if (!missing_column(sacct))
+        return 0;
+    return mr_fail(err, MR_EINVAL, "a replay needs the column %s: add it to sacct's --format",
+                   missing_column(sacct));
+}
+
 /* Unlike a title, which may come before the header. */
 static bool has_two_cells(const char *line)
 {
@@ -208,9 +222,8 @@ static int read_header(sacct_reader *sacct, mr_error *err)
                          "this is not a header of sacct: name its %zu columns with --columns, as "
                          "in --columns JobID,User,Submit,...",
                          sacct->layout.count);
-    else if (missing_column(sacct))
-        status = mr_fail(err, MR_EINVAL, "a replay needs the column %s: add it to sacct's --format",
-                         missing_column(sacct));
+    else
+        status = require_columns(sacct, err);
     return status < 0 ? mr_fail_at(err, "%s:%zu", mr_input_name(input), mr_input_line_number(input))
                       : 0;
 }
@@ -358,7 +371,7 @@ static int check_header(const sacct_reader *sacct, const char *const *cells, mr_
 {
     for (field i = 0; i < FIELD_COUNT; i++) {
         const char *title = sacct->places[i] ? mr_or_empty(cells[sacct->places[i] - 1]) : NULL;
-        if (title && !mr_same_word(title, fields[i].name))
+        if (title && !mr_same_name(title, fields[i].name))
             return mr_fail(
                 err, MR_EINVAL,
                 "this header has '%s' where %s was expected: a log has one set of columns",
@@ -375,7 +388,7 @@ static int read_row(void *data, const char *const *cells, mr_error *err)
     if (read_field(sacct, cells, id_field, &row, err) < 0)
         return -1;
     const char *id = row.texts[id_field];
-    if (mr_same_word(id, fields[id_field].name))
+    if (mr_same_name(id, fields[id_field].name))
         return check_header(sacct, cells, err);
     if (!is_id(id))
         return mr_fail(err, MR_EINVAL, "%s: '%s' is not a job id: expected one such as 17 or 17_3",
@@ -392,12 +405,35 @@ static int read_row(void *data, const char *const *cells, mr_error *err)
     return offer_job(sacct, &row, err);
 }
 
-static int read_log(sacct_reader *sacct, mr_error *err)
+static int read_piped(sacct_reader *sacct, mr_error *err)
+{
+    const char *given = sacct->reading->options->columns;
+    if ((given ? take_given_columns(sacct, given, err) : read_header(sacct, err)) < 0)
+        return -1;
+    return mr_read_sacct_rows(sacct->reading->input, &sacct->layout, err);
+}
+
+static int take_sheet_header(void *sacct, const mr_table_row *header, mr_error *err)
+{
+    if (header->count == 1)
+        return mr_fail(err, MR_EINVAL, "sacct cuts values to align them: run it again with -P");
+    for (size_t i = 0; i < header->count; i++) {
+        if (take_column(sacct, header->cells[i], err) < 0)
+            return -1;
+    }
+    return require_columns(sacct, err);
+}
+
+static int take_sheet_row(void *sacct, const mr_table_row *row, mr_error *err)
+{
+    return read_row(sacct, row->cells, err);
+}
+
+static int read_log(sacct_reader *sacct, bool has_pipes, mr_error *err)
 {
     mr_input *input = sacct->reading->input;
-    const char *given = sacct->reading->options->columns;
-    if ((given ? take_given_columns(sacct, given, err) : read_header(sacct, err)) < 0 ||
-        mr_read_sacct_rows(input, &sacct->layout, err) < 0)
+    mr_table_reader sheet = {.header = take_sheet_header, .row = take_sheet_row, .data = sacct};
+    if ((has_pipes ? read_piped(sacct, err) : mr_read_table(input, &sheet, err)) < 0)
         return -1;
     if (sacct->steps && !sacct->jobs)
         return mr_fail(err, MR_EINVAL,
@@ -406,10 +442,10 @@ static int read_log(sacct_reader *sacct, mr_error *err)
     return 0;
 }
 
-int mr_read_sacct(mr_log_reading *reading, mr_error *err)
+int mr_read_sacct(mr_log_reading *reading, bool has_pipes, mr_error *err)
 {
     sacct_reader sacct = {.reading = reading, .layout = {.sink = read_row, .data = &sacct}};
-    int status = read_log(&sacct, err);
+    int status = read_log(&sacct, has_pipes, err);
     mr_symbols_clear(&sacct.attempts);
     mr_symbols_clear(&sacct.clusters);
     mr_output_clear(&sacct.attempt);

@@ -129,6 +129,16 @@ def test_a_cell_that_is_no_number_is_named(keys, table, found, site, write):
     assert found in findings(*site(keys), kind="failure", status=1)[0]
 
 
+@pytest.mark.parametrize("row, cause", [
+    (b"caf\xe9;1", "is not UTF-8"), (b"bio\xc2\xa0;1", "no-break space"),
+    (b"bio;1.500", "write 1500 or 1.5000")])
+def test_a_row_that_would_be_misread_is_refused(row, cause, site, write):
+    write("t.csv", b"account;bonus\n" + row)
+    source = site("policy: bonus_table, params: {file: t.csv}")
+    message = findings(*source, kind="failure", status=1)[0]
+    assert "t.csv:2: " in message and cause in message
+
+
 @pytest.mark.parametrize("runaway, limits, message", [
     ("while true do end", "", "over the budget of 1000000 instructions"),
     ("for _ = 1, 600 do end", "job_instructions: 500", "over the budget of 500 instructions"),

@@ -69,6 +69,9 @@ def test_columns_in_any_order_and_case_or_given_apart(read):
     assert read(text) == read(text.replace("\n", "|\n"))
     assert read(text) == read(rows, "--columns", header.lower().replace("|", "%20,"))
     assert read(text) == read(text + text)
+    assert read(text) == read(text.replace("JobID", "Job ID"))
+    for separator in ",;\t":
+        assert read(text) == read("March\n" + text.replace("|", separator))
 
 
 def test_which_rows_are_jobs(read, write):
@@ -134,7 +137,6 @@ def test_a_row_is_read_just_when_it_has_one_meaning(read, write, seed):
     (dump({}).replace("Submit", "Other"), ":1: a replay needs the column Submit"),
     (dump({"Start": "soon"}), ":2: Start: 'soon' is not a time"),
     (dump({"Submit": "45352.5"}), ":2: Submit: '45352.5' is not a time of sacct"),
-    (dump({}).replace("|", ","), "no pipes between its columns"),
     ('"JobID"|"Submit"\n', ":1: the cells are in quotes"),
     (dump({"Timelimit": "60"}), ":2: Timelimit: '60' is not a duration"),
     (dump({"ReqMem": "lots"}), ":2: ReqMem: 'lots'"),

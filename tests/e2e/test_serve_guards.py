@@ -157,3 +157,10 @@ def test_viewers_see_their_own_names_only_through_a_trusted_proxy(write):
         daemon.reload()
         assert {row["user"] for row in daemon.get("jobs", 200, ann)["jobs"]} == {"(hidden)"}
         daemon.get("jobs?user=ann", 403, ann)
+
+
+def test_an_anonymized_page_names_no_folder(write, tmp_path):
+    with secret_site(write, "127.0.0.1") as daemon:
+        assert daemon.get("policies")["policies"][2]["policy"] == "c.lua"
+        for route in "policies", "status", "jobs", "jobs/2":
+            assert str(tmp_path) not in daemon.request("/api/v1/" + route).text

@@ -57,6 +57,7 @@ static const char *const cases[][2] = {
     {"id,submit,st,reason,time_limit\n1,1,PD,(JobHeldUser),N/A\n", "[1 held 1 -1 "},
     {"id,submit,wait\n1,1,5\n", "'wait' does not set job.wait"},
     {"id,submit\n1,45352.5\n", "f: submit: 45352 looks like a spreadsheet's day number"},
+    {"id,submit\n1,20240301\n", "f: submit: 20240301 looks like"},
     {"id;submit;deadline\n1;1709294400;45352,5\n", "f: deadline: 45352 looks like"},
     {"id,submit\n1,45352\n2,10\n", "[1 ready 45352 -1 1 0 ][2 ready 10 "},
     {"id,submit\n1,1970-01-01T12:35:52Z\n", "[1 ready 45352 "},

@@ -56,6 +56,8 @@ END_TEST
 /* A cell, its table's separator, and what it becomes: "" if it stays. */
 static const char *const numbers[][3] = {
     {"-2,5", ";", "-2.5"},
+    {"\u22122,5", ";", "-2.5"},
+    {"\u22127", ",", "-7"},
     {"0,125", "\t", "0.125"},
     {"1234,567", ";", "1234.567"},
     {"1.234,5", ",", "1234.5"},
