@@ -1,13 +1,16 @@
+#define _DEFAULT_SOURCE 1 /* For madvise. */
+
 #include "engine/column.h"
 
 #include "engine/hash.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /* Large blocks all begin at the same place in a page, so the cells of one job would all fall into
  * one set of the processor's cache and evict each other. Each column therefore starts on a cache
  * line of its own choosing. */
-enum { CACHE_LINE = 64, PAGE = 4096 };
+enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     char *block;
@@ -23,8 +26,23 @@ static header header_of(const void *column)
 
 static size_t offset_in(const char *block, const void *column)
 {
-    size_t line = mr_hash_seed(column) / 2 % (PAGE / CACHE_LINE);
+    size_t line = mr_hash_address(column) / 2 % (PAGE / CACHE_LINE);
     return sizeof(header) + (line * CACHE_LINE - (uintptr_t)block - sizeof(header)) % PAGE;
+}
+
+/* A long column asks for huge pages, which spare most page faults and most misses of the
+ * processor's table of pages. Its block then fills whole ones, along with malloc's own few bytes.
+ */
+static char *resize_block(char *old, size_t size)
+{
+    if (size < HUGE_PAGE)
+        return realloc(old, size);
+    size = ((size + CACHE_LINE) / HUGE_PAGE + 1) * HUGE_PAGE - CACHE_LINE;
+    char *block = realloc(old, size);
+    size_t into_page = (uintptr_t)block % PAGE;
+    if (block)
+        madvise(block - into_page, into_page + size, MADV_HUGEPAGE);
+    return block;
 }
 
 int mr_column_grow(void *column, size_t cells, size_t cell_size, mr_error *err)
@@ -34,7 +52,7 @@ int mr_column_grow(void *column, size_t cells, size_t cell_size, mr_error *err)
     if (old.block && bytes <= old.bytes)
         return 0;
     size_t old_offset = offset_in(old.block, column);
-    char *block = realloc(old.block, sizeof(header) + PAGE + bytes);
+    char *block = resize_block(old.block, sizeof(header) + PAGE + bytes);
     if (!block)
         return mr_fail_memory(err);
     char *first = block + offset_in(block, column);

@@ -1,9 +1,10 @@
-/* Seeded hashing. Each table has its own seed, so names cannot be chosen to collide. */
+/* Seeded hashing. Each table has its own random seed, so names cannot be chosen to collide. */
 #ifndef MR_ENGINE_HASH_H
 #define MR_ENGINE_HASH_H
 
 #include <stdint.h>
 #include <string.h>
+#include <sys/random.h>
 
 static inline uint64_t mr_hash_mix(uint64_t a, uint64_t b)
 {
@@ -11,10 +12,19 @@ static inline uint64_t mr_hash_mix(uint64_t a, uint64_t b)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* The engine has no source of randomness but where the system placed its memory. */
-static inline uint64_t mr_hash_seed(const void *address)
+static inline uint64_t mr_hash_address(const void *address)
 {
     return mr_hash_mix((uintptr_t)address, 0x9e3779b97f4a7c15U) | 1;
+}
+
+/* An address alone can be guessed where the system does not place memory at random. It is all that
+ * is left in the first moments of a boot, when the kernel has no random bytes yet. */
+static inline uint64_t mr_hash_seed(const void *address)
+{
+    uint64_t secret;
+    if (getrandom(&secret, sizeof secret, GRND_NONBLOCK) < 0)
+        secret = 0;
+    return (mr_hash_address(address) ^ secret) | 1;
 }
 
 /* Every byte of a text of at most eight, in one word, without reading past its end. */

@@ -70,7 +70,7 @@ static uint64_t identity(lua_State *lua, mr_known known)
 static lua_Integer mark_of(lua_State *lua, mr_place place)
 {
     uint64_t parts[] = {place.kind, identity(lua, place.owner), identity(lua, place.key)};
-    return mr_hash(parts, sizeof parts, mr_hash_seed(&restless_places));
+    return mr_hash(parts, sizeof parts, mr_hash_address(&restless_places));
 }
 
 bool mr_is_restless(lua_State *lua, mr_place place)
