@@ -1,17 +1,10 @@
 #include "cli/log_source.h"
 
-#include "formats/clock.h"
-#include "formats/text.h"
 #include "formats/units.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-#define PROGRESS_SECONDS 0.1
 
 static mr_exit read_options(const mr_arguments *arguments, mr_log_options *options,
                             mr_replay_settings *settings)
@@ -114,41 +107,4 @@ void mr_close_log_source(mr_log_source *source)
     for (size_t i = 0; i < MR_CONFIGS_MAX; i++)
         mr_config_free(source->configs[i]);
     mr_job_log_clear(&source->log);
-}
-
-/* There is one standard error, and so one line. */
-static struct {
-    double due;
-    bool is_shown;
-} progress;
-
-void mr_show_progress(const char *format, ...)
-{
-    double now = mr_monotonic_seconds();
-    bool is_first = progress.due == 0;
-    struct winsize size;
-    if (now < progress.due)
-        return;
-    progress.due = now + PROGRESS_SECONDS;
-    if (is_first || ioctl(STDERR_FILENO, TIOCGWINSZ, &size) < 0)
-        return;
-
-    char text[256];
-    va_list values;
-    va_start(values, format);
-    vsnprintf(text, sizeof text, format, values);
-    va_end(values);
-    mr_output line = {0};
-    mr_put_fitted(&line, text, size.ws_col > 1 ? size.ws_col - 1U : sizeof text);
-    fprintf(stderr, "\r%s\033[K", mr_output_text(&line));
-    mr_output_clear(&line);
-    progress.is_shown = true;
-}
-
-void mr_end_progress(void)
-{
-    if (progress.is_shown)
-        fputs("\r\033[K", stderr);
-    progress.due = 0;
-    progress.is_shown = false;
 }

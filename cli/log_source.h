@@ -1,4 +1,4 @@
-/* What the commands that replay a log share: its options, the configurations, and progress. */
+/* What the commands that replay a log share: its options and the configurations. */
 #ifndef MR_CLI_LOG_SOURCE_H
 #define MR_CLI_LOG_SOURCE_H
 
@@ -23,11 +23,5 @@ void mr_close_log_source(mr_log_source *source);
 
 /* Whether writing to `path` would destroy the log or a configuration. */
 bool mr_is_input(const mr_arguments *arguments, const char *path);
-
-/* Rewrites one line of standard error if that is a terminal, at most ten times a second and not
- * for work that is over at once. One thread at a time. */
-void mr_show_progress(const char *format, ...) MR_PRINTF(1, 2);
-/* Wipes that line. */
-void mr_end_progress(void);
 
 #endif

@@ -5,7 +5,10 @@
 #include "formats/units.h"
 #include "slurm/site_split.h"
 
+#include <malloc.h>
 #include <time.h>
+
+enum { LARGE_BLOCK = 256 << 10 };
 
 mr_options mr_library_options(const mr_arguments *arguments)
 {
@@ -120,6 +123,11 @@ static int load_rival(mr_queue *queues, const mr_source *source, const char *pat
     return 0;
 }
 
+static void show_reading(const mr_source *source, size_t jobs)
+{
+    mr_show_progress("reading %s: %zu jobs", mr_source_name(source), jobs);
+}
+
 static int open_queue(mr_queue *queue, mr_source_kind kind, const char *path, const char *rival,
                       const mr_arguments *arguments, mr_error *err)
 {
@@ -128,9 +136,12 @@ static int open_queue(mr_queue *queue, mr_source_kind kind, const char *path, co
         return -1;
     mr_run_limits limits = mr_source_limits(config);
     mr_source *source = mr_source_open(kind, path, &limits, mr_say_logged, NULL, err);
+    if (source)
+        mr_source_watch(source, show_reading);
     int result = source ? load(queue, source, config, arguments, err) : -1;
     if (result == 0 && rival)
         result = load_rival(queue, source, rival, arguments, err);
+    mr_end_progress();
     mr_source_close(source);
     mr_config_free(config);
     return result;
@@ -165,6 +176,8 @@ mr_exit mr_with_queues(const mr_arguments *arguments, mr_terminal *terminal, con
     const char *path = NULL;
     if (mr_choose_source(arguments, &kind, &path))
         return MR_EXIT_USAGE;
+    /* Left to itself, malloc soon keeps columns where growing them means copying them. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     mr_queue queues[2] = {0};
     mr_error err;
     mr_exit status = open_queue(queues, kind, path, rival, arguments, &err) < 0

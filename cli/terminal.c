@@ -1,14 +1,18 @@
 #include "cli/terminal.h"
 
+#include "formats/clock.h"
 #include "formats/report.h"
 #include "formats/text.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+#define PROGRESS_SECONDS 0.1
 
 enum { USUAL_WIDTH = 80, WIDEST_PROSE = 100 };
 
@@ -90,9 +94,51 @@ void mr_print_words(mr_terminal *terminal, mr_style style, mr_output *words)
     mr_finish_words(&terminal->out, words);
 }
 
+/* There is one standard error, and so one line. */
+static struct {
+    double due;
+    atomic_bool is_shown; /* Any thread may say something. */
+} progress;
+
+void mr_show_progress(const char *format, ...)
+{
+    double now = mr_monotonic_seconds();
+    bool is_first = progress.due == 0;
+    struct winsize size;
+    if (now < progress.due)
+        return;
+    progress.due = now + PROGRESS_SECONDS;
+    if (is_first || ioctl(STDERR_FILENO, TIOCGWINSZ, &size) < 0)
+        return;
+
+    char text[256];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    mr_output line = {0};
+    mr_put_fitted(&line, text, size.ws_col > 1 ? size.ws_col - 1U : sizeof text);
+    fprintf(stderr, "\r%s\033[K", mr_output_text(&line));
+    mr_output_clear(&line);
+    progress.is_shown = true;
+}
+
+static void wipe_progress(void)
+{
+    if (atomic_exchange(&progress.is_shown, false))
+        fputs("\r\033[K", stderr);
+}
+
+void mr_end_progress(void)
+{
+    wipe_progress();
+    progress.due = 0;
+}
+
 void mr_say_logged(void *unused, const char *message)
 {
     (void)unused;
+    wipe_progress();
     mr_output line = {0};
     mr_put_printable(&line, message);
     fprintf(stderr, "moonrank: %s\n", line.failure ? "out of memory" : mr_output_text(&line));

@@ -30,4 +30,10 @@ void mr_say(const char *format, ...) MR_PRINTF(1, 2);
 /* The same, as an mr_log. */
 void mr_say_logged(void *unused, const char *message);
 
+/* Rewrites one line of standard error if that is a terminal, at most ten times a second and not
+ * for work that is over at once. One thread at a time. */
+void mr_show_progress(const char *format, ...) MR_PRINTF(1, 2);
+/* Wipes that line. */
+void mr_end_progress(void);
+
 #endif

@@ -7,12 +7,15 @@
 
 #include <stdlib.h>
 
+enum { JOBS_PER_REPORT = 1000 };
+
 struct mr_source {
     mr_source_kind kind;
     char *path;
     mr_snapshot *snapshot; /* NULL for a job file. */
     mr_log log;
     void *log_data;
+    void (*progress)(const mr_source *, size_t); /* May be NULL. */
 };
 
 mr_source *mr_source_open(mr_source_kind kind, const char *path, const mr_run_limits *limits,
@@ -49,6 +52,11 @@ void mr_source_close(mr_source *source)
     mr_snapshot_close(source->snapshot);
     free(source->path);
     free(source);
+}
+
+void mr_source_watch(mr_source *source, void (*progress)(const mr_source *source, size_t jobs))
+{
+    source->progress = progress;
 }
 
 mr_time mr_source_time(const mr_source *source, mr_time otherwise)
@@ -124,8 +132,10 @@ int mr_source_jobs(const mr_source *source, mr_job_sink sink, void *data, mr_err
 }
 
 typedef struct {
+    const mr_source *source;
     mr_engine *engine;
     mr_time now;
+    size_t count;
     size_t from_future;
     mr_time latest;
 } submission;
@@ -133,6 +143,8 @@ typedef struct {
 static int submit(void *data, const mr_job *job, mr_error *err)
 {
     submission *to = data;
+    if (to->source->progress && to->count++ % JOBS_PER_REPORT == 0)
+        to->source->progress(to->source, to->count - 1);
     to->from_future += job->submit > to->now;
     to->latest = MR_MAX(to->latest, job->submit);
     return mr_submit(to->engine, job, to->now, err);
@@ -140,7 +152,7 @@ static int submit(void *data, const mr_job *job, mr_error *err)
 
 mr_engine *mr_source_hold_jobs(const mr_source *source, mr_error *err)
 {
-    submission to = {.engine = mr_engine_new(NULL, err)};
+    submission to = {.source = source, .engine = mr_engine_new(NULL, err)};
     if (to.engine && mr_source_jobs(source, submit, &to, err) == 0)
         return to.engine;
     mr_engine_free(to.engine);
@@ -149,7 +161,7 @@ mr_engine *mr_source_hold_jobs(const mr_source *source, mr_error *err)
 
 int mr_source_submit(const mr_source *source, mr_engine *engine, mr_time now, mr_error *err)
 {
-    submission to = {.engine = engine, .now = now};
+    submission to = {.source = source, .engine = engine, .now = now};
     if (mr_source_jobs(source, submit, &to, err) < 0)
         return -1;
     /* It takes a while to save a snapshot, so jobs newer than its own moment are no surprise. */

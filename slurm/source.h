@@ -27,6 +27,9 @@ mr_run_limits mr_source_limits(const mr_config *config);
 /* Accepts NULL. Rules made from the source outlive it. */
 void mr_source_close(mr_source *source);
 
+/* `progress` is then told now and then how many jobs have been submitted. */
+void mr_source_watch(mr_source *source, void (*progress)(const mr_source *source, size_t jobs));
+
 /* In a few words, for people who may not know its folder. */
 const char *mr_source_name(const mr_source *source);
 /* The moment that a snapshot shows. A job file has none, and gives `otherwise`. */
