@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/queue.h"
 #include "cli/rank_table.h"
+#include "engine/walk.h"
 #include "formats/filter.h"
 #include "slurm/report_sprio.h"
 
@@ -23,6 +24,8 @@ static const mr_row *next_match(mr_engine *engine, const mr_filter *filter)
 
 static size_t count_matches(mr_engine *engine, const mr_filter *filter)
 {
+    if (!filter->partitions && !filter->users && !filter->accounts)
+        return mr_count_rows(engine);
     size_t count = 0;
     for (mr_walk(engine, NULL); next_match(engine, filter);)
         count++;
@@ -97,6 +100,7 @@ static mr_exit print_ranking(const mr_arguments *arguments, mr_terminal *termina
     mr_walk(queue->engine, NULL);
     for (size_t shown = 0; shown < wanted && !status && !terminal->out.failure; shown++) {
         const mr_row *row = next_match(queue->engine, &filter);
+        mr_prefetch_walk(queue->engine);
         const mr_explanation *why = mr_explain(queue->engine, row->id, row->partition, &err);
         if (why)
             add_row(&list, row, why);

@@ -7,7 +7,7 @@
 
 void mr_ids_clear(mr_ids *ids)
 {
-    for (size_t i = 0; i < ids->bucket_count; i++) {
+    for (size_t i = 0; ids->has_long && i < ids->bucket_count; i++) {
         if (ids->buckets[i].slot != MR_NONE)
             mr_ids_discard(&ids->by_slot[ids->buckets[i].slot]);
     }
@@ -102,6 +102,7 @@ uint32_t mr_ids_holder(const mr_ids *ids, const mr_id *id)
 void mr_ids_add(mr_ids *ids, uint32_t slot, const mr_id *id)
 {
     ids->by_slot[slot] = *id;
+    ids->has_long |= id->is_long;
     insert(ids, (mr_id_bucket){id->hash, slot});
 }
 

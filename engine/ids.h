@@ -24,6 +24,7 @@ typedef struct {
     mr_id_bucket *buckets;
     size_t bucket_count;
     uint64_t seed;
+    bool has_long; /* Some id may need freeing. */
 } mr_ids;
 
 void mr_ids_clear(mr_ids *ids);

@@ -1,5 +1,6 @@
 /* Questions about the order: the best row, the highest priority, the histogram and the walk. */
 #include "engine/core.h"
+#include "engine/walk.h"
 
 static const mr_row *answer(mr_engine *engine, uint32_t row, size_t rank, size_t partition_rank)
 {
@@ -218,5 +219,53 @@ uint32_t mr_engine_list_rows(mr_engine *engine, uint32_t *rows, uint32_t *ready)
     mr_walk(engine, NULL);
     for (uint32_t row; (row = step(engine)) != MR_NONE; rows[count++] = row)
         *ready += engine->walker.phase == MR_WALK_READY;
+    return count;
+}
+
+static MR_ALWAYS_INLINE void prefetch_cells(const mr_engine *engine, uint32_t row)
+{
+    const mr_jobs *jobs = &engine->jobs;
+    __builtin_prefetch(&jobs->ids.by_slot[row]);
+    __builtin_prefetch(&engine->rows.job[row]);
+    __builtin_prefetch(&engine->rows.next[row]);
+    __builtin_prefetch(&engine->rows.priority[row]);
+    __builtin_prefetch(&engine->rows.association[row]);
+    for (size_t i = 0; i < MR_COUNT(jobs->numbers); i++)
+        __builtin_prefetch(&jobs->numbers[i][row]);
+    for (uint32_t i = 0; i < mr_jobs_text_columns(jobs); i++) {
+        if (jobs->texts[i].symbols)
+            __builtin_prefetch(&jobs->texts[i].symbols[row]);
+    }
+    for (size_t i = 0; i < MR_BUILTIN_COUNT; i++) {
+        if (engine->rows.fixed[i])
+            __builtin_prefetch(&engine->rows.fixed[i][row]);
+    }
+    for (size_t i = 0; i < engine->factors->count; i++)
+        __builtin_prefetch(&engine->factors->items[i]->points[row]);
+}
+
+void mr_prefetch_walk(mr_engine *engine)
+{
+    const mr_walker *walker = &engine->walker;
+    mr_order *order = &engine->order;
+    uint32_t position = walker->position;
+    if (walker->phase != MR_WALK_READY || walker->rebuilds != order->rebuilds ||
+        position == MR_NONE ||
+        (position = mr_order_after(order, walker->by, walker->lane, position)) == MR_NONE)
+        return;
+    const mr_ids *ids = &engine->jobs.ids;
+    if (!engine->rows.chained) /* Else the row may have no id. */
+        mr_ids_prefetch(ids, ids->by_slot[order->run[position]].hash);
+    if ((position = mr_order_after(order, walker->by, walker->lane, position)) != MR_NONE)
+        prefetch_cells(engine, order->run[position]);
+}
+
+size_t mr_count_rows(mr_engine *engine)
+{
+    if (!engine->rows.chained)
+        return engine->counters.nsubmitted - engine->counters.nrunning;
+    size_t count = 0;
+    for (mr_walk(engine, NULL); step(engine) != MR_NONE;)
+        count++;
     return count;
 }

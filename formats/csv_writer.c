@@ -1,7 +1,6 @@
 #include "formats/csv_writer.h"
 
-#include "formats/text.h"
-#include "formats/units.h"
+#include "formats/scan.h"
 
 #include <math.h>
 #include <string.h>
@@ -36,10 +35,25 @@ static void put_quoted(mr_output *out, const char *text)
     mr_put_char(out, '"');
 }
 
+/* Most texts are one such word, which needs no care. */
+static size_t word_length(const char *text)
+{
+    size_t length = 0;
+    while ((text[length] >= 'A' && text[length] <= 'z') || mr_is_digit(text[length]) ||
+           (length && text[length] == '-'))
+        length++;
+    return length;
+}
+
 void mr_csv_text(mr_csv_writer *csv, const char *text)
 {
     text = mr_or_empty(text);
     begin_cell(csv);
+    size_t word = word_length(text);
+    if (!text[word]) {
+        mr_put_bytes(csv->out, text, word);
+        return;
+    }
     /* Some spreadsheets split at semicolons, and some readers trim blanks. */
     if (looks_like_formula(text) || strpbrk(text, "\",; \t\n"))
         put_quoted(csv->out, text);
@@ -50,14 +64,14 @@ void mr_csv_text(mr_csv_writer *csv, const char *text)
 void mr_csv_integer(mr_csv_writer *csv, int64_t value)
 {
     begin_cell(csv);
-    mr_put(csv->out, mr_format_integer(value).text);
+    mr_put_integer(csv->out, value);
 }
 
 void mr_csv_number(mr_csv_writer *csv, double value)
 {
     begin_cell(csv);
     if (isfinite(value))
-        mr_put(csv->out, mr_format_number(value).text);
+        mr_put_number(csv->out, value);
 }
 
 void mr_csv_end_row(mr_csv_writer *csv)

@@ -103,8 +103,11 @@ static void parser_free(void *data, void *block)
 
 static size_t count_lines_to(json_stream *s, size_t offset)
 {
-    for (; s->chunk && s->counted < offset; s->counted++)
-        s->line += s->chunk[s->counted] == '\n';
+    while (s->chunk && s->counted < offset) {
+        const char *newline = memchr(s->chunk + s->counted, '\n', offset - s->counted);
+        s->counted = newline ? (size_t)(newline + 1 - s->chunk) : offset;
+        s->line += newline != NULL;
+    }
     return s->line;
 }
 

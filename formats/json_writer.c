@@ -1,7 +1,6 @@
 #include "formats/json_writer.h"
 
 #include "formats/text.h"
-#include "formats/units.h"
 
 #include <math.h>
 
@@ -50,7 +49,8 @@ static void begin_value(mr_json_writer *json, const char *key)
         mr_put_char(json->out, ' ');
     if (key) {
         put_string(json->out, key);
-        mr_put(json->out, ": ");
+        mr_put_char(json->out, ':');
+        mr_put_char(json->out, ' ');
     }
     json->follows_value = true;
 }
@@ -110,13 +110,17 @@ void mr_json_string(mr_json_writer *json, const char *key, const char *text)
 
 void mr_json_integer(mr_json_writer *json, const char *key, int64_t value)
 {
-    put_literal(json, key, mr_format_integer(value).text);
+    begin_value(json, key);
+    mr_put_integer(json->out, value);
 }
 
 void mr_json_number(mr_json_writer *json, const char *key, double value)
 {
-    mr_short_text number = mr_format_number(value);
-    put_literal(json, key, isfinite(value) ? number.text : "null");
+    begin_value(json, key);
+    if (isfinite(value))
+        mr_put_number(json->out, value);
+    else
+        mr_put(json->out, "null");
 }
 
 void mr_json_boolean(mr_json_writer *json, const char *key, bool value)

@@ -116,6 +116,12 @@ static double memory_unit(const char *unit)
 int mr_parse_memory(const char *text, int64_t *out, mr_error *err)
 {
     const char *rest = text;
+    int64_t mib;
+    if (mr_scan_digits(&rest, &mib) && !*rest) {
+        *out = mib;
+        return 0;
+    }
+    rest = text;
     double amount;
     if (mr_scan_decimal(&rest, &amount)) {
         if (!*rest && amount == trunc(amount))

@@ -1,5 +1,7 @@
 #include "formats/output.h"
 
+#include "formats/units.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -46,11 +48,24 @@ void mr_put(mr_output *out, const char *text)
     mr_put_bytes(out, text, strlen(text));
 }
 
-void mr_put_char(mr_output *out, char byte)
+void mr_put_integer(mr_output *out, int64_t value)
 {
-    char *room = extend(out, 1);
-    if (room)
-        *room = byte;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    size_t digits = 1;
+    for (uint64_t power = 10; power <= rest; power *= 10)
+        digits++;
+    if (value < 0)
+        mr_put_char(out, '-');
+    for (char *room = extend(out, digits); room && digits; rest /= 10)
+        room[--digits] = (char)('0' + rest % 10);
+}
+
+void mr_put_number(mr_output *out, double value)
+{
+    if (value >= INT32_MIN && value <= INT32_MAX && value == (int32_t)value)
+        mr_put_integer(out, (int32_t)value);
+    else
+        mr_put(out, mr_format_number(value).text);
 }
 
 void mr_put_repeated(mr_output *out, char byte, size_t count)

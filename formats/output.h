@@ -20,9 +20,19 @@ typedef struct {
 
 void mr_put_bytes(mr_output *out, const void *bytes, size_t length);
 void mr_put(mr_output *out, const char *text);
-void mr_put_char(mr_output *out, char byte);
 void mr_put_repeated(mr_output *out, char byte, size_t count);
 void mr_put_format(mr_output *out, const char *format, ...) MR_PRINTF(2, 3);
+/* As mr_format_integer and mr_format_number write them. */
+void mr_put_integer(mr_output *out, int64_t value);
+void mr_put_number(mr_output *out, double value);
+
+static inline void mr_put_char(mr_output *out, char byte)
+{
+    if (!out->failure && out->length + 1 < out->capacity)
+        out->bytes[out->length++] = byte;
+    else
+        mr_put_repeated(out, byte, 1);
+}
 
 /* A buffer's text so far, with a NUL after it, until the next write. Never NULL. */
 const char *mr_output_text(mr_output *out);

@@ -1,6 +1,8 @@
 #include "formats/csv_writer.h"
 #include "formats/json_writer.h"
 #include "formats/text.h"
+#include "formats/units.h"
+#include "tests/support/random.h"
 #include "tests/support/suite.h"
 
 #include <math.h>
@@ -41,6 +43,23 @@ START_TEST(csv_text_stays_text)
 }
 END_TEST
 
+START_TEST(numbers_are_put_as_they_are_formatted)
+{
+    mr_output out = {0}, slow = {0};
+    uint64_t seed = 1;
+    for (int64_t i = 0; i < 20000; i++) {
+        int64_t whole = i < 2000 ? i - 1000 : (int64_t)random_next(&seed) >> i % 64;
+        double number = (double)whole / (i % 3 ? 1 : 8);
+        mr_put_integer(&out, whole);
+        mr_put_number(&out, number);
+        mr_put_format(&slow, "%s%s", mr_format_integer(whole).text, mr_format_number(number).text);
+    }
+    ck_assert(strcmp(mr_output_text(&out), mr_output_text(&slow)) == 0);
+    mr_output_clear(&slow);
+    mr_output_clear(&out);
+}
+END_TEST
+
 START_TEST(a_failed_write_is_reported)
 {
     char room[4] = "";
@@ -77,6 +96,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, json_is_valid_whatever_the_text);
     tcase_add_test(tests, csv_text_stays_text);
+    tcase_add_test(tests, numbers_are_put_as_they_are_formatted);
     tcase_add_test(tests, a_failed_write_is_reported);
     tcase_add_test(tests, text_fits_a_terminal);
     tcase_add_test(tests, only_a_near_name_is_suggested);
