@@ -8,7 +8,8 @@
 
 #define BENCH_NOW 1700000000 /* Every generated job was submitted before this. */
 
-#define BENCH_APPLICATIONS 50 /* Named app0, app1, ... */
+#define BENCH_APPLICATIONS      50 /* Named app0, app1, ... */
+#define BENCH_USERS_PER_ACCOUNT 10
 
 static const char *const bench_partitions[] = {"batch", "long", "bigmem", "gpu"};
 static const size_t bench_sizes[] = {10000, 100000, 1000000};
@@ -48,6 +49,9 @@ typedef struct {
     char application[16];
     char name[24];
 } bench_job;
+
+/* Writes the names of the `user`th user and of its account. */
+void bench_name_user(bench_job *made, unsigned user);
 
 /* The `index`th job of that cluster; always the same one. Submit times rise with the index, and a
  * queue of `jobs` spans the week before BENCH_NOW. */

@@ -5,14 +5,14 @@
 
 #include <stdio.h>
 
-enum { USERS = 1000, USERS_PER_ACCOUNT = 10, NAMES = 2000, WEEK = 604800 };
+enum { USERS = 1000, NAMES = 2000, WEEK = 604800 };
 
 static const char *const qos_names[] = {"low", "normal", "high"};
 
-static void name_user(bench_job *made, unsigned user)
+void bench_name_user(bench_job *made, unsigned user)
 {
     snprintf(made->user, sizeof made->user, "user%u", user);
-    snprintf(made->account, sizeof made->account, "proj%u", user / USERS_PER_ACCOUNT);
+    snprintf(made->account, sizeof made->account, "proj%u", user / BENCH_USERS_PER_ACCOUNT);
 }
 
 static void add_users(mr_rules *rules, mr_error *err)
@@ -20,11 +20,11 @@ static void add_users(mr_rules *rules, mr_error *err)
     uint64_t seed = 1;
     for (unsigned user = 0; user < USERS; user++) {
         bench_job names;
-        name_user(&names, user);
+        bench_name_user(&names, user);
         mr_association association = mr_association_defaults();
         association.account = names.account;
         association.shares = 1 + random_below(&seed, 10);
-        if (user % USERS_PER_ACCOUNT == 0)
+        if (user % BENCH_USERS_PER_ACCOUNT == 0)
             bench_require(mr_rules_set_association(rules, &association, err) == 0, err);
         association.user = names.user;
         association.priority = random_below(&seed, 100);
@@ -74,7 +74,7 @@ void bench_make_job(bench_job *made, size_t index, size_t jobs)
     uint64_t seed = index;
     seed = random_next(&seed);
     snprintf(made->id, sizeof made->id, "%zu", 1000000 + index);
-    name_user(made, random_below(&seed, USERS));
+    bench_name_user(made, random_below(&seed, USERS));
     snprintf(made->application, sizeof made->application, "app%u",
              random_below(&seed, BENCH_APPLICATIONS));
     snprintf(made->name, sizeof made->name, "simulation-%u", random_below(&seed, NAMES));
