@@ -25,7 +25,10 @@ int mr_engine_reserve(mr_engine *engine, uint32_t count, mr_error *err)
 {
     uint32_t capacity = engine->jobs.capacity;
     if (capacity + count > MR_SLOTS_MAX)
-        return mr_fail(err, MR_ELIMIT, "too many jobs: an engine holds %d rows", MR_SLOTS_MAX);
+        return mr_fail(err, MR_ELIMIT,
+                       "there are more jobs than the limit of %d, counting each once for each of "
+                       "its partitions",
+                       MR_SLOTS_MAX);
     /* Small steps waste little, and cost little: the system moves large blocks without copying. */
     uint32_t step = capacity < 4096 ? capacity : capacity / 8;
     return grow(engine, MR_MIN(capacity + MR_MAX(step, count), MR_SLOTS_MAX), err);

@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+enum { ID_MAX = 1024 };
+
 #define NUMBER_ROW(constant, member, unit, flags, least, most, help)                               \
     {#member,                                                                                      \
      ((flags)&MR_MAY_ENDLESS) ? MR_TYPE_FLOAT : MR_TYPE_INTEGER,                                   \
@@ -94,6 +96,8 @@ int mr_check_job(const mr_job *job, mr_error *err)
 {
     if (!job->id || !*job->id)
         return mr_fail(err, MR_EINVAL, "the job has no id");
+    if (strlen(job->id) > ID_MAX)
+        return mr_fail(err, MR_ELIMIT, "the id is longer than the limit of %d bytes", ID_MAX);
     if (job->state < MR_READY || job->state > MR_RUNNING)
         return mr_fail(err, MR_EINVAL, "state is %d: expected an mr_state", (int)job->state);
     if (job->tres && mr_tres_check(job->tres, err) < 0)

@@ -97,17 +97,33 @@ static bool give_own_symbols(const mr_jobs *jobs, mr_text_column *column)
     return false;
 }
 
-static inline bool intern(mr_jobs *jobs, uint32_t column, const char *text, uint32_t *symbol)
+static uint32_t add_text(mr_jobs *jobs, uint32_t column, const char *name, const char *text,
+                         mr_error *err)
 {
-    *symbol = 0;
-    if (!text || !*text)
-        return true;
-    if (jobs->texts[column].symbols == jobs->no_texts &&
-        !give_own_symbols(jobs, &jobs->texts[column]))
-        return false;
-    *symbol = mr_symbols_add(&jobs->texts[column].table, text);
-    if (*symbol >= jobs->texts[column].sweep_at)
-        jobs->sweep_due = true;
+    mr_text_column *texts = &jobs->texts[column];
+    uint32_t symbol = MR_NONE;
+    if (strlen(text) > MR_TEXT_MAX)
+        mr_set_error(err, MR_ELIMIT, "%.60s is longer than the limit of %u MiB", name,
+                     MR_TEXT_MAX >> 20);
+    else if (column == MR_TEXT_REQUESTED_PARTITIONS && texts->table.count == MR_PARTITION_LISTS_MAX)
+        mr_set_error(err, MR_ELIMIT,
+                     "jobs have given more lists of partitions than the limit of %d",
+                     MR_PARTITION_LISTS_MAX);
+    else if (texts->symbols == jobs->no_texts && !give_own_symbols(jobs, texts))
+        mr_fail_memory(err);
+    else
+        symbol = mr_symbols_keep(&texts->table, &text, err);
+    jobs->sweep_due |= texts->table.count >= texts->sweep_at;
+    return symbol;
+}
+
+/* `name` is the field's, for an error. */
+static inline bool intern(mr_jobs *jobs, uint32_t column, const char *name, const char *text,
+                          uint32_t *symbol, mr_error *err)
+{
+    *symbol = text && *text ? mr_symbols_find(&jobs->texts[column].table, text) : 0;
+    if (*symbol == MR_NONE)
+        *symbol = add_text(jobs, column, name, text, err);
     return *symbol != MR_NONE;
 }
 
@@ -120,8 +136,9 @@ static int intern_extras(mr_jobs *jobs, const mr_job *job, uint32_t *extras, mr_
             return -1;
         while (cleared < jobs->extra_names.count)
             extras[cleared++] = 0;
-        if (!intern(jobs, column, job->extra[i].value, &extras[column - MR_TEXT_EXTRA]))
-            return mr_fail_memory(err);
+        if (!intern(jobs, column, job->extra[i].name, job->extra[i].value,
+                    &extras[column - MR_TEXT_EXTRA], err))
+            return -1;
     }
     while (cleared < jobs->extra_names.count)
         extras[cleared++] = 0;
@@ -132,10 +149,11 @@ int mr_jobs_intern(mr_jobs *jobs, const mr_job *job, mr_job_symbols *symbols, mr
 {
     bool ok = true;
 #define INTERN(constant, member, ...)                                                              \
-    ok &= intern(jobs, MR_TEXT_##constant, job->member, &symbols->texts[MR_TEXT_##constant]);
+    ok &= intern(jobs, MR_TEXT_##constant, #member, job->member,                                   \
+                 &symbols->texts[MR_TEXT_##constant], err);
     MR_GIVEN_TEXTS(INTERN)
 #undef INTERN
-    return ok ? intern_extras(jobs, job, symbols->extras, err) : mr_fail_memory(err);
+    return ok ? intern_extras(jobs, job, symbols->extras, err) : -1;
 }
 
 static inline double to_cell(int64_t value, unsigned flags)

@@ -11,8 +11,11 @@
 #include "engine/ids.h"
 #include "engine/symbols.h"
 
-#define MR_SLOTS_MAX  100000000
-#define MR_EXTRAS_MAX 256 /* Distinct names under job.extra. */
+#define MR_SLOTS_MAX  20000000
+#define MR_EXTRAS_MAX 256        /* Distinct names under job.extra. */
+#define MR_TEXT_MAX   (1U << 20) /* Bytes in one of a job's texts. */
+/* Distinct values of job.partitions. They are never forgotten. */
+#define MR_PARTITION_LISTS_MAX 100000
 
 typedef struct {
     uint32_t *symbols; /* By slot. */

@@ -87,6 +87,15 @@ static int split(char *text, const char **names)
     return MR_MAX(count, 1);
 }
 
+static uint32_t symbol_of(mr_symbols *known, const char *name, mr_error *err)
+{
+    if (known->count < MR_PARTITIONS_MAX || mr_symbols_find(known, name) != MR_NONE)
+        return mr_symbols_keep(known, &name, err);
+    mr_set_error(err, MR_ELIMIT, "partition '%.60s' is one too many: the limit is %d names", name,
+                 MR_PARTITIONS_MAX);
+    return MR_NONE;
+}
+
 /* `text` is a copy to cut up, and `joined` is room for as much again. */
 static int take_apart(mr_partitions *partitions, char *text, char *joined, mr_partition_list *list,
                       mr_error *err)
@@ -104,9 +113,9 @@ static int take_apart(mr_partitions *partitions, char *text, char *joined, mr_pa
     for (int i = 0; i < count; i++) {
         if (i > 0 && strcmp(names[i], names[i - 1]) == 0)
             continue;
-        uint32_t partition = mr_symbols_add(&texts[MR_TEXT_PARTITION].table, names[i]);
+        uint32_t partition = symbol_of(&texts[MR_TEXT_PARTITION].table, names[i], err);
         if (partition == MR_NONE)
-            return mr_fail_memory(err);
+            return -1;
         partitions->members[list->offset + list->count++] = partition;
         size_t name_length = strlen(names[i]);
         memcpy(joined + length, names[i], name_length + 1);

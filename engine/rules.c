@@ -139,6 +139,9 @@ int mr_rules_set_partition(mr_rules *rules, const mr_partition *partition, mr_er
         return -1;
     if (!*mr_or_empty(ours.name))
         return mr_fail(err, MR_EINVAL, "a partition needs a name");
+    if (rules->partition_names.count == MR_PARTITIONS_MAX && !mr_rules_partition(rules, ours.name))
+        return mr_fail(err, MR_ELIMIT, "there are more partitions than the limit of %d",
+                       MR_PARTITIONS_MAX);
     size_t needed = mr_symbols_end(&rules->partition_names) + 1;
     if (MR_RESERVE(rules->partitions, rules->partition_capacity, needed, err) < 0)
         return -1;

@@ -15,6 +15,8 @@ mr_shares *mr_rules_shares(const mr_rules *rules);
 mr_factors *mr_rules_factors(mr_rules *rules);
 
 /* Where a row stands in the rules. Index 0 is "not configured", which counts 0. */
+#define MR_PARTITIONS_MAX 10000 /* That rules describe; and that jobs have ever named. */
+
 typedef struct {
     uint32_t association;
     uint32_t qos;

@@ -4,10 +4,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
-enum { BLOCK = 1 << 16 };
+enum { BLOCK = 1 << 16, MIB = 1 << 20, FILE_GIB_MAX = 16, REPEATED_MIB_MAX = 64 };
 
 struct mr_input {
     char *name;
@@ -18,6 +19,8 @@ struct mr_input {
     size_t end;
     size_t capacity;
     size_t line;
+    uint64_t total;      /* Bytes read, after gunzip. */
+    size_t repeated_mib; /* How many of the last ones only repeated themselves. */
 };
 
 void mr_input_close(mr_input *input)
@@ -63,6 +66,31 @@ static int admit(mr_input *input, size_t length, mr_error *err)
     return 0;
 }
 
+static int check_size(const mr_input *input, uint64_t size, mr_error *err)
+{
+    if (size > (uint64_t)FILE_GIB_MAX << 30)
+        return mr_fail(err, MR_ELIMIT, "%s: the file is larger than the limit of %d GiB",
+                       input->name, FILE_GIB_MAX);
+    return 0;
+}
+
+/* An endless stream or a gzip bomb would take minutes to reach the limit on size. But it says the
+ * same again and again, which one block in each MiB is enough to show, and no list of jobs does. */
+static int check_block(mr_input *input, const char *block, mr_error *err)
+{
+    input->total += BLOCK;
+    if (input->total % MIB)
+        return 0;
+    bool repeats = memmem(block + 1, BLOCK - 1, block, BLOCK / 2);
+    input->repeated_mib = repeats ? input->repeated_mib + 1 : 0;
+    if (input->repeated_mib > REPEATED_MIB_MAX)
+        return mr_fail(
+            err, MR_ELIMIT,
+            "%s: the same text repeats for longer than the limit of %d MiB: is it endless?",
+            input->name, REPEATED_MIB_MAX);
+    return check_size(input, input->total, err);
+}
+
 static int read_more(mr_input *input, mr_error *err)
 {
     if (input->start) {
@@ -76,6 +104,8 @@ static int read_more(mr_input *input, mr_error *err)
     if (check_stream(input, err) < 0)
         return -1;
     input->ended = length < BLOCK;
+    if (!input->ended && check_block(input, input->bytes + input->end, err) < 0)
+        return -1;
     return admit(input, (size_t)MR_MAX(length, 0), err);
 }
 
@@ -90,6 +120,9 @@ static int open_stream(mr_input *input, const char *path, mr_error *err)
         close(fd);
         return mr_fail_memory(err);
     }
+    struct stat facts;
+    if (fstat(fd, &facts) == 0 && check_size(input, (uint64_t)facts.st_size, err) < 0)
+        return -1;
     return read_more(input, err);
 }
 

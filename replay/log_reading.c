@@ -1,5 +1,6 @@
 #include "replay/log_reading.h"
 
+#include "engine/jobs.h"
 #include "formats/output.h"
 
 #include <string.h>
@@ -63,6 +64,8 @@ int mr_offer_logged_job(mr_log_reading *reading, mr_logged_job job, int64_t most
         reading->skipped[reason]++;
         return 0;
     }
+    if (log->count == MR_SLOTS_MAX)
+        return mr_fail(err, MR_ELIMIT, "there are more jobs than the limit of %d", MR_SLOTS_MAX);
     job.run = MR_MIN(job.run, job.time_limit);
     job.nodes = MR_MAX(job.nodes, 1);
     job.gpus = MR_MAX(job.gpus, 0);

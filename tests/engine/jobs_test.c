@@ -1,5 +1,6 @@
 /* What the engine stores of a job, what it refuses, and how site factors fail. */
 #include "engine/core.h"
+#include "engine/hash.h"
 #include "tests/engine/queue_fixture.h"
 #include "tests/support/random.h"
 
@@ -221,10 +222,30 @@ START_TEST(an_unknown_partition_is_reported_once)
 }
 END_TEST
 
+START_TEST(room_past_the_limit_on_jobs_is_refused)
+{
+    mr_error err;
+    mr_engine *engine = mr_engine_new(NULL, &err);
+    ck_assert_int_eq(mr_engine_reserve(engine, MR_SLOTS_MAX + 1, &err), -1);
+    assert_contains(err.text, "more jobs than the limit of 20000000");
+    mr_engine_free(engine);
+}
+END_TEST
+
+START_TEST(a_hash_seed_does_not_follow_from_an_address)
+{
+    static const char place;
+    uint64_t first = mr_hash_seed(&place);
+    ck_assert_uint_ne(first, mr_hash_seed(&place));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     add_table_test(tests, ids_compare_naturally, ids_in_order);
     tcase_add_loop_test(tests, radix_sort_agrees_with_qsort, 0, 33);
+    tcase_add_test(tests, room_past_the_limit_on_jobs_is_refused);
+    tcase_add_test(tests, a_hash_seed_does_not_follow_from_an_address);
     tcase_add_test(tests, a_job_reads_back_as_given);
     tcase_add_test(tests, bad_jobs_are_refused_and_older_structures_accepted);
     tcase_add_test(tests, texts_of_finished_jobs_do_not_pile_up);
