@@ -82,8 +82,6 @@ static mr_exit check_usage(const mr_arguments *arguments)
     if ((folder || live) && operand && !names_yaml(operand))
         return mr_usage_error(command, "%s goes with a configuration, not a policy",
                               live ? "--slurm" : "--slurm-dir");
-    if (arguments->format == MR_AS_SPRIO)
-        return mr_usage_error(command, "--format: check prints table, json or csv, not sprio");
     return MR_EXIT_DONE;
 }
 
@@ -124,6 +122,7 @@ const mr_command mr_check_command = {
     .operand = "a policy",
     .options = MR_TAKES(CONFIG) | MR_TAKES(SLURM_DIR) | MR_TAKES(SLURM) | MR_TAKES(SHOW) |
                MR_TAKES(FORMAT) | MR_TAKES(INTERPRET),
+    .formats = "table, json or csv",
     .examples = {{"Test a configuration and its policies", "-c site.yaml"},
                  {"Test a policy that you are writing", "mine.lua"},
                  {"See a shipped policy's parameters and its kernel", "xfactor --show"},

@@ -161,9 +161,6 @@ static mr_exit compare(const mr_arguments *arguments, mr_terminal *terminal, con
 
 static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
 {
-    if (arguments->format == MR_AS_SPRIO)
-        return mr_usage_error(arguments->command,
-                              "--format: diff has no sprio: use table, json or csv");
     return mr_with_queues(arguments, terminal, arguments->operand, compare);
 }
 
@@ -178,6 +175,7 @@ const mr_command mr_diff_command = {
     .needs_operand = true,
     .options = MR_TAKES_SOURCE | MR_TAKES(TOP) | MR_TAKES(USER) | MR_TAKES(ACCOUNT) |
                MR_TAKES(PARTITION) | MR_TAKES(FORMAT),
+    .formats = "table, json or csv",
     .examples = {{"Who moves if new.yaml replaces site.yaml",
                   "new.yaml --jobs queue.csv -c site.yaml"},
                  {"What a site factor would do to one account in Slurm's present queue",

@@ -60,7 +60,7 @@ static const struct {
     [MR_OPT_JOBS_CSV] = {"jobs-csv", "FILE", "write each job's start and wait in every run", 0},
     [MR_OPT_TRACE] = {"trace", "FILE", "write nsubmitted and nready as a Paje trace", 0},
     [MR_OPT_ACTIVITY] = {"activity", "FILE", "write them as StarPU's activity.data", 0},
-    [MR_OPT_FORMAT] = {"format", "FORMAT", "table (the default), json, csv or sprio", 0},
+    [MR_OPT_FORMAT] = {"format", "FORMAT", NULL, 0},
     [MR_OPT_INTERPRET] = {"interpret", NULL, "run policies in the Lua interpreter, not as kernels",
                           0},
     [MR_OPT_HELP] = {"help", NULL, "print this help", 'h'},
@@ -214,19 +214,24 @@ static mr_exit take_word(mr_arguments *arguments, int code, const char *word)
     return mr_usage_error(command, "%s has no option '%s'", command->name, word);
 }
 
+static const char *formats_of(const mr_command *command)
+{
+    return command->formats ? command->formats : "table, json, csv or sprio";
+}
+
 static mr_exit read_format(mr_arguments *arguments)
 {
     const char *name = arguments->values[MR_OPT_FORMAT];
     if (!name)
         return MR_EXIT_DONE;
     for (size_t i = 0; i < MR_COUNT(format_names); i++) {
-        if (strcmp(name, format_names[i]) == 0) {
+        if (strcmp(name, format_names[i]) == 0 && strstr(formats_of(arguments->command), name)) {
             arguments->format = (mr_output_format)i;
             return MR_EXIT_DONE;
         }
     }
-    return mr_usage_error(arguments->command,
-                          "--format: unknown format '%s': use table, json, csv or sprio", name);
+    return mr_usage_error(arguments->command, "--format: %s has no format '%s': use %s",
+                          arguments->command->name, name, formats_of(arguments->command));
 }
 
 static mr_exit read_top(mr_arguments *arguments)
@@ -262,14 +267,14 @@ mr_exit mr_parse_arguments(const mr_command *command, int argc, char **argv,
     return read_format(arguments) ? MR_EXIT_USAGE : read_top(arguments);
 }
 
-static void put_option(mr_output *out, size_t option)
+static void put_option(mr_output *out, size_t option, const char *help)
 {
     char letter[8] = "", head[HELP_COLUMN + 1];
     if (options[option].letter)
         snprintf(letter, sizeof letter, "-%c, ", options[option].letter);
     snprintf(head, sizeof head, "  %s--%s %s", letter, options[option].name,
              mr_or_empty(options[option].value));
-    for (const char *line = options[option].help; *line; *head = '\0') {
+    for (const char *line = help; *line; *head = '\0') {
         int length = (int)strcspn(line, "\n");
         mr_put_format(out, "%-*s%.*s\n", HELP_COLUMN, head, length, line);
         line += length + (line[length] != '\0');
@@ -287,9 +292,11 @@ void mr_put_help(mr_output *out, const mr_command *command)
 {
     mr_put_format(out, "Usage: moonrank %s %s\n\n%s\n\nOptions:\n", command->name,
                   command->synopsis, command->details);
+    char formats[64];
+    snprintf(formats, sizeof formats, "%s; by default table", formats_of(command));
     for (size_t i = 0; i < MR_OPT_COUNT; i++) {
         if (takes(command, i))
-            put_option(out, i);
+            put_option(out, i, i == MR_OPT_FORMAT ? formats : options[i].help);
     }
     mr_put(out, "\nExamples:\n");
     for (size_t i = 0; i < MR_COUNT(command->examples) && command->examples[i].purpose; i++)

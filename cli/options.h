@@ -97,7 +97,8 @@ struct mr_command {
     const char *operand; /* What its one operand is, as in "a job id"; NULL if it takes none. */
     bool needs_operand;
     bool takes_many_configs;
-    uint64_t options; /* Of MR_TAKES. Every command takes --help. */
+    uint64_t options;    /* Of MR_TAKES. Every command takes --help. */
+    const char *formats; /* For --format, as in "table or json"; NULL if it has them all. */
     mr_usage_example examples[6];
     mr_exit (*run)(const mr_arguments *arguments, mr_terminal *terminal);
 };

@@ -54,8 +54,6 @@ static mr_exit check_outputs(const mr_arguments *arguments)
                                         MR_OPT_ACTIVITY};
     const mr_command *command = arguments->command;
     const char *const *values = arguments->values;
-    if (arguments->format == MR_AS_SPRIO)
-        return mr_usage_error(command, "--format: replay has no sprio: use table, json or csv");
     if (arguments->config_count > 1 && (values[MR_OPT_TRACE] || values[MR_OPT_ACTIVITY]))
         return mr_usage_error(command, "--trace and --activity follow one run: give one -c");
     for (size_t i = 0; i < MR_COUNT(outputs); i++) {
@@ -218,6 +216,7 @@ const mr_command mr_replay_command = {
     .takes_many_configs = true,
     .options = MR_TAKES_LOG | MR_TAKES(BY) | MR_TAKES(TOP) | MR_TAKES(REPORT) | MR_TAKES(JOBS_CSV) |
                MR_TAKES(TRACE) | MR_TAKES(ACTIVITY) | MR_TAKES(FORMAT),
+    .formats = "table, json or csv",
     .examples = {{"Two configurations on the generated sample log",
                   "examples/sample.swf -c conf/first-come.yaml -c conf/xfactor.yaml"},
                  {"Who gains and who pays, in a cluster's own history",

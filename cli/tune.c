@@ -77,9 +77,6 @@ static int read_options(const mr_arguments *arguments, mr_tuning *tuning, mr_err
     const char *output = values[MR_OPT_OUTPUT];
     if (!values[MR_OPT_CONFIG])
         return mr_fail(err, MR_EINVAL, "tune needs a configuration to start from: -c BASE.yaml");
-    if (arguments->format != MR_AS_TABLE && arguments->format != MR_AS_JSON)
-        return mr_fail(err, MR_EINVAL, "tune has no format '%s': use table or json",
-                       values[MR_OPT_FORMAT]);
     if (output && mr_is_input(arguments, output))
         return mr_fail(err, MR_EINVAL, "-o %s would overwrite what tune reads: name a new file",
                        output);
@@ -291,6 +288,7 @@ const mr_command mr_tune_command = {
     .options = MR_TAKES_LOG | MR_TAKES(VARY) | MR_TAKES(GOAL) | MR_TAKES(LIMIT) | MR_TAKES(FIT) |
                MR_TAKES(TRIALS) | MR_TAKES(SEED) | MR_TAKES(THREADS) | MR_TAKES(OUTPUT) |
                MR_TAKES(FORMAT),
+    .formats = "table or json",
     .examples = {{"The best balance of two weights, saved as a configuration",
                   "jobs.swf -c site.yaml --vary age=0..10000 --vary job_size=0..10000 -o new.yaml"},
                  {"What can be varied", "jobs.swf -c site.yaml"},

@@ -175,7 +175,7 @@ def test_bad_logs(write, text, words):
     (("--backfill", "hard"), "easy or none"),
     (("--every", "5"), "--every"),
     (("--cpus", "0"), "--cpus"),
-    (("--format", "sprio"), "no sprio"),
+    (("--format", "sprio"), "use table, json or csv"),
     ((*XFACTOR, *FIRST_COME, "--trace", "t"), "one run"),
     (XFACTOR * 17, "more than 16"),
     (("--jobs-csv", "./small.swf"), "is an input"),
@@ -191,6 +191,20 @@ def test_a_failing_policy_gives_results_and_status_3(log, write):
     config = write("picky.yaml", "version: 1\nsite_factors: [{name: picky, policy: picky.lua}]\n")
     good, bad = run_json("replay", log, *FIRST_COME, "-c", config, status=3)["runs"]
     assert good["error"] is None and "not this one" in bad["error"] and bad["jobs"] == 4
+
+
+def test_the_interpreter_tries_a_job_that_never_competes(write):
+    log = write("alone.swf", HEADER + swf_line(70, 0, 5, 1, 10) + swf_line(60, 100, 5, 1, 10))
+    config = write("picky.yaml", """version: 1
+site_factors: [{name: picky, formula: 'job.id == "2" and error("the second") or 1'}]
+""")
+    assert run_json("replay", log, "-c", config)["runs"][0]["error"] is None
+    tried = run_json("replay", log, "-c", config, "--interpret", status=3)
+    assert "the second" in tried["runs"][0]["error"]
+
+
+def test_only_its_own_formats_are_offered():
+    assert "sprio" not in run("replay", "--help").stdout
 
 
 def test_files(log, tmp_path):

@@ -116,6 +116,16 @@ def test_the_offered_command_runs(short, name):
     assert "--vary" in command and "WINNER" in run(*command[1:], "--trials", 2).stdout
 
 
+def test_a_weight_is_offered_only_beside_another(short, write):
+    def offered(config):
+        return re.findall(r"--vary ([\w.]+)=", run("tune", short, "-c", config, status=2).stderr)
+
+    assert "power_law.threshold" in offered(BASE) and "power_law.weight" not in offered(BASE)
+    two = write("two.yaml", "version: 1\npriority: {weights: {age: 10}}\n"
+                            "site_factors: [{policy: xfactor}]\n")
+    assert {"xfactor.weight", "age"} <= set(offered(two))
+
+
 @pytest.mark.parametrize("options, message", [
     ("--vary power_law.treshold=1h..2h", "did you mean 'power_law.threshold'?"),
     ("--vary min_time=1h..2h", "did you mean 'power_law.min_time'?"),

@@ -57,7 +57,7 @@ def test_the_examples_in_help_run(command, tmp_path):
     (["check"], "check needs -c FILE"),
     (["check", "xfactor", *XFACTOR], "not both"),
     (["check", "xfactor", *UNIVERSITY], "goes with a configuration"),
-    (["check", "xfactor", "--format", "sprio"], "not sprio"),
+    (["check", "xfactor", "--format", "sprio"], "no format 'sprio'"),
 ])
 def test_bad_usage_says_what_is_wrong_and_where_help_is(arguments, message):
     result = run(*arguments, status=2)

@@ -1,3 +1,4 @@
+#include "engine/tree.h"
 #include "tests/engine/rulebook.h"
 #include "tests/support/random.h"
 
@@ -284,8 +285,37 @@ START_TEST(a_tree_may_be_very_wide)
 }
 END_TEST
 
+START_TEST(factors_kept_within_a_second_are_those_computed_anew)
+{
+    mr_rules *rules = rules_for(MR_CLASSIC);
+    static const char *const users[] = {"u1", "u2", "u3"};
+    for (size_t i = 0; i < MR_COUNT(users); i++) {
+        mr_association user = mr_association_defaults();
+        user.account = "root";
+        user.user = users[i];
+        ck_assert_int_eq(mr_rules_set_association(rules, &user, NULL), 0);
+    }
+    mr_shares *shares = seal(rules);
+    uint64_t seed = 1;
+    for (mr_time now = 0; now < 200; now += random_below(&seed, 4) == 0) {
+        uint32_t user = mr_shares_find(shares, "root", RANDOM_ITEM(&seed, users), NULL);
+        if (random_below(&seed, 4))
+            mr_shares_start(shares, user, 1 + random_below(&seed, 9), now);
+        else
+            mr_shares_meter(shares, user, now)->usage = random_below(&seed, 1000);
+        mr_shares_update(shares, now);
+        double kept = mr_shares_factors(shares)[user];
+        shares->is_current = false;
+        mr_shares_update(shares, now);
+        ck_assert_double_eq(kept, mr_shares_factors(shares)[user]);
+    }
+    mr_rules_free(rules);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, factors_kept_within_a_second_are_those_computed_anew);
     add_table_test(tests, factors_are_as_worked_out, trees);
     add_table_test(tests, factors_stay_finite_as_usage_dies_away, trees);
     tcase_add_test(tests, dampening_divides_the_exponent);
