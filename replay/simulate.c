@@ -202,7 +202,7 @@ static int count_backfillers(const simulation *s, const reservation *r, const mr
 
 static bool any_fits(const simulation *s)
 {
-    return mr_roster_least_key(&s->waiting) <= s->idle_cpus;
+    return s->waiting.count && mr_roster_at(&s->waiting, 0).key <= s->idle_cpus;
 }
 
 /* Some job fits. Whether it is the only one, and starts whichever job heads the queue. */
