@@ -49,20 +49,37 @@ int mr_engine_reserve_lanes(mr_engine *engine, mr_error *err)
     return mr_order_add_lanes(order, MR_BY_APPLICATION, applications, err);
 }
 
-/* Partition lists and peer groups are keyed by symbols, which must therefore stay. */
-static bool is_pinned(const mr_engine *engine, uint32_t column)
+/* Partition lists are keyed by symbols, which must therefore stay. */
+static bool is_pinned(uint32_t column)
 {
-    if (column == MR_TEXT_REQUESTED_PARTITIONS ||
-        (column >= MR_GIVEN_TEXT_COUNT && column < MR_TEXT_EXTRA))
-        return true;
-    for (size_t i = 0; i < engine->factors->count; i++) {
-        const mr_peers *peers = &engine->factors->items[i]->peers;
-        for (size_t field = 0; field < peers->field_count; field++) {
-            if (peers->fields[field] == column)
-                return true;
-        }
+    return column == MR_TEXT_REQUESTED_PARTITIONS ||
+           (column >= MR_GIVEN_TEXT_COUNT && column < MR_TEXT_EXTRA);
+}
+
+static bool is_grouped_by(const mr_peers *peers, uint32_t column)
+{
+    for (size_t field = 0; field < peers->field_count; field++) {
+        if (peers->fields[field] == column)
+            return true;
     }
     return false;
+}
+
+/* Peer groups are keyed by symbols too. Only those that have a job can be given new keys. */
+static int sweep_column(mr_engine *engine, uint32_t column)
+{
+    mr_jobs *jobs = &engine->jobs;
+    mr_peers *affected[MR_FACTORS_MAX];
+    size_t count = 0;
+    for (size_t i = 0; mr_jobs_has_spare_texts(jobs, column) && i < engine->factors->count; i++) {
+        mr_peers *peers = &engine->factors->items[i]->peers;
+        if (is_grouped_by(peers, column) && mr_peers_sweep(affected[count++] = peers, jobs) < 0)
+            return -1;
+    }
+    mr_jobs_sweep(jobs, column);
+    while (count)
+        mr_peers_rekey(affected[--count], jobs, column);
+    return 0;
 }
 
 void mr_engine_sweep(mr_engine *engine)
@@ -73,10 +90,8 @@ void mr_engine_sweep(mr_engine *engine)
         mr_text_column *texts = &jobs->texts[column];
         if (texts->table.count < texts->sweep_at)
             continue;
-        if (is_pinned(engine, column))
+        if (is_pinned(column) || sweep_column(engine, column) < 0)
             texts->sweep_at *= 2;
-        else
-            mr_jobs_sweep(jobs, column);
     }
     if (jobs->texts[MR_TEXT_APPLICATION].epoch != application_epoch)
         engine->order.groupings[MR_BY_APPLICATION].in_use = false;

@@ -12,7 +12,7 @@ void mr_ids_clear(mr_ids *ids)
             mr_ids_discard(&ids->by_slot[ids->buckets[i].slot]);
     }
     mr_column_free(ids->by_slot);
-    free(ids->buckets);
+    mr_column_free(ids->buckets);
 }
 
 static void insert(mr_ids *ids, mr_id_bucket bucket)
@@ -35,9 +35,9 @@ int mr_ids_grow(mr_ids *ids, uint32_t capacity, mr_error *err)
         count *= 2;
     if (count == old_count)
         return 0;
-    mr_id_bucket *buckets = malloc(count * sizeof *buckets);
-    if (!buckets)
-        return mr_fail_memory(err);
+    mr_id_bucket *buckets = NULL;
+    if (MR_GROW(buckets, count, err) < 0)
+        return -1;
     ids->buckets = memset(buckets, 0xff, count * sizeof *buckets);
     ids->bucket_count = count;
     if (!old)
@@ -46,7 +46,7 @@ int mr_ids_grow(mr_ids *ids, uint32_t capacity, mr_error *err)
         if (old[i].slot != MR_NONE)
             insert(ids, old[i]);
     }
-    free(old);
+    mr_column_free(old);
     return 0;
 }
 

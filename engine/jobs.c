@@ -232,8 +232,7 @@ void mr_jobs_sweep(mr_jobs *jobs, uint32_t column)
     mr_text_column *swept = &jobs->texts[column];
     mr_symbols kept = {0};
     uint32_t *renumbered = NULL;
-    size_t job_count_at_most = jobs->end - jobs->vacant_count;
-    if (swept->table.count > job_count_at_most)
+    if (mr_jobs_has_spare_texts(jobs, column))
         renumbered = calloc(mr_symbols_end(&swept->table), sizeof *renumbered);
     if (renumbered && collect(jobs, swept, &kept, renumbered) == 0) {
         for (uint32_t slot = 0; slot < jobs->end; slot++)

@@ -83,6 +83,12 @@ static inline const char *mr_jobs_text(const mr_jobs *jobs, uint32_t column, uin
     return mr_symbols_text(&jobs->texts[column].table, jobs->texts[column].symbols[slot]);
 }
 
+/* More texts than jobs: only then is a sweep sure to gain anything. */
+static inline bool mr_jobs_has_spare_texts(const mr_jobs *jobs, uint32_t column)
+{
+    return jobs->texts[column].table.count > jobs->end - jobs->vacant_count;
+}
+
 /* A column that has never had a text need not be brought into the cache. */
 static inline void mr_jobs_set_symbol(mr_jobs *jobs, size_t column, uint32_t slot, uint32_t symbol)
 {

@@ -77,6 +77,16 @@ static const char *keep(mr_symbols *symbols, const void *bytes, size_t length)
     return copy;
 }
 
+static void file(mr_symbols *symbols, uint32_t symbol, size_t length)
+{
+    const void *bytes = symbols->texts[symbol - 1];
+    *probe(symbols, bytes, length) = (mr_symbol_bucket){
+        .head = mr_hash_tail(bytes, MR_MIN(length, HEAD_BYTES)),
+        .length = (uint32_t)length,
+        .symbol = symbol,
+    };
+}
+
 static uint32_t add_new(mr_symbols *symbols, const void *bytes, size_t length)
 {
     if (length >= MR_NONE || mr_symbols_end(symbols) >= MR_NONE ||
@@ -90,11 +100,7 @@ static uint32_t add_new(mr_symbols *symbols, const void *bytes, size_t length)
     if (!copy)
         return MR_NONE;
     symbols->texts[symbols->count++] = copy;
-    *probe(symbols, bytes, length) = (mr_symbol_bucket){
-        .head = mr_hash_tail(bytes, MR_MIN(length, HEAD_BYTES)),
-        .length = (uint32_t)length,
-        .symbol = (uint32_t)symbols->count,
-    };
+    file(symbols, (uint32_t)symbols->count, length);
     return (uint32_t)symbols->count;
 }
 
@@ -135,4 +141,17 @@ uint32_t mr_symbols_keep(mr_symbols *symbols, const char **text, mr_error *err)
     else
         *text = mr_symbols_text(symbols, symbol);
     return symbol;
+}
+
+void mr_symbols_rewrite(mr_symbols *symbols, uint32_t symbol, const void *bytes, size_t length)
+{
+    memcpy((char *)symbols->texts[symbol - 1], bytes, length);
+}
+
+void mr_symbols_rehash(mr_symbols *symbols, size_t length)
+{
+    for (size_t i = 0; i < symbols->bucket_count; i++)
+        symbols->buckets[i] = (mr_symbol_bucket){0};
+    for (uint32_t symbol = 1; symbol <= symbols->count; symbol++)
+        file(symbols, symbol, length);
 }

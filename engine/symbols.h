@@ -34,6 +34,11 @@ uint32_t mr_symbols_add(mr_symbols *symbols, const char *text);
 /* mr_symbols_add, which also points `*text` at the table's own copy, or else fills `err`. */
 uint32_t mr_symbols_keep(mr_symbols *symbols, const char **text, mr_error *err);
 
+/* Overwrites a text with as many other bytes. Nothing can be found until mr_symbols_rehash. */
+void mr_symbols_rewrite(mr_symbols *symbols, uint32_t symbol, const void *bytes, size_t length);
+/* For a table whose texts are all distinct and `length` long. It needs no memory. */
+void mr_symbols_rehash(mr_symbols *symbols, size_t length);
+
 /* One past the highest symbol. */
 static inline size_t mr_symbols_end(const mr_symbols *symbols)
 {

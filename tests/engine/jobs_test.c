@@ -200,6 +200,45 @@ START_TEST(peers_follow_the_state_machine)
 }
 END_TEST
 
+static void submit_for(mr_engine *engine, const char *id, const char *user, mr_time now)
+{
+    mr_job job = job_named(id);
+    job.user = user;
+    job.cpus = 4;
+    submit_job(engine, job, now);
+}
+
+/* The twin gets only the jobs that stay, and so has nothing to sweep. */
+START_TEST(peers_that_have_left_do_not_pile_up)
+{
+    mr_engine *engine = engine_with(peer_rules()), *twin = engine_with(peer_rules());
+    uint64_t seed = 1;
+    for (int i = 0; i < 20000; i++) {
+        char id[16], user[16];
+        snprintf(id, sizeof id, "%d", i);
+        snprintf(user, sizeof user, "u%u", random_below(&seed, 6));
+        bool stays = i % 1000 == 999;
+        submit_for(engine, id, stays ? user : id, 0);
+        if (stays)
+            submit_for(twin, id, user, 0);
+        else
+            mr_cancel(engine, id, 0, NULL);
+        if (i % 3000 == 999)
+            ck_assert_int_eq(
+                mr_start(engine, id, NULL, 0, NULL) + mr_start(twin, id, NULL, 0, NULL), 0);
+    }
+    mr_pass(engine, 1);
+    mr_pass(twin, 1);
+    char expected[1000];
+    snprintf(expected, sizeof expected, "%s", listing(twin));
+    ck_assert_str_eq(listing(engine), expected);
+    ck_assert_uint_lt(engine->jobs.texts[MR_TEXT_USER].table.count, 2000);
+    ck_assert_uint_lt(engine->factors->items[0]->peers.groups.count, 2000);
+    mr_engine_free(engine);
+    mr_engine_free(twin);
+}
+END_TEST
+
 static void collect(void *data, const char *message)
 {
     char *text = data;
@@ -251,5 +290,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, texts_of_finished_jobs_do_not_pile_up);
     tcase_add_test(tests, a_failing_job_keeps_its_points_for_three_passes);
     tcase_add_test(tests, peers_follow_the_state_machine);
+    tcase_add_test(tests, peers_that_have_left_do_not_pile_up);
     tcase_add_test(tests, an_unknown_partition_is_reported_once);
 }
