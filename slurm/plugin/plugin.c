@@ -295,6 +295,7 @@ static void score_all(mr_plugin *plugin, mr_time now, double began, double budge
     const mr_host *host = plugin->host;
     if (!mr_worker_claim(plugin->worker, began + MIRRORING_ENDS * budget)) {
         host->note(NULL, "the policies are still busy, so jobs keep their latest points");
+        plugin->is_behind |= !plugin->mirror_from; /* No update has read a job yet. */
         return;
     }
     describe_cluster(plugin);
@@ -328,9 +329,11 @@ static void write_all(mr_plugin *plugin)
 bool mr_plugin_update(mr_plugin *plugin, mr_time now)
 {
     double began = mr_monotonic_seconds(), budget = plugin->budget;
-    if (!plugin->policies.are_loaded &&
-        mr_worker_claim(plugin->worker, began + JUDGING_ENDS * budget))
-        mr_worker_release(plugin->worker); /* They may have been loading. */
+    if (!plugin->policies.are_loaded) {
+        if (!mr_worker_claim(plugin->worker, began + JUDGING_ENDS * budget))
+            return true; /* They are still loading. */
+        mr_worker_release(plugin->worker);
+    }
     if (!may_write(plugin))
         return false;
     bool was_behind = plugin->is_behind;

@@ -18,7 +18,7 @@ void mr_plugin_reconfigure(mr_plugin *plugin, const char *params, mr_time now);
 
 /* The job hooks, which must run one at a time. */
 void mr_plugin_set(mr_plugin *plugin, const mr_glance *glance, mr_time now);
-/* Gives whether the queue was too long to read, so that it should be called again soon. */
+/* Gives whether some of the queue has yet to be read, so that it should be called again soon. */
 bool mr_plugin_update(mr_plugin *plugin, mr_time now);
 
 #endif
