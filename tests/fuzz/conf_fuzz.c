@@ -1,4 +1,4 @@
-/* Imports the text as slurm.conf, and also expands it as a host list. */
+/* Reads the text as slurm.conf, and also expands it as a host list. */
 #include "slurm/hostlist.h"
 #include "slurm/import.h"
 #include "tests/fuzz/fuzz.h"
@@ -40,12 +40,24 @@ static void check_import(const char *text, mr_error *err)
     mr_cluster_clear(&cluster);
 }
 
+static void check_part(int (*read)(mr_cluster *, mr_input *, const char *, mr_error *),
+                       const char *text, mr_error *err)
+{
+    mr_cluster cluster = {.log = take_note};
+    mr_input *input = input_of(text);
+    accepted(read(&cluster, input, NO_FOLDER, err), err);
+    mr_input_close(input);
+    mr_cluster_clear(&cluster);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = text_of(data, size);
     mr_error err = {0};
     check_host_list(text, &err);
     check_import(text, &err);
+    check_part(mr_read_slurm_conf_flags, text, &err);
+    check_part(mr_read_slurm_conf_site_plugin, text, &err);
     free(text);
     return 0;
 }

@@ -14,6 +14,7 @@ SITES = sorted(path.parent for path in ROOT.glob("tests/slurm/sites/*/config.txt
 LITERAL = r'"(?:[^"\\\n]|\\[nrt"\\])*"'
 EDGES = ["-1", "2147483648", "4294967294", "4294967295", "99999999999", "9007199254740993",
          "9223372036854775807", "-9223372036854775808", "1e308", "1e-320", "nan", "inf"]
+JSON = ["null", "true", "[]", "{}", "\\u0000", "\\ud800"]
 LUA_WORDS = ("and break do else elseif end false for function goto if in local nil not or repeat "
              "return then true until while ... .. :: // << >> ~= <= == <const> <close>").split()
 
@@ -33,9 +34,15 @@ def head(text, count):
     return "".join(text.splitlines(keepends=True)[:count])
 
 
-def squeue_json(site):
+def some_jobs(site):
     jobs = json.loads(gzip.decompress((site / "squeue.json.gz").read_bytes()))["jobs"]
-    return json.dumps({"jobs": [{key: value for key, value in jobs[-1].items() if value}]})
+    return [{key: value for key, value in job.items() if value} for job in jobs[::-20]]
+
+
+def sprio_with_size(sprio, job):
+    header, *rows = sprio.splitlines()
+    return header + "|JOBSIZE\n" + "".join(
+        row + "|0.25\n" for row in rows if row.startswith(f"{job['job_id']}|"))
 
 
 def squeue_fields():
@@ -55,7 +62,9 @@ def values():
 
 
 def conf():
-    return read("tests/slurm/sites/*/slurm.conf") + strings("tests/slurm/hostlist_test.c")
+    examples = re.findall(r'(?s)"""(.*?)"""', *read("tests/e2e/test_import.py"))
+    return [*read("tests/slurm/sites/*/slurm.conf"), *strings("tests/slurm/hostlist_test.c"),
+            *(text for text in examples if "=" in text)]
 
 
 def slurm():
@@ -67,11 +76,11 @@ def slurm():
             for name in ("config", "partitions", "nodes", "qos", "assoc", "sshare", "sprio"))
         config = "".join(re.findall(r"(?m)^(?:Prio|Fair|Select|Cluster|Preempt|SLURM_V|"
                                     r"AccountingStorageT).*\n", config))
-        machines = [config, partitions, head(nodes, 2), qos, "", "", head(sprio, 4)]
+        machines = [config, partitions, head(nodes, 2), qos, "", ""]
         yield "\f".join([config, "", "", "", assoc, sshare])
-        yield "\f".join(machines + [squeue_json(site)])
-        yield "\f".join(machines + [squeue_fields().replace("N/A#", "#")])
-        yield "\f" * 6 + head(sprio, 4) + "\f" + squeue_json(site)
+        yield "\f".join(machines + [head(sprio, 4), squeue_fields()])
+        for job in some_jobs(site):
+            yield "\f".join(machines + [sprio_with_size(sprio, job), json.dumps({"jobs": [job]})])
 
 
 def swf():
@@ -80,12 +89,13 @@ def swf():
 
 
 def jobs():
-    columns = ("JobID,User,Partition,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NCPUS,"
+    columns = ("JobID,UID,User,Partition,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NCPUS,"
                "NNodes,ReqMem,AllocTRES,JobName")
-    row = ("|amara|short|COMPLETED|2024-03-01T12:00:00|Unknown|2024-03-01T12:01:00|"
+    row = ("|1001|amara|short|COMPLETED|2024-03-01T12:00:00|Unknown|2024-03-01T12:01:00|"
            "2024-03-01T12:11:00|10:00|01:00:00|4|2|2Gc|cpu=4,mem=8G,gres/gpu=2|relax\n")
     rows = "".join(name + row for name in ("1", "1.batch", "2_1"))
-    return [columns.replace(",", "|") + "\n" + rows, rows + "\f" + columns, squeue_json(SITES[0]),
+    return [columns.replace(",", "|") + "\n" + rows, rows + "\f" + columns,
+            json.dumps({"jobs": some_jobs(SITES[0])[:1], "errors": [], "meta": None}),
             *read("examples/queue.csv"),
             *strings("tests/formats/job_file_test.c", "tests/formats/table_test.c")]
 
@@ -98,9 +108,9 @@ TARGETS = {
     "values": (values, strings("formats/durations.c", "formats/times.c", "formats/numbers.c",
                                "engine/tres.c")),
     "conf": (conf, strings("slurm/import*.c", "slurm/settings.c") + ["Include ", "[1-9]", "\\\n"]),
-    "slurm": (slurm, strings("slurm/*.c")),
+    "slurm": (slurm, strings("slurm/*.c") + JSON),
     "swf": (swf, strings("replay/swf*.c")),
-    "jobs": (jobs, strings("replay/sacct*.c", "formats/job_*.c", "engine/fields.[ch]")),
+    "jobs": (jobs, strings("replay/sacct*.c", "formats/job_*.c", "engine/fields.[ch]") + JSON),
     "bytecode": (bytecode, [f" {word} " for word in LUA_WORDS] + ["\n" * 60]),
 }
 
