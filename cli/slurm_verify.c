@@ -124,9 +124,10 @@ const mr_command mr_slurm_verify_command = {
     .synopsis = "[--slurm | --slurm-dir DIR] [OPTIONS]",
     .summary = "compare every priority with sprio's",
     .details = "Recomputes each row of sprio under Slurm's own settings, and names the factors\n"
-               "behind each difference. The status is 1 if there is one. It prints a table or\n"
-               "json, and of a configuration it uses only slurm.timeout.",
+               "behind each difference. The status is 1 if there is one. Of a configuration it\n"
+               "reads only the section `slurm`.",
     .options = MR_TAKES(SLURM) | MR_TAKES(SLURM_DIR) | MR_TAKES(CONFIG) | MR_TAKES(FORMAT),
+    .formats = "table or json",
     .examples = {{"See whether moonrank understands your cluster", "--slurm"},
                  {"The same for a snapshot, as JSON", "--slurm-dir snapshot --format json"}},
     .run = run,

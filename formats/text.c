@@ -63,13 +63,13 @@ static size_t columns_of(uint32_t character)
     return columns < 0 ? 1 : (size_t)columns;
 }
 
-static void put_repaired(mr_output *out, const char *text, const char *end, bool keep_controls)
+static void put_repaired(mr_output *out, const char *text, const char *end)
 {
     const char *clean = text;
     while (text < end) {
         const char *start = text;
         uint32_t character = mr_utf8_next(&text);
-        if (character == REPLACEMENT || (!keep_controls && mr_is_control(character))) {
+        if (character == REPLACEMENT || mr_is_control(character)) {
             mr_put_bytes(out, clean, (size_t)(start - clean));
             mr_put(out, MR_REPLACEMENT);
             clean = text;
@@ -78,14 +78,9 @@ static void put_repaired(mr_output *out, const char *text, const char *end, bool
     mr_put_bytes(out, clean, (size_t)(text - clean));
 }
 
-void mr_put_utf8(mr_output *out, const char *text)
-{
-    put_repaired(out, text, text + strlen(text), true);
-}
-
 void mr_put_printable(mr_output *out, const char *text)
 {
-    put_repaired(out, text, text + strlen(text), false);
+    put_repaired(out, text, text + strlen(text));
 }
 
 /* The end of as much of `text` as fits `width`. */
@@ -113,10 +108,10 @@ size_t mr_put_fitted(mr_output *out, const char *text, size_t width)
     size_t used;
     const char *end = fit(text, width, &used);
     if (!*end || width == 0) {
-        put_repaired(out, text, end, false);
+        put_repaired(out, text, end);
         return used;
     }
-    put_repaired(out, text, fit(text, width - 1, &used), false);
+    put_repaired(out, text, fit(text, width - 1, &used));
     mr_put(out, ELLIPSIS);
     return used + 1;
 }

@@ -11,9 +11,8 @@ uint32_t mr_utf8_next(const char **text);
 /* Whether it would move the cursor, command a terminal or reorder the text around it. */
 bool mr_is_control(uint32_t character);
 
-/* Writes `text` with U+FFFD for each byte that is not UTF-8. */
-void mr_put_utf8(mr_output *out, const char *text);
-/* The same, and for each control character too, newline and tab included. */
+/* Writes `text` with U+FFFD for each byte that is not UTF-8, and for each control character,
+ * newline and tab included. */
 void mr_put_printable(mr_output *out, const char *text);
 /* The same, cut with an ellipsis if it is wider than `width` columns. Gives the columns used. */
 size_t mr_put_fitted(mr_output *out, const char *text, size_t width);

@@ -146,8 +146,8 @@ MR_API size_t mr_histogram(mr_engine *engine, mr_scope scope, const char *name, 
 
 /* Begins the engine's one walk over the rows of `partition` (NULL: all). Ready rows come first, in
  * order; then blocked and held ones, by submit time and id. Jobs may start or end meanwhile, and
- * their rows are then skipped. A pass or a reload ends the walk; jobs that arrive or change during
- * it get no rank. O(1) after a pass, else O(rows). */
+ * their rows are then skipped. A pass or a reload, even a failed one, ends the walk; jobs that
+ * arrive or change during it get no rank. O(1) after a pass, else O(rows). */
 MR_API void mr_walk(mr_engine *engine, const char *partition);
 /* The next row of the walk, or NULL at its end. O(1), amortised. */
 MR_API const mr_row *mr_next_row(mr_engine *engine);
