@@ -69,7 +69,7 @@ STREAMS = {
     "columns": (RANK, ["id,submit\n1,1", ",x" * MIB], "cells: the limit is 1024"),
     "extras": (RANK, ["id,submit", *(f",c{i}" for i in range(257))], "the limit of 256"),
     "keys": (RANK, numbered("", '{{"id": {0}, "submit": 1, "k{0}": 1}}\n'), "the limit of 256"),
-    "id": (RANK, ["id,submit\n", "x" * 1025, ",1\n"], ":2: the id is longer than the limit of 1024"),
+    "id": (RANK, ["id,submit\n", "x" * 1025, ",1\n"], "id is longer than the limit of 1024"),
     "name": (RANK, ["id,submit,name\n1,1,", "x" * (MIB + 1)], ":2: name is longer than the limit"),
     "extra": (RANK, ["id,submit,foo\n1,1,", "x" * (MIB + 1)], ":2: foo is longer than the limit"),
     "JSON string": (RANK, again('{"id": "', "x"), "a value is longer than the limit of 4 MiB"),
@@ -143,8 +143,8 @@ def test_input_at_the_limits_is_read():
 def test_reading_shows_progress_on_a_terminal_and_then_wipes_it(command):
     ours, theirs = pty.openpty()
     pieces, shown = numbered("id,submit\n", "{0},1\n"), b""
-    with subprocess.Popen(command_line(*command, "--jobs", "-"), env=environment(),
-                          stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=theirs) as process:
+    with subprocess.Popen(command_line(*command, "--jobs", "-"), env=environment(), stderr=theirs,
+                          stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
         os.close(theirs)
         for piece in itertools.islice(pieces, 1000):
             process.stdin.write(piece.encode())

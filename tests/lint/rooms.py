@@ -21,6 +21,7 @@ MAY_USE = {
 
 # The lowest room that may include each of these.
 HEADER_ROOMS = {
+    r"sys/(mman|random)\.h": "engine",  # For huge pages and hash seeds. The first match counts.
     r"yajl/.*|csv\.h|zlib\.h": "formats",
     r"(time|unistd|fcntl|signal|threads|pthread)\.h|sys/.*": "formats",
     r"lua\.h|lauxlib\.h|lualib\.h": "lua",
