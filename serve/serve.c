@@ -116,8 +116,7 @@ static void on_round_sent(loop *l)
 {
     mr_write_back *back = l->daemon.write_back;
     mr_code before = back->trouble.code;
-    if (mr_write_back_end(back))
-        look_at_source(l, true);
+    l->look_due = fmin(l->look_due, mr_monotonic_seconds() + mr_write_back_end(back));
     if (back->trouble.code != before)
         mr_daemon_publish(&l->daemon);
 }

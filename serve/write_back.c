@@ -3,6 +3,7 @@
 #include "formats/text.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -93,10 +94,10 @@ void mr_write_back_begin(mr_write_back *back, mr_engine *engine)
         set_trouble(back, &err);
 }
 
-bool mr_write_back_end(mr_write_back *back)
+double mr_write_back_end(mr_write_back *back)
 {
     if (!back->busy)
-        return false;
+        return INFINITY;
     eventfd_t count;
     bool is_done = eventfd_read(back->done_fd, &count) == 0;
     eventfd_write(back->cancel_fd, 1);
@@ -104,7 +105,9 @@ bool mr_write_back_end(mr_write_back *back)
     eventfd_read(back->cancel_fd, &count);
     eventfd_read(back->done_fd, &count);
     back->busy = false;
+    if (back->sent.code == MR_ESTATE)
+        return MR_RETRY_SECONDS;
     if (is_done)
         set_trouble(back, &back->sent);
-    return back->sent.code == MR_OK && back->writer.plan.postponed;
+    return back->sent.code == MR_OK && back->writer.plan.postponed ? 0 : INFINITY;
 }

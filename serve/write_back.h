@@ -30,7 +30,8 @@ int mr_write_back_split(mr_write_back *back, mr_engine *jobs, const mr_source *s
                         const mr_config *config, mr_error *err);
 /* Begins a round for the jobs last split, which `engine` has scored since. */
 void mr_write_back_begin(mr_write_back *back, mr_engine *engine);
-/* Ends the round, at once if it is still being sent. Gives whether it left jobs for the next. */
-bool mr_write_back_end(mr_write_back *back);
+/* Ends the round, at once if it is still being sent. Gives the seconds after which it wants
+ * another, for jobs that it left; infinity if the next period will do. */
+double mr_write_back_end(mr_write_back *back);
 
 #endif

@@ -111,17 +111,23 @@ int mr_site_writer_prepare(mr_site_writer *writer, mr_engine *engine, bool clear
 /* scontrol goes on after a refusal, and gives a line for each. */
 static int check_complaints(mr_run *run, mr_error *err)
 {
-    size_t count = 0;
+    size_t count = 0, busy = 0;
     const char *first = NULL;
     mr_output_text(&run->errors);
     for (char *rest = run->errors.bytes, *line; (line = strsep(&rest, "\n"));) {
         if (!*line || strstr(line, "already finished") || strstr(line, "Invalid job id") ||
             strstr(line, "already completing"))
             continue;
-        first = count++ ? first : line;
+        if (strstr(line, "try again in a bit"))
+            busy++;
+        else
+            first = count++ ? first : line;
     }
     if (run->status > 1 || (run->status && !run->errors.length))
         return mr_run_check(run, err);
+    if (busy && !count)
+        return mr_fail(err, MR_ESTATE, "slurmdbd has yet to record %zu job%s: try again", busy,
+                       busy == 1 ? "" : "s");
     if (!run->status || !count)
         return 0;
     bool denied = strstr(first, "denied") || strstr(first, "Invalid user");

@@ -6,6 +6,8 @@
 #include "slurm/site_split.h"
 #include "slurm/write_plan.h"
 
+#define MR_RETRY_SECONDS 2
+
 /* Start from a zeroed one, with the first two set. */
 typedef struct {
     const char *role; /* Names it to a second writer. */
@@ -28,7 +30,8 @@ int mr_site_writer_split(mr_site_writer *writer, mr_engine *engine, const mr_sou
 int mr_site_writer_prepare(mr_site_writer *writer, mr_engine *engine, bool clearing, double seconds,
                            mr_error *err);
 /* Sends them, unless `cancel_fd` becomes readable first. It changes nothing in the writer, so
- * another thread may do it. That a job has ended meanwhile is no failure. */
+ * another thread may do it. That a job has ended meanwhile is no failure. Slurm refuses
+ * updates while it enters a job in its database: that is MR_ESTATE, and passes in a moment. */
 int mr_site_writer_send(const mr_site_writer *writer, int cancel_fd, mr_error *err);
 void mr_site_writer_close(mr_site_writer *writer);
 

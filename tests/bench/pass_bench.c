@@ -27,7 +27,7 @@ static void pass(void *engine)
         bench_require(mr_max_priority(engine, MR_IN_PARTITION, bench_partitions[i]), &empty);
     for (int i = 0; i < BENCH_APPLICATIONS; i++) {
         if (!*applications[i])
-            snprintf(applications[i], sizeof applications[i], "app%d", i);
+            snprintf(applications[i], sizeof applications[i], "app%u", (unsigned char)i);
         bench_require(mr_max_priority(engine, MR_IN_APPLICATION, applications[i]), &empty);
     }
 }

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -54,9 +55,17 @@ class Lab:
         assert status is None or result.returncode == status, result.stderr or result.stdout
         return result
 
-    def run(self, *command, user=None, **options):
+    def run(self, *command, user=None, status=0, **options):
         """Runs a command inside, and gives the finished process."""
-        return self.script("run", *(("-u", user) if user else ()), self.folder, *command, **options)
+        words = ("run", *(("-u", user) if user else ()), self.folder, *command)
+        for _ in range(50):
+            result = self.script(*words, status=None, **options)
+            # Slurm refuses to update a job while it enters that in its database.
+            if "try again in a bit" not in result.stderr:
+                break
+            time.sleep(0.2)
+        assert status is None or result.returncode == status, result.stderr or result.stdout
+        return result
 
     def moonrank(self, *arguments, **options):
         return self.run(self.program, *arguments, **options)

@@ -18,7 +18,8 @@ BY_LIMIT = "%d // (job.time_limit // 60)"
 
 @pytest.fixture(scope="module")
 def cluster():
-    with Lab() as started:
+    """Without slurmdbd, which now and then makes Slurm put off an update."""
+    with Lab("--light") as started:
         yield started
 
 
@@ -192,6 +193,23 @@ def test_one_scontrol_sends_the_most_important_first_and_only_what_moved(lab):
     assert record.read_text() == "".join(
         "run\n" + "".join(f"update JobId={jobs[limit]} SiteFactor={value}\n"
                           for limit, value in writes) for writes in rounds)
+
+
+def test_an_update_that_slurm_puts_off_is_sent_again(lab):
+    job = lab.submit("-t", "10")
+    path, _ = spy_on_scontrol(lab)
+    (lab.scratch / "spy" / "scontrol").write_text(
+        f'#!/bin/sh\n[ $# = 0 ] && mkdir {lab.scratch}/once 2>/dev/null ||\n'
+        'exec /usr/bin/scontrol "$@"\ncat >/dev/null\n'
+        "echo Job update not available right now, the DB index is being set, "
+        "try again in a bit for job 1 >&2\nexit 1\n")
+    configure(lab, BY_LIMIT % 10000, period="1h")
+    with writing(lab, path=path) as writer:
+        wait_for_sites(lab, {job: 1000})
+        assert writer.get("status")["warning"] is None
+    (lab.scratch / "once").rmdir()
+    lab.run("sh", "-c", f'PATH={path}$PATH exec "$@"', "sh", lab.program, "slurm", "clear")
+    assert lab.sites() == {job: 0}
 
 
 def test_the_rate_limit_holds_writes_back(lab):
