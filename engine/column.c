@@ -35,7 +35,7 @@ static size_t offset_in(const char *block, const void *column)
  */
 static char *resize_block(char *old, size_t size)
 {
-    if (size < HUGE_PAGE)
+    if (size < HUGE_PAGE + HUGE_PAGE / 2) /* Just past one, a second would stand nearly empty. */
         return realloc(old, size);
     size = ((size + CACHE_LINE) / HUGE_PAGE + 1) * HUGE_PAGE - CACHE_LINE;
     char *block = realloc(old, size);

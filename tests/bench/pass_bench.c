@@ -68,12 +68,13 @@ static void churn(queue *q)
 /* Only the first pass after each round of churn counts, as it has the tidying to do. */
 static double time_after_churn(mr_engine *engine, size_t jobs)
 {
-    enum { ROUNDS_TO_SHUFFLE = 4, ROUNDS = 9 };
+    enum { ROUNDS_TO_SHUFFLE = 4, LEAST_ROUNDS = 5, JOBS_IN_ALL = 3000000 };
     queue q = {engine, jobs, bench_alloc(jobs, sizeof(size_t)), jobs, 1};
     for (size_t i = 0; i < jobs; i++)
         q.indices[i] = i;
     double best = INFINITY;
-    for (int round = 0; round < ROUNDS; round++) {
+    size_t rounds = ROUNDS_TO_SHUFFLE + MR_MAX(LEAST_ROUNDS, JOBS_IN_ALL / jobs);
+    for (size_t round = 0; round < rounds; round++) {
         churn(&q);
         double began = bench_cpu_seconds();
         pass(engine);
