@@ -55,6 +55,12 @@ static int step(mr_store *store, sqlite3_stmt *statement, mr_error *err)
     return status == SQLITE_ROW;
 }
 
+/* Follows the reading of a row. A text for which memory ran out has come back as NULL. */
+static int check_row(mr_store *store, mr_error *err)
+{
+    return sqlite3_errcode(store->db) == SQLITE_NOMEM ? mr_store_fail(store, err) : 0;
+}
+
 /* Readies the statement for its next use, and passes `result` on. */
 static int finish(sqlite3_stmt *statement, int result)
 {
@@ -172,8 +178,8 @@ int mr_store_find(mr_store *store, const char *id, mr_stored_job *found, mr_erro
         bool has_ended = sqlite3_column_type(statement, 0) != SQLITE_NULL;
         *found = (mr_stored_job){marks_at(statement), has_ended ? text_at(statement, STATE) : NULL};
         mr_symbols_clear(&store->found);
-        if (!keep(store, &found->ending, err) || !keep(store, &found->marks.ran_in, err) ||
-            !keep(store, &found->marks.take_key, err))
+        if (check_row(store, err) < 0 || !keep(store, &found->ending, err) ||
+            !keep(store, &found->marks.ran_in, err) || !keep(store, &found->marks.take_key, err))
             result = -1;
     }
     return finish(statement, result);
@@ -187,7 +193,7 @@ int mr_store_find_take(mr_store *store, const char *key, const char **id, mr_err
     if (result > 0) {
         *id = text_at(statement, 0);
         mr_symbols_clear(&store->found);
-        result = keep(store, id, err) ? 1 : -1;
+        result = check_row(store, err) == 0 && keep(store, id, err) ? 1 : -1;
     }
     return finish(statement, result);
 }
@@ -242,7 +248,8 @@ static int each_job(mr_store *store, sqlite3_stmt *statement, mr_stored_job_sink
     while ((result = step(store, statement, err)) > 0) {
         mr_job job;
         mr_job_marks marks = marks_at(statement);
-        if (read_job(statement, &job, extras, err) < 0 || sink(data, &job, &marks, err) < 0)
+        if (read_job(statement, &job, extras, err) < 0 || check_row(store, err) < 0 ||
+            sink(data, &job, &marks, err) < 0)
             return finish(statement, mr_fail_at(err, "%s: job '%s'", store->path,
                                                 mr_excerpt(mr_or_empty(job.id)).text));
     }
@@ -275,8 +282,8 @@ int mr_store_restore_usage(mr_store *store, mr_engine *engine, mr_time now, mr_e
                           sqlite3_column_double(statement, 3),
                           sqlite3_column_double(statement, 4),
                           sqlite3_column_int64(statement, 5)};
-        if ((result = mr_restore_usage(engine, &usage, now, err)) < 0)
-            break;
+        if (check_row(store, err) < 0 || mr_restore_usage(engine, &usage, now, err) < 0)
+            return finish(statement, -1);
     }
     return finish(statement, result);
 }
