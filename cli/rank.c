@@ -131,7 +131,6 @@ const mr_command mr_rank_command = {
                   "--slurm-dir snapshot --user alice --now +6h"},
                  {"Slurm's queue, for a program to read",
                   "--jobs squeue.json -c site.yaml --format json"},
-                 {"Compare with what Slurm computed",
-                  "--slurm-dir snapshot --format sprio | diff - snapshot/sprio.txt"}},
+                 {"In the layout of Slurm's sprio", "--slurm-dir snapshot --format sprio"}},
     .run = run,
 };
