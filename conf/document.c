@@ -1,53 +1,28 @@
 #include "conf/document.h"
 
 #include "engine/symbols.h"
+#include "formats/input.h"
 #include "formats/text.h"
-
-#include <errno.h>
 
 /* Text copied from a web page has these where YAML needs spaces. */
 #define NO_BREAK_SPACE "\xC2\xA0"
 
-/* ---- Bytes ---------------------------------------------------------------------------------- */
-
-static int read_stream(mr_document *document, FILE *file, mr_error *err)
-{
-    size_t capacity = 0;
-    do {
-        if (MR_RESERVE(document->text, capacity, document->length + BUFSIZ, err) < 0)
-            return -1;
-        document->length +=
-            fread(document->text + document->length, 1, capacity - document->length - 1, file);
-        if (ferror(file))
-            return mr_fail(err, MR_EIO, "%s: %s", document->path, strerror(errno));
-        if (document->length > (size_t)MR_DOCUMENT_MAX_MIB << 20)
-            return mr_fail(err, MR_ELIMIT, "%s: a configuration may hold at most %d MiB",
-                           document->path, MR_DOCUMENT_MAX_MIB);
-    } while (!feof(file));
-    return 0;
-}
-
-static int read_text(mr_document *document, mr_error *err)
-{
-    FILE *file = fopen(document->path, "rbe");
-    if (!file)
-        return mr_fail(err,
-                       errno == ENOENT   ? MR_ENOENT
-                       : errno == ENOMEM ? MR_ENOMEM
-                                         : MR_EIO,
-                       "%s: %s", document->path, strerror(errno));
-    int result = read_stream(document, file, err);
-    fclose(file);
-    return result;
-}
-
 /* ---- Syntax errors -------------------------------------------------------------------------- */
+
+/* Steps over one character, and says whether it ends a line as libyaml counts them. */
+static bool pass_line_end(const char **at)
+{
+    enum { NEXT_LINE = 0x85, LINE_SEPARATOR = 0x2028, PARAGRAPH_SEPARATOR = 0x2029 };
+    uint32_t character = mr_utf8_next(at);
+    return character == '\n' || (character == '\r' && **at != '\n') || character == NEXT_LINE ||
+           character == LINE_SEPARATOR || character == PARAGRAPH_SEPARATOR;
+}
 
 static size_t line_of_offset(const mr_document *document, size_t offset)
 {
     size_t line = 1;
-    for (size_t i = 0; i < MR_MIN(offset, document->length); i++)
-        line += document->text[i] == '\n';
+    for (const char *at = document->text; *at && at < document->text + offset;)
+        line += pass_line_end(&at);
     return line;
 }
 
@@ -55,7 +30,7 @@ static const char *start_of_line(const mr_document *document, size_t line)
 {
     const char *start = document->text;
     while (*start && line > 1)
-        line -= *start++ == '\n';
+        line -= pass_line_end(&start);
     return start;
 }
 
@@ -275,13 +250,22 @@ static int with_parser(mr_document *document,
     return result;
 }
 
+/* A configuration must be there to be read again, so "-" is a file like any other. */
+static char *read_text(const char *path, mr_error *err)
+{
+    return mr_read_file(strcmp(path, "-") == 0 ? "./-" : path, (size_t)MR_DOCUMENT_MAX_MIB << 20,
+                        NULL, err);
+}
+
 int mr_document_read(mr_document *document, const char *path, const char *text, mr_error *err)
 {
     document->path = strdup(path);
     if (!document->path || (text && !(document->text = strdup(text))))
         return mr_fail_memory(err);
-    document->length = text ? strlen(text) : 0;
-    if ((!text && read_text(document, err) < 0) || with_parser(document, check_events, err) < 0)
+    if (!text && !(document->text = read_text(path, err)))
+        return -1;
+    document->length = strlen(document->text);
+    if (with_parser(document, check_events, err) < 0)
         return -1;
     return with_parser(document, load_tree, err);
 }

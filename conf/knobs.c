@@ -108,10 +108,6 @@ static int list_factor(const mr_config *config, size_t index, mr_knobs *knobs, m
 
 int mr_list_knobs(const mr_config *config, mr_knobs *knobs, mr_error *err)
 {
-    const mr_document *document = &config->document;
-    if (strlen(document->text) != document->length)
-        return mr_fail(err, MR_EINVAL, "%s is in UTF-16, which cannot be edited: save it as UTF-8",
-                       document->path);
     for (size_t i = 0; i < config->factor_count; i++) {
         if (list_factor(config, i, knobs, err) < 0)
             return -1;

@@ -39,17 +39,19 @@ static int refuse_key(const mr_key *owner, const mr_node *mapping, const mr_node
         mr_suggest(&suggestion, key->name);
     mr_name_list owners = {0};
     find_owners(&top, item->key, &owners);
+    const char *aside =
+        mr_find_key(owner->keys, "params") ? " (a policy's own parameters go under 'params')" : "";
 
     if (follows_stray_comma(mapping, item))
         mr_set_error(err, MR_EINVAL,
                      "the comma after '%s' ends that value: remove it, or put the value in quotes",
                      mr_excerpt(item[-1].text).text);
     else if (suggestion.best)
-        mr_set_error(err, MR_EINVAL, "did you mean '%s'?", suggestion.best);
+        mr_set_error(err, MR_EINVAL, "did you mean '%s'?%s", suggestion.best, aside);
     else if (*owners.text)
         mr_set_error(err, MR_EINVAL, "check the indentation, since it is a key of %s", owners.text);
     else
-        mr_set_error(err, MR_EINVAL, "expected one of %s", names_of(owner->keys).text);
+        mr_set_error(err, MR_EINVAL, "expected one of %s%s", names_of(owner->keys).text, aside);
     return mr_fail_at(err, "unknown key '%s' in %s", mr_excerpt(item->key).text, owner->name);
 }
 

@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static const struct {
     const char *yaml;
@@ -16,6 +15,10 @@ static const struct {
     {"priority:\n  max_age: 1d\n calc_period: 1m\n", 3, "'calc_period: 1m'", "not valid YAML"},
     {"version: 1\nweb: {listen: \"a:1}\n\n\n", 2, "listen", "not valid YAML"},
     {"version: 1\nqos: [{name: caf\xE9}]\n", 2, "", "UTF-8"},
+    {"version: 1\rqos: [{name: caf\xE9}]\r", 2, "", "UTF-8"},
+    {"version: 1\rpriority:\r\tmax_age: 1d\r", 3, "'max_age: 1d'", "use spaces"},
+    {"version: 1\r\npriority:\r\n\tmax_age: 1d\r\n", 3, "'max_age: 1d'", "use spaces"},
+    {"# a\xE2\x80\xA8priority:\n\tmax_age: 1d\nweb: {}\n", 3, "'max_age: 1d'", "use spaces"},
     {"qos:\n- &a {name: a}\n- *a\n", 3, "'*a'", "write the value out"},
     {"cluster:\n  nodes: !include x\n", 2, "'!include'", "remove it"},
     {"version: 1\n---\ncluster: {}\n", 3, "second document", "only one"},
@@ -32,6 +35,8 @@ static const struct {
     {"priority:\n  weights:\n    age: 1\n    jobsize: 2\n", 4, "'jobsize'", "'job_size'?"},
     {"priority:\nmax_age: 1d\n", 2, "'max_age'", "it is a key of priority"},
     {"cluster:\n  racks: 1\n", 2, "'racks'", "one of nodes, cpus"},
+    {"site_factors:\n- policy: xfactor\n  min_time: 1m\n", 3, "'min_time'", "under 'params'"},
+    {"site_factors:\n- policy: xfactor\n  cap: 1\n", 3, "'cap'", "under 'params'"},
     {"cluster: {cpus: 3,200}\n", 1, "after '3'", "quotes"},
     {"cluster:\n  cpus: 1\n  nodes: 1\n  cpus: 2\n", 4, "'cpus'", "already on line 2"},
     {"site_factors:\n- policy: xfactor\n  params:\n    a: 1\n    a: 2\n", 5, "'a'", "line 4"},
@@ -124,17 +129,25 @@ START_TEST(a_file_that_cannot_be_read_is_named)
     assert_contains(err.text, "absent.yaml: ");
     ck_assert_ptr_null(mr_open(".", NULL, &err));
     ck_assert_int_eq(err.code, MR_EIO);
+    ck_assert_ptr_null(mr_open("-", NULL, &err));
+    ck_assert_int_eq(err.code, MR_ENOENT);
+    write_bytes(CONFIG_PATH, "\xFF\xFE#\0\n\0", 6);
+    ck_assert_ptr_null(mr_open(CONFIG_PATH, NULL, &err));
+    assert_contains(err.text, "UTF-16");
 }
 END_TEST
 
 START_TEST(a_file_past_the_size_limit_is_refused)
 {
     mr_error err;
-    write_text(CONFIG_PATH, "");
-    ck_assert_int_eq(truncate(CONFIG_PATH, (32 << 20) + 1), 0);
+    size_t size = (32 << 20) + 1;
+    char *comment = malloc(size);
+    ck_assert_ptr_nonnull(comment);
+    write_bytes(CONFIG_PATH, memset(comment, '#', size), size);
+    free(comment);
     ck_assert_ptr_null(mr_open(CONFIG_PATH, NULL, &err));
     ck_assert_int_eq(err.code, MR_ELIMIT);
-    assert_contains(err.text, "at most 32 MiB");
+    assert_contains(err.text, "limit of 33554432 bytes");
 }
 END_TEST
 

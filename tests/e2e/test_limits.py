@@ -96,7 +96,7 @@ def listed(key, pattern, count):
 
 
 CONFIGS = {
-    "size": (lambda: "#" * (32 * MIB + 1), "at most 32 MiB"),
+    "size": (lambda: "#" * (32 * MIB + 1), f"limit of {32 * MIB} bytes"),
     "nesting": (lambda: "priority: " + "[" * MIB, "32"),
     "tiers": (lambda: listed("partitions", "name: p{0}, tier: {0}", 10001),
               "more partitions than the limit of 10000"),

@@ -79,7 +79,7 @@ def test_a_file_that_was_cut_short(write):
 
 @pytest.mark.parametrize("arguments, message", [
     (["--jobs", "nowhere"], "nowhere"), (["--slurm-dir", "nowhere"], "nowhere"),
-    ([*EXAMPLE, "-c", "nowhere"], "nowhere: No such file"),
+    ([*EXAMPLE, "-c", "nowhere"], "nowhere: cannot open it: No such file"),
     (["--jobs", "docs"], "Is a directory"), (["--slurm-dir", "dev"], "expected the folder"),
     ([*EXAMPLE, "-c", "policies/xfactor.lua"], "is a policy: expected a YAML configuration")])
 def test_a_path_to_the_wrong_thing(arguments, message):
