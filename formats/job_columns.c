@@ -179,15 +179,36 @@ static int set_state(mr_job_draft *draft, const char *text, mr_error *err)
     return 0;
 }
 
-static int add_extra(mr_job_draft *draft, const mr_job_column *column, const char *text,
-                     mr_error *err)
+/* squeue's NODELIST(REASON) has a reason in brackets, or the nodes of a job that has started. */
+static const char *bare_reason(mr_job_draft *draft, const mr_job_column *column, const char *text)
+{
+    size_t length = strlen(text);
+    if (*text != '(')
+        return strchr(column->name, '(') ? NULL : text;
+    length -= 1U + (length > 1 && text[length - 1] == ')');
+    snprintf(draft->bare_reason, sizeof draft->bare_reason, "%.*s", (int)length, text + 1);
+    return draft->bare_reason;
+}
+
+static int add_pair(mr_job_draft *draft, const char *name, const char *text, mr_error *err)
 {
     if (draft->job.extra_count == MR_FILE_EXTRAS_MAX)
         return mr_fail(err, MR_ELIMIT, "a job can have at most %d extras", MR_FILE_EXTRAS_MAX);
+    draft->extra[draft->job.extra_count++] = (mr_pair){name, text};
+    return 0;
+}
+
+static int add_extra(mr_job_draft *draft, const mr_job_column *column, const char *text,
+                     mr_error *err)
+{
     if (column->is_reason)
         draft->reason = text;
-    draft->extra[draft->job.extra_count++] = (mr_pair){column->name, text};
-    return 0;
+    if (add_pair(draft, column->name, text, err) < 0)
+        return -1;
+    if (!column->plain_name)
+        return 0;
+    const char *plain = column->is_reason ? bare_reason(draft, column, text) : text;
+    return plain ? add_pair(draft, column->plain_name, plain, err) : 0;
 }
 
 static int set_cell(mr_job_draft *draft, const mr_job_column *column, const char *text,

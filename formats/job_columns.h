@@ -16,6 +16,7 @@ extern const mr_job_alias mr_job_aliases[]; /* Ends with a NULL field. */
 
 typedef struct {
     const char *name;          /* As the file has it. */
+    const char *plain_name;    /* A second name for an extra, or NULL. */
     const mr_field *field;     /* NULL: it goes to job.extra. */
     const mr_job_alias *alias; /* NULL: it has the field's own name. */
     bool is_reason;            /* An extra that also says why a pending job waits. */
@@ -36,7 +37,8 @@ typedef struct {
     mr_job job;   /* Its state may be MR_FINISHED. */
     bool pending; /* The state was a scheduler's word for waiting, which says less than ours. */
     const char *reason;
-    char memory_per; /* 'c' or 'n', if the memory was for each CPU or node. */
+    char bare_reason[256]; /* Without the brackets that squeue puts around it. */
+    char memory_per;       /* 'c' or 'n', if the memory was for each CPU or node. */
     mr_pair extra[MR_FILE_EXTRAS_MAX];
     /* These last from job to job. */
     const mr_field *day_field; /* Of the last time that could be a spreadsheet's day number. */

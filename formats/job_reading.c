@@ -111,6 +111,9 @@ int mr_reading_give_notes(const mr_job_reading *file, mr_error *err)
     if (file->is_aligned)
         NOTE(file, "squeue and sacct cut text to a column's width: to keep it whole, use %s",
              MR_PIPES_ADVICE);
+    if (file->has_stray_byte)
+        NOTE(file, "some text is not UTF-8, and matches no name in a configuration or policy: %s",
+             "save the file as \"CSV UTF-8\"");
     note_skipped(file, file->finished, "finished job", "finished jobs");
     note_skipped(file, file->steps, "job step", "job steps");
     note_skipped(file, file->nested, "extra that is an array or object",

@@ -22,7 +22,8 @@ typedef struct {
     uint64_t named;
     mr_output partitions; /* An array of them, with commas. */
 
-    bool is_aligned; /* It is a table with spaces between its cells. */
+    bool is_aligned;     /* It is a table with spaces between its cells. */
+    bool has_stray_byte; /* It is a table that is not all UTF-8. */
 
     /* What was skipped. */
     size_t finished;

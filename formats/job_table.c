@@ -2,8 +2,11 @@
 #include "formats/job_reading.h"
 #include "formats/job_state.h"
 #include "formats/local_numbers.h"
+#include "formats/pending.h"
 #include "formats/scan.h"
 #include "formats/table.h"
+
+#include <stdlib.h>
 
 typedef struct {
     mr_job_reading *file;
@@ -15,6 +18,7 @@ typedef struct {
     } plan[MR_COLUMNS_MAX];
     size_t plan_length;
     size_t slurm_id_cell; /* SIZE_MAX unless the id has Slurm's name, and so may be a step's. */
+    mr_symbols plain_names;
 } job_table;
 
 static size_t find_cell(const mr_table_row *header, size_t offset)
@@ -102,6 +106,37 @@ static int plan_column(job_table *table, const mr_table_row *header, size_t cell
     return 0;
 }
 
+/* A policy finds an extra by one name, whatever the case of the header. */
+static int give_plain_name(job_table *table, mr_job_column *column, mr_error *err)
+{
+    mr_job_reading *file = table->file;
+    char *plain = strdup(column->is_reason ? MR_EXTRA_REASON : column->name);
+    if (!plain)
+        return mr_fail_memory(err);
+    for (char *at = plain; *at; at++)
+        *at = mr_plain_letter(*at);
+    bool is_taken = mr_symbols_find(&file->names, plain) != MR_NONE ||
+                    mr_symbols_find(&table->plain_names, plain) != MR_NONE;
+    uint32_t symbol = is_taken ? 0 : mr_symbols_add(&table->plain_names, plain);
+    free(plain);
+    if (symbol == MR_NONE)
+        return mr_fail_memory(err);
+    column->plain_name = symbol ? mr_symbols_text(&table->plain_names, symbol) : NULL;
+    return 0;
+}
+
+static int give_plain_names(job_table *table, mr_error *err)
+{
+    const mr_job_reading *file = table->file;
+    for (size_t i = 0; i < file->names.count; i++) {
+        bool has_room = file->extra_count + table->plain_names.count < MR_FILE_EXTRAS_MAX;
+        if (has_room && !file->columns[i].field &&
+            give_plain_name(table, &file->columns[i], err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int on_header(void *data, const mr_table_row *header, mr_error *err)
 {
     if (require_column(header, "id", err) < 0 || require_column(header, "submit", err) < 0)
@@ -111,7 +146,7 @@ static int on_header(void *data, const mr_table_row *header, mr_error *err)
         if (*header->cells[cell] && plan_column(data, header, cell, err) < 0)
             return -1;
     }
-    return 0;
+    return give_plain_names(data, err);
 }
 
 /* 4711.batch or 4711_3.0, but not 88.pbs1. Other schedulers number tasks as 4711.1, so that form is
@@ -178,12 +213,30 @@ static int on_row(void *data, const mr_table_row *row, mr_error *err)
     return mr_reading_deliver(file, err);
 }
 
+/* A spreadsheet's plain "CSV" is in a code page, and then a name with an accent matches no other.
+ * The start of the file is enough to show that. */
+static int find_stray_byte(mr_job_reading *file, mr_input *input, mr_error *err)
+{
+    enum { SAMPLE_BYTES = 1 << 16, CHARACTER_MAX = 4 };
+    char *bytes;
+    size_t length;
+    if (mr_input_peek(input, SAMPLE_BYTES + CHARACTER_MAX, &bytes, &length, err) < 0)
+        return -1;
+    for (const char *at = bytes; at < bytes + MR_MIN(length, SAMPLE_BYTES);) {
+        const char *start = at;
+        file->has_stray_byte |= mr_utf8_next(&at) > 0x7F && at == start + 1;
+    }
+    return 0;
+}
+
 int mr_read_job_table(mr_job_reading *file, mr_input *input, mr_error *err)
 {
     job_table table = {.file = file, .slurm_id_cell = SIZE_MAX};
     mr_table_reader reader = {
         .header = on_header, .row = on_row, .data = &table, .is_header = is_job_header};
-    if (mr_read_table(input, &reader, err) < 0)
+    int status = find_stray_byte(file, input, err) < 0 ? -1 : mr_read_table(input, &reader, err);
+    mr_symbols_clear(&table.plain_names);
+    if (status < 0)
         return -1;
     return mr_draft_refuse_days(&file->draft, err) < 0 ? mr_fail_at(err, "%s", file->name) : 0;
 }

@@ -14,6 +14,12 @@ static inline char mr_lower(char c)
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
+/* Of the plain form of a header, by which policies find its column: Core Hours is core_hours. */
+static inline char mr_plain_letter(char c)
+{
+    return c == ' ' ? '_' : mr_lower(c);
+}
+
 static inline bool mr_is_letter(char c)
 {
     return mr_lower(c) >= 'a' && mr_lower(c) <= 'z';

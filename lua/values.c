@@ -95,7 +95,7 @@ static const char *push_plain_name(lua_State *lua, const char *name)
     luaL_Buffer plain;
     luaL_buffinit(lua, &plain);
     for (; *name; name++)
-        luaL_addchar(&plain, *name == ' ' ? '_' : mr_lower(*name));
+        luaL_addchar(&plain, mr_plain_letter(*name));
     luaL_pushresult(&plain);
     return lua_tostring(lua, -1);
 }

@@ -38,6 +38,13 @@ def test_every_format_has_the_reason(source):
     assert "REASON" not in run("rank", *source, "--partition", "b").stdout
 
 
+@pytest.mark.parametrize("header, cell", [
+    ("REASON", "Priority"), ("Reason", "Priority"), ("NODELIST(REASON)", "(Priority)")])
+def test_the_reason_under_slurms_headers(write, header, cell):
+    jobs = write("jobs.txt", f"JOBID|SUBMIT_TIME|{header}\n1|1|{cell}\n")
+    assert run_json("rank", "--jobs", jobs)["jobs"][0]["reason"] == "Priority"
+
+
 @pytest.mark.parametrize("job, said, unsaid", [
     (1, f"its user has reached a limit of its QOS, so {OUTRANKED}.", "Preemption"),
     (2, "reason is Priority: other jobs go first. In its partition 2 jobs with a res", OUTRANKED),

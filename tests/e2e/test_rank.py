@@ -159,3 +159,20 @@ def test_a_full_disk_is_a_failure():
                                 timeout=TIMEOUT, check=False)
     assert result.returncode == 1
     assert b"cannot write the output" in result.stderr
+
+
+@pytest.mark.parametrize("header, points", [
+    ("core_hours,x", 5), ("Core Hours,x", 5), ("CORE_HOURS,Core Hours", 5),
+    ("Core Hours,core_hours", 7)])
+def test_an_extra_is_found_in_any_case_of_its_header(write, header, points):
+    config = write("site.yaml", "site_factors: [{name: f, formula: job.extra.core_hours + 0}]")
+    jobs = write("jobs.csv", f"id,submit,{header}\n1,1,5,7\n")
+    assert run_json("rank", "--jobs", jobs, "-c", config)["jobs"][0]["priority"] == points
+
+
+@pytest.mark.parametrize("encoding, noted", [("utf-8", False), ("cp1252", True)])
+def test_a_table_in_a_code_page_gets_a_note(tmp_path, encoding, noted):
+    jobs = tmp_path / "jobs.csv"
+    jobs.write_text("id,submit,user\n" + "".join(f"{i},1,{'é' * 99}\n" for i in range(400)),
+                    encoding=encoding)
+    assert ("not UTF-8" in run("rank", "--jobs", jobs).stderr) == noted

@@ -53,7 +53,7 @@ static const char *const cases[][2] = {
     {"{\"id\": \"a\\u0000b\", \"submit\": 1, \"extra\": {\"cpus\": 9}}",
      "[a\xEF\xBF\xBD"
      "b ready 1 -1 1 0  cpus=9]"},
-    {"JobID,JobIDRaw,Submit\n5_1,6,1\n", "[6 ready 1 -1 1 0  JobID=5_1]"},
+    {"JobID,JobIDRaw,Submit\n5_1,6,1\n", "[6 ready 1 -1 1 0  JobID=5_1 jobid=5_1]"},
     {"id,submit,st,reason,time_limit\n1,1,PD,(JobHeldUser),N/A\n", "[1 held 1 -1 "},
     {"id,submit,wait\n1,1,5\n", "'wait' does not set job.wait"},
     {"id,submit\n1,45352.5\n", "f: submit: 45352 looks like a spreadsheet's day number"},
@@ -68,7 +68,8 @@ static const char *const cases[][2] = {
     {"$ squeue -O JobID,SubmitTime,TimeLimit\nJOBID  SUBMIT_TIME TIME_LIMIT CPUS MEM PARTITION\n"
      "    7  60          1:30:00    2    2G  a,b  \n",
      JOB "(f: squeue and sacct cut text"},
-    {"JOBID ST SUBMIT_TIME NODELIST(REASON)\n7 PD 60 (Nodes are DOWN)\n", "=(Nodes are DOWN)]"},
+    {"JOBID ST SUBMIT_TIME NODELIST(REASON)\n7 PD 60 (Nodes are DOWN)\n",
+     "=(Nodes are DOWN) reason=Nodes are DOWN]"},
     {"JOBID NAME SUBMIT_TIME\n7 my job 60\n", "f:2: the row has 4 cells: expected 3, as in the "
                                               "header; spaces cannot part"},
     {"JobID      JobName Submit Account  NCPUS \n---------- ------- ------ ------- ------ \n"
