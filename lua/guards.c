@@ -8,6 +8,8 @@
 /* Below this many steps, a rough bound on a match is good enough. */
 #define CHEAP_MATCH 100000
 
+enum { ROUGH_STEPS_PER_INSTRUCTION = 100, BYTES_COMPARED_PER_INSTRUCTION = 256 };
+
 /* Pays, then runs Lua's own function in this frame, so that its messages are as they always are.
  * A guard leaves bad arguments for that function to refuse. */
 static int proceed(lua_State *lua, double cost)
@@ -45,8 +47,11 @@ static double cost_of_match(lua_State *lua, mr_search_kind kind, int start_index
     search.start = search_start(lua, start_index, search.length);
     if (search.start > search.length)
         return 0;
-    if (mr_rough_match_cost(&search) <= CHEAP_MATCH)
+    double rough_cost = mr_rough_match_cost(&search);
+    if (rough_cost <= CHEAP_MATCH) {
+        mr_suspect(lua, rough_cost / ROUGH_STEPS_PER_INSTRUCTION);
         return 1;
+    }
     /* Working the cost out must itself be affordable. */
     mr_charge(lua, (double)(search.length - search.start) * (double)search.pattern_length / 16);
     void *scratch = lua_newuserdatauv(lua, mr_match_scratch_size(&search), 0);
@@ -58,7 +63,8 @@ static double cost_of_match(lua_State *lua, mr_search_kind kind, int start_index
 static int guard_find(lua_State *lua)
 {
     if (lua_toboolean(lua, 4))
-        return proceed(lua, (double)lua_rawlen(lua, 1) * (double)lua_rawlen(lua, 2) / 256);
+        return proceed(lua, (double)lua_rawlen(lua, 1) * (double)lua_rawlen(lua, 2) /
+                                BYTES_COMPARED_PER_INSTRUCTION);
     return proceed(lua, cost_of_match(lua, MR_SEARCH_FIRST, 3));
 }
 
@@ -99,16 +105,35 @@ static int guard_remove(lua_State *lua)
     return proceed(lua, shifts ? length_of_table(lua) - integer_argument(lua, 2) : 0);
 }
 
+/* Comparing strings, one at each level of the sort, can take all of their bytes. */
+static double cost_of_strings(lua_State *lua, double length)
+{
+    double bytes = 0;
+    for (lua_Integer i = 1; i <= (lua_Integer)length; i++) {
+        if (lua_rawgeti(lua, 1, i) == LUA_TSTRING)
+            bytes += (double)lua_rawlen(lua, -1);
+        lua_pop(lua, 1);
+    }
+    return bytes / BYTES_COMPARED_PER_INSTRUCTION;
+}
+
 static int guard_sort(lua_State *lua)
 {
-    double length = length_of_table(lua);
-    return proceed(lua, length * log2(length + 1));
+    double length = length_of_table(lua), levels = log2(length + 1);
+    mr_charge(lua, length);
+    return proceed(lua, (length + cost_of_strings(lua, length)) * levels - length);
 }
 
 static int guard_concat(lua_State *lua)
 {
     double last = lua_isnoneornil(lua, 4) ? length_of_table(lua) : integer_argument(lua, 4);
     return proceed(lua, last - integer_argument(lua, 3));
+}
+
+static int guard_unpack(lua_State *lua)
+{
+    double last = lua_isnoneornil(lua, 3) ? length_of_table(lua) : integer_argument(lua, 3);
+    return proceed(lua, last - integer_argument(lua, 2));
 }
 
 void mr_guard_library(lua_State *lua, int index)
@@ -123,6 +148,7 @@ void mr_guard_library(lua_State *lua, int index)
         {"string", "rep", guard_rep},       {"table", "move", guard_move},
         {"table", "insert", guard_insert},  {"table", "remove", guard_remove},
         {"table", "sort", guard_sort},      {"table", "concat", guard_concat},
+        {"table", "unpack", guard_unpack},
     };
     for (size_t i = 0; i < MR_COUNT(guards); i++) {
         lua_getfield(lua, index, guards[i].table);

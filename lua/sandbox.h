@@ -15,16 +15,36 @@
  * number of ordinary jobs never runs out, while a few runaway ones end it. */
 #define MR_FREE_INSTRUCTIONS 10000
 
+/* The account of a pass, or of another round of scoring. */
+typedef struct {
+    uint64_t spent;
+    uint64_t spent_by_compiler;
+    uint64_t jobs;
+    uint64_t timed_until; /* Every job before this one is timed. */
+    size_t memory;        /* As it began. */
+    size_t garbage_allowed;
+    size_t hoard; /* The memory that its jobs have kept, once that is too much; else 0. */
+} mr_round;
+
+/* The CPU time of one job. */
+typedef struct {
+    double paid_until;  /* On the thread's clock; 0 if that has not been read for this job. */
+    uint64_t spent;     /* At the last reading. */
+    double unseen_work; /* Instructions' worth that C has done since. */
+} mr_stopwatch;
+
 typedef struct {
     lua_State *lua;
     mr_policy_limits limits;
     size_t memory;
+    size_t long_string_bytes;
 
     uint64_t budget; /* Of the call that is running; 0 between calls. */
     uint64_t spent;
-    int step;        /* Instructions between two runs of the hook; 0 if there is no hook. */
-    double cpu_mark; /* The thread's CPU time when the hook last ran in this call, or 0. */
-    uint64_t round_spent;
+    uint64_t unbilled; /* Instructions seen, which are added to `spent` once they are not free. */
+    int step;          /* Instructions between two runs of the hook; 0 if there is no hook. */
+    mr_stopwatch stopwatch;
+    mr_round round;
     double round_ends; /* On the monotonic clock; 0 if never. */
     bool is_late;
 
@@ -66,19 +86,28 @@ int mr_sandbox_fail(mr_sandbox *sandbox, int status, mr_error *err);
 
 /* Starts the budget and the clock of a pass, or of another round of scoring. */
 void mr_sandbox_begin_round(mr_sandbox *sandbox);
+/* Starts its budget again, but not its clock. */
+void mr_sandbox_renew_budget(mr_sandbox *sandbox);
 /* Looks at the clock, which mr_sandbox_is_exhausted does not. */
 void mr_sandbox_check_time(mr_sandbox *sandbox);
 /* Says why the round is over. Gives -1. */
 int mr_sandbox_fail_exhausted(const mr_sandbox *sandbox, mr_error *err);
 
+static inline bool mr_sandbox_is_spent(const mr_sandbox *sandbox)
+{
+    return sandbox->round.spent > sandbox->limits.pass_instructions || sandbox->round.hoard;
+}
+
 static inline bool mr_sandbox_is_exhausted(const mr_sandbox *sandbox)
 {
-    return sandbox->round_spent > sandbox->limits.pass_instructions || sandbox->is_late;
+    return mr_sandbox_is_spent(sandbox) || sandbox->is_late;
 }
 
 /* Pays for work that C is about to do, where the hook cannot see it; raises if it costs too much.
  */
 void mr_charge(lua_State *lua, double instructions);
+/* For work that may cost so much, but most likely far less: the round pays for its time alone. */
+void mr_suspect(lua_State *lua, double instructions);
 /* Lets the next MR_FREE_INSTRUCTIONS of a hook go uncounted. */
 void mr_grant_free_instructions(lua_State *lua);
 

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { CALLS_PER_CLOCK_READING = 64 };
+enum { CALLS_PER_CLOCK_READING = 64, COMPILER_SHARE = 4 };
 
 /* What stays on the stack between calls, where it is quickest to reach. */
 enum { JOB_VALUES = MR_MESSAGE_HANDLER + 1, PEER_VALUES, SCORE, JOB, PARAMS, CTX };
@@ -100,10 +100,23 @@ static int prepare_pass(lua_State *lua)
     return 0;
 }
 
+/* A kernel also works out what a job's own path would skip. So it has an account of its own, and
+ * when that is spent the interpreter takes over with the budget of the pass untouched. */
 static int call_for_compiler(void *host, int argument_count, int result_count)
 {
-    mr_policy *policy = host;
-    return mr_sandbox_call_for_job(&policy->sandbox, argument_count, result_count, 0, true);
+    mr_sandbox *sandbox = &((mr_policy *)host)->sandbox;
+    uint64_t spent = sandbox->round.spent;
+    int status = mr_sandbox_call_for_job(sandbox, argument_count, result_count, 0, true);
+    sandbox->round.spent_by_compiler += sandbox->round.spent - spent;
+    sandbox->round.spent = spent;
+    return status;
+}
+
+static bool is_spent(const void *host)
+{
+    const mr_sandbox *sandbox = &((const mr_policy *)host)->sandbox;
+    return mr_sandbox_is_spent(sandbox) ||
+           sandbox->round.spent_by_compiler > sandbox->limits.pass_instructions / COMPILER_SHARE;
 }
 
 static bool reads_calendar(const mr_compiled *compiled)
@@ -127,6 +140,7 @@ static void compile(mr_policy *policy, mr_jobs *jobs)
         .has_peers = policy->views.has_peers,
         .budget = (int64_t)MR_MIN(policy->sandbox.limits.job_instructions, INT64_MAX),
         .call = call_for_compiler,
+        .is_spent = is_spent,
         .host = policy,
     });
     const mr_refusal *refusal = policy->compiled ? mr_compiled_refusal(policy->compiled) : NULL;
@@ -162,7 +176,7 @@ static int update(void *self, mr_jobs *jobs, const mr_view *view, mr_error *err)
     int result = mr_sandbox_run(&policy->sandbox, prepare_pass, policy, err);
     mr_views_end_update(&policy->views);
     policy->sandbox.line = policy->hook_lines[MR_SCORE];
-    policy->sandbox.round_spent = 0; /* The hook has a budget of its own. */
+    mr_sandbox_renew_budget(&policy->sandbox); /* The hook and the compiler each have their own. */
     if (result < 0)
         return -1;
     if (!policy->interpret)
@@ -170,6 +184,7 @@ static int update(void *self, mr_jobs *jobs, const mr_view *view, mr_error *err)
     if (policy->is_changed)
         policy->may_loop = policy->info.native || !mr_is_bounded(policy);
     policy->is_changed = false;
+    mr_sandbox_renew_budget(&policy->sandbox);
     return 0;
 }
 

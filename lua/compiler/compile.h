@@ -39,6 +39,7 @@ typedef struct {
     /* Like lua_pcall with no message handler, but metered. It is called from within a protected
      * call of the compiler's own, and only on the sandbox's library functions. */
     int (*call)(void *host, int argument_count, int result_count);
+    bool (*is_spent)(const void *host); /* Whether no more such calls can be afforded. */
     void *host;
 } mr_compile_request;
 

@@ -100,10 +100,15 @@ static mr_value *do_now(mr_tracer *t, const mr_atom *atoms, const mr_deferral *d
 {
     lua_State *lua = t->work->lua;
     int top = lua_gettop(lua);
+    if (t->request->is_spent(t->request->host))
+        mr_refuse(t->work, "its constants take too long to work out");
     for (size_t i = 0; i < deferral->count; i++) {
         if (atoms[i].known.type == LUA_TTABLE && deferral->op >= MR_TERM_CALL)
             mr_fold_place(t, (mr_place){.kind = MR_PLACE_CONTENTS, .owner = atoms[i].known});
         mr_push_known(lua, atoms[i].known);
+        if (mr_is_too_long_for(lua, deferral->op))
+            mr_refuse(t->work, "it joins or compares a string of more than %d KiB",
+                      MR_UNMETERED_STRING_MAX >> 10);
     }
     if (mr_apply_term(t->request, deferral->op, (int)deferral->count))
         return mr_known_value(t, mr_pop_known(lua));

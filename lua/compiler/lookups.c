@@ -127,6 +127,8 @@ static void push_result(lua_State *lua, const miss *m, const mr_term_key *term)
     bool is_possible = true;
     for (uint32_t i = 0; i < term->count; i++) {
         lua_pushvalue(lua, m->all->term_indices[term->arguments[i]]);
+        if (mr_is_too_long_for(lua, term->op))
+            lua_error(lua);
         is_possible &= !lua_islightuserdata(lua, -1);
     }
     if (!is_possible || !mr_apply_term(&m->all->host, term->op, (int)term->count)) {
@@ -172,12 +174,13 @@ static int work_out(lua_State *lua)
     return 0;
 }
 
-/* Returns where the new entry begins, or 0 if memory ran out. */
+/* Returns where the new entry begins, or 0 if it costs too much memory or time. */
 static uint32_t add_entry(miss *m)
 {
     mr_lookup *lookup = m->lookup;
     size_t width = lookup->outputs.count, entry = MR_MAX(lookup->cell_count, width);
-    if (MR_RESERVE(lookup->cells, lookup->cell_capacity, entry + width, NULL) < 0 ||
+    if (m->all->host.is_spent(m->all->host.host) ||
+        MR_RESERVE(lookup->cells, lookup->cell_capacity, entry + width, NULL) < 0 ||
         !mr_protect(m->all->host.lua, m->all->pins, work_out, m))
         return 0;
     for (size_t i = 0; i < width; i++)

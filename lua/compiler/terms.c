@@ -76,6 +76,12 @@ uint32_t mr_add_term(mr_work *work, mr_terms *terms, const mr_term_key *key)
     return index;
 }
 
+bool mr_is_too_long_for(lua_State *lua, mr_term_op op)
+{
+    return op >= MR_TERM_LESS && op <= MR_TERM_CONCAT && lua_type(lua, -1) == LUA_TSTRING &&
+           lua_rawlen(lua, -1) > MR_UNMETERED_STRING_MAX;
+}
+
 static bool order(lua_State *lua, int op)
 {
     if (lua_type(lua, -1) != lua_type(lua, -2) || !lua_isstring(lua, -1))

@@ -73,10 +73,14 @@ typedef struct {
 void mr_terms_clear(mr_terms *terms);
 uint32_t mr_add_term(mr_work *work, mr_terms *terms, const mr_term_key *key);
 
+/* Whether the argument at the top of the stack is a string that `op` must leave to the interpreter,
+ * since only library calls are metered here. */
+bool mr_is_too_long_for(lua_State *lua, mr_term_op op);
+#define MR_UNMETERED_STRING_MAX (16 << 10)
+
 /* Replaces the `count` arguments at the top of the stack with the result of `op`, which is
- * MR_TERM_UPVALUE or a later one. Returns false,
- * leaving the stack in no set state, if Lua would raise an error, or might run the policy's code.
- * Raises if memory runs out. */
+ * MR_TERM_UPVALUE or a later one. Returns false, leaving the stack in no set state, if Lua would
+ * raise an error, or might run the policy's code. Raises if memory runs out. */
 bool mr_apply_term(const mr_compile_request *host, mr_term_op op, int count);
 
 #endif

@@ -44,6 +44,10 @@ static const struct {
     {SCORE(HUGE_LENGTH "table.insert(t, 1, 0)"), "would take too long"},
     {SCORE(HUGE_LENGTH "table.remove(t, 1)"), "would take too long"},
     {SCORE(HUGE_LENGTH "table.sort(t, rawequal)"), "would take too long"},
+    {SCORE("return table.unpack({}, 1, 1e15)"), "would take too long"},
+    {SCORE("local t, s = {}, ('x'):rep(1000):rep(1000) for i = 1, 9000 do t[i] = s end "
+           "table.sort(t)"),
+     "would take too long"},
     {SCORE("return #('x'):rep(1000):rep(1e6)"), "test.lua:1: out of memory: a policy may hold 256"},
     {SCORE("return os.time()"), "policies have no os; the time is in ctx"},
     {SCORE("\nerror({})"), "test.lua:2: error() was given a table"},
@@ -96,6 +100,67 @@ START_TEST(runaway_jobs_end_the_pass_early)
     long calls = strtol(mr_output_text(&host.log) + strlen("test: "), NULL, 10);
     ck_assert_int_ge(calls, 1);
     ck_assert_int_le(calls, 11);
+}
+END_TEST
+
+#define LONG_STRINGS "local a = ('x'):rep(1000):rep(30000) local b = a:sub(2) .. 'x' "
+
+/* Each takes few instructions, and would succeed for every job if it were given the time. */
+static const char *const slow[] = {
+    LONG_STRINGS SCORE("n = 1 return a == b and 1"),
+    LONG_STRINGS SCORE("for _ = 1, 2000 do n = a == b end"),
+    LONG_STRINGS SCORE("return #(a .. job.id)"),
+    LONG_STRINGS SCORE("return utf8.len(a, tonumber(job.id))"),
+    LONG_STRINGS "return { update = function(p, ctx) for _ in ctx.jobs() do n = a == b end end,"
+                 "score = function() end }",
+    "local s = ('a'):rep(150) " SCORE("for _ = 1, 1000 do n = s:find('a*b') end"),
+    SCORE("for _ = 1, 1000 do n = ('%99.99f'):format(1e308) end"),
+    SCORE("local s = job.id for _ = 1, 18 do s = s .. s end return #s"),
+    SCORE("return #job.id:rep(1e5)"),
+};
+
+START_TEST(slow_jobs_end_the_pass_early)
+{
+    start_text(slow[_i]);
+    submit_many(20000);
+    assert_contains(error_of("20000"), "the pass has spent its budget");
+}
+END_TEST
+
+START_TEST(a_policy_that_is_always_refused_ends_the_pass_early)
+{
+    host.options.limits.pass_instructions = 20000;
+    start_text("local calls = 0 return { update = function() print(calls) calls = 0 end,"
+               "score = function(job) calls = calls + 1 return job.id:rep(1e9) end }");
+    submit_many(5000);
+    mr_pass(host.engine, NOW);
+    host.log.length = 0;
+    mr_pass(host.engine, NOW);
+    ck_assert_int_le(strtol(mr_output_text(&host.log) + strlen("test: "), NULL, 10), 100);
+}
+END_TEST
+
+START_TEST(what_only_a_kernel_would_work_out_fails_no_job)
+{
+    host.options.limits.pass_instructions = 2000000;
+    start_text(SCORE("return job.gpus > 0 and #job.id:rep(1e5) or 7"));
+    submit_many(5000);
+    ck_assert_int_eq(points_of("5000"), 7);
+    ck_assert(mr_policy_describe(host.policy)->native);
+}
+END_TEST
+
+/* Of the same size, garbage is no hoard. */
+START_TEST(a_hoard_ends_the_pass_before_memory_is_full)
+{
+    host.options.limits.pass_instructions = UINT64_C(1) << 40;
+    start_text(_i ? "local kept = {} " SCORE("kept[job.id] = ('x'):rep(100):rep(500)")
+                  : SCORE("kept = ('x'):rep(100):rep(500)"));
+    submit_many(3000);
+    mr_pass(host.engine, NOW);
+    ck_assert((mr_get_factor_status(host.engine, 0)->errors > 0) == _i);
+    if (_i)
+        assert_contains(part_of("3000")->error, "score is running out of memory: it has kept");
 }
 END_TEST
 
@@ -270,6 +335,10 @@ void add_tests(TCase *tests)
     add_table_test(tests, a_failure_says_where_and_why, failures);
     tcase_add_test(tests, loading_and_hooks_are_metered);
     tcase_add_test(tests, runaway_jobs_end_the_pass_early);
+    add_table_test(tests, slow_jobs_end_the_pass_early, slow);
+    tcase_add_test(tests, a_policy_that_is_always_refused_ends_the_pass_early);
+    tcase_add_test(tests, what_only_a_kernel_would_work_out_fails_no_job);
+    tcase_add_loop_test(tests, a_hoard_ends_the_pass_before_memory_is_full, 0, 2);
     tcase_add_test(tests, ordinary_jobs_do_not_draw_on_the_pass);
     tcase_add_test(tests, a_round_can_have_a_time_limit);
     tcase_add_test(tests, a_policy_recovers_from_the_memory_limit);
