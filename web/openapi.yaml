@@ -79,7 +79,9 @@ paths:
       tags: [feed]
       security: [{token: []}]
       summary: Change a job's fields, its state, or both
-      description: The fields change first. If the action is refused, they do not.
+      description: >-
+        The fields change first. If the action is refused, they do not. With `run`, a job that is not
+        in that run gives 409, unless this repeats the change that ended it.
       parameters:
         - {name: id, in: query, description: Stands for an empty id in the path., schema: {type: string}}
         - {$ref: "#/components/parameters/SentAt"}
@@ -124,7 +126,7 @@ paths:
       responses:
         "200":
           description: The job, now running.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Taken"}}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
         "204": {description: No ready job fits.}
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/running:
@@ -205,7 +207,7 @@ paths:
           schema: {type: integer}
         - name: wait
           in: query
-          description: The longest that it waits, up to `60s`.
+          description: The longest that it waits, up to `60s`. It needs `after`.
           schema: {type: string, default: 25s}
       responses:
         "200":
@@ -241,8 +243,8 @@ components:
     Refusal:
       description: >-
         400 a bad request; 401 a wrong token; 403 an unknown Host or a hidden name; 404 no such job or
-        route; 405 a wrong method; 409 the id is taken, or the job's state does not allow it; 413 too
-        large; 429 and 503 try again shortly; 507 the feed's file cannot be written.
+        route; 405 a wrong method; 409 the id is taken, or the job's state or run does not allow it; 413
+        too large; 429 and 503 try again shortly; 507 the feed's file cannot be written.
       content:
         application/json:
           schema: {type: object, required: [error], properties: {error: {type: string}}}
@@ -473,23 +475,24 @@ components:
     Fields:
       type: object
       description: >-
-        Any of the fields of a `Job`, spelled as in a job file, and `sent_at`. Other keys go to `extra`.
+        Any of the fields of a `Job`, spelled as in a job file, and `sent_at`. An extra cannot be an
+        array or an object.
     Submission:
-      description: Each job needs an `id`. Its `submit` is by default the daemon's time.
+      description: Each job needs an `id`. Its `submit` is by default the daemon's time. Other keys go to `extra`.
       oneOf:
         - {$ref: "#/components/schemas/Fields"}
         - {type: array, items: {$ref: "#/components/schemas/Fields"}}
     Change:
       type: object
-      description: Also any `Fields`; null unsets one. Give `action` or `state`, not both.
+      description: Also any `Fields`, and no other key; null unsets one. Give `action` or `state`, not both.
       properties:
         action: {enum: [hold, release, block, start, requeue, finish, cancel]}
         state: {enum: [held, ready, blocked, running, finished, cancelled]}
-    Notes: {type: array, description: Remarks on keys that are not fields., items: {type: string}}
+        run: {type: [string, "null"], description: "The run that is meant, as the job's `run` gave it."}
     Receipt:
       type: object
       properties:
-        notes: {$ref: "#/components/schemas/Notes"}
+        notes: {type: array, description: Remarks on keys that are not fields., items: {type: string}}
         submitted: {type: integer}
         unchanged: {type: integer, description: Jobs that had been sent before.}
     Job:
@@ -524,27 +527,15 @@ components:
         admin_comment: {type: string}
         partitions: {type: string}
         extra: {type: object, additionalProperties: {type: string}}
+        run: {type: [string, "null"], description: Names this run of it. Null unless it is running.}
+        partition: {type: [string, "null"], description: Where a take or `start` put it.}
+        key: {type: [string, "null"], description: Of the take that started this run.}
     Changed:
       oneOf:
-        - allOf:
-            - {$ref: "#/components/schemas/Job"}
-            - {type: object, properties: {notes: {$ref: "#/components/schemas/Notes"}}}
-        - type: object
-          properties:
-            notes: {$ref: "#/components/schemas/Notes"}
-            id: {type: string}
-            state: {enum: [finished, cancelled]}
-    Taken:
-      allOf:
         - {$ref: "#/components/schemas/Job"}
-        - {type: object, properties: {partition: {type: string, description: Where it runs.}}}
+        - {type: object, properties: {id: {type: string}, state: {enum: [finished, cancelled]}}}
     Running:
       type: object
       properties:
         total: {type: integer}
-        jobs:
-          type: array
-          items:
-            allOf:
-              - {$ref: "#/components/schemas/Job"}
-              - {type: object, properties: {key: {type: [string, "null"], description: Of its take.}}}
+        jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}

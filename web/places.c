@@ -1,9 +1,11 @@
 #include "web/places.h"
 
 #include "formats/array_id.h"
+#include "formats/clock.h"
 #include "formats/filter.h"
 #include "formats/inquiry.h"
 #include "web/access.h"
+#include "web/web.h"
 
 static void insert_in_order(mr_job_positions *found, uint32_t position)
 {
@@ -31,6 +33,23 @@ int mr_find_positions(const mr_board *board, const char *id, const char *partiti
     mr_job_copy copy;
     mr_jobs_load(&still->jobs, slot, &copy);
     return mr_refuse_inquiry(&copy.job, id, partitions, err);
+}
+
+mr_outcome mr_await_publication(mr_request *request, const char *id)
+{
+    enum { WAIT_SECONDS = 10 };
+    if (!request->web->host_routes)
+        return MR_REFUSED;
+    if (!request->engine)
+        return MR_FOR_OWNER;
+    const mr_jobs *shown = &request->board->still.jobs;
+    uint32_t slot = mr_find_job_or_task(shown, id);
+    const mr_job *job = mr_get_job(request->engine, id);
+    bool is_behind = job && (slot == MR_NONE || mr_jobs_state(shown, slot) != job->state);
+    double now = mr_monotonic_seconds();
+    if (request->parked_until == 0)
+        request->parked_until = now + WAIT_SECONDS;
+    return is_behind && now < request->parked_until ? MR_PARKED : MR_REFUSED;
 }
 
 void mr_fill_place(const mr_request *request, uint32_t position, mr_place *place,

@@ -61,8 +61,29 @@ int mr_request_duration(const mr_request *request, const char *name, mr_time lea
     return 0;
 }
 
+int mr_request_job_id(const mr_request *request, const char **id, mr_error *err)
+{
+    const char *param = mr_request_param(request, "id");
+    *id = param ? param : request->tail;
+    if (param && *request->tail)
+        return mr_fail(err, MR_EINVAL, "the path and the query both give an id: keep one");
+    if (!**id)
+        return mr_fail(err, MR_ENOENT,
+                       "the path has no id: a job is /api/v1/jobs/ID, and the queue /api/v1/jobs");
+    return 0;
+}
+
+int mr_check_names(const char *names, mr_error *err)
+{
+    if (names && strstr(names, ", "))
+        return mr_fail(err, MR_EINVAL, "'%s' has a blank after a comma: leave it out",
+                       mr_excerpt(names).text);
+    return 0;
+}
+
 typedef struct {
     const char *known;
+    bool takes_body;
     uint32_t seen;
     int result;
     mr_error *err;
@@ -77,8 +98,9 @@ static enum MHD_Result check_param(void *data, enum MHD_ValueKind kind, const ch
         return MHD_YES;
     size_t index = mr_position_in_list(check->known, name);
     if (index == SIZE_MAX)
-        check->result = mr_fail(check->err, MR_EINVAL, "unknown parameter '%s': expected %s",
-                                mr_excerpt(name).text, *check->known ? check->known : "none");
+        check->result = mr_fail(check->err, MR_EINVAL, "unknown parameter '%s': expected %s%s",
+                                mr_excerpt(name).text, *check->known ? check->known : "none",
+                                check->takes_body ? "; all else goes in the body, as JSON" : "");
     else if (check->seen >> index & 1)
         check->result = mr_fail(check->err, MR_EINVAL,
                                 "%s is given twice: put commas between several names", name);
@@ -89,7 +111,8 @@ static enum MHD_Result check_param(void *data, enum MHD_ValueKind kind, const ch
 
 int mr_request_check_params(const mr_request *request, mr_error *err)
 {
-    param_check check = {.known = request->route->params, .err = err};
+    param_check check = {
+        .known = request->route->params, .takes_body = request->route->body_max > 0, .err = err};
     if (check.known)
         MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, check_param, &check);
     return check.result;

@@ -62,6 +62,10 @@ int mr_request_integer(const mr_request *request, const char *name, int64_t leas
                        int64_t *value, mr_error *err);
 int mr_request_duration(const mr_request *request, const char *name, mr_time least, mr_time most,
                         mr_time *value, mr_error *err);
+/* The `tail`, or else the parameter `id`: browsers and proxies rewrite a path that ends in "..". */
+int mr_request_job_id(const mr_request *request, const char **id, mr_error *err);
+/* Refuses a list with a blank after a comma, as that name would match nothing. Accepts NULL. */
+int mr_check_names(const char *names, mr_error *err);
 /* Refuses a parameter that the route does not know, or that is given twice. */
 int mr_request_check_params(const mr_request *request, mr_error *err);
 

@@ -62,11 +62,11 @@ mr_outcome mr_serve_forecast(mr_request *request, mr_error *err)
     mr_time horizon;
     if (!ids[0])
         return mr_fail(err, MR_EINVAL, "a forecast needs a job: add job=ID");
-    if (read_horizon(request, &horizon, err) < 0)
+    if (read_horizon(request, &horizon, err) < 0 || mr_check_names(partitions, err) < 0)
         return MR_REFUSED;
     for (size_t i = 0; i < MR_COUNT(ids) && ids[i]; i++) {
         if (mr_find_positions(request->board, ids[i], partitions, &found[i], err) < 0)
-            return MR_REFUSED;
+            return mr_await_publication(request, ids[i]);
     }
     if (!request->engine)
         return MR_FOR_OWNER;

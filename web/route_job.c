@@ -42,13 +42,15 @@ static int write_report(mr_request *request, const uint32_t *positions, size_t c
 
 mr_outcome mr_serve_job(mr_request *request, mr_error *err)
 {
-    const char *id = *request->tail ? request->tail : mr_or_empty(mr_request_param(request, "id"));
-    const char *partitions = mr_request_param(request, "partition");
+    const char *id, *partitions = mr_request_param(request, "partition");
     const char *versus = mr_request_param(request, "vs");
     mr_job_positions own, other;
-    if (mr_find_positions(request->board, id, partitions, &own, err) < 0 ||
-        (versus && mr_find_positions(request->board, versus, partitions, &other, err) < 0))
+    if (mr_request_job_id(request, &id, err) < 0 || mr_check_names(partitions, err) < 0)
         return MR_REFUSED;
+    if (mr_find_positions(request->board, id, partitions, &own, err) < 0)
+        return mr_await_publication(request, id);
+    if (versus && mr_find_positions(request->board, versus, partitions, &other, err) < 0)
+        return mr_await_publication(request, versus);
     if (!request->engine)
         return MR_FOR_OWNER;
 

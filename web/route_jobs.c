@@ -35,9 +35,11 @@ static int check_state(const mr_request *request, mr_error *err)
         if (strcmp(state, mr_state_name(known)) == 0)
             return 0;
     }
-    return state ? mr_fail(err, MR_EINVAL, "state: '%s' is not ready, blocked or held",
-                           mr_excerpt(state).text)
-                 : 0;
+    return state
+               ? mr_fail(err, MR_EINVAL, "state: '%s' is not ready, blocked or held%s",
+                         mr_excerpt(state).text,
+                         strcmp(state, "running") ? "" : ": a feed lists those at /api/v1/running")
+               : 0;
 }
 
 /* A filter by a hidden name would give it away. */
@@ -65,7 +67,8 @@ static int read_filters(mr_request *request, mr_sieve *sieve, mr_error *err)
         return -1;
     for (size_t i = 0; i < MR_COUNT(filters); i++) {
         const char *names = mr_request_param(request, filters[i].param);
-        if (mr_sieve_require(sieve, filters[i].column, names, err) < 0)
+        if (mr_check_names(names, err) < 0 ||
+            mr_sieve_require(sieve, filters[i].column, names, err) < 0)
             return mr_fail_at(err, "%s", filters[i].param);
     }
     const char *search = mr_request_param(request, "q");

@@ -84,6 +84,8 @@ mr_outcome mr_serve_status(mr_request *request, mr_error *err)
     if (mr_request_integer(request, "after", 0, INT64_MAX, &seen, err) < 0 ||
         mr_request_duration(request, "wait", 0, WAIT_MAX, &wait, err) < 0)
         return MR_REFUSED;
+    if (mr_request_param(request, "wait") && !mr_request_param(request, "after"))
+        return mr_fail(err, MR_EINVAL, "wait needs after=REVISION, the last one that you saw");
     double now = mr_monotonic_seconds();
     if (request->parked_until == 0)
         request->parked_until = now + (double)wait;

@@ -17,7 +17,7 @@
 static const char *const migrations[] = {
     "CREATE TABLE jobs ("
     " id TEXT PRIMARY KEY, state TEXT NOT NULL, digest INTEGER NOT NULL, was_blocked INTEGER,"
-    " ran_in TEXT, take_key TEXT, ended INTEGER, extra BLOB,"
+    " run INTEGER, ran_in TEXT, take_key TEXT, ended INTEGER, extra BLOB,"
     " submit INTEGER, eligible INTEGER, start INTEGER, deadline INTEGER, time_limit INTEGER,"
     " nodes INTEGER, cpus INTEGER, placed_cpus INTEGER, gpus INTEGER, memory INTEGER,"
     " nice INTEGER, restarts INTEGER, tasks INTEGER, manual INTEGER, fixed_priority INTEGER,"

@@ -30,8 +30,8 @@ mr_handler mr_feed_take;
 
 /* Notes that the job may have become ready, and wakes the takes that wait. */
 void mr_feed_offer(mr_feed *feed, const mr_request *request, const char *id);
-/* Writes the fields of a job file, as members of an object. */
-void mr_json_job_members(mr_json_writer *json, const mr_job *job);
+/* Replies with the job as it now stands. */
+int mr_feed_reply_with_job(mr_request *request, const char *id, mr_error *err);
 /* Gives a refusal its status, if the disk is to blame. */
 mr_outcome mr_feed_outcome(mr_request *request, int result, const mr_error *err);
 

@@ -1,6 +1,7 @@
 #include "serve/feed/letters.h"
 
 #include "engine/hash.h"
+#include "formats/filter.h"
 #include "formats/job_state.h"
 #include "formats/text.h"
 
@@ -66,13 +67,38 @@ static int check_texts(const mr_json *parent, mr_error *err)
     return 0;
 }
 
+static int refuse_value(const mr_json *extra, mr_error *err)
+{
+    return mr_fail(err, MR_EINVAL,
+                   "'%s' is %s, but is no field, and an extra is text: encode it as a string",
+                   mr_excerpt(extra->key).text, mr_json_type_name(extra->type));
+}
+
+/* A job file's reader would skip it, but a worker needs all that its job was given. */
+static int refuse_nested(const mr_json *object, mr_error *err)
+{
+    for (const mr_json *member = object->first; member; member = member->next) {
+        bool holds_extras = member->type == MR_JSON_OBJECT && strcmp(member->key, "extra") == 0;
+        for (const mr_json *inner = member->first; holds_extras && inner; inner = inner->next) {
+            if (inner->type >= MR_JSON_ARRAY)
+                return refuse_value(inner, err);
+        }
+        if (!holds_extras && member->type >= MR_JSON_ARRAY &&
+            !mr_job_column_named(member->key).field)
+            return refuse_value(member, err);
+    }
+    return 0;
+}
+
 static int read_draft(mr_letter *letter, const mr_json *object, const char *ignored, mr_error *err)
 {
     if (check_texts(object, err) < 0)
         return -1;
     letter->reading.reader = &letter->reader;
     letter->reading.name = BODY_NAME;
-    return mr_read_job_object(&letter->reading, object, ignored, err);
+    if (mr_read_job_object(&letter->reading, object, ignored, err) < 0)
+        return -1;
+    return letter->reading.nested ? refuse_nested(object, err) : 0;
 }
 
 /* Moves the times that the sender gave from its clock to ours. */
@@ -159,7 +185,8 @@ static int on_submission(void *data, const mr_json_record *record, mr_error *err
     s->count++;
     if (mr_json_get(record->object, "jobs") && !mr_json_get(record->object, "id"))
         return mr_fail(err, MR_EINVAL,
-                       "expected a job or an array of them, with nothing around it");
+                       "expected a job or an array of them, with nothing around it: a sent_at "
+                       "for them all goes in the query");
     return submit(s, record->object, err) < 0 ? mr_fail_at(err, "job number %zu", s->count) : 0;
 }
 
@@ -175,6 +202,8 @@ int mr_read_submissions(mr_letter *letter, mr_batch_of_jobs *batch, mr_error *er
 }
 
 /* ---- Changes ------------------------------------------------------------------------------- */
+
+#define CHANGE_KEYS "action,state,run,sent_at" /* Beside the fields and `extra`. */
 
 typedef struct {
     mr_letter *letter;
@@ -196,6 +225,16 @@ static const struct {
     [MR_DO_CANCEL] = {"cancel", "cancelled"},
 };
 
+static int read_run(const mr_json *object, int64_t *run, mr_error *err)
+{
+    const mr_json *given = mr_json_get(object, "run");
+    if (!given || given->type == MR_JSON_NULL ||
+        mr_parse_integer_in(given->text, 1, INT64_MAX, run, NULL) == 0)
+        return 0;
+    return mr_fail(err, MR_EINVAL, "run: '%s' names no run: send the 'run' that the take gave",
+                   mr_excerpt(given->text).text);
+}
+
 static int read_action(const changing *c, const mr_json *object, mr_error *err)
 {
     const mr_json *action = mr_json_get(object, "action"), *state = mr_json_get(object, "state");
@@ -205,8 +244,8 @@ static int read_action(const changing *c, const mr_json *object, mr_error *err)
     for (mr_action i = 0; given && *given->text && i < MR_COUNT(words); i++) {
         if (!mr_same_word(given->text, action ? words[i].action : words[i].state))
             continue;
-        bool requeues = state && i == MR_DO_RELEASE && c->job && c->job->state == MR_RUNNING;
-        c->change->action = requeues ? MR_DO_REQUEUE : i;
+        bool means_a_run = c->change->run || (c->job && c->job->state == MR_RUNNING);
+        c->change->action = state && i == MR_DO_RELEASE && means_a_run ? MR_DO_REQUEUE : i;
         return 0;
     }
     if (!given)
@@ -215,6 +254,45 @@ static int read_action(const changing *c, const mr_json *object, mr_error *err)
                    mr_excerpt(given->text).text,
                    action ? "hold, release, block, start, requeue, finish or cancel"
                           : "ready, blocked, held, running, finished or cancelled");
+}
+
+static int refuse_key(const char *key, mr_error *err)
+{
+    mr_suggestion suggestion = {.wrong = key};
+    for (const mr_field *field = mr_fields; field->name; field++) {
+        if (field->flags & MR_IN_FILES)
+            mr_suggest(&suggestion, field->name);
+    }
+    if (suggestion.best)
+        return mr_fail(err, MR_EINVAL,
+                       "unknown key '%s': did you mean '%s'? Keys of your own go in 'extra'",
+                       mr_excerpt(key).text, suggestion.best);
+    const char *advice = "a job's state changes with 'action', as in {\"action\": \"hold\"}";
+    if (strcmp(key, "key") == 0)
+        advice = "name a run with the 'run' that its take gave";
+    else if (strcmp(key, "priority") == 0)
+        advice = "set 'manual', 'nice' or 'fixed_priority'";
+    return mr_fail(err, MR_EINVAL, "unknown key '%s': %s. Keys of your own go in 'extra'",
+                   mr_excerpt(key).text, advice);
+}
+
+/* Were other keys kept as extras, {"hold": true} would succeed and hold nothing. */
+static int check_keys(const mr_json *object, mr_error *err)
+{
+    for (const mr_json *member = object->first; member; member = member->next) {
+        const mr_field *field = mr_job_column_named(member->key).field;
+        if (mr_json_get(object, member->key) != member)
+            return mr_fail(err, MR_EINVAL, "'%s' is given twice", mr_excerpt(member->key).text);
+        if (strcmp(member->key, "extra") == 0) {
+            if (member->type != MR_JSON_OBJECT && member->type != MR_JSON_NULL)
+                return mr_fail(err, MR_EINVAL, "extra is %s: expected an object",
+                               mr_json_type_name(member->type));
+        } else if ((!field || field->unit == MR_UNIT_STATE) &&
+                   mr_position_in_list(CHANGE_KEYS, member->key) == SIZE_MAX) {
+            return refuse_key(member->key, err);
+        }
+    }
+    return 0;
 }
 
 /* What the object does not name comes from the job as it stands. */
@@ -230,13 +308,14 @@ static int fill_draft(mr_job_reading *reading, const mr_json *object, const mr_j
     }
     draft->job.state = job->state;
     draft->pending = false;
-    for (const mr_pair *pair = job->extra; pair < job->extra + job->extra_count; pair++) {
-        if (mr_json_get(mr_json_get(object, "extra"), pair->name) ||
-            (mr_json_get(object, pair->name) && !mr_job_column_named(pair->name).field))
+    const mr_json *extras = mr_json_get(object, "extra");
+    size_t old_extras = extras && extras->type == MR_JSON_NULL ? 0 : job->extra_count;
+    for (size_t i = 0; i < old_extras; i++) {
+        if (mr_json_get(extras, job->extra[i].name))
             continue;
         if (draft->job.extra_count == MR_FILE_EXTRAS_MAX)
             return mr_fail(err, MR_ELIMIT, "a job can have at most %d extras", MR_FILE_EXTRAS_MAX);
-        draft->extra[draft->job.extra_count++] = *pair;
+        draft->extra[draft->job.extra_count++] = job->extra[i];
     }
     if (strcmp(mr_or_empty(draft->job.id), job->id) != 0)
         return mr_fail(err, MR_EINVAL, "a job's id cannot change: cancel it, and submit another");
@@ -248,8 +327,9 @@ static int on_change(void *data, const mr_json_record *record, mr_error *err)
     const changing *c = data;
     mr_letter *letter = c->letter;
     mr_job *draft = &letter->reading.draft.job;
-    if (read_action(c, record->object, err) < 0 ||
-        read_draft(letter, record->object, "sent_at,action,state", err) < 0 ||
+    if (check_keys(record->object, err) < 0 || read_run(record->object, &c->change->run, err) < 0 ||
+        read_action(c, record->object, err) < 0 ||
+        read_draft(letter, record->object, CHANGE_KEYS, err) < 0 ||
         align(letter, record->object, draft, err) < 0)
         return -1;
     if (!c->job)
@@ -270,5 +350,5 @@ int mr_read_change(mr_letter *letter, const mr_job *job, mr_job_change *change, 
     if (!letter->reading.reader)
         return mr_fail(err, MR_EINVAL,
                        "the body has no change: send one such as {\"action\": \"hold\"}");
-    return mr_reading_give_notes(&letter->reading, err);
+    return 0;
 }

@@ -12,7 +12,7 @@ typedef struct {
     mr_time now;
     const char *sent_at; /* As the query gives it, or NULL. A job may have its own. */
     bool aligns_clocks;
-    mr_job_reader reader; /* Only its log, for notes on fields that were kept as extras. */
+    mr_job_reader reader; /* Only its log, for notes on a submission's extras. */
 
     mr_job_reading reading;
     mr_kept_job changed;
@@ -22,7 +22,8 @@ void mr_letter_clear(mr_letter *letter);
 
 /* Gives the batch each job of the body. */
 int mr_read_submissions(mr_letter *letter, mr_batch_of_jobs *batch, mr_error *err);
-/* Fills in the change's `fields` and `action`. `job` is as it stands, or NULL if it has ended. */
+/* Fills in the change's `fields`, `action` and `run`. `job` is as it stands, or NULL if it has
+ * ended. */
 int mr_read_change(mr_letter *letter, const mr_job *job, mr_job_change *change, mr_error *err);
 
 /* Gives `sink` the one object of `body`, unless that is empty. */

@@ -68,7 +68,8 @@ int mr_batch_begin(mr_batch_of_jobs *batch, mr_error *err)
 /* Gives 1 if the job is new: the id of one that has ended is free for another. */
 static int store_new(mr_store *store, const mr_job *job, int64_t digest, mr_error *err)
 {
-    const mr_job_marks marks = {.digest = digest};
+    const mr_job_marks marks = {.digest = digest,
+                                .run = job->state == MR_RUNNING ? mr_new_run() : 0};
     mr_stored_job known;
     int added = mr_store_add(store, job, &marks, err);
     if (added != 0 || mr_store_find(store, job->id, &known, err) <= 0)
@@ -157,6 +158,7 @@ static int start(mr_engine *engine, const mr_job_change *change, mr_job_marks *m
         change->partition ? NULL : mr_explain(engine, change->id, NULL, NULL);
     marks->ran_in = best ? best->partition : change->partition;
     marks->take_key = change->take_key;
+    marks->run = mr_new_run();
     if (marks->ran_in && mr_symbols_keep(texts, &marks->ran_in, err) == MR_NONE)
         return -1;
     return mr_start(engine, change->id, marks->ran_in, now, err);
@@ -183,6 +185,8 @@ static int save(const mr_durable_queue *queue, const mr_job_change *change, cons
     const mr_job *job = mr_get_job(queue->engine, change->id);
     if (was->kept.job.state == MR_RUNNING && save_usage(queue, was->association, now, err) < 0)
         return -1;
+    if (!job && change->fields && mr_store_put(queue->store, change->fields, &marks, err) < 0)
+        return -1;
     if (!job)
         return mr_store_retire(queue->store, change->id, mr_ending_of(change->action), now, err);
     marks.was_blocked &= job->state == MR_HELD;
@@ -195,13 +199,26 @@ static int save(const mr_durable_queue *queue, const mr_job_change *change, cons
     return save_usage(queue, mr_job_association(queue->engine, change->id), now, err);
 }
 
-static int check_ended(const mr_job_change *change, const mr_stored_job *known, mr_error *err)
+/* Gives 1 if the change is to be made, or 0 if it has been. `job` is NULL if it has ended. */
+static int check_due(const mr_job_change *change, const mr_stored_job *known, const mr_job *job,
+                     mr_error *err)
 {
-    const char *ending = mr_ending_of(change->action);
-    if (ending && strcmp(ending, known->ending) == 0)
+    const mr_excerpt_text id = mr_excerpt(change->id);
+    if (change->run && change->run != known->marks.run)
+        return mr_fail(err, MR_ESTATE, "job '%s' is not in that run: %s", id.text,
+                       known->marks.run ? "another has begun since" : "it has not started");
+    if (!job) {
+        const char *ending = mr_ending_of(change->action);
+        if (ending && strcmp(ending, mr_or_empty(known->ending)) == 0)
+            return 0;
+        return mr_fail(err, MR_ESTATE, "job '%s' is %s already", id.text,
+                       mr_or_empty(known->ending));
+    }
+    if (!change->run || job->state == MR_RUNNING)
+        return 1;
+    if (change->action == MR_DO_REQUEUE && !change->fields)
         return 0;
-    return mr_fail(err, MR_ESTATE, "job '%s' is %s already", mr_excerpt(change->id).text,
-                   known->ending);
+    return mr_fail(err, MR_ESTATE, "job '%s' is not in that run: it has been requeued", id.text);
 }
 
 int mr_queue_change(const mr_durable_queue *queue, const mr_job_change *change, mr_time now,
@@ -210,13 +227,12 @@ int mr_queue_change(const mr_durable_queue *queue, const mr_job_change *change, 
     mr_engine *engine = queue->engine;
     mr_stored_job known;
     int found = mr_store_find(queue->store, change->id, &known, err);
-    if (found > 0 && known.ending)
-        return check_ended(change, &known, err);
+    if (found == 0)
+        return mr_fail(err, MR_ENOENT, "there is no job '%s'", mr_excerpt(change->id).text);
     const mr_job *job = mr_get_job(engine, change->id);
-    if (found <= 0 || !job)
-        return found < 0
-                   ? -1
-                   : mr_fail(err, MR_ENOENT, "there is no job '%s'", mr_excerpt(change->id).text);
+    int is_due = found < 0 ? -1 : check_due(change, &known, job, err);
+    if (is_due <= 0)
+        return is_due;
     earlier was = {.marks = known.marks, .association = mr_job_association(engine, change->id)};
     int result = mr_keep_job(&was.kept, job, err) < 0 ? -1 : mr_store_begin(queue->store, err);
     if (result == 0) {

@@ -49,11 +49,12 @@ typedef struct {
     const char *id;
     const mr_job *fields; /* They replace the job's, before the action. NULL keeps those. */
     mr_action action;
+    int64_t run;           /* Unless 0, the job must be in this run. */
     const char *partition; /* To start in, or NULL. */
     const char *take_key;  /* For a start, or NULL. */
 } mr_job_change;
 
-/* Ending a job again in the same way succeeds, and does nothing. */
+/* Ending a job or a named run again in the same way succeeds, and does nothing. */
 int mr_queue_change(const mr_durable_queue *queue, const mr_job_change *change, mr_time now,
                     mr_error *err);
 

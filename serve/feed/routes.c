@@ -1,4 +1,5 @@
 /* The feed's routes, but for the take. */
+#include "formats/units.h"
 #include "serve/feed/feed.h"
 #include "serve/feed/letters.h"
 
@@ -38,7 +39,8 @@ static void write_field(mr_json_writer *json, const mr_job *job, const mr_field 
         mr_json_integer(json, field->name, *(const int64_t *)member);
 }
 
-void mr_json_job_members(mr_json_writer *json, const mr_job *job)
+/* A run is a string, as many clients would round so large a number. */
+static void write_job_members(mr_json_writer *json, const mr_job *job, const mr_job_marks *marks)
 {
     for (const mr_field *field = mr_fields; field->name; field++) {
         if (field->flags & MR_IN_FILES)
@@ -48,6 +50,31 @@ void mr_json_job_members(mr_json_writer *json, const mr_job *job)
     for (size_t i = 0; i < job->extra_count; i++)
         mr_json_string(json, job->extra[i].name, job->extra[i].value);
     mr_json_end_object(json);
+    mr_json_string(json, "run",
+                   job->state == MR_RUNNING ? mr_format_integer(marks->run).text : NULL);
+    mr_json_string(json, "partition", marks->ran_in);
+    mr_json_string(json, "key", marks->take_key);
+}
+
+int mr_feed_reply_with_job(mr_request *request, const char *id, mr_error *err)
+{
+    const mr_feed *feed = request->data;
+    const mr_job *job = mr_get_job(request->engine, id);
+    mr_stored_job stored;
+    if (mr_store_find(feed->queue.store, id, &stored, err) <= 0) {
+        request->status = MHD_HTTP_INTERNAL_SERVER_ERROR;
+        return mr_fail(err, MR_ESTATE, "the change was made, but the job cannot be read back");
+    }
+    mr_json_writer json = mr_reply_object(request);
+    json.line_depth = 0;
+    if (job) {
+        write_job_members(&json, job, &stored.marks);
+    } else {
+        mr_json_string(&json, "id", id);
+        mr_json_string(&json, "state", stored.ending);
+    }
+    mr_json_end_object(&json);
+    return 0;
 }
 
 static void write_note(void *json, const char *text)
@@ -55,18 +82,13 @@ static void write_note(void *json, const char *text)
     mr_json_string(json, NULL, text);
 }
 
-/* The reply begins with the notes, which come while the body is read. */
-static mr_letter open_letter(mr_request *request, mr_json_writer *json)
+static mr_letter open_letter(const mr_request *request)
 {
     const mr_feed *feed = request->data;
-    *json = mr_reply_object(request);
-    json->line_depth = 0;
-    mr_json_begin_array(json, "notes");
     return (mr_letter){.body = &request->body,
                        .now = feed->now(feed->host),
                        .sent_at = mr_request_param(request, "sent_at"),
-                       .aligns_clocks = feed->settings.align_clocks,
-                       .reader = {.log = write_note, .log_data = json}};
+                       .aligns_clocks = feed->settings.align_clocks};
 }
 
 static mr_outcome submit(mr_request *request, mr_error *err)
@@ -74,8 +96,11 @@ static mr_outcome submit(mr_request *request, mr_error *err)
     mr_feed *feed = request->data;
     if (!request->engine)
         return MR_FOR_OWNER;
-    mr_json_writer json;
-    mr_letter letter = open_letter(request, &json);
+    mr_json_writer json = mr_reply_object(request);
+    json.line_depth = 0;
+    mr_json_begin_array(&json, "notes"); /* They come while the body is read. */
+    mr_letter letter = open_letter(request);
+    letter.reader = (mr_job_reader){.log = write_note, .log_data = &json};
     mr_batch_of_jobs batch = {.queue = &feed->queue, .now = letter.now};
     int result = mr_batch_begin(&batch, err) < 0 ? -1 : mr_read_submissions(&letter, &batch, err);
     result = mr_batch_end(&batch, result, err);
@@ -92,31 +117,16 @@ static mr_outcome submit(mr_request *request, mr_error *err)
     return mr_feed_outcome(request, result, err);
 }
 
-static int apply(mr_request *request, const mr_job_change *change, mr_time now,
-                 mr_json_writer *json, mr_error *err)
+static int apply(mr_request *request, const mr_job_change *change, mr_time now, mr_error *err)
 {
     mr_feed *feed = request->data;
     if (mr_queue_change(&feed->queue, change, now, err) < 0)
         return -1;
     const mr_job *job = mr_get_job(request->engine, change->id);
-    mr_json_end_array(json);
-    if (job) {
-        mr_json_job_members(json, job);
-    } else {
-        mr_json_string(json, "id", change->id);
-        mr_json_string(json, "state", mr_ending_of(change->action));
-    }
-    mr_json_end_object(json);
     if (job && job->state == MR_READY)
         mr_feed_offer(feed, request, change->id);
     feed->changed(feed->host);
-    return 0;
-}
-
-/* Browsers and proxies rewrite some paths, such as one that ends in "..". */
-static const char *id_of(const mr_request *request)
-{
-    return *request->tail ? request->tail : mr_or_empty(mr_request_param(request, "id"));
+    return mr_feed_reply_with_job(request, change->id, err);
 }
 
 static mr_outcome change_or_cancel(mr_request *request, mr_error *err)
@@ -124,13 +134,14 @@ static mr_outcome change_or_cancel(mr_request *request, mr_error *err)
     if (!request->engine)
         return MR_FOR_OWNER;
     bool cancels = strcmp(request->route->method, "DELETE") == 0;
-    mr_job_change change = {.id = id_of(request), .action = cancels ? MR_DO_CANCEL : MR_DO_NOTHING};
-    mr_json_writer json;
-    mr_letter letter = open_letter(request, &json);
+    mr_job_change change = {.action = cancels ? MR_DO_CANCEL : MR_DO_NOTHING};
+    if (mr_request_job_id(request, &change.id, err) < 0)
+        return MR_REFUSED;
+    mr_letter letter = open_letter(request);
     const mr_job *job = mr_get_job(request->engine, change.id);
     int result = cancels ? 0 : mr_read_change(&letter, job, &change, err);
     if (result == 0)
-        result = apply(request, &change, letter.now, &json, err);
+        result = apply(request, &change, letter.now, err);
     mr_letter_clear(&letter);
     return mr_feed_outcome(request, result, err);
 }
@@ -139,8 +150,7 @@ static int write_running(void *json, const mr_job *job, const mr_job_marks *mark
 {
     (void)err;
     mr_json_begin_object(json, NULL);
-    mr_json_job_members(json, job);
-    mr_json_string(json, "key", marks->take_key);
+    write_job_members(json, job, marks);
     mr_json_end_object(json);
     return 0;
 }

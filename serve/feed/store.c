@@ -9,9 +9,9 @@
 #define PLACE(...)                    ", ?"
 #define FIELDS(X)                     MR_GIVEN_NUMBERS(X) MR_GIVEN_TEXTS(X)
 
-#define COLUMNS   "id, state, digest, was_blocked, ran_in, take_key, extra" FIELDS(COLUMN)
-#define INTO_JOBS " INTO jobs (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?" FIELDS(PLACE) ")"
-enum { ID, STATE, DIGEST, WAS_BLOCKED, RAN_IN, TAKE_KEY, EXTRA, FIRST_FIELD };
+#define COLUMNS   "id, state, digest, was_blocked, run, ran_in, take_key, extra" FIELDS(COLUMN)
+#define INTO_JOBS " INTO jobs (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?" FIELDS(PLACE) ")"
+enum { ID, STATE, DIGEST, WAS_BLOCKED, RUN, RAN_IN, TAKE_KEY, EXTRA, FIRST_FIELD };
 
 enum { FORGOTTEN_AT_ONCE = 10000 };
 
@@ -21,7 +21,7 @@ const char *const mr_sql_texts[MR_SQL_COUNT] = {
     [MR_SQL_RETIRE] = "UPDATE jobs SET state = ?2, ended = ?3, take_key = NULL WHERE id = ?1",
     [MR_SQL_FORGET] = "DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE ended < ? LIMIT ?)",
     [MR_SQL_PUT_USAGE] = "REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?)",
-    [MR_SQL_FIND] = "SELECT ended, state, digest, was_blocked, ran_in, take_key FROM jobs "
+    [MR_SQL_FIND] = "SELECT ended, state, digest, was_blocked, run, ran_in, take_key FROM jobs "
                     "WHERE id = ?",
     [MR_SQL_FIND_TAKE] = "SELECT id FROM jobs WHERE take_key = ?",
     [MR_SQL_JOBS] = "SELECT " COLUMNS " FROM jobs WHERE ended IS NULL",
@@ -29,6 +29,14 @@ const char *const mr_sql_texts[MR_SQL_COUNT] = {
                        "WHERE state = 'running' AND id > ? ORDER BY id LIMIT ?",
     [MR_SQL_USAGE] = "SELECT account, user, partition, configured, usage, as_of FROM usage",
 };
+
+/* A counter would give a run's number again after a backup was restored. */
+int64_t mr_new_run(void)
+{
+    uint64_t bits;
+    sqlite3_randomness(sizeof bits, &bits);
+    return (int64_t)(bits >> 1 | 1);
+}
 
 /* Columns count from 0 here, for binding as for reading. Nothing is copied, so it cannot fail. */
 static void bind_text(sqlite3_stmt *statement, int column, const char *text)
@@ -107,6 +115,8 @@ static int write_job(mr_store *store, mr_sql sql, const mr_job *job, const mr_jo
     bind_text(statement, STATE, mr_state_name(job->state));
     bind_integer(statement, DIGEST, marks->digest);
     bind_integer(statement, WAS_BLOCKED, marks->was_blocked);
+    if (marks->run)
+        bind_integer(statement, RUN, marks->run);
     bind_text(statement, RAN_IN, marks->ran_in);
     bind_text(statement, TAKE_KEY, marks->take_key);
     bind_fields(statement, job);
@@ -160,7 +170,8 @@ static mr_job_marks marks_at(sqlite3_stmt *statement)
 {
     return (mr_job_marks){sqlite3_column_int64(statement, DIGEST),
                           sqlite3_column_int(statement, WAS_BLOCKED) != 0,
-                          text_at(statement, RAN_IN), text_at(statement, TAKE_KEY)};
+                          sqlite3_column_int64(statement, RUN), text_at(statement, RAN_IN),
+                          text_at(statement, TAKE_KEY)};
 }
 
 /* A text of SQLite's ends with the statement, which must not stay open. NULL stays NULL. */

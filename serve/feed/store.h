@@ -15,9 +15,13 @@ void mr_store_close(mr_store *store); /* Accepts NULL. */
 typedef struct {
     int64_t digest;       /* Of the job as it was first sent. */
     bool was_blocked;     /* Before it was held. */
+    int64_t run;          /* Names its latest run, even once that is over. 0 before the first. */
     const char *ran_in;   /* The partition that it was started in, or NULL. */
     const char *take_key; /* Of the take that started it, or NULL. */
 } mr_job_marks;
+
+/* Positive, and by all odds never given before. */
+int64_t mr_new_run(void);
 
 typedef struct {
     mr_job_marks marks;

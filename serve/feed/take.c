@@ -1,4 +1,5 @@
 /* Starts the best ready job that fits what a worker has, or waits for one. */
+#include "engine/rules.h"
 #include "formats/clock.h"
 #include "formats/filter.h"
 #include "formats/text.h"
@@ -23,14 +24,23 @@ typedef struct {
     mr_symbols kept;
 } offer;
 
+static const char *expectation_of(size_t term)
+{
+    return term == PARTITION ? "a string, with commas between names"
+           : term == WAIT    ? "a duration, as in \"30s\""
+                             : "a string or a number";
+}
+
 static int take_member(offer *terms, const mr_json *member, mr_error *err)
 {
     for (size_t i = 0; i < TERM_COUNT; i++) {
         if (strcmp(member->key, term_names[i]) != 0)
             continue;
-        if (member->type >= MR_JSON_ARRAY || terms->texts[i])
-            return mr_fail(err, MR_EINVAL, "%s: expected one string or number, given once",
-                           member->key);
+        if (terms->texts[i])
+            return mr_fail(err, MR_EINVAL, "%s is given twice", member->key);
+        if (member->type >= MR_JSON_ARRAY || member->type == MR_JSON_BOOLEAN)
+            return mr_fail(err, MR_EINVAL, "%s is %s: expected %s", member->key,
+                           mr_json_type_name(member->type), expectation_of(i));
         terms->texts[i] = *member->text ? member->text : NULL;
         return terms->texts[i] && mr_symbols_keep(&terms->kept, &terms->texts[i], err) == MR_NONE
                    ? -1
@@ -69,8 +79,12 @@ static int read_offer(const mr_request *request, offer *terms, mr_error *err)
     if (mr_read_body_object(&request->body, on_body, terms, err) < 0)
         return -1;
     const char *header = mr_or_empty(mr_request_header(request, "Idempotency-Key"));
-    if (!terms->texts[KEY] && *header)
+    if (*header && terms->texts[KEY] && strcmp(header, terms->texts[KEY]) != 0)
+        return mr_fail(err, MR_EINVAL, "key and the header Idempotency-Key differ: give one");
+    if (*header)
         terms->texts[KEY] = header;
+    if (mr_check_names(terms->texts[PARTITION], err) < 0)
+        return mr_fail_at(err, "partition");
     for (size_t i = NODES; i <= WAIT; i++) {
         terms->numbers[i] = i == WAIT ? 0 : INT64_MAX;
         if (terms->texts[i] && parse_term(i, terms->texts[i], &terms->numbers[i], err) < 0)
@@ -83,21 +97,27 @@ static int read_offer(const mr_request *request, offer *terms, mr_error *err)
     return 0;
 }
 
-static bool has_room_for(mr_engine *engine, const char *id, const offer *terms)
+static bool has_room_for(const mr_job *job, const offer *terms)
 {
     const int64_t *most = terms->numbers;
-    const mr_job *job = mr_get_job(engine, id);
-    if (!job || job->state != MR_READY || job->nodes > most[NODES] || job->cpus > most[CPUS] ||
-        job->gpus > most[GPUS] || job->memory > most[MEMORY])
-        return false;
-    return most[TIME_LIMIT] == MR_UNLIMITED ||
-           mr_explain(engine, id, NULL, NULL)->time_limit <= (double)most[TIME_LIMIT];
+    return job && job->state == MR_READY && job->nodes <= most[NODES] && job->cpus <= most[CPUS] &&
+           job->gpus <= most[GPUS] && job->memory <= most[MEMORY] &&
+           (job->time_limit == MR_UNSET || job->time_limit <= most[TIME_LIMIT]);
+}
+
+static mr_time max_time_of(const mr_rules *rules, const char *partition)
+{
+    return mr_rules_partition_at(rules, mr_rules_partition_index(rules, partition))->max_time;
 }
 
 static bool fits(mr_engine *engine, const mr_row *row, const offer *terms)
 {
-    return mr_filter_admits(terms->texts[PARTITION], row->partition) &&
-           has_room_for(engine, row->id, terms);
+    if (!mr_filter_admits(terms->texts[PARTITION], row->partition))
+        return false;
+    const mr_job *job = mr_get_job(engine, row->id);
+    return has_room_for(job, terms) &&
+           (job->time_limit != MR_UNSET ||
+            max_time_of(mr_engine_rules(engine), row->partition) <= terms->numbers[TIME_LIMIT]);
 }
 
 /* A walk first sorts in whatever has arrived, so it is kept for when the best does not fit. */
@@ -130,25 +150,10 @@ static bool is_worth_a_look(const mr_feed *feed, uint64_t seen, const offer *ter
         return true;
     for (; seen < feed->recent_count; seen++) {
         const char *id = feed->recent[seen % MR_RECENT_MAX];
-        if (!id || has_room_for(feed->queue.engine, id, terms))
+        if (!id || has_room_for(mr_get_job(feed->queue.engine, id), terms))
             return true;
     }
     return false;
-}
-
-static int write_taken(mr_request *request, const char *id, mr_error *err)
-{
-    const mr_feed *feed = request->data;
-    const mr_job *job = mr_get_job(request->engine, id);
-    mr_stored_job stored;
-    if (!job || mr_store_find(feed->queue.store, job->id, &stored, err) <= 0)
-        return mr_fail(err, MR_EIO, "the job was started, but cannot be read back");
-    mr_json_writer json = mr_reply_object(request);
-    json.line_depth = 0;
-    mr_json_job_members(&json, job);
-    mr_json_string(&json, "partition", mr_or_empty(stored.marks.ran_in));
-    mr_json_end_object(&json);
-    return 0;
 }
 
 /* The row's texts are the engine's, and must outlast its being put back. */
@@ -163,7 +168,7 @@ static int start(mr_request *request, const mr_row *row, offer *terms, mr_error 
         mr_queue_change(&feed->queue, &change, feed->now(feed->host), err) < 0)
         return -1;
     feed->changed(feed->host);
-    return write_taken(request, change.id, err);
+    return mr_feed_reply_with_job(request, change.id, err);
 }
 
 static mr_outcome take(mr_request *request, offer *terms, mr_error *err)
@@ -171,8 +176,11 @@ static mr_outcome take(mr_request *request, offer *terms, mr_error *err)
     mr_feed *feed = request->data;
     const char *id, *key = terms->texts[KEY];
     int known = key ? mr_store_find_take(feed->queue.store, key, &id, err) : 0;
+    if (known > 0 && mr_symbols_keep(&terms->kept, &id, err) == MR_NONE)
+        return MR_REFUSED;
     if (known)
-        return mr_feed_outcome(request, known < 0 ? -1 : write_taken(request, id, err), err);
+        return mr_feed_outcome(request, known < 0 ? -1 : mr_feed_reply_with_job(request, id, err),
+                               err);
 
     double now = mr_monotonic_seconds();
     bool has_waited = request->parked_until > 0;

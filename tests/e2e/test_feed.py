@@ -1,11 +1,12 @@
 """The feed's operations, and what it refuses."""
 
 import time
+from unittest.mock import ANY
 
 import pytest
 
 from daemon import wait_for
-from feed import AMARA, BORIS, CONFIG, Feed
+from feed import AMARA, BORIS, CONFIG, Feed, query_file
 from served import NOW
 
 
@@ -24,7 +25,8 @@ def test_every_field_comes_back_after_a_restart(tmp_path):
     with Feed(tmp_path, now=NOW) as feed:
         assert feed.call("POST", "jobs", job)["submitted"] == 1
     with Feed(tmp_path, now=NOW + 1) as feed:
-        assert feed.take() == {**job, "state": "running", "start": NOW + 1, "partition": "gpu"}
+        assert feed.take() == {**job, "state": "running", "start": NOW + 1, "partition": "gpu",
+                               "run": ANY, "key": None}
 
 
 @pytest.mark.parametrize("bad, status, words", [
@@ -33,6 +35,8 @@ def test_every_field_comes_back_after_a_restart(tmp_path):
     ({"id": "x", "cpus": -1}, 400, "cpus"),
     ({"id": "x", "state": "COMPLETED"}, 400, "ended"),
     ({"id": "x", "user": ["a"]}, 400, "array"),
+    ({"id": "x", "command": ["make"]}, 400, "'command' is an array"),
+    ({"id": "x", "extra": {"env": {"A": "1"}}}, 400, "'env' is an object"),
     ({"id": "x", "sent_at": "soon"}, 400, "sent_at"),
     ({"id": "x", "sent_at": "never"}, 400, "sent_at"),
     ({"id": "x", "sent_at": [NOW]}, 400, "sent_at"),
@@ -68,6 +72,52 @@ def test_a_bad_request_changes_nothing(feed, method, route, bodies):
     assert feed.drain() == ["a"]
 
 
+@pytest.mark.parametrize("method, route, body, words", [
+    ("PATCH", "jobs/a", {"hold": True}, "'action'"),
+    ("PATCH", "jobs/a", {"State": "held"}, "'state'"),
+    ("PATCH", "jobs/a", {"manaul": 5}, "did you mean 'manual'"),
+    ("PATCH", "jobs/a", {"priority": 5}, "'fixed_priority'"),
+    ("PATCH", "jobs/a", {"action": "cancel", "key": "k"}, "'run'"),
+    ("PATCH", "jobs/a", {"action": "cancel", "exit_code": 0}, "'extra'"),
+    ("PATCH", "jobs/a", {"extra": "x"}, "expected an object"),
+    ("PATCH", "jobs/a", {"extra": {"command": ["make"]}}, "as a string"),
+    ("PATCH", "jobs/a", b'{"action": "hold", "action": "cancel"}', "twice"),
+    ("PATCH", "jobs/a?action=hold", None, "in the body"),
+    ("DELETE", "jobs/a?id=b", None, "keep one"),
+    ("POST", "jobs", {"sent_at": NOW, "jobs": [{"id": "b"}]}, "in the query"),
+    ("POST", "take", {"partition": ["cpu", "gpu"]}, "commas"),
+    ("POST", "take", {"partition": "cpu, gpu"}, "blank"),
+    ("POST", "take", {"wait": True}, "30s"),
+    ("GET", "jobs?user=amara,%20boris", None, "blank"),
+    ("GET", "jobs?state=running", None, "/api/v1/running"),
+    ("GET", "status?wait=1s", None, "after=REVISION"),
+])
+def test_a_wrong_guess_is_told_the_fix(feed, method, route, body, words):
+    feed.submit({"id": "a"})
+    assert words in feed.call(method, route, body, 400)["error"]
+    assert feed.take()["extra"] == {}
+
+
+def test_extras_change_only_through_extra(feed):
+    extra = {name: "mine" for name in ("action", "run", "sent_at", "extra", "cpus")}
+    feed.submit({"id": "a", "extra": extra})
+    assert feed.change("a", action="start", run=None, sent_at=NOW, cpus=2, extra={})["extra"] == extra
+    assert feed.change("a", extra=None)["extra"] == {}
+    feed.change("a", action="finish", comment="done", extra={"status": 0})
+    assert query_file(feed.state, "SELECT state, comment, extra FROM jobs") == [
+        ("finished", "done", b"status\x000\x00")]
+
+
+def test_a_job_can_be_asked_about_as_soon_as_it_is_submitted_or_requeued(feed):
+    feed.submit({"id": "a"})
+    assert feed.get("jobs/a")["id"] == "a"
+    feed.submit({"id": "b", "state": "running"})
+    feed.get("jobs/b", 409)
+    feed.change("b", action="requeue")
+    assert len(feed.get("forecast?job=a&vs=b")["series"]) == 2
+    feed.get("jobs/nobody", 404)
+
+
 def test_the_same_job_again_changes_nothing(feed):
     job = {"id": "a", "cpus": 2, "memory": "1G"}
     assert feed.submit(job, job) == {"notes": [], "submitted": 1, "unchanged": 1}
@@ -91,7 +141,7 @@ def test_an_ended_job_is_forgotten_in_time(tmp_path):
 def test_a_change_keeps_what_it_does_not_name(feed):
     notes = feed.submit({"id": "a", "cpus": 4, "name": "n", "x": 1, "y": 2, "gpu": 1})["notes"]
     assert any("did you mean 'gpus'" in note for note in notes)
-    job = feed.change("a", manual=7, name=None, x=None, extra={"y": 3, "z": 4})
+    job = feed.change("a", manual=7, name=None, extra={"x": None, "y": 3, "z": 4})
     assert (job["cpus"], job["manual"], job["name"]) == (4, 7, "")
     assert job["extra"] == {"y": "3", "z": "4", "gpu": "1"}
     assert "cannot be finished" in feed.change("a", 409, cpus=8, action="finish")["error"]

@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -42,11 +43,13 @@ def test_a_file_of_version_1_opens_whole(tmp_path):
     with Feed(tmp_path, now=NOW + 200) as feed:
         assert feed.submit(*VERSION_1_JOBS)["unchanged"] == 4
         assert feed.usage()["amara"] == 2 * 100 + 10 * 200
-        assert feed.take(key="worker")["partition"] == "gpu"
+        resumed = feed.take(key="worker")
+        assert (resumed["partition"], resumed["run"]) == ("gpu", "13")
+        feed.change("finished", action="finish", run="11")
         assert feed.change("held", action="release")["state"] == "blocked"
         feed.change("finished", 409, action="cancel")
         assert feed.take() == {**VERSION_1_JOBS[0], "memory": 10240, "state": "running",
-                               "start": NOW + 200, "partition": "cpu"}
+                               "start": NOW + 200, "partition": "cpu", "run": ANY, "key": None}
 
 
 def test_two_daemons_cannot_open_one_file(tmp_path):

@@ -135,9 +135,10 @@ def submitter(acknowledged):
 def worker(name, taken, finished):
     for attempt in itertools.count():
         if text := (yield "POST", "take", {"key": f"{name}-{attempt}"}):
-            taken.append(job_id := json.loads(text)["id"])
-            yield "PATCH", "jobs/" + job_id, {"action": "finish"}
-            finished.append(job_id)
+            job = json.loads(text)
+            taken.append(job["id"])
+            yield "PATCH", "jobs/" + job["id"], {"action": "finish", "run": job["run"]}
+            finished.append(job["id"])
 
 
 def test_kill_9_loses_nothing_and_hands_out_no_job_twice(tmp_path):

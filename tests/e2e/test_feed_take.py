@@ -63,8 +63,9 @@ def test_takes_by_partition(feed):
 def test_a_job_without_a_time_limit_has_that_of_its_partition(feed):
     feed.submit({"id": "a", "partitions": "gpu"})
     assert feed.take(time_limit="2h") is None
-    feed.change("a", partitions="cpu")
-    assert feed.take(time_limit="2h")["id"] == "a"
+    feed.change("a", partitions="cpu,gpu")
+    assert feed.take(time_limit="2h", partition="gpu") is None
+    assert feed.take(time_limit="2h")["partition"] == "cpu"
 
 
 def test_a_retried_take_gets_the_same_job_while_that_runs(tmp_path):
@@ -74,7 +75,8 @@ def test_a_retried_take_gets_the_same_job_while_that_runs(tmp_path):
         assert feed.take(key="k") == first
     with Feed(tmp_path) as feed:
         assert feed.call("POST", "take", headers={"Idempotency-Key": "k"}) == first
-        assert feed.running()["a"]["key"] == "k"
+        assert feed.running()["a"] == first and first["key"] == "k"
+        feed.call("POST", "take?key=other", status=400, headers={"Idempotency-Key": "k"})
         feed.change("a", action="finish")
         assert feed.take(key="k")["id"] == "b"
 

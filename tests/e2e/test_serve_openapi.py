@@ -78,6 +78,7 @@ def test_each_documented_parameter_works_and_replies_are_as_described(daemon, pa
                 "limit": 1, "buckets": 3, "horizon": "6h", "policy": "x", "after": 9, "wait": "1s"}
     parameters = OPERATIONS[path].get("parameters", [])
     needed = {p["name"]: examples[p["name"]] for p in parameters if p.get("required")}
+    needed.update({"after": examples["after"]} if path.endswith("status") else {})
     check_reply(daemon, path, needed, 200)
     for parameter in parameters:
         name, schema = parameter["name"], parameter["schema"]
