@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+enum { JOBS_PER_TURN = 50000 }; /* Enough for the clock's own cost not to show. */
+
 double bench_cpu_seconds(void)
 {
     struct timespec now;
@@ -17,15 +19,26 @@ int bench_rounds(size_t jobs)
     return (int)MR_MIN(MR_MAX(3000000 / jobs, 7), 200);
 }
 
+void bench_race(bench_runner *runners, size_t count, size_t jobs, int rounds)
+{
+    size_t repeats = 1 + JOBS_PER_TURN / (jobs + 1);
+    for (int round = 0; round < rounds; round++) {
+        for (bench_runner *r = runners; r < runners + count; r++) {
+            r->run(r->data);
+            double began = bench_cpu_seconds();
+            for (size_t i = 0; i < repeats; i++)
+                r->run(r->data);
+            double time = (bench_cpu_seconds() - began) * 1e9 / (double)(jobs * repeats);
+            r->time = round == 0 ? time : fmin(r->time, time);
+        }
+    }
+}
+
 double bench_time(void (*run)(void *), void *data, size_t jobs)
 {
-    double best = INFINITY;
-    for (int round = bench_rounds(jobs); round > 0; round--) {
-        double began = bench_cpu_seconds();
-        run(data);
-        best = fmin(best, bench_cpu_seconds() - began);
-    }
-    return best * 1e9 / (double)jobs;
+    bench_runner alone = {run, data, 0};
+    bench_race(&alone, 1, jobs, bench_rounds(jobs));
+    return alone.time;
 }
 
 void bench_heading(const char *title)

@@ -19,7 +19,17 @@ double bench_cpu_seconds(void);
 
 /* How often to repeat work on `jobs` jobs, keeping the best time. */
 int bench_rounds(size_t jobs);
-/* The least CPU time that `run` takes in bench_rounds(jobs) tries, in nanoseconds a job. */
+
+typedef struct {
+    void (*run)(void *);
+    void *data;
+    double time; /* The least CPU time, in nanoseconds a job. */
+} bench_runner;
+
+/* The runners take turns, so that a busy spell slows all alike. Each turn begins with a run that
+ * is not timed, so that none pays for what the one before it left in the cache. */
+void bench_race(bench_runner *runners, size_t count, size_t jobs, int rounds);
+/* The time of one runner alone, over bench_rounds(jobs). */
 double bench_time(void (*run)(void *), void *data, size_t jobs);
 
 void bench_heading(const char *title);

@@ -32,7 +32,8 @@ static void pass(void *engine)
     }
 }
 
-static double time_baseline(mr_engine *engine, size_t jobs)
+/* Gives the baseline's time. */
+static double race_with_baseline(mr_engine *engine, size_t jobs)
 {
     bare_columns columns = bare_columns_new(jobs);
     bare_keys keys = bare_keys_new(jobs);
@@ -41,8 +42,11 @@ static double time_baseline(mr_engine *engine, size_t jobs)
         bench_make_job(&made, i, jobs);
         keys.keys[i] = mr_explain(engine, made.id, NULL, NULL)->priority;
     }
-    double time =
-        bench_time(fused_xfactor, &columns, jobs) + bench_time(plain_radix_sort, &keys, jobs);
+    bench_runner runners[] = {
+        {pass, engine, 0}, {fused_xfactor, &columns, 0}, {plain_radix_sort, &keys, 0}};
+    bench_race(runners, MR_COUNT(runners), jobs, bench_rounds(jobs));
+    double time = runners[1].time + runners[2].time;
+    bench_within("all factors, order, histograms", jobs, runners[0].time, time, 2.5);
     bare_columns_free(&columns);
     bare_keys_free(&keys);
     return time;
@@ -108,9 +112,7 @@ int main(void)
         mr_engine *engine = bench_engine(rules, jobs);
         pass(engine);
         bytes[i] = (resident_bytes() - before) / (double)jobs;
-        double baseline = time_baseline(engine, jobs);
-        bench_within("all factors, order, histograms", jobs, bench_time(pass, engine, jobs),
-                     baseline, 2.5);
+        double baseline = race_with_baseline(engine, jobs);
         bench_within("the same, after heavy churn", jobs, time_after_churn(engine, jobs), baseline,
                      4);
         mr_engine_free(engine);

@@ -15,7 +15,7 @@
 #define FOR_EACH_ISA
 #endif
 
-enum { JOBS_PER_TURN = 200000, SLOW_ROUNDS = 3 };
+enum { SLOW_ROUNDS = 3 };
 enum { MANY_JOBS = 1000000, ACCOUNTS = 100, FIELDS_MAX = 32, MIN_TIME = 600 };
 
 static const mr_scale scale = {1000, -MR_SITE_MAX, MR_SITE_MAX};
@@ -89,26 +89,10 @@ static void run_policy(void *scorer)
     }
 }
 
-typedef struct {
-    void (*run)(void *);
-    void *data;
-    double time; /* The least, in nanoseconds a job. */
-} runner;
-
-/* They take turns, so that a busy spell slows all alike. Each turn covers enough jobs for the
- * clock's own cost not to show. */
-static void race(runner *runners, size_t count, int rounds)
+static void race(bench_runner *runners, size_t count, int rounds)
 {
-    size_t jobs = current.jobs->end, repeats = 1 + JOBS_PER_TURN / (jobs + 1);
-    for (int round = 0; round < rounds; round++) {
-        for (runner *r = runners; r < runners + count; r++) {
-            double began = bench_cpu_seconds();
-            for (size_t i = 0; i < repeats; i++)
-                r->run(r->data);
-            double time = (bench_cpu_seconds() - began) * 1e9 / (double)(jobs * repeats);
-            r->time = round == 0 ? time : fmin(r->time, time);
-        }
-    }
+    size_t jobs = current.jobs->end;
+    bench_race(runners, count, jobs, rounds);
     bench_require(memcmp(current.points, current.baseline_points, jobs * sizeof(int32_t)) == 0,
                   &(mr_error){.text = "a baseline gives other points than the policy"});
 }
@@ -223,7 +207,7 @@ static void compare_xfactor(size_t jobs)
 {
     begin_trial("xfactor", &(mr_policy_options){0}, jobs);
     list_link *list = make_list();
-    runner runners[] = {
+    bench_runner runners[] = {
         {run_policy, &current.scorer, 0}, {fused_xfactor, NULL, 0}, {walk_list, list, 0}};
     race(runners, MR_COUNT(runners), bench_rounds(jobs));
     bench_within("against a fused C loop", jobs, runners[0].time, runners[1].time, 2);
@@ -367,7 +351,7 @@ static void compare_shipped(const mr_shipped_policy *policy, const char *account
     bench_require(twin, &err);
     mr_scorer interpreted = mr_policy_scorer(twin);
     stock s = open_stock(policy->source);
-    runner runners[] = {
+    bench_runner runners[] = {
         {run_stock, &s, 0}, {run_policy, &interpreted, 0}, {run_policy, &current.scorer, 0}};
     race(runners, MR_COUNT(runners), SLOW_ROUNDS);
 
@@ -400,7 +384,7 @@ static void compare_logarithms(void)
         {.key = "a", .text = "3"}, {.key = "b", .text = "3"}, {.key = "c", .text = "-1"}};
     const mr_node params = {.kind = MR_NODE_MAPPING, .items = items, .count = MR_COUNT(items)};
     begin_trial("power_law", &(mr_policy_options){.params = &params}, MANY_JOBS);
-    runner runners[] = {{run_policy, &current.scorer, 0}, {fused_power_law, NULL, 0}};
+    bench_runner runners[] = {{run_policy, &current.scorer, 0}, {fused_power_law, NULL, 0}};
     race(runners, MR_COUNT(runners), bench_rounds(MANY_JOBS));
     bench_within("power_law", MANY_JOBS, runners[0].time, runners[1].time, 1.5);
     end_trial();

@@ -105,6 +105,18 @@ static void bare_one_in_one_out(void *data)
     }
 }
 
+/* Gives our time. */
+static double race(const char *what, bench_runner ours, bench_runner bare)
+{
+    const workload *w = ours.data;
+    bench_runner runners[] = {ours, bare};
+    bench_race(runners, MR_COUNT(runners), w->jobs, bench_rounds(4 * w->jobs));
+    char title[64];
+    snprintf(title, sizeof title, "%s; %s", what, w->priorities ? "10 priorities" : "all distinct");
+    bench_within(title, w->jobs, runners[0].time, runners[1].time, 1.5);
+    return runners[0].time;
+}
+
 static void compare(size_t jobs, size_t priorities)
 {
     mr_error err;
@@ -112,12 +124,8 @@ static void compare(size_t jobs, size_t priorities)
     workload bare = {jobs,           priorities, 0, "100000000", NULL, bare_queue_new(jobs + 1),
                      bare_queue_take};
     bench_require(ours.engine, &err);
-    const char *kind = priorities ? "10 priorities" : "all distinct";
-    char what[64];
-
-    double drained = bench_time(fill_and_drain, &ours, jobs);
-    snprintf(what, sizeof what, "fill, then drain; %s", kind);
-    bench_within(what, jobs, drained, bench_time(bare_fill_and_drain, &bare, jobs), 1.5);
+    double drained = race("fill, then drain", (bench_runner){fill_and_drain, &ours, 0},
+                          (bench_runner){bare_fill_and_drain, &bare, 0});
     if (jobs == bench_sizes[0]) {
         bare.bare_take = bare_queue_take_by_rescan;
         double began = bench_cpu_seconds();
@@ -129,9 +137,8 @@ static void compare(size_t jobs, size_t priorities)
 
     fill(&ours);
     bare_fill(&bare);
-    snprintf(what, sizeof what, "one in, one out; %s", kind);
-    bench_within(what, jobs, bench_time(one_in_one_out, &ours, jobs),
-                 bench_time(bare_one_in_one_out, &bare, jobs), 1.5);
+    race("one in, one out", (bench_runner){one_in_one_out, &ours, 0},
+         (bench_runner){bare_one_in_one_out, &bare, 0});
     mr_engine_free(ours.engine);
     bare_queue_free(bare.bare);
 }

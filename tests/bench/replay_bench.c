@@ -128,10 +128,14 @@ static double time_python(const mr_job_log *log, const mr_time *starts)
     return seconds;
 }
 
+/* They take turns, so that a busy spell slows both alike. */
 static void compare_with_python(const mr_job_log *log, int rounds, mr_time *starts)
 {
-    double ours = time_replay(log, XFACTOR, 0, rounds, starts);
-    double python = fmin(time_python(log, starts), time_python(log, starts));
+    double ours = INFINITY, python = INFINITY;
+    while (rounds-- > 0) {
+        ours = fmin(ours, time_replay(log, XFACTOR, 0, 1, starts));
+        python = fmin(python, time_python(log, starts));
+    }
     double to_ns_a_job = 1e9 / (double)log->count;
     bench_heading("Replay beside Python, with the same schedule");
     bench_faster("xfactor", log->count, ours * to_ns_a_job, python * to_ns_a_job, 30);
