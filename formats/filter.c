@@ -4,13 +4,14 @@
 
 size_t mr_position_in_list(const char *list, const char *name)
 {
-    size_t wanted = strlen(name);
-    for (size_t position = 0;; position++) {
-        size_t length = strcspn(list, ",");
-        if (length == wanted && memcmp(list, name, length) == 0)
+    for (size_t position = 0; list; position++) {
+        size_t same = 0;
+        while (name[same] && name[same] != ',' && name[same] == list[same])
+            same++;
+        if (!name[same] && (!list[same] || list[same] == ','))
             return position;
-        if (!list[length])
-            return SIZE_MAX;
-        list += length + 1;
+        list = strchr(list + same, ',');
+        list = list ? list + 1 : NULL;
     }
+    return SIZE_MAX;
 }

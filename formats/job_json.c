@@ -25,6 +25,17 @@ static int join_partitions(mr_output *joined, const mr_json *array, const char *
     return mr_output_flush(joined, err);
 }
 
+/* Records mostly have the keys of the first, in its order, which spares a search. */
+static const mr_job_column *column_of(mr_job_reading *file, const char *key, mr_error *err)
+{
+    size_t guess = file->next_column;
+    bool is_right = guess < file->names.count && strcmp(file->columns[guess].name, key) == 0;
+    const mr_job_column *column =
+        is_right ? &file->columns[guess] : mr_reading_column(file, key, err);
+    file->next_column = column ? (size_t)(column - file->columns) + 1 : 0;
+    return column;
+}
+
 static int set_member(mr_job_reading *file, const mr_json *member, bool is_extra, mr_error *err)
 {
     if (!*member->key)
@@ -34,7 +45,7 @@ static int set_member(mr_job_reading *file, const mr_json *member, bool is_extra
         file->named |= field ? UINT64_C(1) << (field - mr_fields) : 0;
         return 0;
     }
-    const mr_job_column *known = mr_reading_column(file, member->key, err);
+    const mr_job_column *known = column_of(file, member->key, err);
     if (!known)
         return -1;
     mr_job_column column = *known;
@@ -62,6 +73,7 @@ int mr_read_job_object(mr_job_reading *file, const mr_json *object, const char *
                        mr_error *err)
 {
     file->given = file->named = 0;
+    file->next_column = 0;
     mr_draft_begin(&file->draft);
     for (const mr_json *member = object->first; member; member = member->next) {
         if (ignored && mr_position_in_list(ignored, member->key) != SIZE_MAX)

@@ -20,6 +20,7 @@ typedef struct {
      */
     uint64_t given;
     uint64_t named;
+    size_t next_column;   /* The one after that of its last key. */
     mr_output partitions; /* An array of them, with commas. */
 
     bool is_aligned;     /* It is a table with spaces between its cells. */

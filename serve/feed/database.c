@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -180,7 +181,7 @@ void mr_store_close(mr_store *store)
     sqlite3_close(store->db);
     if (store->lock_fd >= 0)
         close(store->lock_fd);
-    mr_output_clear(&store->extras);
+    mr_arena_clear(&store->bound);
     mr_symbols_clear(&store->found);
     free(store);
 }

@@ -3,7 +3,7 @@
 #define MR_SERVE_FEED_DATABASE_H
 
 #include "engine/symbols.h"
-#include "formats/output.h"
+#include "formats/arena.h"
 #include "serve/feed/store.h"
 
 #include <sqlite3.h>
@@ -16,6 +16,7 @@ typedef enum {
     MR_SQL_PUT_USAGE,
     MR_SQL_FIND,
     MR_SQL_FIND_TAKE,
+    MR_SQL_COUNT_JOBS,
     MR_SQL_JOBS,
     MR_SQL_RUNNING,
     MR_SQL_USAGE,
@@ -29,7 +30,8 @@ struct mr_store {
     int lock_fd;
     sqlite3 *db;
     sqlite3_stmt *statements[MR_SQL_COUNT];
-    mr_output extras; /* Of the job being written. */
+    mr_arena bound;   /* Texts of the jobs being written. */
+    int unwritten;    /* Jobs bound to MR_SQL_ADD. */
     mr_symbols found; /* Texts that were last given out. */
 };
 

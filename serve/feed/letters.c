@@ -42,6 +42,15 @@ int mr_read_body_object(const mr_output *body, mr_json_sink sink, void *data, mr
     return body->length ? read_body(body, &reader, err) : 0;
 }
 
+/* An escape could stand for anything. */
+static bool is_ascii(const mr_output *body)
+{
+    unsigned char bits = 0;
+    for (size_t i = 0; i < body->length; i++)
+        bits |= (unsigned char)body->bytes[i];
+    return bits < 0x80 && !memchr(body->bytes, '\\', body->length);
+}
+
 static bool is_utf8(const char *text)
 {
     while (*text) {
@@ -92,7 +101,7 @@ static int refuse_nested(const mr_json *object, mr_error *err)
 
 static int read_draft(mr_letter *letter, const mr_json *object, const char *ignored, mr_error *err)
 {
-    if (check_texts(object, err) < 0)
+    if (!letter->is_ascii && check_texts(object, err) < 0)
         return -1;
     letter->reading.reader = &letter->reader;
     letter->reading.name = BODY_NAME;
@@ -122,15 +131,15 @@ static int align(const mr_letter *letter, const mr_json *object, mr_job *job, mr
 /* ---- Submissions --------------------------------------------------------------------------- */
 
 /* FNV-1a. Digests are stored, so this must never change. */
-static uint64_t absorb(uint64_t state, const char *text)
+static inline uint64_t absorb(uint64_t state, const char *text)
 {
-    do
-        state = (state ^ (unsigned char)*text) * 0x100000001b3U;
-    while (*text++);
+    for (size_t i = 0, size = strlen(text) + 1; i < size; i++)
+        state = (state ^ (unsigned char)text[i]) * 0x100000001b3U;
     return state;
 }
 
-static uint64_t digest_of_field(const char *name, const char *text, int64_t number)
+/* Inlined, the part for a constant name is worked out by the compiler. */
+static MR_ALWAYS_INLINE uint64_t digest_of_field(const char *name, const char *text, int64_t number)
 {
     uint64_t state = absorb(absorb(0xcbf29ce484222325U, name), text);
     return mr_hash_mix(state ^ (uint64_t)number, 0x9e3779b97f4a7c15U);
@@ -183,7 +192,7 @@ static int on_submission(void *data, const mr_json_record *record, mr_error *err
 {
     submitting *s = data;
     s->count++;
-    if (mr_json_get(record->object, "jobs") && !mr_json_get(record->object, "id"))
+    if (!mr_json_get(record->object, "id") && mr_json_get(record->object, "jobs"))
         return mr_fail(err, MR_EINVAL,
                        "expected a job or an array of them, with nothing around it: a sent_at "
                        "for them all goes in the query");
@@ -196,6 +205,7 @@ int mr_read_submissions(mr_letter *letter, mr_batch_of_jobs *batch, mr_error *er
     mr_json_reader reader = {.record = on_submission, .data = &s};
     if (!letter->body->length)
         return mr_fail(err, MR_EINVAL, "the body is empty: send a job, as in {\"id\": \"1\"}");
+    letter->is_ascii = is_ascii(letter->body);
     if (read_body(letter->body, &reader, err) < 0)
         return -1;
     return s.count ? mr_reading_give_notes(&letter->reading, err) : 0;

@@ -14,6 +14,7 @@ typedef struct {
     bool aligns_clocks;
     mr_job_reader reader; /* Only its log, for notes on a submission's extras. */
 
+    bool is_ascii; /* The body, and so every text in it. */
     mr_job_reading reading;
     mr_kept_job changed;
 } mr_letter;

@@ -2,7 +2,7 @@
  * is put back. */
 #include "serve/feed/queue.h"
 
-#include "engine/common.h"
+#include "engine/site_points.h"
 #include "formats/filter.h"
 #include "formats/kept.h"
 #include "formats/text.h"
@@ -35,6 +35,7 @@ static int restore_job(void *data, const mr_job *job, const mr_job_marks *marks,
 int mr_queue_restore(const mr_durable_queue *queue, mr_time now, mr_error *err)
 {
     restoring to = {queue->engine, now};
+    mr_site_expect(queue->engine, mr_store_count_jobs(queue->store));
     if (mr_store_each_job(queue->store, restore_job, &to, err) < 0)
         return -1;
     return mr_store_restore_usage(queue->store, queue->engine, now, err);
@@ -66,17 +67,21 @@ int mr_batch_begin(mr_batch_of_jobs *batch, mr_error *err)
 }
 
 /* Gives 1 if the job is new: the id of one that has ended is free for another. */
-static int store_new(mr_store *store, const mr_job *job, int64_t digest, mr_error *err)
+static int store_new(const mr_batch_of_jobs *batch, const mr_job *job, int64_t digest,
+                     mr_error *err)
 {
+    mr_store *store = batch->queue->store;
     const mr_job_marks marks = {.digest = digest,
                                 .run = job->state == MR_RUNNING ? mr_new_run() : 0};
+    if (batch->presumes_new)
+        return mr_store_add(store, job, &marks, err) < 0 ? -1 : 1;
     mr_stored_job known;
-    int added = mr_store_add(store, job, &marks, err);
-    if (added != 0 || mr_store_find(store, job->id, &known, err) <= 0)
-        return added ? added : -1;
-    if (known.marks.digest == digest)
+    int found = mr_store_find(store, job->id, &known, err);
+    if (found < 0)
+        return -1;
+    if (found && known.marks.digest == digest)
         return 0;
-    if (!known.ending)
+    if (found && !known.ending)
         return mr_fail(err, MR_EEXIST,
                        "job '%s' was submitted with other fields: change it with PATCH, or use "
                        "another id",
@@ -87,14 +92,14 @@ static int store_new(mr_store *store, const mr_job *job, int64_t digest, mr_erro
 int mr_batch_add(mr_batch_of_jobs *batch, const mr_job *job, int64_t digest, mr_error *err)
 {
     const mr_durable_queue *queue = batch->queue;
-    int is_new = store_new(queue->store, job, digest, err);
+    int is_new = store_new(batch, job, digest, err);
     batch->unchanged += is_new == 0;
     if (is_new <= 0)
         return is_new;
-    if (mr_symbols_add(&batch->added, job->id) == MR_NONE)
-        return mr_fail_memory(err);
-    if (mr_submit(queue->engine, job, batch->now, err) < 0)
+    mr_put_bytes(&batch->ids, job->id, strlen(job->id) + 1);
+    if (mr_output_flush(&batch->ids, err) < 0 || mr_submit(queue->engine, job, batch->now, err) < 0)
         return -1;
+    batch->added++;
     if (job->state != MR_RUNNING)
         return 0;
     return save_usage(queue, mr_job_association(queue->engine, job->id), batch->now, err);
@@ -102,10 +107,12 @@ int mr_batch_add(mr_batch_of_jobs *batch, const mr_job *job, int64_t digest, mr_
 
 int mr_batch_end(mr_batch_of_jobs *batch, int result, mr_error *err)
 {
-    if (mr_store_end(batch->queue->store, result, err) == 0)
+    mr_store *store = batch->queue->store;
+    if (mr_store_end(store, mr_store_flush(store, result, err), err) == 0)
         return 0;
-    for (size_t i = 0; i < batch->added.count; i++)
-        mr_cancel(batch->queue->engine, batch->added.texts[i], batch->now, NULL);
+    const char *id = batch->ids.bytes;
+    for (size_t i = 0; i < batch->added; i++, id += strlen(id) + 1)
+        mr_cancel(batch->queue->engine, id, batch->now, NULL);
     return -1;
 }
 

@@ -3,7 +3,7 @@
 #ifndef MR_SERVE_FEED_QUEUE_H
 #define MR_SERVE_FEED_QUEUE_H
 
-#include "engine/symbols.h"
+#include "formats/output.h"
 #include "serve/feed/store.h"
 
 typedef struct {
@@ -18,18 +18,20 @@ int mr_queue_save_usage(const mr_durable_queue *queue, mr_time now, mr_error *er
 
 /* ---- Submitting, all or nothing ------------------------------------------------------------ */
 
-/* Start with the first two set. */
+/* Start with the first three set. */
 typedef struct {
     const mr_durable_queue *queue;
     mr_time now;
-    mr_symbols added;
+    bool presumes_new; /* It is faster, but fails if a job is known, and may not say which. */
+    mr_output ids;     /* Of those added, each with its NUL. */
+    size_t added;
     size_t unchanged;
 } mr_batch_of_jobs;
 
 int mr_batch_begin(mr_batch_of_jobs *batch, mr_error *err);
 /* A job that is known with the same digest is left as it is, even if it has ended since. */
 int mr_batch_add(mr_batch_of_jobs *batch, const mr_job *job, int64_t digest, mr_error *err);
-/* Keeps the jobs if `result` is 0. Always call it, and then clear `added`. */
+/* Keeps the jobs if `result` is 0. Always call it, and then clear `ids`. */
 int mr_batch_end(mr_batch_of_jobs *batch, int result, mr_error *err);
 
 /* ---- Changing one job ---------------------------------------------------------------------- */

@@ -91,29 +91,42 @@ static mr_letter open_letter(const mr_request *request)
                        .aligns_clocks = feed->settings.align_clocks};
 }
 
-static mr_outcome submit(mr_request *request, mr_error *err)
+static int submit_batch(mr_request *request, bool presumes_new, mr_error *err)
 {
     mr_feed *feed = request->data;
-    if (!request->engine)
-        return MR_FOR_OWNER;
+    request->reply.length = 0;
     mr_json_writer json = mr_reply_object(request);
     json.line_depth = 0;
     mr_json_begin_array(&json, "notes"); /* They come while the body is read. */
     mr_letter letter = open_letter(request);
     letter.reader = (mr_job_reader){.log = write_note, .log_data = &json};
-    mr_batch_of_jobs batch = {.queue = &feed->queue, .now = letter.now};
+    mr_batch_of_jobs batch = {
+        .queue = &feed->queue, .now = letter.now, .presumes_new = presumes_new};
     int result = mr_batch_begin(&batch, err) < 0 ? -1 : mr_read_submissions(&letter, &batch, err);
     result = mr_batch_end(&batch, result, err);
     mr_json_end_array(&json);
-    mr_json_integer(&json, "submitted", (int64_t)batch.added.count);
+    mr_json_integer(&json, "submitted", (int64_t)batch.added);
     mr_json_integer(&json, "unchanged", (int64_t)batch.unchanged);
     mr_json_end_object(&json);
-    for (size_t i = 0; result == 0 && i < MR_MIN(batch.added.count, MR_RECENT_MAX + 1); i++)
-        mr_feed_offer(feed, request, batch.added.texts[i]);
-    if (result == 0 && batch.added.count)
+    const char *id = batch.ids.bytes;
+    size_t offered = result == 0 ? MR_MIN(batch.added, MR_RECENT_MAX + 1) : 0;
+    for (size_t i = 0; i < offered; i++, id += strlen(id) + 1)
+        mr_feed_offer(feed, request, id);
+    if (offered)
         feed->changed(feed->host);
-    mr_symbols_clear(&batch.added);
+    mr_output_clear(&batch.ids);
     mr_letter_clear(&letter);
+    return result;
+}
+
+/* Most batches hold only new jobs. Any other is undone, and gone through again with care. */
+static mr_outcome submit(mr_request *request, mr_error *err)
+{
+    if (!request->engine)
+        return MR_FOR_OWNER;
+    int result = submit_batch(request, true, err);
+    if (result < 0 && err->code != MR_EIO)
+        result = submit_batch(request, false, err);
     return mr_feed_outcome(request, result, err);
 }
 

@@ -9,21 +9,27 @@
 #define PLACE(...)                    ", ?"
 #define FIELDS(X)                     MR_GIVEN_NUMBERS(X) MR_GIVEN_TEXTS(X)
 
-#define COLUMNS   "id, state, digest, was_blocked, run, ran_in, take_key, extra" FIELDS(COLUMN)
-#define INTO_JOBS " INTO jobs (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?" FIELDS(PLACE) ")"
+#define COLUMNS       "id, state, digest, was_blocked, run, ran_in, take_key, extra" FIELDS(COLUMN)
+#define INTO_JOBS     " INTO jobs (" COLUMNS ") VALUES "
+#define ROW           "(?, ?, ?, ?, ?, ?, ?, ?" FIELDS(PLACE) ")"
+#define FOUR_OF(rows) rows ", " rows ", " rows ", " rows
 enum { ID, STATE, DIGEST, WAS_BLOCKED, RUN, RAN_IN, TAKE_KEY, EXTRA, FIRST_FIELD };
+enum { COLUMN_COUNT = FIRST_FIELD + MR_GIVEN_NUMBER_COUNT + MR_GIVEN_TEXT_COUNT };
 
-enum { FORGOTTEN_AT_ONCE = 10000 };
+enum { ADDED_AT_ONCE = 16, FORGOTTEN_AT_ONCE = 10000 };
 
 const char *const mr_sql_texts[MR_SQL_COUNT] = {
-    [MR_SQL_ADD] = "INSERT" INTO_JOBS " ON CONFLICT (id) DO NOTHING",
-    [MR_SQL_PUT] = "REPLACE" INTO_JOBS,
+    /* It skips a row whose id is taken, or is NULL because nothing was bound. */
+    [MR_SQL_ADD] = "INSERT OR IGNORE" INTO_JOBS FOUR_OF(FOUR_OF(ROW)),
+    [MR_SQL_PUT] = "REPLACE" INTO_JOBS ROW,
     [MR_SQL_RETIRE] = "UPDATE jobs SET state = ?2, ended = ?3, take_key = NULL WHERE id = ?1",
     [MR_SQL_FORGET] = "DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE ended < ? LIMIT ?)",
     [MR_SQL_PUT_USAGE] = "REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?)",
     [MR_SQL_FIND] = "SELECT ended, state, digest, was_blocked, run, ran_in, take_key FROM jobs "
                     "WHERE id = ?",
     [MR_SQL_FIND_TAKE] = "SELECT id FROM jobs WHERE take_key = ?",
+    [MR_SQL_COUNT_JOBS] = "SELECT (SELECT count(*) FROM jobs) - count(*) FROM jobs "
+                          "WHERE ended IS NOT NULL",
     [MR_SQL_JOBS] = "SELECT " COLUMNS " FROM jobs WHERE ended IS NULL",
     [MR_SQL_RUNNING] = "SELECT " COLUMNS " FROM jobs INDEXED BY running_jobs "
                        "WHERE state = 'running' AND id > ? ORDER BY id LIMIT ?",
@@ -77,62 +83,106 @@ static int finish(sqlite3_stmt *statement, int result)
     return result;
 }
 
-/* Each name and value, with its NUL. */
-static int bind_extras(mr_store *store, sqlite3_stmt *statement, const mr_job *job, mr_error *err)
+/* The parameters of one job in a statement. */
+typedef struct {
+    sqlite3_stmt *statement;
+    int first;
+    mr_arena *copies; /* A group is written when its first jobs' texts are long gone. */
+    bool lacks_memory;
+} row;
+
+static char *take_room(row *to, size_t size)
 {
-    mr_output *bytes = &store->extras;
-    bytes->length = 0;
-    bytes->failure = 0;
-    for (const mr_pair *pair = job->extra; pair < job->extra + job->extra_count; pair++) {
-        mr_put_bytes(bytes, pair->name, strlen(pair->name) + 1);
-        mr_put_bytes(bytes, pair->value, strlen(pair->value) + 1);
-    }
-    sqlite3_bind_blob64(statement, EXTRA + 1, bytes->bytes, bytes->length, SQLITE_STATIC);
-    return mr_output_flush(bytes, err);
+    char *room = mr_arena_take(to->copies, size);
+    to->lacks_memory |= !room;
+    return room;
 }
 
-static void bind_fields(sqlite3_stmt *statement, const mr_job *job)
+static void bind_copy(row *to, int column, const char *text)
+{
+    size_t size = text ? strlen(text) + 1 : 0;
+    char *copy = size ? take_room(to, size) : NULL;
+    if (copy)
+        bind_text(to->statement, to->first + column, memcpy(copy, text, size));
+}
+
+/* Each name and value, with its NUL. */
+static void bind_extras(row *to, const mr_job *job)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < job->extra_count; i++)
+        size += strlen(job->extra[i].name) + strlen(job->extra[i].value) + 2;
+    char *bytes = size ? take_room(to, size) : NULL, *end = bytes;
+    if (!bytes)
+        return;
+    for (size_t i = 0; i < job->extra_count; i++)
+        end = stpcpy(stpcpy(end, job->extra[i].name) + 1, job->extra[i].value) + 1;
+    sqlite3_bind_blob64(to->statement, to->first + EXTRA + 1, bytes, size, SQLITE_STATIC);
+}
+
+static void bind_fields(row *to, const mr_job *job)
 {
     const mr_job defaults = mr_job_defaults();
-    int column = FIRST_FIELD;
 #define BIND_NUMBER(constant, member, ...)                                                         \
     if (job->member != defaults.member)                                                            \
-        bind_integer(statement, column, job->member);                                              \
+        bind_integer(to->statement, to->first + column, job->member);                              \
     column++;
 #define BIND_TEXT(constant, member, ...)                                                           \
     if (job->member && *job->member)                                                               \
-        bind_text(statement, column, job->member);                                                 \
+        bind_copy(to, column, job->member);                                                        \
     column++;
+    int column = FIRST_FIELD;
     MR_GIVEN_NUMBERS(BIND_NUMBER)
     MR_GIVEN_TEXTS(BIND_TEXT)
 }
 
-static int write_job(mr_store *store, mr_sql sql, const mr_job *job, const mr_job_marks *marks,
-                     mr_error *err)
+static int bind_job(row *to, const mr_job *job, const mr_job_marks *marks, mr_error *err)
+{
+    bind_copy(to, ID, job->id);
+    bind_text(to->statement, to->first + STATE, mr_state_name(job->state));
+    bind_integer(to->statement, to->first + DIGEST, marks->digest);
+    bind_integer(to->statement, to->first + WAS_BLOCKED, marks->was_blocked);
+    if (marks->run)
+        bind_integer(to->statement, to->first + RUN, marks->run);
+    bind_copy(to, RAN_IN, marks->ran_in);
+    bind_copy(to, TAKE_KEY, marks->take_key);
+    bind_extras(to, job);
+    bind_fields(to, job);
+    return to->lacks_memory ? mr_fail_memory(err) : 0;
+}
+
+/* Unless `result` tells of a failure. */
+static int write_bound(mr_store *store, mr_sql sql, int result, mr_error *err)
 {
     sqlite3_stmt *statement = store->statements[sql];
-    bind_text(statement, ID, job->id);
-    bind_text(statement, STATE, mr_state_name(job->state));
-    bind_integer(statement, DIGEST, marks->digest);
-    bind_integer(statement, WAS_BLOCKED, marks->was_blocked);
-    if (marks->run)
-        bind_integer(statement, RUN, marks->run);
-    bind_text(statement, RAN_IN, marks->ran_in);
-    bind_text(statement, TAKE_KEY, marks->take_key);
-    bind_fields(statement, job);
-    if (job->extra_count && bind_extras(store, statement, job, err) < 0)
-        return finish(statement, -1);
-    return finish(statement, step(store, statement, err));
+    result = finish(statement, result < 0 ? -1 : step(store, statement, err));
+    mr_arena_reset(&store->bound);
+    return result;
+}
+
+int mr_store_flush(mr_store *store, int result, mr_error *err)
+{
+    int count = store->unwritten;
+    store->unwritten = 0;
+    if (!count)
+        return result;
+    if (write_bound(store, MR_SQL_ADD, result, err) < 0)
+        return -1;
+    return sqlite3_changes(store->db) == count ? 0 : mr_fail(err, MR_EEXIST, "an id is taken");
 }
 
 int mr_store_add(mr_store *store, const mr_job *job, const mr_job_marks *marks, mr_error *err)
 {
-    return write_job(store, MR_SQL_ADD, job, marks, err) < 0 ? -1 : sqlite3_changes(store->db);
+    row to = {store->statements[MR_SQL_ADD], store->unwritten++ * COLUMN_COUNT, &store->bound,
+              false};
+    int result = bind_job(&to, job, marks, err);
+    return store->unwritten == ADDED_AT_ONCE ? mr_store_flush(store, result, err) : result;
 }
 
 int mr_store_put(mr_store *store, const mr_job *job, const mr_job_marks *marks, mr_error *err)
 {
-    return write_job(store, MR_SQL_PUT, job, marks, err);
+    row to = {store->statements[MR_SQL_PUT], 0, &store->bound, false};
+    return write_bound(store, MR_SQL_PUT, bind_job(&to, job, marks, err), err);
 }
 
 int mr_store_retire(mr_store *store, const char *id, const char *ending, mr_time now, mr_error *err)
@@ -265,6 +315,14 @@ static int each_job(mr_store *store, sqlite3_stmt *statement, mr_stored_job_sink
                                                 mr_excerpt(mr_or_empty(job.id)).text));
     }
     return finish(statement, result);
+}
+
+size_t mr_store_count_jobs(mr_store *store)
+{
+    sqlite3_stmt *statement = store->statements[MR_SQL_COUNT_JOBS];
+    int64_t count = step(store, statement, NULL) > 0 ? sqlite3_column_int64(statement, 0) : 0;
+    finish(statement, 0);
+    return (size_t)count;
 }
 
 int mr_store_each_job(mr_store *store, mr_stored_job_sink *sink, void *data, mr_error *err)

@@ -35,8 +35,11 @@ typedef struct {
 int mr_store_begin(mr_store *store, mr_error *err);
 int mr_store_end(mr_store *store, int result, mr_error *err);
 
-/* Gives 1, or 0 if the id is known already. */
+/* Adds jobs in groups, which is faster than mr_store_put. Only mr_store_flush is sure to write
+ * them, and to tell of an id that is known already, with MR_EEXIST. Always call it: it takes and
+ * passes on `result` as mr_store_end does. No job may be put or sought in between. */
 int mr_store_add(mr_store *store, const mr_job *job, const mr_job_marks *marks, mr_error *err);
+int mr_store_flush(mr_store *store, int result, mr_error *err);
 /* Adds or replaces. */
 int mr_store_put(mr_store *store, const mr_job *job, const mr_job_marks *marks, mr_error *err);
 int mr_store_retire(mr_store *store, const char *id, const char *ending, mr_time now,
@@ -52,7 +55,9 @@ int mr_store_find_take(mr_store *store, const char *key, const char **id, mr_err
 typedef int mr_stored_job_sink(void *data, const mr_job *job, const mr_job_marks *marks,
                                mr_error *err);
 
-/* Every job that has not ended. */
+/* Of the jobs that have not ended; 0 on failure. */
+size_t mr_store_count_jobs(mr_store *store);
+/* Every one of them. */
 int mr_store_each_job(mr_store *store, mr_stored_job_sink *sink, void *data, mr_error *err);
 /* Up to `limit` running ones, whose ids follow `after` in the order of their bytes. */
 int mr_store_each_running(mr_store *store, const char *after, int64_t limit,

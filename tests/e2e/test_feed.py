@@ -1,5 +1,6 @@
 """The feed's operations, and what it refuses."""
 
+import random
 import time
 from unittest.mock import ANY
 
@@ -55,7 +56,8 @@ def test_a_batch_is_all_or_nothing(feed, bad, status, words):
 
 @pytest.mark.parametrize("method, route, bodies", [
     ("POST", "jobs", [b"", b"7", b'[{"id": "x"}, 7]', b'[{"id": "x"}', b'{"jobs": [{"id": "x"}]}',
-                      b'{"id": "\xff"}', b'{"id": 1, "extra": {"\xe9": 1}}', b"[" * 9999]),
+                      b'{"id": "\xff"}', b'{"id": 1, "extra": {"\xe9": 1}}', b"[" * 9999,
+                      b'{"id": "\\udc00"}']),
     ("PATCH", "jobs/a", [b"", b"[]", b" ", b"[{}, {}]", {"action": "pause"}, {"action": None},
                          {"state": "lost"}, {"action": "hold", "state": "held"}, {"id": "b"},
                          {"action": "hold", "cpus": "x"}, {"submit": None}]),
@@ -129,6 +131,31 @@ def test_the_same_job_again_changes_nothing(feed):
     assert feed.take() is None
     assert feed.submit({"id": "a", "cpus": 9})["submitted"] == 1
     assert feed.take()["cpus"] == 9
+
+
+def random_job(rng, number):
+    fields = {"cpus": rng.randint(1, 9), "name": "n" * rng.randint(1, 999), "user": f"u{number}",
+              "state": rng.choice(("held", "running")), "time_limit": rng.randint(1, 99),
+              "extra": {f"k{n}": number for n in range(rng.randint(1, 4))}}
+    return {"id": number, **dict(rng.sample(list(fields.items()), rng.randint(0, len(fields))))}
+
+
+def test_batches_of_new_jobs_are_stored_as_those_with_a_known_one(tmp_path):
+    """The first are written in groups; the others are undone, and written one by one."""
+    def stored(known):
+        rng, folder = random.Random(1), tmp_path / str(len(known))
+        folder.mkdir()
+        with Feed(folder, now=NOW) as feed:
+            feed.submit({"id": "waits"}, {"id": "ended"})
+            feed.call("DELETE", "jobs/ended")
+            for size in (1, 15, 16, 17, 32, 100):
+                jobs = [random_job(rng, 1000 * size + n) for n in range(size)]
+                receipt = feed.submit(*jobs, *known)
+                assert (receipt["submitted"], receipt["unchanged"]) == (size, len(known))
+            rows = query_file(feed.state, "SELECT run > 0, * FROM jobs")
+            return [row[:5] + row[6:] for row in rows], feed.rows(), list(feed.running())
+
+    assert stored([]) == stored([{"id": "ended"}]) == stored([{"id": "waits"}, {"id": "ended"}])
 
 
 def test_an_ended_job_is_forgotten_in_time(tmp_path):
