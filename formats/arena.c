@@ -8,22 +8,16 @@ struct mr_arena_block {
     char bytes[];
 };
 
-void *mr_arena_take(mr_arena *arena, size_t size)
+bool mr_arena_grow(mr_arena *arena, size_t size)
 {
-    size = (size + sizeof(void *) - 1) / sizeof(void *) * sizeof(void *);
-    if (!arena->blocks || size > arena->blocks->size - arena->used) {
-        size_t room = size + (arena->blocks ? 2 * arena->blocks->size : 4096);
-        struct mr_arena_block *block = malloc(sizeof *block + room);
-        if (!block)
-            return NULL;
-        block->next = arena->blocks;
-        block->size = room;
-        arena->blocks = block;
-        arena->used = 0;
-    }
-    arena->used += size;
-    arena->total += size;
-    return arena->blocks->bytes + arena->used - size;
+    size_t room = size + (arena->blocks ? 2 * arena->blocks->size : 4096);
+    struct mr_arena_block *block = malloc(sizeof *block + room);
+    if (!block)
+        return false;
+    block->next = arena->blocks;
+    block->size = room;
+    *arena = (mr_arena){block, block->bytes, room, arena->total};
+    return true;
 }
 
 void mr_arena_reset(mr_arena *arena)
@@ -33,12 +27,13 @@ void mr_arena_reset(mr_arena *arena)
         arena->blocks->next = older->next;
         free(older);
     }
-    arena->used = arena->total = 0;
+    if (arena->blocks)
+        *arena = (mr_arena){arena->blocks, arena->blocks->bytes, arena->blocks->size, 0};
 }
 
 void mr_arena_clear(mr_arena *arena)
 {
     mr_arena_reset(arena);
     free(arena->blocks);
-    arena->blocks = NULL;
+    *arena = (mr_arena){0};
 }

@@ -6,12 +6,26 @@
 
 typedef struct {
     struct mr_arena_block *blocks; /* The newest and largest first. */
-    size_t used;                   /* Of the newest. */
+    char *next;                    /* The newest's unused part, */
+    size_t left;                   /* and its size. */
     size_t total;                  /* Handed out since the last reset. */
 } mr_arena;
 
+/* Adds a block with room for `size` bytes. Only mr_arena_take needs it. */
+bool mr_arena_grow(mr_arena *arena, size_t size);
+
 /* Aligned for a pointer, and never moved. NULL if memory ran out. */
-void *mr_arena_take(mr_arena *arena, size_t size);
+static inline void *mr_arena_take(mr_arena *arena, size_t size)
+{
+    size = (size + sizeof(void *) - 1) / sizeof(void *) * sizeof(void *);
+    if (size >= arena->left && !mr_arena_grow(arena, size))
+        return NULL;
+    arena->next += size;
+    arena->left -= size;
+    arena->total += size;
+    return arena->next - size;
+}
+
 /* Ends all that was taken, but keeps memory for the next round. */
 void mr_arena_reset(mr_arena *arena);
 void mr_arena_clear(mr_arena *arena);

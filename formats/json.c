@@ -126,7 +126,7 @@ static bool stop_at(json_stream *s, size_t line)
 #define REFUSE(s, code, ...)                                                                       \
     (mr_set_error((s)->err, code, __VA_ARGS__), stop_at(s, present_line(s)))
 
-static void *take(json_stream *s, size_t size)
+static inline void *take(json_stream *s, size_t size)
 {
     s->quiet = 0;
     if (s->arena->total + size > MR_JSON_RECORD_MAX) {
