@@ -11,7 +11,8 @@ typedef struct {
     const char *partitions;
 } mr_filter;
 
-/* Where `name` stands in a list of names with commas, from 0; SIZE_MAX if it is not there. */
+/* Where `name` stands in a list of names with commas, from 0; SIZE_MAX if it is not there. Spaces
+ * around a name in the list do not count. */
 size_t mr_position_in_list(const char *list, const char *name);
 
 static inline bool mr_filter_admits(const char *list, const char *name)

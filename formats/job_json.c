@@ -36,10 +36,31 @@ static const mr_job_column *column_of(mr_job_reading *file, const char *key, mr_
     return column;
 }
 
+static int check_exact(const mr_job *job, const mr_json *member, const mr_job_column *column,
+                       mr_error *err)
+{
+    if (mr_column_gives(column, offsetof(mr_job, id))) {
+        size_t length = strlen(member->text);
+        if (strlen(text_of(member)) != length)
+            return mr_fail(err, MR_EINVAL, "its id has blanks around it: leave them out");
+    }
+    if (column->field)
+        return 0;
+    if (member->type >= MR_JSON_ARRAY)
+        return mr_fail(err, MR_EINVAL,
+                       "'%s' is %s, but is no field, and an extra is text: encode it as a string",
+                       mr_excerpt(member->key).text, mr_json_type_name(member->type));
+    for (size_t i = 0; i < job->extra_count; i++) {
+        if (job->extra[i].name == column->name)
+            return mr_refuse_repeated_column(column, err);
+    }
+    return 0;
+}
+
 static int set_member(mr_job_reading *file, const mr_json *member, bool is_extra, mr_error *err)
 {
     if (!*member->key)
-        return 0;
+        return file->is_exact ? mr_fail(err, MR_EINVAL, "a key is empty: give it a name") : 0;
     if (member->type == MR_JSON_NULL) {
         const mr_field *field = is_extra ? NULL : mr_job_column_named(member->key).field;
         file->named |= field ? UINT64_C(1) << (field - mr_fields) : 0;
@@ -56,7 +77,9 @@ static int set_member(mr_job_reading *file, const mr_json *member, bool is_extra
         return mr_refuse_repeated_column(&column, err);
     file->given |= bit;
     file->named |= bit;
-    const char *text = text_of(member);
+    if (file->is_exact && check_exact(&file->draft.job, member, &column, err) < 0)
+        return -1;
+    const char *text = file->is_exact && !column.field ? member->text : text_of(member);
     if (member->type == MR_JSON_ARRAY && mr_column_gives(&column, offsetof(mr_job, partitions))) {
         if (join_partitions(&file->partitions, member, &text, err) < 0)
             return -1;

@@ -9,6 +9,7 @@
 typedef struct {
     const mr_job_reader *reader;
     const char *name;
+    bool is_exact; /* JSON whose sender needs it back: what a file would lose is kept or refused. */
     mr_job_draft draft;
 
     mr_symbols names;

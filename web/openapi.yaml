@@ -244,7 +244,7 @@ components:
       description: >-
         400 a bad request; 401 a wrong token; 403 an unknown Host or a hidden name; 404 no such job or
         route; 405 a wrong method; 409 the id is taken, or the job's state or run does not allow it; 413
-        too large; 429 and 503 try again shortly; 507 the feed's file cannot be written.
+        too large; 415 compressed; 429 and 503 try again shortly; 507 the feed's file cannot be written.
       content:
         application/json:
           schema: {type: object, required: [error], properties: {error: {type: string}}}

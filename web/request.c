@@ -102,8 +102,9 @@ static enum MHD_Result check_param(void *data, enum MHD_ValueKind kind, const ch
                                 mr_excerpt(name).text, *check->known ? check->known : "none",
                                 check->takes_body ? "; all else goes in the body, as JSON" : "");
     else if (check->seen >> index & 1)
-        check->result = mr_fail(check->err, MR_EINVAL,
-                                "%s is given twice: put commas between several names", name);
+        check->result =
+            mr_fail(check->err, MR_EINVAL,
+                    "%s is given twice: give it once, with commas if it takes several names", name);
     else
         check->seen |= 1U << index;
     return check->result < 0 ? MHD_NO : MHD_YES;

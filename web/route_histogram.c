@@ -125,8 +125,11 @@ mr_outcome mr_serve_histogram(mr_request *request, mr_error *err)
         return mr_fail(err, MR_EINVAL, "scale: '%s' is not linear or log", mr_excerpt(scale).text);
     if (mr_request_integer(request, "buckets", 1, BUCKETS_MAX, &buckets, err) < 0)
         return MR_REFUSED;
+    const char *partition = mr_request_param(request, "partition");
+    if (partition && strchr(partition, ','))
+        return mr_fail(err, MR_EINVAL, "partition: give one name, or none for the whole queue");
     runs all = {0};
-    int result = find_runs(request->board, mr_request_param(request, "partition"), &all, err);
+    int result = find_runs(request->board, partition, &all, err);
     if (result == 0)
         write_histogram(request, &all, buckets, logarithmic);
     free(all.lists);

@@ -64,7 +64,17 @@ static int find_route(mr_request *request, const char *method, const char *path,
                        mr_excerpt(path).text);
     request->header = (mr_pair){"Allow", allowed};
     return mr_refuse_with(request, MHD_HTTP_METHOD_NOT_ALLOWED, err,
-                          "%s is not allowed here: use %s", mr_excerpt(method).text, allowed);
+                          "%s is not allowed here: use %s, or see /openapi.yaml",
+                          mr_excerpt(method).text, allowed);
+}
+
+static int check_encoding(mr_request *request, mr_error *err)
+{
+    const char *encoding = mr_request_header(request, "Content-Encoding");
+    if (!encoding || mr_same_word(encoding, "identity") || !mr_request_has_body(request))
+        return 0;
+    return mr_refuse_with(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, err,
+                          "the body is in '%s': send it uncompressed", mr_excerpt(encoding).text);
 }
 
 static int check_body_size(mr_request *request, uint64_t size, mr_error *err)
@@ -117,7 +127,7 @@ static int route(mr_request *request, const mr_web_options *options, const char 
     mr_parse_integer(mr_or_empty(mr_request_header(request, "Content-Length")), &size, NULL);
     if (find_route(request, method, path, err) < 0 ||
         (request->route->admit && request->route->admit(request, err) < 0) ||
-        check_body_size(request, (uint64_t)size, err) < 0)
+        check_body_size(request, (uint64_t)size, err) < 0 || check_encoding(request, err) < 0)
         return -1;
     return mr_request_check_params(request, err);
 }

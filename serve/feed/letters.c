@@ -76,38 +76,14 @@ static int check_texts(const mr_json *parent, mr_error *err)
     return 0;
 }
 
-static int refuse_value(const mr_json *extra, mr_error *err)
-{
-    return mr_fail(err, MR_EINVAL,
-                   "'%s' is %s, but is no field, and an extra is text: encode it as a string",
-                   mr_excerpt(extra->key).text, mr_json_type_name(extra->type));
-}
-
-/* A job file's reader would skip it, but a worker needs all that its job was given. */
-static int refuse_nested(const mr_json *object, mr_error *err)
-{
-    for (const mr_json *member = object->first; member; member = member->next) {
-        bool holds_extras = member->type == MR_JSON_OBJECT && strcmp(member->key, "extra") == 0;
-        for (const mr_json *inner = member->first; holds_extras && inner; inner = inner->next) {
-            if (inner->type >= MR_JSON_ARRAY)
-                return refuse_value(inner, err);
-        }
-        if (!holds_extras && member->type >= MR_JSON_ARRAY &&
-            !mr_job_column_named(member->key).field)
-            return refuse_value(member, err);
-    }
-    return 0;
-}
-
 static int read_draft(mr_letter *letter, const mr_json *object, const char *ignored, mr_error *err)
 {
     if (!letter->is_ascii && check_texts(object, err) < 0)
         return -1;
     letter->reading.reader = &letter->reader;
     letter->reading.name = BODY_NAME;
-    if (mr_read_job_object(&letter->reading, object, ignored, err) < 0)
-        return -1;
-    return letter->reading.nested ? refuse_nested(object, err) : 0;
+    letter->reading.is_exact = true;
+    return mr_read_job_object(&letter->reading, object, ignored, err);
 }
 
 /* Moves the times that the sender gave from its clock to ours. */

@@ -22,7 +22,7 @@ def test_every_field_comes_back_after_a_restart(tmp_path):
            "time_limit": 60, "nodes": 2, "cpus": 3, "gpus": 4, "memory": 5, "nice": -6,
            "restarts": 7, "tasks": 8, "manual": 9, "fixed_priority": 10, "name": "n", **AMARA,
            "group": "g", "qos": "q", "application": "app", "reservation": "r", "comment": "c",
-           "admin_comment": "ac", "partitions": "gpu", "extra": {"command": "make", "k": "v"}}
+           "admin_comment": "ac", "partitions": "gpu", "extra": {"command": "make", "k": " v\n"}}
     with Feed(tmp_path, now=NOW) as feed:
         assert feed.call("POST", "jobs", job)["submitted"] == 1
     with Feed(tmp_path, now=NOW + 1) as feed:
@@ -38,6 +38,10 @@ def test_every_field_comes_back_after_a_restart(tmp_path):
     ({"id": "x", "user": ["a"]}, 400, "array"),
     ({"id": "x", "command": ["make"]}, 400, "'command' is an array"),
     ({"id": "x", "extra": {"env": {"A": "1"}}}, 400, "'env' is an object"),
+    ({"id": "x", "k": 1, "extra": {"k": 2}}, 400, "second time"),
+    ({"id": "x", "extra": {"": 1}}, 400, "empty"),
+    ({"id": "old\n"}, 400, "blanks"),
+    ({"id": " old"}, 400, "blanks"),
     ({"id": "x", "sent_at": "soon"}, 400, "sent_at"),
     ({"id": "x", "sent_at": "never"}, 400, "sent_at"),
     ({"id": "x", "sent_at": [NOW]}, 400, "sent_at"),
@@ -92,6 +96,7 @@ def test_a_bad_request_changes_nothing(feed, method, route, bodies):
     ("POST", "take", {"wait": True}, "30s"),
     ("GET", "jobs?user=amara,%20boris", None, "blank"),
     ("GET", "jobs?state=running", None, "/api/v1/running"),
+    ("GET", "histogram?partition=cpu,gpu", None, "one name"),
     ("GET", "status?wait=1s", None, "after=REVISION"),
 ])
 def test_a_wrong_guess_is_told_the_fix(feed, method, route, body, words):
@@ -211,7 +216,7 @@ def test_a_running_job_stays_in_its_partition(tmp_path):
     """Even when it is changed, or when the daemon chose the partition."""
     config = CONFIG.replace("fairshare", "partition").replace("1d,", "1d, job_factor: 9,")
     with Feed(tmp_path, config, NOW) as feed:
-        feed.submit({"id": "a", "partitions": "cpu,gpu", **AMARA})
+        feed.submit({"id": "a", "partitions": "cpu, gpu", **AMARA})
         feed.take(partition="gpu", key="k")
         feed.change("a", comment="half done")
         assert feed.take(key="k")["partition"] == "gpu"

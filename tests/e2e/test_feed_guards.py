@@ -48,6 +48,7 @@ def test_a_reload_rotates_the_token_unless_it_is_refused(feed, write):
     ("POST", "jobs", [SIGNED, f"Content-Length: {(32 << 20) + 1}"], 413),
     ("PATCH", "jobs/a", [SIGNED, f"Content-Length: {(1 << 20) + 1}"], 413),
     ("DELETE", "jobs/a", [SIGNED, "Content-Length: 1"], 413),
+    ("POST", "jobs", [SIGNED, "Content-Length: 9", "Content-Encoding: gzip"], 415),
     ("PUT", "jobs", [SIGNED, "Content-Length: 1"], 405),
 ])
 def test_a_refusal_comes_before_the_body_is_sent(feed, method, route, headers, status):
