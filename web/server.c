@@ -212,6 +212,9 @@ int mr_server_start(mr_web *web, const char *text, mr_error *err)
          * has, another thread of the host may have the number by now. */
         if (identity_of(fd) == listener)
             close(fd);
+        if (cause == EBADF) /* Version 1.0 closes it twice, which hides the cause. */
+            return mr_fail(err, MR_ENOMEM,
+                           "cannot start to serve on %s: out of memory, threads or files", text);
         return mr_fail(err, cause == ENOMEM ? MR_ENOMEM : MR_EIO, "cannot start to serve on %s: %s",
                        text, strerror(cause));
     }
