@@ -217,6 +217,15 @@ static void score_alone(mr_plugin *plugin, mr_member *member, mr_time now)
     plugin->set_allowance -= plugin->last_set - began;
 }
 
+/* A restart can take less than a second, so of that second's jobs only the book can tell. */
+static bool is_newly_submitted(const mr_plugin *plugin, const mr_glance *glance, const mr_job *job)
+{
+    if (job->restarts || job->submit != plugin->started)
+        return !job->restarts && job->submit > plugin->started;
+    const mr_book *book = &plugin->roster.found;
+    return !mr_book_find(book, glance->id) && !mr_book_find(book, glance->array_id);
+}
+
 void mr_plugin_set(mr_plugin *plugin, const mr_glance *glance, mr_time now)
 {
     if (glance->phase == MR_PHASE_ENDED || !may_write(plugin))
@@ -224,8 +233,8 @@ void mr_plugin_set(mr_plugin *plugin, const mr_glance *glance, mr_time now)
     mr_host_job *view = &plugin->viewer.view;
     mr_job_viewer_read(&plugin->viewer, plugin->host, glance->job);
     view->is_held = false; /* It is being given a priority. */
-    bool is_new = view->job.submit >= plugin->started && !view->job.restarts;
-    mr_member *member = mr_roster_see(&plugin->roster, glance, is_new);
+    mr_member *member =
+        mr_roster_see(&plugin->roster, glance, is_newly_submitted(plugin, glance, &view->job));
     if (!member)
         return;
     member->is_stale = true;

@@ -72,6 +72,12 @@ static int try_out(mr_policies *policies, mr_setup *setup, mr_error *err)
     return 0;
 }
 
+static bool recall(mr_policies *policies, mr_error *err)
+{
+    mr_setup *good = mr_setup_recall(policies->folder, policies->host->note, err);
+    return good && try_out(policies, good, err) == 0;
+}
+
 static void fall_back(mr_policies *policies, const char *why)
 {
     mr_log complain = policies->host->complain;
@@ -80,8 +86,7 @@ static void fall_back(mr_policies *policies, const char *why)
         return;
     }
     mr_error err;
-    mr_setup *good = mr_setup_recall(policies->folder, policies->host->note, &err);
-    if (good && try_out(policies, good, &err) == 0) {
+    if (recall(policies, &err)) {
         mr_note(complain, NULL, "using the last good policies, from %s/" MR_CONFIG_COPY_FILE ": %s",
                 policies->folder, why);
         return;
@@ -105,13 +110,14 @@ static void adopt(mr_policies *policies, mr_setup *setup)
 void mr_policies_load(void *data)
 {
     mr_policies *policies = data;
+    bool lacks_queue = !policies->in_force || policies->candidate;
     mr_setup_free(policies->candidate);
     policies->candidate = NULL;
     mr_error err;
     mr_setup *setup = mr_setup_load(policies->params, policies->host->note, &err);
     if (!setup) {
         fall_back(policies, err.text);
-    } else if (!policies->in_force && mr_setup_is_untried(setup, policies->folder)) {
+    } else if (lacks_queue && mr_setup_is_untried(setup, policies->folder)) {
         policies->candidate = setup;
         policies->are_loaded = true;
     } else {
@@ -132,14 +138,16 @@ void mr_policies_unload(void *data)
 
 /* ---- Scoring -------------------------------------------------------------------------------- */
 
-/* False if there are no policies to score by. */
-static bool prepare(mr_policies *policies)
+/* False if there are no policies to score by. A few jobs are no trial of a candidate, which would
+ * then replace the last good policies. So those stand in until the engine has the whole queue. */
+static bool prepare(mr_policies *policies, bool has_whole_queue)
 {
     mr_setup *candidate = policies->candidate;
-    policies->candidate = NULL;
-    if (candidate)
-        adopt(policies, candidate);
     mr_error err;
+    if (candidate && (has_whole_queue || !(policies->in_force || recall(policies, &err)))) {
+        policies->candidate = NULL;
+        adopt(policies, candidate);
+    }
     if (policies->in_force && policies->outline_is_fresh && follow_cluster(policies, &err) < 0)
         mr_note(policies->host->complain, NULL, "policies see the cluster as it was before: %s",
                 err.text);
@@ -192,7 +200,7 @@ static void score_slots(mr_policies *policies, uint32_t from, uint32_t to, uint3
 void mr_policies_pass(void *data)
 {
     mr_policies *policies = data;
-    if (!prepare(policies) || (policies->is_partial && depend_on_other_jobs(policies)))
+    if (!prepare(policies, !policies->is_partial) || (policies->is_partial && depend_on_other_jobs(policies)))
         return;
     uint32_t run = mr_site_begin_pass(policies->engine, policies->now);
     uint32_t end = (uint32_t)MR_MIN(mr_site_end(policies->engine), policies->capacity);
@@ -205,7 +213,7 @@ void mr_policies_pass(void *data)
 void mr_policies_score_one(void *data)
 {
     mr_policies *policies = data;
-    if (prepare(policies) && !(policies->is_partial && depend_on_other_jobs(policies)))
+    if (prepare(policies, false) && !(policies->is_partial && depend_on_other_jobs(policies)))
         publish(policies, policies->slot,
                 mr_site_score_one(policies->engine, policies->slot, policies->now));
 }

@@ -45,6 +45,8 @@ class PluginLab(Lab):
     def reconfigure(self, yaml=None):
         if yaml:
             self.write("moonrank.yaml", yaml)
+        # From 23.11 the controller starts again, and skips the update in the second of its last.
+        time.sleep(1 - time.time() % 1)
         self.run("scontrol", "reconfigure")
 
     def use_formula(self, formula):

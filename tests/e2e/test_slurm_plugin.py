@@ -109,7 +109,8 @@ def test_a_broken_reload_keeps_the_last_good_policies(lab, policy, complaint):
     start = len(lab.log())
     lab.write("bad.lua", policy)
     lab.reconfigure("site_factors: [{policy: bad.lua}]")
-    wait_for(lambda: "keeping the last good policies" in lab.log()[start:])
+    # From 23.11 the controller starts again, and so takes them from the stored copy.
+    wait_for(lambda: re.search("(keeping|using) the last good policies", lab.log()[start:]))
     assert complaint in lab.log()[start:]
     jobs.append(lab.submit("-n2"))
     assert lab.sites() == dict.fromkeys(jobs, 200)

@@ -271,6 +271,26 @@ START_TEST(nothing_is_counted_twice)
 }
 END_TEST
 
+/* From Slurm 23.11 a reload is a restart, which may take less than a second. */
+START_TEST(a_job_from_the_second_of_a_restart_may_be_old_or_new)
+{
+    start(BY_WAIT, "10s");
+    check_update();
+    touch(add_job(1));
+    fake_job *array = add_job(2);
+    touch(array);
+    mr_plugin_stop(plugin);
+    now--;
+    start(NULL, "10s");
+    fake_job *newcomer = add_job(3);
+    newcomer->glance.value = newcomer->manual = 17;
+    split(array);
+    for (size_t i = 0; i < job_count; i++)
+        touch(&jobs[i]);
+    check_update();
+}
+END_TEST
+
 START_TEST(jobs_that_left_are_tidied_away)
 {
     start(BY_WAIT, "10s");
@@ -327,6 +347,45 @@ START_TEST(a_policy_that_fails_on_the_queue_is_refused_after_a_restart)
 }
 END_TEST
 
+/* From Slurm 23.11 every reload is a restart, and a job may arrive before the first update. */
+START_TEST(a_job_that_comes_first_is_no_trial_of_a_new_policy)
+{
+    for (int i = 0; i < 5; i++)
+        add_job(1);
+    start(BY_WAIT, "10s");
+    check_update();
+    for (int round = 0; round < 2; round++) {
+        mr_plugin_stop(plugin);
+        start("return { score = function() error('no') end }", "10s");
+        touch(add_job(2));
+        ck_assert_int_eq(jobs[job_count - 1].glance.value, 2000);
+        check_update();
+        assert_contains(last_complaint, "the last good policies");
+    }
+    mr_plugin_stop(plugin);
+    start("return { score = function() return 7 end }", "10s");
+    touch(add_job(2));
+    mr_plugin_update(plugin, ++now);
+    ck_assert_int_eq(jobs[0].glance.value, 7);
+}
+END_TEST
+
+START_TEST(nor_is_the_start_of_a_long_queue)
+{
+    while (job_count < JOBS_MAX)
+        add_job(job_count < JOBS_MAX / 2 - 1 ? 1 : 2);
+    start(BY_WAIT, "10s");
+    check_update();
+    mr_plugin_stop(plugin);
+    start("return { score = function(job) assert(job.cpus == 1) end }", "1ms");
+    while (mr_plugin_update(plugin, ++now))
+        continue;
+    mr_plugin_stop(plugin);
+    start(NULL, "10s");
+    check_update();
+}
+END_TEST
+
 START_TEST(peers_and_update_follow_the_queue)
 {
     start("local cpus return { peers = { 'user' }, update = function(p, ctx) cpus = 0\n"
@@ -372,9 +431,12 @@ void add_tests(TCase *tests)
     tcase_set_timeout(tests, 120);
     add_table_test(tests, parameters_are_read_or_refused, parameters);
     tcase_add_loop_test(tests, nothing_is_counted_twice, 0, 12);
+    tcase_add_test(tests, a_job_from_the_second_of_a_restart_may_be_old_or_new);
     tcase_add_test(tests, jobs_that_left_are_tidied_away);
     tcase_add_test(tests, a_slow_policy_is_left_to_finish_alone);
     tcase_add_test(tests, a_policy_that_fails_on_the_queue_is_refused_after_a_restart);
+    tcase_add_test(tests, a_job_that_comes_first_is_no_trial_of_a_new_policy);
+    tcase_add_test(tests, nor_is_the_start_of_a_long_queue);
     tcase_add_test(tests, peers_and_update_follow_the_queue);
     tcase_add_test(tests, reconfiguring_may_race_with_the_job_hooks);
 }
