@@ -108,7 +108,8 @@ def test_a_wrong_guess_is_told_the_fix(feed, method, route, body, words):
 def test_extras_change_only_through_extra(feed):
     extra = {name: "mine" for name in ("action", "run", "sent_at", "extra", "cpus")}
     feed.submit({"id": "a", "extra": extra})
-    assert feed.change("a", action="start", run=None, sent_at=NOW, cpus=2, extra={})["extra"] == extra
+    started = feed.change("a", action="start", run=None, sent_at=NOW, cpus=2, extra={})
+    assert started["extra"] == extra
     assert feed.change("a", extra=None)["extra"] == {}
     feed.change("a", action="finish", comment="done", extra={"status": 0})
     assert query_file(feed.state, "SELECT state, comment, extra FROM jobs") == [
