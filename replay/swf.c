@@ -80,7 +80,9 @@ static int read_comment(swf_reader *swf, char *comment, mr_error *err)
     *colon = '\0';
     const char *label = mr_trim(comment);
     char *value = mr_trim(colon + 1);
-    value[strcspn(value, " \t")] = '\0';
+    char *remark = value + strcspn(value, " \t");
+    if (!mr_is_digit(remark[strspn(remark, " \t")])) /* Or "1 024" would be read as 1. */
+        *remark = '\0';
     if (mr_same_word(label, "Generated"))
         swf->reading->log->is_generated = !mr_same_word(value, "no");
     for (size_t i = 0; i < MR_COUNT(headers); i++) {

@@ -165,6 +165,8 @@ def test_size_of_the_machine(log, write):
     (HEADER + swf_line(1, 0, "1,5", 1, 9), ":3: field 4 (run time): '1,5' is not a number"),
     (HEADER + swf_line(1, 2**63 - 1, 1, 1, 9), ":3: field 2 (submit time)"),
     ("; MaxProcs: many\n" + JOBS, ":1: MaxProcs: 'many'"),
+    ("; MaxProcs: 1 024\n" + JOBS, ":1: MaxProcs: '1 024'"),
+    ("; MaxProcs: 1,024\n" + JOBS, ":1: MaxProcs: '1,024'"),
 ])
 def test_bad_logs(write, text, words):
     assert words in refusal("replay", write("bad.swf", text))
