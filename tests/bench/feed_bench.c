@@ -17,9 +17,10 @@
 
 #define FEED_FILE  BUILD_DIR "/feed_bench.db"
 #define BARE_FILE  BUILD_DIR "/feed_bench_bare.db"
+#define BULK_FILE  BUILD_DIR "/feed_bench_bulk.db"
 #define TOKEN_FILE BUILD_DIR "/feed_bench.token"
 
-enum { LONG_QUEUE = 1000000 };
+enum { LONG_QUEUE = 1000000, BULK_ROWS = 20 }; /* Which divides every batch. */
 
 typedef struct {
     pid_t pid;
@@ -124,15 +125,18 @@ static double time_inserts(sqlite3_stmt *insert, const bench_job *jobs, size_t c
     sqlite3 *db = sqlite3_db_handle(insert);
     double began = mr_monotonic_seconds();
     bool ok = sqlite3_exec(db, "BEGIN IMMEDIATE", NULL, NULL, NULL) == SQLITE_OK;
+    int place = 1, places = sqlite3_bind_parameter_count(insert);
     for (size_t i = 0; ok && i < count; i++) {
         const mr_job *job = &jobs[i].job;
         const char *texts[] = {job->id, job->user, job->account, job->name, job->partitions};
         const int64_t numbers[] = {job->submit, job->time_limit, job->cpus};
-        int place = 1;
         for (size_t k = 0; k < MR_COUNT(texts); k++)
             sqlite3_bind_text(insert, place++, texts[k], -1, SQLITE_STATIC);
         for (size_t k = 0; k < MR_COUNT(numbers); k++)
             sqlite3_bind_int64(insert, place++, numbers[k]);
+        if (place <= places)
+            continue;
+        place = 1;
         ok = sqlite3_step(insert) == SQLITE_DONE && sqlite3_reset(insert) == SQLITE_OK;
     }
     ok = ok && sqlite3_exec(db, "COMMIT", NULL, NULL, NULL) == SQLITE_OK;
@@ -161,33 +165,48 @@ static void close_statement(sqlite3_stmt *statement)
     sqlite3_close(db);
 }
 
-/* The two take turns, so that noise falls on both. The feed's file stays. */
-static void compare_submissions(const char *what, size_t batch, size_t total)
+/* A statement that adds `rows` jobs to a new file with the feed's schema. */
+static sqlite3_stmt *prepare_insert(const char *path, int rows)
 {
     mr_error err;
-    unlink(FEED_FILE);
-    unlink(BARE_FILE);
-    mr_store *schema = mr_store_open(BARE_FILE, &err);
+    unlink(path);
+    mr_store *schema = mr_store_open(path, &err);
     bench_require(schema, &err);
     mr_store_close(schema);
+    mr_output sql = {0};
+    mr_put(&sql, "INSERT INTO jobs (id, user, account, name, partitions, submit, time_limit, cpus, "
+                 "state, digest, was_blocked) VALUES ");
+    for (int row = 0; row < rows; row++)
+        mr_put_format(&sql, "%s(?, ?, ?, ?, ?, ?, ?, ?, 'ready', 1 << 62, 0)", row ? ", " : "");
+    sqlite3_stmt *insert = prepare(path, mr_output_text(&sql));
+    mr_output_clear(&sql);
+    return insert;
+}
+
+/* They take turns, so that noise falls on all. The feed's file stays. */
+static void compare_submissions(const char *what, size_t batch, size_t total)
+{
+    unlink(FEED_FILE);
     server s = start_server();
-    sqlite3_stmt *insert =
-        prepare(BARE_FILE, "INSERT INTO jobs (id, user, account, name, partitions, submit, "
-                           "time_limit, cpus, state, digest, was_blocked) "
-                           "VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'ready', 1 << 62, 0)");
+    sqlite3_stmt *insert = prepare_insert(BARE_FILE, 1);
+    sqlite3_stmt *bulk_insert = prepare_insert(BULK_FILE, BULK_ROWS);
     bench_job *jobs = bench_alloc(batch, sizeof *jobs);
-    double ours = 0, bare = 0;
+    double ours = 0, bare = 0, bulk = 0, to_us_a_job = 1e6 / (double)total;
     for (size_t sent = 0; sent < total; sent += batch) {
         for (size_t i = 0; i < batch; i++)
             bench_make_job(&jobs[i], sent + i, total);
         ours += time_submission(s, jobs, batch);
         bare += time_inserts(insert, jobs, batch);
+        bulk += time_inserts(bulk_insert, jobs, batch);
     }
-    bench_within(what, total, ours * 1e6 / (double)total, bare * 1e6 / (double)total, 2);
+    bench_within(what, total, ours * to_us_a_job, bare * to_us_a_job, 2);
+    bench_beside("  beside many rows a statement", total, ours * to_us_a_job, bulk * to_us_a_job);
     free(jobs);
     close_statement(insert);
+    close_statement(bulk_insert);
     stop_server(s);
     unlink(BARE_FILE);
+    unlink(BULK_FILE);
 }
 
 static void compare_restart(void)
