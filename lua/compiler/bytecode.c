@@ -1,6 +1,7 @@
 #include "lua/compiler/bytecode.h"
 
 #include <lauxlib.h>
+#include <limits.h>
 
 enum {
     VERSION = 0x54,
@@ -12,12 +13,14 @@ enum {
     BYTE_BIAS = 127,
     WIDE_BIAS = 65535,
     JUMP_BIAS = 16777215,
+    NESTING_MAX = 256, /* Lua's parser stops at 200. */
 };
 
 typedef struct {
     mr_work *work;
     const unsigned char *at;
     const unsigned char *end;
+    int depth;
 } reader;
 
 static _Noreturn void refuse_format(reader *r)
@@ -38,16 +41,27 @@ static int read_byte(reader *r)
     return *take(r, 1);
 }
 
-/* Seven bits to a byte, highest first. The last byte has its top bit set. */
+/* Seven bits to a byte, highest first. The last byte has its top bit set. It fits an int. */
 static size_t read_size(reader *r)
 {
     size_t size = 0;
     int byte;
     do {
         byte = read_byte(r);
+        if (size > INT_MAX >> 7)
+            refuse_format(r);
         size = size << 7 | (size_t)(byte & 0x7f);
     } while (byte < 0x80);
     return size;
+}
+
+/* Of items that follow, and take a byte or more each. */
+static size_t read_count(reader *r)
+{
+    size_t count = read_size(r);
+    if (count > (size_t)(r->end - r->at))
+        refuse_format(r);
+    return count;
 }
 
 static mr_known read_string(reader *r)
@@ -62,7 +76,10 @@ static mr_known read_string(reader *r)
 static const char *read_name(reader *r)
 {
     size_t size = read_size(r);
-    return size ? memcpy(mr_allocate(r->work, size), take(r, size - 1), size - 1) : NULL;
+    if (size == 0)
+        return NULL;
+    const unsigned char *name = take(r, size - 1);
+    return memcpy(mr_allocate(r->work, size), name, size - 1);
 }
 
 static mr_known read_constant(reader *r)
@@ -110,17 +127,21 @@ static mr_instruction unpack(uint32_t word, int pc)
 
 static void read_code(reader *r, mr_prototype *f)
 {
-    f->code_count = (int)read_size(r);
+    f->code_count = (int)read_count(r);
     f->code = MR_NEW(r->work, mr_instruction, (size_t)f->code_count);
     for (int pc = 0; pc < f->code_count; pc++) {
         uint32_t word;
         memcpy(&word, take(r, sizeof word), sizeof word);
         f->code[pc] = unpack(word, pc);
+        if (f->code[pc].target < 0 || f->code[pc].target >= f->code_count)
+            refuse_format(r);
         if (f->code[pc].op != OP_EXTRAARG || pc == 0)
             continue;
         mr_instruction *extended = &f->code[pc - 1];
         if (extended->op == OP_LOADKX)
             extended->b = f->code[pc].b;
+        else if (extended->k && f->code[pc].b > INT_MAX >> 9)
+            refuse_format(r);
         else if (extended->k)
             extended->c += f->code[pc].b << 8;
     }
@@ -141,7 +162,7 @@ static void find_loop_ends(reader *r, mr_prototype *f)
 }
 
 /* Each instruction's line is a step from the one before, or else the next of a separate list. */
-static void read_lines(reader *r, mr_prototype *f, int line)
+static void read_lines(reader *r, mr_prototype *f, int64_t line)
 {
     if (read_size(r) != (size_t)f->code_count)
         refuse_format(r);
@@ -150,17 +171,19 @@ static void read_lines(reader *r, mr_prototype *f, int line)
     for (int pc = 0; pc < f->code_count; pc++) {
         if (steps[pc] == LINE_IS_ABSOLUTE) {
             read_size(r);
-            line = (int)read_size(r);
+            line = (int64_t)read_size(r);
         } else {
             line += steps[pc];
         }
-        f->code[pc].line = line;
+        if (line < 0 || line > INT_MAX)
+            refuse_format(r);
+        f->code[pc].line = (int)line;
     }
 }
 
 static void read_captures(reader *r, mr_prototype *f)
 {
-    f->capture_count = (int)read_size(r);
+    f->capture_count = (int)read_count(r);
     f->captures = MR_NEW(r->work, mr_capture, (size_t)f->capture_count);
     for (int i = 0; i < f->capture_count; i++) {
         const unsigned char *bytes = take(r, 3);
@@ -193,15 +216,18 @@ static void read_function(reader *r, mr_prototype *f, const char *parent_file)
     read_code(r, f);
     find_loop_ends(r, f);
 
-    size_t count = read_size(r);
+    size_t count = read_count(r);
     f->constants = MR_NEW(r->work, mr_known, count);
     for (size_t i = 0; i < count; i++)
         f->constants[i] = read_constant(r);
     read_captures(r, f);
-    count = read_size(r);
+    count = read_count(r);
     f->children = MR_NEW(r->work, mr_prototype, count);
+    if (++r->depth > NESTING_MAX)
+        refuse_format(r);
     for (size_t i = 0; i < count; i++)
         read_function(r, &f->children[i], f->file);
+    r->depth--;
     read_lines(r, f, first_line);
     read_variable_names(r, f);
 }
@@ -232,20 +258,25 @@ static int add_to_dump(lua_State *lua, const void *bytes, size_t size, void *dat
     return 0;
 }
 
-const mr_prototype *mr_decode(mr_work *work, mr_known function)
+const mr_prototype *mr_decode_dump(mr_work *work, const void *bytes, size_t size)
 {
-    dump d = {.is_open = false};
-    reader r = {.work = work};
-    mr_push_known(work->lua, function);
-    if (lua_dump(work->lua, add_to_dump, &d, false) != 0 || !d.is_open)
-        refuse_format(&r);
-    luaL_pushresult(&d.buffer);
-    size_t size;
-    r.at = (const unsigned char *)lua_tolstring(work->lua, -1, &size);
-    r.end = r.at + size;
+    reader r = {.work = work, .at = bytes, .end = (const unsigned char *)bytes + size};
     mr_prototype *f = MR_NEW(work, mr_prototype, 1);
     read_header(&r);
     read_function(&r, f, "");
+    return f;
+}
+
+const mr_prototype *mr_decode(mr_work *work, mr_known function)
+{
+    dump d = {.is_open = false};
+    mr_push_known(work->lua, function);
+    if (lua_dump(work->lua, add_to_dump, &d, false) != 0 || !d.is_open)
+        refuse_format(&(reader){.work = work});
+    luaL_pushresult(&d.buffer);
+    size_t size;
+    const char *bytes = lua_tolstring(work->lua, -1, &size);
+    const mr_prototype *f = mr_decode_dump(work, bytes, size);
     lua_pop(work->lua, 2);
     return f;
 }

@@ -57,5 +57,8 @@ typedef struct mr_prototype {
 
 /* `function` is a Lua function. */
 const mr_prototype *mr_decode(mr_work *work, mr_known function);
+/* Any bytes are safe to decode, and all jumps stay within their function. Other operands are not
+ * checked, so only what lua_dump wrote may be traced. */
+const mr_prototype *mr_decode_dump(mr_work *work, const void *bytes, size_t size);
 
 #endif

@@ -1,9 +1,20 @@
-/* Compiles the text as Lua, without running it, and decodes the bytecode. The sandbox loads only
- * source, so what Lua itself generates is all that the decoder can meet. */
+/* An input is Lua source or a dump of bytecode, and neither is ever run. Source is compiled, and
+ * its decoding must be right. A dump, most likely damaged, must be decoded or refused safely. */
 #include "lua/compiler/bytecode.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <lauxlib.h>
+
+enum { MUTATIONS_PER_DUMP = 4 };
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
+
+typedef struct {
+    mr_work work;
+    const uint8_t *data;
+    size_t size;
+} trial;
 
 static bool is_below(int index, int count)
 {
@@ -59,27 +70,76 @@ static void check_lines(lua_State *lua, mr_known chunk, const mr_prototype *f)
     }
 }
 
-static int decode_chunk(lua_State *lua)
+static bool load_source(lua_State *lua, const uint8_t *data, size_t size)
 {
-    lua_getglobal(lua, "chunk");
+    return luaL_loadbufferx(lua, (const char *)data, size, "=input", "t") == LUA_OK;
+}
+
+static int decode_source(lua_State *lua)
+{
+    trial *t = mr_protected_data(lua);
+    if (!load_source(lua, t->data, t->size))
+        return 0;
     mr_known chunk = mr_pop_known(lua);
-    const mr_prototype *f = mr_decode(mr_protected_data(lua), chunk);
+    const mr_prototype *f = mr_decode(&t->work, chunk);
     check_function(lua, f);
     check_lines(lua, chunk, f);
+    return 0;
+}
+
+static int decode_dump(lua_State *lua)
+{
+    trial *t = mr_protected_data(lua);
+    const mr_prototype *f = mr_decode_dump(&t->work, t->data, t->size);
+    for (int pc = 0; pc < f->code_count; pc++)
+        require(is_below(f->code[pc].target, f->code_count) &&
+                is_below(f->code[pc].loop_end, f->code_count));
     return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     lua_State *lua = luaL_newstate();
-    if (luaL_loadbufferx(lua, (const char *)data, size, "=input", "t") == LUA_OK) {
-        mr_refusal refusal;
-        mr_work work = {.lua = lua, .refusal = &refusal};
-        lua_setglobal(lua, "chunk");
-        lua_newtable(lua);
-        require(mr_protect(lua, luaL_ref(lua, LUA_REGISTRYINDEX), decode_chunk, &work));
-        mr_work_clear(&work);
-    }
+    mr_refusal refusal = {0};
+    trial t = {{.lua = lua, .refusal = &refusal}, data, size};
+    lua_newtable(lua);
+    int pins = luaL_ref(lua, LUA_REGISTRYINDEX);
+    if (size && data[0] == LUA_SIGNATURE[0])
+        require(mr_protect(lua, pins, decode_dump, &t) || *refusal.reason);
+    else
+        require(mr_protect(lua, pins, decode_source, &t));
+    mr_work_clear(&t.work);
     lua_close(lua);
     return 0;
+}
+
+typedef struct {
+    uint8_t *bytes;
+    size_t size;
+    size_t capacity;
+} buffer;
+
+static int add_what_fits(lua_State *lua, const void *bytes, size_t size, void *data)
+{
+    (void)lua;
+    buffer *b = data;
+    size = MR_MIN(size, b->capacity - b->size);
+    memcpy(b->bytes + b->size, bytes, size);
+    b->size += size;
+    return 0;
+}
+
+/* The seeds are all source. Now and then one is replaced with its dump before it is mutated. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+{
+    if (seed % MUTATIONS_PER_DUMP == 0) {
+        lua_State *lua = luaL_newstate();
+        if (load_source(lua, data, size)) {
+            buffer dump = {data, 0, max_size};
+            lua_dump(lua, add_what_fits, &dump, false);
+            size = dump.size;
+        }
+        lua_close(lua);
+    }
+    return LLVMFuzzerMutate(data, size, max_size);
 }
