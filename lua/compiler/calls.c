@@ -87,7 +87,7 @@ static bool is_in_c(lua_State *lua, mr_known function)
 static void enter(mr_tracer *t, const mr_closure *closure, mr_call *call)
 {
     if (t->path != MR_TRUE && t->depth > MR_MAX(t->trips_max, DEPTH_MAX / 4)) {
-        t->has_cut_loop = true;
+        t->has_long_loop = true;
         mr_give_up(t);
         return;
     }

@@ -6,8 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Loops that the job decides are unrolled for many trips or, if that is too long, for a few. */
-enum { MANY_TRIPS = 48, FEW_TRIPS = 8, STACK_SLOTS = 64, NAME_SIZE = 200 };
+enum { STACK_SLOTS = 64, NAME_SIZE = 200 };
 
 struct mr_compiled {
     mr_program program;
@@ -31,6 +30,16 @@ static mr_value *referenced_value(mr_tracer *t, int reference)
     return mr_known_value(t, mr_pop_known(t->work->lua));
 }
 
+static _Noreturn void refuse_undecided(mr_tracer *t, const char *reason)
+{
+    if (t->print_file) {
+        t->work->file = t->print_file;
+        t->work->line = t->print_line;
+        reason = "it calls print, which must happen for each job";
+    }
+    mr_refuse(t->work, "%s", reason);
+}
+
 /* The score as a double, which is NaN for a row that is undecided. */
 static mr_ref trace_score(mr_tracer *t)
 {
@@ -44,7 +53,7 @@ static mr_ref trace_score(mr_tracer *t)
     mr_call call = {.arguments = MR_VALUES(job, params, ctx), .wanted = 1};
     mr_trace_call(t, referenced_value(t, t->request->score), &call);
     if (!call.outcomes)
-        mr_refuse(t->work, "it fails for every job");
+        refuse_undecided(t, "it fails for every job");
 
     t->path = call.outcomes->path;
     mr_value *result = call.outcomes->results.items[0], *zero = mr_integer_value(t, 0);
@@ -53,7 +62,7 @@ static mr_ref trace_score(mr_tracer *t)
     for (size_t i = 0; i < t->doubt_count; i++)
         is_undecided = mr_or(g, is_undecided, t->doubts[i]);
     if (is_undecided == MR_TRUE)
-        mr_refuse(t->work, "for every job it fails, or needs an integer past 2^53");
+        refuse_undecided(t, "for every job it fails, or needs an integer past 2^53");
     return mr_select(g, is_undecided, mr_constant(g, NAN), score);
 }
 
@@ -117,7 +126,8 @@ static mr_tracer try_to_compile(mr_compiled *compiled, const mr_compile_request 
     mr_work_clear(&a.work);
     if (!compiled->is_native)
         mr_program_clear(&compiled->program);
-    return (mr_tracer){.has_put_off = a.tracer.has_put_off, .has_cut_loop = a.tracer.has_cut_loop};
+    return (mr_tracer){.has_put_off = a.tracer.has_put_off,
+                       .has_long_loop = a.tracer.has_long_loop};
 }
 
 static int make_pins(lua_State *lua)
@@ -138,11 +148,11 @@ mr_compiled *mr_compile(const mr_compile_request *request)
     }
     compiled->program.lookups.host = *request;
     compiled->program.lookups.host.jobs = NULL;
-    mr_tracer last = try_to_compile(compiled, request, true, MANY_TRIPS);
+    mr_tracer last = try_to_compile(compiled, request, true, MR_MANY_TRIPS);
     if (!compiled->is_native && last.has_put_off)
-        last = try_to_compile(compiled, request, false, MANY_TRIPS);
-    if (!compiled->is_native && last.has_cut_loop)
-        try_to_compile(compiled, request, false, FEW_TRIPS);
+        last = try_to_compile(compiled, request, false, MR_MANY_TRIPS);
+    if (!compiled->is_native && last.has_long_loop)
+        try_to_compile(compiled, request, false, MR_FEW_TRIPS);
     return compiled;
 }
 

@@ -16,6 +16,8 @@ mr_value *mr_text_value(mr_tracer *t, uint32_t column)
 
 mr_ref mr_term_aspect(mr_tracer *t, uint32_t term, mr_aspect aspect)
 {
+    if (t->terms->items[term].has_too_many_keys)
+        mr_refuse(t->work, "it makes one string or key from too many of the job's fields");
     uint32_t key_set = t->terms->items[term].key_set;
     mr_ref find = mr_find(t->graph, key_set, t->terms->key_sets[key_set].numbers);
     return mr_aspect_of(t->graph, find, term, aspect);
@@ -49,6 +51,31 @@ static uint32_t term_of_node(mr_tracer *t, mr_ref ref, int depth)
     }
     node->as_term = mr_add_term(t->work, t->terms, &key) + 1;
     return node->as_term - 1;
+}
+
+/* A table or a function must stay a case, so that mr_enumerate can trace where it came from. */
+static bool is_text_from(const mr_tracer *t, mr_atom atom, const mr_graph_node *find)
+{
+    if (atom.kind != MR_ATOM_TERM)
+        return false;
+    const mr_term *term = &t->terms->items[atom.term];
+    return !(term->key.types & MR_TYPE_SET(LUA_TTABLE)) && !term->has_too_many_keys &&
+           term->key_set == find->key.detail;
+}
+
+bool mr_merge_terms(mr_tracer *t, mr_ref condition, mr_atom yes, mr_atom *no)
+{
+    const mr_graph_node *nodes = t->graph->nodes;
+    uint32_t find = nodes[condition].scope;
+    if (find >= MR_SCOPE_ROW || !is_text_from(t, yes, &nodes[find]) ||
+        !is_text_from(t, *no, &nodes[find]))
+        return false;
+    mr_term_key key = {.op = MR_TERM_CHOICE,
+                       .types = mr_atom_types(t, yes) | mr_atom_types(t, *no),
+                       .count = 3,
+                       .arguments = {term_of_node(t, condition, 0), yes.term, no->term}};
+    no->term = mr_add_term(t->work, t->terms, &key);
+    return true;
 }
 
 static bool is_of_terms(const mr_graph *g, mr_ref ref)
@@ -188,12 +215,13 @@ mr_value *mr_list_value(mr_tracer *t, mr_value *list, int64_t index, uint32_t ty
 typedef struct {
     mr_known *items;
     size_t count;
+    uint32_t types;
     size_t most; /* `count` stops at one more. */
 } candidates;
 
 static void add_candidate(mr_tracer *t, candidates *list, mr_known known)
 {
-    if ((known.type != LUA_TTABLE && known.type != LUA_TFUNCTION) || list->count > list->most)
+    if (!(list->types & MR_TYPE_SET(known.type)) || list->count > list->most)
         return;
     for (size_t i = 0; i < list->count; i++) {
         if (mr_known_same(list->items[i], known))
@@ -218,9 +246,9 @@ static void add_fields(mr_tracer *t, candidates *list, mr_known table, const mr_
     }
 }
 
-static candidates candidates_of(mr_tracer *t, uint32_t term, size_t most)
+static candidates candidates_of(mr_tracer *t, uint32_t term, uint32_t types, size_t most)
 {
-    candidates list = {.most = most};
+    candidates list = {.types = types, .most = most};
     const mr_term *terms = t->terms->items;
     const mr_term_key *key = &terms[term].key;
     if (key->op == MR_TERM_KNOWN) {
@@ -230,7 +258,7 @@ static candidates candidates_of(mr_tracer *t, uint32_t term, size_t most)
                           terms[key->arguments[1]].key.known};
         add_candidate(t, &list, mr_fold_place(t, place));
     } else if (key->op == MR_TERM_INDEX) {
-        candidates owners = candidates_of(t, key->arguments[0], most);
+        candidates owners = candidates_of(t, key->arguments[0], MR_TYPE_SET(LUA_TTABLE), most);
         if (owners.count > most)
             return owners;
         for (size_t i = 0; i < owners.count; i++) {
@@ -241,11 +269,11 @@ static candidates candidates_of(mr_tracer *t, uint32_t term, size_t most)
     return list;
 }
 
-static mr_value *enumerate_atom(mr_tracer *t, const mr_atom *atom, const void *most)
+static mr_value *enumerate_atom(mr_tracer *t, const mr_atom *atom, const void *wanted)
 {
-    candidates list = {0};
+    candidates list = *(const candidates *)wanted;
     if (atom->kind == MR_ATOM_TERM)
-        list = candidates_of(t, atom->term, *(const size_t *)most);
+        list = candidates_of(t, atom->term, list.types, list.most);
     if (list.count == 0 || list.count > list.most)
         return mr_value_of(t, *atom);
     mr_value *value = MR_NEW(t->work, mr_value, 1);
@@ -263,5 +291,12 @@ static mr_value *enumerate_atom(mr_tracer *t, const mr_atom *atom, const void *m
 
 mr_value *mr_enumerate(mr_tracer *t, mr_value *value, size_t most)
 {
-    return mr_for_each_case(t, MR_VALUES(value), enumerate_atom, &most);
+    candidates wanted = {.types = MR_TYPE_SET(LUA_TTABLE) | MR_TYPE_SET(LUA_TFUNCTION),
+                         .most = most};
+    return mr_for_each_case(t, MR_VALUES(value), enumerate_atom, &wanted);
+}
+
+mr_value *mr_enumerate_strings(mr_tracer *t, mr_atom atom, size_t most)
+{
+    return enumerate_atom(t, &atom, &(candidates){.types = MR_TYPE_SET(LUA_TSTRING), .most = most});
 }

@@ -19,6 +19,10 @@ mr_value *mr_text_value(mr_tracer *t, uint32_t column);
 mr_ref mr_term_aspect(mr_tracer *t, uint32_t term, mr_aspect aspect);
 mr_ref mr_term_has_type(mr_tracer *t, uint32_t term, int type);
 
+/* If one lookup gives the condition and both atoms, makes `no` the term that chooses between them,
+ * and returns true. */
+bool mr_merge_terms(mr_tracer *t, mr_ref condition, mr_atom yes, mr_atom *no);
+
 /* A field or an upvalue. */
 mr_value *mr_read_place(mr_tracer *t, mr_place place);
 /* Any place, as it is now. */
@@ -34,5 +38,7 @@ mr_value *mr_list_value(mr_tracer *t, mr_value *list, int64_t index, uint32_t ty
  * of those, and leaves undecided the rows where they are something else. A term with more than
  * `most` of them, or none, stays as it is. */
 mr_value *mr_enumerate(mr_tracer *t, mr_value *value, size_t most);
+/* The same for the strings that the policy's tables hold. */
+mr_value *mr_enumerate_strings(mr_tracer *t, mr_atom atom, size_t most);
 
 #endif

@@ -4,6 +4,7 @@
 #include "lua/compiler/indexing.h"
 #include "lua/compiler/loops.h"
 #include "lua/compiler/operators.h"
+#include "lua/compiler/traversals.h"
 
 /* The registers of a `for`, from its A. A generic one counts its trips in the place that Lua keeps
  * for a value to close. */
@@ -311,7 +312,7 @@ static void begin_iterating(const step *s)
         strcmp(mr_library_name(t, function), "next") == 0 &&
         mr_has_type(t, get(s, a + CONTROL), LUA_TNIL) == MR_TRUE) {
         set(s, a + ITERATOR, mr_value_of(t, (mr_atom){MR_ATOM_PAIRS, .known = function}));
-        set(s, a + SUBJECT, mr_enumerate(t, get(s, a + SUBJECT), MR_MANY_TABLES));
+        set(s, a + SUBJECT, mr_begin_traversal(t, get(s, a + SUBJECT)));
     }
     mr_continue_at(s->frame, s->thread, s->i->target);
 }

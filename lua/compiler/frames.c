@@ -126,7 +126,7 @@ static bool is_trip_too_many(mr_frame *frame, const mr_thread *thread)
     struct mr_loop *loop = frame->loops;
     loop->trips += thread->is_uncertain && thread->path != loop->path;
     loop->path = thread->path;
-    t->has_cut_loop |= loop->trips >= t->trips_max;
+    t->has_long_loop |= loop->trips >= MR_FEW_TRIPS;
     return loop->trips >= t->trips_max;
 }
 

@@ -16,8 +16,9 @@ struct mr_table {
     mr_ref rows;
     entry *entries;
     size_t count;
-    int array_size;
-    int hash_size;
+    mr_history history;
+    bool is_traversed;
+    bool has_outgrown_array; /* In its constructor, which then resized it. */
     bool has_unknown_keys;
     bool has_unknown_layout; /* Its keys did not arrive in one order for all rows, or may have left.
                               */
@@ -71,7 +72,8 @@ mr_cell *mr_join_cells(mr_tracer *t, mr_cell *a, mr_cell *b)
 mr_value *mr_new_table(mr_tracer *t, int array_size, int hash_size)
 {
     mr_table *table = MR_NEW(t->work, mr_table, 1);
-    *table = (mr_table){.rows = t->path, .array_size = array_size, .hash_size = hash_size};
+    *table =
+        (mr_table){.rows = t->path, .history = {.array_size = array_size, .hash_size = hash_size}};
     return mr_value_of(t, (mr_atom){MR_ATOM_TABLE, .table = table});
 }
 
@@ -119,8 +121,17 @@ static entry *add_entry(mr_tracer *t, mr_table *table, entry e)
     return &table->entries[table->count++];
 }
 
+static void remember(mr_tracer *t, mr_table *table, mr_atom key, mr_value *value)
+{
+    mr_history *history = &table->history;
+    mr_value *old = table->is_traversed ? mr_table_get(t, table, key) : NULL;
+    history->writes = mr_extend(t->work, history->writes, history->count, sizeof(mr_write));
+    history->writes[history->count++] = (mr_write){t->path, key, value, old};
+}
+
 static void set_known(mr_tracer *t, mr_table *table, mr_known key, mr_value *value)
 {
+    remember(t, table, mr_known_atom(as_key(key)), value);
     entry *e = find_known(table, key);
     if (!e) {
         e = add_entry(t, table, (entry){MR_TRUE, mr_known_atom(as_key(key)), t->nil});
@@ -161,6 +172,7 @@ void mr_table_set(mr_tracer *t, mr_table *table, mr_atom key, mr_value *value)
     if (!table->has_unknown_keys && key.kind == MR_ATOM_NUMBER &&
         set_by_cases(t, table, key.number, value))
         return;
+    remember(t, table, key, value);
     table->has_unknown_keys = table->has_unknown_layout = true;
     add_entry(t, table, (entry){t->path, key, value});
 }
@@ -170,7 +182,7 @@ void mr_table_append(mr_tracer *t, mr_table *table, int after, mr_values values)
     for (size_t i = 0; i < values.count; i++)
         mr_table_set(t, table, mr_known_atom(mr_known_integer(after + (int64_t)i + 1)),
                      values.items[i]);
-    table->has_unknown_layout |= after + (int)values.count > table->array_size;
+    table->has_outgrown_array |= after + (int)values.count > table->history.array_size;
 }
 
 /* The highest index that has been written to, on any path. */
@@ -207,7 +219,7 @@ mr_value *mr_table_length(mr_tracer *t, mr_table *table)
 
 bool mr_table_is_list(const mr_table *table)
 {
-    if (table->has_unknown_keys || table->hash_size)
+    if (table->has_unknown_keys || table->history.hash_size)
         return false;
     for (size_t i = 0; i < table->count; i++) {
         if (!mr_known_same(table->entries[i].key.known, mr_known_integer((int64_t)i + 1)))
@@ -216,13 +228,27 @@ bool mr_table_is_list(const mr_table *table)
     return true;
 }
 
+bool mr_table_has_known_layout(const mr_table *table)
+{
+    return !table->has_unknown_layout && !table->has_outgrown_array;
+}
+
+const mr_history *mr_table_history(mr_tracer *t, mr_table *table)
+{
+    if (table->has_outgrown_array)
+        mr_refuse(t->work,
+                  "it calls pairs on a table that has both named fields and a call's results");
+    table->is_traversed = true;
+    return &table->history;
+}
+
 /* The same keys, put in the same order into a table of the same size, fall in the same places. */
 void mr_table_push_keys(mr_tracer *t, const mr_table *table)
 {
     lua_State *lua = t->work->lua;
-    if (table->has_unknown_layout)
-        mr_refuse(t->work, "it calls pairs on a table whose keys depend on the job");
-    lua_createtable(lua, table->array_size, table->hash_size);
+    if (!mr_table_has_known_layout(table))
+        mr_refuse(t->work, "it changes the keys of a table while it loops over them");
+    lua_createtable(lua, table->history.array_size, table->history.hash_size);
     for (size_t i = 0; i < table->count; i++) {
         mr_push_known(lua, table->entries[i].key.known);
         lua_pushboolean(lua, true);

@@ -16,6 +16,21 @@ typedef struct mr_cell {
 
 typedef struct mr_table mr_table;
 
+typedef struct {
+    mr_ref rows;
+    mr_atom key;
+    mr_value *value;
+    mr_value *old; /* What it replaced, once the table's history has been asked for; or NULL. */
+} mr_write;
+
+/* What decides the order of a table's keys. */
+typedef struct {
+    int array_size;
+    int hash_size;
+    mr_write *writes;
+    size_t count;
+} mr_history;
+
 mr_cell *mr_new_cell(mr_tracer *t, mr_value *value);
 mr_value *mr_read_cell(const mr_cell *cell);
 void mr_write_cell(mr_tracer *t, mr_cell *cell, mr_value *value);
@@ -32,6 +47,10 @@ void mr_table_append(mr_tracer *t, mr_table *table, int after, mr_values values)
 mr_value *mr_table_length(mr_tracer *t, mr_table *table);
 /* Whether Lua would traverse it as 1, 2, 3... */
 bool mr_table_is_list(const mr_table *table);
+/* Whether it has the same keys, in the same places, for all rows. */
+bool mr_table_has_known_layout(const mr_table *table);
+/* It goes on growing with later writes. */
+const mr_history *mr_table_history(mr_tracer *t, mr_table *table);
 /* Pushes a real table whose keys Lua traverses in the same order. */
 void mr_table_push_keys(mr_tracer *t, const mr_table *table);
 

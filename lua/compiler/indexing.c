@@ -11,6 +11,9 @@
 /* Up to this many, comparing a number with each of a table's keys is faster than hashing it. */
 enum { COMPARED_KEYS_MAX = 32 };
 
+/* Those that one lookup may give, as in job[measure[job.partition]]. */
+enum { FIELD_NAMES_MAX = 32 };
+
 #define AMOUNT_MAX ((double)MR_AMOUNT_MAX)
 
 static mr_range range_of_field(const mr_field *field)
@@ -81,8 +84,11 @@ static mr_value *read_ctx(mr_tracer *t, const char *name)
     mr_refuse(t->work, "it reads ctx.%s, which is not one of the numbers in `ctx`", name);
 }
 
-static mr_value *read_record(mr_tracer *t, mr_atom_kind record, mr_atom key)
+static mr_value *read_record(mr_tracer *t, const mr_atom *atoms, const void *data)
 {
+    (void)data;
+    mr_atom_kind record = atoms[0].kind;
+    mr_atom key = atoms[1];
     if (key.kind != MR_ATOM_KNOWN)
         mr_refuse(t->work, "which field it reads of `job` or `ctx` depends on the job");
     if (key.known.type != LUA_TSTRING)
@@ -147,8 +153,10 @@ static mr_value *index_atoms(mr_tracer *t, const mr_atom *atoms, const void *dat
     (void)data;
     mr_atom owner = atoms[0];
     uint32_t types = mr_atom_types(t, owner);
-    if (owner.kind >= MR_ATOM_JOB && owner.kind <= MR_ATOM_CTX)
-        return read_record(t, owner.kind, atoms[1]);
+    if (owner.kind >= MR_ATOM_JOB && owner.kind <= MR_ATOM_CTX) {
+        mr_value *name = mr_enumerate_strings(t, atoms[1], FIELD_NAMES_MAX);
+        return mr_for_each_case(t, MR_VALUES(mr_value_of(t, owner), name), read_record, NULL);
+    }
     if (owner.kind == MR_ATOM_TABLE)
         return mr_table_get(t, owner.table, atoms[1]);
     if (types == MR_TYPE_SET(LUA_TUSERDATA))

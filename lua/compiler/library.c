@@ -5,6 +5,7 @@
 #include "lua/compiler/loops.h"
 #include "lua/compiler/matches.h"
 #include "lua/compiler/operators.h"
+#include "lua/compiler/traversals.h"
 
 #define NILS     MR_TYPE_SET(LUA_TNIL)
 #define BOOLEANS MR_TYPE_SET(LUA_TBOOLEAN)
@@ -77,13 +78,39 @@ static mr_value *defer_call(const mr_library_call *c, mr_term_op op, uint32_t ty
     all.items[0] = mr_known_value(c->t, c->function);
     for (size_t i = 0; i < arguments.count; i++)
         all.items[i + 1] = arguments.items[i];
-    return mr_for_each_case(c->t, all, mr_defer, &(mr_deferral){op, all.count, types, true});
+    return mr_for_each_case(c->t, all, mr_defer,
+                            &(mr_deferral){op, all.count, types, op != MR_TERM_SURE_CALL});
 }
 
 /* A function that changes nothing and has one result, whose possible types are the detail. */
 static void pure(const mr_library_call *c)
 {
     mr_return_one(c, defer_call(c, MR_TERM_CALL, c->detail));
+}
+
+/* Lua need not make a string that is never read, unless making it could fail. */
+static void make_text(const mr_library_call *c, bool may_fail)
+{
+    mr_return_one(c, defer_call(c, may_fail ? MR_TERM_CALL : MR_TERM_SURE_CALL, STRINGS));
+}
+
+static void to_text(const mr_library_call *c)
+{
+    make_text(c, c->call->arguments.count == 0);
+}
+
+static void format(const mr_library_call *c)
+{
+    make_text(c, mr_may_format_fail(c));
+}
+
+static void raw_get(const mr_library_call *c)
+{
+    mr_value *table = mr_argument(c, 0);
+    if (c->call->arguments.count == 2 && mr_has_type(c->t, table, LUA_TTABLE) == MR_TRUE)
+        mr_return_one(c, mr_index(c->t, table, mr_argument(c, 1)));
+    else
+        pure(c);
 }
 
 /* How many results the call is likely to have at most: find and match add one for each capture. */
@@ -145,6 +172,7 @@ static void next_key(const mr_library_call *c)
         return;
     }
     mr_atom iterator = {MR_ATOM_PAIRS, .known = c->function};
+    table = mr_begin_traversal(t, table);
     mr_value *key = mr_iterate(t, iterator, table, 1, 0);
     mr_value *value = mr_iterate(t, iterator, table, 1, 1);
     mr_ref is_empty = mr_has_type(t, key, LUA_TNIL);
@@ -198,6 +226,14 @@ static void substitute(const mr_library_call *c)
 
 static void raise_error(const mr_library_call *c)
 {
+    mr_give_up(c->t);
+}
+
+/* The interpreter prints for the jobs that come here. */
+static void print(const mr_library_call *c)
+{
+    c->t->print_file = c->t->work->file;
+    c->t->print_line = c->t->work->line;
     mr_give_up(c->t);
 }
 
@@ -260,12 +296,13 @@ static const mr_library_function other_functions[] = {
     {"ipairs", iterate_table, MR_ATOM_IPAIRS},
     {"next", next_key, MR_ANY_TYPE},
     {"pairs", iterate_table, MR_ATOM_PAIRS},
+    {"print", print, 0},
     {"rawequal", pure, BOOLEANS},
-    {"rawget", pure, MR_ANY_TYPE},
+    {"rawget", raw_get, MR_ANY_TYPE},
     {"rawlen", pure, NUMBERS},
     {"select", select_arguments, 0},
     {"tonumber", convert, true},
-    {"tostring", pure, STRINGS},
+    {"tostring", to_text, 0},
     {"type", convert, false},
     {"math.cosh", pure, NUMBERS},
     {"math.frexp", pure_with_several_results, NUMBERS},
@@ -275,7 +312,7 @@ static const mr_library_function other_functions[] = {
     {"string.byte", pure_with_several_results, NUMBERS | NILS},
     {"string.char", pure, STRINGS},
     {"string.find", pure_with_several_results, NUMBERS | NILS},
-    {"string.format", pure, STRINGS},
+    {"string.format", format, 0},
     {"string.gmatch", iterate_matches, 0},
     {"string.gsub", substitute, STRINGS},
     {"string.len", pure, NUMBERS},
@@ -319,8 +356,6 @@ void mr_trace_library_call(mr_tracer *t, mr_known function, mr_call *call)
     }
     row = row ? row : find_function(mr_table_functions, name);
     row = row ? row : find_function(other_functions, name);
-    if (!row && strcmp(name, "print") == 0)
-        mr_refuse(t->work, "it calls print, which must happen for each job");
     if (!row)
         mr_refuse(t->work, "it calls %s, which only the interpreter can",
                   *name ? name : "an iterator");

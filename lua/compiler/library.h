@@ -21,6 +21,8 @@ typedef struct {
 extern const mr_library_function mr_math_functions[];
 extern const mr_library_function mr_table_functions[];
 
+bool mr_may_format_fail(const mr_library_call *c);
+
 static inline mr_value *mr_argument(const mr_library_call *c, size_t index)
 {
     return mr_value_at(c->t, c->call->arguments, index);

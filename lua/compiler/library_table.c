@@ -3,7 +3,7 @@
 #include "lua/compiler/numbers.h"
 #include "lua/compiler/operators.h"
 
-enum { UNPACKED_MAX = 256, LENGTHS_TRIED = 32, SORTED_MAX = 32 };
+enum { UNPACKED_MAX = 256, LENGTHS_TRIED = 32, SORTED_MAX = 32, LENGTHS_SORTED = 8 };
 
 /* A table made by the score, which it is therefore free to change. */
 static mr_value *own_table(const mr_library_call *c)
@@ -37,8 +37,8 @@ static mr_value *plus(mr_tracer *t, mr_value *value, int64_t amount)
 typedef void list_function(const mr_library_call *c, mr_values items);
 
 /* Calls `function` with the items from `first` to `last`, once for each number that there can be.
- */
-static void with_items(const mr_library_call *c, mr_value *first, mr_value *last,
+ * Rows with over `extra` more than the fewest are undecided. */
+static void with_items(const mr_library_call *c, mr_value *first, mr_value *last, int extra,
                        list_function *function)
 {
     mr_tracer *t = c->t;
@@ -50,7 +50,7 @@ static void with_items(const mr_library_call *c, mr_value *first, mr_value *last
     mr_range range = mr_range_at(g, count);
     if (range.low > UNPACKED_MAX)
         mr_refuse_size(t->work);
-    size_t least = (size_t)range.low, most = (size_t)fmin(range.high, range.low + LENGTHS_TRIED);
+    size_t least = (size_t)range.low, most = (size_t)fmin(range.high, range.low + extra);
     mr_value **items = MR_NEW(t->work, mr_value *, most);
     mr_ref path = t->path;
     for (size_t n = 0; n <= most && t->path != MR_FALSE; n++) {
@@ -75,7 +75,7 @@ static void with_chosen_items(const mr_library_call *c, size_t index, list_funct
     mr_value *first = is_absent(c, index) ? mr_integer_value(c->t, 1) : integer_at(c, index);
     mr_value *last =
         is_absent(c, index + 1) ? mr_length(c->t, mr_argument(c, 0)) : integer_at(c, index + 1);
-    with_items(c, first, last, function);
+    with_items(c, first, last, LENGTHS_TRIED, function);
 }
 
 static void return_items(const mr_library_call *c, mr_values items)
@@ -152,16 +152,16 @@ static void remove_among(const mr_library_call *c, mr_values items)
     mr_return_one(c, mr_value_at(c->t, items, position - 1));
 }
 
-static void change_items(const mr_library_call *c, list_function *function)
+static void change_items(const mr_library_call *c, int extra, list_function *function)
 {
     mr_value *length = mr_length(c->t, own_table(c));
-    with_items(c, mr_integer_value(c->t, 1), length, function);
+    with_items(c, mr_integer_value(c->t, 1), length, extra, function);
 }
 
 static void insert(const mr_library_call *c)
 {
     if (c->call->arguments.count == 3) {
-        change_items(c, insert_among);
+        change_items(c, LENGTHS_TRIED, insert_among);
     } else if (c->call->arguments.count == 2) {
         mr_value *table = own_table(c);
         mr_assign(c->t, table, plus(c->t, mr_length(c->t, table), 1), mr_argument(c, 1));
@@ -174,7 +174,7 @@ static void insert(const mr_library_call *c)
 static void remove_item(const mr_library_call *c)
 {
     if (!is_absent(c, 1)) {
-        change_items(c, remove_among);
+        change_items(c, LENGTHS_TRIED, remove_among);
         return;
     }
     mr_value *table = own_table(c), *last = mr_length(c->t, table);
@@ -250,7 +250,7 @@ static void sort(const mr_library_call *c)
 {
     if (!is_absent(c, 1))
         mr_doubt(c->t, mr_not(c->t->graph, mr_has_type(c->t, mr_argument(c, 1), LUA_TFUNCTION)));
-    change_items(c, sort_items);
+    change_items(c, LENGTHS_SORTED, sort_items);
 }
 
 const mr_library_function mr_table_functions[] = {

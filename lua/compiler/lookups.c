@@ -120,7 +120,14 @@ static void push_redone_node(lua_State *lua, const int *indices, const mr_term_k
         push_number(lua, operands[0], mr_holds(operands[1]));
 }
 
-/* A term that has failed stands on the stack as a light userdata, which no policy can make. */
+static void push_choice(lua_State *lua, const int *indices, const mr_term_key *term)
+{
+    bool holds = mr_holds(lua_tonumber(lua, indices[term->arguments[0]]));
+    lua_pushvalue(lua, indices[term->arguments[holds ? 1 : 2]]);
+}
+
+/* A term that has failed stands on the stack as a light userdata, which no policy can make. A
+ * chain takes one in, since a job's path may skip the write with that key. */
 static void push_result(lua_State *lua, const miss *m, const mr_term_key *term)
 {
     int top = lua_gettop(lua);
@@ -129,7 +136,7 @@ static void push_result(lua_State *lua, const miss *m, const mr_term_key *term)
         lua_pushvalue(lua, m->all->term_indices[term->arguments[i]]);
         if (mr_is_too_long_for(lua, term->op))
             lua_error(lua);
-        is_possible &= !lua_islightuserdata(lua, -1);
+        is_possible &= term->op == MR_TERM_LINK || !lua_islightuserdata(lua, -1);
     }
     if (!is_possible || !mr_apply_term(&m->all->host, term->op, (int)term->count)) {
         lua_settop(lua, top);
@@ -145,6 +152,8 @@ static void push_term(lua_State *lua, const miss *m, const mr_term_key *term)
         push_text(lua, m->all->jobs, term->detail, m->slot);
     else if (term->op == MR_TERM_INTEGER || term->op == MR_TERM_FLOAT)
         push_number(lua, key_number(m, term->detail), term->op == MR_TERM_INTEGER);
+    else if (term->op == MR_TERM_CHOICE)
+        push_choice(lua, m->all->term_indices, term);
     else if (term->op < MR_TERM_UPVALUE)
         push_redone_node(lua, m->all->term_indices, term);
     else

@@ -4,6 +4,7 @@
 #include "lua/compiler/indexing.h"
 #include "lua/compiler/matches.h"
 #include "lua/compiler/numbers.h"
+#include "lua/compiler/traversals.h"
 
 enum { PAIRS_MAX = 10000 };
 
@@ -50,7 +51,7 @@ void mr_begin_iterating(mr_tracer *t, mr_call *call, mr_atom iterator, mr_value 
     if (iterator.kind == MR_ATOM_IPAIRS)
         subject = mr_enumerate(t, subject, MR_FEW_TABLES);
     if (iterator.kind == MR_ATOM_PAIRS)
-        subject = mr_enumerate(t, subject, MR_MANY_TABLES);
+        subject = mr_begin_traversal(t, subject);
     mr_return(t, call, MR_VALUES(mr_value_of(t, iterator), subject));
 }
 
@@ -127,6 +128,8 @@ static mr_value *next_in_list(mr_tracer *t, mr_value *list, const position *at)
 
 static mr_value *next_pair(mr_tracer *t, mr_atom table, const position *at)
 {
+    if (table.kind == MR_ATOM_TRAVERSAL)
+        return mr_traverse(t, table.traversal, at->trip, at->result);
     mr_value *subject = mr_value_of(t, table);
     if (table.kind == MR_ATOM_TABLE && mr_table_is_list(table.table)) {
         mr_table_length(t, table.table); /* It would end at a hole, which pairs does not. */

@@ -14,18 +14,20 @@ void mr_terms_clear(mr_terms *terms)
     *terms = (mr_terms){0};
 }
 
-static void add_key(mr_work *work, uint32_t *keys, uint32_t *count, uint32_t most, uint32_t key)
+/* Returns whether there was room. */
+static bool add_key(uint32_t *keys, uint32_t *count, uint32_t most, uint32_t key)
 {
     uint32_t at = 0;
     while (at < *count && keys[at] < key)
         at++;
     if (at < *count && keys[at] == key)
-        return;
+        return true;
     if (*count == most)
-        mr_refuse(work, "it makes one string or key from too many of the job's fields");
+        return false;
     memmove(keys + at + 1, keys + at, (*count - at) * sizeof *keys);
     keys[at] = key;
     ++*count;
+    return true;
 }
 
 static uint32_t add_key_set(mr_work *work, mr_terms *terms, const mr_key_set *set)
@@ -40,21 +42,24 @@ static uint32_t add_key_set(mr_work *work, mr_terms *terms, const mr_key_set *se
     return index;
 }
 
-static mr_key_set keys_of(mr_work *work, const mr_terms *terms, const mr_term_key *key)
+/* Returns whether they all fit. */
+static bool gather_keys(mr_key_set *set, const mr_terms *terms, const mr_term_key *key)
 {
-    mr_key_set set = {0};
+    bool fit = true;
     if (key->op == MR_TERM_TEXT)
-        set.texts[set.text_count++] = key->detail;
+        set->texts[set->text_count++] = key->detail;
     if (key->op == MR_TERM_INTEGER || key->op == MR_TERM_FLOAT)
-        set.numbers[set.number_count++] = key->detail;
+        set->numbers[set->number_count++] = key->detail;
     for (uint32_t i = 0; i < key->count; i++) {
-        const mr_key_set *more = &terms->key_sets[terms->items[key->arguments[i]].key_set];
+        const mr_term *argument = &terms->items[key->arguments[i]];
+        const mr_key_set *more = &terms->key_sets[argument->key_set];
+        fit &= !argument->has_too_many_keys;
         for (uint32_t k = 0; k < more->text_count; k++)
-            add_key(work, set.texts, &set.text_count, MR_TEXT_KEYS_MAX, more->texts[k]);
+            fit &= add_key(set->texts, &set->text_count, MR_TEXT_KEYS_MAX, more->texts[k]);
         for (uint32_t k = 0; k < more->number_count; k++)
-            add_key(work, set.numbers, &set.number_count, MR_FIND_KEYS, more->numbers[k]);
+            fit &= add_key(set->numbers, &set->number_count, MR_FIND_KEYS, more->numbers[k]);
     }
-    return set;
+    return fit;
 }
 
 uint32_t mr_add_term(mr_work *work, mr_terms *terms, const mr_term_key *key)
@@ -66,8 +71,9 @@ uint32_t mr_add_term(mr_work *work, mr_terms *terms, const mr_term_key *key)
         mr_refuse_size(work);
     if (index == 0)
         add_key_set(work, terms, &(mr_key_set){0});
-    mr_key_set keys = keys_of(work, terms, key);
-    mr_term term = {*key, add_key_set(work, terms, &keys),
+    mr_key_set keys = {0};
+    bool fit = gather_keys(&keys, terms, key);
+    mr_term term = {*key, fit ? add_key_set(work, terms, &keys) : 0, !fit,
                     key->op == MR_TERM_UPVALUE || key->known.type == LUA_TTABLE};
     for (uint32_t i = 0; i < key->count; i++)
         term.reads_state |= terms->items[key->arguments[i]].reads_state;
@@ -138,11 +144,60 @@ static bool call(const mr_compile_request *host, mr_term_op op, int function)
             return false;
     }
     int result_count = op == MR_TERM_CALL_ALL ? LUA_MULTRET : 1;
-    if (host->call(host->host, lua_gettop(lua) - function, result_count) != LUA_OK)
+    if (host->call(host->host, lua_gettop(lua) - function, result_count) != LUA_OK) {
+        if (op == MR_TERM_SURE_CALL)
+            lua_error(lua);
         return false;
+    }
     if (op == MR_TERM_CALL_ALL)
         pack(lua, function);
     return op != MR_TERM_MATCHES || list_matches(host);
+}
+
+/* Makes a write to the table at the top of the stack, with the key at `index`. Once a key has been
+ * cleared, the place of a new one depends on the garbage collector. */
+static bool redo_write(lua_State *lua, int index, mr_write_kind kind, bool *has_cleared)
+{
+    if (lua_isnil(lua, index) || lua_islightuserdata(lua, index) ||
+        !lua_rawequal(lua, index, index))
+        return false;
+    lua_pushvalue(lua, index);
+    bool is_new = lua_rawget(lua, -2) == LUA_TNIL;
+    lua_pop(lua, 1);
+    if (is_new && *has_cleared)
+        return false;
+    *has_cleared |= !is_new && kind == MR_WRITE_CLEARS;
+    lua_pushvalue(lua, index);
+    mr_push_known(lua, kind == MR_WRITE_STORES ? mr_known_boolean(true) : (mr_known){0});
+    lua_rawset(lua, -3);
+    return true;
+}
+
+/* The same writes to a table of the same size put its keys in the same places. */
+static bool list_written_keys(lua_State *lua, int chain)
+{
+    int before_keys = lua_gettop(lua);
+    for (lua_pushvalue(lua, chain); !lua_isnil(lua, -1); lua_remove(lua, -3)) {
+        luaL_checkstack(lua, LUA_MINSTACK, NULL);
+        lua_rawgeti(lua, -1, 2);
+        lua_rawgeti(lua, -2, 1);
+    }
+    int first_key = lua_gettop(lua) - 1;
+    lua_createtable(lua, (int)lua_tointeger(lua, chain + 1), (int)lua_tointeger(lua, chain + 2));
+    bool has_cleared = false;
+    for (int n = 0; first_key - n > before_keys; n++) {
+        uint64_t kinds = (uint64_t)lua_tointeger(lua, chain + 3 + n / MR_WRITES_PER_NUMBER);
+        mr_write_kind kind = kinds >> 2 * (n % MR_WRITES_PER_NUMBER) & 3;
+        if (kind != MR_WRITE_SKIPPED && !redo_write(lua, first_key - n, kind, &has_cleared))
+            return false;
+    }
+    lua_newtable(lua);
+    lua_pushnil(lua);
+    for (lua_Integer count = 1; lua_next(lua, -3); count++) {
+        lua_copy(lua, -2, -1);
+        lua_rawseti(lua, -3, count);
+    }
+    return true;
 }
 
 /* Leaves the result at the top of the stack. */
@@ -171,6 +226,11 @@ static bool apply(const mr_compile_request *host, mr_term_op op, int first)
         return true;
     case MR_TERM_LENGTH:
         return measure(lua);
+    case MR_TERM_LINK:
+        pack(lua, first);
+        return true;
+    case MR_TERM_KEYS:
+        return list_written_keys(lua, first);
     default:
         return call(host, op, first);
     }

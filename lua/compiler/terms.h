@@ -8,7 +8,7 @@
 #include "lua/compiler/graph.h"
 #include "lua/compiler/known.h"
 
-enum { MR_TERM_ARGUMENTS_MAX = 10, MR_TEXT_KEYS_MAX = 8, MR_MATCHES_MAX = 24 };
+enum { MR_TERM_ARGUMENTS_MAX = 14, MR_TEXT_KEYS_MAX = 8, MR_MATCHES_MAX = 24 };
 
 typedef enum {
     MR_TERM_KNOWN,
@@ -20,6 +20,7 @@ typedef enum {
     MR_TERM_ASPECT,    /* The mr_aspect `detail`, as a float. */
     MR_TERM_OPERATION, /* The mr_op `detail`, on three such floats. */
     MR_TERM_NUMBER,    /* Of two: a value, and whether it is an integer. */
+    MR_TERM_CHOICE,    /* Of such a float that is a condition, and the values if it holds or not. */
     MR_TERM_UPVALUE,   /* Of a function and a number. */
     MR_TERM_INDEX,
     MR_TERM_EQUAL,
@@ -27,10 +28,19 @@ typedef enum {
     MR_TERM_LESS_EQUAL,
     MR_TERM_CONCAT,
     MR_TERM_LENGTH,
-    MR_TERM_CALL,     /* The first result of a library function, which is the first argument. */
-    MR_TERM_CALL_ALL, /* A list of all its results, with their number at index 0. */
-    MR_TERM_MATCHES,  /* Such a list for each match of gmatch, to one past MR_MATCHES_MAX. */
+    MR_TERM_LINK, /* A chain of keys: of the chain so far, or nil, and one more. */
+    /* The keys of a table that the score made, listed in the order of `next`. Of a chain of the
+     * keys written to, the two sizes that the table began with, and then numbers that each hold the
+     * mr_write_kind of MR_WRITES_PER_NUMBER writes, two bits each and the lowest first. */
+    MR_TERM_KEYS,
+    MR_TERM_CALL,      /* The first result of a library function, which is the first argument. */
+    MR_TERM_SURE_CALL, /* The same, where nothing but a lack of memory could make it fail. */
+    MR_TERM_CALL_ALL,  /* A list of all its results, with their number at index 0. */
+    MR_TERM_MATCHES,   /* Such a list for each match of gmatch, to one past MR_MATCHES_MAX. */
 } mr_term_op;
+
+typedef enum { MR_WRITE_SKIPPED, MR_WRITE_STORES, MR_WRITE_CLEARS } mr_write_kind;
+#define MR_WRITES_PER_NUMBER 26
 
 /* Sets of Lua's types. */
 #define MR_TYPE_SET(type) (1U << (type))
@@ -48,7 +58,8 @@ typedef struct {
 typedef struct {
     mr_term_key key;
     uint32_t key_set;
-    bool reads_state; /* Whether a hook could change its value. */
+    bool has_too_many_keys; /* Then it can only be thrown away, as a message that is not logged. */
+    bool reads_state;       /* Whether a hook could change its value. */
 } mr_term;
 
 /* Each list is in ascending order. */

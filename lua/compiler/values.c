@@ -82,6 +82,8 @@ static bool are_same(mr_atom a, mr_atom b)
         return a.closure == b.closure;
     case MR_ATOM_MATCHER:
         return a.matcher == b.matcher;
+    case MR_ATOM_TRAVERSAL:
+        return a.traversal == b.traversal;
     default:
         return true;
     }
@@ -101,7 +103,7 @@ void mr_add_case(mr_tracer *t, mr_value *value, mr_ref guard, mr_atom atom)
         return;
     for (size_t i = 0; i < value->count; i++) {
         mr_case *old = &value->cases[i];
-        if (!are_same(old->atom, atom)) {
+        if (!are_same(old->atom, atom) && !mr_merge_terms(t, guard, atom, &old->atom)) {
             if (!fits_double(old->atom) || !fits_double(atom))
                 continue;
             mr_num both = mr_select_num(t, guard, mr_num_of(t, atom), mr_num_of(t, old->atom));

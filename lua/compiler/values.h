@@ -32,6 +32,7 @@ typedef enum {
     MR_ATOM_IPAIRS,  /* This and the rest are the iterators of a generic `for`. */
     MR_ATOM_PAIRS,   /* `known` is the function that sets the order: pairs or next. */
     MR_ATOM_MATCHES,
+    MR_ATOM_TRAVERSAL, /* The subject of such a `for`: see traversals.h. */
 } mr_atom_kind;
 
 typedef struct {
@@ -43,6 +44,7 @@ typedef struct {
         struct mr_table *table;
         struct mr_closure *closure;
         struct mr_matcher *matcher;
+        struct mr_traversal *traversal;
     };
 } mr_atom;
 
@@ -67,6 +69,9 @@ typedef struct {
     size_t count;
 } mr_values;
 
+/* Loops that the job decides are unrolled for many trips or, if that is too long, for a few. */
+enum { MR_MANY_TRIPS = 48, MR_FEW_TRIPS = 8 };
+
 /* The state of symbolic execution. */
 typedef struct {
     mr_work *work;
@@ -83,7 +88,9 @@ typedef struct {
     bool heeds_restless; /* Whether to put off reading restless places until run time. */
     bool has_put_off;
     int trips_max; /* Rows that need more trips of a loop that depends on the job are undecided. */
-    bool has_cut_loop;
+    bool has_long_loop;     /* One that depends on the job, and that MR_FEW_TRIPS would shorten. */
+    const char *print_file; /* This and the next: where some jobs call print, if any do. */
+    int print_line;
     int depth;
     size_t steps;
     size_t write_count; /* To the score's own tables and captured variables. */
@@ -105,7 +112,8 @@ mr_value *mr_number_value(mr_tracer *t, mr_num number);
 mr_value *mr_choose(mr_tracer *t, mr_ref condition, mr_value *yes, mr_value *no);
 /* The value's cases that are possible on the present path. */
 mr_value *mr_settle(mr_tracer *t, mr_value *value);
-/* `value` starts zeroed. Equal atoms become one case, and so do all numbers. */
+/* `value` starts zeroed. Equal atoms become one case, as do all numbers, and strings of one lookup.
+ */
 void mr_add_case(mr_tracer *t, mr_value *value, mr_ref guard, mr_atom atom);
 
 /* Calls `function` for each possible combination of the values' atoms, with the path narrowed to

@@ -96,6 +96,9 @@ static const char *const doubtful[] = {
     "return job.gpus > 0 and 0 / 0",
     "return (job.gpus > 0 and 0.5 or 1) | 0",
     "local n = 0 for _ = 1, job.gpus * 100 do n = n + 1 end return n",
+    "if job.gpus > 0 then print(job.id) end return 1",
+    "local _ = ('%d'):format(job.gpus > 0 and 0.5 or 1) return 1",
+    "local t = {} t[job.user] = 1 for _ in pairs(t) do if job.gpus > 0 then t.new = 1 end end",
     "return #{1, job.gpus == 0 or nil, 3}",
 };
 
@@ -127,6 +130,9 @@ static const struct {
     {"", "while true do end", 3, "too long"},
     {"local function f() return 1 + f() end", "return f()", 1, "nest more than"},
     {"", "return job[job.name]", 3, "which field"},
+    {"", "if job.gpus > 0 then print(1) else\nprint(2) end", 4, "calls print"},
+    {"", "return #(job.cpus .. job.gpus .. job.nodes .. job.wait)", 3, "too many of the job's"},
+    {"local s = ('x'):rep(20000)", "return #(s .. s)", 3, "a string of more than 16 KiB"},
     {"", "error('always')", 3, "fails for every job"},
 };
 
@@ -174,6 +180,17 @@ START_TEST(identities_and_needless_guards_are_dropped)
                 "return min(base + 1 * job.wait / math.max(job.time_limit, 600, 1), cap)");
     run_natively();
     ck_assert_uint_eq(listing_length(), 6);
+    close_policy();
+}
+END_TEST
+
+START_TEST(a_message_that_is_not_logged_costs_nothing)
+{
+    open_policy("local function log(text) if verbose then print(text) end end", "",
+                "log(('%s: %d of %.1f'):format(job.id, job.wait, job.time_limit) .. job.cpus .. "
+                "tostring(job.gpus)) return job.nodes");
+    ck_assert_uint_eq(run_natively(), JOBS);
+    ck_assert_uint_eq(listing_length(), 3);
     close_policy();
 }
 END_TEST
@@ -270,6 +287,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, score_that_might_overrun_its_budget_is_interpreted, 0, 2);
     tcase_add_test(tests, independent_branches_cost_a_few_steps_each);
     tcase_add_test(tests, identities_and_needless_guards_are_dropped);
+    tcase_add_test(tests, a_message_that_is_not_logged_costs_nothing);
     add_table_test(tests, kernel_follows_what_update_changes, changing);
     tcase_add_test(tests, lookups_survive_the_renumbering_of_symbols);
     tcase_add_test(tests, lack_of_memory_never_gives_wrong_points);

@@ -61,13 +61,13 @@ static const char *const strings[] = {
     "('high')", "('10')", "job.id", "job.state", "job.admin_comment",
     "($S .. $S)", "($S .. ':' .. $N)", "$S:lower()", "$S:sub(1, 3)", "$S:sub(job.gpus)",
     "($C and $S or $S)", "(job.extra.level or $S)", "tostring($N)", "($S:gsub('%d', ''))",
-    "('%s/%d'):format($S, $F)", "type($A)", "(#$S / 2 .. #$S % 3)", "table.concat({$S, $F}, ',')",
+    "('%s/%d'):format($S, $F)", "('%03d|%g'):format($N, $N)", "type($A)", "(#$S / 2 .. #$S % 3)", "table.concat({$S, $F}, ',')",
 };
 
 static const char *const anything[] = {
     "nil", "false", "job.extra.level", "job.extra.missing", "v", "v", "$F",
     "$N", "$N", "$S", "$C", "weights[$S]", "mixed[$S]", "mixed[$N]", "($C and $A)", "($A or $A)",
-    "$S:match('%d+')", "t[$S]", "t[$N]", "mixed[job.qos].cap",
+    "job[measures[$S] or 'tasks']", "rawget($C and t or $A, $A)", "$S:match('%d+')", "t[$S]", "t[$N]", "mixed[job.qos].cap",
 };
 
 static const char *const lists[] = {
@@ -87,6 +87,15 @@ static const char *const statements[] = {
     "for _, x in ipairs(t) do b = b + x end",
     "for k, x in pairs(weights) do if k == $S then return x end c = c * 0.5 + #k end",
     "for k, x in pairs({one = $N, two = 2, 3}) do a = a * 2 + x s = s .. k end",
+    "for k, x in pairs(t) do c = c * 2 + (tonumber(x) or 7) v = k if $C then break end end",
+    "do local u = {one = $A} if $C then u.two = $N end u[$C and 'cpus' or 3] = $A if $C then u.one = nil end for k, x in pairs(u) do a = a * 3 + #tostring(k) v = x end end",
+    "do local u, n = {}, 0 for k, x in $S:gmatch('(%a+)(%d*)') do u[k] = tonumber(x) or 1 n = n + 1 if n == 4 then break end end for k, x in next, u do b = b * 2 + x * #k end end",
+    "do local u = {x = 1} u[$S] = $N if $C then u.y = 2 end for k, x in pairs(u) do c = c * 2 + #k u[$C and k or 'x'] = $C and x or nil end v = next(u) end",
+    "do local u = {} if $C then u.gpus = 2 end if $C then u.nodes = $K end v = next(u) for k, x in pairs(u) do a = a / 2 + job[k] * x end end",
+    "do local u = {} local n = 0 for w in $S:gmatch('%a%a') do n = n + 1 u[#u + 1] = w if n == 3 then break end end table.sort(u) s = table.concat(u) end",
+    "for w in $S:gmatch('%w+') do if #w > 3 then v = w:upper() elseif w < 'c' then v = w:match('%d') end end",
+    "if $C then print($S) end", "do local m = ('%s %5d %.2f%%'):format($A, $N, $A) end",
+    "do local m = $F .. ' ' .. $F .. $S .. $F .. tostring($A) .. $N .. $F end",
     "for w in $S:gmatch('%w+') do a = a + #w t[w] = b end",
     "for k, x in $S:gmatch('(%a+)=(%d+)') do if k == 'prio' then b = x + 0 end end",
     "do local n = 0 while n < 3 and $C do n = n + 1 $B end c = n end",
@@ -115,6 +124,7 @@ static const char prelude[] =
     "local mixed = {high = {cap = 4}, low = 'x', bob = true, hep = math.maxinteger, debug = '12',\n"
     "  normal = false, [1] = 2.5, [0.5] = 1}\n"
     "local nested = {high = {cap = 9}, normal = {cap = 2.5}, low = {}}\n"
+    "local measures = {high = 'gpus', low = 'time_limit', gpu = 'user', bob = 'wiat', alice = 1}\n"
     "local list, long, recent = {4, 16.5, 64}, {}, {1}\n"
     "local curves = {high = {1, 2, 300, 4000}, low = {0.5}}\n"
     "local moving, usage, state = 1, {}, {total = 0}\n"
