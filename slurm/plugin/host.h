@@ -29,6 +29,7 @@ typedef struct {
     const char *constraints;
     const char *licenses;
     const char *wckey;
+    const char *qos_list; /* If it asks for several. */
     const char *requested_tres;
 } mr_host_job;
 

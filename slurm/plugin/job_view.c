@@ -1,6 +1,7 @@
 #include "slurm/plugin/job_view.h"
 
 #include "formats/job_state.h"
+#include "slurm/queue.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -74,8 +75,12 @@ const mr_job *mr_job_viewer_complete(mr_job_viewer *viewer, uint32_t id, mr_phas
     job->user = name_of(viewer, USER, view->user_id);
     job->group = name_of(viewer, GROUP, view->group_id);
     const mr_pair extra[MR_COUNT(viewer->extra)] = {
-        {"constraints", view->constraints}, {"licenses", view->licenses}, {"wckey", view->wckey},
-        {"tres", view->requested_tres},     {"reason", view->reason},
+        {"constraints", view->constraints},
+        {"licenses", view->licenses},
+        {"wckey", view->wckey},
+        {"tres", view->requested_tres},
+        {"reason", view->reason},
+        {MR_EXTRA_QOS_LIST, view->qos_list},
     };
     job->extra = viewer->extra;
     for (size_t i = 0; i < MR_COUNT(extra); i++) {

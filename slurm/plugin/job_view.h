@@ -9,7 +9,7 @@
 typedef struct {
     mr_host_job view;
     mr_short_text id;
-    mr_pair extra[5];
+    mr_pair extra[6];
     mr_output tres;
 
     /* The names of users and groups, since a directory service can be slow. */

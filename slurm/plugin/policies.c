@@ -200,7 +200,8 @@ static void score_slots(mr_policies *policies, uint32_t from, uint32_t to, uint3
 void mr_policies_pass(void *data)
 {
     mr_policies *policies = data;
-    if (!prepare(policies, !policies->is_partial) || (policies->is_partial && depend_on_other_jobs(policies)))
+    if (!prepare(policies, !policies->is_partial) ||
+        (policies->is_partial && depend_on_other_jobs(policies)))
         return;
     uint32_t run = mr_site_begin_pass(policies->engine, policies->now);
     uint32_t end = (uint32_t)MR_MIN(mr_site_end(policies->engine), policies->capacity);

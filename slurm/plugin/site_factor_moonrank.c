@@ -20,6 +20,14 @@
 #define NODE_COUNT node_record_count
 #endif
 
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
+#define QOS_CHOICES(job)   (job)->qos_list
+#define QOS_ASKED_FOR(job) (job)->details->qos_req
+#else
+#define QOS_CHOICES(job)   NULL
+#define QOS_ASKED_FOR(job) NULL
+#endif
+
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
 #define FINI_RESULT void
 #define FINI_SUCCESS
@@ -173,20 +181,21 @@ static mr_slurm_request request_of(const job_record_t *job, bool is_running)
 
 /* The last one that was read, until the next update. Job hooks run one at a time. */
 static struct {
-    bool is_known;
+    const slurmdb_qos_rec_t *record;
     uint32_t id;
     char name[256];
 } last_qos;
 
-static const char *qos_of(const job_record_t *job)
+/* A list is in order of priority. The job itself points to whichever the scheduler tried last. */
+static const char *qos_of(const job_record_t *job, void *choices)
 {
-    if (!last_qos.is_known || last_qos.id != job->qos_id) {
+    if (choices || !job->qos_ptr || last_qos.record != job->qos_ptr || last_qos.id != job->qos_id) {
         assoc_mgr_lock_t locks = {.qos = READ_LOCK};
         assoc_mgr_lock(&locks);
-        snprintf(last_qos.name, sizeof last_qos.name, "%s",
-                 job->qos_ptr ? mr_or_empty(job->qos_ptr->name) : "");
-        last_qos.is_known = job->qos_ptr != NULL;
+        const slurmdb_qos_rec_t *qos = choices ? list_peek(choices) : job->qos_ptr;
+        snprintf(last_qos.name, sizeof last_qos.name, "%s", qos ? mr_or_empty(qos->name) : "");
         assoc_mgr_unlock(&locks);
+        last_qos.record = qos;
         last_qos.id = job->qos_id;
     }
     return last_qos.name;
@@ -211,7 +220,9 @@ static void read_job(void *record, mr_host_job *view)
     ours->comment = job->comment;
     ours->admin_comment = job->admin_comment;
     ours->partitions = is_running && job->part_ptr ? job->part_ptr->name : job->partition;
-    ours->qos = qos_of(job);
+    void *choices = is_running ? NULL : QOS_CHOICES(job);
+    ours->qos = qos_of(job, choices);
+    view->qos_list = choices ? QOS_ASKED_FOR(job) : NULL;
     view->request = request_of(job, is_running);
     view->user_id = job->user_id;
     view->group_id = job->group_id;
@@ -302,7 +313,7 @@ static mr_plugin *plugin;
 
 static bool update(void)
 {
-    last_qos.is_known = false;
+    last_qos.record = NULL;
     return plugin && mr_plugin_update(plugin, time(NULL));
 }
 

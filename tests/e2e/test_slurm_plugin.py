@@ -95,6 +95,22 @@ def test_policies_see_what_rank_would(lab):
         assert f"{item} " in seen
 
 
+def test_a_job_with_several_qos_is_seen_under_the_highest():
+    conf = "AccountingStorageEnforce=associations,qos\nSchedulerParameters=sched_interval=1"
+    with PluginLab(conf=conf) as lab:
+        if lab.run("sinfo", "--version").stdout.split()[-1] < "24.11":
+            pytest.skip("a job can list several QOS from Slurm 24.11")
+        lab.run("sacctmgr", "-i", stdin="add qos high priority=9\nadd qos low priority=1\n"
+                "add account physics\nadd user alice account=physics qos=normal,high,low\nexit\n")
+        lab.use_formula('(job.qos == "high" and 300 or 100) + (job.extra.qos_list and 1 or 0)')
+        both, high, low = (lab.submit(f"--qos={asked}") for asked in ("low,high", "high", "low"))
+        lab.run("sdiag", "--reset")
+        wait_for(lambda: int(re.search(r"Total cycles: +(\d+)", lab.run("sdiag").stdout)[1]) > 1)
+        for job in (both, high, low):
+            lab.update(job, "Comment=touched")
+        assert lab.sites() == {both: 301, high: 300, low: 100}
+
+
 @pytest.mark.parametrize("policy, complaint", [
     ("return { score = function( }", "bad.lua:1:"),
     ("while true do end", "endless loop"),
