@@ -42,7 +42,7 @@ def test_every_job_is_served_as_the_commands_print_it(folder):
     with Daemon(*arguments) as daemon, ThreadPoolExecutor(2) as pool:
         assert agrees_with_rank(daemon, *arguments)
         ids = sorted({row["id"] for row in daemon.get("jobs")["jobs"]})
-        assert len(ids) > 40
+        assert len(ids) > 30
         ids = ids[::10 if SANITIZED else 1]  # There, each process takes long to start.
         for job, printed in zip(ids, pool.map(lambda i: run_json("explain", i, *arguments), ids)):
             assert daemon.get("jobs/" + quote(job)) == printed

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from daemon import wait_for
 from lab import Lab
 from program import refusal, run, run_json
 
@@ -124,17 +125,26 @@ def test_a_capture_reads_back_the_same(lab):
 
 
 def test_the_fields_give_what_the_json_gives(lab):
-    listing = lab.run("squeue", "--json", status=None)
-    if listing.returncode:
+    if lab.run("squeue", "--json", status=None).returncode:
         pytest.skip("squeue --json needs slurmrestd's plugins")
     fields, as_json = lab.scratch / "fields", lab.scratch / "json"
-    lab.moonrank("slurm", "capture", fields)
-    shutil.copytree(fields, as_json, ignore=shutil.ignore_patterns("squeue.txt"))
-    (as_json / "squeue.json").write_text(listing.stdout)
 
-    def rows(folder):  # The scheduler may change a reason between the two listings.
+    def rows(folder):  # Only the fields spell out some reasons.
         return [{**row, "reason": None} for row in run_json("rank", "--slurm-dir", folder)["jobs"]]
 
+    def rows_from(listing):
+        shutil.rmtree(as_json, ignore_errors=True)
+        shutil.copytree(fields, as_json, ignore=shutil.ignore_patterns("squeue.txt"))
+        (as_json / "squeue.json").write_text(listing)
+        return rows(as_json)
+
+    def capture_while_the_scheduler_rests():
+        shutil.rmtree(fields, ignore_errors=True)
+        before = lab.run("squeue", "--json").stdout
+        lab.moonrank("slurm", "capture", fields)
+        return rows_from(lab.run("squeue", "--json").stdout) == rows_from(before)
+
+    wait_for(capture_while_the_scheduler_rests)
     assert rows(fields) == rows(as_json)
 
 

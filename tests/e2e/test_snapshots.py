@@ -9,6 +9,7 @@ import pytest
 from program import SITES, SNAPSHOTS, UNIVERSITY, XFACTOR, refusal, run, run_csv, run_json
 
 EXACT = [folder for folder in SNAPSHOTS if (folder / "order.txt").exists()]
+CAPTURED = SITES / "24.11"
 FIXED_IN_SEVERAL = "-2147483648"  # What sprio prints as the site factor of such a job.
 
 
@@ -36,7 +37,7 @@ def test_the_order_is_the_backfill_schedulers(folder):
     assert [row for row in ranked if row in tried] == tried
 
 
-@each([folder for folder in SNAPSHOTS if folder not in EXACT])
+@each([folder for folder in SNAPSHOTS if folder not in (*EXACT, CAPTURED)])
 def test_on_awkward_clusters_only_announced_estimates_differ(folder):
     result = run("rank", "--slurm-dir", folder, "--format", "sprio")
     ours = {tuple(row[:2]): row for row in cells(result.stdout)}
@@ -51,6 +52,21 @@ def test_on_awkward_clusters_only_announced_estimates_differ(folder):
             assert ours[key][8] != row[8] and "job size is an estimate" in result.stderr
             estimated += 1
     assert estimated <= len(theirs) / 20
+
+
+def test_a_capture_of_a_newer_release_agrees_from_either_listing(tmp_path):
+    as_json = shutil.copytree(CAPTURED, tmp_path / "json",
+                              ignore=shutil.ignore_patterns("squeue.txt.gz"))
+    queues = []
+    for folder in (CAPTURED, as_json):
+        # The other five are for the lesser QOS of a job that lists two.
+        assert run("slurm", "verify", "--slurm-dir", folder).stdout == (
+            "41 of sprio's 46 rows agree; 5 cannot be compared\n")
+        rows = run_json("rank", "--slurm-dir", folder)["jobs"]
+        queues.append([{**row, "reason": None} for row in rows])  # Only the fields spell one out.
+    assert queues[0] == queues[1]
+    jobs = {row["name"]: row for row in queues[0]}
+    assert [jobs[f"--qos={asked}"]["qos"] for asked in ("LOW", "low,high")] == ["low", "high"]
 
 
 @each(EXACT)
