@@ -20,14 +20,6 @@
 #define NODE_COUNT node_record_count
 #endif
 
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
-#define QOS_CHOICES(job)   (job)->qos_list
-#define QOS_ASKED_FOR(job) (job)->details->qos_req
-#else
-#define QOS_CHOICES(job)   NULL
-#define QOS_ASKED_FOR(job) NULL
-#endif
-
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
 #define FINI_RESULT void
 #define FINI_SUCCESS
@@ -220,9 +212,12 @@ static void read_job(void *record, mr_host_job *view)
     ours->comment = job->comment;
     ours->admin_comment = job->admin_comment;
     ours->partitions = is_running && job->part_ptr ? job->part_ptr->name : job->partition;
-    void *choices = is_running ? NULL : QOS_CHOICES(job);
+    void *choices = NULL;
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
+    choices = is_running ? NULL : job->qos_list;
+    view->qos_list = choices ? job->details->qos_req : NULL;
+#endif
     ours->qos = qos_of(job, choices);
-    view->qos_list = choices ? QOS_ASKED_FOR(job) : NULL;
     view->request = request_of(job, is_running);
     view->user_id = job->user_id;
     view->group_id = job->group_id;
