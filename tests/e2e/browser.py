@@ -39,27 +39,27 @@ class Browser:
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
             "features": [{"name": "prefers-color-scheme", "value": scheme}]})
 
-    def settle(self):
+    def wait_until_drawn(self):
         wait_for(lambda: not self.texts("main[aria-busy]"))
 
     def open(self, url):
         self.driver.get(url)
-        self.settle()
+        self.wait_until_drawn()
 
     def find(self, selector):
         return self.driver.find_element(By.CSS_SELECTOR, selector)
 
     def click(self, selector):
         self.find(selector).click()
-        self.settle()
+        self.wait_until_drawn()
 
     def follow(self, link_text):
         self.driver.find_element(By.PARTIAL_LINK_TEXT, link_text).click()
-        self.settle()
+        self.wait_until_drawn()
 
     def press(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()
-        self.settle()
+        self.wait_until_drawn()
 
     def texts(self, selector):
         """Read in one step, so that a refresh cannot come between two elements."""

@@ -10,16 +10,16 @@ pytest.register_assert_rewrite("feed", "program")
 
 @pytest.fixture
 def test_data():
-    """The folder of large outside data."""
-    folder = os.environ.get("MOONRANK_TEST_DATA")
-    if not folder:
-        pytest.skip("MOONRANK_TEST_DATA does not name a folder of outside data")
-    return Path(folder).resolve()
+    """The directory of large outside data."""
+    directory = os.environ.get("MOONRANK_TEST_DATA")
+    if not directory:
+        pytest.skip("MOONRANK_TEST_DATA does not name a directory of outside data")
+    return Path(directory).resolve()
 
 
 @pytest.fixture
 def write(tmp_path):
-    """Saves text or bytes under a name in the test's own folder, and gives the path."""
+    """Saves text or bytes under a name in the test's own directory, and returns the path."""
     def save(name, content):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)

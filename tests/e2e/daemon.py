@@ -15,7 +15,7 @@ Reply = namedtuple("Reply", "status headers text")
 
 
 def wait_for(condition, seconds=30):
-    """Gives the first true value of `condition()`."""
+    """Returns the first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "it did not happen in time"
@@ -49,7 +49,7 @@ class Daemon:
         assert failure or status == 0, log
 
     def stop(self):
-        """Gives the exit status."""
+        """Returns the exit status."""
         self.process.terminate()
         status = self.process.wait(TIMEOUT)
         self.process.stdout.close()
@@ -78,7 +78,7 @@ class Daemon:
         return json.loads(reply.text)
 
     def reload(self):
-        """Sends SIGHUP, and gives the status once the reload has been taken or refused."""
+        """Sends SIGHUP, and returns the status once the reload has been taken or rejected."""
         def attempts():
             lines = self.request("/metrics").text.splitlines()
             return sum(float(line.split()[1]) for line in lines if line.split()[0] in (

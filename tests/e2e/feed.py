@@ -1,4 +1,4 @@
-"""Runs `moonrank serve --feed` on a folder of its own, and talks to it."""
+"""Runs `moonrank serve --feed` on a directory of its own, and talks to it."""
 
 import json
 import sqlite3
@@ -22,10 +22,11 @@ AMARA = {"user": "amara", "account": "lab"}
 BORIS = {"user": "boris", "account": "lab"}
 
 
-def feed_arguments(folder, config=CONFIG, state="state.db"):
-    (folder / "token").write_text(TOKEN + "\n")
-    (folder / "c.yaml").write_text(config)
-    return "--feed", folder / state, "--token-file", folder / "token", "-c", folder / "c.yaml"
+def feed_arguments(directory, config=CONFIG, state="state.db"):
+    (directory / "token").write_text(TOKEN + "\n")
+    (directory / "c.yaml").write_text(config)
+    return ("--feed", directory / state, "--token-file", directory / "token",
+            "-c", directory / "c.yaml")
 
 
 def query_file(path, sql):
@@ -52,10 +53,10 @@ def reply_on(connection):
 class Feed(Daemon):
     """With `now`, its clock stands still at that time."""
 
-    def __init__(self, folder, config=CONFIG, now=None, **options):
-        self.state = folder / "state.db"
+    def __init__(self, directory, config=CONFIG, now=None, **options):
+        self.state = directory / "state.db"
         clock = ("--now", now) if now else ()
-        super().__init__(*feed_arguments(folder, config), *clock, **options)
+        super().__init__(*feed_arguments(directory, config), *clock, **options)
 
     def send(self, method, route, body=None, headers=None):
         text = body if body is None or isinstance(body, bytes) else json.dumps(body)

@@ -33,10 +33,10 @@ def needed(program):
     return set(re.findall(r"\(NEEDED\).*\[lib(.*?)\.so", call("readelf", "-d", program)))
 
 
-def assert_ranks_alone(prefix, folder):
+def assert_ranks_alone(prefix, directory):
     """The installed command, on the installed examples, does what the one in the tree does."""
     share = prefix / "share" / "moonrank"
     assert "moonrank" not in needed(prefix / "bin" / "moonrank")
     assert call(prefix / "bin" / "moonrank", "rank", "--jobs", share / "examples" / "queue.csv",
                 "-c", share / "conf" / "xfactor.yaml", "--now", EXAMPLE_NOW, "--format", "csv",
-                cwd=folder) == run("rank", *EXAMPLE, *XFACTOR, "--format", "csv").stdout
+                cwd=directory) == run("rank", *EXAMPLE, *XFACTOR, "--format", "csv").stdout

@@ -26,15 +26,15 @@ class Lab:
         if subprocess.run(["unshare", "--net", "--mount", "--pid", "--fork", "true"],
                           capture_output=True, check=False).returncode:
             pytest.skip("a private Slurm needs namespaces, which are not allowed here")
-        # Not under pytest's own folder, which the lab's users cannot enter.
+        # Not under pytest's own directory, which the lab's users cannot enter.
         self.scratch = Path(tempfile.mkdtemp(prefix="moonrank-lab-"))
         self.scratch.chmod(0o755)
-        self.folder = self.scratch / "lab"
-        self.state = self.folder / "spool" / "slurm" / "ctld"
+        self.directory = self.scratch / "lab"
+        self.state = self.directory / "spool" / "slurm" / "ctld"
         self.program = shutil.copy(PROGRAM, self.scratch)  # Nor perhaps the build's.
         (self.scratch / "extra.conf").write_text(conf + "\n")
         try:
-            self.script("up", *options, self.folder, self.scratch / "extra.conf")
+            self.script("up", *options, self.directory, self.scratch / "extra.conf")
         except BaseException:
             self.__exit__()
             raise
@@ -43,8 +43,8 @@ class Lab:
         return self
 
     def __exit__(self, *_):
-        if self.folder.exists():
-            self.script("down", self.folder)
+        if self.directory.exists():
+            self.script("down", self.directory)
         shutil.rmtree(self.scratch)
 
     def script(self, *words, status=0, stdin="", timeout=TIMEOUT):
@@ -56,11 +56,11 @@ class Lab:
         return result
 
     def run(self, *command, user=None, status=0, **options):
-        """Runs a command inside, and gives the finished process."""
-        words = ("run", *(("-u", user) if user else ()), self.folder, *command)
+        """Runs a command inside, and returns the finished process."""
+        words = ("run", *(("-u", user) if user else ()), self.directory, *command)
         for _ in range(50):
             result = self.script(*words, status=None, **options)
-            # Slurm refuses to update a job while it enters that in its database.
+            # Slurm rejects to update a job while it enters that in its database.
             if "try again in a bit" not in result.stderr:
                 break
             time.sleep(0.2)
@@ -71,27 +71,27 @@ class Lab:
         return self.run(self.program, *arguments, **options)
 
     def submit(self, *options, user="alice", script="sleep 600"):
-        """Gives the job's id."""
+        """Returns the job's id."""
         return self.run("sbatch", "--parsable", "-o", "/dev/null", *options, "--wrap", script,
                         user=user).stdout.strip()
 
     def skip(self, seconds):
         """Restarts the controller that much later, which makes it calculate priorities."""
-        self.script("skip", self.folder, seconds)
+        self.script("skip", self.directory, seconds)
 
     def signal_controller(self, name):
         self.run("sh", "-c", f"kill -{name} $(cat /run/slurmctld.pid)")
 
     def path_for(self, user):
         """An environment in which a program outside runs Slurm's commands inside, as `user`."""
-        folder = self.scratch / f"bin-{user}"
-        folder.mkdir(exist_ok=True)
+        directory = self.scratch / f"bin-{user}"
+        directory.mkdir(exist_ok=True)
         for name in COMMANDS:
-            words = (SCRIPT, "run", "-u", user, self.folder, shutil.which(name))
-            (folder / name).write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n')
-            (folder / name).chmod(0o755)
-        return {"PATH": f"{folder}:{os.environ['PATH']}",
-                "SLURM_CONF": str(self.folder / "etc" / "slurm.conf")}
+            words = (SCRIPT, "run", "-u", user, self.directory, shutil.which(name))
+            (directory / name).write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n')
+            (directory / name).chmod(0o755)
+        return {"PATH": f"{directory}:{os.environ['PATH']}",
+                "SLURM_CONF": str(self.directory / "etc" / "slurm.conf")}
 
     def sites(self):
         """Slurm's SITE, by raw job id."""
@@ -99,4 +99,4 @@ class Lab:
         return {line.split()[0]: int(line.split()[1]) for line in lines}
 
     def log(self):
-        return (self.folder / "log" / "slurmctld.log").read_text(errors="replace")
+        return (self.directory / "log" / "slurmctld.log").read_text(errors="replace")

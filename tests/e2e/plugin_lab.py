@@ -40,7 +40,7 @@ class PluginLab(Lab):
 
     def write(self, name, text):
         """Saves a file in /etc/slurm."""
-        (self.folder / "etc" / name).write_text(text)
+        (self.directory / "etc" / name).write_text(text)
 
     def reconfigure(self, yaml=None):
         if yaml:
@@ -68,7 +68,7 @@ class PluginLab(Lab):
         before = saved.stat().st_mtime_ns if saved.exists() else 0
         self.submit("--hold")
         wait_for(lambda: saved.exists() and saved.stat().st_mtime_ns != before)
-        pid = (self.folder / "run" / "slurmctld.pid").read_text().strip()
+        pid = (self.directory / "run" / "slurmctld.pid").read_text().strip()
         self.run("sh", "-c", f"kill -KILL {pid}")
         self.recalculate()
 

@@ -15,7 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("MOONRANK", ROOT / "build" / "moonrank")).resolve()
 SITES = ROOT / "tests" / "slurm" / "sites"
-SNAPSHOTS = sorted(folder for folder in SITES.iterdir() if folder.is_dir())
+SNAPSHOTS = sorted(directory for directory in SITES.iterdir() if directory.is_dir())
 UNIVERSITY = ("--slurm-dir", SITES / "university")
 XFACTOR = ("-c", ROOT / "conf" / "xfactor.yaml")
 EXAMPLE_NOW = 1741003200
@@ -34,7 +34,7 @@ def environment(**changes):
 
 
 def run(*arguments, status=0, cwd=None, stdin="", env=None):
-    """Gives the finished process. Output that is not UTF-8 fails, as does another status."""
+    """Returns the finished process. Output that is not UTF-8 fails, as does another status."""
     result = subprocess.run(
         command_line(*arguments), cwd=cwd, env=environment(**env or {}), input=stdin,
         capture_output=True, encoding="utf-8", timeout=TIMEOUT, check=False)
@@ -43,10 +43,10 @@ def run(*arguments, status=0, cwd=None, stdin="", env=None):
 
 
 def run_json(*arguments, **options):
-    def refuse(constant):
+    def reject(constant):
         raise AssertionError(f"{constant} is not JSON")
 
-    return json.loads(run(*arguments, "--format", "json", **options).stdout, parse_constant=refuse)
+    return json.loads(run(*arguments, "--format", "json", **options).stdout, parse_constant=reject)
 
 
 def run_csv(*arguments, **options):
@@ -54,8 +54,8 @@ def run_csv(*arguments, **options):
     return list(csv.DictReader(io.StringIO(text), strict=True))
 
 
-def refusal(*arguments, **options):
-    """The one line with which bad input is refused. Nothing else may be printed."""
+def rejection(*arguments, **options):
+    """The one line with which bad input is rejected. Nothing else may be printed."""
     result = run(*arguments, status=1, **options)
     assert result.stdout == ""
     assert re.fullmatch("moonrank: [^\n]+\n", result.stderr), result.stderr

@@ -14,9 +14,9 @@ def swf_line(number, submit, run_time, cpus, limit, wait=-1, allocated=None, use
     return " ".join(map(str, fields)) + "\n"
 
 
-def replayed_jobs(folder, *arguments, **options):
+def replayed_jobs(directory, *arguments, **options):
     """The lines of --jobs-csv, with numbers as numbers."""
-    path = folder / "replayed.csv"
+    path = directory / "replayed.csv"
     run("replay", *arguments, "--jobs-csv", path, **options)
     texts = ("id", "user", "account", "qos", "partition", "name")
     with path.open(newline="", encoding="utf-8") as file:

@@ -22,9 +22,9 @@ def numbered_jobs(count, **fields):
 
 def replace(path, text):
     """Saves a file as careful programs do, so that no reader sees half of it."""
-    draft = path.with_suffix(".draft")
-    draft.write_text(text)
-    os.replace(draft, path)
+    temporary = path.with_suffix(".draft")
+    temporary.write_text(text)
+    os.replace(temporary, path)
 
 
 def without_timings(ranking):
@@ -43,14 +43,14 @@ def metrics(daemon):
     return {name.removeprefix("moonrank_"): float(value) for name, value in pairs}
 
 
-def process_fact(path, name):
+def proc_status_field(path, name):
     """A number from a `status` file of /proc."""
     return int(Path(path).read_text().split(f"\n{name}:")[1].split()[0])
 
 
 def wake_ups(daemon):
-    return sum(process_fact(path, "voluntary_ctxt_switches") +
-               process_fact(path, "nonvoluntary_ctxt_switches")
+    return sum(proc_status_field(path, "voluntary_ctxt_switches") +
+               proc_status_field(path, "nonvoluntary_ctxt_switches")
                for path in glob.glob(f"/proc/{daemon.process.pid}/task/*/status"))
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from program import refusal, run, run_csv, run_json
+from program import rejection, run, run_csv, run_json
 
 JOBS = "id,submit,account\n1,5,physics\n2,5,bio\n3,5,art\n"
 
@@ -83,12 +83,12 @@ def test_the_kernel_is_shown_on_request():
     ("function slurm_job_submit() end", "expected it to end with return { score"),
     (policy("return 1").encode("utf-16"), "expected UTF-8"),
 ])
-def test_a_file_that_is_no_policy_is_refused(source, message, write):
-    assert message in refusal("check", write("a.lua", source))
+def test_a_file_that_is_no_policy_is_rejected(source, message, write):
+    assert message in rejection("check", write("a.lua", source))
 
 
-def test_a_misspelt_parameter_is_refused(site):
-    message = refusal("check", *site("policy: xfactor, params: {mintime: 3}"))
+def test_a_misspelt_parameter_is_rejected(site):
+    message = rejection("check", *site("policy: xfactor, params: {mintime: 3}"))
     assert "site.yaml:1: " in message and "did you mean 'min_time'?" in message
 
 
@@ -132,7 +132,7 @@ def test_a_cell_that_is_no_number_is_named(keys, table, found, site, write):
 @pytest.mark.parametrize("row, cause", [
     (b"caf\xe9;1", "is not UTF-8"), (b"bio\xc2\xa0;1", "no-break space"),
     (b"bio;1.500", "write 1500 or 1.5000")])
-def test_a_row_that_would_be_misread_is_refused(row, cause, site, write):
+def test_a_row_that_would_be_misread_is_rejected(row, cause, site, write):
     write("t.csv", b"account;bonus\n" + row)
     source = site("policy: bonus_table, params: {file: t.csv}")
     message = findings(*source, kind="failure", status=1)[0]

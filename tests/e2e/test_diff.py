@@ -4,7 +4,7 @@ from statistics import mean
 
 import pytest
 
-from program import (ROOT, SNAPSHOTS, STYLE, UNIVERSITY, XFACTOR, refusal, run, run_csv, run_json,
+from program import (ROOT, SNAPSHOTS, STYLE, UNIVERSITY, XFACTOR, rejection, run, run_csv, run_json,
                      run_on_terminal)
 
 NEW = ROOT / "conf" / "university.yaml"
@@ -30,7 +30,7 @@ def diff(write):
         *more, stdin=QUEUE, **options)
 
 
-@pytest.mark.parametrize("snapshot", SNAPSHOTS, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("snapshot", SNAPSHOTS, ids=lambda directory: directory.name)
 def test_agrees_with_rank(snapshot):
     source = ("--slurm-dir", snapshot, "--now", "+6h")
     old, new = ready_rows(*source, *XFACTOR), ready_rows(*source, "-c", NEW)
@@ -89,6 +89,6 @@ def test_table_fits(columns):
 
 
 def test_failures(diff):
-    assert "new.yaml:1" in diff("version: 1", "priorty: {}", how=refusal)
+    assert "new.yaml:1" in diff("version: 1", "priorty: {}", how=rejection)
     odd = "site_factors: [{name: odd, formula: 'job.extra.none + 1'}]"
     assert "site factor 'odd' failed" in diff("", odd, how=run, status=3).stderr

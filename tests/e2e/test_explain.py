@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from program import EXAMPLE, EXAMPLE_NOW, UNIVERSITY, XFACTOR, refusal, run, run_csv, run_json
+from program import EXAMPLE, EXAMPLE_NOW, UNIVERSITY, XFACTOR, rejection, run, run_csv, run_json
 
 
 def test_the_terms_give_the_priority_that_rank_shows():
@@ -95,8 +95,8 @@ def test_a_comparison_names_what_decides(ahead, behind, decider, write):
     (["999"], "there is no job '999'"), (["113", "--vs", "999"], "there is no job '999'"),
     (["104"], "job '104' is running"), (["113", "--vs", "113"], "compared with itself"),
     (["113", "--partition", "gpu"], "not in partition 'gpu'")])
-def test_a_job_that_cannot_be_explained_is_refused(arguments, message):
-    assert message in refusal("explain", *arguments, *EXAMPLE)
+def test_a_job_that_cannot_be_explained_is_rejected(arguments, message):
+    assert message in rejection("explain", *arguments, *EXAMPLE)
 
 
 def test_a_task_of_a_real_array_is_found_as_squeue_names_it():

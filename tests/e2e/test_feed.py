@@ -1,4 +1,4 @@
-"""The feed's operations, and what it refuses."""
+"""The feed's operations, and what it rejects."""
 
 import random
 import time
@@ -149,9 +149,9 @@ def random_job(rng, number):
 def test_batches_of_new_jobs_are_stored_as_those_with_a_known_one(tmp_path):
     """The first are written in groups; the others are undone, and written one by one."""
     def stored(known):
-        rng, folder = random.Random(1), tmp_path / str(len(known))
-        folder.mkdir()
-        with Feed(folder, now=NOW) as feed:
+        rng, directory = random.Random(1), tmp_path / str(len(known))
+        directory.mkdir()
+        with Feed(directory, now=NOW) as feed:
             feed.submit({"id": "waits"}, {"id": "ended"})
             feed.call("DELETE", "jobs/ended")
             for size in (1, 15, 16, 17, 32, 100):

@@ -1,4 +1,4 @@
-"""The state file: who may open it, which are refused, and a disk that fills."""
+"""The state file: who may open it, which are rejected, and a disk that fills."""
 
 import os
 import resource
@@ -12,7 +12,7 @@ from unittest.mock import ANY
 import pytest
 
 from feed import AMARA, Feed, feed_arguments, query_file
-from program import refusal
+from program import rejection
 from served import NOW
 
 VERSION_1 = Path(__file__).with_name("feed_version_1.sql")
@@ -29,8 +29,8 @@ VERSION_1_JOBS = [
 ]
 
 
-def refused(folder, state="state.db"):
-    return refusal("serve", *feed_arguments(folder, state=state), "--listen", "127.0.0.1:0")
+def rejected(directory, state="state.db"):
+    return rejection("serve", *feed_arguments(directory, state=state), "--listen", "127.0.0.1:0")
 
 
 def make_version_1(path, then=""):
@@ -57,7 +57,7 @@ def test_two_daemons_cannot_open_one_file(tmp_path):
         os.symlink(feed.state, tmp_path / "soft")
         os.link(feed.state, tmp_path / "hard")
         for name in ("state.db", "soft", "hard"):
-            assert "in use by another" in refused(tmp_path, name)
+            assert "in use by another" in rejected(tmp_path, name)
         assert feed.submit({"id": "a"})["submitted"] == 1
         assert feed.state.stat().st_mode & 0o077 == 0
 
@@ -99,11 +99,11 @@ def with_a_damaged_index(path):
     (lambda path: make_version_1(path, "UPDATE jobs SET cpus = 'many'"), "cpus"),
     (lambda path: make_version_1(path, "DROP TABLE usage"), "usage"),
 ])
-def test_a_file_that_cannot_be_trusted_is_refused_untouched(tmp_path, make, words):
+def test_a_file_that_cannot_be_trusted_is_rejected_untouched(tmp_path, make, words):
     path = tmp_path / "state.db"
     make(path)
     before = path.read_bytes()
-    error = refused(tmp_path)
+    error = rejected(tmp_path)
     assert str(path) in error and words in error.replace(str(path), "")
     assert path.read_bytes() == before
 
@@ -118,8 +118,8 @@ def test_a_backup_can_be_made_while_it_serves(tmp_path):
         assert feed.drain() == ["a"]
 
 
-def check_full_disk(folder, fill, make_room):
-    feed = Feed(folder, now=NOW)
+def check_full_disk(directory, fill, free_space):
+    feed = Feed(directory, now=NOW)
     try:
         feed.submit({"id": "runs", "state": "running", **AMARA}, {"id": "waits", "manual": 5})
         fill(feed)
@@ -133,11 +133,11 @@ def check_full_disk(folder, fill, make_room):
         feed.change("runs", 507, action="finish")
         feed.change("waits", 507, manual=0, action="hold")
         assert [row["id"] for row in feed.rows()] == ["waits", *kept]
-        make_room(feed)
+        free_space(feed)
         feed.submit({"id": "later"})
     finally:
         feed.crash()
-    with Feed(folder, now=NOW + 10) as feed:
+    with Feed(directory, now=NOW + 10) as feed:
         assert list(feed.running()) == ["runs"] and feed.usage()["amara"] == 10
         assert feed.drain() == ["waits", *kept, "later"]
 

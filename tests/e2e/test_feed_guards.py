@@ -6,7 +6,7 @@ import pytest
 
 from daemon import Daemon
 from feed import BEARER, TOKEN, Feed, feed_arguments, raw_request
-from program import EXAMPLE, refusal, run
+from program import EXAMPLE, rejection, run
 from served import dial, status_on
 
 ROUTES = [("POST", "jobs"), ("PATCH", "jobs/a"), ("DELETE", "jobs/a"), ("POST", "take"),
@@ -32,7 +32,7 @@ def test_every_route_needs_the_token(feed):
     assert TOKEN not in feed.log()
 
 
-def test_a_reload_rotates_the_token_unless_it_is_refused(feed, write):
+def test_a_reload_rotates_the_token_unless_it_is_rejected(feed, write):
     write("token", "\n")
     feed.reload()
     assert "one word" in feed.log() and feed.take() is None
@@ -51,7 +51,7 @@ def test_a_reload_rotates_the_token_unless_it_is_refused(feed, write):
     ("POST", "jobs", [SIGNED, "Content-Length: 9", "Content-Encoding: gzip"], 415),
     ("PUT", "jobs", [SIGNED, "Content-Length: 1"], 405),
 ])
-def test_a_refusal_comes_before_the_body_is_sent(feed, method, route, headers, status):
+def test_a_rejection_comes_before_the_body_is_sent(feed, method, route, headers, status):
     with dial(feed, raw_request(method, route, *headers)) as connection:
         assert status_on(connection) == status
 
@@ -81,5 +81,5 @@ def test_the_flags_go_together(tmp_path, write):
     assert "goes with --feed" in run("serve", *EXAMPLE, *arguments[2:4], status=2).stderr
     assert "source itself" in run("serve", *EXAMPLE, *arguments, status=2).stderr
     for text in ("", "two words", "x" * 2000):
-        assert str(write("token", text)) in refusal("serve", *arguments)
+        assert str(write("token", text)) in rejection("serve", *arguments)
     assert not (tmp_path / "state.db").exists()

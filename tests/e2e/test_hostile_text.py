@@ -40,7 +40,7 @@ def assert_no_formula(text):
 
 
 def check_formats(*command, status=0):
-    """Gives all that the command printed."""
+    """Returns all that the command printed."""
     printed = ""
     for layout in "table", "json", "csv":
         result = run(*command, "--format", layout, status=status)
@@ -120,7 +120,7 @@ def test_tune(log, write, tmp_path):
 
 
 def test_slurm_import(write):
-    name = "=mark:'{[&*!|>%@"  # It refuses one that it could not show.
+    name = "=mark:'{[&*!|>%@"  # It rejects one that it could not show.
     conf = write(TEXT.replace("/", ""), f"""PriorityType=priority/multifactor
 PriorityParameters={WORD.replace('"', "")}
 NodeName=n1 CPUs=2

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from lab import Lab
-from program import SITES, refusal, run
+from program import SITES, rejection, run
 
 WEIGHTS = {"age": "Age", "assoc": "Assoc", "fairshare": "FairShare", "job_size": "JobSize",
            "partition": "Partition", "qos": "QOS"}
@@ -16,7 +16,7 @@ MULTIFACTOR = "PriorityType=priority/multifactor\n"
 
 @pytest.fixture
 def imported(write):
-    """Gives the configuration, which `check` must accept, and the notes."""
+    """Returns the configuration, which `check` must accept, and the notes."""
     def read(conf):
         path = write("slurm.conf", conf) if isinstance(conf, str) else conf
         result = run("slurm", "import", path)
@@ -113,7 +113,7 @@ PartitionName=empty Nodes="" Priority=0
 
 def test_odd_lines_give_what_a_real_controller_makes_of_them(imported):
     with Lab(conf=ODDITIES) as lab:
-        config, notes = imported(lab.folder / "etc" / "slurm.conf")
+        config, notes = imported(lab.directory / "etc" / "slurm.conf")
         settings, *machines = [lab.run("scontrol", "-o", "show", what).stdout
                                for what in ("config", "partition", "node")]
     assert_same_settings(config, settings)
@@ -191,5 +191,5 @@ def test_names_stay_text(imported):
     ("NodeName=n[1-3]\nNodeName=n3", ":2: node 'n3' is defined twice"),
     ("NodeName=n[1-9999999999]", "more hosts than the limit"),
 ])
-def test_refusals(write, text, message):
-    assert message in refusal("slurm", "import", write("slurm.conf", text))
+def test_rejections(write, text, message):
+    assert message in rejection("slurm", "import", write("slurm.conf", text))

@@ -25,9 +25,9 @@ site_factors: [{policy: xfactor, weight: 1000}]
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    call("cmake", "--install", BUILD, "--prefix", folder / "first")
-    return (folder / "first").rename(folder / "moved")
+    directory = tmp_path_factory.mktemp("installed")
+    call("cmake", "--install", BUILD, "--prefix", directory / "first")
+    return (directory / "first").rename(directory / "moved")
 
 
 @pytest.fixture(scope="module")
@@ -45,9 +45,9 @@ def flags(libdir):
     return ask
 
 
-def build_c99(source, folder, flags):
-    call("cc", "-std=c99", *STRICT, "-xc", "-", "-o", folder / "program", *flags, stdin=source)
-    return folder / "program"
+def build_c99(source, directory, flags):
+    call("cc", "-std=c99", *STRICT, "-xc", "-", "-o", directory / "program", *flags, stdin=source)
+    return directory / "program"
 
 
 def test_the_shared_library_exports_what_the_headers_declare(prefix, libdir):
@@ -108,17 +108,17 @@ def test_find_package_gives_the_static_targets(prefix, tmp_path, write):
 
 @pytest.fixture(scope="module")
 def host(flags, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("host")
-    (folder / "manual.inc").write_text(MANUAL_FUNCTIONS)
-    (folder / "site.yaml").write_text(SITE)
+    directory = tmp_path_factory.mktemp("host")
+    (directory / "manual.inc").write_text(MANUAL_FUNCTIONS)
+    (directory / "site.yaml").write_text(SITE)
     call("g++", "-std=c++11", *STRICT, "-pthread", "-I.", ROOT / "tests/e2e/hosts/host.cpp",
-         "-o", "host", *flags("moonrank"), cwd=folder)
-    return folder / "host"
+         "-o", "host", *flags("moonrank"), cwd=directory)
+    return directory / "host"
 
 
-@pytest.mark.parametrize("scene", ["order", "reloads", "restart", "refusals", "threads"])
-def test_a_cpp_host(host, scene):
-    call(host, scene, cwd=host.parent)
+@pytest.mark.parametrize("scenario", ["order", "reloads", "restart", "rejections", "threads"])
+def test_a_cpp_host(host, scenario):
+    call(host, scenario, cwd=host.parent)
 
 
 def test_a_host_mounts_the_page(host):
@@ -135,14 +135,16 @@ def test_a_host_mounts_the_page(host):
 @pytest.fixture(scope="module", params=["pkg-config", "find_package"])
 def scheduler(request, prefix, flags, tmp_path_factory):
     """The command line of the installed example, but for the number of slots."""
-    source, folder = prefix / "share/moonrank/examples/scheduler", tmp_path_factory.mktemp("built")
+    source = prefix / "share/moonrank/examples/scheduler"
+    directory = tmp_path_factory.mktemp("built")
     if request.param == "pkg-config":
-        call("cc", *STRICT, source / "scheduler.c", "-o", folder / "scheduler", *flags("moonrank"))
+        call("cc", *STRICT, source / "scheduler.c", "-o", directory / "scheduler",
+             *flags("moonrank"))
     else:
-        call("cmake", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}", source, cwd=folder)
-        call("ninja", cwd=folder)
+        call("cmake", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}", source, cwd=directory)
+        call("ninja", cwd=directory)
     assert len((source / "scheduler.c").read_text().splitlines()) < 100
-    return [folder / "scheduler", source / "scheduler.yaml"]
+    return [directory / "scheduler", source / "scheduler.yaml"]
 
 
 def test_the_scheduler_runs_commands_by_priority(scheduler, write):

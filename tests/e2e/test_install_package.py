@@ -12,11 +12,11 @@ pytestmark = without_sanitizers
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("package")
-    call("cpack", "-B", folder, cwd=BUILD)
-    [package] = folder.glob("moonrank_*.deb")
-    call("dpkg-deb", "--raw-extract", package, folder / "root")
-    return folder / "root"
+    directory = tmp_path_factory.mktemp("package")
+    call("cpack", "-B", directory, cwd=BUILD)
+    [package] = directory.glob("moonrank_*.deb")
+    call("dpkg-deb", "--raw-extract", package, directory / "root")
+    return directory / "root"
 
 
 def commands():
@@ -28,7 +28,7 @@ def commands():
         yield words, re.findall(r"^  (?:-., )?(--[\w-]+)", options, re.MULTILINE)
 
 
-def test_the_command_runs_in_any_folder(root, tmp_path):
+def test_the_command_runs_in_any_directory(root, tmp_path):
     assert_ranks_alone(root / "usr", tmp_path)
 
 

@@ -1,4 +1,4 @@
-"""Input past a limit is refused within a cap on memory and CPU time. See docs/limits.md."""
+"""Input past a limit is rejected within a cap on memory and CPU time. See docs/limits.md."""
 
 import contextlib
 import gzip
@@ -34,7 +34,7 @@ def numbered(start, pattern):
         yield "".join(pattern.format(i, i % 1000, i // 1000) for i in range(first, first + 1000))
 
 
-def refusal_under_caps(arguments, pieces=(), memory=256 * MIB, cwd=None):
+def rejection_under_caps(arguments, pieces=(), memory=256 * MIB, cwd=None):
     """Its last words. Running past the cap on CPU time ends it with a signal instead."""
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
@@ -88,7 +88,7 @@ STREAMS = {
 @pytest.mark.parametrize("name", STREAMS)
 def test_a_stream_past_a_limit(name):
     arguments, pieces, message = STREAMS[name]
-    assert message in refusal_under_caps(arguments, pieces)
+    assert message in rejection_under_caps(arguments, pieces)
 
 
 def listed(key, pattern, count):
@@ -111,14 +111,15 @@ def test_a_configuration_past_a_limit(name, write, tmp_path):
     make, message = CONFIGS[name]
     write("site.yaml", make())
     write("long.lua", "-" * (4 * MIB + 1))
-    assert message in refusal_under_caps((*RANK, "-c", "site.yaml"), ["id,submit\n"], cwd=tmp_path)
+    assert message in rejection_under_caps((*RANK, "-c", "site.yaml"), ["id,submit\n"],
+                                           cwd=tmp_path)
 
 
 @capped
 def test_a_file_past_the_limit_is_not_read(write):
     path = write("jobs.csv", "id,submit\n")
     os.truncate(path, (16 << 30) + 1)
-    assert "larger than the limit of 16 GiB" in refusal_under_caps(("rank", "--jobs", path))
+    assert "larger than the limit of 16 GiB" in rejection_under_caps(("rank", "--jobs", path))
 
 
 @capped
@@ -128,7 +129,7 @@ def test_a_file_past_the_limit_is_not_read(write):
     (RANK, "", '{{"id": "a rather long id, number {0}", "submit": 1}}\n'),
     (REPLAY, "", "{0}" + SWF_JOB + "\n")], ids=["table", "JSON", "log"])
 def test_running_out_of_memory_is_a_message(arguments, start, row, memory):
-    assert refusal_under_caps(arguments, numbered(start, row), memory).endswith("out of memory")
+    assert rejection_under_caps(arguments, numbered(start, row), memory).endswith("out of memory")
 
 
 def test_input_at_the_limits_is_read():

@@ -135,22 +135,22 @@ def test_a_bar_has_negative_parts_on_the_left_and_no_shadow(page, site):
 def test_one_huge_priority_leaves_the_other_bars_readable(page, site):
     with site([SLOW, QUICK, {**QUICK, "id": "huge", "manual": 10**9}]) as daemon:
         page.open(daemon.url)
-        smallest, room = page.find(".row:last-child rect").rect, page.find(".bar").rect
-        assert smallest["width"] > room["width"] / 10
+        smallest, bar = page.find(".row:last-child rect").rect, page.find(".bar").rect
+        assert smallest["width"] > bar["width"] / 10
         assert page.texts(".bar text") == ["»"]
 
 
 def test_a_job_is_explained_in_each_of_its_partitions(page, university):
     page.open(university.url + "?q=md_run&user=erin")
     page.follow("43")
-    for place in university.get("jobs/43")["rows"]:
-        page.follow(place["partition"])
-        assert page.text(".lead") == place["summary"]
+    for ranked in university.get("jobs/43")["rows"]:
+        page.follow(ranked["partition"])
+        assert page.text(".lead") == ranked["summary"]
         *rows, total = table(page, "Factors")
-        assert [row[1] for row in rows] == [term["input"] for term in place["terms"]]
+        assert [row[1] for row in rows] == [term["input"] for term in ranked["terms"]]
         shown = [int(row[4].replace(",", "").replace("−", "-")) for row in rows]
-        assert shown == pytest.approx([term["points"] for term in place["terms"]], abs=0.5)
-        assert total[4] == f"{place['priority']:,}"
+        assert shown == pytest.approx([term["points"] for term in ranked["terms"]], abs=0.5)
+        assert total[4] == f"{ranked['priority']:,}"
     assert len(table(page, "Place")) == 2
 
 
@@ -158,7 +158,7 @@ def test_a_comparison_plots_the_overtaking(page, site):
     with site() as daemon:
         page.open(daemon.url + "?job=quick")
         page.find("[name=vs]").send_keys("slow", Keys.ENTER)
-        page.settle()
+        page.wait_until_drawn()
         assert page.query() == "?job=quick&vs=slow"
         assert daemon.get("jobs/quick?vs=slow")["versus"]["summary"] in page.text(".verdict")
         assert table(page, "Comparison")[-1] == ["Priority", "1,000", "2,000", "−1,000"]
@@ -221,7 +221,7 @@ def test_a_reload_shows_new_numbers_and_disturbs_nothing(page, site, write):
         assert page.complaints() == []
 
 
-def test_a_broken_reload_has_a_banner_until_it_is_mended(page, site, write):
+def test_a_broken_reload_has_a_banner_until_it_is_fixed(page, site, write):
     with site() as daemon:
         page.open(daemon.url)
         write("mine.lua", "return {")
@@ -381,7 +381,7 @@ def test_long_names_fit_a_phone(page, site):
             assert long in page.text() and not overflows(page), view
 
 
-def test_waiting_for_news_does_not_stall_a_capture(university, tmp_path):
+def test_long_polling_does_not_stall_a_capture(university, tmp_path):
     capture = subprocess.run(
         [installed("chromium"), *chromium_flags(tmp_path), "--dump-dom",
          "--virtual-time-budget=10000", university.url],

@@ -74,9 +74,9 @@ def test_an_anonymous_page_hides_a_reason_that_may_hold_names(source, write):
 @pytest.mark.parametrize("kind, said", [
     ("none", None), ("qos", "Preemption by QOS"), ("partition_prio", "Preemption by partition")])
 def test_preemption_comes_from_slurms_settings(tmp_path, kind, said):
-    folder = shutil.copytree(SITES / "university", tmp_path / "snapshot")
-    config = folder / "config.txt"
+    directory = shutil.copytree(SITES / "university", tmp_path / "snapshot")
+    config = directory / "config.txt"
     config.write_text(config.read_text().replace("preempt/none", f"preempt/{kind}"))
-    source = ("--slurm-dir", folder)
+    source = ("--slurm-dir", directory)
     words = summary(run_json("rank", *source, "--top", 1)["jobs"][0]["id"], *source)
     assert said in words if said else "Preemption" not in words

@@ -19,14 +19,14 @@ def words_of(output):
     return re.sub(r"pass [\d.]+ ms", "pass", output).split()
 
 
-def save_titled(attributes, text, folder):
+def save_titled(attributes, text, directory):
     title = re.search(r'title="(.+)"', attributes)
     if title:
-        (folder / title[1]).write_text(text, encoding="utf-8")
+        (directory / title[1]).write_text(text, encoding="utf-8")
 
 
-def assert_passes_natively(subject, folder):
-    policies = run_json("check", *subject, cwd=folder)["policies"]
+def assert_passes_natively(subject, directory):
+    policies = run_json("check", *subject, cwd=directory)["policies"]
     assert policies
     for policy in policies:
         assert policy["mode"] == "native", policy

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from program import ROOT, STYLE, XFACTOR, refusal, run, run_csv, run_json, run_on_terminal
+from program import ROOT, STYLE, XFACTOR, rejection, run, run_csv, run_json, run_on_terminal
 from replays import FIRST_COME, SAMPLE, pick, replayed_jobs, swf_line
 
 # Job 2 must wait for job 1. Job 3 ends before then, and so may be backfilled; job 4 would not.
@@ -133,7 +133,7 @@ def test_skipped_jobs_are_counted_by_reason(write):
 
 def test_run_times_stand_in_only_for_missing_limits(write, tmp_path):
     bare = swf_line(1, 0, 70, 1, -1) + swf_line(2, 0, 80, 1, -1)
-    assert "--use-run-times" in refusal("replay", write("none", HEADER + bare))
+    assert "--use-run-times" in rejection("replay", write("none", HEADER + bare))
     most = write("most", HEADER + bare + swf_line(3, 0, 5, 1, 60))
     assert "--use-run-times" in run("replay", most).stderr
     assert pick(replayed_jobs(tmp_path, most, "--use-run-times"), "time_limit") == [
@@ -152,8 +152,8 @@ def test_size_of_the_machine(log, write):
                           (("-c", eight, "-c", nine, "--cpus", 6), 6)]:
         assert run_json("replay", log, *options)["log"]["cpus"] == cpus
     assert f"8 CPUs, as {eight} says" in run("replay", log, "-c", eight).stderr
-    assert "choose with --cpus" in refusal("replay", log, "-c", eight, "-c", nine)
-    assert "--cpus N" in refusal("replay", write("bare", JOBS))
+    assert "choose with --cpus" in rejection("replay", log, "-c", eight, "-c", nine)
+    assert "--cpus N" in rejection("replay", write("bare", JOBS))
 
 
 @pytest.mark.parametrize("text, words", [
@@ -169,7 +169,7 @@ def test_size_of_the_machine(log, write):
     ("; MaxProcs: 1,024\n" + JOBS, ":1: MaxProcs: '1,024'"),
 ])
 def test_bad_logs(write, text, words):
-    assert words in refusal("replay", write("bad.swf", text))
+    assert words in rejection("replay", write("bad.swf", text))
 
 
 @pytest.mark.parametrize("options, words", [

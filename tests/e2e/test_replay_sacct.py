@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 import pytest
 
 from lab import Lab
-from program import ROOT, refusal, run, run_json
+from program import ROOT, rejection, run, run_json
 from replays import pick, replayed_jobs
 
 NOON = 1709294400
@@ -129,7 +129,8 @@ def test_a_row_is_read_just_when_it_has_one_meaning(read, write, seed):
         assert pick(read(text, "--use-run-times"), "name", "user", "submit", "run", "cpus") == [
             (row["JobName"], "alice", 2, 3, 4)]
     else:
-        assert ":2: pipes in a job's own text" in refusal("replay", write("log", text), "--cpus", 9)
+        assert ":2: pipes in a job's own text" in rejection(
+            "replay", write("log", text), "--cpus", 9)
 
 
 @pytest.mark.parametrize("text, words", [
@@ -148,12 +149,12 @@ def test_a_row_is_read_just_when_it_has_one_meaning(read, write, seed):
     (dump({"JobName": "|" * 2000}), "over 1000 extra pipes"),
     ("JobID    User\n------ ------\n1  alice\n", "run it again with -P"),
 ])
-def test_refusals(write, text, words):
-    assert words in refusal("replay", write("log", text), "--cpus", 8)
+def test_rejections(write, text, words):
+    assert words in rejection("replay", write("log", text), "--cpus", 8)
 
 
 def test_the_machines_size_is_asked_for(write):
-    assert "8 were in use" in refusal("replay", write("log", dump({}, {"JobID": "2"})))
+    assert "8 were in use" in rejection("replay", write("log", dump({}, {"JobID": "2"})))
 
 
 def seconds(duration):
@@ -203,7 +204,7 @@ def test_real_dumps_with_every_column(test_data, read, name, expected):
 
 
 def test_a_real_dump_of_steps(test_data):
-    assert "68 job steps" in refusal("replay", test_data / "slurm-text" / "sacct-gcm.txt")
+    assert "68 job steps" in rejection("replay", test_data / "slurm-text" / "sacct-gcm.txt")
 
 
 def test_the_manuals_command_on_a_real_slurm(read):

@@ -36,9 +36,9 @@ def daemon_with_varied_jobs(write):
         yield daemon, run_json("rank", *arguments)["jobs"]
 
 
-@pytest.mark.parametrize("folder", SNAPSHOTS, ids=lambda folder: folder.name)
-def test_every_job_is_served_as_the_commands_print_it(folder):
-    arguments = ("--slurm-dir", folder, *XFACTOR)
+@pytest.mark.parametrize("directory", SNAPSHOTS, ids=lambda directory: directory.name)
+def test_every_job_is_served_as_the_commands_print_it(directory):
+    arguments = ("--slurm-dir", directory, *XFACTOR)
     with Daemon(*arguments) as daemon, ThreadPoolExecutor(2) as pool:
         assert agrees_with_rank(daemon, *arguments)
         ids = sorted({row["id"] for row in daemon.get("jobs")["jobs"]})
@@ -168,7 +168,7 @@ def test_a_bad_parameter_is_named(route, words):
         assert words in daemon.get(route, status=400)["error"]
 
 
-def test_a_nul_in_the_path_is_refused():
+def test_a_nul_in_the_path_is_rejected():
     with Daemon(*EXAMPLE) as daemon:
         reply = daemon.request("/api/v1/jobs/1%00")
         assert reply.status == 400

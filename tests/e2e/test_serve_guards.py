@@ -13,7 +13,7 @@ from served import NOW, dial, job_lines, numbered_jobs, raw_get, status_on
 HEAD = b"GET /api/v1/jobs HTTP/1.1\r\nHost: localhost\r\n"
 
 
-def test_bad_requests_are_refused_and_others_are_served():
+def test_bad_requests_are_rejected_and_others_are_served():
     requests = [b"\xff\xfe\r\n\r\n", b"GET\r\n\r\n", b"GET nowhere HTTP/1.1\r\n\r\n",
                 b"GET / HTTP/1.1\r\n\r\n", raw_get("/" + "a" * 50_000), raw_get("/../dev"),
                 raw_get("/%2e%2e/dev"), raw_get("/api/v1/jobs?" + "a&" * 50),
@@ -29,29 +29,29 @@ def test_bad_requests_are_refused_and_others_are_served():
             assert daemon.get("jobs")["total"] > 0
 
 
-def test_more_idle_connections_than_there_are_places():
+def test_more_idle_connections_than_the_limit():
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 4096), most))
     with Daemon(*EXAMPLE) as daemon, ExitStack() as stack:
-        crowd = [stack.enter_context(dial(daemon)) for _ in range(1200)]
+        clients = [stack.enter_context(dial(daemon)) for _ in range(1200)]
         assert daemon.get("jobs/101")["id"] == "101"
-        assert status_on(crowd[0]) is None
-        # The newest was not timed out, so it was not the time-out that made room.
-        crowd[-1].sendall(raw_get("/healthz"))
-        assert status_on(crowd[-1]) == 200
+        assert status_on(clients[0]) is None
+        # The newest was not timed out, so it was not the time-out that freed a connection.
+        clients[-1].sendall(raw_get("/healthz"))
+        assert status_on(clients[-1]) == 200
 
 
-def test_only_so_many_requests_may_be_parked():
+def test_only_so_many_requests_may_wait():
     with Daemon(*EXAMPLE) as daemon, ExitStack() as stack:
-        crowd = [stack.enter_context(dial(daemon, raw_get("/api/v1/status?after=1&wait=60s")))
-                 for _ in range(620)]
+        clients = [stack.enter_context(dial(daemon, raw_get("/api/v1/status?after=1&wait=60s")))
+                   for _ in range(620)]
         answered = select.poll()
-        for client in crowd:
+        for client in clients:
             answered.register(client, select.POLLIN)
         wait_for(lambda: len(answered.poll(0)) == 20)
         assert daemon.get("jobs/101")["id"] == "101"
         daemon.reload()
-        assert sorted(map(status_on, crowd)) == [200] * 600 + [429] * 20
+        assert sorted(map(status_on, clients)) == [200] * 600 + [429] * 20
 
 
 def test_replies_that_nobody_reads_cannot_fill_the_memory(write):
@@ -159,7 +159,7 @@ def test_viewers_see_their_own_names_only_through_a_trusted_proxy(write):
         daemon.get("jobs?user=ann", 403, ann)
 
 
-def test_an_anonymized_page_names_no_folder(write, tmp_path):
+def test_an_anonymized_page_names_no_directory(write, tmp_path):
     with secret_site(write, "127.0.0.1") as daemon:
         assert daemon.get("policies")["policies"][2]["policy"] == "c.lua"
         for route in "policies", "status", "jobs", "jobs/2":

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from daemon import Daemon, wait_for
-from program import EXAMPLE, ROOT, TIMEOUT, XFACTOR, refusal
+from program import EXAMPLE, ROOT, TIMEOUT, XFACTOR, rejection
 from served import (NOW, dial, job_lines, metrics, numbered_jobs, raw_get, replace,
                     status_on, wake_ups)
 
@@ -34,17 +34,17 @@ def test_waiting_costs_nothing_and_only_a_slow_client_is_sent_away():
     with Daemon(*EXAMPLE, *XFACTOR) as idle, Daemon(*EXAMPLE) as busy:
         parked = dial(idle, raw_get("/api/v1/status?after=1&wait=60s"))
         stuck = [dial(busy, sent) for sent in (b"", b"\0\r\n\r\n", raw_get("/?" + "a&" * 5000))]
-        dripping = dial(busy, b"GET / HTTP/1.1\r\nX: ")
+        slow = dial(busy, b"GET / HTTP/1.1\r\nX: ")
         time.sleep(0.3)
         before = wake_ups(idle)
         with pytest.raises(ConnectionError):
             for _ in range(300):
-                dripping.sendall(b"a")
+                slow.sendall(b"a")
                 assert busy.request("/healthz").text == "ok\n"
                 time.sleep(0.1)
         assert all(status_on(client) in (None, *range(400, 500)) for client in stuck)
         assert wake_ups(idle) - before <= 6
-        for connection in (parked, dripping, *stuck):
+        for connection in (parked, slow, *stuck):
             connection.close()
 
 
@@ -102,8 +102,8 @@ def test_a_second_daemon_leaves_the_first_ones_trace_alone(tmp_path):
     trace = tmp_path / "trace"
     with Daemon(*EXAMPLE, "--trace", trace) as daemon:
         before = trace.read_text()
-        assert "another port" in refusal("serve", *EXAMPLE, "--trace", trace,
-                                         "--listen", "%s:%d" % daemon.address)
+        assert "another port" in rejection("serve", *EXAMPLE, "--trace", trace,
+                                           "--listen", "%s:%d" % daemon.address)
         assert trace.read_text() == before != ""
 
 

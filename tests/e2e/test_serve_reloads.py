@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from daemon import Daemon
-from served import NOW, SANITIZED, agrees_with_rank, numbered_jobs, process_fact
+from served import NOW, SANITIZED, agrees_with_rank, numbered_jobs, proc_status_field
 
 CONFIG = "site_factors: [{name: mine, policy: mine.lua}]\n"
 
@@ -140,7 +140,7 @@ def test_a_thousand_reloads_under_load(site, write):
             sizes = []
             for times in (200, 800):
                 reload_often(daemon, write, times)
-                sizes.append(process_fact(f"/proc/{daemon.process.pid}/status", "RssAnon"))
+                sizes.append(proc_status_field(f"/proc/{daemon.process.pid}/status", "RssAnon"))
         finally:
             done.set()
         assert all(reader.result() > 20 for reader in readers)

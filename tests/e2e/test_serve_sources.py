@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from daemon import Daemon, wait_for
-from program import SITES, XFACTOR, refusal
+from program import SITES, XFACTOR, rejection
 from served import NOW, agrees_with_rank, metrics, numbered_jobs, replace
 
 
@@ -134,5 +134,5 @@ def test_standard_input_is_read_once(write):
 
 
 def test_it_does_not_start_on_a_broken_source(write):
-    assert "q.csv" in refusal("serve", "--jobs", write("q.csv", "id,submit\n1,soon\n"),
-                              "--listen", "127.0.0.1:0")
+    assert "q.csv" in rejection("serve", "--jobs", write("q.csv", "id,submit\n1,soon\n"),
+                                "--listen", "127.0.0.1:0")

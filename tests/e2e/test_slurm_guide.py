@@ -12,11 +12,11 @@ PLUGIN_LINE = "PrioritySiteFactorPlugin=site_factor/moonrank\n"
 
 
 def use_plugin(lab, wanted):
-    conf = lab.folder / "etc" / "slurm.conf"
+    conf = lab.directory / "etc" / "slurm.conf"
     conf.write_text(conf.read_text().replace(PLUGIN_LINE, "") + PLUGIN_LINE * wanted)
 
 
-def check_watchers(lab, manuals, more=""):
+def check_read_only_commands(lab, manuals, more=""):
     """They try a policy of their own, which gives 5 points."""
     config = lab.scratch / "trial.yaml"
     config.write_text(f"{more}\nsite_factors: [{{name: trial, formula: '5'}}]\n")
@@ -32,7 +32,7 @@ def check_watchers(lab, manuals, more=""):
 def test_all_three_steps_and_back():
     with PluginLab(conf="PriorityFlags=ACCRUE_ALWAYS") as lab:
         lab.write("job_submit.lua", JOB_SUBMIT)
-        with open(lab.folder / "etc" / "slurm.conf", "a", encoding="utf-8") as conf:
+        with open(lab.directory / "etc" / "slurm.conf", "a", encoding="utf-8") as conf:
             conf.write("JobSubmitPlugins=lua\n")
         use_plugin(lab, False)
         lab.recalculate()
@@ -44,12 +44,12 @@ def test_all_three_steps_and_back():
             wait_for_sites(lab, {job: manual + points for job, manual in manuals.items()})
 
         wait_for_points(0)
-        check_watchers(lab, manuals)
+        check_read_only_commands(lab, manuals)
         configure(lab, "100")
         lab.write("moonrank.yaml", "site_factors: [{name: test, formula: '200'}]")
         with writing(lab) as writer:
             wait_for_points(100)
-            check_watchers(lab, manuals)
+            check_read_only_commands(lab, manuals)
             use_plugin(lab, True)
             lab.recalculate()
             assert "only one writer" in wait_for(lambda: writer.get("status")["warning"], 30)
@@ -59,12 +59,12 @@ def test_all_three_steps_and_back():
         lab.recalculate()
         wait_for_points(200)
         elsewhere = f"slurm: {{state_dir: {lab.scratch / 'unused'}}}"
-        check_watchers(lab, manuals, elsewhere)
+        check_read_only_commands(lab, manuals, elsewhere)
 
-        book = lab.state / "moonrank.state"
-        hidden = book.rename(lab.scratch / "hidden")
-        check_watchers(lab, dict.fromkeys(manuals, 0))
-        hidden.rename(book)
+        state_file = lab.state / "moonrank.state"
+        hidden = state_file.rename(lab.scratch / "hidden")
+        check_read_only_commands(lab, dict.fromkeys(manuals, 0))
+        hidden.rename(state_file)
 
         use_plugin(lab, False)
         lab.crash()
@@ -78,4 +78,4 @@ def test_all_three_steps_and_back():
         lab.recalculate()
         lab.moonrank("slurm", "clear", "-c", config)
         wait_for_points(0)
-        assert not book.exists()
+        assert not state_file.exists()

@@ -7,7 +7,7 @@ import pytest
 
 from daemon import wait_for
 from lab import Lab
-from program import refusal, run, run_json
+from program import rejection, run, run_json
 
 NAMES = ["a|b|7|", "two\nlines\r\n9|N/A|", "x Priority=7 y", "$(touch made) `id` %j %s",
          "#0123456789abcdef", "(null)", "N/A", " é\t"]
@@ -109,19 +109,19 @@ def test_the_users_environment_changes_nothing(lab):
 
 
 def test_a_capture_reads_back_the_same(lab):
-    folder = lab.scratch / "captured"
-    lab.moonrank("slurm", "capture", folder)
+    directory = lab.scratch / "captured"
+    lab.moonrank("slurm", "capture", directory)
     last_pass = int.from_bytes((lab.state / "priority_last_decay_ran").read_bytes()[:8], "big")
-    assert int((folder / "now").read_text()) == last_pass
-    saved = run_json("rank", "--slurm-dir", folder, "--now", "2000000000")["jobs"]
+    assert int((directory / "now").read_text()) == last_pass
+    saved = run_json("rank", "--slurm-dir", directory, "--now", "2000000000")["jobs"]
     assert saved == live_rows(lab, "--now", "2000000000")
-    assert run_json("slurm", "verify", "--slurm-dir", folder)["same"] > len(NAMES)
+    assert run_json("slurm", "verify", "--slurm-dir", directory)["same"] > len(NAMES)
 
-    before = {path: path.read_bytes() for path in folder.iterdir()}
-    assert "is in use" in lab.moonrank("slurm", "capture", folder, status=1).stderr
-    assert before == {path: path.read_bytes() for path in folder.iterdir()}
-    (folder / "version").write_text("2\n")
-    assert "version '2'" in refusal("rank", "--slurm-dir", folder)
+    before = {path: path.read_bytes() for path in directory.iterdir()}
+    assert "is in use" in lab.moonrank("slurm", "capture", directory, status=1).stderr
+    assert before == {path: path.read_bytes() for path in directory.iterdir()}
+    (directory / "version").write_text("2\n")
+    assert "version '2'" in rejection("rank", "--slurm-dir", directory)
 
 
 def test_the_fields_give_what_the_json_gives(lab):
@@ -129,8 +129,9 @@ def test_the_fields_give_what_the_json_gives(lab):
         pytest.skip("squeue --json needs slurmrestd's plugins")
     fields, as_json = lab.scratch / "fields", lab.scratch / "json"
 
-    def rows(folder):  # Only the fields spell out some reasons.
-        return [{**row, "reason": None} for row in run_json("rank", "--slurm-dir", folder)["jobs"]]
+    def rows(directory):  # Only the fields spell out some reasons.
+        return [{**row, "reason": None}
+                for row in run_json("rank", "--slurm-dir", directory)["jobs"]]
 
     def rows_from(listing):
         shutil.rmtree(as_json, ignore_errors=True)
@@ -155,7 +156,7 @@ def test_check_takes_the_live_cluster(lab):
 
 def test_without_slurms_commands(tmp_path):
     for words in (("rank", "--slurm"), ("slurm", "verify"), ("slurm", "capture", tmp_path / "new")):
-        assert "scontrol is not in PATH" in refusal(*words, env={"PATH": str(tmp_path)})
+        assert "scontrol is not in PATH" in rejection(*words, env={"PATH": str(tmp_path)})
     assert not list(tmp_path.iterdir())
     assert "both sources" in run("rank", "--slurm", "--slurm-dir", tmp_path, status=2).stderr
 

@@ -6,7 +6,7 @@ import pytest
 
 from daemon import Daemon, wait_for
 from lab import Lab
-from program import refusal
+from program import rejection
 
 
 @pytest.fixture(name="lab")
@@ -39,7 +39,7 @@ def test_private_data_hides_names_once_it_is_set(lab, write):
     config = write("c.yaml", "version: 1")
     with Daemon("--slurm", "-c", config, env=lab.path_for("root")) as daemon:
         assert "secret" in daemon.request("/api/v1/jobs").text
-        with open(lab.folder / "etc" / "slurm.conf", "a", encoding="utf-8") as conf:
+        with open(lab.directory / "etc" / "slurm.conf", "a", encoding="utf-8") as conf:
             conf.write("PrivateData=jobs\n")
         lab.skip(0)
         daemon.reload()
@@ -62,7 +62,7 @@ def test_sigterm_does_not_wait_for_a_hung_command(lab, write):
         daemon.process.send_signal(signal.SIGHUP)
         wait_for(started.exists)
     config.write_text("slurm: {timeout: 2s}")
-    assert "did not answer within 2 s" in refusal("rank", "--slurm", "-c", config, env=path)
+    assert "did not answer within 2 s" in rejection("rank", "--slurm", "-c", config, env=path)
 
 
 def test_a_controller_that_is_down_is_named(lab):

@@ -30,7 +30,7 @@ def shared_lab():
         assert "no policies, so site factors stay as they are" in lab.log()
         assert not list(lab.state.glob("moonrank*"))
         lab.write("job_submit.lua", JOB_SUBMIT)
-        with open(lab.folder / "etc" / "slurm.conf", "a", encoding="utf-8") as conf:
+        with open(lab.directory / "etc" / "slurm.conf", "a", encoding="utf-8") as conf:
             conf.write("JobSubmitPlugins=lua\n")
         lab.recalculate()
         yield lab
@@ -142,7 +142,7 @@ def test_the_last_good_policies_outlast_a_restart(lab):
       end }""")
     lab.reconfigure("site_factors: [{policy: good.lua, params: {rates: rates.csv}}]")
     for name in ("rate.lua", "rates.csv", "good.lua"):
-        (lab.folder / "etc" / name).unlink()
+        (lab.directory / "etc" / name).unlink()
     lab.recalculate()
     assert "using the last good policies, from /var/spool/slurm/ctld/moonrank.config" in lab.log()
     job = lab.submit()

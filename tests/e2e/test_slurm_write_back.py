@@ -25,7 +25,7 @@ def cluster():
 
 @pytest.fixture
 def lab(cluster):
-    """With no jobs and no book."""
+    """With no jobs and no state file."""
     yield cluster
     cluster.run("sh", "-c", "squeue -h -o %F | xargs -r scancel")
     (cluster.state / "moonrank.state").unlink(missing_ok=True)
@@ -47,7 +47,7 @@ class Writer:
         self.pid_file.parent.mkdir(exist_ok=True)
         self.pid_file.parent.chmod(0o777)
         self.pid_file.unlink(missing_ok=True)
-        runner = (SCRIPT, "run", *(("-u", user) if user else ()), lab.folder, "sh", "-c",
+        runner = (SCRIPT, "run", *(("-u", user) if user else ()), lab.directory, "sh", "-c",
                   f'echo $$ >{self.pid_file}; PATH={path}$PATH exec "$@"', "sh")
         self.daemon = Daemon("--slurm", "--write-back", "-c", lab.scratch / "site.yaml",
                              *arguments, runner=runner, cwd=lab.scratch)
@@ -93,15 +93,15 @@ def set_site(lab, job, value):
 
 
 def spy_on_scontrol(lab):
-    """Gives a start for PATH, and the file that gets each run of scontrol and its input."""
-    folder, record = lab.scratch / "spy", lab.scratch / "scontrol.log"
-    folder.mkdir(exist_ok=True)
+    """Returns a start for PATH, and the file that gets each run of scontrol and its input."""
+    directory, record = lab.scratch / "spy", lab.scratch / "scontrol.log"
+    directory.mkdir(exist_ok=True)
     record.write_text("")
-    (folder / "scontrol").write_text(
+    (directory / "scontrol").write_text(
         f'#!/bin/sh\n[ $# = 0 ] || exec /usr/bin/scontrol "$@"\necho run >>{record}\n'
         f"tee -a {record} | /usr/bin/scontrol\n")
-    (folder / "scontrol").chmod(0o755)
-    return f"{folder}:", record
+    (directory / "scontrol").chmod(0o755)
+    return f"{directory}:", record
 
 
 def test_points_go_on_top_of_manual_and_are_never_counted_twice(lab):
@@ -126,9 +126,9 @@ def test_points_go_on_top_of_manual_and_are_never_counted_twice(lab):
         set_site(lab, short, 0)
         wait_for_sites(lab, {short: 2000, long: 207})
 
-    watched = lab.moonrank("rank", "--slurm", "-c", lab.scratch / "site.yaml", "--format", "json",
-                           user="bob")
-    assert {job["id"]: job["site_factors"] for job in json.loads(watched.stdout)["jobs"]} == {
+    ranked = lab.moonrank("rank", "--slurm", "-c", lab.scratch / "site.yaml", "--format", "json",
+                          user="bob")
+    assert {job["id"]: job["site_factors"] for job in json.loads(ranked.stdout)["jobs"]} == {
         short: {"manual": 0, "short": 2000}, long: {"manual": 7, "short": 200}}
     lab.moonrank("slurm", "capture", "saved")
     saved = run_json("rank", "--slurm-dir", lab.scratch / "saved", "-c", lab.scratch / "site.yaml")
@@ -189,10 +189,10 @@ def test_one_scontrol_sends_the_most_important_first_and_only_what_moved(lab):
         configure(lab, BY_LIMIT % 11000, band, period="1h")
         writer.send(signal.SIGHUP)
         wait_for(lambda: lab.sites()[jobs[20]] == 550)
-    rounds = [[(10, 1000), (20, 500), (40, 250), (50, 200)], [(10, 1100), (20, 550)]]
+    batches = [[(10, 1000), (20, 500), (40, 250), (50, 200)], [(10, 1100), (20, 550)]]
     assert record.read_text() == "".join(
         "run\n" + "".join(f"update JobId={jobs[limit]} SiteFactor={value}\n"
-                          for limit, value in writes) for writes in rounds)
+                          for limit, value in writes) for writes in batches)
 
 
 def test_an_update_that_slurm_puts_off_is_sent_again(lab):
@@ -230,7 +230,7 @@ def test_a_dry_run_prints_and_changes_nothing(lab):
     assert not (lab.state / "moonrank.state").exists()
 
 
-def test_a_second_writer_is_refused(lab):
+def test_a_second_writer_is_rejected(lab):
     config = configure(lab, BY_LIMIT % 10000)
     with writing(lab):
         second = lab.moonrank("serve", "--slurm", "--write-back", "-c", config, "--listen",
@@ -255,18 +255,18 @@ def test_a_writer_that_shares_no_lock_is_noticed(lab):
 def test_a_user_who_may_not_write_is_told_so(lab):
     job = lab.submit("-t", "10")
     config = configure(lab, BY_LIMIT % 10000)
-    refused = lab.moonrank("serve", "--slurm", "--write-back", "-c", config, user="bob", status=1)
-    assert "slurm.state_dir" in refused.stderr
-    folder = lab.scratch / "bobs"
-    folder.mkdir()
-    os.chmod(folder, 0o777)
-    configure(lab, BY_LIMIT % 10000, f"slurm: {{state_dir: {folder}}}")
+    rejected = lab.moonrank("serve", "--slurm", "--write-back", "-c", config, user="bob", status=1)
+    assert "slurm.state_dir" in rejected.stderr
+    directory = lab.scratch / "bobs"
+    directory.mkdir()
+    os.chmod(directory, 0o777)
+    configure(lab, BY_LIMIT % 10000, f"slurm: {{state_dir: {directory}}}")
     with writing(lab, user="bob") as writer:
         assert "operator" in wait_for(lambda: writer.get("status")["warning"])
     assert lab.sites() == {job: 0}
 
 
-def test_a_book_from_a_newer_release_is_refused(lab):
+def test_a_state_file_from_a_newer_release_is_rejected(lab):
     (lab.state / "moonrank.state").write_text("moonrank-state 2 with-values\n")
     assert "newer moonrank" in lab.moonrank("slurm", "clear", status=1).stderr
     assert (lab.state / "moonrank.state").exists()

@@ -6,15 +6,15 @@ import shutil
 
 import pytest
 
-from program import SITES, SNAPSHOTS, UNIVERSITY, XFACTOR, refusal, run, run_csv, run_json
+from program import SITES, SNAPSHOTS, UNIVERSITY, XFACTOR, rejection, run, run_csv, run_json
 
-EXACT = [folder for folder in SNAPSHOTS if (folder / "order.txt").exists()]
+EXACT = [directory for directory in SNAPSHOTS if (directory / "order.txt").exists()]
 CAPTURED = SITES / "24.11"
 FIXED_IN_SEVERAL = "-2147483648"  # What sprio prints as the site factor of such a job.
 
 
-def each(folders):
-    return pytest.mark.parametrize("folder", folders, ids=[folder.name for folder in folders])
+def each(directories):
+    return pytest.mark.parametrize("directory", directories, ids=[path.name for path in directories])
 
 
 def cells(text):
@@ -22,26 +22,26 @@ def cells(text):
 
 
 @each(EXACT)
-def test_every_row_of_sprio_is_reproduced(folder):
-    result = run("rank", "--slurm-dir", folder, "--format", "sprio")
-    assert result.stdout == (folder / "sprio.txt").read_text()
+def test_every_row_of_sprio_is_reproduced(directory):
+    result = run("rank", "--slurm-dir", directory, "--format", "sprio")
+    assert result.stdout == (directory / "sprio.txt").read_text()
     assert result.stderr == ""
 
 
 @each(EXACT)
-def test_the_order_is_the_backfill_schedulers(folder):
-    tried = [tuple(row) for row in cells((folder / "order.txt").read_text())]
-    ranked = [(row["id"], row["partition"]) for row in run_csv("rank", "--slurm-dir", folder)]
+def test_the_order_is_the_backfill_schedulers(directory):
+    tried = [tuple(row) for row in cells((directory / "order.txt").read_text())]
+    ranked = [(row["id"], row["partition"]) for row in run_csv("rank", "--slurm-dir", directory)]
     assert len(tried) > 50
     # Backfill skips some array tasks, and so they have no line.
     assert [row for row in ranked if row in tried] == tried
 
 
-@each([folder for folder in SNAPSHOTS if folder not in (*EXACT, CAPTURED)])
-def test_on_awkward_clusters_only_announced_estimates_differ(folder):
-    result = run("rank", "--slurm-dir", folder, "--format", "sprio")
+@each([directory for directory in SNAPSHOTS if directory not in (*EXACT, CAPTURED)])
+def test_on_awkward_clusters_only_announced_estimates_differ(directory):
+    result = run("rank", "--slurm-dir", directory, "--format", "sprio")
     ours = {tuple(row[:2]): row for row in cells(result.stdout)}
-    theirs = {tuple(row[:2]): row for row in cells((folder / "sprio.txt").read_text())}
+    theirs = {tuple(row[:2]): row for row in cells((directory / "sprio.txt").read_text())}
     assert ours.keys() == theirs.keys()
     estimated = 0
     for key, row in theirs.items():
@@ -58,11 +58,11 @@ def test_a_capture_of_a_newer_release_agrees_from_either_listing(tmp_path):
     as_json = shutil.copytree(CAPTURED, tmp_path / "json",
                               ignore=shutil.ignore_patterns("squeue.txt.gz"))
     queues = []
-    for folder in (CAPTURED, as_json):
+    for directory in (CAPTURED, as_json):
         # The other five are for the lesser QOS of a job that lists two.
-        assert run("slurm", "verify", "--slurm-dir", folder).stdout == (
+        assert run("slurm", "verify", "--slurm-dir", directory).stdout == (
             "41 of sprio's 46 rows agree; 5 cannot be compared\n")
-        rows = run_json("rank", "--slurm-dir", folder)["jobs"]
+        rows = run_json("rank", "--slurm-dir", directory)["jobs"]
         queues.append([{**row, "reason": None} for row in rows])  # Only the fields spell one out.
     assert queues[0] == queues[1]
     jobs = {row["name"]: row for row in queues[0]}
@@ -70,9 +70,9 @@ def test_a_capture_of_a_newer_release_agrees_from_either_listing(tmp_path):
 
 
 @each(EXACT)
-def test_priorities_are_computed_and_not_copied(folder, tmp_path):
-    copy = shutil.copytree(folder, tmp_path / "copy")
-    original = (folder / "sprio.txt").read_text()
+def test_priorities_are_computed_and_not_copied(directory, tmp_path):
+    copy = shutil.copytree(directory, tmp_path / "copy")
+    original = (directory / "sprio.txt").read_text()
     lines = original.splitlines()[:1]
     for row in cells(original):
         if any(cell != "0" for cell in row[5:11]):  # All zeros mark a fixed priority.
@@ -105,7 +105,7 @@ def test_a_key_of_the_configuration_overrides_slurms(write):
 def test_a_missing_file_is_named(name, tmp_path):
     copy = shutil.copytree(SITES / "university", tmp_path / "copy")
     (copy / name).unlink()
-    assert f"{copy}/{name}" in refusal("rank", "--slurm-dir", copy)
+    assert f"{copy}/{name}" in rejection("rank", "--slurm-dir", copy)
 
 
 def assert_ranks_each_pending_job(path, reply):
@@ -118,8 +118,8 @@ def assert_ranks_each_pending_job(path, reply):
 
 
 @each(SNAPSHOTS)
-def test_a_snapshots_squeue_ranks_as_a_job_file(folder):
-    path = folder / "squeue.json.gz"
+def test_a_snapshots_squeue_ranks_as_a_job_file(directory):
+    path = directory / "squeue.json.gz"
     assert assert_ranks_each_pending_job(path, json.loads(gzip.decompress(path.read_bytes())))
 
 

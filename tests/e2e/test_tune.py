@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from program import ROOT, refusal, run, run_json
+from program import ROOT, rejection, run, run_json
 from served import SANITIZED
 
 SAMPLE = ROOT / "examples" / "sample.swf"
@@ -83,7 +83,7 @@ def test_the_base_stays_if_nothing_beats_it(short, tmp_path):
     assert "No trial did better" in text and saved.read_text() == BASE.read_text()
 
 
-def test_paths_stay_right_in_another_folder(write, short, tmp_path):
+def test_paths_stay_right_in_another_directory(write, short, tmp_path):
     (tmp_path / "a b").mkdir()
     (tmp_path / "out").mkdir()
     write("a b/mine.lua", (ROOT / "policies" / "xfactor.lua").read_text())
@@ -104,8 +104,8 @@ def test_failed_trials_are_passed_over(write, short):
                  "  formula: 'p.k < 5 and job.wait or error(\"too high\")'}]")
     result = run("tune", short, "-c", base, "--vary", "f.k=0..10", "--trials", 4)
     assert re.search("2 of 4 trials failed.*too high", result.stderr)
-    assert "every trial failed" in refusal("tune", short, "-c", base, "--vary", "f.k=6..9",
-                                           "--trials", 2)
+    assert "every trial failed" in rejection("tune", short, "-c", base, "--vary", "f.k=6..9",
+                                             "--trials", 2)
 
 
 @pytest.mark.parametrize("name", ["power-law", "university", "xfactor"])
@@ -151,8 +151,9 @@ def test_bad_usage(write, short, tmp_path, options, message):
 
 
 def test_bad_input(write, short, tmp_path):
-    assert "longer log" in refusal("tune", write("few.swf", log_of(JOBS[:30])), "-c", BASE, *QUICK)
-    assert "folder" in refusal("tune", short, "-c", BASE, *QUICK, "-o", tmp_path / "no" / "x.yaml")
+    assert "longer log" in rejection("tune", write("few.swf", log_of(JOBS[:30])),
+                                     "-c", BASE, *QUICK)
+    assert "folder" in rejection("tune", short, "-c", BASE, *QUICK, "-o", tmp_path / "no/x.yaml")
 
 
 @pytest.mark.skipif(SANITIZED, reason="a thousand replays are too slow under a sanitizer")

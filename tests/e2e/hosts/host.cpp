@@ -1,5 +1,5 @@
 // A C++ host that uses only what is installed. manual.inc has the functions of docs/embedding.md.
-// Usage: host SCENE, in a folder with the site.yaml of test_install.py.
+// Usage: host SCENARIO, in a directory with the site.yaml of test_install.py.
 #include <moonrank/moonrank.h>
 
 #include "manual.inc"
@@ -105,7 +105,7 @@ static void restart()
     mr_engine_free(fresh);
 }
 
-static void refusals()
+static void rejections()
 {
     mr_engine *engine = busy_engine();
     mr_rules *rules = mr_rules_new(&err);
@@ -160,6 +160,6 @@ static void page()
 int main(int, char **argv)
 {
     std::map<std::string, void (*)()>{{"order", order},     {"reloads", reloads},
-                                      {"restart", restart}, {"refusals", refusals},
+                                      {"restart", restart}, {"rejections", rejections},
                                       {"threads", threads}, {"page", page}}.at(argv[1])();
 }

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from program import EXAMPLE, ROOT, SITES, refusal
+from program import EXAMPLE, ROOT, SITES, rejection
 
 BAD_JOBS = [
     ("id,submit\n1,100\n2,yesterday\n", 3, "'yesterday'", "expected"),
@@ -44,14 +44,14 @@ def assert_tells(message, place, value, expected):
 @pytest.mark.parametrize("text, line, value, expected", BAD_JOBS)
 def test_a_bad_job_file(text, line, value, expected, write):
     path = write("jobs", text)
-    assert_tells(refusal("rank", "--jobs", path), f"{path}:{line}", value, expected)
+    assert_tells(rejection("rank", "--jobs", path), f"{path}:{line}", value, expected)
 
 
 @pytest.mark.parametrize("text, line, value, expected", BAD_CONFIGURATIONS)
 @pytest.mark.parametrize("command", [("rank", *EXAMPLE), ("check",)], ids=["rank", "check"])
 def test_a_bad_configuration(command, text, line, value, expected, write):
     path = write("site.yaml", text)
-    assert_tells(refusal(*command, "-c", path), f"{path}:{line}", value, expected)
+    assert_tells(rejection(*command, "-c", path), f"{path}:{line}", value, expected)
 
 
 @pytest.mark.parametrize("name, key", [
@@ -62,19 +62,20 @@ def test_a_bad_value_in_a_snapshot(name, key, tmp_path):
     before, rest = path.read_text().split(key, 1)
     path.write_text(f"{before}{key}=many{rest.lstrip(' =')}")
     line = before.count("\n") + 1
-    assert_tells(refusal("rank", "--slurm-dir", path.parent), f"{path}:{line}", "'many", "expected")
+    assert_tells(rejection("rank", "--slurm-dir", path.parent), f"{path}:{line}", "'many",
+                 "expected")
 
 
 def test_a_policy_that_does_not_parse(write):
     write("mine.lua", "return {\n  score = function(job) return 1 + end,\n}\n")
     config = write("site.yaml", "site_factors: [{policy: mine.lua}]")
-    assert "mine.lua:2: " in refusal("rank", *EXAMPLE, "-c", config)
+    assert "mine.lua:2: " in rejection("rank", *EXAMPLE, "-c", config)
 
 
 def test_a_file_that_was_cut_short(write):
     whole = gzip.compress(b"id,submit\n" + b"".join(b"%d,100\n" % i for i in range(1000)))
     for path in write("a.gz", whole[:-20]), write("b.json", '{"jobs": [{"id": 1, "submit": 1}'):
-        assert refusal("rank", "--jobs", path).startswith(f"moonrank: {path}")
+        assert rejection("rank", "--jobs", path).startswith(f"moonrank: {path}")
 
 
 @pytest.mark.parametrize("arguments, message", [
@@ -83,4 +84,4 @@ def test_a_file_that_was_cut_short(write):
     (["--jobs", "docs"], "Is a directory"), (["--slurm-dir", "dev"], "expected the folder"),
     ([*EXAMPLE, "-c", "policies/xfactor.lua"], "is a policy: expected a YAML configuration")])
 def test_a_path_to_the_wrong_thing(arguments, message):
-    assert message in refusal("rank", *arguments, cwd=ROOT)
+    assert message in rejection("rank", *arguments, cwd=ROOT)
