@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(moonrank ${sources})
 target_compile_definitions(moonrank PRIVATE _GNU_SOURCE)
 target_link_libraries(moonrank PRIVATE moonrank_replay moonrank_serve)

@@ -1,5 +1,5 @@
-#include "cli/commands.h"
-#include "formats/text.h"
+#include "cli/commands/commands.h"
+#include "formats/io/text.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "cli/options.h"
 
-#include "formats/text.h"
-#include "formats/units.h"
+#include "formats/io/text.h"
+#include "formats/values/units.h"
 
 #include <getopt.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #ifndef MR_CLI_OPTIONS_H
 #define MR_CLI_OPTIONS_H
 
-#include "cli/terminal.h"
+#include "cli/tables/terminal.h"
 
 typedef enum {
     MR_EXIT_DONE,

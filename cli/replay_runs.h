@@ -2,7 +2,7 @@
 #ifndef MR_CLI_REPLAY_RUNS_H
 #define MR_CLI_REPLAY_RUNS_H
 
-#include "cli/log_source.h"
+#include "cli/replay_input.h"
 
 typedef struct {
     const char *label;

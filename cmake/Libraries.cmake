@@ -1,17 +1,17 @@
-# The public libraries, all made of the rooms' own objects:
+# The public libraries, all made of the modules' own objects:
 #   moonrank::moonrank  libmoonrank.so
 #   moonrank::static    libmoonrank.a
 #   moonrank::engine    libmoonrank-engine.a, which needs only libm
 set(abi_version 0) # The soname's number. It goes up only if include/abi.txt is broken.
 
-# moonrank_library(NAME STATIC|SHARED FILE ROOM...): moonrank::NAME, as libFILE.
+# moonrank_library(NAME STATIC|SHARED FILE MODULE...): moonrank::NAME, as libFILE.
 function(moonrank_library name type file)
   set(target moonrank_lib_${name})
   add_library(${target} ${type})
   add_library(moonrank::${name} ALIAS ${target})
-  foreach(room ${ARGN})
-    target_sources(${target} PRIVATE $<TARGET_OBJECTS:moonrank_${room}>)
-    add_dependencies(${target} moonrank_${room})
+  foreach(module ${ARGN})
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:moonrank_${module}>)
+    add_dependencies(${target} moonrank_${module})
   endforeach()
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${file} EXPORT_NAME ${name} LINKER_LANGUAGE C)
@@ -20,7 +20,7 @@ function(moonrank_library name type file)
 endfunction()
 
 set(public_libraries "")
-moonrank_library(engine STATIC moonrank-engine engine)
+moonrank_library(engine STATIC moonrank-engine util engine)
 target_link_libraries(moonrank_lib_engine PRIVATE m)
 if(MOONRANK_ENGINE_ONLY)
   return()
@@ -35,9 +35,9 @@ if(NOT csv_folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
   list(PREPEND private_libraries "-L${csv_folder}")
 endif()
 
-set(rooms engine formats lua conf web)
-moonrank_library(static STATIC moonrank ${rooms})
-moonrank_library(moonrank SHARED moonrank ${rooms})
+set(modules util os engine formats explain lua conf web)
+moonrank_library(static STATIC moonrank ${modules})
+moonrank_library(moonrank SHARED moonrank ${modules})
 target_link_libraries(moonrank_lib_static PRIVATE ${private_libraries})
 target_link_libraries(moonrank_lib_moonrank PRIVATE ${private_libraries})
 

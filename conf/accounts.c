@@ -1,8 +1,8 @@
 /* Lays the `accounts` section over rules, and checks the tree while its lines are still known. */
-#include "conf/parts.h"
-#include "engine/rules.h"
-#include "engine/symbols.h"
-#include "formats/text.h"
+#include "conf/config_internal.h"
+#include "engine/multifactor/rules.h"
+#include "formats/io/text.h"
+#include "util/intern.h"
 
 static const char *text_of(mr_record record, const char *key)
 {

@@ -1,8 +1,8 @@
 /* Lays the sections `priority`, `cluster`, `partitions` and `qos` over rules. */
+#include "conf/config_internal.h"
 #include "conf/flags.h"
-#include "conf/parts.h"
-#include "engine/rules.h"
-#include "formats/text.h"
+#include "engine/multifactor/rules.h"
+#include "formats/io/text.h"
 
 static bool has_flag(const mr_value *flags, const mr_priority_flag *flag)
 {

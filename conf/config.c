@@ -1,4 +1,4 @@
-#include "conf/parts.h"
+#include "conf/config_internal.h"
 
 static const mr_feed_config feed_defaults = {.align_clocks = true, .remember = 86400};
 static const mr_slurm_config slurm_defaults = {

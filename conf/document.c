@@ -1,8 +1,8 @@
 #include "conf/document.h"
 
-#include "engine/symbols.h"
-#include "formats/input.h"
-#include "formats/text.h"
+#include "formats/io/input.h"
+#include "formats/io/text.h"
+#include "util/intern.h"
 
 /* Text copied from a web page has these where YAML needs spaces. */
 #define NO_BREAK_SPACE "\xC2\xA0"

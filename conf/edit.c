@@ -1,7 +1,7 @@
 #include "conf/edit.h"
 
 #include "conf/document.h"
-#include "formats/text.h"
+#include "formats/io/text.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 

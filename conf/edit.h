@@ -2,7 +2,7 @@
 #ifndef MR_CONF_EDIT_H
 #define MR_CONF_EDIT_H
 
-#include "formats/output.h"
+#include "util/buffer.h"
 
 /* Where a value is, as in {{"site_factors", "params", "cap"}, 2}. */
 typedef struct {

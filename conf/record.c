@@ -1,8 +1,9 @@
 #include "conf/record.h"
 
-#include "conf/shape.h"
-#include "engine/symbols.h"
-#include "formats/text.h"
+#include "conf/structure_check.h"
+#include "formats/io/text.h"
+#include "util/array.h"
+#include "util/intern.h"
 
 #include <cyaml/cyaml.h>
 

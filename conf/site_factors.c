@@ -1,6 +1,6 @@
 /* The `site_factors` section: from entries to policies, and from those to scorers. */
-#include "conf/parts.h"
-#include "formats/text.h"
+#include "conf/config_internal.h"
+#include "formats/io/text.h"
 
 /* ---- Reading -------------------------------------------------------------------------------- */
 

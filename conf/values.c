@@ -1,9 +1,9 @@
 #include "conf/values.h"
 
 #include "conf/document.h"
-#include "engine/tres.h"
-#include "formats/text.h"
-#include "formats/units.h"
+#include "engine/multifactor/tres.h"
+#include "formats/io/text.h"
+#include "formats/values/units.h"
 
 #include <inttypes.h>
 

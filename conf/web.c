@@ -1,8 +1,8 @@
 /* The `web` section. */
-#include "conf/parts.h"
+#include "conf/config_internal.h"
 #include "conf/values.h"
-#include "formats/address.h"
-#include "formats/output.h"
+#include "formats/values/address.h"
+#include "util/buffer.h"
 
 int mr_conf_address(const mr_key *key, mr_value *value, mr_error *err)
 {

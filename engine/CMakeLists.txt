@@ -1,1 +1,1 @@
-moonrank_room(engine USES m)
+moonrank_module(engine PLAIN_C USES moonrank_util)

@@ -1,6 +1,7 @@
 /* An engine's making, memory and end. */
-#include "engine/column.h"
-#include "engine/core.h"
+#include "engine/internal.h"
+#include "util/array.h"
+#include "util/column.h"
 
 #include <stdlib.h>
 

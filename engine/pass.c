@@ -1,6 +1,6 @@
 /* Scoring: every pending job in a pass, and arrivals between passes. */
-#include "engine/core.h"
-#include "engine/priority.h"
+#include "engine/internal.h"
+#include "engine/multifactor/priority.h"
 
 /* Running across the columns beats picking jobs out of them, up to this many slots a job. */
 enum { SLOTS_PER_JOB_MAX = 3 };

@@ -1,6 +1,6 @@
 /* Swaps an engine's rules, whole or not at all. */
-#include "engine/core.h"
-#include "engine/following.h"
+#include "engine/host.h"
+#include "engine/internal.h"
 
 /* Derives again all that depends on the rules. Cannot fail, so it also serves to go back. */
 static void apply(mr_engine *engine, mr_rules *rules)

@@ -3,7 +3,7 @@
 #ifndef MR_FORMATS_TRACE_H
 #define MR_FORMATS_TRACE_H
 
-#include "engine/common.h"
+#include "util/error.h"
 
 #include <moonrank/engine.h>
 

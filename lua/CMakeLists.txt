@@ -4,7 +4,7 @@ if(MOONRANK_LUA_VERSION VERSION_GREATER_EQUAL 5.5)
   message(FATAL_ERROR "Found Lua ${MOONRANK_LUA_VERSION}: install the development files of 5.4")
 endif()
 
-moonrank_room(lua USES moonrank_formats PkgConfig::MOONRANK_LUA)
+moonrank_module(lua USES moonrank_formats PkgConfig::MOONRANK_LUA)
 
 file(GLOB policies CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/policies/*.lua")
 moonrank_embed(moonrank_lua mr_shipped_policies mr_shipped_policy lua/policy.h NAME_WE ${policies})

@@ -1,8 +1,8 @@
 /* Checks the table that a policy's file returns, and takes its parts. */
-#include "lua/state.h"
+#include "lua/policy_internal.h"
 
-#include "formats/text.h"
-#include "lua/names.h"
+#include "formats/io/text.h"
+#include "lua/unknown_fields.h"
 #include "lua/values.h"
 
 /* The hooks come first, in the order of mr_hook. */

@@ -1,9 +1,9 @@
 #include "lua/params.h"
 
-#include "formats/text.h"
-#include "formats/units.h"
-#include "lua/names.h"
+#include "formats/io/text.h"
+#include "formats/values/units.h"
 #include "lua/table_file.h"
+#include "lua/unknown_fields.h"
 #include "lua/values.h"
 
 #include <math.h>

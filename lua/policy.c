@@ -1,8 +1,8 @@
 /* A policy's life: loading it, `init` and `fini`. */
-#include "lua/state.h"
+#include "lua/policy_internal.h"
 
-#include "formats/text.h"
-#include "lua/names.h"
+#include "formats/io/text.h"
+#include "lua/unknown_fields.h"
 #include "lua/values.h"
 
 #include <inttypes.h>

@@ -3,8 +3,8 @@
 #ifndef MR_LUA_POLICY_H
 #define MR_LUA_POLICY_H
 
-#include "engine/scorer.h"
-#include "formats/input.h"
+#include "engine/site/scorer.h"
+#include "formats/io/input.h"
 
 typedef struct mr_policy mr_policy;
 

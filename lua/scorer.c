@@ -1,5 +1,5 @@
 /* A policy as the engine calls it: `update`, the kernel, and `score` in the interpreter. */
-#include "lua/bounded.h"
+#include "lua/sandbox/bounded.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef MR_LUA_TABLE_FILE_H
 #define MR_LUA_TABLE_FILE_H
 
-#include "engine/common.h"
+#include "util/error.h"
 
 #include <lua.h>
 #include <sys/stat.h>

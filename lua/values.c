@@ -1,11 +1,11 @@
 #include "lua/values.h"
 
-#include "formats/local_numbers.h"
-#include "formats/scan.h"
-#include "formats/table.h"
-#include "formats/text.h"
-#include "formats/units.h"
-#include "lua/sandbox.h"
+#include "formats/io/table_reader.h"
+#include "formats/io/text.h"
+#include "formats/values/local_numbers.h"
+#include "formats/values/scan.h"
+#include "formats/values/units.h"
+#include "lua/sandbox/sandbox.h"
 
 #include <math.h>
 #include <stdlib.h>

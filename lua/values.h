@@ -2,7 +2,7 @@
 #ifndef MR_LUA_VALUES_H
 #define MR_LUA_VALUES_H
 
-#include "lua/sandbox.h"
+#include "lua/sandbox/sandbox.h"
 
 /* Pushes an integer or a float, as it is written. On failure: -1, and nothing is pushed. */
 int mr_push_number(lua_State *lua, const char *text, mr_error *err);

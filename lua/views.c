@@ -1,7 +1,7 @@
 #include "lua/views.h"
 
-#include "lua/names.h"
-#include "lua/sandbox.h"
+#include "lua/sandbox/sandbox.h"
+#include "lua/unknown_fields.h"
 
 #include <time.h>
 

@@ -1,8 +1,8 @@
 #include "replay/results.h"
 
-#include "formats/csv_writer.h"
-#include "formats/json_writer.h"
-#include "formats/report.h"
+#include "explain/report.h"
+#include "formats/io/csv_writer.h"
+#include "formats/io/json_writer.h"
 
 #include <math.h>
 

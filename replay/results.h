@@ -2,9 +2,9 @@
 #ifndef MR_REPLAY_RESULTS_H
 #define MR_REPLAY_RESULTS_H
 
-#include "formats/output.h"
-#include "replay/outcome.h"
+#include "replay/metrics.h"
 #include "replay/simulate.h"
+#include "util/buffer.h"
 
 typedef struct {
     mr_measures overall;

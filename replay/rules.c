@@ -1,8 +1,8 @@
 /* The rules of a replay: the configuration, and from the log what that leaves open. */
 #include "replay/simulate.h"
 
-#include "engine/rules.h"
-#include "formats/text.h"
+#include "engine/multifactor/rules.h"
+#include "formats/io/text.h"
 
 static int size_cluster(const mr_job_log *log, mr_rules *rules, mr_error *err)
 {

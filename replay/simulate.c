@@ -1,9 +1,9 @@
 /* The events of a replay, and the scheduler that answers each. The engine gives only the order. */
 #include "replay/simulate.h"
 
-#include "engine/rules.h"
-#include "formats/text.h"
-#include "replay/roster.h"
+#include "engine/multifactor/rules.h"
+#include "formats/io/text.h"
+#include "replay/sorted_jobs.h"
 
 enum { EVENTS_PER_REPORT = 4096 };
 

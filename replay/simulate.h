@@ -5,7 +5,7 @@
 
 #include "conf/config.h"
 #include "formats/trace.h"
-#include "replay/log.h"
+#include "replay/log/log.h"
 
 typedef enum { MR_BACKFILL_EASY, MR_BACKFILL_NONE } mr_backfill;
 

@@ -2,12 +2,12 @@
 #ifndef MR_SERVE_DAEMON_H
 #define MR_SERVE_DAEMON_H
 
-#include "formats/clock.h"
-#include "formats/text.h"
+#include "formats/io/text.h"
 #include "formats/trace.h"
 #include "serve/feed/feed.h"
-#include "serve/intake.h"
+#include "serve/reader.h"
 #include "serve/write_back.h"
+#include "util/os/clock.h"
 
 #include <moonrank/web.h>
 

@@ -1,5 +1,5 @@
 /* Passes, and telling the world of them. */
-#include "formats/units.h"
+#include "formats/values/units.h"
 #include "serve/daemon.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef MR_SERVE_SERVE_H
 #define MR_SERVE_SERVE_H
 
-#include "slurm/source.h"
+#include "sources/source.h"
 
 /* A text that is not given is NULL. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "serve/watch.h"
 
-#include "engine/hash.h"
+#include "util/hash.h"
 
 #include <dirent.h>
 #include <fcntl.h>

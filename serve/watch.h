@@ -2,7 +2,7 @@
 #ifndef MR_SERVE_WATCH_H
 #define MR_SERVE_WATCH_H
 
-#include "engine/common.h"
+#include "util/error.h"
 
 /* Changes when the file does, or any file in the folder. It is always 0 for what can be read only
  * once, such as a pipe, and for NULL. */

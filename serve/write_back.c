@@ -1,6 +1,6 @@
 #include "serve/write_back.h"
 
-#include "formats/text.h"
+#include "formats/io/text.h"
 
 #include <errno.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #define MR_SERVE_WRITE_BACK_H
 
 #include "serve/serve.h"
-#include "slurm/site_writer.h"
+#include "sources/slurm/write_back/writer.h"
 
 #include <pthread.h>
 

@@ -1,5 +1,5 @@
-# Each tests/ROOM/*_test.c is one Check program, linked with that room and with the other C files
-# of its folder.
+# Each tests/DIR/*_test.c is one Check program, linked with the module that it tests and with the
+# other C files of its directory.
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
@@ -9,27 +9,30 @@ target_compile_definitions(test_support PUBLIC _GNU_SOURCE SOURCE_DIR="${PROJECT
 # Check's own macros convert freely and pass a spare NULL to its formats.
 target_compile_options(test_support PUBLIC -Wno-conversion -Wno-format-extra-args -Wno-pedantic)
 
-function(add_room_tests room)
-  file(GLOB suites CONFIGURE_DEPENDS ${room}/*_test.c)
-  file(GLOB helpers CONFIGURE_DEPENDS ${room}/*.c)
+function(add_check_tests dir module)
+  file(GLOB suites CONFIGURE_DEPENDS ${dir}/*_test.c)
+  file(GLOB helpers CONFIGURE_DEPENDS ${dir}/*.c)
   list(FILTER helpers EXCLUDE REGEX "_test\\.c$")
-  set(libraries test_support moonrank_${room})
+  set(libraries test_support moonrank_${module})
   if(helpers)
-    add_library(${room}_test_helpers STATIC ${helpers})
-    target_link_libraries(${room}_test_helpers PUBLIC ${libraries})
-    set(libraries ${room}_test_helpers)
+    add_library(${dir}_test_helpers STATIC ${helpers})
+    target_link_libraries(${dir}_test_helpers PUBLIC ${libraries})
+    set(libraries ${dir}_test_helpers)
   endif()
   foreach(suite ${suites})
     get_filename_component(name ${suite} NAME_WE)
-    add_executable(${room}_${name} ${suite})
-    target_link_libraries(${room}_${name} PRIVATE ${libraries})
-    add_test(NAME ${room}_${name} COMMAND ${room}_${name})
+    add_executable(${dir}_${name} ${suite})
+    target_link_libraries(${dir}_${name} PRIVATE ${libraries})
+    add_test(NAME ${dir}_${name} COMMAND ${dir}_${name})
   endforeach()
 endfunction()
 
-foreach(room engine formats lua conf slurm replay)
-  add_room_tests(${room})
+foreach(module engine lua conf replay)
+  add_check_tests(${module} ${module})
 endforeach()
+add_check_tests(util os)
+add_check_tests(formats explain)
+add_check_tests(slurm sources)
 
 # The tests build the example from outside the tree. This brings it under the lint checks.
 add_executable(example_scheduler ../examples/scheduler/scheduler.c)

@@ -1,8 +1,8 @@
 /* The public calls. */
 #include "web/web.h"
 
-#include "formats/address.h"
-#include "formats/clock.h"
+#include "formats/values/address.h"
+#include "util/os/clock.h"
 
 #include <stdlib.h>
 

@@ -2,9 +2,9 @@
 #ifndef MR_WEB_WEB_H
 #define MR_WEB_WEB_H
 
-#include "web/clients.h"
-#include "web/errands.h"
-#include "web/shelf.h"
+#include "web/http/clients.h"
+#include "web/http/deferred.h"
+#include "web/snapshot/publisher.h"
 
 #include <stdatomic.h>
 

@@ -1,5 +1,6 @@
 /* A kernel as text. Results are named v1, v2, ... in order, whichever register they are in. */
 #include "engine/kernel/kernel.h"
+#include "util/array.h"
 
 #include <math.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #ifndef MR_ENGINE_KERNEL_OPS_H
 #define MR_ENGINE_KERNEL_OPS_H
 
-#include "engine/common.h"
+#include "util/error.h"
 
 #include <string.h>
 

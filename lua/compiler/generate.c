@@ -1,5 +1,7 @@
 #include "lua/compiler/generate.h"
 
+#include "util/array.h"
+
 #include <stdlib.h>
 
 /* A longer kernel would be no faster than the interpreter, which runs only one path. */

@@ -1,5 +1,7 @@
 #include "lua/compiler/graph.h"
 
+#include "util/array.h"
+
 #include <stdlib.h>
 
 enum { NODES_MAX = 200000, CONJUNCTS_TRIED = 4 };

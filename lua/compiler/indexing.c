@@ -4,7 +4,7 @@
 #include "lua/compiler/heap.h"
 #include "lua/compiler/numbers.h"
 #include "lua/compiler/operators.h"
-#include "lua/names.h"
+#include "lua/unknown_fields.h"
 
 #include <lauxlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef MR_LUA_COMPILER_KNOWN_H
 #define MR_LUA_COMPILER_KNOWN_H
 
-#include "engine/common.h"
+#include "util/error.h"
 
 #include <lua.h>
 

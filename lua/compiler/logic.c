@@ -1,6 +1,6 @@
 #include "lua/compiler/logic.h"
 
-#include "engine/hash.h"
+#include "util/hash.h"
 
 /* The steps that one operation may take: many, until the compilation's allowance is spent. */
 enum { MEMO_COUNT = 512, MUCH_EFFORT = 300, LITTLE_EFFORT = 16, ALLOWANCE = 100000 };

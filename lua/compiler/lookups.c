@@ -1,5 +1,7 @@
 #include "lua/compiler/lookups.h"
 
+#include "util/array.h"
+
 #include <lauxlib.h>
 #include <stdlib.h>
 

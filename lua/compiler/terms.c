@@ -1,5 +1,7 @@
 #include "lua/compiler/terms.h"
 
+#include "util/array.h"
+
 #include <lauxlib.h>
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 #include "lua/compiler/watches.h"
 
-#include "engine/hash.h"
+#include "util/array.h"
+#include "util/hash.h"
 
 #include <stdlib.h>
 

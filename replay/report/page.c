@@ -1,6 +1,6 @@
 #include "replay/report/page.h"
 
-#include "formats/text.h"
+#include "formats/io/text.h"
 
 #include <math.h>
 #include <time.h>

@@ -3,9 +3,9 @@
 #ifndef MR_REPLAY_REPORT_PAGE_H
 #define MR_REPLAY_REPORT_PAGE_H
 
-#include "formats/output.h"
-#include "formats/units.h"
-#include "replay/report.h"
+#include "formats/values/units.h"
+#include "replay/report/report.h"
+#include "util/buffer.h"
 
 typedef struct {
     mr_output out;

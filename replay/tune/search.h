@@ -4,7 +4,7 @@
 #ifndef MR_REPLAY_TUNE_SEARCH_H
 #define MR_REPLAY_TUNE_SEARCH_H
 
-#include "engine/common.h"
+#include "util/error.h"
 
 #define MR_DIMENSIONS_MAX 32
 #define MR_THREADS_MAX    256

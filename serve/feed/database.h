@@ -2,9 +2,9 @@
 #ifndef MR_SERVE_FEED_DATABASE_H
 #define MR_SERVE_FEED_DATABASE_H
 
-#include "engine/symbols.h"
-#include "formats/arena.h"
 #include "serve/feed/store.h"
+#include "util/arena.h"
+#include "util/intern.h"
 
 #include <sqlite3.h>
 

@@ -3,9 +3,9 @@
 #define MR_SERVE_FEED_FEED_H
 
 #include "conf/config.h"
-#include "serve/feed/queue.h"
+#include "serve/feed/durable_queue.h"
 #include "serve/feed/token.h"
-#include "web/request.h"
+#include "web/http/request.h"
 
 #define MR_RECENT_MAX 256
 

@@ -1,7 +1,7 @@
 /* The feed's routes, but for the take. */
-#include "formats/units.h"
+#include "formats/values/units.h"
 #include "serve/feed/feed.h"
-#include "serve/feed/letters.h"
+#include "serve/feed/request_body.h"
 
 #include <microhttpd.h>
 

@@ -1,8 +1,8 @@
 /* Jobs and usage as rows. A field that has its default is NULL. */
-#include "engine/fields.h"
-#include "formats/job_file.h"
-#include "formats/job_state.h"
-#include "formats/text.h"
+#include "engine/jobs/fields.h"
+#include "formats/io/text.h"
+#include "formats/job_file/job_file.h"
+#include "formats/job_file/states.h"
 #include "serve/feed/database.h"
 
 #define COLUMN(constant, member, ...) ", \"" #member "\""

@@ -2,7 +2,7 @@
 #ifndef MR_SERVE_FEED_STORE_H
 #define MR_SERVE_FEED_STORE_H
 
-#include "engine/usage.h"
+#include "engine/host.h"
 
 typedef struct mr_store mr_store;
 

@@ -1,10 +1,10 @@
 /* Starts the best ready job that fits what a worker has, or waits for one. */
-#include "engine/rules.h"
-#include "formats/clock.h"
-#include "formats/filter.h"
-#include "formats/text.h"
+#include "engine/multifactor/rules.h"
+#include "explain/filter.h"
+#include "formats/io/text.h"
 #include "serve/feed/feed.h"
-#include "serve/feed/letters.h"
+#include "serve/feed/request_body.h"
+#include "util/os/clock.h"
 #include "web/web.h"
 
 #include <microhttpd.h>

@@ -1,7 +1,7 @@
 #include "serve/feed/token.h"
 
-#include "formats/input.h"
-#include "formats/text.h"
+#include "formats/io/input.h"
+#include "formats/io/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef MR_SERVE_FEED_TOKEN_H
 #define MR_SERVE_FEED_TOKEN_H
 
-#include "engine/common.h"
+#include "util/error.h"
 
 #include <pthread.h>
 

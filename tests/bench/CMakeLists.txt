@@ -1,4 +1,4 @@
-# Each *_bench.c is one program, linked with every room and with the other C files here.
+# Each *_bench.c is one program, linked with every module and with the other C files here.
 file(GLOB programs CONFIGURE_DEPENDS *_bench.c)
 file(GLOB helpers CONFIGURE_DEPENDS *.c)
 list(FILTER helpers EXCLUDE REGEX "_bench\\.c$")
@@ -6,8 +6,8 @@ list(FILTER helpers EXCLUDE REGEX "_bench\\.c$")
 add_library(bench_support STATIC ${helpers})
 target_compile_definitions(bench_support PUBLIC _GNU_SOURCE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   BUILD_DIR="${PROJECT_BINARY_DIR}")
-foreach(room engine formats lua conf slurm replay web serve)
-  target_link_libraries(bench_support PUBLIC moonrank_${room})
+foreach(module replay serve)
+  target_link_libraries(bench_support PUBLIC moonrank_${module})
 endforeach()
 
 foreach(program ${programs})

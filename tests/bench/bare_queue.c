@@ -1,6 +1,6 @@
-#include "engine/hash.h"
 #include "tests/bench/baselines.h"
 #include "tests/bench/bench.h"
+#include "util/hash.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef MR_TESTS_BENCH_H
 #define MR_TESTS_BENCH_H
 
-#include "engine/common.h"
+#include "util/error.h"
 
 #include <moonrank/engine.h>
 

@@ -1,8 +1,8 @@
 #include "tests/bench/collisions.h"
 
-#include "engine/hash.h"
 #include "tests/bench/bench.h"
 #include "tests/support/random.h"
+#include "util/hash.h"
 
 #include <stdlib.h>
 

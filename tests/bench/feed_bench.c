@@ -1,10 +1,10 @@
 /* Jobs sent to a daemon over loopback, against the same rows put straight into SQLite. The files
  * lie in the build folder, since /tmp is often not on a disk. */
-#include "formats/clock.h"
-#include "formats/output.h"
 #include "serve/feed/store.h"
 #include "serve/serve.h"
 #include "tests/bench/bench.h"
+#include "util/buffer.h"
+#include "util/os/clock.h"
 
 #include <arpa/inet.h>
 #include <signal.h>

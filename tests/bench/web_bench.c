@@ -1,6 +1,6 @@
 /* Requests over a kept-alive loopback connection, with a long queue against a short one. */
-#include "formats/clock.h"
 #include "tests/bench/bench.h"
+#include "util/os/clock.h"
 
 #include <arpa/inet.h>
 #include <moonrank/web.h>

@@ -105,7 +105,8 @@ def test_the_feeds_replies_are_as_described(tmp_path):
 
 
 def test_every_route_and_parameter_is_documented(daemon):
-    source = "".join((ROOT / module / "routes.c").read_text() for module in ("web", "serve/feed"))
+    source = "".join((ROOT / path).read_text()
+                     for path in ("web/http/router.c", "serve/feed/routes.c"))
     routes = re.findall(r'\{"(\w+)", "(/[^"]*)", \w+,\s+(?:\.params = )?(?:"([^"]*)"|NULL)', source)
     served = {(method, path.replace("jobs/*", "jobs/{id}").rstrip("*")):
               set(names.split(",")) - {""} for method, path, names in routes}

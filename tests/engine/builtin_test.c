@@ -1,5 +1,5 @@
-#include "engine/tres.h"
-#include "tests/engine/rulebook.h"
+#include "engine/multifactor/tres.h"
+#include "tests/engine/rules_fixture.h"
 #include "tests/support/random.h"
 
 #include <moonrank/engine.h>

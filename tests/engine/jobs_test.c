@@ -1,8 +1,8 @@
 /* What the engine stores of a job, what it refuses, and how site factors fail. */
-#include "engine/core.h"
-#include "engine/hash.h"
+#include "engine/internal.h"
 #include "tests/engine/queue_fixture.h"
 #include "tests/support/random.h"
+#include "util/hash.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,6 +2,7 @@
 #include "engine/kernel/kernel.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
+#include "util/array.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "tests/engine/rulebook.h"
+#include "tests/engine/rules_fixture.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
-#include "engine/tree.h"
-#include "tests/engine/rulebook.h"
+#include "engine/fairshare/assoc_tree.h"
+#include "tests/engine/rules_fixture.h"
 #include "tests/support/random.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
-#include "formats/job_columns.h"
-#include "formats/output.h"
+#include "formats/job_file/columns.h"
 #include "tests/support/suite.h"
+#include "util/buffer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-#include "formats/local_numbers.h"
-#include "formats/output.h"
-#include "formats/table.h"
+#include "formats/io/table_reader.h"
+#include "formats/values/local_numbers.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
+#include "util/buffer.h"
 
 #include <stdlib.h>
 #include <string.h>

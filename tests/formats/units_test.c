@@ -1,4 +1,4 @@
-#include "formats/units.h"
+#include "formats/values/units.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 

@@ -1,7 +1,7 @@
-#include "formats/csv_writer.h"
-#include "formats/json_writer.h"
-#include "formats/text.h"
-#include "formats/units.h"
+#include "formats/io/csv_writer.h"
+#include "formats/io/json_writer.h"
+#include "formats/io/text.h"
+#include "formats/values/units.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 

@@ -12,23 +12,22 @@ endif()
 
 function(glob_from_root variable)
   list(TRANSFORM ARGN PREPEND "${PROJECT_SOURCE_DIR}/")
-  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})
   set(${variable} ${files} PARENT_SCOPE)
 endfunction()
 
-# Whole rooms take minutes to build with instrumentation. So only the parsers and what takes their
+# Whole modules take minutes to build with instrumentation. So only the parsers and what takes their
 # values have it, and what else they link with is built in the quickest way.
 glob_from_root(parsers
-  engine/common.c engine/fields.c engine/symbols.c engine/tres.c engine/rules.c engine/tree*.c
-  formats/address.c formats/arena.c formats/cells.c formats/durations.c formats/input.c
-  formats/job_*.c formats/json.c formats/numbers.c formats/scan.c formats/table*.c formats/text.c
-  formats/times.c conf/flags.c
-  slurm/accounting.c slurm/amounts.c slurm/cluster.c slurm/conf_file.c slurm/hostlist.c
-  slurm/import*.c slurm/machines.c slurm/placement.c slurm/queue.c slurm/reconcile.c slurm/records.c
-  slurm/settings.c slurm/site_book*.c slurm/sprio.c slurm/squeue_*.c
-  replay/log*.c replay/sacct*.c replay/swf*.c lua/compiler/bytecode.c)
-glob_from_root(rest engine/*.c engine/kernel/*.c formats/*.c slurm/*.c lua/compiler/known.c
+  util/error.c util/array.c util/arena.c util/intern.c util/comma_list.c
+  engine/jobs/fields.c engine/multifactor/tres.c engine/multifactor/rules.c
+  engine/fairshare/assoc_tree*.c formats/values/*.c formats/job_file/*.c formats/io/input.c
+  formats/io/text.c formats/io/*_reader.c formats/io/tokenizer*.c conf/flags.c
+  sources/slurm/cluster/*.c sources/slurm/jobs/*.c sources/slurm/import/*.c
+  sources/slurm/write_back/state_file*.c replay/log/*.c lua/compiler/bytecode.c)
+glob_from_root(rest util/*.c engine/*.c formats/*.c sources/*.c lua/compiler/known.c
   lua/compiler/work.c)
+list(FILTER rest EXCLUDE REGEX "/site_factor_moonrank\\.c$")
 list(REMOVE_ITEM rest ${parsers})
 set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS "-O1;-fsanitize=fuzzer-no-link")
 set_source_files_properties(${rest} PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

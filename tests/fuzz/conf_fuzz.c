@@ -1,6 +1,6 @@
 /* Reads the text as slurm.conf, and also expands it as a host list. */
-#include "slurm/hostlist.h"
-#include "slurm/import.h"
+#include "sources/slurm/import/hostlist.h"
+#include "sources/slurm/import/import.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "engine/fields.h"
-#include "replay/log.h"
+#include "engine/jobs/fields.h"
+#include "replay/log/log.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef MR_TESTS_FUZZ_FUZZ_H
 #define MR_TESTS_FUZZ_FUZZ_H
 
-#include "formats/input.h"
+#include "formats/io/input.h"
 
 #include <moonrank/job.h>
 
@@ -28,7 +28,8 @@ const char *file_of(const char *text);
 void take_note(void *data, const char *message);
 int take_job(void *data, const mr_job *job, mr_error *err);
 
-/* Reads a job log as `moonrank replay` does, and holds the result to what replay/log.h promises. */
+/* Reads a job log as `moonrank replay` does, and holds the result to what replay/log/log.h
+ * promises. */
 void check_job_log(const char *text, const char *columns);
 
 #endif

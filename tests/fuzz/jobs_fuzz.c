@@ -1,5 +1,5 @@
 /* Reads the text as a job file and as sacct's log. What follows a form feed is --columns. */
-#include "slurm/squeue_json.h"
+#include "sources/slurm/jobs/squeue_json.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

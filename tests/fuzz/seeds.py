@@ -46,7 +46,8 @@ def sprio_with_size(sprio, job):
 
 
 def squeue_fields():
-    columns = re.findall(r'\{"([\w-]+)", "\w+", ([A-Z]+)\}', *read("slurm/squeue_fields.c"))
+    columns = re.findall(r'\{"([\w-]+)", "\w+", ([A-Z]+)\}',
+                         *read("sources/slurm/jobs/squeue_fields.c"))
     usual = dict(re.findall(r'\{"([\w-]+)", "([^"]*)"\}',
                             *read("tests/slurm/squeue_fields_test.c")))
     marked = ("NAME", "TEXT", "RESOURCE", "REASON")
@@ -105,12 +106,14 @@ def bytecode():
 
 
 TARGETS = {
-    "values": (values, strings("formats/durations.c", "formats/times.c", "formats/numbers.c",
-                               "engine/tres.c")),
-    "conf": (conf, strings("slurm/import*.c", "slurm/settings.c") + ["Include ", "[1-9]", "\\\n"]),
-    "slurm": (slurm, strings("slurm/*.c") + JSON),
-    "swf": (swf, strings("replay/swf*.c")),
-    "jobs": (jobs, strings("replay/sacct*.c", "formats/job_*.c", "engine/fields.[ch]") + JSON),
+    "values": (values, strings("formats/values/*.c", "engine/multifactor/tres.c")),
+    "conf": (conf, strings("sources/slurm/import/*.c", "sources/slurm/cluster/settings.c")
+             + ["Include ", "[1-9]", "\\\n"]),
+    "slurm": (slurm, strings("sources/slurm/cluster/*.c", "sources/slurm/jobs/*.c",
+                             "sources/slurm/write_back/state_file*.c") + JSON),
+    "swf": (swf, strings("replay/log/swf*.c")),
+    "jobs": (jobs, strings("replay/log/sacct*.c", "sources/slurm/jobs/sacct*.c",
+                           "formats/job_file/*.c", "engine/jobs/fields.[ch]") + JSON),
     "bytecode": (bytecode, [f" {word} " for word in LUA_WORDS] + ["\n" * 60]),
 }
 

@@ -1,7 +1,7 @@
 /* Reads the listings of a snapshot. Form feeds part them, in the order of `readers`; one that is
  * empty is passed over, and one that is refused ends the reading. */
-#include "slurm/queue.h"
-#include "slurm/site_book.h"
+#include "sources/slurm/jobs/merge.h"
+#include "sources/slurm/write_back/state_file.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Gives one text to every parser of single values. What is accepted must survive being written. */
-#include "engine/tres.h"
-#include "formats/address.h"
-#include "formats/units.h"
+#include "engine/multifactor/tres.h"
+#include "formats/values/address.h"
+#include "formats/values/units.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* What the compiler accepts and refuses, and how it follows changes. */
-#include "lua/state.h"
+#include "lua/policy_internal.h"
 #include "tests/lua/odd_queue.h"
 #include "tests/support/suite.h"
 

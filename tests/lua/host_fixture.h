@@ -3,9 +3,9 @@
 #ifndef MR_TESTS_LUA_HOST_FIXTURE_H
 #define MR_TESTS_LUA_HOST_FIXTURE_H
 
-#include "formats/output.h"
 #include "lua/policy.h"
 #include "tests/support/suite.h"
+#include "util/buffer.h"
 
 #include <moonrank/engine.h>
 

@@ -1,6 +1,6 @@
 #include "tests/lua/odd_queue.h"
 
-#include "lua/samples.h"
+#include "lua/check/sample_queue.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 

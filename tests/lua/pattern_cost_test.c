@@ -1,5 +1,5 @@
 /* The counted cost of a match, against a matcher that backtracks and against Lua's own. */
-#include "lua/pattern_cost.h"
+#include "lua/sandbox/pattern_cost.h"
 
 #include "tests/support/random.h"
 #include "tests/support/suite.h"

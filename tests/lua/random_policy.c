@@ -3,8 +3,8 @@
  * The first few rules of each list nest no further. */
 #include "tests/lua/random_policy.h"
 
-#include "engine/common.h"
 #include "tests/support/random.h"
+#include "util/error.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* The manual and the editor's definitions say of fields and policies what the code does. */
-#include "formats/input.h"
-#include "formats/output.h"
+#include "formats/io/input.h"
 #include "lua/policy.h"
 #include "lua/views.h"
 #include "tests/support/suite.h"
+#include "util/buffer.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Each allocation of the engine fails in turn. */
-#include "engine/following.h"
-#include "engine/still.h"
+#include "engine/host.h"
+#include "engine/queue_snapshot.h"
 #include "tests/memory/life.h"
 
 static void take_still(mr_still *still)

@@ -1,5 +1,5 @@
 /* Each allocation of reading a job file fails in turn. */
-#include "formats/job_file.h"
+#include "formats/job_file/job_file.h"
 #include "tests/support/heap/heap.h"
 
 #include <stdio.h>

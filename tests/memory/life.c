@@ -1,8 +1,7 @@
 #include "tests/memory/life.h"
 
-#include "engine/core.h"
-#include "engine/following.h"
-#include "engine/what_if.h"
+#include "engine/host.h"
+#include "engine/internal.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "tests/memory/twins.h"
 
-#include "engine/fields.h"
+#include "engine/jobs/fields.h"
 
 twin_engines twins;
 

@@ -1,7 +1,7 @@
 /* The readers of Slurm's texts, on text in memory and on other sites' and releases' samples. */
-#include "slurm/cluster.h"
-#include "slurm/conf_file.h"
-#include "slurm/sprio.h"
+#include "sources/slurm/cluster/cluster.h"
+#include "sources/slurm/import/conf_file.h"
+#include "sources/slurm/jobs/sprio.h"
 #include "tests/support/suite.h"
 
 #include <stdio.h>

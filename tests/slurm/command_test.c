@@ -1,4 +1,4 @@
-#include "slurm/command.h"
+#include "sources/slurm/command.h"
 #include "tests/support/suite.h"
 
 #include <signal.h>

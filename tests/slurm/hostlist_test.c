@@ -1,6 +1,6 @@
-#include "formats/output.h"
-#include "slurm/hostlist.h"
+#include "sources/slurm/import/hostlist.h"
 #include "tests/support/suite.h"
+#include "util/buffer.h"
 
 static mr_error err;
 

@@ -1,7 +1,7 @@
 /* The plugin in a made-up controller, which can crash and split arrays at will. */
-#include "slurm/plugin/plugin.h"
-#include "slurm/plugin_params.h"
-#include "slurm/site_book.h"
+#include "sources/slurm/plugin/params.h"
+#include "sources/slurm/plugin/plugin.h"
+#include "sources/slurm/write_back/state_file.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 

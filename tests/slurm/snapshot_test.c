@@ -1,9 +1,9 @@
 /* Snapshots of real controllers, ranked through the public API and compared with sprio. */
-#include "formats/input.h"
-#include "formats/output.h"
-#include "slurm/snapshot.h"
-#include "slurm/sprio.h"
+#include "formats/io/input.h"
+#include "sources/slurm/cluster/snapshot.h"
+#include "sources/slurm/jobs/sprio.h"
 #include "tests/support/suite.h"
+#include "util/buffer.h"
 
 #include <moonrank/engine.h>
 

@@ -1,5 +1,5 @@
-#include "engine/fields.h"
-#include "slurm/squeue_fields.h"
+#include "engine/jobs/fields.h"
+#include "sources/slurm/jobs/squeue_fields.h"
 #include "tests/support/suite.h"
 
 #include <inttypes.h>

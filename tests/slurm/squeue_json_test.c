@@ -1,6 +1,6 @@
-#include "formats/output.h"
-#include "slurm/squeue_json.h"
+#include "sources/slurm/jobs/squeue_json.h"
 #include "tests/support/suite.h"
+#include "util/buffer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* Write-back against a made-up Slurm, in which jobs go out of sight and writes go missing. */
-#include "slurm/site_split.h"
-#include "slurm/write_plan.h"
+#include "sources/slurm/write_back/manual.h"
+#include "sources/slurm/write_back/plan.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 
-#include "formats/units.h"
+#include "formats/values/units.h"
 
 #include <stdlib.h>
 

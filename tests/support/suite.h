@@ -2,7 +2,7 @@
 #ifndef MR_TESTS_SUITE_H
 #define MR_TESTS_SUITE_H
 
-#include "engine/common.h"
+#include "util/error.h"
 
 #include <check.h>
 

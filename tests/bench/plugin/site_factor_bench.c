@@ -6,8 +6,8 @@
 #include <src/slurmctld/locks.h>
 #include <src/slurmctld/slurmctld.h>
 
-#include "formats/clock.h"
 #include "tests/bench/bench.h"
+#include "util/os/clock.h"
 
 #include <dlfcn.h>
 #include <unistd.h>

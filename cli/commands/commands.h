@@ -1,0 +1,19 @@
+/* The commands, one to a file. main.c lists them. */
+#ifndef MR_CLI_COMMANDS_COMMANDS_H
+#define MR_CLI_COMMANDS_COMMANDS_H
+
+#include "cli/options.h"
+
+extern const mr_command mr_rank_command;
+extern const mr_command mr_explain_command;
+extern const mr_command mr_check_command;
+extern const mr_command mr_diff_command;
+extern const mr_command mr_serve_command;
+extern const mr_command mr_replay_command;
+extern const mr_command mr_tune_command;
+extern const mr_command mr_slurm_capture_command;
+extern const mr_command mr_slurm_import_command;
+extern const mr_command mr_slurm_verify_command;
+extern const mr_command mr_slurm_clear_command;
+
+#endif

@@ -1,0 +1,299 @@
+#include "cli/commands/commands.h"
+#include "cli/ranked_queue.h"
+#include "cli/replay_input.h"
+#include "cli/tables/tune_report.h"
+#include "formats/io/text.h"
+
+#include <math.h>
+#include <sched.h>
+
+enum { USUAL_TRIALS = 1000, TRIALS_MAX = 100000, SUGGESTED_RANGES = 6 };
+
+_Static_assert(MR_REPEATS_MAX <= MR_DIMENSIONS_MAX, "every --vary fits");
+_Static_assert(MR_REPEATS_MAX <= MR_LIMITS_MAX, "every --limit fits");
+
+/* ---- Options -------------------------------------------------------------------------------- */
+
+static int64_t usable_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+static void show_trials(size_t done, size_t trials)
+{
+    mr_show_progress("trial %zu of %zu", done, trials);
+}
+
+static int read_search(const char *const *values, mr_search *search, mr_error *err)
+{
+    int64_t trials = USUAL_TRIALS, threads = usable_cores(), seed = 1;
+    if (values[MR_OPT_TRIALS] &&
+        mr_parse_integer_in(values[MR_OPT_TRIALS], 1, TRIALS_MAX, &trials, err) < 0)
+        return mr_fail_at(err, "--trials");
+    if (values[MR_OPT_THREADS] &&
+        mr_parse_integer_in(values[MR_OPT_THREADS], 1, MR_THREADS_MAX, &threads, err) < 0)
+        return mr_fail_at(err, "--threads");
+    if (values[MR_OPT_SEED] &&
+        mr_parse_integer_in(values[MR_OPT_SEED], 0, UINT32_MAX, &seed, err) < 0)
+        return mr_fail_at(err, "--seed");
+    *search = (mr_search){.trials = (size_t)trials,
+                          .threads = (size_t)threads,
+                          .seed = (uint64_t)seed,
+                          .progress = show_trials};
+    return 0;
+}
+
+static int read_fit(const char *text, double *fit, mr_error *err)
+{
+    char digits[32];
+    int length = (int)strcspn(text, "%");
+    snprintf(digits, sizeof digits, "%.*s", length, text);
+    if (strcmp(text + length, "%") != 0 || mr_parse_number(digits, fit, NULL) < 0 || *fit <= 0 ||
+        *fit >= 100)
+        return mr_fail(err, MR_EINVAL, "--fit: '%s' is not a part of the log, such as 50%%",
+                       mr_excerpt(text).text);
+    *fit /= 100;
+    return 0;
+}
+
+static int read_limits(const mr_arguments *arguments, mr_tuning *tuning, mr_error *err)
+{
+    const mr_repeated *given = &arguments->limits;
+    if (!given->count)
+        return mr_parse_limit("max_wait=base", &tuning->limits[tuning->limit_count++], err);
+    if (given->count == 1 && strcmp(given->values[0], "none") == 0)
+        return 0;
+    for (size_t i = 0; i < given->count; i++) {
+        if (mr_parse_limit(given->values[i], &tuning->limits[tuning->limit_count++], err) < 0)
+            return mr_fail_at(err, "--limit");
+    }
+    return 0;
+}
+
+static int read_options(const mr_arguments *arguments, mr_tuning *tuning, mr_error *err)
+{
+    const char *const *values = arguments->values;
+    const char *output = values[MR_OPT_OUTPUT];
+    if (!values[MR_OPT_CONFIG])
+        return mr_fail(err, MR_EINVAL, "tune needs a configuration to start from: -c BASE.yaml");
+    if (output && mr_is_input(arguments, output))
+        return mr_fail(err, MR_EINVAL, "-o %s would overwrite what tune reads: name a new file",
+                       output);
+    if (values[MR_OPT_GOAL] && mr_parse_aim(values[MR_OPT_GOAL], &tuning->goal, err) < 0)
+        return mr_fail_at(err, "--goal");
+    if (read_fit(values[MR_OPT_FIT] ? values[MR_OPT_FIT] : "50%", &tuning->fit, err) < 0 ||
+        read_limits(arguments, tuning, err) < 0)
+        return -1;
+    return read_search(values, &tuning->search, err);
+}
+
+static int read_ranges(const mr_arguments *arguments, const mr_knobs *knobs, mr_tuning *tuning,
+                       mr_error *err)
+{
+    for (size_t i = 0; i < arguments->ranges.count; i++) {
+        mr_range *range = &tuning->ranges[tuning->range_count++];
+        if (mr_parse_range(arguments->ranges.values[i], knobs, range, err) < 0)
+            return -1;
+        for (const mr_range *earlier = tuning->ranges; earlier < range; earlier++) {
+            if (earlier->knob.name == range->knob.name)
+                return mr_fail(err, MR_EINVAL, "%s has two ranges: give one", range->knob.name);
+        }
+    }
+    return 0;
+}
+
+/* ---- Without --vary ------------------------------------------------------------------------- */
+
+static void put_shell_word(mr_output *out, const char *word)
+{
+    bool needs_quotes = word[strcspn(word, " \t\"'`$&|;<>()*?[]{}#~!\\")] != '\0';
+    mr_output quoted = {0};
+    for (const char *at = word; *at; at++)
+        *at == '\'' ? mr_put(&quoted, "'\\''") : mr_put_char(&quoted, *at);
+    mr_put(out, needs_quotes ? " '" : " ");
+    mr_put_printable(out, mr_output_text(&quoted));
+    mr_put(out, needs_quotes ? "'" : "");
+    mr_finish_words(out, &quoted);
+}
+
+/* Those without which the log might not be read. */
+static void put_log_options(mr_output *out, const char *const *values)
+{
+    const mr_pair given[] = {{" --cpus", values[MR_OPT_CPUS]},
+                             {" --columns", values[MR_OPT_COLUMNS]}};
+    for (size_t i = 0; i < MR_COUNT(given); i++) {
+        if (given[i].value) {
+            mr_put(out, given[i].name);
+            put_shell_word(out, given[i].value);
+        }
+    }
+    mr_put(out, values[MR_OPT_USE_RUN_TIMES] ? " --use-run-times" : "");
+}
+
+/* From a tenth of the present value to ten times it, where there is one to go by. */
+static void put_suggested_range(mr_output *out, const mr_knob *knob)
+{
+    static const double usual[][2] = {[MR_KNOB_WHOLE] = {0, 10000},
+                                      [MR_KNOB_NUMBER] = {0, 1},
+                                      [MR_KNOB_DURATION] = {3600, 604800}};
+    double low = usual[knob->kind][0], high = usual[knob->kind][1];
+    if (isfinite(knob->value) && knob->value != 0) {
+        low = fmin(knob->value / 10, knob->value * 10);
+        high = fmax(knob->value / 10, knob->value * 10);
+    }
+    if (knob->kind == MR_KNOB_WHOLE) {
+        low = floor(low);
+        high = fmin(high, UINT32_MAX);
+    }
+    char range[512];
+    snprintf(range, sizeof range, "%s=%s..%s", knob->name, mr_format_knob(knob->kind, low).text,
+             mr_format_knob(knob->kind, high).text);
+    mr_put(out, " \\\n    --vary");
+    put_shell_word(out, range);
+}
+
+static bool is_builtin(const mr_knob *knob)
+{
+    return strcmp(knob->place.keys[0], "priority") == 0;
+}
+
+static bool is_weight(const mr_knob *knob)
+{
+    const char *dot = strchr(knob->name, '.');
+    return is_builtin(knob) ? knob->kind == MR_KNOB_WHOLE : dot && strcmp(dot, ".weight") == 0;
+}
+
+/* A weight that stands alone scales every priority alike, so it is no use to vary. */
+static void put_suggested_ranges(mr_output *out, const mr_knobs *knobs)
+{
+    const mr_knob *end = knobs->items + knobs->count;
+    size_t weights = 0, suggested = 0;
+    for (const mr_knob *knob = knobs->items; knob < end; knob++)
+        weights += is_weight(knob) && knob->value != 0;
+    for (const mr_knob *knob = knobs->items; knob < end; knob++) {
+        bool matters =
+            !is_builtin(knob) && (knob->kind == MR_KNOB_DURATION || isfinite(knob->value));
+        if (is_weight(knob))
+            matters = knob->value != 0 ? weights > 1 : !suggested;
+        if (matters && suggested++ < SUGGESTED_RANGES)
+            put_suggested_range(out, knob);
+    }
+}
+
+static mr_exit offer_knobs(const mr_arguments *arguments, const mr_knobs *knobs)
+{
+    mr_say("tune needs --vary NAME=LOW..HIGH. These can be varied, and are now:");
+    mr_output out = {.file = stderr};
+    size_t widest = 0;
+    for (size_t i = 0; i < knobs->count; i++)
+        widest = MR_MAX(widest, mr_display_width(knobs->items[i].name));
+    for (const mr_knob *knob = knobs->items; knob < knobs->items + knobs->count; knob++) {
+        mr_put(&out, "  ");
+        mr_put_repeated(&out, ' ', widest + 2 - mr_put_fitted(&out, knob->name, widest));
+        mr_put_format(&out, "%s\n", mr_format_knob(knob->kind, knob->value).text);
+    }
+    mr_put(&out, "For example:\n  moonrank tune");
+    put_shell_word(&out, arguments->operand);
+    mr_put(&out, " -c");
+    put_shell_word(&out, arguments->values[MR_OPT_CONFIG]);
+    put_log_options(&out, arguments->values);
+    put_suggested_ranges(&out, knobs);
+    mr_put_char(&out, '\n');
+    mr_output_flush(&out, NULL);
+    mr_output_clear(&out);
+    return MR_EXIT_USAGE;
+}
+
+/* ---- Tuning --------------------------------------------------------------------------------- */
+
+/* With `is_rehearsal` it only finds out, before a long search, whether the folder is there. */
+static int save(const mr_config *config, const char *path, bool is_rehearsal, mr_error *err)
+{
+    mr_output text = {0};
+    int result = path ? mr_config_copy_text(config, path, &text, err) : 0;
+    if (path && result == 0 && !is_rehearsal)
+        result = mr_output_save(&text, path, err);
+    mr_output_clear(&text);
+    return result;
+}
+
+static mr_exit search(const mr_arguments *arguments, mr_terminal *terminal, const mr_tuning *tuning)
+{
+    const char *path = arguments->values[MR_OPT_OUTPUT];
+    mr_tuned tuned = {0};
+    mr_error err;
+    int result = save(tuning->base, path, true, &err) < 0 ? -1 : mr_tune(tuning, &tuned, &err);
+    mr_end_progress();
+    if (result == 0) {
+        if (tuned.failed_trials)
+            mr_say("%zu of %zu trials failed and were passed over; the first: %s",
+                   tuned.failed_trials, tuning->search.trials, tuned.failure.text);
+        /* What the search found is worth printing even if it cannot be saved. */
+        result = save(tuned.winner, path, false, &err);
+        if (arguments->format == MR_AS_JSON)
+            mr_json_tuned(&terminal->out, tuning, &tuned, result == 0 ? path : NULL);
+        else
+            mr_print_tuned(terminal, tuning, &tuned, result == 0 ? path : NULL);
+    }
+    mr_config_free(tuned.winner);
+    return result < 0 ? mr_bad_input(&err) : MR_EXIT_DONE;
+}
+
+static mr_exit tune(const mr_arguments *arguments, mr_terminal *terminal, mr_tuning *tuning)
+{
+    mr_knobs knobs = {0};
+    mr_error err;
+    mr_exit status;
+    if (mr_list_knobs(tuning->base, &knobs, &err) < 0)
+        status = mr_bad_input(&err);
+    else if (!arguments->ranges.count)
+        status = offer_knobs(arguments, &knobs);
+    else if (read_ranges(arguments, &knobs, tuning, &err) < 0)
+        status = mr_usage_error(arguments->command, "--vary: %s", err.text);
+    else
+        status = search(arguments, terminal, tuning);
+    mr_knobs_clear(&knobs);
+    return status;
+}
+
+static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
+{
+    mr_tuning tuning = {.options = mr_library_options(arguments)};
+    mr_error err;
+    if (read_options(arguments, &tuning, &err) < 0)
+        return mr_usage_error(arguments->command, "%s", err.text);
+    mr_log_source source = {0};
+    mr_exit status = mr_open_log_source(arguments, &source);
+    if (status == MR_EXIT_DONE) {
+        tuning.log = &source.log;
+        tuning.base = source.configs[0];
+        tuning.settings = source.settings;
+        status = tune(arguments, terminal, &tuning);
+    }
+    mr_close_log_source(&source);
+    return status;
+}
+
+const mr_command mr_tune_command = {
+    .name = "tune",
+    .synopsis = "LOG -c BASE.yaml --vary NAME=LOW..HIGH... [OPTIONS]",
+    .summary = "search a job log for better weights and parameters",
+    .details = "Replays the earlier part of a log under many values of the weights and\n"
+               "parameters that you name. Then it tries the best on the later part, which the\n"
+               "search never saw, and says whether the gain and the limits carry over.\n"
+               "A MEASURE is mean_bounded_slowdown, mean_wait, median_wait, p95_wait or max_wait.",
+    .operand = "a job log",
+    .needs_operand = true,
+    .options = MR_TAKES_LOG | MR_TAKES(VARY) | MR_TAKES(GOAL) | MR_TAKES(LIMIT) | MR_TAKES(FIT) |
+               MR_TAKES(TRIALS) | MR_TAKES(SEED) | MR_TAKES(THREADS) | MR_TAKES(OUTPUT) |
+               MR_TAKES(FORMAT),
+    .formats = "table or json",
+    .examples = {{"The best balance of two weights, saved as a configuration",
+                  "jobs.swf -c site.yaml --vary age=0..10000 --vary job_size=0..10000 -o new.yaml"},
+                 {"What can be varied", "jobs.swf -c site.yaml"},
+                 {"The lowest mean wait, with no job waiting over three days",
+                  "jobs.swf -c site.yaml --vary xfactor.weight=10..10000 \\\n"
+                  "    --goal mean_wait --limit max_wait=3d"}},
+    .run = run,
+};

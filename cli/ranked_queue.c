@@ -1,0 +1,238 @@
+#include "cli/ranked_queue.h"
+
+#include "engine/host.h"
+#include "formats/values/units.h"
+#include "sources/slurm/write_back/manual.h"
+#include "util/os/clock.h"
+
+#include <malloc.h>
+#include <time.h>
+
+enum { LARGE_BLOCK = 256 << 10 };
+
+mr_options mr_library_options(const mr_arguments *arguments)
+{
+    mr_options options = mr_options_defaults();
+    options.interpret = arguments->values[MR_OPT_INTERPRET] != NULL;
+    options.log = mr_say_logged;
+    return options;
+}
+
+int mr_read_given_config(const mr_arguments *arguments, mr_config **config, mr_error *err)
+{
+    const char *path = arguments->values[MR_OPT_CONFIG];
+    *config = path ? mr_config_read(path, err) : NULL;
+    return path && !*config ? -1 : 0;
+}
+
+static int read_now(const mr_arguments *arguments, mr_time usual, mr_time *now, mr_error *err)
+{
+    const char *text = arguments->values[MR_OPT_NOW];
+    *now = usual;
+    return text && mr_parse_time_from(text, usual, now, err) < 0 ? mr_fail_at(err, "--now") : 0;
+}
+
+mr_exit mr_choose_source(const mr_arguments *arguments, mr_source_kind *kind, const char **path)
+{
+    const mr_command *command = arguments->command;
+    const char *jobs = arguments->values[MR_OPT_JOBS];
+    const char *folder = arguments->values[MR_OPT_SLURM_DIR];
+    const char *live = arguments->values[MR_OPT_SLURM];
+    if (!jobs && !folder && !live)
+        return mr_usage_error(command, "%s needs a source: --jobs FILE, --slurm-dir DIR or --slurm",
+                              command->name);
+    if ((jobs && folder) || (live && (jobs || folder)))
+        return mr_usage_error(command, "%s and %s are both sources: give one",
+                              jobs ? "--jobs" : "--slurm-dir", live ? "--slurm" : "--slurm-dir");
+    *kind = jobs ? MR_SOURCE_JOB_FILE : folder ? MR_SOURCE_SNAPSHOT : MR_SOURCE_LIVE;
+    *path = jobs ? jobs : folder;
+    return mr_check_now(arguments);
+}
+
+mr_exit mr_check_now(const mr_arguments *arguments)
+{
+    mr_time now;
+    mr_error err;
+    if (read_now(arguments, time(NULL), &now, &err) < 0)
+        return mr_usage_error(arguments->command, "%s", err.text);
+    return MR_EXIT_DONE;
+}
+
+static mr_engine *new_engine(const mr_source *source, const mr_config *config,
+                             const mr_arguments *arguments, mr_error *err)
+{
+    mr_options options = mr_library_options(arguments);
+    mr_rules *rules = mr_source_rules(source, config, &options, err);
+    mr_engine *engine = rules ? mr_engine_new(rules, err) : NULL;
+    if (engine) {
+        mr_set_cpu_clock(engine, mr_cpu_seconds);
+        mr_set_log(engine, mr_say_logged, NULL);
+    }
+    return engine;
+}
+
+static void run_pass(mr_queue *queue, mr_time now)
+{
+    mr_timing began = mr_timing_begin();
+    mr_pass(queue->engine, now);
+    mr_timing taken = mr_timing_since(began);
+
+    size_t count = 0;
+    for (const mr_factor_status *status; (status = mr_get_factor_status(queue->engine, count));
+         count++) {
+        queue->factors[count] = *status;
+        queue->factors[count].error = queue->failures[count];
+        snprintf(queue->failures[count], sizeof *queue->failures, "%s", mr_or_empty(status->error));
+    }
+    queue->pass = (mr_pass_report){now, taken.wall, taken.cpu, queue->factors, count};
+    queue->settings = mr_rules_settings(mr_engine_rules(queue->engine));
+}
+
+static int load(mr_queue *queue, const mr_source *source, const mr_config *config,
+                const mr_arguments *arguments, mr_error *err)
+{
+    mr_time now;
+    if (read_now(arguments, mr_source_time(source, time(NULL)), &now, err) < 0)
+        return -1;
+    queue->engine = new_engine(source, config, arguments, err);
+    /* Running jobs are charged from a snapshot's moment on. The engine's time never goes back. */
+    mr_time seen = mr_source_time(source, now);
+    if (!queue->engine || mr_source_submit(source, queue->engine, MR_MIN(seen, now), err) < 0 ||
+        mr_split_sites_for_watcher(queue->engine, source, config, MR_MIN(seen, now), err) < 0)
+        return -1;
+    run_pass(queue, now);
+    return 0;
+}
+
+/* The jobs come from the first queue, since a source may be readable only once. If that has no site
+ * factors, they still have the points that moonrank wrote to Slurm. */
+static int load_rival(mr_queue *queues, const mr_source *source, const char *path,
+                      const mr_arguments *arguments, mr_error *err)
+{
+    mr_config *config = mr_config_read(path, err);
+    mr_engine *rival = queues[1].engine =
+        config ? new_engine(source, config, arguments, err) : NULL;
+    mr_time now = queues->pass.now, seen = MR_MIN(mr_source_time(source, now), now);
+    bool failed = !rival || mr_mirror(rival, queues->engine, seen, err) < 0 ||
+                  (!queues->pass.factor_count &&
+                   mr_split_sites_for_watcher(rival, source, config, seen, err) < 0);
+    mr_config_free(config);
+    if (failed)
+        return -1;
+    run_pass(&queues[1], now);
+    return 0;
+}
+
+static void show_reading(const mr_source *source, size_t jobs)
+{
+    mr_show_progress("reading %s: %zu jobs", mr_source_name(source), jobs);
+}
+
+static int open_queue(mr_queue *queue, mr_source_kind kind, const char *path, const char *rival,
+                      const mr_arguments *arguments, mr_error *err)
+{
+    mr_config *config;
+    if (mr_read_given_config(arguments, &config, err) < 0)
+        return -1;
+    mr_run_limits limits = mr_source_limits(config);
+    mr_source *source = mr_source_open(kind, path, &limits, mr_say_logged, NULL, err);
+    if (source)
+        mr_source_watch(source, show_reading);
+    int result = source ? load(queue, source, config, arguments, err) : -1;
+    if (result == 0 && rival)
+        result = load_rival(queue, source, rival, arguments, err);
+    mr_end_progress();
+    mr_source_close(source);
+    mr_config_free(config);
+    return result;
+}
+
+static mr_exit report_failures(const mr_queue *queue)
+{
+    const mr_counters *counters = mr_get_counters(queue->engine);
+    size_t pending = counters->nsubmitted - counters->nrunning;
+    mr_exit status = MR_EXIT_DONE;
+    for (size_t i = 0; i < queue->pass.factor_count; i++) {
+        const mr_factor_status *factor = &queue->factors[i];
+        if (!factor->errors)
+            continue;
+        mr_say("site factor '%s' failed for %zu of %zu job%s: %s", factor->name, factor->errors,
+               pending, pending == 1 ? "" : "s", factor->error);
+        status = MR_EXIT_POLICY_FAILED;
+    }
+    return status;
+}
+
+mr_exit mr_with_queue(const mr_arguments *arguments, mr_terminal *terminal,
+                      mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *))
+{
+    return mr_with_queues(arguments, terminal, NULL, use);
+}
+
+mr_exit mr_with_queues(const mr_arguments *arguments, mr_terminal *terminal, const char *rival,
+                       mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *))
+{
+    mr_source_kind kind = MR_SOURCE_JOB_FILE;
+    const char *path = NULL;
+    if (mr_choose_source(arguments, &kind, &path))
+        return MR_EXIT_USAGE;
+    /* Left to itself, malloc soon keeps columns where growing them means copying them. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
+    mr_queue queues[2] = {0};
+    mr_error err;
+    mr_exit status = open_queue(queues, kind, path, rival, arguments, &err) < 0
+                         ? mr_bad_input(&err)
+                         : use(arguments, terminal, queues);
+    if (status == MR_EXIT_DONE) {
+        /* Results first, so that on a terminal the failures do not scroll away. */
+        mr_output_flush(&terminal->out, NULL);
+        status = report_failures(queues);
+        if (rival && report_failures(&queues[1]))
+            status = MR_EXIT_POLICY_FAILED;
+    }
+    mr_engine_free(queues[0].engine);
+    mr_engine_free(queues[1].engine);
+    return status;
+}
+
+mr_filter mr_chosen_filter(const mr_arguments *arguments)
+{
+    return (mr_filter){.users = arguments->values[MR_OPT_USER],
+                       .accounts = arguments->values[MR_OPT_ACCOUNT],
+                       .partitions = arguments->values[MR_OPT_PARTITION]};
+}
+
+void mr_note_no_match(const mr_arguments *arguments, const char *state)
+{
+    static const mr_option filters[] = {MR_OPT_USER, MR_OPT_ACCOUNT, MR_OPT_PARTITION};
+    static const char *const nouns[] = {"user", "account", "partition"};
+    mr_output words = {0};
+    for (size_t i = 0; i < MR_COUNT(filters); i++) {
+        if (arguments->values[filters[i]])
+            mr_put_format(&words, "%s%s '%s'", words.length ? " and " : "", nouns[i],
+                          arguments->values[filters[i]]);
+    }
+    mr_say("no %s job has %s", state, mr_output_text(&words));
+    mr_output_clear(&words);
+}
+
+static void put_factors_in_mode(mr_output *words, const mr_pass_report *pass, bool native)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < pass->factor_count; i++) {
+        if (pass->factors[i].native == native)
+            mr_put_format(words, "%s %s", count++ ? "," : ";", pass->factors[i].name);
+    }
+    if (count)
+        mr_put_format(words, " %s", mr_mode_name(native));
+}
+
+void mr_print_footer(mr_terminal *terminal, const mr_pass_report *pass, mr_output *words)
+{
+    double milliseconds = pass->wall_seconds * 1e3;
+    mr_put_format(words, " at %s", mr_format_time(pass->now).text);
+    put_factors_in_mode(words, pass, true);
+    put_factors_in_mode(words, pass, false);
+    mr_put_format(words, "; pass %.*f ms", milliseconds < 10 ? 2 : 0, milliseconds);
+    mr_print_words(terminal, MR_FAINT, words);
+}

@@ -1,0 +1,47 @@
+/* What the commands that rank have in common: the SOURCE and its configuration, read into an
+ * engine that has made one pass. */
+#ifndef MR_CLI_RANKED_QUEUE_H
+#define MR_CLI_RANKED_QUEUE_H
+
+#include "cli/options.h"
+#include "explain/filter.h"
+#include "explain/report.h"
+#include "sources/source.h"
+
+typedef struct {
+    mr_engine *engine;
+    const mr_settings *settings;
+    mr_pass_report pass;
+    mr_factor_status factors[MR_FACTORS_MAX];
+    char failures[MR_FACTORS_MAX][sizeof(mr_error)]; /* Copies, since a forecast changes them. */
+} mr_queue;
+
+/* How the library should load policies, and where its notes go. */
+mr_options mr_library_options(const mr_arguments *arguments);
+
+/* That of -c, for the caller to free; NULL without one. */
+int mr_read_given_config(const mr_arguments *arguments, mr_config **config, mr_error *err);
+
+/* Finds the one SOURCE and checks --now, or says what is wrong and gives MR_EXIT_USAGE. */
+mr_exit mr_choose_source(const mr_arguments *arguments, mr_source_kind *kind, const char **path);
+
+mr_exit mr_check_now(const mr_arguments *arguments);
+
+/* Opens the queue, gives it to `use`, and then reports the policies that failed. */
+mr_exit mr_with_queue(const mr_arguments *arguments, mr_terminal *terminal,
+                      mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *));
+
+/* The same, but `use` gets two queues if there is a `rival`: the second has the same jobs, at the
+ * same time, under the configuration at that path. */
+mr_exit mr_with_queues(const mr_arguments *arguments, mr_terminal *terminal, const char *rival,
+                       mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *));
+
+mr_filter mr_chosen_filter(const mr_arguments *arguments);
+/* Says that no job in that state passes it: a misspelt name would look like an empty queue. */
+void mr_note_no_match(const mr_arguments *arguments, const char *state);
+
+/* Ends a table: adds the time, each policy's mode and the cost of the pass to `words`, and prints
+ * them. */
+void mr_print_footer(mr_terminal *terminal, const mr_pass_report *pass, mr_output *words);
+
+#endif

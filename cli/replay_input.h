@@ -1,0 +1,27 @@
+/* What the commands that replay a log share: its options and the configurations. */
+#ifndef MR_CLI_REPLAY_INPUT_H
+#define MR_CLI_REPLAY_INPUT_H
+
+#include "cli/options.h"
+#include "replay/simulate.h"
+
+#define MR_TAKES_LOG                                                                               \
+    (MR_TAKES(CONFIG) | MR_TAKES(CPUS) | MR_TAKES(COLUMNS) | MR_TAKES(USE_RUN_TIMES) |             \
+     MR_TAKES(BACKFILL) | MR_TAKES(EVERY) | MR_TAKES(INTERPRET))
+
+typedef struct {
+    const char *name; /* The log's, for people. */
+    mr_job_log log;
+    mr_replay_settings settings;        /* From --backfill and --every. */
+    mr_config *configs[MR_CONFIGS_MAX]; /* One for each -c. */
+} mr_log_source;
+
+/* Reads the configurations and the log that is the command's operand, into a zeroed source, which
+ * needs closing even after a failure. Says what is wrong, and which jobs are skipped. */
+mr_exit mr_open_log_source(const mr_arguments *arguments, mr_log_source *source);
+void mr_close_log_source(mr_log_source *source);
+
+/* Whether writing to `path` would destroy the log or a configuration. */
+bool mr_is_input(const mr_arguments *arguments, const char *path);
+
+#endif

@@ -1,0 +1,33 @@
+/* What `check` prints about each policy, as it goes. */
+#ifndef MR_CLI_TABLES_CHECK_REPORT_H
+#define MR_CLI_TABLES_CHECK_REPORT_H
+
+#include "cli/options.h"
+#include "formats/io/json_writer.h"
+#include "lua/policy.h"
+
+/* Fill in the first three members, and leave the rest zero. */
+typedef struct {
+    mr_terminal *terminal;
+    mr_output_format format;
+    bool shows_kernels;
+
+    mr_json_writer json;
+    const char *name; /* Of the policy in hand. */
+    mr_finding last_kind;
+    bool native;
+    size_t policies;
+    size_t failed;
+    size_t unloadable; /* Among those that failed. */
+    size_t warnings;
+} mr_check_report;
+
+void mr_begin_check_report(mr_check_report *report);
+/* Checks the policy and prints the findings. `factor` may be NULL. */
+void mr_report_policy(mr_check_report *report, const char *name, const mr_policy *policy,
+                      const mr_site_factor *factor);
+void mr_report_unloadable(mr_check_report *report, const char *name, const mr_error *err);
+/* Whether all passed. */
+bool mr_end_check_report(mr_check_report *report, const char *subject);
+
+#endif

@@ -1,0 +1,10 @@
+/* One job's priority, or two side by side, for people. */
+#ifndef MR_CLI_TABLES_EXPLAIN_TABLE_H
+#define MR_CLI_TABLES_EXPLAIN_TABLE_H
+
+#include "cli/tables/terminal.h"
+#include "explain/report.h"
+
+void mr_print_job_report(mr_terminal *terminal, const mr_job_report *report);
+
+#endif

@@ -1,0 +1,11 @@
+/* Checks a document against the key tables. libcyaml would refuse the same faults, but it points at
+ * an earlier line and suggests nothing. */
+#ifndef MR_CONF_STRUCTURE_CHECK_H
+#define MR_CONF_STRUCTURE_CHECK_H
+
+#include "conf/document.h"
+
+/* Every key is known, none that is required is missing, and each holds the right kind of node. */
+int mr_check_shape(const mr_document *document, mr_error *err);
+
+#endif

@@ -1,0 +1,164 @@
+/* Usage over time. It grows at the rate of the running jobs and decays by half-life:
+ *     du/dt = rate - u ln 2 / half_life
+ * That has a closed form, so a meter is read only when its rate changes or a pass needs it. */
+#include "engine/fairshare/assoc_tree.h"
+
+#include <math.h>
+
+#define LN2 0.693147180559945309417
+
+/* What a stretch of time does to a meter. */
+typedef struct {
+    double seconds;
+    double kept;    /* Of the usage at its start. */
+    double charged; /* For each unit of rate. */
+} stretch;
+
+static const stretch no_time = {.kept = 1};
+
+static stretch stretch_of(const mr_shares *shares, double seconds)
+{
+    double half_life = (double)shares->settings.decay_half_life;
+    if (half_life == 0 || shares->settings.decay_half_life == MR_UNLIMITED)
+        return (stretch){seconds, 1, seconds};
+    double halvings = seconds / half_life;
+    return (stretch){seconds, exp2(-halvings), -expm1(-halvings * LN2) * half_life / LN2};
+}
+
+/* `last` remembers the stretch, which most meters of a pass have in common. */
+static double usage_at(const mr_shares *shares, const mr_meter *meter, mr_time now, stretch *last)
+{
+    double seconds = (double)now - (double)meter->as_of;
+    if (seconds != last->seconds)
+        *last = stretch_of(shares, seconds);
+    return meter->usage * last->kept + meter->rate * last->charged;
+}
+
+static void move_clock(mr_shares *shares, mr_time now)
+{
+    shares->is_current &= shares->started && now <= shares->now;
+    if (!shares->started) {
+        shares->started = true;
+        shares->now = shares->first_now = now;
+        for (size_t i = 1; i <= shares->count; i++)
+            shares->nodes[i].meter.as_of = now;
+    }
+    shares->now = MR_MAX(shares->now, now);
+}
+
+static mr_meter *read_meter(mr_shares *shares, uint32_t association, stretch *last)
+{
+    mr_meter *meter = &shares->nodes[association].meter;
+    meter->usage = usage_at(shares, meter, shares->now, last);
+    meter->as_of = shares->now;
+    return meter;
+}
+
+mr_meter *mr_shares_meter(mr_shares *shares, uint32_t association, mr_time now)
+{
+    stretch last = no_time;
+    move_clock(shares, now);
+    shares->is_current = false; /* The caller may set it. */
+    return read_meter(shares, association, &last);
+}
+
+void mr_shares_start(mr_shares *shares, uint32_t association, double rate, mr_time now)
+{
+    move_clock(shares, now);
+    if (!association)
+        return;
+    stretch last = no_time;
+    mr_meter *meter = read_meter(shares, association, &last);
+    meter->jobs++;
+    meter->rate += rate;
+}
+
+void mr_shares_stop(mr_shares *shares, uint32_t association, double rate, mr_time now)
+{
+    move_clock(shares, now);
+    if (!association)
+        return;
+    stretch last = no_time;
+    mr_meter *meter = read_meter(shares, association, &last);
+    meter->jobs -= meter->jobs > 0;
+    /* Fractional rates need not cancel exactly, and an idle user must not be charged the rest. */
+    meter->rate = meter->jobs ? MR_MAX(meter->rate - rate, 0) : 0;
+}
+
+static void sum_usage(mr_shares *shares)
+{
+    stretch last = no_time;
+    for (uint32_t i = 1; i <= shares->count; i++)
+        shares->nodes[i].usage = read_meter(shares, i, &last)->usage;
+    for (size_t i = shares->count - 1; i > 0; i--) {
+        const mr_share_node *node = &shares->nodes[shares->order[i]];
+        shares->nodes[node->parent].usage += node->usage;
+    }
+}
+
+void mr_shares_update(mr_shares *shares, mr_time now)
+{
+    move_clock(shares, now);
+    if (shares->is_current || !mr_shares_configured(shares))
+        return;
+    shares->is_current = true;
+    sum_usage(shares);
+    if (shares->settings.fairshare == MR_FAIR_TREE)
+        mr_fair_tree(shares);
+    else
+        mr_fair_classic(shares);
+    if (!shares->has_stated || shares->now != shares->first_now)
+        return;
+    for (size_t i = 1; i <= shares->count; i++) {
+        if (shares->given[i].stated_factor >= 0)
+            shares->factors[i] = shares->given[i].stated_factor;
+    }
+}
+
+const double *mr_shares_factors(const mr_shares *shares)
+{
+    return shares->factors;
+}
+
+const double *mr_shares_priorities(const mr_shares *shares)
+{
+    return shares->priority_factors;
+}
+
+size_t mr_shares_end(const mr_shares *shares)
+{
+    return shares->count + 1;
+}
+
+double mr_shares_of_cluster(const mr_shares *shares, uint32_t association)
+{
+    const mr_share_node *node = &shares->nodes[association];
+    return (node->defers ? &shares->nodes[node->sponsor] : node)->cluster_share;
+}
+
+void mr_shares_inherit(mr_shares *shares, const mr_shares *old, mr_time now)
+{
+    if (!old->started) {
+        move_clock(shares, now);
+        return;
+    }
+    now = MR_MAX(now, old->now);
+    move_clock(shares, now);
+    shares->is_current = false;
+    stretch last = no_time;
+    bool is_news = false;
+    for (size_t i = 1; i <= shares->count; i++) {
+        const mr_association *given = &shares->given[i];
+        uint32_t same = mr_tree_index(old, given->account, given->user, given->partition);
+        bool has_changed = same && old->given[same].usage != given->usage;
+        is_news |= has_changed;
+        if (!same || has_changed)
+            continue;
+        mr_meter *meter = &shares->nodes[i].meter;
+        meter->usage = usage_at(old, &old->nodes[same].meter, now, &last);
+        meter->as_of = shares->now;
+    }
+    /* Stated factors belong to the moment at which their usage was first given. */
+    if (!is_news && old->has_stated)
+        shares->first_now = old->first_now;
+}

@@ -1,0 +1,71 @@
+#include "engine/host.h"
+
+#include "engine/fairshare/assoc_tree.h"
+#include "engine/internal.h"
+
+#include <math.h>
+
+uint32_t mr_job_association(const mr_engine *engine, const char *id)
+{
+    uint32_t slot = mr_engine_find(engine, id, NULL);
+    return slot == MR_NONE ? 0 : engine->rows.association[slot];
+}
+
+bool mr_get_usage(mr_engine *engine, uint32_t association, mr_time now, mr_usage *usage)
+{
+    if (association == 0 || association >= mr_shares_end(engine->shares))
+        return false;
+    const mr_association *given = &engine->shares->given[association];
+    const mr_meter *meter = mr_shares_meter(engine->shares, association, now);
+    *usage = (mr_usage){sizeof *usage,
+                        mr_or_empty(given->account),
+                        mr_or_empty(given->user),
+                        mr_or_empty(given->partition),
+                        given->usage,
+                        meter->usage,
+                        meter->as_of};
+    return true;
+}
+
+const mr_usage *mr_next_usage(mr_engine *engine, size_t *cursor, mr_time now)
+{
+    if (!mr_shares_configured(engine->shares) ||
+        !mr_get_usage(engine, (uint32_t)*cursor + 1, now, &engine->answers.usage))
+        return NULL;
+    ++*cursor;
+    return &engine->answers.usage;
+}
+
+int mr_restore_usage(mr_engine *engine, const mr_usage *usage, mr_time now, mr_error *err)
+{
+    mr_usage ours = mr_usage_defaults();
+    if (mr_adopt(&ours, usage, "mr_usage", err) < 0)
+        return -1;
+    if (!(ours.usage >= 0 && isfinite(ours.usage)))
+        return mr_fail(err, MR_EINVAL, "account '%.80s': usage is %g: expected a finite 0 or more",
+                       mr_or_empty(ours.account), ours.usage);
+    mr_shares *shares = engine->shares;
+    uint32_t association = mr_tree_index(shares, ours.account, ours.user, ours.partition);
+    if (!association || shares->given[association].usage != ours.configured)
+        return 0;
+    mr_meter *meter = mr_shares_meter(shares, association, now);
+    meter->usage = ours.usage;
+    meter->as_of = MR_MIN(ours.as_of, meter->as_of);
+    return 0;
+}
+
+int mr_submit_running_in(mr_engine *engine, const mr_job *job, const char *partition, mr_time now,
+                         mr_error *err)
+{
+    mr_job ready = *job;
+    ready.state = MR_READY;
+    if (mr_submit(engine, &ready, now, err) < 0)
+        return -1;
+    if (mr_start(engine, job->id, partition, now, err) < 0) {
+        mr_cancel(engine, job->id, now, NULL);
+        return -1;
+    }
+    engine->jobs.numbers[MR_NUMBER_START][mr_engine_find(engine, job->id, NULL)] =
+        (double)job->start;
+    return 0;
+}

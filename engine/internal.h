@@ -1,0 +1,155 @@
+/* The engine from the inside, for the files that implement the public calls. */
+#ifndef MR_ENGINE_INTERNAL_H
+#define MR_ENGINE_INTERNAL_H
+
+#include "engine/multifactor/inputs.h"
+#include "engine/multifactor/warnings.h"
+#include "engine/order/pending_set.h"
+
+#include <moonrank/engine.h>
+
+enum {
+    MR_FLAG_UNSCORED = 1 << 0,     /* The slot is in that list. */
+    MR_FLAG_UNORDERED = 1 << 1,    /* Likewise. */
+    MR_FLAG_WAS_BLOCKED = 1 << 2,  /* Before it was held. */
+    MR_FLAG_SCORED_ALONE = 1 << 3, /* Since the last pass, at its `scored_at`. */
+    MR_FLAGS_OF_SLOT = MR_FLAG_UNSCORED | MR_FLAG_UNORDERED, /* These outlive its job. */
+};
+
+typedef struct {
+    enum { MR_WALK_OVER, MR_WALK_READY, MR_WALK_OTHERS } phase;
+    uint32_t partition; /* MR_NONE: all. */
+    mr_by by;
+    uint32_t lane;
+    uint32_t position;   /* Of the last row given from that lane, or MR_NONE. */
+    uint64_t rebuilds;   /* The order's, when the walk began. */
+    uint32_t rows_given; /* Of the job at the line's bookmark. */
+    size_t rank;
+    uint32_t *partition_ranks;
+    size_t partition_capacity;
+} mr_walker;
+
+/* What the public calls return pointers to. */
+typedef struct {
+    mr_row row;
+    mr_job_copy job;
+    mr_factor_status factor;
+    mr_usage usage;
+    mr_explained explained;
+    mr_error site_errors[MR_FACTORS_MAX];
+} mr_answers;
+
+struct mr_engine {
+    mr_rules *rules;
+    const mr_settings *settings; /* This and the next two belong to the rules. */
+    mr_shares *shares;
+    mr_factors *factors;
+    bool charges; /* There are accounts to charge running jobs to. */
+
+    mr_rows rows;
+    mr_line line;
+    mr_order order;
+    mr_partitions partitions;
+    mr_counters counters;
+
+    uint8_t *flags; /* By slot, like the next. */
+    union {
+        mr_time scored_at;  /* Of a pending job. */
+        double charge_rate; /* Of a running one. */
+    } * notes;
+
+    /* Jobs that arrive or change in one second are scored together, when the second is over or
+     * somebody asks. That gives the same results as scoring each at once, but in vectors; and a
+     * pass that comes first saves the work altogether. */
+    uint32_t *unscored;
+    uint32_t unscored_count;
+    mr_time now;
+    /* Likewise, they join the order only when somebody asks about it. */
+    uint32_t *unordered;
+    uint32_t unordered_count;
+
+    bool updated; /* Fair share and the factors have had their first update. */
+    mr_time last_pass;
+    double (*cpu_clock)(void);
+    mr_warnings warnings;
+    mr_walker walker;
+    mr_jobs jobs;
+    mr_answers answers;
+};
+
+/* Makes room for `count` more slots. */
+int mr_engine_reserve(mr_engine *engine, uint32_t count, mr_error *err);
+/* Makes room in the order for every partition and application that has a symbol. */
+int mr_engine_reserve_lanes(mr_engine *engine, mr_error *err);
+/* Forgets the texts that no job has any more. */
+void mr_engine_sweep(mr_engine *engine);
+void mr_engine_use_rules(mr_engine *engine, mr_rules *rules);
+
+/* Writes the job to fresh slots, with no state or id. On failure: MR_NONE. */
+uint32_t mr_engine_stage(mr_engine *engine, const mr_job *job, mr_standing *standing,
+                         mr_error *err);
+/* The slot of a job; on failure MR_NONE. */
+uint32_t mr_engine_find(const mr_engine *engine, const char *id, mr_error *err);
+/* The job's row in `partition` or, for NULL, its best one; on failure MR_NONE. */
+uint32_t mr_engine_find_row(const mr_engine *engine, uint32_t slot, const char *partition,
+                            mr_error *err);
+/* Sets the rate at which the job in `slot` is charged for running in that row's partition. */
+void mr_engine_set_charge(mr_engine *engine, uint32_t slot, uint32_t row);
+/* The row is ready. */
+void mr_engine_start_row(mr_engine *engine, uint32_t row);
+
+/* Writes the rows of a whole walk. Gives their number, and that of the ready ones. */
+uint32_t mr_engine_list_rows(mr_engine *engine, uint32_t *rows, uint32_t *ready);
+
+mr_ledger mr_engine_ledger(const mr_engine *engine);
+mr_view mr_engine_view(const mr_engine *engine, mr_time now);
+/* The two halves of a pass. The first changes nothing but what the rules hold. */
+void mr_engine_score_site(mr_engine *engine, mr_time now);
+void mr_engine_finish_pass(mr_engine *engine, mr_time now);
+void mr_engine_score_arrivals(mr_engine *engine);
+void mr_engine_order_arrivals(mr_engine *engine);
+
+static inline mr_time mr_engine_scored_at(const mr_engine *engine, uint32_t slot)
+{
+    bool alone = engine->flags[slot] & MR_FLAG_SCORED_ALONE;
+    return alone ? engine->notes[slot].scored_at : engine->last_pass;
+}
+
+/* Every call that reads a priority begins with this. */
+static inline void mr_engine_catch_up(mr_engine *engine)
+{
+    if (engine->unscored_count)
+        mr_engine_score_arrivals(engine);
+}
+
+/* Every call that reads the order begins with this. */
+static inline void mr_engine_catch_up_order(mr_engine *engine)
+{
+    mr_engine_catch_up(engine);
+    if (engine->unordered_count)
+        mr_engine_order_arrivals(engine);
+}
+
+/* Every call that changes a job begins with this. */
+static inline void mr_engine_set_time(mr_engine *engine, mr_time now)
+{
+    if (now != engine->now) {
+        mr_engine_catch_up(engine);
+        engine->now = now;
+    }
+}
+
+/* Sets when the wait of a job in `state` began to count. */
+static inline void mr_engine_set_accrual(mr_engine *engine, uint32_t slot, mr_state state)
+{
+    double *const *numbers = engine->jobs.numbers;
+    double from = __builtin_inf();
+    if (state == MR_READY ||
+        (mr_is_pending(state) && (engine->settings->flags & MR_ACCRUE_ALWAYS))) {
+        from = numbers[MR_NUMBER_ELIGIBLE][slot];
+        from = from < 0 ? numbers[MR_NUMBER_SUBMIT][slot] : from;
+    }
+    numbers[MR_NUMBER_ACCRUES_FROM][slot] = from;
+}
+
+#endif

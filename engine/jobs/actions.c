@@ -1,0 +1,188 @@
+/* What can be done to a job, by id, once it has been submitted. */
+#include "engine/jobs/states.h"
+
+#define STATE(state) (1U << (state))
+#define PENDING      (STATE(MR_READY) | STATE(MR_BLOCKED) | STATE(MR_HELD))
+
+uint32_t mr_engine_find(const mr_engine *engine, const char *id, mr_error *err)
+{
+    uint32_t slot = mr_ids_find(&engine->jobs.ids, mr_or_empty(id));
+    if (slot == MR_NONE)
+        mr_set_error(err, MR_ENOENT, "there is no job '%.80s'", mr_or_empty(id));
+    return slot;
+}
+
+static uint32_t best_row(const mr_engine *engine, uint32_t slot)
+{
+    const uint32_t *partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols;
+    const uint32_t *tier = engine->partitions.tier;
+    uint32_t best = slot;
+    for (uint32_t row = engine->rows.next[slot]; row != MR_NONE; row = engine->rows.next[row]) {
+        if (tier[partition[row]] == tier[partition[slot]] &&
+            engine->rows.priority[row] > engine->rows.priority[best])
+            best = row;
+    }
+    return best;
+}
+
+uint32_t mr_engine_find_row(const mr_engine *engine, uint32_t slot, const char *partition,
+                            mr_error *err)
+{
+    const mr_jobs *jobs = &engine->jobs;
+    if (!partition)
+        return best_row(engine, slot);
+    for (uint32_t row = slot; row != MR_NONE; row = engine->rows.next[row]) {
+        if (strcmp(mr_jobs_text(jobs, MR_TEXT_PARTITION, row), partition) == 0)
+            return row;
+    }
+    mr_set_error(err, MR_ENOENT, "job '%.80s' is not in partition '%.80s', but in '%.200s'",
+                 mr_ids_text(&jobs->ids, slot), partition,
+                 mr_jobs_text(jobs, MR_TEXT_PARTITIONS, slot));
+    return MR_NONE;
+}
+
+/* The slot of a job that is in one of `states`, with the time set; on failure MR_NONE. */
+static uint32_t begin(mr_engine *engine, const char *id, unsigned states, const char *action,
+                      mr_time now, mr_error *err)
+{
+    uint32_t slot = mr_engine_find(engine, id, err);
+    if (slot == MR_NONE)
+        return MR_NONE;
+    mr_state state = mr_jobs_state(&engine->jobs, slot);
+    if (!(states & STATE(state))) {
+        mr_set_error(err, MR_ESTATE, "job '%.80s' is %s, so it cannot be %s", id,
+                     mr_state_name(state), action);
+        return MR_NONE;
+    }
+    mr_engine_set_time(engine, now);
+    return slot;
+}
+
+int mr_hold(mr_engine *engine, const char *id, mr_time now, mr_error *err)
+{
+    uint32_t slot = begin(engine, id, PENDING, "held", now, err);
+    if (slot == MR_NONE)
+        return -1;
+    mr_state state = mr_jobs_state(&engine->jobs, slot);
+    if (state == MR_HELD)
+        return 0;
+    engine->flags[slot] &= MR_FLAGS_OF_SLOT;
+    engine->flags[slot] |= state == MR_BLOCKED ? MR_FLAG_WAS_BLOCKED : 0;
+    mr_transition(engine, slot, MR_HELD);
+    return 0;
+}
+
+/* A begin time that is still ahead stands. */
+static void wait_anew(mr_engine *engine, uint32_t slot)
+{
+    double *const *numbers = engine->jobs.numbers;
+    double *eligible = &numbers[MR_NUMBER_ELIGIBLE][slot];
+    double given = *eligible < 0 ? numbers[MR_NUMBER_SUBMIT][slot] : *eligible;
+    double now = (double)engine->now;
+    *eligible = given > now && given <= MR_AMOUNT_MAX ? given : now;
+}
+
+int mr_release(mr_engine *engine, const char *id, mr_time now, mr_error *err)
+{
+    uint32_t slot = begin(engine, id, PENDING, "released", now, err);
+    if (slot == MR_NONE)
+        return -1;
+    mr_state state = mr_jobs_state(&engine->jobs, slot);
+    if (state == MR_READY)
+        return 0;
+    bool blocked = state == MR_HELD && (engine->flags[slot] & MR_FLAG_WAS_BLOCKED);
+    bool accrued = engine->jobs.numbers[MR_NUMBER_ACCRUES_FROM][slot] <= MR_AMOUNT_MAX;
+    if (!blocked && !accrued)
+        wait_anew(engine, slot);
+    mr_transition(engine, slot, blocked ? MR_BLOCKED : MR_READY);
+    return 0;
+}
+
+void mr_engine_set_charge(mr_engine *engine, uint32_t slot, uint32_t row)
+{
+    const uint32_t *partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols;
+    mr_job_copy copy;
+    mr_jobs_load(&engine->jobs, slot, &copy);
+    mr_standing standing = {
+        .association = engine->rows.association[slot],
+        .qos = mr_rules_qos_index(engine->rules, copy.job.qos),
+        .partition = engine->partitions.index[partition[row]],
+        .first_partition = engine->partitions.index[partition[slot]],
+    };
+    engine->notes[slot].charge_rate = mr_charge_rate(engine->rules, &copy.job, &standing);
+}
+
+void mr_engine_start_row(mr_engine *engine, uint32_t row)
+{
+    uint32_t slot = mr_rows_job(&engine->rows, row);
+    if (engine->charges)
+        mr_engine_set_charge(engine, slot, row);
+    engine->jobs.numbers[MR_NUMBER_START][slot] = (double)engine->now;
+    mr_transition(engine, slot, MR_RUNNING);
+}
+
+int mr_start(mr_engine *engine, const char *id, const char *partition, mr_time now, mr_error *err)
+{
+    uint32_t slot = begin(engine, id, STATE(MR_READY), "started", now, err);
+    if (slot == MR_NONE)
+        return -1;
+    if (!partition && engine->rows.next[slot] != MR_NONE)
+        mr_engine_catch_up(engine);
+    uint32_t row = mr_engine_find_row(engine, slot, partition, err);
+    if (row == MR_NONE)
+        return -1;
+    mr_engine_start_row(engine, row);
+    return 0;
+}
+
+int mr_requeue(mr_engine *engine, const char *id, mr_time now, mr_error *err)
+{
+    uint32_t slot = begin(engine, id, STATE(MR_RUNNING), "requeued", now, err);
+    if (slot == MR_NONE)
+        return -1;
+    double *const *numbers = engine->jobs.numbers;
+    numbers[MR_NUMBER_ELIGIBLE][slot] = (double)now;
+    numbers[MR_NUMBER_START][slot] = 0;
+    numbers[MR_NUMBER_RESTARTS][slot]++;
+    mr_transition(engine, slot, MR_READY);
+    return 0;
+}
+
+static int end(mr_engine *engine, uint32_t slot)
+{
+    if (slot == MR_NONE)
+        return -1;
+    mr_retire(engine, slot);
+    return 0;
+}
+
+int mr_finish(mr_engine *engine, const char *id, mr_time now, mr_error *err)
+{
+    return end(engine, begin(engine, id, STATE(MR_RUNNING), "finished", now, err));
+}
+
+int mr_cancel(mr_engine *engine, const char *id, mr_time now, mr_error *err)
+{
+    return end(engine, begin(engine, id, PENDING | STATE(MR_RUNNING), "cancelled", now, err));
+}
+
+const mr_job *mr_get_job(mr_engine *engine, const char *id)
+{
+    uint32_t slot = mr_engine_find(engine, id, NULL);
+    if (slot == MR_NONE)
+        return NULL;
+    mr_jobs_load(&engine->jobs, slot, &engine->answers.job);
+    return &engine->answers.job.job;
+}
+
+const mr_job *mr_next_job(mr_engine *engine, size_t *cursor)
+{
+    while (*cursor < engine->jobs.end) {
+        uint32_t slot = (uint32_t)(*cursor)++;
+        if (mr_jobs_state(&engine->jobs, slot)) {
+            mr_jobs_load(&engine->jobs, slot, &engine->answers.job);
+            return &engine->answers.job.job;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,134 @@
+/* Every job field, declared once. The columns, the readers, the Lua view and the manual's
+ * reference table all follow from these rows. */
+#ifndef MR_ENGINE_JOBS_FIELDS_H
+#define MR_ENGINE_JOBS_FIELDS_H
+
+#include "util/error.h"
+
+#include <moonrank/job.h>
+
+/* Times and amounts stay far below 2^53, so that doubles hold them exactly. */
+#define MR_AMOUNT_MAX 1000000000000000
+
+typedef enum { MR_TYPE_INTEGER, MR_TYPE_FLOAT, MR_TYPE_TEXT } mr_field_type; /* As Lua sees it. */
+
+/* How a file spells it. */
+typedef enum {
+    MR_UNIT_PLAIN,
+    MR_UNIT_TIME,
+    MR_UNIT_DURATION,
+    MR_UNIT_MEMORY,
+    MR_UNIT_STATE,
+} mr_field_unit;
+
+enum {
+    MR_IN_FILES = 1 << 0,    /* A job file may give it. */
+    MR_IN_POLICIES = 1 << 1, /* A policy may read it. */
+    MR_OWNER_SETS = 1 << 2,  /* The job's owner can choose it. */
+    MR_MAY_UNSET = 1 << 3,   /* MR_UNSET is allowed. */
+    MR_MAY_ENDLESS = 1 << 4, /* MR_NEVER or MR_UNLIMITED is allowed. */
+    MR_SHARED = MR_IN_FILES | MR_IN_POLICIES,
+    MR_OWNED = MR_SHARED | MR_OWNER_SETS,
+};
+
+/* clang-format off */
+
+/* Members of mr_job that are numbers: constant, member, unit, flags, least, most, meaning. */
+#define MR_GIVEN_NUMBERS(X) \
+    X(SUBMIT, submit, TIME, MR_SHARED, 0, MR_AMOUNT_MAX, "When it was submitted, as Unix time.") \
+    X(ELIGIBLE, eligible, TIME, MR_IN_FILES | MR_MAY_UNSET | MR_MAY_ENDLESS, 0, MR_AMOUNT_MAX, \
+      "When its wait begins to count; by default `submit`.") \
+    X(START, start, TIME, MR_SHARED, 0, MR_AMOUNT_MAX, "When it started; 0 until it runs.") \
+    X(DEADLINE, deadline, TIME, MR_OWNED | MR_MAY_ENDLESS, 0, MR_AMOUNT_MAX, \
+      "When it must have ended, as Unix time; `math.huge` if there is no deadline.") \
+    X(REQUESTED_TIME, time_limit, DURATION, MR_IN_FILES | MR_MAY_UNSET | MR_MAY_ENDLESS, \
+      0, MR_AMOUNT_MAX, "The time it asks for; by default its partition's maximum.") \
+    X(NODES, nodes, PLAIN, MR_OWNED, 0, MR_AMOUNT_MAX, "Nodes; by default 1.") \
+    X(CPUS, cpus, PLAIN, MR_OWNED, 0, MR_AMOUNT_MAX, "CPUs in all; by default 1.") \
+    X(PLACED_CPUS, placed_cpus, PLAIN, 0, 0, MR_AMOUNT_MAX, \
+      "CPUs that count for job size, where whole cores or nodes come to more than `cpus`.") \
+    X(GPUS, gpus, PLAIN, MR_OWNED, 0, MR_AMOUNT_MAX, "GPUs in all.") \
+    X(MEMORY, memory, MEMORY, MR_OWNED, 0, MR_AMOUNT_MAX, "Memory in all, in MiB.") \
+    X(NICE, nice, PLAIN, MR_OWNED, -MR_SITE_MAX, MR_SITE_MAX, "Subtracted from the priority.") \
+    X(RESTARTS, restarts, PLAIN, MR_SHARED, 0, MR_AMOUNT_MAX, "How often it was requeued.") \
+    X(TASKS, tasks, PLAIN, MR_OWNED, 0, MR_AMOUNT_MAX, "Pending tasks of an array, else 1.") \
+    X(MANUAL, manual, PLAIN, MR_IN_FILES, -MR_SITE_MAX, MR_SITE_MAX, \
+      "Site points set by an administrator.") \
+    X(FIXED_PRIORITY, fixed_priority, PLAIN, MR_IN_FILES, 0, MR_PRIORITY_MAX, \
+      "Replaces the sum of the factors, unless it is 0.")
+
+/* Members of mr_job that are texts: constant, member, flags, meaning. */
+#define MR_GIVEN_TEXTS(X) \
+    X(NAME, name, MR_OWNED, "Its name.") \
+    X(USER, user, MR_SHARED, "Its owner.") \
+    X(GROUP, group, MR_SHARED, "Its owner's group.") \
+    X(ACCOUNT, account, MR_OWNED, "The account that it is charged to.") \
+    X(QOS, qos, MR_OWNED, "Its quality of service.") \
+    X(APPLICATION, application, MR_OWNED, "The application or workflow that it belongs to.") \
+    X(RESERVATION, reservation, MR_OWNED, "The reservation that it asks for.") \
+    X(COMMENT, comment, MR_OWNED, "Its owner's comment.") \
+    X(ADMIN_COMMENT, admin_comment, MR_SHARED, "An administrator's comment.") \
+    X(REQUESTED_PARTITIONS, partitions, MR_IN_FILES, "One partition, or several with commas.") \
+    X(TRES, tres, 0, "Further resources, for TRES weights and billing.")
+
+#define MR_NUMBER_CONSTANT(constant, ...) MR_NUMBER_##constant,
+#define MR_TEXT_CONSTANT(constant, ...) MR_TEXT_##constant,
+
+typedef enum {
+    MR_GIVEN_NUMBERS(MR_NUMBER_CONSTANT)
+    MR_GIVEN_NUMBER_COUNT,
+    MR_NUMBER_TIME_LIMIT = MR_GIVEN_NUMBER_COUNT, /* With the partition's maximum filled in. */
+    MR_NUMBER_ACCRUES_FROM,                       /* Infinite while the job does not accrue. */
+    MR_STORED_NUMBER_COUNT,
+    /* These have no column of their own: see view.h. */
+    MR_NUMBER_WAIT = MR_STORED_NUMBER_COUNT,
+    MR_NUMBER_FAIRSHARE,
+    MR_NUMBER_PEERS_RANK,
+    MR_NUMBER_PEERS_READY,
+    MR_NUMBER_PEERS_RUNNING,
+    MR_NUMBER_PEERS_RUNNING_CPUS,
+    MR_NUMBER_PEERS_RUNNING_GPUS,
+    MR_NUMBER_COUNT,
+} mr_number;
+
+typedef enum {
+    MR_GIVEN_TEXTS(MR_TEXT_CONSTANT)
+    MR_GIVEN_TEXT_COUNT,
+    MR_TEXT_PARTITIONS = MR_GIVEN_TEXT_COUNT, /* Sorted, without repeats. */
+    MR_TEXT_PARTITION,
+    MR_TEXT_STATE, /* Its symbols are the values of mr_state. */
+    MR_TEXT_ID,    /* Ids all differ, so this column alone has no symbols. */
+    MR_TEXT_EXTRA, /* The first of the columns behind job.extra. */
+} mr_text;
+
+/* clang-format on */
+
+typedef struct {
+    const char *name;
+    mr_field_type type;
+    unsigned column; /* An mr_text for text, else an mr_number. */
+    mr_field_unit unit;
+    unsigned flags;
+    size_t offset; /* In mr_job; 0 for a field that is derived. */
+    int64_t least;
+    int64_t most;
+    const char *help;
+} mr_field;
+
+/* A name stands twice where files give one thing and policies see another. Ends with a NULL name.
+ */
+extern const mr_field mr_fields[];
+/* The members of job.peers, likewise. */
+extern const mr_field mr_peer_fields[];
+
+/* The field of that name in `fields` which has every one of `flags`, or NULL. */
+const mr_field *mr_find_field(const mr_field *fields, const char *name, unsigned flags);
+
+/* Refuses a job with no id, an unknown state or a number out of its field's range. */
+int mr_check_job(const mr_job *job, mr_error *err);
+/* The value of that extra; empty if the job has none. */
+const char *mr_job_extra(const mr_job *job, const char *name);
+/* Whether they agree in every field. Extras may be in any order. */
+bool mr_same_job(const mr_job *a, const mr_job *b);
+
+#endif

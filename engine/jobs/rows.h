@@ -1,0 +1,36 @@
+/* The rows of the queue: one for each partition of each job, with what the rules make of it.
+ *
+ * A job's own slot is its row in its first partition. Its other rows are chained behind that. */
+#ifndef MR_ENGINE_JOBS_ROWS_H
+#define MR_ENGINE_JOBS_ROWS_H
+
+#include "engine/jobs/partitions.h"
+#include "engine/jobs/store.h"
+
+typedef struct {
+    uint32_t *job;  /* The slot of the row's job. */
+    uint32_t *next; /* The job's next row, or MR_NONE. */
+    uint32_t *association;
+    uint32_t *priority;
+    double *fixed[MR_BUILTIN_COUNT]; /* See mr_fixed_factors; NULL for the first three. */
+    uint32_t chained;                /* How many rows are not their job's first. */
+} mr_rows;
+
+int mr_rows_grow(mr_rows *rows, uint32_t capacity, mr_error *err);
+void mr_rows_clear(mr_rows *rows);
+
+static inline uint32_t mr_rows_job(const mr_rows *rows, uint32_t row)
+{
+    return rows->chained ? rows->job[row] : row; /* Saves most sites a trip to memory. */
+}
+
+/* Claims `count` slots, for which there must be room, and returns the first: the job's own. */
+uint32_t mr_rows_claim(mr_rows *rows, mr_jobs *jobs, uint32_t count);
+void mr_rows_vacate(mr_rows *rows, mr_jobs *jobs, uint32_t slot);
+
+/* Works out all that follows from `job`, which is stored in `slot`, and the rules: its partitions,
+ * time limit, association and fixed factors. Returns where its first row stands. */
+mr_standing mr_rows_place(mr_rows *rows, mr_jobs *jobs, const mr_partitions *partitions,
+                          const mr_rules *rules, const mr_job *job, uint32_t slot);
+
+#endif

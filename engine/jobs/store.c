@@ -1,0 +1,249 @@
+#include "engine/jobs/store.h"
+
+#include "util/column.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { FIRST_CAPACITY = 64, FIRST_SWEEP = 1024 };
+
+int mr_jobs_init(mr_jobs *jobs, mr_error *err)
+{
+    for (mr_state state = MR_READY; state <= MR_RUNNING; state++) {
+        if (mr_symbols_add(&jobs->texts[MR_TEXT_STATE].table, mr_state_name(state)) == MR_NONE)
+            return mr_fail_memory(err);
+    }
+    for (size_t column = 0; column < MR_COUNT(jobs->texts); column++)
+        jobs->texts[column].sweep_at = FIRST_SWEEP;
+    return mr_jobs_grow(jobs, FIRST_CAPACITY, err);
+}
+
+void mr_jobs_clear(mr_jobs *jobs)
+{
+    for (size_t column = 0; column < MR_COUNT(jobs->numbers); column++)
+        mr_column_free(jobs->numbers[column]);
+    for (size_t column = 0; column < MR_COUNT(jobs->texts); column++) {
+        if (jobs->texts[column].symbols != jobs->no_texts)
+            mr_column_free(jobs->texts[column].symbols);
+        mr_symbols_clear(&jobs->texts[column].table);
+    }
+    mr_column_free(jobs->no_texts);
+    mr_symbols_clear(&jobs->extra_names);
+    mr_ids_clear(&jobs->ids);
+    mr_column_free(jobs->vacant);
+    mr_column_free(jobs->vacant_words);
+}
+
+static int grow_texts(mr_jobs *jobs, uint32_t capacity, mr_error *err)
+{
+    bool is_shared[MR_COUNT(jobs->texts)] = {0};
+    for (size_t column = 0; column < MR_GIVEN_TEXT_COUNT; column++)
+        is_shared[column] = jobs->texts[column].symbols == jobs->no_texts;
+    if (MR_GROW_ZEROED(jobs->no_texts, capacity, err) < 0)
+        return -1;
+    int result = 0;
+    for (uint32_t column = 0; column < mr_jobs_text_columns(jobs); column++) {
+        if (is_shared[column])
+            jobs->texts[column].symbols = jobs->no_texts;
+        else if (column != MR_TEXT_ID && result == 0)
+            result = MR_GROW_ZEROED(jobs->texts[column].symbols, capacity, err);
+    }
+    return result;
+}
+
+int mr_jobs_grow(mr_jobs *jobs, uint32_t capacity, mr_error *err)
+{
+    for (size_t column = 0; column < MR_COUNT(jobs->numbers); column++) {
+        if (MR_GROW(jobs->numbers[column], capacity, err) < 0)
+            return -1;
+    }
+    if (grow_texts(jobs, capacity, err) < 0 ||
+        MR_GROW_ZEROED(jobs->vacant, capacity / 64 + 1, err) < 0 ||
+        MR_GROW(jobs->vacant_words, capacity / 64 + 1, err) < 0 ||
+        mr_ids_grow(&jobs->ids, capacity, err) < 0)
+        return -1;
+    jobs->capacity = capacity;
+    return 0;
+}
+
+static int add_extra_column(mr_jobs *jobs, const char *name, mr_error *err)
+{
+    if (jobs->extra_names.count == MR_EXTRAS_MAX)
+        return mr_fail(err, MR_ELIMIT, "extra field '%.60s' is one too many: the limit is %d names",
+                       name, MR_EXTRAS_MAX);
+    if (MR_GROW_ZEROED(jobs->texts[mr_jobs_text_columns(jobs)].symbols, jobs->capacity, err) < 0)
+        return -1;
+    return mr_symbols_add(&jobs->extra_names, name) == MR_NONE ? mr_fail_memory(err) : 0;
+}
+
+uint32_t mr_jobs_extra_column(mr_jobs *jobs, const char *name, mr_error *err)
+{
+    uint32_t symbol = mr_symbols_find(&jobs->extra_names, name);
+    if (symbol == 0) {
+        mr_set_error(err, MR_EINVAL, "an extra field needs a name");
+        return MR_NONE;
+    }
+    if (symbol != MR_NONE)
+        return MR_TEXT_EXTRA + symbol - 1;
+    return add_extra_column(jobs, name, err) < 0 ? MR_NONE : mr_jobs_text_columns(jobs) - 1;
+}
+
+static bool give_own_symbols(const mr_jobs *jobs, mr_text_column *column)
+{
+    column->symbols = NULL;
+    if (MR_GROW_ZEROED(column->symbols, jobs->capacity, NULL) == 0)
+        return true;
+    column->symbols = jobs->no_texts;
+    return false;
+}
+
+static uint32_t add_text(mr_jobs *jobs, uint32_t column, const char *name, const char *text,
+                         mr_error *err)
+{
+    mr_text_column *texts = &jobs->texts[column];
+    uint32_t symbol = MR_NONE;
+    if (strlen(text) > MR_TEXT_MAX)
+        mr_set_error(err, MR_ELIMIT, "%.60s is longer than the limit of %u MiB", name,
+                     MR_TEXT_MAX >> 20);
+    else if (column == MR_TEXT_REQUESTED_PARTITIONS && texts->table.count == MR_PARTITION_LISTS_MAX)
+        mr_set_error(err, MR_ELIMIT,
+                     "jobs have given more lists of partitions than the limit of %d",
+                     MR_PARTITION_LISTS_MAX);
+    else if (texts->symbols == jobs->no_texts && !give_own_symbols(jobs, texts))
+        mr_fail_memory(err);
+    else
+        symbol = mr_symbols_keep(&texts->table, &text, err);
+    jobs->sweep_due |= texts->table.count >= texts->sweep_at;
+    return symbol;
+}
+
+/* `name` is the field's, for an error. */
+static inline bool intern(mr_jobs *jobs, uint32_t column, const char *name, const char *text,
+                          uint32_t *symbol, mr_error *err)
+{
+    *symbol = text && *text ? mr_symbols_find(&jobs->texts[column].table, text) : 0;
+    if (*symbol == MR_NONE)
+        *symbol = add_text(jobs, column, name, text, err);
+    return *symbol != MR_NONE;
+}
+
+static int intern_extras(mr_jobs *jobs, const mr_job *job, uint32_t *extras, mr_error *err)
+{
+    size_t cleared = 0;
+    for (size_t i = 0; i < job->extra_count; i++) {
+        uint32_t column = mr_jobs_extra_column(jobs, job->extra[i].name, err);
+        if (column == MR_NONE)
+            return -1;
+        while (cleared < jobs->extra_names.count)
+            extras[cleared++] = 0;
+        if (!intern(jobs, column, job->extra[i].name, job->extra[i].value,
+                    &extras[column - MR_TEXT_EXTRA], err))
+            return -1;
+    }
+    while (cleared < jobs->extra_names.count)
+        extras[cleared++] = 0;
+    return 0;
+}
+
+int mr_jobs_intern(mr_jobs *jobs, const mr_job *job, mr_job_symbols *symbols, mr_error *err)
+{
+    bool ok = true;
+#define INTERN(constant, member, ...)                                                              \
+    ok &= intern(jobs, MR_TEXT_##constant, #member, job->member,                                   \
+                 &symbols->texts[MR_TEXT_##constant], err);
+    MR_GIVEN_TEXTS(INTERN)
+#undef INTERN
+    return ok ? intern_extras(jobs, job, symbols->extras, err) : -1;
+}
+
+static inline double to_cell(int64_t value, unsigned flags)
+{
+    if ((flags & MR_MAY_ENDLESS) && value == MR_NEVER)
+        return INFINITY;
+    return (flags & MR_MAY_UNSET) && value == MR_UNSET ? -INFINITY : (double)value;
+}
+
+static inline int64_t from_cell(double cell, unsigned flags)
+{
+    if ((flags & MR_MAY_ENDLESS) && cell == INFINITY)
+        return MR_NEVER;
+    return (flags & MR_MAY_UNSET) && cell == -INFINITY ? MR_UNSET : (int64_t)cell;
+}
+
+void mr_jobs_store(mr_jobs *jobs, uint32_t slot, const mr_job *job, const mr_job_symbols *symbols)
+{
+#define STORE(constant, member, unit, flags, ...)                                                  \
+    jobs->numbers[MR_NUMBER_##constant][slot] = to_cell(job->member, flags);
+    MR_GIVEN_NUMBERS(STORE)
+#undef STORE
+    for (size_t column = 0; column < MR_GIVEN_TEXT_COUNT; column++)
+        mr_jobs_set_symbol(jobs, column, slot, symbols->texts[column]);
+    for (size_t extra = 0; extra < jobs->extra_names.count; extra++)
+        jobs->texts[MR_TEXT_EXTRA + extra].symbols[slot] = symbols->extras[extra];
+}
+
+void mr_jobs_load(const mr_jobs *jobs, uint32_t slot, mr_job_copy *copy)
+{
+    mr_job *job = &copy->job;
+    job->size = sizeof *job;
+    job->id = mr_ids_text(&jobs->ids, slot);
+    job->state = mr_jobs_state(jobs, slot);
+#define LOAD_NUMBER(constant, member, unit, flags, ...)                                            \
+    job->member = from_cell(jobs->numbers[MR_NUMBER_##constant][slot], flags);
+#define LOAD_TEXT(constant, member, ...) job->member = mr_jobs_text(jobs, MR_TEXT_##constant, slot);
+    MR_GIVEN_NUMBERS(LOAD_NUMBER)
+    MR_GIVEN_TEXTS(LOAD_TEXT)
+#undef LOAD_NUMBER
+#undef LOAD_TEXT
+    job->extra = copy->extra;
+    job->extra_count = 0;
+    for (uint32_t extra = 0; extra < jobs->extra_names.count; extra++) {
+        const char *value = mr_jobs_text(jobs, MR_TEXT_EXTRA + extra, slot);
+        if (*value)
+            copy->extra[job->extra_count++] =
+                (mr_pair){mr_symbols_text(&jobs->extra_names, extra + 1), value};
+    }
+}
+
+void mr_jobs_blank(mr_jobs *jobs, uint32_t slot)
+{
+    for (size_t column = 0; column < MR_COUNT(jobs->numbers); column++)
+        jobs->numbers[column][slot] = 1;
+}
+
+/* Fills `kept` with the texts that jobs still have, and `renumbered` with their new symbols. */
+static int collect(const mr_jobs *jobs, const mr_text_column *column, mr_symbols *kept,
+                   uint32_t *renumbered)
+{
+    for (uint32_t slot = 0; slot < jobs->end; slot++) {
+        uint32_t symbol = column->symbols[slot];
+        if (!mr_jobs_state(jobs, slot) || renumbered[symbol])
+            continue;
+        renumbered[symbol] = mr_symbols_add(kept, mr_symbols_text(&column->table, symbol));
+        if (renumbered[symbol] == MR_NONE)
+            return -1;
+    }
+    return 0;
+}
+
+/* Without the memory for it the column stays as it is, which is only wasteful. */
+void mr_jobs_sweep(mr_jobs *jobs, uint32_t column)
+{
+    mr_text_column *swept = &jobs->texts[column];
+    mr_symbols kept = {0};
+    uint32_t *renumbered = NULL;
+    if (mr_jobs_has_spare_texts(jobs, column))
+        renumbered = calloc(mr_symbols_end(&swept->table), sizeof *renumbered);
+    if (renumbered && collect(jobs, swept, &kept, renumbered) == 0) {
+        for (uint32_t slot = 0; slot < jobs->end; slot++)
+            swept->symbols[slot] = renumbered[swept->symbols[slot]];
+        mr_symbols dropped = swept->table;
+        swept->table = kept;
+        swept->epoch++;
+        kept = dropped;
+    }
+    mr_symbols_clear(&kept);
+    free(renumbered);
+    /* Far enough off that the new texts pay for the next scan. */
+    swept->sweep_at = 2 * swept->table.count + jobs->end / 8 + FIRST_SWEEP;
+}

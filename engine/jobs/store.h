@@ -1,0 +1,136 @@
+/* Jobs in columns. A job keeps one slot, its index in every column, for life.
+ *
+ * Each further partition of a job takes a slot too, so that a row of the queue is just a slot.
+ * Those slots and vacant ones have no state. Their other cells are stale but safe to read: numbers
+ * are numbers and symbols are within their tables, so vector code can run straight across them.
+ */
+#ifndef MR_ENGINE_JOBS_STORE_H
+#define MR_ENGINE_JOBS_STORE_H
+
+#include "engine/jobs/fields.h"
+#include "engine/jobs/ids.h"
+#include "util/intern.h"
+
+#define MR_SLOTS_MAX  20000000
+#define MR_EXTRAS_MAX 256        /* Distinct names under job.extra. */
+#define MR_TEXT_MAX   (1U << 20) /* Bytes in one of a job's texts. */
+/* Distinct values of job.partitions. They are never forgotten. */
+#define MR_PARTITION_LISTS_MAX 100000
+
+typedef struct {
+    uint32_t *symbols; /* By slot. */
+    mr_symbols table;
+    size_t sweep_at; /* The table's size at which to drop the texts that no job has any more. */
+    uint32_t epoch;  /* Changes when symbols are renumbered: what is cached by symbol is void. */
+} mr_text_column;
+
+typedef struct {
+    uint32_t end; /* One past the highest slot ever used. */
+    uint32_t capacity;
+    double *numbers[MR_STORED_NUMBER_COUNT]; /* MR_NEVER is +inf here, and MR_UNSET is -inf. */
+    mr_text_column texts[MR_TEXT_EXTRA + MR_EXTRAS_MAX];
+    uint32_t *no_texts;     /* Zeros: the `symbols` of each given column until it has a text. */
+    mr_symbols extra_names; /* Symbol 1 names column MR_TEXT_EXTRA, and so on. */
+    mr_ids ids;
+
+    /* Vacant slots are handed out a word of neighbours at a time, so that jobs which arrive
+     * together share cache lines however the slots were freed. */
+    uint64_t *vacant;       /* A bit for each slot. */
+    uint32_t *vacant_words; /* A stack of the words that are not 0. */
+    uint32_t vacant_word_count;
+    uint32_t vacant_count;
+
+    bool sweep_due; /* Some column has reached its `sweep_at`. */
+} mr_jobs;
+
+/* A job's texts as symbols: all that can fail about storing it has then been done. */
+typedef struct {
+    uint32_t texts[MR_GIVEN_TEXT_COUNT];
+    uint32_t extras[MR_EXTRAS_MAX];
+} mr_job_symbols;
+
+/* Room for a job read back from the columns. */
+typedef struct {
+    mr_job job;
+    mr_pair extra[MR_EXTRAS_MAX];
+} mr_job_copy;
+
+int mr_jobs_init(mr_jobs *jobs, mr_error *err);
+void mr_jobs_clear(mr_jobs *jobs);
+int mr_jobs_grow(mr_jobs *jobs, uint32_t capacity, mr_error *err);
+
+/* The column behind job.extra.`name`, made if no job has had it yet. Symbol 0 there means nil.
+ * On failure: MR_NONE. */
+uint32_t mr_jobs_extra_column(mr_jobs *jobs, const char *name, mr_error *err);
+int mr_jobs_intern(mr_jobs *jobs, const mr_job *job, mr_job_symbols *symbols, mr_error *err);
+/* Writes what the job gives, but for its id and state. */
+void mr_jobs_store(mr_jobs *jobs, uint32_t slot, const mr_job *job, const mr_job_symbols *symbols);
+void mr_jobs_load(const mr_jobs *jobs, uint32_t slot, mr_job_copy *copy);
+/* Makes every cell of a slot that will hold no job safe to read. */
+void mr_jobs_blank(mr_jobs *jobs, uint32_t slot);
+/* Drops the texts of `column` that no job has, and renumbers the rest. */
+void mr_jobs_sweep(mr_jobs *jobs, uint32_t column);
+
+static inline uint32_t mr_jobs_text_columns(const mr_jobs *jobs)
+{
+    return MR_TEXT_EXTRA + (uint32_t)jobs->extra_names.count;
+}
+
+static inline const char *mr_jobs_text(const mr_jobs *jobs, uint32_t column, uint32_t slot)
+{
+    if (column == MR_TEXT_ID)
+        return mr_ids_text(&jobs->ids, slot);
+    return mr_symbols_text(&jobs->texts[column].table, jobs->texts[column].symbols[slot]);
+}
+
+/* More texts than jobs: only then is a sweep sure to gain anything. */
+static inline bool mr_jobs_has_spare_texts(const mr_jobs *jobs, uint32_t column)
+{
+    return jobs->texts[column].table.count > jobs->end - jobs->vacant_count;
+}
+
+/* A column that has never had a text need not be brought into the cache. */
+static inline void mr_jobs_set_symbol(mr_jobs *jobs, size_t column, uint32_t slot, uint32_t symbol)
+{
+    if (jobs->texts[column].table.count)
+        jobs->texts[column].symbols[slot] = symbol;
+}
+
+/* 0 for a slot that holds no job. */
+static inline mr_state mr_jobs_state(const mr_jobs *jobs, uint32_t slot)
+{
+    return (mr_state)jobs->texts[MR_TEXT_STATE].symbols[slot];
+}
+
+static inline bool mr_is_pending(mr_state state)
+{
+    return state >= MR_READY && state <= MR_HELD;
+}
+
+static inline uint32_t mr_jobs_room(const mr_jobs *jobs)
+{
+    return jobs->capacity - jobs->end + jobs->vacant_count;
+}
+
+/* There must be room. */
+static inline uint32_t mr_jobs_claim(mr_jobs *jobs)
+{
+    if (!jobs->vacant_count)
+        return jobs->end++;
+    uint32_t word = jobs->vacant_words[jobs->vacant_word_count - 1];
+    uint64_t bits = jobs->vacant[word];
+    jobs->vacant[word] = bits & (bits - 1);
+    jobs->vacant_word_count -= !jobs->vacant[word];
+    jobs->vacant_count--;
+    return 64 * word + (uint32_t)__builtin_ctzll(bits);
+}
+
+static inline void mr_jobs_vacate(mr_jobs *jobs, uint32_t slot)
+{
+    if (!jobs->vacant[slot / 64])
+        jobs->vacant_words[jobs->vacant_word_count++] = slot / 64;
+    jobs->vacant[slot / 64] |= (uint64_t)1 << slot % 64;
+    jobs->vacant_count++;
+}
+
+#endif

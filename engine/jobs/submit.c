@@ -1,0 +1,140 @@
+/* Takes jobs in. All that can fail is done first, in slots that nothing yet refers to. */
+#include "engine/jobs/states.h"
+
+static int learn_names(mr_engine *engine, const mr_job_symbols *symbols, mr_error *err)
+{
+    uint32_t requested = symbols->texts[MR_TEXT_REQUESTED_PARTITIONS];
+    if (!mr_partitions_know(&engine->partitions, requested) &&
+        mr_partitions_learn(&engine->partitions, engine->rules, requested, err) < 0)
+        return -1;
+    const mr_grouping *groupings = engine->order.groupings;
+    if (symbols->texts[MR_TEXT_APPLICATION] >= groupings[MR_BY_APPLICATION].lane_count ||
+        engine->partitions.known > groupings[MR_BY_PARTITION].lane_count)
+        return mr_engine_reserve_lanes(engine, err);
+    return 0;
+}
+
+static void warn(mr_engine *engine, const mr_job *job, uint32_t slot, mr_standing standing)
+{
+    for (uint32_t row = slot; row != MR_NONE; row = engine->rows.next[row]) {
+        uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
+        standing.partition = engine->partitions.index[partition];
+        mr_warn_of_unknowns(&engine->warnings, engine->rules, job,
+                            mr_partitions_name(&engine->partitions, partition), &standing);
+    }
+}
+
+static int introduce_to_factors(mr_engine *engine, uint32_t slot, mr_error *err)
+{
+    for (size_t i = 0; i < engine->factors->count; i++) {
+        mr_peers *peers = &engine->factors->items[i]->peers;
+        engine->factors->items[i]->points[slot] = 0;
+        if (peers->field_count && mr_peers_assign(peers, &engine->jobs, slot, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static MR_ALWAYS_INLINE uint32_t stage(mr_engine *engine, const mr_job *job, mr_standing *standing,
+                                       mr_error *err)
+{
+    mr_jobs *jobs = &engine->jobs;
+    mr_job_symbols symbols;
+    if (mr_jobs_intern(jobs, job, &symbols, err) < 0 || learn_names(engine, &symbols, err) < 0)
+        return MR_NONE;
+    uint32_t rows = engine->partitions.lists[symbols.texts[MR_TEXT_REQUESTED_PARTITIONS]].count;
+    if (mr_jobs_room(jobs) < rows && mr_engine_reserve(engine, rows, err) < 0)
+        return MR_NONE;
+
+    uint32_t slot = mr_rows_claim(&engine->rows, jobs, rows);
+    mr_jobs_store(jobs, slot, job, &symbols);
+    mr_engine_set_accrual(engine, slot, 0);
+    *standing = mr_rows_place(&engine->rows, jobs, &engine->partitions, engine->rules, job, slot);
+    if (introduce_to_factors(engine, slot, err) < 0) {
+        mr_rows_vacate(&engine->rows, jobs, slot);
+        return MR_NONE;
+    }
+    if (job->state == MR_RUNNING && engine->charges)
+        engine->notes[slot].charge_rate = mr_charge_rate(engine->rules, job, standing);
+    engine->flags[slot] &= MR_FLAGS_OF_SLOT;
+    return slot;
+}
+
+uint32_t mr_engine_stage(mr_engine *engine, const mr_job *job, mr_standing *standing, mr_error *err)
+{
+    return stage(engine, job, standing, err);
+}
+
+/* What the engine remembers of a job goes with it to its new slot. */
+static void succeed(mr_engine *engine, uint32_t old, uint32_t slot, mr_state state)
+{
+    mr_state was = mr_jobs_state(&engine->jobs, old);
+    if (was == MR_BLOCKED || (was == MR_HELD && (engine->flags[old] & MR_FLAG_WAS_BLOCKED)))
+        engine->flags[slot] |= MR_FLAG_WAS_BLOCKED;
+    if (mr_is_pending(was) && mr_is_pending(state)) {
+        for (size_t i = 0; i < engine->factors->count; i++)
+            mr_factor_carry(engine->factors->items[i], old, slot);
+    }
+    mr_retire(engine, old);
+}
+
+static int check_holder(const mr_id *id, uint32_t holder, bool replace, mr_error *err)
+{
+    if (replace && holder == MR_NONE)
+        return mr_fail(err, MR_ENOENT, "there is no job '%.80s'", mr_id_text(id));
+    if (!replace && holder != MR_NONE)
+        return mr_fail(err, MR_EEXIST, "two jobs have the id '%.80s': each needs its own",
+                       mr_id_text(id));
+    return 0;
+}
+
+static int put_checked(mr_engine *engine, const mr_job *job, bool replace, mr_error *err)
+{
+    mr_ids *ids = &engine->jobs.ids;
+    mr_id id;
+    if (mr_ids_prepare(ids, job->id, &id, err) < 0)
+        return -1;
+    mr_standing standing;
+    uint32_t slot = stage(engine, job, &standing, err);
+    uint32_t holder = mr_ids_holder(ids, &id);
+    if (slot == MR_NONE || check_holder(&id, holder, replace, err) < 0) {
+        if (slot != MR_NONE)
+            mr_rows_vacate(&engine->rows, &engine->jobs, slot);
+        mr_ids_discard(&id);
+        return -1;
+    }
+    if (engine->warnings.log && job->state != MR_RUNNING)
+        warn(engine, job, slot, standing);
+    if (replace)
+        succeed(engine, holder, slot, job->state);
+    mr_ids_add(ids, slot, &id);
+    mr_transition(engine, slot, job->state);
+    if (engine->jobs.sweep_due)
+        mr_engine_sweep(engine);
+    return 0;
+}
+
+static int put(mr_engine *engine, const mr_job *job, mr_time now, bool replace, mr_error *err)
+{
+    mr_job whole;
+    if (!job || job->size != sizeof whole) {
+        whole = mr_job_defaults();
+        if (mr_adopt(&whole, job, "mr_job", err) < 0)
+            return -1;
+        job = &whole;
+    }
+    if (mr_check_job(job, err) < 0)
+        return -1;
+    mr_engine_set_time(engine, now);
+    return put_checked(engine, job, replace, err);
+}
+
+int mr_submit(mr_engine *engine, const mr_job *job, mr_time now, mr_error *err)
+{
+    return put(engine, job, now, false, err);
+}
+
+int mr_change(mr_engine *engine, const mr_job *job, mr_time now, mr_error *err)
+{
+    return put(engine, job, now, true, err);
+}

@@ -1,0 +1,35 @@
+/* All that priorities are summed from and explained by. An engine lends its own, and a still holds
+ * a copy, so both give the same answers from the same code. */
+#ifndef MR_ENGINE_MULTIFACTOR_INPUTS_H
+#define MR_ENGINE_MULTIFACTOR_INPUTS_H
+
+#include "engine/jobs/rows.h"
+#include "engine/site/factor.h"
+
+#include <moonrank/engine.h>
+
+typedef struct {
+    const mr_jobs *jobs;
+    const mr_rows *rows;
+    const mr_factors *factors;
+    const mr_settings *settings;
+    const uint32_t *tier; /* By partition. */
+    const double *assoc;  /* By association, like the next. */
+    const double *fairshare;
+} mr_ledger;
+
+/* Room for an explanation and what it points to. */
+typedef struct {
+    mr_explanation why;
+    mr_job_copy job;
+    mr_site_part site_parts[MR_FACTORS_MAX];
+    const mr_site_part *site_part_list[MR_FACTORS_MAX];
+} mr_explained;
+
+/* Fills in the site parts with the points that the job in `slot` has. */
+void mr_recall_site_parts(const mr_ledger *ledger, uint32_t slot, mr_explained *room);
+/* Fills in all the rest, for `row` at `now`. */
+const mr_explanation *mr_sum_up(const mr_ledger *ledger, uint32_t row, mr_time now,
+                                mr_explained *room);
+
+#endif

@@ -1,0 +1,18 @@
+/* The sum that makes a priority of the factors. */
+#ifndef MR_ENGINE_MULTIFACTOR_PRIORITY_H
+#define MR_ENGINE_MULTIFACTOR_PRIORITY_H
+
+#include "engine/multifactor/inputs.h"
+
+/* The site points of the job in `slot`, from each site factor's `points` or, if that is NULL, from
+ * those that the job has. */
+int64_t mr_site_total(const mr_ledger *ledger, uint32_t slot, const int32_t *points);
+
+/* A row's priority at `now`, with `site` points. Fills in the built-in `parts`. */
+uint32_t mr_row_priority(const mr_ledger *ledger, uint32_t row, mr_time now, int64_t site,
+                         mr_part parts[MR_BUILTIN_COUNT]);
+
+/* Sets the priority of every row of the selected jobs. Their site factors have been scored. */
+void mr_set_priorities(const mr_ledger *ledger, const mr_selection *selection, mr_time now);
+
+#endif

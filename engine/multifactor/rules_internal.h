@@ -1,0 +1,44 @@
+/* The layout of mr_rules, for the files that implement it. Others use engine/multifactor/rules.h.
+ */
+#ifndef MR_ENGINE_MULTIFACTOR_RULES_INTERNAL_H
+#define MR_ENGINE_MULTIFACTOR_RULES_INTERNAL_H
+
+#include "engine/multifactor/rules.h"
+#include "engine/multifactor/tres.h"
+#include "util/intern.h"
+
+typedef struct {
+    mr_partition given;
+    mr_tres_weights billing;
+    /* Derived by sealing. */
+    double factor;
+    double *holdings; /* What divides a job's amount, for each of the rules' TRES weights. */
+} mr_partition_entry;
+
+typedef struct {
+    mr_qos given;
+    double factor; /* Derived by sealing. */
+} mr_qos_entry;
+
+struct mr_rules {
+    mr_settings settings;
+    mr_tres_weights tres_weights;
+    mr_symbols texts; /* Owns the lists of resources. */
+
+    mr_symbols partition_names; /* A name's symbol is its entry's index. */
+    mr_partition_entry *partitions;
+    size_t partition_capacity;
+
+    mr_symbols qos_names;
+    mr_qos_entry *qos;
+    size_t qos_capacity;
+
+    mr_shares *shares;
+    mr_factors factors;
+    bool sealed;
+};
+
+/* Derives what mr_fixed_factors needs from the partitions and QOS. */
+int mr_derive_factors(mr_rules *rules, mr_error *err);
+
+#endif

@@ -1,0 +1,71 @@
+/* Trackable resources (TRES): lists such as "cpu=4,mem=16G,gres/gpu:a100=2", as amounts or weights.
+ * Names match in any case. Memory and burst buffers are counted in MiB. */
+#ifndef MR_ENGINE_MULTIFACTOR_TRES_H
+#define MR_ENGINE_MULTIFACTOR_TRES_H
+
+#include "util/error.h"
+
+/* In the order in which Slurm sums them. */
+typedef enum {
+    MR_TRES_CPU,
+    MR_TRES_MEMORY,
+    MR_TRES_NODE,
+    MR_TRES_BILLING,
+    MR_TRES_GPU,
+    MR_TRES_OTHER,
+} mr_tres_kind;
+
+/* One NAME=NUMBER[UNIT] of a list. It points into the list's text. */
+typedef struct {
+    const char *name;
+    size_t length;
+    mr_tres_kind kind;
+    double value;
+} mr_tres;
+
+typedef struct {
+    mr_tres *items;
+    size_t count;
+} mr_tres_weights;
+
+/* What a job asks for or a partition holds. */
+typedef struct {
+    double cpus;
+    double memory;
+    double nodes;
+    double gpus;
+    const char *others; /* A list of amounts, or NULL. Its entries for the four above are unused. */
+} mr_resources;
+
+/* Reads the next amount of a list and moves `*list` past it. Returns 1, 0 at the end, or -1. */
+int mr_tres_next(const char **list, mr_tres *item, mr_error *err);
+/* Whether every entry of a list of amounts, which may be NULL, can be read. */
+int mr_tres_check(const char *list, mr_error *err);
+/* The amount that a list gives for `name`, or `otherwise`. It stops at an unreadable entry. */
+double mr_tres_find(const char *list, const char *name, size_t length, double otherwise);
+
+/* Reads weights, where "Mem=2G" is 2 for each GiB. Borrows `list`; free `weights->items`. */
+int mr_tres_parse_weights(const char *list, mr_tres_weights *weights, mr_error *err);
+
+/* How much of the resource that `weight` names there is. */
+static inline double mr_tres_amount(const mr_resources *resources, const mr_tres *weight)
+{
+    switch (weight->kind) {
+    case MR_TRES_CPU:
+        return resources->cpus;
+    case MR_TRES_MEMORY:
+        return resources->memory;
+    case MR_TRES_NODE:
+        return resources->nodes;
+    case MR_TRES_GPU:
+        return resources->gpus;
+    default:
+        return mr_tres_find(resources->others, weight->name, weight->length, 0);
+    }
+}
+
+/* What the resources cost a second, never less than 0: their CPUs if there are no weights. With
+ * `largest`, only the dearest of the resources that lie in nodes counts (Slurm's MAX_TRES). */
+double mr_tres_bill(const mr_resources *resources, const mr_tres_weights *weights, bool largest);
+
+#endif

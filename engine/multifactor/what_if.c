@@ -1,0 +1,25 @@
+#include "engine/host.h"
+
+#include "engine/internal.h"
+
+int mr_try_job(mr_engine *engine, size_t index, const mr_job *job, mr_time now, int32_t *points,
+               mr_error *err)
+{
+    mr_standing standing;
+    mr_engine_catch_up(engine);
+    uint32_t slot = mr_engine_stage(engine, job, &standing, err);
+    if (slot == MR_NONE)
+        return -1;
+    mr_factor *factor = engine->factors->items[index];
+    uint32_t *state = &engine->jobs.texts[MR_TEXT_STATE].symbols[slot];
+    *state = MR_READY;
+    mr_engine_set_accrual(engine, slot, MR_READY);
+    if (factor->peers.field_count)
+        factor->peers.columns.rank[slot] = 1;
+    double score;
+    int result = mr_factor_try(factor, mr_engine_view(engine, now), slot, &score, err);
+    *points = result == 0 ? mr_points(&factor->scale, score) : 0;
+    *state = 0;
+    mr_rows_vacate(&engine->rows, &engine->jobs, slot);
+    return result;
+}

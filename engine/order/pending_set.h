@@ -1,0 +1,94 @@
+/* The pending set: the ready rows by priority, overall and in lanes.
+ *
+ * A pass sorts them into one run, which is also the histogram. A lane is the part of that run which
+ * belongs to one tier, partition or application, with a cursor at its first row still there, and a
+ * small heap for the rows that have arrived since. Removal from the run is a mark. So the best row
+ * of any lane is the better of two known ones.
+ *
+ * The lanes of a grouping are threaded through the run together, from the top, and only as far as
+ * questions have needed. No row is looked at twice between passes. */
+#ifndef MR_ENGINE_ORDER_PENDING_SET_H
+#define MR_ENGINE_ORDER_PENDING_SET_H
+
+#include "engine/jobs/rows.h"
+#include "engine/order/submit_order.h"
+
+#include <moonrank/engine.h>
+
+typedef enum { MR_BY_NOTHING, MR_BY_TIER, MR_BY_PARTITION, MR_BY_APPLICATION, MR_BY_COUNT } mr_by;
+
+/* Where a row is. */
+enum { MR_ABSENT, MR_IN_RUN, MR_IN_HEAP, MR_EXPECTED };
+
+typedef struct {
+    uint32_t priority;
+    uint32_t row;
+} mr_arrival;
+
+/* A position is an index into the run. */
+typedef struct {
+    uint32_t cursor; /* A position, or MR_NONE if no threaded row is left. */
+    uint32_t last;   /* The last position threaded, or MR_NONE. */
+    mr_arrival *heap;
+    uint32_t heap_count;
+    bool loose; /* The newest arrival is still last: if it goes next, it is never sifted at all. */
+    size_t heap_capacity;
+} mr_lane;
+
+typedef struct {
+    uint32_t *next;       /* By position: the next one of the same lane, or MR_NONE so far. */
+    uint32_t threaded;    /* Positions below this. */
+    uint32_t *heap_index; /* By row. */
+    mr_lane *lanes;
+    size_t lane_count;
+    size_t lane_capacity;
+    bool in_use; /* A grouping that nobody has asked about is not kept up. */
+} mr_grouping;
+
+typedef struct {
+    const mr_jobs *jobs;
+    const mr_rows *rows;
+    const mr_partitions *partitions;
+    mr_line *line;
+    mr_sorter sorter;
+    uint32_t *run;
+    uint32_t run_length; /* Removed rows included. */
+    uint32_t *scratch;   /* A cell for each row. */
+    uint8_t *where;      /* By row. */
+    mr_grouping groupings[MR_BY_COUNT];
+    uint64_t rebuilds;
+} mr_order;
+
+int mr_order_grow(mr_order *order, uint32_t capacity, mr_error *err);
+int mr_order_add_lanes(mr_order *order, mr_by by, size_t count, mr_error *err);
+void mr_order_clear(mr_order *order);
+
+/* The row has become ready. It joins the order, once it is scored, by one of the next two. */
+static inline void mr_order_expect(mr_order *order, uint32_t row)
+{
+    order->where[row] = MR_EXPECTED;
+}
+
+/* Takes in those rows of the `count` jobs that are expected: into the heaps if they are few, else
+ * by a rebuild, if that is allowed or memory is short. Every ready row must be scored. */
+void mr_order_admit(mr_order *order, const uint32_t *slots, uint32_t count, bool may_rebuild);
+/* Sorts every ready row into the run, and empties the heaps. O(pending jobs). */
+void mr_order_rebuild(mr_order *order);
+/* The row is no longer ready, or is about to change. */
+void mr_order_remove(mr_order *order, uint32_t row);
+
+/* The grouping, kept up from now on. */
+mr_grouping *mr_order_grouping(mr_order *order, mr_by by);
+/* The first position of a lane whose row is still there, or the first such after `position`;
+ * MR_NONE if there is none. The grouping is in use, and has that lane. O(1), amortised. */
+uint32_t mr_order_first(mr_order *order, mr_by by, uint32_t lane);
+uint32_t mr_order_after(mr_order *order, mr_by by, uint32_t lane, uint32_t position);
+/* The row of highest priority in a lane, or MR_NONE. O(1), amortised. */
+uint32_t mr_order_best(mr_order *order, mr_by by, uint32_t lane);
+/* As mr_histogram, for one lane. */
+size_t mr_order_histogram(mr_order *order, mr_by by, uint32_t lane, mr_bucket *buckets,
+                          size_t capacity);
+/* Rebuilds only if rows have arrived, so that the run holds them all. */
+void mr_order_absorb(mr_order *order);
+
+#endif

@@ -1,0 +1,271 @@
+/* Questions about the order: the best row, the highest priority, the histogram and the walk. */
+#include "engine/host.h"
+#include "engine/internal.h"
+
+static const mr_row *answer(mr_engine *engine, uint32_t row, size_t rank, size_t partition_rank)
+{
+    uint32_t slot = mr_rows_job(&engine->rows, row);
+    uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
+    engine->answers.row = (mr_row){
+        .id = mr_ids_text(&engine->jobs.ids, slot),
+        .partition = mr_partitions_name(&engine->partitions, partition),
+        .state = mr_jobs_state(&engine->jobs, slot),
+        .tier = engine->partitions.tier[partition],
+        .priority = engine->rows.priority[row],
+        .rank = rank,
+        .partition_rank = partition_rank,
+    };
+    return &engine->answers.row;
+}
+
+typedef struct {
+    mr_by by;
+    uint32_t index; /* MR_NONE if no job has had that name. */
+} lane_key;
+
+static lane_key find_lane(const mr_engine *engine, mr_scope scope, const char *name)
+{
+    if (scope == MR_IN_PARTITION)
+        return (lane_key){MR_BY_PARTITION, mr_partitions_find(&engine->partitions, name)};
+    if (scope == MR_IN_APPLICATION)
+        return (lane_key){MR_BY_APPLICATION,
+                          mr_symbols_find(&engine->jobs.texts[MR_TEXT_APPLICATION].table, name)};
+    return (lane_key){MR_BY_NOTHING, 0};
+}
+
+/* The grouping whose lanes, one after the other, are the scheduling order. */
+static mr_by by_schedule(const mr_engine *engine)
+{
+    return engine->partitions.several_tiers ? MR_BY_TIER : MR_BY_NOTHING;
+}
+
+static inline uint32_t best_row(mr_engine *engine, const char *partition, lane_key *lane)
+{
+    mr_order *order = &engine->order;
+    mr_engine_catch_up_order(engine);
+    *lane = partition ? find_lane(engine, MR_IN_PARTITION, partition)
+                      : (lane_key){by_schedule(engine), 0};
+    uint32_t row;
+    while ((row = mr_order_best(order, lane->by, lane->index)) == MR_NONE && !partition &&
+           lane->index + 1 < order->groupings[lane->by].lane_count)
+        lane->index++;
+    return row;
+}
+
+const mr_row *mr_best(mr_engine *engine, const char *partition)
+{
+    uint32_t row = best_row(engine, partition, &(lane_key){0});
+    return row == MR_NONE ? NULL : answer(engine, row, 1, 1);
+}
+
+/* Starting and finishing a job touch a dozen columns, each a trip to memory in a long queue. But
+ * the jobs that are likely to go next are known, so their cells can be sent for early.
+ * Unless it is inlined, gcc drops a function that only prefetches. */
+static MR_ALWAYS_INLINE void prefetch_next_takes(const mr_engine *engine, uint32_t position)
+{
+    enum { FAR = 6, NEAR = 3, FITS_THE_CACHE = 4096 };
+    if (engine->jobs.end < FITS_THE_CACHE || (size_t)position + FAR >= engine->order.run_length)
+        return;
+    const mr_jobs *jobs = &engine->jobs;
+    uint32_t far = engine->order.run[position + FAR];
+    __builtin_prefetch(&engine->order.where[far]);
+    __builtin_prefetch(&engine->line.place[far]);
+    __builtin_prefetch(&engine->rows.priority[far]);
+    __builtin_prefetch(&jobs->ids.by_slot[far]);
+    __builtin_prefetch(&jobs->ids.by_slot[far].hash);
+    __builtin_prefetch(&jobs->texts[MR_TEXT_STATE].symbols[far]);
+    __builtin_prefetch(&jobs->texts[MR_TEXT_PARTITION].symbols[far]);
+    __builtin_prefetch(&jobs->numbers[MR_NUMBER_CPUS][far]);
+    __builtin_prefetch(&jobs->numbers[MR_NUMBER_START][far]);
+    __builtin_prefetch(&jobs->numbers[MR_NUMBER_ACCRUES_FROM][far]);
+    uint32_t near = engine->order.run[position + NEAR];
+    if (engine->order.where[near] == MR_IN_RUN) {
+        __builtin_prefetch(
+            &engine->line.slots[engine->line.place[mr_rows_job(&engine->rows, near)]]);
+        mr_ids_prefetch(&jobs->ids, jobs->ids.by_slot[near].hash);
+    }
+}
+
+const mr_row *mr_take(mr_engine *engine, const char *partition, mr_time now)
+{
+    mr_engine_set_time(engine, now);
+    lane_key lane;
+    uint32_t row = best_row(engine, partition, &lane);
+    if (row == MR_NONE)
+        return NULL;
+    if (engine->order.where[row] == MR_IN_RUN)
+        prefetch_next_takes(engine, engine->order.groupings[lane.by].lanes[lane.index].cursor);
+    mr_engine_start_row(engine, row);
+    return answer(engine, row, 1, 1);
+}
+
+uint32_t mr_max_priority(mr_engine *engine, mr_scope scope, const char *name)
+{
+    mr_engine_catch_up_order(engine);
+    lane_key lane = find_lane(engine, scope, name);
+    uint32_t row = mr_order_best(&engine->order, lane.by, lane.index);
+    return row == MR_NONE ? 0 : engine->rows.priority[row];
+}
+
+size_t mr_histogram(mr_engine *engine, mr_scope scope, const char *name, mr_bucket *buckets,
+                    size_t capacity)
+{
+    mr_engine_catch_up_order(engine);
+    lane_key lane = find_lane(engine, scope, name);
+    return mr_order_histogram(&engine->order, lane.by, lane.index, buckets, capacity);
+}
+
+void mr_walk(mr_engine *engine, const char *partition)
+{
+    mr_walker *walker = &engine->walker;
+    mr_order *order = &engine->order;
+    walker->phase = MR_WALK_OVER;
+    mr_engine_catch_up_order(engine);
+    mr_order_absorb(order);
+    walker->by = partition ? MR_BY_PARTITION : by_schedule(engine);
+    walker->partition = partition ? mr_partitions_find(&engine->partitions, partition) : MR_NONE;
+    const mr_grouping *grouping = mr_order_grouping(order, walker->by);
+    if (partition && walker->partition >= grouping->lane_count)
+        return;
+    walker->lane = partition ? walker->partition : 0;
+    walker->position = MR_NONE;
+    walker->phase = MR_WALK_READY;
+    walker->rebuilds = order->rebuilds;
+    walker->rank = 0;
+    memset(walker->partition_ranks, 0, walker->partition_capacity * sizeof(uint32_t));
+}
+
+static inline uint32_t next_ready_row(mr_engine *engine)
+{
+    mr_walker *walker = &engine->walker;
+    mr_order *order = &engine->order;
+    for (;; walker->lane++) {
+        walker->position = walker->position == MR_NONE
+                               ? mr_order_first(order, walker->by, walker->lane)
+                               : mr_order_after(order, walker->by, walker->lane, walker->position);
+        if (walker->position != MR_NONE)
+            break;
+        if (walker->by != MR_BY_TIER || walker->lane + 1 == order->groupings[MR_BY_TIER].lane_count)
+            return MR_NONE;
+    }
+    return order->run[walker->position];
+}
+
+/* The next row of the job at the bookmark that the walk should give, or MR_NONE. */
+static uint32_t next_row_of_job(mr_engine *engine, uint32_t slot)
+{
+    mr_walker *walker = &engine->walker;
+    if (slot == MR_NONE || mr_jobs_state(&engine->jobs, slot) == MR_READY)
+        return MR_NONE;
+    uint32_t seen = 0;
+    for (uint32_t row = slot; row != MR_NONE; row = engine->rows.next[row]) {
+        uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
+        bool wanted = walker->partition == MR_NONE || walker->partition == partition;
+        if (wanted && seen++ == walker->rows_given)
+            return row;
+    }
+    return MR_NONE;
+}
+
+static uint32_t next_other_row(mr_engine *engine)
+{
+    mr_walker *walker = &engine->walker;
+    mr_line *line = &engine->line;
+    mr_engine_catch_up_order(engine);
+    for (; line->bookmark < line->count; line->bookmark++, walker->rows_given = 0) {
+        uint32_t row = next_row_of_job(engine, line->slots[line->bookmark]);
+        if (row != MR_NONE) {
+            walker->rows_given++;
+            return row;
+        }
+    }
+    line->bookmark = 0;
+    return MR_NONE;
+}
+
+static inline uint32_t step(mr_engine *engine)
+{
+    mr_walker *walker = &engine->walker;
+    uint32_t row = MR_NONE;
+    if (walker->phase == MR_WALK_READY && walker->rebuilds == engine->order.rebuilds) {
+        if ((row = next_ready_row(engine)) != MR_NONE)
+            return row;
+        if (engine->counters.nblocked + engine->counters.nheld > 0) {
+            mr_line_settle(&engine->line, &engine->order.sorter);
+            engine->line.bookmark = walker->rows_given = 0;
+            walker->phase = MR_WALK_OTHERS;
+        }
+    }
+    if (walker->phase != MR_WALK_OTHERS || (row = next_other_row(engine)) == MR_NONE)
+        walker->phase = MR_WALK_OVER;
+    return row;
+}
+
+const mr_row *mr_next_row(mr_engine *engine)
+{
+    mr_walker *walker = &engine->walker;
+    uint32_t row = step(engine);
+    if (row == MR_NONE)
+        return NULL;
+    if (walker->phase == MR_WALK_OTHERS)
+        return answer(engine, row, 0, 0);
+    uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
+    return answer(engine, row, ++walker->rank, ++walker->partition_ranks[partition]);
+}
+
+uint32_t mr_engine_list_rows(mr_engine *engine, uint32_t *rows, uint32_t *ready)
+{
+    uint32_t count = *ready = 0;
+    mr_walk(engine, NULL);
+    for (uint32_t row; (row = step(engine)) != MR_NONE; rows[count++] = row)
+        *ready += engine->walker.phase == MR_WALK_READY;
+    return count;
+}
+
+static MR_ALWAYS_INLINE void prefetch_cells(const mr_engine *engine, uint32_t row)
+{
+    const mr_jobs *jobs = &engine->jobs;
+    __builtin_prefetch(&jobs->ids.by_slot[row]);
+    __builtin_prefetch(&engine->rows.job[row]);
+    __builtin_prefetch(&engine->rows.next[row]);
+    __builtin_prefetch(&engine->rows.priority[row]);
+    __builtin_prefetch(&engine->rows.association[row]);
+    for (size_t i = 0; i < MR_COUNT(jobs->numbers); i++)
+        __builtin_prefetch(&jobs->numbers[i][row]);
+    for (uint32_t i = 0; i < mr_jobs_text_columns(jobs); i++) {
+        if (jobs->texts[i].symbols)
+            __builtin_prefetch(&jobs->texts[i].symbols[row]);
+    }
+    for (size_t i = 0; i < MR_BUILTIN_COUNT; i++) {
+        if (engine->rows.fixed[i])
+            __builtin_prefetch(&engine->rows.fixed[i][row]);
+    }
+    for (size_t i = 0; i < engine->factors->count; i++)
+        __builtin_prefetch(&engine->factors->items[i]->points[row]);
+}
+
+void mr_prefetch_walk(mr_engine *engine)
+{
+    const mr_walker *walker = &engine->walker;
+    mr_order *order = &engine->order;
+    uint32_t position = walker->position;
+    if (walker->phase != MR_WALK_READY || walker->rebuilds != order->rebuilds ||
+        position == MR_NONE ||
+        (position = mr_order_after(order, walker->by, walker->lane, position)) == MR_NONE)
+        return;
+    const mr_ids *ids = &engine->jobs.ids;
+    if (!engine->rows.chained) /* Else the row may have no id. */
+        mr_ids_prefetch(ids, ids->by_slot[order->run[position]].hash);
+    if ((position = mr_order_after(order, walker->by, walker->lane, position)) != MR_NONE)
+        prefetch_cells(engine, order->run[position]);
+}
+
+size_t mr_count_rows(mr_engine *engine)
+{
+    if (!engine->rows.chained)
+        return engine->counters.nsubmitted - engine->counters.nrunning;
+    size_t count = 0;
+    for (mr_walk(engine, NULL); step(engine) != MR_NONE;)
+        count++;
+    return count;
+}

@@ -1,0 +1,163 @@
+#include "engine/queue_snapshot.h"
+
+#include "engine/internal.h"
+#include "util/column.h"
+
+/* Symbols are only ever added, until a sweep. */
+static int add_new_symbols(mr_symbols *copy, const mr_symbols *symbols, mr_error *err)
+{
+    while (copy->count < symbols->count) {
+        if (mr_symbols_add(copy, symbols->texts[copy->count]) == MR_NONE)
+            return mr_fail_memory(err);
+    }
+    return 0;
+}
+
+static int copy_texts(mr_jobs *copy, const mr_jobs *jobs, mr_error *err)
+{
+    if (add_new_symbols(&copy->extra_names, &jobs->extra_names, err) < 0)
+        return -1;
+    for (uint32_t i = 0; i < mr_jobs_text_columns(jobs); i++) {
+        mr_text_column *to = &copy->texts[i];
+        const mr_text_column *from = &jobs->texts[i];
+        if (to->epoch != from->epoch)
+            mr_symbols_clear(&to->table);
+        to->epoch = from->epoch;
+        if (add_new_symbols(&to->table, &from->table, err) < 0 ||
+            (from->symbols && MR_COPY(to->symbols, from->symbols, jobs->end, err) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+/* They go into one block, which is why the copy's ids must never be discarded. */
+static int copy_long_ids(mr_still *still, mr_error *err)
+{
+    mr_id *ids = still->jobs.ids.by_slot;
+    size_t bytes = 0;
+    for (uint32_t slot = 0; slot < still->jobs.end; slot++)
+        bytes += ids[slot].is_long ? strlen(mr_id_text(&ids[slot])) + 1 : 0;
+    if (MR_GROW(still->long_ids, bytes, err) < 0)
+        return -1;
+    char *next = still->long_ids;
+    for (uint32_t slot = 0; bytes && slot < still->jobs.end; slot++) {
+        if (!ids[slot].is_long)
+            continue;
+        size_t size = strlen(mr_id_text(&ids[slot])) + 1;
+        memcpy(next, mr_id_text(&ids[slot]), size);
+        memcpy(ids[slot].bytes, &next, sizeof next);
+        next += size;
+    }
+    return 0;
+}
+
+static int copy_jobs(mr_still *still, const mr_jobs *jobs, mr_error *err)
+{
+    mr_jobs *copy = &still->jobs;
+    copy->end = jobs->end;
+    for (size_t i = 0; i < MR_COUNT(jobs->numbers); i++) {
+        if (MR_COPY(copy->numbers[i], jobs->numbers[i], jobs->end, err) < 0)
+            return -1;
+    }
+    copy->ids.seed = jobs->ids.seed;
+    copy->ids.bucket_count = jobs->ids.bucket_count;
+    if (copy_texts(copy, jobs, err) < 0 ||
+        MR_COPY(copy->ids.buckets, jobs->ids.buckets, jobs->ids.bucket_count, err) < 0 ||
+        MR_COPY(copy->ids.by_slot, jobs->ids.by_slot, jobs->end, err) < 0)
+        return -1;
+    return copy_long_ids(still, err);
+}
+
+static int copy_rows(mr_rows *copy, const mr_rows *rows, uint32_t end, mr_error *err)
+{
+    copy->chained = rows->chained;
+    for (size_t i = 0; i < MR_COUNT(rows->fixed); i++) {
+        if (rows->fixed[i] && MR_COPY(copy->fixed[i], rows->fixed[i], end, err) < 0)
+            return -1;
+    }
+    if (MR_COPY(copy->job, rows->job, end, err) < 0 ||
+        MR_COPY(copy->next, rows->next, end, err) < 0 ||
+        MR_COPY(copy->association, rows->association, end, err) < 0)
+        return -1;
+    return MR_COPY(copy->priority, rows->priority, end, err);
+}
+
+static int copy_factor(mr_factor *copy, const mr_factor *factor, uint32_t end, mr_error *err)
+{
+    memcpy(copy->name, factor->name, sizeof copy->name);
+    copy->scale = factor->scale;
+    copy->shadow = factor->shadow;
+    mr_symbols_clear(&copy->messages);
+    if (add_new_symbols(&copy->messages, &factor->messages, err) < 0 ||
+        MR_COPY(copy->points, factor->points, end, err) < 0 ||
+        MR_COPY(copy->strikes, factor->strikes, end, err) < 0)
+        return -1;
+    return factor->failing ? MR_COPY(copy->message, factor->message, end, err) : 0;
+}
+
+static int copy_rules(mr_still *still, const mr_engine *engine, mr_error *err)
+{
+    mr_ledger ledger = mr_engine_ledger(engine);
+    size_t associations = mr_shares_end(engine->shares);
+    still->settings = *ledger.settings;
+    still->settings.tres_weights = NULL;
+    still->factors.count = ledger.factors->count;
+    for (size_t i = 0; i < still->factors.count; i++) {
+        still->factors.items[i] = &still->kept_factors[i];
+        if (copy_factor(&still->kept_factors[i], ledger.factors->items[i], engine->jobs.end, err))
+            return -1;
+    }
+    if (MR_COPY(still->tier, ledger.tier, engine->partitions.known, err) < 0 ||
+        MR_COPY(still->assoc, ledger.assoc, associations, err) < 0)
+        return -1;
+    return MR_COPY(still->fairshare, ledger.fairshare, associations, err);
+}
+
+static int copy_order(mr_still *still, mr_engine *engine, mr_error *err)
+{
+    uint32_t end = engine->jobs.end;
+    if (MR_GROW(still->row_at, end, err) < 0 || MR_GROW(still->position, end, err) < 0 ||
+        MR_GROW(still->scored_at, end, err) < 0)
+        return -1;
+    still->count = mr_engine_list_rows(engine, still->row_at, &still->ready);
+    memset(still->position, 0xff, end * sizeof *still->position);
+    for (uint32_t position = 0; position < still->count; position++)
+        still->position[still->row_at[position]] = position;
+    for (uint32_t slot = 0; slot < end; slot++)
+        still->scored_at[slot] = mr_engine_scored_at(engine, slot);
+    return 0;
+}
+
+int mr_still_take(mr_still *still, mr_engine *engine, mr_error *err)
+{
+    mr_engine_catch_up(engine);
+    still->counters = engine->counters;
+    still->now = engine->last_pass;
+    if (copy_order(still, engine, err) < 0 || copy_jobs(still, &engine->jobs, err) < 0 ||
+        copy_rows(&still->rows, &engine->rows, engine->jobs.end, err) < 0)
+        return -1;
+    return copy_rules(still, engine, err);
+}
+
+void mr_still_clear(mr_still *still)
+{
+    mr_column_free(still->jobs.ids.buckets);
+    still->jobs.ids = (mr_ids){.by_slot = still->jobs.ids.by_slot};
+    mr_jobs_clear(&still->jobs);
+    mr_rows_clear(&still->rows);
+    for (size_t i = 0; i < MR_FACTORS_MAX; i++)
+        mr_factor_clear_results(&still->kept_factors[i]);
+    void *columns[] = {still->row_at, still->position,  still->scored_at, still->tier,
+                       still->assoc,  still->fairshare, still->long_ids};
+    for (size_t i = 0; i < MR_COUNT(columns); i++)
+        mr_column_free(columns[i]);
+}
+
+const mr_explanation *mr_still_explain(const mr_still *still, uint32_t row, mr_explained *room)
+{
+    const mr_ledger ledger = {&still->jobs, &still->rows, &still->factors, &still->settings,
+                              still->tier,  still->assoc, still->fairshare};
+    uint32_t slot = still->rows.job[row];
+    mr_recall_site_parts(&ledger, slot, room);
+    return mr_sum_up(&ledger, row, still->scored_at[slot], room);
+}

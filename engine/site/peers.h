@@ -1,0 +1,32 @@
+/* Counts, for a factor that asks, the jobs that share some text fields. */
+#ifndef MR_ENGINE_SITE_PEERS_H
+#define MR_ENGINE_SITE_PEERS_H
+
+#include "engine/order/submit_order.h"
+#include "engine/site/scorer.h"
+
+typedef struct {
+    mr_peer_columns columns;
+    const mr_text *fields;
+    size_t field_count; /* 0: the factor has no peers, and nothing here may be called. */
+    mr_symbols groups;  /* Numbers each distinct tuple of symbols. */
+    size_t group_capacity;
+    uint32_t *passed; /* By group: room to count while ranking. */
+    bool ranks_stale; /* A job has become ready ahead of others. */
+} mr_peers;
+
+int mr_peers_grow(mr_peers *peers, uint32_t capacity, mr_error *err);
+void mr_peers_clear(mr_peers *peers);
+
+/* Finds the group of the job stored in `slot`, without counting it yet. */
+int mr_peers_assign(mr_peers *peers, const mr_jobs *jobs, uint32_t slot, mr_error *err);
+/* Drops the groups that no job is in, and renumbers the rest. -1 if there was no memory for it. */
+int mr_peers_sweep(mr_peers *peers, const mr_jobs *jobs);
+/* After that, takes in the new numbers of one column's symbols. */
+void mr_peers_rekey(mr_peers *peers, const mr_jobs *jobs, uint32_t column);
+/* Follows a job from one state to another. 0 stands for no job. */
+void mr_peers_move(mr_peers *peers, const mr_line *line, uint32_t slot, mr_state from, mr_state to);
+/* Ranks every ready job among its peers. The line is settled. */
+void mr_peers_rank(mr_peers *peers, const mr_line *line);
+
+#endif

@@ -1,0 +1,30 @@
+/* What a site factor can say of itself, for people to read. */
+#ifndef MR_ENGINE_SITE_POLICY_INFO_H
+#define MR_ENGINE_SITE_POLICY_INFO_H
+
+#include <moonrank/base.h>
+
+typedef struct {
+    const char *name;
+    const char *type; /* "number", "duration", "string", "boolean", "table" or "file". */
+    const char *help;
+    const char *default_text; /* Empty if it has no default. */
+    const char *value_text;   /* A long table is cut short. */
+    bool given;               /* By the configuration. */
+} mr_policy_param;
+
+/* No string here is NULL. */
+typedef struct {
+    const char *label; /* The shipped policy's file name, the path, or "formula". */
+    const char *description;
+    const char *source;
+    char hash[17];                 /* Of the source, in hex. It tells versions apart; no more. */
+    const mr_policy_param *params; /* In order of name. */
+    size_t param_count;
+    size_t example_count;
+    bool native;        /* As of the last update. Before the first it is false. */
+    int line;           /* Of what keeps it interpreted, or 0. */
+    const char *reason; /* Why it is interpreted; empty if it is native. */
+} mr_policy_info;
+
+#endif

@@ -1,0 +1,1 @@
+moonrank_module(explain USES moonrank_formats)

@@ -1,0 +1,126 @@
+#include "explain/summary.h"
+
+#include "engine/jobs/ids.h"
+#include "formats/values/units.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static mr_comparison decided(mr_decider decider, bool a_leads, const mr_explanation *a,
+                             const mr_explanation *b)
+{
+    return (mr_comparison){.ahead = a_leads ? a : b,
+                           .behind = a_leads ? b : a,
+                           .decider = decider,
+                           .overtakes_at = MR_NEVER};
+}
+
+mr_comparison mr_compare_rows(const mr_explanation *a, const mr_explanation *b)
+{
+    if (a->job->state != MR_READY || b->job->state != MR_READY)
+        return decided(MR_BY_STATE, b->job->state != MR_READY, a, b);
+    if (a->tier != b->tier)
+        return decided(MR_BY_TIER, a->tier > b->tier, a, b);
+    if (a->priority != b->priority)
+        return decided(MR_BY_PRIORITY, a->priority > b->priority, a, b);
+    if (a->job->submit != b->job->submit)
+        return decided(MR_BY_SUBMIT, a->job->submit < b->job->submit, a, b);
+    return decided(MR_BY_ID, mr_compare_ids(a->job->id, b->job->id) < 0, a, b);
+}
+
+const char *mr_decider_name(mr_decider decider)
+{
+    static const char *const names[] = {"state", "tier", "priority", "submit", "id"};
+    return names[decider];
+}
+
+/* Names the term that puts `gainer` furthest above `loser`, if there is one. */
+static void put_best_term(mr_output *out, const char *verb, const mr_explanation *gainer,
+                          const mr_explanation *loser)
+{
+    mr_terms ours, theirs;
+    mr_list_terms(gainer, &ours);
+    mr_list_terms(loser, &theirs);
+    const char *name = NULL;
+    double widest_gap = 0;
+    for (size_t i = 0; i < ours.count; i++) {
+        double gap = rint(ours.items[i].points) - rint(theirs.items[i].points);
+        if (!ours.items[i].shadow && gap > widest_gap) {
+            name = ours.items[i].name;
+            widest_gap = gap;
+        }
+    }
+    if (name)
+        mr_put_format(out, " Job %s %s most on %s (+%.0f).", gainer->job->id, verb, name,
+                      widest_gap);
+}
+
+static void put_priority_lead(mr_output *out, const mr_explanation *ahead,
+                              const mr_explanation *behind)
+{
+    uint32_t lead = ahead->priority - behind->priority;
+    mr_put_format(out, " by %" PRIu32 " point%s.", lead, lead == 1 ? "" : "s");
+    if (ahead->job->fixed_priority && behind->job->fixed_priority) {
+        mr_put(out, " Both priorities are fixed, so the factors do not count.");
+    } else if (ahead->job->fixed_priority || behind->job->fixed_priority) {
+        mr_put_format(out, " The priority of job %s is fixed, so its factors do not count.",
+                      (ahead->job->fixed_priority ? ahead : behind)->job->id);
+    } else {
+        put_best_term(out, "gains", ahead, behind);
+        put_best_term(out, "makes up", behind, ahead);
+    }
+}
+
+void mr_put_lead(mr_output *out, const mr_comparison *comparison)
+{
+    const mr_explanation *ahead = comparison->ahead, *behind = comparison->behind;
+    const mr_job *first = ahead->job, *second = behind->job;
+    if (first->state != MR_READY) {
+        mr_put_format(out, "Neither has a place in the queue: job %s is %s, and job %s is %s.",
+                      first->id, mr_state_name(first->state), second->id,
+                      mr_state_name(second->state));
+        return;
+    }
+    mr_put_format(out, "Job %s is ahead of job %s", first->id, second->id);
+    switch (comparison->decider) {
+    case MR_BY_STATE:
+        mr_put_format(out, ", which is %s and has no place in the queue.",
+                      mr_state_name(second->state));
+        break;
+    case MR_BY_TIER:
+        mr_put_format(out,
+                      " because its partition has a higher tier (%" PRIu32 " against %" PRIu32
+                      "), and tiers come before priorities.",
+                      ahead->tier, behind->tier);
+        break;
+    case MR_BY_PRIORITY:
+        put_priority_lead(out, ahead, behind);
+        break;
+    case MR_BY_SUBMIT:
+        mr_put_format(out, ": their priorities are equal, and it was submitted %s earlier.",
+                      mr_format_duration_human(second->submit - first->submit).text);
+        break;
+    case MR_BY_ID:
+        mr_put(out, ": their priorities and submit times are equal, and its id is lower.");
+        break;
+    }
+}
+
+void mr_put_outlook(mr_output *out, const mr_comparison *comparison)
+{
+    const mr_explanation *ahead = comparison->ahead, *behind = comparison->behind;
+    if (comparison->decider == MR_BY_STATE)
+        mr_put(out, "Priorities decide only when both are ready.");
+    else if (comparison->decider == MR_BY_TIER)
+        mr_put(out, "Waiting does not change that.");
+    else if (comparison->overtakes_at != MR_NEVER)
+        mr_put_format(out, "If nothing else changes, job %s overtakes it in %s, at %s.",
+                      behind->job->id,
+                      mr_format_duration_human(comparison->overtakes_at - ahead->now).text,
+                      mr_format_time(comparison->overtakes_at).text);
+    else if (comparison->horizon)
+        mr_put_format(out, "If nothing else changes, job %s stays ahead for at least %s.",
+                      ahead->job->id, mr_format_duration_human(comparison->horizon).text);
+    else
+        mr_put(out, "There is no forecast while a policy fails for either job.");
+}

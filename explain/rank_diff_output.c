@@ -1,0 +1,128 @@
+/* The result of `diff`, as JSON and CSV. The layouts are in docs/commands.md. */
+#include "explain/rank_diff.h"
+#include "formats/io/csv_writer.h"
+#include "formats/io/json_writer.h"
+
+static const char *const number_names[] = {"old_rank", "new_rank", "move", "old_priority",
+                                           "new_priority"};
+
+static double number_of(const mr_move *move, size_t index)
+{
+    const double numbers[MR_COUNT(number_names)] = {move->old_rank, move->new_rank,
+                                                    mr_places_gained(move), move->old_priority,
+                                                    move->new_priority};
+    return numbers[index];
+}
+
+static void json_counts(mr_json_writer *json, size_t rows, size_t rose, size_t fell)
+{
+    mr_json_integer(json, "rows", (int64_t)rows);
+    mr_json_integer(json, "rose", (int64_t)rose);
+    mr_json_integer(json, "fell", (int64_t)fell);
+}
+
+static int json_row(mr_json_writer *json, const mr_moves *moves, const mr_move *row, mr_error *err)
+{
+    double changes[MR_COUNT(moves->factors)];
+    if (mr_point_changes(moves, row, changes, err) < 0)
+        return -1;
+    mr_json_string(json, "id", row->name);
+    mr_json_string(json, "partition", row->partition);
+    mr_json_string(json, "user", row->user);
+    mr_json_string(json, "account", row->account);
+    mr_json_begin_object(json, "changes");
+    for (size_t i = 0; i < moves->factor_count; i++)
+        mr_json_number(json, moves->factors[i].name, changes[i]);
+    mr_json_end_object(json);
+    return 0;
+}
+
+static int json_move(mr_json_writer *json, const mr_moves *moves, const mr_move *move,
+                     mr_error *err)
+{
+    mr_json_begin_object(json, NULL);
+    if (!move->partition) {
+        mr_json_string(json, "name", move->name);
+        json_counts(json, move->rows, move->rose, move->fell);
+    } else if (json_row(json, moves, move, err) < 0) {
+        return -1;
+    }
+    for (size_t i = 0; i < MR_COUNT(number_names); i++)
+        mr_json_number(json, number_names[i], number_of(move, i));
+    mr_json_string(json, "cause", move->cause);
+    mr_json_end_object(json);
+    return 0;
+}
+
+static void json_factors(mr_json_writer *json, const mr_moves *moves)
+{
+    mr_json_begin_array(json, "factors");
+    for (size_t i = 0; i < moves->factor_count; i++) {
+        const mr_factor_change *factor = &moves->factors[i];
+        mr_json_begin_object(json, NULL);
+        mr_json_string(json, "name", factor->name);
+        mr_json_string(json, "change", mr_factor_change_name(factor));
+        mr_json_integer(json, "rows", (int64_t)factor->rows);
+        mr_json_number(json, "mean_points", factor->mean_change);
+        mr_json_end_object(json);
+    }
+    mr_json_end_array(json);
+}
+
+int mr_json_moves(mr_output *out, const mr_moves *moves, mr_time now, size_t top, mr_error *err)
+{
+    static const char *const keys[MR_MOVE_KINDS] = {"jobs", "users", "accounts"};
+    const mr_move_list *rows = &moves->lists[MR_JOB_MOVES];
+    mr_json_writer json = {.out = out, .line_depth = 2};
+    mr_json_begin_object(&json, NULL);
+    mr_json_integer(&json, "now", now);
+    json_counts(&json, rows->count, rows->rose, rows->fell);
+    json_factors(&json, moves);
+    for (mr_move_kind kind = 0; kind < MR_MOVE_KINDS; kind++) {
+        const mr_move_list *list = &moves->lists[kind];
+        mr_json_begin_array(&json, keys[kind]);
+        for (size_t i = 0; i < list->count && !out->failure; i++) {
+            if (mr_is_top_move(list, i, top) && json_move(&json, moves, &list->items[i], err) < 0)
+                return -1;
+        }
+        mr_json_end_array(&json);
+    }
+    mr_json_end_object(&json);
+    return 0;
+}
+
+static void csv_move(mr_output *out, mr_move_kind kind, const mr_move *move)
+{
+    static const char *const kinds[MR_MOVE_KINDS] = {"job", "user", "account"};
+    const char *texts[] = {kinds[kind], move->name, move->partition, move->user, move->account};
+    const size_t counts[] = {move->rows, move->rose, move->fell};
+    mr_csv_writer csv = {.out = out};
+    for (size_t i = 0; i < MR_COUNT(texts); i++)
+        mr_csv_text(&csv, texts[i]);
+    for (size_t i = 0; i < MR_COUNT(counts); i++)
+        mr_csv_integer(&csv, (int64_t)counts[i]);
+    for (size_t i = 0; i < MR_COUNT(number_names); i++)
+        mr_csv_number(&csv, number_of(move, i));
+    mr_csv_text(&csv, move->cause);
+    mr_csv_end_row(&csv);
+}
+
+void mr_csv_moves(mr_output *out, const mr_moves *moves, size_t top)
+{
+    static const char *const leading[] = {"kind",    "name", "partition", "user",
+                                          "account", "rows", "rose",      "fell"};
+    mr_csv_writer csv = {.out = out};
+    for (size_t i = 0; i < MR_COUNT(leading); i++)
+        mr_csv_text(&csv, leading[i]);
+    for (size_t i = 0; i < MR_COUNT(number_names); i++)
+        mr_csv_text(&csv, number_names[i]);
+    mr_csv_text(&csv, "cause");
+    mr_csv_end_row(&csv);
+    for (mr_move_kind kind = 0; kind < MR_MOVE_KINDS; kind++) {
+        const mr_move_list *list = &moves->lists[kind];
+        for (size_t i = 0; i < list->count && !out->failure; i++) {
+            if (mr_is_top_move(list, i, top))
+                csv_move(out, kind, &list->items[i]);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+/* The results of `rank` and `explain`, as JSON and CSV. The writers take plain data and no engine,
+ * so they serve a published copy as well. The layouts are in docs/commands.md. */
+#ifndef MR_EXPLAIN_REPORT_H
+#define MR_EXPLAIN_REPORT_H
+
+#include "explain/summary.h"
+#include "formats/io/json_writer.h"
+
+typedef struct {
+    mr_time now;
+    double wall_seconds;
+    double cpu_seconds;
+    const mr_factor_status *factors;
+    size_t factor_count;
+} mr_pass_report;
+
+typedef struct {
+    const mr_settings *settings;
+    const mr_place *places; /* One for each of the job's partitions, the best first. */
+    size_t place_count;
+    const mr_place *other; /* The row that the first is compared with, or NULL. */
+    mr_comparison comparison;
+} mr_job_report;
+
+/* "native" or "interpreted". */
+static inline const char *mr_mode_name(bool native)
+{
+    return native ? "native" : "interpreted";
+}
+
+/* Frees a scratch buffer whose text has gone to `out`, which takes over any failure it had. */
+static inline void mr_finish_words(mr_output *out, mr_output *words)
+{
+    if (!out->failure)
+        out->failure = words->failure;
+    mr_output_clear(words);
+    *words = (mr_output){0};
+}
+
+/* ---- JSON ---------------------------------------------------------------------------------- */
+
+void mr_json_pass(mr_json_writer *json, const char *key, const mr_pass_report *pass);
+
+/* A ranking is a beginning, any number of rows, and an end. `total` may exceed the rows. */
+mr_json_writer mr_json_begin_ranking(mr_output *out, const mr_pass_report *pass, size_t total);
+void mr_json_ranking_row(mr_json_writer *json, const mr_row *row, const mr_explanation *why);
+void mr_json_end_ranking(mr_json_writer *json);
+
+void mr_json_job_report(mr_output *out, const mr_job_report *report);
+
+/* ---- CSV ----------------------------------------------------------------------------------- */
+
+void mr_csv_ranking_header(mr_output *out, const mr_pass_report *pass);
+void mr_csv_ranking_row(mr_output *out, const mr_row *row, const mr_explanation *why);
+
+/* One line for each term of each row. */
+void mr_csv_job_report(mr_output *out, const mr_job_report *report);
+
+#endif

@@ -1,0 +1,136 @@
+#include "explain/report.h"
+
+#include "explain/pending_reason.h"
+#include "formats/io/csv_writer.h"
+
+/* The site factors stand between these and the last. */
+static const char *const leading_columns[] = {"rank",       "partition_rank",
+                                              "id",         "partition",
+                                              "user",       "account",
+                                              "qos",        "name",
+                                              "state",      "reason",
+                                              "tier",       "priority",
+                                              "wait",       "age",
+                                              "assoc",      "fairshare",
+                                              "job_size",   "partition_factor",
+                                              "qos_factor", "tres",
+                                              "site",       "nice",
+                                              "manual"};
+static const char *const last_column = "errors";
+
+static const char *const term_columns[] = {"id",    "partition", "factor", "kind",
+                                           "input", "value",     "weight", "points",
+                                           "share", "shadow",    "error"};
+
+static void write_words(mr_csv_writer *csv, mr_output *words)
+{
+    mr_csv_text(csv, mr_output_text(words));
+    mr_finish_words(csv->out, words);
+}
+
+static bool is_taken(const char *name)
+{
+    for (size_t i = 0; i < MR_COUNT(leading_columns); i++) {
+        if (strcmp(name, leading_columns[i]) == 0)
+            return true;
+    }
+    return strcmp(name, last_column) == 0;
+}
+
+void mr_csv_ranking_header(mr_output *out, const mr_pass_report *pass)
+{
+    mr_csv_writer csv = {.out = out};
+    for (size_t i = 0; i < MR_COUNT(leading_columns); i++)
+        mr_csv_text(&csv, leading_columns[i]);
+    for (size_t i = 0; i < pass->factor_count; i++) {
+        const char *name = pass->factors[i].name;
+        mr_output words = {0};
+        mr_put_format(&words, "%s%s", is_taken(name) ? "site:" : "", name);
+        write_words(&csv, &words);
+    }
+    mr_csv_text(&csv, last_column);
+    mr_csv_end_row(&csv);
+}
+
+static void write_rank(mr_csv_writer *csv, size_t rank)
+{
+    if (rank)
+        mr_csv_integer(csv, (int64_t)rank);
+    else
+        mr_csv_text(csv, NULL);
+}
+
+static void write_site_parts(mr_csv_writer *csv, const mr_explanation *why)
+{
+    mr_output errors = {0};
+    for (size_t i = 0; i < why->site_part_count; i++) {
+        const mr_site_part *part = why->site_parts[i];
+        mr_csv_integer(csv, part->points);
+        if (part->error)
+            mr_put_format(&errors, "%s%s: %s", errors.length ? "; " : "", part->name, part->error);
+    }
+    write_words(csv, &errors);
+}
+
+void mr_csv_ranking_row(mr_output *out, const mr_row *row, const mr_explanation *why)
+{
+    const mr_job *job = why->job;
+    const char *texts[] = {job->id,
+                           why->partition,
+                           job->user,
+                           job->account,
+                           job->qos,
+                           job->name,
+                           mr_state_name(row->state),
+                           mr_pending_reason(job)};
+    mr_csv_writer csv = {.out = out};
+    write_rank(&csv, row->rank);
+    write_rank(&csv, row->partition_rank);
+    for (size_t i = 0; i < MR_COUNT(texts); i++)
+        mr_csv_text(&csv, texts[i]);
+    mr_csv_integer(&csv, row->tier);
+    mr_csv_integer(&csv, row->priority);
+    mr_csv_integer(&csv, why->wait);
+    for (mr_builtin factor = 0; factor < MR_BUILTIN_COUNT; factor++)
+        mr_csv_number(&csv, why->parts[factor].points);
+    mr_csv_integer(&csv, why->site);
+    mr_csv_integer(&csv, job->nice);
+    mr_csv_integer(&csv, job->manual);
+    write_site_parts(&csv, why);
+    mr_csv_end_row(&csv);
+}
+
+static void write_terms(mr_csv_writer *csv, const mr_explanation *why, const mr_settings *settings)
+{
+    mr_terms terms;
+    mr_list_terms(why, &terms);
+    for (size_t i = 0; i < terms.count; i++) {
+        const mr_term *term = &terms.items[i];
+        mr_output words = {0};
+        mr_put_term_input(&words, why, settings, &terms, i);
+        mr_csv_text(csv, why->job->id);
+        mr_csv_text(csv, why->partition);
+        mr_csv_text(csv, term->name);
+        mr_csv_text(csv, mr_term_kind_name(term->kind));
+        write_words(csv, &words);
+        mr_csv_number(csv, term->value);
+        mr_csv_number(csv, term->weight);
+        mr_csv_number(csv, term->points);
+        mr_csv_number(csv, term->share);
+        mr_csv_text(csv, term->shadow ? "true" : "false");
+        mr_csv_text(csv, term->error);
+        mr_csv_end_row(csv);
+    }
+}
+
+void mr_csv_job_report(mr_output *out, const mr_job_report *report)
+{
+    mr_csv_writer csv = {.out = out};
+    for (size_t i = 0; i < MR_COUNT(term_columns); i++)
+        mr_csv_text(&csv, term_columns[i]);
+    mr_csv_end_row(&csv);
+    for (size_t i = 0; i < report->place_count; i++)
+        write_terms(&csv, report->places[i].why, report->settings);
+    if (report->other)
+        write_terms(&csv, report->other->why, report->settings);
+}

@@ -1,0 +1,19 @@
+/* Writes CSV that is always valid UTF-8:  mr_csv_writer csv = {.out = &out}; */
+#ifndef MR_FORMATS_IO_CSV_WRITER_H
+#define MR_FORMATS_IO_CSV_WRITER_H
+
+#include "util/buffer.h"
+
+typedef struct {
+    mr_output *out;
+    bool follows_cell;
+} mr_csv_writer;
+
+/* Text that a spreadsheet would run as a formula gets an apostrophe in front, and control
+ * characters other than tab and newline become U+FFFD. NULL is an empty cell. */
+void mr_csv_text(mr_csv_writer *csv, const char *text);
+void mr_csv_integer(mr_csv_writer *csv, int64_t value);
+void mr_csv_number(mr_csv_writer *csv, double value); /* Not finite: an empty cell. */
+void mr_csv_end_row(mr_csv_writer *csv);
+
+#endif

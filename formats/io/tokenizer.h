@@ -1,0 +1,39 @@
+/* Cuts lines into cells, for table.c. */
+#ifndef MR_FORMATS_IO_TOKENIZER_H
+#define MR_FORMATS_IO_TOKENIZER_H
+
+#include "formats/io/table_reader.h"
+#include "util/buffer.h"
+
+#include <csv.h>
+
+typedef struct {
+    mr_table_row row; /* The last one read. */
+    const char *cells[MR_COLUMNS_MAX];
+    mr_input *input;
+    bool unquoted;
+    struct csv_parser parser;
+    mr_output quoted_cells; /* From the parser, each with its NUL. */
+    bool row_ended;
+    mr_output ruler; /* The dashes under sacct's header, which show where the columns are. */
+} mr_cutter;
+
+void mr_cutter_begin(mr_cutter *rows, mr_input *input, char separator, bool unquoted);
+void mr_cutter_end(mr_cutter *rows);
+
+/* Reads a row, which may be empty: 1, or 0 at the end, or -1. */
+int mr_cutter_next(mr_cutter *rows, mr_error *err);
+
+/* What that does with a line if the separator is a space. */
+int mr_cut_aligned(mr_cutter *rows, char *line, size_t length, mr_error *err);
+
+/* Its cells, less the empty ones at its end. */
+static inline size_t mr_filled_cells(const mr_table_row *row)
+{
+    size_t count = row->count;
+    while (count && !*row->cells[count - 1])
+        count--;
+    return count;
+}
+
+#endif

@@ -1,0 +1,57 @@
+/* What the columns of a job file mean, and how their cells make a job. A JSON key is a column. */
+#ifndef MR_FORMATS_JOB_FILE_COLUMNS_H
+#define MR_FORMATS_JOB_FILE_COLUMNS_H
+
+#include "engine/jobs/fields.h"
+#include "formats/job_file/job_file.h"
+#include "formats/values/units.h"
+
+/* Other names for fields. Of several that a table has for one field, the first here counts. */
+typedef struct {
+    const char *field;
+    const char *name;
+    bool in_minutes;
+} mr_job_alias;
+extern const mr_job_alias mr_job_aliases[]; /* Ends with a NULL field. */
+
+typedef struct {
+    const char *name;          /* As the file has it. */
+    const char *plain_name;    /* A second name for an extra, or NULL. */
+    const mr_field *field;     /* NULL: it goes to job.extra. */
+    const mr_job_alias *alias; /* NULL: it has the field's own name. */
+    bool is_reason;            /* An extra that also says why a pending job waits. */
+} mr_job_column;
+
+/* Names match in any case, and without their spaces and punctuation. Borrows `name`. */
+mr_job_column mr_job_column_named(const char *name);
+/* The field of that name which policies read but no file gives, or NULL. */
+const mr_field *mr_derived_field_named(const char *name);
+
+static inline bool mr_column_gives(const mr_job_column *column, size_t offset)
+{
+    return column->field && column->field->offset == offset;
+}
+
+/* A job in the making. It borrows the names and texts that it is given. */
+typedef struct {
+    mr_job job;   /* Its state may be MR_FINISHED. */
+    bool pending; /* The state was a scheduler's word for waiting, which says less than ours. */
+    const char *reason;
+    char bare_reason[256]; /* Without the brackets that squeue puts around it. */
+    char memory_per;       /* 'c' or 'n', if the memory was for each CPU or node. */
+    mr_pair extra[MR_FILE_EXTRAS_MAX];
+    /* These last from job to job. */
+    const mr_field *day_field; /* Of the last time that could be a spreadsheet's day number. */
+    mr_time day_number;
+    bool has_own_clock; /* A submit time is too small for a real one, and is no day number. */
+} mr_job_draft;
+
+void mr_draft_begin(mr_job_draft *draft);
+/* An empty text leaves the field unset. */
+int mr_draft_set(mr_job_draft *draft, const mr_job_column *column, const char *text, mr_error *err);
+/* Settles what depends on several cells, and checks the whole. */
+int mr_draft_finish(mr_job_draft *draft, mr_error *err);
+/* After a table's last job: fails if a spreadsheet seems to have turned its times into days. */
+int mr_draft_refuse_days(const mr_job_draft *draft, mr_error *err);
+
+#endif

@@ -1,0 +1,143 @@
+/* Job files that are JSON. */
+#include "formats/io/text.h"
+#include "formats/job_file/parser.h"
+#include "formats/job_file/states.h"
+#include "util/comma_list.h"
+
+/* Without blanks around it, like a table's cell. A string is the record's own copy. */
+static const char *text_of(const mr_json *value)
+{
+    return value->type == MR_JSON_STRING ? mr_trim((char *)value->text) : value->text;
+}
+
+static int join_partitions(mr_output *joined, const mr_json *array, const char **text,
+                           mr_error *err)
+{
+    joined->length = 0;
+    for (const mr_json *item = array->first; item; item = item->next) {
+        if (item->type != MR_JSON_STRING)
+            return mr_fail(err, MR_EINVAL, "%s holds %s: expected names", array->key,
+                           mr_json_type_name(item->type));
+        mr_put(joined, text_of(item));
+        mr_put(joined, item->next ? "," : "");
+    }
+    *text = mr_output_text(joined);
+    return mr_output_flush(joined, err);
+}
+
+/* Records mostly have the keys of the first, in its order, which spares a search. */
+static const mr_job_column *column_of(mr_job_reading *file, const char *key, mr_error *err)
+{
+    size_t guess = file->next_column;
+    bool is_right = guess < file->names.count && strcmp(file->columns[guess].name, key) == 0;
+    const mr_job_column *column =
+        is_right ? &file->columns[guess] : mr_reading_column(file, key, err);
+    file->next_column = column ? (size_t)(column - file->columns) + 1 : 0;
+    return column;
+}
+
+static int check_exact(const mr_job *job, const mr_json *member, const mr_job_column *column,
+                       mr_error *err)
+{
+    if (mr_column_gives(column, offsetof(mr_job, id))) {
+        size_t length = strlen(member->text);
+        if (strlen(text_of(member)) != length)
+            return mr_fail(err, MR_EINVAL, "its id has blanks around it: leave them out");
+    }
+    if (column->field)
+        return 0;
+    if (member->type >= MR_JSON_ARRAY)
+        return mr_fail(err, MR_EINVAL,
+                       "'%s' is %s, but is no field, and an extra is text: encode it as a string",
+                       mr_excerpt(member->key).text, mr_json_type_name(member->type));
+    for (size_t i = 0; i < job->extra_count; i++) {
+        if (job->extra[i].name == column->name)
+            return mr_refuse_repeated_column(column, err);
+    }
+    return 0;
+}
+
+static int set_member(mr_job_reading *file, const mr_json *member, bool is_extra, mr_error *err)
+{
+    if (!*member->key)
+        return file->is_exact ? mr_fail(err, MR_EINVAL, "a key is empty: give it a name") : 0;
+    if (member->type == MR_JSON_NULL) {
+        const mr_field *field = is_extra ? NULL : mr_job_column_named(member->key).field;
+        file->named |= field ? UINT64_C(1) << (field - mr_fields) : 0;
+        return 0;
+    }
+    const mr_job_column *known = column_of(file, member->key, err);
+    if (!known)
+        return -1;
+    mr_job_column column = *known;
+    if (is_extra)
+        column.field = NULL;
+    uint64_t bit = column.field ? UINT64_C(1) << (column.field - mr_fields) : 0;
+    if (file->given & bit)
+        return mr_refuse_repeated_column(&column, err);
+    file->given |= bit;
+    file->named |= bit;
+    if (file->is_exact && check_exact(&file->draft.job, member, &column, err) < 0)
+        return -1;
+    const char *text = file->is_exact && !column.field ? member->text : text_of(member);
+    if (member->type == MR_JSON_ARRAY && mr_column_gives(&column, offsetof(mr_job, partitions))) {
+        if (join_partitions(&file->partitions, member, &text, err) < 0)
+            return -1;
+    } else if (member->type >= MR_JSON_ARRAY) {
+        if (column.field)
+            return mr_fail(err, MR_EINVAL, "%s is %s: expected a string or a number", member->key,
+                           mr_json_type_name(member->type));
+        file->nested++;
+    }
+    return mr_draft_set(&file->draft, &column, text, err);
+}
+
+int mr_read_job_object(mr_job_reading *file, const mr_json *object, const char *ignored,
+                       mr_error *err)
+{
+    file->given = file->named = 0;
+    file->next_column = 0;
+    mr_draft_begin(&file->draft);
+    for (const mr_json *member = object->first; member; member = member->next) {
+        if (ignored && mr_position_in_list(ignored, member->key) != SIZE_MAX)
+            continue;
+        bool holds_extras = member->type == MR_JSON_OBJECT && strcmp(member->key, "extra") == 0;
+        if (!holds_extras && set_member(file, member, false, err) < 0)
+            return -1;
+        for (const mr_json *extra = member->first; holds_extras && extra; extra = extra->next) {
+            if (set_member(file, extra, true, err) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+static int read_own_record(mr_job_reading *file, const mr_json *object, mr_error *err)
+{
+    if (mr_read_job_object(file, object, NULL, err) < 0)
+        return -1;
+    if (file->draft.job.state != MR_FINISHED)
+        return mr_reading_deliver(file, err);
+    file->finished++;
+    return 0;
+}
+
+static int on_record(void *data, const mr_json_record *record, mr_error *err)
+{
+    mr_job_reading *file = data;
+    const mr_job_reader *reader = file->reader;
+    mr_record_outcome outcome =
+        reader->convert ? reader->convert(record->object, reader->sink, reader->data, err)
+                        : MR_RECORD_DECLINED;
+    if (outcome == MR_RECORD_DECLINED)
+        return read_own_record(file, record->object, err);
+    file->finished += outcome == MR_RECORD_FINISHED;
+    return outcome == MR_RECORD_FAILED ? -1 : 0;
+}
+
+int mr_read_job_json(mr_job_reading *file, mr_input *input, mr_error *err)
+{
+    mr_json_reader reader = {
+        .record = on_record, .list = "jobs", .wrapper = mr_json_refuse_errors, .data = file};
+    return mr_read_json(input, &reader, err);
+}

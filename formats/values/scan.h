@@ -1,0 +1,62 @@
+/* What the parsers behind units.h share. */
+#ifndef MR_FORMATS_VALUES_SCAN_H
+#define MR_FORMATS_VALUES_SCAN_H
+
+#include "formats/io/text.h"
+
+static inline bool mr_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline char mr_lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+/* Of the plain form of a header, by which policies find its column: Core Hours is core_hours. */
+static inline char mr_plain_letter(char c)
+{
+    return c == ' ' ? '_' : mr_lower(c);
+}
+
+static inline bool mr_is_letter(char c)
+{
+    return mr_lower(c) >= 'a' && mr_lower(c) <= 'z';
+}
+
+/* Steps over `c` if it comes next. */
+static inline bool mr_scan_char(const char **text, char c)
+{
+    if (**text != c)
+        return false;
+    ++*text;
+    return true;
+}
+
+/* Steps over at most 18 digits, which cannot overflow. Gives how many there were. */
+static inline size_t mr_scan_digits(const char **text, int64_t *value)
+{
+    const char *start = *text;
+    size_t count = 0;
+    int64_t sum = 0;
+    for (; count < 18 && mr_is_digit(start[count]); count++)
+        sum = sum * 10 + (start[count] - '0');
+    *text = start + count;
+    *value = sum;
+    return count;
+}
+
+/* Steps over 12, 1.5 or .5. */
+bool mr_scan_decimal(const char **text, double *value);
+
+/* Steps over a space, if there is one, and a word, which it gives in lower case. */
+typedef struct {
+    char text[12];
+} mr_word;
+mr_word mr_scan_word(const char **text);
+
+#define mr_refuse(err, value, what)                                                                \
+    mr_fail(err, MR_EINVAL, "'%s' is not %s", mr_excerpt(value).text, what)
+
+#endif

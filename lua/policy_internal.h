@@ -1,0 +1,58 @@
+/* The inside of a policy, for the files of this room. */
+#ifndef MR_LUA_POLICY_INTERNAL_H
+#define MR_LUA_POLICY_INTERNAL_H
+
+#include "lua/params.h"
+#include "lua/sandbox/sandbox.h"
+#include "lua/spec.h"
+#include "lua/views.h"
+
+typedef enum { MR_SCORE, MR_INIT, MR_UPDATE, MR_FINI, MR_HOOK_COUNT } mr_hook;
+
+struct mr_policy {
+    mr_sandbox sandbox; /* First: see mr_policy_of. */
+    mr_recipe *recipe;
+    bool is_trial; /* Then the recipe is borrowed. */
+    bool interpret;
+    mr_views views;
+    mr_params params;
+    mr_policy_info info;
+
+    /* References in the registry. */
+    int hooks[MR_HOOK_COUNT]; /* 0 for one that the policy lacks. */
+    int hook_lines[MR_HOOK_COUNT];
+    int examples;
+
+    mr_text peer_fields[MR_PEER_FIELDS_MAX];
+    size_t peer_field_count;
+
+    bool is_started; /* `init` went well, so `fini` is due. */
+    bool is_changed; /* A hook ran or a file was read since `score` was last examined. */
+    bool may_loop;
+    bool kernel_reads_calendar;
+    bool ctx_is_fixed; /* By an example. */
+    unsigned calls;
+    mr_compiled *compiled;
+};
+
+static inline mr_policy *mr_policy_of(lua_State *lua)
+{
+    return (mr_policy *)mr_sandbox_of(lua);
+}
+
+/* Another copy of a policy, which logs nothing and tracks the parameters that it lacks. With
+ * `example` (from 1) it has that example's parameters; with 0, the configured ones. */
+mr_policy *mr_policy_open_trial(const mr_policy *policy, size_t example, mr_error *err);
+/* Runs `fini` now rather than in mr_policy_free. */
+int mr_policy_finish(mr_policy *policy, mr_error *err);
+
+/* Calls a hook, if the policy has it, with as many of `p` and `ctx` as it takes. */
+void mr_policy_call(lua_State *lua, mr_policy *policy, mr_hook hook);
+/* Puts what scoring needs on the stack, to stay. Call it once, outside any call; it cannot raise.
+ */
+void mr_prepare_scoring(mr_policy *policy);
+
+/* Reads and checks the table that the policy's file returned, which is at `index`. */
+void mr_read_definition(lua_State *lua, mr_policy *policy, int index);
+
+#endif

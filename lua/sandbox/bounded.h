@@ -1,0 +1,11 @@
+/* Counting instructions doubles what they cost, so a `score` that must end soon is not counted. */
+#ifndef MR_LUA_SANDBOX_BOUNDED_H
+#define MR_LUA_SANDBOX_BOUNDED_H
+
+#include "lua/policy_internal.h"
+
+/* Whether every call of `score`, until a hook next runs, provably ends within its free
+ * instructions. False if in doubt. It does not raise. */
+bool mr_is_bounded(mr_policy *policy);
+
+#endif

@@ -1,0 +1,176 @@
+#include "lua/spec.h"
+
+#include "formats/io/input.h"
+#include "formats/io/text.h"
+#include "lua/sandbox/library.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    mr_recipe *recipe;
+    size_t nodes_used;
+    bool failed;
+} copier;
+
+static const char *copy_bytes(copier *copy, const char *bytes, size_t length)
+{
+    uint32_t symbol = mr_symbols_add_bytes(&copy->recipe->texts, bytes, length);
+    copy->failed |= symbol == MR_NONE;
+    return copy->failed ? "" : mr_symbols_text(&copy->recipe->texts, symbol);
+}
+
+static const char *copy_text(copier *copy, const char *text)
+{
+    return copy_bytes(copy, mr_or_empty(text), strlen(mr_or_empty(text)));
+}
+
+static size_t count_nodes(const mr_node *node)
+{
+    size_t count = 1;
+    for (size_t i = 0; i < node->count; i++)
+        count += count_nodes(&node->items[i]);
+    return count;
+}
+
+static void copy_node(copier *copy, mr_node *to, const mr_node *from)
+{
+    mr_node *items = copy->recipe->nodes + copy->nodes_used;
+    copy->nodes_used += from->count;
+    *to = *from;
+    to->key = copy_text(copy, from->key);
+    to->text = copy_text(copy, from->text);
+    to->items = items;
+    for (size_t i = 0; i < from->count; i++)
+        copy_node(copy, &items[i], &from->items[i]);
+}
+
+static void put_folder(mr_output *out, const char *folder)
+{
+    if (!folder || !*folder || strcmp(folder, ".") == 0)
+        return;
+    mr_put(out, folder);
+    if (folder[strlen(folder) - 1] != '/')
+        mr_put_char(out, '/');
+}
+
+static void copy_options(copier *copy, const mr_policy_options *given)
+{
+    mr_recipe *recipe = copy->recipe;
+    mr_policy_options *options = &recipe->options;
+    *options = *given;
+    options->name = given->name ? copy_text(copy, given->name) : recipe->label;
+    options->params_file = given->params_file ? copy_text(copy, given->params_file) : "params";
+
+    mr_output folder = {0};
+    put_folder(&folder, given->folder);
+    options->folder = copy_text(copy, mr_output_text(&folder));
+    copy->failed |= folder.failure != 0;
+    mr_output_clear(&folder);
+
+    mr_policy_limits *limits = &options->limits;
+    if (!limits->memory)
+        limits->memory = MR_DEFAULT_POLICY_MEMORY;
+    if (!limits->job_instructions)
+        limits->job_instructions = MR_DEFAULT_JOB_INSTRUCTIONS;
+    if (!limits->pass_instructions)
+        limits->pass_instructions = MR_DEFAULT_PASS_INSTRUCTIONS;
+
+    if (!given->params)
+        return;
+    options->params = recipe->nodes = calloc(count_nodes(given->params), sizeof *recipe->nodes);
+    copy->nodes_used = 1;
+    if (recipe->nodes)
+        copy_node(copy, recipe->nodes, given->params);
+    else
+        copy->failed = true;
+}
+
+static mr_recipe *make(const char *label, const char *source, bool is_file,
+                       const mr_policy_options *options, mr_error *err)
+{
+    copier copy = {.recipe = calloc(1, sizeof *copy.recipe)};
+    if (copy.recipe) {
+        const char *slash = strrchr(label, '/');
+        copy.recipe->label = copy_text(&copy, label);
+        copy.recipe->source = copy_text(&copy, source);
+        if (is_file)
+            copy.recipe->own_folder =
+                copy_bytes(&copy, label, slash ? (size_t)(slash + 1 - label) : 0);
+        copy_options(&copy, options ? options : &(mr_policy_options){0});
+        if (!copy.failed)
+            return copy.recipe;
+    }
+    mr_recipe_free(copy.recipe);
+    mr_set_error(err, MR_ENOMEM, "out of memory");
+    return NULL;
+}
+
+mr_recipe *mr_recipe_new(const char *label, const char *source, const mr_policy_options *options,
+                         mr_error *err)
+{
+    return make(label, source, false, options, err);
+}
+
+static void refuse_name(const char *name, mr_error *err)
+{
+    mr_suggestion suggestion = {.wrong = name};
+    mr_output names = {0};
+    for (const mr_shipped_policy *shipped = mr_shipped_policies; shipped->name; shipped++) {
+        mr_suggest(&suggestion, shipped->name);
+        mr_put_format(&names, "%s, ", shipped->name);
+    }
+    if (suggestion.best)
+        mr_set_error(err, MR_ENOENT, "no shipped policy is called '%s': did you mean '%s'?",
+                     mr_excerpt(name).text, suggestion.best);
+    else
+        mr_set_error(err, MR_ENOENT,
+                     "no shipped policy is called '%s': expected %sor a file ending in .lua",
+                     mr_excerpt(name).text, mr_output_text(&names));
+    mr_output_clear(&names);
+}
+
+static mr_recipe *find_shipped(const char *name, const mr_policy_options *options, mr_error *err)
+{
+    for (const mr_shipped_policy *shipped = mr_shipped_policies; shipped->name; shipped++) {
+        if (strcmp(shipped->name, name) == 0) {
+            char label[64];
+            snprintf(label, sizeof label, "%s.lua", shipped->name);
+            return make(label, shipped->source, false, options, err);
+        }
+    }
+    refuse_name(name, err);
+    return NULL;
+}
+
+bool mr_policy_is_path(const char *policy)
+{
+    const char *dot = strrchr(policy, '.');
+    return strchr(policy, '/') || (dot && mr_same_word(dot, ".lua"));
+}
+
+mr_recipe *mr_recipe_find(const char *policy, const mr_policy_options *options, mr_error *err)
+{
+    if (!mr_policy_is_path(policy))
+        return find_shipped(policy, options, err);
+
+    mr_output path = {0};
+    put_folder(&path, options && *policy != '/' ? options->folder : NULL);
+    mr_put(&path, policy);
+    const char *label = mr_output_text(&path);
+    char *source = NULL;
+    if (mr_output_flush(&path, err) == 0)
+        source = mr_read_file_with(options ? options->files : NULL, label, MR_SOURCE_MAX, err);
+    mr_recipe *recipe = source ? make(label, source, true, options, err) : NULL;
+    free(source);
+    mr_output_clear(&path);
+    return recipe;
+}
+
+void mr_recipe_free(mr_recipe *recipe)
+{
+    if (!recipe)
+        return;
+    mr_symbols_clear(&recipe->texts);
+    free(recipe->nodes);
+    free(recipe);
+}

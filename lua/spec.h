@@ -1,0 +1,23 @@
+/* All that it takes to open a policy, kept so that checks can open further copies. */
+#ifndef MR_LUA_SPEC_H
+#define MR_LUA_SPEC_H
+
+#include "lua/policy.h"
+
+typedef struct {
+    mr_policy_options options; /* With defaults filled in. Its folder is empty or ends in '/'. */
+    const char *label;
+    const char *source;
+    const char *own_folder; /* Of the policy's file, in the same form; NULL if it is no file. */
+    bool is_formula;
+    mr_symbols texts; /* Owns every string here. */
+    mr_node *nodes;
+} mr_recipe;
+
+/* `policy` is a shipped policy's name or a path. On failure these give NULL. */
+mr_recipe *mr_recipe_find(const char *policy, const mr_policy_options *options, mr_error *err);
+mr_recipe *mr_recipe_new(const char *label, const char *source, const mr_policy_options *options,
+                         mr_error *err);
+void mr_recipe_free(mr_recipe *recipe); /* Accepts NULL. */
+
+#endif

@@ -1,0 +1,51 @@
+#include "lua/unknown_fields.h"
+
+#include "formats/io/text.h"
+
+#include <lauxlib.h>
+
+const char *mr_push_unknown_field(lua_State *lua, const char *what, const char *name,
+                                  const mr_field *fields, const char *const *others)
+{
+    /* What job_submit.lua and sacct call them, where no misspelling would lead there. */
+    static const char *const aliases[][2] = {
+        {"user_name", "user"},      {"user_id", "user"},    {"group_id", "group"},
+        {"job_id", "id"},           {"min_nodes", "nodes"}, {"num_nodes", "nodes"},
+        {"min_cpus", "cpus"},       {"num_cpus", "cpus"},   {"submit_time", "submit"},
+        {"start_time", "start"},    {"wait_time", "wait"},  {"age", "wait"},
+        {"walltime", "time_limit"}, {"mem", "memory"},      {"gres", "gpus"},
+    };
+    mr_suggestion suggestion = {.wrong = name};
+    for (const mr_field *field = fields; field && field->name; field++) {
+        if (field->flags & MR_IN_POLICIES)
+            mr_suggest(&suggestion, field->name);
+    }
+    for (; others && *others; others++)
+        mr_suggest(&suggestion, *others);
+    for (size_t i = 0; fields == mr_fields && i < MR_COUNT(aliases); i++) {
+        if (strcmp(name, aliases[i][0]) == 0)
+            suggestion.best = aliases[i][1];
+    }
+    if (!suggestion.best)
+        return lua_pushfstring(lua, "%s has no field '%s'", what, name);
+    return lua_pushfstring(lua, "%s has no field '%s': did you mean '%s'?", what, name,
+                           suggestion.best);
+}
+
+int mr_raise_unknown_field(lua_State *lua, const char *what, const char *name,
+                           const mr_field *fields, const char *const *others)
+{
+    return luaL_error(lua, "%s", mr_push_unknown_field(lua, what, name, fields, others));
+}
+
+void mr_check_keys(lua_State *lua, int index, const char *what, const char *const *keys)
+{
+    for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 2)) {
+        const char *name = luaL_tolstring(lua, -2, NULL);
+        const char *const *key = keys;
+        while (*key && strcmp(*key, name) != 0)
+            key++;
+        if (!*key)
+            mr_raise_unknown_field(lua, what, name, NULL, keys);
+    }
+}

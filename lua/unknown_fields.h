@@ -1,0 +1,19 @@
+/* Errors about misspelt names, which suggest the right one. */
+#ifndef MR_LUA_UNKNOWN_FIELDS_H
+#define MR_LUA_UNKNOWN_FIELDS_H
+
+#include "engine/jobs/fields.h"
+
+#include <lua.h>
+
+/* Pushes "`what` has no field 'name'", with the nearest of those in `fields` or in `others`, which
+ * ends with NULL. Either may be NULL. */
+const char *mr_push_unknown_field(lua_State *lua, const char *what, const char *name,
+                                  const mr_field *fields, const char *const *others);
+/* Raises that message. */
+int mr_raise_unknown_field(lua_State *lua, const char *what, const char *name,
+                           const mr_field *fields, const char *const *others);
+/* Raises likewise if the table at `index` has a key that is not among `keys`. */
+void mr_check_keys(lua_State *lua, int index, const char *what, const char *const *keys);
+
+#endif

@@ -1,0 +1,63 @@
+/* A job log: what a machine ran, read from Standard Workload Format or from `sacct -P`. */
+#ifndef MR_REPLAY_LOG_LOG_H
+#define MR_REPLAY_LOG_LOG_H
+
+#include "util/intern.h"
+
+/* Its texts belong to the log. None is NULL, and equal ones are the same pointer. */
+typedef struct {
+    mr_time submit;        /* Unix time, where the log tells it. */
+    mr_time run;           /* At least 1, and at most the limit. */
+    mr_time time_limit;    /* Finite. */
+    mr_time recorded_wait; /* Negative if the log has none. */
+    int64_t cpus;          /* From 1 to the machine's. */
+    int64_t nodes;
+    int64_t gpus;
+    int64_t memory; /* MiB. */
+    const char *id; /* No two jobs have the same. */
+    const char *user;
+    const char *group;
+    const char *account;
+    const char *qos;
+    const char *partition; /* One name. */
+    const char *name;
+    const char *application;
+} mr_logged_job;
+
+#define MR_SKIP_REASONS_MAX 16
+
+typedef struct {
+    const char *name;    /* For JSON, as in "no_time_limit". */
+    const char *meaning; /* For people, as in "had no time limit". */
+    size_t count;
+} mr_skip_reason;
+
+/* It does not change once read, so threads may share it. */
+typedef struct {
+    mr_logged_job *jobs; /* By submit time, then as in the file. There is at least one. */
+    size_t count;
+    size_t capacity;
+    int64_t cpus;  /* Of the machine. */
+    int64_t nodes; /* 0 if unknown. */
+    size_t skipped;
+    mr_skip_reason reasons[MR_SKIP_REASONS_MAX]; /* Those that occurred. */
+    size_t reason_count;
+    bool is_generated; /* It says that it is made up. */
+    mr_symbols texts;
+} mr_job_log;
+
+/* Zeroed options are valid. */
+typedef struct {
+    int64_t cpus;        /* The machine's; 0 takes the log's own word. */
+    const char *columns; /* With commas, for sacct's output without a header. */
+    bool use_run_times;  /* As the limit of a job that has none. */
+    mr_log log;
+    void *log_data;
+} mr_log_options;
+
+/* Into a zeroed log, which needs clearing even after a failure. "-" is standard input. */
+int mr_read_job_log(const char *path, const mr_log_options *options, mr_job_log *log,
+                    mr_error *err);
+void mr_job_log_clear(mr_job_log *log);
+
+#endif

@@ -1,0 +1,87 @@
+#include "replay/log/parser.h"
+
+#include "engine/jobs/store.h"
+#include "util/array.h"
+#include "util/buffer.h"
+
+#include <string.h>
+
+static mr_skip reason_to_skip(const mr_logged_job *job, int64_t most_cpus, int64_t machine)
+{
+    if (job->submit < 0)
+        return MR_SKIP_NO_SUBMIT_TIME;
+    if (job->run <= 0)
+        return MR_SKIP_NO_RUN_TIME;
+    if (job->cpus <= 0)
+        return MR_SKIP_NO_CPUS;
+    if (machine && most_cpus > machine)
+        return MR_SKIP_TOO_WIDE;
+    return job->time_limit <= 0 ? MR_SKIP_NO_TIME_LIMIT : MR_SKIP_COUNT;
+}
+
+/* Keeps `*id`, and gives how often it has come now; 0 on failure. */
+static uint32_t count_use(mr_log_reading *reading, const char **id, mr_error *err)
+{
+    uint32_t symbol = mr_symbols_keep(&reading->log->texts, id, err);
+    if (symbol == MR_NONE ||
+        MR_RESERVE(reading->id_uses, reading->id_capacity, (size_t)symbol + 1, err) < 0)
+        return 0;
+    return ++reading->id_uses[symbol];
+}
+
+/* Requeued jobs and counters that wrap bring an id again: 17, 17#2, 17#3. */
+static int keep_distinct_id(mr_log_reading *reading, const char **id, mr_error *err)
+{
+    mr_output numbered = {0};
+    uint32_t uses;
+    while ((uses = count_use(reading, id, err)) > 1 && !numbered.failure) {
+        numbered.length = 0;
+        mr_put_format(&numbered, "%s#%u", *id, uses);
+        *id = mr_output_text(&numbered);
+    }
+    int status = uses ? mr_output_flush(&numbered, err) : -1;
+    mr_output_clear(&numbered);
+    return status;
+}
+
+static int keep_first_partition(mr_job_log *log, const char **partition, mr_error *err)
+{
+    const char *list = mr_or_empty(*partition);
+    uint32_t symbol = mr_symbols_add_bytes(&log->texts, list, strcspn(list, ","));
+    if (symbol == MR_NONE)
+        return mr_fail_memory(err);
+    *partition = mr_symbols_text(&log->texts, symbol);
+    return 0;
+}
+
+int mr_offer_logged_job(mr_log_reading *reading, mr_logged_job job, int64_t most_cpus,
+                        mr_error *err)
+{
+    mr_job_log *log = reading->log;
+    if (job.time_limit <= 0 && reading->options->use_run_times)
+        job.time_limit = job.run;
+    mr_skip reason = reason_to_skip(&job, most_cpus, log->cpus);
+    if (reason != MR_SKIP_COUNT) {
+        reading->skipped[reason]++;
+        return 0;
+    }
+    if (log->count == MR_SLOTS_MAX)
+        return mr_fail(err, MR_ELIMIT, "there are more jobs than the limit of %d", MR_SLOTS_MAX);
+    job.run = MR_MIN(job.run, job.time_limit);
+    job.nodes = MR_MAX(job.nodes, 1);
+    job.gpus = MR_MAX(job.gpus, 0);
+    job.memory = MR_MAX(job.memory, 0);
+
+    const char **texts[] = {&job.user, &job.group, &job.account,
+                            &job.qos,  &job.name,  &job.application};
+    for (size_t i = 0; i < MR_COUNT(texts); i++) {
+        if (mr_symbols_keep(&log->texts, texts[i], err) == MR_NONE)
+            return -1;
+    }
+    if (keep_first_partition(log, &job.partition, err) < 0 ||
+        keep_distinct_id(reading, &job.id, err) < 0 ||
+        MR_RESERVE(log->jobs, log->capacity, log->count + 1, err) < 0)
+        return -1;
+    log->jobs[log->count++] = job;
+    return 0;
+}

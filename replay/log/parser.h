@@ -1,0 +1,43 @@
+/* What the readers of each kind of log share: which jobs can be replayed, and keeping them. */
+#ifndef MR_REPLAY_LOG_PARSER_H
+#define MR_REPLAY_LOG_PARSER_H
+
+#include "formats/io/input.h"
+#include "replay/log/log.h"
+
+/* No time or count of a log is larger, so sums of them cannot overflow. */
+#define MR_LOG_VALUE_MAX INT64_C(100000000000)
+
+typedef enum {
+    MR_SKIP_NO_SUBMIT_TIME,
+    MR_SKIP_NEVER_STARTED,
+    MR_SKIP_UNFINISHED,
+    MR_SKIP_NO_RUN_TIME,
+    MR_SKIP_NO_CPUS,
+    MR_SKIP_TOO_WIDE,
+    MR_SKIP_NO_TIME_LIMIT,
+    MR_SKIP_REPEATED,
+    MR_SKIP_ARRAY_RANGE,
+    MR_SKIP_COUNT,
+} mr_skip;
+
+typedef struct {
+    mr_input *input;
+    const mr_log_options *options;
+    mr_job_log *log; /* While its `cpus` are 0, no job is too wide. */
+    size_t skipped[MR_SKIP_COUNT];
+    uint32_t *id_uses; /* By symbol. */
+    size_t id_capacity;
+} mr_log_reading;
+
+/* Keeps a copy of `job`, or counts why not. Values that are not positive are unknown, and so is a
+ * NULL text. `most_cpus` is the larger of what it asked for and what it got. */
+int mr_offer_logged_job(mr_log_reading *reading, mr_logged_job job, int64_t most_cpus,
+                        mr_error *err);
+
+/* Each reads the whole input and offers its jobs. */
+int mr_read_swf(mr_log_reading *reading, mr_error *err);
+/* Without pipes, it is a table that a spreadsheet has saved again. */
+int mr_read_sacct(mr_log_reading *reading, bool has_pipes, mr_error *err);
+
+#endif

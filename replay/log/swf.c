@@ -1,0 +1,209 @@
+/* Standard Workload Format: comments that begin with a semicolon, and a line of numbers for each
+ * job, in which -1 is unknown. */
+#include "formats/values/scan.h"
+#include "formats/values/units.h"
+#include "replay/log/parser.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    JOB,
+    SUBMIT,
+    WAIT,
+    RUN,
+    ALLOCATED,
+    CPU_TIME,
+    USED_MEMORY,
+    REQUESTED,
+    LIMIT,
+    MEMORY, /* KiB for each processor. */
+    STATUS,
+    USER,
+    GROUP,
+    APPLICATION,
+    QUEUE,
+    PARTITION,
+    PRECEDING_JOB,
+    THINK_TIME,
+    FIELD_COUNT,
+};
+
+static const struct {
+    size_t field;
+    const char *name;
+} numbers[] = {
+    {JOB, "job number"},
+    {SUBMIT, "submit time"},
+    {WAIT, "wait time"},
+    {RUN, "run time"},
+    {ALLOCATED, "allocated processors"},
+    {REQUESTED, "requested processors"},
+    {LIMIT, "requested time"},
+    {MEMORY, "requested memory"},
+};
+
+typedef struct {
+    mr_log_reading *reading;
+    int64_t max_procs;
+    int64_t max_nodes;
+    mr_time start;
+    size_t width; /* The fields of the first job; 0 until it has come. */
+} swf_reader;
+
+static int read_value(const char *text, int64_t *value, mr_error *err)
+{
+    double number;
+    if (mr_parse_integer(text, value, NULL) == 0)
+        number = (double)*value;
+    else if (mr_parse_number(text, &number, err) < 0)
+        return -1;
+    if (fabs(number) > (double)MR_LOG_VALUE_MAX)
+        return mr_refuse(err, text, "in range: expected at most 100000000000");
+    /* Away from zero, so that half a second is still a run time. */
+    *value = (int64_t)(number < 0 ? floor(number) : ceil(number));
+    return 0;
+}
+
+/* As in "MaxProcs: 128", where a remark may follow the number. */
+static int read_comment(swf_reader *swf, char *comment, mr_error *err)
+{
+    const struct {
+        const char *label;
+        int64_t *value;
+    } headers[] = {{"MaxProcs", &swf->max_procs},
+                   {"MaxNodes", &swf->max_nodes},
+                   {"UnixStartTime", &swf->start}};
+    char *colon = strchr(comment, ':');
+    if (!colon)
+        return 0;
+    *colon = '\0';
+    const char *label = mr_trim(comment);
+    char *value = mr_trim(colon + 1);
+    char *remark = value + strcspn(value, " \t");
+    if (!mr_is_digit(remark[strspn(remark, " \t")])) /* Or "1 024" would be read as 1. */
+        *remark = '\0';
+    if (mr_same_word(label, "Generated"))
+        swf->reading->log->is_generated = !mr_same_word(value, "no");
+    for (size_t i = 0; i < MR_COUNT(headers); i++) {
+        if (!*value || !mr_same_word(label, headers[i].label))
+            continue;
+        if (read_value(value, headers[i].value, err) < 0)
+            return mr_fail_at(err, "%s", headers[i].label);
+        *headers[i].value = MR_MAX(*headers[i].value, 0);
+    }
+    return 0;
+}
+
+/* 0 if the header does not say. */
+static int64_t nodes_for(const swf_reader *swf, int64_t cpus)
+{
+    if (!swf->max_nodes)
+        return 0;
+    int64_t per_node = MR_MAX(swf->max_procs / swf->max_nodes, 1);
+    return (cpus + per_node - 1) / per_node;
+}
+
+static void size_machine(const swf_reader *swf)
+{
+    mr_job_log *log = swf->reading->log;
+    if (!log->cpus)
+        log->cpus = swf->max_procs ? swf->max_procs : swf->max_nodes;
+    log->nodes = log->cpus == swf->max_procs ? swf->max_nodes : nodes_for(swf, log->cpus);
+}
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+/* Gives how many fields there are, which may be more than are kept. */
+static size_t split(char *line, const char *fields[FIELD_COUNT])
+{
+    size_t count = 0;
+    while (*line && *line != ';') {
+        if (count < FIELD_COUNT)
+            fields[count] = line;
+        count++;
+        while (*line && !is_blank(*line))
+            line++;
+        while (is_blank(*line))
+            *line++ = '\0';
+    }
+    return count;
+}
+
+static const char *name_in(const char *field)
+{
+    return strcmp(field, "-1") == 0 ? "" : field;
+}
+
+static int offer_job(const swf_reader *swf, const char *const *fields, const int64_t *values,
+                     mr_error *err)
+{
+    int64_t cpus = values[REQUESTED] > 0 ? values[REQUESTED] : values[ALLOCATED];
+    double memory = ceil((double)values[MEMORY] * (double)cpus / 1024);
+    mr_logged_job job = {
+        .submit = values[SUBMIT] < 0 ? -1 : swf->start + values[SUBMIT],
+        .run = values[RUN],
+        .time_limit = values[LIMIT],
+        .recorded_wait = values[WAIT],
+        .cpus = cpus,
+        .nodes = nodes_for(swf, cpus),
+        .memory = memory > 0 ? (int64_t)fmin(memory, (double)MR_LOG_VALUE_MAX) : 0,
+        .id = fields[JOB],
+        .user = name_in(fields[USER]),
+        .group = name_in(fields[GROUP]),
+        .account = name_in(fields[GROUP]),
+        .qos = name_in(fields[QUEUE]),
+        .partition = name_in(fields[PARTITION]),
+        .application = name_in(fields[APPLICATION]),
+    };
+    return mr_offer_logged_job(swf->reading, job, MR_MAX(cpus, values[ALLOCATED]), err);
+}
+
+static int read_job(swf_reader *swf, char *line, mr_error *err)
+{
+    const char *fields[FIELD_COUNT];
+    size_t count = split(line, fields);
+    if (count < FIELD_COUNT)
+        return mr_fail(err, MR_EINVAL,
+                       "the line has %zu field%s: a job in Standard Workload Format has %d, with "
+                       "blanks between them, and a comment begins with ';'%s",
+                       count, count == 1 ? "" : "s", FIELD_COUNT,
+                       swf->width ? "" : ". For Slurm's accounting, use sacct --parsable2");
+    /* Some logs add fields of their own, but then to every line. */
+    if (!swf->width) {
+        swf->width = count;
+        size_machine(swf);
+    } else if (count != swf->width) {
+        return mr_fail(err, MR_EINVAL, "the line has %zu fields, but the first job has %zu", count,
+                       swf->width);
+    }
+    int64_t values[FIELD_COUNT] = {0};
+    for (size_t i = 0; i < MR_COUNT(numbers); i++) {
+        size_t field = numbers[i].field;
+        if (read_value(fields[field], &values[field], err) < 0)
+            return mr_fail_at(err, "field %zu (%s)", field + 1, numbers[i].name);
+    }
+    return offer_job(swf, fields, values, err);
+}
+
+int mr_read_swf(mr_log_reading *reading, mr_error *err)
+{
+    swf_reader swf = {.reading = reading};
+    mr_input *input = reading->input;
+    if (reading->options->columns)
+        return mr_fail(err, MR_EINVAL, "%s: --columns is for sacct -P, and this log has no pipes",
+                       mr_input_name(input));
+    char *line;
+    int status;
+    while ((status = mr_input_line(input, &line, NULL, err)) > 0) {
+        line += strspn(line, " \t");
+        if (!*line)
+            continue;
+        if ((*line == ';' ? read_comment(&swf, line + 1, err) : read_job(&swf, line, err)) < 0)
+            return mr_fail_at(err, "%s:%zu", mr_input_name(input), mr_input_line_number(input));
+    }
+    return status;
+}

@@ -1,0 +1,51 @@
+/* What a replay came to, or what the log itself recorded: overall, and by kind of job. */
+#ifndef MR_REPLAY_METRICS_H
+#define MR_REPLAY_METRICS_H
+
+#include "replay/log/log.h"
+
+/* When some jobs of a log started. */
+typedef struct {
+    const char *label; /* The configuration's path, "first come" or "recorded". */
+    const mr_logged_job *jobs;
+    const mr_time *starts; /* MR_UNSET leaves a job out. */
+    size_t count;
+    int64_t cpus; /* Of the machine. */
+} mr_schedule;
+
+typedef struct {
+    size_t jobs;
+    double mean_wait;
+    mr_time median_wait; /* By nearest rank, like the next. */
+    mr_time p95_wait;
+    mr_time max_wait;
+    double mean_bounded_slowdown; /* Of max(1, (wait + run) / max(run, 10)). */
+    /* These jobs' part of the machine, from the schedule's first submission to its last end. */
+    double utilization;
+} mr_measures;
+
+int mr_measure(const mr_schedule *schedule, mr_measures *measures, mr_error *err);
+
+typedef enum { MR_BY_SIZE, MR_BY_LIMIT, MR_BY_USER, MR_BY_ACCOUNT, MR_FACET_COUNT } mr_facet;
+
+/* "size", "time_limit", "user" or "account". */
+const char *mr_facet_name(mr_facet facet);
+
+typedef struct {
+    char *name; /* As in "17-64 CPUs", "1h-4h" or "alice". */
+    mr_measures measures;
+} mr_job_class;
+
+/* Schedules of the same jobs have the same classes in the same order: bands from the lowest up, and
+ * names by the CPU time that they used, the most first. */
+typedef struct {
+    mr_job_class *classes;
+    size_t count;
+} mr_breakdown;
+
+/* Into a zeroed breakdown, which needs clearing even after a failure. */
+int mr_break_down(const mr_schedule *schedule, mr_facet facet, mr_breakdown *breakdown,
+                  mr_error *err);
+void mr_breakdown_clear(mr_breakdown *breakdown);
+
+#endif

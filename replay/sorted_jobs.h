@@ -1,0 +1,37 @@
+/* Jobs in the order of a key, such as a time or a size. A zeroed roster is empty. */
+#ifndef MR_REPLAY_SORTED_JOBS_H
+#define MR_REPLAY_SORTED_JOBS_H
+
+#include "replay/log/log.h"
+
+typedef struct {
+    int64_t key;
+    const mr_logged_job *job;
+} mr_roster_entry;
+
+/* The least key is at the end of `entries`, where it is cheapest to take. Of equal keys, the one
+ * added first counts as less. */
+typedef struct {
+    mr_roster_entry *entries;
+    size_t count;
+    size_t capacity;
+} mr_roster;
+
+void mr_roster_clear(mr_roster *roster);
+int mr_roster_add(mr_roster *roster, int64_t key, const mr_logged_job *job, mr_error *err);
+/* The job is there, under that key. */
+void mr_roster_remove(mr_roster *roster, int64_t key, const mr_logged_job *job);
+
+/* The entry that has `rank` lesser ones; `rank` is below the count. */
+static inline mr_roster_entry mr_roster_at(const mr_roster *roster, size_t rank)
+{
+    return roster->entries[roster->count - 1 - rank];
+}
+
+/* INT64_MAX if the roster is empty. */
+static inline int64_t mr_roster_least_key(const mr_roster *roster)
+{
+    return roster->count ? mr_roster_at(roster, 0).key : INT64_MAX;
+}
+
+#endif

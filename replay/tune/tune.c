@@ -1,0 +1,222 @@
+#include "replay/tune/tune.h"
+
+#include "util/array.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A longest wait is one job's luck, and a search that presses against a limit finds the lucky
+ * values. So a trial is also measured in each of several periods, and pays for coming within a
+ * margin of a limit in any of them. They count alike for the goal, which one jam would else decide.
+ */
+enum { PERIODS = 4, FEWEST_JOBS = 5 * PERIODS };
+#define MARGIN 0.1
+
+/* What one replay came to: in each period, and then in all. */
+typedef struct {
+    mr_measures in[PERIODS + 1][MR_CONTENDER_COUNT];
+} scores;
+
+typedef struct {
+    const mr_tuning *tuning;
+    mr_job_log fitted; /* The search is given no more of the log than this. */
+    scores references;
+} problem;
+
+/* ---- Replaying ------------------------------------------------------------------------------ */
+
+/* It borrows the log's jobs and texts. */
+static mr_job_log part_of(const mr_tuning *tuning, mr_log_part part)
+{
+    mr_job_log log = *tuning->log;
+    size_t fitted = (size_t)(tuning->fit * (double)log.count);
+    if (part == MR_UNSEEN) {
+        log.jobs += fitted;
+        log.count -= fitted;
+    } else if (part == MR_FITTED) {
+        log.count = fitted;
+    }
+    return log;
+}
+
+static int measure_periods(const mr_job_log *log, const mr_time *starts, mr_contender contender,
+                           scores *out, mr_error *err)
+{
+    for (size_t period = 0; period <= PERIODS; period++) {
+        size_t first = period < PERIODS ? log->count * period / PERIODS : 0;
+        size_t end = period < PERIODS ? log->count * (period + 1) / PERIODS : log->count;
+        mr_schedule schedule = {"", log->jobs + first, starts + first, end - first, log->cpus};
+        if (mr_measure(&schedule, &out->in[period][contender], err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int replay(const mr_tuning *tuning, const mr_job_log *log, const mr_config *config,
+                  mr_contender contender, scores *out, mr_error *err)
+{
+    mr_options options = tuning->options;
+    if (contender != MR_BASE || log->count != tuning->log->count)
+        options.log = NULL;
+    mr_time *starts = NULL;
+    if (MR_RESIZE(starts, log->count, err) < 0)
+        return -1;
+    mr_rules *rules = mr_replay_rules(log, config, &options, err);
+    bool done =
+        rules && mr_simulate(log, 0, log->count, rules, &tuning->settings, starts, err) == 0;
+    int result = done ? measure_periods(log, starts, contender, out, err) : -1;
+    free(starts);
+    return result;
+}
+
+static int replay_references(const mr_tuning *tuning, const mr_job_log *log, scores *out,
+                             mr_error *err)
+{
+    if (replay(tuning, log, NULL, MR_FIRST_COME, out, err) < 0)
+        return -1;
+    return replay(tuning, log, tuning->base, MR_BASE, out, err);
+}
+
+/* ---- Pricing -------------------------------------------------------------------------------- */
+
+/* Waits may be 0, and a second more makes no difference to the rest. */
+static double log_ratio(double value, double reference)
+{
+    return log((value + 1) / (reference + 1));
+}
+
+static double log_excess(const mr_limit *limit, const mr_measures *measures, mr_contender contender)
+{
+    return log_ratio(mr_aim_value(&measures[contender], limit->aim),
+                     mr_limit_bound(limit, measures));
+}
+
+static mr_price price_of(const mr_tuning *tuning, const scores *of, mr_contender contender)
+{
+    const mr_measures *whole = of->in[PERIODS];
+    mr_price price = {0};
+    for (size_t period = 0; period <= PERIODS; period++)
+        price.cost += log_ratio(mr_aim_value(&of->in[period][contender], tuning->goal),
+                                mr_aim_value(&of->in[period][MR_BASE], tuning->goal)) /
+                      (PERIODS + 1);
+    for (size_t i = 0; i < tuning->limit_count; i++) {
+        const mr_limit *limit = &tuning->limits[i];
+        price.excess += fmax(log_excess(limit, whole, contender), 0);
+        for (size_t period = 0; period < PERIODS; period++)
+            price.cost += fmax(log_excess(limit, of->in[period], contender) + MARGIN, 0) / PERIODS;
+    }
+    return price;
+}
+
+static mr_config *config_at(const mr_tuning *tuning, const double *at, mr_knob *values,
+                            mr_error *err)
+{
+    for (size_t i = 0; i < tuning->range_count; i++) {
+        values[i] = tuning->ranges[i].knob;
+        values[i].value = mr_range_value(&tuning->ranges[i], at[i]);
+    }
+    return mr_config_vary(tuning->base, values, tuning->range_count, err);
+}
+
+static mr_price try_point(const problem *task, const double *at, mr_error *err)
+{
+    mr_knob values[MR_DIMENSIONS_MAX];
+    scores found = task->references;
+    mr_config *config = config_at(task->tuning, at, values, err);
+    bool done = config && replay(task->tuning, &task->fitted, config, MR_WINNER, &found, err) == 0;
+    mr_config_free(config);
+    return done ? price_of(task->tuning, &found, MR_WINNER) : (mr_price){INFINITY, INFINITY};
+}
+
+static mr_price price_point(const void *task, const double *at)
+{
+    mr_error ignored;
+    return try_point(task, at, &ignored);
+}
+
+/* ---- Choosing and testing ------------------------------------------------------------------- */
+
+/* The base stays unless a trial keeps the limits better, or as well and does better at the goal. */
+static int choose(const problem *task, const mr_trial *trials, const mr_trial *chosen,
+                  mr_tuned *tuned, mr_error *err)
+{
+    const mr_tuning *tuning = task->tuning;
+    size_t count = tuning->search.trials;
+    while (tuned->failed_trials < count &&
+           isinf(trials[count - tuned->failed_trials - 1].price.cost))
+        tuned->failed_trials++;
+    if (tuned->failed_trials)
+        try_point(task, trials[count - tuned->failed_trials].at, &tuned->failure);
+    if (tuned->failed_trials == count)
+        return mr_fail(err, MR_EPOLICY, "every trial failed: %s", tuned->failure.text);
+
+    scores found = task->references;
+    tuned->winner = config_at(tuning, chosen->at, tuned->values, err);
+    if (!tuned->winner || replay(tuning, &task->fitted, tuned->winner, MR_WINNER, &found, err) < 0)
+        return -1;
+    const mr_measures *whole = found.in[PERIODS];
+    mr_price winner = {chosen->price.excess, mr_aim_value(&whole[MR_WINNER], tuning->goal)};
+    mr_price base = {price_of(tuning, &found, MR_BASE).excess,
+                     mr_aim_value(&whole[MR_BASE], tuning->goal)};
+    if (mr_is_cheaper(winner, base))
+        return 0;
+    tuned->is_base = true;
+    for (size_t i = 0; i < tuning->range_count; i++)
+        tuned->values[i] = tuning->ranges[i].knob;
+    mr_config_free(tuned->winner);
+    return (tuned->winner = mr_config_vary(tuning->base, NULL, 0, err)) ? 0 : -1;
+}
+
+static int find_winner(const mr_tuning *tuning, mr_tuned *tuned, mr_error *err)
+{
+    problem task = {.tuning = tuning, .fitted = part_of(tuning, MR_FITTED)};
+    if (replay_references(tuning, &task.fitted, &task.references, err) < 0)
+        return -1;
+    mr_search search = tuning->search;
+    search.dimensions = tuning->range_count;
+    search.price = price_point;
+    search.problem = &task;
+    mr_trial *trials = calloc(search.trials, sizeof *trials);
+    if (!trials)
+        return mr_fail_memory(err);
+    int result = choose(&task, trials, mr_run_search(&search, trials), tuned, err);
+    free(trials);
+    return result;
+}
+
+int mr_tune(const mr_tuning *tuning, mr_tuned *tuned, mr_error *err)
+{
+    size_t fitted = part_of(tuning, MR_FITTED).count, unseen = tuning->log->count - fitted;
+    if (MR_MIN(fitted, unseen) < FEWEST_JOBS)
+        return mr_fail(
+            err, MR_EINVAL,
+            "the log gives %zu jobs to fit on and %zu to test on, and each part needs %d: "
+            "use a longer log, or another --fit",
+            fitted, unseen, FEWEST_JOBS);
+    if (find_winner(tuning, tuned, err) < 0)
+        return -1;
+    for (mr_log_part part = 0; part < MR_LOG_PART_COUNT; part++) {
+        mr_job_log log = part_of(tuning, part);
+        scores found;
+        if (replay_references(tuning, &log, &found, err) < 0 ||
+            replay(tuning, &log, tuned->winner, MR_WINNER, &found, err) < 0)
+            return -1;
+        memcpy(tuned->measures[part], found.in[PERIODS], sizeof tuned->measures[part]);
+    }
+    return 0;
+}
+
+bool mr_keeps_limit(const mr_tuning *tuning, const mr_tuned *tuned, size_t index, mr_log_part part)
+{
+    const mr_limit *limit = &tuning->limits[index];
+    const mr_measures *measures = tuned->measures[part];
+    return mr_aim_value(&measures[MR_WINNER], limit->aim) <= mr_limit_bound(limit, measures);
+}
+
+double mr_goal_ratio(const mr_tuning *tuning, const mr_tuned *tuned, mr_contender reference,
+                     mr_log_part part)
+{
+    double winner = mr_aim_value(&tuned->measures[part][MR_WINNER], tuning->goal);
+    double other = mr_aim_value(&tuned->measures[part][reference], tuning->goal);
+    return winner == other ? 1 : winner / other;
+}

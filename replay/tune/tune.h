@@ -1,0 +1,47 @@
+/* Searches for a configuration's best values on the earlier part of a log, and then tries them on
+ * the later part. */
+#ifndef MR_REPLAY_TUNE_TUNE_H
+#define MR_REPLAY_TUNE_TUNE_H
+
+#include "replay/simulate.h"
+#include "replay/tune/objective.h"
+#include "replay/tune/search.h"
+
+#define MR_LIMITS_MAX 32
+
+typedef struct {
+    const mr_job_log *log;
+    const mr_config *base;
+    mr_options options; /* Its log hears only of the base. */
+    mr_replay_settings settings;
+    mr_range ranges[MR_DIMENSIONS_MAX];
+    size_t range_count;
+    mr_aim goal;
+    mr_limit limits[MR_LIMITS_MAX];
+    size_t limit_count;
+    double fit;       /* The share of the jobs that the search sees. */
+    mr_search search; /* The caller sets its trials, threads, seed and progress. */
+} mr_tuning;
+
+/* Each is replayed as a log of its own. */
+typedef enum { MR_FITTED, MR_UNSEEN, MR_WHOLE_LOG, MR_LOG_PART_COUNT } mr_log_part;
+
+typedef struct {
+    mr_config *winner; /* The caller frees it, even after a failure. */
+    bool is_base;      /* No trial did better, so the winner is the base as it was. */
+    mr_knob values[MR_DIMENSIONS_MAX]; /* The winner's, by range. */
+    mr_measures measures[MR_LOG_PART_COUNT][MR_CONTENDER_COUNT];
+    size_t failed_trials;
+    mr_error failure; /* Of the first of those. */
+} mr_tuned;
+
+/* Into a zeroed result. It fails if a policy does, except in some of the trials. */
+int mr_tune(const mr_tuning *tuning, mr_tuned *tuned, mr_error *err);
+
+/* Whether the winner keeps limit `index` on that part. */
+bool mr_keeps_limit(const mr_tuning *tuning, const mr_tuned *tuned, size_t index, mr_log_part part);
+/* The winner's goal over that of `reference`, on that part. */
+double mr_goal_ratio(const mr_tuning *tuning, const mr_tuned *tuned, mr_contender reference,
+                     mr_log_part part);
+
+#endif

@@ -1,0 +1,257 @@
+/* The engine goes first, since it is what refuses a bad change. If the disk then fails, the engine
+ * is put back. */
+#include "serve/feed/durable_queue.h"
+
+#include "engine/host.h"
+#include "explain/copy.h"
+#include "formats/io/text.h"
+#include "util/comma_list.h"
+
+/* The engine remembers a little more of a job than its fields, so it is led there step by step. */
+static int enter(mr_engine *engine, const mr_job *job, const mr_job_marks *marks, mr_time now,
+                 mr_error *err)
+{
+    mr_job before = *job;
+    if (job->state == MR_HELD && marks->was_blocked) {
+        before.state = MR_BLOCKED;
+        return mr_submit(engine, &before, now, err) < 0 ? -1 : mr_hold(engine, job->id, now, err);
+    }
+    if (job->state == MR_RUNNING && marks->ran_in)
+        return mr_submit_running_in(engine, job, marks->ran_in, now, err);
+    return mr_submit(engine, job, now, err);
+}
+
+typedef struct {
+    mr_engine *engine;
+    mr_time now;
+} restoring;
+
+static int restore_job(void *data, const mr_job *job, const mr_job_marks *marks, mr_error *err)
+{
+    const restoring *to = data;
+    return enter(to->engine, job, marks, to->now, err);
+}
+
+int mr_queue_restore(const mr_durable_queue *queue, mr_time now, mr_error *err)
+{
+    restoring to = {queue->engine, now};
+    mr_site_expect(queue->engine, mr_store_count_jobs(queue->store));
+    if (mr_store_each_job(queue->store, restore_job, &to, err) < 0)
+        return -1;
+    return mr_store_restore_usage(queue->store, queue->engine, now, err);
+}
+
+/* Usage is saved whenever an association's running jobs change. What it has been charged since then
+ * follows from those jobs, so nothing need be saved while they run. */
+static int save_usage(const mr_durable_queue *queue, uint32_t association, mr_time now,
+                      mr_error *err)
+{
+    mr_usage usage;
+    if (!mr_get_usage(queue->engine, association, now, &usage))
+        return 0;
+    return mr_store_put_usage(queue->store, &usage, err);
+}
+
+int mr_queue_save_usage(const mr_durable_queue *queue, mr_time now, mr_error *err)
+{
+    mr_usage usage;
+    int result = mr_store_begin(queue->store, err);
+    for (uint32_t i = 1; result == 0 && mr_get_usage(queue->engine, i, now, &usage); i++)
+        result = mr_store_put_usage(queue->store, &usage, err);
+    return mr_store_end(queue->store, result, err);
+}
+
+int mr_batch_begin(mr_batch_of_jobs *batch, mr_error *err)
+{
+    return mr_store_begin(batch->queue->store, err);
+}
+
+/* Gives 1 if the job is new: the id of one that has ended is free for another. */
+static int store_new(const mr_batch_of_jobs *batch, const mr_job *job, int64_t digest,
+                     mr_error *err)
+{
+    mr_store *store = batch->queue->store;
+    const mr_job_marks marks = {.digest = digest,
+                                .run = job->state == MR_RUNNING ? mr_new_run() : 0};
+    if (batch->presumes_new)
+        return mr_store_add(store, job, &marks, err) < 0 ? -1 : 1;
+    mr_stored_job known;
+    int found = mr_store_find(store, job->id, &known, err);
+    if (found < 0)
+        return -1;
+    if (found && known.marks.digest == digest)
+        return 0;
+    if (found && !known.ending)
+        return mr_fail(err, MR_EEXIST,
+                       "job '%s' was submitted with other fields: change it with PATCH, or use "
+                       "another id",
+                       mr_excerpt(job->id).text);
+    return mr_store_put(store, job, &marks, err) < 0 ? -1 : 1;
+}
+
+int mr_batch_add(mr_batch_of_jobs *batch, const mr_job *job, int64_t digest, mr_error *err)
+{
+    const mr_durable_queue *queue = batch->queue;
+    int is_new = store_new(batch, job, digest, err);
+    batch->unchanged += is_new == 0;
+    if (is_new <= 0)
+        return is_new;
+    mr_put_bytes(&batch->ids, job->id, strlen(job->id) + 1);
+    if (mr_output_flush(&batch->ids, err) < 0 || mr_submit(queue->engine, job, batch->now, err) < 0)
+        return -1;
+    batch->added++;
+    if (job->state != MR_RUNNING)
+        return 0;
+    return save_usage(queue, mr_job_association(queue->engine, job->id), batch->now, err);
+}
+
+int mr_batch_end(mr_batch_of_jobs *batch, int result, mr_error *err)
+{
+    mr_store *store = batch->queue->store;
+    if (mr_store_end(store, mr_store_flush(store, result, err), err) == 0)
+        return 0;
+    const char *id = batch->ids.bytes;
+    for (size_t i = 0; i < batch->added; i++, id += strlen(id) + 1)
+        mr_cancel(batch->queue->engine, id, batch->now, NULL);
+    return -1;
+}
+
+const char *mr_ending_of(mr_action action)
+{
+    return action == MR_DO_FINISH ? "finished" : action == MR_DO_CANCEL ? "cancelled" : NULL;
+}
+
+/* A job as it was before a change. */
+typedef struct {
+    mr_kept_job kept;
+    mr_job_marks marks;
+    uint32_t association;
+} earlier;
+
+/* A hold stays. */
+static int block(mr_engine *engine, const char *id, mr_time now, mr_error *err)
+{
+    mr_job job = *mr_get_job(engine, id);
+    mr_state was = job.state;
+    if (was == MR_RUNNING)
+        return mr_fail(err, MR_ESTATE, "job '%s' is running, so it cannot be blocked",
+                       mr_excerpt(id).text);
+    job.state = MR_BLOCKED;
+    if (mr_change(engine, &job, now, err) < 0)
+        return -1;
+    return was == MR_HELD ? mr_hold(engine, id, now, err) : 0;
+}
+
+/* The engine would charge a running job as in its first partition from here on. */
+static int replace_fields(mr_engine *engine, const mr_job *job, mr_job_marks *marks, mr_time now,
+                          mr_error *err)
+{
+    if (mr_change(engine, job, now, err) < 0)
+        return -1;
+    if (marks->ran_in &&
+        mr_position_in_list(mr_or_empty(job->partitions), marks->ran_in) == SIZE_MAX)
+        marks->ran_in = NULL;
+    if (!marks->ran_in)
+        return 0;
+    mr_cancel(engine, job->id, now, NULL);
+    return enter(engine, job, marks, now, err);
+}
+
+/* The partition is stored even when it is the engine's choice. `texts` keeps its name. */
+static int start(mr_engine *engine, const mr_job_change *change, mr_job_marks *marks,
+                 mr_symbols *texts, mr_time now, mr_error *err)
+{
+    const mr_explanation *best =
+        change->partition ? NULL : mr_explain(engine, change->id, NULL, NULL);
+    marks->ran_in = best ? best->partition : change->partition;
+    marks->take_key = change->take_key;
+    marks->run = mr_new_run();
+    if (marks->ran_in && mr_symbols_keep(texts, &marks->ran_in, err) == MR_NONE)
+        return -1;
+    return mr_start(engine, change->id, marks->ran_in, now, err);
+}
+
+/* Changes the job in the engine, and its marks with it. */
+static int act(mr_engine *engine, const mr_job_change *change, earlier *was, mr_job_marks *marks,
+               mr_time now, mr_error *err)
+{
+    static int (*const calls[])(mr_engine *, const char *, mr_time, mr_error *) = {
+        [MR_DO_HOLD] = mr_hold,       [MR_DO_RELEASE] = mr_release, [MR_DO_BLOCK] = block,
+        [MR_DO_REQUEUE] = mr_requeue, [MR_DO_FINISH] = mr_finish,   [MR_DO_CANCEL] = mr_cancel};
+    if (change->fields && replace_fields(engine, change->fields, marks, now, err) < 0)
+        return -1;
+    marks->was_blocked |= was->kept.job.state == MR_BLOCKED || change->action == MR_DO_BLOCK;
+    if (change->action == MR_DO_START)
+        return start(engine, change, marks, &was->kept.texts, now, err);
+    return calls[change->action] ? calls[change->action](engine, change->id, now, err) : 0;
+}
+
+static int save(const mr_durable_queue *queue, const mr_job_change *change, const earlier *was,
+                mr_job_marks marks, mr_time now, mr_error *err)
+{
+    const mr_job *job = mr_get_job(queue->engine, change->id);
+    if (was->kept.job.state == MR_RUNNING && save_usage(queue, was->association, now, err) < 0)
+        return -1;
+    if (!job && change->fields && mr_store_put(queue->store, change->fields, &marks, err) < 0)
+        return -1;
+    if (!job)
+        return mr_store_retire(queue->store, change->id, mr_ending_of(change->action), now, err);
+    marks.was_blocked &= job->state == MR_HELD;
+    if (job->state != MR_RUNNING)
+        marks.ran_in = marks.take_key = NULL;
+    if (mr_store_put(queue->store, job, &marks, err) < 0)
+        return -1;
+    if (job->state != MR_RUNNING)
+        return 0;
+    return save_usage(queue, mr_job_association(queue->engine, change->id), now, err);
+}
+
+/* Gives 1 if the change is to be made, or 0 if it has been. `job` is NULL if it has ended. */
+static int check_due(const mr_job_change *change, const mr_stored_job *known, const mr_job *job,
+                     mr_error *err)
+{
+    const mr_excerpt_text id = mr_excerpt(change->id);
+    if (change->run && change->run != known->marks.run)
+        return mr_fail(err, MR_ESTATE, "job '%s' is not in that run: %s", id.text,
+                       known->marks.run ? "another has begun since" : "it has not started");
+    if (!job) {
+        const char *ending = mr_ending_of(change->action);
+        if (ending && strcmp(ending, mr_or_empty(known->ending)) == 0)
+            return 0;
+        return mr_fail(err, MR_ESTATE, "job '%s' is %s already", id.text,
+                       mr_or_empty(known->ending));
+    }
+    if (!change->run || job->state == MR_RUNNING)
+        return 1;
+    if (change->action == MR_DO_REQUEUE && !change->fields)
+        return 0;
+    return mr_fail(err, MR_ESTATE, "job '%s' is not in that run: it has been requeued", id.text);
+}
+
+int mr_queue_change(const mr_durable_queue *queue, const mr_job_change *change, mr_time now,
+                    mr_error *err)
+{
+    mr_engine *engine = queue->engine;
+    mr_stored_job known;
+    int found = mr_store_find(queue->store, change->id, &known, err);
+    if (found == 0)
+        return mr_fail(err, MR_ENOENT, "there is no job '%s'", mr_excerpt(change->id).text);
+    const mr_job *job = mr_get_job(engine, change->id);
+    int is_due = found < 0 ? -1 : check_due(change, &known, job, err);
+    if (is_due <= 0)
+        return is_due;
+    earlier was = {.marks = known.marks, .association = mr_job_association(engine, change->id)};
+    int result = mr_keep_job(&was.kept, job, err) < 0 ? -1 : mr_store_begin(queue->store, err);
+    if (result == 0) {
+        mr_job_marks marks = was.marks;
+        int acted = act(engine, change, &was, &marks, now, err);
+        result = mr_store_end(queue->store,
+                              acted < 0 ? -1 : save(queue, change, &was, marks, now, err), err);
+        if (result < 0 && (acted == 0 || change->fields)) {
+            mr_cancel(engine, change->id, now, NULL);
+            enter(engine, &was.kept.job, &was.marks, now, NULL);
+        }
+    }
+    mr_kept_job_clear(&was.kept);
+    return result;
+}

@@ -1,0 +1,66 @@
+/* A durable queue: an engine and a store that change together. A call that fails changes neither;
+ * one that succeeds is on disk. */
+#ifndef MR_SERVE_FEED_DURABLE_QUEUE_H
+#define MR_SERVE_FEED_DURABLE_QUEUE_H
+
+#include "serve/feed/store.h"
+#include "util/buffer.h"
+
+typedef struct {
+    mr_engine *engine;
+    mr_store *store;
+} mr_durable_queue;
+
+/* Puts the stored jobs and usage into the engine, which is empty. */
+int mr_queue_restore(const mr_durable_queue *queue, mr_time now, mr_error *err);
+/* Of every association, as is needed once the rules have changed. */
+int mr_queue_save_usage(const mr_durable_queue *queue, mr_time now, mr_error *err);
+
+/* ---- Submitting, all or nothing ------------------------------------------------------------ */
+
+/* Start with the first three set. */
+typedef struct {
+    const mr_durable_queue *queue;
+    mr_time now;
+    bool presumes_new; /* It is faster, but fails if a job is known, and may not say which. */
+    mr_output ids;     /* Of those added, each with its NUL. */
+    size_t added;
+    size_t unchanged;
+} mr_batch_of_jobs;
+
+int mr_batch_begin(mr_batch_of_jobs *batch, mr_error *err);
+/* A job that is known with the same digest is left as it is, even if it has ended since. */
+int mr_batch_add(mr_batch_of_jobs *batch, const mr_job *job, int64_t digest, mr_error *err);
+/* Keeps the jobs if `result` is 0. Always call it, and then clear `ids`. */
+int mr_batch_end(mr_batch_of_jobs *batch, int result, mr_error *err);
+
+/* ---- Changing one job ---------------------------------------------------------------------- */
+
+typedef enum {
+    MR_DO_NOTHING,
+    MR_DO_HOLD,
+    MR_DO_RELEASE,
+    MR_DO_BLOCK,
+    MR_DO_START,
+    MR_DO_REQUEUE,
+    MR_DO_FINISH,
+    MR_DO_CANCEL,
+} mr_action;
+
+typedef struct {
+    const char *id;
+    const mr_job *fields; /* They replace the job's, before the action. NULL keeps those. */
+    mr_action action;
+    int64_t run;           /* Unless 0, the job must be in this run. */
+    const char *partition; /* To start in, or NULL. */
+    const char *take_key;  /* For a start, or NULL. */
+} mr_job_change;
+
+/* Ending a job or a named run again in the same way succeeds, and does nothing. */
+int mr_queue_change(const mr_durable_queue *queue, const mr_job_change *change, mr_time now,
+                    mr_error *err);
+
+/* "finished" or "cancelled" for those two actions, else NULL. */
+const char *mr_ending_of(mr_action action);
+
+#endif

@@ -1,0 +1,340 @@
+#include "serve/feed/request_body.h"
+
+#include "formats/io/text.h"
+#include "formats/job_file/states.h"
+#include "util/comma_list.h"
+#include "util/hash.h"
+
+#define BODY_NAME "the body"
+
+void mr_letter_clear(mr_letter *letter)
+{
+    mr_reading_clear(&letter->reading);
+    mr_kept_job_clear(&letter->changed);
+}
+
+static int read_body(const mr_output *body, const mr_json_reader *reader, mr_error *err)
+{
+    mr_input *input = mr_input_from_memory(BODY_NAME, mr_or_empty(body->bytes), body->length, err);
+    int result = input ? mr_read_json(input, reader, err) : -1;
+    mr_input_close(input);
+    return result;
+}
+
+typedef struct {
+    mr_json_sink sink;
+    void *data;
+    size_t count;
+} only_object;
+
+static int take_only_object(void *data, const mr_json_record *record, mr_error *err)
+{
+    only_object *only = data;
+    if (only->count++)
+        return mr_fail(err, MR_EINVAL, "found a second object: expected one");
+    return only->sink(only->data, record, err);
+}
+
+int mr_read_body_object(const mr_output *body, mr_json_sink sink, void *data, mr_error *err)
+{
+    only_object only = {sink, data, 0};
+    mr_json_reader reader = {.record = take_only_object, .data = &only};
+    return body->length ? read_body(body, &reader, err) : 0;
+}
+
+/* An escape could stand for anything. */
+static bool is_ascii(const mr_output *body)
+{
+    unsigned char bits = 0;
+    for (size_t i = 0; i < body->length; i++)
+        bits |= (unsigned char)body->bytes[i];
+    return bits < 0x80 && !memchr(body->bytes, '\\', body->length);
+}
+
+static bool is_utf8(const char *text)
+{
+    while (*text) {
+        const char *start = text;
+        if ((unsigned char)*text < 0x80)
+            text++;
+        else if (mr_utf8_next(&text) == 0xFFFD && text - start == 1)
+            return false;
+    }
+    return true;
+}
+
+/* Other bytes would not come back as they were sent, and a worker could not even name its job. */
+static int check_texts(const mr_json *parent, mr_error *err)
+{
+    for (const mr_json *member = parent->first; member; member = member->next) {
+        if (!is_utf8(member->key) || !is_utf8(member->text))
+            return mr_fail(err, MR_EINVAL, "'%s' is not UTF-8: send the body in that encoding",
+                           mr_excerpt(is_utf8(member->key) ? member->text : member->key).text);
+        if (member->first && check_texts(member, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_draft(mr_letter *letter, const mr_json *object, const char *ignored, mr_error *err)
+{
+    if (!letter->is_ascii && check_texts(object, err) < 0)
+        return -1;
+    letter->reading.reader = &letter->reader;
+    letter->reading.name = BODY_NAME;
+    letter->reading.is_exact = true;
+    return mr_read_job_object(&letter->reading, object, ignored, err);
+}
+
+/* Moves the times that the sender gave from its clock to ours. */
+static int align(const mr_letter *letter, const mr_json *object, mr_job *job, mr_error *err)
+{
+    const mr_json *own = mr_json_get(object, "sent_at");
+    const char *text = own && own->type != MR_JSON_NULL ? own->text : letter->sent_at;
+    mr_time sent_at;
+    if (!text)
+        return 0;
+    if (mr_parse_time(text, &sent_at, err) < 0)
+        return mr_fail_at(err, "sent_at");
+    mr_time *const times[] = {&job->submit, &job->eligible, &job->start, &job->deadline};
+    for (size_t i = 0; letter->aligns_clocks && i < MR_COUNT(times); i++) {
+        if (*times[i] > 0 && *times[i] != MR_NEVER)
+            *times[i] = MR_MAX(*times[i] + letter->now - sent_at, 0);
+    }
+    return 0;
+}
+
+/* ---- Submissions --------------------------------------------------------------------------- */
+
+/* FNV-1a. Digests are stored, so this must never change. */
+static inline uint64_t absorb(uint64_t state, const char *text)
+{
+    for (size_t i = 0, size = strlen(text) + 1; i < size; i++)
+        state = (state ^ (unsigned char)text[i]) * 0x100000001b3U;
+    return state;
+}
+
+/* Inlined, the part for a constant name is worked out by the compiler. */
+static MR_ALWAYS_INLINE uint64_t digest_of_field(const char *name, const char *text, int64_t number)
+{
+    uint64_t state = absorb(absorb(0xcbf29ce484222325U, name), text);
+    return mr_hash_mix(state ^ (uint64_t)number, 0x9e3779b97f4a7c15U);
+}
+
+/* A sum over what differs from the defaults, so that neither the order of keys nor a field that is
+ * added one day changes it. */
+static int64_t digest_of(const mr_job_draft *draft)
+{
+    const mr_job defaults = mr_job_defaults(), *job = &draft->job;
+    uint64_t sum = digest_of_field("state", mr_state_name(job->state), 0);
+#define ADD_NUMBER(constant, member, ...)                                                          \
+    sum += job->member != defaults.member ? digest_of_field(#member, "", job->member) : 0;
+#define ADD_TEXT(constant, member, ...)                                                            \
+    sum += job->member ? digest_of_field(#member, job->member, 0) : 0;
+    MR_GIVEN_NUMBERS(ADD_NUMBER)
+    MR_GIVEN_TEXTS(ADD_TEXT)
+    for (size_t i = 0; i < job->extra_count; i++)
+        sum += digest_of_field(job->extra[i].name, job->extra[i].value, 1);
+    sum += draft->memory_per ? digest_of_field("memory_per", "", draft->memory_per) : 0;
+    return (int64_t)(sum >> 1);
+}
+
+typedef struct {
+    mr_letter *letter;
+    mr_batch_of_jobs *batch;
+    size_t count;
+} submitting;
+
+static int submit(const submitting *s, const mr_json *object, mr_error *err)
+{
+    mr_job_draft *draft = &s->letter->reading.draft;
+    if (read_draft(s->letter, object, "sent_at", err) < 0)
+        return -1;
+    if (!draft->job.id)
+        return mr_fail(err, MR_EINVAL, "it has no 'id', which every job needs");
+    if (draft->job.state == MR_FINISHED)
+        return mr_fail(err, MR_EINVAL, "it has ended: expected ready, blocked, held or running");
+    int64_t digest = digest_of(draft);
+    if (align(s->letter, object, &draft->job, err) < 0)
+        return -1;
+    if (draft->job.submit == MR_UNSET)
+        draft->job.submit = s->letter->now;
+    if (draft->job.state == MR_RUNNING && !draft->job.start)
+        draft->job.start = s->letter->now;
+    return mr_draft_finish(draft, err) < 0 ? -1 : mr_batch_add(s->batch, &draft->job, digest, err);
+}
+
+static int on_submission(void *data, const mr_json_record *record, mr_error *err)
+{
+    submitting *s = data;
+    s->count++;
+    if (!mr_json_get(record->object, "id") && mr_json_get(record->object, "jobs"))
+        return mr_fail(err, MR_EINVAL,
+                       "expected a job or an array of them, with nothing around it: a sent_at "
+                       "for them all goes in the query");
+    return submit(s, record->object, err) < 0 ? mr_fail_at(err, "job number %zu", s->count) : 0;
+}
+
+int mr_read_submissions(mr_letter *letter, mr_batch_of_jobs *batch, mr_error *err)
+{
+    submitting s = {letter, batch, 0};
+    mr_json_reader reader = {.record = on_submission, .data = &s};
+    if (!letter->body->length)
+        return mr_fail(err, MR_EINVAL, "the body is empty: send a job, as in {\"id\": \"1\"}");
+    letter->is_ascii = is_ascii(letter->body);
+    if (read_body(letter->body, &reader, err) < 0)
+        return -1;
+    return s.count ? mr_reading_give_notes(&letter->reading, err) : 0;
+}
+
+/* ---- Changes ------------------------------------------------------------------------------- */
+
+#define CHANGE_KEYS "action,state,run,sent_at" /* Beside the fields and `extra`. */
+
+typedef struct {
+    mr_letter *letter;
+    const mr_job *job;
+    mr_job_change *change;
+} changing;
+
+static const struct {
+    const char *action;
+    const char *state; /* Asking for this one means the action. */
+} words[] = {
+    [MR_DO_NOTHING] = {"", ""},
+    [MR_DO_HOLD] = {"hold", "held"},
+    [MR_DO_RELEASE] = {"release", "ready"},
+    [MR_DO_BLOCK] = {"block", "blocked"},
+    [MR_DO_START] = {"start", "running"},
+    [MR_DO_REQUEUE] = {"requeue", ""},
+    [MR_DO_FINISH] = {"finish", "finished"},
+    [MR_DO_CANCEL] = {"cancel", "cancelled"},
+};
+
+static int read_run(const mr_json *object, int64_t *run, mr_error *err)
+{
+    const mr_json *given = mr_json_get(object, "run");
+    if (!given || given->type == MR_JSON_NULL ||
+        mr_parse_integer_in(given->text, 1, INT64_MAX, run, NULL) == 0)
+        return 0;
+    return mr_fail(err, MR_EINVAL, "run: '%s' names no run: send the 'run' that the take gave",
+                   mr_excerpt(given->text).text);
+}
+
+static int read_action(const changing *c, const mr_json *object, mr_error *err)
+{
+    const mr_json *action = mr_json_get(object, "action"), *state = mr_json_get(object, "state");
+    const mr_json *given = action ? action : state;
+    if (action && state)
+        return mr_fail(err, MR_EINVAL, "it has both 'action' and 'state': give one");
+    for (mr_action i = 0; given && *given->text && i < MR_COUNT(words); i++) {
+        if (!mr_same_word(given->text, action ? words[i].action : words[i].state))
+            continue;
+        bool means_a_run = c->change->run || (c->job && c->job->state == MR_RUNNING);
+        c->change->action = state && i == MR_DO_RELEASE && means_a_run ? MR_DO_REQUEUE : i;
+        return 0;
+    }
+    if (!given)
+        return 0;
+    return mr_fail(err, MR_EINVAL, "%s: '%s' is not one of %s", given->key,
+                   mr_excerpt(given->text).text,
+                   action ? "hold, release, block, start, requeue, finish or cancel"
+                          : "ready, blocked, held, running, finished or cancelled");
+}
+
+static int refuse_key(const char *key, mr_error *err)
+{
+    mr_suggestion suggestion = {.wrong = key};
+    for (const mr_field *field = mr_fields; field->name; field++) {
+        if (field->flags & MR_IN_FILES)
+            mr_suggest(&suggestion, field->name);
+    }
+    if (suggestion.best)
+        return mr_fail(err, MR_EINVAL,
+                       "unknown key '%s': did you mean '%s'? Keys of your own go in 'extra'",
+                       mr_excerpt(key).text, suggestion.best);
+    const char *advice = "a job's state changes with 'action', as in {\"action\": \"hold\"}";
+    if (strcmp(key, "key") == 0)
+        advice = "name a run with the 'run' that its take gave";
+    else if (strcmp(key, "priority") == 0)
+        advice = "set 'manual', 'nice' or 'fixed_priority'";
+    return mr_fail(err, MR_EINVAL, "unknown key '%s': %s. Keys of your own go in 'extra'",
+                   mr_excerpt(key).text, advice);
+}
+
+/* Were other keys kept as extras, {"hold": true} would succeed and hold nothing. */
+static int check_keys(const mr_json *object, mr_error *err)
+{
+    for (const mr_json *member = object->first; member; member = member->next) {
+        const mr_field *field = mr_job_column_named(member->key).field;
+        if (mr_json_get(object, member->key) != member)
+            return mr_fail(err, MR_EINVAL, "'%s' is given twice", mr_excerpt(member->key).text);
+        if (strcmp(member->key, "extra") == 0) {
+            if (member->type != MR_JSON_OBJECT && member->type != MR_JSON_NULL)
+                return mr_fail(err, MR_EINVAL, "extra is %s: expected an object",
+                               mr_json_type_name(member->type));
+        } else if ((!field || field->unit == MR_UNIT_STATE) &&
+                   mr_position_in_list(CHANGE_KEYS, member->key) == SIZE_MAX) {
+            return refuse_key(member->key, err);
+        }
+    }
+    return 0;
+}
+
+/* What the object does not name comes from the job as it stands. */
+static int fill_draft(mr_job_reading *reading, const mr_json *object, const mr_job *job,
+                      mr_error *err)
+{
+    mr_job_draft *draft = &reading->draft;
+    for (const mr_field *field = mr_fields; field->name; field++) {
+        bool is_named = reading->named >> (field - mr_fields) & 1;
+        size_t size = field->type == MR_TYPE_TEXT ? sizeof(char *) : sizeof(int64_t);
+        if (field->offset && field->unit != MR_UNIT_STATE && !is_named)
+            memcpy((char *)&draft->job + field->offset, (const char *)job + field->offset, size);
+    }
+    draft->job.state = job->state;
+    draft->pending = false;
+    const mr_json *extras = mr_json_get(object, "extra");
+    size_t old_extras = extras && extras->type == MR_JSON_NULL ? 0 : job->extra_count;
+    for (size_t i = 0; i < old_extras; i++) {
+        if (mr_json_get(extras, job->extra[i].name))
+            continue;
+        if (draft->job.extra_count == MR_FILE_EXTRAS_MAX)
+            return mr_fail(err, MR_ELIMIT, "a job can have at most %d extras", MR_FILE_EXTRAS_MAX);
+        draft->extra[draft->job.extra_count++] = job->extra[i];
+    }
+    if (strcmp(mr_or_empty(draft->job.id), job->id) != 0)
+        return mr_fail(err, MR_EINVAL, "a job's id cannot change: cancel it, and submit another");
+    return mr_draft_finish(draft, err);
+}
+
+static int on_change(void *data, const mr_json_record *record, mr_error *err)
+{
+    const changing *c = data;
+    mr_letter *letter = c->letter;
+    mr_job *draft = &letter->reading.draft.job;
+    if (check_keys(record->object, err) < 0 || read_run(record->object, &c->change->run, err) < 0 ||
+        read_action(c, record->object, err) < 0 ||
+        read_draft(letter, record->object, CHANGE_KEYS, err) < 0 ||
+        align(letter, record->object, draft, err) < 0)
+        return -1;
+    if (!c->job)
+        return 0;
+    if (fill_draft(&letter->reading, record->object, c->job, err) < 0)
+        return -1;
+    if (mr_same_job(draft, c->job))
+        return 0;
+    c->change->fields = &letter->changed.job;
+    return mr_keep_job(&letter->changed, draft, err);
+}
+
+int mr_read_change(mr_letter *letter, const mr_job *job, mr_job_change *change, mr_error *err)
+{
+    changing c = {letter, job, change};
+    if (mr_read_body_object(letter->body, on_change, &c, err) < 0)
+        return -1;
+    if (!letter->reading.reader)
+        return mr_fail(err, MR_EINVAL,
+                       "the body has no change: send one such as {\"action\": \"hold\"}");
+    return 0;
+}

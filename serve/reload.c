@@ -1,0 +1,203 @@
+/* Brings the configuration and the source into the engine: at the start, and when they change. */
+#include "engine/host.h"
+#include "engine/site/scorer.h"
+#include "explain/report.h"
+#include "formats/values/address.h"
+#include "serve/daemon.h"
+
+#include <inttypes.h>
+
+mr_web_options mr_daemon_web_options(const mr_daemon *daemon, const mr_config *config)
+{
+    mr_web_options options = config ? mr_config_web(config)->options : mr_web_options_defaults();
+    const mr_cluster *cluster = mr_source_cluster(daemon->source);
+    if (cluster && cluster->has_private_jobs && !(config && mr_config_web(config)->says_anonymize))
+        options.anonymize = true;
+    if (daemon->options->listen)
+        options.listen = daemon->options->listen;
+    if (!options.listen)
+        options.listen = MR_DEFAULT_ADDRESS;
+    return options;
+}
+
+void mr_daemon_log_policies(const mr_daemon *daemon)
+{
+    mr_daemon_log(daemon, "configuration %" PRIu64 " is in force%s%s", daemon->generation,
+                  daemon->config ? ", from " : "", mr_or_empty(daemon->options->config_path));
+    const mr_scorer *scorer;
+    for (size_t i = 0; (scorer = mr_rules_scorer(mr_engine_rules(daemon->engine), i)); i++) {
+        const mr_policy_info *policy = scorer->ops->describe(scorer->self);
+        mr_daemon_log(daemon, "site factor '%s': %s, hash %s, %s",
+                      mr_get_factor_status(daemon->engine, i)->name, policy->label, policy->hash,
+                      mr_mode_name(policy->native));
+    }
+}
+
+static int read_config(const mr_daemon *daemon, mr_config **config, mr_error *err)
+{
+    const char *path = daemon->options->config_path;
+    *config = path ? mr_config_read(path, err) : NULL;
+    return path && !*config ? -1 : 0;
+}
+
+/* Running jobs are charged from a snapshot's moment on. */
+static mr_time arrival_time(const mr_daemon *daemon)
+{
+    mr_time now = mr_daemon_now(daemon);
+    return MR_MIN(mr_source_time(daemon->source, now), now);
+}
+
+/* A writer that is kept from writing later on goes on as a watcher. */
+static int split_sites(mr_daemon *daemon, const mr_reading *reading, mr_error *err)
+{
+    mr_write_back *back = daemon->write_back;
+    if (back && mr_write_back_split(back, reading->jobs, reading->source, daemon->config, err) == 0)
+        return 0;
+    if (back && !back->has_begun)
+        return -1;
+    return mr_split_sites_for_watcher(reading->jobs, reading->source, daemon->config, 0, err);
+}
+
+static int make_engine(mr_daemon *daemon, mr_engine *jobs, mr_error *err)
+{
+    const mr_options *library = &daemon->options->library;
+    mr_rules *rules = mr_source_rules(daemon->source, daemon->config, library, err);
+    if (!rules || !(daemon->engine = mr_engine_new(rules, err)))
+        return -1;
+    mr_set_cpu_clock(daemon->engine, mr_cpu_seconds);
+    mr_set_log(daemon->engine, library->log, library->log_data);
+    daemon->generation = 1;
+    return mr_mirror(daemon->engine, jobs, arrival_time(daemon), err);
+}
+
+int mr_daemon_load(mr_daemon *daemon, mr_error *err)
+{
+    if (read_config(daemon, &daemon->config, err) < 0 ||
+        (daemon->options->write_back &&
+         !(daemon->write_back = mr_write_back_open(daemon->options, err))) ||
+        mr_intake_open(&daemon->intake, daemon->options, err) < 0)
+        return -1;
+    mr_intake_begin(&daemon->intake, daemon->config);
+    mr_reading reading = mr_intake_collect(&daemon->intake);
+    if (!(daemon->source = reading.source)) {
+        *err = reading.err;
+        return -1;
+    }
+    int result =
+        split_sites(daemon, &reading, err) < 0 ? -1 : make_engine(daemon, reading.jobs, err);
+    mr_engine_free(reading.jobs);
+    return result == 0 && daemon->options->feed_path ? mr_daemon_open_feed(daemon, err) : result;
+}
+
+/* What would start a daemon, but must not be taken for a change to a running one. */
+static int check_change(const mr_daemon *daemon, const mr_config *config, mr_error *err)
+{
+    const char *path = daemon->options->config_path;
+    const char *was = mr_daemon_web_options(daemon, daemon->config).listen;
+    const char *wanted = mr_daemon_web_options(daemon, config).listen;
+    if (config && mr_config_is_empty(config))
+        return mr_fail(err, MR_EINVAL,
+                       "%s is empty, as if half saved: write 'version: 1' for no settings", path);
+    if (strcmp(was, wanted) != 0)
+        return mr_fail(err, MR_EINVAL,
+                       "%s: web.listen would change from %s to %s: that takes a restart", path, was,
+                       wanted);
+    if (daemon->write_back && strcmp(mr_or_empty(mr_config_slurm(config)->state_dir),
+                                     mr_or_empty(mr_config_slurm(daemon->config)->state_dir)) != 0)
+        return mr_fail(err, MR_EINVAL,
+                       "%s: slurm.state_dir would change: stop, move " MR_BOOK_FILE
+                       " there, and start again",
+                       path);
+    return 0;
+}
+
+static int swap_in(mr_daemon *daemon, const mr_config *config, mr_error *err)
+{
+    if (check_change(daemon, config, err) < 0)
+        return -1;
+    mr_rules *rules = mr_source_rules(daemon->source, config, &daemon->options->library, err);
+    mr_timing began = mr_timing_begin();
+    if (!rules || mr_reload(daemon->engine, rules, mr_daemon_now(daemon), err) < 0)
+        return -1;
+    daemon->failing_factors = 0;
+    mr_daemon_end_pass(daemon, began);
+    return 0;
+}
+
+/* The page's options go first, as they are the ones that can be put back. */
+static int reload(mr_daemon *daemon, mr_error *err)
+{
+    mr_config *config;
+    mr_token_text token;
+    if ((daemon->feed && mr_token_read(daemon->options->token_path, &token, err) < 0) ||
+        read_config(daemon, &config, err) < 0)
+        return -1;
+    mr_web_options options = mr_daemon_web_options(daemon, config);
+    if (mr_web_configure(daemon->web, &options, err) < 0 || swap_in(daemon, config, err) < 0) {
+        options = mr_daemon_web_options(daemon, daemon->config);
+        mr_web_configure(daemon->web, &options, NULL);
+        mr_config_free(config);
+        return -1;
+    }
+    /* Whether there are site factors decides how a snapshot's SITE is read. */
+    if (config && mr_source_cluster(daemon->source) &&
+        !mr_config_factor(config, 0) != !mr_config_factor(daemon->config, 0))
+        daemon->intake.fingerprint = 0;
+    mr_config_free(daemon->config);
+    daemon->config = config;
+    if (daemon->feed)
+        mr_daemon_configure_feed(daemon, &token);
+    return 0;
+}
+
+void mr_daemon_reload(mr_daemon *daemon)
+{
+    if (reload(daemon, &daemon->reload_error) < 0) {
+        daemon->failed_reloads++;
+        mr_daemon_log(daemon, "reload refused, and configuration %" PRIu64 " stays: %s",
+                      daemon->generation, daemon->reload_error.text);
+        return;
+    }
+    daemon->reload_error.code = MR_OK;
+    daemon->generation++;
+    mr_daemon_log_policies(daemon);
+}
+
+/* The policies stay as they were loaded: only a reload reads their files again. */
+static int follow(mr_daemon *daemon, mr_reading *reading, mr_error *err)
+{
+    mr_rules *rules = NULL;
+    if (split_sites(daemon, reading, err) < 0)
+        return -1;
+    if (mr_source_has_rules(reading->source) &&
+        !(rules = mr_source_builtin_rules(reading->source, daemon->config, err)))
+        return -1;
+    mr_source *old = daemon->source;
+    daemon->source = reading->source;
+    reading->source = old;
+    /* PrivateData may have changed, and names must be hidden before the jobs are shown. */
+    mr_web_options web = mr_daemon_web_options(daemon, daemon->config);
+    if (mr_web_configure(daemon->web, &web, err) < 0) {
+        mr_rules_free(rules);
+        return -1;
+    }
+    if (rules && mr_rebase(daemon->engine, rules, arrival_time(daemon), err) < 0)
+        return -1;
+    return mr_mirror(daemon->engine, reading->jobs, arrival_time(daemon), err);
+}
+
+void mr_daemon_follow(mr_daemon *daemon)
+{
+    mr_reading reading = mr_intake_collect(&daemon->intake);
+    mr_error *known = &daemon->source_error;
+    if (reading.source && follow(daemon, &reading, &reading.err) == 0) {
+        if (known->code != MR_OK)
+            mr_daemon_log(daemon, "the jobs are up to date again");
+        *known = (mr_error){.code = MR_OK};
+    } else if (strcmp(known->text, reading.err.text) != 0) {
+        *known = reading.err;
+        mr_daemon_log(daemon, "the jobs stay as they were: %s", known->text);
+    }
+    mr_source_close(reading.source);
+    mr_engine_free(reading.jobs);
+}

@@ -1,0 +1,121 @@
+/* A cluster as Slurm's commands describe it, and the readers of what they print. The readers take
+ * any mr_input, so the text may come from a file or from memory. Call them in the order below.
+ * Their errors name the input and the line. */
+#ifndef MR_SOURCES_SLURM_CLUSTER_CLUSTER_H
+#define MR_SOURCES_SLURM_CLUSTER_CLUSTER_H
+
+#include "formats/io/input.h"
+#include "util/intern.h"
+
+#include <moonrank/rules.h>
+
+#define MR_ASSOC_FORMAT   "format=Cluster,Account,User,Partition,Share,Priority,ParentName,ID"
+#define MR_SACCTMGR_ASSOC "sacctmgr -P show assoc " MR_ASSOC_FORMAT
+
+/* The least that a job is given. */
+typedef enum { MR_GRAIN_CPU, MR_GRAIN_CORE, MR_GRAIN_SOCKET, MR_GRAIN_NODE } mr_grain;
+
+/* What a value of SelectType or SelectTypeParameters asks for. */
+mr_grain mr_grain_named(const char *text);
+
+/* `count` nodes that are alike. */
+typedef struct {
+    int64_t cpus;
+    int64_t cpus_per_core;
+    int64_t cpus_per_socket;
+    int64_t memory; /* MiB. */
+    int64_t gpus;
+    int64_t count;
+} mr_node_shape;
+
+typedef struct {
+    mr_partition rule;
+    mr_grain grain;
+    int64_t total_nodes;
+    mr_node_shape *shapes;
+    size_t shape_count;
+} mr_slurm_partition;
+
+/* A number that sshare did not print is negative. */
+typedef struct {
+    mr_association rule;
+    int64_t id;
+    size_t line; /* In sacctmgr's listing. */
+    bool has_usage;
+    double printed_factor;
+    double printed_share;
+    double printed_usage; /* EffectvUsage. */
+} mr_slurm_association;
+
+/* Start from a zeroed one, with `log` set if notes are wanted. */
+typedef struct {
+    mr_log log;
+    void *log_data;
+    mr_symbols texts; /* Owns every string below. */
+
+    /* A text that scontrol did not print is NULL, and one that is not set is "". */
+    const char *name;
+    const char *conf_path;
+    const char *state_folder;    /* StateSaveLocation. */
+    const char *site_plugin;     /* PrioritySiteFactorPlugin. */
+    const char *site_parameters; /* PrioritySiteFactorParameters. */
+    bool has_private_jobs;       /* PrivateData=jobs. */
+    bool is_multifactor;
+    int release;         /* As in 2205; 0 if unknown. */
+    bool has_dbd;        /* Without slurmdbd there are no QOS, associations or shares to read. */
+    const char *preempt; /* What follows "preempt/" in PreemptType; NULL without preemption. */
+    mr_grain grain;
+    mr_settings settings;
+
+    mr_symbols partition_names; /* A name's symbol, less one, is its index. */
+    mr_slurm_partition *partitions;
+    size_t partition_count;
+    size_t partition_capacity;
+
+    mr_qos *qos;
+    size_t qos_count;
+    size_t qos_capacity;
+
+    mr_slurm_association *associations; /* In order of ID, which breaks Fair Tree's ties. */
+    size_t association_count;
+    size_t association_capacity;
+} mr_cluster;
+
+void mr_cluster_clear(mr_cluster *cluster);
+/* Points `*text` at a copy that the cluster owns. */
+int mr_cluster_keep(mr_cluster *cluster, const char **text, mr_error *err);
+/* The partition named by `length` bytes, or NULL. */
+mr_slurm_partition *mr_cluster_partition(const mr_cluster *cluster, const char *name,
+                                         size_t length);
+
+/* Checks a partition, and adds it with copies of its texts. */
+int mr_cluster_add_partition(mr_cluster *cluster, mr_slurm_partition *partition, mr_error *err);
+/* Takes one setting as scontrol prints it. Gives 1, or 0 for a key that it does not know, or -1. */
+int mr_take_slurm_setting(mr_cluster *cluster, const char *key, const char *value, mr_error *err);
+
+/* `scontrol show config`. */
+int mr_read_slurm_config(mr_cluster *cluster, mr_input *input, mr_error *err);
+/* Whether slurm.conf must be read too: scontrol prints NO_NORMAL_ALL for any one of its flags. */
+bool mr_cluster_needs_conf(const mr_cluster *cluster);
+/* slurm.conf, for those flags. Included files are looked for in `folder`. */
+int mr_read_slurm_conf_flags(mr_cluster *cluster, mr_input *input, const char *folder,
+                             mr_error *err);
+/* The same file, for `site_plugin` alone. */
+int mr_read_slurm_conf_site_plugin(mr_cluster *cluster, mr_input *input, const char *folder,
+                                   mr_error *err);
+/* `scontrol show partition` and `scontrol show node`, with or without -o. */
+int mr_read_slurm_partitions(mr_cluster *cluster, mr_input *input, mr_error *err);
+int mr_read_slurm_nodes(mr_cluster *cluster, mr_input *input, mr_error *err);
+/* `sacctmgr -P show qos`, `sacctmgr -P show assoc` and `sshare -a -l -P`. */
+int mr_read_slurm_qos(mr_cluster *cluster, mr_input *input, mr_error *err);
+int mr_read_slurm_associations(mr_cluster *cluster, mr_input *input, mr_error *err);
+int mr_read_slurm_shares(mr_cluster *cluster, mr_input *input, mr_error *err);
+
+/* Checks the tree, and computes fair share from the usage. Where that does not give what sshare
+ * printed, the printed factors become the stated ones, with a note. */
+int mr_cluster_reconcile(mr_cluster *cluster, mr_error *err);
+
+/* Sets the settings, partitions, QOS and associations. */
+int mr_cluster_rules(const mr_cluster *cluster, mr_rules *rules, mr_error *err);
+
+#endif

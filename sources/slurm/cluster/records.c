@@ -1,0 +1,208 @@
+#include "sources/slurm/cluster/records.h"
+
+#include "formats/io/table_reader.h"
+#include "formats/io/text.h"
+#include "formats/values/units.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define BLANKS " \t"
+
+/* The field that has this name among its spellings, or the count of fields. */
+static size_t field_named(const mr_slurm_reader *reader, const char *name)
+{
+    size_t length = strlen(name);
+    for (size_t field = 0; field < reader->count; field++) {
+        for (const char *spelling = reader->names[field]; *spelling;) {
+            size_t spelt = strcspn(spelling, "/");
+            if (spelt == length && strncasecmp(spelling, name, length) == 0)
+                return field;
+            spelling += spelt + (spelling[spelt] == '/');
+        }
+    }
+    return reader->count;
+}
+
+static int name_length(const char *spellings)
+{
+    return (int)strcspn(spellings, "/");
+}
+
+static int fail_lacking(const mr_slurm_reader *reader, size_t field, mr_error *err)
+{
+    const char *name = reader->names[field];
+    return mr_fail(err, MR_EINVAL, "%.*s is missing: expected the whole output of `%s`",
+                   name_length(name), name, reader->command);
+}
+
+static int deliver(const mr_slurm_reader *reader, mr_slurm_record *record, mr_error *err)
+{
+    for (size_t field = 0; field < reader->count; field++) {
+        if (!record->texts[field] && field < reader->required)
+            return fail_lacking(reader, field, err);
+        if (!record->texts[field] || strcmp(record->texts[field], "(null)") == 0)
+            record->texts[field] = "";
+    }
+    return reader->sink(reader->data, record, err);
+}
+
+/* ---- Key=value ---------------------------------------------------------------------------- */
+
+typedef struct {
+    const mr_slurm_reader *reader;
+    mr_input *input;
+    mr_output text; /* Of the record so far. */
+    size_t line;
+} pair_reading;
+
+/* Free text, such as a node's Reason, is not quoted. It comes last, so the first value stands. */
+static int end_record(pair_reading *reading, mr_error *err)
+{
+    const mr_slurm_reader *reader = reading->reader;
+    mr_slurm_record record = {.names = reader->names, .line = reading->line};
+    if (!reading->line)
+        return 0;
+    mr_put_char(&reading->text, '\0');
+    if (mr_output_flush(&reading->text, err) < 0)
+        return -1;
+    char *rest;
+    for (char *word = strtok_r(reading->text.bytes, BLANKS, &rest); word;
+         word = strtok_r(NULL, BLANKS, &rest)) {
+        char *equals = strchr(word, '=');
+        if (!equals)
+            continue;
+        *equals = '\0';
+        size_t field = field_named(reader, word);
+        if (field < reader->count && !record.texts[field])
+            record.texts[field] = equals + 1;
+    }
+    reading->text.length = 0;
+    if (deliver(reader, &record, err) < 0)
+        return mr_fail_at(err, "%s:%zu", mr_input_name(reading->input), reading->line);
+    return 0;
+}
+
+static int take_line(pair_reading *reading, const char *line, mr_error *err)
+{
+    const char *first = reading->reader->names[0];
+    size_t length = strlen(first);
+    size_t number = mr_input_line_number(reading->input);
+    size_t indent = strspn(line, BLANKS);
+    if (!line[indent])
+        return 0;
+    if (strncmp(line, first, length) == 0 && line[length] == '=') {
+        if (end_record(reading, err) < 0)
+            return -1;
+        reading->line = number;
+    } else if (!indent || !reading->line) {
+        return mr_fail(err, MR_EINVAL, "%s:%zu: '%s' does not begin with %s=: expected `%s`",
+                       mr_input_name(reading->input), number, mr_excerpt(line).text, first,
+                       reading->reader->command);
+    }
+    mr_put(&reading->text, line);
+    return 0;
+}
+
+int mr_read_slurm_pairs(mr_input *input, const mr_slurm_reader *reader, mr_error *err)
+{
+    pair_reading reading = {.reader = reader, .input = input};
+    char *line;
+    int status;
+    while ((status = mr_input_line(input, &line, NULL, err)) > 0) {
+        if ((status = take_line(&reading, line, err)) < 0)
+            break;
+    }
+    if (status == 0 && !reading.line)
+        status = mr_fail(err, MR_EINVAL, "%s is empty: expected the output of `%s`",
+                         mr_input_name(input), reader->command);
+    if (status == 0)
+        status = end_record(&reading, err);
+    mr_output_clear(&reading.text);
+    return status;
+}
+
+/* ---- Tables ------------------------------------------------------------------------------- */
+
+typedef struct {
+    const mr_slurm_reader *reader;
+    size_t columns[MR_SLURM_FIELDS_MAX]; /* By field, from 1. */
+} table_reading;
+
+static int take_header(void *data, const mr_table_row *row, mr_error *err)
+{
+    table_reading *reading = data;
+    const mr_slurm_reader *reader = reading->reader;
+    for (size_t column = 0; column < row->count; column++) {
+        size_t field = field_named(reader, row->cells[column]);
+        if (field < reader->count && !reading->columns[field])
+            reading->columns[field] = column + 1;
+    }
+    for (size_t field = 0; field < reader->required; field++) {
+        if (!reading->columns[field])
+            return fail_lacking(reader, field, err);
+    }
+    return 0;
+}
+
+static int take_row(void *data, const mr_table_row *row, mr_error *err)
+{
+    const table_reading *reading = data;
+    mr_slurm_record record = {.names = reading->reader->names, .line = row->line};
+    for (size_t field = 0; field < reading->reader->count; field++) {
+        if (reading->columns[field])
+            record.texts[field] = row->cells[reading->columns[field] - 1];
+    }
+    return deliver(reading->reader, &record, err);
+}
+
+int mr_read_slurm_table(mr_input *input, const mr_slurm_reader *reader, mr_error *err)
+{
+    table_reading reading = {.reader = reader};
+    mr_table_reader table = {
+        .header = take_header,
+        .row = take_row,
+        .data = &reading,
+        .separator = '|',
+        .unquoted = true,
+    };
+    return mr_read_table(input, &table, err);
+}
+
+/* ---- Fields ------------------------------------------------------------------------------- */
+
+static int fail_in(const mr_slurm_record *record, size_t field, mr_error *err)
+{
+    return mr_fail_at(err, "%.*s", name_length(record->names[field]), record->names[field]);
+}
+
+int mr_slurm_integer(const mr_slurm_record *record, size_t field, int64_t most, int64_t *out,
+                     mr_error *err)
+{
+    const char *text = record->texts[field];
+    if (*text && mr_parse_integer_in(text, 0, most, out, err) < 0)
+        return fail_in(record, field, err);
+    return 0;
+}
+
+int mr_slurm_uint32(const mr_slurm_record *record, size_t field, uint32_t *out, mr_error *err)
+{
+    int64_t value = *out;
+    if (mr_slurm_integer(record, field, UINT32_MAX, &value, err) < 0)
+        return -1;
+    *out = (uint32_t)value;
+    return 0;
+}
+
+int mr_slurm_number(const mr_slurm_record *record, size_t field, double *out, mr_error *err)
+{
+    const char *text = record->texts[field];
+    if (!*text)
+        return 0;
+    if (mr_parse_number(text, out, err) < 0)
+        return fail_in(record, field, err);
+    if (*out >= 0)
+        return 0;
+    mr_set_error(err, MR_EINVAL, "'%s' is negative: expected 0 or more", mr_excerpt(text).text);
+    return fail_in(record, field, err);
+}

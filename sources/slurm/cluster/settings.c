@@ -1,0 +1,333 @@
+/* Slurm's priority settings, from `scontrol show config` and, where that is vague, slurm.conf. */
+#include "sources/slurm/cluster/cluster.h"
+
+#include "conf/flags.h"
+#include "engine/multifactor/tres.h"
+#include "formats/values/scan.h"
+#include "formats/values/units.h"
+#include "sources/slurm/import/conf_file.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#define NO_NORMAL_ALL                                                                              \
+    (MR_NO_NORMAL_ASSOC | MR_NO_NORMAL_PART | MR_NO_NORMAL_QOS | MR_NO_NORMAL_TRES)
+
+/* Until this release job size divides by the room for nodes, not by those that exist. */
+#define COUNTS_ACTIVE_NODES 2302
+
+typedef struct {
+    mr_cluster cluster;
+    bool multifactor;
+} reading;
+
+typedef struct {
+    const char *key;
+    int (*read)(reading *state, void *field, const char *value, mr_error *err);
+    size_t offset;
+    bool needed; /* With priority/multifactor. */
+} setting;
+
+static int read_text(reading *state, void *field, const char *value, mr_error *err)
+{
+    *(const char **)field = value;
+    return mr_cluster_keep(&state->cluster, field, err);
+}
+
+static int read_tres_weights(reading *state, void *field, const char *value, mr_error *err)
+{
+    mr_tres_weights weights;
+    if (mr_tres_parse_weights(value, &weights, err) < 0)
+        return -1;
+    free(weights.items);
+    return read_text(state, field, value, err);
+}
+
+static int read_duration(reading *state, void *field, const char *value, mr_error *err)
+{
+    (void)state;
+    return mr_parse_duration(value, MR_BARE_MINUTES, field, err);
+}
+
+static int read_boolean(reading *state, void *field, const char *value, mr_error *err)
+{
+    (void)state;
+    return mr_parse_boolean(value, field, err);
+}
+
+static int read_count(reading *state, void *field, const char *value, mr_error *err)
+{
+    (void)state;
+    return mr_parse_integer_in(value, 0, UINT32_MAX, field, err);
+}
+
+static int read_uint32(reading *state, void *field, const char *value, mr_error *err)
+{
+    int64_t number;
+    if (read_count(state, &number, value, err) < 0)
+        return -1;
+    *(uint32_t *)field = (uint32_t)number;
+    return 0;
+}
+
+static int read_flags(reading *state, void *field, const char *value, mr_error *err)
+{
+    (void)err;
+    const mr_cluster *cluster = &state->cluster;
+    mr_settings *settings = field;
+    for (size_t length; (length = strcspn(value += strspn(value, ", "), ", ")); value += length) {
+        const mr_priority_flag *flag = mr_find_priority_flag(value, length);
+        if (!flag) {
+            mr_note(cluster->log, cluster->log_data, "PriorityFlags has %.*s, which is unknown",
+                    (int)MR_MIN(length, 40), mr_excerpt(value).text);
+            continue;
+        }
+        if (flag->ignored)
+            mr_note(cluster->log, cluster->log_data, "PriorityFlags has %s, but %s", flag->name,
+                    flag->ignored);
+        settings->flags |= flag->flags;
+        settings->fairshare = MR_MAX(settings->fairshare, flag->fairshare);
+    }
+    return 0;
+}
+
+static int read_release(reading *state, void *field, const char *value, mr_error *err)
+{
+    (void)state;
+    const char *rest = value;
+    int64_t year;
+    int64_t month;
+    if (mr_scan_digits(&rest, &year) != 2 || !mr_scan_char(&rest, '.') ||
+        mr_scan_digits(&rest, &month) != 2)
+        return mr_refuse(err, value, "a release: expected one such as 22.05.8");
+    *(int *)field = (int)(year * 100 + month);
+    return 0;
+}
+
+/* SelectType and SelectTypeParameters, in either order. */
+static int read_grain(reading *state, void *field, const char *value, mr_error *err)
+{
+    (void)state;
+    (void)err;
+    mr_grain *grain = field;
+    *grain = MR_MAX(*grain, mr_grain_named(value));
+    return 0;
+}
+
+static int read_plugin(reading *state, void *field, const char *value, mr_error *err)
+{
+    (void)state;
+    (void)err;
+    *(bool *)field = strstr(value, "/multifactor") || strstr(value, "/slurmdbd");
+    return 0;
+}
+
+static int read_preempt(reading *state, void *field, const char *value, mr_error *err)
+{
+    const char *slash = strchr(value, '/');
+    const char *kind = slash ? slash + 1 : value;
+    *(const char **)field = NULL;
+    return *kind && !mr_same_word(kind, "none") ? read_text(state, field, kind, err) : 0;
+}
+
+static int read_privacy(reading *state, void *field, const char *value, mr_error *err)
+{
+    (void)state;
+    (void)err;
+    *(bool *)field = strcasestr(value, "jobs") != NULL;
+    return 0;
+}
+
+#define AT(member)     offsetof(reading, cluster.member)
+#define WEIGHT(factor) AT(settings.weights[factor])
+
+static const setting known[] = {
+    {"PriorityType", read_plugin, offsetof(reading, multifactor), true},
+    {"AccountingStorageType", read_plugin, AT(has_dbd), false},
+    {"ClusterName", read_text, AT(name), false},
+    {"SLURM_CONF", read_text, AT(conf_path), false},
+    {"StateSaveLocation", read_text, AT(state_folder), false},
+    {"PrioritySiteFactorPlugin", read_text, AT(site_plugin), false},
+    {"PrioritySiteFactorParameters", read_text, AT(site_parameters), false},
+    {"PrivateData", read_privacy, AT(has_private_jobs), false},
+    {"SLURM_VERSION", read_release, AT(release), false},
+    {"MaxNodeCount", read_count, AT(settings.cluster_nodes), false},
+    {"SelectType", read_grain, AT(grain), false},
+    {"SelectTypeParameters", read_grain, AT(grain), false},
+    {"FairShareDampeningFactor", read_uint32, AT(settings.dampening), false},
+    {"PreemptType", read_preempt, AT(preempt), false},
+    {"PriorityCalcPeriod", read_duration, AT(settings.calc_period), true},
+    {"PriorityDecayHalfLife", read_duration, AT(settings.decay_half_life), true},
+    {"PriorityFavorSmall", read_boolean, AT(settings.favor_small), true},
+    {"PriorityFlags", read_flags, AT(settings), true},
+    {"PriorityMaxAge", read_duration, AT(settings.max_age), true},
+    {"PriorityWeightAge", read_uint32, WEIGHT(MR_AGE), true},
+    {"PriorityWeightAssoc", read_uint32, WEIGHT(MR_ASSOC), false},
+    {"PriorityWeightFairShare", read_uint32, WEIGHT(MR_FAIRSHARE), true},
+    {"PriorityWeightJobSize", read_uint32, WEIGHT(MR_JOB_SIZE), true},
+    {"PriorityWeightPartition", read_uint32, WEIGHT(MR_PARTITION), true},
+    {"PriorityWeightQOS", read_uint32, WEIGHT(MR_QOS), true},
+    {"PriorityWeightTRES", read_tres_weights, AT(settings.tres_weights), true},
+};
+
+static const setting *find_setting(const char *key)
+{
+    for (size_t i = 0; i < MR_COUNT(known); i++) {
+        if (mr_same_word(key, known[i].key))
+            return &known[i];
+    }
+    return NULL;
+}
+
+static int take_value(reading *state, const setting *entry, const char *value, mr_error *err)
+{
+    if (entry->read(state, (char *)state + entry->offset, value, err) < 0)
+        return mr_fail_at(err, "%s", entry->key);
+    return 0;
+}
+
+int mr_take_slurm_setting(mr_cluster *cluster, const char *key, const char *value, mr_error *err)
+{
+    const setting *entry = find_setting(key);
+    if (!entry)
+        return 0;
+    reading state = {.cluster = *cluster};
+    int status = take_value(&state, entry, value, err);
+    *cluster = state.cluster;
+    cluster->is_multifactor = state.multifactor;
+    return status < 0 ? -1 : 1;
+}
+
+static int take_line(reading *state, char *line, bool *seen, mr_error *err)
+{
+    char *equals = strchr(line, '=');
+    if (!equals)
+        return 0; /* A heading. */
+    *equals = '\0';
+    const char *key = mr_trim(line);
+    const char *value = mr_trim(equals + 1);
+    const setting *entry = find_setting(key);
+    if (!entry)
+        return 0;
+    seen[entry - known] = true;
+    return take_value(state, entry, strcmp(value, "(null)") ? value : "", err);
+}
+
+static int read_lines(reading *state, mr_input *input, mr_error *err)
+{
+    bool seen[MR_COUNT(known)] = {0};
+    char *line;
+    int status;
+    while ((status = mr_input_line(input, &line, NULL, err)) > 0) {
+        if (take_line(state, line, seen, err) < 0)
+            return mr_fail_at(err, "%s:%zu", mr_input_name(input), mr_input_line_number(input));
+    }
+    for (size_t i = 0; i < MR_COUNT(known) && status == 0 && state->multifactor; i++) {
+        if (known[i].needed && !seen[i])
+            return mr_fail(err, MR_EINVAL,
+                           "%s: %s is missing: expected the whole output of `scontrol show config`",
+                           mr_input_name(input), known[i].key);
+    }
+    return status;
+}
+
+/* Slurm prints some settings that it does not act on. */
+static void drop_unused(mr_cluster *cluster, bool multifactor)
+{
+    mr_settings *settings = &cluster->settings;
+    if (cluster->release >= COUNTS_ACTIVE_NODES)
+        settings->cluster_nodes = 0;
+    if (!multifactor) {
+        mr_note(cluster->log, cluster->log_data,
+                "Slurm does not use priority/multifactor, so all built-in weights are 0");
+        memset(settings->weights, 0, sizeof settings->weights);
+        settings->tres_weights = NULL;
+    }
+    if (!cluster->has_dbd)
+        settings->weights[MR_AGE] = settings->weights[MR_FAIRSHARE] = 0;
+}
+
+int mr_read_slurm_config(mr_cluster *cluster, mr_input *input, mr_error *err)
+{
+    reading state = {.cluster = *cluster, .multifactor = true};
+    state.cluster.settings = mr_settings_defaults();
+    state.cluster.has_dbd = true;
+    int status = read_lines(&state, input, err);
+    *cluster = state.cluster;
+    cluster->is_multifactor = state.multifactor;
+    if (status == 0)
+        drop_unused(cluster, state.multifactor);
+    return status;
+}
+
+mr_grain mr_grain_named(const char *text)
+{
+    if (strcasestr(text, "select/linear"))
+        return MR_GRAIN_NODE;
+    if (strcasestr(text, "CR_SOCKET"))
+        return MR_GRAIN_SOCKET;
+    /* CR_CORE_DEFAULT_DIST_BLOCK begins in the same way. */
+    for (; (text = strcasestr(text, "CR_CORE")); text++) {
+        if (strncasecmp(text, "CR_CORE_DEFAULT", strlen("CR_CORE_DEFAULT")) != 0)
+            return MR_GRAIN_CORE;
+    }
+    return MR_GRAIN_CPU;
+}
+
+/* ---- slurm.conf --------------------------------------------------------------------------- */
+
+bool mr_cluster_needs_conf(const mr_cluster *cluster)
+{
+    return (cluster->settings.flags & NO_NORMAL_ALL) == NO_NORMAL_ALL;
+}
+
+/* As in Slurm, the last PriorityFlags stands, and a flag's name counts wherever it is in it. */
+static int take_conf_line(void *data, const mr_pair *pairs, size_t count, mr_error *err)
+{
+    (void)err;
+    uint32_t *flags = data;
+    for (size_t i = 0; i < count; i++) {
+        if (!mr_same_word(pairs[i].name, "PriorityFlags"))
+            continue;
+        *flags = 0;
+        for (const mr_priority_flag *flag = mr_priority_flags; flag->name; flag++)
+            *flags |= strcasestr(pairs[i].value, flag->name) ? flag->flags & NO_NORMAL_ALL : 0;
+    }
+    return 0;
+}
+
+int mr_read_slurm_conf_flags(mr_cluster *cluster, mr_input *input, const char *folder,
+                             mr_error *err)
+{
+    uint32_t flags = 0;
+    mr_slurm_conf_reader reader = {take_conf_line, &flags, folder, cluster->log, cluster->log_data};
+    if (mr_read_slurm_conf(input, &reader, err) < 0)
+        return -1;
+    if (!flags)
+        return mr_fail(err, MR_EINVAL,
+                       "%s has no NO_NORMAL flag in PriorityFlags, but the controller has one: "
+                       "expected the file that it read, with any that it includes beside it",
+                       mr_input_name(input));
+    cluster->settings.flags = (cluster->settings.flags & ~(uint32_t)NO_NORMAL_ALL) | flags;
+    return 0;
+}
+
+static int take_site_plugin(void *cluster, const mr_pair *pairs, size_t count, mr_error *err)
+{
+    for (const mr_pair *pair = pairs; pair < pairs + count; pair++) {
+        const char **plugin = &((mr_cluster *)cluster)->site_plugin;
+        if (!mr_same_word(pair->name, "PrioritySiteFactorPlugin"))
+            continue;
+        *plugin = pair->value;
+        if (mr_cluster_keep(cluster, plugin, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int mr_read_slurm_conf_site_plugin(mr_cluster *cluster, mr_input *input, const char *folder,
+                                   mr_error *err)
+{
+    mr_slurm_conf_reader reader = {.line = take_site_plugin, .data = cluster, .folder = folder};
+    return mr_read_slurm_conf(input, &reader, err);
+}

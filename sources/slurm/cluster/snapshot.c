@@ -1,0 +1,314 @@
+#include "sources/slurm/cluster/snapshot.h"
+
+#include "formats/io/text.h"
+#include "formats/values/units.h"
+#include "sources/slurm/jobs/merge.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PASS_SECONDS 30 /* Allowed for a pass, and for the commands, on top of the period. */
+
+struct mr_snapshot {
+    char *folder; /* NULL if the listings are in memory. */
+    mr_listings listings;
+    char *jobs_path;
+    bool jobs_are_json;
+    mr_time now;
+    mr_time taken; /* When the commands ran; 0 if it is not known. */
+    mr_cluster cluster;
+    mr_sprio_marks marks;
+};
+
+typedef struct {
+    mr_listing listing;
+    const char *content; /* For the message if it is missing. NULL if it may be. */
+    int (*read_cluster)(mr_cluster *cluster, mr_input *input, mr_error *err);
+    int (*read)(mr_snapshot *snapshot, mr_input *input, mr_error *err);
+    bool (*is_needed)(const mr_cluster *cluster); /* NULL: always. */
+} file;
+
+static int read_version(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+{
+    (void)snapshot;
+    char *line;
+    int found = mr_input_line(input, &line, NULL, err);
+    const char *version = found > 0 ? mr_trim(line) : "";
+    if (found >= 0 && strcmp(version, mr_format_integer(MR_SNAPSHOT_VERSION).text) != 0)
+        return mr_fail(err, MR_EINVAL,
+                       "%s: the snapshot has version '%s', but this moonrank reads %d",
+                       mr_input_name(input), mr_excerpt(version).text, MR_SNAPSHOT_VERSION);
+    return found;
+}
+
+static int read_time(mr_input *input, mr_time *time, mr_error *err)
+{
+    char *line;
+    int found = mr_input_line(input, &line, NULL, err);
+    if (found >= 0 && mr_parse_time(found ? mr_trim(line) : "", time, err) < 0)
+        return mr_fail_at(err, "%s:1", mr_input_name(input));
+    return found;
+}
+
+static int read_now(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+{
+    return read_time(input, &snapshot->now, err);
+}
+
+static int read_taken(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+{
+    return read_time(input, &snapshot->taken, err);
+}
+
+static int read_conf(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+{
+    return mr_read_slurm_conf_flags(&snapshot->cluster, input, mr_or_empty(snapshot->folder), err);
+}
+
+static int read_marks(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+{
+    return mr_read_sprio_marks(&snapshot->marks, input, err);
+}
+
+static int read_sizes(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+{
+    return mr_read_sprio_sizes(&snapshot->marks, input, err);
+}
+
+static bool has_dbd(const mr_cluster *cluster)
+{
+    return cluster->has_dbd;
+}
+
+static const file files[] = {
+    {MR_LIST_VERSION, .read = read_version},
+    {MR_LIST_CONFIG, "the output of `scontrol show config`", .read_cluster = mr_read_slurm_config},
+    {MR_LIST_CONF, "the controller's file, which alone says which NO_NORMAL flags are set",
+     .read = read_conf, .is_needed = mr_cluster_needs_conf},
+    {MR_LIST_NOW, "the Unix time of Slurm's last priority calculation", .read = read_now},
+    {MR_LIST_TAKEN, .read = read_taken},
+    {MR_LIST_PARTITIONS, "the output of `scontrol -o show partition`",
+     .read_cluster = mr_read_slurm_partitions},
+    {MR_LIST_NODES, "the output of `scontrol -o show node`", .read_cluster = mr_read_slurm_nodes},
+    {MR_LIST_QOS, "the output of `sacctmgr -P show qos`", .read_cluster = mr_read_slurm_qos,
+     .is_needed = has_dbd},
+    {MR_LIST_ASSOCIATIONS, "the output of `" MR_SACCTMGR_ASSOC "`",
+     .read_cluster = mr_read_slurm_associations, .is_needed = has_dbd},
+    {MR_LIST_SHARES, "the output of `sshare -a -l -P`", .read_cluster = mr_read_slurm_shares,
+     .is_needed = has_dbd},
+    {MR_LIST_SPRIO, "the output of `" MR_SPRIO_COMMAND "`", .read = read_marks},
+    {MR_LIST_SIZES, .read = read_sizes},
+};
+
+/* The path of the file or else of its gzipped twin, for the caller to free. */
+static char *locate(const char *folder, const char *name, const char *content, mr_error *err)
+{
+    static const char *const endings[] = {"", ".gz"};
+    for (size_t i = 0; i < MR_COUNT(endings); i++) {
+        char *path;
+        if (asprintf(&path, "%s/%s%s", folder, name, endings[i]) < 0) {
+            mr_set_error(err, MR_ENOMEM, "out of memory");
+            return NULL;
+        }
+        if (access(path, F_OK) == 0 || errno != ENOENT)
+            return path;
+        free(path);
+    }
+    mr_set_error(err, MR_ENOENT, "%s/%s is missing: a snapshot holds there %s", folder, name,
+                 mr_or_empty(content));
+    return NULL;
+}
+
+static bool has_file(const char *folder, const char *name)
+{
+    char *path = locate(folder, name, NULL, NULL);
+    bool found = path != NULL;
+    free(path);
+    return found;
+}
+
+static bool has_listing(const mr_snapshot *snapshot, mr_listing listing)
+{
+    return snapshot->folder ? has_file(snapshot->folder, mr_listing_file(listing))
+                            : snapshot->listings.texts[listing].length > 0;
+}
+
+static mr_input *open_listing(const mr_snapshot *snapshot, mr_listing listing, const char *content,
+                              mr_error *err)
+{
+    const mr_output *text = &snapshot->listings.texts[listing];
+    if (!snapshot->folder)
+        return mr_input_from_memory(mr_listing_origin(listing), mr_or_empty(text->bytes),
+                                    text->length, err);
+    char *path = locate(snapshot->folder, mr_listing_file(listing), content, err);
+    mr_input *input = path ? mr_input_open(path, err) : NULL;
+    free(path);
+    return input;
+}
+
+static int read_file(mr_snapshot *snapshot, const file *wanted, mr_error *err)
+{
+    if ((wanted->is_needed && !wanted->is_needed(&snapshot->cluster)) ||
+        (!wanted->content && !has_listing(snapshot, wanted->listing)))
+        return 0;
+    mr_input *input = open_listing(snapshot, wanted->listing, wanted->content, err);
+    int status = -1;
+    if (input)
+        status = wanted->read ? wanted->read(snapshot, input, err)
+                              : wanted->read_cluster(&snapshot->cluster, input, err);
+    mr_input_close(input);
+    return status;
+}
+
+static int read_files(mr_snapshot *snapshot, mr_error *err)
+{
+    for (size_t i = 0; i < MR_COUNT(files); i++) {
+        if (read_file(snapshot, &files[i], err) < 0)
+            return -1;
+    }
+    if (mr_cluster_reconcile(&snapshot->cluster, err) < 0)
+        return mr_fail_at(err, "%s", snapshot->folder ? snapshot->folder : "Slurm's accounts");
+    return 0;
+}
+
+static int read_folder(mr_snapshot *snapshot, const char *folder, mr_error *err)
+{
+    struct stat facts;
+    if (stat(folder, &facts) < 0)
+        return mr_fail(err, errno == ENOENT ? MR_ENOENT : MR_EIO, "%s: %s", folder,
+                       strerror(errno));
+    if (!S_ISDIR(facts.st_mode))
+        return mr_fail(err, MR_EINVAL, "%s is a file: expected the folder of a snapshot", folder);
+    size_t length = strlen(folder);
+    if (!(snapshot->folder = strndup(folder, length - (folder[length - 1] == '/'))))
+        return mr_fail_memory(err);
+    if (read_files(snapshot, err) < 0)
+        return -1;
+    snapshot->jobs_are_json = !has_listing(snapshot, MR_LIST_JOBS);
+    const char *name = snapshot->jobs_are_json ? "squeue.json" : mr_listing_file(MR_LIST_JOBS);
+    snapshot->jobs_path = locate(snapshot->folder, name,
+                                 "the output of `squeue --json`, unless it has squeue.txt", err);
+    return snapshot->jobs_path ? 0 : -1;
+}
+
+static int read_cluster(mr_snapshot *snapshot, const mr_run_limits *limits, mr_error *err)
+{
+    const mr_cluster *cluster = &snapshot->cluster;
+    if (mr_listings_take(&snapshot->listings, limits, cluster->log, cluster->log_data, err) < 0 ||
+        read_files(snapshot, err) < 0)
+        return -1;
+    if (cluster->has_private_jobs && geteuid() != 0)
+        mr_note(cluster->log, cluster->log_data,
+                "Slurm has PrivateData=jobs: unless you are an operator, it shows only your jobs");
+    return 0;
+}
+
+static mr_snapshot *new_snapshot(mr_log log, void *log_data, mr_error *err)
+{
+    mr_snapshot *snapshot = calloc(1, sizeof *snapshot);
+    if (!snapshot) {
+        mr_set_error(err, MR_ENOMEM, "out of memory");
+        return NULL;
+    }
+    snapshot->cluster.log = log;
+    snapshot->cluster.log_data = log_data;
+    return snapshot;
+}
+
+mr_snapshot *mr_snapshot_open(const char *folder, mr_log log, void *log_data, mr_error *err)
+{
+    mr_snapshot *snapshot = new_snapshot(log, log_data, err);
+    if (snapshot && read_folder(snapshot, folder, err) == 0)
+        return snapshot;
+    mr_snapshot_close(snapshot);
+    return NULL;
+}
+
+mr_snapshot *mr_snapshot_take(const mr_run_limits *limits, mr_log log, void *log_data,
+                              mr_error *err)
+{
+    mr_snapshot *snapshot = new_snapshot(log, log_data, err);
+    if (snapshot && read_cluster(snapshot, limits, err) == 0) {
+        mr_output_text(&snapshot->listings.texts[MR_LIST_JOBS]); /* Ends it with a NUL. */
+        return snapshot;
+    }
+    mr_snapshot_close(snapshot);
+    return NULL;
+}
+
+void mr_snapshot_close(mr_snapshot *snapshot)
+{
+    if (!snapshot)
+        return;
+    mr_cluster_clear(&snapshot->cluster);
+    mr_sprio_marks_clear(&snapshot->marks);
+    mr_listings_clear(&snapshot->listings);
+    free(snapshot->jobs_path);
+    free(snapshot->folder);
+    free(snapshot);
+}
+
+mr_time mr_snapshot_now(const mr_snapshot *snapshot)
+{
+    return snapshot->now;
+}
+
+mr_span mr_snapshot_scoring_span(const mr_snapshot *snapshot)
+{
+    mr_time now = snapshot->now, period = snapshot->cluster.settings.calc_period;
+    if (!snapshot->taken)
+        return (mr_span){now, now + period};
+    if (snapshot->listings.last_pass)
+        return (mr_span){snapshot->listings.last_pass, now};
+    if (now < snapshot->taken)
+        return (mr_span){now, snapshot->taken};
+    return (mr_span){now - period - PASS_SECONDS, now};
+}
+
+const mr_cluster *mr_snapshot_cluster(const mr_snapshot *snapshot)
+{
+    return &snapshot->cluster;
+}
+
+const mr_symbols *mr_snapshot_listed(const mr_snapshot *snapshot)
+{
+    return &snapshot->marks.ids;
+}
+
+int mr_snapshot_sprio(const mr_snapshot *snapshot, mr_sprio_sink sink, void *data, mr_error *err)
+{
+    mr_input *input = open_listing(snapshot, MR_LIST_SPRIO, "sprio's listing", err);
+    int status = input ? mr_read_sprio(input, sink, data, err) : -1;
+    mr_input_close(input);
+    return status;
+}
+
+mr_listings *mr_snapshot_listings(mr_snapshot *snapshot)
+{
+    return &snapshot->listings;
+}
+
+int mr_snapshot_rules(const mr_snapshot *snapshot, mr_rules *rules, mr_error *err)
+{
+    return mr_cluster_rules(&snapshot->cluster, rules, err);
+}
+
+int mr_snapshot_jobs(const mr_snapshot *snapshot,
+                     int (*sink)(void *data, const mr_job *job, mr_error *err), void *data,
+                     mr_error *err)
+{
+    mr_slurm_queue queue = {&snapshot->cluster, &snapshot->marks, snapshot->now, sink, data};
+    if (!snapshot->folder)
+        return mr_read_slurm_queue(mr_listing_origin(MR_LIST_JOBS),
+                                   mr_or_empty(snapshot->listings.texts[MR_LIST_JOBS].bytes),
+                                   &queue, err);
+    char *fields = NULL;
+    if (!snapshot->jobs_are_json &&
+        !(fields = mr_read_file(snapshot->jobs_path, MR_RUN_OUTPUT_MAX, NULL, err)))
+        return -1;
+    int status = mr_read_slurm_queue(snapshot->jobs_path, fields, &queue, err);
+    free(fields);
+    return status;
+}

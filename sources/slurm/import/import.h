@@ -1,0 +1,15 @@
+/* slurm.conf as a moonrank configuration (docs/commands.md). */
+#ifndef MR_SOURCES_SLURM_IMPORT_IMPORT_H
+#define MR_SOURCES_SLURM_IMPORT_IMPORT_H
+
+#include "sources/slurm/cluster/cluster.h"
+#include "util/buffer.h"
+
+/* Fills the settings and partitions of a new `cluster` as slurmctld would. Included files are
+ * looked for in `folder`. The cluster's log gets a note on each thing that is left out. */
+int mr_import_slurm_conf(mr_cluster *cluster, mr_input *input, const char *folder, mr_error *err);
+
+/* Writes the settings and partitions as YAML. */
+void mr_put_cluster_yaml(mr_output *out, const mr_cluster *cluster);
+
+#endif

@@ -1,0 +1,69 @@
+/* The nodes that slurm.conf defines, and what a list of them holds. */
+#ifndef MR_SOURCES_SLURM_IMPORT_NODES_H
+#define MR_SOURCES_SLURM_IMPORT_NODES_H
+
+#include "sources/slurm/import/values.h"
+#include "util/buffer.h"
+
+/* The nodes of one NodeName line. */
+typedef struct {
+    int64_t cpus;   /* Those that jobs may use. */
+    int64_t memory; /* MiB. */
+    const char *gres;
+    const char *features;
+    int64_t chosen; /* How many of them the last mr_choose_nodes found. */
+} mr_node_kind;
+
+typedef struct {
+    uint32_t kind;
+    uint32_t choice; /* The last that took it, so that none takes it twice. */
+} mr_conf_node;
+
+typedef struct {
+    const char *nodes;
+    const char *feature;
+} mr_node_set;
+
+#define MR_NODE_KEY_COUNT 13
+
+/* Start from a zeroed one. */
+typedef struct {
+    mr_symbols texts;
+    const char *defaults[MR_NODE_KEY_COUNT];
+    mr_node_kind *kinds;
+    size_t kind_count;
+    size_t kind_capacity;
+    mr_symbols names;
+    mr_conf_node *nodes; /* By the name's symbol. */
+    size_t node_capacity;
+    mr_symbols set_names;
+    mr_node_set *sets; /* Likewise. */
+    size_t set_capacity;
+    int64_t cpus; /* Of all nodes. */
+    uint32_t choice;
+    size_t visits;
+} mr_inventory;
+
+void mr_inventory_clear(mr_inventory *inventory);
+/* A line whose first key is NodeName, and one whose first key is NodeSet. */
+int mr_add_node_line(mr_inventory *inventory, const mr_pair *pairs, size_t count, mr_error *err);
+int mr_add_node_set(mr_inventory *inventory, const mr_pair *pairs, size_t count, mr_error *err);
+
+typedef struct {
+    int64_t nodes;
+    int64_t cpus;
+    int64_t memory;
+    size_t unknown; /* Names that no line defines. */
+    const char *first_unknown;
+} mr_node_choice;
+
+/* Sums up a partition's Nodes: hosts, node sets or ALL. */
+int mr_choose_nodes(mr_inventory *inventory, const char *list, mr_node_choice *choice,
+                    mr_error *err);
+/* How much those nodes have of the generic resource named by `length` bytes: gpu, or gpu:a100. */
+double mr_chosen_gres(const mr_inventory *inventory, const char *name, size_t length);
+
+/* The same in a value of Gres or Licenses, such as "gpu:a100:4,bandwidth:2G". */
+double mr_count_in_list(const char *list, const char *name, size_t length);
+
+#endif

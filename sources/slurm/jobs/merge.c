@@ -1,0 +1,241 @@
+#include "sources/slurm/jobs/merge.h"
+
+#include "explain/pending_reason.h"
+#include "formats/io/text.h"
+#include "formats/values/units.h"
+#include "sources/slurm/cluster/records.h"
+#include "sources/slurm/jobs/placement.h"
+#include "sources/slurm/jobs/squeue_fields.h"
+#include "util/array.h"
+
+#include <moonrank/engine.h>
+
+#include <stdlib.h>
+#include <strings.h>
+
+/* Factors that each round to 0 cannot add up to more. */
+#define MOST_FROM_UNSEEN_FACTORS 4
+
+static int take_row(void *data, const mr_sprio_row *row, mr_error *err)
+{
+    mr_sprio_marks *marks = data;
+    size_t end = mr_symbols_end(&marks->ids);
+    const char *id = row->id;
+    if (MR_RESERVE(marks->marks, marks->capacity, end + 1, err) < 0)
+        return -1;
+    uint32_t symbol = mr_symbols_keep(&marks->ids, &id, err);
+    if (symbol == MR_NONE)
+        return -1;
+    /* A job in several partitions is bare only if it is so in each. */
+    if (symbol == end || row->kind == MR_SPRIO_FACTORS)
+        marks->marks[symbol] = (mr_sprio_mark){row->site, row->priority, row->kind, row->size};
+    return 0;
+}
+
+int mr_read_sprio_marks(mr_sprio_marks *marks, mr_input *input, mr_error *err)
+{
+    return mr_read_sprio(input, take_row, marks, err);
+}
+
+static int take_size(void *data, const mr_slurm_record *record, mr_error *err)
+{
+    mr_sprio_marks *marks = data;
+    uint32_t symbol = mr_symbols_find(&marks->ids, record->texts[0]);
+    if (symbol == MR_NONE || !marks->marks)
+        return 0;
+    return mr_slurm_number(record, 1, &marks->marks[symbol].size, err);
+}
+
+int mr_read_sprio_sizes(mr_sprio_marks *marks, mr_input *input, mr_error *err)
+{
+    static const char *const names[] = {"JOBID", "JOBSIZE"};
+    mr_slurm_reader reader = {"sprio -o '%i|%j'", names, 2, 2, take_size, marks};
+    return mr_read_slurm_table(input, &reader, err);
+}
+
+void mr_sprio_marks_clear(mr_sprio_marks *marks)
+{
+    mr_symbols_clear(&marks->ids);
+    free(marks->marks);
+    *marks = (mr_sprio_marks){0};
+}
+
+/* Jobs that one note is about. */
+typedef struct {
+    size_t count;
+    int64_t first;
+} tally;
+
+typedef struct {
+    const mr_slurm_queue *queue;
+    mr_engine *scratch; /* Under Slurm's own rules. It is made when first needed. */
+    mr_pair *extra;     /* Of the job in hand. */
+    size_t extra_capacity;
+    tally guessed;
+    tally printed;
+    tally overlong;
+    tally unlisted;
+} reading;
+
+static void count_job(tally *jobs, const mr_squeue_job *job)
+{
+    if (jobs->count++ == 0)
+        jobs->first = job->job_id;
+}
+
+static int open_scratch(reading *state, mr_error *err)
+{
+    mr_rules *rules = mr_rules_new(err);
+    if (!rules || mr_cluster_rules(state->queue->cluster, rules, err) < 0) {
+        mr_rules_free(rules);
+        return -1;
+    }
+    state->scratch = mr_engine_new(rules, err);
+    return state->scratch ? 0 : -1;
+}
+
+/* A low priority with no factors is either fixed or all that the job has earned. */
+static int fix_unless_earned(reading *state, mr_job *job, int64_t priority, mr_error *err)
+{
+    if (priority > MOST_FROM_UNSEEN_FACTORS) {
+        job->fixed_priority = priority;
+        return 0;
+    }
+    if ((!state->scratch && open_scratch(state, err) < 0) ||
+        mr_submit(state->scratch, job, state->queue->now, err) < 0)
+        return -1;
+    const mr_explanation *earned = mr_explain(state->scratch, job->id, NULL, err);
+    if (!earned)
+        return -1;
+    if (earned->priority != priority)
+        job->fixed_priority = priority;
+    return mr_cancel(state->scratch, job->id, state->queue->now, err);
+}
+
+static void place(reading *state, const mr_squeue_job *slurm, const mr_sprio_mark *mark,
+                  mr_job *job)
+{
+    const mr_cluster *cluster = state->queue->cluster;
+    mr_placement placement = mr_predict_placement(cluster, slurm);
+    int64_t cpus = 0;
+    if (mark && mark->kind == MR_SPRIO_FACTORS && mark->size >= 0 &&
+        cluster->settings.weights[MR_JOB_SIZE])
+        cpus = mr_cpus_for_size(cluster, job, placement.cpus, mark->size);
+    if (cpus && cpus != placement.cpus)
+        count_job(&state->printed, slurm);
+    else if (!cpus && placement.is_guess)
+        count_job(&state->guessed, slurm);
+    cpus = cpus ? cpus : placement.cpus;
+    job->placed_cpus = cpus == job->cpus ? 0 : cpus;
+}
+
+static int complete(reading *state, const mr_squeue_job *slurm, mr_job *job, mr_error *err)
+{
+    const mr_sprio_marks *marks = state->queue->marks;
+    uint32_t symbol = mr_symbols_find(&marks->ids, job->id);
+    const mr_sprio_mark *mark = symbol == MR_NONE ? NULL : &marks->marks[symbol];
+    /* Another reason can hide BeginTime, as one does for a while after a restart. */
+    if (!mark && job->state == MR_READY && slurm->begin > MR_MAX(state->queue->now, job->submit))
+        job->state = MR_BLOCKED;
+    place(state, slurm, mark, job);
+    if (!mark) {
+        if (job->state == MR_READY && state->queue->cluster->is_multifactor)
+            count_job(&state->unlisted, slurm);
+        return 0;
+    }
+    job->manual = mark->site;
+    if (mark->kind == MR_SPRIO_GARBLED)
+        job->fixed_priority = slurm->priority;
+    else if (mark->kind == MR_SPRIO_BARE && job->state != MR_HELD)
+        return fix_unless_earned(state, job, mark->priority, err);
+    return 0;
+}
+
+static int add_extra(reading *state, mr_job *job, mr_pair pair, mr_error *err)
+{
+    bool is_copied = job->extra == state->extra; /* Growing then moves the pairs. */
+    if (MR_RESERVE(state->extra, state->extra_capacity, job->extra_count + 1, err) < 0)
+        return -1;
+    for (size_t i = 0; !is_copied && i < job->extra_count; i++)
+        state->extra[i] = job->extra[i];
+    state->extra[job->extra_count++] = pair;
+    job->extra = state->extra;
+    return 0;
+}
+
+static bool is_listed(const char *list, const char *name)
+{
+    size_t wanted = strlen(name);
+    for (size_t length; (length = strcspn(list += strspn(list, ","), ",")); list += length) {
+        if (length == wanted && strncasecmp(list, name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* From 24.11 a pending job shows its QOS as it was asked for: in any case, and perhaps as a list,
+ * of which Slurm tries first the one with the highest priority. */
+static int settle_qos(reading *state, mr_job *job, mr_error *err)
+{
+    const mr_cluster *cluster = state->queue->cluster;
+    const char *asked = job->qos;
+    if (!strpbrk(asked, ",ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+        return 0;
+    const mr_qos *best = NULL;
+    for (size_t i = 0; i < cluster->qos_count; i++) {
+        const mr_qos *qos = &cluster->qos[i];
+        if ((!best || qos->priority > best->priority) && is_listed(asked, qos->name))
+            best = qos;
+    }
+    job->qos = best ? best->name : asked;
+    return strchr(asked, ',') ? add_extra(state, job, (mr_pair){MR_EXTRA_QOS_LIST, asked}, err) : 0;
+}
+
+static int take_job(void *data, const mr_squeue_job *slurm, mr_error *err)
+{
+    reading *state = data;
+    mr_job job = slurm->job;
+    if (job.time_limit == MR_UNPRINTABLE_LIMIT)
+        count_job(&state->overlong, slurm);
+    if (settle_qos(state, &job, err) < 0)
+        return -1;
+    if (job.state != MR_RUNNING && complete(state, slurm, &job, err) < 0)
+        return -1;
+    mr_pair preempt = {MR_EXTRA_PREEMPT, state->queue->cluster->preempt};
+    if (preempt.value && add_extra(state, &job, preempt, err) < 0)
+        return -1;
+    return state->queue->sink(state->queue->data, &job, err);
+}
+
+static void report(const mr_cluster *cluster, const tally *jobs, const char *trouble)
+{
+    mr_short_text first = mr_format_integer(jobs->first);
+    if (jobs->count == 1)
+        mr_note(cluster->log, cluster->log_data, "job %s: %s", first.text, trouble);
+    else if (jobs->count)
+        mr_note(cluster->log, cluster->log_data, "job %s and %zu more: %s", first.text,
+                jobs->count - 1, trouble);
+}
+
+int mr_read_slurm_queue(const char *name, const char *fields, const mr_slurm_queue *queue,
+                        mr_error *err)
+{
+    reading state = {.queue = queue};
+    int status = fields ? mr_read_squeue_fields(name, fields, take_job, &state, err)
+                        : mr_read_squeue_json(name, take_job, &state, err);
+    mr_engine_free(state.scratch);
+    free(state.extra);
+    if (status < 0)
+        return -1;
+    if (queue->cluster->settings.weights[MR_JOB_SIZE])
+        report(queue->cluster, &state.guessed,
+               "job size is an estimate, since Slurm does not show how it last placed the job");
+    report(queue->cluster, &state.printed,
+           "job size is taken from sprio, since Slurm does not show how it last placed the job");
+    if (fields)
+        report(queue->cluster, &state.overlong,
+               "the time limit is taken as a year, since squeue prints none that is longer");
+    report(queue->cluster, &state.unlisted,
+           "not in sprio's listing, so any site factor or fixed priority is unknown");
+    return 0;
+}

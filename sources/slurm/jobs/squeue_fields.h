@@ -1,0 +1,22 @@
+/* squeue's listing by fields, which costs a small part of what `squeue --json` does.
+ *
+ * squeue quotes nothing, and a job's name may hold any byte. So each field of free text ends in a
+ * mark that is drawn at random for each listing, and that the header shows to its reader. */
+#ifndef MR_SOURCES_SLURM_JOBS_SQUEUE_FIELDS_H
+#define MR_SOURCES_SLURM_JOBS_SQUEUE_FIELDS_H
+
+#include "sources/slurm/jobs/squeue_json.h"
+#include "util/buffer.h"
+
+/* Stands for any time limit of more than 365 days, which squeue prints as INVALID. */
+#define MR_UNPRINTABLE_LIMIT ((mr_time)365 * 86400 + 60)
+
+/* Writes the value for squeue's --Format, with a new mark. `release` is as in 2205. */
+int mr_put_squeue_format(mr_output *out, int release, mr_error *err);
+
+/* Gives `sink` each job that has not ended. `text` is what squeue printed for that format, with
+ * times as Unix time. Tasks on lines of their own that share a raw id become one job again. */
+int mr_read_squeue_fields(const char *name, const char *text, mr_squeue_sink sink, void *data,
+                          mr_error *err);
+
+#endif

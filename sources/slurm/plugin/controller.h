@@ -1,0 +1,54 @@
+/* All that the plugin knows of the controller that it runs in. */
+#ifndef MR_SOURCES_SLURM_PLUGIN_CONTROLLER_H
+#define MR_SOURCES_SLURM_PLUGIN_CONTROLLER_H
+
+#include "sources/slurm/jobs/amounts.h"
+#include "sources/slurm/plugin/cluster_config.h"
+
+typedef enum { MR_PHASE_PENDING, MR_PHASE_RUNNING, MR_PHASE_ENDED } mr_phase;
+
+/* What is cheap enough to read from every job in every update. */
+typedef struct {
+    void *job; /* The host's own record; good for one hook. */
+    uint32_t id;
+    uint32_t array_id; /* 0 if it belongs to no array. */
+    int32_t value;     /* Its site factor. */
+    uint32_t stamp;    /* Changes with whatever can change without a call of the set hook. */
+    mr_phase phase;
+} mr_glance;
+
+/* The rest. It starts with mr_job_defaults(), and its texts last until the next is read. */
+typedef struct {
+    mr_job job; /* Without id, state, user, group, extras, or what `request` gives. */
+    mr_slurm_request request;
+    uint32_t user_id;
+    uint32_t group_id;
+    bool is_held;
+    const char *reason;
+    const char *dependency;
+    const char *constraints;
+    const char *licenses;
+    const char *wckey;
+    const char *qos_list; /* If it asks for several. */
+    const char *requested_tres;
+} mr_host_job;
+
+typedef void (*mr_visitor)(void *data, const mr_glance *glance);
+
+/* Only the two logs are called outside a job hook, or from another thread. */
+typedef struct {
+    /* Visits every job, ended ones too, in an order that rarely changes. Never called from the set
+     * hook, whose caller may be walking the same list. */
+    void (*each_job)(mr_visitor visit, void *data);
+    /* A hint that a job which has not ended will be read: once for its record, and again, when that
+     * should have come, for what it points to. */
+    void (*fetch_job)(const void *job, bool has_record);
+    void (*read_job)(void *job, mr_host_job *view);
+    void (*write_job)(void *job, int32_t value);
+    void (*describe)(mr_outline *outline);
+    mr_log note;
+    mr_log complain;
+    size_t value_offset; /* Where write_job writes in a record, so that it can be fetched ahead. */
+} mr_host;
+
+#endif

@@ -1,0 +1,93 @@
+#include "sources/slurm/plugin/job_view.h"
+
+#include "formats/job_file/states.h"
+#include "sources/slurm/jobs/merge.h"
+#include "util/array.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <stdlib.h>
+
+#define ENTRY_BYTES ((size_t)1 << 20) /* A group's entry lists its members. */
+
+typedef enum { USER, GROUP } name_kind;
+
+void mr_job_viewer_clear(mr_job_viewer *viewer)
+{
+    mr_output_clear(&viewer->tres);
+    mr_symbols_clear(&viewer->numbers);
+    mr_symbols_clear(&viewer->names);
+    free((void *)viewer->name_of);
+    *viewer = (mr_job_viewer){0};
+}
+
+static const char *look_up(mr_symbols *names, name_kind kind, uint32_t number)
+{
+    char *buffer = malloc(ENTRY_BYTES);
+    struct passwd user, *found_user = NULL;
+    struct group group, *found_group = NULL;
+    if (buffer && kind == USER)
+        getpwuid_r(number, &user, buffer, ENTRY_BYTES, &found_user);
+    else if (buffer)
+        getgrgid_r(number, &group, buffer, ENTRY_BYTES, &found_group);
+    const char *name = found_user ? user.pw_name : found_group ? group.gr_name : "";
+    if (mr_symbols_keep(names, &name, NULL) == MR_NONE)
+        name = NULL;
+    free(buffer);
+    return name;
+}
+
+static const char *name_of(mr_job_viewer *viewer, name_kind kind, uint32_t number)
+{
+    const uint32_t key[] = {kind, number};
+    uint32_t symbol = mr_symbols_add_bytes(&viewer->numbers, key, sizeof key);
+    if (symbol == MR_NONE || MR_RESERVE(viewer->name_of, viewer->capacity, symbol + 1, NULL) < 0)
+        return NULL;
+    if (!viewer->name_of[symbol])
+        viewer->name_of[symbol] = look_up(&viewer->names, kind, number);
+    return viewer->name_of[symbol];
+}
+
+void mr_job_viewer_read(mr_job_viewer *viewer, const mr_host *host, void *job)
+{
+    viewer->view = (mr_host_job){.job = mr_job_defaults()};
+    host->read_job(job, &viewer->view);
+}
+
+static mr_state state_of(const mr_host_job *view, mr_phase phase)
+{
+    if (phase == MR_PHASE_RUNNING)
+        return MR_RUNNING;
+    if (view->is_held)
+        return MR_HELD;
+    bool is_blocked = strstr(mr_or_empty(view->dependency), "(unfulfilled)") ||
+                      mr_state_for_reason(mr_or_empty(view->reason)) == MR_BLOCKED;
+    return is_blocked ? MR_BLOCKED : MR_READY;
+}
+
+const mr_job *mr_job_viewer_complete(mr_job_viewer *viewer, uint32_t id, mr_phase phase,
+                                     mr_error *err)
+{
+    mr_host_job *view = &viewer->view;
+    mr_job *job = &view->job;
+    viewer->id = mr_format_integer(id);
+    job->id = viewer->id.text;
+    job->state = state_of(view, phase);
+    job->user = name_of(viewer, USER, view->user_id);
+    job->group = name_of(viewer, GROUP, view->group_id);
+    const mr_pair extra[MR_COUNT(viewer->extra)] = {
+        {"constraints", view->constraints},
+        {"licenses", view->licenses},
+        {"wckey", view->wckey},
+        {"tres", view->requested_tres},
+        {"reason", view->reason},
+        {MR_EXTRA_QOS_LIST, view->qos_list},
+    };
+    job->extra = viewer->extra;
+    for (size_t i = 0; i < MR_COUNT(extra); i++) {
+        if (extra[i].value)
+            viewer->extra[job->extra_count++] = extra[i];
+    }
+    viewer->tres.length = 0;
+    return mr_read_slurm_amounts(job, &view->request, &viewer->tres, err) < 0 ? NULL : job;
+}

@@ -1,0 +1,155 @@
+#include "sources/slurm/plugin/last_good_config.h"
+
+#include "formats/values/scan.h"
+#include "util/array.h"
+#include "util/buffer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define HEADER    "moonrank-config 1\n"
+#define BYTES_MAX ((size_t)1 << 30)
+
+void mr_config_copy_clear(mr_config_copy *copy)
+{
+    for (size_t i = 0; i < copy->capacity; i++)
+        free(copy->texts[i]);
+    free((void *)copy->texts);
+    mr_symbols_clear(&copy->names);
+}
+
+/* Takes `text`, which is NULL if there was no memory for it. */
+static int take(mr_config_copy *copy, const char *name, size_t length, char *text, mr_error *err)
+{
+    uint32_t symbol = MR_NONE;
+    if (text && MR_RESERVE(copy->texts, copy->capacity, mr_symbols_end(&copy->names) + 1, err) == 0)
+        symbol = mr_symbols_add_bytes(&copy->names, name, length);
+    if (symbol == MR_NONE) {
+        free(text);
+        return mr_fail_memory(err);
+    }
+    copy->has_changed |= !copy->texts[symbol] || strcmp(copy->texts[symbol], text) != 0;
+    free(copy->texts[symbol]);
+    copy->texts[symbol] = text;
+    return 0;
+}
+
+int mr_config_copy_put(mr_config_copy *copy, const char *name, const char *text, mr_error *err)
+{
+    return take(copy, name, strlen(name), strdup(text), err);
+}
+
+const char *mr_config_copy_get(const mr_config_copy *copy, const char *name)
+{
+    uint32_t symbol = mr_symbols_find(&copy->names, name);
+    return symbol < copy->capacity ? copy->texts[symbol] : NULL;
+}
+
+bool mr_config_copy_covers(const mr_config_copy *whole, const mr_config_copy *part)
+{
+    for (uint32_t symbol = 1; symbol < mr_symbols_end(&part->names); symbol++) {
+        const char *text = mr_config_copy_get(whole, mr_symbols_text(&part->names, symbol));
+        if (!text || strcmp(text, part->texts[symbol]) != 0)
+            return false;
+    }
+    return true;
+}
+
+static char *serve(void *data, const char *path, size_t limit, mr_error *err)
+{
+    (void)limit; /* It was kept to when the copy was made. */
+    const char *kept = mr_config_copy_get(data, path);
+    char *text = kept ? strdup(kept) : NULL;
+    if (!kept)
+        mr_set_error(err, MR_ENOENT, "%s is not in " MR_CONFIG_COPY_FILE, path);
+    else if (!text)
+        (void)mr_fail_memory(err);
+    return text;
+}
+
+static char *record(void *data, const char *path, size_t limit, mr_error *err)
+{
+    struct stat status; /* A pipe could block for good. */
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        mr_set_error(err, MR_EINVAL, "%s: expected an ordinary file", path);
+        return NULL;
+    }
+    char *text = mr_read_file(path, limit, NULL, err);
+    if (text && mr_config_copy_put(data, path, text, err) < 0) {
+        free(text);
+        return NULL;
+    }
+    return text;
+}
+
+mr_file_reader mr_config_copy_reader(mr_config_copy *copy)
+{
+    return (mr_file_reader){copy->was_read ? serve : record, copy};
+}
+
+static int read_texts(mr_config_copy *copy, const char *at, const char *end, mr_error *err)
+{
+    if (strncmp(at, HEADER, strlen(HEADER)) != 0)
+        return mr_fail(err, MR_EINVAL, "it is damaged, or from a newer moonrank");
+    for (at += strlen(HEADER); at < end;) {
+        int64_t name, text;
+        if (!mr_scan_digits(&at, &name) || !mr_scan_char(&at, ' ') || !mr_scan_digits(&at, &text) ||
+            !mr_scan_char(&at, '\n') || name > end - at || text >= end - at - name)
+            return mr_fail(err, MR_EINVAL, "it is damaged");
+        if (take(copy, at, (size_t)name, strndup(at + name, (size_t)text), err) < 0)
+            return -1;
+        at += name + text + 1;
+    }
+    return 0;
+}
+
+int mr_config_copy_read(mr_config_copy *copy, const char *folder, mr_error *err)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" MR_CONFIG_COPY_FILE, folder);
+    size_t length;
+    char *bytes = mr_read_file(path, BYTES_MAX, &length, err);
+    if (!bytes)
+        return -1;
+    int result = read_texts(copy, bytes, bytes + length, err);
+    free(bytes);
+    copy->was_read = true;
+    copy->has_changed = false;
+    return result < 0 ? mr_fail_at(err, "%s", path) : 0;
+}
+
+static bool write_texts(const mr_config_copy *copy, FILE *file)
+{
+    fputs(HEADER, file);
+    for (uint32_t symbol = 1; symbol < mr_symbols_end(&copy->names); symbol++) {
+        const char *name = mr_symbols_text(&copy->names, symbol), *text = copy->texts[symbol];
+        fprintf(file, "%zu %zu\n%s%s\n", strlen(name), strlen(text), name, text);
+    }
+    return fflush(file) == 0 && !ferror(file) && fdatasync(fileno(file)) == 0;
+}
+
+/* Under a name of its own at first, since a backup controller may be saving too. That also keeps it
+ * private, as the files that it holds may be. */
+int mr_config_copy_save(mr_config_copy *copy, const char *folder, mr_error *err)
+{
+    char path[PATH_MAX], fresh[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" MR_CONFIG_COPY_FILE, folder);
+    snprintf(fresh, sizeof fresh, "%s/" MR_CONFIG_COPY_FILE ".XXXXXX", folder);
+    int fd = mkostemp(fresh, O_CLOEXEC);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
+    bool is_saved = file && write_texts(copy, file) && rename(fresh, path) == 0;
+    int result = is_saved ? 0 : mr_fail(err, MR_EIO, "%s: %s", path, strerror(errno));
+    if (fd >= 0 && !is_saved)
+        unlink(fresh);
+    if (file)
+        fclose(file);
+    else if (fd >= 0)
+        close(fd);
+    copy->has_changed = !is_saved;
+    return result;
+}

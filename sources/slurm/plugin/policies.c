@@ -1,0 +1,220 @@
+#include "sources/slurm/plugin/policies.h"
+
+#include "engine/host.h"
+#include "formats/io/text.h"
+
+#include <stdlib.h>
+
+/* ---- The cluster ---------------------------------------------------------------------------- */
+
+/* Slurm's, under the configuration's. */
+static int add_cluster(mr_policies *policies, const mr_setup *setup, mr_rules *rules, mr_error *err)
+{
+    if (!policies->outline.is_known)
+        return 0;
+    if (mr_outline_apply(&policies->outline, rules, err) < 0)
+        return -1;
+    return setup ? mr_config_apply_builtin(setup->config, rules, NULL, err) : 0;
+}
+
+static mr_rules *cluster_rules(mr_policies *policies, mr_error *err)
+{
+    mr_rules *rules = mr_rules_new(err);
+    if (rules && add_cluster(policies, policies->in_force, rules, err) == 0)
+        return rules;
+    mr_rules_free(rules);
+    return NULL;
+}
+
+/* Only a change of shape touches the jobs. Usage changes all the time. */
+static int follow_cluster(mr_policies *policies, mr_error *err)
+{
+    mr_rules *rules;
+    if (policies->shape != policies->outline.shape) {
+        if (!(rules = cluster_rules(policies, err)) ||
+            mr_site_rebase(policies->engine, rules, policies->now, err) < 0)
+            return -1;
+        policies->shape = policies->outline.shape;
+    }
+    rules = cluster_rules(policies, err);
+    int result = rules ? mr_site_take_fairshare(policies->engine, rules, policies->now, err) : -1;
+    mr_rules_free(rules);
+    return result;
+}
+
+/* ---- Loading -------------------------------------------------------------------------------- */
+
+static void keep_copy(mr_policies *policies)
+{
+    mr_config_copy *copy = &policies->in_force->copy;
+    mr_error err;
+    if (copy->has_changed && mr_config_copy_save(copy, policies->folder, &err) < 0)
+        mr_note(policies->host->complain, NULL, "cannot keep a copy of the configuration: %s",
+                err.text);
+}
+
+/* Takes `setup`, and puts it in force if it does well on the jobs that the engine has. */
+static int try_out(mr_policies *policies, mr_setup *setup, mr_error *err)
+{
+    int result = add_cluster(policies, setup, setup->rules, err);
+    if (result == 0) {
+        result = mr_reload(policies->engine, setup->rules, policies->now, err);
+        setup->rules = NULL;
+        policies->outline_is_fresh = policies->outline.is_known;
+    }
+    mr_setup_free(result == 0 ? policies->in_force : setup);
+    if (result < 0)
+        return -1;
+    policies->in_force = setup;
+    policies->shape = policies->outline.shape;
+    policies->are_loaded = true;
+    keep_copy(policies);
+    return 0;
+}
+
+static bool recall(mr_policies *policies, mr_error *err)
+{
+    mr_setup *good = mr_setup_recall(policies->folder, policies->host->note, err);
+    return good && try_out(policies, good, err) == 0;
+}
+
+static void fall_back(mr_policies *policies, const char *why)
+{
+    mr_log complain = policies->host->complain;
+    if (policies->in_force) {
+        mr_note(complain, NULL, "keeping the last good policies: %s", why);
+        return;
+    }
+    mr_error err;
+    if (recall(policies, &err)) {
+        mr_note(complain, NULL, "using the last good policies, from %s/" MR_CONFIG_COPY_FILE ": %s",
+                policies->folder, why);
+        return;
+    }
+    policies->are_loaded = false;
+    mr_note(complain, NULL, "no policies, so site factors stay as they are: %s", why);
+    if (err.code != MR_ENOENT)
+        mr_note(complain, NULL, "the last good policies fail too: %s", err.text);
+}
+
+static void adopt(mr_policies *policies, mr_setup *setup)
+{
+    mr_error err;
+    if (try_out(policies, setup, &err) < 0)
+        fall_back(policies, err.text);
+    else
+        mr_note(policies->host->note, NULL, "loaded %s",
+                mr_config_copy_get(&policies->in_force->copy, MR_PLUGIN_PARAMS));
+}
+
+void mr_policies_load(void *data)
+{
+    mr_policies *policies = data;
+    bool lacks_queue = !policies->in_force || policies->candidate;
+    mr_setup_free(policies->candidate);
+    policies->candidate = NULL;
+    mr_error err;
+    mr_setup *setup = mr_setup_load(policies->params, policies->host->note, &err);
+    if (!setup) {
+        fall_back(policies, err.text);
+    } else if (lacks_queue && mr_setup_is_untried(setup, policies->folder)) {
+        policies->candidate = setup;
+        policies->are_loaded = true;
+    } else {
+        adopt(policies, setup);
+    }
+}
+
+void mr_policies_unload(void *data)
+{
+    mr_policies *policies = data;
+    mr_engine_free(policies->engine);
+    mr_setup_free(policies->in_force);
+    mr_setup_free(policies->candidate);
+    mr_outline_clear(&policies->outline);
+    free(policies->params);
+    free((void *)policies->points);
+}
+
+/* ---- Scoring -------------------------------------------------------------------------------- */
+
+/* False if there are no policies to score by. A few jobs are no trial of a candidate, which would
+ * then replace the last good policies. So those stand in until the engine has the whole queue. */
+static bool prepare(mr_policies *policies, bool has_whole_queue)
+{
+    mr_setup *candidate = policies->candidate;
+    mr_error err;
+    if (candidate && (has_whole_queue || !(policies->in_force || recall(policies, &err)))) {
+        policies->candidate = NULL;
+        adopt(policies, candidate);
+    }
+    if (policies->in_force && policies->outline_is_fresh && follow_cluster(policies, &err) < 0)
+        mr_note(policies->host->complain, NULL, "policies see the cluster as it was before: %s",
+                err.text);
+    policies->outline_is_fresh = false;
+    return policies->in_force != NULL;
+}
+
+static bool depend_on_other_jobs(const mr_policies *policies)
+{
+    const mr_scorer *scorer;
+    for (size_t i = 0; (scorer = mr_rules_scorer(mr_engine_rules(policies->engine), i)); i++) {
+        if (scorer->peer_field_count || mr_policy_has_update(mr_scorer_policy(scorer)))
+            return true;
+    }
+    return false;
+}
+
+/* Gives whether there were any. */
+static bool report_failures(const mr_policies *policies)
+{
+    bool any = false;
+    const mr_factor_status *status;
+    for (size_t i = 0; (status = mr_get_factor_status(policies->engine, i)); i++) {
+        if (status->errors)
+            mr_note(policies->host->complain, NULL, "site factor '%s' fails for %zu job%s: %s",
+                    status->name, status->errors, status->errors == 1 ? "" : "s", status->error);
+        any |= status->errors > 0;
+    }
+    return any;
+}
+
+static void publish(mr_policies *policies, uint32_t slot, int64_t points)
+{
+    atomic_store_explicit(&policies->points[slot], mr_within_site_range(points),
+                          memory_order_relaxed);
+}
+
+static void score_slots(mr_policies *policies, uint32_t from, uint32_t to, uint32_t run)
+{
+    int64_t sums[MR_BATCH_MAX];
+    for (uint32_t first = from; first < to; first += run) {
+        uint32_t count = MR_MIN(run, to - first);
+        policies->reached = first;
+        mr_site_score_run(policies->engine, first, count, sums);
+        for (uint32_t i = 0; i < count; i++)
+            publish(policies, first + i, sums[i]);
+    }
+}
+
+void mr_policies_pass(void *data)
+{
+    mr_policies *policies = data;
+    if (!prepare(policies, !policies->is_partial) ||
+        (policies->is_partial && depend_on_other_jobs(policies)))
+        return;
+    uint32_t run = mr_site_begin_pass(policies->engine, policies->now);
+    uint32_t end = (uint32_t)MR_MIN(mr_site_end(policies->engine), policies->capacity);
+    score_slots(policies, policies->slot, end, run);
+    score_slots(policies, 0, policies->slot, run);
+    if (!report_failures(policies))
+        keep_copy(policies); /* A table may have been read again. */
+}
+
+void mr_policies_score_one(void *data)
+{
+    mr_policies *policies = data;
+    if (prepare(policies, false) && !(policies->is_partial && depend_on_other_jobs(policies)))
+        publish(policies, policies->slot,
+                mr_site_score_one(policies->engine, policies->slot, policies->now));
+}

@@ -1,0 +1,359 @@
+/* The only file that knows Slurm's structures, from 22.05 to 26.05. It is built against Slurm's
+ * source, by `./dev plugin`. */
+#include <config.h>
+#include <src/common/slurm_xlator.h>
+
+#include <src/common/assoc_mgr.h>
+#include <src/slurmctld/locks.h>
+#include <src/slurmctld/slurmctld.h>
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
+#include <src/common/job_state_reason.h>
+#define REASON_TEXT job_state_reason_string
+#else
+#define REASON_TEXT job_reason_string
+#endif
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
+#define NODE_COUNT active_node_record_count
+#else
+#define NODE_COUNT node_record_count
+#endif
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+#define FINI_RESULT void
+#define FINI_SUCCESS
+#else
+#define FINI_RESULT  int
+#define FINI_SUCCESS SLURM_SUCCESS
+#endif
+
+#include "sources/slurm/plugin/catch_up_thread.h"
+#include "sources/slurm/plugin/params.h"
+#include "sources/slurm/plugin/plugin.h"
+#include "util/hash.h"
+
+MR_API const char plugin_name[] = "moonrank " MR_VERSION " site factor";
+MR_API const char plugin_type[] = MR_PLUGIN_TYPE;
+MR_API const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+MR_API int init(void);
+MR_API FINI_RESULT fini(void);
+MR_API void site_factor_p_reconfig(void);
+MR_API void site_factor_p_set(job_record_t *job);
+MR_API void site_factor_p_update(void);
+
+/* ---- Jobs ----------------------------------------------------------------------------------- */
+
+static mr_phase phase_of(const job_record_t *job)
+{
+    if (!job->details || IS_JOB_REVOKED(job))
+        return MR_PHASE_ENDED;
+    if (IS_JOB_PENDING(job))
+        return MR_PHASE_PENDING;
+    return IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job) ? MR_PHASE_RUNNING : MR_PHASE_ENDED;
+}
+
+static int64_t without_offset(uint32_t value)
+{
+    return MR_MIN(MR_MAX((int64_t)value - NICE_OFFSET, -MR_SITE_MAX), MR_SITE_MAX);
+}
+
+static uint32_t stamp_of(const job_record_t *job)
+{
+    uint64_t tasks = job->array_recs ? job->array_recs->task_cnt : 0;
+    uint64_t state = job->job_state ^ (uint64_t)job->state_reason << 32;
+    uint64_t counts = tasks ^ (uint64_t)job->restart_cnt << 32 ^ (uint64_t)!job->priority << 48;
+    uint64_t times = (uint64_t)job->details->accrue_time ^ (uint64_t)job->time_limit << 32;
+    const uint64_t odd = 0x9e3779b97f4a7c15U;
+    return (uint32_t)mr_hash_mix(mr_hash_mix(mr_hash_mix(state, odd) ^ counts, odd) ^ times, odd);
+}
+
+static inline mr_glance glance_at(job_record_t *job)
+{
+    mr_phase phase = phase_of(job);
+    return (mr_glance){
+        .job = job,
+        .id = job->job_id,
+        .array_id = job->array_job_id,
+        .value = (int32_t)without_offset(job->site_factor),
+        .stamp = phase == MR_PHASE_ENDED ? 0 : stamp_of(job),
+        .phase = phase,
+    };
+}
+
+/* A walk is mostly waiting for memory. So a job's record is asked for as the list yields it, its
+ * details some jobs later, and it is looked at later still. */
+enum { LAG = 8, UNDER_WAY = 2 * LAG };
+
+typedef struct {
+    mr_visitor visit;
+    void *data;
+    job_record_t *jobs[UNDER_WAY];
+    size_t count;
+} pipeline;
+
+/* NULL only moves the others on. */
+static int add_to_pipeline(void *record, void *data)
+{
+    job_record_t *job = record;
+    pipeline *line = data;
+    if (job) {
+        const void *const members[] = {&job->array_recs,  &job->details,      &job->job_id,
+                                       &job->job_state,   &job->priority,     &job->restart_cnt,
+                                       &job->site_factor, &job->state_reason, &job->time_limit};
+#pragma GCC unroll 9
+        for (size_t i = 0; i < MR_COUNT(members); i++)
+            __builtin_prefetch(members[i]);
+    }
+    const job_record_t *halfway = line->jobs[(line->count + LAG) % UNDER_WAY];
+    if (halfway && halfway->details)
+        __builtin_prefetch(&halfway->details->accrue_time);
+    job_record_t **oldest = &line->jobs[line->count++ % UNDER_WAY];
+    if (*oldest) {
+        mr_glance glance = glance_at(*oldest);
+        line->visit(line->data, &glance);
+    }
+    *oldest = job;
+    return 0;
+}
+
+static void each_job(mr_visitor visit, void *data)
+{
+    pipeline line = {.visit = visit, .data = data};
+    if (job_list)
+        list_for_each(job_list, add_to_pipeline, &line);
+    for (size_t i = 0; i < UNDER_WAY; i++)
+        add_to_pipeline(NULL, &line);
+}
+
+static void fetch_bytes(const void *bytes, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += 64)
+        __builtin_prefetch((const char *)bytes + offset);
+}
+
+static void fetch_job(const void *record, bool has_record)
+{
+    const job_record_t *job = record;
+    if (!has_record) {
+        fetch_bytes(job, sizeof *job);
+        return;
+    }
+    fetch_bytes(job->details, sizeof *job->details);
+    const char *const texts[] = {job->name, job->account, job->partition, job->comment,
+                                 job->tres_fmt_req_str};
+    for (size_t i = 0; i < MR_COUNT(texts); i++)
+        __builtin_prefetch(texts[i]);
+}
+
+static mr_time seconds_of(uint32_t minutes)
+{
+    return minutes == INFINITE ? MR_UNLIMITED
+           : minutes == NO_VAL ? MR_UNSET
+                               : minutes * (mr_time)60;
+}
+
+static mr_slurm_request request_of(const job_record_t *job, bool is_running)
+{
+    uint64_t memory = job->details->pn_min_memory == NO_VAL64 ? 0 : job->details->pn_min_memory;
+    bool is_allocated = is_running && job->tres_fmt_alloc_str;
+    return (mr_slurm_request){
+        .tres = is_allocated ? job->tres_fmt_alloc_str : job->tres_fmt_req_str,
+        .cpus = job->details->min_cpus,
+        .nodes = job->details->min_nodes,
+        .tasks = job->details->num_tasks == NO_VAL ? 0 : job->details->num_tasks,
+        .memory_per_node = memory & MEM_PER_CPU ? 0 : (int64_t)memory,
+        .memory_per_cpu = memory & MEM_PER_CPU ? (int64_t)(memory & ~MEM_PER_CPU) : 0,
+        .tres_per_job = job->tres_per_job,
+        .tres_per_node = job->tres_per_node,
+        .tres_per_task = job->tres_per_task,
+    };
+}
+
+/* The last one that was read, until the next update. Job hooks run one at a time. */
+static struct {
+    const slurmdb_qos_rec_t *record;
+    uint32_t id;
+    char name[256];
+} last_qos;
+
+/* A list is in order of priority. The job itself points to whichever the scheduler tried last. */
+static const char *qos_of(const job_record_t *job, void *choices)
+{
+    if (choices || !job->qos_ptr || last_qos.record != job->qos_ptr || last_qos.id != job->qos_id) {
+        assoc_mgr_lock_t locks = {.qos = READ_LOCK};
+        assoc_mgr_lock(&locks);
+        const slurmdb_qos_rec_t *qos = choices ? list_peek(choices) : job->qos_ptr;
+        snprintf(last_qos.name, sizeof last_qos.name, "%s", qos ? mr_or_empty(qos->name) : "");
+        assoc_mgr_unlock(&locks);
+        last_qos.record = qos;
+        last_qos.id = job->qos_id;
+    }
+    return last_qos.name;
+}
+
+static void read_job(void *record, mr_host_job *view)
+{
+    const job_record_t *job = record;
+    bool is_running = phase_of(job) == MR_PHASE_RUNNING;
+    mr_job *ours = &view->job;
+    ours->submit = job->details->submit_time;
+    ours->eligible = job->details->accrue_time ? job->details->accrue_time : MR_NEVER;
+    ours->start = is_running ? job->start_time : 0;
+    ours->deadline = job->deadline && job->deadline != NO_VAL ? job->deadline : MR_NEVER;
+    ours->time_limit = seconds_of(job->time_limit);
+    ours->nice = without_offset(job->details->nice);
+    ours->restarts = job->restart_cnt;
+    ours->tasks = job->array_recs ? MR_MAX(job->array_recs->task_cnt, 1) : 1;
+    ours->name = job->name;
+    ours->account = job->account;
+    ours->reservation = job->resv_name;
+    ours->comment = job->comment;
+    ours->admin_comment = job->admin_comment;
+    ours->partitions = is_running && job->part_ptr ? job->part_ptr->name : job->partition;
+    void *choices = NULL;
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
+    choices = is_running ? NULL : job->qos_list;
+    view->qos_list = choices ? job->details->qos_req : NULL;
+#endif
+    ours->qos = qos_of(job, choices);
+    view->request = request_of(job, is_running);
+    view->user_id = job->user_id;
+    view->group_id = job->group_id;
+    view->is_held = job->priority == 0;
+    view->reason = REASON_TEXT(job->state_reason);
+    view->dependency = job->details->dependency;
+    view->constraints = job->details->features;
+    view->licenses = job->licenses;
+    view->wckey = job->wckey;
+    view->requested_tres = job->tres_fmt_req_str;
+}
+
+static void write_job(void *job, int32_t value)
+{
+    ((job_record_t *)job)->site_factor = (uint32_t)((int64_t)NICE_OFFSET + value);
+}
+
+/* ---- The cluster ---------------------------------------------------------------------------- */
+
+static int add_partition(void *record, void *outline)
+{
+    const part_record_t *theirs = record;
+    mr_partition ours = mr_partition_defaults();
+    ours.name = theirs->name;
+    ours.tier = theirs->priority_tier;
+    ours.max_time = theirs->max_time == NO_VAL ? MR_UNLIMITED : seconds_of(theirs->max_time);
+    mr_outline_add_partition(outline, ours);
+    return 0;
+}
+
+/* Slurm works out its own fair-share factors only after the hook, so the usage is taken instead. */
+static int add_association(void *record, void *outline)
+{
+    const slurmdb_assoc_rec_t *theirs = record;
+    const slurmdb_assoc_rec_t *parent = theirs->usage ? theirs->usage->parent_assoc_ptr : NULL;
+    mr_association ours = mr_association_defaults();
+    ours.account = theirs->acct;
+    ours.user = theirs->user;
+    ours.partition = theirs->partition;
+    ours.parent = parent && !theirs->user ? parent->acct : NULL;
+    ours.usage = theirs->usage ? (double)theirs->usage->usage_raw : 0;
+    if (theirs->shares_raw == SLURMDB_FS_USE_PARENT)
+        ours.shares = MR_PARENT_SHARES;
+    else if (theirs->shares_raw < NO_VAL)
+        ours.shares = theirs->shares_raw;
+    mr_outline_add_association(outline, theirs->id, ours);
+    return 0;
+}
+
+static void describe(mr_outline *outline)
+{
+    uint32_t flags = slurm_conf.priority_flags;
+    mr_settings settings = mr_settings_defaults();
+    settings.flags = flags & PRIORITY_FLAGS_ACCRUE_ALWAYS ? MR_ACCRUE_ALWAYS : 0;
+    if (!(flags & PRIORITY_FLAGS_FAIR_TREE))
+        settings.fairshare =
+            flags & PRIORITY_FLAGS_DEPTH_OBLIVIOUS ? MR_DEPTH_OBLIVIOUS : MR_CLASSIC;
+    settings.dampening = MR_MAX(slurm_conf.fs_dampening_factor, 1);
+    settings.cluster_nodes = NODE_COUNT;
+    settings.cluster_cpus = cluster_cpus == NO_VAL ? 0 : cluster_cpus;
+    mr_outline_begin(outline, &settings);
+    if (part_list)
+        list_for_each(part_list, add_partition, outline);
+    assoc_mgr_lock_t locks = {.assoc = READ_LOCK};
+    assoc_mgr_lock(&locks);
+    if (assoc_mgr_assoc_list)
+        list_for_each(assoc_mgr_assoc_list, add_association, outline);
+    assoc_mgr_unlock(&locks);
+}
+
+/* ---- The hooks ------------------------------------------------------------------------------ */
+
+static void note(void *data, const char *message)
+{
+    (void)data;
+    log_var(LOG_LEVEL_INFO, MR_PLUGIN_TYPE ": %s", message);
+}
+
+static void complain(void *data, const char *message)
+{
+    (void)data;
+    error(MR_PLUGIN_TYPE ": %s", message);
+}
+
+static const mr_host host = {each_job, fetch_job, read_job, write_job,
+                             describe, note,      complain, offsetof(job_record_t, site_factor)};
+static mr_plugin *plugin;
+
+static bool update(void)
+{
+    last_qos.record = NULL;
+    return plugin && mr_plugin_update(plugin, time(NULL));
+}
+
+static void hold_locks(bool wanted)
+{
+    slurmctld_lock_t locks = {
+        .conf = READ_LOCK, .job = WRITE_LOCK, .node = READ_LOCK, .part = READ_LOCK};
+    (wanted ? lock_slurmctld : unlock_slurmctld)(locks);
+}
+
+static mr_encore encore = {
+    .step = update, .hold_locks = hold_locks, .mutex = PTHREAD_MUTEX_INITIALIZER};
+
+/* It never fails, since that would stop the controller. */
+int init(void)
+{
+    plugin = mr_plugin_start(&host, slurm_conf.state_save_location, slurm_conf.site_factor_params,
+                             time(NULL));
+    return SLURM_SUCCESS;
+}
+
+FINI_RESULT fini(void)
+{
+    mr_encore_cancel(&encore);
+    if (plugin)
+        mr_plugin_stop(plugin);
+    plugin = NULL;
+    return FINI_SUCCESS;
+}
+
+/* From 23.11 on the controller starts again instead. */
+void site_factor_p_reconfig(void)
+{
+    if (plugin)
+        mr_plugin_reconfigure(plugin, slurm_conf.site_factor_params, time(NULL));
+}
+
+void site_factor_p_set(job_record_t *job)
+{
+    mr_glance glance = glance_at(job);
+    if (plugin)
+        mr_plugin_set(plugin, &glance, time(NULL));
+}
+
+void site_factor_p_update(void)
+{
+    mr_encore_run(&encore);
+}

@@ -1,0 +1,135 @@
+#include "sources/slurm/plugin/worker.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* Lua and its compiler recurse. The controller's own threads have 1 MiB. */
+#define STACK_BYTES ((size_t)32 << 20)
+
+struct mr_worker {
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t has_task;
+    pthread_cond_t is_free;
+    bool is_taken; /* Claimed, or running a task. */
+    bool must_end;
+    void (*task)(void *data);
+    void *data;
+    uint64_t tasks_done;
+};
+
+static void *work(void *data)
+{
+    mr_worker *worker = data;
+    pthread_mutex_lock(&worker->lock);
+    while (!worker->must_end) {
+        if (!worker->task) {
+            pthread_cond_wait(&worker->has_task, &worker->lock);
+            continue;
+        }
+        pthread_mutex_unlock(&worker->lock);
+        worker->task(worker->data);
+        pthread_mutex_lock(&worker->lock);
+        worker->task = NULL;
+        worker->is_taken = false;
+        worker->tasks_done++;
+        pthread_cond_broadcast(&worker->is_free);
+    }
+    pthread_mutex_unlock(&worker->lock);
+    return NULL;
+}
+
+/* The controller has a thread of its own for signals, and this one must not take any from it. */
+static int start_thread(mr_worker *worker)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(&worker->thread, &attributes, work, worker);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return failure;
+}
+
+static void destroy(mr_worker *worker)
+{
+    pthread_cond_destroy(&worker->is_free);
+    pthread_cond_destroy(&worker->has_task);
+    pthread_mutex_destroy(&worker->lock);
+    free(worker);
+}
+
+mr_worker *mr_worker_new(mr_error *err)
+{
+    mr_worker *worker = calloc(1, sizeof *worker);
+    if (!worker) {
+        (void)mr_fail_memory(err);
+        return NULL;
+    }
+    pthread_cond_init(&worker->is_free, NULL);
+    pthread_cond_init(&worker->has_task, NULL);
+    pthread_mutex_init(&worker->lock, NULL);
+    int failure = start_thread(worker);
+    if (!failure)
+        return worker;
+    mr_set_error(err, MR_ENOMEM, "cannot start a thread: %s", strerror(failure));
+    destroy(worker);
+    return NULL;
+}
+
+void mr_worker_free(mr_worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    worker->must_end = true;
+    pthread_cond_signal(&worker->has_task);
+    pthread_mutex_unlock(&worker->lock);
+    pthread_join(worker->thread, NULL);
+    destroy(worker);
+}
+
+/* False once the deadline has passed. */
+static bool await(mr_worker *worker, double deadline)
+{
+    struct timespec until = {.tv_sec = (time_t)deadline};
+    until.tv_nsec = (long)((deadline - (double)until.tv_sec) * 1e9);
+    return pthread_cond_clockwait(&worker->is_free, &worker->lock, CLOCK_MONOTONIC, &until) == 0;
+}
+
+bool mr_worker_claim(mr_worker *worker, double deadline)
+{
+    pthread_mutex_lock(&worker->lock);
+    for (bool has_time = true; worker->is_taken && has_time;)
+        has_time = await(worker, deadline);
+    bool is_ours = !worker->is_taken;
+    worker->is_taken = true;
+    pthread_mutex_unlock(&worker->lock);
+    return is_ours;
+}
+
+void mr_worker_release(mr_worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    worker->is_taken = false;
+    pthread_cond_broadcast(&worker->is_free);
+    pthread_mutex_unlock(&worker->lock);
+}
+
+bool mr_worker_run(mr_worker *worker, void (*task)(void *data), void *data, double deadline)
+{
+    pthread_mutex_lock(&worker->lock);
+    uint64_t before = worker->tasks_done;
+    worker->task = task;
+    worker->data = data;
+    pthread_cond_signal(&worker->has_task);
+    for (bool has_time = true; worker->tasks_done == before && has_time;)
+        has_time = await(worker, deadline);
+    bool is_done = worker->tasks_done != before;
+    pthread_mutex_unlock(&worker->lock);
+    return is_done;
+}

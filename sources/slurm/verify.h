@@ -1,0 +1,35 @@
+/* Compares each row of sprio with the priority that Slurm's own settings give here. */
+#ifndef MR_SOURCES_SLURM_VERIFY_H
+#define MR_SOURCES_SLURM_VERIFY_H
+
+#include "sources/slurm/cluster/snapshot.h"
+
+typedef struct {
+    const char *name;
+    int64_t slurm;
+    int64_t ours;
+} mr_disagreement;
+
+/* It lasts for one call. */
+typedef struct {
+    const char *id;
+    const char *partition;
+    mr_disagreement priority;
+    mr_disagreement factors[MR_BUILTIN_COUNT + 2]; /* None if only the sums differ. */
+    size_t factor_count;
+} mr_difference;
+
+/* Each of sprio's rows is counted once. */
+typedef struct {
+    size_t same;
+    size_t rounded; /* As near as sshare's decimals allow. */
+    size_t different;
+    size_t skipped; /* The job changed between two commands, or sprio misprints it. */
+} mr_verdict;
+
+typedef void (*mr_difference_sink)(void *data, const mr_difference *difference);
+
+int mr_verify(const mr_snapshot *snapshot, mr_difference_sink sink, void *data, mr_verdict *verdict,
+              mr_error *err);
+
+#endif

@@ -1,0 +1,177 @@
+/* The book as a file: a line with the version and the kind, then "ID MANUAL VALUE..." lines. */
+#include "formats/io/input.h"
+#include "formats/io/text.h"
+#include "formats/values/units.h"
+#include "sources/slurm/write_back/state_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LOCK_FILE  "moonrank.lock"
+#define BYTES_MAX  ((size_t)1 << 30)
+#define READABLE   0644 /* So that a watcher needs no privileges. */
+#define FIRST_WORD "moonrank-state "
+
+static const char *const headers[] = {[MR_BOOK_WITH_VALUES] = FIRST_WORD "1 with-values",
+                                      [MR_BOOK_MANUAL_ONLY] = FIRST_WORD "1 manual-only"};
+
+typedef struct {
+    char text[PATH_MAX];
+} path;
+
+static path path_of(const char *folder, const char *name)
+{
+    path joined;
+    snprintf(joined.text, sizeof joined.text, "%s/%s", folder, name);
+    return joined;
+}
+
+static int fail_at(const char *name, mr_error *err)
+{
+    return mr_fail(err, errno == ENOENT ? MR_ENOENT : MR_EIO, "%s: %s", name, strerror(errno));
+}
+
+static int read_header(mr_book *book, const char *line, mr_error *err)
+{
+    for (size_t kind = 0; kind < MR_COUNT(headers); kind++) {
+        if (strcmp(line, headers[kind]) == 0) {
+            book->kind = (mr_book_kind)kind;
+            return 0;
+        }
+    }
+    bool is_ours = strncmp(line, FIRST_WORD, strlen(FIRST_WORD)) == 0;
+    return mr_fail(err, MR_EINVAL, "'%s' is not '%s': %s", mr_excerpt(line).text, headers[0],
+                   is_ours ? "use the newer moonrank that wrote it" : "the file is damaged");
+}
+
+static int read_entry(mr_book *book, char *line, mr_error *err)
+{
+    int64_t numbers[2 + MR_BOOK_VALUES];
+    uint32_t count = 0;
+    for (; line && count < MR_COUNT(numbers); count++) {
+        if (mr_parse_integer_in(strsep(&line, " "), count ? -MR_SITE_MAX : 1,
+                                count ? MR_SITE_MAX : UINT32_MAX, &numbers[count], err) < 0)
+            return -1;
+    }
+    if (count < 2 || line)
+        return mr_fail(err, MR_EINVAL, "expected an id, `manual` and up to %d values",
+                       MR_BOOK_VALUES);
+    mr_book_entry entry = {(uint32_t)numbers[0], (int32_t)numbers[1], .value_count = count - 2};
+    for (size_t i = 0; i < entry.value_count; i++)
+        entry.values[i] = (int32_t)numbers[2 + i];
+    return mr_book_put(book, &entry, err);
+}
+
+char *mr_book_text(const char *folder, mr_error *err)
+{
+    return mr_read_file(path_of(folder, MR_BOOK_FILE).text, BYTES_MAX, NULL, err);
+}
+
+/* A last line without its end was being added, so Slurm has not heard of it yet. */
+int mr_book_read(mr_book *book, const char *folder, mr_error *err)
+{
+    path file = path_of(folder, MR_BOOK_FILE);
+    if (access(file.text, F_OK) < 0 && errno == ENOENT)
+        return 0;
+    char *text = mr_book_text(folder, err), *rest = text;
+    if (!text)
+        return -1;
+    size_t number = 1;
+    int result = read_header(book, strsep(&rest, "\n"), err);
+    for (char *line; result == 0 && (line = strsep(&rest, "\n")) && rest;) {
+        number++;
+        result = read_entry(book, line, err);
+    }
+    free(text);
+    return result < 0 ? mr_fail_at(err, "%s:%zu", file.text, number) : 1;
+}
+
+int mr_book_lock(const char *folder, const char *writer, mr_error *err)
+{
+    path file = path_of(folder, LOCK_FILE);
+    int fd = open(file.text, O_RDWR | O_CREAT | O_CLOEXEC, READABLE);
+    /* Root may have made it, and the controller runs as SlurmUser. */
+    if (fd < 0 && errno == EACCES && (fd = open(file.text, O_RDONLY | O_CLOEXEC)) < 0)
+        errno = EACCES;
+    if (fd < 0)
+        return fail_at(file.text, err);
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0) {
+        char host[HOST_NAME_MAX + 1] = "";
+        gethostname(host, sizeof host - 1);
+        if (ftruncate(fd, 0) == 0)
+            dprintf(fd, "%s, process %d on %s\n", writer, getpid(), host);
+        return fd;
+    }
+    char holder[200] = "";
+    if (errno != EWOULDBLOCK || read(fd, holder, sizeof holder - 1) < 0)
+        fail_at(file.text, err);
+    else
+        mr_set_error(
+            err, MR_EEXIST,
+            "another writer sets this cluster's site factors (%s): stop it first. It holds %s",
+            mr_trim(holder), file.text);
+    close(fd);
+    return -1;
+}
+
+static int write_entries(const char *name, int flags, const char *header,
+                         const mr_book_entry *entries, size_t count, mr_error *err)
+{
+    int fd = open(name, O_WRONLY | O_CLOEXEC | flags, READABLE);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "a");
+    if (!file) {
+        fail_at(name, err);
+        if (fd >= 0)
+            close(fd);
+        return -1;
+    }
+    if (header) {
+        fchmod(fd, READABLE); /* Whatever the umask. */
+        fprintf(file, "%s\n", header);
+    }
+    for (const mr_book_entry *entry = entries; count--; entry++) {
+        fprintf(file, "%" PRIu32 " %" PRId32, entry->id, entry->manual);
+        for (size_t i = 0; i < entry->value_count; i++)
+            fprintf(file, " %" PRId32, entry->values[i]);
+        fputc('\n', file);
+    }
+    int result = fflush(file) != 0 || ferror(file) || fdatasync(fd) < 0 ? fail_at(name, err) : 0;
+    return fclose(file) != 0 && result == 0 ? fail_at(name, err) : result;
+}
+
+static int sync_folder(const char *folder, mr_error *err)
+{
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int result = fd < 0 || fsync(fd) < 0 ? fail_at(folder, err) : 0;
+    if (fd >= 0)
+        close(fd);
+    return result;
+}
+
+int mr_book_save(const mr_book *book, const char *folder, mr_error *err)
+{
+    path file = path_of(folder, MR_BOOK_FILE), fresh = path_of(folder, MR_BOOK_FILE ".new");
+    unlink(fresh.text);
+    if (write_entries(fresh.text, O_CREAT | O_EXCL, headers[book->kind], book->entries,
+                      book->ids.count, err) < 0)
+        return -1;
+    return rename(fresh.text, file.text) < 0 ? fail_at(file.text, err) : sync_folder(folder, err);
+}
+
+int mr_book_append(const char *folder, const mr_book_entry *entries, size_t count, mr_error *err)
+{
+    return write_entries(path_of(folder, MR_BOOK_FILE).text, O_APPEND, NULL, entries, count, err);
+}
+
+int mr_book_remove(const char *folder, mr_error *err)
+{
+    path file = path_of(folder, MR_BOOK_FILE);
+    return unlink(file.text) < 0 && errno != ENOENT ? fail_at(file.text, err) : 0;
+}

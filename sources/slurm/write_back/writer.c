@@ -1,0 +1,161 @@
+#include "sources/slurm/write_back/writer.h"
+
+#include "formats/io/text.h"
+#include "sources/slurm/cluster/cluster.h"
+#include "sources/slurm/command.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { FEW_CHANGES = 10 };
+
+static void let_go(mr_site_writer *writer)
+{
+    if (writer->folder && !writer->dry_run)
+        close(writer->lock_fd);
+    free(writer->folder);
+    writer->folder = NULL;
+}
+
+static int take_hold(mr_site_writer *writer, const char *folder, mr_error *err)
+{
+    if (!writer->dry_run) {
+        mkdir(folder, 0755);
+        if ((writer->lock_fd = mr_book_lock(folder, writer->role, err)) < 0)
+            return err->code == MR_EEXIST
+                       ? -1
+                       : mr_fail_at(err,
+                                    "set slurm.state_dir to a folder that this user can write");
+    }
+    if ((writer->folder = strdup(folder)))
+        return 0;
+    if (!writer->dry_run)
+        close(writer->lock_fd);
+    return mr_fail_memory(err);
+}
+
+static int check_no_plugin(const mr_cluster *cluster, mr_error *err)
+{
+    const char *plugin = mr_or_empty(cluster->site_plugin);
+    if (!*plugin || strcmp(plugin, "site_factor/none") == 0)
+        return 0;
+    return mr_fail(err, MR_EEXIST,
+                   "%s sets this cluster's site factors, and there can be only one writer: take "
+                   "PrioritySiteFactorPlugin out of slurm.conf and restart slurmctld first",
+                   mr_excerpt(plugin).text);
+}
+
+/* A writer on another machine holds another lock. Each would take the other's points for `manual`
+ * and add its own, for ever. */
+static int check_no_rival(const mr_site_split *split, mr_error *err)
+{
+    if (split->changed < FEW_CHANGES || split->changed <= split->kept || split->changed_alike)
+        return 0;
+    return mr_fail(err, MR_EEXIST,
+                   "something else has set the site factors of %zu jobs, and there can be only one "
+                   "writer: stop it, then run `moonrank slurm clear`",
+                   split->changed);
+}
+
+static int split(mr_site_writer *writer, mr_engine *engine, const mr_source *source, mr_error *err)
+{
+    mr_book book = {0};
+    mr_site_split_clear(&writer->split);
+    int found = mr_book_read(&book, writer->folder, err);
+    writer->has_book = found > 0;
+    bool failed =
+        found < 0 ||
+        mr_split_sites(&writer->split, engine, mr_source_listed(source), &book, 0, err) < 0 ||
+        mr_keep_departed(&writer->split, &book, err) < 0;
+    mr_book_clear(&book);
+    return failed ? -1 : 0;
+}
+
+int mr_site_writer_split(mr_site_writer *writer, mr_engine *engine, const mr_source *source,
+                         const mr_config *config, mr_error *err)
+{
+    writer->settings = *mr_config_slurm(config);
+    if (check_no_plugin(mr_source_cluster(source), err) < 0) {
+        let_go(writer);
+        return -1;
+    }
+    if (!writer->folder &&
+        take_hold(writer, mr_book_folder(mr_source_cluster(source), config), err) < 0)
+        return -1;
+    return split(writer, engine, source, err);
+}
+
+int mr_site_writer_prepare(mr_site_writer *writer, mr_engine *engine, bool clearing, double seconds,
+                           mr_error *err)
+{
+    const mr_slurm_config *settings = &writer->settings;
+    mr_site_split *sites = &writer->split;
+    mr_write_terms terms = {
+        .clearing = clearing,
+        .dead_band = settings->dead_band,
+        .dead_band_percent = settings->dead_band_percent,
+        .most =
+            clearing || writer->dry_run ? SIZE_MAX : (size_t)(settings->write_rate * seconds) + 1,
+    };
+    writer->commands.length = 0;
+    if ((!clearing && check_no_rival(sites, err) < 0) ||
+        mr_plan_writes(&writer->plan, engine, &sites->book, &sites->shown, &terms, err) < 0 ||
+        (!writer->dry_run && mr_book_save(&sites->book, writer->folder, err) < 0))
+        return -1;
+    mr_put_writes(&writer->commands, &writer->plan);
+    mr_output_text(&writer->commands);
+    return mr_output_flush(&writer->commands, err);
+}
+
+/* scontrol goes on after a refusal, and gives a line for each. */
+static int check_complaints(mr_run *run, mr_error *err)
+{
+    size_t count = 0, busy = 0;
+    const char *first = NULL;
+    mr_output_text(&run->errors);
+    for (char *rest = run->errors.bytes, *line; (line = strsep(&rest, "\n"));) {
+        if (!*line || strstr(line, "already finished") || strstr(line, "Invalid job id") ||
+            strstr(line, "already completing"))
+            continue;
+        if (strstr(line, "try again in a bit"))
+            busy++;
+        else
+            first = count++ ? first : line;
+    }
+    if (run->status > 1 || (run->status && !run->errors.length))
+        return mr_run_check(run, err);
+    if (busy && !count)
+        return mr_fail(err, MR_ESTATE, "slurmdbd has yet to record %zu job%s: try again", busy,
+                       busy == 1 ? "" : "s");
+    if (!run->status || !count)
+        return 0;
+    bool denied = strstr(first, "denied") || strstr(first, "Invalid user");
+    return mr_fail(err, MR_EIO, "Slurm refused %zu update%s: %.160s%s", count,
+                   count == 1 ? "" : "s", first,
+                   denied ? ": run moonrank as an operator (sacctmgr's AdminLevel)" : "");
+}
+
+int mr_site_writer_send(const mr_site_writer *writer, int cancel_fd, mr_error *err)
+{
+    if (!writer->plan.count)
+        return 0;
+    double rate = writer->settings.write_rate;
+    mr_run_limits limits = mr_run_limits_within((double)writer->settings.timeout +
+                                                2 * (double)writer->plan.count / rate);
+    limits.cancel_fd = cancel_fd;
+    mr_run run = {.argv = (const char *[]){"scontrol", NULL},
+                  .input = writer->commands.bytes,
+                  .lines_a_second = rate};
+    int result = mr_run_all(&run, 1, &limits, err) < 0 ? -1 : check_complaints(&run, err);
+    mr_run_clear(&run);
+    return result;
+}
+
+void mr_site_writer_close(mr_site_writer *writer)
+{
+    let_go(writer);
+    mr_site_split_clear(&writer->split);
+    mr_output_clear(&writer->commands);
+    free(writer->plan.writes);
+}

@@ -1,0 +1,33 @@
+/* Memory for many small things that end together. A zeroed arena is ready to use. */
+#ifndef MR_UTIL_ARENA_H
+#define MR_UTIL_ARENA_H
+
+#include "util/error.h"
+
+typedef struct {
+    struct mr_arena_block *blocks; /* The newest and largest first. */
+    char *next;                    /* The newest's unused part, */
+    size_t left;                   /* and its size. */
+    size_t total;                  /* Handed out since the last reset. */
+} mr_arena;
+
+/* Adds a block with room for `size` bytes. Only mr_arena_take needs it. */
+bool mr_arena_grow(mr_arena *arena, size_t size);
+
+/* Aligned for a pointer, and never moved. NULL if memory ran out. */
+static inline void *mr_arena_take(mr_arena *arena, size_t size)
+{
+    size = (size + sizeof(void *) - 1) / sizeof(void *) * sizeof(void *);
+    if (size >= arena->left && !mr_arena_grow(arena, size))
+        return NULL;
+    arena->next += size;
+    arena->left -= size;
+    arena->total += size;
+    return arena->next - size;
+}
+
+/* Ends all that was taken, but keeps memory for the next round. */
+void mr_arena_reset(mr_arena *arena);
+void mr_arena_clear(mr_arena *arena);
+
+#endif

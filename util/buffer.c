@@ -1,0 +1,125 @@
+#include "util/buffer.h"
+
+#include "util/array.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STREAM_BLOCK = 1 << 16 };
+
+static void drain(mr_output *out)
+{
+    errno = 0;
+    if (!out->failure && out->length && fwrite(out->bytes, 1, out->length, out->file) < out->length)
+        out->failure = errno ? errno : EIO;
+    out->length = 0;
+}
+
+static bool grow(mr_output *out, size_t length)
+{
+    if (out->file)
+        drain(out);
+    size_t needed = MR_MAX(out->length + length + 1, out->file ? STREAM_BLOCK : 64U);
+    if (!out->failure && MR_RESERVE(out->bytes, out->capacity, needed, NULL) < 0)
+        out->failure = ENOMEM;
+    return !out->failure;
+}
+
+/* Appends `length` bytes for the caller to fill, with room for a NUL after them; or NULL. */
+static inline char *extend(mr_output *out, size_t length)
+{
+    if (out->failure || (length >= out->capacity - out->length && !grow(out, length)))
+        return NULL;
+    out->length += length;
+    return out->bytes + out->length - length;
+}
+
+void mr_put_bytes(mr_output *out, const void *bytes, size_t length)
+{
+    char *room = length ? extend(out, length) : NULL;
+    if (room)
+        memcpy(room, bytes, length);
+}
+
+void mr_put(mr_output *out, const char *text)
+{
+    mr_put_bytes(out, text, strlen(text));
+}
+
+void mr_put_integer(mr_output *out, int64_t value)
+{
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    size_t digits = 1;
+    for (uint64_t power = 10; power <= rest; power *= 10)
+        digits++;
+    if (value < 0)
+        mr_put_char(out, '-');
+    for (char *room = extend(out, digits); room && digits; rest /= 10)
+        room[--digits] = (char)('0' + rest % 10);
+}
+
+void mr_put_repeated(mr_output *out, char byte, size_t count)
+{
+    char *room = extend(out, count);
+    if (room)
+        memset(room, byte, count);
+}
+
+void mr_put_format(mr_output *out, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    int length = vsnprintf(NULL, 0, format, args);
+    va_end(args);
+    if (length < 0) {
+        out->failure = EOVERFLOW;
+        return;
+    }
+    char *room = extend(out, (size_t)length);
+    if (!room)
+        return;
+    va_start(args, format);
+    vsnprintf(room, (size_t)length + 1, format, args);
+    va_end(args);
+}
+
+const char *mr_output_text(mr_output *out)
+{
+    if (!out->bytes)
+        return "";
+    out->bytes[out->length] = '\0';
+    return out->bytes;
+}
+
+int mr_output_flush(mr_output *out, mr_error *err)
+{
+    if (out->file) {
+        drain(out);
+        if (!out->failure && fflush(out->file) != 0)
+            out->failure = errno;
+    }
+    if (out->failure == ENOMEM)
+        return mr_fail_memory(err);
+    if (out->failure)
+        return mr_fail(err, MR_EIO, "cannot write the output: %s", strerror(out->failure));
+    return 0;
+}
+
+int mr_output_save(mr_output *out, const char *path, mr_error *err)
+{
+    if (mr_output_flush(out, err) < 0)
+        return -1;
+    FILE *file = fopen(path, "we");
+    bool written = file && fwrite(mr_output_text(out), 1, out->length, file) == out->length;
+    if (!file || fclose(file) != 0 || !written)
+        return mr_fail(err, MR_EIO, "cannot write %s: %s", path, strerror(errno));
+    return 0;
+}
+
+void mr_output_clear(mr_output *out)
+{
+    free(out->bytes);
+    *out = (mr_output){.file = out->file};
+}

@@ -1,0 +1,25 @@
+/* Memory for an array with one cell per slot. */
+#ifndef MR_UTIL_COLUMN_H
+#define MR_UTIL_COLUMN_H
+
+#include "util/error.h"
+
+/* Grows the column whose address is `column` (at first NULL) to `cells`. The new cells hold
+ * anything, and cost no memory until they are written. On failure: -1, and nothing changed. */
+int mr_column_grow(void *column, size_t cells, size_t cell_size, mr_error *err);
+#define MR_GROW(column, cells, err) mr_column_grow(&(column), cells, sizeof *(column), err)
+
+/* The same, but the new cells are zero. */
+int mr_column_grow_zeroed(void *column, size_t cells, size_t cell_size, mr_error *err);
+#define MR_GROW_ZEROED(column, cells, err)                                                         \
+    mr_column_grow_zeroed(&(column), cells, sizeof *(column), err)
+
+/* Makes the column a copy of `cells` cells of `source`, which may be NULL if there are none. */
+int mr_column_copy(void *column, const void *source, size_t cells, size_t cell_size, mr_error *err);
+#define MR_COPY(column, source, cells, err)                                                        \
+    mr_column_copy(&(column), source, cells, sizeof *(column), err)
+
+/* Accepts NULL. */
+void mr_column_free(void *cells);
+
+#endif

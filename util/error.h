@@ -1,0 +1,38 @@
+/* Small tools that every room uses: errors, growing arrays and structures that carry their size. */
+#ifndef MR_UTIL_ERROR_H
+#define MR_UTIL_ERROR_H
+
+#include <moonrank/base.h>
+
+#define MR_COUNT(array)          (sizeof(array) / sizeof *(array))
+#define MR_PRINTF(format, first) __attribute__((__format__(printf, format, first)))
+#define MR_ALWAYS_INLINE         inline __attribute__((always_inline))
+#define MR_MIN(a, b)             ((a) < (b) ? (a) : (b))
+#define MR_MAX(a, b)             ((a) > (b) ? (a) : (b))
+
+/* No slot, symbol or index. */
+#define MR_NONE UINT32_MAX
+
+void mr_set_error(mr_error *err, mr_code code, const char *format, ...) MR_PRINTF(3, 4);
+void mr_prefix_error(mr_error *err, const char *format, ...) MR_PRINTF(2, 3);
+
+static inline int mr_failed(void)
+{
+    return -1;
+}
+
+/* These fill `err` unless it is NULL, and give -1. As macros they let analysers see that. */
+#define mr_fail(err, code, ...) (mr_set_error(err, code, __VA_ARGS__), mr_failed())
+#define mr_fail_memory(err)     mr_fail(err, MR_ENOMEM, "out of memory")
+/* Puts a place and ": " before the error that is already there. */
+#define mr_fail_at(err, ...) (mr_prefix_error(err, __VA_ARGS__), mr_failed())
+
+/* Lays a caller's structure, which begins with its size, over `ours`, which holds the defaults. */
+int mr_adopt(void *ours, const void *theirs, const char *type, mr_error *err);
+
+static inline const char *mr_or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+#endif

@@ -1,0 +1,3 @@
+find_package(Threads REQUIRED)
+
+moonrank_module(os USES moonrank_util Threads::Threads)

@@ -1,0 +1,25 @@
+/* Sorts slots by a 32-bit key, in time linear in their number. */
+#ifndef MR_UTIL_RADIX_SORT_H
+#define MR_UTIL_RADIX_SORT_H
+
+#include "util/error.h"
+
+typedef struct {
+    uint32_t key;
+    uint32_t slot;
+} mr_sort_item;
+
+/* Room for one sort. The caller fills `items`. */
+typedef struct {
+    mr_sort_item *items;
+    mr_sort_item *spare;
+} mr_sorter;
+
+int mr_sorter_grow(mr_sorter *sorter, uint32_t capacity, mr_error *err);
+void mr_sorter_clear(mr_sorter *sorter);
+
+/* Writes the slots of the first `count` items to `sorted`, by rising key; equal keys keep their
+ * order. Scrambles the items. */
+void mr_sort(const mr_sorter *sorter, uint32_t count, uint32_t *sorted);
+
+#endif

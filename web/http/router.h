@@ -1,0 +1,22 @@
+/* The routes. web/openapi.yaml describes each. */
+#ifndef MR_WEB_HTTP_ROUTER_H
+#define MR_WEB_HTTP_ROUTER_H
+
+#include "web/http/request.h"
+
+/* The most that one request may spend in site factors. What is not reached by then is left out. */
+#define MR_FORECAST_SECONDS 0.025
+
+/* Sets the request's `route` and `tail`, or else its reply. */
+void mr_route_request(mr_request *request, const char *method, const char *path);
+/* Adds to the request's body, or sets its reply. */
+void mr_receive_body(mr_request *request, const char *bytes, size_t length);
+
+mr_handler mr_serve_page, mr_serve_jobs, mr_serve_job, mr_serve_forecast, mr_serve_histogram,
+    mr_serve_history, mr_serve_policies, mr_serve_curve, mr_serve_status, mr_serve_health,
+    mr_serve_metrics;
+
+/* The files of web/page, and openapi.yaml. Ends with NULLs. */
+extern const mr_pair mr_page_files[];
+
+#endif

@@ -1,0 +1,23 @@
+/* A descriptor that becomes readable at the earliest of the times asked for. Any thread may ask. */
+#ifndef MR_WEB_HTTP_TIMER_H
+#define MR_WEB_HTTP_TIMER_H
+
+#include "util/error.h"
+
+#include <pthread.h>
+
+typedef struct {
+    pthread_mutex_t lock;
+    int fd;
+    double due; /* On the monotonic clock; infinite if it is not set. */
+} mr_alarm;
+
+int mr_alarm_open(mr_alarm *alarm, mr_error *err);
+void mr_alarm_close(mr_alarm *alarm);
+
+/* Makes it ring at `when` at the latest. 0 is at once, and infinity changes nothing. */
+void mr_alarm_ring_by(mr_alarm *alarm, double when);
+/* Silences it, and forgets every time asked for. */
+void mr_alarm_reset(mr_alarm *alarm);
+
+#endif

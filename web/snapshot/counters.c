@@ -1,0 +1,18 @@
+#include "web/snapshot/counters.h"
+
+static void thin(mr_history *history)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < history->count; i++) {
+        if (i % 2 == 0 || i >= history->count / 2)
+            history->samples[kept++] = history->samples[i];
+    }
+    history->count = kept;
+}
+
+void mr_history_add(mr_history *history, double at, const mr_counters *counters)
+{
+    if (history->count == MR_HISTORY_MAX)
+        thin(history);
+    history->samples[history->count++] = (mr_sample){at, counters->nsubmitted, counters->nready};
+}

@@ -1,0 +1,24 @@
+/* The counters over time, in a fixed amount of memory. */
+#ifndef MR_WEB_SNAPSHOT_COUNTERS_H
+#define MR_WEB_SNAPSHOT_COUNTERS_H
+
+#include <moonrank/engine.h>
+
+#define MR_HISTORY_MAX 2048
+
+typedef struct {
+    double at; /* On the monotonic clock. */
+    size_t nsubmitted;
+    size_t nready;
+} mr_sample;
+
+/* A zeroed one is empty. */
+typedef struct {
+    mr_sample samples[MR_HISTORY_MAX];
+    size_t count;
+} mr_history;
+
+/* When it is full the older half is thinned, so the further back, the coarser. */
+void mr_history_add(mr_history *history, double at, const mr_counters *counters);
+
+#endif
