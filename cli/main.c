@@ -10,7 +10,7 @@ static const mr_command *const commands[] = {
     &mr_slurm_verify_command, &mr_slurm_clear_command,
 };
 
-static void print_overview(mr_output *out)
+static void print_overview(mr_buffer *out)
 {
     mr_put(out, "moonrank decides which waiting batch job goes next, and shows why.\n\n"
                 "Usage: moonrank COMMAND [OPTIONS]\n\nCommands:\n");
@@ -41,7 +41,7 @@ static bool is_group(const char *word)
     return false;
 }
 
-static void print_group(mr_output *out, const char *group)
+static void print_group(mr_buffer *out, const char *group)
 {
     mr_put_format(out, "Usage: moonrank %s COMMAND [OPTIONS]\n\nCommands:\n", group);
     for (size_t i = 0; i < MR_COUNT(commands); i++) {
@@ -86,7 +86,7 @@ static bool is_help(const char *word)
 }
 
 /* Prints the commands to choose from, and gives true, unless `words` goes on to name one. */
-static bool print_choices(mr_output *out, char **words)
+static bool print_choices(mr_buffer *out, char **words)
 {
     if (!words[0] || is_help(words[0]))
         print_overview(out);
@@ -113,10 +113,10 @@ static mr_exit run(int argc, char **argv, mr_terminal *terminal)
 {
     int skipped = argc > 0 && is_group(argv[0]);
     if (argc <= skipped) {
-        mr_output usage = {.file = stderr};
+        mr_buffer usage = {.file = stderr};
         print_choices(&usage, argv);
-        mr_output_flush(&usage, NULL);
-        mr_output_clear(&usage);
+        mr_buffer_flush(&usage, NULL);
+        mr_buffer_clear(&usage);
         return MR_EXIT_USAGE;
     }
     if (is_help(argv[skipped]))

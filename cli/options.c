@@ -267,7 +267,7 @@ mr_exit mr_parse_arguments(const mr_command *command, int argc, char **argv,
     return read_format(arguments) ? MR_EXIT_USAGE : read_top(arguments);
 }
 
-static void put_option(mr_output *out, size_t option, const char *help)
+static void put_option(mr_buffer *out, size_t option, const char *help)
 {
     char letter[8] = "", head[HELP_COLUMN + 1];
     if (options[option].letter)
@@ -281,14 +281,14 @@ static void put_option(mr_output *out, size_t option, const char *help)
     }
 }
 
-void mr_put_example(mr_output *out, const mr_command *command, size_t index)
+void mr_put_example(mr_buffer *out, const mr_command *command, size_t index)
 {
     const mr_usage_example *example = &command->examples[index];
     mr_put_format(out, "  # %s\n  moonrank %s %s\n", example->purpose, command->name,
                   example->arguments);
 }
 
-void mr_put_help(mr_output *out, const mr_command *command)
+void mr_put_help(mr_buffer *out, const mr_command *command)
 {
     mr_put_format(out, "Usage: moonrank %s %s\n\n%s\n\nOptions:\n", command->name,
                   command->synopsis, command->details);

@@ -113,7 +113,7 @@ mr_exit mr_usage_error(const mr_command *command, const char *format, ...) MR_PR
 /* Says what went wrong. Gives MR_EXIT_BAD_INPUT. */
 mr_exit mr_bad_input(const mr_error *err);
 
-void mr_put_help(mr_output *out, const mr_command *command);
-void mr_put_example(mr_output *out, const mr_command *command, size_t index);
+void mr_put_help(mr_buffer *out, const mr_command *command);
+void mr_put_example(mr_buffer *out, const mr_command *command, size_t index);
 
 #endif

@@ -71,7 +71,7 @@ static mr_engine *new_engine(const mr_source *source, const mr_config *config,
     return engine;
 }
 
-static void run_pass(mr_queue *queue, mr_time now)
+static void run_pass(mr_ranked_queue *queue, mr_time now)
 {
     mr_timing began = mr_timing_begin();
     mr_pass(queue->engine, now);
@@ -88,7 +88,7 @@ static void run_pass(mr_queue *queue, mr_time now)
     queue->settings = mr_rules_settings(mr_engine_rules(queue->engine));
 }
 
-static int load(mr_queue *queue, const mr_source *source, const mr_config *config,
+static int load(mr_ranked_queue *queue, const mr_source *source, const mr_config *config,
                 const mr_arguments *arguments, mr_error *err)
 {
     mr_time now;
@@ -98,7 +98,7 @@ static int load(mr_queue *queue, const mr_source *source, const mr_config *confi
     /* Running jobs are charged from a snapshot's moment on. The engine's time never goes back. */
     mr_time seen = mr_source_time(source, now);
     if (!queue->engine || mr_source_submit(source, queue->engine, MR_MIN(seen, now), err) < 0 ||
-        mr_split_sites_for_watcher(queue->engine, source, config, MR_MIN(seen, now), err) < 0)
+        mr_separate_manual_read_only(queue->engine, source, config, MR_MIN(seen, now), err) < 0)
         return -1;
     run_pass(queue, now);
     return 0;
@@ -106,16 +106,16 @@ static int load(mr_queue *queue, const mr_source *source, const mr_config *confi
 
 /* The jobs come from the first queue, since a source may be readable only once. If that has no site
  * factors, they still have the points that moonrank wrote to Slurm. */
-static int load_rival(mr_queue *queues, const mr_source *source, const char *path,
+static int load_rival(mr_ranked_queue *queues, const mr_source *source, const char *path,
                       const mr_arguments *arguments, mr_error *err)
 {
     mr_config *config = mr_config_read(path, err);
     mr_engine *rival = queues[1].engine =
         config ? new_engine(source, config, arguments, err) : NULL;
     mr_time now = queues->pass.now, seen = MR_MIN(mr_source_time(source, now), now);
-    bool failed = !rival || mr_mirror(rival, queues->engine, seen, err) < 0 ||
+    bool failed = !rival || mr_sync_jobs(rival, queues->engine, seen, err) < 0 ||
                   (!queues->pass.factor_count &&
-                   mr_split_sites_for_watcher(rival, source, config, seen, err) < 0);
+                   mr_separate_manual_read_only(rival, source, config, seen, err) < 0);
     mr_config_free(config);
     if (failed)
         return -1;
@@ -128,8 +128,8 @@ static void show_reading(const mr_source *source, size_t jobs)
     mr_show_progress("reading %s: %zu jobs", mr_source_name(source), jobs);
 }
 
-static int open_queue(mr_queue *queue, mr_source_kind kind, const char *path, const char *rival,
-                      const mr_arguments *arguments, mr_error *err)
+static int open_queue(mr_ranked_queue *queue, mr_source_kind kind, const char *path,
+                      const char *rival, const mr_arguments *arguments, mr_error *err)
 {
     mr_config *config;
     if (mr_read_given_config(arguments, &config, err) < 0)
@@ -147,7 +147,7 @@ static int open_queue(mr_queue *queue, mr_source_kind kind, const char *path, co
     return result;
 }
 
-static mr_exit report_failures(const mr_queue *queue)
+static mr_exit report_failures(const mr_ranked_queue *queue)
 {
     const mr_counters *counters = mr_get_counters(queue->engine);
     size_t pending = counters->nsubmitted - counters->nrunning;
@@ -164,13 +164,13 @@ static mr_exit report_failures(const mr_queue *queue)
 }
 
 mr_exit mr_with_queue(const mr_arguments *arguments, mr_terminal *terminal,
-                      mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *))
+                      mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_ranked_queue *))
 {
     return mr_with_queues(arguments, terminal, NULL, use);
 }
 
 mr_exit mr_with_queues(const mr_arguments *arguments, mr_terminal *terminal, const char *rival,
-                       mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *))
+                       mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_ranked_queue *))
 {
     mr_source_kind kind = MR_SOURCE_JOB_FILE;
     const char *path = NULL;
@@ -178,14 +178,14 @@ mr_exit mr_with_queues(const mr_arguments *arguments, mr_terminal *terminal, con
         return MR_EXIT_USAGE;
     /* Left to itself, malloc soon keeps columns where growing them means copying them. */
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
-    mr_queue queues[2] = {0};
+    mr_ranked_queue queues[2] = {0};
     mr_error err;
     mr_exit status = open_queue(queues, kind, path, rival, arguments, &err) < 0
                          ? mr_bad_input(&err)
                          : use(arguments, terminal, queues);
     if (status == MR_EXIT_DONE) {
         /* Results first, so that on a terminal the failures do not scroll away. */
-        mr_output_flush(&terminal->out, NULL);
+        mr_buffer_flush(&terminal->out, NULL);
         status = report_failures(queues);
         if (rival && report_failures(&queues[1]))
             status = MR_EXIT_POLICY_FAILED;
@@ -206,17 +206,17 @@ void mr_note_no_match(const mr_arguments *arguments, const char *state)
 {
     static const mr_option filters[] = {MR_OPT_USER, MR_OPT_ACCOUNT, MR_OPT_PARTITION};
     static const char *const nouns[] = {"user", "account", "partition"};
-    mr_output words = {0};
+    mr_buffer words = {0};
     for (size_t i = 0; i < MR_COUNT(filters); i++) {
         if (arguments->values[filters[i]])
             mr_put_format(&words, "%s%s '%s'", words.length ? " and " : "", nouns[i],
                           arguments->values[filters[i]]);
     }
-    mr_say("no %s job has %s", state, mr_output_text(&words));
-    mr_output_clear(&words);
+    mr_say("no %s job has %s", state, mr_buffer_text(&words));
+    mr_buffer_clear(&words);
 }
 
-static void put_factors_in_mode(mr_output *words, const mr_pass_report *pass, bool native)
+static void put_factors_in_mode(mr_buffer *words, const mr_pass_report *pass, bool native)
 {
     size_t count = 0;
     for (size_t i = 0; i < pass->factor_count; i++) {
@@ -227,7 +227,7 @@ static void put_factors_in_mode(mr_output *words, const mr_pass_report *pass, bo
         mr_put_format(words, " %s", mr_mode_name(native));
 }
 
-void mr_print_footer(mr_terminal *terminal, const mr_pass_report *pass, mr_output *words)
+void mr_print_footer(mr_terminal *terminal, const mr_pass_report *pass, mr_buffer *words)
 {
     double milliseconds = pass->wall_seconds * 1e3;
     mr_put_format(words, " at %s", mr_format_time(pass->now).text);

@@ -14,7 +14,7 @@ typedef struct {
     mr_pass_report pass;
     mr_factor_status factors[MR_FACTORS_MAX];
     char failures[MR_FACTORS_MAX][sizeof(mr_error)]; /* Copies, since a forecast changes them. */
-} mr_queue;
+} mr_ranked_queue;
 
 /* How the library should load policies, and where its notes go. */
 mr_options mr_library_options(const mr_arguments *arguments);
@@ -29,12 +29,13 @@ mr_exit mr_check_now(const mr_arguments *arguments);
 
 /* Opens the queue, gives it to `use`, and then reports the policies that failed. */
 mr_exit mr_with_queue(const mr_arguments *arguments, mr_terminal *terminal,
-                      mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *));
+                      mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_ranked_queue *));
 
 /* The same, but `use` gets two queues if there is a `rival`: the second has the same jobs, at the
  * same time, under the configuration at that path. */
 mr_exit mr_with_queues(const mr_arguments *arguments, mr_terminal *terminal, const char *rival,
-                       mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_queue *));
+                       mr_exit (*use)(const mr_arguments *, mr_terminal *,
+                                      const mr_ranked_queue *));
 
 mr_filter mr_chosen_filter(const mr_arguments *arguments);
 /* Says that no job in that state passes it: a misspelt name would look like an empty queue. */
@@ -42,6 +43,6 @@ void mr_note_no_match(const mr_arguments *arguments, const char *state);
 
 /* Ends a table: adds the time, each policy's mode and the cost of the pass to `words`, and prints
  * them. */
-void mr_print_footer(mr_terminal *terminal, const mr_pass_report *pass, mr_output *words);
+void mr_print_footer(mr_terminal *terminal, const mr_pass_report *pass, mr_buffer *words);
 
 #endif

@@ -15,7 +15,7 @@ static mr_exit read_options(const mr_arguments *arguments, mr_log_options *optio
     mr_error err;
     if (cpus && mr_parse_integer_in(cpus, 1, UINT32_MAX, &options->cpus, &err) < 0)
         return mr_usage_error(arguments->command, "--cpus: %s", err.text);
-    if (every && mr_parse_duration(every, MR_BARE_REFUSED, &settings->every, &err) < 0)
+    if (every && mr_parse_duration(every, MR_BARE_REJECTED, &settings->every, &err) < 0)
         return mr_usage_error(arguments->command, "--every: %s", err.text);
     if (settings->every > UINT32_MAX)
         return mr_usage_error(arguments->command, "--every: '%s' is too long: try 5m", every);
@@ -42,7 +42,7 @@ static int64_t cpus_in(const mr_config *config, mr_error *err)
 }
 
 /* Runs are compared on one machine, so the configurations that size it must agree. */
-static int size_from_configs(const mr_arguments *arguments, const mr_log_source *source,
+static int size_from_configs(const mr_arguments *arguments, const mr_replay_input *source,
                              int64_t *cpus, const char **sized_by, mr_error *err)
 {
     for (size_t i = 0; i < arguments->config_count; i++) {
@@ -62,7 +62,7 @@ static int size_from_configs(const mr_arguments *arguments, const mr_log_source 
     return 0;
 }
 
-mr_exit mr_open_log_source(const mr_arguments *arguments, mr_log_source *source)
+mr_exit mr_open_replay_input(const mr_arguments *arguments, mr_replay_input *source)
 {
     mr_log_options options = {.log = mr_say_logged};
     mr_error err;
@@ -102,7 +102,7 @@ bool mr_is_input(const mr_arguments *arguments, const char *path)
     return is_same_file(path, arguments->operand);
 }
 
-void mr_close_log_source(mr_log_source *source)
+void mr_close_replay_input(mr_replay_input *source)
 {
     for (size_t i = 0; i < MR_CONFIGS_MAX; i++)
         mr_config_free(source->configs[i]);

@@ -14,12 +14,12 @@ typedef struct {
     mr_job_log log;
     mr_replay_settings settings;        /* From --backfill and --every. */
     mr_config *configs[MR_CONFIGS_MAX]; /* One for each -c. */
-} mr_log_source;
+} mr_replay_input;
 
 /* Reads the configurations and the log that is the command's operand, into a zeroed source, which
  * needs closing even after a failure. Says what is wrong, and which jobs are skipped. */
-mr_exit mr_open_log_source(const mr_arguments *arguments, mr_log_source *source);
-void mr_close_log_source(mr_log_source *source);
+mr_exit mr_open_replay_input(const mr_arguments *arguments, mr_replay_input *source);
+void mr_close_replay_input(mr_replay_input *source);
 
 /* Whether writing to `path` would destroy the log or a configuration. */
 bool mr_is_input(const mr_arguments *arguments, const char *path);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 typedef struct {
-    const mr_log_source *source;
+    const mr_replay_input *source;
     mr_replay_run *runs;
     size_t count;
     pthread_mutex_t lock; /* Over what follows, and standard error. */
@@ -71,7 +71,7 @@ static void *work(void *data)
     return NULL;
 }
 
-int mr_run_replays(const mr_log_source *source, mr_replay_run *runs, size_t count, mr_error *err)
+int mr_run_replays(const mr_replay_input *source, mr_replay_run *runs, size_t count, mr_error *err)
 {
     batch all = {.source = source, .runs = runs, .count = count, .lock = PTHREAD_MUTEX_INITIALIZER};
     pthread_t threads[MR_CONFIGS_MAX];

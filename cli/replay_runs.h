@@ -13,6 +13,6 @@ typedef struct {
 } mr_replay_run;
 
 /* `count` is at most MR_CONFIGS_MAX. Fails as the first run to fail did, and abandons the rest. */
-int mr_run_replays(const mr_log_source *source, mr_replay_run *runs, size_t count, mr_error *err);
+int mr_run_replays(const mr_replay_input *source, mr_replay_run *runs, size_t count, mr_error *err);
 
 #endif

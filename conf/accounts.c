@@ -6,7 +6,7 @@
 
 static const char *text_of(mr_record record, const char *key)
 {
-    const mr_value *value = mr_record_value(record, key);
+    const mr_conf_value *value = mr_record_value(record, key);
     return value ? value->text : NULL;
 }
 
@@ -50,7 +50,7 @@ static bool is_root(const char *account)
 static int check_parent(const mr_config *config, mr_record account, const mr_rules *rules,
                         mr_error *err)
 {
-    const mr_value *parent = mr_record_value(account, "parent");
+    const mr_conf_value *parent = mr_record_value(account, "parent");
     if (!parent || is_root(parent->text) || mr_rules_association(rules, parent->text, NULL, NULL))
         return 0;
     mr_suggestion suggestion = {.wrong = parent->text};
@@ -61,12 +61,13 @@ static int check_parent(const mr_config *config, mr_record account, const mr_rul
             mr_suggest(&suggestion, text_of(other, "name"));
     }
     if (suggestion.best)
-        return mr_refuse(err, &config->document, parent->node->line,
-                         "parent: there is no account '%s': did you mean '%s'?",
-                         mr_excerpt(parent->text).text, mr_excerpt(suggestion.best).text);
-    return mr_refuse(err, &config->document, parent->node->line,
-                     "parent: there is no account '%s': expected root or another account's name",
-                     mr_excerpt(parent->text).text);
+        return mr_reject_line(err, &config->document, parent->node->line,
+                              "parent: there is no account '%s': did you mean '%s'?",
+                              mr_excerpt(parent->text).text, mr_excerpt(suggestion.best).text);
+    return mr_reject_line(
+        err, &config->document, parent->node->line,
+        "parent: there is no account '%s': expected root or another account's name",
+        mr_excerpt(parent->text).text);
 }
 
 /* The accounts in the cycle are those from symbol `first` on. If the file gives a parent to none of
@@ -77,13 +78,14 @@ static int refuse_cycle(const mr_config *config, const mr_symbols *visited, uint
     mr_record account;
     for (size_t i = 0; mr_record_entry(config->records.top, "accounts", i, &account); i++) {
         const char *name = text_of(account, "name");
-        const mr_value *parent = mr_record_value(account, "parent");
+        const mr_conf_value *parent = mr_record_value(account, "parent");
         uint32_t symbol = mr_symbols_find(visited, name);
         if (parent && symbol != MR_NONE && symbol >= first)
-            return mr_refuse(err, &config->document, parent->node->line,
-                             "parent: '%s' makes a cycle, with '%s' below itself: expected parents "
-                             "that lead to root",
-                             mr_excerpt(parent->text).text, mr_excerpt(name).text);
+            return mr_reject_line(
+                err, &config->document, parent->node->line,
+                "parent: '%s' makes a cycle, with '%s' below itself: expected parents "
+                "that lead to root",
+                mr_excerpt(parent->text).text, mr_excerpt(name).text);
     }
     return 0;
 }

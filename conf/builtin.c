@@ -4,13 +4,13 @@
 #include "engine/multifactor/rules.h"
 #include "formats/io/text.h"
 
-static bool has_flag(const mr_value *flags, const mr_priority_flag *flag)
+static bool has_flag(const mr_conf_value *flags, const mr_priority_flag *flag)
 {
     return flags && (flags->as.integer >> (flag - mr_priority_flags) & 1);
 }
 
 /* The flag that decides the fair-share algorithm, or NULL if none speaks of it. */
-static const mr_priority_flag *deciding_flag(const mr_value *flags)
+static const mr_priority_flag *deciding_flag(const mr_conf_value *flags)
 {
     const mr_priority_flag *deciding = NULL;
     for (const mr_priority_flag *flag = mr_priority_flags; flag->name; flag++) {
@@ -25,18 +25,18 @@ static const mr_priority_flag *deciding_flag(const mr_value *flags)
 int mr_check_settings(const mr_config *config, mr_error *err)
 {
     mr_record priority = mr_record_section(config->records.top, "priority");
-    const mr_value *algorithm = mr_record_value(priority, "fairshare");
+    const mr_conf_value *algorithm = mr_record_value(priority, "fairshare");
     const mr_priority_flag *flag = deciding_flag(mr_record_value(priority, "flags"));
     if (!algorithm || !flag || flag->fairshare == algorithm->as.fairshare)
         return 0;
     if (flag->fairshare == MR_CLASSIC && algorithm->as.fairshare == MR_DEPTH_OBLIVIOUS)
         return 0; /* NO_FAIR_TREE is true of both. */
-    return mr_refuse(err, &config->document, algorithm->node->line,
-                     "fairshare: '%s' contradicts the flag %s: remove one of them", algorithm->text,
-                     flag->name);
+    return mr_reject_line(err, &config->document, algorithm->node->line,
+                          "fairshare: '%s' contradicts the flag %s: remove one of them",
+                          algorithm->text, flag->name);
 }
 
-static void store_flags(const mr_config *config, const mr_value *flags, mr_settings *settings,
+static void store_flags(const mr_config *config, const mr_conf_value *flags, mr_settings *settings,
                         const mr_options *options)
 {
     settings->flags = 0;
@@ -60,7 +60,7 @@ static int apply_settings(const mr_config *config, const char *name, mr_rules *r
     if (!section.values)
         return 0;
     mr_settings settings = *mr_rules_settings(rules);
-    const mr_value *flags =
+    const mr_conf_value *flags =
         mr_find_key(section.keys, "flags") ? mr_record_value(section, "flags") : NULL;
     if (flags)
         store_flags(config, flags, &settings, options);
@@ -73,7 +73,7 @@ static int apply_settings(const mr_config *config, const char *name, mr_rules *r
 void mr_note_addition(const mr_config *config, mr_record entry, const char *what,
                       const mr_options *options)
 {
-    const mr_value *name = mr_record_value(entry, "name");
+    const mr_conf_value *name = mr_record_value(entry, "name");
     mr_note(options->log, options->log_data, "%s:%zu: the cluster has no %s '%s', so this adds one",
             config->document.path, name->node->line, what, mr_excerpt(name->text).text);
 }

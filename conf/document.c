@@ -39,8 +39,8 @@ static int refuse_syntax(const mr_document *document, const yaml_parser_t *parse
     if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
         return mr_fail_memory(err);
     if (parser->error == YAML_READER_ERROR)
-        return mr_refuse(err, document, line_of_offset(document, parser->problem_offset),
-                         "%s: expected text saved as UTF-8", parser->problem);
+        return mr_reject_line(err, document, line_of_offset(document, parser->problem_offset),
+                              "%s: expected text saved as UTF-8", parser->problem);
 
     /* An unclosed quote or bracket shows only at the end of the file, where nothing is wrong. */
     size_t line = parser->problem_mark.line + 1;
@@ -53,18 +53,19 @@ static int refuse_syntax(const mr_document *document, const yaml_parser_t *parse
     snprintf(source, sizeof source, "%.*s", (int)strcspn(start, "\r\n"), start);
     mr_excerpt_text shown = mr_excerpt(mr_trim(source));
     if (start[strspn(start, " ")] == '\t')
-        return mr_refuse(err, document, line, "'%s' is indented with a tab: use spaces",
-                         shown.text);
+        return mr_reject_line(err, document, line, "'%s' is indented with a tab: use spaces",
+                              shown.text);
     if (strncmp(parser->problem, "mapping values", strlen("mapping values")) == 0)
-        return mr_refuse(err, document, line,
-                         "'%s' continues the value before it: check the indentation and the line "
-                         "above, or put a value that holds ': ' in quotes",
-                         shown.text);
+        return mr_reject_line(
+            err, document, line,
+            "'%s' continues the value before it: check the indentation and the line "
+            "above, or put a value that holds ': ' in quotes",
+            shown.text);
     if (opened != line)
-        return mr_refuse(err, document, line, "'%s' is not valid YAML: %s %s from line %zu",
-                         shown.text, parser->problem, parser->context, opened);
-    return mr_refuse(err, document, line, "'%s' is not valid YAML: %s", shown.text,
-                     parser->problem);
+        return mr_reject_line(err, document, line, "'%s' is not valid YAML: %s %s from line %zu",
+                              shown.text, parser->problem, parser->context, opened);
+    return mr_reject_line(err, document, line, "'%s' is not valid YAML: %s", shown.text,
+                          parser->problem);
 }
 
 /* ---- Events: what would be slow or misread if it reached the later steps -------------------- */
@@ -174,9 +175,9 @@ static int refuse_repeated_keys(const mr_document *document, const mr_node *mapp
         if (symbol == MR_NONE)
             result = mr_fail_memory(err);
         else if (symbol <= i)
-            result = mr_refuse(err, document, item->line,
-                               "the key '%s' is already on line %zu: give it once",
-                               mr_excerpt(item->key).text, mapping->items[symbol - 1].line);
+            result = mr_reject_line(err, document, item->line,
+                                    "the key '%s' is already on line %zu: give it once",
+                                    mr_excerpt(item->key).text, mapping->items[symbol - 1].line);
     }
     mr_symbols_clear(&seen);
     return result;
@@ -193,8 +194,8 @@ static int convert_mapping(mr_document *document, const yaml_node_t *yaml, mr_no
             convert(document, pairs[i].value, &items[i], err) < 0)
             return -1;
         if (key.kind != MR_NODE_SCALAR)
-            return mr_refuse(err, document, key.line,
-                             "a list or a mapping is used as a key: expected a name");
+            return mr_reject_line(err, document, key.line,
+                                  "a list or a mapping is used as a key: expected a name");
         items[i].key = key.text;
         items[i].key_quoted = key.quoted;
         items[i].line = key.line;

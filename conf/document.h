@@ -32,7 +32,7 @@ bool mr_node_is_null(const mr_node *node);
 #define mr_fail_line(err, document, line)                                                          \
     mr_fail_at(err, "%s:%zu", (document)->path, (size_t)(line))
 /* Fails with that place and a message. */
-#define mr_refuse(err, document, line, ...)                                                        \
+#define mr_reject_line(err, document, line, ...)                                                   \
     (mr_set_error(err, MR_EINVAL, __VA_ARGS__), mr_fail_line(err, document, line))
 
 #endif

@@ -10,7 +10,7 @@ typedef struct {
     mr_document document;
     size_t from;
     size_t to;
-    mr_output words;
+    mr_buffer words;
 } edit;
 
 /* libyaml counts characters, and not the byte order mark. */
@@ -52,7 +52,7 @@ static size_t end_of_content(edit *change, const yaml_node_t *node)
 }
 
 /* As in "params: {cap: 5}", and with braces around all that if `braced`. */
-static void put_nested(mr_output *words, const char *const *keys, const char *value, bool braced)
+static void put_nested(mr_buffer *words, const char *const *keys, const char *value, bool braced)
 {
     if (!*keys) {
         mr_put(words, value);
@@ -122,19 +122,19 @@ static void plan(edit *change, const mr_yaml_place *place, const char *value)
     replace_scalar(change, node, keys, value);
 }
 
-int mr_edit_yaml(const char *path, mr_output *text, const mr_yaml_place *place, const char *value,
+int mr_edit_yaml(const char *path, mr_buffer *text, const mr_yaml_place *place, const char *value,
                  mr_error *err)
 {
     edit change = {0};
-    int result = mr_document_read(&change.document, path, mr_output_text(text), err);
+    int result = mr_document_read(&change.document, path, mr_buffer_text(text), err);
     if (result == 0) {
         plan(&change, place, value);
         text->length = change.from;
-        mr_put(text, mr_output_text(&change.words));
+        mr_put(text, mr_buffer_text(&change.words));
         mr_put(text, change.document.text + change.to);
         result = change.words.failure || text->failure ? mr_fail_memory(err) : 0;
     }
-    mr_output_clear(&change.words);
+    mr_buffer_clear(&change.words);
     mr_document_clear(&change.document);
     return result;
 }

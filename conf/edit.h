@@ -12,7 +12,7 @@ typedef struct {
 
 /* Replaces the value, or adds it with the keys that are missing. `value` is YAML. `text` is that
  * of a valid configuration, in UTF-8, and `path` is for messages. */
-int mr_edit_yaml(const char *path, mr_output *text, const mr_yaml_place *place, const char *value,
+int mr_edit_yaml(const char *path, mr_buffer *text, const mr_yaml_place *place, const char *value,
                  mr_error *err);
 
 #endif

@@ -8,10 +8,10 @@
 typedef struct mr_key mr_key;
 
 /* What the file has for one key. */
-typedef struct mr_value {
+typedef struct mr_conf_value {
     /* libcyaml fills these three. */
     char *text;
-    struct mr_value *members; /* One for each key of a section, or of each entry of a list. */
+    struct mr_conf_value *members; /* One for each key of a section, or of each entry of a list. */
     uint32_t entry_count;
 
     const mr_node *node; /* NULL if the key is not given. */
@@ -24,17 +24,17 @@ typedef struct mr_value {
         const char *text;
         const mr_node *tree;
     } as;
-} mr_value;
+} mr_conf_value;
 
 typedef enum {
     MR_SCALAR,  /* One value. */
     MR_SECTION, /* A mapping with fixed keys. */
     MR_LIST,    /* A sequence of such mappings. */
     MR_OPEN,    /* Anything: its parser is given the node. */
-} mr_shape;
+} mr_key_shape;
 
 /* Sets value->as, or fails with a message that lacks only the place and the key. */
-typedef int mr_value_parser(const mr_key *key, mr_value *value, mr_error *err);
+typedef int mr_value_parser(const mr_key *key, mr_conf_value *value, mr_error *err);
 
 struct mr_key {
     const char *name; /* NULL ends a table. */
@@ -43,7 +43,7 @@ struct mr_key {
     size_t size;   /* 0: nowhere. */
     int64_t least;
     int64_t most;
-    mr_shape shape;
+    mr_key_shape shape;
     const mr_key *keys; /* Of a section or a list. */
     bool required;
     bool identifies; /* No two entries of a list may agree in all such keys. */

@@ -7,7 +7,7 @@
 
 #include <cyaml/cyaml.h>
 
-/* libcyaml's description of one table of keys, whose data is an array of mr_value. */
+/* libcyaml's description of one table of keys, whose data is an array of mr_conf_value. */
 typedef struct mr_schema {
     struct mr_schema *next; /* The top table's schema comes first. */
     cyaml_schema_value_t mapping;
@@ -25,11 +25,11 @@ static const cyaml_config_t cyaml_settings = {
 /* Every scalar is a string here: libcyaml reads 1e6 as 1, and any misspelt boolean as true. */
 static cyaml_schema_field_t field_for(const mr_key *key, size_t index, const mr_schema *inner)
 {
-    size_t base = index * sizeof(mr_value);
-    size_t member = inner ? offsetof(mr_value, members) : offsetof(mr_value, text);
+    size_t base = index * sizeof(mr_conf_value);
+    size_t member = inner ? offsetof(mr_conf_value, members) : offsetof(mr_conf_value, text);
     cyaml_schema_field_t field = {.key = key->name, .data_offset = (uint32_t)(base + member)};
     if (inner && key->shape == MR_LIST) {
-        field.count_offset = (uint32_t)(base + offsetof(mr_value, entry_count));
+        field.count_offset = (uint32_t)(base + offsetof(mr_conf_value, entry_count));
         field.count_size = sizeof(uint32_t);
         field.value.type = CYAML_SEQUENCE;
         field.value.flags = CYAML_FLAG_POINTER_NULL_STR;
@@ -59,7 +59,7 @@ static const mr_schema *add_schema(mr_schema **link, const mr_key *keys)
     schema->next = *link;
     *link = schema;
     schema->mapping.type = CYAML_MAPPING;
-    schema->mapping.data_size = (uint32_t)(count * sizeof(mr_value));
+    schema->mapping.data_size = (uint32_t)(count * sizeof(mr_conf_value));
     schema->mapping.mapping.fields = schema->fields;
     for (size_t i = 0; i < count; i++) {
         const mr_schema *inner = keys[i].keys ? add_schema(&schema->next, keys[i].keys) : NULL;
@@ -72,24 +72,24 @@ static const mr_schema *add_schema(mr_schema **link, const mr_key *keys)
 
 /* ---- Looking things up ---------------------------------------------------------------------- */
 
-const mr_value *mr_record_value(mr_record record, const char *name)
+const mr_conf_value *mr_record_value(mr_record record, const char *name)
 {
     if (!record.values)
         return NULL;
-    const mr_value *value = &record.values[mr_find_key(record.keys, name) - record.keys];
+    const mr_conf_value *value = &record.values[mr_find_key(record.keys, name) - record.keys];
     return value->node ? value : NULL;
 }
 
 mr_record mr_record_section(mr_record record, const char *name)
 {
-    const mr_value *value = mr_record_value(record, name);
+    const mr_conf_value *value = mr_record_value(record, name);
     const mr_key *keys = mr_find_key(record.keys, name)->keys;
     return value ? (mr_record){keys, value->members, value->node} : (mr_record){.keys = keys};
 }
 
 bool mr_record_entry(mr_record record, const char *name, size_t index, mr_record *entry)
 {
-    const mr_value *list = mr_record_value(record, name);
+    const mr_conf_value *list = mr_record_value(record, name);
     if (!list || index >= list->entry_count)
         return false;
     const mr_key *keys = mr_find_key(record.keys, name)->keys;
@@ -140,16 +140,16 @@ typedef struct {
 static int refuse_repeat(const mr_document *document, const mr_key *list, mr_record entry,
                          seen_entries *seen, mr_error *err)
 {
-    const mr_value *name = mr_record_value(entry, "name");
+    const mr_conf_value *name = mr_record_value(entry, "name");
     if (!name)
         return 0;
     uint32_t identity = add_identity(&seen->identities, &seen->texts, entry);
     if (identity == MR_NONE || MR_RESERVE(seen->lines, seen->capacity, identity + 1, err) < 0)
         return mr_fail_memory(err);
     if (seen->lines[identity])
-        return mr_refuse(err, document, name->node->line,
-                         "%s: '%s' is already on line %zu: give each one once", list->name,
-                         mr_excerpt(name->text).text, seen->lines[identity]);
+        return mr_reject_line(err, document, name->node->line,
+                              "%s: '%s' is already on line %zu: give each one once", list->name,
+                              mr_excerpt(name->text).text, seen->lines[identity]);
     seen->lines[identity] = name->node->line;
     return 0;
 }
@@ -175,7 +175,7 @@ static int parse_value(const mr_document *document, mr_record record, const mr_n
                        mr_error *err)
 {
     const mr_key *key = mr_find_key(record.keys, node->key);
-    mr_value *value = &record.values[key - record.keys];
+    mr_conf_value *value = &record.values[key - record.keys];
     value->node = node;
     if (key->shape == MR_SECTION)
         return parse_record(document, mr_record_section(record, key->name), err);
@@ -200,7 +200,7 @@ int mr_records_load(mr_records *records, const mr_document *document, mr_error *
     records->top = (mr_record){.keys = mr_top_keys, .node = document->root};
     if (!document->root)
         return 0;
-    if (mr_check_shape(document, err) < 0)
+    if (mr_check_structure(document, err) < 0)
         return -1;
     if (!add_schema(&records->schemas, mr_top_keys))
         return mr_fail_memory(err);

@@ -8,7 +8,7 @@
 /* The whole file, a section, or one entry of a list. */
 typedef struct {
     const mr_key *keys;
-    mr_value *values; /* By key. NULL if the section is absent or empty. */
+    mr_conf_value *values; /* By key. NULL if the section is absent or empty. */
     const mr_node *node;
 } mr_record;
 
@@ -24,7 +24,7 @@ void mr_records_clear(mr_records *records);
 /* In these, `name` must be in the record's table. */
 
 /* NULL if the file does not give that key. */
-const mr_value *mr_record_value(mr_record record, const char *name);
+const mr_conf_value *mr_record_value(mr_record record, const char *name);
 mr_record mr_record_section(mr_record record, const char *name);
 /* Sets `entry` to entry `index` of that list. False past the last. */
 bool mr_record_entry(mr_record record, const char *name, size_t index, mr_record *entry);

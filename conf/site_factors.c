@@ -19,25 +19,26 @@ static int read_factor(const mr_document *document, mr_record entry, mr_configur
     keys->factor = mr_site_factor_defaults();
     mr_record_store(entry, keys);
     if (!keys->policy && !keys->formula)
-        return mr_refuse(err, document, entry.node->line,
-                         "site_factors: this entry needs a 'policy' or a 'formula'");
+        return mr_reject_line(err, document, entry.node->line,
+                              "site_factors: this entry needs a 'policy' or a 'formula'");
     out->line = mr_record_value(entry, keys->formula ? "formula" : "policy")->node->line;
     if (keys->policy && keys->formula)
-        return mr_refuse(err, document, out->line,
-                         "formula: this entry already has the policy '%s': give only one of them",
-                         mr_excerpt(keys->policy).text);
+        return mr_reject_line(
+            err, document, out->line,
+            "formula: this entry already has the policy '%s': give only one of them",
+            mr_excerpt(keys->policy).text);
     if (keys->factor.min > keys->factor.max) {
-        const mr_value *max = mr_record_value(entry, "max");
-        return mr_refuse(err, document, max->node->line,
-                         "max: '%s' is too low: expected at least 'min', which is %s",
-                         mr_excerpt(max->text).text,
-                         mr_excerpt(mr_record_value(entry, "min")->text).text);
+        const mr_conf_value *max = mr_record_value(entry, "max");
+        return mr_reject_line(err, document, max->node->line,
+                              "max: '%s' is too low: expected at least 'min', which is %s",
+                              mr_excerpt(max->text).text,
+                              mr_excerpt(mr_record_value(entry, "min")->text).text);
     }
     if (keys->factor.name)
         return 0;
     if (!keys->policy)
-        return mr_refuse(err, document, entry.node->line,
-                         "site_factors: an entry with a formula needs a 'name'");
+        return mr_reject_line(err, document, entry.node->line,
+                              "site_factors: an entry with a formula needs a 'name'");
     keys->factor.name = out->derived_name = name_of_policy(keys->policy);
     return out->derived_name ? 0 : mr_fail_memory(err);
 }
@@ -56,12 +57,12 @@ static int read_factors(mr_config *config, mr_rules *spare, mr_error *err)
     mr_record entry;
     for (size_t i = 0; mr_record_entry(config->records.top, "site_factors", i, &entry); i++) {
         if (i == MR_FACTORS_MAX)
-            return mr_refuse(err, document, entry.node->line,
-                             "site_factors: there may be at most %d", MR_FACTORS_MAX);
+            return mr_reject_line(err, document, entry.node->line,
+                                  "site_factors: there may be at most %d", MR_FACTORS_MAX);
         mr_configured_factor *factor = &config->factors[config->factor_count++];
         if (read_factor(document, entry, factor, err) < 0)
             return -1;
-        const mr_value *name = mr_record_value(entry, "name");
+        const mr_conf_value *name = mr_record_value(entry, "name");
         if (mr_rules_add_callback(spare, &factor->keys.factor, score_nothing, NULL, err) < 0)
             return mr_fail_line(err, document, name ? name->node->line : factor->line);
     }

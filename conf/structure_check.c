@@ -71,9 +71,10 @@ static int check_mapping(const mr_document *document, const mr_key *owner, const
                          mr_error *err)
 {
     if (mapping->kind != MR_NODE_MAPPING)
-        return mr_refuse(err, document, mapping->line,
-                         "%s: found %s, but expected 'key: value' with keys from %s", owner->name,
-                         mr_describe_node(mapping).text, names_of(owner->keys).text);
+        return mr_reject_line(err, document, mapping->line,
+                              "%s: found %s, but expected 'key: value' with keys from %s",
+                              owner->name, mr_describe_node(mapping).text,
+                              names_of(owner->keys).text);
     for (size_t i = 0; i < mapping->count; i++) {
         const mr_node *item = &mapping->items[i];
         const mr_key *key = mr_find_key(owner->keys, item->key);
@@ -86,8 +87,8 @@ static int check_mapping(const mr_document *document, const mr_key *owner, const
     }
     for (const mr_key *key = owner->keys; key->name; key++) {
         if (key->required && !has_key(mapping, key->name))
-            return mr_refuse(err, document, mapping->line, "%s: this entry needs a '%s'",
-                             owner->name, key->name);
+            return mr_reject_line(err, document, mapping->line, "%s: this entry needs a '%s'",
+                                  owner->name, key->name);
     }
     return 0;
 }
@@ -96,9 +97,9 @@ static int check_list(const mr_document *document, const mr_key *key, const mr_n
                       mr_error *err)
 {
     if (list->kind != MR_NODE_SEQUENCE)
-        return mr_refuse(err, document, list->line,
-                         "%s: found %s, but expected a list whose entries begin '- %s: ...'",
-                         key->name, mr_describe_node(list).text, key->keys->name);
+        return mr_reject_line(err, document, list->line,
+                              "%s: found %s, but expected a list whose entries begin '- %s: ...'",
+                              key->name, mr_describe_node(list).text, key->keys->name);
     for (size_t i = 0; i < list->count; i++) {
         if (check_mapping(document, key, &list->items[i], err) < 0)
             return -1;
@@ -110,11 +111,12 @@ static int check_scalar(const mr_document *document, const mr_key *key, const mr
                         mr_error *err)
 {
     if (mr_node_is_null(node))
-        return mr_refuse(err, document, node->line,
-                         "%s: it has no value: give one, or remove the key", key->name);
+        return mr_reject_line(err, document, node->line,
+                              "%s: it has no value: give one, or remove the key", key->name);
     if (node->kind != MR_NODE_SCALAR)
-        return mr_refuse(err, document, node->line, "%s: found %s, but expected a single value",
-                         key->name, mr_describe_node(node).text);
+        return mr_reject_line(err, document, node->line,
+                              "%s: found %s, but expected a single value", key->name,
+                              mr_describe_node(node).text);
     return 0;
 }
 
@@ -130,7 +132,7 @@ static int check_node(const mr_document *document, const mr_key *key, const mr_n
                                  : check_mapping(document, key, node, err);
 }
 
-int mr_check_shape(const mr_document *document, mr_error *err)
+int mr_check_structure(const mr_document *document, mr_error *err)
 {
     return document->root ? check_mapping(document, &top, document->root, err) : 0;
 }

@@ -6,6 +6,6 @@
 #include "conf/document.h"
 
 /* Every key is known, none that is required is missing, and each holds the right kind of node. */
-int mr_check_shape(const mr_document *document, mr_error *err);
+int mr_check_structure(const mr_document *document, mr_error *err);
 
 #endif

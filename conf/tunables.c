@@ -16,30 +16,30 @@ static double seconds_of(mr_time duration)
     return duration == MR_UNLIMITED ? INFINITY : (double)duration;
 }
 
-int mr_parse_knob(mr_knob_kind kind, const char *text, double *value, mr_error *err)
+int mr_parse_tunable(mr_tunable_kind kind, const char *text, double *value, mr_error *err)
 {
-    if (kind == MR_KNOB_NUMBER)
+    if (kind == MR_TUNABLE_NUMBER)
         return mr_parse_number(text, value, err);
     int64_t whole;
-    if ((kind == MR_KNOB_WHOLE ? mr_parse_integer_in(text, 0, UINT32_MAX, &whole, err)
-                               : mr_parse_duration(text, MR_BARE_REFUSED, &whole, err)) < 0)
+    if ((kind == MR_TUNABLE_WHOLE ? mr_parse_integer_in(text, 0, UINT32_MAX, &whole, err)
+                                  : mr_parse_duration(text, MR_BARE_REJECTED, &whole, err)) < 0)
         return -1;
     *value = seconds_of(whole);
     return 0;
 }
 
-mr_short_text mr_format_knob(mr_knob_kind kind, double value)
+mr_short_text mr_format_tunable(mr_tunable_kind kind, double value)
 {
     if (isnan(value))
         return (mr_short_text){"-"};
-    if (kind == MR_KNOB_DURATION)
+    if (kind == MR_TUNABLE_DURATION)
         return mr_format_duration(value < (double)MR_UNLIMITED ? (mr_time)value : MR_UNLIMITED);
     return mr_format_number(value);
 }
 
 /* ---- Listing -------------------------------------------------------------------------------- */
 
-static int add_knob(mr_knobs *knobs, mr_knob knob, mr_error *err)
+static int add_knob(mr_tunables *knobs, mr_tunable knob, mr_error *err)
 {
     if (mr_symbols_keep(&knobs->texts, &knob.name, err) == MR_NONE ||
         MR_RESERVE(knobs->items, knobs->capacity, knobs->count + 1, err) < 0)
@@ -48,29 +48,29 @@ static int add_knob(mr_knobs *knobs, mr_knob knob, mr_error *err)
     return 0;
 }
 
-static int list_builtin(const mr_config *config, mr_knobs *knobs, mr_error *err)
+static int list_builtin(const mr_config *config, mr_tunables *knobs, mr_error *err)
 {
     mr_settings settings = mr_settings_defaults();
     mr_record_store(mr_record_section(config->records.top, "priority"), &settings);
     for (mr_builtin factor = 0; factor < MR_TRES; factor++) {
         const char *name = mr_builtin_name(factor);
         mr_yaml_place place = {.keys = {"priority", "weights", name}};
-        if (add_knob(knobs, (mr_knob){name, MR_KNOB_WHOLE, settings.weights[factor], place}, err) <
-            0)
+        if (add_knob(knobs, (mr_tunable){name, MR_TUNABLE_WHOLE, settings.weights[factor], place},
+                     err) < 0)
             return -1;
     }
     const char *const names[] = {"max_age", "decay_half_life"};
     const mr_time durations[] = {settings.max_age, settings.decay_half_life};
     for (size_t i = 0; i < MR_COUNT(names); i++) {
         mr_yaml_place place = {.keys = {"priority", names[i]}};
-        mr_knob knob = {names[i], MR_KNOB_DURATION, seconds_of(durations[i]), place};
+        mr_tunable knob = {names[i], MR_TUNABLE_DURATION, seconds_of(durations[i]), place};
         if (add_knob(knobs, knob, err) < 0)
             return -1;
     }
     return 0;
 }
 
-static int add_parameter(mr_knobs *knobs, const char *factor, size_t index,
+static int add_parameter(mr_tunables *knobs, const char *factor, size_t index,
                          const mr_policy_param *param, mr_error *err)
 {
     bool is_duration = strcmp(param->type, "duration") == 0;
@@ -79,18 +79,18 @@ static int add_parameter(mr_knobs *knobs, const char *factor, size_t index,
     char name[256];
     snprintf(name, sizeof name, "%s.%s%s", factor,
              strcmp(param->name, "weight") == 0 ? "params." : "", param->name);
-    mr_knob knob = {name,
-                    is_duration ? MR_KNOB_DURATION : MR_KNOB_NUMBER,
-                    NAN,
-                    {{"site_factors", "params", param->name}, index}};
-    if (mr_parse_knob(knob.kind, param->value_text, &knob.value, NULL) < 0 && *param->value_text)
+    mr_tunable knob = {name,
+                       is_duration ? MR_TUNABLE_DURATION : MR_TUNABLE_NUMBER,
+                       NAN,
+                       {{"site_factors", "params", param->name}, index}};
+    if (mr_parse_tunable(knob.kind, param->value_text, &knob.value, NULL) < 0 && *param->value_text)
         knob.value = *param->value_text == '-' ? -INFINITY : INFINITY;
     if (mr_symbols_keep(&knobs->texts, &knob.place.keys[2], err) == MR_NONE)
         return -1;
     return add_knob(knobs, knob, err);
 }
 
-static int list_factor(const mr_config *config, size_t index, mr_knobs *knobs, mr_error *err)
+static int list_factor(const mr_config *config, size_t index, mr_tunables *knobs, mr_error *err)
 {
     const mr_site_factor *factor = mr_config_factor(config, index);
     mr_policy *policy = mr_config_open_policy(config, index, NULL, err);
@@ -99,7 +99,7 @@ static int list_factor(const mr_config *config, size_t index, mr_knobs *knobs, m
     char name[256];
     snprintf(name, sizeof name, "%s.weight", factor->name);
     mr_yaml_place place = {{"site_factors", "weight"}, index};
-    int result = add_knob(knobs, (mr_knob){name, MR_KNOB_NUMBER, factor->weight, place}, err);
+    int result = add_knob(knobs, (mr_tunable){name, MR_TUNABLE_NUMBER, factor->weight, place}, err);
     const mr_policy_info *info = mr_policy_describe(policy);
     for (size_t i = 0; i < info->param_count && result == 0; i++)
         result = add_parameter(knobs, factor->name, index, &info->params[i], err);
@@ -107,7 +107,7 @@ static int list_factor(const mr_config *config, size_t index, mr_knobs *knobs, m
     return result;
 }
 
-int mr_list_knobs(const mr_config *config, mr_knobs *knobs, mr_error *err)
+int mr_list_tunables(const mr_config *config, mr_tunables *knobs, mr_error *err)
 {
     for (size_t i = 0; i < config->factor_count; i++) {
         if (list_factor(config, i, knobs, err) < 0)
@@ -116,7 +116,7 @@ int mr_list_knobs(const mr_config *config, mr_knobs *knobs, mr_error *err)
     return list_builtin(config, knobs, err);
 }
 
-void mr_knobs_clear(mr_knobs *knobs)
+void mr_tunables_clear(mr_tunables *knobs)
 {
     free(knobs->items);
     mr_symbols_clear(&knobs->texts);
@@ -124,19 +124,19 @@ void mr_knobs_clear(mr_knobs *knobs)
 
 /* ---- Other values --------------------------------------------------------------------------- */
 
-mr_config *mr_config_vary(const mr_config *config, const mr_knob *knobs, size_t count,
+mr_config *mr_config_vary(const mr_config *config, const mr_tunable *knobs, size_t count,
                           mr_error *err)
 {
     const char *path = config->document.path;
-    mr_output text = {0};
+    mr_buffer text = {0};
     mr_put(&text, config->document.text);
-    int result = mr_output_flush(&text, err);
+    int result = mr_buffer_flush(&text, err);
     for (size_t i = 0; i < count && result == 0; i++)
         result = mr_edit_yaml(path, &text, &knobs[i].place,
-                              mr_format_knob(knobs[i].kind, knobs[i].value).text, err);
+                              mr_format_tunable(knobs[i].kind, knobs[i].value).text, err);
     mr_config *varied =
-        result == 0 ? mr_config_parse(path, mr_output_text(&text), config->files, err) : NULL;
-    mr_output_clear(&text);
+        result == 0 ? mr_config_parse(path, mr_buffer_text(&text), config->files, err) : NULL;
+    mr_buffer_clear(&text);
     return varied;
 }
 
@@ -156,7 +156,7 @@ static int find_folder(const char *path, char folder[PATH_MAX + 1], mr_error *er
 }
 
 /* As in "../conf/"; nothing if they are the same. */
-static void put_way(mr_output *way, const char *from, const char *to)
+static void put_way(mr_buffer *way, const char *from, const char *to)
 {
     size_t shared = 0;
     for (size_t i = 0; from[i] && from[i] == to[i]; i++)
@@ -167,23 +167,23 @@ static void put_way(mr_output *way, const char *from, const char *to)
 }
 
 static int redirect(const mr_config *config, const mr_yaml_place *place, const char *way,
-                    const char *target, mr_output *text, mr_error *err)
+                    const char *target, mr_buffer *text, mr_error *err)
 {
     if (*target == '/' || !*target)
         return 0;
-    mr_output path = {0}, quoted = {0};
+    mr_buffer path = {0}, quoted = {0};
     mr_put_format(&path, "%s%s", way, target);
     /* A string of JSON is one of YAML. */
-    mr_json_string(&(mr_json_writer){.out = &quoted}, NULL, mr_output_text(&path));
+    mr_json_string(&(mr_json_writer){.out = &quoted}, NULL, mr_buffer_text(&path));
     int result = path.failure || quoted.failure ? mr_fail_memory(err)
                                                 : mr_edit_yaml(config->document.path, text, place,
-                                                               mr_output_text(&quoted), err);
-    mr_output_clear(&path);
-    mr_output_clear(&quoted);
+                                                               mr_buffer_text(&quoted), err);
+    mr_buffer_clear(&path);
+    mr_buffer_clear(&quoted);
     return result;
 }
 
-static int redirect_factor(const mr_config *config, size_t index, const char *way, mr_output *text,
+static int redirect_factor(const mr_config *config, size_t index, const char *way, mr_buffer *text,
                            mr_error *err)
 {
     mr_policy *policy = mr_config_open_policy(config, index, NULL, err);
@@ -207,18 +207,18 @@ static int redirect_factor(const mr_config *config, size_t index, const char *wa
     return result;
 }
 
-int mr_config_copy_text(const mr_config *config, const char *path, mr_output *text, mr_error *err)
+int mr_config_copy_text(const mr_config *config, const char *path, mr_buffer *text, mr_error *err)
 {
     char old_folder[PATH_MAX + 1], new_folder[PATH_MAX + 1];
     if (find_folder(config->document.path, old_folder, err) < 0 ||
         find_folder(path, new_folder, err) < 0)
         return -1;
-    mr_output way = {0};
+    mr_buffer way = {0};
     put_way(&way, new_folder, old_folder);
     mr_put(text, config->document.text);
     int result = way.failure || text->failure ? mr_fail_memory(err) : 0;
     for (size_t i = 0; way.length && i < config->factor_count && result == 0; i++)
-        result = redirect_factor(config, i, mr_output_text(&way), text, err);
-    mr_output_clear(&way);
+        result = redirect_factor(config, i, mr_buffer_text(&way), text, err);
+    mr_buffer_clear(&way);
     return result;
 }

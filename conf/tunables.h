@@ -7,34 +7,34 @@
 #include "conf/edit.h"
 #include "formats/values/units.h"
 
-typedef enum { MR_KNOB_WHOLE, MR_KNOB_NUMBER, MR_KNOB_DURATION } mr_knob_kind;
+typedef enum { MR_TUNABLE_WHOLE, MR_TUNABLE_NUMBER, MR_TUNABLE_DURATION } mr_tunable_kind;
 
 typedef struct {
     const char *name; /* As in "age", "xfactor.weight" or "xfactor.min_time". */
-    mr_knob_kind kind;
+    mr_tunable_kind kind;
     double value; /* A duration is in seconds. Infinite if unlimited; NaN if there is none. */
     mr_yaml_place place;
-} mr_knob;
+} mr_tunable;
 
 typedef struct {
-    mr_knob *items;
+    mr_tunable *items;
     size_t count;
     size_t capacity;
     mr_symbols texts;
-} mr_knobs;
+} mr_tunables;
 
 /* Into zeroed knobs, which need clearing even after a failure. It opens each policy. */
-int mr_list_knobs(const mr_config *config, mr_knobs *knobs, mr_error *err);
-void mr_knobs_clear(mr_knobs *knobs);
+int mr_list_tunables(const mr_config *config, mr_tunables *knobs, mr_error *err);
+void mr_tunables_clear(mr_tunables *knobs);
 
-int mr_parse_knob(mr_knob_kind kind, const char *text, double *value, mr_error *err);
-mr_short_text mr_format_knob(mr_knob_kind kind, double value);
+int mr_parse_tunable(mr_tunable_kind kind, const char *text, double *value, mr_error *err);
+mr_short_text mr_format_tunable(mr_tunable_kind kind, double value);
 
 /* A new configuration: the same file, but with the values of these knobs. On failure: NULL. */
-mr_config *mr_config_vary(const mr_config *config, const mr_knob *knobs, size_t count,
+mr_config *mr_config_vary(const mr_config *config, const mr_tunable *knobs, size_t count,
                           mr_error *err);
 /* Puts the file's text in an empty buffer, with the paths that it needs if it is saved as `path`.
  */
-int mr_config_copy_text(const mr_config *config, const char *path, mr_output *text, mr_error *err);
+int mr_config_copy_text(const mr_config *config, const char *path, mr_buffer *text, mr_error *err);
 
 #endif

@@ -29,7 +29,7 @@ mr_node_text mr_describe_node(const mr_node *node)
 
 /* ---- Quantities ----------------------------------------------------------------------------- */
 
-static void store_integer(const mr_key *key, mr_value *value, int64_t integer)
+static void store_integer(const mr_key *key, mr_conf_value *value, int64_t integer)
 {
     if (key->size == sizeof(uint32_t))
         value->as.narrow_integer = (uint32_t)integer;
@@ -37,7 +37,7 @@ static void store_integer(const mr_key *key, mr_value *value, int64_t integer)
         value->as.integer = integer;
 }
 
-int mr_conf_integer(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_integer(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     int64_t integer;
     if (mr_parse_integer_in(value->text, key->least, key->most, &integer, err) < 0)
@@ -46,7 +46,7 @@ int mr_conf_integer(const mr_key *key, mr_value *value, mr_error *err)
     return 0;
 }
 
-int mr_conf_number(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_number(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     if (mr_parse_number(value->text, &value->as.number, err) < 0)
         return -1;
@@ -59,9 +59,9 @@ int mr_conf_number(const mr_key *key, mr_value *value, mr_error *err)
     return 0;
 }
 
-int mr_conf_duration(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_duration(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
-    if (mr_parse_duration(value->text, MR_BARE_REFUSED, &value->as.integer, err) < 0)
+    if (mr_parse_duration(value->text, MR_BARE_REJECTED, &value->as.integer, err) < 0)
         return -1;
     if (value->as.integer < key->least || value->as.integer > key->most)
         return mr_fail(err, MR_EINVAL, "'%s' is out of range: expected %s to %s",
@@ -70,7 +70,7 @@ int mr_conf_duration(const mr_key *key, mr_value *value, mr_error *err)
     return 0;
 }
 
-int mr_conf_shares(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_shares(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     if (mr_same_word(value->text, "parent"))
         value->as.integer = MR_PARENT_SHARES;
@@ -82,7 +82,7 @@ int mr_conf_shares(const mr_key *key, mr_value *value, mr_error *err)
     return 0;
 }
 
-int mr_conf_bytes(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_bytes(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     int64_t mebibytes;
     if (mr_parse_memory(value->text, &mebibytes, err) < 0)
@@ -95,13 +95,13 @@ int mr_conf_bytes(const mr_key *key, mr_value *value, mr_error *err)
 
 /* ---- Words ---------------------------------------------------------------------------------- */
 
-int mr_conf_boolean(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_boolean(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     (void)key;
     return mr_parse_boolean(value->text, &value->as.boolean, err);
 }
 
-int mr_conf_text(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_text(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     (void)key, (void)err;
     value->as.text = value->text;
@@ -116,7 +116,7 @@ static bool is_pasted(uint32_t character)
            (character >= 0x2018 && character <= 0x201F);
 }
 
-static int check_characters(const mr_value *value, mr_error *err)
+static int check_characters(const mr_conf_value *value, mr_error *err)
 {
     for (const char *rest = value->text; *rest;) {
         uint32_t character = mr_utf8_next(&rest);
@@ -127,21 +127,21 @@ static int check_characters(const mr_value *value, mr_error *err)
     return 0;
 }
 
-int mr_conf_name(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_name(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     if (!*value->text)
         return refuse_text(err, value->text, "a name: expected at least one character");
     return check_characters(value, err) < 0 ? -1 : mr_conf_text(key, value, err);
 }
 
-int mr_conf_absolute_path(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_absolute_path(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     if (*value->text != '/')
         return refuse_text(err, value->text, "an absolute path: expected one that begins with /");
     return mr_conf_name(key, value, err);
 }
 
-int mr_conf_version(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_version(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     (void)key;
     if (mr_parse_integer_in(value->text, 1, 1, &value->as.integer, NULL) < 0)
@@ -149,7 +149,7 @@ int mr_conf_version(const mr_key *key, mr_value *value, mr_error *err)
     return 0;
 }
 
-int mr_conf_fairshare(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_fairshare(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     (void)key;
     for (size_t i = 0; i < MR_COUNT(mr_fairshare_names); i++) {
@@ -162,14 +162,14 @@ int mr_conf_fairshare(const mr_key *key, mr_value *value, mr_error *err)
                        "an algorithm: expected fair_tree, classic or depth_oblivious");
 }
 
-int mr_conf_tres(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_tres(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     if (check_characters(value, err) < 0 || mr_tres_check(value->text, err) < 0)
         return -1;
     return mr_conf_text(key, value, err);
 }
 
-int mr_conf_tres_weights(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_tres_weights(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     mr_tres_weights weights;
     if (check_characters(value, err) < 0 || mr_tres_parse_weights(value->text, &weights, err) < 0)
@@ -180,7 +180,7 @@ int mr_conf_tres_weights(const mr_key *key, mr_value *value, mr_error *err)
 
 /* ---- Open keys ------------------------------------------------------------------------------ */
 
-int mr_conf_mapping(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_mapping(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     (void)key;
     if (value->node->kind == MR_NODE_MAPPING)
@@ -225,7 +225,7 @@ static int add_flags(const mr_node *node, int64_t *bits, mr_error *err)
     return 0;
 }
 
-int mr_conf_flags(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_flags(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     (void)key;
     const mr_node *list = value->node;

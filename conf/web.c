@@ -4,13 +4,13 @@
 #include "formats/values/address.h"
 #include "util/buffer.h"
 
-int mr_conf_address(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_address(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     return mr_parse_address(value->text, &(mr_address){0}, err) < 0 ? -1
                                                                     : mr_conf_text(key, value, err);
 }
 
-int mr_conf_prefix(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_prefix(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     char prefix[MR_PREFIX_MAX];
     return mr_parse_prefix(value->text, prefix, err) < 0 ? -1 : mr_conf_text(key, value, err);
@@ -33,7 +33,7 @@ static const mr_node *items_of(const mr_node *list, size_t *count)
     return list->kind == MR_NODE_SEQUENCE ? list->items : list;
 }
 
-static int check_list(mr_value *value, int (*check)(const char *, mr_error *), mr_error *err)
+static int check_list(mr_conf_value *value, int (*check)(const char *, mr_error *), mr_error *err)
 {
     size_t count;
     const mr_node *list = value->node, *items = items_of(list, &count);
@@ -48,29 +48,29 @@ static int check_list(mr_value *value, int (*check)(const char *, mr_error *), m
     return 0;
 }
 
-int mr_conf_hosts(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_hosts(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     (void)key;
     return check_list(value, check_host, err);
 }
 
-int mr_conf_ips(const mr_key *key, mr_value *value, mr_error *err)
+int mr_conf_ips(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     (void)key;
     return check_list(value, check_ip, err);
 }
 
-static int join(mr_config *config, const mr_value *value, const char **text, mr_error *err)
+static int join(mr_config *config, const mr_conf_value *value, const char **text, mr_error *err)
 {
     size_t count = 0;
     const mr_node *items = value ? items_of(value->node, &count) : NULL;
-    mr_output joined = {0};
+    mr_buffer joined = {0};
     for (size_t i = 0; i < count; i++)
         mr_put_format(&joined, "%s%s", i ? "," : "", items[i].text);
-    *text = mr_output_text(&joined);
+    *text = mr_buffer_text(&joined);
     bool failed =
-        mr_output_flush(&joined, err) < 0 || mr_symbols_keep(&config->texts, text, err) == MR_NONE;
-    mr_output_clear(&joined);
+        mr_buffer_flush(&joined, err) < 0 || mr_symbols_keep(&config->texts, text, err) == MR_NONE;
+    mr_buffer_clear(&joined);
     return failed ? -1 : 0;
 }
 
@@ -85,8 +85,9 @@ int mr_read_web(mr_config *config, mr_error *err)
         join(config, mr_record_value(web, "trusted_proxies"), &options->trusted_proxies, err) < 0)
         return -1;
     if (options->user_header && !*options->trusted_proxies)
-        return mr_refuse(err, &config->document, mr_record_value(web, "user_header")->node->line,
-                         "web.user_header needs web.trusted_proxies, as in [127.0.0.1]: anybody "
-                         "else could send that header too");
+        return mr_reject_line(
+            err, &config->document, mr_record_value(web, "user_header")->node->line,
+            "web.user_header needs web.trusted_proxies, as in [127.0.0.1]: anybody "
+            "else could send that header too");
     return 0;
 }

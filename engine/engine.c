@@ -13,7 +13,7 @@ static int grow(mr_engine *engine, uint32_t capacity, mr_error *err)
             return -1;
     }
     if (mr_rows_grow(&engine->rows, capacity, err) < 0 ||
-        mr_line_grow(&engine->line, capacity, err) < 0 ||
+        mr_submit_order_grow(&engine->line, capacity, err) < 0 ||
         mr_order_grow(&engine->order, capacity, err) < 0 ||
         MR_GROW_ZEROED(engine->flags, capacity, err) < 0 ||
         MR_GROW(engine->notes, capacity, err) < 0 || MR_GROW(engine->unscored, capacity, err) < 0 ||
@@ -35,7 +35,7 @@ int mr_engine_reserve(mr_engine *engine, uint32_t count, mr_error *err)
     return grow(engine, MR_MIN(capacity + MR_MAX(step, count), MR_SLOTS_MAX), err);
 }
 
-int mr_engine_reserve_lanes(mr_engine *engine, mr_error *err)
+int mr_engine_reserve_subqueues(mr_engine *engine, mr_error *err)
 {
     const mr_text_column *texts = engine->jobs.texts;
     size_t partitions = mr_symbols_end(&texts[MR_TEXT_PARTITION].table);
@@ -43,11 +43,12 @@ int mr_engine_reserve_lanes(mr_engine *engine, mr_error *err)
     mr_order *order = &engine->order;
     mr_walker *walker = &engine->walker;
     if (MR_RESERVE(walker->partition_ranks, walker->partition_capacity, partitions, err) < 0 ||
-        mr_order_add_lanes(order, MR_BY_NOTHING, 1, err) < 0 ||
-        mr_order_add_lanes(order, MR_BY_TIER, mr_rules_partition_count(engine->rules), err) < 0 ||
-        mr_order_add_lanes(order, MR_BY_PARTITION, partitions, err) < 0)
+        mr_order_add_subqueues(order, MR_BY_NOTHING, 1, err) < 0 ||
+        mr_order_add_subqueues(order, MR_BY_TIER, mr_rules_partition_count(engine->rules), err) <
+            0 ||
+        mr_order_add_subqueues(order, MR_BY_PARTITION, partitions, err) < 0)
         return -1;
-    return mr_order_add_lanes(order, MR_BY_APPLICATION, applications, err);
+    return mr_order_add_subqueues(order, MR_BY_APPLICATION, applications, err);
 }
 
 /* Partition lists are keyed by symbols, which must therefore stay. */
@@ -74,16 +75,17 @@ static int sweep_column(mr_engine *engine, uint32_t column)
     size_t count = 0;
     for (size_t i = 0; mr_jobs_has_spare_texts(jobs, column) && i < engine->factors->count; i++) {
         mr_peers *peers = &engine->factors->items[i]->peers;
-        if (is_grouped_by(peers, column) && mr_peers_sweep(affected[count++] = peers, jobs) < 0)
+        if (is_grouped_by(peers, column) &&
+            mr_peers_collect_garbage(affected[count++] = peers, jobs) < 0)
             return -1;
     }
-    mr_jobs_sweep(jobs, column);
+    mr_jobs_collect_garbage(jobs, column);
     while (count)
         mr_peers_rekey(affected[--count], jobs, column);
     return 0;
 }
 
-void mr_engine_sweep(mr_engine *engine)
+void mr_engine_collect_garbage(mr_engine *engine)
 {
     mr_jobs *jobs = &engine->jobs;
     uint32_t application_epoch = jobs->texts[MR_TEXT_APPLICATION].epoch;
@@ -116,10 +118,11 @@ static int set_up(mr_engine *engine, mr_error *err)
     engine->order.partitions = &engine->partitions;
     engine->order.line = &engine->line;
     engine->order.groupings[MR_BY_NOTHING].in_use = true;
-    if (mr_rules_seal(engine->rules, err) < 0 || mr_jobs_init(&engine->jobs, err) < 0)
+    if (mr_rules_finalize(engine->rules, err) < 0 || mr_jobs_init(&engine->jobs, err) < 0)
         return -1;
     mr_engine_use_rules(engine, engine->rules);
-    return grow(engine, engine->jobs.capacity, err) < 0 ? -1 : mr_engine_reserve_lanes(engine, err);
+    return grow(engine, engine->jobs.capacity, err) < 0 ? -1
+                                                        : mr_engine_reserve_subqueues(engine, err);
 }
 
 mr_engine *mr_engine_new(mr_rules *rules, mr_error *err)
@@ -145,7 +148,7 @@ void mr_engine_free(mr_engine *engine)
         return;
     mr_rules_free(engine->rules);
     mr_rows_clear(&engine->rows);
-    mr_line_clear(&engine->line);
+    mr_submit_order_clear(&engine->line);
     mr_order_clear(&engine->order);
     mr_partitions_clear(&engine->partitions);
     mr_jobs_clear(&engine->jobs);

@@ -12,11 +12,11 @@
 /* Swaps in `rules`, which have no site factors, and keeps those in force with all their state.
  * Usage is what `rules` say at `now`: the other scheduler keeps the accounts. A
  * pass must follow. Takes `rules`, even on failure. O(jobs). */
-int mr_rebase(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err);
+int mr_replace_builtin_rules(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err);
 
 /* Submits, changes and cancels jobs until the engine has those of `model`. Jobs that are the same
  * in both are not touched. After a failure, some of that has been done. O(jobs). */
-int mr_mirror(mr_engine *engine, mr_engine *model, mr_time now, mr_error *err);
+int mr_sync_jobs(mr_engine *engine, mr_engine *model, mr_time now, mr_error *err);
 
 /* ---- Storing usage as it changes ------------------------------------------------------------- */
 
@@ -57,8 +57,8 @@ void mr_site_drop(mr_engine *engine, uint32_t slot);
 /* One past the highest slot. */
 uint32_t mr_site_end(const mr_engine *engine);
 
-/* mr_rebase, without scoring. */
-int mr_site_rebase(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err);
+/* mr_replace_builtin_rules, without scoring. */
+int mr_site_replace_builtin_rules(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err);
 /* Takes the fair-share factors that the usage in `rules` gives. They must have the associations of
  * the rules in force, in the same order. */
 int mr_site_take_fairshare(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err);

@@ -47,7 +47,7 @@ struct mr_engine {
     bool charges; /* There are accounts to charge running jobs to. */
 
     mr_rows rows;
-    mr_line line;
+    mr_submit_order line;
     mr_order order;
     mr_partitions partitions;
     mr_counters counters;
@@ -80,13 +80,13 @@ struct mr_engine {
 /* Makes room for `count` more slots. */
 int mr_engine_reserve(mr_engine *engine, uint32_t count, mr_error *err);
 /* Makes room in the order for every partition and application that has a symbol. */
-int mr_engine_reserve_lanes(mr_engine *engine, mr_error *err);
+int mr_engine_reserve_subqueues(mr_engine *engine, mr_error *err);
 /* Forgets the texts that no job has any more. */
-void mr_engine_sweep(mr_engine *engine);
+void mr_engine_collect_garbage(mr_engine *engine);
 void mr_engine_use_rules(mr_engine *engine, mr_rules *rules);
 
 /* Writes the job to fresh slots, with no state or id. On failure: MR_NONE. */
-uint32_t mr_engine_stage(mr_engine *engine, const mr_job *job, mr_standing *standing,
+uint32_t mr_engine_stage(mr_engine *engine, const mr_job *job, mr_rule_indices *standing,
                          mr_error *err);
 /* The slot of a job; on failure MR_NONE. */
 uint32_t mr_engine_find(const mr_engine *engine, const char *id, mr_error *err);
@@ -101,7 +101,7 @@ void mr_engine_start_row(mr_engine *engine, uint32_t row);
 /* Writes the rows of a whole walk. Gives their number, and that of the ready ones. */
 uint32_t mr_engine_list_rows(mr_engine *engine, uint32_t *rows, uint32_t *ready);
 
-mr_ledger mr_engine_ledger(const mr_engine *engine);
+mr_priority_inputs mr_engine_priority_inputs(const mr_engine *engine);
 mr_view mr_engine_view(const mr_engine *engine, mr_time now);
 /* The two halves of a pass. The first changes nothing but what the rules hold. */
 void mr_engine_score_site(mr_engine *engine, mr_time now);

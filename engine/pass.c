@@ -5,9 +5,9 @@
 /* Running across the columns beats picking jobs out of them, up to this many slots a job. */
 enum { SLOTS_PER_JOB_MAX = 3 };
 
-mr_ledger mr_engine_ledger(const mr_engine *engine)
+mr_priority_inputs mr_engine_priority_inputs(const mr_engine *engine)
 {
-    return (mr_ledger){
+    return (mr_priority_inputs){
         .jobs = &engine->jobs,
         .rows = &engine->rows,
         .factors = engine->factors,
@@ -20,7 +20,7 @@ mr_ledger mr_engine_ledger(const mr_engine *engine)
 
 static void set_priorities(mr_engine *engine, const mr_selection *selection, mr_time now)
 {
-    mr_ledger ledger = mr_engine_ledger(engine);
+    mr_priority_inputs ledger = mr_engine_priority_inputs(engine);
     mr_set_priorities(&ledger, selection, now);
 }
 
@@ -46,7 +46,7 @@ static double cpu_seconds(const mr_engine *engine)
 /* The line is settled. */
 static mr_selection all_pending(const mr_engine *engine)
 {
-    const mr_line *line = &engine->line;
+    const mr_submit_order *line = &engine->line;
     if (engine->jobs.end / SLOTS_PER_JOB_MAX < line->count)
         return (mr_selection){NULL, engine->jobs.end, true};
     return (mr_selection){line->slots, line->count, true};
@@ -54,7 +54,7 @@ static mr_selection all_pending(const mr_engine *engine)
 
 void mr_engine_score_site(mr_engine *engine, mr_time now)
 {
-    mr_line_settle(&engine->line, &engine->order.sorter);
+    mr_submit_order_compact(&engine->line, &engine->order.sorter);
     mr_shares_update(engine->shares, now);
     mr_selection pending = all_pending(engine);
     mr_view view = mr_engine_view(engine, now);
@@ -137,7 +137,7 @@ static void score_site_alone(mr_engine *engine, const mr_selection *arrivals)
     for (size_t i = 0; i < engine->factors->count; i++) {
         mr_factor *factor = engine->factors->items[i];
         if (factor->peers.ranks_stale) {
-            mr_line_settle(&engine->line, &engine->order.sorter);
+            mr_submit_order_compact(&engine->line, &engine->order.sorter);
             mr_peers_rank(&factor->peers, &engine->line);
         }
         if (!engine->updated)

@@ -31,7 +31,7 @@ static int copy_texts(mr_jobs *copy, const mr_jobs *jobs, mr_error *err)
 }
 
 /* They go into one block, which is why the copy's ids must never be discarded. */
-static int copy_long_ids(mr_still *still, mr_error *err)
+static int copy_long_ids(mr_queue_snapshot *still, mr_error *err)
 {
     mr_id *ids = still->jobs.ids.by_slot;
     size_t bytes = 0;
@@ -51,7 +51,7 @@ static int copy_long_ids(mr_still *still, mr_error *err)
     return 0;
 }
 
-static int copy_jobs(mr_still *still, const mr_jobs *jobs, mr_error *err)
+static int copy_jobs(mr_queue_snapshot *still, const mr_jobs *jobs, mr_error *err)
 {
     mr_jobs *copy = &still->jobs;
     copy->end = jobs->end;
@@ -95,9 +95,9 @@ static int copy_factor(mr_factor *copy, const mr_factor *factor, uint32_t end, m
     return factor->failing ? MR_COPY(copy->message, factor->message, end, err) : 0;
 }
 
-static int copy_rules(mr_still *still, const mr_engine *engine, mr_error *err)
+static int copy_rules(mr_queue_snapshot *still, const mr_engine *engine, mr_error *err)
 {
-    mr_ledger ledger = mr_engine_ledger(engine);
+    mr_priority_inputs ledger = mr_engine_priority_inputs(engine);
     size_t associations = mr_shares_end(engine->shares);
     still->settings = *ledger.settings;
     still->settings.tres_weights = NULL;
@@ -113,7 +113,7 @@ static int copy_rules(mr_still *still, const mr_engine *engine, mr_error *err)
     return MR_COPY(still->fairshare, ledger.fairshare, associations, err);
 }
 
-static int copy_order(mr_still *still, mr_engine *engine, mr_error *err)
+static int copy_order(mr_queue_snapshot *still, mr_engine *engine, mr_error *err)
 {
     uint32_t end = engine->jobs.end;
     if (MR_GROW(still->row_at, end, err) < 0 || MR_GROW(still->position, end, err) < 0 ||
@@ -128,7 +128,7 @@ static int copy_order(mr_still *still, mr_engine *engine, mr_error *err)
     return 0;
 }
 
-int mr_still_take(mr_still *still, mr_engine *engine, mr_error *err)
+int mr_queue_snapshot_take(mr_queue_snapshot *still, mr_engine *engine, mr_error *err)
 {
     mr_engine_catch_up(engine);
     still->counters = engine->counters;
@@ -139,7 +139,7 @@ int mr_still_take(mr_still *still, mr_engine *engine, mr_error *err)
     return copy_rules(still, engine, err);
 }
 
-void mr_still_clear(mr_still *still)
+void mr_queue_snapshot_clear(mr_queue_snapshot *still)
 {
     mr_column_free(still->jobs.ids.buckets);
     still->jobs.ids = (mr_ids){.by_slot = still->jobs.ids.by_slot};
@@ -153,10 +153,12 @@ void mr_still_clear(mr_still *still)
         mr_column_free(columns[i]);
 }
 
-const mr_explanation *mr_still_explain(const mr_still *still, uint32_t row, mr_explained *room)
+const mr_explanation *mr_queue_snapshot_explain(const mr_queue_snapshot *still, uint32_t row,
+                                                mr_explained *room)
 {
-    const mr_ledger ledger = {&still->jobs, &still->rows, &still->factors, &still->settings,
-                              still->tier,  still->assoc, still->fairshare};
+    const mr_priority_inputs ledger = {&still->jobs,     &still->rows, &still->factors,
+                                       &still->settings, still->tier,  still->assoc,
+                                       still->fairshare};
     uint32_t slot = still->rows.job[row];
     mr_recall_site_parts(&ledger, slot, room);
     return mr_sum_up(&ledger, row, still->scored_at[slot], room);

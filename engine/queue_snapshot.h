@@ -25,14 +25,15 @@ typedef struct {
     double *fairshare;
     char *long_ids;
     mr_factor kept_factors[MR_FACTORS_MAX];
-} mr_still;
+} mr_queue_snapshot;
 
 /* `still` is zeroed, or was last taken of this same engine. It takes the engine's walk. After a
  * failure the still is fit only to be taken again, or cleared. O(jobs). */
-int mr_still_take(mr_still *still, mr_engine *engine, mr_error *err);
-void mr_still_clear(mr_still *still);
+int mr_queue_snapshot_take(mr_queue_snapshot *still, mr_engine *engine, mr_error *err);
+void mr_queue_snapshot_clear(mr_queue_snapshot *still);
 
 /* What mr_explain gave for that row. */
-const mr_explanation *mr_still_explain(const mr_still *still, uint32_t row, mr_explained *room);
+const mr_explanation *mr_queue_snapshot_explain(const mr_queue_snapshot *still, uint32_t row,
+                                                mr_explained *room);
 
 #endif

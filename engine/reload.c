@@ -60,7 +60,7 @@ static int judge(const mr_factor *factor, size_t pending, mr_error *err)
 static int try_out(mr_engine *engine, const mr_shares *old_shares, mr_time now, mr_error *err)
 {
     const mr_factors *factors = engine->factors;
-    if (mr_engine_reserve_lanes(engine, err) < 0)
+    if (mr_engine_reserve_subqueues(engine, err) < 0)
         return -1;
     for (size_t i = 0; i < factors->count; i++) {
         if (mr_factor_grow(factors->items[i], engine->jobs.capacity, err) < 0 ||
@@ -82,7 +82,7 @@ int mr_reload(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
     if (!rules && !(rules = mr_rules_new(err)))
         return -1;
     mr_rules *old = engine->rules;
-    int result = mr_rules_seal(rules, err);
+    int result = mr_rules_finalize(rules, err);
     if (result == 0) {
         engine->walker.phase = MR_WALK_OVER;
         apply(engine, rules);
@@ -132,12 +132,13 @@ static void regroup_peers(mr_engine *engine, mr_peers *peers)
     }
 }
 
-int mr_rebase(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
+int mr_replace_builtin_rules(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
 {
     mr_rules *old = engine->rules;
     mr_engine_catch_up_order(engine);
-    if (mr_rules_seal(rules, err) < 0 ||
-        mr_order_add_lanes(&engine->order, MR_BY_TIER, mr_rules_partition_count(rules), err) < 0) {
+    if (mr_rules_finalize(rules, err) < 0 ||
+        mr_order_add_subqueues(&engine->order, MR_BY_TIER, mr_rules_partition_count(rules), err) <
+            0) {
         mr_rules_free(rules);
         return -1;
     }

@@ -18,14 +18,14 @@ static mr_comparison decided(mr_decider decider, bool a_leads, const mr_explanat
 mr_comparison mr_compare_rows(const mr_explanation *a, const mr_explanation *b)
 {
     if (a->job->state != MR_READY || b->job->state != MR_READY)
-        return decided(MR_BY_STATE, b->job->state != MR_READY, a, b);
+        return decided(MR_DECIDED_BY_STATE, b->job->state != MR_READY, a, b);
     if (a->tier != b->tier)
-        return decided(MR_BY_TIER, a->tier > b->tier, a, b);
+        return decided(MR_DECIDED_BY_TIER, a->tier > b->tier, a, b);
     if (a->priority != b->priority)
-        return decided(MR_BY_PRIORITY, a->priority > b->priority, a, b);
+        return decided(MR_DECIDED_BY_PRIORITY, a->priority > b->priority, a, b);
     if (a->job->submit != b->job->submit)
-        return decided(MR_BY_SUBMIT, a->job->submit < b->job->submit, a, b);
-    return decided(MR_BY_ID, mr_compare_ids(a->job->id, b->job->id) < 0, a, b);
+        return decided(MR_DECIDED_BY_SUBMIT, a->job->submit < b->job->submit, a, b);
+    return decided(MR_DECIDED_BY_ID, mr_compare_ids(a->job->id, b->job->id) < 0, a, b);
 }
 
 const char *mr_decider_name(mr_decider decider)
@@ -35,7 +35,7 @@ const char *mr_decider_name(mr_decider decider)
 }
 
 /* Names the term that puts `gainer` furthest above `loser`, if there is one. */
-static void put_best_term(mr_output *out, const char *verb, const mr_explanation *gainer,
+static void put_best_term(mr_buffer *out, const char *verb, const mr_explanation *gainer,
                           const mr_explanation *loser)
 {
     mr_terms ours, theirs;
@@ -55,7 +55,7 @@ static void put_best_term(mr_output *out, const char *verb, const mr_explanation
                       widest_gap);
 }
 
-static void put_priority_lead(mr_output *out, const mr_explanation *ahead,
+static void put_priority_lead(mr_buffer *out, const mr_explanation *ahead,
                               const mr_explanation *behind)
 {
     uint32_t lead = ahead->priority - behind->priority;
@@ -71,7 +71,7 @@ static void put_priority_lead(mr_output *out, const mr_explanation *ahead,
     }
 }
 
-void mr_put_lead(mr_output *out, const mr_comparison *comparison)
+void mr_put_lead(mr_buffer *out, const mr_comparison *comparison)
 {
     const mr_explanation *ahead = comparison->ahead, *behind = comparison->behind;
     const mr_job *first = ahead->job, *second = behind->job;
@@ -83,35 +83,35 @@ void mr_put_lead(mr_output *out, const mr_comparison *comparison)
     }
     mr_put_format(out, "Job %s is ahead of job %s", first->id, second->id);
     switch (comparison->decider) {
-    case MR_BY_STATE:
+    case MR_DECIDED_BY_STATE:
         mr_put_format(out, ", which is %s and has no place in the queue.",
                       mr_state_name(second->state));
         break;
-    case MR_BY_TIER:
+    case MR_DECIDED_BY_TIER:
         mr_put_format(out,
                       " because its partition has a higher tier (%" PRIu32 " against %" PRIu32
                       "), and tiers come before priorities.",
                       ahead->tier, behind->tier);
         break;
-    case MR_BY_PRIORITY:
+    case MR_DECIDED_BY_PRIORITY:
         put_priority_lead(out, ahead, behind);
         break;
-    case MR_BY_SUBMIT:
+    case MR_DECIDED_BY_SUBMIT:
         mr_put_format(out, ": their priorities are equal, and it was submitted %s earlier.",
                       mr_format_duration_human(second->submit - first->submit).text);
         break;
-    case MR_BY_ID:
+    case MR_DECIDED_BY_ID:
         mr_put(out, ": their priorities and submit times are equal, and its id is lower.");
         break;
     }
 }
 
-void mr_put_outlook(mr_output *out, const mr_comparison *comparison)
+void mr_put_outlook(mr_buffer *out, const mr_comparison *comparison)
 {
     const mr_explanation *ahead = comparison->ahead, *behind = comparison->behind;
-    if (comparison->decider == MR_BY_STATE)
+    if (comparison->decider == MR_DECIDED_BY_STATE)
         mr_put(out, "Priorities decide only when both are ready.");
-    else if (comparison->decider == MR_BY_TIER)
+    else if (comparison->decider == MR_DECIDED_BY_TIER)
         mr_put(out, "Waiting does not change that.");
     else if (comparison->overtakes_at != MR_NEVER)
         mr_put_format(out, "If nothing else changes, job %s overtakes it in %s, at %s.",

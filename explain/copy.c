@@ -6,12 +6,12 @@
 #include <stdlib.h>
 
 /* NULL stays NULL. */
-static bool keep_text(mr_kept_job *kept, const char **text)
+static bool keep_text(mr_owned_job *kept, const char **text)
 {
     return !*text || mr_symbols_keep(&kept->texts, text, NULL) != MR_NONE;
 }
 
-int mr_keep_job(mr_kept_job *kept, const mr_job *job, mr_error *err)
+int mr_copy_job(mr_owned_job *kept, const mr_job *job, mr_error *err)
 {
     kept->job = *job;
     kept->job.extra = kept->extra = calloc(job->extra_count + 1, sizeof *kept->extra);
@@ -26,7 +26,7 @@ int mr_keep_job(mr_kept_job *kept, const mr_job *job, mr_error *err)
     return ok ? 0 : mr_fail_memory(err);
 }
 
-void mr_kept_job_clear(mr_kept_job *kept)
+void mr_owned_job_clear(mr_owned_job *kept)
 {
     mr_symbols_clear(&kept->texts);
     free(kept->extra);
@@ -34,18 +34,18 @@ void mr_kept_job_clear(mr_kept_job *kept)
 
 typedef struct {
     mr_explanation why; /* First, so that a pointer to it is a pointer to the whole. */
-    mr_kept_job job;    /* It keeps the other texts too. */
+    mr_owned_job job;   /* It keeps the other texts too. */
     mr_site_part parts[MR_FACTORS_MAX];
     const mr_site_part *part_list[MR_FACTORS_MAX];
 } kept_explanation;
 
 static bool fill(kept_explanation *kept, const mr_explanation *why)
 {
-    mr_kept_job *job = &kept->job;
+    mr_owned_job *job = &kept->job;
     kept->why = *why;
     kept->why.job = &job->job;
     kept->why.site_parts = kept->part_list;
-    bool ok = mr_keep_job(job, why->job, NULL) == 0 && keep_text(job, &kept->why.partition);
+    bool ok = mr_copy_job(job, why->job, NULL) == 0 && keep_text(job, &kept->why.partition);
     for (size_t i = 0; ok && i < why->site_part_count; i++) {
         kept->parts[i] = *why->site_parts[i];
         kept->part_list[i] = &kept->parts[i];
@@ -64,7 +64,7 @@ static kept_explanation *keep(const mr_explanation *why, mr_error *err)
     return NULL;
 }
 
-const mr_explanation *mr_keep_explanation(mr_engine *engine, const char *id, const char *partition,
+const mr_explanation *mr_copy_explanation(mr_engine *engine, const char *id, const char *partition,
                                           mr_error *err)
 {
     const mr_explanation *why = mr_explain(engine, id, partition, err);
@@ -89,6 +89,6 @@ void mr_free_explanation(const mr_explanation *why)
     kept_explanation *kept = (kept_explanation *)why;
     if (!kept)
         return;
-    mr_kept_job_clear(&kept->job);
+    mr_owned_job_clear(&kept->job);
     free(kept);
 }

@@ -11,9 +11,9 @@ static int add_place(mr_engine *engine, const mr_row *row, mr_inquiry *inquiry, 
 {
     if (MR_RESERVE(inquiry->places, inquiry->capacity, inquiry->count + 1, err) < 0)
         return -1;
-    mr_place *place = &inquiry->places[inquiry->count];
+    mr_job_context *place = &inquiry->places[inquiry->count];
     place->row = *row;
-    place->why = mr_keep_explanation(engine, row->id, row->partition, err);
+    place->why = mr_copy_explanation(engine, row->id, row->partition, err);
     if (!place->why)
         return -1;
     place->row.id = place->why->job->id;
@@ -23,7 +23,7 @@ static int add_place(mr_engine *engine, const mr_row *row, mr_inquiry *inquiry, 
 }
 
 /* Notes how a ready row stands to `place`. */
-static int count_row(mr_engine *engine, const mr_row *row, mr_place *place, mr_error *err)
+static int count_row(mr_engine *engine, const mr_row *row, mr_job_context *place, mr_error *err)
 {
     place->ready_rows++;
     place->higher_tier_rows += row->tier > place->row.tier;
@@ -31,16 +31,16 @@ static int count_row(mr_engine *engine, const mr_row *row, mr_place *place, mr_e
         return 0;
     place->partition_ready_rows++;
     place->reserved_rows += *mr_or_empty(mr_get_job(engine, row->id)->reservation) != '\0';
-    if (!mr_is_rival(row->partition_rank, place->row.partition_rank))
+    if (!mr_is_job_ahead(row->partition_rank, place->row.partition_rank))
         return 0;
     const mr_explanation *why = mr_explain(engine, row->id, row->partition, err);
     if (!why)
         return -1;
-    mr_add_rival(&place->rivals, why);
+    mr_add_job_ahead(&place->rivals, why);
     return 0;
 }
 
-int mr_refuse_inquiry(const mr_job *job, const char *id, const char *partitions, mr_error *err)
+int mr_reject_inquiry(const mr_job *job, const char *id, const char *partitions, mr_error *err)
 {
     if (!job)
         return mr_fail(err, MR_ENOENT, "there is no job '%s' in the queue", mr_excerpt(id).text);
@@ -62,7 +62,7 @@ int mr_inquire(mr_engine *engine, const char *id, const char *partitions, mr_inq
             return -1;
     }
     if (!inquiry->count)
-        return mr_refuse_inquiry(mr_get_job(engine, id), id, partitions, err);
+        return mr_reject_inquiry(mr_get_job(engine, id), id, partitions, err);
     for (mr_walk(engine, NULL); (row = mr_next_row(engine)) && row->rank;) {
         for (size_t i = 0; i < inquiry->count; i++) {
             if (count_row(engine, row, &inquiry->places[i], err) < 0)

@@ -6,7 +6,7 @@
 
 /* It owns its explanations, and outlives any change to the engine. */
 typedef struct {
-    mr_place *places; /* In the order of the queue. */
+    mr_job_context *places; /* In the order of the queue. */
     size_t count;
     size_t capacity;
 } mr_inquiry;
@@ -19,6 +19,6 @@ int mr_inquire(mr_engine *engine, const char *id, const char *partitions, mr_inq
 void mr_clear_inquiry(mr_inquiry *inquiry);
 
 /* Says why `job`, which is NULL if there is none, has no row in `partitions`. Gives -1. */
-int mr_refuse_inquiry(const mr_job *job, const char *id, const char *partitions, mr_error *err);
+int mr_reject_inquiry(const mr_job *job, const char *id, const char *partitions, mr_error *err);
 
 #endif

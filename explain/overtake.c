@@ -51,13 +51,13 @@ static int find_overtaking(mr_engine *engine, mr_comparison *comparison, double 
 {
     comparison->horizon = 0;
     comparison->overtakes_at = MR_NEVER;
-    if (comparison->decider == MR_BY_STATE || comparison->decider == MR_BY_TIER)
+    if (comparison->decider == MR_DECIDED_BY_STATE || comparison->decider == MR_DECIDED_BY_TIER)
         return 0;
     mr_time now = comparison->ahead->now;
-    while (comparison->horizon < MR_FORECAST_HORIZON && mr_monotonic_seconds() < deadline) {
+    while (comparison->horizon < MR_OVERTAKE_HORIZON && mr_monotonic_seconds() < deadline) {
         mr_time seen = comparison->horizon;
         mr_time step = MR_MIN(MR_MAX(seen / STEPS_PER_DOUBLING, SHORTEST_STEP), LONGEST_STEP);
-        mr_time next = MR_MIN(seen + step, MR_FORECAST_HORIZON);
+        mr_time next = MR_MIN(seen + step, MR_OVERTAKE_HORIZON);
         outcome order = order_at(engine, comparison, now + next, err);
         /* Past a failure the points mean nothing, and each try may cost a policy's whole budget. */
         if (order == FAILED || order == UNKNOWN)
@@ -69,7 +69,7 @@ static int find_overtaking(mr_engine *engine, mr_comparison *comparison, double 
     return 0;
 }
 
-int mr_compare_with(mr_engine *engine, mr_job_report *report, const mr_place *other,
+int mr_compare_with(mr_engine *engine, mr_job_report *report, const mr_job_context *other,
                     double deadline, mr_error *err)
 {
     if (strcmp(other->row.id, report->places[0].row.id) == 0)

@@ -53,7 +53,7 @@ const char *mr_pending_reason(const mr_job *job)
     return *reason && strcmp(reason, "None") != 0 ? reason : NULL;
 }
 
-void mr_put_pending_reason(mr_output *out, const mr_job *job)
+void mr_put_pending_reason(mr_buffer *out, const mr_job *job)
 {
     const char *reason = mr_pending_reason(job);
     if (!reason)
@@ -70,7 +70,7 @@ void mr_put_pending_reason(mr_output *out, const mr_job *job)
     mr_put(out, ".");
 }
 
-void mr_put_reservations(mr_output *out, const mr_job *job, size_t reserved_rows)
+void mr_put_reservations(mr_buffer *out, const mr_job *job, size_t reserved_rows)
 {
     if (*mr_or_empty(job->reservation))
         mr_put(out, " It has a reservation, and Slurm tries such jobs before all others.");
@@ -84,7 +84,7 @@ void mr_put_reservations(mr_output *out, const mr_job *job, size_t reserved_rows
                       reserved_rows);
 }
 
-void mr_put_preemption(mr_output *out, const mr_job *job)
+void mr_put_preemption(mr_buffer *out, const mr_job *job)
 {
     const char *kind = mr_job_extra(job, MR_EXTRA_PREEMPT);
     if (!*kind)

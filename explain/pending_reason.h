@@ -14,9 +14,9 @@
 const char *mr_pending_reason(const mr_job *job);
 
 /* Each of these writes a sentence with a blank before it, or nothing. */
-void mr_put_pending_reason(mr_output *out, const mr_job *job);
+void mr_put_pending_reason(mr_buffer *out, const mr_job *job);
 /* `reserved_rows` are the ready rows in the job's partition that have a reservation. */
-void mr_put_reservations(mr_output *out, const mr_job *job, size_t reserved_rows);
-void mr_put_preemption(mr_output *out, const mr_job *job);
+void mr_put_reservations(mr_buffer *out, const mr_job *job, size_t reserved_rows);
+void mr_put_preemption(mr_buffer *out, const mr_job *job);
 
 #endif

@@ -15,8 +15,8 @@ typedef struct {
     mr_terms new_terms;
 } both_views;
 
-static int view_row(const mr_moves *moves, const char *id, const char *partition, both_views *views,
-                    mr_error *err)
+static int view_row(const mr_rank_diff *moves, const char *id, const char *partition,
+                    both_views *views, mr_error *err)
 {
     if (!(views->old = mr_explain(moves->old, id, partition, err)) ||
         !(views->new = mr_explain(moves->new, id, partition, err)))
@@ -38,7 +38,7 @@ static double change_in(const both_views *views, const mr_factor_change *factor)
            counted_points(views->old, &views->old_terms, factor->old_term);
 }
 
-static mr_factor_change *factor_for(mr_moves *moves, const mr_term *term)
+static mr_factor_change *factor_for(mr_rank_diff *moves, const mr_term *term)
 {
     mr_factor_change *factor = moves->factors, *end = factor + moves->factor_count;
     while (factor < end && (factor->kind != term->kind || strcmp(factor->name, term->name) != 0))
@@ -49,7 +49,7 @@ static mr_factor_change *factor_for(mr_moves *moves, const mr_term *term)
     return factor;
 }
 
-static void pair_factors(mr_moves *moves, const both_views *views)
+static void pair_factors(mr_rank_diff *moves, const both_views *views)
 {
     for (size_t i = 0; i < views->old_terms.count; i++)
         factor_for(moves, &views->old_terms.items[i])->old_term = i;
@@ -57,7 +57,7 @@ static void pair_factors(mr_moves *moves, const both_views *views)
         factor_for(moves, &views->new_terms.items[i])->new_term = i;
 }
 
-static void tally_factors(mr_moves *moves, const both_views *views)
+static void tally_factors(mr_rank_diff *moves, const both_views *views)
 {
     if (!moves->factor_count)
         pair_factors(moves, views);
@@ -72,7 +72,7 @@ static void tally_factors(mr_moves *moves, const both_views *views)
     }
 }
 
-static void keep_changed_factors(mr_moves *moves, size_t rows)
+static void keep_changed_factors(mr_rank_diff *moves, size_t rows)
 {
     size_t kept = 0;
     for (size_t i = 0; i < moves->factor_count; i++) {
@@ -88,7 +88,8 @@ const char *mr_factor_change_name(const mr_factor_change *factor)
     return !factor->gave_points ? "added" : factor->gives_points ? "changed" : "removed";
 }
 
-int mr_point_changes(const mr_moves *moves, const mr_move *row, double *changes, mr_error *err)
+int mr_point_changes(const mr_rank_diff *moves, const mr_rank_change *row, double *changes,
+                     mr_error *err)
 {
     both_views views;
     if (view_row(moves, row->name, row->partition, &views, err) < 0)
@@ -103,7 +104,7 @@ int mr_point_changes(const mr_moves *moves, const mr_move *row, double *changes,
 /* A cause is a factor's index or, after those, one of these. */
 enum { TIER, OTHERS_MOVED, OTHER_CAUSES };
 
-static const char *cause_name(const mr_moves *moves, size_t cause)
+static const char *cause_name(const mr_rank_diff *moves, size_t cause)
 {
     if (cause < moves->factor_count)
         return moves->factors[cause].name;
@@ -112,7 +113,7 @@ static const char *cause_name(const mr_moves *moves, size_t cause)
 
 /* Points that everyone gains move nobody. So of the factors that push the row the way it went, the
  * cause is the one that pushes it furthest beyond the mean. */
-static size_t find_cause(const mr_moves *moves, const both_views *views, double way)
+static size_t find_cause(const mr_rank_diff *moves, const both_views *views, double way)
 {
     if (way * ((double)views->new->tier - views->old->tier) > 0)
         return moves->factor_count + TIER;
@@ -148,18 +149,18 @@ typedef struct {
  * fields would miss the cache. So their ids are the first of the moves' texts, in that order, and
  * an id's symbol is the index of the job's first row. Further rows follow all of those. */
 typedef struct {
-    mr_moves *moves;
+    mr_rank_diff *moves;
     const mr_filter *filter;
     ranked_row *rows;
     size_t job_end;
     size_t row_end;
     size_t capacity;
-    grouping groups[MR_MOVE_KINDS];
+    grouping groups[MR_CHANGE_KINDS];
 } finder;
 
 static int list_jobs(finder *find, mr_error *err)
 {
-    mr_moves *moves = find->moves;
+    mr_rank_diff *moves = find->moves;
     size_t cursor = 0;
     for (const mr_job *job; (job = mr_next_job(moves->old, &cursor));) {
         if (job->state == MR_READY && mr_symbols_add(&moves->texts, job->id) == MR_NONE)
@@ -198,11 +199,11 @@ static int read_ranks(finder *find, mr_engine *engine, mr_error *err)
     return 0;
 }
 
-static int add_to_group(finder *find, mr_move_kind kind, const char *name, const mr_move *row,
-                        size_t cause, mr_error *err)
+static int add_to_group(finder *find, mr_rank_change_kind kind, const char *name,
+                        const mr_rank_change *row, size_t cause, mr_error *err)
 {
     grouping *groups = &find->groups[kind];
-    mr_move_list *list = &find->moves->lists[kind];
+    mr_rank_change_list *list = &find->moves->lists[kind];
     size_t causes = find->moves->factor_count + OTHER_CAUSES;
     size_t index = mr_symbols_add(&groups->names, name);
     if (index == MR_NONE)
@@ -211,7 +212,7 @@ static int add_to_group(finder *find, mr_move_kind kind, const char *name, const
     if (MR_RESERVE(list->items, list->capacity, list->count, err) < 0 ||
         MR_RESERVE(groups->pushes, groups->capacity, list->count * causes, err) < 0)
         return -1;
-    mr_move *sum = &list->items[index];
+    mr_rank_change *sum = &list->items[index];
     sum->name = name;
     sum->rows++;
     sum->rose += row->rose;
@@ -227,34 +228,34 @@ static int add_to_group(finder *find, mr_move_kind kind, const char *name, const
 static int add_row(finder *find, const char *id, const ranked_row *row, const both_views *views,
                    mr_error *err)
 {
-    mr_moves *moves = find->moves;
-    mr_move_list *list = &moves->lists[MR_JOB_MOVES];
+    mr_rank_diff *moves = find->moves;
+    mr_rank_change_list *list = &moves->lists[MR_JOB_CHANGES];
     if (!mr_filter_admits(find->filter->partitions, row->partition) ||
         !mr_filter_admits(find->filter->users, views->new->job->user) ||
         !mr_filter_admits(find->filter->accounts, views->new->job->account))
         return 0;
     if (MR_RESERVE(list->items, list->capacity, list->count + 1, err) < 0)
         return -1;
-    mr_move *move = &list->items[list->count++];
-    *move = (mr_move){.name = id,
-                      .partition = row->partition,
-                      .user = views->new->job->user,
-                      .account = views->new->job->account,
-                      .rows = 1,
-                      .rose = (row->old_rank > row->new_rank),
-                      .fell = (row->old_rank < row->new_rank),
-                      .old_rank = row->old_rank,
-                      .new_rank = row->new_rank,
-                      .old_priority = views->old->priority,
-                      .new_priority = views->new->priority};
+    mr_rank_change *move = &list->items[list->count++];
+    *move = (mr_rank_change){.name = id,
+                             .partition = row->partition,
+                             .user = views->new->job->user,
+                             .account = views->new->job->account,
+                             .rows = 1,
+                             .rose = (row->old_rank > row->new_rank),
+                             .fell = (row->old_rank < row->new_rank),
+                             .old_rank = row->old_rank,
+                             .new_rank = row->new_rank,
+                             .old_priority = views->old->priority,
+                             .new_priority = views->new->priority};
     if (mr_symbols_keep(&moves->texts, &move->user, err) == MR_NONE ||
         mr_symbols_keep(&moves->texts, &move->account, err) == MR_NONE)
         return -1;
     size_t cause = find_cause(moves, views, move->rose ? 1 : -1);
     move->cause = row->old_rank == row->new_rank ? NULL : cause_name(moves, cause);
-    if (add_to_group(find, MR_USER_MOVES, move->user, move, cause, err) < 0)
+    if (add_to_group(find, MR_USER_CHANGES, move->user, move, cause, err) < 0)
         return -1;
-    return add_to_group(find, MR_ACCOUNT_MOVES, move->account, move, cause, err);
+    return add_to_group(find, MR_ACCOUNT_CHANGES, move->account, move, cause, err);
 }
 
 /* A row's cause depends on the means over all rows, so there are two rounds. */
@@ -287,11 +288,12 @@ static int compare_orders(finder *find, mr_error *err)
 }
 
 /* Turns sums into means, and names the cause that took each group furthest the way it went. */
-static void finish_groups(const mr_moves *moves, const grouping *groups, mr_move_list *list)
+static void finish_groups(const mr_rank_diff *moves, const grouping *groups,
+                          mr_rank_change_list *list)
 {
     size_t causes = moves->factor_count + OTHER_CAUSES, kept = 0;
     for (size_t i = 0; i < list->count; i++) {
-        mr_move group = list->items[i];
+        mr_rank_change group = list->items[i];
         if (!group.rows)
             continue;
         const double *pushes = &groups->pushes[i * causes];
@@ -311,7 +313,7 @@ static void finish_groups(const mr_moves *moves, const grouping *groups, mr_move
 
 static int compare_moves(const void *left, const void *right)
 {
-    const mr_move *a = left, *b = right;
+    const mr_rank_change *a = left, *b = right;
     if (mr_places_gained(a) != mr_places_gained(b))
         return mr_places_gained(a) > mr_places_gained(b) ? -1 : 1;
     if (a->new_rank != b->new_rank)
@@ -319,7 +321,7 @@ static int compare_moves(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
-static void sort_moves(mr_move_list *list)
+static void sort_moves(mr_rank_change_list *list)
 {
     if (list->count)
         qsort(list->items, list->count, sizeof *list->items, compare_moves);
@@ -329,12 +331,12 @@ static void sort_moves(mr_move_list *list)
     }
 }
 
-int mr_find_moves(mr_moves *moves, const mr_filter *filter, mr_error *err)
+int mr_diff_ranks(mr_rank_diff *moves, const mr_filter *filter, mr_error *err)
 {
     finder find = {.moves = moves, .filter = filter};
     int result = compare_orders(&find, err);
-    for (mr_move_kind kind = 0; kind < MR_MOVE_KINDS; kind++) {
-        if (result == 0 && kind != MR_JOB_MOVES)
+    for (mr_rank_change_kind kind = 0; kind < MR_CHANGE_KINDS; kind++) {
+        if (result == 0 && kind != MR_JOB_CHANGES)
             finish_groups(moves, &find.groups[kind], &moves->lists[kind]);
         if (result == 0)
             sort_moves(&moves->lists[kind]);
@@ -345,14 +347,14 @@ int mr_find_moves(mr_moves *moves, const mr_filter *filter, mr_error *err)
     return result;
 }
 
-void mr_moves_clear(mr_moves *moves)
+void mr_rank_diff_clear(mr_rank_diff *moves)
 {
-    for (mr_move_kind kind = 0; kind < MR_MOVE_KINDS; kind++)
+    for (mr_rank_change_kind kind = 0; kind < MR_CHANGE_KINDS; kind++)
         free(moves->lists[kind].items);
     mr_symbols_clear(&moves->texts);
 }
 
-bool mr_is_top_move(const mr_move_list *list, size_t index, size_t top)
+bool mr_is_top_change(const mr_rank_change_list *list, size_t index, size_t top)
 {
     return top == SIZE_MAX || index < MR_MIN(top, list->rose) ||
            list->count - index <= MR_MIN(top, list->fell);

@@ -31,33 +31,38 @@ typedef struct {
     double old_priority;
     double new_priority;
     const char *cause; /* A factor's name, "tier" or "others moved"; NULL if it stays. */
-} mr_move;
+} mr_rank_change;
 
-typedef enum { MR_JOB_MOVES, MR_USER_MOVES, MR_ACCOUNT_MOVES, MR_MOVE_KINDS } mr_move_kind;
+typedef enum {
+    MR_JOB_CHANGES,
+    MR_USER_CHANGES,
+    MR_ACCOUNT_CHANGES,
+    MR_CHANGE_KINDS
+} mr_rank_change_kind;
 
 typedef struct {
-    mr_move *items; /* From the greatest rise to the greatest fall. */
+    mr_rank_change *items; /* From the greatest rise to the greatest fall. */
     size_t count;
     size_t capacity;
     size_t rose;
     size_t fell;
-} mr_move_list;
+} mr_rank_change_list;
 
 typedef struct {
     mr_engine *old;
     mr_engine *new;
     mr_factor_change factors[2 * MR_TERMS_MAX]; /* Those that change any row's points. */
     size_t factor_count;
-    mr_move_list lists[MR_MOVE_KINDS];
+    mr_rank_change_list lists[MR_CHANGE_KINDS];
     mr_symbols texts;
-} mr_moves;
+} mr_rank_diff;
 
 /* Fills in moves that have only their engines, which have each made a pass. They need clearing even
  * after a failure. The filter hides rows, and leaves the ranks as they are. */
-int mr_find_moves(mr_moves *moves, const mr_filter *filter, mr_error *err);
-void mr_moves_clear(mr_moves *moves);
+int mr_diff_ranks(mr_rank_diff *moves, const mr_filter *filter, mr_error *err);
+void mr_rank_diff_clear(mr_rank_diff *moves);
 
-static inline double mr_places_gained(const mr_move *move)
+static inline double mr_places_gained(const mr_rank_change *move)
 {
     return move->old_rank - move->new_rank;
 }
@@ -65,13 +70,15 @@ static inline double mr_places_gained(const mr_move *move)
 /* "added", "removed" or "changed". */
 const char *mr_factor_change_name(const mr_factor_change *factor);
 /* Whether item `index` is among the `top` that rise most or fall most. SIZE_MAX admits all. */
-bool mr_is_top_move(const mr_move_list *list, size_t index, size_t top);
+bool mr_is_top_change(const mr_rank_change_list *list, size_t index, size_t top);
 
-int mr_json_moves(mr_output *out, const mr_moves *moves, mr_time now, size_t top, mr_error *err);
-void mr_csv_moves(mr_output *out, const mr_moves *moves, size_t top);
+int mr_json_rank_diff(mr_buffer *out, const mr_rank_diff *moves, mr_time now, size_t top,
+                      mr_error *err);
+void mr_csv_rank_diff(mr_buffer *out, const mr_rank_diff *moves, size_t top);
 
 /* For each factor, what it adds to a row's priority in the new engine less what it did in the old.
  */
-int mr_point_changes(const mr_moves *moves, const mr_move *row, double *changes, mr_error *err);
+int mr_point_changes(const mr_rank_diff *moves, const mr_rank_change *row, double *changes,
+                     mr_error *err);
 
 #endif

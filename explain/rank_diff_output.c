@@ -6,7 +6,7 @@
 static const char *const number_names[] = {"old_rank", "new_rank", "move", "old_priority",
                                            "new_priority"};
 
-static double number_of(const mr_move *move, size_t index)
+static double number_of(const mr_rank_change *move, size_t index)
 {
     const double numbers[MR_COUNT(number_names)] = {move->old_rank, move->new_rank,
                                                     mr_places_gained(move), move->old_priority,
@@ -21,7 +21,8 @@ static void json_counts(mr_json_writer *json, size_t rows, size_t rose, size_t f
     mr_json_integer(json, "fell", (int64_t)fell);
 }
 
-static int json_row(mr_json_writer *json, const mr_moves *moves, const mr_move *row, mr_error *err)
+static int json_row(mr_json_writer *json, const mr_rank_diff *moves, const mr_rank_change *row,
+                    mr_error *err)
 {
     double changes[MR_COUNT(moves->factors)];
     if (mr_point_changes(moves, row, changes, err) < 0)
@@ -37,7 +38,7 @@ static int json_row(mr_json_writer *json, const mr_moves *moves, const mr_move *
     return 0;
 }
 
-static int json_move(mr_json_writer *json, const mr_moves *moves, const mr_move *move,
+static int json_move(mr_json_writer *json, const mr_rank_diff *moves, const mr_rank_change *move,
                      mr_error *err)
 {
     mr_json_begin_object(json, NULL);
@@ -54,7 +55,7 @@ static int json_move(mr_json_writer *json, const mr_moves *moves, const mr_move 
     return 0;
 }
 
-static void json_factors(mr_json_writer *json, const mr_moves *moves)
+static void json_factors(mr_json_writer *json, const mr_rank_diff *moves)
 {
     mr_json_begin_array(json, "factors");
     for (size_t i = 0; i < moves->factor_count; i++) {
@@ -69,20 +70,21 @@ static void json_factors(mr_json_writer *json, const mr_moves *moves)
     mr_json_end_array(json);
 }
 
-int mr_json_moves(mr_output *out, const mr_moves *moves, mr_time now, size_t top, mr_error *err)
+int mr_json_rank_diff(mr_buffer *out, const mr_rank_diff *moves, mr_time now, size_t top,
+                      mr_error *err)
 {
-    static const char *const keys[MR_MOVE_KINDS] = {"jobs", "users", "accounts"};
-    const mr_move_list *rows = &moves->lists[MR_JOB_MOVES];
+    static const char *const keys[MR_CHANGE_KINDS] = {"jobs", "users", "accounts"};
+    const mr_rank_change_list *rows = &moves->lists[MR_JOB_CHANGES];
     mr_json_writer json = {.out = out, .line_depth = 2};
     mr_json_begin_object(&json, NULL);
     mr_json_integer(&json, "now", now);
     json_counts(&json, rows->count, rows->rose, rows->fell);
     json_factors(&json, moves);
-    for (mr_move_kind kind = 0; kind < MR_MOVE_KINDS; kind++) {
-        const mr_move_list *list = &moves->lists[kind];
+    for (mr_rank_change_kind kind = 0; kind < MR_CHANGE_KINDS; kind++) {
+        const mr_rank_change_list *list = &moves->lists[kind];
         mr_json_begin_array(&json, keys[kind]);
         for (size_t i = 0; i < list->count && !out->failure; i++) {
-            if (mr_is_top_move(list, i, top) && json_move(&json, moves, &list->items[i], err) < 0)
+            if (mr_is_top_change(list, i, top) && json_move(&json, moves, &list->items[i], err) < 0)
                 return -1;
         }
         mr_json_end_array(&json);
@@ -91,9 +93,9 @@ int mr_json_moves(mr_output *out, const mr_moves *moves, mr_time now, size_t top
     return 0;
 }
 
-static void csv_move(mr_output *out, mr_move_kind kind, const mr_move *move)
+static void csv_move(mr_buffer *out, mr_rank_change_kind kind, const mr_rank_change *move)
 {
-    static const char *const kinds[MR_MOVE_KINDS] = {"job", "user", "account"};
+    static const char *const kinds[MR_CHANGE_KINDS] = {"job", "user", "account"};
     const char *texts[] = {kinds[kind], move->name, move->partition, move->user, move->account};
     const size_t counts[] = {move->rows, move->rose, move->fell};
     mr_csv_writer csv = {.out = out};
@@ -107,7 +109,7 @@ static void csv_move(mr_output *out, mr_move_kind kind, const mr_move *move)
     mr_csv_end_row(&csv);
 }
 
-void mr_csv_moves(mr_output *out, const mr_moves *moves, size_t top)
+void mr_csv_rank_diff(mr_buffer *out, const mr_rank_diff *moves, size_t top)
 {
     static const char *const leading[] = {"kind",    "name", "partition", "user",
                                           "account", "rows", "rose",      "fell"};
@@ -118,10 +120,10 @@ void mr_csv_moves(mr_output *out, const mr_moves *moves, size_t top)
         mr_csv_text(&csv, number_names[i]);
     mr_csv_text(&csv, "cause");
     mr_csv_end_row(&csv);
-    for (mr_move_kind kind = 0; kind < MR_MOVE_KINDS; kind++) {
-        const mr_move_list *list = &moves->lists[kind];
+    for (mr_rank_change_kind kind = 0; kind < MR_CHANGE_KINDS; kind++) {
+        const mr_rank_change_list *list = &moves->lists[kind];
         for (size_t i = 0; i < list->count && !out->failure; i++) {
-            if (mr_is_top_move(list, i, top))
+            if (mr_is_top_change(list, i, top))
                 csv_move(out, kind, &list->items[i]);
         }
     }

@@ -16,9 +16,9 @@ typedef struct {
 
 typedef struct {
     const mr_settings *settings;
-    const mr_place *places; /* One for each of the job's partitions, the best first. */
+    const mr_job_context *places; /* One for each of the job's partitions, the best first. */
     size_t place_count;
-    const mr_place *other; /* The row that the first is compared with, or NULL. */
+    const mr_job_context *other; /* The row that the first is compared with, or NULL. */
     mr_comparison comparison;
 } mr_job_report;
 
@@ -29,12 +29,12 @@ static inline const char *mr_mode_name(bool native)
 }
 
 /* Frees a scratch buffer whose text has gone to `out`, which takes over any failure it had. */
-static inline void mr_finish_words(mr_output *out, mr_output *words)
+static inline void mr_finish_words(mr_buffer *out, mr_buffer *words)
 {
     if (!out->failure)
         out->failure = words->failure;
-    mr_output_clear(words);
-    *words = (mr_output){0};
+    mr_buffer_clear(words);
+    *words = (mr_buffer){0};
 }
 
 /* ---- JSON ---------------------------------------------------------------------------------- */
@@ -42,18 +42,18 @@ static inline void mr_finish_words(mr_output *out, mr_output *words)
 void mr_json_pass(mr_json_writer *json, const char *key, const mr_pass_report *pass);
 
 /* A ranking is a beginning, any number of rows, and an end. `total` may exceed the rows. */
-mr_json_writer mr_json_begin_ranking(mr_output *out, const mr_pass_report *pass, size_t total);
+mr_json_writer mr_json_begin_ranking(mr_buffer *out, const mr_pass_report *pass, size_t total);
 void mr_json_ranking_row(mr_json_writer *json, const mr_row *row, const mr_explanation *why);
 void mr_json_end_ranking(mr_json_writer *json);
 
-void mr_json_job_report(mr_output *out, const mr_job_report *report);
+void mr_json_job_report(mr_buffer *out, const mr_job_report *report);
 
 /* ---- CSV ----------------------------------------------------------------------------------- */
 
-void mr_csv_ranking_header(mr_output *out, const mr_pass_report *pass);
-void mr_csv_ranking_row(mr_output *out, const mr_row *row, const mr_explanation *why);
+void mr_csv_ranking_header(mr_buffer *out, const mr_pass_report *pass);
+void mr_csv_ranking_row(mr_buffer *out, const mr_row *row, const mr_explanation *why);
 
 /* One line for each term of each row. */
-void mr_csv_job_report(mr_output *out, const mr_job_report *report);
+void mr_csv_job_report(mr_buffer *out, const mr_job_report *report);
 
 #endif

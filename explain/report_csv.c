@@ -22,9 +22,9 @@ static const char *const term_columns[] = {"id",    "partition", "factor", "kind
                                            "input", "value",     "weight", "points",
                                            "share", "shadow",    "error"};
 
-static void write_words(mr_csv_writer *csv, mr_output *words)
+static void write_words(mr_csv_writer *csv, mr_buffer *words)
 {
-    mr_csv_text(csv, mr_output_text(words));
+    mr_csv_text(csv, mr_buffer_text(words));
     mr_finish_words(csv->out, words);
 }
 
@@ -37,14 +37,14 @@ static bool is_taken(const char *name)
     return strcmp(name, last_column) == 0;
 }
 
-void mr_csv_ranking_header(mr_output *out, const mr_pass_report *pass)
+void mr_csv_ranking_header(mr_buffer *out, const mr_pass_report *pass)
 {
     mr_csv_writer csv = {.out = out};
     for (size_t i = 0; i < MR_COUNT(leading_columns); i++)
         mr_csv_text(&csv, leading_columns[i]);
     for (size_t i = 0; i < pass->factor_count; i++) {
         const char *name = pass->factors[i].name;
-        mr_output words = {0};
+        mr_buffer words = {0};
         mr_put_format(&words, "%s%s", is_taken(name) ? "site:" : "", name);
         write_words(&csv, &words);
     }
@@ -62,7 +62,7 @@ static void write_rank(mr_csv_writer *csv, size_t rank)
 
 static void write_site_parts(mr_csv_writer *csv, const mr_explanation *why)
 {
-    mr_output errors = {0};
+    mr_buffer errors = {0};
     for (size_t i = 0; i < why->site_part_count; i++) {
         const mr_site_part *part = why->site_parts[i];
         mr_csv_integer(csv, part->points);
@@ -72,7 +72,7 @@ static void write_site_parts(mr_csv_writer *csv, const mr_explanation *why)
     write_words(csv, &errors);
 }
 
-void mr_csv_ranking_row(mr_output *out, const mr_row *row, const mr_explanation *why)
+void mr_csv_ranking_row(mr_buffer *out, const mr_row *row, const mr_explanation *why)
 {
     const mr_job *job = why->job;
     const char *texts[] = {job->id,
@@ -106,7 +106,7 @@ static void write_terms(mr_csv_writer *csv, const mr_explanation *why, const mr_
     mr_list_terms(why, &terms);
     for (size_t i = 0; i < terms.count; i++) {
         const mr_term *term = &terms.items[i];
-        mr_output words = {0};
+        mr_buffer words = {0};
         mr_put_term_input(&words, why, settings, &terms, i);
         mr_csv_text(csv, why->job->id);
         mr_csv_text(csv, why->partition);
@@ -123,7 +123,7 @@ static void write_terms(mr_csv_writer *csv, const mr_explanation *why, const mr_
     }
 }
 
-void mr_csv_job_report(mr_output *out, const mr_job_report *report)
+void mr_csv_job_report(mr_buffer *out, const mr_job_report *report)
 {
     mr_csv_writer csv = {.out = out};
     for (size_t i = 0; i < MR_COUNT(term_columns); i++)

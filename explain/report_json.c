@@ -16,9 +16,9 @@ static void write_optional(mr_json_writer *json, const char *key, bool present, 
 }
 
 /* Writes what has been put in `words`, and frees them. */
-static void write_words(mr_json_writer *json, const char *key, mr_output *words)
+static void write_words(mr_json_writer *json, const char *key, mr_buffer *words)
 {
-    mr_json_string(json, key, mr_output_text(words));
+    mr_json_string(json, key, mr_buffer_text(words));
     mr_finish_words(json->out, words);
 }
 
@@ -92,7 +92,7 @@ static void write_row_members(mr_json_writer *json, const mr_row *row, const mr_
     write_points(json, why);
 }
 
-mr_json_writer mr_json_begin_ranking(mr_output *out, const mr_pass_report *pass, size_t total)
+mr_json_writer mr_json_begin_ranking(mr_buffer *out, const mr_pass_report *pass, size_t total)
 {
     mr_json_writer json = {.out = out, .line_depth = 2};
     mr_json_begin_object(&json, NULL);
@@ -124,7 +124,7 @@ static void write_terms(mr_json_writer *json, const mr_explanation *why,
     mr_json_begin_array(json, "terms");
     for (size_t i = 0; i < terms.count; i++) {
         const mr_term *term = &terms.items[i];
-        mr_output words = {0};
+        mr_buffer words = {0};
         mr_put_term_input(&words, why, settings, &terms, i);
         mr_json_begin_object(json, NULL);
         mr_json_string(json, "name", term->name);
@@ -141,10 +141,10 @@ static void write_terms(mr_json_writer *json, const mr_explanation *why,
     mr_json_end_array(json);
 }
 
-static void write_place(mr_json_writer *json, const char *key, const mr_place *place,
+static void write_place(mr_json_writer *json, const char *key, const mr_job_context *place,
                         const mr_settings *settings)
 {
-    mr_output words = {0};
+    mr_buffer words = {0};
     mr_put_summary(&words, place);
     mr_json_begin_object(json, key);
     write_row_members(json, &place->row, place->why);
@@ -159,7 +159,7 @@ static void write_versus(mr_json_writer *json, const mr_job_report *report)
 {
     const mr_comparison *comparison = &report->comparison;
     const mr_job *ahead = comparison->ahead->job;
-    mr_output words = {0};
+    mr_buffer words = {0};
     mr_put_lead(&words, comparison);
     mr_put_char(&words, ' ');
     mr_put_outlook(&words, comparison);
@@ -174,7 +174,7 @@ static void write_versus(mr_json_writer *json, const mr_job_report *report)
     mr_json_end_object(json);
 }
 
-void mr_json_job_report(mr_output *out, const mr_job_report *report)
+void mr_json_job_report(mr_buffer *out, const mr_job_report *report)
 {
     mr_json_writer json = {.out = out, .line_depth = 4};
     mr_json_begin_object(&json, NULL);

@@ -7,21 +7,21 @@
 #include <math.h>
 #include <stdlib.h>
 
-size_t mr_rival_stride(size_t of_rank)
+size_t mr_jobs_ahead_stride(size_t of_rank)
 {
-    return (of_rank - 1 + MR_RIVALS_MAX - 1) / MR_RIVALS_MAX;
+    return (of_rank - 1 + MR_JOBS_AHEAD_MAX - 1) / MR_JOBS_AHEAD_MAX;
 }
 
-bool mr_is_rival(size_t partition_rank, size_t of_rank)
+bool mr_is_job_ahead(size_t partition_rank, size_t of_rank)
 {
     return partition_rank > 0 && partition_rank < of_rank &&
-           (partition_rank - 1) % mr_rival_stride(of_rank) == 0;
+           (partition_rank - 1) % mr_jobs_ahead_stride(of_rank) == 0;
 }
 
-void mr_add_rival(mr_rivals *rivals, const mr_explanation *why)
+void mr_add_job_ahead(mr_jobs_ahead *rivals, const mr_explanation *why)
 {
     rivals->highest_priority = MR_MAX(rivals->highest_priority, why->priority);
-    if (why->job->fixed_priority || rivals->count == MR_RIVALS_MAX)
+    if (why->job->fixed_priority || rivals->count == MR_JOBS_AHEAD_MAX)
         return;
     mr_terms terms;
     mr_list_terms(why, &terms);
@@ -37,15 +37,15 @@ static int compare_numbers(const void *a, const void *b)
 }
 
 /* The median, so that one job with a huge boost does not speak for the rest. */
-static double typical_points(const mr_rivals *rivals, size_t term)
+static double typical_points(const mr_jobs_ahead *rivals, size_t term)
 {
-    double sorted[MR_RIVALS_MAX];
+    double sorted[MR_JOBS_AHEAD_MAX];
     memcpy(sorted, rivals->points[term], sizeof sorted);
     qsort(sorted, rivals->count, sizeof *sorted, compare_numbers);
     return sorted[rivals->count / 2];
 }
 
-static void put_weakest_term(mr_output *out, const mr_place *place)
+static void put_weakest_term(mr_buffer *out, const mr_job_context *place)
 {
     mr_terms terms;
     mr_list_terms(place->why, &terms);
@@ -68,7 +68,7 @@ static void put_weakest_term(mr_output *out, const mr_place *place)
                   weakest->name, weakest->points, rint(weakest->points) + widest_gap);
 }
 
-static void put_obstacle(mr_output *out, const mr_place *place)
+static void put_obstacle(mr_buffer *out, const mr_job_context *place)
 {
     if (place->why->job->fixed_priority)
         mr_put_format(out, " Its priority is fixed at %" PRIu32 ", so its factors do not count.",
@@ -91,12 +91,12 @@ static const char *ordinal_suffix(size_t number)
     return number % 10 < 4 && number % 100 / 10 != 1 ? suffixes[number % 10] : "th";
 }
 
-static void put_ordinal(mr_output *out, size_t rank, size_t count)
+static void put_ordinal(mr_buffer *out, size_t rank, size_t count)
 {
     mr_put_format(out, "%zu%s of %zu", rank, ordinal_suffix(rank), count);
 }
 
-static void put_not_ready(mr_output *out, const mr_explanation *why)
+static void put_not_ready(mr_buffer *out, const mr_explanation *why)
 {
     const mr_job *job = why->job;
     if (job->state == MR_HELD)
@@ -109,7 +109,7 @@ static void put_not_ready(mr_output *out, const mr_explanation *why)
                     "begin time.");
 }
 
-void mr_put_position(mr_output *out, const mr_place *place)
+void mr_put_position(mr_buffer *out, const mr_job_context *place)
 {
     const mr_row *row = &place->row;
     if (row->state != MR_READY) {
@@ -127,7 +127,7 @@ void mr_put_position(mr_output *out, const mr_place *place)
     }
 }
 
-void mr_put_summary(mr_output *out, const mr_place *place)
+void mr_put_summary(mr_buffer *out, const mr_job_context *place)
 {
     const mr_job *job = place->why->job;
     mr_put_format(out, "Job %s is ", place->row.id);

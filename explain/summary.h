@@ -7,20 +7,20 @@
 
 /* ---- One job ------------------------------------------------------------------------------- */
 
-#define MR_RIVALS_MAX 63
+#define MR_JOBS_AHEAD_MAX 63
 
 /* An even sample of the rows ahead of a job in its partition. A zeroed one is empty. */
 typedef struct {
-    double points[MR_TERMS_MAX][MR_RIVALS_MAX];
+    double points[MR_TERMS_MAX][MR_JOBS_AHEAD_MAX];
     size_t count; /* Jobs with a fixed priority are left out: their factors say nothing. */
     uint32_t highest_priority;
-} mr_rivals;
+} mr_jobs_ahead;
 
 /* The sample for the row at `of_rank` has the first row, and each that is this much further on. */
-size_t mr_rival_stride(size_t of_rank);
+size_t mr_jobs_ahead_stride(size_t of_rank);
 /* Whether the row at `partition_rank` is in it. */
-bool mr_is_rival(size_t partition_rank, size_t of_rank);
-void mr_add_rival(mr_rivals *rivals, const mr_explanation *why);
+bool mr_is_job_ahead(size_t partition_rank, size_t of_rank);
+void mr_add_job_ahead(mr_jobs_ahead *rivals, const mr_explanation *why);
 
 /* One row of a job, and the queue around it. */
 typedef struct {
@@ -30,18 +30,24 @@ typedef struct {
     size_t partition_ready_rows;
     size_t higher_tier_rows; /* Ready, in partitions of a higher tier. */
     size_t reserved_rows;    /* Ready, in its partition, with a reservation. */
-    mr_rivals rivals;
-} mr_place;
+    mr_jobs_ahead rivals;
+} mr_job_context;
 
 /* Writes where the row stands, as in "9th of 40 in the queue and 2nd of 7 in partition gpu". */
-void mr_put_position(mr_output *out, const mr_place *place);
+void mr_put_position(mr_buffer *out, const mr_job_context *place);
 /* Writes that in a sentence, and what holds the row back. */
-void mr_put_summary(mr_output *out, const mr_place *place);
+void mr_put_summary(mr_buffer *out, const mr_job_context *place);
 
 /* ---- Two jobs ------------------------------------------------------------------------------ */
 
 /* What settles the order of two rows: the first of these in which they differ. */
-typedef enum { MR_BY_STATE, MR_BY_TIER, MR_BY_PRIORITY, MR_BY_SUBMIT, MR_BY_ID } mr_decider;
+typedef enum {
+    MR_DECIDED_BY_STATE,
+    MR_DECIDED_BY_TIER,
+    MR_DECIDED_BY_PRIORITY,
+    MR_DECIDED_BY_SUBMIT,
+    MR_DECIDED_BY_ID
+} mr_decider;
 
 typedef struct {
     const mr_explanation *ahead; /* If neither job is ready, these two are in the order given. */
@@ -56,8 +62,8 @@ mr_comparison mr_compare_rows(const mr_explanation *a, const mr_explanation *b);
 /* "state", "tier", "priority", "submit" or "id". */
 const char *mr_decider_name(mr_decider decider);
 /* Writes why the one is ahead. */
-void mr_put_lead(mr_output *out, const mr_comparison *comparison);
+void mr_put_lead(mr_buffer *out, const mr_comparison *comparison);
 /* Writes when that changes. */
-void mr_put_outlook(mr_output *out, const mr_comparison *comparison);
+void mr_put_outlook(mr_buffer *out, const mr_comparison *comparison);
 
 #endif

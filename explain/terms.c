@@ -57,12 +57,12 @@ bool mr_term_in_use(const mr_term *term)
            strcmp(term->name, mr_builtin_name(MR_TRES)) != 0;
 }
 
-static void put_amount(mr_output *out, const char *before, int64_t amount, const char *noun)
+static void put_amount(mr_buffer *out, const char *before, int64_t amount, const char *noun)
 {
     mr_put_format(out, "%s%" PRId64 " %s%s", before, amount, noun, amount == 1 ? "" : "s");
 }
 
-static void put_named(mr_output *out, const char *noun, const char *name)
+static void put_named(mr_buffer *out, const char *noun, const char *name)
 {
     if (name && *name)
         mr_put_format(out, "%s %s", noun, name);
@@ -70,7 +70,7 @@ static void put_named(mr_output *out, const char *noun, const char *name)
         mr_put_format(out, "no %s", noun);
 }
 
-static void put_age(mr_output *out, const mr_explanation *why, const mr_settings *settings)
+static void put_age(mr_buffer *out, const mr_explanation *why, const mr_settings *settings)
 {
     if (why->wait == 0 && why->job->state != MR_READY) {
         mr_put_format(out, "does not age while %s", mr_state_name(why->job->state));
@@ -82,7 +82,7 @@ static void put_age(mr_output *out, const mr_explanation *why, const mr_settings
                       mr_format_duration_human(settings->max_age).text);
 }
 
-static void put_size(mr_output *out, const mr_explanation *why, const mr_settings *settings)
+static void put_size(mr_buffer *out, const mr_explanation *why, const mr_settings *settings)
 {
     const mr_job *job = why->job;
     put_amount(out, "", job->nodes, "node");
@@ -95,7 +95,7 @@ static void put_size(mr_output *out, const mr_explanation *why, const mr_setting
         mr_put(out, ", no time limit");
 }
 
-static void put_resources(mr_output *out, const mr_job *job)
+static void put_resources(mr_buffer *out, const mr_job *job)
 {
     put_amount(out, "", job->cpus, "CPU");
     if (job->memory >= 1024)
@@ -106,7 +106,7 @@ static void put_resources(mr_output *out, const mr_job *job)
         put_amount(out, ", ", job->gpus, "GPU");
 }
 
-static void put_builtin_input(mr_output *out, const mr_explanation *why,
+static void put_builtin_input(mr_buffer *out, const mr_explanation *why,
                               const mr_settings *settings, mr_builtin factor)
 {
     const mr_job *job = why->job;
@@ -149,7 +149,7 @@ static const char *site_input(const mr_term *term)
     return term->points > unbounded ? "policy score, raised to its min" : "policy score";
 }
 
-void mr_put_term_input(mr_output *out, const mr_explanation *why, const mr_settings *settings,
+void mr_put_term_input(mr_buffer *out, const mr_explanation *why, const mr_settings *settings,
                        const mr_terms *terms, size_t index)
 {
     const mr_term *term = &terms->items[index];

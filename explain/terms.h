@@ -37,7 +37,7 @@ const char *mr_term_kind_name(mr_term_kind kind);
 /* Whether the rules or the job make any use of it. */
 bool mr_term_in_use(const mr_term *term);
 /* Writes what term `index` was computed from, as in "waited 3d 4h of the 7d that count". */
-void mr_put_term_input(mr_output *out, const mr_explanation *why, const mr_settings *settings,
+void mr_put_term_input(mr_buffer *out, const mr_explanation *why, const mr_settings *settings,
                        const mr_terms *terms, size_t index);
 
 #endif

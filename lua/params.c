@@ -49,7 +49,7 @@ static int convert_lua_value(lua_State *lua, param_type type, mr_error *err)
     int given = lua_type(lua, -1);
     if (given == LUA_TSTRING && type == DURATION) {
         mr_time seconds = 0;
-        if (mr_parse_duration(lua_tostring(lua, -1), MR_BARE_REFUSED, &seconds, err) < 0)
+        if (mr_parse_duration(lua_tostring(lua, -1), MR_BARE_REJECTED, &seconds, err) < 0)
             return -1;
         lua_pop(lua, 1);
         mr_push_seconds(lua, seconds);
@@ -81,7 +81,7 @@ static int push_configured(lua_State *lua, param_type type, const mr_node *node,
     case NUMBER:
         return mr_push_number(lua, node->text, err);
     case DURATION:
-        if (mr_parse_duration(node->text, MR_BARE_REFUSED, &seconds, err) < 0)
+        if (mr_parse_duration(node->text, MR_BARE_REJECTED, &seconds, err) < 0)
             return -1;
         mr_push_seconds(lua, seconds);
         return 0;
@@ -267,7 +267,7 @@ static int choose_value(lua_State *lua, mr_params *params, size_t i, int example
 {
     mr_policy_param *shown = &params->shown[i];
     mr_param *param = &params->each[i];
-    const mr_recipe *recipe = params->recipe;
+    const mr_policy_spec *recipe = params->recipe;
     const mr_node *node = find_configured(params, shown->name);
     bool has_default = !lua_isnil(lua, -1);
     shown->default_text = text_of(lua, param->type);

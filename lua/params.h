@@ -12,7 +12,7 @@ typedef struct mr_param mr_param;
 
 /* Its arrays and strings belong to the Lua state. */
 typedef struct {
-    const mr_recipe *recipe;
+    const mr_policy_spec *recipe;
     int p; /* A reference in the registry. */
     mr_param *each;
     mr_policy_param *shown;

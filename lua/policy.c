@@ -42,7 +42,7 @@ static void push_formula_params(lua_State *lua, const mr_node *given)
 }
 
 /* Compiled alone first, so that a mistake is reported in the formula's own words. */
-static void load_formula(lua_State *lua, const mr_recipe *recipe)
+static void load_formula(lua_State *lua, const mr_policy_spec *recipe)
 {
     const char *text = recipe->source;
     if (!text[strspn(text, " \t\r\n")])
@@ -72,7 +72,7 @@ static int load(lua_State *lua)
 {
     const opening *request = lua_touserdata(lua, 1);
     mr_policy *policy = request->policy;
-    const mr_recipe *recipe = policy->recipe;
+    const mr_policy_spec *recipe = policy->recipe;
     mr_views_open(lua, &policy->views);
     if (recipe->is_formula)
         load_formula(lua, recipe);
@@ -98,7 +98,7 @@ static int load(lua_State *lua)
 
 static int start(mr_policy *policy, size_t example, mr_error *err)
 {
-    const mr_recipe *recipe = policy->recipe;
+    const mr_policy_spec *recipe = policy->recipe;
     policy->params.recipe = recipe;
     policy->is_changed = policy->may_loop = true;
     policy->interpret = recipe->options.interpret || example;
@@ -130,14 +130,14 @@ static int start(mr_policy *policy, size_t example, mr_error *err)
     return 0;
 }
 
-static mr_policy *open_recipe(mr_recipe *recipe, bool is_trial, size_t example, mr_error *err)
+static mr_policy *open_recipe(mr_policy_spec *recipe, bool is_trial, size_t example, mr_error *err)
 {
     if (!recipe)
         return NULL;
     mr_policy *policy = calloc(1, sizeof *policy);
     if (!policy) {
         if (!is_trial)
-            mr_recipe_free(recipe);
+            mr_policy_spec_free(recipe);
         mr_set_error(err, MR_ENOMEM, "out of memory");
         return NULL;
     }
@@ -151,19 +151,19 @@ static mr_policy *open_recipe(mr_recipe *recipe, bool is_trial, size_t example, 
 
 mr_policy *mr_policy_open(const char *policy, const mr_policy_options *options, mr_error *err)
 {
-    return open_recipe(mr_recipe_find(policy, options, err), false, 0, err);
+    return open_recipe(mr_policy_spec_find(policy, options, err), false, 0, err);
 }
 
 mr_policy *mr_policy_open_text(const char *label, const char *text,
                                const mr_policy_options *options, mr_error *err)
 {
-    return open_recipe(mr_recipe_new(label, text, options, err), false, 0, err);
+    return open_recipe(mr_policy_spec_new(label, text, options, err), false, 0, err);
 }
 
 mr_policy *mr_policy_open_formula(const char *formula, const mr_policy_options *options,
                                   mr_error *err)
 {
-    mr_recipe *recipe = mr_recipe_new("formula", formula, options, err);
+    mr_policy_spec *recipe = mr_policy_spec_new("formula", formula, options, err);
     if (recipe)
         recipe->is_formula = true;
     return open_recipe(recipe, false, 0, err);
@@ -200,7 +200,7 @@ void mr_policy_free(mr_policy *policy)
     mr_compiled_free(policy->compiled);
     mr_sandbox_close(sandbox);
     if (!policy->is_trial)
-        mr_recipe_free(policy->recipe);
+        mr_policy_spec_free(policy->recipe);
     free(policy);
 }
 

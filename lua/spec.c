@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    mr_recipe *recipe;
+    mr_policy_spec *recipe;
     size_t nodes_used;
     bool failed;
 } copier;
@@ -44,7 +44,7 @@ static void copy_node(copier *copy, mr_node *to, const mr_node *from)
         copy_node(copy, &items[i], &from->items[i]);
 }
 
-static void put_folder(mr_output *out, const char *folder)
+static void put_folder(mr_buffer *out, const char *folder)
 {
     if (!folder || !*folder || strcmp(folder, ".") == 0)
         return;
@@ -55,17 +55,17 @@ static void put_folder(mr_output *out, const char *folder)
 
 static void copy_options(copier *copy, const mr_policy_options *given)
 {
-    mr_recipe *recipe = copy->recipe;
+    mr_policy_spec *recipe = copy->recipe;
     mr_policy_options *options = &recipe->options;
     *options = *given;
     options->name = given->name ? copy_text(copy, given->name) : recipe->label;
     options->params_file = given->params_file ? copy_text(copy, given->params_file) : "params";
 
-    mr_output folder = {0};
+    mr_buffer folder = {0};
     put_folder(&folder, given->folder);
-    options->folder = copy_text(copy, mr_output_text(&folder));
+    options->folder = copy_text(copy, mr_buffer_text(&folder));
     copy->failed |= folder.failure != 0;
-    mr_output_clear(&folder);
+    mr_buffer_clear(&folder);
 
     mr_policy_limits *limits = &options->limits;
     if (!limits->memory)
@@ -85,8 +85,8 @@ static void copy_options(copier *copy, const mr_policy_options *given)
         copy->failed = true;
 }
 
-static mr_recipe *make(const char *label, const char *source, bool is_file,
-                       const mr_policy_options *options, mr_error *err)
+static mr_policy_spec *make(const char *label, const char *source, bool is_file,
+                            const mr_policy_options *options, mr_error *err)
 {
     copier copy = {.recipe = calloc(1, sizeof *copy.recipe)};
     if (copy.recipe) {
@@ -100,13 +100,13 @@ static mr_recipe *make(const char *label, const char *source, bool is_file,
         if (!copy.failed)
             return copy.recipe;
     }
-    mr_recipe_free(copy.recipe);
+    mr_policy_spec_free(copy.recipe);
     mr_set_error(err, MR_ENOMEM, "out of memory");
     return NULL;
 }
 
-mr_recipe *mr_recipe_new(const char *label, const char *source, const mr_policy_options *options,
-                         mr_error *err)
+mr_policy_spec *mr_policy_spec_new(const char *label, const char *source,
+                                   const mr_policy_options *options, mr_error *err)
 {
     return make(label, source, false, options, err);
 }
@@ -114,7 +114,7 @@ mr_recipe *mr_recipe_new(const char *label, const char *source, const mr_policy_
 static void refuse_name(const char *name, mr_error *err)
 {
     mr_suggestion suggestion = {.wrong = name};
-    mr_output names = {0};
+    mr_buffer names = {0};
     for (const mr_shipped_policy *shipped = mr_shipped_policies; shipped->name; shipped++) {
         mr_suggest(&suggestion, shipped->name);
         mr_put_format(&names, "%s, ", shipped->name);
@@ -125,11 +125,12 @@ static void refuse_name(const char *name, mr_error *err)
     else
         mr_set_error(err, MR_ENOENT,
                      "no shipped policy is called '%s': expected %sor a file ending in .lua",
-                     mr_excerpt(name).text, mr_output_text(&names));
-    mr_output_clear(&names);
+                     mr_excerpt(name).text, mr_buffer_text(&names));
+    mr_buffer_clear(&names);
 }
 
-static mr_recipe *find_shipped(const char *name, const mr_policy_options *options, mr_error *err)
+static mr_policy_spec *find_shipped(const char *name, const mr_policy_options *options,
+                                    mr_error *err)
 {
     for (const mr_shipped_policy *shipped = mr_shipped_policies; shipped->name; shipped++) {
         if (strcmp(shipped->name, name) == 0) {
@@ -148,25 +149,26 @@ bool mr_policy_is_path(const char *policy)
     return strchr(policy, '/') || (dot && mr_same_word(dot, ".lua"));
 }
 
-mr_recipe *mr_recipe_find(const char *policy, const mr_policy_options *options, mr_error *err)
+mr_policy_spec *mr_policy_spec_find(const char *policy, const mr_policy_options *options,
+                                    mr_error *err)
 {
     if (!mr_policy_is_path(policy))
         return find_shipped(policy, options, err);
 
-    mr_output path = {0};
+    mr_buffer path = {0};
     put_folder(&path, options && *policy != '/' ? options->folder : NULL);
     mr_put(&path, policy);
-    const char *label = mr_output_text(&path);
+    const char *label = mr_buffer_text(&path);
     char *source = NULL;
-    if (mr_output_flush(&path, err) == 0)
+    if (mr_buffer_flush(&path, err) == 0)
         source = mr_read_file_with(options ? options->files : NULL, label, MR_SOURCE_MAX, err);
-    mr_recipe *recipe = source ? make(label, source, true, options, err) : NULL;
+    mr_policy_spec *recipe = source ? make(label, source, true, options, err) : NULL;
     free(source);
-    mr_output_clear(&path);
+    mr_buffer_clear(&path);
     return recipe;
 }
 
-void mr_recipe_free(mr_recipe *recipe)
+void mr_policy_spec_free(mr_policy_spec *recipe)
 {
     if (!recipe)
         return;

@@ -12,12 +12,13 @@ typedef struct {
     bool is_formula;
     mr_symbols texts; /* Owns every string here. */
     mr_node *nodes;
-} mr_recipe;
+} mr_policy_spec;
 
 /* `policy` is a shipped policy's name or a path. On failure these give NULL. */
-mr_recipe *mr_recipe_find(const char *policy, const mr_policy_options *options, mr_error *err);
-mr_recipe *mr_recipe_new(const char *label, const char *source, const mr_policy_options *options,
-                         mr_error *err);
-void mr_recipe_free(mr_recipe *recipe); /* Accepts NULL. */
+mr_policy_spec *mr_policy_spec_find(const char *policy, const mr_policy_options *options,
+                                    mr_error *err);
+mr_policy_spec *mr_policy_spec_new(const char *label, const char *source,
+                                   const mr_policy_options *options, mr_error *err);
+void mr_policy_spec_free(mr_policy_spec *recipe); /* Accepts NULL. */
 
 #endif

@@ -137,11 +137,11 @@ static uint32_t find_band(const band *bands, int64_t value, const char **name)
 static uint32_t classify(sorting *classes, const mr_logged_job *job, mr_facet facet,
                          const char **name, mr_error *err)
 {
-    if (facet == MR_BY_SIZE)
+    if (facet == MR_FACET_SIZE)
         return find_band(size_bands, job->cpus, name);
-    if (facet == MR_BY_LIMIT)
+    if (facet == MR_FACET_LIMIT)
         return find_band(limit_bands, job->time_limit, name);
-    *name = facet == MR_BY_USER ? job->user : job->account;
+    *name = facet == MR_FACET_USER ? job->user : job->account;
     return mr_symbols_keep(&classes->names, name, err);
 }
 
@@ -202,7 +202,7 @@ int mr_break_down(const mr_schedule *schedule, mr_facet facet, mr_breakdown *bre
     sorting classes = {0};
     int status = tally_classes(&classes, schedule, facet, err);
     if (status == 0) {
-        if (facet == MR_BY_USER || facet == MR_BY_ACCOUNT)
+        if (facet == MR_FACET_USER || facet == MR_FACET_ACCOUNT)
             qsort(classes.tallies, classes.capacity, sizeof *classes.tallies, compare_demand);
         status = list_classes(&classes, capacity_of(schedule), breakdown, err);
     }

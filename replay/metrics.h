@@ -26,7 +26,13 @@ typedef struct {
 
 int mr_measure(const mr_schedule *schedule, mr_measures *measures, mr_error *err);
 
-typedef enum { MR_BY_SIZE, MR_BY_LIMIT, MR_BY_USER, MR_BY_ACCOUNT, MR_FACET_COUNT } mr_facet;
+typedef enum {
+    MR_FACET_SIZE,
+    MR_FACET_LIMIT,
+    MR_FACET_USER,
+    MR_FACET_ACCOUNT,
+    MR_FACET_COUNT
+} mr_facet;
 
 /* "size", "time_limit", "user" or "account". */
 const char *mr_facet_name(mr_facet facet);

@@ -80,7 +80,7 @@ static void json_log(mr_json_writer *json, const char *name, const mr_job_log *l
     mr_json_end_object(json);
 }
 
-void mr_json_results(mr_output *out, const mr_replay_results *all)
+void mr_json_results(mr_buffer *out, const mr_replay_results *all)
 {
     mr_json_writer json = {.out = out, .line_depth = 2};
     mr_json_begin_object(&json, NULL);
@@ -135,7 +135,7 @@ static void csv_result(mr_csv_writer *csv, const char *label, const mr_run_resul
     }
 }
 
-void mr_csv_results(mr_output *out, const mr_replay_results *all)
+void mr_csv_results(mr_buffer *out, const mr_replay_results *all)
 {
     static const char *const titles[] = {"config", "by", "name", "jobs"};
     mr_csv_writer csv = {.out = out};
@@ -154,13 +154,13 @@ static void csv_job_titles(mr_csv_writer *csv, const mr_replay_results *all)
                                          "name",       "cpus", "nodes",   "gpus", "memory",
                                          "time_limit", "run",  "submit"};
     static const char *const times[] = {"start", "wait"};
-    mr_output title = {0};
+    mr_buffer title = {0};
     csv_texts(csv, titles, MR_COUNT(titles));
     for (size_t i = 0; i < all->count; i++) {
         for (size_t k = 0; k < MR_COUNT(times); k++) {
             title.length = 0;
             mr_put_format(&title, "%s:%s", times[k], all->schedules[i].label);
-            mr_csv_text(csv, mr_output_text(&title));
+            mr_csv_text(csv, mr_buffer_text(&title));
         }
     }
     mr_finish_words(csv->out, &title);
@@ -188,7 +188,7 @@ static void csv_job(mr_csv_writer *csv, const mr_replay_results *all, size_t ind
     mr_csv_end_row(csv);
 }
 
-void mr_csv_replayed_jobs(mr_output *out, const mr_replay_results *all)
+void mr_csv_replayed_jobs(mr_buffer *out, const mr_replay_results *all)
 {
     mr_csv_writer csv = {.out = out};
     csv_job_titles(&csv, all);

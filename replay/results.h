@@ -27,9 +27,9 @@ typedef struct {
 int mr_measure_results(const mr_replay_results *all, mr_error *err);
 void mr_clear_results(const mr_replay_results *all);
 
-void mr_json_results(mr_output *out, const mr_replay_results *all);
-void mr_csv_results(mr_output *out, const mr_replay_results *all);
+void mr_json_results(mr_buffer *out, const mr_replay_results *all);
+void mr_csv_results(mr_buffer *out, const mr_replay_results *all);
 /* A line for each job, with its start and its wait in every schedule. */
-void mr_csv_replayed_jobs(mr_output *out, const mr_replay_results *all);
+void mr_csv_replayed_jobs(mr_buffer *out, const mr_replay_results *all);
 
 #endif

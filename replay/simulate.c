@@ -23,9 +23,9 @@ typedef struct {
     size_t told; /* The engine has those before this one that still wait. */
     size_t started;
     int64_t idle_cpus;
-    mr_roster waiting; /* By CPUs. */
-    mr_roster running; /* By the end of the limit, which is all that a scheduler knows. */
-    mr_roster ends;    /* The completions to come, by time. */
+    mr_sorted_jobs waiting; /* By CPUs. */
+    mr_sorted_jobs running; /* By the end of the limit, which is all that a scheduler knows. */
+    mr_sorted_jobs ends;    /* The completions to come, by time. */
 
     /* The engine must hear of every event at once. That is so for a trace, and for a policy
      * that may remember a pass: one with an `update`, one whose `score` is not known to be pure,
@@ -128,10 +128,10 @@ static int start(simulation *s, const mr_logged_job *job)
     s->starts[job - s->jobs] = s->now;
     s->started++;
     s->idle_cpus -= job->cpus;
-    mr_roster_remove(&s->waiting, job->cpus, job);
-    if (mr_roster_add(&s->running, s->now + job->time_limit, job, s->err) < 0)
+    mr_sorted_jobs_remove(&s->waiting, job->cpus, job);
+    if (mr_sorted_jobs_add(&s->running, s->now + job->time_limit, job, s->err) < 0)
         return -1;
-    return mr_roster_add(&s->ends, s->now + job->run, job, s->err);
+    return mr_sorted_jobs_add(&s->ends, s->now + job->run, job, s->err);
 }
 
 static int finish(simulation *s, const mr_logged_job *job)
@@ -140,7 +140,7 @@ static int finish(simulation *s, const mr_logged_job *job)
         return -1;
     trace(s);
     s->idle_cpus += job->cpus;
-    mr_roster_remove(&s->running, s->starts[job - s->jobs] + job->time_limit, job);
+    mr_sorted_jobs_remove(&s->running, s->starts[job - s->jobs] + job->time_limit, job);
     return 0;
 }
 
@@ -165,7 +165,7 @@ static reservation widen(const simulation *s, reservation r, int64_t cpus)
     r.spare_cpus -= cpus - r.cpus;
     r.cpus = cpus;
     for (; r.ended < s->running.count; r.ended++) {
-        mr_roster_entry limit = mr_roster_at(&s->running, r.ended);
+        mr_sorted_job limit = mr_sorted_jobs_at(&s->running, r.ended);
         if (r.spare_cpus >= 0 && limit.key > r.time)
             break;
         r.time = limit.key;
@@ -189,7 +189,7 @@ static int count_backfillers(const simulation *s, const reservation *r, const mr
 {
     int count = 0;
     for (size_t i = 0; i < s->waiting.count && count < 2; i++) {
-        mr_roster_entry narrow = mr_roster_at(&s->waiting, i);
+        mr_sorted_job narrow = mr_sorted_jobs_at(&s->waiting, i);
         if (narrow.key > s->idle_cpus)
             break;
         if (may_backfill(s, narrow.job, r)) {
@@ -202,16 +202,16 @@ static int count_backfillers(const simulation *s, const reservation *r, const mr
 
 static bool any_fits(const simulation *s)
 {
-    return s->waiting.count && mr_roster_at(&s->waiting, 0).key <= s->idle_cpus;
+    return s->waiting.count && mr_sorted_jobs_at(&s->waiting, 0).key <= s->idle_cpus;
 }
 
 /* Some job fits. Whether it is the only one, and starts whichever job heads the queue. */
 static bool is_order_moot(const simulation *s)
 {
-    const mr_logged_job *job = mr_roster_at(&s->waiting, 0).job;
+    const mr_logged_job *job = mr_sorted_jobs_at(&s->waiting, 0).job;
     reservation r = no_reservation(s);
     for (size_t i = 1; i < s->waiting.count; i++) {
-        int64_t head_cpus = mr_roster_at(&s->waiting, i).key;
+        int64_t head_cpus = mr_sorted_jobs_at(&s->waiting, i).key;
         if (head_cpus <= s->idle_cpus || s->settings->backfill != MR_BACKFILL_EASY)
             return false;
         r = widen(s, r, head_cpus);
@@ -272,8 +272,8 @@ static void skip_idle_passes(simulation *s, mr_time change)
 
 static int finish_at_limits(simulation *s)
 {
-    while (s->running.count && mr_roster_least_key(&s->running) == s->now) {
-        if (finish(s, mr_roster_at(&s->running, 0).job) < 0)
+    while (s->running.count && mr_sorted_jobs_least_key(&s->running) == s->now) {
+        if (finish(s, mr_sorted_jobs_at(&s->running, 0).job) < 0)
             return -1;
     }
     return 0;
@@ -290,7 +290,7 @@ static int arrive(simulation *s)
 {
     s->starts[s->submitted] = MR_NEVER;
     const mr_logged_job *job = &s->jobs[s->submitted++];
-    return mr_roster_add(&s->waiting, job->cpus, job, s->err);
+    return mr_sorted_jobs_add(&s->waiting, job->cpus, job, s->err);
 }
 
 /* Between periodic passes a job is scored as it arrives. Otherwise the order is wanted only when
@@ -301,7 +301,7 @@ static int rank_and_schedule(simulation *s, bool is_pass_due)
     if (may_skip && !any_fits(s))
         return 0;
     if (may_skip && is_order_moot(s))
-        return start(s, mr_roster_at(&s->waiting, 0).job);
+        return start(s, mr_sorted_jobs_at(&s->waiting, 0).job);
     if (tell_of_arrivals(s) < 0)
         return -1;
     if (is_pass_due && !s->is_timeless)
@@ -314,7 +314,7 @@ static int rank_and_schedule(simulation *s, bool is_pass_due)
 static int take_event(simulation *s)
 {
     mr_time submission = next_submission(s);
-    mr_time change = MR_MIN(submission, mr_roster_least_key(&s->ends));
+    mr_time change = MR_MIN(submission, mr_sorted_jobs_least_key(&s->ends));
     skip_idle_passes(s, change);
     s->now = MR_MIN(s->next_pass, change);
     if (finish_at_limits(s) < 0)
@@ -386,9 +386,9 @@ int mr_simulate(const mr_job_log *log, size_t first, size_t count, mr_rules *rul
     study_rules(&s);
     mr_set_log(s.engine, settings->log, settings->log_data);
     int result = run(&s);
-    mr_roster_clear(&s.waiting);
-    mr_roster_clear(&s.running);
-    mr_roster_clear(&s.ends);
+    mr_sorted_jobs_clear(&s.waiting);
+    mr_sorted_jobs_clear(&s.running);
+    mr_sorted_jobs_clear(&s.ends);
     mr_engine_free(s.engine);
     return result;
 }

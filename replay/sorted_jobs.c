@@ -8,13 +8,13 @@
 /* Up to here, moving entries one by one beats a search and a call of memmove. */
 enum { SHORT_ROSTER = 32 };
 
-void mr_roster_clear(mr_roster *roster)
+void mr_sorted_jobs_clear(mr_sorted_jobs *roster)
 {
     free(roster->entries);
 }
 
 /* A binary search with no branch to mispredict. The roster is not empty. */
-static size_t count_greater(const mr_roster *roster, int64_t key)
+static size_t count_greater(const mr_sorted_jobs *roster, int64_t key)
 {
     size_t low = 0;
     for (size_t left = roster->count; left > 1; left -= left / 2)
@@ -22,12 +22,12 @@ static size_t count_greater(const mr_roster *roster, int64_t key)
     return low + (roster->entries[low].key > key);
 }
 
-int mr_roster_add(mr_roster *roster, int64_t key, const mr_logged_job *job, mr_error *err)
+int mr_sorted_jobs_add(mr_sorted_jobs *roster, int64_t key, const mr_logged_job *job, mr_error *err)
 {
     if (roster->count == roster->capacity &&
         MR_RESERVE(roster->entries, roster->capacity, roster->count + 1, err) < 0)
         return -1;
-    mr_roster_entry *entries = roster->entries;
+    mr_sorted_job *entries = roster->entries;
     size_t place = roster->count;
     if (place > SHORT_ROSTER) {
         place = count_greater(roster, key);
@@ -35,22 +35,22 @@ int mr_roster_add(mr_roster *roster, int64_t key, const mr_logged_job *job, mr_e
     }
     for (; place > 0 && entries[place - 1].key <= key; place--)
         entries[place] = entries[place - 1];
-    entries[place] = (mr_roster_entry){key, job};
+    entries[place] = (mr_sorted_job){key, job};
     roster->count++;
     return 0;
 }
 
-static void remove_from_short(mr_roster *roster, const mr_logged_job *job)
+static void remove_from_short(mr_sorted_jobs *roster, const mr_logged_job *job)
 {
-    mr_roster_entry *entry = &roster->entries[--roster->count];
-    for (mr_roster_entry moving = *entry; moving.job != job;) {
-        mr_roster_entry displaced = *--entry;
+    mr_sorted_job *entry = &roster->entries[--roster->count];
+    for (mr_sorted_job moving = *entry; moving.job != job;) {
+        mr_sorted_job displaced = *--entry;
         *entry = moving;
         moving = displaced;
     }
 }
 
-void mr_roster_remove(mr_roster *roster, int64_t key, const mr_logged_job *job)
+void mr_sorted_jobs_remove(mr_sorted_jobs *roster, int64_t key, const mr_logged_job *job)
 {
     if (roster->count <= SHORT_ROSTER) {
         remove_from_short(roster, job);
@@ -59,6 +59,6 @@ void mr_roster_remove(mr_roster *roster, int64_t key, const mr_logged_job *job)
     size_t place = count_greater(roster, key - 1) - 1;
     while (roster->entries[place].job != job)
         place--;
-    mr_roster_entry *entry = &roster->entries[place];
+    mr_sorted_job *entry = &roster->entries[place];
     memmove(entry, entry + 1, (--roster->count - place) * sizeof *entry);
 }

@@ -7,31 +7,32 @@
 typedef struct {
     int64_t key;
     const mr_logged_job *job;
-} mr_roster_entry;
+} mr_sorted_job;
 
 /* The least key is at the end of `entries`, where it is cheapest to take. Of equal keys, the one
  * added first counts as less. */
 typedef struct {
-    mr_roster_entry *entries;
+    mr_sorted_job *entries;
     size_t count;
     size_t capacity;
-} mr_roster;
+} mr_sorted_jobs;
 
-void mr_roster_clear(mr_roster *roster);
-int mr_roster_add(mr_roster *roster, int64_t key, const mr_logged_job *job, mr_error *err);
+void mr_sorted_jobs_clear(mr_sorted_jobs *roster);
+int mr_sorted_jobs_add(mr_sorted_jobs *roster, int64_t key, const mr_logged_job *job,
+                       mr_error *err);
 /* The job is there, under that key. */
-void mr_roster_remove(mr_roster *roster, int64_t key, const mr_logged_job *job);
+void mr_sorted_jobs_remove(mr_sorted_jobs *roster, int64_t key, const mr_logged_job *job);
 
 /* The entry that has `rank` lesser ones; `rank` is below the count. */
-static inline mr_roster_entry mr_roster_at(const mr_roster *roster, size_t rank)
+static inline mr_sorted_job mr_sorted_jobs_at(const mr_sorted_jobs *roster, size_t rank)
 {
     return roster->entries[roster->count - 1 - rank];
 }
 
 /* INT64_MAX if the roster is empty. */
-static inline int64_t mr_roster_least_key(const mr_roster *roster)
+static inline int64_t mr_sorted_jobs_least_key(const mr_sorted_jobs *roster)
 {
-    return roster->count ? mr_roster_at(roster, 0).key : INT64_MAX;
+    return roster->count ? mr_sorted_jobs_at(roster, 0).key : INT64_MAX;
 }
 
 #endif

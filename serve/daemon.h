@@ -16,7 +16,7 @@ typedef struct {
     mr_engine *engine;
     mr_config *config; /* NULL without a file. */
     mr_source *source; /* As last read. */
-    mr_intake intake;
+    mr_source_reader intake;
     mr_web *web;
     mr_write_back *write_back; /* Or NULL, like the next. */
     mr_feed *feed;

@@ -73,9 +73,9 @@ static int start(loop *l, mr_error *err)
  * cause may have been the configuration, or a file server. */
 static bool look_at_source(loop *l, bool retry)
 {
-    mr_intake *intake = &l->daemon.intake;
+    mr_source_reader *intake = &l->daemon.intake;
     bool has_failed = l->daemon.source_error.code != MR_OK;
-    if (intake->busy || !((retry && has_failed) || mr_intake_is_behind(intake)))
+    if (intake->busy || !((retry && has_failed) || mr_source_reader_is_behind(intake)))
         return false;
     if (l->daemon.write_back)
         mr_write_back_end(l->daemon.write_back);
@@ -83,7 +83,7 @@ static bool look_at_source(loop *l, bool retry)
     if (l->waited[WATCH].fd >= 0)
         close(l->waited[WATCH].fd);
     l->waited[WATCH].fd = mr_watch_open(intake->options->source_path);
-    mr_intake_begin(intake, l->daemon.config);
+    mr_source_reader_begin(intake, l->daemon.config);
     return true;
 }
 
@@ -184,7 +184,7 @@ static int end(loop *l, mr_error *err)
     int result = mr_trace_close(daemon->trace, err);
     mr_daemon_close_feed(daemon);
     mr_write_back_close(daemon->write_back);
-    mr_intake_close(&daemon->intake);
+    mr_source_reader_close(&daemon->intake);
     mr_engine_free(daemon->engine);
     mr_source_close(daemon->source);
     mr_config_free(daemon->config);

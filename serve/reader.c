@@ -9,17 +9,17 @@
 
 enum { NOTES_MAX = 1000 };
 
-int mr_intake_open(mr_intake *intake, const mr_serve_options *options, mr_error *err)
+int mr_source_reader_open(mr_source_reader *intake, const mr_serve_options *options, mr_error *err)
 {
-    *intake = (mr_intake){.options = options,
-                          .done_fd = eventfd(0, EFD_CLOEXEC),
-                          .cancel_fd = eventfd(0, EFD_CLOEXEC)};
+    *intake = (mr_source_reader){.options = options,
+                                 .done_fd = eventfd(0, EFD_CLOEXEC),
+                                 .cancel_fd = eventfd(0, EFD_CLOEXEC)};
     if (intake->done_fd < 0 || intake->cancel_fd < 0)
         return mr_fail(err, MR_EIO, "cannot make a descriptor: %s", strerror(errno));
     return 0;
 }
 
-static void discard(mr_reading *reading)
+static void discard(mr_poll_result *reading)
 {
     mr_source_close(reading->source);
     mr_engine_free(reading->jobs);
@@ -27,11 +27,11 @@ static void discard(mr_reading *reading)
     reading->jobs = NULL;
 }
 
-void mr_intake_close(mr_intake *intake)
+void mr_source_reader_close(mr_source_reader *intake)
 {
     if (intake->busy) {
         eventfd_write(intake->cancel_fd, 1);
-        mr_reading reading = mr_intake_collect(intake);
+        mr_poll_result reading = mr_source_reader_collect(intake);
         discard(&reading);
     }
     if (intake->options && intake->done_fd >= 0)
@@ -41,7 +41,7 @@ void mr_intake_close(mr_intake *intake)
     mr_symbols_clear(&intake->notes);
 }
 
-bool mr_intake_is_behind(const mr_intake *intake)
+bool mr_source_reader_is_behind(const mr_source_reader *intake)
 {
     if (intake->options->source_kind == MR_SOURCE_NONE)
         return false;
@@ -51,7 +51,7 @@ bool mr_intake_is_behind(const mr_intake *intake)
 
 static void log_once(void *data, const char *message)
 {
-    mr_intake *intake = data;
+    mr_source_reader *intake = data;
     if (mr_symbols_find(&intake->notes, message) != MR_NONE)
         return;
     if (intake->notes.count == NOTES_MAX)
@@ -62,9 +62,9 @@ static void log_once(void *data, const char *message)
 
 static void *read_source(void *data)
 {
-    mr_intake *intake = data;
+    mr_source_reader *intake = data;
     const mr_serve_options *options = intake->options;
-    mr_reading *reading = &intake->reading;
+    mr_poll_result *reading = &intake->reading;
     mr_error *err = &reading->err;
     reading->source = mr_source_open(options->source_kind, options->source_path, &intake->limits,
                                      log_once, intake, err);
@@ -74,18 +74,18 @@ static void *read_source(void *data)
     return NULL;
 }
 
-void mr_intake_begin(mr_intake *intake, const mr_config *config)
+void mr_source_reader_begin(mr_source_reader *intake, const mr_config *config)
 {
     intake->limits = mr_source_limits(config);
     intake->limits.cancel_fd = intake->cancel_fd;
     intake->fingerprint = mr_fingerprint(intake->options->source_path);
-    intake->reading = (mr_reading){0};
+    intake->reading = (mr_poll_result){0};
     intake->busy = pthread_create(&intake->thread, NULL, read_source, intake) == 0;
     if (!intake->busy)
         read_source(intake);
 }
 
-mr_reading mr_intake_collect(mr_intake *intake)
+mr_poll_result mr_source_reader_collect(mr_source_reader *intake)
 {
     eventfd_t count;
     eventfd_read(intake->done_fd, &count);

@@ -12,7 +12,7 @@ typedef struct {
     mr_source *source; /* NULL if it could not be read, and then `err` says why. */
     mr_engine *jobs;   /* Without rules: it only holds them. */
     mr_error err;
-} mr_reading;
+} mr_poll_result;
 
 typedef struct {
     const mr_serve_options *options;
@@ -22,19 +22,19 @@ typedef struct {
     bool busy;
     pthread_t thread;
     uint64_t fingerprint; /* Of the source, when the last reading began. */
-    mr_reading reading;
+    mr_poll_result reading;
     mr_symbols notes; /* Those logged already: most come with every reading. */
-} mr_intake;
+} mr_source_reader;
 
-int mr_intake_open(mr_intake *intake, const mr_serve_options *options, mr_error *err);
+int mr_source_reader_open(mr_source_reader *intake, const mr_serve_options *options, mr_error *err);
 /* Ends Slurm's commands, or waits for a file that is being read. */
-void mr_intake_close(mr_intake *intake);
+void mr_source_reader_close(mr_source_reader *intake);
 
 /* Whether there is something new to read, as there always is in a live cluster. */
-bool mr_intake_is_behind(const mr_intake *intake);
+bool mr_source_reader_is_behind(const mr_source_reader *intake);
 /* It is not busy. `config` may be NULL. */
-void mr_intake_begin(mr_intake *intake, const mr_config *config);
+void mr_source_reader_begin(mr_source_reader *intake, const mr_config *config);
 /* Waits for the reading that was begun. The caller takes its source and jobs. */
-mr_reading mr_intake_collect(mr_intake *intake);
+mr_poll_result mr_source_reader_collect(mr_source_reader *intake);
 
 #endif

@@ -48,14 +48,15 @@ static mr_time arrival_time(const mr_daemon *daemon)
 }
 
 /* A writer that is kept from writing later on goes on as a watcher. */
-static int split_sites(mr_daemon *daemon, const mr_reading *reading, mr_error *err)
+static int split_sites(mr_daemon *daemon, const mr_poll_result *reading, mr_error *err)
 {
     mr_write_back *back = daemon->write_back;
-    if (back && mr_write_back_split(back, reading->jobs, reading->source, daemon->config, err) == 0)
+    if (back && mr_write_back_separate_manual(back, reading->jobs, reading->source, daemon->config,
+                                              err) == 0)
         return 0;
     if (back && !back->has_begun)
         return -1;
-    return mr_split_sites_for_watcher(reading->jobs, reading->source, daemon->config, 0, err);
+    return mr_separate_manual_read_only(reading->jobs, reading->source, daemon->config, 0, err);
 }
 
 static int make_engine(mr_daemon *daemon, mr_engine *jobs, mr_error *err)
@@ -67,7 +68,7 @@ static int make_engine(mr_daemon *daemon, mr_engine *jobs, mr_error *err)
     mr_set_cpu_clock(daemon->engine, mr_cpu_seconds);
     mr_set_log(daemon->engine, library->log, library->log_data);
     daemon->generation = 1;
-    return mr_mirror(daemon->engine, jobs, arrival_time(daemon), err);
+    return mr_sync_jobs(daemon->engine, jobs, arrival_time(daemon), err);
 }
 
 int mr_daemon_load(mr_daemon *daemon, mr_error *err)
@@ -75,10 +76,10 @@ int mr_daemon_load(mr_daemon *daemon, mr_error *err)
     if (read_config(daemon, &daemon->config, err) < 0 ||
         (daemon->options->write_back &&
          !(daemon->write_back = mr_write_back_open(daemon->options, err))) ||
-        mr_intake_open(&daemon->intake, daemon->options, err) < 0)
+        mr_source_reader_open(&daemon->intake, daemon->options, err) < 0)
         return -1;
-    mr_intake_begin(&daemon->intake, daemon->config);
-    mr_reading reading = mr_intake_collect(&daemon->intake);
+    mr_source_reader_begin(&daemon->intake, daemon->config);
+    mr_poll_result reading = mr_source_reader_collect(&daemon->intake);
     if (!(daemon->source = reading.source)) {
         *err = reading.err;
         return -1;
@@ -105,7 +106,7 @@ static int check_change(const mr_daemon *daemon, const mr_config *config, mr_err
     if (daemon->write_back && strcmp(mr_or_empty(mr_config_slurm(config)->state_dir),
                                      mr_or_empty(mr_config_slurm(daemon->config)->state_dir)) != 0)
         return mr_fail(err, MR_EINVAL,
-                       "%s: slurm.state_dir would change: stop, move " MR_BOOK_FILE
+                       "%s: slurm.state_dir would change: stop, move " MR_STATE_FILE_NAME
                        " there, and start again",
                        path);
     return 0;
@@ -164,7 +165,7 @@ void mr_daemon_reload(mr_daemon *daemon)
 }
 
 /* The policies stay as they were loaded: only a reload reads their files again. */
-static int follow(mr_daemon *daemon, mr_reading *reading, mr_error *err)
+static int follow(mr_daemon *daemon, mr_poll_result *reading, mr_error *err)
 {
     mr_rules *rules = NULL;
     if (split_sites(daemon, reading, err) < 0)
@@ -181,14 +182,14 @@ static int follow(mr_daemon *daemon, mr_reading *reading, mr_error *err)
         mr_rules_free(rules);
         return -1;
     }
-    if (rules && mr_rebase(daemon->engine, rules, arrival_time(daemon), err) < 0)
+    if (rules && mr_replace_builtin_rules(daemon->engine, rules, arrival_time(daemon), err) < 0)
         return -1;
-    return mr_mirror(daemon->engine, reading->jobs, arrival_time(daemon), err);
+    return mr_sync_jobs(daemon->engine, reading->jobs, arrival_time(daemon), err);
 }
 
 void mr_daemon_follow(mr_daemon *daemon)
 {
-    mr_reading reading = mr_intake_collect(&daemon->intake);
+    mr_poll_result reading = mr_source_reader_collect(&daemon->intake);
     mr_error *known = &daemon->source_error;
     if (reading.source && follow(daemon, &reading, &reading.err) == 0) {
         if (known->code != MR_OK)

@@ -57,10 +57,10 @@ static void set_trouble(mr_write_back *back, const mr_error *now)
     back->trouble = trouble;
 }
 
-int mr_write_back_split(mr_write_back *back, mr_engine *jobs, const mr_source *source,
-                        const mr_config *config, mr_error *err)
+int mr_write_back_separate_manual(mr_write_back *back, mr_engine *jobs, const mr_source *source,
+                                  const mr_config *config, mr_error *err)
 {
-    back->is_split = mr_site_writer_split(&back->writer, jobs, source, config, err) == 0;
+    back->is_split = mr_site_writer_separate_manual(&back->writer, jobs, source, config, err) == 0;
     if (!back->is_split && back->has_begun)
         set_trouble(back, err);
     return back->is_split ? 0 : -1;

@@ -25,9 +25,9 @@ mr_write_back *mr_write_back_open(const mr_serve_options *options, mr_error *err
 /* Accepts NULL. Slurm's jobs keep their points. */
 void mr_write_back_close(mr_write_back *back);
 
-/* Splits a reading's jobs as mr_site_writer_split does. It is not busy. */
-int mr_write_back_split(mr_write_back *back, mr_engine *jobs, const mr_source *source,
-                        const mr_config *config, mr_error *err);
+/* Splits a reading's jobs as mr_site_writer_separate_manual does. It is not busy. */
+int mr_write_back_separate_manual(mr_write_back *back, mr_engine *jobs, const mr_source *source,
+                                  const mr_config *config, mr_error *err);
 /* Begins a round for the jobs last split, which `engine` has scored since. */
 void mr_write_back_begin(mr_write_back *back, mr_engine *engine);
 /* Ends the round, at once if it is still being sent. Gives the seconds after which it wants

@@ -12,7 +12,7 @@ enum { JOBS_PER_REPORT = 1000 };
 struct mr_source {
     mr_source_kind kind;
     char *path;
-    mr_snapshot *snapshot; /* NULL for a job file. */
+    mr_slurm_snapshot *snapshot; /* NULL for a job file. */
     mr_log log;
     void *log_data;
     void (*progress)(const mr_source *, size_t); /* May be NULL. */
@@ -31,8 +31,8 @@ mr_source *mr_source_open(mr_source_kind kind, const char *path, const mr_run_li
     source->log_data = log_data;
     if (kind == MR_SOURCE_JOB_FILE || kind == MR_SOURCE_NONE)
         return source;
-    source->snapshot = kind == MR_SOURCE_LIVE ? mr_snapshot_take(limits, log, log_data, err)
-                                              : mr_snapshot_open(path, log, log_data, err);
+    source->snapshot = kind == MR_SOURCE_LIVE ? mr_slurm_snapshot_take(limits, log, log_data, err)
+                                              : mr_slurm_snapshot_open(path, log, log_data, err);
     if (source->snapshot)
         return source;
 fail:
@@ -49,7 +49,7 @@ void mr_source_close(mr_source *source)
 {
     if (!source)
         return;
-    mr_snapshot_close(source->snapshot);
+    mr_slurm_snapshot_close(source->snapshot);
     free(source->path);
     free(source);
 }
@@ -61,7 +61,7 @@ void mr_source_watch(mr_source *source, void (*progress)(const mr_source *source
 
 mr_time mr_source_time(const mr_source *source, mr_time otherwise)
 {
-    return source->snapshot ? mr_snapshot_now(source->snapshot) : otherwise;
+    return source->snapshot ? mr_slurm_snapshot_now(source->snapshot) : otherwise;
 }
 
 const char *mr_source_name(const mr_source *source)
@@ -72,19 +72,19 @@ const char *mr_source_name(const mr_source *source)
     return slash && slash[1] ? slash + 1 : source->path;
 }
 
-const char *mr_source_snapshot_folder(const mr_source *source)
+const char *mr_source_snapshot_dir(const mr_source *source)
 {
     return source->kind == MR_SOURCE_SNAPSHOT ? source->path : NULL;
 }
 
 const mr_cluster *mr_source_cluster(const mr_source *source)
 {
-    return source->snapshot ? mr_snapshot_cluster(source->snapshot) : NULL;
+    return source->snapshot ? mr_slurm_snapshot_cluster(source->snapshot) : NULL;
 }
 
 const mr_symbols *mr_source_listed(const mr_source *source)
 {
-    return source->snapshot ? mr_snapshot_listed(source->snapshot) : NULL;
+    return source->snapshot ? mr_slurm_snapshot_listed(source->snapshot) : NULL;
 }
 
 bool mr_source_has_rules(const mr_source *source)
@@ -98,7 +98,7 @@ static mr_rules *make_rules(const mr_source *source, const mr_config *config, co
                             const mr_options *options, mr_error *err)
 {
     mr_rules *rules = mr_rules_new(err);
-    if (!rules || (source->snapshot && mr_snapshot_rules(source->snapshot, rules, err) < 0) ||
+    if (!rules || (source->snapshot && mr_slurm_snapshot_rules(source->snapshot, rules, err) < 0) ||
         (config && apply(config, rules, options, err) < 0)) {
         mr_rules_free(rules);
         return NULL;
@@ -122,7 +122,7 @@ int mr_source_jobs(const mr_source *source, mr_job_sink sink, void *data, mr_err
     if (source->kind == MR_SOURCE_NONE)
         return 0;
     if (source->snapshot)
-        return mr_snapshot_jobs(source->snapshot, sink, data, err);
+        return mr_slurm_snapshot_jobs(source->snapshot, sink, data, err);
     mr_job_reader reader = {.sink = sink,
                             .data = data,
                             .convert = mr_squeue_convert,

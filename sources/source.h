@@ -36,7 +36,7 @@ const char *mr_source_name(const mr_source *source);
 mr_time mr_source_time(const mr_source *source, mr_time otherwise);
 
 /* NULL unless it is a saved snapshot. */
-const char *mr_source_snapshot_folder(const mr_source *source);
+const char *mr_source_snapshot_dir(const mr_source *source);
 /* NULL for a job file. */
 const mr_cluster *mr_source_cluster(const mr_source *source);
 /* The ids that sprio listed, whose `manual` is Slurm's SITE and not a mere 0. NULL for a file. */

@@ -9,7 +9,7 @@
 
 enum { STREAM_BLOCK = 1 << 16 };
 
-static void drain(mr_output *out)
+static void drain(mr_buffer *out)
 {
     errno = 0;
     if (!out->failure && out->length && fwrite(out->bytes, 1, out->length, out->file) < out->length)
@@ -17,7 +17,7 @@ static void drain(mr_output *out)
     out->length = 0;
 }
 
-static bool grow(mr_output *out, size_t length)
+static bool grow(mr_buffer *out, size_t length)
 {
     if (out->file)
         drain(out);
@@ -28,7 +28,7 @@ static bool grow(mr_output *out, size_t length)
 }
 
 /* Appends `length` bytes for the caller to fill, with room for a NUL after them; or NULL. */
-static inline char *extend(mr_output *out, size_t length)
+static inline char *extend(mr_buffer *out, size_t length)
 {
     if (out->failure || (length >= out->capacity - out->length && !grow(out, length)))
         return NULL;
@@ -36,19 +36,19 @@ static inline char *extend(mr_output *out, size_t length)
     return out->bytes + out->length - length;
 }
 
-void mr_put_bytes(mr_output *out, const void *bytes, size_t length)
+void mr_put_bytes(mr_buffer *out, const void *bytes, size_t length)
 {
     char *room = length ? extend(out, length) : NULL;
     if (room)
         memcpy(room, bytes, length);
 }
 
-void mr_put(mr_output *out, const char *text)
+void mr_put(mr_buffer *out, const char *text)
 {
     mr_put_bytes(out, text, strlen(text));
 }
 
-void mr_put_integer(mr_output *out, int64_t value)
+void mr_put_integer(mr_buffer *out, int64_t value)
 {
     uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
     size_t digits = 1;
@@ -60,14 +60,14 @@ void mr_put_integer(mr_output *out, int64_t value)
         room[--digits] = (char)('0' + rest % 10);
 }
 
-void mr_put_repeated(mr_output *out, char byte, size_t count)
+void mr_put_repeated(mr_buffer *out, char byte, size_t count)
 {
     char *room = extend(out, count);
     if (room)
         memset(room, byte, count);
 }
 
-void mr_put_format(mr_output *out, const char *format, ...)
+void mr_put_format(mr_buffer *out, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -85,7 +85,7 @@ void mr_put_format(mr_output *out, const char *format, ...)
     va_end(args);
 }
 
-const char *mr_output_text(mr_output *out)
+const char *mr_buffer_text(mr_buffer *out)
 {
     if (!out->bytes)
         return "";
@@ -93,7 +93,7 @@ const char *mr_output_text(mr_output *out)
     return out->bytes;
 }
 
-int mr_output_flush(mr_output *out, mr_error *err)
+int mr_buffer_flush(mr_buffer *out, mr_error *err)
 {
     if (out->file) {
         drain(out);
@@ -107,19 +107,19 @@ int mr_output_flush(mr_output *out, mr_error *err)
     return 0;
 }
 
-int mr_output_save(mr_output *out, const char *path, mr_error *err)
+int mr_buffer_save(mr_buffer *out, const char *path, mr_error *err)
 {
-    if (mr_output_flush(out, err) < 0)
+    if (mr_buffer_flush(out, err) < 0)
         return -1;
     FILE *file = fopen(path, "we");
-    bool written = file && fwrite(mr_output_text(out), 1, out->length, file) == out->length;
+    bool written = file && fwrite(mr_buffer_text(out), 1, out->length, file) == out->length;
     if (!file || fclose(file) != 0 || !written)
         return mr_fail(err, MR_EIO, "cannot write %s: %s", path, strerror(errno));
     return 0;
 }
 
-void mr_output_clear(mr_output *out)
+void mr_buffer_clear(mr_buffer *out)
 {
     free(out->bytes);
-    *out = (mr_output){.file = out->file};
+    *out = (mr_buffer){.file = out->file};
 }

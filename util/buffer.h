@@ -1,7 +1,7 @@
 /* Where writers put their text: a growing buffer, or a stream. A failure is remembered and later
  * writes do nothing, so that callers check once, at the end.
  *
- *     mr_output out = {.file = stdout};    or    mr_output out = {0};
+ *     mr_buffer out = {.file = stdout};    or    mr_buffer out = {0};
  */
 #ifndef MR_UTIL_BUFFER_H
 #define MR_UTIL_BUFFER_H
@@ -16,15 +16,15 @@ typedef struct {
     size_t length; /* Set it to 0 to use the buffer again. */
     size_t capacity;
     int failure; /* An errno value, or 0. */
-} mr_output;
+} mr_buffer;
 
-void mr_put_bytes(mr_output *out, const void *bytes, size_t length);
-void mr_put(mr_output *out, const char *text);
-void mr_put_repeated(mr_output *out, char byte, size_t count);
-void mr_put_format(mr_output *out, const char *format, ...) MR_PRINTF(2, 3);
-void mr_put_integer(mr_output *out, int64_t value);
+void mr_put_bytes(mr_buffer *out, const void *bytes, size_t length);
+void mr_put(mr_buffer *out, const char *text);
+void mr_put_repeated(mr_buffer *out, char byte, size_t count);
+void mr_put_format(mr_buffer *out, const char *format, ...) MR_PRINTF(2, 3);
+void mr_put_integer(mr_buffer *out, int64_t value);
 
-static inline void mr_put_char(mr_output *out, char byte)
+static inline void mr_put_char(mr_buffer *out, char byte)
 {
     if (!out->failure && out->length + 1 < out->capacity)
         out->bytes[out->length++] = byte;
@@ -33,12 +33,12 @@ static inline void mr_put_char(mr_output *out, char byte)
 }
 
 /* A buffer's text so far, with a NUL after it, until the next write. Never NULL. */
-const char *mr_output_text(mr_output *out);
+const char *mr_buffer_text(mr_buffer *out);
 /* Writes what is pending to the stream, if there is one. -1 if anything has failed. */
-int mr_output_flush(mr_output *out, mr_error *err);
+int mr_buffer_flush(mr_buffer *out, mr_error *err);
 /* Makes a buffer's text the content of the file at `path`. */
-int mr_output_save(mr_output *out, const char *path, mr_error *err);
+int mr_buffer_save(mr_buffer *out, const char *path, mr_error *err);
 /* Frees the buffer, without flushing it. The stream stays open. */
-void mr_output_clear(mr_output *out);
+void mr_buffer_clear(mr_buffer *out);
 
 #endif

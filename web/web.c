@@ -36,7 +36,7 @@ int mr_web_configure(mr_web *web, const mr_web_options *given, mr_error *err)
 
 int mr_web_publish(mr_web *web, const mr_web_status *status, mr_error *err)
 {
-    mr_notices *notices = &web->notices;
+    mr_web_info *notices = &web->notices;
     notices->status = mr_web_status_defaults();
     if (status && mr_adopt(&notices->status, status, "mr_web_status", err) < 0)
         return -1;
@@ -46,10 +46,10 @@ int mr_web_publish(mr_web *web, const mr_web_status *status, mr_error *err)
         notices->pass_at = now;
     web->passes = counters->passes;
     notices->revision++;
-    mr_history_add(&notices->history, now, counters);
-    if (mr_shelf_publish(&web->shelf, web->engine, notices, err) < 0)
+    mr_counter_history_add(&notices->history, now, counters);
+    if (mr_publisher_publish(&web->shelf, web->engine, notices, err) < 0)
         return -1;
-    mr_errands_unpark(&web->errands);
+    mr_deferred_unpark(&web->errands);
     return 0;
 }
 
@@ -59,7 +59,7 @@ static int set_up(mr_web *web, const mr_web_options *options, const mr_web_statu
     web->shelf.lock = web->clients.lock = web->errands.lock = web->searches.lock =
         (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     web->clients.alarm = web->errands.alarm = &web->alarm;
-    if (mr_alarm_open(&web->alarm, err) < 0 || mr_web_configure(web, options, err) < 0 ||
+    if (mr_timer_open(&web->alarm, err) < 0 || mr_web_configure(web, options, err) < 0 ||
         mr_web_publish(web, status, err) < 0)
         return -1;
     const char *address = web->notices.options.listen;
@@ -97,10 +97,10 @@ void mr_web_stop(mr_web *web)
 {
     if (!web)
         return;
-    mr_errands_close(&web->errands);
+    mr_deferred_close(&web->errands);
     mr_server_stop(web);
-    mr_shelf_clear(&web->shelf);
-    mr_alarm_close(&web->alarm);
+    mr_publisher_clear(&web->shelf);
+    mr_timer_close(&web->alarm);
     mr_symbols_clear(&web->option_texts);
     free(web);
 }
@@ -117,7 +117,7 @@ int mr_web_fd(const mr_web *web)
 
 void mr_web_answer(mr_web *web)
 {
-    mr_alarm_reset(&web->alarm);
+    mr_timer_reset(&web->alarm);
     mr_clients_expire(&web->clients);
-    mr_errands_run(&web->errands, web->engine);
+    mr_deferred_run(&web->errands, web->engine);
 }

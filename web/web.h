@@ -13,15 +13,15 @@ typedef struct {
     pthread_mutex_t lock;
     double rows;
     double as_of;
-} mr_allowance;
+} mr_token_bucket;
 
 struct mr_web {
     /* These are shared between threads. */
-    mr_shelf shelf;
-    mr_alarm alarm;
+    mr_publisher shelf;
+    mr_timer alarm;
     mr_clients clients;
-    mr_errands errands;
-    mr_allowance searches;
+    mr_deferred errands;
+    mr_token_bucket searches;
     atomic_size_t unsent_bytes;  /* Of replies on their way. */
     const mr_route *host_routes; /* They end with a zeroed one. May be NULL. */
     void *host_data;
@@ -31,7 +31,7 @@ struct mr_web {
     mr_engine *engine;
     struct MHD_Daemon *daemon;
     unsigned port;
-    mr_notices notices;
+    mr_web_info notices;
     mr_symbols option_texts;
     uint64_t passes;
     char url[600];

@@ -58,12 +58,12 @@ static bool names_yaml(const char *path)
 
 static mr_exit ask_for_subject(const mr_command *command)
 {
-    mr_output names = {0};
+    mr_buffer names = {0};
     for (const mr_shipped_policy *policy = mr_shipped_policies; policy->name; policy++)
         mr_put_format(&names, "%s%s", names.length ? ", " : "", policy->name);
     mr_usage_error(command, "check needs -c FILE, a FILE.lua, or a shipped policy: %s",
-                   mr_output_text(&names));
-    mr_output_clear(&names);
+                   mr_buffer_text(&names));
+    mr_buffer_clear(&names);
     return MR_EXIT_USAGE;
 }
 

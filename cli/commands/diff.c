@@ -15,7 +15,7 @@ static void add_number(mr_column *column, mr_style style, const char *sign, int 
     mr_add_cell(column, style, text);
 }
 
-static void print_factors(mr_terminal *terminal, const mr_moves *moves)
+static void print_factors(mr_terminal *terminal, const mr_rank_diff *moves)
 {
     mr_grid grid = {0};
     mr_column *name = mr_add_column(&grid, "FACTOR", 12), *change = mr_add_column(&grid, "IS", 7);
@@ -49,9 +49,9 @@ enum {
     CAUSE
 };
 
-static void add_columns(mr_grid *grid, mr_move_kind kind)
+static void add_columns(mr_grid *grid, mr_rank_change_kind kind)
 {
-    static const char *const nouns[MR_MOVE_KINDS] = {"ID", "USER", "ACCOUNT"};
+    static const char *const nouns[MR_CHANGE_KINDS] = {"ID", "USER", "ACCOUNT"};
     static const struct {
         const char *title;
         const char *short_title;
@@ -71,12 +71,12 @@ static void add_columns(mr_grid *grid, mr_move_kind kind)
         column->spare = columns[i].spare;
         /* Texts come back with the first that is not empty. */
         column->omitted = (i >= PARTITION && i <= ACCOUNT) ||
-                          (kind == MR_JOB_MOVES ? i >= ROWS && i <= FELL
-                                                : i == OLD_PRIORITY || i == NEW_PRIORITY);
+                          (kind == MR_JOB_CHANGES ? i >= ROWS && i <= FELL
+                                                  : i == OLD_PRIORITY || i == NEW_PRIORITY);
     }
 }
 
-static void add_move(mr_column *columns, const mr_move *move, int decimals)
+static void add_move(mr_column *columns, const mr_rank_change *move, int decimals)
 {
     const char *texts[] = {move->name, move->partition, move->user, move->account};
     const size_t counts[] = {move->rows, move->rose, move->fell};
@@ -96,15 +96,15 @@ static void add_move(mr_column *columns, const mr_move *move, int decimals)
     mr_add_cell(&columns[CAUSE], MR_PLAIN, move->cause);
 }
 
-static void print_list(mr_terminal *terminal, const mr_move_list *list, mr_move_kind kind,
-                       size_t top)
+static void print_list(mr_terminal *terminal, const mr_rank_change_list *list,
+                       mr_rank_change_kind kind, size_t top)
 {
-    static const char *const titles[MR_MOVE_KINDS] = {"Jobs", "Users, by mean rank",
-                                                      "Accounts, by mean rank"};
+    static const char *const titles[MR_CHANGE_KINDS] = {"Jobs", "Users, by mean rank",
+                                                        "Accounts, by mean rank"};
     size_t shown = MR_MIN(top, list->rose) + MR_MIN(top, list->fell);
     if (!shown)
         return;
-    mr_output words = {0};
+    mr_buffer words = {0};
     mr_put_char(&terminal->out, '\n');
     mr_put(&words, titles[kind]);
     if (shown < list->rose + list->fell)
@@ -113,17 +113,17 @@ static void print_list(mr_terminal *terminal, const mr_move_list *list, mr_move_
     mr_grid grid = {0};
     add_columns(&grid, kind);
     for (size_t i = 0; i < list->count; i++) {
-        if (mr_is_top_move(list, i, top))
-            add_move(grid.columns, &list->items[i], kind != MR_JOB_MOVES);
+        if (mr_is_top_change(list, i, top))
+            add_move(grid.columns, &list->items[i], kind != MR_JOB_CHANGES);
     }
     mr_print_grid(&grid, terminal);
 }
 
-static void print_moves(mr_terminal *terminal, const mr_moves *moves, const mr_queue *queue,
-                        size_t top)
+static void print_moves(mr_terminal *terminal, const mr_rank_diff *moves,
+                        const mr_ranked_queue *queue, size_t top)
 {
-    const mr_move_list *rows = &moves->lists[MR_JOB_MOVES];
-    mr_output words = {0};
+    const mr_rank_change_list *rows = &moves->lists[MR_JOB_CHANGES];
+    mr_buffer words = {0};
     if (rows->rose || rows->fell)
         mr_put_format(&words, "Ready rows: %zu up, %zu down, %zu in the same place.", rows->rose,
                       rows->fell, rows->count - rows->rose - rows->fell);
@@ -132,30 +132,32 @@ static void print_moves(mr_terminal *terminal, const mr_moves *moves, const mr_q
     mr_print_words(terminal, MR_STRONG, &words);
     if (moves->factor_count)
         print_factors(terminal, moves);
-    for (mr_move_kind kind = 0; kind < MR_MOVE_KINDS; kind++)
+    for (mr_rank_change_kind kind = 0; kind < MR_CHANGE_KINDS; kind++)
         print_list(terminal, &moves->lists[kind], kind, top == SIZE_MAX ? USUAL_TOP : top);
     mr_put_char(&terminal->out, '\n');
     mr_put_format(&words, "%zu row%s", rows->count, rows->count == 1 ? "" : "s");
     mr_print_footer(terminal, &queue->pass, &words);
 }
 
-static mr_exit compare(const mr_arguments *arguments, mr_terminal *terminal, const mr_queue *queues)
+static mr_exit compare(const mr_arguments *arguments, mr_terminal *terminal,
+                       const mr_ranked_queue *queues)
 {
-    mr_moves moves = {.old = queues[0].engine, .new = queues[1].engine};
+    mr_rank_diff moves = {.old = queues[0].engine, .new = queues[1].engine};
     mr_filter filter = mr_chosen_filter(arguments);
     mr_error err;
-    int result = mr_find_moves(&moves, &filter, &err);
+    int result = mr_diff_ranks(&moves, &filter, &err);
     if (result == 0) {
-        if (!moves.lists[MR_JOB_MOVES].count && mr_get_counters(moves.new)->nready)
+        if (!moves.lists[MR_JOB_CHANGES].count && mr_get_counters(moves.new)->nready)
             mr_note_no_match(arguments, "ready");
         if (arguments->format == MR_AS_JSON)
-            result = mr_json_moves(&terminal->out, &moves, queues->pass.now, arguments->top, &err);
+            result =
+                mr_json_rank_diff(&terminal->out, &moves, queues->pass.now, arguments->top, &err);
         else if (arguments->format == MR_AS_CSV)
-            mr_csv_moves(&terminal->out, &moves, arguments->top);
+            mr_csv_rank_diff(&terminal->out, &moves, arguments->top);
         else
             print_moves(terminal, &moves, &queues[1], arguments->top);
     }
-    mr_moves_clear(&moves);
+    mr_rank_diff_clear(&moves);
     return result < 0 ? mr_bad_input(&err) : MR_EXIT_DONE;
 }
 

@@ -18,7 +18,7 @@ static int inquire(mr_engine *engine, const char *name, const char *partitions, 
     return result;
 }
 
-static void write_sprio(mr_output *out, const mr_job_report *report, const mr_rules *rules)
+static void write_sprio(mr_buffer *out, const mr_job_report *report, const mr_rules *rules)
 {
     mr_sprio_report sprio = {.rules = rules};
     for (size_t i = 0; i < report->place_count; i++)
@@ -28,8 +28,8 @@ static void write_sprio(mr_output *out, const mr_job_report *report, const mr_ru
     mr_sprio_finish(&sprio, out);
 }
 
-static void write_report(mr_terminal *terminal, mr_output_format format, const mr_queue *queue,
-                         const mr_job_report *report)
+static void write_report(mr_terminal *terminal, mr_output_format format,
+                         const mr_ranked_queue *queue, const mr_job_report *report)
 {
     if (format == MR_AS_JSON) {
         mr_json_job_report(&terminal->out, report);
@@ -38,14 +38,15 @@ static void write_report(mr_terminal *terminal, mr_output_format format, const m
     } else if (format == MR_AS_SPRIO) {
         write_sprio(&terminal->out, report, mr_engine_rules(queue->engine));
     } else {
-        mr_output words = {0};
+        mr_buffer words = {0};
         mr_print_job_report(terminal, report);
         mr_put(&words, "Scored");
         mr_print_footer(terminal, &queue->pass, &words);
     }
 }
 
-static mr_exit explain(const mr_arguments *arguments, mr_terminal *terminal, const mr_queue *queue)
+static mr_exit explain(const mr_arguments *arguments, mr_terminal *terminal,
+                       const mr_ranked_queue *queue)
 {
     const char *partitions = arguments->values[MR_OPT_PARTITION];
     const char *versus = arguments->values[MR_OPT_VS];

@@ -44,13 +44,14 @@ static void note_empty_ranking(const mr_arguments *arguments, const mr_counters 
 /* A ranking on its way out, in any format. */
 typedef struct {
     mr_output_format format;
-    mr_output *out;
+    mr_buffer *out;
     mr_rank_table table;
     mr_json_writer json;
     mr_sprio_report sprio;
 } listing;
 
-static void begin_listing(listing *list, mr_terminal *terminal, const mr_queue *queue, size_t total)
+static void begin_listing(listing *list, mr_terminal *terminal, const mr_ranked_queue *queue,
+                          size_t total)
 {
     if (list->format == MR_AS_TABLE)
         mr_begin_rank_table(&list->table, terminal, &queue->pass, queue->settings);
@@ -85,7 +86,7 @@ static void end_listing(listing *list, size_t total)
 }
 
 static mr_exit print_ranking(const mr_arguments *arguments, mr_terminal *terminal,
-                             const mr_queue *queue)
+                             const mr_ranked_queue *queue)
 {
     const mr_filter filter = mr_chosen_filter(arguments);
     size_t total = count_matches(queue->engine, &filter);

@@ -13,7 +13,7 @@ enum { SCHEDULES_MAX = MR_CONFIGS_MAX + 1, EVERY_FACET = (1U << MR_FACET_COUNT) 
 
 typedef struct {
     const mr_arguments *arguments;
-    mr_log_source source;
+    mr_replay_input source;
     mr_replay_run runs[MR_CONFIGS_MAX];
     size_t run_count;
     mr_time *recorded;
@@ -128,13 +128,13 @@ static int simulate(replay *self, mr_error *err)
 
 static int write_jobs(const char *path, const mr_replay_results *all, mr_error *err)
 {
-    mr_output out = {.file = fopen(path, "we")};
+    mr_buffer out = {.file = fopen(path, "we")};
     int failure = errno;
     if (out.file) {
         mr_csv_replayed_jobs(&out, all);
-        mr_output_flush(&out, NULL);
+        mr_buffer_flush(&out, NULL);
         failure = fclose(out.file) ? errno : out.failure;
-        mr_output_clear(&out);
+        mr_buffer_clear(&out);
     }
     return failure ? mr_fail(err, MR_EIO, "%s: cannot write it: %s", path, strerror(failure)) : 0;
 }
@@ -160,7 +160,7 @@ static void print_results(const replay *self, mr_terminal *terminal)
     else
         mr_print_replays(terminal, &self->all, self->arguments->top);
     /* Results first, so that on a terminal the failures do not scroll away. */
-    mr_output_flush(&terminal->out, NULL);
+    mr_buffer_flush(&terminal->out, NULL);
     if (self->arguments->format == MR_AS_CSV && self->source.log.is_generated)
         mr_say("%s is generated: no machine ran its jobs", self->source.name);
 }
@@ -192,7 +192,7 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
                                    .results = self.results};
     if (read_facets(arguments, &self.all.facets) || check_outputs(arguments))
         return MR_EXIT_USAGE;
-    mr_exit status = mr_open_log_source(arguments, &self.source);
+    mr_exit status = mr_open_replay_input(arguments, &self.source);
     if (status == MR_EXIT_DONE)
         status = compare(&self, terminal);
     mr_clear_results(&self.all);
@@ -201,7 +201,7 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
         free(self.runs[i].starts);
     }
     free(self.recorded);
-    mr_close_log_source(&self.source);
+    mr_close_replay_input(&self.source);
     return status;
 }
 

@@ -8,7 +8,7 @@ static void print(void *data, const char *text)
 {
     mr_terminal *terminal = data;
     mr_put(&terminal->out, text);
-    mr_output_flush(&terminal->out, NULL);
+    mr_buffer_flush(&terminal->out, NULL);
 }
 
 static mr_exit check_write_back(const mr_command *command, const mr_serve_options *options)

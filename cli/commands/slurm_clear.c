@@ -12,7 +12,7 @@ static int clear(mr_site_writer *writer, const mr_config *config, mr_terminal *t
     mr_run_limits limits = mr_source_limits(config);
     mr_source *source = mr_source_open(MR_SOURCE_LIVE, NULL, &limits, NULL, NULL, err);
     mr_engine *jobs = source ? mr_source_hold_jobs(source, err) : NULL;
-    bool failed = !jobs || mr_site_writer_split(writer, jobs, source, config, err) < 0 ||
+    bool failed = !jobs || mr_site_writer_separate_manual(writer, jobs, source, config, err) < 0 ||
                   mr_site_writer_prepare(writer, jobs, true, 0, err) < 0;
     mr_engine_free(jobs);
     mr_source_close(source);
@@ -22,13 +22,14 @@ static int clear(mr_site_writer *writer, const mr_config *config, mr_terminal *t
         mr_put(&terminal->out, writer->commands.bytes);
         return 0;
     }
-    if (mr_site_writer_send(writer, -1, err) < 0 || mr_book_remove(writer->folder, err) < 0)
+    if (mr_site_writer_send(writer, -1, err) < 0 || mr_state_file_remove(writer->folder, err) < 0)
         return -1;
     if (writer->has_book)
         mr_put_format(&terminal->out, "moonrank's points are gone, after %zu update%s.\n",
                       writer->plan.count, writer->plan.count == 1 ? "" : "s");
     else
-        mr_put_format(&terminal->out, "There is nothing to clear: %s has no " MR_BOOK_FILE ".\n",
+        mr_put_format(&terminal->out,
+                      "There is nothing to clear: %s has no " MR_STATE_FILE_NAME ".\n",
                       writer->folder);
     return 0;
 }

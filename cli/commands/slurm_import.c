@@ -24,7 +24,7 @@ static int read_conf(const char *path, mr_cluster *cluster, mr_error *err)
     return status;
 }
 
-static void print_notes(mr_output *out, const mr_output *notes)
+static void print_notes(mr_buffer *out, const mr_buffer *notes)
 {
     mr_put(out, "# Imported from slurm.conf. Notes:\n");
     for (size_t at = 0; at < notes->length; at += strlen(notes->bytes + at) + 1) {
@@ -35,18 +35,18 @@ static void print_notes(mr_output *out, const mr_output *notes)
 
 static mr_exit run_import(const mr_arguments *arguments, mr_terminal *terminal)
 {
-    mr_output notes = {0};
+    mr_buffer notes = {0};
     mr_cluster cluster = {.log = keep_note, .log_data = &notes};
     mr_error err;
     mr_exit status = MR_EXIT_DONE;
-    if (read_conf(arguments->operand, &cluster, &err) < 0 || mr_output_flush(&notes, &err) < 0) {
+    if (read_conf(arguments->operand, &cluster, &err) < 0 || mr_buffer_flush(&notes, &err) < 0) {
         status = mr_bad_input(&err);
     } else {
         print_notes(&terminal->out, &notes);
         mr_put_cluster_yaml(&terminal->out, &cluster);
     }
     mr_cluster_clear(&cluster);
-    mr_output_clear(&notes);
+    mr_buffer_clear(&notes);
     return status;
 }
 

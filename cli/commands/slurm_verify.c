@@ -20,7 +20,7 @@ static void put_difference(void *out, const mr_difference *found)
     mr_put(out, found->factor_count ? "\n" : "; the factors agree as sprio rounds them\n");
 }
 
-static void put_verdict(mr_output *out, const mr_verdict *verdict)
+static void put_verdict(mr_buffer *out, const mr_verdict *verdict)
 {
     size_t rows = verdict->same + verdict->rounded + verdict->different + verdict->skipped;
     mr_put_format(out, "%zu of sprio's %zu rows agree", verdict->same + verdict->rounded, rows);
@@ -55,7 +55,7 @@ static void write_difference(void *json, const mr_difference *found)
     mr_json_end_object(json);
 }
 
-static int verify_as_json(const mr_snapshot *snapshot, mr_output *out, mr_verdict *verdict,
+static int verify_as_json(const mr_slurm_snapshot *snapshot, mr_buffer *out, mr_verdict *verdict,
                           mr_error *err)
 {
     mr_json_writer json = {.out = out, .line_depth = 2};
@@ -70,19 +70,19 @@ static int verify_as_json(const mr_snapshot *snapshot, mr_output *out, mr_verdic
     mr_json_integer(&json, "skipped", (int64_t)verdict->skipped);
     mr_json_boolean(&json, "ok", !verdict->different);
     mr_json_end_object(&json);
-    return mr_output_flush(out, err);
+    return mr_buffer_flush(out, err);
 }
 
-static int verify_as_text(const mr_snapshot *snapshot, mr_output *out, mr_verdict *verdict,
+static int verify_as_text(const mr_slurm_snapshot *snapshot, mr_buffer *out, mr_verdict *verdict,
                           mr_error *err)
 {
     if (mr_verify(snapshot, put_difference, out, verdict, err) < 0)
         return -1;
     put_verdict(out, verdict);
-    return mr_output_flush(out, err);
+    return mr_buffer_flush(out, err);
 }
 
-static mr_snapshot *open_snapshot(const mr_arguments *arguments, mr_error *err)
+static mr_slurm_snapshot *open_snapshot(const mr_arguments *arguments, mr_error *err)
 {
     const char *folder = arguments->values[MR_OPT_SLURM_DIR];
     mr_config *config;
@@ -90,8 +90,8 @@ static mr_snapshot *open_snapshot(const mr_arguments *arguments, mr_error *err)
         return NULL;
     mr_run_limits limits = mr_source_limits(config);
     mr_config_free(config);
-    return folder ? mr_snapshot_open(folder, mr_say_logged, NULL, err)
-                  : mr_snapshot_take(&limits, mr_say_logged, NULL, err);
+    return folder ? mr_slurm_snapshot_open(folder, mr_say_logged, NULL, err)
+                  : mr_slurm_snapshot_take(&limits, mr_say_logged, NULL, err);
 }
 
 static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
@@ -103,17 +103,17 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
         return mr_usage_error(arguments->command, "--format: slurm verify prints table or json");
     mr_error err;
     mr_verdict verdict;
-    mr_output report = {0}; /* Held back, so that an error leaves no half of it. */
-    mr_snapshot *snapshot = open_snapshot(arguments, &err);
+    mr_buffer report = {0}; /* Held back, so that an error leaves no half of it. */
+    mr_slurm_snapshot *snapshot = open_snapshot(arguments, &err);
     int status = -1;
     if (snapshot)
         status = arguments->format == MR_AS_JSON
                      ? verify_as_json(snapshot, &report, &verdict, &err)
                      : verify_as_text(snapshot, &report, &verdict, &err);
     if (status == 0)
-        mr_put(&terminal->out, mr_output_text(&report));
-    mr_output_clear(&report);
-    mr_snapshot_close(snapshot);
+        mr_put(&terminal->out, mr_buffer_text(&report));
+    mr_buffer_clear(&report);
+    mr_slurm_snapshot_close(snapshot);
     if (status < 0)
         return mr_bad_input(&err);
     return verdict.different ? MR_EXIT_BAD_INPUT : MR_EXIT_DONE;

@@ -25,7 +25,7 @@ static void show_trials(size_t done, size_t trials)
     mr_show_progress("trial %zu of %zu", done, trials);
 }
 
-static int read_search(const char *const *values, mr_search *search, mr_error *err)
+static int read_search(const char *const *values, mr_tune_search *search, mr_error *err)
 {
     int64_t trials = USUAL_TRIALS, threads = usable_cores(), seed = 1;
     if (values[MR_OPT_TRIALS] &&
@@ -37,10 +37,10 @@ static int read_search(const char *const *values, mr_search *search, mr_error *e
     if (values[MR_OPT_SEED] &&
         mr_parse_integer_in(values[MR_OPT_SEED], 0, UINT32_MAX, &seed, err) < 0)
         return mr_fail_at(err, "--seed");
-    *search = (mr_search){.trials = (size_t)trials,
-                          .threads = (size_t)threads,
-                          .seed = (uint64_t)seed,
-                          .progress = show_trials};
+    *search = (mr_tune_search){.trials = (size_t)trials,
+                               .threads = (size_t)threads,
+                               .seed = (uint64_t)seed,
+                               .progress = show_trials};
     return 0;
 }
 
@@ -80,7 +80,7 @@ static int read_options(const mr_arguments *arguments, mr_tuning *tuning, mr_err
     if (output && mr_is_input(arguments, output))
         return mr_fail(err, MR_EINVAL, "-o %s would overwrite what tune reads: name a new file",
                        output);
-    if (values[MR_OPT_GOAL] && mr_parse_aim(values[MR_OPT_GOAL], &tuning->goal, err) < 0)
+    if (values[MR_OPT_GOAL] && mr_parse_objective(values[MR_OPT_GOAL], &tuning->goal, err) < 0)
         return mr_fail_at(err, "--goal");
     if (read_fit(values[MR_OPT_FIT] ? values[MR_OPT_FIT] : "50%", &tuning->fit, err) < 0 ||
         read_limits(arguments, tuning, err) < 0)
@@ -88,14 +88,14 @@ static int read_options(const mr_arguments *arguments, mr_tuning *tuning, mr_err
     return read_search(values, &tuning->search, err);
 }
 
-static int read_ranges(const mr_arguments *arguments, const mr_knobs *knobs, mr_tuning *tuning,
+static int read_ranges(const mr_arguments *arguments, const mr_tunables *knobs, mr_tuning *tuning,
                        mr_error *err)
 {
     for (size_t i = 0; i < arguments->ranges.count; i++) {
-        mr_range *range = &tuning->ranges[tuning->range_count++];
+        mr_tune_range *range = &tuning->ranges[tuning->range_count++];
         if (mr_parse_range(arguments->ranges.values[i], knobs, range, err) < 0)
             return -1;
-        for (const mr_range *earlier = tuning->ranges; earlier < range; earlier++) {
+        for (const mr_tune_range *earlier = tuning->ranges; earlier < range; earlier++) {
             if (earlier->knob.name == range->knob.name)
                 return mr_fail(err, MR_EINVAL, "%s has two ranges: give one", range->knob.name);
         }
@@ -105,20 +105,20 @@ static int read_ranges(const mr_arguments *arguments, const mr_knobs *knobs, mr_
 
 /* ---- Without --vary ------------------------------------------------------------------------- */
 
-static void put_shell_word(mr_output *out, const char *word)
+static void put_shell_word(mr_buffer *out, const char *word)
 {
     bool needs_quotes = word[strcspn(word, " \t\"'`$&|;<>()*?[]{}#~!\\")] != '\0';
-    mr_output quoted = {0};
+    mr_buffer quoted = {0};
     for (const char *at = word; *at; at++)
         *at == '\'' ? mr_put(&quoted, "'\\''") : mr_put_char(&quoted, *at);
     mr_put(out, needs_quotes ? " '" : " ");
-    mr_put_printable(out, mr_output_text(&quoted));
+    mr_put_printable(out, mr_buffer_text(&quoted));
     mr_put(out, needs_quotes ? "'" : "");
     mr_finish_words(out, &quoted);
 }
 
 /* Those without which the log might not be read. */
-static void put_log_options(mr_output *out, const char *const *values)
+static void put_log_options(mr_buffer *out, const char *const *values)
 {
     const mr_pair given[] = {{" --cpus", values[MR_OPT_CPUS]},
                              {" --columns", values[MR_OPT_COLUMNS]}};
@@ -132,48 +132,48 @@ static void put_log_options(mr_output *out, const char *const *values)
 }
 
 /* From a tenth of the present value to ten times it, where there is one to go by. */
-static void put_suggested_range(mr_output *out, const mr_knob *knob)
+static void put_suggested_range(mr_buffer *out, const mr_tunable *knob)
 {
-    static const double usual[][2] = {[MR_KNOB_WHOLE] = {0, 10000},
-                                      [MR_KNOB_NUMBER] = {0, 1},
-                                      [MR_KNOB_DURATION] = {3600, 604800}};
+    static const double usual[][2] = {[MR_TUNABLE_WHOLE] = {0, 10000},
+                                      [MR_TUNABLE_NUMBER] = {0, 1},
+                                      [MR_TUNABLE_DURATION] = {3600, 604800}};
     double low = usual[knob->kind][0], high = usual[knob->kind][1];
     if (isfinite(knob->value) && knob->value != 0) {
         low = fmin(knob->value / 10, knob->value * 10);
         high = fmax(knob->value / 10, knob->value * 10);
     }
-    if (knob->kind == MR_KNOB_WHOLE) {
+    if (knob->kind == MR_TUNABLE_WHOLE) {
         low = floor(low);
         high = fmin(high, UINT32_MAX);
     }
     char range[512];
-    snprintf(range, sizeof range, "%s=%s..%s", knob->name, mr_format_knob(knob->kind, low).text,
-             mr_format_knob(knob->kind, high).text);
+    snprintf(range, sizeof range, "%s=%s..%s", knob->name, mr_format_tunable(knob->kind, low).text,
+             mr_format_tunable(knob->kind, high).text);
     mr_put(out, " \\\n    --vary");
     put_shell_word(out, range);
 }
 
-static bool is_builtin(const mr_knob *knob)
+static bool is_builtin(const mr_tunable *knob)
 {
     return strcmp(knob->place.keys[0], "priority") == 0;
 }
 
-static bool is_weight(const mr_knob *knob)
+static bool is_weight(const mr_tunable *knob)
 {
     const char *dot = strchr(knob->name, '.');
-    return is_builtin(knob) ? knob->kind == MR_KNOB_WHOLE : dot && strcmp(dot, ".weight") == 0;
+    return is_builtin(knob) ? knob->kind == MR_TUNABLE_WHOLE : dot && strcmp(dot, ".weight") == 0;
 }
 
 /* A weight that stands alone scales every priority alike, so it is no use to vary. */
-static void put_suggested_ranges(mr_output *out, const mr_knobs *knobs)
+static void put_suggested_ranges(mr_buffer *out, const mr_tunables *knobs)
 {
-    const mr_knob *end = knobs->items + knobs->count;
+    const mr_tunable *end = knobs->items + knobs->count;
     size_t weights = 0, suggested = 0;
-    for (const mr_knob *knob = knobs->items; knob < end; knob++)
+    for (const mr_tunable *knob = knobs->items; knob < end; knob++)
         weights += is_weight(knob) && knob->value != 0;
-    for (const mr_knob *knob = knobs->items; knob < end; knob++) {
+    for (const mr_tunable *knob = knobs->items; knob < end; knob++) {
         bool matters =
-            !is_builtin(knob) && (knob->kind == MR_KNOB_DURATION || isfinite(knob->value));
+            !is_builtin(knob) && (knob->kind == MR_TUNABLE_DURATION || isfinite(knob->value));
         if (is_weight(knob))
             matters = knob->value != 0 ? weights > 1 : !suggested;
         if (matters && suggested++ < SUGGESTED_RANGES)
@@ -181,17 +181,17 @@ static void put_suggested_ranges(mr_output *out, const mr_knobs *knobs)
     }
 }
 
-static mr_exit offer_knobs(const mr_arguments *arguments, const mr_knobs *knobs)
+static mr_exit offer_knobs(const mr_arguments *arguments, const mr_tunables *knobs)
 {
     mr_say("tune needs --vary NAME=LOW..HIGH. These can be varied, and are now:");
-    mr_output out = {.file = stderr};
+    mr_buffer out = {.file = stderr};
     size_t widest = 0;
     for (size_t i = 0; i < knobs->count; i++)
         widest = MR_MAX(widest, mr_display_width(knobs->items[i].name));
-    for (const mr_knob *knob = knobs->items; knob < knobs->items + knobs->count; knob++) {
+    for (const mr_tunable *knob = knobs->items; knob < knobs->items + knobs->count; knob++) {
         mr_put(&out, "  ");
         mr_put_repeated(&out, ' ', widest + 2 - mr_put_fitted(&out, knob->name, widest));
-        mr_put_format(&out, "%s\n", mr_format_knob(knob->kind, knob->value).text);
+        mr_put_format(&out, "%s\n", mr_format_tunable(knob->kind, knob->value).text);
     }
     mr_put(&out, "For example:\n  moonrank tune");
     put_shell_word(&out, arguments->operand);
@@ -200,8 +200,8 @@ static mr_exit offer_knobs(const mr_arguments *arguments, const mr_knobs *knobs)
     put_log_options(&out, arguments->values);
     put_suggested_ranges(&out, knobs);
     mr_put_char(&out, '\n');
-    mr_output_flush(&out, NULL);
-    mr_output_clear(&out);
+    mr_buffer_flush(&out, NULL);
+    mr_buffer_clear(&out);
     return MR_EXIT_USAGE;
 }
 
@@ -210,11 +210,11 @@ static mr_exit offer_knobs(const mr_arguments *arguments, const mr_knobs *knobs)
 /* With `is_rehearsal` it only finds out, before a long search, whether the folder is there. */
 static int save(const mr_config *config, const char *path, bool is_rehearsal, mr_error *err)
 {
-    mr_output text = {0};
+    mr_buffer text = {0};
     int result = path ? mr_config_copy_text(config, path, &text, err) : 0;
     if (path && result == 0 && !is_rehearsal)
-        result = mr_output_save(&text, path, err);
-    mr_output_clear(&text);
+        result = mr_buffer_save(&text, path, err);
+    mr_buffer_clear(&text);
     return result;
 }
 
@@ -242,10 +242,10 @@ static mr_exit search(const mr_arguments *arguments, mr_terminal *terminal, cons
 
 static mr_exit tune(const mr_arguments *arguments, mr_terminal *terminal, mr_tuning *tuning)
 {
-    mr_knobs knobs = {0};
+    mr_tunables knobs = {0};
     mr_error err;
     mr_exit status;
-    if (mr_list_knobs(tuning->base, &knobs, &err) < 0)
+    if (mr_list_tunables(tuning->base, &knobs, &err) < 0)
         status = mr_bad_input(&err);
     else if (!arguments->ranges.count)
         status = offer_knobs(arguments, &knobs);
@@ -253,7 +253,7 @@ static mr_exit tune(const mr_arguments *arguments, mr_terminal *terminal, mr_tun
         status = mr_usage_error(arguments->command, "--vary: %s", err.text);
     else
         status = search(arguments, terminal, tuning);
-    mr_knobs_clear(&knobs);
+    mr_tunables_clear(&knobs);
     return status;
 }
 
@@ -263,15 +263,15 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
     mr_error err;
     if (read_options(arguments, &tuning, &err) < 0)
         return mr_usage_error(arguments->command, "%s", err.text);
-    mr_log_source source = {0};
-    mr_exit status = mr_open_log_source(arguments, &source);
+    mr_replay_input source = {0};
+    mr_exit status = mr_open_replay_input(arguments, &source);
     if (status == MR_EXIT_DONE) {
         tuning.log = &source.log;
         tuning.base = source.configs[0];
         tuning.settings = source.settings;
         status = tune(arguments, terminal, &tuning);
     }
-    mr_close_log_source(&source);
+    mr_close_replay_input(&source);
     return status;
 }
 

@@ -35,7 +35,7 @@ static void print_finding(const mr_check_report *report, mr_finding kind, const 
     mr_print_wrapped(terminal, kind == MR_FINDING_MODE ? mode_style : MR_PLAIN, TEXT_COLUMN, text);
 }
 
-static void write_csv_row(mr_output *out, const char *policy, const char *kind, const char *text)
+static void write_csv_row(mr_buffer *out, const char *policy, const char *kind, const char *text)
 {
     mr_csv_writer csv = {.out = out};
     mr_csv_text(&csv, policy);
@@ -67,7 +67,7 @@ static void take_finding(void *data, mr_finding kind, const char *text)
 
 static void print_description(mr_terminal *terminal, const char *name, const mr_policy_info *info)
 {
-    mr_output words = {0};
+    mr_buffer words = {0};
     mr_put(&words, name);
     if (strcmp(name, info->label) != 0)
         mr_put_format(&words, " (%s)", info->label);
@@ -81,7 +81,7 @@ static void print_description(mr_terminal *terminal, const char *name, const mr_
         mr_put_format(&words, "%s = %s%s%s%s", param->name, param->value_text,
                       param->given ? "" : " (default)", *param->help ? ": " : "", param->help);
         print_label(terminal, MR_FAINT, i ? "" : "params");
-        mr_print_wrapped(terminal, MR_PLAIN, TEXT_COLUMN, mr_output_text(&words));
+        mr_print_wrapped(terminal, MR_PLAIN, TEXT_COLUMN, mr_buffer_text(&words));
         mr_finish_words(&terminal->out, &words);
     }
 }
@@ -119,7 +119,7 @@ static void end_policy(mr_check_report *report, const char *mode, bool passed)
         mr_json_end_object(&report->json);
     }
     /* What the next policy prints or fails with, on standard error, then comes in its place. */
-    mr_output_flush(&report->terminal->out, NULL);
+    mr_buffer_flush(&report->terminal->out, NULL);
 }
 
 void mr_report_policy(mr_check_report *report, const char *name, const mr_policy *policy,
@@ -146,7 +146,7 @@ void mr_report_unloadable(mr_check_report *report, const char *name, const mr_er
 
 static void print_verdict(const mr_check_report *report, const char *subject)
 {
-    mr_output words = {0};
+    mr_buffer words = {0};
     mr_put_format(&words, "%s is ok", subject);
     if (!report->policies)
         mr_put(&words, "; it has no site factors");
@@ -165,7 +165,7 @@ bool mr_end_check_report(mr_check_report *report, const char *subject)
     } else if (report->format == MR_AS_TABLE && !report->failed) {
         print_verdict(report, subject);
     }
-    mr_output_flush(&report->terminal->out, NULL);
+    mr_buffer_flush(&report->terminal->out, NULL);
     if (report->policies > 1 && report->failed)
         mr_say("%s: %zu of %zu policies failed", subject, report->failed, report->policies);
     else if (report->failed > report->unloadable) /* The others have had their one message. */

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static void put_detail(mr_output *words, const char *label, const char *text)
+static void put_detail(mr_buffer *words, const char *label, const char *text)
 {
     if (text && *text)
         mr_put_format(words, "%s%s %s", words->length ? ", " : "", label, text);
@@ -14,7 +14,7 @@ static void put_detail(mr_output *words, const char *label, const char *text)
 static void print_heading(mr_terminal *terminal, const mr_explanation *why)
 {
     const mr_job *job = why->job;
-    mr_output words = {0};
+    mr_buffer words = {0};
     mr_put_format(&words, "Job %s", job->id);
     if (*mr_or_empty(job->name))
         mr_put_format(&words, " (%s)", job->name);
@@ -60,9 +60,9 @@ static void add_term_points(mr_column *column, const mr_term *term)
 static void add_input(mr_terminal *terminal, mr_column *column, const mr_explanation *why,
                       const mr_settings *settings, const mr_terms *terms, size_t index)
 {
-    mr_output words = {0};
+    mr_buffer words = {0};
     mr_put_term_input(&words, why, settings, terms, index);
-    mr_add_cell(column, MR_PLAIN, mr_output_text(&words));
+    mr_add_cell(column, MR_PLAIN, mr_buffer_text(&words));
     mr_finish_words(&terminal->out, &words);
 }
 
@@ -90,7 +90,7 @@ static void print_failures(mr_terminal *terminal, const mr_explanation *why)
         const mr_site_part *part = why->site_parts[i];
         if (!part->error)
             continue;
-        mr_output words = {0};
+        mr_buffer words = {0};
         mr_put_format(&words, "! %s failed for job %s: %s", part->name, why->job->id, part->error);
         mr_print_words(terminal, MR_BAD, &words);
     }
@@ -131,9 +131,9 @@ static void print_terms(mr_terminal *terminal, const mr_explanation *why,
     mr_print_grid(&grid, terminal);
 }
 
-static void print_summary(mr_terminal *terminal, const mr_place *place)
+static void print_summary(mr_terminal *terminal, const mr_job_context *place)
 {
-    mr_output words = {0};
+    mr_buffer words = {0};
     mr_put_summary(&words, place);
     mr_print_words(terminal, MR_PLAIN, &words);
 }
@@ -194,9 +194,9 @@ static void print_side_by_side(mr_terminal *terminal, const mr_job_report *repor
 
 static void print_comparison(mr_terminal *terminal, const mr_job_report *report)
 {
-    const mr_place *places[] = {&report->places[0], report->other};
+    const mr_job_context *places[] = {&report->places[0], report->other};
     for (size_t i = 0; i < MR_COUNT(places); i++) {
-        mr_output words = {0};
+        mr_buffer words = {0};
         print_heading(terminal, places[i]->why);
         mr_put_position(&words, places[i]);
         mr_print_words(terminal, MR_PLAIN, &words);
@@ -207,7 +207,7 @@ static void print_comparison(mr_terminal *terminal, const mr_job_report *report)
     print_failures(terminal, places[1]->why);
     mr_put_char(&terminal->out, '\n');
 
-    mr_output words = {0};
+    mr_buffer words = {0};
     mr_put_lead(&words, &report->comparison);
     mr_print_words(terminal, MR_PLAIN, &words);
     mr_put_outlook(&words, &report->comparison);
@@ -221,7 +221,7 @@ void mr_print_job_report(mr_terminal *terminal, const mr_job_report *report)
         return;
     }
     print_heading(terminal, report->places[0].why);
-    for (const mr_place *place = report->places; place < report->places + report->place_count;
+    for (const mr_job_context *place = report->places; place < report->places + report->place_count;
          place++) {
         mr_put_char(&terminal->out, '\n');
         print_summary(terminal, place);

@@ -164,10 +164,10 @@ static void print_line(const mr_grid *grid, mr_terminal *terminal, const char **
 
 void mr_print_grid(mr_grid *grid, mr_terminal *terminal)
 {
-    mr_output *out = &terminal->out;
+    mr_buffer *out = &terminal->out;
     const char *cursors[MR_GRID_COLUMNS_MAX] = {0};
     for (size_t i = 0; i < grid->count; i++) {
-        cursors[i] = mr_output_text(&grid->columns[i].cells);
+        cursors[i] = mr_buffer_text(&grid->columns[i].cells);
         if (!out->failure)
             out->failure = grid->columns[i].cells.failure;
     }
@@ -176,5 +176,5 @@ void mr_print_grid(mr_grid *grid, mr_terminal *terminal)
     for (size_t row = 0; row < grid->columns[0].count && !out->failure; row++)
         print_line(grid, terminal, cursors);
     for (size_t i = 0; i < grid->count; i++)
-        mr_output_clear(&grid->columns[i].cells);
+        mr_buffer_clear(&grid->columns[i].cells);
 }

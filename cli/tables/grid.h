@@ -19,7 +19,7 @@ typedef struct {
     bool idle;               /* It says nothing, as a column of zeros does. */
     bool omitted;            /* Left out whatever the room. */
 
-    mr_output cells; /* For each: its style in one byte, its text, and a NUL. */
+    mr_buffer cells; /* For each: its style in one byte, its text, and a NUL. */
     size_t count;
     size_t widest;
     size_t width; /* As last fitted; 0 if it was dropped. */

@@ -234,7 +234,7 @@ static void fold_to_fit(mr_rank_table *table)
     }
 }
 
-static void put_legend(const mr_rank_table *table, mr_output *words)
+static void put_legend(const mr_rank_table *table, mr_buffer *words)
 {
     size_t folded = 0;
     bool any_failed = false, any_shadow = false, any_configured = false;
@@ -265,7 +265,7 @@ void mr_end_rank_table(mr_rank_table *table, size_t total)
     free(table->points);
     mr_print_grid(&table->grid, terminal);
 
-    mr_output words = {0};
+    mr_buffer words = {0};
     put_legend(table, &words);
     if (words.length || words.failure)
         mr_print_words(terminal, MR_FAINT, &words);

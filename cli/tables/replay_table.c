@@ -130,7 +130,7 @@ static void print_breakdown(mr_terminal *terminal, const mr_replay_results *all,
     mr_put_char(&terminal->out, '\n');
     mr_print_grid(&grid, terminal);
     if (breakdown->count > top) {
-        mr_output words = {0};
+        mr_buffer words = {0};
         mr_put_format(&words, "and %zu more", breakdown->count - top);
         mr_print_words(terminal, MR_FAINT, &words);
     }
@@ -139,7 +139,7 @@ static void print_breakdown(mr_terminal *terminal, const mr_replay_results *all,
 static void print_heading(mr_terminal *terminal, const mr_replay_results *all)
 {
     const mr_job_log *log = all->log;
-    mr_output words = {0};
+    mr_buffer words = {0};
     mr_put_format(&words, "%s: %zu job%s on %" PRId64 " CPU%s, %.10s to %.10s; %s backfilling",
                   all->log_name, log->count, log->count == 1 ? "" : "s", log->cpus,
                   log->cpus == 1 ? "" : "s", mr_format_time(log->jobs[0].submit).text,

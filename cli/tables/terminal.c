@@ -36,8 +36,8 @@ mr_terminal mr_terminal_open(void)
 
 int mr_terminal_close(mr_terminal *terminal, mr_error *err)
 {
-    bool failed = mr_output_flush(&terminal->out, err) < 0 && terminal->out.failure != EPIPE;
-    mr_output_clear(&terminal->out);
+    bool failed = mr_buffer_flush(&terminal->out, err) < 0 && terminal->out.failure != EPIPE;
+    mr_buffer_clear(&terminal->out);
     return failed ? -1 : 0;
 }
 
@@ -76,7 +76,7 @@ static char *break_line(char *text, size_t width)
 void mr_print_wrapped(mr_terminal *terminal, mr_style style, size_t indent, const char *text)
 {
     size_t width = terminal->width == SIZE_MAX ? SIZE_MAX : MR_MIN(terminal->width, WIDEST_PROSE);
-    mr_output copy = {0};
+    mr_buffer copy = {0};
     mr_put(&copy, text);
     mr_put_char(&copy, '\0');
     for (char *line = copy.failure ? NULL : copy.bytes, *rest; line; line = rest) {
@@ -88,9 +88,9 @@ void mr_print_wrapped(mr_terminal *terminal, mr_style style, size_t indent, cons
     mr_finish_words(&terminal->out, &copy);
 }
 
-void mr_print_words(mr_terminal *terminal, mr_style style, mr_output *words)
+void mr_print_words(mr_terminal *terminal, mr_style style, mr_buffer *words)
 {
-    mr_print_wrapped(terminal, style, 0, mr_output_text(words));
+    mr_print_wrapped(terminal, style, 0, mr_buffer_text(words));
     mr_finish_words(&terminal->out, words);
 }
 
@@ -116,10 +116,10 @@ void mr_show_progress(const char *format, ...)
     va_start(values, format);
     vsnprintf(text, sizeof text, format, values);
     va_end(values);
-    mr_output line = {0};
+    mr_buffer line = {0};
     mr_put_fitted(&line, text, size.ws_col > 1 ? size.ws_col - 1U : sizeof text);
-    fprintf(stderr, "\r%s\033[K", mr_output_text(&line));
-    mr_output_clear(&line);
+    fprintf(stderr, "\r%s\033[K", mr_buffer_text(&line));
+    mr_buffer_clear(&line);
     progress.is_shown = true;
 }
 
@@ -139,10 +139,10 @@ void mr_say_logged(void *unused, const char *message)
 {
     (void)unused;
     wipe_progress();
-    mr_output line = {0};
+    mr_buffer line = {0};
     mr_put_printable(&line, message);
-    fprintf(stderr, "moonrank: %s\n", line.failure ? "out of memory" : mr_output_text(&line));
-    mr_output_clear(&line);
+    fprintf(stderr, "moonrank: %s\n", line.failure ? "out of memory" : mr_buffer_text(&line));
+    mr_buffer_clear(&line);
 }
 
 void mr_say(const char *format, ...)

@@ -6,7 +6,7 @@
 #include "util/buffer.h"
 
 typedef struct {
-    mr_output out;
+    mr_buffer out;
     size_t width; /* SIZE_MAX unless the output is a terminal. */
     bool colour;
 } mr_terminal;
@@ -23,7 +23,7 @@ size_t mr_print_styled(mr_terminal *terminal, mr_style style, const char *text, 
  * further lines start there too. */
 void mr_print_wrapped(mr_terminal *terminal, mr_style style, size_t indent, const char *text);
 /* The same from the margin, for what has been put in `words`. It empties them. */
-void mr_print_words(mr_terminal *terminal, mr_style style, mr_output *words);
+void mr_print_words(mr_terminal *terminal, mr_style style, mr_buffer *words);
 
 /* One line on standard error. */
 void mr_say(const char *format, ...) MR_PRINTF(1, 2);

@@ -10,9 +10,9 @@ static const char *const labels[MR_CONTENDER_COUNT] = {"first come", "base", "wi
 
 /* ---- The verdict ---------------------------------------------------------------------------- */
 
-static mr_short_text format_measure(mr_aim aim, double value)
+static mr_short_text format_measure(mr_objective aim, double value)
 {
-    if (mr_aims[aim].kind == MR_KNOB_DURATION)
+    if (mr_aims[aim].kind == MR_TUNABLE_DURATION)
         return mr_format_duration_human(llround(value));
     mr_short_text number;
     snprintf(number.text, sizeof number.text, "%.2f", value);
@@ -33,7 +33,7 @@ static bool carries_over(const mr_tuning *tuning, const mr_tuned *tuned)
     return holds;
 }
 
-static void put_ratio(mr_output *words, double ratio)
+static void put_ratio(mr_buffer *words, double ratio)
 {
     double percent = 100 * fabs(ratio - 1);
     if (ratio == 1 || isinf(ratio))
@@ -42,7 +42,7 @@ static void put_ratio(mr_output *words, double ratio)
         mr_put_format(words, "%.*f%% %s", percent < 10, percent, ratio < 1 ? "below" : "above");
 }
 
-static void put_gain(mr_output *words, const mr_tuning *tuning, const mr_tuned *tuned)
+static void put_gain(mr_buffer *words, const mr_tuning *tuning, const mr_tuned *tuned)
 {
     if (tuned->is_base) {
         mr_put_format(words, "No trial did better than the base%s, so it stays as it is.",
@@ -63,19 +63,20 @@ static void put_gain(mr_output *words, const mr_tuning *tuning, const mr_tuned *
     mr_put(words, " the base's.");
 }
 
-static void put_limit(mr_output *words, const mr_tuning *tuning, const mr_tuned *tuned,
+static void put_limit(mr_buffer *words, const mr_tuning *tuning, const mr_tuned *tuned,
                       size_t index)
 {
-    const mr_limit *limit = &tuning->limits[index];
+    const mr_tune_limit *limit = &tuning->limits[index];
     mr_log_part part = mr_keeps_limit(tuning, tuned, index, MR_FITTED) ? MR_UNSEEN : MR_FITTED;
     const mr_measures *measures = tuned->measures[part];
     mr_put(words, part == MR_FITTED ? "No trial kept the limits. On the earlier jobs"
                   : mr_keeps_limit(tuning, tuned, index, part)
                       ? "The limit holds. On the later jobs"
                       : "The limit does not carry over. On the later jobs");
-    mr_put_format(words, " the %s is %s, and may be %s", mr_aims[limit->aim].words,
-                  format_measure(limit->aim, mr_aim_value(&measures[MR_WINNER], limit->aim)).text,
-                  format_measure(limit->aim, mr_limit_bound(limit, measures)).text);
+    mr_put_format(
+        words, " the %s is %s, and may be %s", mr_aims[limit->aim].words,
+        format_measure(limit->aim, mr_objective_value(&measures[MR_WINNER], limit->aim)).text,
+        format_measure(limit->aim, mr_limit_bound(limit, measures)).text);
     if (limit->is_relative) {
         mr_put(words, ": ");
         put_ratio(words, limit->amount);
@@ -96,18 +97,18 @@ static void print_values(mr_terminal *terminal, const mr_tuning *tuning, const m
     note->spare = 2;
     note->omitted = true;
     for (size_t i = 0; i < tuning->range_count; i++) {
-        const mr_range *range = &tuning->ranges[i];
-        mr_knob_kind kind = range->knob.kind;
+        const mr_tune_range *range = &tuning->ranges[i];
+        mr_tunable_kind kind = range->knob.kind;
         double value = tuned->values[i].value;
         bool at_end =
             !tuned->is_base && value != 0 && (value == range->low || value == range->high);
         char ends[2 * sizeof(mr_short_text) + 2];
-        snprintf(ends, sizeof ends, "%s..%s", mr_format_knob(kind, range->low).text,
-                 mr_format_knob(kind, range->high).text);
+        snprintf(ends, sizeof ends, "%s..%s", mr_format_tunable(kind, range->low).text,
+                 mr_format_tunable(kind, range->high).text);
         mr_add_cell(name, MR_PLAIN, range->knob.name);
         mr_add_cell(span, MR_FAINT, ends);
-        mr_add_cell(base, MR_PLAIN, mr_format_knob(kind, range->knob.value).text);
-        mr_add_cell(winner, MR_STRONG, mr_format_knob(kind, value).text);
+        mr_add_cell(base, MR_PLAIN, mr_format_tunable(kind, range->knob.value).text);
+        mr_add_cell(winner, MR_STRONG, mr_format_tunable(kind, value).text);
         mr_add_cell(note, MR_CAUTION, at_end ? "at the end of its range" : MR_BLANK_CELL);
         note->omitted &= !at_end;
     }
@@ -117,7 +118,7 @@ static void print_values(mr_terminal *terminal, const mr_tuning *tuning, const m
 static void print_part(mr_terminal *terminal, const mr_tuned *tuned, mr_log_part part)
 {
     const mr_measures *measures = tuned->measures[part];
-    mr_output words = {0};
+    mr_buffer words = {0};
     mr_put_char(&terminal->out, '\n');
     mr_put_format(&words,
                   part == MR_FITTED ? "The earlier %zu jobs, which the search saw"
@@ -128,12 +129,12 @@ static void print_part(mr_terminal *terminal, const mr_tuned *tuned, mr_log_part
     mr_column *order = mr_add_column(&grid, "ORDER", 10);
     for (mr_contender row = 0; row < MR_CONTENDER_COUNT; row++)
         mr_add_cell(order, MR_PLAIN, labels[row]);
-    for (mr_aim aim = 0; aim < MR_AIM_COUNT; aim++) {
+    for (mr_objective aim = 0; aim < MR_OBJECTIVE_COUNT; aim++) {
         mr_column *column = mr_add_column(&grid, mr_aims[aim].title, 0);
-        column->spare = aim == MR_AIM_MEDIAN_WAIT || aim == MR_AIM_P95_WAIT;
+        column->spare = aim == MR_OBJECTIVE_MEDIAN_WAIT || aim == MR_OBJECTIVE_P95_WAIT;
         for (mr_contender row = 0; row < MR_CONTENDER_COUNT; row++)
             mr_add_cell(column, row == MR_WINNER ? MR_STRONG : MR_PLAIN,
-                        format_measure(aim, mr_aim_value(&measures[row], aim)).text);
+                        format_measure(aim, mr_objective_value(&measures[row], aim)).text);
     }
     mr_print_grid(&grid, terminal);
 }
@@ -146,7 +147,7 @@ void mr_print_tuned(mr_terminal *terminal, const mr_tuning *tuning, const mr_tun
     print_part(terminal, tuned, MR_UNSEEN);
     mr_put_char(&terminal->out, '\n');
 
-    mr_output words = {0};
+    mr_buffer words = {0};
     put_gain(&words, tuning, tuned);
     mr_print_words(terminal, gains(tuning, tuned, MR_UNSEEN) ? MR_GOOD : MR_CAUTION, &words);
     for (size_t i = 0; i < tuning->limit_count; i++) {
@@ -169,7 +170,7 @@ static void json_values(mr_json_writer *json, const mr_tuning *tuning, const mr_
 {
     mr_json_begin_array(json, "varied");
     for (size_t i = 0; i < tuning->range_count; i++) {
-        const mr_range *range = &tuning->ranges[i];
+        const mr_tune_range *range = &tuning->ranges[i];
         mr_json_begin_object(json, NULL);
         mr_json_string(json, "name", range->knob.name);
         mr_json_number(json, "low", range->low);
@@ -190,14 +191,14 @@ static void json_part(mr_json_writer *json, const mr_tuning *tuning, const mr_tu
     mr_json_integer(json, "jobs", (int64_t)measures->jobs);
     for (mr_contender contender = 0; contender < MR_CONTENDER_COUNT; contender++) {
         mr_json_begin_object(json, mr_contender_name(contender));
-        for (mr_aim aim = 0; aim < MR_AIM_COUNT; aim++)
-            mr_json_number(json, mr_aims[aim].name, mr_aim_value(&measures[contender], aim));
+        for (mr_objective aim = 0; aim < MR_OBJECTIVE_COUNT; aim++)
+            mr_json_number(json, mr_aims[aim].name, mr_objective_value(&measures[contender], aim));
         mr_json_number(json, "utilization", measures[contender].utilization);
         mr_json_end_object(json);
     }
     mr_json_begin_array(json, "limits");
     for (size_t i = 0; i < tuning->limit_count; i++) {
-        const mr_limit *limit = &tuning->limits[i];
+        const mr_tune_limit *limit = &tuning->limits[i];
         mr_json_begin_object(json, NULL);
         mr_json_string(json, "measure", mr_aims[limit->aim].name);
         mr_json_string(json, "reference",
@@ -210,11 +211,11 @@ static void json_part(mr_json_writer *json, const mr_tuning *tuning, const mr_tu
     mr_json_end_object(json);
 }
 
-void mr_json_tuned(mr_output *out, const mr_tuning *tuning, const mr_tuned *tuned,
+void mr_json_tuned(mr_buffer *out, const mr_tuning *tuning, const mr_tuned *tuned,
                    const char *saved_as)
 {
     mr_json_writer json = {.out = out, .line_depth = 2};
-    mr_output words = {0};
+    mr_buffer words = {0};
     put_gain(&words, tuning, tuned);
     for (size_t i = 0; i < tuning->limit_count; i++) {
         mr_put_char(&words, ' ');
@@ -228,7 +229,7 @@ void mr_json_tuned(mr_output *out, const mr_tuning *tuning, const mr_tuned *tune
     mr_json_boolean(&json, "generated", tuning->log->is_generated);
     mr_json_boolean(&json, "changed", !tuned->is_base);
     mr_json_boolean(&json, "carries_over", carries_over(tuning, tuned));
-    mr_json_string(&json, "summary", mr_output_text(&words));
+    mr_json_string(&json, "summary", mr_buffer_text(&words));
     mr_json_string(&json, "output", saved_as);
     json_values(&json, tuning, tuned);
     for (mr_log_part part = 0; part < MR_LOG_PART_COUNT; part++)

@@ -20,13 +20,13 @@ typedef struct {
     double rate;
     mr_time as_of;
     size_t jobs;
-} mr_meter;
+} mr_usage_accumulator;
 
 typedef struct {
     long double usage;     /* Its own and all below it, at the last update. */
     long double effective; /* Classic: usage as it is held against `cluster_share`. */
     long double sponsored; /* Classic: the part of all usage that is its competitors'. */
-    mr_meter meter;
+    mr_usage_accumulator meter;
     double level_share;   /* Its part of the shares under its sponsor. */
     double cluster_share; /* Its part of the whole machine. */
     double shares_below;  /* Of those it sponsors. */
@@ -44,7 +44,7 @@ typedef struct {
     long double level; /* Fair Tree's level fair share. */
     uint32_t node;
     uint32_t turn; /* Breaks ties: users first, then by place in `order`. */
-} mr_rival;
+} mr_sibling;
 
 struct mr_shares {
     mr_symbols names;
@@ -59,7 +59,7 @@ struct mr_shares {
     size_t count;    /* Of associations, whose indices run from 1. */
     uint32_t *order; /* Depth first from the root, the newest child first. */
     mr_share_node *nodes;
-    mr_rival *rivals;
+    mr_sibling *rivals;
     double *factors;
     double *priority_factors;
     uint32_t users;
@@ -80,10 +80,10 @@ uint32_t mr_tree_index(const mr_shares *tree, const char *account, const char *u
 void mr_tree_forget_stated(mr_shares *tree);
 
 /* tree_seal.c: links them up, and starts usage afresh from what is configured. */
-int mr_tree_seal(mr_shares *tree, const mr_settings *settings, mr_error *err);
+int mr_tree_finalize(mr_shares *tree, const mr_settings *settings, mr_error *err);
 
 /* shares.c: the meter, brought up to `now`. */
-mr_meter *mr_shares_meter(mr_shares *shares, uint32_t association, mr_time now);
+mr_usage_accumulator *mr_shares_accumulator(mr_shares *shares, uint32_t association, mr_time now);
 
 /* These turn the nodes' usage into the users' factors. */
 void mr_fair_tree(mr_shares *tree);

@@ -106,7 +106,7 @@ static void group_rivals(mr_shares *tree)
         if (i == 0)
             continue;
         mr_share_node *sponsor = &tree->nodes[node->sponsor];
-        tree->rivals[sponsor->first_rival + sponsor->rival_count++] = (mr_rival){
+        tree->rivals[sponsor->first_rival + sponsor->rival_count++] = (mr_sibling){
             .node = tree->order[i],
             .turn = node->is_user ? i : (uint32_t)tree->count + i,
         };
@@ -158,7 +158,7 @@ static void set_meters(mr_shares *tree)
     }
 }
 
-int mr_tree_seal(mr_shares *tree, const mr_settings *settings, mr_error *err)
+int mr_tree_finalize(mr_shares *tree, const mr_settings *settings, mr_error *err)
 {
     if (allocate(tree, err) < 0)
         return -1;

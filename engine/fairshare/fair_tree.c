@@ -22,15 +22,15 @@ static long double level_of(const mr_share_node *node, const mr_share_node *spon
 
 static inline int compare_rivals(const void *left, const void *right)
 {
-    const mr_rival *a = left;
-    const mr_rival *b = right;
+    const mr_sibling *a = left;
+    const mr_sibling *b = right;
     if (a->level != b->level)
         return a->level > b->level ? -1 : 1;
     return (a->turn > b->turn) - (a->turn < b->turn);
 }
 
 /* From one pass to the next only a few change places, which suits an insertion sort. */
-static void sort_rivals(mr_rival *rivals, uint32_t count)
+static void sort_rivals(mr_sibling *rivals, uint32_t count)
 {
     enum { MOVES_PER_RIVAL = 8 };
     size_t moves = 0;
@@ -41,7 +41,7 @@ static void sort_rivals(mr_rival *rivals, uint32_t count)
             qsort(rivals, count, sizeof *rivals, compare_rivals);
             return;
         }
-        mr_rival rising = rivals[i];
+        mr_sibling rising = rivals[i];
         uint32_t place = i;
         for (; place > 0 && compare_rivals(&rising, &rivals[place - 1]) < 0; place--, moves++)
             rivals[place] = rivals[place - 1];
@@ -51,7 +51,7 @@ static void sort_rivals(mr_rival *rivals, uint32_t count)
 
 static void enter_account(mr_shares *tree, mr_share_node *account, bool tied)
 {
-    mr_rival *rivals = &tree->rivals[account->first_rival];
+    mr_sibling *rivals = &tree->rivals[account->first_rival];
     account->visited = 0;
     account->tied = tied;
     if (account->rival_count < 2)
@@ -74,7 +74,7 @@ void mr_fair_tree(mr_shares *tree)
             at = account->sponsor;
             continue;
         }
-        const mr_rival *rival = &tree->rivals[account->first_rival + account->visited];
+        const mr_sibling *rival = &tree->rivals[account->first_rival + account->visited];
         bool tied = account->visited++ ? rival->level == rival[-1].level : account->tied;
         if (tree->nodes[rival->node].is_user) {
             rank = tied ? rank : unranked;

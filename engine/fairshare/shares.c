@@ -26,7 +26,8 @@ static stretch stretch_of(const mr_shares *shares, double seconds)
 }
 
 /* `last` remembers the stretch, which most meters of a pass have in common. */
-static double usage_at(const mr_shares *shares, const mr_meter *meter, mr_time now, stretch *last)
+static double usage_at(const mr_shares *shares, const mr_usage_accumulator *meter, mr_time now,
+                       stretch *last)
 {
     double seconds = (double)now - (double)meter->as_of;
     if (seconds != last->seconds)
@@ -46,15 +47,15 @@ static void move_clock(mr_shares *shares, mr_time now)
     shares->now = MR_MAX(shares->now, now);
 }
 
-static mr_meter *read_meter(mr_shares *shares, uint32_t association, stretch *last)
+static mr_usage_accumulator *read_meter(mr_shares *shares, uint32_t association, stretch *last)
 {
-    mr_meter *meter = &shares->nodes[association].meter;
+    mr_usage_accumulator *meter = &shares->nodes[association].meter;
     meter->usage = usage_at(shares, meter, shares->now, last);
     meter->as_of = shares->now;
     return meter;
 }
 
-mr_meter *mr_shares_meter(mr_shares *shares, uint32_t association, mr_time now)
+mr_usage_accumulator *mr_shares_accumulator(mr_shares *shares, uint32_t association, mr_time now)
 {
     stretch last = no_time;
     move_clock(shares, now);
@@ -68,7 +69,7 @@ void mr_shares_start(mr_shares *shares, uint32_t association, double rate, mr_ti
     if (!association)
         return;
     stretch last = no_time;
-    mr_meter *meter = read_meter(shares, association, &last);
+    mr_usage_accumulator *meter = read_meter(shares, association, &last);
     meter->jobs++;
     meter->rate += rate;
 }
@@ -79,7 +80,7 @@ void mr_shares_stop(mr_shares *shares, uint32_t association, double rate, mr_tim
     if (!association)
         return;
     stretch last = no_time;
-    mr_meter *meter = read_meter(shares, association, &last);
+    mr_usage_accumulator *meter = read_meter(shares, association, &last);
     meter->jobs -= meter->jobs > 0;
     /* Fractional rates need not cancel exactly, and an idle user must not be charged the rest. */
     meter->rate = meter->jobs ? MR_MAX(meter->rate - rate, 0) : 0;
@@ -154,7 +155,7 @@ void mr_shares_inherit(mr_shares *shares, const mr_shares *old, mr_time now)
         is_news |= has_changed;
         if (!same || has_changed)
             continue;
-        mr_meter *meter = &shares->nodes[i].meter;
+        mr_usage_accumulator *meter = &shares->nodes[i].meter;
         meter->usage = usage_at(old, &old->nodes[same].meter, now, &last);
         meter->as_of = shares->now;
     }

@@ -16,7 +16,7 @@ bool mr_get_usage(mr_engine *engine, uint32_t association, mr_time now, mr_usage
     if (association == 0 || association >= mr_shares_end(engine->shares))
         return false;
     const mr_association *given = &engine->shares->given[association];
-    const mr_meter *meter = mr_shares_meter(engine->shares, association, now);
+    const mr_usage_accumulator *meter = mr_shares_accumulator(engine->shares, association, now);
     *usage = (mr_usage){sizeof *usage,
                         mr_or_empty(given->account),
                         mr_or_empty(given->user),
@@ -48,7 +48,7 @@ int mr_restore_usage(mr_engine *engine, const mr_usage *usage, mr_time now, mr_e
     uint32_t association = mr_tree_index(shares, ours.account, ours.user, ours.partition);
     if (!association || shares->given[association].usage != ours.configured)
         return 0;
-    mr_meter *meter = mr_shares_meter(shares, association, now);
+    mr_usage_accumulator *meter = mr_shares_accumulator(shares, association, now);
     meter->usage = ours.usage;
     meter->as_of = MR_MIN(ours.as_of, meter->as_of);
     return 0;

@@ -103,7 +103,7 @@ void mr_engine_set_charge(mr_engine *engine, uint32_t slot, uint32_t row)
     const uint32_t *partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols;
     mr_job_copy copy;
     mr_jobs_load(&engine->jobs, slot, &copy);
-    mr_standing standing = {
+    mr_rule_indices standing = {
         .association = engine->rows.association[slot],
         .qos = mr_rules_qos_index(engine->rules, copy.job.qos),
         .partition = engine->partitions.index[partition[row]],

@@ -42,22 +42,22 @@ uint32_t mr_rows_claim(mr_rows *rows, mr_jobs *jobs, uint32_t count)
     return slot;
 }
 
-void mr_rows_vacate(mr_rows *rows, mr_jobs *jobs, uint32_t slot)
+void mr_rows_release(mr_rows *rows, mr_jobs *jobs, uint32_t slot)
 {
-    mr_jobs_vacate(jobs, slot);
+    mr_jobs_release(jobs, slot);
     if (!rows->chained)
         return; /* Saves a trip to memory. */
     for (uint32_t row = rows->next[slot]; row != MR_NONE; row = rows->next[row]) {
-        mr_jobs_vacate(jobs, row);
+        mr_jobs_release(jobs, row);
         rows->chained--;
     }
 }
 
-static inline mr_standing find_standing(const mr_rules *rules, const mr_job *job,
-                                        const mr_partitions *partitions, uint32_t partition)
+static inline mr_rule_indices find_standing(const mr_rules *rules, const mr_job *job,
+                                            const mr_partitions *partitions, uint32_t partition)
 {
     uint32_t index = partitions->index[partition];
-    mr_standing standing = {.partition = index, .first_partition = index};
+    mr_rule_indices standing = {.partition = index, .first_partition = index};
     if (job->qos)
         standing.qos = mr_rules_qos_index(rules, job->qos);
     if (job->user && mr_shares_configured(mr_rules_shares(rules)))
@@ -66,7 +66,7 @@ static inline mr_standing find_standing(const mr_rules *rules, const mr_job *job
     return standing;
 }
 
-static double time_limit(const mr_job *job, const mr_rules *rules, const mr_standing *standing)
+static double time_limit(const mr_job *job, const mr_rules *rules, const mr_rule_indices *standing)
 {
     mr_time limit = job->time_limit;
     if (limit == MR_UNSET)
@@ -75,7 +75,7 @@ static double time_limit(const mr_job *job, const mr_rules *rules, const mr_stan
 }
 
 static inline void fill_row(mr_rows *rows, uint32_t row, const mr_rules *rules, const mr_job *job,
-                            const mr_standing *standing)
+                            const mr_rule_indices *standing)
 {
     double values[MR_BUILTIN_COUNT];
     mr_fixed_factors(rules, job, standing, values);
@@ -84,12 +84,12 @@ static inline void fill_row(mr_rows *rows, uint32_t row, const mr_rules *rules, 
     rows->association[row] = standing->association;
 }
 
-mr_standing mr_rows_place(mr_rows *rows, mr_jobs *jobs, const mr_partitions *partitions,
-                          const mr_rules *rules, const mr_job *job, uint32_t slot)
+mr_rule_indices mr_rows_place(mr_rows *rows, mr_jobs *jobs, const mr_partitions *partitions,
+                              const mr_rules *rules, const mr_job *job, uint32_t slot)
 {
     uint32_t requested = jobs->texts[MR_TEXT_REQUESTED_PARTITIONS].symbols[slot];
     const mr_partition_list *list = &partitions->lists[requested];
-    mr_standing standing = find_standing(rules, job, partitions, list->first);
+    mr_rule_indices standing = find_standing(rules, job, partitions, list->first);
     jobs->numbers[MR_NUMBER_TIME_LIMIT][slot] = time_limit(job, rules, &standing);
     jobs->texts[MR_TEXT_PARTITIONS].symbols[slot] = list->sorted;
     jobs->texts[MR_TEXT_PARTITION].symbols[slot] = list->first;
@@ -98,7 +98,7 @@ mr_standing mr_rows_place(mr_rows *rows, mr_jobs *jobs, const mr_partitions *par
     const uint32_t *member = &partitions->members[list->offset];
     for (uint32_t row = rows->next[slot]; row != MR_NONE; row = rows->next[row], member++) {
         member += *member == list->first;
-        mr_standing other = standing;
+        mr_rule_indices other = standing;
         other.partition = partitions->index[*member];
         jobs->texts[MR_TEXT_PARTITION].symbols[row] = *member;
         jobs->texts[MR_TEXT_APPLICATION].symbols[row] =

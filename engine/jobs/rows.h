@@ -26,11 +26,11 @@ static inline uint32_t mr_rows_job(const mr_rows *rows, uint32_t row)
 
 /* Claims `count` slots, for which there must be room, and returns the first: the job's own. */
 uint32_t mr_rows_claim(mr_rows *rows, mr_jobs *jobs, uint32_t count);
-void mr_rows_vacate(mr_rows *rows, mr_jobs *jobs, uint32_t slot);
+void mr_rows_release(mr_rows *rows, mr_jobs *jobs, uint32_t slot);
 
 /* Works out all that follows from `job`, which is stored in `slot`, and the rules: its partitions,
  * time limit, association and fixed factors. Returns where its first row stands. */
-mr_standing mr_rows_place(mr_rows *rows, mr_jobs *jobs, const mr_partitions *partitions,
-                          const mr_rules *rules, const mr_job *job, uint32_t slot);
+mr_rule_indices mr_rows_place(mr_rows *rows, mr_jobs *jobs, const mr_partitions *partitions,
+                              const mr_rules *rules, const mr_job *job, uint32_t slot);
 
 #endif

@@ -65,9 +65,9 @@ static MR_ALWAYS_INLINE void move(mr_engine *engine, uint32_t slot, mr_state fro
 {
     leave(engine, slot, from);
     if (mr_is_pending(from) && !mr_is_pending(to))
-        mr_line_leave(&engine->line, slot);
+        mr_submit_order_remove(&engine->line, slot);
     else if (mr_is_pending(to) && !mr_is_pending(from))
-        mr_line_join(&engine->line, slot);
+        mr_submit_order_add(&engine->line, slot);
     engine->jobs.texts[MR_TEXT_STATE].symbols[slot] = to;
     mr_engine_set_accrual(engine, slot, to);
     count(engine, slot, from, to);
@@ -94,5 +94,5 @@ void mr_retire(mr_engine *engine, uint32_t slot)
 {
     mr_transition(engine, slot, 0);
     mr_ids_remove(&engine->jobs.ids, slot);
-    mr_rows_vacate(&engine->rows, &engine->jobs, slot);
+    mr_rows_release(&engine->rows, &engine->jobs, slot);
 }

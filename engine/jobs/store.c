@@ -227,7 +227,7 @@ static int collect(const mr_jobs *jobs, const mr_text_column *column, mr_symbols
 }
 
 /* Without the memory for it the column stays as it is, which is only wasteful. */
-void mr_jobs_sweep(mr_jobs *jobs, uint32_t column)
+void mr_jobs_collect_garbage(mr_jobs *jobs, uint32_t column)
 {
     mr_text_column *swept = &jobs->texts[column];
     mr_symbols kept = {0};

@@ -69,7 +69,7 @@ void mr_jobs_load(const mr_jobs *jobs, uint32_t slot, mr_job_copy *copy);
 /* Makes every cell of a slot that will hold no job safe to read. */
 void mr_jobs_blank(mr_jobs *jobs, uint32_t slot);
 /* Drops the texts of `column` that no job has, and renumbers the rest. */
-void mr_jobs_sweep(mr_jobs *jobs, uint32_t column);
+void mr_jobs_collect_garbage(mr_jobs *jobs, uint32_t column);
 
 static inline uint32_t mr_jobs_text_columns(const mr_jobs *jobs)
 {
@@ -107,7 +107,7 @@ static inline bool mr_is_pending(mr_state state)
     return state >= MR_READY && state <= MR_HELD;
 }
 
-static inline uint32_t mr_jobs_room(const mr_jobs *jobs)
+static inline uint32_t mr_jobs_free_slots(const mr_jobs *jobs)
 {
     return jobs->capacity - jobs->end + jobs->vacant_count;
 }
@@ -125,7 +125,7 @@ static inline uint32_t mr_jobs_claim(mr_jobs *jobs)
     return 64 * word + (uint32_t)__builtin_ctzll(bits);
 }
 
-static inline void mr_jobs_vacate(mr_jobs *jobs, uint32_t slot)
+static inline void mr_jobs_release(mr_jobs *jobs, uint32_t slot)
 {
     if (!jobs->vacant[slot / 64])
         jobs->vacant_words[jobs->vacant_word_count++] = slot / 64;

@@ -7,14 +7,14 @@ static int learn_names(mr_engine *engine, const mr_job_symbols *symbols, mr_erro
     if (!mr_partitions_know(&engine->partitions, requested) &&
         mr_partitions_learn(&engine->partitions, engine->rules, requested, err) < 0)
         return -1;
-    const mr_grouping *groupings = engine->order.groupings;
+    const mr_order_index *groupings = engine->order.groupings;
     if (symbols->texts[MR_TEXT_APPLICATION] >= groupings[MR_BY_APPLICATION].lane_count ||
         engine->partitions.known > groupings[MR_BY_PARTITION].lane_count)
-        return mr_engine_reserve_lanes(engine, err);
+        return mr_engine_reserve_subqueues(engine, err);
     return 0;
 }
 
-static void warn(mr_engine *engine, const mr_job *job, uint32_t slot, mr_standing standing)
+static void warn(mr_engine *engine, const mr_job *job, uint32_t slot, mr_rule_indices standing)
 {
     for (uint32_t row = slot; row != MR_NONE; row = engine->rows.next[row]) {
         uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
@@ -35,15 +35,15 @@ static int introduce_to_factors(mr_engine *engine, uint32_t slot, mr_error *err)
     return 0;
 }
 
-static MR_ALWAYS_INLINE uint32_t stage(mr_engine *engine, const mr_job *job, mr_standing *standing,
-                                       mr_error *err)
+static MR_ALWAYS_INLINE uint32_t stage(mr_engine *engine, const mr_job *job,
+                                       mr_rule_indices *standing, mr_error *err)
 {
     mr_jobs *jobs = &engine->jobs;
     mr_job_symbols symbols;
     if (mr_jobs_intern(jobs, job, &symbols, err) < 0 || learn_names(engine, &symbols, err) < 0)
         return MR_NONE;
     uint32_t rows = engine->partitions.lists[symbols.texts[MR_TEXT_REQUESTED_PARTITIONS]].count;
-    if (mr_jobs_room(jobs) < rows && mr_engine_reserve(engine, rows, err) < 0)
+    if (mr_jobs_free_slots(jobs) < rows && mr_engine_reserve(engine, rows, err) < 0)
         return MR_NONE;
 
     uint32_t slot = mr_rows_claim(&engine->rows, jobs, rows);
@@ -51,7 +51,7 @@ static MR_ALWAYS_INLINE uint32_t stage(mr_engine *engine, const mr_job *job, mr_
     mr_engine_set_accrual(engine, slot, 0);
     *standing = mr_rows_place(&engine->rows, jobs, &engine->partitions, engine->rules, job, slot);
     if (introduce_to_factors(engine, slot, err) < 0) {
-        mr_rows_vacate(&engine->rows, jobs, slot);
+        mr_rows_release(&engine->rows, jobs, slot);
         return MR_NONE;
     }
     if (job->state == MR_RUNNING && engine->charges)
@@ -60,7 +60,8 @@ static MR_ALWAYS_INLINE uint32_t stage(mr_engine *engine, const mr_job *job, mr_
     return slot;
 }
 
-uint32_t mr_engine_stage(mr_engine *engine, const mr_job *job, mr_standing *standing, mr_error *err)
+uint32_t mr_engine_stage(mr_engine *engine, const mr_job *job, mr_rule_indices *standing,
+                         mr_error *err)
 {
     return stage(engine, job, standing, err);
 }
@@ -94,12 +95,12 @@ static int put_checked(mr_engine *engine, const mr_job *job, bool replace, mr_er
     mr_id id;
     if (mr_ids_prepare(ids, job->id, &id, err) < 0)
         return -1;
-    mr_standing standing;
+    mr_rule_indices standing;
     uint32_t slot = stage(engine, job, &standing, err);
     uint32_t holder = mr_ids_holder(ids, &id);
     if (slot == MR_NONE || check_holder(&id, holder, replace, err) < 0) {
         if (slot != MR_NONE)
-            mr_rows_vacate(&engine->rows, &engine->jobs, slot);
+            mr_rows_release(&engine->rows, &engine->jobs, slot);
         mr_ids_discard(&id);
         return -1;
     }
@@ -110,7 +111,7 @@ static int put_checked(mr_engine *engine, const mr_job *job, bool replace, mr_er
     mr_ids_add(ids, slot, &id);
     mr_transition(engine, slot, job->state);
     if (engine->jobs.sweep_due)
-        mr_engine_sweep(engine);
+        mr_engine_collect_garbage(engine);
     return 0;
 }
 

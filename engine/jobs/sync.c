@@ -2,7 +2,7 @@
 #include "engine/host.h"
 #include "engine/internal.h"
 
-int mr_mirror(mr_engine *engine, mr_engine *model, mr_time now, mr_error *err)
+int mr_sync_jobs(mr_engine *engine, mr_engine *model, mr_time now, mr_error *err)
 {
     const mr_job *job;
     for (size_t cursor = 0; (job = mr_next_job(engine, &cursor));) {

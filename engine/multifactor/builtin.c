@@ -128,14 +128,14 @@ static mr_resources request_of(const mr_job *job)
 }
 
 static double resource_points(const mr_rules *rules, const mr_resources *request,
-                              const mr_standing *standing, size_t index)
+                              const mr_rule_indices *standing, size_t index)
 {
     const mr_tres *weight = &rules->tres_weights.items[index];
     double asked = amount(rules, standing->first_partition, request, weight);
     return asked / rules->partitions[standing->partition].holdings[index] * weight->value;
 }
 
-static double tres_points(const mr_rules *rules, const mr_job *job, const mr_standing *standing)
+static double tres_points(const mr_rules *rules, const mr_job *job, const mr_rule_indices *standing)
 {
     mr_resources request = request_of(job);
     double points = 0;
@@ -170,7 +170,7 @@ size_t mr_rules_tres_parts(const mr_rules *rules, const mr_job *job, const char 
     if (!rules->sealed || mr_adopt(&whole, job, "mr_job", NULL) < 0)
         return 0;
     mr_resources request = request_of(&whole);
-    mr_standing standing = {
+    mr_rule_indices standing = {
         .partition = mr_rules_partition_index(rules, partition),
         .first_partition = first_listed_partition(rules, mr_or_empty(whole.partitions)),
     };
@@ -182,7 +182,7 @@ size_t mr_rules_tres_parts(const mr_rules *rules, const mr_job *job, const char 
     return rules->tres_weights.count;
 }
 
-void mr_fixed_factors(const mr_rules *rules, const mr_job *job, const mr_standing *standing,
+void mr_fixed_factors(const mr_rules *rules, const mr_job *job, const mr_rule_indices *standing,
                       double values[MR_BUILTIN_COUNT])
 {
     const mr_partition *first = &rules->partitions[standing->first_partition].given;
@@ -193,7 +193,7 @@ void mr_fixed_factors(const mr_rules *rules, const mr_job *job, const mr_standin
     values[MR_TRES] = rules->tres_weights.count ? tres_points(rules, job, standing) : 0;
 }
 
-double mr_charge_rate(const mr_rules *rules, const mr_job *job, const mr_standing *standing)
+double mr_charge_rate(const mr_rules *rules, const mr_job *job, const mr_rule_indices *standing)
 {
     mr_resources used = request_of(job);
     used.cpus = placed_cpus(job);

@@ -41,7 +41,7 @@ const mr_explanation *mr_explain(mr_engine *engine, const char *id, const char *
     if (row == MR_NONE)
         return NULL;
     uint32_t slot = engine->rows.job[row];
-    mr_ledger ledger = mr_engine_ledger(engine);
+    mr_priority_inputs ledger = mr_engine_priority_inputs(engine);
     mr_recall_site_parts(&ledger, slot, &engine->answers.explained);
     return mr_sum_up(&ledger, row, mr_engine_scored_at(engine, slot), &engine->answers.explained);
 }
@@ -52,7 +52,7 @@ const mr_explanation *mr_forecast(mr_engine *engine, const char *id, const char 
     uint32_t row = find_pending_row(engine, id, partition, err);
     if (row == MR_NONE)
         return NULL;
-    mr_ledger ledger = mr_engine_ledger(engine);
+    mr_priority_inputs ledger = mr_engine_priority_inputs(engine);
     mr_recall_site_parts(&ledger, engine->rows.job[row], &engine->answers.explained);
     rescore_site_parts(engine, engine->rows.job[row], when);
     return mr_sum_up(&ledger, row, when, &engine->answers.explained);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-void mr_recall_site_parts(const mr_ledger *ledger, uint32_t slot, mr_explained *room)
+void mr_recall_site_parts(const mr_priority_inputs *ledger, uint32_t slot, mr_explained *room)
 {
     for (size_t i = 0; i < ledger->factors->count; i++) {
         const mr_factor *factor = ledger->factors->items[i];
@@ -18,7 +18,7 @@ void mr_recall_site_parts(const mr_ledger *ledger, uint32_t slot, mr_explained *
     }
 }
 
-const mr_explanation *mr_sum_up(const mr_ledger *ledger, uint32_t row, mr_time now,
+const mr_explanation *mr_sum_up(const mr_priority_inputs *ledger, uint32_t row, mr_time now,
                                 mr_explained *room)
 {
     const mr_jobs *jobs = ledger->jobs;

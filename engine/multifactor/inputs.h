@@ -16,7 +16,7 @@ typedef struct {
     const uint32_t *tier; /* By partition. */
     const double *assoc;  /* By association, like the next. */
     const double *fairshare;
-} mr_ledger;
+} mr_priority_inputs;
 
 /* Room for an explanation and what it points to. */
 typedef struct {
@@ -27,9 +27,9 @@ typedef struct {
 } mr_explained;
 
 /* Fills in the site parts with the points that the job in `slot` has. */
-void mr_recall_site_parts(const mr_ledger *ledger, uint32_t slot, mr_explained *room);
+void mr_recall_site_parts(const mr_priority_inputs *ledger, uint32_t slot, mr_explained *room);
 /* Fills in all the rest, for `row` at `now`. */
-const mr_explanation *mr_sum_up(const mr_ledger *ledger, uint32_t row, mr_time now,
+const mr_explanation *mr_sum_up(const mr_priority_inputs *ledger, uint32_t row, mr_time now,
                                 mr_explained *room);
 
 #endif

@@ -18,7 +18,7 @@ typedef struct {
     const double *assoc;
 } formula;
 
-static formula formula_at(const mr_ledger *ledger, mr_time now)
+static formula formula_at(const mr_priority_inputs *ledger, mr_time now)
 {
     formula f = {
         .weights[MR_TRES] = 1,
@@ -50,7 +50,7 @@ static inline uint32_t to_priority(double sum, double fixed_priority, bool held)
     return (uint32_t)priority & -(uint32_t)!held;
 }
 
-int64_t mr_site_total(const mr_ledger *ledger, uint32_t slot, const int32_t *points)
+int64_t mr_site_total(const mr_priority_inputs *ledger, uint32_t slot, const int32_t *points)
 {
     int64_t site = (int64_t)ledger->jobs->numbers[MR_NUMBER_MANUAL][slot];
     for (size_t i = 0; i < ledger->factors->count; i++) {
@@ -62,7 +62,7 @@ int64_t mr_site_total(const mr_ledger *ledger, uint32_t slot, const int32_t *poi
 }
 
 /* The order of the additions is Slurm's, since it decides the last digit. */
-static MR_ALWAYS_INLINE uint32_t row_priority(const mr_ledger *ledger, const formula *f,
+static MR_ALWAYS_INLINE uint32_t row_priority(const mr_priority_inputs *ledger, const formula *f,
                                               uint32_t slot, uint32_t row, int64_t site,
                                               double values[MR_BUILTIN_COUNT])
 {
@@ -84,7 +84,7 @@ static MR_ALWAYS_INLINE uint32_t row_priority(const mr_ledger *ledger, const for
                        mr_jobs_state(ledger->jobs, slot) == MR_HELD);
 }
 
-uint32_t mr_row_priority(const mr_ledger *ledger, uint32_t row, mr_time now, int64_t site,
+uint32_t mr_row_priority(const mr_priority_inputs *ledger, uint32_t row, mr_time now, int64_t site,
                          mr_part parts[MR_BUILTIN_COUNT])
 {
     formula f = formula_at(ledger, now);
@@ -96,7 +96,8 @@ uint32_t mr_row_priority(const mr_ledger *ledger, uint32_t row, mr_time now, int
     return priority;
 }
 
-static MR_ALWAYS_INLINE void set_job(const mr_ledger *ledger, const formula *f, uint32_t slot)
+static MR_ALWAYS_INLINE void set_job(const mr_priority_inputs *ledger, const formula *f,
+                                     uint32_t slot)
 {
     double values[MR_BUILTIN_COUNT];
     int64_t site = mr_site_total(ledger, slot, NULL);
@@ -111,8 +112,8 @@ typedef struct {
     double fairshare[BLOCK];
 } gathered;
 
-static MR_ALWAYS_INLINE void gather(const mr_ledger *ledger, const formula *f, size_t first,
-                                    size_t count, gathered *restrict block)
+static MR_ALWAYS_INLINE void gather(const mr_priority_inputs *ledger, const formula *f,
+                                    size_t first, size_t count, gathered *restrict block)
 {
     const double *manual = ledger->jobs->numbers[MR_NUMBER_MANUAL] + first;
     const uint32_t *association = ledger->rows->association + first;
@@ -130,7 +131,7 @@ static MR_ALWAYS_INLINE void gather(const mr_ledger *ledger, const formula *f, s
 }
 
 /* The vector twin of set_job, for a run of slots taken as jobs of one partition. */
-static MR_ALWAYS_INLINE void set_block(const mr_ledger *ledger, formula f, size_t first,
+static MR_ALWAYS_INLINE void set_block(const mr_priority_inputs *ledger, formula f, size_t first,
                                        size_t count, uint32_t *restrict priority)
 {
     gathered block;
@@ -153,19 +154,21 @@ static MR_ALWAYS_INLINE void set_block(const mr_ledger *ledger, formula f, size_
     }
 }
 
-static MR_ALWAYS_INLINE void set_blocks(const mr_ledger *ledger, const formula *f, uint32_t end)
+static MR_ALWAYS_INLINE void set_blocks(const mr_priority_inputs *ledger, const formula *f,
+                                        uint32_t end)
 {
     for (uint32_t first = 0; first < end; first += BLOCK)
         set_block(ledger, *f, first, MR_MIN(end - first, BLOCK), ledger->rows->priority);
 }
 
 /* The same source in wider vectors. */
-WITH_AVX2 static void set_blocks_avx2(const mr_ledger *ledger, const formula *f, uint32_t end)
+WITH_AVX2 static void set_blocks_avx2(const mr_priority_inputs *ledger, const formula *f,
+                                      uint32_t end)
 {
     set_blocks(ledger, f, end);
 }
 
-static void set_all(const mr_ledger *ledger, const formula *f, uint32_t end)
+static void set_all(const mr_priority_inputs *ledger, const formula *f, uint32_t end)
 {
     if (mr_isa_is_supported(MR_ISA_AVX2))
         set_blocks_avx2(ledger, f, end);
@@ -186,7 +189,7 @@ static bool has_builtin_weights(const mr_settings *settings)
 }
 
 /* The twin of set_job for jobs of one partition, where every built-in factor adds 0. */
-static void set_from_site(const mr_ledger *ledger, const mr_selection *selection)
+static void set_from_site(const mr_priority_inputs *ledger, const mr_selection *selection)
 {
     const double *nice = ledger->jobs->numbers[MR_NUMBER_NICE];
     const double *fixed_priority = ledger->jobs->numbers[MR_NUMBER_FIXED_PRIORITY];
@@ -199,7 +202,7 @@ static void set_from_site(const mr_ledger *ledger, const mr_selection *selection
     }
 }
 
-void mr_set_priorities(const mr_ledger *ledger, const mr_selection *selection, mr_time now)
+void mr_set_priorities(const mr_priority_inputs *ledger, const mr_selection *selection, mr_time now)
 {
     if (selection->slots && !ledger->rows->chained && !has_builtin_weights(ledger->settings)) {
         set_from_site(ledger, selection);

@@ -239,11 +239,12 @@ const mr_association *mr_rules_association(const mr_rules *rules, const char *ac
     return index ? &rules->shares->given[index] : NULL;
 }
 
-int mr_rules_seal(mr_rules *rules, mr_error *err)
+int mr_rules_finalize(mr_rules *rules, mr_error *err)
 {
     if (rules->sealed)
         return 0;
-    if (mr_derive_factors(rules, err) < 0 || mr_tree_seal(rules->shares, &rules->settings, err) < 0)
+    if (mr_derive_factors(rules, err) < 0 ||
+        mr_tree_finalize(rules->shares, &rules->settings, err) < 0)
         return -1;
     rules->sealed = true;
     return 0;

@@ -9,7 +9,7 @@
 
 /* Checks what could not be checked piecemeal (parents exist, no cycles) and derives the maxima
  * that normalise factors. The rest of this file needs sealed rules. Sealing twice is harmless. */
-int mr_rules_seal(mr_rules *rules, mr_error *err);
+int mr_rules_finalize(mr_rules *rules, mr_error *err);
 
 mr_shares *mr_rules_shares(const mr_rules *rules);
 mr_factors *mr_rules_factors(mr_rules *rules);
@@ -22,7 +22,7 @@ typedef struct {
     uint32_t qos;
     uint32_t partition;       /* This row's. */
     uint32_t first_partition; /* The job's: of the highest tier, then first by name. */
-} mr_standing;
+} mr_rule_indices;
 
 uint32_t mr_rules_partition_index(const mr_rules *rules, const char *name);
 uint32_t mr_rules_qos_index(const mr_rules *rules, const char *name);
@@ -33,12 +33,12 @@ const mr_partition *mr_rules_partition_at(const mr_rules *rules, uint32_t index)
 
 /* Fills in the factors that time does not change, before their weights: MR_ASSOC, MR_JOB_SIZE,
  * MR_PARTITION and MR_QOS; and MR_TRES, whose weights are inside it. All are finite. */
-void mr_fixed_factors(const mr_rules *rules, const mr_job *job, const mr_standing *standing,
+void mr_fixed_factors(const mr_rules *rules, const mr_job *job, const mr_rule_indices *standing,
                       double values[MR_BUILTIN_COUNT]);
 /* That one factor. The partition gives the time limit if the job has none. */
 double mr_job_size(const mr_settings *settings, const mr_job *job, const mr_partition *partition);
 
 /* The usage that the job adds for each second that it runs in standing->partition. */
-double mr_charge_rate(const mr_rules *rules, const mr_job *job, const mr_standing *standing);
+double mr_charge_rate(const mr_rules *rules, const mr_job *job, const mr_rule_indices *standing);
 
 #endif

@@ -23,7 +23,7 @@ MR_PRINTF(2, 3) static void warn(mr_warnings *warnings, const char *format, ...)
 
 /* A site that neither lists nor weighs something has no use for warnings about it. */
 void mr_warn_of_unknowns(mr_warnings *warnings, const mr_rules *rules, const mr_job *job,
-                         const char *partition, const mr_standing *standing)
+                         const char *partition, const mr_rule_indices *standing)
 {
     const uint32_t *weights = mr_rules_settings(rules)->weights;
     if (!standing->partition && *partition &&

@@ -5,7 +5,7 @@
 int mr_try_job(mr_engine *engine, size_t index, const mr_job *job, mr_time now, int32_t *points,
                mr_error *err)
 {
-    mr_standing standing;
+    mr_rule_indices standing;
     mr_engine_catch_up(engine);
     uint32_t slot = mr_engine_stage(engine, job, &standing, err);
     if (slot == MR_NONE)
@@ -20,6 +20,6 @@ int mr_try_job(mr_engine *engine, size_t index, const mr_job *job, mr_time now, 
     int result = mr_factor_try(factor, mr_engine_view(engine, now), slot, &score, err);
     *points = result == 0 ? mr_points(&factor->scale, score) : 0;
     *state = 0;
-    mr_rows_vacate(&engine->rows, &engine->jobs, slot);
+    mr_rows_release(&engine->rows, &engine->jobs, slot);
     return result;
 }

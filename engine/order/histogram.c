@@ -22,10 +22,10 @@ static inline void add(tally *t, uint32_t priority)
 size_t mr_order_histogram(mr_order *order, mr_by by, uint32_t lane_index, mr_bucket *buckets,
                           size_t capacity)
 {
-    const mr_grouping *grouping = mr_order_grouping(order, by);
+    const mr_order_index *grouping = mr_order_get_index(order, by);
     if (lane_index >= grouping->lane_count)
         return 0;
-    const mr_lane *lane = &grouping->lanes[lane_index];
+    const mr_subqueue *lane = &grouping->lanes[lane_index];
     const uint32_t *priority = order->rows->priority;
 
     /* The arrivals' priorities stand in for slots here, and come out highest first. */

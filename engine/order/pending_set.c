@@ -8,7 +8,7 @@
 int mr_order_grow(mr_order *order, uint32_t capacity, mr_error *err)
 {
     for (mr_by by = 0; by < MR_BY_COUNT; by++) {
-        mr_grouping *grouping = &order->groupings[by];
+        mr_order_index *grouping = &order->groupings[by];
         if ((by != MR_BY_NOTHING && MR_GROW(grouping->next, capacity, err) < 0) ||
             MR_GROW(grouping->heap_index, capacity, err) < 0)
             return -1;
@@ -19,20 +19,20 @@ int mr_order_grow(mr_order *order, uint32_t capacity, mr_error *err)
     return mr_sorter_grow(&order->sorter, capacity, err);
 }
 
-int mr_order_add_lanes(mr_order *order, mr_by by, size_t count, mr_error *err)
+int mr_order_add_subqueues(mr_order *order, mr_by by, size_t count, mr_error *err)
 {
-    mr_grouping *grouping = &order->groupings[by];
+    mr_order_index *grouping = &order->groupings[by];
     if (MR_RESERVE(grouping->lanes, grouping->lane_capacity, count, err) < 0)
         return -1;
     while (grouping->lane_count < count)
-        grouping->lanes[grouping->lane_count++] = (mr_lane){.cursor = MR_NONE, .last = MR_NONE};
+        grouping->lanes[grouping->lane_count++] = (mr_subqueue){.cursor = MR_NONE, .last = MR_NONE};
     return 0;
 }
 
 void mr_order_clear(mr_order *order)
 {
     for (mr_by by = 0; by < MR_BY_COUNT; by++) {
-        mr_grouping *grouping = &order->groupings[by];
+        mr_order_index *grouping = &order->groupings[by];
         for (size_t lane = 0; lane < grouping->lane_count; lane++)
             free(grouping->lanes[lane].heap);
         free(grouping->lanes);
@@ -64,7 +64,7 @@ static bool wins_tie(const mr_order *order, uint32_t a, uint32_t b)
 {
     const uint32_t *job = order->rows->job;
     if (job[a] != job[b])
-        return mr_line_before(order->line, job[a], job[b]);
+        return mr_submit_order_before(order->line, job[a], job[b]);
     return strcmp(mr_jobs_text(order->jobs, MR_TEXT_PARTITION, a),
                   mr_jobs_text(order->jobs, MR_TEXT_PARTITION, b)) < 0;
 }
@@ -93,7 +93,7 @@ static inline void sift_up(const mr_order *order, mr_arrival *heap, uint32_t *in
     index[arrival.row] = i;
 }
 
-static inline void tighten(const mr_order *order, mr_lane *lane, uint32_t *index)
+static inline void tighten(const mr_order *order, mr_subqueue *lane, uint32_t *index)
 {
     if (lane->loose)
         sift_up(order, lane->heap, index, lane->heap_count - 1, lane->heap[lane->heap_count - 1]);
@@ -102,8 +102,8 @@ static inline void tighten(const mr_order *order, mr_lane *lane, uint32_t *index
 
 static int push(mr_order *order, mr_by by, uint32_t row)
 {
-    mr_grouping *grouping = &order->groupings[by];
-    mr_lane *lane = &grouping->lanes[lane_of(order, by, row)];
+    mr_order_index *grouping = &order->groupings[by];
+    mr_subqueue *lane = &grouping->lanes[lane_of(order, by, row)];
     if (lane->heap_count == lane->heap_capacity &&
         MR_RESERVE(lane->heap, lane->heap_capacity, lane->heap_count + (size_t)1, NULL) < 0)
         return -1;
@@ -117,7 +117,7 @@ static int push(mr_order *order, mr_by by, uint32_t row)
 /* The hole sinks to the bottom, at one comparison a level, and the last row fills it. */
 static void pull(mr_order *order, mr_by by, uint32_t row)
 {
-    mr_lane *lane = &order->groupings[by].lanes[lane_of(order, by, row)];
+    mr_subqueue *lane = &order->groupings[by].lanes[lane_of(order, by, row)];
     mr_arrival *heap = lane->heap;
     uint32_t *index = order->groupings[by].heap_index;
     if (index[row] != lane->heap_count - 1)
@@ -178,10 +178,11 @@ void mr_order_remove(mr_order *order, uint32_t row)
 
 /* ---- The run ---- */
 
-static void empty_lanes(mr_grouping *grouping)
+static void empty_lanes(mr_order_index *grouping)
 {
     grouping->threaded = 0;
-    for (mr_lane *lane = grouping->lanes; lane < grouping->lanes + grouping->lane_count; lane++) {
+    for (mr_subqueue *lane = grouping->lanes; lane < grouping->lanes + grouping->lane_count;
+         lane++) {
         lane->cursor = lane->last = MR_NONE;
         lane->heap_count = 0;
         lane->loose = false;
@@ -191,12 +192,12 @@ static void empty_lanes(mr_grouping *grouping)
 /* Threads on until the `wanted` lane gains a row, and returns its position, or MR_NONE. */
 static uint32_t thread(mr_order *order, mr_by by, uint32_t wanted)
 {
-    mr_grouping *grouping = &order->groupings[by];
+    mr_order_index *grouping = &order->groupings[by];
     while (grouping->threaded < order->run_length) {
         uint32_t position = grouping->threaded++;
         uint32_t row = order->run[position];
         uint32_t index = lane_of(order, by, row);
-        mr_lane *lane = &grouping->lanes[index];
+        mr_subqueue *lane = &grouping->lanes[index];
         grouping->next[position] = MR_NONE;
         if (lane->last != MR_NONE)
             grouping->next[lane->last] = position;
@@ -262,7 +263,7 @@ static uint32_t list_ready_rows(mr_order *order)
 
 void mr_order_rebuild(mr_order *order)
 {
-    mr_line_settle(order->line, &order->sorter);
+    mr_submit_order_compact(order->line, &order->sorter);
     order->run_length = list_ready_rows(order);
     mr_sort(&order->sorter, order->run_length, order->run);
     for (mr_by by = 0; by < MR_BY_COUNT; by++) {
@@ -282,7 +283,7 @@ void mr_order_absorb(mr_order *order)
 
 static void put_in_use(mr_order *order, mr_by by)
 {
-    const mr_lane *arrivals = &order->groupings[MR_BY_NOTHING].lanes[0];
+    const mr_subqueue *arrivals = &order->groupings[MR_BY_NOTHING].lanes[0];
     order->groupings[by].in_use = true;
     empty_lanes(&order->groupings[by]);
     for (uint32_t i = 0; i < arrivals->heap_count; i++) {
@@ -291,7 +292,7 @@ static void put_in_use(mr_order *order, mr_by by)
     }
 }
 
-mr_grouping *mr_order_grouping(mr_order *order, mr_by by)
+mr_order_index *mr_order_get_index(mr_order *order, mr_by by)
 {
     if (!order->groupings[by].in_use)
         put_in_use(order, by);
@@ -300,10 +301,10 @@ mr_grouping *mr_order_grouping(mr_order *order, mr_by by)
 
 uint32_t mr_order_best(mr_order *order, mr_by by, uint32_t lane_index)
 {
-    const mr_grouping *grouping = mr_order_grouping(order, by);
+    const mr_order_index *grouping = mr_order_get_index(order, by);
     if (lane_index >= grouping->lane_count)
         return MR_NONE;
-    const mr_lane *lane = &grouping->lanes[lane_index];
+    const mr_subqueue *lane = &grouping->lanes[lane_index];
     uint32_t position = mr_order_first(order, by, lane_index);
     uint32_t best = position == MR_NONE ? MR_NONE : order->run[position];
     if (!lane->heap_count)

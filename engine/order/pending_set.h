@@ -33,34 +33,34 @@ typedef struct {
     uint32_t heap_count;
     bool loose; /* The newest arrival is still last: if it goes next, it is never sifted at all. */
     size_t heap_capacity;
-} mr_lane;
+} mr_subqueue;
 
 typedef struct {
     uint32_t *next;       /* By position: the next one of the same lane, or MR_NONE so far. */
     uint32_t threaded;    /* Positions below this. */
     uint32_t *heap_index; /* By row. */
-    mr_lane *lanes;
+    mr_subqueue *lanes;
     size_t lane_count;
     size_t lane_capacity;
     bool in_use; /* A grouping that nobody has asked about is not kept up. */
-} mr_grouping;
+} mr_order_index;
 
 typedef struct {
     const mr_jobs *jobs;
     const mr_rows *rows;
     const mr_partitions *partitions;
-    mr_line *line;
+    mr_submit_order *line;
     mr_sorter sorter;
     uint32_t *run;
     uint32_t run_length; /* Removed rows included. */
     uint32_t *scratch;   /* A cell for each row. */
     uint8_t *where;      /* By row. */
-    mr_grouping groupings[MR_BY_COUNT];
+    mr_order_index groupings[MR_BY_COUNT];
     uint64_t rebuilds;
 } mr_order;
 
 int mr_order_grow(mr_order *order, uint32_t capacity, mr_error *err);
-int mr_order_add_lanes(mr_order *order, mr_by by, size_t count, mr_error *err);
+int mr_order_add_subqueues(mr_order *order, mr_by by, size_t count, mr_error *err);
 void mr_order_clear(mr_order *order);
 
 /* The row has become ready. It joins the order, once it is scored, by one of the next two. */
@@ -78,7 +78,7 @@ void mr_order_rebuild(mr_order *order);
 void mr_order_remove(mr_order *order, uint32_t row);
 
 /* The grouping, kept up from now on. */
-mr_grouping *mr_order_grouping(mr_order *order, mr_by by);
+mr_order_index *mr_order_get_index(mr_order *order, mr_by by);
 /* The first position of a lane whose row is still there, or the first such after `position`;
  * MR_NONE if there is none. The grouping is in use, and has that lane. O(1), amortised. */
 uint32_t mr_order_first(mr_order *order, mr_by by, uint32_t lane);

@@ -124,7 +124,7 @@ void mr_walk(mr_engine *engine, const char *partition)
     mr_order_absorb(order);
     walker->by = partition ? MR_BY_PARTITION : by_schedule(engine);
     walker->partition = partition ? mr_partitions_find(&engine->partitions, partition) : MR_NONE;
-    const mr_grouping *grouping = mr_order_grouping(order, walker->by);
+    const mr_order_index *grouping = mr_order_get_index(order, walker->by);
     if (partition && walker->partition >= grouping->lane_count)
         return;
     walker->lane = partition ? walker->partition : 0;
@@ -170,7 +170,7 @@ static uint32_t next_row_of_job(mr_engine *engine, uint32_t slot)
 static uint32_t next_other_row(mr_engine *engine)
 {
     mr_walker *walker = &engine->walker;
-    mr_line *line = &engine->line;
+    mr_submit_order *line = &engine->line;
     mr_engine_catch_up_order(engine);
     for (; line->bookmark < line->count; line->bookmark++, walker->rows_given = 0) {
         uint32_t row = next_row_of_job(engine, line->slots[line->bookmark]);
@@ -191,7 +191,7 @@ static inline uint32_t step(mr_engine *engine)
         if ((row = next_ready_row(engine)) != MR_NONE)
             return row;
         if (engine->counters.nblocked + engine->counters.nheld > 0) {
-            mr_line_settle(&engine->line, &engine->order.sorter);
+            mr_submit_order_compact(&engine->line, &engine->order.sorter);
             engine->line.bookmark = walker->rows_given = 0;
             walker->phase = MR_WALK_OTHERS;
         }

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-int mr_line_grow(mr_line *line, uint32_t capacity, mr_error *err)
+int mr_submit_order_grow(mr_submit_order *line, uint32_t capacity, mr_error *err)
 {
     /* The margin makes closing the gaps of a full line rare enough to be O(1) a job. */
     uint32_t roomy = capacity + capacity / 2;
@@ -14,7 +14,7 @@ int mr_line_grow(mr_line *line, uint32_t capacity, mr_error *err)
     return 0;
 }
 
-void mr_line_clear(mr_line *line)
+void mr_submit_order_clear(mr_submit_order *line)
 {
     mr_column_free(line->slots);
     mr_column_free(line->place);
@@ -28,7 +28,7 @@ static inline bool is_senior(const mr_jobs *jobs, uint32_t a, uint32_t b)
     return mr_compare_ids(mr_ids_text(&jobs->ids, a), mr_ids_text(&jobs->ids, b)) < 0;
 }
 
-bool mr_line_before(const mr_line *line, uint32_t a, uint32_t b)
+bool mr_submit_order_before(const mr_submit_order *line, uint32_t a, uint32_t b)
 {
     if (MR_MAX(line->place[a], line->place[b]) < line->in_order)
         return line->place[a] < line->place[b];
@@ -47,7 +47,7 @@ static uint32_t squeeze(uint32_t *slots, uint32_t from, uint32_t to, uint32_t ke
     return kept;
 }
 
-static void close_gaps(mr_line *line)
+static void close_gaps(mr_submit_order *line)
 {
     uint32_t before_bookmark = 0;
     for (uint32_t i = 0; i < MR_MIN(line->bookmark, line->count); i++)
@@ -59,13 +59,13 @@ static void close_gaps(mr_line *line)
     line->gaps = 0;
 }
 
-static void note_places(mr_line *line)
+static void note_places(mr_submit_order *line)
 {
     for (uint32_t i = 0, count = line->count; i < count; i++)
         line->place[line->slots[i]] = i;
 }
 
-void mr_line_join(mr_line *line, uint32_t slot)
+void mr_submit_order_add(mr_submit_order *line, uint32_t slot)
 {
     if (line->count == line->capacity) {
         close_gaps(line);
@@ -78,7 +78,7 @@ void mr_line_join(mr_line *line, uint32_t slot)
     line->slots[line->count++] = slot;
 }
 
-void mr_line_leave(mr_line *line, uint32_t slot)
+void mr_submit_order_remove(mr_submit_order *line, uint32_t slot)
 {
     line->slots[line->place[slot]] = MR_NONE;
     line->gaps++;
@@ -154,7 +154,7 @@ static void sort_latecomers(const mr_jobs *jobs, uint32_t *slots, uint32_t count
     }
 }
 
-void mr_line_settle(mr_line *line, const mr_sorter *sorter)
+void mr_submit_order_compact(mr_submit_order *line, const mr_sorter *sorter)
 {
     if (!line->gaps && line->in_order == line->count)
         return;

@@ -18,20 +18,20 @@ typedef struct {
     uint32_t in_order; /* How many at the front are known to be in order. */
     uint32_t gaps;
     uint32_t bookmark; /* An index that keeps its meaning when gaps are closed. */
-} mr_line;
+} mr_submit_order;
 
-int mr_line_grow(mr_line *line, uint32_t capacity, mr_error *err);
-void mr_line_clear(mr_line *line);
+int mr_submit_order_grow(mr_submit_order *line, uint32_t capacity, mr_error *err);
+void mr_submit_order_clear(mr_submit_order *line);
 
-void mr_line_join(mr_line *line, uint32_t slot);
-void mr_line_leave(mr_line *line, uint32_t slot);
+void mr_submit_order_add(mr_submit_order *line, uint32_t slot);
+void mr_submit_order_remove(mr_submit_order *line, uint32_t slot);
 /* Closes the gaps and puts latecomers in their places. Free if there are neither. */
-void mr_line_settle(mr_line *line, const mr_sorter *sorter);
+void mr_submit_order_compact(mr_submit_order *line, const mr_sorter *sorter);
 
 /* Whether job `a` goes before job `b`. Both are in the line. */
-bool mr_line_before(const mr_line *line, uint32_t a, uint32_t b);
+bool mr_submit_order_before(const mr_submit_order *line, uint32_t a, uint32_t b);
 
-static inline bool mr_line_is_last(const mr_line *line, uint32_t slot)
+static inline bool mr_submit_order_is_last(const mr_submit_order *line, uint32_t slot)
 {
     return line->in_order == line->count && line->place[slot] + 1 == line->count;
 }

@@ -89,7 +89,7 @@ static void move_counts(double *counts, const uint32_t *renumbered, size_t end)
     }
 }
 
-int mr_peers_sweep(mr_peers *peers, const mr_jobs *jobs)
+int mr_peers_collect_garbage(mr_peers *peers, const mr_jobs *jobs)
 {
     mr_peer_columns *columns = &peers->columns;
     size_t end = mr_symbols_end(&peers->groups);
@@ -128,7 +128,8 @@ void mr_peers_rekey(mr_peers *peers, const mr_jobs *jobs, uint32_t column)
     mr_symbols_rehash(&peers->groups, key_length(peers));
 }
 
-void mr_peers_move(mr_peers *peers, const mr_line *line, uint32_t slot, mr_state from, mr_state to)
+void mr_peers_move(mr_peers *peers, const mr_submit_order *line, uint32_t slot, mr_state from,
+                   mr_state to)
 {
     mr_peer_columns *columns = &peers->columns;
     uint32_t group = columns->group[slot];
@@ -138,11 +139,11 @@ void mr_peers_move(mr_peers *peers, const mr_line *line, uint32_t slot, mr_state
     columns->running_cpus[group] += running * line->jobs->numbers[MR_NUMBER_CPUS][slot];
     columns->running_gpus[group] += running * line->jobs->numbers[MR_NUMBER_GPUS][slot];
     columns->rank[slot] = to == MR_READY ? columns->ready[group] : 0;
-    if (to == MR_READY && !mr_line_is_last(line, slot))
+    if (to == MR_READY && !mr_submit_order_is_last(line, slot))
         peers->ranks_stale = true;
 }
 
-void mr_peers_rank(mr_peers *peers, const mr_line *line)
+void mr_peers_rank(mr_peers *peers, const mr_submit_order *line)
 {
     const uint32_t *group = peers->columns.group;
     uint32_t *passed = peers->passed;

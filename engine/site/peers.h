@@ -21,12 +21,13 @@ void mr_peers_clear(mr_peers *peers);
 /* Finds the group of the job stored in `slot`, without counting it yet. */
 int mr_peers_assign(mr_peers *peers, const mr_jobs *jobs, uint32_t slot, mr_error *err);
 /* Drops the groups that no job is in, and renumbers the rest. -1 if there was no memory for it. */
-int mr_peers_sweep(mr_peers *peers, const mr_jobs *jobs);
+int mr_peers_collect_garbage(mr_peers *peers, const mr_jobs *jobs);
 /* After that, takes in the new numbers of one column's symbols. */
 void mr_peers_rekey(mr_peers *peers, const mr_jobs *jobs, uint32_t column);
 /* Follows a job from one state to another. 0 stands for no job. */
-void mr_peers_move(mr_peers *peers, const mr_line *line, uint32_t slot, mr_state from, mr_state to);
+void mr_peers_move(mr_peers *peers, const mr_submit_order *line, uint32_t slot, mr_state from,
+                   mr_state to);
 /* Ranks every ready job among its peers. The line is settled. */
-void mr_peers_rank(mr_peers *peers, const mr_line *line);
+void mr_peers_rank(mr_peers *peers, const mr_submit_order *line);
 
 #endif

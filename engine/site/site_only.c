@@ -37,15 +37,15 @@ static void set_time(mr_engine *engine, mr_time now)
     engine->now = now;
 }
 
-int mr_site_rebase(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
+int mr_site_replace_builtin_rules(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
 {
     set_time(engine, now);
-    return mr_rebase(engine, rules, now, err);
+    return mr_replace_builtin_rules(engine, rules, now, err);
 }
 
 int mr_site_take_fairshare(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
 {
-    if (mr_rules_seal(rules, err) < 0)
+    if (mr_rules_finalize(rules, err) < 0)
         return -1;
     mr_shares *given = mr_rules_shares(rules);
     if (given->count != engine->shares->count)
@@ -57,7 +57,7 @@ int mr_site_take_fairshare(mr_engine *engine, mr_rules *rules, mr_time now, mr_e
 
 static void rank_peers(mr_engine *engine, mr_peers *peers)
 {
-    mr_line_settle(&engine->line, &engine->order.sorter);
+    mr_submit_order_compact(&engine->line, &engine->order.sorter);
     mr_peers_rank(peers, &engine->line);
 }
 

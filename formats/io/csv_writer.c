@@ -19,7 +19,7 @@ static bool looks_like_formula(const char *text)
     return *text == '=' || *text == '+' || *text == '-' || *text == '@';
 }
 
-static void put_quoted(mr_output *out, const char *text)
+static void put_quoted(mr_buffer *out, const char *text)
 {
     mr_put(out, looks_like_formula(text) ? "\"'" : "\"");
     while (*text) {

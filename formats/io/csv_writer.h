@@ -5,7 +5,7 @@
 #include "util/buffer.h"
 
 typedef struct {
-    mr_output *out;
+    mr_buffer *out;
     bool follows_cell;
 } mr_csv_writer;
 

@@ -60,7 +60,7 @@ const char *mr_json_type_name(mr_json_type type)
     return names[type];
 }
 
-int mr_json_refuse_errors(void *data, const mr_json_record *wrapper, mr_error *err)
+int mr_json_reject_errors(void *data, const mr_json_record *wrapper, mr_error *err)
 {
     (void)data;
     const mr_json *errors = mr_json_get(wrapper->object, "errors");

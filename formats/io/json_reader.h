@@ -51,7 +51,7 @@ typedef struct {
 } mr_json_reader;
 
 /* A `wrapper` that refuses a reply which lists "errors", as its records may be incomplete. */
-int mr_json_refuse_errors(void *data, const mr_json_record *wrapper, mr_error *err);
+int mr_json_reject_errors(void *data, const mr_json_record *wrapper, mr_error *err);
 
 /* Strings may hold bytes that are not UTF-8. An escaped NUL becomes U+FFFD. */
 int mr_read_json(mr_input *input, const mr_json_reader *reader, mr_error *err);

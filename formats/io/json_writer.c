@@ -10,7 +10,7 @@ static bool is_plain(char c)
     return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '<';
 }
 
-static void put_string(mr_output *out, const char *text)
+static void put_string(mr_buffer *out, const char *text)
 {
     mr_put_char(out, '"');
     for (;;) {

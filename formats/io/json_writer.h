@@ -12,7 +12,7 @@
 #include "util/buffer.h"
 
 typedef struct {
-    mr_output *out;
+    mr_buffer *out;
     unsigned line_depth; /* Values this deep or less begin a line; 2 suits {"jobs": [...]}. */
     unsigned depth;
     bool follows_value;

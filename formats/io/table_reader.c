@@ -25,8 +25,8 @@ typedef struct {
 
 typedef struct {
     const mr_table_reader *reader;
-    mr_cutter rows;
-    mr_output header; /* Its cells, each with its NUL. */
+    mr_tokenizer rows;
+    mr_buffer header; /* Its cells, each with its NUL. */
     size_t width;
     size_t named;       /* The width, less the nameless columns at the end. */
     size_t first_width; /* Of the first row. */
@@ -58,7 +58,7 @@ static int survey(table *t, layout *found, mr_error *err)
     row_shape shapes[SAMPLE_ROWS];
     size_t count = 0;
     mr_error fault = {0}; /* A wrong separator, or the end of the sample, may break a row. */
-    while (count < SAMPLE_ROWS && mr_cutter_next(&t->rows, &fault) > 0) {
+    while (count < SAMPLE_ROWS && mr_tokenizer_next(&t->rows, &fault) > 0) {
         size_t filled = mr_filled_cells(row);
         if (filled && reader->is_header && reader->is_header(reader->data, row)) {
             *found = (layout){row->separator, row->line, row->count, 0, true};
@@ -100,9 +100,9 @@ static int find_layout(table *t, mr_input *input, layout *best, mr_error *err)
         if (!sample)
             return -1;
         layout found = {.separator = *separators};
-        mr_cutter_begin(&t->rows, sample, *separators, t->reader->unquoted);
+        mr_tokenizer_begin(&t->rows, sample, *separators, t->reader->unquoted);
         int status = survey(t, &found, err);
-        mr_cutter_end(&t->rows);
+        mr_tokenizer_end(&t->rows);
         mr_input_close(sample);
         if (status < 0)
             return -1;
@@ -119,7 +119,7 @@ static int take_header(table *t, mr_error *err)
     t->named = mr_filled_cells(row);
     for (size_t i = 0; i < row->count; i++)
         mr_put_bytes(&t->header, row->cells[i], strlen(row->cells[i]) + 1);
-    if (mr_output_flush(&t->header, err) < 0)
+    if (mr_buffer_flush(&t->header, err) < 0)
         return -1;
     return t->reader->header ? t->reader->header(t->reader->data, row, err) : 0;
 }
@@ -200,7 +200,7 @@ static int read_rows(table *t, size_t header_line, mr_error *err)
             return -1;
     }
     int status;
-    while ((status = mr_cutter_next(&t->rows, err)) > 0) {
+    while ((status = mr_tokenizer_next(&t->rows, err)) > 0) {
         if (take_row(t, err) < 0)
             return mr_fail_at(err, "%s:%zu", mr_input_name(input), t->rows.row.line);
     }
@@ -216,10 +216,10 @@ int mr_read_table(mr_input *input, const mr_table_reader *reader, mr_error *err)
     layout found;
     if (find_layout(&t, input, &found, err) < 0)
         return -1;
-    mr_cutter_begin(&t.rows, input, found.separator, reader->unquoted);
+    mr_tokenizer_begin(&t.rows, input, found.separator, reader->unquoted);
     int status = read_rows(&t, found.line, err);
-    mr_cutter_end(&t.rows);
-    mr_output_clear(&t.header);
+    mr_tokenizer_end(&t.rows);
+    mr_buffer_clear(&t.header);
     return status;
 }
 

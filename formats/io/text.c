@@ -63,7 +63,7 @@ static size_t columns_of(uint32_t character)
     return columns < 0 ? 1 : (size_t)columns;
 }
 
-static void put_repaired(mr_output *out, const char *text, const char *end)
+static void put_repaired(mr_buffer *out, const char *text, const char *end)
 {
     const char *clean = text;
     while (text < end) {
@@ -78,7 +78,7 @@ static void put_repaired(mr_output *out, const char *text, const char *end)
     mr_put_bytes(out, clean, (size_t)(text - clean));
 }
 
-void mr_put_printable(mr_output *out, const char *text)
+void mr_put_printable(mr_buffer *out, const char *text)
 {
     put_repaired(out, text, text + strlen(text));
 }
@@ -103,7 +103,7 @@ size_t mr_display_width(const char *text)
     return used;
 }
 
-size_t mr_put_fitted(mr_output *out, const char *text, size_t width)
+size_t mr_put_fitted(mr_buffer *out, const char *text, size_t width)
 {
     size_t used;
     const char *end = fit(text, width, &used);

@@ -13,9 +13,9 @@ bool mr_is_control(uint32_t character);
 
 /* Writes `text` with U+FFFD for each byte that is not UTF-8, and for each control character,
  * newline and tab included. */
-void mr_put_printable(mr_output *out, const char *text);
+void mr_put_printable(mr_buffer *out, const char *text);
 /* The same, cut with an ellipsis if it is wider than `width` columns. Gives the columns used. */
-size_t mr_put_fitted(mr_output *out, const char *text, size_t width);
+size_t mr_put_fitted(mr_buffer *out, const char *text, size_t width);
 /* The terminal columns that mr_put_printable would use. */
 size_t mr_display_width(const char *text);
 

@@ -8,20 +8,20 @@
     (mr_set_error(err, code, __VA_ARGS__),                                                         \
      mr_fail_at(err, "%s:%zu", mr_input_name((rows)->input), (rows)->row.line))
 
-void mr_cutter_begin(mr_cutter *rows, mr_input *input, char separator, bool unquoted)
+void mr_tokenizer_begin(mr_tokenizer *rows, mr_input *input, char separator, bool unquoted)
 {
-    *rows = (mr_cutter){.input = input, .unquoted = unquoted};
+    *rows = (mr_tokenizer){.input = input, .unquoted = unquoted};
     rows->row = (mr_table_row){.cells = rows->cells, .separator = separator};
     csv_init(&rows->parser, CSV_STRICT);
     csv_set_delim(&rows->parser, (unsigned char)separator);
     csv_set_blk_size(&rows->parser, 1 << 16); /* Its buffer grows by this, not by doubling. */
 }
 
-void mr_cutter_end(mr_cutter *rows)
+void mr_tokenizer_end(mr_tokenizer *rows)
 {
     csv_free(&rows->parser);
-    mr_output_clear(&rows->quoted_cells);
-    mr_output_clear(&rows->ruler);
+    mr_buffer_clear(&rows->quoted_cells);
+    mr_buffer_clear(&rows->ruler);
 }
 
 static bool is_blank(char c)
@@ -41,7 +41,7 @@ static bool has_quoted_cell(const char *line, size_t length, char separator)
     return false;
 }
 
-static void split_plain(mr_cutter *rows, char *line, size_t length)
+static void split_plain(mr_tokenizer *rows, char *line, size_t length)
 {
     char *line_end = line + length;
     char separator = rows->row.separator;
@@ -63,7 +63,7 @@ static void split_plain(mr_cutter *rows, char *line, size_t length)
 
 static void on_cell(void *bytes, size_t length, void *data)
 {
-    mr_cutter *rows = data;
+    mr_tokenizer *rows = data;
     mr_put_bytes(&rows->quoted_cells, bytes, length);
     mr_put_char(&rows->quoted_cells, '\0');
     rows->row.count++;
@@ -72,10 +72,10 @@ static void on_cell(void *bytes, size_t length, void *data)
 static void on_row_end(int terminator, void *data)
 {
     (void)terminator;
-    ((mr_cutter *)data)->row_ended = true;
+    ((mr_tokenizer *)data)->row_ended = true;
 }
 
-static int parse_line(mr_cutter *rows, const char *line, size_t length, mr_error *err)
+static int parse_line(mr_tokenizer *rows, const char *line, size_t length, mr_error *err)
 {
     if (csv_parse(&rows->parser, line, length, on_cell, on_row_end, rows) == length &&
         csv_parse(&rows->parser, "\n", 1, on_cell, on_row_end, rows) == 1)
@@ -88,7 +88,7 @@ static int parse_line(mr_cutter *rows, const char *line, size_t length, mr_error
                        rows->row.count + 1);
 }
 
-static int split_quoted(mr_cutter *rows, char *line, size_t length, mr_error *err)
+static int split_quoted(mr_tokenizer *rows, char *line, size_t length, mr_error *err)
 {
     rows->row.count = rows->quoted_cells.length = 0;
     rows->row_ended = false;
@@ -109,7 +109,7 @@ static int split_quoted(mr_cutter *rows, char *line, size_t length, mr_error *er
                        MR_LINE_MAX >> 20);
 }
 
-static void point_at_quoted_cells(mr_cutter *rows)
+static void point_at_quoted_cells(mr_tokenizer *rows)
 {
     const char *cell = rows->quoted_cells.bytes;
     for (size_t i = 0; i < rows->row.count && i < MR_COLUMNS_MAX; i++) {
@@ -118,7 +118,7 @@ static void point_at_quoted_cells(mr_cutter *rows)
     }
 }
 
-int mr_cutter_next(mr_cutter *rows, mr_error *err)
+int mr_tokenizer_next(mr_tokenizer *rows, mr_error *err)
 {
     char *line;
     size_t length;
@@ -127,7 +127,7 @@ int mr_cutter_next(mr_cutter *rows, mr_error *err)
         return status;
     rows->row.line = mr_input_line_number(rows->input);
     if (rows->row.separator == ' ')
-        status = mr_cut_aligned(rows, line, length, err);
+        status = mr_tokenize_aligned(rows, line, length, err);
     else if (rows->unquoted || !has_quoted_cell(line, length, rows->row.separator))
         split_plain(rows, line, length);
     else if (split_quoted(rows, line, length, err) < 0)

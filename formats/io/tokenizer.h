@@ -13,19 +13,19 @@ typedef struct {
     mr_input *input;
     bool unquoted;
     struct csv_parser parser;
-    mr_output quoted_cells; /* From the parser, each with its NUL. */
+    mr_buffer quoted_cells; /* From the parser, each with its NUL. */
     bool row_ended;
-    mr_output ruler; /* The dashes under sacct's header, which show where the columns are. */
-} mr_cutter;
+    mr_buffer ruler; /* The dashes under sacct's header, which show where the columns are. */
+} mr_tokenizer;
 
-void mr_cutter_begin(mr_cutter *rows, mr_input *input, char separator, bool unquoted);
-void mr_cutter_end(mr_cutter *rows);
+void mr_tokenizer_begin(mr_tokenizer *rows, mr_input *input, char separator, bool unquoted);
+void mr_tokenizer_end(mr_tokenizer *rows);
 
 /* Reads a row, which may be empty: 1, or 0 at the end, or -1. */
-int mr_cutter_next(mr_cutter *rows, mr_error *err);
+int mr_tokenizer_next(mr_tokenizer *rows, mr_error *err);
 
 /* What that does with a line if the separator is a space. */
-int mr_cut_aligned(mr_cutter *rows, char *line, size_t length, mr_error *err);
+int mr_tokenize_aligned(mr_tokenizer *rows, char *line, size_t length, mr_error *err);
 
 /* Its cells, less the empty ones at its end. */
 static inline size_t mr_filled_cells(const mr_table_row *row)

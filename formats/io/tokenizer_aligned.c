@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static void add_cell(mr_cutter *rows, const char *cell)
+static void add_cell(mr_tokenizer *rows, const char *cell)
 {
     if (rows->row.count < MR_COLUMNS_MAX)
         rows->cells[rows->row.count] = cell;
@@ -13,7 +13,7 @@ static void add_cell(mr_cutter *rows, const char *cell)
 }
 
 /* squeue's reason is one cell, however many words are in its brackets. */
-static void cut_words(mr_cutter *rows, char *line)
+static void cut_words(mr_tokenizer *rows, char *line)
 {
     for (char *word = line; *(word += strspn(word, " "));) {
         add_cell(rows, word);
@@ -23,7 +23,7 @@ static void cut_words(mr_cutter *rows, char *line)
     }
 }
 
-static bool fits_ruler(const mr_output *ruler, const char *line, size_t length)
+static bool fits_ruler(const mr_buffer *ruler, const char *line, size_t length)
 {
     for (size_t i = 0; i < ruler->length && i < length; i++) {
         if (ruler->bytes[i] == ' ' && line[i] != ' ')
@@ -32,9 +32,9 @@ static bool fits_ruler(const mr_output *ruler, const char *line, size_t length)
     return ruler->length > 0;
 }
 
-static void cut_by_ruler(mr_cutter *rows, char *line, size_t length)
+static void cut_by_ruler(mr_tokenizer *rows, char *line, size_t length)
 {
-    const char *ruler = mr_output_text(&rows->ruler);
+    const char *ruler = mr_buffer_text(&rows->ruler);
     for (size_t start = 0; ruler[start] && rows->row.count <= MR_COLUMNS_MAX;) {
         size_t end = start + strspn(ruler + start, "-");
         size_t next = end + strspn(ruler + end, " ");
@@ -45,13 +45,13 @@ static void cut_by_ruler(mr_cutter *rows, char *line, size_t length)
     }
 }
 
-int mr_cut_aligned(mr_cutter *rows, char *line, size_t length, mr_error *err)
+int mr_tokenize_aligned(mr_tokenizer *rows, char *line, size_t length, mr_error *err)
 {
     rows->row.count = 0;
     if (strncmp(line, "--", 2) == 0 && !line[strspn(line, "- ")]) {
         rows->ruler.length = 0;
         mr_put(&rows->ruler, line);
-        return mr_output_flush(&rows->ruler, err);
+        return mr_buffer_flush(&rows->ruler, err);
     }
     if (line[strspn(line, " ")] && fits_ruler(&rows->ruler, line, length))
         cut_by_ruler(rows, line, length);

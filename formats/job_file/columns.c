@@ -59,7 +59,7 @@ const mr_field *mr_derived_field_named(const char *name)
     return mr_job_column_named(name).field ? NULL : field_named(name, MR_IN_POLICIES);
 }
 
-void mr_draft_begin(mr_job_draft *draft)
+void mr_job_builder_begin(mr_job_builder *draft)
 {
     draft->job = mr_job_defaults();
     draft->job.submit = MR_UNSET;
@@ -92,7 +92,7 @@ static bool read_word(const mr_field *field, const char *text, int64_t *value)
 }
 
 /* Before 21.08, sacct wrote 4Gn for each node and 4Gc for each CPU. */
-static int parse_memory(mr_job_draft *draft, const char *text, int64_t *value, mr_error *err)
+static int parse_memory(mr_job_builder *draft, const char *text, int64_t *value, mr_error *err)
 {
     mr_short_text amount = {{0}};
     size_t last = strlen(text) - 1;
@@ -110,7 +110,7 @@ static bool could_be_day(int64_t number)
     return (number >= 36526 && number <= 73050) || (number >= 20000101 && number <= 20991231);
 }
 
-static int parse_time(mr_job_draft *draft, const mr_job_column *column, const char *text,
+static int parse_time(mr_job_builder *draft, const mr_job_column *column, const char *text,
                       int64_t *value, mr_error *err)
 {
     if (mr_parse_time(text, value, err) < 0)
@@ -126,7 +126,7 @@ static int parse_time(mr_job_draft *draft, const mr_job_column *column, const ch
     return 0;
 }
 
-int mr_draft_refuse_days(const mr_job_draft *draft, mr_error *err)
+int mr_job_builder_reject_days(const mr_job_builder *draft, mr_error *err)
 {
     if (!draft->day_field || draft->has_own_clock)
         return 0;
@@ -137,7 +137,7 @@ int mr_draft_refuse_days(const mr_job_draft *draft, mr_error *err)
                    mr_format_time_utc(draft->day_number).text);
 }
 
-static int parse_number(mr_job_draft *draft, const mr_job_column *column, const char *text,
+static int parse_number(mr_job_builder *draft, const mr_job_column *column, const char *text,
                         int64_t *value, mr_error *err)
 {
     switch (column->field->unit) {
@@ -154,7 +154,7 @@ static int parse_number(mr_job_draft *draft, const mr_job_column *column, const 
     }
 }
 
-static int set_number(mr_job_draft *draft, const mr_job_column *column, const char *text,
+static int set_number(mr_job_builder *draft, const mr_job_column *column, const char *text,
                       mr_error *err)
 {
     const mr_field *field = column->field;
@@ -166,12 +166,12 @@ static int set_number(mr_job_draft *draft, const mr_job_column *column, const ch
     if (*value >= field->least && *value <= field->most)
         return 0;
     if (field->unit == MR_UNIT_TIME)
-        return mr_refuse(err, text, "a time from 1970 on");
+        return mr_reject_value(err, text, "a time from 1970 on");
     return mr_parse_integer_in(mr_format_integer(*value).text, field->least, field->most, value,
                                err);
 }
 
-static int set_state(mr_job_draft *draft, const char *text, mr_error *err)
+static int set_state(mr_job_builder *draft, const char *text, mr_error *err)
 {
     if (mr_parse_state(text, &draft->job.state, err) < 0)
         return -1;
@@ -180,7 +180,7 @@ static int set_state(mr_job_draft *draft, const char *text, mr_error *err)
 }
 
 /* squeue's NODELIST(REASON) has a reason in brackets, or the nodes of a job that has started. */
-static const char *bare_reason(mr_job_draft *draft, const mr_job_column *column, const char *text)
+static const char *bare_reason(mr_job_builder *draft, const mr_job_column *column, const char *text)
 {
     size_t length = strlen(text);
     if (*text != '(')
@@ -190,7 +190,7 @@ static const char *bare_reason(mr_job_draft *draft, const mr_job_column *column,
     return draft->bare_reason;
 }
 
-static int add_pair(mr_job_draft *draft, const char *name, const char *text, mr_error *err)
+static int add_pair(mr_job_builder *draft, const char *name, const char *text, mr_error *err)
 {
     if (draft->job.extra_count == MR_FILE_EXTRAS_MAX)
         return mr_fail(err, MR_ELIMIT, "a job can have at most %d extras", MR_FILE_EXTRAS_MAX);
@@ -198,7 +198,7 @@ static int add_pair(mr_job_draft *draft, const char *name, const char *text, mr_
     return 0;
 }
 
-static int add_extra(mr_job_draft *draft, const mr_job_column *column, const char *text,
+static int add_extra(mr_job_builder *draft, const mr_job_column *column, const char *text,
                      mr_error *err)
 {
     if (column->is_reason)
@@ -211,7 +211,7 @@ static int add_extra(mr_job_draft *draft, const mr_job_column *column, const cha
     return plain ? add_pair(draft, column->plain_name, plain, err) : 0;
 }
 
-static int set_cell(mr_job_draft *draft, const mr_job_column *column, const char *text,
+static int set_cell(mr_job_builder *draft, const mr_job_column *column, const char *text,
                     mr_error *err)
 {
     const mr_field *field = column->field;
@@ -227,14 +227,15 @@ static int set_cell(mr_job_draft *draft, const mr_job_column *column, const char
     return 0;
 }
 
-int mr_draft_set(mr_job_draft *draft, const mr_job_column *column, const char *text, mr_error *err)
+int mr_job_builder_set(mr_job_builder *draft, const mr_job_column *column, const char *text,
+                       mr_error *err)
 {
     if (set_cell(draft, column, text, err) < 0)
         return mr_fail_at(err, "%s", mr_excerpt(column->name).text);
     return 0;
 }
 
-int mr_draft_finish(mr_job_draft *draft, mr_error *err)
+int mr_job_builder_finish(mr_job_builder *draft, mr_error *err)
 {
     mr_job *job = &draft->job;
     if (!job->id)

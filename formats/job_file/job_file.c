@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static int read_by_content(mr_job_reading *file, mr_input *input, mr_error *err)
+static int read_by_content(mr_job_parser *file, mr_input *input, mr_error *err)
 {
     char *start;
     size_t length;
@@ -18,11 +18,11 @@ static int read_by_content(mr_job_reading *file, mr_input *input, mr_error *err)
 
 int mr_read_jobs(mr_input *input, const mr_job_reader *reader, mr_error *err)
 {
-    mr_job_reading file = {.reader = reader, .name = mr_input_name(input)};
+    mr_job_parser file = {.reader = reader, .name = mr_input_name(input)};
     int status = read_by_content(&file, input, err);
     if (status == 0)
-        status = mr_reading_give_notes(&file, err);
-    mr_reading_clear(&file);
+        status = mr_job_parser_log_notes(&file, err);
+    mr_job_parser_clear(&file);
     return status;
 }
 

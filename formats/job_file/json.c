@@ -10,7 +10,7 @@ static const char *text_of(const mr_json *value)
     return value->type == MR_JSON_STRING ? mr_trim((char *)value->text) : value->text;
 }
 
-static int join_partitions(mr_output *joined, const mr_json *array, const char **text,
+static int join_partitions(mr_buffer *joined, const mr_json *array, const char **text,
                            mr_error *err)
 {
     joined->length = 0;
@@ -21,17 +21,17 @@ static int join_partitions(mr_output *joined, const mr_json *array, const char *
         mr_put(joined, text_of(item));
         mr_put(joined, item->next ? "," : "");
     }
-    *text = mr_output_text(joined);
-    return mr_output_flush(joined, err);
+    *text = mr_buffer_text(joined);
+    return mr_buffer_flush(joined, err);
 }
 
 /* Records mostly have the keys of the first, in its order, which spares a search. */
-static const mr_job_column *column_of(mr_job_reading *file, const char *key, mr_error *err)
+static const mr_job_column *column_of(mr_job_parser *file, const char *key, mr_error *err)
 {
     size_t guess = file->next_column;
     bool is_right = guess < file->names.count && strcmp(file->columns[guess].name, key) == 0;
     const mr_job_column *column =
-        is_right ? &file->columns[guess] : mr_reading_column(file, key, err);
+        is_right ? &file->columns[guess] : mr_job_parser_column(file, key, err);
     file->next_column = column ? (size_t)(column - file->columns) + 1 : 0;
     return column;
 }
@@ -52,12 +52,12 @@ static int check_exact(const mr_job *job, const mr_json *member, const mr_job_co
                        mr_excerpt(member->key).text, mr_json_type_name(member->type));
     for (size_t i = 0; i < job->extra_count; i++) {
         if (job->extra[i].name == column->name)
-            return mr_refuse_repeated_column(column, err);
+            return mr_reject_repeated_column(column, err);
     }
     return 0;
 }
 
-static int set_member(mr_job_reading *file, const mr_json *member, bool is_extra, mr_error *err)
+static int set_member(mr_job_parser *file, const mr_json *member, bool is_extra, mr_error *err)
 {
     if (!*member->key)
         return file->is_exact ? mr_fail(err, MR_EINVAL, "a key is empty: give it a name") : 0;
@@ -74,7 +74,7 @@ static int set_member(mr_job_reading *file, const mr_json *member, bool is_extra
         column.field = NULL;
     uint64_t bit = column.field ? UINT64_C(1) << (column.field - mr_fields) : 0;
     if (file->given & bit)
-        return mr_refuse_repeated_column(&column, err);
+        return mr_reject_repeated_column(&column, err);
     file->given |= bit;
     file->named |= bit;
     if (file->is_exact && check_exact(&file->draft.job, member, &column, err) < 0)
@@ -89,15 +89,15 @@ static int set_member(mr_job_reading *file, const mr_json *member, bool is_extra
                            mr_json_type_name(member->type));
         file->nested++;
     }
-    return mr_draft_set(&file->draft, &column, text, err);
+    return mr_job_builder_set(&file->draft, &column, text, err);
 }
 
-int mr_read_job_object(mr_job_reading *file, const mr_json *object, const char *ignored,
+int mr_read_job_object(mr_job_parser *file, const mr_json *object, const char *ignored,
                        mr_error *err)
 {
     file->given = file->named = 0;
     file->next_column = 0;
-    mr_draft_begin(&file->draft);
+    mr_job_builder_begin(&file->draft);
     for (const mr_json *member = object->first; member; member = member->next) {
         if (ignored && mr_position_in_list(ignored, member->key) != SIZE_MAX)
             continue;
@@ -112,19 +112,19 @@ int mr_read_job_object(mr_job_reading *file, const mr_json *object, const char *
     return 0;
 }
 
-static int read_own_record(mr_job_reading *file, const mr_json *object, mr_error *err)
+static int read_own_record(mr_job_parser *file, const mr_json *object, mr_error *err)
 {
     if (mr_read_job_object(file, object, NULL, err) < 0)
         return -1;
     if (file->draft.job.state != MR_FINISHED)
-        return mr_reading_deliver(file, err);
+        return mr_job_parser_deliver(file, err);
     file->finished++;
     return 0;
 }
 
 static int on_record(void *data, const mr_json_record *record, mr_error *err)
 {
-    mr_job_reading *file = data;
+    mr_job_parser *file = data;
     const mr_job_reader *reader = file->reader;
     mr_record_outcome outcome =
         reader->convert ? reader->convert(record->object, reader->sink, reader->data, err)
@@ -135,9 +135,9 @@ static int on_record(void *data, const mr_json_record *record, mr_error *err)
     return outcome == MR_RECORD_FAILED ? -1 : 0;
 }
 
-int mr_read_job_json(mr_job_reading *file, mr_input *input, mr_error *err)
+int mr_read_job_json(mr_job_parser *file, mr_input *input, mr_error *err)
 {
     mr_json_reader reader = {
-        .record = on_record, .list = "jobs", .wrapper = mr_json_refuse_errors, .data = file};
+        .record = on_record, .list = "jobs", .wrapper = mr_json_reject_errors, .data = file};
     return mr_read_json(input, &reader, err);
 }

@@ -8,14 +8,14 @@
 
 enum { NOTED_EXTRAS_MAX = 8 };
 
-void mr_reading_clear(mr_job_reading *file)
+void mr_job_parser_clear(mr_job_parser *file)
 {
     mr_symbols_clear(&file->names);
-    mr_output_clear(&file->partitions);
+    mr_buffer_clear(&file->partitions);
     free(file->columns);
 }
 
-int mr_reading_count_extra(mr_job_reading *file, mr_error *err)
+int mr_job_parser_count_extra(mr_job_parser *file, mr_error *err)
 {
     if (++file->extra_count > MR_FILE_EXTRAS_MAX)
         return mr_fail(err, MR_ELIMIT, "more columns than the limit of %d are not job fields",
@@ -23,7 +23,7 @@ int mr_reading_count_extra(mr_job_reading *file, mr_error *err)
     return 0;
 }
 
-mr_job_column *mr_reading_column(mr_job_reading *file, const char *name, mr_error *err)
+mr_job_column *mr_job_parser_column(mr_job_parser *file, const char *name, mr_error *err)
 {
     size_t known = file->names.count;
     if (known == MR_COLUMNS_MAX && mr_symbols_find(&file->names, name) == MR_NONE) {
@@ -39,18 +39,18 @@ mr_job_column *mr_reading_column(mr_job_reading *file, const char *name, mr_erro
     if (symbol <= known)
         return column;
     *column = mr_job_column_named(mr_symbols_text(&file->names, symbol));
-    return column->field || mr_reading_count_extra(file, err) == 0 ? column : NULL;
+    return column->field || mr_job_parser_count_extra(file, err) == 0 ? column : NULL;
 }
 
-int mr_refuse_repeated_column(const mr_job_column *column, mr_error *err)
+int mr_reject_repeated_column(const mr_job_column *column, mr_error *err)
 {
     return mr_fail(err, MR_EINVAL, "'%s' gives %s a second time: keep one of the two",
                    mr_excerpt(column->name).text, column->field ? column->field->name : "an extra");
 }
 
-int mr_reading_deliver(mr_job_reading *file, mr_error *err)
+int mr_job_parser_deliver(mr_job_parser *file, mr_error *err)
 {
-    if (mr_draft_finish(&file->draft, err) < 0)
+    if (mr_job_builder_finish(&file->draft, err) < 0)
         return -1;
     return file->reader->sink(file->reader->data, &file->draft.job, err);
 }
@@ -59,7 +59,7 @@ int mr_reading_deliver(mr_job_reading *file, mr_error *err)
     mr_note((file)->reader->log, (file)->reader->log_data, "%s: " format, (file)->name, __VA_ARGS__)
 
 /* Extras that their author probably took for fields. */
-static void note_mistaken_extra(const mr_job_reading *file, const char *name)
+static void note_mistaken_extra(const mr_job_parser *file, const char *name)
 {
     const mr_field *derived = mr_derived_field_named(name);
     mr_suggestion suggestion = {.wrong = name};
@@ -79,9 +79,9 @@ static void note_mistaken_extra(const mr_job_reading *file, const char *name)
              suggestion.best);
 }
 
-static int note_extras(const mr_job_reading *file, mr_error *err)
+static int note_extras(const mr_job_parser *file, mr_error *err)
 {
-    mr_output list = {0};
+    mr_buffer list = {0};
     size_t count = 0;
     for (size_t i = 0; i < file->names.count; i++) {
         const mr_job_column *column = &file->columns[i];
@@ -93,21 +93,20 @@ static int note_extras(const mr_job_reading *file, mr_error *err)
     }
     if (count > NOTED_EXTRAS_MAX)
         mr_put_format(&list, " and %zu more", count - NOTED_EXTRAS_MAX);
-    int status = mr_output_flush(&list, err);
+    int status = mr_buffer_flush(&list, err);
     if (count && status == 0)
-        NOTE(file, "kept in job.extra: %s", mr_output_text(&list));
-    mr_output_clear(&list);
+        NOTE(file, "kept in job.extra: %s", mr_buffer_text(&list));
+    mr_buffer_clear(&list);
     return status;
 }
 
-static void note_skipped(const mr_job_reading *file, size_t count, const char *one,
-                         const char *many)
+static void note_skipped(const mr_job_parser *file, size_t count, const char *one, const char *many)
 {
     if (count)
         NOTE(file, "skipped %zu %s", count, count == 1 ? one : many);
 }
 
-int mr_reading_give_notes(const mr_job_reading *file, mr_error *err)
+int mr_job_parser_log_notes(const mr_job_parser *file, mr_error *err)
 {
     if (file->is_aligned)
         NOTE(file, "squeue and sacct cut text to a column's width: to keep it whole, use %s",

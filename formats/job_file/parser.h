@@ -10,7 +10,7 @@ typedef struct {
     const mr_job_reader *reader;
     const char *name;
     bool is_exact; /* JSON whose sender needs it back: what a file would lose is kept or refused. */
-    mr_job_draft draft;
+    mr_job_builder draft;
 
     mr_symbols names;
     mr_job_column *columns; /* By the symbol of their name, less one. */
@@ -22,7 +22,7 @@ typedef struct {
     uint64_t given;
     uint64_t named;
     size_t next_column;   /* The one after that of its last key. */
-    mr_output partitions; /* An array of them, with commas. */
+    mr_buffer partitions; /* An array of them, with commas. */
 
     bool is_aligned;     /* It is a table with spaces between its cells. */
     bool has_stray_byte; /* It is a table that is not all UTF-8. */
@@ -31,24 +31,24 @@ typedef struct {
     size_t finished;
     size_t steps;
     size_t nested;
-} mr_job_reading;
+} mr_job_parser;
 
-void mr_reading_clear(mr_job_reading *file);
+void mr_job_parser_clear(mr_job_parser *file);
 
 /* Made if it is new, and good until the next is. `name` is not empty. On failure: NULL. */
-mr_job_column *mr_reading_column(mr_job_reading *file, const char *name, mr_error *err);
+mr_job_column *mr_job_parser_column(mr_job_parser *file, const char *name, mr_error *err);
 /* Counts one more column as an extra, within the limit. */
-int mr_reading_count_extra(mr_job_reading *file, mr_error *err);
-int mr_refuse_repeated_column(const mr_job_column *column, mr_error *err);
+int mr_job_parser_count_extra(mr_job_parser *file, mr_error *err);
+int mr_reject_repeated_column(const mr_job_column *column, mr_error *err);
 /* Finishes the draft and gives it to the sink. */
-int mr_reading_deliver(mr_job_reading *file, mr_error *err);
-int mr_reading_give_notes(const mr_job_reading *file, mr_error *err);
+int mr_job_parser_deliver(mr_job_parser *file, mr_error *err);
+int mr_job_parser_log_notes(const mr_job_parser *file, mr_error *err);
 
 /* Begins the draft with an object's members, less those `ignored` (names with commas, or NULL). */
-int mr_read_job_object(mr_job_reading *file, const mr_json *object, const char *ignored,
+int mr_read_job_object(mr_job_parser *file, const mr_json *object, const char *ignored,
                        mr_error *err);
 
-int mr_read_job_table(mr_job_reading *file, mr_input *input, mr_error *err);
-int mr_read_job_json(mr_job_reading *file, mr_input *input, mr_error *err);
+int mr_read_job_table(mr_job_parser *file, mr_input *input, mr_error *err);
+int mr_read_job_json(mr_job_parser *file, mr_input *input, mr_error *err);
 
 #endif

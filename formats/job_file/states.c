@@ -68,8 +68,8 @@ int mr_parse_state(const char *text, mr_state *out, mr_error *err)
             return 0;
         }
     }
-    return mr_refuse(err, text,
-                     "a state: expected ready, blocked, held, running or one of Slurm's");
+    return mr_reject_value(err, text,
+                           "a state: expected ready, blocked, held, running or one of Slurm's");
 }
 
 mr_state mr_state_for_reason(const char *reason)

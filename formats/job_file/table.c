@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    mr_job_reading *file;
+    mr_job_parser *file;
     /* The columns that have names, in the order of reading: the state comes first, since the
      * other cells of a finished job do not matter. */
     struct {
@@ -69,29 +69,29 @@ static int require_column(const mr_table_row *header, const char *name, mr_error
 }
 
 /* Of two columns for one field, as sacct's JobID and JobIDRaw are, the lesser becomes an extra. */
-static int settle_rivals(mr_job_reading *file, mr_job_column *column, mr_error *err)
+static int settle_rivals(mr_job_parser *file, mr_job_column *column, mr_error *err)
 {
     for (mr_job_column *rival = file->columns; column->field && rival < column; rival++) {
         if (rival->field != column->field)
             continue;
         if (rival->alias == column->alias)
-            return mr_refuse_repeated_column(column, err);
+            return mr_reject_repeated_column(column, err);
         bool rival_wins = !rival->alias || (column->alias && rival->alias < column->alias);
         (rival_wins ? column : rival)->field = NULL;
-        return mr_reading_count_extra(file, err);
+        return mr_job_parser_count_extra(file, err);
     }
     return 0;
 }
 
 static int plan_column(job_table *table, const mr_table_row *header, size_t cell, mr_error *err)
 {
-    mr_job_reading *file = table->file;
+    mr_job_parser *file = table->file;
     size_t known = file->names.count;
-    mr_job_column *column = mr_reading_column(file, header->cells[cell], err);
+    mr_job_column *column = mr_job_parser_column(file, header->cells[cell], err);
     if (!column)
         return -1;
     if (file->names.count == known)
-        return mr_refuse_repeated_column(column, err);
+        return mr_reject_repeated_column(column, err);
     if (settle_rivals(file, column, err) < 0)
         return -1;
     if (mr_column_gives(column, offsetof(mr_job, id)) && column->alias)
@@ -109,7 +109,7 @@ static int plan_column(job_table *table, const mr_table_row *header, size_t cell
 /* A policy finds an extra by one name, whatever the case of the header. */
 static int give_plain_name(job_table *table, mr_job_column *column, mr_error *err)
 {
-    mr_job_reading *file = table->file;
+    mr_job_parser *file = table->file;
     char *plain = strdup(column->is_reason ? MR_EXTRA_REASON : column->name);
     if (!plain)
         return mr_fail_memory(err);
@@ -127,7 +127,7 @@ static int give_plain_name(job_table *table, mr_job_column *column, mr_error *er
 
 static int give_plain_names(job_table *table, mr_error *err)
 {
-    const mr_job_reading *file = table->file;
+    const mr_job_parser *file = table->file;
     for (size_t i = 0; i < file->names.count; i++) {
         bool has_room = file->extra_count + table->plain_names.count < MR_FILE_EXTRAS_MAX;
         if (has_room && !file->columns[i].field &&
@@ -174,33 +174,34 @@ static int refuse_if_cut(const mr_job_column *column, const char *cell, mr_error
                    mr_excerpt(column->name).text, mr_excerpt(cell).text);
 }
 
-static int set_cell(mr_job_draft *draft, const mr_job_column *column, const char *cell,
+static int set_cell(mr_job_builder *draft, const mr_job_column *column, const char *cell,
                     char separator, mr_error *err)
 {
     if (separator == ' ' && refuse_if_cut(column, cell, err) < 0)
         return -1;
     /* Only among semicolons can a cell be read without error and yet wrongly, as 1.500G would. */
-    if ((separator != ';' || !strchr(cell, '.')) && mr_draft_set(draft, column, cell, err) == 0)
+    if ((separator != ';' || !strchr(cell, '.')) &&
+        mr_job_builder_set(draft, column, cell, err) == 0)
         return 0;
     mr_short_text plain;
     bool is_number = column->field && column->field->type != MR_TYPE_TEXT;
     int respelt = is_number ? mr_respell_number(cell, separator, &plain, err) : 0;
     if (respelt < 0)
         return mr_fail_at(err, "%s", mr_excerpt(column->name).text);
-    if (respelt && mr_draft_set(draft, column, plain.text, NULL) == 0)
+    if (respelt && mr_job_builder_set(draft, column, plain.text, NULL) == 0)
         return 0;
-    return mr_draft_set(draft, column, cell, err);
+    return mr_job_builder_set(draft, column, cell, err);
 }
 
 static int on_row(void *data, const mr_table_row *row, mr_error *err)
 {
     job_table *table = data;
-    mr_job_reading *file = table->file;
+    mr_job_parser *file = table->file;
     if (table->slurm_id_cell != SIZE_MAX && is_step(table, row)) {
         file->steps++;
         return 0;
     }
-    mr_draft_begin(&file->draft);
+    mr_job_builder_begin(&file->draft);
     for (size_t i = 0; i < table->plan_length; i++) {
         if (set_cell(&file->draft, &file->columns[table->plan[i].column],
                      row->cells[table->plan[i].cell], row->separator, err) < 0)
@@ -210,12 +211,12 @@ static int on_row(void *data, const mr_table_row *row, mr_error *err)
             return 0;
         }
     }
-    return mr_reading_deliver(file, err);
+    return mr_job_parser_deliver(file, err);
 }
 
 /* A spreadsheet's plain "CSV" is in a code page, and then a name with an accent matches no other.
  * The start of the file is enough to show that. */
-static int find_stray_byte(mr_job_reading *file, mr_input *input, mr_error *err)
+static int find_stray_byte(mr_job_parser *file, mr_input *input, mr_error *err)
 {
     enum { SAMPLE_BYTES = 1 << 16, CHARACTER_MAX = 4 };
     char *bytes;
@@ -229,7 +230,7 @@ static int find_stray_byte(mr_job_reading *file, mr_input *input, mr_error *err)
     return 0;
 }
 
-int mr_read_job_table(mr_job_reading *file, mr_input *input, mr_error *err)
+int mr_read_job_table(mr_job_parser *file, mr_input *input, mr_error *err)
 {
     job_table table = {.file = file, .slurm_id_cell = SIZE_MAX};
     mr_table_reader reader = {
@@ -238,5 +239,6 @@ int mr_read_job_table(mr_job_reading *file, mr_input *input, mr_error *err)
     mr_symbols_clear(&table.plain_names);
     if (status < 0)
         return -1;
-    return mr_draft_refuse_days(&file->draft, err) < 0 ? mr_fail_at(err, "%s", file->name) : 0;
+    return mr_job_builder_reject_days(&file->draft, err) < 0 ? mr_fail_at(err, "%s", file->name)
+                                                             : 0;
 }

@@ -79,7 +79,7 @@ static bool read_clock(const char *text, double *seconds)
 static int read_bare(const char *text, double amount, mr_bare bare, double *seconds, mr_error *err)
 {
     int64_t whole;
-    if (bare == MR_BARE_REFUSED && amount != 0) {
+    if (bare == MR_BARE_REJECTED && amount != 0) {
         mr_excerpt_text value = mr_excerpt(text);
         return mr_fail(err, MR_EINVAL,
                        "'%s' is not a duration: expected a unit, as in %ss for seconds or %sm for "
@@ -98,7 +98,7 @@ int mr_parse_duration(const char *text, mr_bare bare, mr_time *out, mr_error *er
     double seconds;
     if (!mr_scan_decimal(&rest, &seconds)) {
         if (!mr_same_word(text, "unlimited") && !mr_same_word(text, "infinite"))
-            return mr_refuse(err, text, EXPECTED);
+            return mr_reject_value(err, text, EXPECTED);
         *out = MR_UNLIMITED;
         return 0;
     }
@@ -106,13 +106,13 @@ int mr_parse_duration(const char *text, mr_bare bare, mr_time *out, mr_error *er
         if (read_bare(text, seconds, bare, &seconds, err) < 0)
             return -1;
     } else if (!(*rest == ':' || *rest == '-' ? read_clock : read_with_units)(text, &seconds)) {
-        return mr_refuse(err, text, EXPECTED);
+        return mr_reject_value(err, text, EXPECTED);
     }
     if (seconds > DURATION_MAX)
-        return mr_refuse(err, text, "a duration that can be counted: write unlimited");
+        return mr_reject_value(err, text, "a duration that can be counted: write unlimited");
     mr_time whole = (mr_time)(seconds + 0.5);
     if (fabs(seconds - (double)whole) > 1e-6)
-        return mr_refuse(err, text, "a whole number of seconds");
+        return mr_reject_value(err, text, "a whole number of seconds");
     *out = whole;
     return 0;
 }

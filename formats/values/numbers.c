@@ -38,7 +38,7 @@ int mr_parse_number(const char *text, double *out, mr_error *err)
 {
     double value;
     if (!read_number(text, &value))
-        return mr_refuse(err, text, "a number: expected one such as 12, -0.5 or 1e6");
+        return mr_reject_value(err, text, "a number: expected one such as 12, -0.5 or 1e6");
     *out = value;
     return 0;
 }
@@ -52,15 +52,16 @@ static int parse_unusual_integer(const char *text, int64_t *out, mr_error *err)
         errno = 0;
         long long value = strtoll(text, NULL, 10);
         if (errno)
-            return mr_refuse(err, text, "a whole number that fits 64 bits");
+            return mr_reject_value(err, text, "a whole number that fits 64 bits");
         *out = value;
         return 0;
     }
     double value;
     if (!read_number(text, &value) || value != trunc(value) || fabs(value) >= EXACT_MAX)
-        return mr_refuse(err, text, "a whole number: expected digits, without separators");
+        return mr_reject_value(err, text, "a whole number: expected digits, without separators");
     if (value != 0 && rest - digits <= 3 && strcmp(rest, ".000") == 0)
-        return mr_refuse(err, text, "clear: its point may mark thousands; write digits alone");
+        return mr_reject_value(err, text,
+                               "clear: its point may mark thousands; write digits alone");
     *out = (int64_t)value;
     return 0;
 }
@@ -97,7 +98,7 @@ int mr_parse_boolean(const char *text, bool *out, mr_error *err)
             return 0;
         }
     }
-    return mr_refuse(err, text, "a boolean: expected true or false");
+    return mr_reject_value(err, text, "a boolean: expected true or false");
 }
 
 /* MiB in a unit such as g, gb, gi or gib; 0 if it is none. */
@@ -132,7 +133,8 @@ int mr_parse_memory(const char *text, int64_t *out, mr_error *err)
             return 0;
         }
     }
-    return mr_refuse(err, text, "an amount of memory: expected whole MiB, or a unit as in 4G");
+    return mr_reject_value(err, text,
+                           "an amount of memory: expected whole MiB, or a unit as in 4G");
 }
 
 static char *write_integer(char *text, int64_t value)
@@ -211,7 +213,7 @@ mr_short_text mr_format_number(double value)
     return result;
 }
 
-void mr_put_number(mr_output *out, double value)
+void mr_put_number(mr_buffer *out, double value)
 {
     if (value >= INT32_MIN && value <= INT32_MAX && value == (int32_t)value)
         mr_put_integer(out, (int32_t)value);

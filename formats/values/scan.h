@@ -56,7 +56,7 @@ typedef struct {
 } mr_word;
 mr_word mr_scan_word(const char **text);
 
-#define mr_refuse(err, value, what)                                                                \
+#define mr_reject_value(err, value, what)                                                          \
     mr_fail(err, MR_EINVAL, "'%s' is not %s", mr_excerpt(value).text, what)
 
 #endif

@@ -192,13 +192,15 @@ int mr_parse_time(const char *text, mr_time *out, mr_error *err)
     skip_fraction(&rest);
     if (digits && !*rest) {
         if (time > TIME_MAX)
-            return mr_refuse(err, text, "a time before the year 10000: expected seconds, not ms");
+            return mr_reject_value(err, text,
+                                   "a time before the year 10000: expected seconds, not ms");
     } else if (!read_calendar_time(text, &time)) {
         if (digits && digits <= 2 && (*rest == '/' || *rest == '-' || *rest == '.'))
-            return mr_refuse(err, text,
-                             "a clear date: day, month and year could be in several orders; write "
-                             "it as in 2024-03-01T12:00:00");
-        return mr_refuse(err, text, EXPECTED);
+            return mr_reject_value(
+                err, text,
+                "a clear date: day, month and year could be in several orders; write "
+                "it as in 2024-03-01T12:00:00");
+        return mr_reject_value(err, text, EXPECTED);
     }
     *out = time;
     return 0;
@@ -210,11 +212,11 @@ int mr_parse_time_from(const char *text, mr_time base, mr_time *out, mr_error *e
         return mr_parse_time(text, out, err);
     mr_time shift;
     mr_time time;
-    if (mr_parse_duration(text + 1, MR_BARE_REFUSED, &shift, err) < 0)
+    if (mr_parse_duration(text + 1, MR_BARE_REJECTED, &shift, err) < 0)
         return -1;
     if (__builtin_add_overflow(base, *text == '-' ? -shift : shift, &time) || time < 0 ||
         time > TIME_MAX)
-        return mr_refuse(err, text, "a shift that ends between the years 1970 and 9999");
+        return mr_reject_value(err, text, "a shift that ends between the years 1970 and 9999");
     *out = time;
     return 0;
 }

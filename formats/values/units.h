@@ -17,7 +17,7 @@ int mr_parse_number(const char *text, double *out, mr_error *err);
 int mr_parse_boolean(const char *text, bool *out, mr_error *err);
 
 /* What a duration without a unit means. */
-typedef enum { MR_BARE_REFUSED /* Unless it is 0. */, MR_BARE_SECONDS, MR_BARE_MINUTES } mr_bare;
+typedef enum { MR_BARE_REJECTED /* Unless it is 0. */, MR_BARE_SECONDS, MR_BARE_MINUTES } mr_bare;
 
 /* 90s, 10m, 1h30m, 1.5h, 7d, 2w; Slurm's M:S, H:M:S, D-H, D-H:M and D-H:M:S; "unlimited" or
  * "infinite" in any case, which give MR_UNLIMITED. Never negative. */
@@ -49,6 +49,6 @@ mr_short_text mr_format_integer(int64_t value);
 /* The fewest digits that read back as `value`: 5, 0.1, 1e+300, inf, -inf, nan. */
 mr_short_text mr_format_number(double value);
 /* Appends what mr_format_number returns. */
-void mr_put_number(mr_output *out, double value);
+void mr_put_number(mr_buffer *out, double value);
 
 #endif

@@ -78,7 +78,7 @@ static double parse_amount(lua_State *lua, const mr_field *field)
     mr_error err;
     int result = field->unit == MR_UNIT_MEMORY
                      ? mr_parse_memory(text, &amount, &err)
-                     : mr_parse_duration(text, MR_BARE_REFUSED, &amount, &err);
+                     : mr_parse_duration(text, MR_BARE_REJECTED, &amount, &err);
     if (result < 0)
         luaL_error(lua, "%s: %s", field->name, err.text);
     return amount == MR_UNLIMITED ? HUGE_VAL : (double)amount;

@@ -25,7 +25,7 @@ typedef struct {
 
 static _Noreturn void refuse_format(reader *r)
 {
-    mr_refuse(r->work, "this Lua's bytecode is not that of Lua 5.4");
+    mr_reject_value(r->work, "this Lua's bytecode is not that of Lua 5.4");
 }
 
 static const unsigned char *take(reader *r, size_t size)

@@ -92,7 +92,7 @@ static void enter(mr_tracer *t, const mr_closure *closure, mr_call *call)
         return;
     }
     if (t->depth > DEPTH_MAX)
-        mr_refuse(t->work, "its calls nest more than %d deep", DEPTH_MAX);
+        mr_reject_value(t->work, "its calls nest more than %d deep", DEPTH_MAX);
     const char *file = t->work->file;
     int line = t->work->line;
     t->depth++;
@@ -113,7 +113,7 @@ static void call_atom(mr_tracer *t, mr_atom function, mr_call *call)
     else if (function.kind == MR_ATOM_MATCHER)
         mr_call_matcher(t, function.matcher, call);
     else if (function.kind != MR_ATOM_KNOWN)
-        mr_refuse(t->work, "which function it calls cannot be told beforehand");
+        mr_reject_value(t->work, "which function it calls cannot be told beforehand");
     else if (is_in_c(t->work->lua, function.known) || *mr_library_name(t, function.known))
         mr_trace_library_call(t, function.known, call);
     else

@@ -37,7 +37,7 @@ static _Noreturn void refuse_undecided(mr_tracer *t, const char *reason)
         t->work->line = t->print_line;
         reason = "it calls print, which must happen for each job";
     }
-    mr_refuse(t->work, "%s", reason);
+    mr_reject_value(t->work, "%s", reason);
 }
 
 /* The score as a double, which is NaN for a row that is undecided. */

@@ -17,7 +17,7 @@ mr_value *mr_text_value(mr_tracer *t, uint32_t column)
 mr_ref mr_term_aspect(mr_tracer *t, uint32_t term, mr_aspect aspect)
 {
     if (t->terms->items[term].has_too_many_keys)
-        mr_refuse(t->work, "it makes one string or key from too many of the job's fields");
+        mr_reject_value(t->work, "it makes one string or key from too many of the job's fields");
     uint32_t key_set = t->terms->items[term].key_set;
     mr_ref find = mr_find(t->graph, key_set, t->terms->key_sets[key_set].numbers);
     return mr_aspect_of(t->graph, find, term, aspect);
@@ -104,10 +104,10 @@ static uint32_t term_of(mr_tracer *t, mr_atom atom)
         key.arguments[key.count++] = term_of_node(t, atom.number.value, 0);
         key.arguments[key.count++] = term_of_node(t, atom.number.is_integer, 0);
     } else {
-        mr_refuse(t->work, "it uses %s in a way that only the interpreter can follow",
-                  atom.kind == MR_ATOM_TABLE     ? "a table of its own"
-                  : atom.kind >= MR_ATOM_CLOSURE ? "a function of its own"
-                                                 : "`job` or `ctx` as a whole");
+        mr_reject_value(t->work, "it uses %s in a way that only the interpreter can follow",
+                        atom.kind == MR_ATOM_TABLE     ? "a table of its own"
+                        : atom.kind >= MR_ATOM_CLOSURE ? "a function of its own"
+                                                       : "`job` or `ctx` as a whole");
     }
     return mr_add_term(t->work, t->terms, &key);
 }
@@ -128,14 +128,14 @@ static mr_value *do_now(mr_tracer *t, const mr_atom *atoms, const mr_deferral *d
     lua_State *lua = t->work->lua;
     int top = lua_gettop(lua);
     if (t->request->is_spent(t->request->host))
-        mr_refuse(t->work, "its constants take too long to work out");
+        mr_reject_value(t->work, "its constants take too long to work out");
     for (size_t i = 0; i < deferral->count; i++) {
         if (atoms[i].known.type == LUA_TTABLE && deferral->op >= MR_TERM_CALL)
             mr_fold_place(t, (mr_place){.kind = MR_PLACE_CONTENTS, .owner = atoms[i].known});
         mr_push_known(lua, atoms[i].known);
         if (mr_is_too_long_for(lua, deferral->op))
-            mr_refuse(t->work, "it joins or compares a string of more than %d KiB",
-                      MR_UNMETERED_STRING_MAX >> 10);
+            mr_reject_value(t->work, "it joins or compares a string of more than %d KiB",
+                            MR_UNMETERED_STRING_MAX >> 10);
     }
     if (mr_apply_term(t->request, deferral->op, (int)deferral->count))
         return mr_known_value(t, mr_pop_known(lua));
@@ -170,7 +170,7 @@ mr_value *mr_defer(mr_tracer *t, const mr_atom *atoms, const void *data)
             return defer_by_subtype(t, atoms, i, deferral);
         if (is_known && atoms[i].known.type == LUA_TFUNCTION && i > 0 &&
             deferral->op >= MR_TERM_CALL)
-            mr_refuse(t->work, "it gives a function to a library function");
+            mr_reject_value(t->work, "it gives a function to a library function");
         are_known &= is_known;
     }
     return are_known ? do_now(t, atoms, deferral) : put_off(t, atoms, deferral);

@@ -79,8 +79,9 @@ static void write_upvalue(const step *s)
 {
     const mr_upvalue *upvalue = &s->frame->closure->upvalues[s->i->b];
     if (!upvalue->cell)
-        mr_refuse(s->t->work, "it sets '%s', which outlives the call; do that in init or update",
-                  upvalue->name);
+        mr_reject_value(s->t->work,
+                        "it sets '%s', which outlives the call; do that in init or update",
+                        upvalue->name);
     mr_write_cell(s->t, upvalue->cell, get(s, s->i->a));
 }
 
@@ -167,7 +168,7 @@ static void set_list(const step *s)
     mr_values items = take_values(s, s->i->a + 1, s->i->b ? s->i->b : -1);
     mr_value *table = mr_settle(s->t, get(s, s->i->a));
     if (table->count != 1 || table->cases[0].atom.kind != MR_ATOM_TABLE)
-        mr_refuse(s->t->work, "its table constructor is too hard to follow");
+        mr_reject_value(s->t->work, "its table constructor is too hard to follow");
     mr_table_append(s->t, table->cases[0].atom.table, s->i->c, items);
 }
 
@@ -206,8 +207,8 @@ static void apply_effect(const step *s)
     case OP_MMBINK:
     case OP_VARARGPREP:
     case OP_EXTRAARG: break;
-    case OP_TBC:      mr_refuse(t->work, "it has a <close> variable");
-    default:          mr_refuse(t->work, "it has an instruction that Lua 5.4 does not");
+    case OP_TBC:      mr_reject_value(t->work, "it has a <close> variable");
+    default:          mr_reject_value(t->work, "it has an instruction that Lua 5.4 does not");
     }
     /* clang-format on */
 }
@@ -330,7 +331,7 @@ static void call_iterator(const step *s)
     }
     mr_known trips;
     if (!mr_is_known(t, get(s, a + TRIPS), &trips))
-        mr_refuse(t->work, "its loops are too tangled to unroll");
+        mr_reject_value(t->work, "its loops are too tangled to unroll");
     set(s, a + TRIPS, mr_integer_value(t, trips.integer + 1));
     for (int n = 0; n < s->i->c; n++)
         set(s, a + FIRST_VARIABLE + n,

@@ -134,7 +134,7 @@ static void count_step(mr_tracer *t, mr_thread *thread)
 {
     t->cost = ++thread->cost;
     if (t->cost >= t->request->budget)
-        mr_refuse(t->work, "it might need more instructions than a job is allowed");
+        mr_reject_value(t->work, "it might need more instructions than a job is allowed");
     if (++t->steps > STEPS_MAX)
         mr_refuse_size(t->work);
 }

@@ -16,7 +16,7 @@ struct mr_table {
     mr_ref rows;
     entry *entries;
     size_t count;
-    mr_history history;
+    mr_counter_history history;
     bool is_traversed;
     bool has_outgrown_array; /* In its constructor, which then resized it. */
     bool has_unknown_keys;
@@ -62,7 +62,8 @@ mr_cell *mr_join_cells(mr_tracer *t, mr_cell *a, mr_cell *b)
     if (a == b)
         return a;
     if (!mr_excludes(t->graph, a->rows, b->rows))
-        mr_refuse(t->work, "its closures share a variable in a way that is too hard to follow");
+        mr_reject_value(t->work,
+                        "its closures share a variable in a way that is too hard to follow");
     a->value = mr_choose(t, b->rows, b->value, a->value);
     a->rows = mr_or(t->graph, a->rows, b->rows);
     b->moved_to = a;
@@ -115,7 +116,8 @@ mr_value *mr_table_get(mr_tracer *t, mr_table *table, mr_atom key)
 static entry *add_entry(mr_tracer *t, mr_table *table, entry e)
 {
     if (table->count == ENTRIES_MAX)
-        mr_refuse(t->work, "it builds a table of more than %d entries for each job", ENTRIES_MAX);
+        mr_reject_value(t->work, "it builds a table of more than %d entries for each job",
+                        ENTRIES_MAX);
     table->entries = mr_extend(t->work, table->entries, table->count, sizeof e);
     table->entries[table->count] = e;
     return &table->entries[table->count++];
@@ -123,7 +125,7 @@ static entry *add_entry(mr_tracer *t, mr_table *table, entry e)
 
 static void remember(mr_tracer *t, mr_table *table, mr_atom key, mr_value *value)
 {
-    mr_history *history = &table->history;
+    mr_counter_history *history = &table->history;
     mr_value *old = table->is_traversed ? mr_table_get(t, table, key) : NULL;
     history->writes = mr_extend(t->work, history->writes, history->count, sizeof(mr_write));
     history->writes[history->count++] = (mr_write){t->path, key, value, old};
@@ -204,7 +206,7 @@ mr_value *mr_table_length(mr_tracer *t, mr_table *table)
     mr_graph *g = t->graph;
     int64_t last = last_index(t, table);
     if (last > ENTRIES_MAX)
-        mr_refuse(t->work, "it takes the length of a table that may not be a list");
+        mr_reject_value(t->work, "it takes the length of a table that may not be a list");
     mr_value *length = mr_integer_value(t, 0);
     mr_ref all_present = MR_TRUE;
     for (int64_t index = 1; index <= last; index++) {
@@ -233,11 +235,11 @@ bool mr_table_has_known_layout(const mr_table *table)
     return !table->has_unknown_layout && !table->has_outgrown_array;
 }
 
-const mr_history *mr_table_history(mr_tracer *t, mr_table *table)
+const mr_counter_history *mr_table_history(mr_tracer *t, mr_table *table)
 {
     if (table->has_outgrown_array)
-        mr_refuse(t->work,
-                  "it calls pairs on a table that has both named fields and a call's results");
+        mr_reject_value(
+            t->work, "it calls pairs on a table that has both named fields and a call's results");
     table->is_traversed = true;
     return &table->history;
 }
@@ -247,7 +249,7 @@ void mr_table_push_keys(mr_tracer *t, const mr_table *table)
 {
     lua_State *lua = t->work->lua;
     if (!mr_table_has_known_layout(table))
-        mr_refuse(t->work, "it changes the keys of a table while it loops over them");
+        mr_reject_value(t->work, "it changes the keys of a table while it loops over them");
     lua_createtable(lua, table->history.array_size, table->history.hash_size);
     for (size_t i = 0; i < table->count; i++) {
         mr_push_known(lua, table->entries[i].key.known);

@@ -29,7 +29,7 @@ typedef struct {
     int hash_size;
     mr_write *writes;
     size_t count;
-} mr_history;
+} mr_counter_history;
 
 mr_cell *mr_new_cell(mr_tracer *t, mr_value *value);
 mr_value *mr_read_cell(const mr_cell *cell);
@@ -50,7 +50,7 @@ bool mr_table_is_list(const mr_table *table);
 /* Whether it has the same keys, in the same places, for all rows. */
 bool mr_table_has_known_layout(const mr_table *table);
 /* It goes on growing with later writes. */
-const mr_history *mr_table_history(mr_tracer *t, mr_table *table);
+const mr_counter_history *mr_table_history(mr_tracer *t, mr_table *table);
 /* Pushes a real table whose keys Lua traverses in the same order. */
 void mr_table_push_keys(mr_tracer *t, const mr_table *table);
 

@@ -67,7 +67,7 @@ static mr_value *read_extra(mr_tracer *t, const char *name)
     mr_error err;
     uint32_t column = *name ? mr_jobs_extra_column(t->request->jobs, name, &err) : MR_NONE;
     if (column == MR_NONE)
-        mr_refuse(t->work, "job.extra.%s can have no column", name);
+        mr_reject_value(t->work, "job.extra.%s can have no column", name);
     return mr_text_value(t, column);
 }
 
@@ -81,7 +81,7 @@ static mr_value *read_ctx(mr_tracer *t, const char *name)
         mr_ref input = mr_input(t->graph, MR_NODE_CTX, field, mr_ctx_range(field));
         return mr_number_value(t, (mr_num){input, MR_TRUE, mr_ctx_range(field).high});
     }
-    mr_refuse(t->work, "it reads ctx.%s, which is not one of the numbers in `ctx`", name);
+    mr_reject_value(t->work, "it reads ctx.%s, which is not one of the numbers in `ctx`", name);
 }
 
 static mr_value *read_record(mr_tracer *t, const mr_atom *atoms, const void *data)
@@ -90,7 +90,7 @@ static mr_value *read_record(mr_tracer *t, const mr_atom *atoms, const void *dat
     mr_atom_kind record = atoms[0].kind;
     mr_atom key = atoms[1];
     if (key.kind != MR_ATOM_KNOWN)
-        mr_refuse(t->work, "which field it reads of `job` or `ctx` depends on the job");
+        mr_reject_value(t->work, "which field it reads of `job` or `ctx` depends on the job");
     if (key.known.type != LUA_TSTRING)
         return mr_give_up(t);
     size_t length;
@@ -160,7 +160,7 @@ static mr_value *index_atoms(mr_tracer *t, const mr_atom *atoms, const void *dat
     if (owner.kind == MR_ATOM_TABLE)
         return mr_table_get(t, owner.table, atoms[1]);
     if (types == MR_TYPE_SET(LUA_TUSERDATA))
-        mr_refuse(t->work, "it reads a `job` or `ctx` that a hook kept");
+        mr_reject_value(t->work, "it reads a `job` or `ctx` that a hook kept");
     if (types == MR_TYPE_SET(LUA_TSTRING))
         return mr_index(t, string_library(t), mr_value_of(t, atoms[1]));
     if (!(types & MR_TYPE_SET(LUA_TTABLE)))
@@ -203,10 +203,11 @@ static mr_value *assign_atoms(mr_tracer *t, const mr_atom *atoms, const void *da
     if (!(mr_atom_types(t, atoms[0]) & MR_TYPE_SET(LUA_TTABLE)))
         return mr_give_up(t);
     if (atoms[1].kind == MR_ATOM_KNOWN && atoms[1].known.type == LUA_TSTRING)
-        mr_refuse(t->work,
-                  "it sets '%s', which outlives the call; make it local, or set it in update",
-                  mr_known_text(t->work->lua, atoms[1].known));
-    mr_refuse(t->work, "it changes a table that outlives the call; do that in init or update");
+        mr_reject_value(t->work,
+                        "it sets '%s', which outlives the call; make it local, or set it in update",
+                        mr_known_text(t->work->lua, atoms[1].known));
+    mr_reject_value(t->work,
+                    "it changes a table that outlives the call; do that in init or update");
 }
 
 void mr_assign(mr_tracer *t, mr_value *owner, mr_value *key, mr_value *value)

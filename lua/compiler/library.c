@@ -357,7 +357,7 @@ void mr_trace_library_call(mr_tracer *t, mr_known function, mr_call *call)
     row = row ? row : find_function(mr_table_functions, name);
     row = row ? row : find_function(other_functions, name);
     if (!row)
-        mr_refuse(t->work, "it calls %s, which only the interpreter can",
-                  *name ? name : "an iterator");
+        mr_reject_value(t->work, "it calls %s, which only the interpreter can",
+                        *name ? name : "an iterator");
     row->trace(&(mr_library_call){t, call, function, row->detail});
 }

@@ -11,8 +11,8 @@ static mr_value *own_table(const mr_library_call *c)
     mr_value *table = mr_settle(c->t, mr_argument(c, 0));
     for (size_t i = 0; i < table->count; i++) {
         if (table->cases[i].atom.kind != MR_ATOM_TABLE)
-            mr_refuse(c->t->work,
-                      "it changes a table that outlives the call; do that in init or update");
+            mr_reject_value(c->t->work,
+                            "it changes a table that outlives the call; do that in init or update");
     }
     return table;
 }
@@ -119,7 +119,7 @@ static size_t position_within(const mr_library_call *c, size_t last)
 {
     mr_known position;
     if (!mr_is_known(c->t, mr_argument(c, 1), &position))
-        mr_refuse(c->t->work, "where it inserts or removes an item depends on the job");
+        mr_reject_value(c->t->work, "where it inserts or removes an item depends on the job");
     if (position.is_integer && position.integer >= 1 && position.integer <= (int64_t)last)
         return (size_t)position.integer;
     mr_give_up(c->t);
@@ -192,7 +192,7 @@ static mr_ref comes_before(const mr_library_call *c, mr_value *a, mr_value *b)
     size_t write_count = t->write_count;
     mr_trace_call(t, mr_argument(c, 1), &call);
     if (t->write_count != write_count)
-        mr_refuse(t->work, "it sorts with a function that changes something");
+        mr_reject_value(t->work, "it sorts with a function that changes something");
     return call.outcomes ? mr_is_true(t, call.outcomes->results.items[0]) : MR_FALSE;
 }
 
@@ -229,7 +229,7 @@ static void sort_items(const mr_library_call *c, mr_values items)
 {
     mr_tracer *t = c->t;
     if (items.count > SORTED_MAX)
-        mr_refuse(t->work, "it sorts more than %d items for each job", SORTED_MAX);
+        mr_reject_value(t->work, "it sorts more than %d items for each job", SORTED_MAX);
     mr_value *sorted[SORTED_MAX];
     for (size_t i = 0; i < items.count; i++) {
         sorted[i] = items.items[i];

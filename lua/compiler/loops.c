@@ -12,7 +12,7 @@ static mr_known step_of(mr_tracer *t, mr_value *step)
 {
     mr_known known;
     if (!mr_is_known(t, step, &known))
-        mr_refuse(t->work, "the step of its loop depends on the job");
+        mr_reject_value(t->work, "the step of its loop depends on the job");
     return known;
 }
 
@@ -47,7 +47,7 @@ mr_ref mr_is_within_limit(mr_tracer *t, mr_value *index, mr_value *limit, mr_val
 void mr_begin_iterating(mr_tracer *t, mr_call *call, mr_atom iterator, mr_value *subject)
 {
     if (!call->begins_loop)
-        mr_refuse(t->work, "it uses an iterator elsewhere than at the head of a `for`");
+        mr_reject_value(t->work, "it uses an iterator elsewhere than at the head of a `for`");
     if (iterator.kind == MR_ATOM_IPAIRS)
         subject = mr_enumerate(t, subject, MR_FEW_TABLES);
     if (iterator.kind == MR_ATOM_PAIRS)
@@ -58,7 +58,7 @@ void mr_begin_iterating(mr_tracer *t, mr_call *call, mr_atom iterator, mr_value 
 static void call_library(mr_tracer *t, int argument_count, int result_count)
 {
     if (t->request->call(t->request->host, argument_count, result_count) != LUA_OK)
-        mr_refuse(t->work, "its loop over a table fails");
+        mr_reject_value(t->work, "its loop over a table fails");
 }
 
 /* Replaces the table at the top of the stack with a list of its keys, as `order` gives them. */
@@ -136,7 +136,8 @@ static mr_value *next_pair(mr_tracer *t, mr_atom table, const position *at)
         return next_in_list(t, subject, at);
     }
     if (table.kind == MR_ATOM_TERM || mr_atom_types(t, table) == MR_TYPE_SET(LUA_TUSERDATA))
-        mr_refuse(t->work, "it calls pairs on something whose keys cannot be told beforehand");
+        mr_reject_value(t->work,
+                        "it calls pairs on something whose keys cannot be told beforehand");
     if (mr_atom_types(t, table) != MR_TYPE_SET(LUA_TTABLE))
         return mr_give_up(t);
     mr_value *key =

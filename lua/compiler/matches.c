@@ -41,9 +41,10 @@ void mr_call_matcher(mr_tracer *t, const mr_matcher *matcher, mr_call *call)
 {
     mr_known calls;
     if (!mr_is_known(t, mr_read_cell(matcher->calls), &calls))
-        mr_refuse(t->work, "how often it has called gmatch's iterator depends on the job");
+        mr_reject_value(t->work, "how often it has called gmatch's iterator depends on the job");
     if (call->wanted == LUA_MULTRET)
-        mr_refuse(t->work, "it passes on all results of gmatch's iterator; put them in locals");
+        mr_reject_value(t->work,
+                        "it passes on all results of gmatch's iterator; put them in locals");
     mr_write_cell(t, matcher->calls, mr_integer_value(t, calls.integer + 1));
     mr_return(t, call, captures_of(t, matcher->matches, calls.integer + 1, call->wanted));
 }

@@ -40,7 +40,7 @@ static mr_ref kind_of(mr_tracer *t, const mr_write *write, double scale)
     return mr_select(g, write->rows, kind, mr_constant(g, MR_WRITE_SKIPPED));
 }
 
-static mr_value *kinds_from(mr_tracer *t, const mr_history *history, size_t first)
+static mr_value *kinds_from(mr_tracer *t, const mr_counter_history *history, size_t first)
 {
     mr_ref kinds = mr_constant(t->graph, 0);
     for (size_t i = first; i < MR_MIN(history->count, first + MR_WRITES_PER_NUMBER); i++)
@@ -49,11 +49,12 @@ static mr_value *kinds_from(mr_tracer *t, const mr_history *history, size_t firs
     return mr_number_value(t, mr_float(kinds));
 }
 
-static mr_value *list_keys(mr_tracer *t, const mr_history *history)
+static mr_value *list_keys(mr_tracer *t, const mr_counter_history *history)
 {
     if (history->count > WRITES_MAX)
-        mr_refuse(t->work, "it calls pairs on a table that it has written to more than %d times",
-                  WRITES_MAX);
+        mr_reject_value(t->work,
+                        "it calls pairs on a table that it has written to more than %d times",
+                        WRITES_MAX);
     mr_value *chain = t->nil;
     for (size_t i = 0; i < history->count; i++)
         chain = mr_for_each_case(t, MR_VALUES(chain, mr_value_of(t, history->writes[i].key)),
@@ -84,7 +85,7 @@ static mr_value *begin(mr_tracer *t, const mr_atom *table, const void *data)
     if (table->kind != MR_ATOM_TABLE || mr_table_is_list(table->table) ||
         mr_table_has_known_layout(table->table))
         return mr_value_of(t, *table);
-    const mr_history *history = mr_table_history(t, table->table);
+    const mr_counter_history *history = mr_table_history(t, table->table);
     mr_traversal *traversal = MR_NEW(t->work, mr_traversal, 1);
     *traversal = (mr_traversal){.table = table->table,
                                 .write_count = history->count,
@@ -120,7 +121,7 @@ static mr_value *key_at(mr_tracer *t, const mr_traversal *traversal, int64_t tri
 
 static void doubt_added_keys(mr_tracer *t, const mr_traversal *traversal)
 {
-    const mr_history *history = mr_table_history(t, traversal->table);
+    const mr_counter_history *history = mr_table_history(t, traversal->table);
     for (size_t i = traversal->write_count; i < history->count; i++) {
         const mr_write *write = &history->writes[i];
         mr_doubt(t, mr_and(t->graph, write->rows, is_nil_at(t, write, write->old)));

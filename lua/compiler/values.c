@@ -113,7 +113,7 @@ void mr_add_case(mr_tracer *t, mr_value *value, mr_ref guard, mr_atom atom)
         return;
     }
     if (value->count == CASES_MAX)
-        mr_refuse(t->work, "one variable can hold too many different strings or tables");
+        mr_reject_value(t->work, "one variable can hold too many different strings or tables");
     value->cases = mr_extend(t->work, value->cases, value->count, sizeof *value->cases);
     value->cases[value->count++] = (mr_case){guard, atom};
 }
@@ -210,7 +210,7 @@ mr_value *mr_for_each_case(mr_tracer *t, mr_values values, mr_atom_function *fun
                            const void *data)
 {
     if (values.count > MR_TERM_ARGUMENTS_MAX)
-        mr_refuse(t->work, "it gives a library function too many arguments");
+        mr_reject_value(t->work, "it gives a library function too many arguments");
     combinations c = {values, function, data, .results = MR_NEW(t->work, mr_value, 1)};
     combine(t, &c, 0, MR_TRUE);
     return keep_possible(t, c.results);

@@ -28,7 +28,7 @@ void mr_note_misspelling(mr_work *work, const char *message)
     locate(work, first);
 }
 
-void mr_refuse(mr_work *work, const char *format, ...)
+void mr_reject_value(mr_work *work, const char *format, ...)
 {
     mr_refusal *refusal = work->refusal;
     va_list arguments;
@@ -42,13 +42,13 @@ void mr_refuse(mr_work *work, const char *format, ...)
 
 void mr_refuse_size(mr_work *work)
 {
-    mr_refuse(work, "it is too long, once its loops are unrolled and its calls expanded");
+    mr_reject_value(work, "it is too long, once its loops are unrolled and its calls expanded");
 }
 
 void mr_need(mr_work *work, int status)
 {
     if (status < 0)
-        mr_refuse(work, "there was no memory to compile it");
+        mr_reject_value(work, "there was no memory to compile it");
 }
 
 void *mr_allocate(mr_work *work, size_t size)
@@ -62,7 +62,7 @@ void *mr_allocate(mr_work *work, size_t size)
         size_t room = MR_MAX(size, (size_t)CHUNK_SIZE);
         chunk = malloc(sizeof *chunk + room);
         if (!chunk)
-            mr_refuse(work, "there was no memory to compile it");
+            mr_reject_value(work, "there was no memory to compile it");
         *chunk = (struct mr_chunk){.next = work->chunks, .size = room};
         work->chunks = chunk;
     }

@@ -19,7 +19,7 @@ typedef struct {
 } mr_work;
 
 /* The reason completes the sentence "It is interpreted because ...". */
-_Noreturn void mr_refuse(mr_work *work, const char *format, ...) MR_PRINTF(2, 3);
+_Noreturn void mr_reject_value(mr_work *work, const char *format, ...) MR_PRINTF(2, 3);
 _Noreturn void mr_refuse_size(mr_work *work);
 /* Keeps the first such message for `moonrank check`, and goes on. */
 void mr_note_misspelling(mr_work *work, const char *message);

@@ -64,12 +64,12 @@ const char *mr_explain_missing_global(lua_State *lua, const char *message)
 
 static void log_line(const mr_sandbox *sandbox, const char *text)
 {
-    mr_output line = {0};
+    mr_buffer line = {0};
     mr_put_printable(&line, sandbox->name);
     mr_put(&line, ": ");
     mr_put_fitted(&line, text, LINE_WIDTH);
-    sandbox->log(sandbox->log_data, mr_output_text(&line));
-    mr_output_clear(&line);
+    sandbox->log(sandbox->log_data, mr_buffer_text(&line));
+    mr_buffer_clear(&line);
 }
 
 static bool may_print(mr_sandbox *sandbox)

@@ -42,11 +42,11 @@ int mr_sandbox_fail(mr_sandbox *sandbox, int status, mr_error *err)
                      sandbox->label, sandbox->line, (double)sandbox->limits.memory / (1 << 20));
     } else {
         /* The message may quote a job's text. */
-        mr_output text = {0};
+        mr_buffer text = {0};
         mr_put_fitted(&text, lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : "failed",
                       sizeof err->text - 8);
-        mr_set_error(err, MR_EPOLICY, "%s", mr_output_text(&text));
-        mr_output_clear(&text);
+        mr_set_error(err, MR_EPOLICY, "%s", mr_buffer_text(&text));
+        mr_buffer_clear(&text);
     }
     lua_pop(lua, 1);
     return -1;

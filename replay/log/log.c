@@ -24,7 +24,7 @@ static const mr_skip_reason reasons[MR_SKIP_COUNT] = {
 _Static_assert(MR_SKIP_COUNT <= MR_SKIP_REASONS_MAX, "a log has room for every reason");
 
 /* By the first line that is a comment of SWF, has a pipe, or begins with a number. */
-static int read_either_kind(mr_log_reading *reading, mr_error *err)
+static int read_either_kind(mr_log_parser *reading, mr_error *err)
 {
     const char *name = mr_input_name(reading->input);
     char *bytes;
@@ -51,7 +51,7 @@ static int read_either_kind(mr_log_reading *reading, mr_error *err)
                    name);
 }
 
-static void list_reasons(const mr_log_reading *reading)
+static void list_reasons(const mr_log_parser *reading)
 {
     mr_job_log *log = reading->log;
     for (size_t i = 0; i < MR_SKIP_COUNT; i++) {
@@ -64,13 +64,13 @@ static void list_reasons(const mr_log_reading *reading)
 }
 
 /* Says which jobs are left out, and fails if that is all of them. */
-static int tell_of_skipped(const mr_log_reading *reading, mr_error *err)
+static int tell_of_skipped(const mr_log_parser *reading, mr_error *err)
 {
     const mr_job_log *log = reading->log;
     const char *name = mr_input_name(reading->input);
     if (!log->skipped)
         return log->count ? 0 : mr_fail(err, MR_EINVAL, "%s: the log has no jobs", name);
-    mr_output why = {0};
+    mr_buffer why = {0};
     for (size_t i = 0; i < log->reason_count; i++)
         mr_put_format(&why, "%s%zu %s", i ? ", " : "", log->reasons[i].count,
                       log->reasons[i].meaning);
@@ -81,10 +81,10 @@ static int tell_of_skipped(const mr_log_reading *reading, mr_error *err)
     if (log->count)
         mr_note(reading->options->log, reading->options->log_data,
                 "%s: skipped %zu of %zu jobs: %s", name, log->skipped, log->skipped + log->count,
-                mr_output_text(&why));
+                mr_buffer_text(&why));
     else
-        mr_set_error(err, MR_EINVAL, "%s: no job can be replayed: %s", name, mr_output_text(&why));
-    mr_output_clear(&why);
+        mr_set_error(err, MR_EINVAL, "%s: no job can be replayed: %s", name, mr_buffer_text(&why));
+    mr_buffer_clear(&why);
     return log->count ? 0 : -1;
 }
 
@@ -160,7 +160,7 @@ static int sort_by_submit_time(mr_job_log *log, mr_error *err)
     return 0;
 }
 
-static int finish(const mr_log_reading *reading, mr_error *err)
+static int finish(const mr_log_parser *reading, mr_error *err)
 {
     mr_job_log *log = reading->log;
     list_reasons(reading);
@@ -173,7 +173,7 @@ static int finish(const mr_log_reading *reading, mr_error *err)
 
 int mr_read_job_log(const char *path, const mr_log_options *options, mr_job_log *log, mr_error *err)
 {
-    mr_log_reading reading = {.input = mr_input_open(path, err), .options = options, .log = log};
+    mr_log_parser reading = {.input = mr_input_open(path, err), .options = options, .log = log};
     log->cpus = options->cpus;
     int status = reading.input && read_either_kind(&reading, err) == 0 ? finish(&reading, err) : -1;
     free(reading.id_uses);

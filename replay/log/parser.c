@@ -20,7 +20,7 @@ static mr_skip reason_to_skip(const mr_logged_job *job, int64_t most_cpus, int64
 }
 
 /* Keeps `*id`, and gives how often it has come now; 0 on failure. */
-static uint32_t count_use(mr_log_reading *reading, const char **id, mr_error *err)
+static uint32_t count_use(mr_log_parser *reading, const char **id, mr_error *err)
 {
     uint32_t symbol = mr_symbols_keep(&reading->log->texts, id, err);
     if (symbol == MR_NONE ||
@@ -30,17 +30,17 @@ static uint32_t count_use(mr_log_reading *reading, const char **id, mr_error *er
 }
 
 /* Requeued jobs and counters that wrap bring an id again: 17, 17#2, 17#3. */
-static int keep_distinct_id(mr_log_reading *reading, const char **id, mr_error *err)
+static int keep_distinct_id(mr_log_parser *reading, const char **id, mr_error *err)
 {
-    mr_output numbered = {0};
+    mr_buffer numbered = {0};
     uint32_t uses;
     while ((uses = count_use(reading, id, err)) > 1 && !numbered.failure) {
         numbered.length = 0;
         mr_put_format(&numbered, "%s#%u", *id, uses);
-        *id = mr_output_text(&numbered);
+        *id = mr_buffer_text(&numbered);
     }
-    int status = uses ? mr_output_flush(&numbered, err) : -1;
-    mr_output_clear(&numbered);
+    int status = uses ? mr_buffer_flush(&numbered, err) : -1;
+    mr_buffer_clear(&numbered);
     return status;
 }
 
@@ -54,8 +54,7 @@ static int keep_first_partition(mr_job_log *log, const char **partition, mr_erro
     return 0;
 }
 
-int mr_offer_logged_job(mr_log_reading *reading, mr_logged_job job, int64_t most_cpus,
-                        mr_error *err)
+int mr_offer_logged_job(mr_log_parser *reading, mr_logged_job job, int64_t most_cpus, mr_error *err)
 {
     mr_job_log *log = reading->log;
     if (job.time_limit <= 0 && reading->options->use_run_times)

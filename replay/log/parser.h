@@ -28,16 +28,16 @@ typedef struct {
     size_t skipped[MR_SKIP_COUNT];
     uint32_t *id_uses; /* By symbol. */
     size_t id_capacity;
-} mr_log_reading;
+} mr_log_parser;
 
 /* Keeps a copy of `job`, or counts why not. Values that are not positive are unknown, and so is a
  * NULL text. `most_cpus` is the larger of what it asked for and what it got. */
-int mr_offer_logged_job(mr_log_reading *reading, mr_logged_job job, int64_t most_cpus,
+int mr_offer_logged_job(mr_log_parser *reading, mr_logged_job job, int64_t most_cpus,
                         mr_error *err);
 
 /* Each reads the whole input and offers its jobs. */
-int mr_read_swf(mr_log_reading *reading, mr_error *err);
+int mr_read_swf(mr_log_parser *reading, mr_error *err);
 /* Without pipes, it is a table that a spreadsheet has saved again. */
-int mr_read_sacct(mr_log_reading *reading, bool has_pipes, mr_error *err);
+int mr_read_sacct(mr_log_parser *reading, bool has_pipes, mr_error *err);
 
 #endif

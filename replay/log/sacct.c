@@ -119,11 +119,11 @@ static const char *const free_texts[] = {
     "StdErr",       "StdIn",   "StdOut",      "SystemComment", "WCKey", "WorkDir", "SubmitLine"};
 
 typedef struct {
-    mr_log_reading *reading;
+    mr_log_parser *reading;
     mr_sacct_layout layout;
     size_t places[FIELD_COUNT]; /* A field's column, plus 1; 0 if it has none. */
     mr_symbols attempts;        /* Those seen, so that dumps may overlap. */
-    mr_output attempt;
+    mr_buffer attempt;
     mr_symbols clusters;
     size_t steps;
     size_t jobs;
@@ -316,7 +316,7 @@ static mr_skip reason_to_skip(const sacct_reader *sacct, const job_row *row)
 /* Gives 1 if this attempt of this job has come before, or 0, or -1. */
 static int is_repeat(sacct_reader *sacct, const job_row *row, const char *id, mr_error *err)
 {
-    mr_output *key = &sacct->attempt;
+    mr_buffer *key = &sacct->attempt;
     size_t known = mr_symbols_end(&sacct->attempts);
     key->length = 0;
     mr_put_bytes(key, &row->values[SUBMIT], sizeof *row->values);
@@ -331,7 +331,7 @@ static int is_repeat(sacct_reader *sacct, const job_row *row, const char *id, mr
 
 static int note_cluster(sacct_reader *sacct, const char *cluster, mr_error *err)
 {
-    const mr_log_reading *reading = sacct->reading;
+    const mr_log_parser *reading = sacct->reading;
     size_t known = sacct->clusters.count;
     if (mr_symbols_keep(&sacct->clusters, &cluster, err) == MR_NONE)
         return -1;
@@ -442,12 +442,12 @@ static int read_log(sacct_reader *sacct, bool has_pipes, mr_error *err)
     return 0;
 }
 
-int mr_read_sacct(mr_log_reading *reading, bool has_pipes, mr_error *err)
+int mr_read_sacct(mr_log_parser *reading, bool has_pipes, mr_error *err)
 {
     sacct_reader sacct = {.reading = reading, .layout = {.sink = read_row, .data = &sacct}};
     int status = read_log(&sacct, has_pipes, err);
     mr_symbols_clear(&sacct.attempts);
     mr_symbols_clear(&sacct.clusters);
-    mr_output_clear(&sacct.attempt);
+    mr_buffer_clear(&sacct.attempt);
     return status;
 }

@@ -44,7 +44,7 @@ static const struct {
 };
 
 typedef struct {
-    mr_log_reading *reading;
+    mr_log_parser *reading;
     int64_t max_procs;
     int64_t max_nodes;
     mr_time start;
@@ -59,7 +59,7 @@ static int read_value(const char *text, int64_t *value, mr_error *err)
     else if (mr_parse_number(text, &number, err) < 0)
         return -1;
     if (fabs(number) > (double)MR_LOG_VALUE_MAX)
-        return mr_refuse(err, text, "in range: expected at most 100000000000");
+        return mr_reject_value(err, text, "in range: expected at most 100000000000");
     /* Away from zero, so that half a second is still a run time. */
     *value = (int64_t)(number < 0 ? floor(number) : ceil(number));
     return 0;
@@ -189,7 +189,7 @@ static int read_job(swf_reader *swf, char *line, mr_error *err)
     return offer_job(swf, fields, values, err);
 }
 
-int mr_read_swf(mr_log_reading *reading, mr_error *err)
+int mr_read_swf(mr_log_parser *reading, mr_error *err)
 {
     swf_reader swf = {.reading = reading};
     mr_input *input = reading->input;

@@ -28,7 +28,7 @@ static mr_breakdown *break_down_all(const mr_report_page *page, mr_facet facet, 
     return breakdowns;
 }
 
-static void begin_row(mr_output *out, const mr_job_class *class)
+static void begin_row(mr_buffer *out, const mr_job_class *class)
 {
     mr_put(out, "<tr><td class=name>");
     mr_html_text(out, *class->name ? class->name : "(unknown)");
@@ -40,7 +40,7 @@ static void begin_row(mr_output *out, const mr_job_class *class)
 static void put_band(mr_report_page *page, const mr_breakdown *breakdowns, size_t band,
                      double longest)
 {
-    mr_output *out = &page->out;
+    mr_buffer *out = &page->out;
     begin_row(out, &breakdowns[page->count - 1].classes[band]);
     mr_put_format(out, "<td class=bars><svg width=100%% height=%zu>", page->count * BAR_PITCH);
     for (size_t i = 0; i < page->count; i++) {
@@ -81,8 +81,8 @@ int mr_html_bands(mr_report_page *page, mr_error *err)
                     "A better average can hide a kind of job that pays for it.");
     mr_html_legend(page);
     mr_put(&page->out, "<div class=pair>\n");
-    if (put_bands(page, MR_BY_SIZE, "Size", err) < 0 ||
-        put_bands(page, MR_BY_LIMIT, "Time limit", err) < 0)
+    if (put_bands(page, MR_FACET_SIZE, "Size", err) < 0 ||
+        put_bands(page, MR_FACET_LIMIT, "Time limit", err) < 0)
         return -1;
     mr_put(&page->out, "</div>\n</section>\n");
     return 0;
@@ -104,7 +104,7 @@ static int compare_changes(const void *left, const void *right)
     return a->after < b->after ? -1 : a->after > b->after;
 }
 
-static void put_change(mr_output *out, const change *item, double greatest)
+static void put_change(mr_buffer *out, const change *item, double greatest)
 {
     double width = 50 * fabs(item->added) / greatest;
     bool gains = item->added < 0;
@@ -118,7 +118,7 @@ static void put_change(mr_output *out, const change *item, double greatest)
                   gains ? 50 - width : 50, width);
 }
 
-static void put_changes(mr_output *out, const change *changes, size_t count, const char *noun)
+static void put_changes(mr_buffer *out, const change *changes, size_t count, const char *noun)
 {
     size_t winners = 0, losers = 0;
     for (size_t i = 0; i < count; i++) {
@@ -143,7 +143,7 @@ static void put_changes(mr_output *out, const change *changes, size_t count, con
     mr_put(out, "</figure>\n");
 }
 
-static int compare_names(mr_output *out, const mr_breakdown *before, const mr_breakdown *after,
+static int compare_names(mr_buffer *out, const mr_breakdown *before, const mr_breakdown *after,
                          const char *noun, mr_error *err)
 {
     if (after->count < 2) {
@@ -169,7 +169,7 @@ static int compare_names(mr_output *out, const mr_breakdown *before, const mr_br
 static int put_winners(mr_report_page *page, const mr_breakdown *users,
                        const mr_breakdown *accounts, mr_error *err)
 {
-    mr_output *out = &page->out;
+    mr_buffer *out = &page->out;
     mr_html_section(out, "Who gains and who loses",
                     "The mean wait of those whose total waiting falls most, and rises most.");
     for (size_t i = page->baseline + 1; i < page->count; i++) {
@@ -191,8 +191,8 @@ int mr_html_winners(mr_report_page *page, mr_error *err)
 {
     if (page->count < 2)
         return 0;
-    mr_breakdown *users = break_down_all(page, MR_BY_USER, err);
-    mr_breakdown *accounts = users ? break_down_all(page, MR_BY_ACCOUNT, err) : NULL;
+    mr_breakdown *users = break_down_all(page, MR_FACET_USER, err);
+    mr_breakdown *accounts = users ? break_down_all(page, MR_FACET_ACCOUNT, err) : NULL;
     int result = accounts ? put_winners(page, users, accounts, err) : -1;
     free_breakdowns(page, users);
     free_breakdowns(page, accounts);

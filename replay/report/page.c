@@ -7,18 +7,18 @@
 
 enum { LONGEST_TEXT = 120, SERIES_STYLES = 6, FIRST_DATE = 315532800 /* 1980. */ };
 
-void mr_html_text(mr_output *out, const char *text)
+void mr_html_text(mr_buffer *out, const char *text)
 {
-    mr_output printable = {0};
+    mr_buffer printable = {0};
     mr_put_fitted(&printable, text, LONGEST_TEXT);
-    for (const char *at = mr_output_text(&printable); *at; at++) {
+    for (const char *at = mr_buffer_text(&printable); *at; at++) {
         if (strchr("<>&\"'", *at))
             mr_put_format(out, "&#%d;", *at);
         else
             mr_put_char(out, *at);
     }
     out->failure = out->failure ? out->failure : printable.failure;
-    mr_output_clear(&printable);
+    mr_buffer_clear(&printable);
 }
 
 mr_short_text mr_html_series(const mr_report_page *page, size_t schedule)
@@ -48,7 +48,7 @@ void mr_html_legend(mr_report_page *page)
     mr_put(&page->out, "</p>\n");
 }
 
-void mr_html_section(mr_output *out, const char *title, const char *introduction)
+void mr_html_section(mr_buffer *out, const char *title, const char *introduction)
 {
     mr_put_format(out, "<section>\n<h2>%s</h2>\n<p class=note>%s</p>\n", title, introduction);
 }

@@ -8,7 +8,7 @@
 #include "util/buffer.h"
 
 typedef struct {
-    mr_output out;
+    mr_buffer out;
     const mr_job_log *log;
     const mr_schedule *schedules;
     mr_measures *measures; /* By schedule. */
@@ -21,14 +21,14 @@ typedef struct {
 extern const mr_pair mr_report_files[];
 
 /* Any text, as the content of an element. A long one is cut. */
-void mr_html_text(mr_output *out, const char *text);
+void mr_html_text(mr_buffer *out, const char *text);
 /* The class that gives a schedule its colour and dashes. */
 mr_short_text mr_html_series(const mr_report_page *page, size_t schedule);
 /* A schedule's label, after a sample of its line. */
 void mr_html_label(mr_report_page *page, size_t schedule);
 void mr_html_legend(mr_report_page *page);
 /* Opens a <section>. */
-void mr_html_section(mr_output *out, const char *title, const char *introduction);
+void mr_html_section(mr_buffer *out, const char *title, const char *introduction);
 
 /* As in 28,481. */
 mr_short_text mr_html_count(size_t count);

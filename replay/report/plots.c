@@ -7,7 +7,7 @@ enum { LEFT = 46, RIGHT = 14, TOP = 8, BOTTOM = 22, WAIT_POINTS = 100, PERIODS =
 
 /* Places in it run from 0 to 1, rightwards and upwards. */
 typedef struct {
-    mr_output *out;
+    mr_buffer *out;
     int width;
     int height;
 } plot;
@@ -22,7 +22,7 @@ static double down(const plot *frame, double y)
     return TOP + (1 - y) * (frame->height - TOP - BOTTOM);
 }
 
-static plot begin_plot(mr_output *out, int width, int height, const char *description)
+static plot begin_plot(mr_buffer *out, int width, int height, const char *description)
 {
     mr_put_format(out, "<svg class=plot viewBox='0 0 %d %d' role=img aria-label='%s'>\n", width,
                   height, description);
@@ -100,7 +100,7 @@ static void draw_waits(mr_report_page *page, const plot *frame, double longest, 
     mr_put(frame->out, "</svg></figure>\n");
 }
 
-static plot begin_figure(mr_output *out, const char *caption)
+static plot begin_figure(mr_buffer *out, const char *caption)
 {
     mr_put_format(out, "<figure><figcaption>%s</figcaption>\n", caption);
     return begin_plot(out, 450, 230, caption);
@@ -108,7 +108,7 @@ static plot begin_figure(mr_output *out, const char *caption)
 
 void mr_html_distribution(mr_report_page *page)
 {
-    mr_output *out = &page->out;
+    mr_buffer *out = &page->out;
     double longest = 3600;
     for (size_t i = 0; i < page->count; i++)
         longest = fmax(longest, 1.2 * (double)page->measures[i].max_wait);
@@ -179,7 +179,7 @@ static void mark_dates(const plot *frame, const mr_job_log *log, span time)
 
 static void draw_lengths(mr_report_page *page, size_t schedule, span time, double top)
 {
-    mr_output *out = &page->out;
+    mr_buffer *out = &page->out;
     double lengths[PERIODS] = {0};
     mean_lengths(&page->schedules[schedule], time, lengths);
     mr_put(out, "<figure><figcaption>");

@@ -9,7 +9,7 @@
 
 static void put_heading(mr_report_page *page, const char *log_name)
 {
-    mr_output *out = &page->out;
+    mr_buffer *out = &page->out;
     const mr_job_log *log = page->log;
     mr_put(out, "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
                 "<meta name=viewport content='width=device-width,initial-scale=1'>\n"
@@ -52,7 +52,7 @@ static void put_name(mr_report_page *page, size_t schedule)
     mr_put(&page->out, "</b>");
 }
 
-static void put_movement(mr_output *out, const char *what, double before, double after)
+static void put_movement(mr_buffer *out, const char *what, double before, double after)
 {
     int way = direction(before, after);
     if (!way)
@@ -65,7 +65,7 @@ static void put_movement(mr_output *out, const char *what, double before, double
 
 static void put_comparison(mr_report_page *page)
 {
-    mr_output *out = &page->out;
+    mr_buffer *out = &page->out;
     size_t best = page->baseline + 1;
     for (size_t i = best; i < page->count; i++) {
         if (page->measures[i].mean_wait < page->measures[best].mean_wait)
@@ -122,7 +122,7 @@ static double value_of(const mr_measures *of, size_t measure)
 
 static void put_measure(mr_report_page *page, size_t schedule, size_t measure)
 {
-    mr_output *out = &page->out;
+    mr_buffer *out = &page->out;
     double value = value_of(&page->measures[schedule], measure);
     double before = value_of(&page->measures[page->baseline], measure);
     if (measure < SLOWDOWN)
@@ -141,7 +141,7 @@ static void put_measures(mr_report_page *page)
 {
     static const char *const titles[MEASURE_COUNT] = {
         "Mean wait", "Median wait", "95% start within", "Longest wait", "Slowdown", "Utilization"};
-    mr_output *out = &page->out;
+    mr_buffer *out = &page->out;
     mr_html_section(out, "Side by side",
                     "Slowdown is how many times longer a job takes, waiting included, than it "
                     "runs; 1 is no wait at all.");
@@ -163,7 +163,7 @@ static void put_measures(mr_report_page *page)
 
 static void put_coverage(mr_report_page *page)
 {
-    mr_output *out = &page->out;
+    mr_buffer *out = &page->out;
     const mr_job_log *log = page->log;
     if (page->first_replay)
         mr_put_format(out,
@@ -184,7 +184,7 @@ static void put_coverage(mr_report_page *page)
 
 static void put_method(mr_report_page *page, const mr_replay_settings *settings)
 {
-    mr_output *out = &page->out;
+    mr_buffer *out = &page->out;
     mr_put(out, "<section class=pair>\n<div><h2>Method</h2><ul>\n<li>Each job arrives when the log "
                 "says, and runs as long as it did, up to its time limit. Only the order of the "
                 "queue differs between replays.\n");
@@ -243,8 +243,8 @@ int mr_write_report(const char *path, const char *log_name, const mr_job_log *lo
         return mr_fail_memory(err);
     int result = put_page(&page, log_name, settings, err);
     if (result == 0)
-        result = mr_output_save(&page.out, path, err);
-    mr_output_clear(&page.out);
+        result = mr_buffer_save(&page.out, path, err);
+    mr_buffer_clear(&page.out);
     free(page.measures);
     return result;
 }

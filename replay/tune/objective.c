@@ -19,7 +19,7 @@ static char *split(const char *text, const char *separator, char left[TEXT_MAX])
 
 /* ---- Ranges --------------------------------------------------------------------------------- */
 
-static int find_knob(const char *name, const mr_knobs *knobs, mr_knob *knob, mr_error *err)
+static int find_knob(const char *name, const mr_tunables *knobs, mr_tunable *knob, mr_error *err)
 {
     mr_suggestion suggestion = {.wrong = name};
     const char *completion = NULL;
@@ -41,7 +41,7 @@ static int find_knob(const char *name, const mr_knobs *knobs, mr_knob *knob, mr_
                    mr_excerpt(name).text);
 }
 
-int mr_parse_range(const char *text, const mr_knobs *knobs, mr_range *range, mr_error *err)
+int mr_parse_range(const char *text, const mr_tunables *knobs, mr_tune_range *range, mr_error *err)
 {
     char name[TEXT_MAX], low[TEXT_MAX];
     const char *ends = split(text, "=", name), *high = ends ? split(ends, "..", low) : NULL;
@@ -51,8 +51,8 @@ int mr_parse_range(const char *text, const mr_knobs *knobs, mr_range *range, mr_
                        mr_excerpt(text).text);
     if (find_knob(name, knobs, &range->knob, err) < 0)
         return -1;
-    if (mr_parse_knob(range->knob.kind, low, &range->low, err) < 0 ||
-        mr_parse_knob(range->knob.kind, high, &range->high, err) < 0)
+    if (mr_parse_tunable(range->knob.kind, low, &range->low, err) < 0 ||
+        mr_parse_tunable(range->knob.kind, high, &range->high, err) < 0)
         return mr_fail_at(err, "%s", name);
     if (!isfinite(range->high - range->low) || range->low >= range->high)
         return mr_fail(err, MR_EINVAL,
@@ -77,7 +77,7 @@ static double round_duration(double seconds, double scale)
     return round(seconds / unit) * unit;
 }
 
-double mr_range_value(const mr_range *range, double place)
+double mr_range_value(const mr_tune_range *range, double place)
 {
     /* A range from 0 has no logarithm, so a wide one is spread over its top three decades. */
     const double decade = 10, thousand = 1000;
@@ -89,27 +89,27 @@ double mr_range_value(const mr_range *range, double place)
     else if (is_wide)
         value = range->high * (pow(thousand, place) - 1) / (thousand - 1);
     double scale = is_wide && value > 0 ? value : span;
-    if (range->knob.kind == MR_KNOB_DURATION)
+    if (range->knob.kind == MR_TUNABLE_DURATION)
         value = round_duration(value, scale);
     else
         value = round_number(value, scale);
-    return fmin(fmax(range->knob.kind == MR_KNOB_WHOLE ? round(value) : value, range->low),
+    return fmin(fmax(range->knob.kind == MR_TUNABLE_WHOLE ? round(value) : value, range->low),
                 range->high);
 }
 
 /* ---- Goals and limits ----------------------------------------------------------------------- */
 
-const mr_aim_info mr_aims[MR_AIM_COUNT] = {
-    {"mean_bounded_slowdown", "mean bounded slowdown", "SLOWDOWN", MR_KNOB_NUMBER},
-    {"mean_wait", "mean wait", "MEAN WAIT", MR_KNOB_DURATION},
-    {"median_wait", "median wait", "MEDIAN", MR_KNOB_DURATION},
-    {"p95_wait", "95th percentile of the waits", "95TH", MR_KNOB_DURATION},
-    {"max_wait", "longest wait", "LONGEST", MR_KNOB_DURATION},
+const mr_objective_info mr_aims[MR_OBJECTIVE_COUNT] = {
+    {"mean_bounded_slowdown", "mean bounded slowdown", "SLOWDOWN", MR_TUNABLE_NUMBER},
+    {"mean_wait", "mean wait", "MEAN WAIT", MR_TUNABLE_DURATION},
+    {"median_wait", "median wait", "MEDIAN", MR_TUNABLE_DURATION},
+    {"p95_wait", "95th percentile of the waits", "95TH", MR_TUNABLE_DURATION},
+    {"max_wait", "longest wait", "LONGEST", MR_TUNABLE_DURATION},
 };
 
-int mr_parse_aim(const char *text, mr_aim *aim, mr_error *err)
+int mr_parse_objective(const char *text, mr_objective *aim, mr_error *err)
 {
-    for (*aim = 0; *aim < MR_AIM_COUNT; ++*aim) {
+    for (*aim = 0; *aim < MR_OBJECTIVE_COUNT; ++*aim) {
         if (strcmp(text, mr_aims[*aim].name) == 0)
             return 0;
     }
@@ -119,11 +119,11 @@ int mr_parse_aim(const char *text, mr_aim *aim, mr_error *err)
                    mr_excerpt(text).text);
 }
 
-double mr_aim_value(const mr_measures *measures, mr_aim aim)
+double mr_objective_value(const mr_measures *measures, mr_objective aim)
 {
-    const double values[MR_AIM_COUNT] = {measures->mean_bounded_slowdown, measures->mean_wait,
-                                         (double)measures->median_wait, (double)measures->p95_wait,
-                                         (double)measures->max_wait};
+    const double values[MR_OBJECTIVE_COUNT] = {
+        measures->mean_bounded_slowdown, measures->mean_wait, (double)measures->median_wait,
+        (double)measures->p95_wait, (double)measures->max_wait};
     return values[aim];
 }
 
@@ -149,7 +149,7 @@ static bool read_allowance(char *text, double *factor)
     return *factor > 0;
 }
 
-static bool read_bound(char *text, mr_limit *limit)
+static bool read_bound(char *text, mr_tune_limit *limit)
 {
     for (mr_contender reference = 0; reference < MR_WINNER; reference++) {
         size_t length = strlen(mr_contender_name(reference));
@@ -159,15 +159,15 @@ static bool read_bound(char *text, mr_limit *limit)
             return read_allowance(text + length, &limit->amount);
         }
     }
-    return mr_parse_knob(mr_aims[limit->aim].kind, text, &limit->amount, NULL) == 0 &&
+    return mr_parse_tunable(mr_aims[limit->aim].kind, text, &limit->amount, NULL) == 0 &&
            isfinite(limit->amount) && limit->amount >= 0;
 }
 
-int mr_parse_limit(const char *text, mr_limit *limit, mr_error *err)
+int mr_parse_limit(const char *text, mr_tune_limit *limit, mr_error *err)
 {
     char name[TEXT_MAX], *bound = split(text, "=", name);
-    *limit = (mr_limit){0};
-    if (bound && mr_parse_aim(name, &limit->aim, err) < 0)
+    *limit = (mr_tune_limit){0};
+    if (bound && mr_parse_objective(name, &limit->aim, err) < 0)
         return -1;
     if (!bound || !read_bound(bound, limit))
         return mr_fail(err, MR_EINVAL,
@@ -177,8 +177,8 @@ int mr_parse_limit(const char *text, mr_limit *limit, mr_error *err)
     return 0;
 }
 
-double mr_limit_bound(const mr_limit *limit, const mr_measures *measures)
+double mr_limit_bound(const mr_tune_limit *limit, const mr_measures *measures)
 {
     return limit->amount *
-           (limit->is_relative ? mr_aim_value(&measures[limit->reference], limit->aim) : 1);
+           (limit->is_relative ? mr_objective_value(&measures[limit->reference], limit->aim) : 1);
 }

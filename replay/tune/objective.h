@@ -6,37 +6,37 @@
 #include "replay/metrics.h"
 
 typedef struct {
-    mr_knob knob;
+    mr_tunable knob;
     double low;
     double high;
-} mr_range;
+} mr_tune_range;
 
 /* From NAME=LOW..HIGH. The range borrows from `knobs`. */
-int mr_parse_range(const char *text, const mr_knobs *knobs, mr_range *range, mr_error *err);
+int mr_parse_range(const char *text, const mr_tunables *knobs, mr_tune_range *range, mr_error *err);
 /* The value at `place`, from 0 to 1, rounded to what a person would write. */
-double mr_range_value(const mr_range *range, double place);
+double mr_range_value(const mr_tune_range *range, double place);
 
 /* The measures of which less is better. */
 typedef enum {
-    MR_AIM_SLOWDOWN,
-    MR_AIM_MEAN_WAIT,
-    MR_AIM_MEDIAN_WAIT,
-    MR_AIM_P95_WAIT,
-    MR_AIM_MAX_WAIT,
-    MR_AIM_COUNT,
-} mr_aim;
+    MR_OBJECTIVE_SLOWDOWN,
+    MR_OBJECTIVE_MEAN_WAIT,
+    MR_OBJECTIVE_MEDIAN_WAIT,
+    MR_OBJECTIVE_P95_WAIT,
+    MR_OBJECTIVE_MAX_WAIT,
+    MR_OBJECTIVE_COUNT,
+} mr_objective;
 
 typedef struct {
     const char *name; /* As in options and JSON. */
     const char *words;
     const char *title;
-    mr_knob_kind kind;
-} mr_aim_info;
+    mr_tunable_kind kind;
+} mr_objective_info;
 
-extern const mr_aim_info mr_aims[MR_AIM_COUNT];
+extern const mr_objective_info mr_aims[MR_OBJECTIVE_COUNT];
 
-int mr_parse_aim(const char *text, mr_aim *aim, mr_error *err);
-double mr_aim_value(const mr_measures *measures, mr_aim aim);
+int mr_parse_objective(const char *text, mr_objective *aim, mr_error *err);
+double mr_objective_value(const mr_measures *measures, mr_objective aim);
 
 typedef enum { MR_FIRST_COME, MR_BASE, MR_WINNER, MR_CONTENDER_COUNT } mr_contender;
 
@@ -44,16 +44,16 @@ typedef enum { MR_FIRST_COME, MR_BASE, MR_WINNER, MR_CONTENDER_COUNT } mr_conten
 const char *mr_contender_name(mr_contender contender);
 
 typedef struct {
-    mr_aim aim;
+    mr_objective aim;
     bool is_relative;
     mr_contender reference; /* If it is relative. */
     double amount;          /* The bound, or else what multiplies the reference's measure. */
-} mr_limit;
+} mr_tune_limit;
 
 /* From MEASURE=BOUND, where that is a value, or "base" or "first_come" and perhaps "+N%" or "-N%".
  */
-int mr_parse_limit(const char *text, mr_limit *limit, mr_error *err);
+int mr_parse_limit(const char *text, mr_tune_limit *limit, mr_error *err);
 /* `measures` is by contender. */
-double mr_limit_bound(const mr_limit *limit, const mr_measures *measures);
+double mr_limit_bound(const mr_tune_limit *limit, const mr_measures *measures);
 
 #endif

@@ -14,7 +14,7 @@ enum { ROUNDS = 8, FINALISTS = 50, NEIGHBOURS = 12 };
 /* ---- Pricing a batch ------------------------------------------------------------------------ */
 
 typedef struct {
-    const mr_search *search;
+    const mr_tune_search *search;
     mr_trial *trials;
     atomic_size_t next;
     size_t end;
@@ -40,7 +40,7 @@ static void *help(void *work)
 
 /* Prices the trials from `first` to `end`. A thread that cannot be had only
  * makes it slower. */
-static void price_batch(const mr_search *search, mr_trial *trials, size_t first, size_t end)
+static void price_batch(const mr_tune_search *search, mr_trial *trials, size_t first, size_t end)
 {
     batch work = {search, trials, first, end};
     pthread_t helpers[MR_THREADS_MAX];
@@ -106,11 +106,11 @@ static void refine(mr_trial *trials, size_t known, size_t end, size_t dimensions
 static int compare_trials(const void *left, const void *right, void *strictness)
 {
     const mr_trial *a = left, *b = right;
-    mr_price first = a->price, second = b->price;
+    mr_trial_cost first = a->price, second = b->price;
     double weight = *(const double *)strictness;
     if (isfinite(weight)) {
-        first = (mr_price){0, first.cost + weight * first.excess};
-        second = (mr_price){0, second.cost + weight * second.excess};
+        first = (mr_trial_cost){0, first.cost + weight * first.excess};
+        second = (mr_trial_cost){0, second.cost + weight * second.excess};
     }
     int order = mr_is_cheaper(second, first) - mr_is_cheaper(first, second);
     return order ? order : (a->number > b->number) - (a->number < b->number);
@@ -122,7 +122,8 @@ static void sort_trials(mr_trial *trials, size_t count, double strictness)
 }
 
 /* The mean cost of the trials nearest to `centre`, itself among them. */
-static double cost_around(const mr_search *search, const mr_trial *trials, const mr_trial *centre)
+static double cost_around(const mr_tune_search *search, const mr_trial *trials,
+                          const mr_trial *centre)
 {
     struct {
         double distance;
@@ -149,7 +150,7 @@ static double cost_around(const mr_search *search, const mr_trial *trials, const
 }
 
 /* Of the best trials, the one in the best company: a good point among bad ones was only lucky. */
-static size_t steadiest(const mr_search *search, const mr_trial *trials)
+static size_t steadiest(const mr_tune_search *search, const mr_trial *trials)
 {
     size_t chosen = 0;
     double lowest = INFINITY;
@@ -165,7 +166,7 @@ static size_t steadiest(const mr_search *search, const mr_trial *trials)
     return chosen;
 }
 
-const mr_trial *mr_run_search(const mr_search *search, mr_trial *trials)
+const mr_trial *mr_run_search(const mr_tune_search *search, mr_trial *trials)
 {
     uint64_t state = search->seed;
     size_t per_round = search->trials * 2 / 3 / ROUNDS;

@@ -13,11 +13,11 @@
 typedef struct {
     double excess;
     double cost;
-} mr_price;
+} mr_trial_cost;
 
 typedef struct {
     double at[MR_DIMENSIONS_MAX];
-    mr_price price;
+    mr_trial_cost price;
     size_t number; /* In the order in which they were drawn. */
 } mr_trial;
 
@@ -26,17 +26,18 @@ typedef struct {
     size_t trials;
     size_t threads;
     uint64_t seed;
-    mr_price (*price)(const void *problem, const double *at); /* From several threads at once. */
+    mr_trial_cost (*price)(const void *problem,
+                           const double *at); /* From several threads at once. */
     const void *problem;
     void (*progress)(size_t done, size_t trials); /* From the caller's thread. May be NULL. */
-} mr_search;
+} mr_tune_search;
 
-static inline bool mr_is_cheaper(mr_price a, mr_price b)
+static inline bool mr_is_cheaper(mr_trial_cost a, mr_trial_cost b)
 {
     return a.excess != b.excess ? a.excess < b.excess : a.cost < b.cost;
 }
 
 /* Fills `trials`, which has room for all, from the cheapest on. Gives the one to choose. */
-const mr_trial *mr_run_search(const mr_search *search, mr_trial *trials);
+const mr_trial *mr_run_search(const mr_tune_search *search, mr_trial *trials);
 
 #endif

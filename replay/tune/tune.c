@@ -85,22 +85,23 @@ static double log_ratio(double value, double reference)
     return log((value + 1) / (reference + 1));
 }
 
-static double log_excess(const mr_limit *limit, const mr_measures *measures, mr_contender contender)
+static double log_excess(const mr_tune_limit *limit, const mr_measures *measures,
+                         mr_contender contender)
 {
-    return log_ratio(mr_aim_value(&measures[contender], limit->aim),
+    return log_ratio(mr_objective_value(&measures[contender], limit->aim),
                      mr_limit_bound(limit, measures));
 }
 
-static mr_price price_of(const mr_tuning *tuning, const scores *of, mr_contender contender)
+static mr_trial_cost price_of(const mr_tuning *tuning, const scores *of, mr_contender contender)
 {
     const mr_measures *whole = of->in[PERIODS];
-    mr_price price = {0};
+    mr_trial_cost price = {0};
     for (size_t period = 0; period <= PERIODS; period++)
-        price.cost += log_ratio(mr_aim_value(&of->in[period][contender], tuning->goal),
-                                mr_aim_value(&of->in[period][MR_BASE], tuning->goal)) /
+        price.cost += log_ratio(mr_objective_value(&of->in[period][contender], tuning->goal),
+                                mr_objective_value(&of->in[period][MR_BASE], tuning->goal)) /
                       (PERIODS + 1);
     for (size_t i = 0; i < tuning->limit_count; i++) {
-        const mr_limit *limit = &tuning->limits[i];
+        const mr_tune_limit *limit = &tuning->limits[i];
         price.excess += fmax(log_excess(limit, whole, contender), 0);
         for (size_t period = 0; period < PERIODS; period++)
             price.cost += fmax(log_excess(limit, of->in[period], contender) + MARGIN, 0) / PERIODS;
@@ -108,7 +109,7 @@ static mr_price price_of(const mr_tuning *tuning, const scores *of, mr_contender
     return price;
 }
 
-static mr_config *config_at(const mr_tuning *tuning, const double *at, mr_knob *values,
+static mr_config *config_at(const mr_tuning *tuning, const double *at, mr_tunable *values,
                             mr_error *err)
 {
     for (size_t i = 0; i < tuning->range_count; i++) {
@@ -118,17 +119,17 @@ static mr_config *config_at(const mr_tuning *tuning, const double *at, mr_knob *
     return mr_config_vary(tuning->base, values, tuning->range_count, err);
 }
 
-static mr_price try_point(const problem *task, const double *at, mr_error *err)
+static mr_trial_cost try_point(const problem *task, const double *at, mr_error *err)
 {
-    mr_knob values[MR_DIMENSIONS_MAX];
+    mr_tunable values[MR_DIMENSIONS_MAX];
     scores found = task->references;
     mr_config *config = config_at(task->tuning, at, values, err);
     bool done = config && replay(task->tuning, &task->fitted, config, MR_WINNER, &found, err) == 0;
     mr_config_free(config);
-    return done ? price_of(task->tuning, &found, MR_WINNER) : (mr_price){INFINITY, INFINITY};
+    return done ? price_of(task->tuning, &found, MR_WINNER) : (mr_trial_cost){INFINITY, INFINITY};
 }
 
-static mr_price price_point(const void *task, const double *at)
+static mr_trial_cost price_point(const void *task, const double *at)
 {
     mr_error ignored;
     return try_point(task, at, &ignored);
@@ -155,9 +156,10 @@ static int choose(const problem *task, const mr_trial *trials, const mr_trial *c
     if (!tuned->winner || replay(tuning, &task->fitted, tuned->winner, MR_WINNER, &found, err) < 0)
         return -1;
     const mr_measures *whole = found.in[PERIODS];
-    mr_price winner = {chosen->price.excess, mr_aim_value(&whole[MR_WINNER], tuning->goal)};
-    mr_price base = {price_of(tuning, &found, MR_BASE).excess,
-                     mr_aim_value(&whole[MR_BASE], tuning->goal)};
+    mr_trial_cost winner = {chosen->price.excess,
+                            mr_objective_value(&whole[MR_WINNER], tuning->goal)};
+    mr_trial_cost base = {price_of(tuning, &found, MR_BASE).excess,
+                          mr_objective_value(&whole[MR_BASE], tuning->goal)};
     if (mr_is_cheaper(winner, base))
         return 0;
     tuned->is_base = true;
@@ -172,7 +174,7 @@ static int find_winner(const mr_tuning *tuning, mr_tuned *tuned, mr_error *err)
     problem task = {.tuning = tuning, .fitted = part_of(tuning, MR_FITTED)};
     if (replay_references(tuning, &task.fitted, &task.references, err) < 0)
         return -1;
-    mr_search search = tuning->search;
+    mr_tune_search search = tuning->search;
     search.dimensions = tuning->range_count;
     search.price = price_point;
     search.problem = &task;
@@ -208,15 +210,15 @@ int mr_tune(const mr_tuning *tuning, mr_tuned *tuned, mr_error *err)
 
 bool mr_keeps_limit(const mr_tuning *tuning, const mr_tuned *tuned, size_t index, mr_log_part part)
 {
-    const mr_limit *limit = &tuning->limits[index];
+    const mr_tune_limit *limit = &tuning->limits[index];
     const mr_measures *measures = tuned->measures[part];
-    return mr_aim_value(&measures[MR_WINNER], limit->aim) <= mr_limit_bound(limit, measures);
+    return mr_objective_value(&measures[MR_WINNER], limit->aim) <= mr_limit_bound(limit, measures);
 }
 
 double mr_goal_ratio(const mr_tuning *tuning, const mr_tuned *tuned, mr_contender reference,
                      mr_log_part part)
 {
-    double winner = mr_aim_value(&tuned->measures[part][MR_WINNER], tuning->goal);
-    double other = mr_aim_value(&tuned->measures[part][reference], tuning->goal);
+    double winner = mr_objective_value(&tuned->measures[part][MR_WINNER], tuning->goal);
+    double other = mr_objective_value(&tuned->measures[part][reference], tuning->goal);
     return winner == other ? 1 : winner / other;
 }

@@ -14,13 +14,13 @@ typedef struct {
     const mr_config *base;
     mr_options options; /* Its log hears only of the base. */
     mr_replay_settings settings;
-    mr_range ranges[MR_DIMENSIONS_MAX];
+    mr_tune_range ranges[MR_DIMENSIONS_MAX];
     size_t range_count;
-    mr_aim goal;
-    mr_limit limits[MR_LIMITS_MAX];
+    mr_objective goal;
+    mr_tune_limit limits[MR_LIMITS_MAX];
     size_t limit_count;
-    double fit;       /* The share of the jobs that the search sees. */
-    mr_search search; /* The caller sets its trials, threads, seed and progress. */
+    double fit;            /* The share of the jobs that the search sees. */
+    mr_tune_search search; /* The caller sets its trials, threads, seed and progress. */
 } mr_tuning;
 
 /* Each is replayed as a log of its own. */
@@ -29,7 +29,7 @@ typedef enum { MR_FITTED, MR_UNSEEN, MR_WHOLE_LOG, MR_LOG_PART_COUNT } mr_log_pa
 typedef struct {
     mr_config *winner; /* The caller frees it, even after a failure. */
     bool is_base;      /* No trial did better, so the winner is the base as it was. */
-    mr_knob values[MR_DIMENSIONS_MAX]; /* The winner's, by range. */
+    mr_tunable values[MR_DIMENSIONS_MAX]; /* The winner's, by range. */
     mr_measures measures[MR_LOG_PART_COUNT][MR_CONTENDER_COUNT];
     size_t failed_trials;
     mr_error failure; /* Of the first of those. */

@@ -8,7 +8,7 @@
 #include "util/comma_list.h"
 
 /* The engine remembers a little more of a job than its fields, so it is led there step by step. */
-static int enter(mr_engine *engine, const mr_job *job, const mr_job_marks *marks, mr_time now,
+static int enter(mr_engine *engine, const mr_job *job, const mr_job_record *marks, mr_time now,
                  mr_error *err)
 {
     mr_job before = *job;
@@ -26,7 +26,7 @@ typedef struct {
     mr_time now;
 } restoring;
 
-static int restore_job(void *data, const mr_job *job, const mr_job_marks *marks, mr_error *err)
+static int restore_job(void *data, const mr_job *job, const mr_job_record *marks, mr_error *err)
 {
     const restoring *to = data;
     return enter(to->engine, job, marks, to->now, err);
@@ -71,8 +71,8 @@ static int store_new(const mr_batch_of_jobs *batch, const mr_job *job, int64_t d
                      mr_error *err)
 {
     mr_store *store = batch->queue->store;
-    const mr_job_marks marks = {.digest = digest,
-                                .run = job->state == MR_RUNNING ? mr_new_run() : 0};
+    const mr_job_record marks = {.digest = digest,
+                                 .run = job->state == MR_RUNNING ? mr_new_run() : 0};
     if (batch->presumes_new)
         return mr_store_add(store, job, &marks, err) < 0 ? -1 : 1;
     mr_stored_job known;
@@ -97,7 +97,7 @@ int mr_batch_add(mr_batch_of_jobs *batch, const mr_job *job, int64_t digest, mr_
     if (is_new <= 0)
         return is_new;
     mr_put_bytes(&batch->ids, job->id, strlen(job->id) + 1);
-    if (mr_output_flush(&batch->ids, err) < 0 || mr_submit(queue->engine, job, batch->now, err) < 0)
+    if (mr_buffer_flush(&batch->ids, err) < 0 || mr_submit(queue->engine, job, batch->now, err) < 0)
         return -1;
     batch->added++;
     if (job->state != MR_RUNNING)
@@ -123,8 +123,8 @@ const char *mr_ending_of(mr_action action)
 
 /* A job as it was before a change. */
 typedef struct {
-    mr_kept_job kept;
-    mr_job_marks marks;
+    mr_owned_job kept;
+    mr_job_record marks;
     uint32_t association;
 } earlier;
 
@@ -143,7 +143,7 @@ static int block(mr_engine *engine, const char *id, mr_time now, mr_error *err)
 }
 
 /* The engine would charge a running job as in its first partition from here on. */
-static int replace_fields(mr_engine *engine, const mr_job *job, mr_job_marks *marks, mr_time now,
+static int replace_fields(mr_engine *engine, const mr_job *job, mr_job_record *marks, mr_time now,
                           mr_error *err)
 {
     if (mr_change(engine, job, now, err) < 0)
@@ -158,7 +158,7 @@ static int replace_fields(mr_engine *engine, const mr_job *job, mr_job_marks *ma
 }
 
 /* The partition is stored even when it is the engine's choice. `texts` keeps its name. */
-static int start(mr_engine *engine, const mr_job_change *change, mr_job_marks *marks,
+static int start(mr_engine *engine, const mr_job_change *change, mr_job_record *marks,
                  mr_symbols *texts, mr_time now, mr_error *err)
 {
     const mr_explanation *best =
@@ -172,7 +172,7 @@ static int start(mr_engine *engine, const mr_job_change *change, mr_job_marks *m
 }
 
 /* Changes the job in the engine, and its marks with it. */
-static int act(mr_engine *engine, const mr_job_change *change, earlier *was, mr_job_marks *marks,
+static int act(mr_engine *engine, const mr_job_change *change, earlier *was, mr_job_record *marks,
                mr_time now, mr_error *err)
 {
     static int (*const calls[])(mr_engine *, const char *, mr_time, mr_error *) = {
@@ -187,7 +187,7 @@ static int act(mr_engine *engine, const mr_job_change *change, earlier *was, mr_
 }
 
 static int save(const mr_durable_queue *queue, const mr_job_change *change, const earlier *was,
-                mr_job_marks marks, mr_time now, mr_error *err)
+                mr_job_record marks, mr_time now, mr_error *err)
 {
     const mr_job *job = mr_get_job(queue->engine, change->id);
     if (was->kept.job.state == MR_RUNNING && save_usage(queue, was->association, now, err) < 0)
@@ -241,9 +241,9 @@ int mr_queue_change(const mr_durable_queue *queue, const mr_job_change *change, 
     if (is_due <= 0)
         return is_due;
     earlier was = {.marks = known.marks, .association = mr_job_association(engine, change->id)};
-    int result = mr_keep_job(&was.kept, job, err) < 0 ? -1 : mr_store_begin(queue->store, err);
+    int result = mr_copy_job(&was.kept, job, err) < 0 ? -1 : mr_store_begin(queue->store, err);
     if (result == 0) {
-        mr_job_marks marks = was.marks;
+        mr_job_record marks = was.marks;
         int acted = act(engine, change, &was, &marks, now, err);
         result = mr_store_end(queue->store,
                               acted < 0 ? -1 : save(queue, change, &was, marks, now, err), err);
@@ -252,6 +252,6 @@ int mr_queue_change(const mr_durable_queue *queue, const mr_job_change *change, 
             enter(engine, &was.kept.job, &was.marks, now, NULL);
         }
     }
-    mr_kept_job_clear(&was.kept);
+    mr_owned_job_clear(&was.kept);
     return result;
 }

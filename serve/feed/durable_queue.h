@@ -23,7 +23,7 @@ typedef struct {
     const mr_durable_queue *queue;
     mr_time now;
     bool presumes_new; /* It is faster, but fails if a job is known, and may not say which. */
-    mr_output ids;     /* Of those added, each with its NUL. */
+    mr_buffer ids;     /* Of those added, each with its NUL. */
     size_t added;
     size_t unchanged;
 } mr_batch_of_jobs;

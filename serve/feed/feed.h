@@ -33,6 +33,6 @@ void mr_feed_offer(mr_feed *feed, const mr_request *request, const char *id);
 /* Replies with the job as it now stands. */
 int mr_feed_reply_with_job(mr_request *request, const char *id, mr_error *err);
 /* Gives a refusal its status, if the disk is to blame. */
-mr_outcome mr_feed_outcome(mr_request *request, int result, const mr_error *err);
+mr_route_result mr_feed_outcome(mr_request *request, int result, const mr_error *err);
 
 #endif

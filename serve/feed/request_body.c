@@ -7,13 +7,13 @@
 
 #define BODY_NAME "the body"
 
-void mr_letter_clear(mr_letter *letter)
+void mr_request_body_clear(mr_request_body *letter)
 {
-    mr_reading_clear(&letter->reading);
-    mr_kept_job_clear(&letter->changed);
+    mr_job_parser_clear(&letter->reading);
+    mr_owned_job_clear(&letter->changed);
 }
 
-static int read_body(const mr_output *body, const mr_json_reader *reader, mr_error *err)
+static int read_body(const mr_buffer *body, const mr_json_reader *reader, mr_error *err)
 {
     mr_input *input = mr_input_from_memory(BODY_NAME, mr_or_empty(body->bytes), body->length, err);
     int result = input ? mr_read_json(input, reader, err) : -1;
@@ -35,7 +35,7 @@ static int take_only_object(void *data, const mr_json_record *record, mr_error *
     return only->sink(only->data, record, err);
 }
 
-int mr_read_body_object(const mr_output *body, mr_json_sink sink, void *data, mr_error *err)
+int mr_read_body_object(const mr_buffer *body, mr_json_sink sink, void *data, mr_error *err)
 {
     only_object only = {sink, data, 0};
     mr_json_reader reader = {.record = take_only_object, .data = &only};
@@ -43,7 +43,7 @@ int mr_read_body_object(const mr_output *body, mr_json_sink sink, void *data, mr
 }
 
 /* An escape could stand for anything. */
-static bool is_ascii(const mr_output *body)
+static bool is_ascii(const mr_buffer *body)
 {
     unsigned char bits = 0;
     for (size_t i = 0; i < body->length; i++)
@@ -76,7 +76,8 @@ static int check_texts(const mr_json *parent, mr_error *err)
     return 0;
 }
 
-static int read_draft(mr_letter *letter, const mr_json *object, const char *ignored, mr_error *err)
+static int read_draft(mr_request_body *letter, const mr_json *object, const char *ignored,
+                      mr_error *err)
 {
     if (!letter->is_ascii && check_texts(object, err) < 0)
         return -1;
@@ -87,7 +88,7 @@ static int read_draft(mr_letter *letter, const mr_json *object, const char *igno
 }
 
 /* Moves the times that the sender gave from its clock to ours. */
-static int align(const mr_letter *letter, const mr_json *object, mr_job *job, mr_error *err)
+static int align(const mr_request_body *letter, const mr_json *object, mr_job *job, mr_error *err)
 {
     const mr_json *own = mr_json_get(object, "sent_at");
     const char *text = own && own->type != MR_JSON_NULL ? own->text : letter->sent_at;
@@ -123,7 +124,7 @@ static MR_ALWAYS_INLINE uint64_t digest_of_field(const char *name, const char *t
 
 /* A sum over what differs from the defaults, so that neither the order of keys nor a field that is
  * added one day changes it. */
-static int64_t digest_of(const mr_job_draft *draft)
+static int64_t digest_of(const mr_job_builder *draft)
 {
     const mr_job defaults = mr_job_defaults(), *job = &draft->job;
     uint64_t sum = digest_of_field("state", mr_state_name(job->state), 0);
@@ -140,14 +141,14 @@ static int64_t digest_of(const mr_job_draft *draft)
 }
 
 typedef struct {
-    mr_letter *letter;
+    mr_request_body *letter;
     mr_batch_of_jobs *batch;
     size_t count;
 } submitting;
 
 static int submit(const submitting *s, const mr_json *object, mr_error *err)
 {
-    mr_job_draft *draft = &s->letter->reading.draft;
+    mr_job_builder *draft = &s->letter->reading.draft;
     if (read_draft(s->letter, object, "sent_at", err) < 0)
         return -1;
     if (!draft->job.id)
@@ -161,7 +162,8 @@ static int submit(const submitting *s, const mr_json *object, mr_error *err)
         draft->job.submit = s->letter->now;
     if (draft->job.state == MR_RUNNING && !draft->job.start)
         draft->job.start = s->letter->now;
-    return mr_draft_finish(draft, err) < 0 ? -1 : mr_batch_add(s->batch, &draft->job, digest, err);
+    return mr_job_builder_finish(draft, err) < 0 ? -1
+                                                 : mr_batch_add(s->batch, &draft->job, digest, err);
 }
 
 static int on_submission(void *data, const mr_json_record *record, mr_error *err)
@@ -175,7 +177,7 @@ static int on_submission(void *data, const mr_json_record *record, mr_error *err
     return submit(s, record->object, err) < 0 ? mr_fail_at(err, "job number %zu", s->count) : 0;
 }
 
-int mr_read_submissions(mr_letter *letter, mr_batch_of_jobs *batch, mr_error *err)
+int mr_read_submissions(mr_request_body *letter, mr_batch_of_jobs *batch, mr_error *err)
 {
     submitting s = {letter, batch, 0};
     mr_json_reader reader = {.record = on_submission, .data = &s};
@@ -184,7 +186,7 @@ int mr_read_submissions(mr_letter *letter, mr_batch_of_jobs *batch, mr_error *er
     letter->is_ascii = is_ascii(letter->body);
     if (read_body(letter->body, &reader, err) < 0)
         return -1;
-    return s.count ? mr_reading_give_notes(&letter->reading, err) : 0;
+    return s.count ? mr_job_parser_log_notes(&letter->reading, err) : 0;
 }
 
 /* ---- Changes ------------------------------------------------------------------------------- */
@@ -192,7 +194,7 @@ int mr_read_submissions(mr_letter *letter, mr_batch_of_jobs *batch, mr_error *er
 #define CHANGE_KEYS "action,state,run,sent_at" /* Beside the fields and `extra`. */
 
 typedef struct {
-    mr_letter *letter;
+    mr_request_body *letter;
     const mr_job *job;
     mr_job_change *change;
 } changing;
@@ -282,10 +284,10 @@ static int check_keys(const mr_json *object, mr_error *err)
 }
 
 /* What the object does not name comes from the job as it stands. */
-static int fill_draft(mr_job_reading *reading, const mr_json *object, const mr_job *job,
+static int fill_draft(mr_job_parser *reading, const mr_json *object, const mr_job *job,
                       mr_error *err)
 {
-    mr_job_draft *draft = &reading->draft;
+    mr_job_builder *draft = &reading->draft;
     for (const mr_field *field = mr_fields; field->name; field++) {
         bool is_named = reading->named >> (field - mr_fields) & 1;
         size_t size = field->type == MR_TYPE_TEXT ? sizeof(char *) : sizeof(int64_t);
@@ -305,13 +307,13 @@ static int fill_draft(mr_job_reading *reading, const mr_json *object, const mr_j
     }
     if (strcmp(mr_or_empty(draft->job.id), job->id) != 0)
         return mr_fail(err, MR_EINVAL, "a job's id cannot change: cancel it, and submit another");
-    return mr_draft_finish(draft, err);
+    return mr_job_builder_finish(draft, err);
 }
 
 static int on_change(void *data, const mr_json_record *record, mr_error *err)
 {
     const changing *c = data;
-    mr_letter *letter = c->letter;
+    mr_request_body *letter = c->letter;
     mr_job *draft = &letter->reading.draft.job;
     if (check_keys(record->object, err) < 0 || read_run(record->object, &c->change->run, err) < 0 ||
         read_action(c, record->object, err) < 0 ||
@@ -325,10 +327,10 @@ static int on_change(void *data, const mr_json_record *record, mr_error *err)
     if (mr_same_job(draft, c->job))
         return 0;
     c->change->fields = &letter->changed.job;
-    return mr_keep_job(&letter->changed, draft, err);
+    return mr_copy_job(&letter->changed, draft, err);
 }
 
-int mr_read_change(mr_letter *letter, const mr_job *job, mr_job_change *change, mr_error *err)
+int mr_read_change(mr_request_body *letter, const mr_job *job, mr_job_change *change, mr_error *err)
 {
     changing c = {letter, job, change};
     if (mr_read_body_object(letter->body, on_change, &c, err) < 0)

@@ -13,15 +13,15 @@ static int admit(mr_request *request, mr_error *err)
     if (mr_token_admits(&feed->token, mr_request_header(request, "Authorization")))
         return 0;
     request->header = (mr_pair){"WWW-Authenticate", "Bearer"};
-    return mr_refuse_with(request, MHD_HTTP_UNAUTHORIZED, err,
+    return mr_reject_with(request, MHD_HTTP_UNAUTHORIZED, err,
                           "this needs the feed's token: send 'Authorization: Bearer TOKEN'");
 }
 
-mr_outcome mr_feed_outcome(mr_request *request, int result, const mr_error *err)
+mr_route_result mr_feed_outcome(mr_request *request, int result, const mr_error *err)
 {
     if (result < 0 && err->code == MR_EIO)
         request->status = MHD_HTTP_INSUFFICIENT_STORAGE;
-    return result < 0 ? MR_REFUSED : MR_REPLIED;
+    return result < 0 ? MR_REJECTED : MR_REPLIED;
 }
 
 static void write_field(mr_json_writer *json, const mr_job *job, const mr_field *field)
@@ -40,7 +40,7 @@ static void write_field(mr_json_writer *json, const mr_job *job, const mr_field 
 }
 
 /* A run is a string, as many clients would round so large a number. */
-static void write_job_members(mr_json_writer *json, const mr_job *job, const mr_job_marks *marks)
+static void write_job_members(mr_json_writer *json, const mr_job *job, const mr_job_record *marks)
 {
     for (const mr_field *field = mr_fields; field->name; field++) {
         if (field->flags & MR_IN_FILES)
@@ -82,13 +82,13 @@ static void write_note(void *json, const char *text)
     mr_json_string(json, NULL, text);
 }
 
-static mr_letter open_letter(const mr_request *request)
+static mr_request_body open_letter(const mr_request *request)
 {
     const mr_feed *feed = request->data;
-    return (mr_letter){.body = &request->body,
-                       .now = feed->now(feed->host),
-                       .sent_at = mr_request_param(request, "sent_at"),
-                       .aligns_clocks = feed->settings.align_clocks};
+    return (mr_request_body){.body = &request->body,
+                             .now = feed->now(feed->host),
+                             .sent_at = mr_request_param(request, "sent_at"),
+                             .aligns_clocks = feed->settings.align_clocks};
 }
 
 static int submit_batch(mr_request *request, bool presumes_new, mr_error *err)
@@ -98,7 +98,7 @@ static int submit_batch(mr_request *request, bool presumes_new, mr_error *err)
     mr_json_writer json = mr_reply_object(request);
     json.line_depth = 0;
     mr_json_begin_array(&json, "notes"); /* They come while the body is read. */
-    mr_letter letter = open_letter(request);
+    mr_request_body letter = open_letter(request);
     letter.reader = (mr_job_reader){.log = write_note, .log_data = &json};
     mr_batch_of_jobs batch = {
         .queue = &feed->queue, .now = letter.now, .presumes_new = presumes_new};
@@ -114,16 +114,16 @@ static int submit_batch(mr_request *request, bool presumes_new, mr_error *err)
         mr_feed_offer(feed, request, id);
     if (offered)
         feed->changed(feed->host);
-    mr_output_clear(&batch.ids);
-    mr_letter_clear(&letter);
+    mr_buffer_clear(&batch.ids);
+    mr_request_body_clear(&letter);
     return result;
 }
 
 /* Most batches hold only new jobs. Any other is undone, and gone through again with care. */
-static mr_outcome submit(mr_request *request, mr_error *err)
+static mr_route_result submit(mr_request *request, mr_error *err)
 {
     if (!request->engine)
-        return MR_FOR_OWNER;
+        return MR_DEFER;
     int result = submit_batch(request, true, err);
     if (result < 0 && err->code != MR_EIO)
         result = submit_batch(request, false, err);
@@ -142,24 +142,24 @@ static int apply(mr_request *request, const mr_job_change *change, mr_time now, 
     return mr_feed_reply_with_job(request, change->id, err);
 }
 
-static mr_outcome change_or_cancel(mr_request *request, mr_error *err)
+static mr_route_result change_or_cancel(mr_request *request, mr_error *err)
 {
     if (!request->engine)
-        return MR_FOR_OWNER;
+        return MR_DEFER;
     bool cancels = strcmp(request->route->method, "DELETE") == 0;
     mr_job_change change = {.action = cancels ? MR_DO_CANCEL : MR_DO_NOTHING};
     if (mr_request_job_id(request, &change.id, err) < 0)
-        return MR_REFUSED;
-    mr_letter letter = open_letter(request);
+        return MR_REJECTED;
+    mr_request_body letter = open_letter(request);
     const mr_job *job = mr_get_job(request->engine, change.id);
     int result = cancels ? 0 : mr_read_change(&letter, job, &change, err);
     if (result == 0)
         result = apply(request, &change, letter.now, err);
-    mr_letter_clear(&letter);
+    mr_request_body_clear(&letter);
     return mr_feed_outcome(request, result, err);
 }
 
-static int write_running(void *json, const mr_job *job, const mr_job_marks *marks, mr_error *err)
+static int write_running(void *json, const mr_job *job, const mr_job_record *marks, mr_error *err)
 {
     (void)err;
     mr_json_begin_object(json, NULL);
@@ -168,14 +168,14 @@ static int write_running(void *json, const mr_job *job, const mr_job_marks *mark
     return 0;
 }
 
-static mr_outcome list_running(mr_request *request, mr_error *err)
+static mr_route_result list_running(mr_request *request, mr_error *err)
 {
     const mr_feed *feed = request->data;
     int64_t limit = 1000;
     if (mr_request_integer(request, "limit", 0, RUNNING_MAX, &limit, err) < 0)
-        return MR_REFUSED;
+        return MR_REJECTED;
     if (!request->engine)
-        return MR_FOR_OWNER;
+        return MR_DEFER;
     mr_json_writer json = mr_reply_object(request);
     mr_json_integer(&json, "total", (int64_t)mr_get_counters(request->engine)->nrunning);
     mr_json_begin_array(&json, "jobs");

@@ -136,7 +136,7 @@ static void bind_fields(row *to, const mr_job *job)
     MR_GIVEN_TEXTS(BIND_TEXT)
 }
 
-static int bind_job(row *to, const mr_job *job, const mr_job_marks *marks, mr_error *err)
+static int bind_job(row *to, const mr_job *job, const mr_job_record *marks, mr_error *err)
 {
     bind_copy(to, ID, job->id);
     bind_text(to->statement, to->first + STATE, mr_state_name(job->state));
@@ -171,7 +171,7 @@ int mr_store_flush(mr_store *store, int result, mr_error *err)
     return sqlite3_changes(store->db) == count ? 0 : mr_fail(err, MR_EEXIST, "an id is taken");
 }
 
-int mr_store_add(mr_store *store, const mr_job *job, const mr_job_marks *marks, mr_error *err)
+int mr_store_add(mr_store *store, const mr_job *job, const mr_job_record *marks, mr_error *err)
 {
     row to = {store->statements[MR_SQL_ADD], store->unwritten++ * COLUMN_COUNT, &store->bound,
               false};
@@ -179,7 +179,7 @@ int mr_store_add(mr_store *store, const mr_job *job, const mr_job_marks *marks, 
     return store->unwritten == ADDED_AT_ONCE ? mr_store_flush(store, result, err) : result;
 }
 
-int mr_store_put(mr_store *store, const mr_job *job, const mr_job_marks *marks, mr_error *err)
+int mr_store_put(mr_store *store, const mr_job *job, const mr_job_record *marks, mr_error *err)
 {
     row to = {store->statements[MR_SQL_PUT], 0, &store->bound, false};
     return write_bound(store, MR_SQL_PUT, bind_job(&to, job, marks, err), err);
@@ -216,12 +216,12 @@ int mr_store_put_usage(mr_store *store, const mr_usage *usage, mr_error *err)
     return finish(statement, step(store, statement, err));
 }
 
-static mr_job_marks marks_at(sqlite3_stmt *statement)
+static mr_job_record marks_at(sqlite3_stmt *statement)
 {
-    return (mr_job_marks){sqlite3_column_int64(statement, DIGEST),
-                          sqlite3_column_int(statement, WAS_BLOCKED) != 0,
-                          sqlite3_column_int64(statement, RUN), text_at(statement, RAN_IN),
-                          text_at(statement, TAKE_KEY)};
+    return (mr_job_record){sqlite3_column_int64(statement, DIGEST),
+                           sqlite3_column_int(statement, WAS_BLOCKED) != 0,
+                           sqlite3_column_int64(statement, RUN), text_at(statement, RAN_IN),
+                           text_at(statement, TAKE_KEY)};
 }
 
 /* A text of SQLite's ends with the statement, which must not stay open. NULL stays NULL. */
@@ -308,7 +308,7 @@ static int each_job(mr_store *store, sqlite3_stmt *statement, mr_stored_job_sink
     int result;
     while ((result = step(store, statement, err)) > 0) {
         mr_job job;
-        mr_job_marks marks = marks_at(statement);
+        mr_job_record marks = marks_at(statement);
         if (read_job(statement, &job, extras, err) < 0 || check_row(store, err) < 0 ||
             sink(data, &job, &marks, err) < 0)
             return finish(statement, mr_fail_at(err, "%s: job '%s'", store->path,

@@ -140,7 +140,7 @@ void mr_feed_offer(mr_feed *feed, const mr_request *request, const char *id)
     char **place = &feed->recent[feed->recent_count++ % MR_RECENT_MAX];
     free(*place);
     *place = strdup(id);
-    mr_errands_unpark(&request->web->errands);
+    mr_deferred_unpark(&request->web->errands);
 }
 
 /* For a take that found nothing when `seen` jobs had become ready. */
@@ -171,13 +171,13 @@ static int start(mr_request *request, const mr_row *row, offer *terms, mr_error 
     return mr_feed_reply_with_job(request, change.id, err);
 }
 
-static mr_outcome take(mr_request *request, offer *terms, mr_error *err)
+static mr_route_result take(mr_request *request, offer *terms, mr_error *err)
 {
     mr_feed *feed = request->data;
     const char *id, *key = terms->texts[KEY];
     int known = key ? mr_store_find_take(feed->queue.store, key, &id, err) : 0;
     if (known > 0 && mr_symbols_keep(&terms->kept, &id, err) == MR_NONE)
-        return MR_REFUSED;
+        return MR_REJECTED;
     if (known)
         return mr_feed_outcome(request, known < 0 ? -1 : mr_feed_reply_with_job(request, id, err),
                                err);
@@ -200,13 +200,13 @@ static mr_outcome take(mr_request *request, offer *terms, mr_error *err)
     return MR_REPLIED;
 }
 
-mr_outcome mr_feed_take(mr_request *request, mr_error *err)
+mr_route_result mr_feed_take(mr_request *request, mr_error *err)
 {
     if (!request->engine)
-        return MR_FOR_OWNER;
+        return MR_DEFER;
     offer terms = {0};
-    mr_outcome outcome =
-        read_offer(request, &terms, err) < 0 ? MR_REFUSED : take(request, &terms, err);
+    mr_route_result outcome =
+        read_offer(request, &terms, err) < 0 ? MR_REJECTED : take(request, &terms, err);
     mr_symbols_clear(&terms.kept);
     return outcome;
 }

@@ -189,7 +189,7 @@ static int start(batch *b, size_t index, mr_error *err)
 static int read_stream(batch *b, size_t slot, mr_error *err)
 {
     mr_run *run = &b->runs[slot / STREAMS];
-    mr_output *out = slot % STREAMS == OUTPUT ? &run->output : &run->errors;
+    mr_buffer *out = slot % STREAMS == OUTPUT ? &run->output : &run->errors;
     char bytes[1 << 16];
     ssize_t length = read(b->waited[slot].fd, bytes, sizeof bytes);
     if (length < 0)
@@ -203,7 +203,7 @@ static int read_stream(batch *b, size_t slot, mr_error *err)
         return mr_fail(err, MR_EIO, "%s printed more than the limit of %zu bytes", run->argv[0],
                        b->limits->output_max);
     mr_put_bytes(out, bytes, (size_t)length);
-    return mr_output_flush(out, err);
+    return mr_buffer_flush(out, err);
 }
 
 static bool has_closed_streams(const batch *b, size_t index)
@@ -306,7 +306,7 @@ int mr_run_check(mr_run *run, mr_error *err)
     if (run->status == 0)
         return 0;
     /* Warnings come first, and the cause last. Some of Slurm's go to standard output. */
-    const char *text = mr_output_text(run->errors.length ? &run->errors : &run->output);
+    const char *text = mr_buffer_text(run->errors.length ? &run->errors : &run->output);
     size_t end = strlen(text);
     while (end && text[end - 1] == '\n')
         end--;
@@ -319,6 +319,6 @@ int mr_run_check(mr_run *run, mr_error *err)
 
 void mr_run_clear(mr_run *run)
 {
-    mr_output_clear(&run->output);
-    mr_output_clear(&run->errors);
+    mr_buffer_clear(&run->output);
+    mr_buffer_clear(&run->errors);
 }

@@ -26,8 +26,8 @@ typedef struct {
     const char *input;              /* Its standard input. May be NULL. */
     double lines_a_second;          /* How fast it is given that input; 0 for all at once. */
 
-    mr_output output;
-    mr_output errors;
+    mr_buffer output;
+    mr_buffer errors;
     int status; /* The exit status, or 128 plus the signal that ended it. */
 } mr_run;
 

@@ -23,7 +23,7 @@ static bool is_listed(const mr_sprio_report *report, mr_state state)
 }
 
 /* The layout has no quoting, so a bar in a text must not reach it. */
-static void put_field(mr_output *out, const char *text)
+static void put_field(mr_buffer *out, const char *text)
 {
     size_t start = out->length;
     mr_put_printable(out, mr_or_empty(text));
@@ -35,7 +35,7 @@ static void put_field(mr_output *out, const char *text)
 }
 
 /* Slurm prints a resource's type in lower case, and what follows a slash as it is. */
-static void put_resource(mr_output *out, const mr_tres_part *part)
+static void put_resource(mr_buffer *out, const mr_tres_part *part)
 {
     bool in_type = true;
     for (size_t i = 0; i < part->name_length; i++) {
@@ -63,7 +63,7 @@ static void put_resources(mr_sprio_report *report, const mr_explanation *why)
 
 static void put_line(mr_sprio_report *report, const mr_explanation *why)
 {
-    mr_output *out = &report->text;
+    mr_buffer *out = &report->text;
     put_field(out, why->job->id);
     put_field(out, why->partition);
     put_field(out, why->job->user);
@@ -109,7 +109,7 @@ static int compare_lines(const void *first, const void *second, void *text)
     return (a->position > b->position) - (a->position < b->position);
 }
 
-void mr_sprio_finish(mr_sprio_report *report, mr_output *out)
+void mr_sprio_finish(mr_sprio_report *report, mr_buffer *out)
 {
     if (!out->failure)
         out->failure = report->text.failure;
@@ -123,7 +123,7 @@ void mr_sprio_finish(mr_sprio_report *report, mr_output *out)
         mr_put(out, id + strlen(id) + 1);
         mr_put_char(out, '\n');
     }
-    mr_output_clear(&report->text);
+    mr_buffer_clear(&report->text);
     free(report->lines);
     free(report->tres);
 }

@@ -10,7 +10,7 @@
 /* Start from {.rules = rules}. */
 typedef struct {
     const mr_rules *rules;
-    mr_output text; /* For each row: its job's id, a NUL, its line, and a NUL. */
+    mr_buffer text; /* For each row: its job's id, a NUL, its line, and a NUL. */
     struct mr_sprio_line *lines;
     size_t count;
     size_t capacity;
@@ -21,6 +21,6 @@ typedef struct {
 /* Rows may come in any order. Those that sprio leaves out are passed over. */
 void mr_sprio_add_row(mr_sprio_report *report, const mr_explanation *why);
 /* Writes the report, and frees it. */
-void mr_sprio_finish(mr_sprio_report *report, mr_output *out);
+void mr_sprio_finish(mr_sprio_report *report, mr_buffer *out);
 
 #endif

@@ -168,29 +168,29 @@ static int submit(void *data, const mr_job *job, mr_error *err)
     return mr_submit(v->engine, job, v->now, err);
 }
 
-int mr_verify(const mr_snapshot *snapshot, mr_difference_sink sink, void *data, mr_verdict *verdict,
-              mr_error *err)
+int mr_verify(const mr_slurm_snapshot *snapshot, mr_difference_sink sink, void *data,
+              mr_verdict *verdict, mr_error *err)
 {
-    if (!mr_snapshot_cluster(snapshot)->is_multifactor)
+    if (!mr_slurm_snapshot_cluster(snapshot)->is_multifactor)
         return mr_fail(
             err, MR_EINVAL,
             "there is nothing to compare: sprio needs PriorityType=priority/multifactor");
     mr_rules *rules = mr_rules_new(err);
-    if (!rules || mr_snapshot_rules(snapshot, rules, err) < 0) {
+    if (!rules || mr_slurm_snapshot_rules(snapshot, rules, err) < 0) {
         mr_rules_free(rules);
         return -1;
     }
     *verdict = (mr_verdict){0};
     verifying v = {.engine = mr_engine_new(rules, err),
-                   .now = mr_snapshot_now(snapshot),
-                   .span = mr_snapshot_scoring_span(snapshot),
+                   .now = mr_slurm_snapshot_now(snapshot),
+                   .span = mr_slurm_snapshot_scoring_span(snapshot),
                    .sink = sink,
                    .data = data,
                    .verdict = verdict};
-    int status = v.engine ? mr_snapshot_jobs(snapshot, submit, &v, err) : -1;
+    int status = v.engine ? mr_slurm_snapshot_jobs(snapshot, submit, &v, err) : -1;
     if (status == 0) {
         mr_pass(v.engine, v.now);
-        status = mr_snapshot_sprio(snapshot, take_row, &v, err);
+        status = mr_slurm_snapshot_sprio(snapshot, take_row, &v, err);
     }
     mr_engine_free(v.engine);
     free(v.tres);

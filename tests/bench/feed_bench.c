@@ -82,9 +82,9 @@ static void stop_server(server s)
     waitpid(s.pid, NULL, 0);
 }
 
-static void write_request(mr_output *request, const bench_job *jobs, size_t count)
+static void write_request(mr_buffer *request, const bench_job *jobs, size_t count)
 {
-    mr_output body = {0};
+    mr_buffer body = {0};
     for (size_t i = 0; i < count; i++) {
         const mr_job *job = &jobs[i].job;
         mr_put_format(&body,
@@ -99,14 +99,14 @@ static void write_request(mr_output *request, const bench_job *jobs, size_t coun
                   body.length + 1);
     mr_put_bytes(request, body.bytes, body.length);
     mr_put(request, "]");
-    mr_output_clear(&body);
+    mr_buffer_clear(&body);
 }
 
 /* These two give seconds of wall time. */
 static double time_submission(server s, const bench_job *jobs, size_t count)
 {
     char line[512];
-    mr_output request = {0};
+    mr_buffer request = {0};
     write_request(&request, jobs, count);
     double began = mr_monotonic_seconds();
     require(write(fileno(s.replies), request.bytes, request.length) == (ssize_t)request.length,
@@ -116,7 +116,7 @@ static double time_submission(server s, const bench_job *jobs, size_t count)
     while (*line != '{');
     double seconds = mr_monotonic_seconds() - began;
     require(strstr(line, "\"unchanged\": 0"), line);
-    mr_output_clear(&request);
+    mr_buffer_clear(&request);
     return seconds;
 }
 
@@ -173,13 +173,13 @@ static sqlite3_stmt *prepare_insert(const char *path, int rows)
     mr_store *schema = mr_store_open(path, &err);
     bench_require(schema, &err);
     mr_store_close(schema);
-    mr_output sql = {0};
+    mr_buffer sql = {0};
     mr_put(&sql, "INSERT INTO jobs (id, user, account, name, partitions, submit, time_limit, cpus, "
                  "state, digest, was_blocked) VALUES ");
     for (int row = 0; row < rows; row++)
         mr_put_format(&sql, "%s(?, ?, ?, ?, ?, ?, ?, ?, 'ready', 1 << 62, 0)", row ? ", " : "");
-    sqlite3_stmt *insert = prepare(path, mr_output_text(&sql));
-    mr_output_clear(&sql);
+    sqlite3_stmt *insert = prepare(path, mr_buffer_text(&sql));
+    mr_buffer_clear(&sql);
     return insert;
 }
 

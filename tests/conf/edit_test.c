@@ -29,12 +29,12 @@ static const struct {
 
 START_TEST(only_the_value_changes)
 {
-    mr_output text = {0};
+    mr_buffer text = {0};
     mr_error err;
     mr_put(&text, cases[_i].before);
     assert_ok(mr_edit_yaml("site.yaml", &text, cases[_i].place, "7", &err), &err);
-    ck_assert_str_eq(mr_output_text(&text), cases[_i].after);
-    mr_output_clear(&text);
+    ck_assert_str_eq(mr_buffer_text(&text), cases[_i].after);
+    mr_buffer_clear(&text);
 }
 END_TEST
 

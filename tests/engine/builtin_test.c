@@ -7,17 +7,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static mr_standing standing_of(mr_rules *rules, const mr_job *job)
+static mr_rule_indices standing_of(mr_rules *rules, const mr_job *job)
 {
     uint32_t partition = mr_rules_partition_index(rules, job->partitions);
-    return (mr_standing){mr_shares_find(seal(rules), job->account, job->user, job->partitions),
-                         mr_rules_qos_index(rules, job->qos), partition, partition};
+    return (mr_rule_indices){mr_shares_find(seal(rules), job->account, job->user, job->partitions),
+                             mr_rules_qos_index(rules, job->qos), partition, partition};
 }
 
 static double factor(mr_rules *rules, const mr_job *job, mr_builtin which)
 {
     double values[MR_BUILTIN_COUNT];
-    mr_standing standing = standing_of(rules, job);
+    mr_rule_indices standing = standing_of(rules, job);
     mr_fixed_factors(rules, job, &standing, values);
     return values[which];
 }
@@ -163,7 +163,7 @@ START_TEST(charge_rate)
     set_qos(rules, "q", 0, bills[_i].usage_factor);
     mr_job job = job_of_every_resource();
     job.qos = "q";
-    mr_standing standing = standing_of(rules, &job);
+    mr_rule_indices standing = standing_of(rules, &job);
     ck_assert_double_eq(mr_charge_rate(rules, &job, &standing), bills[_i].want);
     mr_rules_free(rules);
 }

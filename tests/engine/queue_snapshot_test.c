@@ -80,7 +80,7 @@ static bool is_same_explanation(const mr_explanation *a, const mr_explanation *b
     return same;
 }
 
-static void expect_still_of(const mr_still *still, mr_engine *engine)
+static void expect_still_of(const mr_queue_snapshot *still, mr_engine *engine)
 {
     uint32_t position = 0;
     mr_explained room;
@@ -91,7 +91,7 @@ static void expect_still_of(const mr_still *still, mr_engine *engine)
         uint32_t row = still->row_at[position];
         if (still->position[row] != position || (position < still->ready) != (want->rank > 0) ||
             mr_ids_find(&still->jobs.ids, want->id) != still->rows.job[row] ||
-            !is_same_explanation(mr_still_explain(still, row, &room),
+            !is_same_explanation(mr_queue_snapshot_explain(still, row, &room),
                                  mr_explain(engine, want->id, want->partition, NULL)))
             ck_abort_msg("job %s in %s differs, at %u", want->id, want->partition, position);
     }
@@ -102,7 +102,7 @@ static void expect_still_of(const mr_still *still, mr_engine *engine)
 /* The twin lags a round behind, to show that a still owes nothing to its engine once taken. */
 START_TEST(a_still_is_what_the_engine_was)
 {
-    static mr_still stills[2];
+    static mr_queue_snapshot stills[2];
     mr_engine *engines[2] = {engine_with(NULL), engine_with(NULL)};
     for (uint64_t round = 0; round < 60; round++) {
         for (size_t twin = 0; twin < 2; twin++) {
@@ -118,12 +118,12 @@ START_TEST(a_still_is_what_the_engine_was)
             else if (random_below(&seed, 2))
                 mr_pass(engines[twin], now);
         }
-        ck_assert_int_eq(mr_still_take(&stills[round % 2], engines[0], NULL), 0);
+        ck_assert_int_eq(mr_queue_snapshot_take(&stills[round % 2], engines[0], NULL), 0);
     }
     ck_assert_uint_gt(stills[0].jobs.texts[MR_TEXT_NAME].epoch, 1);
     for (size_t i = 0; i < 2; i++) {
-        mr_still_clear(&stills[i]);
-        stills[i] = (mr_still){0};
+        mr_queue_snapshot_clear(&stills[i]);
+        stills[i] = (mr_queue_snapshot){0};
         mr_engine_free(engines[i]);
     }
 }
@@ -141,7 +141,7 @@ static void cancel_failing_jobs(mr_engine *engine)
 
 START_TEST(following_gives_what_a_fresh_engine_gives)
 {
-    mr_still still = {0};
+    mr_queue_snapshot still = {0};
     uint64_t seed = (uint64_t)_i;
     mr_engine *source = engine_with(NULL), *follower = engine_with(invent_rules(seed, 2));
     for (mr_time now = 10000; now < 40000; now += 1000) {
@@ -152,17 +152,17 @@ START_TEST(following_gives_what_a_fresh_engine_gives)
         const mr_job *job;
         for (size_t cursor = 0; (job = mr_next_job(source, &cursor));)
             submit_job(fresh, *job, now);
-        ck_assert_int_eq(mr_rebase(follower, invent_rules(seed, 0), now, NULL), 0);
-        ck_assert_int_eq(mr_mirror(follower, source, now, NULL), 0);
+        ck_assert_int_eq(mr_replace_builtin_rules(follower, invent_rules(seed, 0), now, NULL), 0);
+        ck_assert_int_eq(mr_sync_jobs(follower, source, now, NULL), 0);
 
         mr_time later = now + random_below(&seed, 2) * 3000;
         mr_pass(fresh, later);
         mr_pass(follower, later);
-        ck_assert_int_eq(mr_still_take(&still, follower, NULL), 0);
+        ck_assert_int_eq(mr_queue_snapshot_take(&still, follower, NULL), 0);
         expect_still_of(&still, fresh);
         mr_engine_free(fresh);
     }
-    mr_still_clear(&still);
+    mr_queue_snapshot_clear(&still);
     mr_engine_free(source);
     mr_engine_free(follower);
 }

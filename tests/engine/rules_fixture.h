@@ -68,7 +68,7 @@ static inline mr_association a_user(const char *name, const char *account, int64
 static inline mr_shares *seal(mr_rules *rules)
 {
     mr_error err;
-    assert_ok(mr_rules_seal(rules, &err), &err);
+    assert_ok(mr_rules_finalize(rules, &err), &err);
     return mr_rules_shares(rules);
 }
 

@@ -113,10 +113,10 @@ END_TEST
 START_TEST(a_parent_may_come_later_but_must_come)
 {
     set_association(rules, a_user("u", "physics", 1, 0));
-    ck_assert_int_eq(mr_rules_seal(rules, &err), -1);
+    ck_assert_int_eq(mr_rules_finalize(rules, &err), -1);
     ck_assert_str_eq(err.text, "user 'u' is under 'physics', which is not an account");
     set_association(rules, an_account("physics", "science", 1));
-    ck_assert_int_eq(mr_rules_seal(rules, &err), -1);
+    ck_assert_int_eq(mr_rules_finalize(rules, &err), -1);
     assert_contains(err.text, "account 'physics' is under 'science'");
     set_association(rules, an_account("science", NULL, 1));
     ck_assert(mr_shares_configured(seal(rules)));
@@ -127,7 +127,7 @@ START_TEST(a_circle_of_parents_is_named)
 {
     set_association(rules, an_account("below", "loop", 1));
     set_association(rules, an_account("loop", "loop", 1));
-    ck_assert_int_eq(mr_rules_seal(rules, &err), -1);
+    ck_assert_int_eq(mr_rules_finalize(rules, &err), -1);
     assert_contains(err.text, "account 'loop' is its own ancestor");
 }
 END_TEST

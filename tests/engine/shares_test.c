@@ -302,7 +302,7 @@ START_TEST(factors_kept_within_a_second_are_those_computed_anew)
         if (random_below(&seed, 4))
             mr_shares_start(shares, user, 1 + random_below(&seed, 9), now);
         else
-            mr_shares_meter(shares, user, now)->usage = random_below(&seed, 1000);
+            mr_shares_accumulator(shares, user, now)->usage = random_below(&seed, 1000);
         mr_shares_update(shares, now);
         double kept = mr_shares_factors(shares)[user];
         shares->is_current = false;

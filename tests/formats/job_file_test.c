@@ -25,15 +25,15 @@ static void show_note(void *out, const char *message)
 
 static void assert_gives(const char *text, const char *part)
 {
-    mr_output out = {0};
+    mr_buffer out = {0};
     mr_error err;
     mr_input *input = mr_input_from_memory("f", text, strlen(text), &err);
     mr_job_reader reader = {.sink = show_job, .data = &out, .log = show_note, .log_data = &out};
     if (mr_read_jobs(input, &reader, &err) < 0)
         mr_put(&out, err.text);
-    assert_contains(mr_output_text(&out), part);
+    assert_contains(mr_buffer_text(&out), part);
     mr_input_close(input);
-    mr_output_clear(&out);
+    mr_buffer_clear(&out);
 }
 
 #define JOB     "[7 ready 60 5400 2 2048 a,b]"
@@ -116,11 +116,11 @@ static const struct {
 
 START_TEST(input_past_a_limit_is_refused)
 {
-    mr_output text = {0};
+    mr_buffer text = {0};
     mr_put(&text, oversized[_i].start);
     mr_put_repeated(&text, oversized[_i].filler, oversized[_i].count);
-    assert_gives(mr_output_text(&text), oversized[_i].error);
-    mr_output_clear(&text);
+    assert_gives(mr_buffer_text(&text), oversized[_i].error);
+    mr_buffer_clear(&text);
 }
 END_TEST
 
@@ -140,7 +140,7 @@ START_TEST(manual_lists_exactly_the_columns)
         if (!(field->flags & MR_IN_FILES))
             continue;
         ck_assert_int_lt(field - mr_fields, 64); /* The JSON reader has a bit for each. */
-        mr_output want = {0};
+        mr_buffer want = {0};
         mr_put_format(&want, "| `%s` |", field->name);
         const char *comma = "";
         for (const mr_job_alias *alias = mr_job_aliases; alias->field; alias++) {
@@ -150,8 +150,8 @@ START_TEST(manual_lists_exactly_the_columns)
             }
         }
         mr_put_format(&want, " | %s |", value_name(field));
-        ck_assert_msg(strncmp(line, want.bytes, want.length) == 0, "%s", mr_output_text(&want));
-        mr_output_clear(&want);
+        ck_assert_msg(strncmp(line, want.bytes, want.length) == 0, "%s", mr_buffer_text(&want));
+        mr_buffer_clear(&want);
         line = strchr(line, '\n') + 1;
     }
     ck_assert_int_eq(*line, '\n');

@@ -13,13 +13,13 @@ static int show_row(void *out, const mr_table_row *row, mr_error *err)
 {
     for (size_t i = 0; i < row->count; i++)
         mr_put_format(out, "%s%c", row->cells[i], i + 1 < row->count ? '~' : '/');
-    return ((mr_output *)out)->failure ? mr_fail_memory(err) : 0;
+    return ((mr_buffer *)out)->failure ? mr_fail_memory(err) : 0;
 }
 
 /* The table's cells, or its error. */
-static mr_output show(const char *text)
+static mr_buffer show(const char *text)
 {
-    mr_output out = {0};
+    mr_buffer out = {0};
     mr_error err;
     mr_input *input = mr_input_from_memory("t", text, strlen(text), &err);
     mr_table_reader reader = {.header = show_row, .row = show_row, .data = &out};
@@ -47,9 +47,9 @@ static const char *const cases[][2] = {
 
 START_TEST(table_is_read_or_refused)
 {
-    mr_output got = show(cases[_i][0]);
-    ck_assert_str_eq(mr_output_text(&got), cases[_i][1]);
-    mr_output_clear(&got);
+    mr_buffer got = show(cases[_i][0]);
+    ck_assert_str_eq(mr_buffer_text(&got), cases[_i][1]);
+    mr_buffer_clear(&got);
 }
 END_TEST
 
@@ -92,7 +92,7 @@ END_TEST
 START_TEST(plain_rows_are_cut_as_libcsv_cuts_them)
 {
     static const char *const pieces[] = {"", "", " ", "\t", "a", "é", "12", ";"};
-    mr_output texts[2] = {{0}};
+    mr_buffer texts[2] = {{0}};
     for (size_t quoted = 0; quoted < 2; quoted++) {
         uint64_t seed = 3;
         mr_put(&texts[quoted], "a,b,c,d\n");
@@ -102,14 +102,14 @@ START_TEST(plain_rows_are_cut_as_libcsv_cuts_them)
                 mr_put(&texts[quoted], i % 4 ? RANDOM_ITEM(&seed, pieces) : ",");
             mr_put(&texts[quoted], "\r\n");
         }
-        mr_output cells = show(mr_output_text(&texts[quoted]));
-        mr_output_clear(&texts[quoted]);
+        mr_buffer cells = show(mr_buffer_text(&texts[quoted]));
+        mr_buffer_clear(&texts[quoted]);
         texts[quoted] = cells;
     }
     ck_assert_uint_gt(texts[0].length, 100000);
-    ck_assert(strcmp(mr_output_text(&texts[0]), mr_output_text(&texts[1])) == 0);
-    mr_output_clear(&texts[0]);
-    mr_output_clear(&texts[1]);
+    ck_assert(strcmp(mr_buffer_text(&texts[0]), mr_buffer_text(&texts[1])) == 0);
+    mr_buffer_clear(&texts[0]);
+    mr_buffer_clear(&texts[1]);
 }
 END_TEST
 

@@ -21,7 +21,7 @@ static int minutes(const char *text, int64_t *out, mr_error *err)
 
 static int duration(const char *text, int64_t *out, mr_error *err)
 {
-    return mr_parse_duration(text, MR_BARE_REFUSED, out, err);
+    return mr_parse_duration(text, MR_BARE_REJECTED, out, err);
 }
 
 static int shift(const char *text, int64_t *out, mr_error *err)

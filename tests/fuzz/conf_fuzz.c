@@ -31,10 +31,10 @@ static void check_import(const char *text, mr_error *err)
     mr_cluster cluster = {.log = take_note};
     mr_input *input = input_of(text);
     if (accepted(mr_import_slurm_conf(&cluster, input, NO_FOLDER, err), err)) {
-        mr_output yaml = {0};
+        mr_buffer yaml = {0};
         mr_put_cluster_yaml(&yaml, &cluster);
-        require(mr_output_flush(&yaml, err) == 0);
-        mr_output_clear(&yaml);
+        require(mr_buffer_flush(&yaml, err) == 0);
+        mr_buffer_clear(&yaml);
     }
     mr_input_close(input);
     mr_cluster_clear(&cluster);

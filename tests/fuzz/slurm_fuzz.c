@@ -10,13 +10,13 @@
 
 typedef struct {
     mr_cluster cluster;
-    mr_sprio_marks marks;
+    mr_sprio_values marks;
 } snapshot;
 
 static int read_sprio(snapshot *s, const char *text, mr_error *err)
 {
     mr_input *marks = input_of(text), *sizes = input_of(text);
-    int status = mr_read_sprio_marks(&s->marks, marks, err);
+    int status = mr_read_sprio_values(&s->marks, marks, err);
     if (status == 0)
         accepted(mr_read_sprio_sizes(&s->marks, sizes, err), err);
     mr_input_close(marks);
@@ -44,13 +44,13 @@ static int read_queue(snapshot *s, const char *text, mr_error *err)
 static int read_book(snapshot *s, const char *text, mr_error *err)
 {
     (void)s;
-    require(symlink(file_of(text), MR_BOOK_FILE) == 0);
-    mr_book book = {0};
-    int status = mr_book_read(&book, ".", err);
-    unlink(MR_BOOK_FILE);
+    require(symlink(file_of(text), MR_STATE_FILE_NAME) == 0);
+    mr_state_file book = {0};
+    int status = mr_state_file_read(&book, ".", err);
+    unlink(MR_STATE_FILE_NAME);
     for (size_t i = 0; status > 0 && i < book.ids.count; i++)
-        require(mr_book_find(&book, book.entries[i].id) == &book.entries[i]);
-    mr_book_clear(&book);
+        require(mr_state_file_find(&book, book.entries[i].id) == &book.entries[i]);
+    mr_state_file_clear(&book);
     return status;
 }
 
@@ -77,7 +77,7 @@ static int read_listing(snapshot *s, size_t i, const char *text, mr_error *err)
     int status = readers[i].read_cluster(&s->cluster, input, err);
     mr_input_close(input);
     if (status == 0 && readers[i].read_cluster == mr_read_slurm_shares)
-        return mr_cluster_reconcile(&s->cluster, err);
+        return mr_cluster_check_fairshare(&s->cluster, err);
     return status;
 }
 
@@ -97,7 +97,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         accepted(mr_cluster_rules(&s.cluster, rules, &err), &err);
         mr_rules_free(rules);
     }
-    mr_sprio_marks_clear(&s.marks);
+    mr_sprio_values_clear(&s.marks);
     mr_cluster_clear(&s.cluster);
     free(whole);
     return 0;

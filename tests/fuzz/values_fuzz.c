@@ -31,7 +31,7 @@ static void check_numbers(const char *text, mr_error *err)
 
 static void check_durations(const char *text, mr_error *err)
 {
-    for (mr_bare bare = MR_BARE_REFUSED; bare <= MR_BARE_MINUTES; bare++) {
+    for (mr_bare bare = MR_BARE_REJECTED; bare <= MR_BARE_MINUTES; bare++) {
         mr_time seconds, again;
         if (!accepted(mr_parse_duration(text, bare, &seconds, err), err))
             continue;

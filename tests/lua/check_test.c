@@ -58,7 +58,7 @@ START_TEST(examples_have_default_parameters_and_a_state_of_their_own)
     assert_ok(mr_policy_run_examples(host.policy, &host.err), &host.err);
     submit_many(1);
     ck_assert_int_eq(part_of("1")->points, 10);
-    ck_assert_str_eq(mr_output_text(&host.log), "test: init\n");
+    ck_assert_str_eq(mr_buffer_text(&host.log), "test: init\n");
 }
 END_TEST
 
@@ -95,7 +95,7 @@ START_TEST(check_finds_what_a_real_queue_would)
 {
     start_text(findings[_i].source);
     size_t failures = mr_policy_check(host.policy, &host.factor, keep_finding, &host.log);
-    assert_contains(mr_output_text(&host.log), findings[_i].finding);
+    assert_contains(mr_buffer_text(&host.log), findings[_i].finding);
     ck_assert_uint_eq(failures, findings[_i].failures);
 }
 END_TEST
@@ -109,7 +109,7 @@ START_TEST(every_shipped_policy_is_native_and_draws_no_warning)
         ck_assert_msg(policy != NULL, "%s", host.err.text);
         host.log.length = 0;
         size_t failures = mr_policy_check(policy, &host.factor, keep_finding, &host.log);
-        const char *log = mr_output_text(&host.log);
+        const char *log = mr_buffer_text(&host.log);
         ck_assert_msg(!failures && strstr(log, "mode: native") && strstr(log, "examples passed") &&
                           !strstr(log, "warning: "),
                       "%s: %.900s", shipped->name, log);

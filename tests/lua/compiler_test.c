@@ -237,7 +237,7 @@ START_TEST(lookups_survive_the_renumbering_of_symbols)
     }
     ck_assert_uint_eq(run_natively(), JOBS);
     uint32_t epoch = users->epoch;
-    mr_jobs_sweep(&queue->jobs, MR_TEXT_USER);
+    mr_jobs_collect_garbage(&queue->jobs, MR_TEXT_USER);
     ck_assert_uint_ne(users->epoch, epoch);
     ck_assert_uint_eq(run_natively(), JOBS);
     close_policy();

@@ -33,7 +33,7 @@ static void tear_down(void)
 {
     mr_engine_free(host.engine);
     mr_rules_free(host.rules);
-    mr_output_clear(&host.log);
+    mr_buffer_clear(&host.log);
     nftw(host.folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 

@@ -31,7 +31,7 @@ typedef struct {
     mr_rules *rules;
     mr_policy *policy;
     mr_engine *engine;
-    mr_output log;
+    mr_buffer log;
     mr_error err;
 } host_fixture;
 

@@ -11,23 +11,23 @@
 #define DEFINITIONS SOURCE_DIR "/lua/definitions/moonrank.lua"
 
 /* Frees `wanted`. */
-static void assert_file_has(const char *path, mr_output *wanted)
+static void assert_file_has(const char *path, mr_buffer *wanted)
 {
     mr_error err;
     char *text = mr_read_file(path, 1 << 20, NULL, &err);
     ck_assert_msg(text != NULL, "%s", err.text);
-    if (!strstr(text, mr_output_text(wanted))) {
-        fputs(mr_output_text(wanted), stderr);
+    if (!strstr(text, mr_buffer_text(wanted))) {
+        fputs(mr_buffer_text(wanted), stderr);
         ck_abort_msg("%s lacks the text above", path);
     }
     free(text);
-    mr_output_clear(wanted);
+    mr_buffer_clear(wanted);
 }
 
 START_TEST(the_manual_has_every_field_and_no_other)
 {
     static const char *const types[] = {"integer", "float", "string"};
-    mr_output table = {0};
+    mr_buffer table = {0};
     mr_put(&table, "|---|\n");
     for (const mr_field *field = _i ? mr_peer_fields : mr_fields; field->name; field++) {
         if (field->flags & MR_IN_POLICIES)
@@ -42,7 +42,7 @@ END_TEST
 START_TEST(the_definitions_have_every_field_and_no_other)
 {
     static const char *const types[] = {"integer", "number", "string"};
-    mr_output class = {0};
+    mr_buffer class = {0};
     mr_put_format(&class, "---@class moonrank.%s\n", _i ? "Peers" : "Job");
     for (const mr_field *field = _i ? mr_peer_fields : mr_fields; field->name; field++) {
         if (field->flags & MR_IN_POLICIES)
@@ -56,10 +56,10 @@ END_TEST
 
 START_TEST(both_have_every_field_of_ctx)
 {
-    mr_output line = {0};
+    mr_buffer line = {0};
     mr_put_format(&line, "\n| `%s` | ", mr_ctx_names[_i]);
     assert_file_has(MANUAL, &line);
-    line = (mr_output){0};
+    line = (mr_buffer){0};
     mr_put_format(&line, "\n---@field %s integer", mr_ctx_names[_i]);
     assert_file_has(DEFINITIONS, &line);
 }
@@ -68,7 +68,7 @@ END_TEST
 START_TEST(the_manual_has_every_shipped_policy)
 {
     for (const mr_shipped_policy *policy = mr_shipped_policies; policy->name; policy++) {
-        mr_output line = {0};
+        mr_buffer line = {0};
         mr_put_format(&line, "\n| `%s` | ", policy->name);
         assert_file_has(MANUAL, &line);
     }

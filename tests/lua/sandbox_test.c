@@ -81,7 +81,7 @@ START_TEST(loading_and_hooks_are_metered)
     assert_contains(error_of("1"), "budget");
     mr_engine_free(host.engine);
     host.engine = NULL;
-    assert_contains(mr_output_text(&host.log), "test: fini failed: test.lua:1: over the budget");
+    assert_contains(mr_buffer_text(&host.log), "test: fini failed: test.lua:1: over the budget");
 }
 END_TEST
 
@@ -97,7 +97,7 @@ START_TEST(runaway_jobs_end_the_pass_early)
     ck_assert_uint_eq(mr_get_factor_status(host.engine, 0)->errors, 5000);
     host.log.length = 0;
     mr_pass(host.engine, NOW);
-    long calls = strtol(mr_output_text(&host.log) + strlen("test: "), NULL, 10);
+    long calls = strtol(mr_buffer_text(&host.log) + strlen("test: "), NULL, 10);
     ck_assert_int_ge(calls, 1);
     ck_assert_int_le(calls, 11);
 }
@@ -136,7 +136,7 @@ START_TEST(a_policy_that_is_always_refused_ends_the_pass_early)
     mr_pass(host.engine, NOW);
     host.log.length = 0;
     mr_pass(host.engine, NOW);
-    ck_assert_int_le(strtol(mr_output_text(&host.log) + strlen("test: "), NULL, 10), 100);
+    ck_assert_int_le(strtol(mr_buffer_text(&host.log) + strlen("test: "), NULL, 10), 100);
 }
 END_TEST
 
@@ -285,7 +285,7 @@ START_TEST(print_is_logged_safely_and_sparingly)
     start_text(SCORE("print(job.id, nil, 'a\\nb')"));
     submit_many(1000);
     mr_pass(host.engine, NOW);
-    const char *log = mr_output_text(&host.log);
+    const char *log = mr_buffer_text(&host.log);
     assert_contains(log, "test: 1 nil a\xEF\xBF\xBD"
                          "b\n");
     assert_contains(log, "test: 50 nil");

@@ -115,7 +115,7 @@ START_TEST(hooks_run_in_order)
     mr_pass(host.engine, NOW + 5);
     mr_engine_free(host.engine);
     host.engine = NULL;
-    ck_assert_str_eq(mr_output_text(&host.log), "test: init 3\ntest: update 0\ntest: 1\ntest: 2\n"
+    ck_assert_str_eq(mr_buffer_text(&host.log), "test: init 3\ntest: update 0\ntest: 1\ntest: 2\n"
                                                 "test: update 5\ntest: 1\ntest: 2\ntest: fini\n");
 }
 END_TEST

@@ -3,22 +3,22 @@
 #include "engine/queue_snapshot.h"
 #include "tests/memory/life.h"
 
-static void take_still(mr_still *still)
+static void take_still(mr_queue_snapshot *still)
 {
-    if (RISK(mr_still_take(still, twins.subject, &twins.err)) < 0) {
+    if (RISK(mr_queue_snapshot_take(still, twins.subject, &twins.err)) < 0) {
         expect_no_memory(&twins.err);
         if (failing_allocation() % 2) { /* Either may follow a failure. */
-            mr_still_clear(still);
-            *still = (mr_still){0};
+            mr_queue_snapshot_clear(still);
+            *still = (mr_queue_snapshot){0};
         }
-        expect(mr_still_take(still, twins.subject, &twins.err) == 0, twins.err.text);
+        expect(mr_queue_snapshot_take(still, twins.subject, &twins.err) == 0, twins.err.text);
     }
     static mr_explained room;
     uint32_t position = 0;
     mr_walk(twins.twin, NULL);
     for (const mr_row *row; (row = mr_next_row(twins.twin)); position++) {
         expect(position < still->count, row->id);
-        expect_same_explanation(mr_still_explain(still, still->row_at[position], &room),
+        expect_same_explanation(mr_queue_snapshot_explain(still, still->row_at[position], &room),
                                 mr_explain(twins.twin, row->id, row->partition, NULL));
     }
     expect(position == still->count, "the still has more rows");
@@ -26,12 +26,12 @@ static void take_still(mr_still *still)
 
 static void scene_of_stills(void)
 {
-    mr_still still = {0};
+    mr_queue_snapshot still = {0};
     begin_twins(2);
     take_still(&still);
     submit_to_both(2, 12);
     take_still(&still);
-    mr_still_clear(&still);
+    mr_queue_snapshot_clear(&still);
     end_twins();
 }
 
@@ -44,11 +44,11 @@ static void scene_of_a_mirror(void)
         job->comment = number % 2 ? "changed" : NULL;
         mr_submit(model, job, twins.now, NULL);
     }
-    if (RISK(mr_mirror(twins.subject, model, twins.now, &twins.err)) < 0) {
+    if (RISK(mr_sync_jobs(twins.subject, model, twins.now, &twins.err)) < 0) {
         expect_no_memory(&twins.err);
-        expect(mr_mirror(twins.subject, model, twins.now, &twins.err) == 0, twins.err.text);
+        expect(mr_sync_jobs(twins.subject, model, twins.now, &twins.err) == 0, twins.err.text);
     }
-    expect(mr_mirror(twins.twin, model, twins.now, &twins.err) == 0, twins.err.text);
+    expect(mr_sync_jobs(twins.twin, model, twins.now, &twins.err) == 0, twins.err.text);
     mr_engine_free(model);
     end_twins();
 }

@@ -273,7 +273,7 @@ void scene_of_a_sweep(void)
 void scene_of_a_rebase(void)
 {
     begin_twins(24);
-    swap_rules(mr_rebase, builtin_rules(1, false), builtin_rules(1, false));
+    swap_rules(mr_replace_builtin_rules, builtin_rules(1, false), builtin_rules(1, false));
     pass_both();
     end_twins();
 }

@@ -4,12 +4,12 @@
 
 static void expect_board(mr_web *web, size_t jobs, const char *prefix)
 {
-    const mr_board *board = mr_shelf_borrow(&web->shelf);
+    const mr_web_snapshot *board = mr_publisher_acquire(&web->shelf);
     expect(board->still.counters.nsubmitted == jobs, "the board's jobs");
     expect(!strcmp(board->notices.options.prefix, prefix), board->notices.options.prefix);
     expect(!strcmp(board->notices.status.source, "a test"), "the board's status");
     expect(!strcmp(board->factors[0].name, "peers"), "the board's factors");
-    mr_shelf_return(&web->shelf, board);
+    mr_publisher_release(&web->shelf, board);
 }
 
 static void configure_and_publish(mr_web *web, mr_web_options options, const mr_web_status *status)

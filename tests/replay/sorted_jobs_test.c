@@ -22,7 +22,7 @@ static const size_t jobs_in_play[] = {4, 64, JOBS};
 START_TEST(jobs_stand_by_key_and_then_by_arrival)
 {
     uint64_t seed = (uint64_t)_i;
-    mr_roster roster = {0};
+    mr_sorted_jobs roster = {0};
     int64_t keys[JOBS];
     int added[JOBS] = {0};
     for (size_t i = 0; i < JOBS; i++)
@@ -32,21 +32,21 @@ START_TEST(jobs_stand_by_key_and_then_by_arrival)
         if (keys[job] == ABSENT) {
             keys[job] = random_below(&seed, 20);
             added[job] = step;
-            ck_assert_int_eq(mr_roster_add(&roster, keys[job], &jobs[job], NULL), 0);
+            ck_assert_int_eq(mr_sorted_jobs_add(&roster, keys[job], &jobs[job], NULL), 0);
         } else {
-            mr_roster_remove(&roster, keys[job], &jobs[job]);
+            mr_sorted_jobs_remove(&roster, keys[job], &jobs[job]);
             keys[job] = ABSENT;
         }
         for (size_t i = 0; i < JOBS; i++) {
             if (keys[i] == ABSENT)
                 continue;
-            mr_roster_entry entry = mr_roster_at(&roster, rank_of(i, keys, added));
+            mr_sorted_job entry = mr_sorted_jobs_at(&roster, rank_of(i, keys, added));
             ck_assert(entry.job == &jobs[i] && entry.key == keys[i]);
             count++;
         }
         ck_assert_uint_eq(roster.count, count);
     }
-    mr_roster_clear(&roster);
+    mr_sorted_jobs_clear(&roster);
 }
 END_TEST
 

@@ -52,7 +52,7 @@ START_TEST(long_listings_and_partitions_without_tres)
     const mr_slurm_partition *old = mr_cluster_partition(&cluster, "old", 3);
     ck_assert_str_eq(old->rule.tres, "cpu=24,mem=1500,node=2,gres/gpu=2");
     ck_assert_int_eq(old->rule.max_time, 86400);
-    ck_assert_int_eq(old->grain, MR_GRAIN_NODE);
+    ck_assert_int_eq(old->grain, MR_ALLOC_NODE);
     ck_assert_int_eq(old->shapes[0].cpus_per_core, 2);
     ck_assert_int_eq(old->shapes[1].cpus_per_core, 1);
     ck_assert_int_eq(cluster.settings.cluster_cpus, 24);
@@ -66,7 +66,7 @@ START_TEST(partitions_of_26_05_are_exclusive_by_a_key_of_their_own)
               "PartitionName=a Exclusive=NO" LIMITS "PartitionName=b Exclusive=USER" LIMITS
               "PartitionName=c Exclusive=NODE" LIMITS "PartitionName=d Exclusive=TOPO" LIMITS);
     for (size_t i = 0; i < 4; i++)
-        ck_assert_int_eq(cluster.partitions[i].grain, i < 2 ? MR_GRAIN_CPU : MR_GRAIN_NODE);
+        ck_assert_int_eq(cluster.partitions[i].grain, i < 2 ? MR_ALLOC_CPU : MR_ALLOC_NODE);
 }
 END_TEST
 

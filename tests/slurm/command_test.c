@@ -30,9 +30,9 @@ START_TEST(commands_run_together_and_inherit_nothing)
     mr_run_limits limits = mr_run_limits_within(60);
     mr_error err;
     assert_ok(mr_run_all(runs, MR_COUNT(runs), &limits, &err), &err);
-    ck_assert_str_eq(mr_output_text(&runs[0].output), runs[0].input);
-    ck_assert_str_eq(mr_output_text(&runs[1].output), "/kept\n%i\n");
-    ck_assert_str_eq(mr_output_text(&runs[2].output), "SigBlk:\t0000000000000000\n");
+    ck_assert_str_eq(mr_buffer_text(&runs[0].output), runs[0].input);
+    ck_assert_str_eq(mr_buffer_text(&runs[1].output), "/kept\n%i\n");
+    ck_assert_str_eq(mr_buffer_text(&runs[2].output), "SigBlk:\t0000000000000000\n");
     ck_assert_int_eq(runs[3].status, 128 + SIGPIPE);
     ck_assert_int_eq(runs[4].status, 1);
     ck_assert_int_eq(mr_run_check(&runs[5], &err), -1);

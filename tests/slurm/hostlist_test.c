@@ -30,13 +30,13 @@ static const struct {
 
 START_TEST(list_gives_its_hosts)
 {
-    mr_output hosts = {0};
+    mr_buffer hosts = {0};
     size_t count;
     assert_ok(mr_count_hosts(lists[_i].list, &count, &err), &err);
     assert_ok(mr_each_host(lists[_i].list, put_host, &hosts, &err), &err);
     ck_assert_uint_eq(count, lists[_i].count);
-    ck_assert_str_eq(mr_output_text(&hosts), lists[_i].hosts);
-    mr_output_clear(&hosts);
+    ck_assert_str_eq(mr_buffer_text(&hosts), lists[_i].hosts);
+    mr_buffer_clear(&hosts);
 }
 END_TEST
 
@@ -60,7 +60,7 @@ static const struct {
 
 START_TEST(bad_list_gives_no_host)
 {
-    mr_output hosts = {0};
+    mr_buffer hosts = {0};
     ck_assert_int_eq(mr_each_host(refusals[_i].list, put_host, &hosts, &err), -1);
     ck_assert_int_eq(err.code, refusals[_i].code);
     ck_assert_uint_eq(hosts.length, 0);
@@ -73,16 +73,16 @@ START_TEST(limits_are_exact)
     assert_ok(mr_count_hosts("r[1-1000]n[1-1000]", &count, &err), &err);
     ck_assert_uint_eq(count, MR_HOSTS_MAX);
 
-    mr_output list = {0}, hosts = {0};
+    mr_buffer list = {0}, hosts = {0};
     mr_put_repeated(&list, 'n', MR_HOST_NAME_MAX - 2);
     mr_put(&list, "[10]");
-    assert_ok(mr_each_host(mr_output_text(&list), put_host, &hosts, &err), &err);
+    assert_ok(mr_each_host(mr_buffer_text(&list), put_host, &hosts, &err), &err);
     ck_assert_uint_eq(hosts.length, MR_HOST_NAME_MAX + 1);
     mr_put(&list, "x");
-    ck_assert_int_eq(mr_count_hosts(mr_output_text(&list), &count, &err), -1);
+    ck_assert_int_eq(mr_count_hosts(mr_buffer_text(&list), &count, &err), -1);
     ck_assert_int_eq(err.code, MR_ELIMIT);
-    mr_output_clear(&list);
-    mr_output_clear(&hosts);
+    mr_buffer_clear(&list);
+    mr_buffer_clear(&hosts);
 }
 END_TEST
 

@@ -13,7 +13,7 @@
 enum { JOBS_MAX = 6000, START = 1700000000 };
 
 typedef struct {
-    mr_glance glance;
+    mr_job_summary glance;
     int64_t cpus;
     mr_time submit;
     bool is_held;
@@ -29,9 +29,9 @@ static mr_plugin *plugin;
 static char last_complaint[1024];
 static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static mr_glance glance_at(fake_job *job)
+static mr_job_summary glance_at(fake_job *job)
 {
-    mr_glance glance = job->glance;
+    mr_job_summary glance = job->glance;
     glance.job = job;
     glance.stamp = job->is_held;
     return glance;
@@ -40,7 +40,7 @@ static mr_glance glance_at(fake_job *job)
 static void each_job(mr_visitor visit, void *data)
 {
     for (size_t i = 0; i < job_count; i++) {
-        mr_glance glance = glance_at(&jobs[i]);
+        mr_job_summary glance = glance_at(&jobs[i]);
         visit(data, &glance);
     }
 }
@@ -51,7 +51,7 @@ static void fetch_job(const void *job, bool has_record)
     ck_assert_int_ne(((const fake_job *)job)->glance.phase, MR_PHASE_ENDED);
 }
 
-static void read_job(void *record, mr_host_job *view)
+static void read_job(void *record, mr_controller_job *view)
 {
     const fake_job *job = record;
     view->job.submit = job->submit;
@@ -64,11 +64,11 @@ static void write_job(void *job, int32_t value)
     ((fake_job *)job)->glance.value = value;
 }
 
-static void describe(mr_outline *outline)
+static void describe(mr_cluster_config *outline)
 {
     mr_settings settings = mr_settings_defaults();
     settings.flags = MR_ACCRUE_ALWAYS;
-    mr_outline_begin(outline, &settings);
+    mr_cluster_config_begin(outline, &settings);
 }
 
 static void note(void *data, const char *message)
@@ -84,7 +84,8 @@ static void complain(void *data, const char *message)
     pthread_mutex_unlock(&log_lock);
 }
 
-static const mr_host host = {each_job, fetch_job, read_job, write_job, describe, note, complain, 0};
+static const mr_controller host = {each_job, fetch_job, read_job, write_job,
+                                   describe, note,      complain, 0};
 
 static const char *path_of(const char *name)
 {
@@ -113,10 +114,10 @@ static void start(const char *policy, const char *budget)
 static void crash(void)
 {
     mr_error err;
-    char *book = mr_read_file(path_of(MR_BOOK_FILE), 1 << 20, NULL, &err);
+    char *book = mr_read_file(path_of(MR_STATE_FILE_NAME), 1 << 20, NULL, &err);
     ck_assert_msg(book, "%s", err.text);
     mr_plugin_stop(plugin);
-    save(MR_BOOK_FILE, book);
+    save(MR_STATE_FILE_NAME, book);
     free(book);
 }
 
@@ -152,7 +153,7 @@ static fake_job *add_job(int64_t cpus)
 /* Slurm calls the hook only for a job that is not held. */
 static void touch(fake_job *job)
 {
-    mr_glance glance = glance_at(job);
+    mr_job_summary glance = glance_at(job);
     if (!job->is_held)
         mr_plugin_set(plugin, &glance, now);
 }

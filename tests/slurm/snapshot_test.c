@@ -16,9 +16,9 @@
 typedef struct {
     mr_engine *engine;
     mr_time now;
-    mr_output notes;
+    mr_buffer notes;
     size_t rows;
-    mr_output differing; /* The id of each row whose priority is not Slurm's. */
+    mr_buffer differing; /* The id of each row whose priority is not Slurm's. */
 } ranking;
 
 static mr_error err;
@@ -36,17 +36,17 @@ static int submit(void *data, const mr_job *job, mr_error *error)
 
 static int rank_folder(const char *folder, ranking *ranked)
 {
-    mr_snapshot *snapshot = mr_snapshot_open(folder, take_note, ranked, &err);
+    mr_slurm_snapshot *snapshot = mr_slurm_snapshot_open(folder, take_note, ranked, &err);
     if (!snapshot)
         return -1;
     mr_rules *rules = mr_rules_new(&err);
-    assert_ok(mr_snapshot_rules(snapshot, rules, &err), &err);
-    ranked->now = mr_snapshot_now(snapshot);
+    assert_ok(mr_slurm_snapshot_rules(snapshot, rules, &err), &err);
+    ranked->now = mr_slurm_snapshot_now(snapshot);
     ranked->engine = mr_engine_new(rules, &err);
     ck_assert_ptr_nonnull(ranked->engine);
     mr_set_log(ranked->engine, take_note, ranked);
-    int status = mr_snapshot_jobs(snapshot, submit, ranked, &err);
-    mr_snapshot_close(snapshot);
+    int status = mr_slurm_snapshot_jobs(snapshot, submit, ranked, &err);
+    mr_slurm_snapshot_close(snapshot);
     mr_pass(ranked->engine, ranked->now);
     return status;
 }
@@ -54,8 +54,8 @@ static int rank_folder(const char *folder, ranking *ranked)
 static void forget(ranking *ranked)
 {
     mr_engine_free(ranked->engine);
-    mr_output_clear(&ranked->notes);
-    mr_output_clear(&ranked->differing);
+    mr_buffer_clear(&ranked->notes);
+    mr_buffer_clear(&ranked->differing);
 }
 
 typedef struct {
@@ -112,9 +112,9 @@ START_TEST(priorities_are_those_of_sprio)
     ranking ranked = {0};
     assert_ok(rank_folder(sites[_i].folder, &ranked), &err);
     compare_with_sprio(sites[_i].folder, &ranked);
-    ck_assert_str_eq(mr_output_text(&ranked.differing), sites[_i].differing);
+    ck_assert_str_eq(mr_buffer_text(&ranked.differing), sites[_i].differing);
     ck_assert_uint_eq(ranked.rows, sites[_i].rows);
-    const char *notes = mr_output_text(&ranked.notes);
+    const char *notes = mr_buffer_text(&ranked.notes);
     for (size_t i = 0; i < 2 && sites[_i].notes[i]; i++) {
         assert_contains(notes, sites[_i].notes[i]);
         notes = strchr(notes, '\n') + 1;
@@ -192,12 +192,12 @@ static void edit(const char *name, const char *old, const char *fresh)
     ck_assert_ptr_nonnull(text);
     const char *at = strstr(text, old);
     ck_assert_ptr_nonnull(at);
-    mr_output out = {0};
+    mr_buffer out = {0};
     mr_put_bytes(&out, text, (size_t)(at - text));
     if (fresh)
         mr_put_format(&out, "%s%s", fresh, at + strlen(old));
-    write_file(name, mr_output_text(&out));
-    mr_output_clear(&out);
+    write_file(name, mr_buffer_text(&out));
+    mr_buffer_clear(&out);
     free(text);
 }
 
@@ -264,8 +264,8 @@ START_TEST(flags_are_found_however_slurm_conf_is_written)
     assert_ok(rank_folder(copy, &ranked), &err);
     compare_with_sprio(copy, &ranked);
     remove_copy();
-    ck_assert_str_eq(mr_output_text(&ranked.differing), "");
-    assert_contains(mr_output_text(&ranked.notes), "includes '/etc/slurm/absent.conf'");
+    ck_assert_str_eq(mr_buffer_text(&ranked.differing), "");
+    assert_contains(mr_buffer_text(&ranked.notes), "includes '/etc/slurm/absent.conf'");
     forget(&ranked);
 }
 END_TEST
@@ -282,7 +282,7 @@ START_TEST(sprio_gives_only_the_site_factor_and_the_fixed_mark)
     ck_assert_uint_eq(mr_explain(ranked.engine, "37", NULL, NULL)->priority, 56000);
     ck_assert_uint_eq(mr_explain(ranked.engine, "38", NULL, NULL)->priority, 56187);
     ck_assert_int_eq(mr_get_job(ranked.engine, "52")->fixed_priority, 1);
-    assert_contains(mr_output_text(&ranked.notes), "job 38: not in sprio's listing");
+    assert_contains(mr_buffer_text(&ranked.notes), "job 38: not in sprio's listing");
     forget(&ranked);
 }
 END_TEST

@@ -25,11 +25,11 @@ static const char *const usual[][2] = {
 static int release = 2205;
 
 /* A line in the format that squeue is asked for, with MARK as its mark. */
-static void put_row(mr_output *out, const char *field, const char *value)
+static void put_row(mr_buffer *out, const char *field, const char *value)
 {
-    mr_output format = {0};
+    mr_buffer format = {0};
     ck_assert_int_eq(mr_put_squeue_format(&format, release, NULL), 0);
-    mr_output_text(&format);
+    mr_buffer_text(&format);
     for (char *rest = format.bytes, *item; (item = strsep(&rest, ","));) {
         const char *name = strsep(&item, ":"), *text = "N/A";
         for (size_t i = 0; i < MR_COUNT(usual); i++)
@@ -38,7 +38,7 @@ static void put_row(mr_output *out, const char *field, const char *value)
                       item[1] == '#' ? MARK : "|");
     }
     mr_put_char(out, '\n');
-    mr_output_clear(&format);
+    mr_buffer_clear(&format);
 }
 
 static int show_job(void *out, const mr_squeue_job *slurm, mr_error *err)
@@ -52,23 +52,23 @@ static int show_job(void *out, const mr_squeue_job *slurm, mr_error *err)
                   job->cpus, job->gpus, (int)slurm->sharing, job->name, job->comment, slurm->reason,
                   mr_job_extra(job, "array_job_id"), mr_job_extra(job, "array_task_id"),
                   mr_job_extra(job, "array_tasks"));
-    return mr_output_flush(out, err);
+    return mr_buffer_flush(out, err);
 }
 
 /* Reads `rows` under a header, and wants `part` in the jobs or in the error. */
-static void expect(mr_output *rows, const char *part)
+static void expect(mr_buffer *rows, const char *part)
 {
-    mr_output text = {0}, shown = {0};
+    mr_buffer text = {0}, shown = {0};
     mr_error err;
     put_row(&text, "JobID", "JOBID");
-    mr_put(&text, mr_output_text(rows));
+    mr_put(&text, mr_buffer_text(rows));
     bool failed =
-        mr_read_squeue_fields("squeue", mr_output_text(&text), show_job, &shown, &err) < 0;
-    const char *result = failed ? err.text : mr_output_text(&shown);
+        mr_read_squeue_fields("squeue", mr_buffer_text(&text), show_job, &shown, &err) < 0;
+    const char *result = failed ? err.text : mr_buffer_text(&shown);
     assert_contains(result, part);
-    mr_output_clear(&text);
-    mr_output_clear(&shown);
-    mr_output_clear(rows);
+    mr_buffer_clear(&text);
+    mr_buffer_clear(&shown);
+    mr_buffer_clear(rows);
 }
 
 static const char *const cases[][3] = {
@@ -101,7 +101,7 @@ static const char *const cases[][3] = {
 
 START_TEST(a_field_gives_its_value_or_an_error)
 {
-    mr_output rows = {0};
+    mr_buffer rows = {0};
     put_row(&rows, cases[_i][0], cases[_i][1]);
     expect(&rows, cases[_i][2]);
 }
@@ -112,7 +112,7 @@ static const char *const exclusive_cases[][2] = {
 
 START_TEST(from_26_05_sharing_comes_from_exclusive)
 {
-    mr_output rows = {0};
+    mr_buffer rows = {0};
     int usual_release = release;
     release = 2605;
     put_row(&rows, "Exclusive", exclusive_cases[_i][0]);
@@ -124,7 +124,7 @@ END_TEST
 START_TEST(tasks_listed_one_by_one_become_one_job)
 {
     static const char *const tasks[] = {"0", "1", "2", "5", "8", "9"};
-    mr_output rows = {0};
+    mr_buffer rows = {0};
     for (size_t i = 0; i < MR_COUNT(tasks); i++)
         put_row(&rows, "ArrayTaskID", tasks[i]);
     put_row(&rows, "JobID", "70");
@@ -134,7 +134,7 @@ END_TEST
 
 START_TEST(a_damaged_listing_is_refused)
 {
-    mr_output rows = {0};
+    mr_buffer rows = {0};
     put_row(&rows, "", "");
     put_row(&rows, "", "");
     expect(&rows, "job 7 is listed twice");

@@ -13,7 +13,7 @@ static int show_job(void *out, const mr_job *job, mr_error *err)
                   " tres=%s;",
                   mr_state_name(job->state), job->time_limit, job->eligible, job->nice, job->tasks,
                   job->cpus, job->nodes, job->memory, job->gpus, job->tres);
-    return mr_output_flush(out, err);
+    return mr_buffer_flush(out, err);
 }
 
 /* Members of a pending job, with ' for ", and a part of what they give. */
@@ -42,8 +42,8 @@ static const char *const cases[][2] = {
 
 START_TEST(record_gives_its_job)
 {
-    mr_output text = {0};
-    mr_output out = {0};
+    mr_buffer text = {0};
+    mr_buffer out = {0};
     mr_error err;
     mr_put_format(&text, "{'jobs': [{'job_id': 9, 'job_state': 'PENDING', 'submit_time': 60, %s}]}",
                   cases[_i][0]);
@@ -53,10 +53,10 @@ START_TEST(record_gives_its_job)
     mr_job_reader reader = {.sink = show_job, .data = &out, .convert = mr_squeue_convert};
     if (mr_read_jobs(input, &reader, &err) < 0)
         mr_put(&out, err.text);
-    assert_contains(mr_output_text(&out), cases[_i][1]);
+    assert_contains(mr_buffer_text(&out), cases[_i][1]);
     mr_input_close(input);
-    mr_output_clear(&text);
-    mr_output_clear(&out);
+    mr_buffer_clear(&text);
+    mr_buffer_clear(&out);
 }
 END_TEST
 

@@ -10,7 +10,7 @@
 #define BYTES(text) text, sizeof(text) - 1
 
 static char folder[64];
-static mr_book book;
+static mr_state_file book;
 static mr_error err;
 
 static void set_up(void)
@@ -21,20 +21,20 @@ static void set_up(void)
 
 static void tear_down(void)
 {
-    mr_book_clear(&book);
-    mr_book_remove(folder, NULL);
+    mr_state_file_clear(&book);
+    mr_state_file_remove(folder, NULL);
     rmdir(folder);
 }
 
 static int read_bytes(const char *bytes, size_t length)
 {
     char path[128];
-    snprintf(path, sizeof path, "%s/" MR_BOOK_FILE, folder);
+    snprintf(path, sizeof path, "%s/" MR_STATE_FILE_NAME, folder);
     FILE *file = fopen(path, "w");
     ck_assert_ptr_nonnull(file);
     fwrite(bytes, 1, length, file);
     fclose(file);
-    return mr_book_read(&book, folder, &err);
+    return mr_state_file_read(&book, folder, &err);
 }
 
 /* Every later release must read these two as they stand. */
@@ -42,19 +42,19 @@ START_TEST(version_1_is_read_and_written)
 {
     const char *text = HEADER "7 -5 95 45 -5\n4294967295 2147483645\n";
     assert_ok(read_bytes(text, strlen(text)), &err);
-    ck_assert_int_eq(mr_book_judge(&book, 7, 0, 45).manual, -5);
-    ck_assert_int_eq(mr_book_judge(&book, 7, 0, 46).manual, 46);
-    ck_assert_int_eq(mr_book_judge(&book, 8, 7, 95).manual, -5);
-    ck_assert_int_eq(mr_book_judge(&book, UINT32_MAX, 0, 1).manual, 2147483645);
-    assert_ok(mr_book_save(&book, folder, &err), &err);
-    char *saved = mr_book_text(folder, &err);
+    ck_assert_int_eq(mr_state_file_classify(&book, 7, 0, 45).manual, -5);
+    ck_assert_int_eq(mr_state_file_classify(&book, 7, 0, 46).manual, 46);
+    ck_assert_int_eq(mr_state_file_classify(&book, 8, 7, 95).manual, -5);
+    ck_assert_int_eq(mr_state_file_classify(&book, UINT32_MAX, 0, 1).manual, 2147483645);
+    assert_ok(mr_state_file_save(&book, folder, &err), &err);
+    char *saved = mr_state_file_text(folder, &err);
     ck_assert_pstr_eq(saved, text);
     free(saved);
 
-    mr_book_clear(&book);
+    mr_state_file_clear(&book);
     assert_ok(read_bytes(BYTES("moonrank-state 1 manual-only\n7 3\n7 4\n")), &err);
-    ck_assert_int_eq(mr_book_judge(&book, 7, 0, 99).manual, 4);
-    ck_assert_int_eq(mr_book_judge(&book, 8, 0, 99).manual, 0);
+    ck_assert_int_eq(mr_state_file_classify(&book, 7, 0, 99).manual, 4);
+    ck_assert_int_eq(mr_state_file_classify(&book, 8, 0, 99).manual, 0);
 }
 END_TEST
 
@@ -63,8 +63,8 @@ START_TEST(a_torn_last_line_is_left_out)
     const char *text = HEADER "7 1 101\n7 -25 175\n";
     for (size_t length = strlen(HEADER "7 1 101\n"); length <= strlen(text); length++) {
         assert_ok(read_bytes(text, length), &err);
-        ck_assert_int_eq(mr_book_find(&book, 7)->manual, length < strlen(text) ? 1 : -25);
-        mr_book_clear(&book);
+        ck_assert_int_eq(mr_state_file_find(&book, 7)->manual, length < strlen(text) ? 1 : -25);
+        mr_state_file_clear(&book);
     }
 }
 END_TEST
@@ -89,7 +89,7 @@ START_TEST(damage_is_refused)
 {
     ck_assert_int_eq(read_bytes(damage[_i].bytes, damage[_i].length), -1);
     assert_contains(err.text, damage[_i].refusal);
-    assert_contains(err.text, MR_BOOK_FILE);
+    assert_contains(err.text, MR_STATE_FILE_NAME);
 }
 END_TEST
 

@@ -24,7 +24,7 @@ typedef struct {
 static fake_job jobs[JOBS_MAX + 1]; /* By id. */
 static uint32_t last_id;
 static int32_t last_manual;
-static mr_book book;
+static mr_state_file book;
 static mr_error err;
 
 static void set_site(uint32_t id, int32_t value)
@@ -74,16 +74,16 @@ static void check_and_add_points(mr_engine *engine)
 static void run_round(mr_write_terms terms, size_t writes_that_arrive)
 {
     mr_symbols listed = {0};
-    mr_site_split split = {0};
+    mr_manual_values split = {0};
     mr_write_plan plan = {0};
     mr_engine *engine = read_slurm(&listed);
-    assert_ok(mr_split_sites(&split, engine, &listed, &book, 0, &err), &err);
+    assert_ok(mr_separate_manual(&split, engine, &listed, &book, 0, &err), &err);
     assert_ok(mr_keep_departed(&split, &book, &err), &err);
     check_and_add_points(engine);
     assert_ok(mr_plan_writes(&plan, engine, &split.book, &split.shown, &terms, &err), &err);
     for (size_t i = 0; i < MR_MIN(plan.count, writes_that_arrive); i++)
         set_site(plan.writes[i].id, plan.writes[i].value);
-    mr_book_clear(&book);
+    mr_state_file_clear(&book);
     book = split.book;
     mr_symbols_clear(&split.shown);
     mr_symbols_clear(&listed);
@@ -144,7 +144,7 @@ START_TEST(nothing_is_counted_twice_or_lost)
     run_round((mr_write_terms){.clearing = true, .most = SIZE_MAX}, SIZE_MAX);
     for (uint32_t id = 1; id <= last_id; id++)
         ck_assert_int_eq(jobs[id].value, jobs[id].manual);
-    mr_book_clear(&book);
+    mr_state_file_clear(&book);
 }
 END_TEST
 

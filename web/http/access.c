@@ -46,7 +46,7 @@ static int check_host(mr_request *request, const mr_web_options *options, mr_err
         mr_same_word(asked.host, request->web->host) ||
         any_listed(options->hosts, is_host, asked.host))
         return 0;
-    return mr_refuse_with(request, MHD_HTTP_FORBIDDEN, err,
+    return mr_reject_with(request, MHD_HTTP_FORBIDDEN, err,
                           "'%s' is not a name of this server: add it to web.hosts",
                           mr_excerpt(asked.host).text);
 }
@@ -94,7 +94,7 @@ static void hide_worded_reason(mr_job_copy *copy)
 const mr_explanation *mr_explain_to_viewer(const mr_request *request, uint32_t row,
                                            mr_explained *room)
 {
-    const mr_explanation *why = mr_still_explain(&request->board->still, row, room);
+    const mr_explanation *why = mr_queue_snapshot_explain(&request->board->still, row, room);
     /* Even the error of one's own job may quote a table of names. */
     for (size_t i = 0; i < why->site_part_count; i++)
         room->site_parts[i].error = mr_shown(request, room->site_parts[i].error);

@@ -46,7 +46,7 @@ mr_client *mr_client_arrive(mr_clients *clients, int fd)
     mr_client *client = make_room(clients);
     if (client) {
         *client = (mr_client){fd, mr_monotonic_seconds(), MR_CLIENT_ASKING, false};
-        mr_alarm_ring_by(clients->alarm, deadline_of(client));
+        mr_timer_fire_by(clients->alarm, deadline_of(client));
     }
     pthread_mutex_unlock(&clients->lock);
     return client;
@@ -60,7 +60,7 @@ void mr_client_enter(mr_clients *clients, mr_client *client, mr_client_phase pha
     if (client->phase != phase)
         client->since = mr_monotonic_seconds();
     client->phase = phase;
-    mr_alarm_ring_by(clients->alarm, deadline_of(client));
+    mr_timer_fire_by(clients->alarm, deadline_of(client));
     pthread_mutex_unlock(&clients->lock);
 }
 
@@ -81,6 +81,6 @@ void mr_clients_expire(mr_clients *clients)
             dismiss(client);
         next = MR_MIN(next, deadline_of(client));
     }
-    mr_alarm_ring_by(clients->alarm, next);
+    mr_timer_fire_by(clients->alarm, next);
     pthread_mutex_unlock(&clients->lock);
 }

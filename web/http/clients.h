@@ -25,7 +25,7 @@ typedef struct {
 /* Start with only the lock and the alarm set. */
 typedef struct {
     pthread_mutex_t lock;
-    mr_alarm *alarm;
+    mr_timer *alarm;
     mr_client places[MR_CLIENTS_MAX];
     size_t end; /* One past the last place ever used. */
 } mr_clients;

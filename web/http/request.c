@@ -142,31 +142,31 @@ static unsigned status_of(mr_code code)
     }
 }
 
-void mr_request_refuse(mr_request *request, const mr_error *err)
+void mr_request_reject(mr_request *request, const mr_error *err)
 {
     if (request->status < MHD_HTTP_BAD_REQUEST)
         request->status = status_of(err->code);
     request->type = NULL;
-    mr_output_clear(&request->reply);
-    request->reply = (mr_output){0};
+    mr_buffer_clear(&request->reply);
+    request->reply = (mr_buffer){0};
     mr_json_writer json = {.out = &request->reply};
     mr_json_begin_object(&json, NULL);
     mr_json_string(&json, "error", err->text);
     mr_json_end_object(&json);
 }
 
-mr_outcome mr_request_run(mr_request *request)
+mr_route_result mr_request_run(mr_request *request)
 {
     mr_error err;
-    request->board = mr_shelf_borrow(&request->web->shelf);
+    request->board = mr_publisher_acquire(&request->web->shelf);
     request->generation = request->board->notices.status.generation;
-    mr_outcome outcome = request->route->handle(request, &err);
-    mr_shelf_return(&request->web->shelf, request->board);
+    mr_route_result outcome = request->route->handle(request, &err);
+    mr_publisher_release(&request->web->shelf, request->board);
     request->board = NULL;
-    if (outcome == MR_REPLIED && mr_output_flush(&request->reply, &err) < 0)
-        outcome = MR_REFUSED;
-    if (outcome == MR_REFUSED)
-        mr_request_refuse(request, &err);
+    if (outcome == MR_REPLIED && mr_buffer_flush(&request->reply, &err) < 0)
+        outcome = MR_REJECTED;
+    if (outcome == MR_REJECTED)
+        mr_request_reject(request, &err);
     else if (outcome == MR_REPLIED && !request->status)
         request->status = MHD_HTTP_OK;
     return outcome;

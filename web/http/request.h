@@ -7,13 +7,13 @@
 typedef struct mr_request mr_request;
 
 typedef enum {
-    MR_REFUSED = -1, /* `err` says why, and its code gives the status unless the route set one. */
+    MR_REJECTED = -1, /* `err` says why, and its code gives the status unless the route set one. */
     MR_REPLIED,
-    MR_FOR_OWNER, /* Call me again in the engine's thread. */
-    MR_PARKED,    /* There only: call me again at the next publication, or at `parked_until`. */
-} mr_outcome;
+    MR_DEFER,  /* Call me again in the engine's thread. */
+    MR_PARKED, /* There only: call me again at the next publication, or at `parked_until`. */
+} mr_route_result;
 
-typedef mr_outcome mr_handler(mr_request *request, mr_error *err);
+typedef mr_route_result mr_handler(mr_request *request, mr_error *err);
 
 typedef struct {
     const char *method;
@@ -31,20 +31,20 @@ struct mr_request {
     const mr_route *route;
     void *data; /* The host's, for routes of its own. */
     const char *tail;
-    mr_output body;
+    mr_buffer body;
     const char *viewer; /* As a trusted proxy names them, or NULL. */
 
-    const mr_board *board; /* The newest, during each call of the route. */
-    mr_engine *engine;     /* NULL unless this is the engine's thread. */
-    double parked_until;   /* On the monotonic clock. */
-    uint64_t mark;         /* For the route to remember something by while it is parked. */
+    const mr_web_snapshot *board; /* The newest, during each call of the route. */
+    mr_engine *engine;            /* NULL unless this is the engine's thread. */
+    double parked_until;          /* On the monotonic clock. */
+    uint64_t mark;                /* For the route to remember something by while it is parked. */
 
     unsigned status;  /* 0 until there is a reply. */
     const char *type; /* Of the reply; by default JSON. */
     mr_pair header;   /* One more for the reply, if it has a name. */
     char header_room[300];
     uint64_t generation;
-    mr_output reply;
+    mr_buffer reply;
 
     bool is_routed;
     size_t counted_bytes; /* Its part of the server's `unsent_bytes`. */
@@ -70,15 +70,15 @@ int mr_check_names(const char *names, mr_error *err);
 int mr_request_check_params(const mr_request *request, mr_error *err);
 
 /* Calls the route with the newest board. If that gives a reply or a refusal, `status` is set. */
-mr_outcome mr_request_run(mr_request *request);
+mr_route_result mr_request_run(mr_request *request);
 /* Makes `err` the reply. */
-void mr_request_refuse(mr_request *request, const mr_error *err);
+void mr_request_reject(mr_request *request, const mr_error *err);
 
 /* Begins the reply's object. */
 mr_json_writer mr_reply_object(mr_request *request);
 
 /* For a refusal with a status of the route's choosing. */
-#define mr_refuse_with(request, http_status, err, ...)                                             \
+#define mr_reject_with(request, http_status, err, ...)                                             \
     ((request)->status = (http_status), mr_fail(err, MR_EINVAL, __VA_ARGS__))
 
 #endif

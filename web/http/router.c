@@ -63,7 +63,7 @@ static int find_route(mr_request *request, const char *method, const char *path,
         return mr_fail(err, MR_ENOENT, "there is no '%s' here: /openapi.yaml lists the routes",
                        mr_excerpt(path).text);
     request->header = (mr_pair){"Allow", allowed};
-    return mr_refuse_with(request, MHD_HTTP_METHOD_NOT_ALLOWED, err,
+    return mr_reject_with(request, MHD_HTTP_METHOD_NOT_ALLOWED, err,
                           "%s is not allowed here: use %s, or see /openapi.yaml",
                           mr_excerpt(method).text, allowed);
 }
@@ -73,7 +73,7 @@ static int check_encoding(mr_request *request, mr_error *err)
     const char *encoding = mr_request_header(request, "Content-Encoding");
     if (!encoding || mr_same_word(encoding, "identity") || !mr_request_has_body(request))
         return 0;
-    return mr_refuse_with(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, err,
+    return mr_reject_with(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, err,
                           "the body is in '%s': send it uncompressed", mr_excerpt(encoding).text);
 }
 
@@ -81,10 +81,10 @@ static int check_body_size(mr_request *request, uint64_t size, mr_error *err)
 {
     const mr_route *route = request->route;
     if (!route->body_max && mr_request_has_body(request))
-        return mr_refuse_with(request, MHD_HTTP_CONTENT_TOO_LARGE, err, "%s takes no body",
+        return mr_reject_with(request, MHD_HTTP_CONTENT_TOO_LARGE, err, "%s takes no body",
                               route->method);
     if (size > route->body_max)
-        return mr_refuse_with(request, MHD_HTTP_CONTENT_TOO_LARGE, err,
+        return mr_reject_with(request, MHD_HTTP_CONTENT_TOO_LARGE, err,
                               "the body is larger than the limit of %zu MiB",
                               route->body_max >> 20);
     return 0;
@@ -97,8 +97,8 @@ void mr_receive_body(mr_request *request, const char *bytes, size_t length)
         return;
     mr_put_bytes(&request->body, bytes, length);
     if (check_body_size(request, request->body.length, &err) < 0 ||
-        mr_output_flush(&request->body, &err) < 0)
-        mr_request_refuse(request, &err);
+        mr_buffer_flush(&request->body, &err) < 0)
+        mr_request_reject(request, &err);
 }
 
 /* The page's links are relative, so its own address must end in a slash. */
@@ -135,8 +135,8 @@ static int route(mr_request *request, const mr_web_options *options, const char 
 void mr_route_request(mr_request *request, const char *method, const char *path)
 {
     mr_error err;
-    const mr_board *board = mr_shelf_borrow(&request->web->shelf);
+    const mr_web_snapshot *board = mr_publisher_acquire(&request->web->shelf);
     if (!request->status && route(request, &board->notices.options, method, path, &err) < 0)
-        mr_request_refuse(request, &err);
-    mr_shelf_return(&request->web->shelf, board);
+        mr_request_reject(request, &err);
+    mr_publisher_release(&request->web->shelf, board);
 }

@@ -49,7 +49,7 @@ static void count_reply(mr_request *request)
 {
     if (request->reply.length > LARGE_REPLY && request->web->unsent_bytes > UNSENT_MAX) {
         request->status = MHD_HTTP_TOO_MANY_REQUESTS;
-        mr_request_refuse(request, &(mr_error){MR_ELIMIT, "too many large replies are on their "
+        mr_request_reject(request, &(mr_error){MR_ELIMIT, "too many large replies are on their "
                                                           "way: ask for fewer rows, or try later"});
     }
     request->counted_bytes = request->reply.length;
@@ -59,7 +59,7 @@ static void count_reply(mr_request *request)
 static enum MHD_Result send_reply(mr_request *request)
 {
     count_reply(request);
-    mr_output *reply = &request->reply;
+    mr_buffer *reply = &request->reply;
     struct MHD_Response *response =
         MHD_create_response_from_buffer(reply->length, reply->bytes, MHD_RESPMEM_PERSISTENT);
     if (!response)
@@ -94,7 +94,7 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
     }
     if (!request->status) {
         enter(web, connection, MR_CLIENT_SERVED);
-        if (mr_request_run(request) == MR_FOR_OWNER && mr_errands_add(&web->errands, request))
+        if (mr_request_run(request) == MR_DEFER && mr_deferred_add(&web->errands, request))
             return MHD_YES;
     }
     return send_reply(request);
@@ -109,7 +109,7 @@ static void *on_request_line(void *data, const char *target, struct MHD_Connecti
         return NULL;
     *request = (mr_request){.web = data, .connection = connection};
     if (target && strstr(target, "%00"))
-        mr_request_refuse(request, &(mr_error){MR_EINVAL, "the URL has a NUL in it"});
+        mr_request_reject(request, &(mr_error){MR_EINVAL, "the URL has a NUL in it"});
     return request;
 }
 
@@ -121,8 +121,8 @@ static void on_request_end(void *data, struct MHD_Connection *connection, void *
     enter(data, connection, MR_CLIENT_LINGERING);
     if (request) {
         request->web->unsent_bytes -= request->counted_bytes;
-        mr_output_clear(&request->body);
-        mr_output_clear(&request->reply);
+        mr_buffer_clear(&request->body);
+        mr_buffer_clear(&request->reply);
     }
     free(request);
     *state = NULL;

@@ -8,21 +8,21 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-int mr_alarm_open(mr_alarm *alarm, mr_error *err)
+int mr_timer_open(mr_timer *alarm, mr_error *err)
 {
-    *alarm = (mr_alarm){PTHREAD_MUTEX_INITIALIZER, -1, INFINITY};
+    *alarm = (mr_timer){PTHREAD_MUTEX_INITIALIZER, -1, INFINITY};
     alarm->fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
     return alarm->fd < 0 ? mr_fail(err, MR_EIO, "cannot make a timer: %s", strerror(errno)) : 0;
 }
 
-void mr_alarm_close(mr_alarm *alarm)
+void mr_timer_close(mr_timer *alarm)
 {
     if (alarm->fd >= 0)
         close(alarm->fd);
 }
 
 /* Setting a timer also clears any ring that has not been heard. All zeros turn it off. */
-static void set(mr_alarm *alarm, double when)
+static void set(mr_timer *alarm, double when)
 {
     struct itimerspec setting = {0};
     if (isfinite(when)) {
@@ -34,7 +34,7 @@ static void set(mr_alarm *alarm, double when)
     timerfd_settime(alarm->fd, 0, &setting, NULL);
 }
 
-void mr_alarm_ring_by(mr_alarm *alarm, double when)
+void mr_timer_fire_by(mr_timer *alarm, double when)
 {
     pthread_mutex_lock(&alarm->lock);
     if (when < alarm->due)
@@ -42,7 +42,7 @@ void mr_alarm_ring_by(mr_alarm *alarm, double when)
     pthread_mutex_unlock(&alarm->lock);
 }
 
-void mr_alarm_reset(mr_alarm *alarm)
+void mr_timer_reset(mr_timer *alarm)
 {
     pthread_mutex_lock(&alarm->lock);
     set(alarm, INFINITY);

@@ -10,14 +10,14 @@ typedef struct {
     pthread_mutex_t lock;
     int fd;
     double due; /* On the monotonic clock; infinite if it is not set. */
-} mr_alarm;
+} mr_timer;
 
-int mr_alarm_open(mr_alarm *alarm, mr_error *err);
-void mr_alarm_close(mr_alarm *alarm);
+int mr_timer_open(mr_timer *alarm, mr_error *err);
+void mr_timer_close(mr_timer *alarm);
 
 /* Makes it ring at `when` at the latest. 0 is at once, and infinity changes nothing. */
-void mr_alarm_ring_by(mr_alarm *alarm, double when);
+void mr_timer_fire_by(mr_timer *alarm, double when);
 /* Silences it, and forgets every time asked for. */
-void mr_alarm_reset(mr_alarm *alarm);
+void mr_timer_reset(mr_timer *alarm);
 
 #endif

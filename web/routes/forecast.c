@@ -13,7 +13,7 @@ static const mr_time curve_limits[] = {60, 600, 3600, 21600, DAY, 604800};
 static int read_horizon(const mr_request *request, mr_time *horizon, mr_error *err)
 {
     *horizon = DAY;
-    return mr_request_duration(request, "horizon", STEPS, MR_FORECAST_HORIZON, horizon, err);
+    return mr_request_duration(request, "horizon", STEPS, MR_OVERTAKE_HORIZON, horizon, err);
 }
 
 static void write_steps(mr_json_writer *json, const char *key, mr_time from, mr_time horizon)
@@ -35,7 +35,7 @@ static void write_if(mr_json_writer *json, bool known, int64_t value)
 static void write_priorities(mr_json_writer *json, const mr_request *request, uint32_t position,
                              mr_time horizon)
 {
-    mr_row row = mr_board_row(request->board, position);
+    mr_row row = mr_web_snapshot_row(request->board, position);
     double deadline = mr_monotonic_seconds() + MR_FORECAST_SECONDS / 2;
     mr_json_begin_object(json, NULL);
     mr_json_string(json, "id", row.id);
@@ -54,7 +54,7 @@ static void write_priorities(mr_json_writer *json, const mr_request *request, ui
     mr_json_end_object(json);
 }
 
-mr_outcome mr_serve_forecast(mr_request *request, mr_error *err)
+mr_route_result mr_serve_forecast(mr_request *request, mr_error *err)
 {
     const char *ids[] = {mr_request_param(request, "job"), mr_request_param(request, "vs")};
     const char *partitions = mr_request_param(request, "partition");
@@ -63,13 +63,13 @@ mr_outcome mr_serve_forecast(mr_request *request, mr_error *err)
     if (!ids[0])
         return mr_fail(err, MR_EINVAL, "a forecast needs a job: add job=ID");
     if (read_horizon(request, &horizon, err) < 0 || mr_check_names(partitions, err) < 0)
-        return MR_REFUSED;
+        return MR_REJECTED;
     for (size_t i = 0; i < MR_COUNT(ids) && ids[i]; i++) {
         if (mr_find_positions(request->board, ids[i], partitions, &found[i], err) < 0)
             return mr_await_publication(request, ids[i]);
     }
     if (!request->engine)
-        return MR_FOR_OWNER;
+        return MR_DEFER;
 
     mr_json_writer json = mr_reply_object(request);
     json.line_depth = 1;
@@ -97,7 +97,7 @@ static int find_policy(const mr_request *request, size_t *index, mr_error *err)
 /* The job that is named, else the first of the queue, else a plain one without an id. */
 static int find_model(const mr_request *request, mr_job_copy *model, mr_error *err)
 {
-    const mr_still *still = &request->board->still;
+    const mr_queue_snapshot *still = &request->board->still;
     const char *id = mr_request_param(request, "job");
     mr_job_positions found = {.count = 1};
     model->job = mr_job_defaults();
@@ -128,16 +128,16 @@ static void write_points(mr_json_writer *json, const mr_request *request, size_t
     mr_json_end_object(json);
 }
 
-mr_outcome mr_serve_curve(mr_request *request, mr_error *err)
+mr_route_result mr_serve_curve(mr_request *request, mr_error *err)
 {
     size_t index;
     mr_time horizon;
     mr_job_copy model;
     if (find_policy(request, &index, err) < 0 || read_horizon(request, &horizon, err) < 0 ||
         find_model(request, &model, err) < 0)
-        return MR_REFUSED;
+        return MR_REJECTED;
     if (!request->engine)
-        return MR_FOR_OWNER;
+        return MR_DEFER;
 
     mr_json_writer json = mr_reply_object(request);
     json.line_depth = 1;

@@ -11,7 +11,7 @@ enum { DEFAULT_BUCKETS = 50, BUCKETS_MAX = 1000 };
 
 /* Lists that are each in order of priority, and none of them empty. */
 typedef struct {
-    const mr_still *still;
+    const mr_queue_snapshot *still;
     mr_positions *lists;
     size_t count;
     size_t capacity;
@@ -26,12 +26,12 @@ static int add_run(runs *all, mr_positions list, mr_error *err)
     return 0;
 }
 
-static int find_runs(const mr_board *board, const char *partition, runs *all, mr_error *err)
+static int find_runs(const mr_web_snapshot *board, const char *partition, runs *all, mr_error *err)
 {
-    const mr_still *still = all->still = &board->still;
+    const mr_queue_snapshot *still = all->still = &board->still;
     if (partition) {
         uint32_t symbol = mr_symbols_find(&still->jobs.texts[MR_TEXT_PARTITION].table, partition);
-        return symbol == MR_NONE ? 0 : add_run(all, mr_board_partition(board, symbol), err);
+        return symbol == MR_NONE ? 0 : add_run(all, mr_web_snapshot_partition(board, symbol), err);
     }
     for (mr_positions tier = {0}; (tier.first += tier.count) < still->ready;) {
         mr_positions rest = {NULL, tier.first, still->ready - tier.first};
@@ -117,7 +117,7 @@ static void write_histogram(mr_request *request, const runs *all, int64_t bucket
     mr_json_end_object(&json);
 }
 
-mr_outcome mr_serve_histogram(mr_request *request, mr_error *err)
+mr_route_result mr_serve_histogram(mr_request *request, mr_error *err)
 {
     int64_t buckets = DEFAULT_BUCKETS;
     const char *scale = mr_request_param(request, "scale");
@@ -125,7 +125,7 @@ mr_outcome mr_serve_histogram(mr_request *request, mr_error *err)
     if (scale && !logarithmic && strcmp(scale, "linear") != 0)
         return mr_fail(err, MR_EINVAL, "scale: '%s' is not linear or log", mr_excerpt(scale).text);
     if (mr_request_integer(request, "buckets", 1, BUCKETS_MAX, &buckets, err) < 0)
-        return MR_REFUSED;
+        return MR_REJECTED;
     const char *partition = mr_request_param(request, "partition");
     if (partition && strchr(partition, ','))
         return mr_fail(err, MR_EINVAL, "partition: give one name, or none for the whole queue");

@@ -22,11 +22,11 @@ static void add_scores(mr_engine *engine, mr_explained *room)
 
 /* The last of `count` positions is the other job's, if `has_other`. */
 static int write_report(mr_request *request, const uint32_t *positions, size_t count,
-                        bool has_other, mr_place *places, mr_explained *rooms, mr_error *err)
+                        bool has_other, mr_job_context *places, mr_explained *rooms, mr_error *err)
 {
     double deadline = mr_monotonic_seconds() + MR_FORECAST_SECONDS;
     for (size_t i = 0; i < count; i++) {
-        mr_fill_place(request, positions[i], &places[i], &rooms[i]);
+        mr_fill_job_context(request, positions[i], &places[i], &rooms[i]);
         if (mr_monotonic_seconds() < deadline)
             add_scores(request->engine, &rooms[i]);
     }
@@ -40,26 +40,26 @@ static int write_report(mr_request *request, const uint32_t *positions, size_t c
     return 0;
 }
 
-mr_outcome mr_serve_job(mr_request *request, mr_error *err)
+mr_route_result mr_serve_job(mr_request *request, mr_error *err)
 {
     const char *id, *partitions = mr_request_param(request, "partition");
     const char *versus = mr_request_param(request, "vs");
     mr_job_positions own, other;
     if (mr_request_job_id(request, &id, err) < 0 || mr_check_names(partitions, err) < 0)
-        return MR_REFUSED;
+        return MR_REJECTED;
     if (mr_find_positions(request->board, id, partitions, &own, err) < 0)
         return mr_await_publication(request, id);
     if (versus && mr_find_positions(request->board, versus, partitions, &other, err) < 0)
         return mr_await_publication(request, versus);
     if (!request->engine)
-        return MR_FOR_OWNER;
+        return MR_DEFER;
 
     uint32_t positions[MR_COUNT(own.items) + 1];
     size_t count = own.count;
     memcpy(positions, own.items, count * sizeof *positions);
     if (versus)
         positions[count++] = other.items[0];
-    mr_place *places = calloc(count, sizeof *places);
+    mr_job_context *places = calloc(count, sizeof *places);
     mr_explained *rooms = calloc(count, sizeof *rooms);
     int result = places && rooms
                      ? write_report(request, positions, count, versus != NULL, places, rooms, err)

@@ -5,21 +5,21 @@
 
 enum { PARTITIONS_MAX = 1000 };
 
-static void describe(mr_output *out, const char *name, const char *help)
+static void describe(mr_buffer *out, const char *name, const char *help)
 {
     bool is_counter = strstr(name, "_total") != NULL;
     mr_put_format(out, "# HELP moonrank_%s %s\n# TYPE moonrank_%s %s\n", name, help, name,
                   is_counter ? "counter" : "gauge");
 }
 
-static void put_plain(mr_output *out, const char *name, const char *help, double value)
+static void put_plain(mr_buffer *out, const char *name, const char *help, double value)
 {
     describe(out, name, help);
     mr_put_format(out, "moonrank_%s %s\n", name, mr_format_number(value).text);
 }
 
 /* Bytes that are not plain ASCII become %XX, so that two names never fall together. */
-static void put_labelled(mr_output *out, const char *name, mr_pair label, double value)
+static void put_labelled(mr_buffer *out, const char *name, mr_pair label, double value)
 {
     mr_put_format(out, "moonrank_%s{%s=\"", name, label.name);
     for (const unsigned char *byte = (const unsigned char *)label.value; *byte; byte++) {
@@ -31,7 +31,7 @@ static void put_labelled(mr_output *out, const char *name, mr_pair label, double
     mr_put_format(out, "\"} %s\n", mr_format_number(value).text);
 }
 
-static void put_queue(mr_output *out, const mr_board *board)
+static void put_queue(mr_buffer *out, const mr_web_snapshot *board)
 {
     const mr_counters *counters = &board->still.counters;
     put_plain(out, "nsubmitted", "Jobs submitted and not finished.", (double)counters->nsubmitted);
@@ -49,10 +49,10 @@ static void put_queue(mr_output *out, const mr_board *board)
     for (uint32_t symbol = 1; symbol <= MR_MIN(names->count, PARTITIONS_MAX); symbol++)
         put_labelled(out, "partition_nready",
                      (mr_pair){"partition", mr_symbols_text(names, symbol)},
-                     mr_board_partition(board, symbol).count);
+                     mr_web_snapshot_partition(board, symbol).count);
 }
 
-static void put_server(mr_output *out, const mr_board *board)
+static void put_server(mr_buffer *out, const mr_web_snapshot *board)
 {
     const mr_web_status *status = &board->notices.status;
     put_plain(out, "passes_total", "Passes made.", (double)board->still.counters.passes);
@@ -68,7 +68,7 @@ static void put_server(mr_output *out, const mr_board *board)
               status->warning != NULL);
 }
 
-static void put_factors(mr_output *out, const mr_pass_report *pass)
+static void put_factors(mr_buffer *out, const mr_pass_report *pass)
 {
     static const mr_pair metrics[] = {
         {"site_factor_cpu_seconds", "CPU time of a site factor in the last pass."},
@@ -85,7 +85,7 @@ static void put_factors(mr_output *out, const mr_pass_report *pass)
     }
 }
 
-mr_outcome mr_serve_metrics(mr_request *request, mr_error *err)
+mr_route_result mr_serve_metrics(mr_request *request, mr_error *err)
 {
     (void)err;
     request->type = "text/plain; version=0.0.4; charset=utf-8";

@@ -15,7 +15,7 @@ static const char *type_of(const char *name)
     return "text/plain; charset=utf-8";
 }
 
-mr_outcome mr_serve_page(mr_request *request, mr_error *err)
+mr_route_result mr_serve_page(mr_request *request, mr_error *err)
 {
     const char *name = *request->tail ? request->tail : "index.html";
     for (const mr_pair *file = mr_page_files; file->name; file++) {

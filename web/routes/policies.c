@@ -38,7 +38,7 @@ static void write_params(mr_json_writer *json, const mr_request *request,
 
 static void write_policy(mr_json_writer *json, const mr_request *request, size_t index)
 {
-    const mr_board *board = request->board;
+    const mr_web_snapshot *board = request->board;
     const mr_factor_status *factor = &board->factors[index];
     const mr_scale *scale = &board->still.factors.items[index]->scale;
     const mr_policy_info *policy = &board->policies[index];
@@ -63,7 +63,7 @@ static void write_policy(mr_json_writer *json, const mr_request *request, size_t
     mr_json_end_object(json);
 }
 
-mr_outcome mr_serve_policies(mr_request *request, mr_error *err)
+mr_route_result mr_serve_policies(mr_request *request, mr_error *err)
 {
     (void)err;
     mr_json_writer json = mr_reply_object(request);

@@ -9,7 +9,7 @@
 
 enum { DEFAULT_WAIT = 25, WAIT_MAX = 60, PARTITIONS_MAX = 1000 };
 
-static void write_counters(mr_json_writer *json, const mr_board *board)
+static void write_counters(mr_json_writer *json, const mr_web_snapshot *board)
 {
     const mr_counters *counters = &board->still.counters;
     mr_json_integer(json, "passes", (int64_t)counters->passes);
@@ -22,7 +22,7 @@ static void write_counters(mr_json_writer *json, const mr_board *board)
     mr_json_integer(json, "max_priority", board->max_priority);
 }
 
-static void write_partitions(mr_json_writer *json, const mr_board *board)
+static void write_partitions(mr_json_writer *json, const mr_web_snapshot *board)
 {
     const mr_symbols *names = &board->still.jobs.texts[MR_TEXT_PARTITION].table;
     mr_json_begin_array(json, "partitions");
@@ -33,7 +33,7 @@ static void write_partitions(mr_json_writer *json, const mr_board *board)
         mr_json_begin_object(json, NULL);
         mr_json_string(json, "name", mr_symbols_text(names, symbol));
         mr_json_integer(json, "tier", board->still.tier[symbol]);
-        mr_json_integer(json, "nready", mr_board_partition(board, symbol).count);
+        mr_json_integer(json, "nready", mr_web_snapshot_partition(board, symbol).count);
         mr_json_end_object(json);
         shown++;
     }
@@ -51,7 +51,7 @@ static void write_settings(mr_json_writer *json, const mr_settings *settings)
 
 static void write_status(mr_request *request)
 {
-    const mr_board *board = request->board;
+    const mr_web_snapshot *board = request->board;
     const mr_web_status *status = &board->notices.status;
     mr_factor_status factors[MR_FACTORS_MAX];
     mr_pass_report pass = mr_pass_for_viewer(request, factors);
@@ -64,7 +64,7 @@ static void write_status(mr_request *request)
     mr_json_string(&json, "source", mr_or_empty(status->source));
     mr_json_string(&json, "source_error", mr_shown(request, status->source_error));
     mr_json_string(&json, "warning", mr_shown(request, status->warning));
-    mr_json_boolean(&json, "stale", status->source_error || mr_board_is_late(board));
+    mr_json_boolean(&json, "stale", status->source_error || mr_web_snapshot_is_late(board));
     mr_json_integer(&json, "now", board->still.now);
     mr_json_number(&json, "pass_age", floor(mr_monotonic_seconds() - board->notices.pass_at));
     mr_json_boolean(&json, "anonymized", mr_is_anonymized(request));
@@ -77,28 +77,28 @@ static void write_status(mr_request *request)
 }
 
 /* With `after`, it sleeps until there is something newer, so that nobody needs to poll. */
-mr_outcome mr_serve_status(mr_request *request, mr_error *err)
+mr_route_result mr_serve_status(mr_request *request, mr_error *err)
 {
     int64_t seen = 0;
     mr_time wait = DEFAULT_WAIT;
     if (mr_request_integer(request, "after", 0, INT64_MAX, &seen, err) < 0 ||
         mr_request_duration(request, "wait", 0, WAIT_MAX, &wait, err) < 0)
-        return MR_REFUSED;
+        return MR_REJECTED;
     if (mr_request_param(request, "wait") && !mr_request_param(request, "after"))
         return mr_fail(err, MR_EINVAL, "wait needs after=REVISION, the last one that you saw");
     double now = mr_monotonic_seconds();
     if (request->parked_until == 0)
         request->parked_until = now + (double)wait;
     if ((uint64_t)seen == request->board->notices.revision && now < request->parked_until)
-        return request->engine ? MR_PARKED : MR_FOR_OWNER;
+        return request->engine ? MR_PARKED : MR_DEFER;
     write_status(request);
     return MR_REPLIED;
 }
 
-mr_outcome mr_serve_health(mr_request *request, mr_error *err)
+mr_route_result mr_serve_health(mr_request *request, mr_error *err)
 {
     (void)err;
-    bool late = mr_board_is_late(request->board);
+    bool late = mr_web_snapshot_is_late(request->board);
     request->status = late ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
     request->type = "text/plain; charset=utf-8";
     mr_put(&request->reply, late ? "a pass is overdue\n" : "ok\n");
@@ -106,16 +106,17 @@ mr_outcome mr_serve_health(mr_request *request, mr_error *err)
 }
 
 /* Times are counted back from the present, so they rise even if the clock was set back. */
-mr_outcome mr_serve_history(mr_request *request, mr_error *err)
+mr_route_result mr_serve_history(mr_request *request, mr_error *err)
 {
     (void)err;
-    const mr_history *history = &request->board->notices.history;
+    const mr_counter_history *history = &request->board->notices.history;
     struct timespec wall;
     timespec_get(&wall, TIME_UTC);
     double offset = (double)wall.tv_sec + (double)wall.tv_nsec / 1e9 - mr_monotonic_seconds();
     mr_json_writer json = mr_reply_object(request);
     mr_json_begin_array(&json, "samples");
-    for (const mr_sample *at = history->samples; at < history->samples + history->count; at++) {
+    for (const mr_counter_sample *at = history->samples; at < history->samples + history->count;
+         at++) {
         mr_json_begin_object(&json, NULL);
         mr_json_number(&json, "time", round((at->at + offset) * 1000) / 1000);
         mr_json_integer(&json, "nsubmitted", (int64_t)at->nsubmitted);

@@ -1,6 +1,6 @@
 #include "web/snapshot/counters.h"
 
-static void thin(mr_history *history)
+static void thin(mr_counter_history *history)
 {
     size_t kept = 0;
     for (size_t i = 0; i < history->count; i++) {
@@ -10,9 +10,10 @@ static void thin(mr_history *history)
     history->count = kept;
 }
 
-void mr_history_add(mr_history *history, double at, const mr_counters *counters)
+void mr_counter_history_add(mr_counter_history *history, double at, const mr_counters *counters)
 {
-    if (history->count == MR_HISTORY_MAX)
+    if (history->count == MR_COUNTER_SAMPLES_MAX)
         thin(history);
-    history->samples[history->count++] = (mr_sample){at, counters->nsubmitted, counters->nready};
+    history->samples[history->count++] =
+        (mr_counter_sample){at, counters->nsubmitted, counters->nready};
 }

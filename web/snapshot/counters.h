@@ -4,21 +4,21 @@
 
 #include <moonrank/engine.h>
 
-#define MR_HISTORY_MAX 2048
+#define MR_COUNTER_SAMPLES_MAX 2048
 
 typedef struct {
     double at; /* On the monotonic clock. */
     size_t nsubmitted;
     size_t nready;
-} mr_sample;
+} mr_counter_sample;
 
 /* A zeroed one is empty. */
 typedef struct {
-    mr_sample samples[MR_HISTORY_MAX];
+    mr_counter_sample samples[MR_COUNTER_SAMPLES_MAX];
     size_t count;
-} mr_history;
+} mr_counter_history;
 
 /* When it is full the older half is thinned, so the further back, the coarser. */
-void mr_history_add(mr_history *history, double at, const mr_counters *counters);
+void mr_counter_history_add(mr_counter_history *history, double at, const mr_counters *counters);
 
 #endif

@@ -6,20 +6,20 @@ static const mr_text searched_columns[MR_SEARCHED_COLUMNS] = {MR_TEXT_NAME, MR_T
                                                               MR_TEXT_ACCOUNT};
 enum { UNTRIED, MISSES, MATCHES };
 
-static const mr_symbols *table_of(const mr_sieve *sieve, mr_text column)
+static const mr_symbols *table_of(const mr_row_filter *sieve, mr_text column)
 {
     return &sieve->board->still.jobs.texts[column].table;
 }
 
-int mr_sieve_require(mr_sieve *sieve, mr_text column, const char *names, mr_error *err)
+int mr_row_filter_require(mr_row_filter *sieve, mr_text column, const char *names, mr_error *err)
 {
     if (!names)
         return 0;
     struct mr_condition *condition = &sieve->conditions[sieve->condition_count++];
     *condition = (struct mr_condition){.column = column};
     for (size_t given = 0; *names; given++) {
-        if (given == MR_SIEVE_NAMES_MAX)
-            return mr_fail(err, MR_ELIMIT, "a filter may have %d names", MR_SIEVE_NAMES_MAX);
+        if (given == MR_FILTER_NAMES_MAX)
+            return mr_fail(err, MR_ELIMIT, "a filter may have %d names", MR_FILTER_NAMES_MAX);
         size_t length = strcspn(names, ",");
         uint32_t symbol = mr_symbols_find_bytes(table_of(sieve, column), names, length);
         if (symbol != MR_NONE)
@@ -29,7 +29,7 @@ int mr_sieve_require(mr_sieve *sieve, mr_text column, const char *names, mr_erro
     return 0;
 }
 
-int mr_sieve_search(mr_sieve *sieve, const char *text, const char *user, mr_error *err)
+int mr_row_filter_search(mr_row_filter *sieve, const char *text, const char *user, mr_error *err)
 {
     sieve->search = text;
     sieve->searches_everyone = !user;
@@ -42,13 +42,14 @@ int mr_sieve_search(mr_sieve *sieve, const char *text, const char *user, mr_erro
     return 0;
 }
 
-void mr_sieve_clear(mr_sieve *sieve)
+void mr_row_filter_clear(mr_row_filter *sieve)
 {
     for (size_t i = 0; i < MR_SEARCHED_COLUMNS; i++)
         free(sieve->verdicts[i]);
 }
 
-static mr_positions candidates_of(const mr_board *board, const struct mr_condition *condition)
+static mr_positions candidates_of(const mr_web_snapshot *board,
+                                  const struct mr_condition *condition)
 {
     for (mr_indexed i = 0; condition->count == 1 && i < MR_INDEX_COUNT; i++) {
         if (mr_indexed_columns[i] == condition->column)
@@ -57,7 +58,7 @@ static mr_positions candidates_of(const mr_board *board, const struct mr_conditi
     return (mr_positions){.count = condition->count ? board->still.count : 0};
 }
 
-mr_positions mr_sieve_narrow(mr_sieve *sieve)
+mr_positions mr_row_filter_narrow(mr_row_filter *sieve)
 {
     mr_positions shortest = {.count = sieve->board->still.count};
     struct mr_condition *settled = NULL;
@@ -73,7 +74,8 @@ mr_positions mr_sieve_narrow(mr_sieve *sieve)
     return shortest;
 }
 
-static bool meets(const mr_still *still, const struct mr_condition *condition, uint32_t row)
+static bool meets(const mr_queue_snapshot *still, const struct mr_condition *condition,
+                  uint32_t row)
 {
     uint32_t symbol = mr_row_symbol(still, condition->column, row);
     for (size_t i = 0; i < condition->count; i++) {
@@ -83,9 +85,9 @@ static bool meets(const mr_still *still, const struct mr_condition *condition, u
     return false;
 }
 
-static bool has_text(mr_sieve *sieve, uint32_t row)
+static bool has_text(mr_row_filter *sieve, uint32_t row)
 {
-    const mr_still *still = &sieve->board->still;
+    const mr_queue_snapshot *still = &sieve->board->still;
     bool may_look = sieve->searches_everyone ||
                     mr_row_symbol(still, MR_TEXT_USER, row) == sieve->searchable_user;
     for (size_t i = 0; may_look && i < MR_SEARCHED_COLUMNS; i++) {
@@ -101,9 +103,9 @@ static bool has_text(mr_sieve *sieve, uint32_t row)
     return strcasestr(mr_ids_text(&still->jobs.ids, mr_rows_job(&still->rows, row)), sieve->search);
 }
 
-bool mr_sieve_admits(mr_sieve *sieve, uint32_t position)
+bool mr_row_filter_admits(mr_row_filter *sieve, uint32_t position)
 {
-    const mr_still *still = &sieve->board->still;
+    const mr_queue_snapshot *still = &sieve->board->still;
     uint32_t row = still->row_at[position];
     for (size_t i = 0; i < sieve->condition_count; i++) {
         if (!meets(still, &sieve->conditions[i], row))

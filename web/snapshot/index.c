@@ -2,8 +2,8 @@
 
 #include "util/column.h"
 
-int mr_index_build(mr_index *index, const mr_still *still, mr_text column, uint32_t *scratch,
-                   mr_error *err)
+int mr_index_build(mr_index *index, const mr_queue_snapshot *still, mr_text column,
+                   uint32_t *scratch, mr_error *err)
 {
     size_t symbols = mr_symbols_end(&still->jobs.texts[column].table);
     if (MR_GROW(index->ends, symbols, err) < 0 || MR_GROW(index->positions, still->count, err) < 0)
@@ -29,22 +29,22 @@ void mr_index_clear(mr_index *index)
     mr_column_free(index->positions);
 }
 
-uint32_t mr_key_ready(const mr_still *still, uint32_t position)
+uint32_t mr_key_ready(const mr_queue_snapshot *still, uint32_t position)
 {
     return position < still->ready;
 }
 
-uint32_t mr_key_tier(const mr_still *still, uint32_t position)
+uint32_t mr_key_tier(const mr_queue_snapshot *still, uint32_t position)
 {
     return still->tier[mr_row_symbol(still, MR_TEXT_PARTITION, still->row_at[position])];
 }
 
-uint32_t mr_key_priority(const mr_still *still, uint32_t position)
+uint32_t mr_key_priority(const mr_queue_snapshot *still, uint32_t position)
 {
     return still->rows.priority[still->row_at[position]];
 }
 
-uint32_t mr_count_at_least(const mr_still *still, const mr_positions *positions,
+uint32_t mr_count_at_least(const mr_queue_snapshot *still, const mr_positions *positions,
                            mr_position_key *key, uint64_t least)
 {
     uint32_t low = 0, high = positions->count;

@@ -18,12 +18,12 @@ typedef struct {
 } mr_index;
 
 /* `scratch` has a cell for each position. */
-int mr_index_build(mr_index *index, const mr_still *still, mr_text column, uint32_t *scratch,
-                   mr_error *err);
+int mr_index_build(mr_index *index, const mr_queue_snapshot *still, mr_text column,
+                   uint32_t *scratch, mr_error *err);
 void mr_index_clear(mr_index *index);
 
 /* The symbol of `row` in `column`: its own for the partition, else its job's. */
-static inline uint32_t mr_row_symbol(const mr_still *still, mr_text column, uint32_t row)
+static inline uint32_t mr_row_symbol(const mr_queue_snapshot *still, mr_text column, uint32_t row)
 {
     uint32_t slot = column == MR_TEXT_PARTITION ? row : mr_rows_job(&still->rows, row);
     return still->jobs.texts[column].symbols[slot];
@@ -41,11 +41,11 @@ static inline uint32_t mr_position_at(const mr_positions *positions, uint32_t i)
 }
 
 /* What a list falls by: higher values come first. */
-typedef uint32_t mr_position_key(const mr_still *still, uint32_t position);
+typedef uint32_t mr_position_key(const mr_queue_snapshot *still, uint32_t position);
 mr_position_key mr_key_ready, mr_key_tier, mr_key_priority;
 
 /* How many of `positions`, along which `key` never rises, have it at `least` or more. O(log). */
-uint32_t mr_count_at_least(const mr_still *still, const mr_positions *positions,
+uint32_t mr_count_at_least(const mr_queue_snapshot *still, const mr_positions *positions,
                            mr_position_key *key, uint64_t least);
 
 #endif

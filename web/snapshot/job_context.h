@@ -12,14 +12,14 @@ typedef struct {
 } mr_job_positions;
 
 /* Of a pending job's rows in `partitions` (names with commas, or NULL for all). */
-int mr_find_positions(const mr_board *board, const char *id, const char *partitions,
+int mr_find_positions(const mr_web_snapshot *board, const char *id, const char *partitions,
                       mr_job_positions *found, mr_error *err);
 /* Follows its failure. A client that has just submitted or requeued the job through the host's
  * routes must not hear that there is none, so the request waits until the board has caught up. */
-mr_outcome mr_await_publication(mr_request *request, const char *id);
+mr_route_result mr_await_publication(mr_request *request, const char *id);
 
 /* Fills a zeroed place, as the viewer may see it. Its explanation goes in `room`. */
-void mr_fill_place(const mr_request *request, uint32_t position, mr_place *place,
-                   mr_explained *room);
+void mr_fill_job_context(const mr_request *request, uint32_t position, mr_job_context *place,
+                         mr_explained *room);
 
 #endif

@@ -9,16 +9,17 @@
 /* Start with only the lock set. */
 typedef struct {
     pthread_mutex_t lock;
-    mr_board *current;
-    mr_board *spare; /* Nobody holds it, and its memory is used again. */
-} mr_shelf;
+    mr_web_snapshot *current;
+    mr_web_snapshot *spare; /* Nobody holds it, and its memory is used again. */
+} mr_publisher;
 
-int mr_shelf_publish(mr_shelf *shelf, mr_engine *engine, const mr_notices *notices, mr_error *err);
+int mr_publisher_publish(mr_publisher *shelf, mr_engine *engine, const mr_web_info *notices,
+                         mr_error *err);
 /* Nobody holds a board any more. */
-void mr_shelf_clear(mr_shelf *shelf);
+void mr_publisher_clear(mr_publisher *shelf);
 
 /* Any thread may call these, once something has been published. */
-const mr_board *mr_shelf_borrow(mr_shelf *shelf);
-void mr_shelf_return(mr_shelf *shelf, const mr_board *borrowed);
+const mr_web_snapshot *mr_publisher_acquire(mr_publisher *shelf);
+void mr_publisher_release(mr_publisher *shelf, const mr_web_snapshot *borrowed);
 
 #endif

@@ -29,7 +29,7 @@ int mr_keep_web_options(mr_web_options *options, mr_symbols *texts, mr_error *er
                       &options->user_header, &options->trusted_proxies);
 }
 
-static int keep_notices(mr_board *board, const mr_notices *notices, mr_error *err)
+static int keep_notices(mr_web_snapshot *board, const mr_web_info *notices, mr_error *err)
 {
     mr_web_status *status = &board->notices.status;
     board->notices = *notices;
@@ -55,7 +55,7 @@ static int keep_policy(mr_symbols *texts, mr_policy_info *policy, mr_policy_para
                       &policy->reason);
 }
 
-static int keep_factors(mr_board *board, mr_engine *engine, mr_error *err)
+static int keep_factors(mr_web_snapshot *board, mr_engine *engine, mr_error *err)
 {
     size_t count = board->still.factors.count, params = 0;
     for (size_t i = 0; i < count; i++) {
@@ -79,7 +79,7 @@ static int keep_factors(mr_board *board, mr_engine *engine, mr_error *err)
     return 0;
 }
 
-static size_t count_reserved(const mr_still *still, const mr_positions *rows)
+static size_t count_reserved(const mr_queue_snapshot *still, const mr_positions *rows)
 {
     if (mr_symbols_end(&still->jobs.texts[MR_TEXT_RESERVATION].table) == 1)
         return 0; /* No job has one, so a long queue need not be visited. */
@@ -89,9 +89,9 @@ static size_t count_reserved(const mr_still *still, const mr_positions *rows)
     return count;
 }
 
-static int build_indexes(mr_board *board, mr_error *err)
+static int build_indexes(mr_web_snapshot *board, mr_error *err)
 {
-    const mr_still *still = &board->still;
+    const mr_queue_snapshot *still = &board->still;
     if (MR_GROW(board->partition_rank, still->count, err) < 0)
         return -1;
     for (mr_indexed i = 0; i < MR_INDEX_COUNT; i++) {
@@ -103,7 +103,7 @@ static int build_indexes(mr_board *board, mr_error *err)
     if (MR_RESIZE(board->reserved_rows, partitions, err) < 0)
         return -1;
     for (uint32_t partition = 0; partition < partitions; partition++) {
-        mr_positions ready = mr_board_partition(board, partition);
+        mr_positions ready = mr_web_snapshot_partition(board, partition);
         for (uint32_t i = 0; i < ready.count; i++)
             board->partition_rank[ready.items[i]] = i + 1;
         board->reserved_rows[partition] = count_reserved(still, &ready);
@@ -111,7 +111,7 @@ static int build_indexes(mr_board *board, mr_error *err)
     return 0;
 }
 
-static size_t count_future_jobs(const mr_still *still)
+static size_t count_future_jobs(const mr_queue_snapshot *still)
 {
     const double *submit = still->jobs.numbers[MR_NUMBER_SUBMIT];
     size_t count = 0;
@@ -121,10 +121,11 @@ static size_t count_future_jobs(const mr_still *still)
     return count;
 }
 
-int mr_board_fill(mr_board *board, mr_engine *engine, const mr_notices *notices, mr_error *err)
+int mr_web_snapshot_fill(mr_web_snapshot *board, mr_engine *engine, const mr_web_info *notices,
+                         mr_error *err)
 {
     mr_symbols_clear(&board->texts);
-    if (mr_still_take(&board->still, engine, err) < 0 || build_indexes(board, err) < 0 ||
+    if (mr_queue_snapshot_take(&board->still, engine, err) < 0 || build_indexes(board, err) < 0 ||
         keep_notices(board, notices, err) < 0)
         return -1;
     board->max_priority = mr_max_priority(engine, MR_OVERALL, NULL);
@@ -132,11 +133,11 @@ int mr_board_fill(mr_board *board, mr_engine *engine, const mr_notices *notices,
     return keep_factors(board, engine, err);
 }
 
-void mr_board_free(mr_board *board)
+void mr_web_snapshot_free(mr_web_snapshot *board)
 {
     if (!board)
         return;
-    mr_still_clear(&board->still);
+    mr_queue_snapshot_clear(&board->still);
     for (mr_indexed i = 0; i < MR_INDEX_COUNT; i++)
         mr_index_clear(&board->indexes[i]);
     mr_column_free(board->partition_rank);
@@ -146,9 +147,9 @@ void mr_board_free(mr_board *board)
     free(board);
 }
 
-mr_row mr_board_row(const mr_board *board, uint32_t position)
+mr_row mr_web_snapshot_row(const mr_web_snapshot *board, uint32_t position)
 {
-    const mr_still *still = &board->still;
+    const mr_queue_snapshot *still = &board->still;
     uint32_t row = still->row_at[position], slot = still->rows.job[row];
     bool ready = position < still->ready;
     return (mr_row){
@@ -162,14 +163,14 @@ mr_row mr_board_row(const mr_board *board, uint32_t position)
     };
 }
 
-mr_positions mr_board_partition(const mr_board *board, uint32_t partition)
+mr_positions mr_web_snapshot_partition(const mr_web_snapshot *board, uint32_t partition)
 {
     mr_positions rows = mr_index_find(&board->indexes[MR_INDEX_PARTITION], partition);
     rows.count = mr_count_at_least(&board->still, &rows, mr_key_ready, 1);
     return rows;
 }
 
-bool mr_board_is_late(const mr_board *board)
+bool mr_web_snapshot_is_late(const mr_web_snapshot *board)
 {
     enum { GRACE_SECONDS = 10 };
     double allowed = 1.5 * (double)board->still.settings.calc_period + GRACE_SECONDS;

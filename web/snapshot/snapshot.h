@@ -17,18 +17,18 @@ typedef struct {
     mr_web_status status;
     uint64_t revision; /* Publications so far. */
     double pass_at;    /* On the monotonic clock. */
-    mr_history history;
-} mr_notices;
+    mr_counter_history history;
+} mr_web_info;
 
-typedef struct mr_board {
-    mr_still still;
+typedef struct mr_web_snapshot {
+    mr_queue_snapshot still;
     mr_index indexes[MR_INDEX_COUNT];
     uint32_t *partition_rank; /* By position; it means nothing for a row that is not ready. */
     size_t *reserved_rows;    /* By a partition's symbol: its ready rows that have a reservation. */
     uint32_t max_priority;
     size_t future_jobs;
 
-    mr_notices notices;
+    mr_web_info notices;
     mr_pass_report pass;
     mr_factor_status factors[MR_FACTORS_MAX];
     mr_policy_info policies[MR_FACTORS_MAX]; /* The label of a factor written in C is NULL. */
@@ -37,21 +37,22 @@ typedef struct mr_board {
     mr_symbols texts; /* Of the members from `notices` on. */
 
     size_t holders;
-} mr_board;
+} mr_web_snapshot;
 
 /* `board` is zeroed, or was last filled from this same engine. */
-int mr_board_fill(mr_board *board, mr_engine *engine, const mr_notices *notices, mr_error *err);
+int mr_web_snapshot_fill(mr_web_snapshot *board, mr_engine *engine, const mr_web_info *notices,
+                         mr_error *err);
 /* Accepts NULL. */
-void mr_board_free(mr_board *board);
+void mr_web_snapshot_free(mr_web_snapshot *board);
 
 /* Points the options' texts at copies in `texts`. */
 int mr_keep_web_options(mr_web_options *options, mr_symbols *texts, mr_error *err);
 
 /* The row at `position`, as a walk gives it. */
-mr_row mr_board_row(const mr_board *board, uint32_t position);
+mr_row mr_web_snapshot_row(const mr_web_snapshot *board, uint32_t position);
 /* The ready rows of a partition, given its symbol. */
-mr_positions mr_board_partition(const mr_board *board, uint32_t partition);
+mr_positions mr_web_snapshot_partition(const mr_web_snapshot *board, uint32_t partition);
 /* Whether a pass is overdue. */
-bool mr_board_is_late(const mr_board *board);
+bool mr_web_snapshot_is_late(const mr_web_snapshot *board);
 
 #endif

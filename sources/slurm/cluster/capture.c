@@ -35,7 +35,7 @@ static int check_unused(const char *folder, mr_error *err)
 
 /* These two fail with errno set. */
 
-static int write_file(int folder, const char *name, const mr_output *text)
+static int write_file(int folder, const char *name, const mr_buffer *text)
 {
     int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
@@ -47,20 +47,20 @@ static int write_file(int folder, const char *name, const mr_output *text)
     return close(fd) < 0 || failed ? -1 : 0;
 }
 
-static int fill(int folder, const mr_listings *listings)
+static int fill(int folder, const mr_slurm_outputs *listings)
 {
-    for (mr_listing i = 0; i < MR_LIST_COUNT; i++) {
-        const mr_output *text = &listings->texts[i];
+    for (mr_slurm_output i = 0; i < MR_OUTPUT_COUNT; i++) {
+        const mr_buffer *text = &listings->texts[i];
         /* sprio's is needed even if it is empty. */
-        if ((text->length || i == MR_LIST_SPRIO) &&
-            write_file(folder, mr_listing_file(i), text) < 0)
+        if ((text->length || i == MR_OUTPUT_SPRIO) &&
+            write_file(folder, mr_slurm_output_file(i), text) < 0)
             return -1;
     }
     return fsync(folder);
 }
 
 /* The files are written in a folder beside the one that is wanted, which it then becomes. */
-static int save(const mr_listings *listings, const char *folder, mr_error *err)
+static int save(const mr_slurm_outputs *listings, const char *folder, mr_error *err)
 {
     char draft[PATH_MAX + 32];
     snprintf(draft, sizeof draft, "%s.partial-%d", folder, (int)getpid());
@@ -74,8 +74,8 @@ static int save(const mr_listings *listings, const char *folder, mr_error *err)
                   fill(fd, listings) < 0 || rename(draft, folder) < 0;
     if (failed) {
         fail_to_save(folder, err);
-        for (mr_listing i = 0; i < MR_LIST_COUNT && fd >= 0; i++)
-            unlinkat(fd, mr_listing_file(i), 0);
+        for (mr_slurm_output i = 0; i < MR_OUTPUT_COUNT && fd >= 0; i++)
+            unlinkat(fd, mr_slurm_output_file(i), 0);
         rmdir(draft);
     }
     if (fd >= 0)
@@ -83,7 +83,7 @@ static int save(const mr_listings *listings, const char *folder, mr_error *err)
     return failed ? -1 : 0;
 }
 
-static int save_undisturbed(const mr_listings *listings, const char *folder, mr_error *err)
+static int save_undisturbed(const mr_slurm_outputs *listings, const char *folder, mr_error *err)
 {
     sigset_t all, before;
     sigfillset(&all);
@@ -103,13 +103,14 @@ static int count_job(void *count, const mr_job *job, mr_error *err)
 
 /* Without it, a policy tried on the snapshot would come on top of the points that moonrank wrote.
  */
-static int add_book(mr_snapshot *snapshot, const mr_config *config, mr_error *err)
+static int add_book(mr_slurm_snapshot *snapshot, const mr_config *config, mr_error *err)
 {
-    mr_output *listing = &mr_snapshot_listings(snapshot)->texts[MR_LIST_BOOK];
-    char *text = mr_book_text(mr_book_folder(mr_snapshot_cluster(snapshot), config), NULL);
+    mr_buffer *listing = &mr_slurm_snapshot_outputs(snapshot)->texts[MR_OUTPUT_STATE_FILE];
+    char *text =
+        mr_state_file_text(mr_state_file_dir(mr_slurm_snapshot_cluster(snapshot), config), NULL);
     mr_put(listing, mr_or_empty(text));
     free(text);
-    return mr_output_flush(listing, err);
+    return mr_buffer_flush(listing, err);
 }
 
 int mr_capture(const char *folder, const mr_config *config, mr_log log, size_t *jobs, mr_error *err)
@@ -126,17 +127,17 @@ int mr_capture(const char *folder, const mr_config *config, mr_log log, size_t *
     }
     *jobs = 0;
     mr_run_limits limits = mr_source_limits(config);
-    mr_snapshot *snapshot =
-        check_unused(path, err) < 0 ? NULL : mr_snapshot_take(&limits, log, NULL, err);
+    mr_slurm_snapshot *snapshot =
+        check_unused(path, err) < 0 ? NULL : mr_slurm_snapshot_take(&limits, log, NULL, err);
     int status = snapshot && add_book(snapshot, config, err) == 0
-                     ? mr_snapshot_jobs(snapshot, count_job, jobs, err)
+                     ? mr_slurm_snapshot_jobs(snapshot, count_job, jobs, err)
                      : -1;
     if (status == 0) {
-        mr_listings *listings = mr_snapshot_listings(snapshot);
+        mr_slurm_outputs *listings = mr_slurm_snapshot_outputs(snapshot);
         if (listings->last_pass)
-            mr_listings_set_time(listings, MR_LIST_NOW, listings->last_pass);
+            mr_slurm_outputs_set_time(listings, MR_OUTPUT_NOW, listings->last_pass);
         status = save_undisturbed(listings, path, err);
     }
-    mr_snapshot_close(snapshot);
+    mr_slurm_snapshot_close(snapshot);
     return status;
 }

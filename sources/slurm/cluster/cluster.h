@@ -13,10 +13,10 @@
 #define MR_SACCTMGR_ASSOC "sacctmgr -P show assoc " MR_ASSOC_FORMAT
 
 /* The least that a job is given. */
-typedef enum { MR_GRAIN_CPU, MR_GRAIN_CORE, MR_GRAIN_SOCKET, MR_GRAIN_NODE } mr_grain;
+typedef enum { MR_ALLOC_CPU, MR_ALLOC_CORE, MR_ALLOC_SOCKET, MR_ALLOC_NODE } mr_alloc_unit;
 
 /* What a value of SelectType or SelectTypeParameters asks for. */
-mr_grain mr_grain_named(const char *text);
+mr_alloc_unit mr_alloc_unit_named(const char *text);
 
 /* `count` nodes that are alike. */
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
     mr_partition rule;
-    mr_grain grain;
+    mr_alloc_unit grain;
     int64_t total_nodes;
     mr_node_shape *shapes;
     size_t shape_count;
@@ -64,7 +64,7 @@ typedef struct {
     int release;         /* As in 2205; 0 if unknown. */
     bool has_dbd;        /* Without slurmdbd there are no QOS, associations or shares to read. */
     const char *preempt; /* What follows "preempt/" in PreemptType; NULL without preemption. */
-    mr_grain grain;
+    mr_alloc_unit grain;
     mr_settings settings;
 
     mr_symbols partition_names; /* A name's symbol, less one, is its index. */
@@ -113,7 +113,7 @@ int mr_read_slurm_shares(mr_cluster *cluster, mr_input *input, mr_error *err);
 
 /* Checks the tree, and computes fair share from the usage. Where that does not give what sshare
  * printed, the printed factors become the stated ones, with a note. */
-int mr_cluster_reconcile(mr_cluster *cluster, mr_error *err);
+int mr_cluster_check_fairshare(mr_cluster *cluster, mr_error *err);
 
 /* Sets the settings, partitions, QOS and associations. */
 int mr_cluster_rules(const mr_cluster *cluster, mr_rules *rules, mr_error *err);

@@ -23,47 +23,48 @@
 static const struct {
     const char *file;
     const char *origin;
-} names[MR_LIST_COUNT] = {
-    [MR_LIST_VERSION] = {"version", "the version"},
-    [MR_LIST_CONFIG] = {"config.txt", "scontrol show config"},
-    [MR_LIST_CONF] = {"slurm.conf", "slurm.conf"},
-    [MR_LIST_NOW] = {"now", "the clock"},
-    [MR_LIST_TAKEN] = {"taken", "the clock"},
-    [MR_LIST_PARTITIONS] = {"partitions.txt", "scontrol show partition"},
-    [MR_LIST_NODES] = {"nodes.txt", "scontrol show node"},
-    [MR_LIST_QOS] = {"qos.txt", "sacctmgr show qos"},
-    [MR_LIST_ASSOCIATIONS] = {"assoc.txt", "sacctmgr show assoc"},
-    [MR_LIST_SHARES] = {"sshare.txt", "sshare"},
-    [MR_LIST_SPRIO] = {"sprio.txt", "sprio"},
-    [MR_LIST_SIZES] = {"sprio-normalized.txt", "sprio"},
-    [MR_LIST_JOBS] = {"squeue.txt", "squeue"},
-    [MR_LIST_BOOK] = {MR_BOOK_FILE, "the book"},
+} names[MR_OUTPUT_COUNT] = {
+    [MR_OUTPUT_VERSION] = {"version", "the version"},
+    [MR_OUTPUT_CONFIG] = {"config.txt", "scontrol show config"},
+    [MR_OUTPUT_CONF] = {"slurm.conf", "slurm.conf"},
+    [MR_OUTPUT_NOW] = {"now", "the clock"},
+    [MR_OUTPUT_TAKEN] = {"taken", "the clock"},
+    [MR_OUTPUT_PARTITIONS] = {"partitions.txt", "scontrol show partition"},
+    [MR_OUTPUT_NODES] = {"nodes.txt", "scontrol show node"},
+    [MR_OUTPUT_QOS] = {"qos.txt", "sacctmgr show qos"},
+    [MR_OUTPUT_ASSOCIATIONS] = {"assoc.txt", "sacctmgr show assoc"},
+    [MR_OUTPUT_SHARES] = {"sshare.txt", "sshare"},
+    [MR_OUTPUT_SPRIO] = {"sprio.txt", "sprio"},
+    [MR_OUTPUT_SIZES] = {"sprio-normalized.txt", "sprio"},
+    [MR_OUTPUT_JOBS] = {"squeue.txt", "squeue"},
+    [MR_OUTPUT_STATE_FILE] = {MR_STATE_FILE_NAME, "the book"},
 };
 
-const char *mr_listing_file(mr_listing listing)
+const char *mr_slurm_output_file(mr_slurm_output listing)
 {
     return names[listing].file;
 }
 
-const char *mr_listing_origin(mr_listing listing)
+const char *mr_slurm_output_origin(mr_slurm_output listing)
 {
     return names[listing].origin;
 }
 
 typedef struct {
     mr_run runs[MR_RUNS_MAX];
-    mr_listing listings[MR_RUNS_MAX];
+    mr_slurm_output listings[MR_RUNS_MAX];
     size_t count;
 } questions;
 
-static mr_run *add(questions *asked, mr_listing listing, const char *const *argv)
+static mr_run *add(questions *asked, mr_slurm_output listing, const char *const *argv)
 {
     asked->listings[asked->count] = listing;
     asked->runs[asked->count] = (mr_run){.argv = argv};
     return &asked->runs[asked->count++];
 }
 
-static int ask(mr_listings *listings, questions *asked, const mr_run_limits *limits, mr_error *err)
+static int ask(mr_slurm_outputs *listings, questions *asked, const mr_run_limits *limits,
+               mr_error *err)
 {
     int status = mr_run_all(asked->runs, asked->count, limits, err);
     for (size_t i = 0; i < asked->count; i++) {
@@ -71,29 +72,29 @@ static int ask(mr_listings *listings, questions *asked, const mr_run_limits *lim
         if (status == 0)
             status = mr_run_check(run, err);
         listings->texts[asked->listings[i]] = run->output;
-        run->output = (mr_output){0};
+        run->output = (mr_buffer){0};
         mr_run_clear(run);
     }
     return status < 0 ? mr_fail_at(err, "cannot read Slurm") : 0;
 }
 
-static int ask_for_config(mr_listings *listings, mr_cluster *cluster, const mr_run_limits *limits,
-                          mr_error *err)
+static int ask_for_config(mr_slurm_outputs *listings, mr_cluster *cluster,
+                          const mr_run_limits *limits, mr_error *err)
 {
     questions asked = {0};
-    add(&asked, MR_LIST_CONFIG, WORDS("scontrol", "show", "config"));
+    add(&asked, MR_OUTPUT_CONFIG, WORDS("scontrol", "show", "config"));
     if (ask(listings, &asked, limits, err) < 0)
         return -1;
-    mr_output *text = &listings->texts[MR_LIST_CONFIG];
-    mr_input *input =
-        mr_input_from_memory(names[MR_LIST_CONFIG].origin, mr_output_text(text), text->length, err);
+    mr_buffer *text = &listings->texts[MR_OUTPUT_CONFIG];
+    mr_input *input = mr_input_from_memory(names[MR_OUTPUT_CONFIG].origin, mr_buffer_text(text),
+                                           text->length, err);
     int status = input ? mr_read_slurm_config(cluster, input, err) : -1;
     mr_input_close(input);
     return status;
 }
 
 /* The format goes in the environment, where other users cannot read its mark. */
-static int ask_for_rest(mr_listings *listings, const mr_cluster *cluster, const char *format,
+static int ask_for_rest(mr_slurm_outputs *listings, const mr_cluster *cluster, const char *format,
                         const mr_run_limits *limits, mr_error *err)
 {
     const char *arrays = cluster->release < LACKS_ARRAY_UNIQUE ? "--array-unique" : "--array";
@@ -103,16 +104,16 @@ static int ask_for_rest(mr_listings *listings, const mr_cluster *cluster, const 
     const char *const *associations = WORDS("sacctmgr", "-P", "show", "assoc", MR_ASSOC_FORMAT);
     const char *const *shares = WORDS("sshare", "-a", "-l", "-P");
     questions asked = {0};
-    add(&asked, MR_LIST_JOBS, WORDS("squeue", "--local", "--all", "--sort=i", arrays))
+    add(&asked, MR_OUTPUT_JOBS, WORDS("squeue", "--local", "--all", "--sort=i", arrays))
         ->environment = WORDS(format, "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0");
-    add(&asked, MR_LIST_PARTITIONS, WORDS("scontrol", "-a", "-o", "show", "partition"));
-    add(&asked, MR_LIST_NODES, WORDS("scontrol", "-a", "-o", "show", "node"));
+    add(&asked, MR_OUTPUT_PARTITIONS, WORDS("scontrol", "-a", "-o", "show", "partition"));
+    add(&asked, MR_OUTPUT_NODES, WORDS("scontrol", "-a", "-o", "show", "node"));
     if (cluster->is_multifactor)
-        add(&asked, MR_LIST_SPRIO, sprio);
+        add(&asked, MR_OUTPUT_SPRIO, sprio);
     if (cluster->has_dbd) {
-        add(&asked, MR_LIST_QOS, qos);
-        add(&asked, MR_LIST_ASSOCIATIONS, associations);
-        add(&asked, MR_LIST_SHARES, shares);
+        add(&asked, MR_OUTPUT_QOS, qos);
+        add(&asked, MR_OUTPUT_ASSOCIATIONS, associations);
+        add(&asked, MR_OUTPUT_SHARES, shares);
     }
     return ask(listings, &asked, limits, err);
 }
@@ -139,23 +140,23 @@ static int read_conf(mr_cluster *cluster, conf_reader *read, mr_error *err)
 }
 
 /* Slurm 22.05 prints this setting as "(null)" whatever it is. A later line overrides that. */
-static void take_site_plugin(mr_listings *listings, mr_cluster *cluster)
+static void take_site_plugin(mr_slurm_outputs *listings, mr_cluster *cluster)
 {
     mr_error err;
     if (!*mr_or_empty(cluster->site_plugin) &&
         read_conf(cluster, mr_read_slurm_conf_site_plugin, &err) == 0 &&
         *mr_or_empty(cluster->site_plugin))
-        mr_put_format(&listings->texts[MR_LIST_CONFIG],
+        mr_put_format(&listings->texts[MR_OUTPUT_CONFIG],
                       "\nFrom slurm.conf:\nPrioritySiteFactorPlugin = %s\n", cluster->site_plugin);
 }
 
 /* Keeps the one line of slurm.conf that matters, so that no included file is needed. */
-static void take_conf(mr_listings *listings, mr_cluster *cluster, mr_log log, void *log_data)
+static void take_conf(mr_slurm_outputs *listings, mr_cluster *cluster, mr_log log, void *log_data)
 {
     mr_error err;
     if (read_conf(cluster, mr_read_slurm_conf_flags, &err) < 0)
         mr_note(log, log_data, "all four NO_NORMAL flags are taken as set: %s", err.text);
-    mr_output *out = &listings->texts[MR_LIST_CONF];
+    mr_buffer *out = &listings->texts[MR_OUTPUT_CONF];
     for (const mr_priority_flag *flag = mr_priority_flags; flag->name; flag++) {
         if (flag->flags && (flag->flags & cluster->settings.flags) == flag->flags)
             mr_put_format(out, "%s%s", out->length ? "," : "PriorityFlags=", flag->name);
@@ -176,43 +177,43 @@ static mr_time read_last_pass(const mr_cluster *cluster)
     return is_whole && be64toh(packed) <= (uint64_t)time(NULL) ? (mr_time)be64toh(packed) : 0;
 }
 
-int mr_listings_take(mr_listings *listings, const mr_run_limits *limits, mr_log log, void *log_data,
-                     mr_error *err)
+int mr_slurm_outputs_take(mr_slurm_outputs *listings, const mr_run_limits *limits, mr_log log,
+                          void *log_data, mr_error *err)
 {
     mr_cluster cluster = {0};
-    mr_output format = {0};
+    mr_buffer format = {0};
     mr_put(&format, "SQUEUE_FORMAT2=");
     int status = -1;
     if (ask_for_config(listings, &cluster, limits, err) == 0 &&
         mr_put_squeue_format(&format, cluster.release, err) == 0) {
         /* Before the jobs, so that none of them was scored earlier. */
         listings->last_pass = read_last_pass(&cluster);
-        status = ask_for_rest(listings, &cluster, mr_output_text(&format), limits, err);
+        status = ask_for_rest(listings, &cluster, mr_buffer_text(&format), limits, err);
     }
     if (status == 0) {
-        mr_put_format(&listings->texts[MR_LIST_VERSION], "%d\n", MR_SNAPSHOT_VERSION);
+        mr_put_format(&listings->texts[MR_OUTPUT_VERSION], "%d\n", MR_SNAPSHOT_VERSION);
         mr_time now = time(NULL);
-        mr_listings_set_time(listings, MR_LIST_NOW, now);
-        mr_listings_set_time(listings, MR_LIST_TAKEN, now);
+        mr_slurm_outputs_set_time(listings, MR_OUTPUT_NOW, now);
+        mr_slurm_outputs_set_time(listings, MR_OUTPUT_TAKEN, now);
         take_site_plugin(listings, &cluster);
         if (mr_cluster_needs_conf(&cluster))
             take_conf(listings, &cluster, log, log_data);
     }
-    for (size_t i = 0; i < MR_LIST_COUNT && status == 0; i++)
-        status = mr_output_flush(&listings->texts[i], err);
-    mr_output_clear(&format);
+    for (size_t i = 0; i < MR_OUTPUT_COUNT && status == 0; i++)
+        status = mr_buffer_flush(&listings->texts[i], err);
+    mr_buffer_clear(&format);
     mr_cluster_clear(&cluster);
     return status;
 }
 
-void mr_listings_set_time(mr_listings *listings, mr_listing listing, mr_time time)
+void mr_slurm_outputs_set_time(mr_slurm_outputs *listings, mr_slurm_output listing, mr_time time)
 {
     listings->texts[listing].length = 0;
     mr_put_format(&listings->texts[listing], "%" PRId64 "\n", time);
 }
 
-void mr_listings_clear(mr_listings *listings)
+void mr_slurm_outputs_clear(mr_slurm_outputs *listings)
 {
-    for (size_t i = 0; i < MR_LIST_COUNT; i++)
-        mr_output_clear(&listings->texts[i]);
+    for (size_t i = 0; i < MR_OUTPUT_COUNT; i++)
+        mr_buffer_clear(&listings->texts[i]);
 }

@@ -8,39 +8,39 @@
 
 /* In the order in which they are read. */
 typedef enum {
-    MR_LIST_VERSION,
-    MR_LIST_CONFIG,
-    MR_LIST_CONF,
-    MR_LIST_NOW,
-    MR_LIST_TAKEN,
-    MR_LIST_PARTITIONS,
-    MR_LIST_NODES,
-    MR_LIST_QOS,
-    MR_LIST_ASSOCIATIONS,
-    MR_LIST_SHARES,
-    MR_LIST_SPRIO,
-    MR_LIST_SIZES,
-    MR_LIST_JOBS,
-    MR_LIST_BOOK, /* No command prints it: see site_book.h. */
-    MR_LIST_COUNT,
-} mr_listing;
+    MR_OUTPUT_VERSION,
+    MR_OUTPUT_CONFIG,
+    MR_OUTPUT_CONF,
+    MR_OUTPUT_NOW,
+    MR_OUTPUT_TAKEN,
+    MR_OUTPUT_PARTITIONS,
+    MR_OUTPUT_NODES,
+    MR_OUTPUT_QOS,
+    MR_OUTPUT_ASSOCIATIONS,
+    MR_OUTPUT_SHARES,
+    MR_OUTPUT_SPRIO,
+    MR_OUTPUT_SIZES,
+    MR_OUTPUT_JOBS,
+    MR_OUTPUT_STATE_FILE, /* No command prints it: see site_book.h. */
+    MR_OUTPUT_COUNT,
+} mr_slurm_output;
 
 /* Start from a zeroed one. A listing that the cluster does not need stays empty. */
 typedef struct {
-    mr_output texts[MR_LIST_COUNT];
+    mr_buffer texts[MR_OUTPUT_COUNT];
     mr_time last_pass; /* When Slurm last calculated priorities; 0 if this user may not know. */
-} mr_listings;
+} mr_slurm_outputs;
 
 /* In a snapshot's folder. */
-const char *mr_listing_file(mr_listing listing);
+const char *mr_slurm_output_file(mr_slurm_output listing);
 /* The command that prints it, in a word or two. */
-const char *mr_listing_origin(mr_listing listing);
+const char *mr_slurm_output_origin(mr_slurm_output listing);
 
-/* Asks the cluster. MR_LIST_NOW and MR_LIST_TAKEN are the time at which the last command answered.
- * Clear the listings even after a failure. */
-int mr_listings_take(mr_listings *listings, const mr_run_limits *limits, mr_log log, void *log_data,
-                     mr_error *err);
-void mr_listings_set_time(mr_listings *listings, mr_listing listing, mr_time time);
-void mr_listings_clear(mr_listings *listings);
+/* Asks the cluster. MR_OUTPUT_NOW and MR_OUTPUT_TAKEN are the time at which the last command
+ * answered. Clear the listings even after a failure. */
+int mr_slurm_outputs_take(mr_slurm_outputs *listings, const mr_run_limits *limits, mr_log log,
+                          void *log_data, mr_error *err);
+void mr_slurm_outputs_set_time(mr_slurm_outputs *listings, mr_slurm_output listing, mr_time time);
+void mr_slurm_outputs_clear(mr_slurm_outputs *listings);
 
 #endif

@@ -94,11 +94,11 @@ static void compare_with_print(mr_cluster *cluster, mr_shares *shares)
             differing, users, worst);
 }
 
-int mr_cluster_reconcile(mr_cluster *cluster, mr_error *err)
+int mr_cluster_check_fairshare(mr_cluster *cluster, mr_error *err)
 {
     mr_rules *rules = mr_rules_new(err);
     bool sealed =
-        rules && mr_cluster_rules(cluster, rules, err) == 0 && mr_rules_seal(rules, err) == 0;
+        rules && mr_cluster_rules(cluster, rules, err) == 0 && mr_rules_finalize(rules, err) == 0;
     if (sealed)
         compare_with_print(cluster, mr_rules_shares(rules));
     mr_rules_free(rules);

@@ -30,12 +30,12 @@ static bool gives_whole_nodes(const mr_slurm_record *record)
            mr_same_word(exclusive, "TOPO");
 }
 
-static mr_grain grain_of(const mr_cluster *cluster, const mr_slurm_record *record)
+static mr_alloc_unit grain_of(const mr_cluster *cluster, const mr_slurm_record *record)
 {
-    if (cluster->grain == MR_GRAIN_NODE || gives_whole_nodes(record))
-        return MR_GRAIN_NODE;
-    mr_grain own = mr_grain_named(record->texts[SELECT]);
-    return own == MR_GRAIN_CPU ? cluster->grain : own;
+    if (cluster->grain == MR_ALLOC_NODE || gives_whole_nodes(record))
+        return MR_ALLOC_NODE;
+    mr_alloc_unit own = mr_alloc_unit_named(record->texts[SELECT]);
+    return own == MR_ALLOC_CPU ? cluster->grain : own;
 }
 
 static int check_resources(const mr_partition *rule, mr_error *err)

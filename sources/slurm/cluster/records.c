@@ -52,7 +52,7 @@ static int deliver(const mr_slurm_reader *reader, mr_slurm_record *record, mr_er
 typedef struct {
     const mr_slurm_reader *reader;
     mr_input *input;
-    mr_output text; /* Of the record so far. */
+    mr_buffer text; /* Of the record so far. */
     size_t line;
 } pair_reading;
 
@@ -64,7 +64,7 @@ static int end_record(pair_reading *reading, mr_error *err)
     if (!reading->line)
         return 0;
     mr_put_char(&reading->text, '\0');
-    if (mr_output_flush(&reading->text, err) < 0)
+    if (mr_buffer_flush(&reading->text, err) < 0)
         return -1;
     char *rest;
     for (char *word = strtok_r(reading->text.bytes, BLANKS, &rest); word;
@@ -118,7 +118,7 @@ int mr_read_slurm_pairs(mr_input *input, const mr_slurm_reader *reader, mr_error
                          mr_input_name(input), reader->command);
     if (status == 0)
         status = end_record(&reading, err);
-    mr_output_clear(&reading.text);
+    mr_buffer_clear(&reading.text);
     return status;
 }
 

@@ -99,7 +99,7 @@ static int read_release(reading *state, void *field, const char *value, mr_error
     int64_t month;
     if (mr_scan_digits(&rest, &year) != 2 || !mr_scan_char(&rest, '.') ||
         mr_scan_digits(&rest, &month) != 2)
-        return mr_refuse(err, value, "a release: expected one such as 22.05.8");
+        return mr_reject_value(err, value, "a release: expected one such as 22.05.8");
     *(int *)field = (int)(year * 100 + month);
     return 0;
 }
@@ -109,8 +109,8 @@ static int read_grain(reading *state, void *field, const char *value, mr_error *
 {
     (void)state;
     (void)err;
-    mr_grain *grain = field;
-    *grain = MR_MAX(*grain, mr_grain_named(value));
+    mr_alloc_unit *grain = field;
+    *grain = MR_MAX(*grain, mr_alloc_unit_named(value));
     return 0;
 }
 
@@ -260,18 +260,18 @@ int mr_read_slurm_config(mr_cluster *cluster, mr_input *input, mr_error *err)
     return status;
 }
 
-mr_grain mr_grain_named(const char *text)
+mr_alloc_unit mr_alloc_unit_named(const char *text)
 {
     if (strcasestr(text, "select/linear"))
-        return MR_GRAIN_NODE;
+        return MR_ALLOC_NODE;
     if (strcasestr(text, "CR_SOCKET"))
-        return MR_GRAIN_SOCKET;
+        return MR_ALLOC_SOCKET;
     /* CR_CORE_DEFAULT_DIST_BLOCK begins in the same way. */
     for (; (text = strcasestr(text, "CR_CORE")); text++) {
         if (strncasecmp(text, "CR_CORE_DEFAULT", strlen("CR_CORE_DEFAULT")) != 0)
-            return MR_GRAIN_CORE;
+            return MR_ALLOC_CORE;
     }
-    return MR_GRAIN_CPU;
+    return MR_ALLOC_CPU;
 }
 
 /* ---- slurm.conf --------------------------------------------------------------------------- */

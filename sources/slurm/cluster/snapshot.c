@@ -11,26 +11,26 @@
 
 #define PASS_SECONDS 30 /* Allowed for a pass, and for the commands, on top of the period. */
 
-struct mr_snapshot {
+struct mr_slurm_snapshot {
     char *folder; /* NULL if the listings are in memory. */
-    mr_listings listings;
+    mr_slurm_outputs listings;
     char *jobs_path;
     bool jobs_are_json;
     mr_time now;
     mr_time taken; /* When the commands ran; 0 if it is not known. */
     mr_cluster cluster;
-    mr_sprio_marks marks;
+    mr_sprio_values marks;
 };
 
 typedef struct {
-    mr_listing listing;
+    mr_slurm_output listing;
     const char *content; /* For the message if it is missing. NULL if it may be. */
     int (*read_cluster)(mr_cluster *cluster, mr_input *input, mr_error *err);
-    int (*read)(mr_snapshot *snapshot, mr_input *input, mr_error *err);
+    int (*read)(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err);
     bool (*is_needed)(const mr_cluster *cluster); /* NULL: always. */
 } file;
 
-static int read_version(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+static int read_version(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err)
 {
     (void)snapshot;
     char *line;
@@ -52,27 +52,27 @@ static int read_time(mr_input *input, mr_time *time, mr_error *err)
     return found;
 }
 
-static int read_now(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+static int read_now(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err)
 {
     return read_time(input, &snapshot->now, err);
 }
 
-static int read_taken(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+static int read_taken(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err)
 {
     return read_time(input, &snapshot->taken, err);
 }
 
-static int read_conf(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+static int read_conf(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err)
 {
     return mr_read_slurm_conf_flags(&snapshot->cluster, input, mr_or_empty(snapshot->folder), err);
 }
 
-static int read_marks(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+static int read_marks(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err)
 {
-    return mr_read_sprio_marks(&snapshot->marks, input, err);
+    return mr_read_sprio_values(&snapshot->marks, input, err);
 }
 
-static int read_sizes(mr_snapshot *snapshot, mr_input *input, mr_error *err)
+static int read_sizes(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err)
 {
     return mr_read_sprio_sizes(&snapshot->marks, input, err);
 }
@@ -83,23 +83,24 @@ static bool has_dbd(const mr_cluster *cluster)
 }
 
 static const file files[] = {
-    {MR_LIST_VERSION, .read = read_version},
-    {MR_LIST_CONFIG, "the output of `scontrol show config`", .read_cluster = mr_read_slurm_config},
-    {MR_LIST_CONF, "the controller's file, which alone says which NO_NORMAL flags are set",
+    {MR_OUTPUT_VERSION, .read = read_version},
+    {MR_OUTPUT_CONFIG, "the output of `scontrol show config`",
+     .read_cluster = mr_read_slurm_config},
+    {MR_OUTPUT_CONF, "the controller's file, which alone says which NO_NORMAL flags are set",
      .read = read_conf, .is_needed = mr_cluster_needs_conf},
-    {MR_LIST_NOW, "the Unix time of Slurm's last priority calculation", .read = read_now},
-    {MR_LIST_TAKEN, .read = read_taken},
-    {MR_LIST_PARTITIONS, "the output of `scontrol -o show partition`",
+    {MR_OUTPUT_NOW, "the Unix time of Slurm's last priority calculation", .read = read_now},
+    {MR_OUTPUT_TAKEN, .read = read_taken},
+    {MR_OUTPUT_PARTITIONS, "the output of `scontrol -o show partition`",
      .read_cluster = mr_read_slurm_partitions},
-    {MR_LIST_NODES, "the output of `scontrol -o show node`", .read_cluster = mr_read_slurm_nodes},
-    {MR_LIST_QOS, "the output of `sacctmgr -P show qos`", .read_cluster = mr_read_slurm_qos,
+    {MR_OUTPUT_NODES, "the output of `scontrol -o show node`", .read_cluster = mr_read_slurm_nodes},
+    {MR_OUTPUT_QOS, "the output of `sacctmgr -P show qos`", .read_cluster = mr_read_slurm_qos,
      .is_needed = has_dbd},
-    {MR_LIST_ASSOCIATIONS, "the output of `" MR_SACCTMGR_ASSOC "`",
+    {MR_OUTPUT_ASSOCIATIONS, "the output of `" MR_SACCTMGR_ASSOC "`",
      .read_cluster = mr_read_slurm_associations, .is_needed = has_dbd},
-    {MR_LIST_SHARES, "the output of `sshare -a -l -P`", .read_cluster = mr_read_slurm_shares,
+    {MR_OUTPUT_SHARES, "the output of `sshare -a -l -P`", .read_cluster = mr_read_slurm_shares,
      .is_needed = has_dbd},
-    {MR_LIST_SPRIO, "the output of `" MR_SPRIO_COMMAND "`", .read = read_marks},
-    {MR_LIST_SIZES, .read = read_sizes},
+    {MR_OUTPUT_SPRIO, "the output of `" MR_SPRIO_COMMAND "`", .read = read_marks},
+    {MR_OUTPUT_SIZES, .read = read_sizes},
 };
 
 /* The path of the file or else of its gzipped twin, for the caller to free. */
@@ -129,26 +130,26 @@ static bool has_file(const char *folder, const char *name)
     return found;
 }
 
-static bool has_listing(const mr_snapshot *snapshot, mr_listing listing)
+static bool has_listing(const mr_slurm_snapshot *snapshot, mr_slurm_output listing)
 {
-    return snapshot->folder ? has_file(snapshot->folder, mr_listing_file(listing))
+    return snapshot->folder ? has_file(snapshot->folder, mr_slurm_output_file(listing))
                             : snapshot->listings.texts[listing].length > 0;
 }
 
-static mr_input *open_listing(const mr_snapshot *snapshot, mr_listing listing, const char *content,
-                              mr_error *err)
+static mr_input *open_listing(const mr_slurm_snapshot *snapshot, mr_slurm_output listing,
+                              const char *content, mr_error *err)
 {
-    const mr_output *text = &snapshot->listings.texts[listing];
+    const mr_buffer *text = &snapshot->listings.texts[listing];
     if (!snapshot->folder)
-        return mr_input_from_memory(mr_listing_origin(listing), mr_or_empty(text->bytes),
+        return mr_input_from_memory(mr_slurm_output_origin(listing), mr_or_empty(text->bytes),
                                     text->length, err);
-    char *path = locate(snapshot->folder, mr_listing_file(listing), content, err);
+    char *path = locate(snapshot->folder, mr_slurm_output_file(listing), content, err);
     mr_input *input = path ? mr_input_open(path, err) : NULL;
     free(path);
     return input;
 }
 
-static int read_file(mr_snapshot *snapshot, const file *wanted, mr_error *err)
+static int read_file(mr_slurm_snapshot *snapshot, const file *wanted, mr_error *err)
 {
     if ((wanted->is_needed && !wanted->is_needed(&snapshot->cluster)) ||
         (!wanted->content && !has_listing(snapshot, wanted->listing)))
@@ -162,18 +163,18 @@ static int read_file(mr_snapshot *snapshot, const file *wanted, mr_error *err)
     return status;
 }
 
-static int read_files(mr_snapshot *snapshot, mr_error *err)
+static int read_files(mr_slurm_snapshot *snapshot, mr_error *err)
 {
     for (size_t i = 0; i < MR_COUNT(files); i++) {
         if (read_file(snapshot, &files[i], err) < 0)
             return -1;
     }
-    if (mr_cluster_reconcile(&snapshot->cluster, err) < 0)
+    if (mr_cluster_check_fairshare(&snapshot->cluster, err) < 0)
         return mr_fail_at(err, "%s", snapshot->folder ? snapshot->folder : "Slurm's accounts");
     return 0;
 }
 
-static int read_folder(mr_snapshot *snapshot, const char *folder, mr_error *err)
+static int read_folder(mr_slurm_snapshot *snapshot, const char *folder, mr_error *err)
 {
     struct stat facts;
     if (stat(folder, &facts) < 0)
@@ -186,17 +187,19 @@ static int read_folder(mr_snapshot *snapshot, const char *folder, mr_error *err)
         return mr_fail_memory(err);
     if (read_files(snapshot, err) < 0)
         return -1;
-    snapshot->jobs_are_json = !has_listing(snapshot, MR_LIST_JOBS);
-    const char *name = snapshot->jobs_are_json ? "squeue.json" : mr_listing_file(MR_LIST_JOBS);
+    snapshot->jobs_are_json = !has_listing(snapshot, MR_OUTPUT_JOBS);
+    const char *name =
+        snapshot->jobs_are_json ? "squeue.json" : mr_slurm_output_file(MR_OUTPUT_JOBS);
     snapshot->jobs_path = locate(snapshot->folder, name,
                                  "the output of `squeue --json`, unless it has squeue.txt", err);
     return snapshot->jobs_path ? 0 : -1;
 }
 
-static int read_cluster(mr_snapshot *snapshot, const mr_run_limits *limits, mr_error *err)
+static int read_cluster(mr_slurm_snapshot *snapshot, const mr_run_limits *limits, mr_error *err)
 {
     const mr_cluster *cluster = &snapshot->cluster;
-    if (mr_listings_take(&snapshot->listings, limits, cluster->log, cluster->log_data, err) < 0 ||
+    if (mr_slurm_outputs_take(&snapshot->listings, limits, cluster->log, cluster->log_data, err) <
+            0 ||
         read_files(snapshot, err) < 0)
         return -1;
     if (cluster->has_private_jobs && geteuid() != 0)
@@ -205,9 +208,9 @@ static int read_cluster(mr_snapshot *snapshot, const mr_run_limits *limits, mr_e
     return 0;
 }
 
-static mr_snapshot *new_snapshot(mr_log log, void *log_data, mr_error *err)
+static mr_slurm_snapshot *new_snapshot(mr_log log, void *log_data, mr_error *err)
 {
-    mr_snapshot *snapshot = calloc(1, sizeof *snapshot);
+    mr_slurm_snapshot *snapshot = calloc(1, sizeof *snapshot);
     if (!snapshot) {
         mr_set_error(err, MR_ENOMEM, "out of memory");
         return NULL;
@@ -217,45 +220,46 @@ static mr_snapshot *new_snapshot(mr_log log, void *log_data, mr_error *err)
     return snapshot;
 }
 
-mr_snapshot *mr_snapshot_open(const char *folder, mr_log log, void *log_data, mr_error *err)
+mr_slurm_snapshot *mr_slurm_snapshot_open(const char *folder, mr_log log, void *log_data,
+                                          mr_error *err)
 {
-    mr_snapshot *snapshot = new_snapshot(log, log_data, err);
+    mr_slurm_snapshot *snapshot = new_snapshot(log, log_data, err);
     if (snapshot && read_folder(snapshot, folder, err) == 0)
         return snapshot;
-    mr_snapshot_close(snapshot);
+    mr_slurm_snapshot_close(snapshot);
     return NULL;
 }
 
-mr_snapshot *mr_snapshot_take(const mr_run_limits *limits, mr_log log, void *log_data,
-                              mr_error *err)
+mr_slurm_snapshot *mr_slurm_snapshot_take(const mr_run_limits *limits, mr_log log, void *log_data,
+                                          mr_error *err)
 {
-    mr_snapshot *snapshot = new_snapshot(log, log_data, err);
+    mr_slurm_snapshot *snapshot = new_snapshot(log, log_data, err);
     if (snapshot && read_cluster(snapshot, limits, err) == 0) {
-        mr_output_text(&snapshot->listings.texts[MR_LIST_JOBS]); /* Ends it with a NUL. */
+        mr_buffer_text(&snapshot->listings.texts[MR_OUTPUT_JOBS]); /* Ends it with a NUL. */
         return snapshot;
     }
-    mr_snapshot_close(snapshot);
+    mr_slurm_snapshot_close(snapshot);
     return NULL;
 }
 
-void mr_snapshot_close(mr_snapshot *snapshot)
+void mr_slurm_snapshot_close(mr_slurm_snapshot *snapshot)
 {
     if (!snapshot)
         return;
     mr_cluster_clear(&snapshot->cluster);
-    mr_sprio_marks_clear(&snapshot->marks);
-    mr_listings_clear(&snapshot->listings);
+    mr_sprio_values_clear(&snapshot->marks);
+    mr_slurm_outputs_clear(&snapshot->listings);
     free(snapshot->jobs_path);
     free(snapshot->folder);
     free(snapshot);
 }
 
-mr_time mr_snapshot_now(const mr_snapshot *snapshot)
+mr_time mr_slurm_snapshot_now(const mr_slurm_snapshot *snapshot)
 {
     return snapshot->now;
 }
 
-mr_span mr_snapshot_scoring_span(const mr_snapshot *snapshot)
+mr_span mr_slurm_snapshot_scoring_span(const mr_slurm_snapshot *snapshot)
 {
     mr_time now = snapshot->now, period = snapshot->cluster.settings.calc_period;
     if (!snapshot->taken)
@@ -267,42 +271,43 @@ mr_span mr_snapshot_scoring_span(const mr_snapshot *snapshot)
     return (mr_span){now - period - PASS_SECONDS, now};
 }
 
-const mr_cluster *mr_snapshot_cluster(const mr_snapshot *snapshot)
+const mr_cluster *mr_slurm_snapshot_cluster(const mr_slurm_snapshot *snapshot)
 {
     return &snapshot->cluster;
 }
 
-const mr_symbols *mr_snapshot_listed(const mr_snapshot *snapshot)
+const mr_symbols *mr_slurm_snapshot_listed(const mr_slurm_snapshot *snapshot)
 {
     return &snapshot->marks.ids;
 }
 
-int mr_snapshot_sprio(const mr_snapshot *snapshot, mr_sprio_sink sink, void *data, mr_error *err)
+int mr_slurm_snapshot_sprio(const mr_slurm_snapshot *snapshot, mr_sprio_sink sink, void *data,
+                            mr_error *err)
 {
-    mr_input *input = open_listing(snapshot, MR_LIST_SPRIO, "sprio's listing", err);
+    mr_input *input = open_listing(snapshot, MR_OUTPUT_SPRIO, "sprio's listing", err);
     int status = input ? mr_read_sprio(input, sink, data, err) : -1;
     mr_input_close(input);
     return status;
 }
 
-mr_listings *mr_snapshot_listings(mr_snapshot *snapshot)
+mr_slurm_outputs *mr_slurm_snapshot_outputs(mr_slurm_snapshot *snapshot)
 {
     return &snapshot->listings;
 }
 
-int mr_snapshot_rules(const mr_snapshot *snapshot, mr_rules *rules, mr_error *err)
+int mr_slurm_snapshot_rules(const mr_slurm_snapshot *snapshot, mr_rules *rules, mr_error *err)
 {
     return mr_cluster_rules(&snapshot->cluster, rules, err);
 }
 
-int mr_snapshot_jobs(const mr_snapshot *snapshot,
-                     int (*sink)(void *data, const mr_job *job, mr_error *err), void *data,
-                     mr_error *err)
+int mr_slurm_snapshot_jobs(const mr_slurm_snapshot *snapshot,
+                           int (*sink)(void *data, const mr_job *job, mr_error *err), void *data,
+                           mr_error *err)
 {
     mr_slurm_queue queue = {&snapshot->cluster, &snapshot->marks, snapshot->now, sink, data};
     if (!snapshot->folder)
-        return mr_read_slurm_queue(mr_listing_origin(MR_LIST_JOBS),
-                                   mr_or_empty(snapshot->listings.texts[MR_LIST_JOBS].bytes),
+        return mr_read_slurm_queue(mr_slurm_output_origin(MR_OUTPUT_JOBS),
+                                   mr_or_empty(snapshot->listings.texts[MR_OUTPUT_JOBS].bytes),
                                    &queue, err);
     char *fields = NULL;
     if (!snapshot->jobs_are_json &&

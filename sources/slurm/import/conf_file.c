@@ -22,7 +22,7 @@ typedef struct {
 static int read_file(reading *state, mr_input *input, mr_error *err);
 
 /* Appends a line without its comment and escapes. Returns whether it goes on in the next. */
-static bool append_line(mr_output *text, const char *line)
+static bool append_line(mr_buffer *text, const char *line)
 {
     for (; *line && *line != '#'; line++) {
         if (*line == '\\') {
@@ -92,10 +92,10 @@ static int include(reading *state, const char *name, mr_error *err)
     return status;
 }
 
-static int take_line(reading *state, mr_output *text, mr_error *err)
+static int take_line(reading *state, mr_buffer *text, mr_error *err)
 {
     mr_put_char(text, '\0');
-    if (mr_output_flush(text, err) < 0)
+    if (mr_buffer_flush(text, err) < 0)
         return -1;
     text->length = 0;
     char *line = mr_trim(text->bytes);
@@ -107,7 +107,7 @@ static int take_line(reading *state, mr_output *text, mr_error *err)
 
 static int read_file(reading *state, mr_input *input, mr_error *err)
 {
-    mr_output text = {0};
+    mr_buffer text = {0};
     int status;
     do {
         size_t first = mr_input_line_number(input) + 1;
@@ -117,7 +117,7 @@ static int read_file(reading *state, mr_input *input, mr_error *err)
         if (status >= 0 && take_line(state, &text, err) < 0)
             status = mr_fail_at(err, "%s:%zu", mr_input_name(input), first);
     } while (status > 0);
-    mr_output_clear(&text);
+    mr_buffer_clear(&text);
     return status;
 }
 

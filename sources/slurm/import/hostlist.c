@@ -54,7 +54,8 @@ static int count_pattern(const char **text, double *count, mr_error *err)
         double numbers = next != '[';
         size_t widest = 1;
         if (next == ']' || (next == '[' && !scan_brackets(text, &numbers, &widest)))
-            return mr_refuse(err, start, "a host list: expected rising ranges, as in n[01-16,20]");
+            return mr_reject_value(err, start,
+                                   "a host list: expected rising ranges, as in n[01-16,20]");
         *count *= numbers;
         if ((length += widest) > MR_HOST_NAME_MAX)
             return mr_fail(err, MR_ELIMIT, "the host name '%s' is longer than the limit, %d bytes",

@@ -10,6 +10,6 @@
 int mr_import_slurm_conf(mr_cluster *cluster, mr_input *input, const char *folder, mr_error *err);
 
 /* Writes the settings and partitions as YAML. */
-void mr_put_cluster_yaml(mr_output *out, const mr_cluster *cluster);
+void mr_put_cluster_yaml(mr_buffer *out, const mr_cluster *cluster);
 
 #endif

@@ -61,7 +61,7 @@ static int count_spare_cpus(const char *list, size_t *count, mr_error *err)
         return mr_fail_memory(err);
     int status = mr_count_hosts(bracketed, count, NULL);
     free(bracketed);
-    return status < 0 ? mr_refuse(err, list, "a CpuSpecList: expected one such as 0-3,8") : 0;
+    return status < 0 ? mr_reject_value(err, list, "a CpuSpecList: expected one such as 0-3,8") : 0;
 }
 
 static int read_kind(const char *const *values, mr_node_kind *kind, mr_error *err)

@@ -103,7 +103,7 @@ static size_t prefix_length(const char *text, const char *prefix)
 }
 
 /* Licences belong to no node, so every partition holds all of them. */
-static void put_tracked(mr_output *out, const mr_inventory *inventory, const char *tracked,
+static void put_tracked(mr_buffer *out, const mr_inventory *inventory, const char *tracked,
                         const char *licenses)
 {
     for (size_t length = 0, skip; (length = mr_next_item(&tracked, length));) {
@@ -117,7 +117,7 @@ static void put_tracked(mr_output *out, const mr_inventory *inventory, const cha
     }
 }
 
-static int put_resources(mr_output *out, const mr_cluster *cluster, const mr_partition *rule,
+static int put_resources(mr_buffer *out, const mr_cluster *cluster, const mr_partition *rule,
                          const mr_node_choice *choice, const char *others, mr_error *err)
 {
     mr_resources held = {(double)choice->cpus, (double)choice->memory, (double)choice->nodes,
@@ -135,22 +135,22 @@ static int put_resources(mr_output *out, const mr_cluster *cluster, const mr_par
     if (billing > 0)
         mr_put_format(out, ",billing=%.0f", billing);
     mr_put(out, others);
-    return mr_output_flush(out, err);
+    return mr_buffer_flush(out, err);
 }
 
 static int set_resources(mr_cluster *cluster, mr_partition *rule, const mr_node_choice *choice,
-                         mr_output *others, mr_error *err)
+                         mr_buffer *others, mr_error *err)
 {
-    mr_output text = {0};
-    int status = put_resources(&text, cluster, rule, choice, mr_output_text(others), err);
-    rule->tres = mr_output_text(&text);
+    mr_buffer text = {0};
+    int status = put_resources(&text, cluster, rule, choice, mr_buffer_text(others), err);
+    rule->tres = mr_buffer_text(&text);
     rule->tres += *rule->tres == ','; /* Without nodes it still holds licences. */
-    if (status < 0 || mr_output_flush(others, err) < 0 ||
+    if (status < 0 || mr_buffer_flush(others, err) < 0 ||
         mr_cluster_keep(cluster, &rule->tres, err) < 0) {
         rule->tres = "";
         status = -1;
     }
-    mr_output_clear(&text);
+    mr_buffer_clear(&text);
     return status;
 }
 
@@ -163,13 +163,13 @@ int mr_sum_partitions(const mr_partition_lines *lines, mr_inventory *inventory, 
     for (size_t i = 0; i < cluster->partition_count; i++) {
         mr_partition *rule = &cluster->partitions[i].rule;
         mr_node_choice choice;
-        mr_output others = {0};
+        mr_buffer others = {0};
         int status = mr_choose_nodes(inventory, lines->nodes[i], &choice, err);
         if (status == 0) {
             put_tracked(&others, inventory, tracked, licenses);
             status = set_resources(cluster, rule, &choice, &others, err);
         }
-        mr_output_clear(&others);
+        mr_buffer_clear(&others);
         if (status < 0)
             return mr_fail_at(err, "partition '%s'", mr_excerpt(rule->name).text);
         if (choice.unknown)

@@ -23,7 +23,7 @@ static bool needs_no_quotes(const char *text)
 }
 
 /* Writes nothing for an empty text. */
-static void put_text(mr_output *out, const char *key, const char *text)
+static void put_text(mr_buffer *out, const char *key, const char *text)
 {
     if (!*mr_or_empty(text))
         return;
@@ -37,13 +37,13 @@ static void put_text(mr_output *out, const char *key, const char *text)
     mr_put(out, "'\n");
 }
 
-static void put_duration(mr_output *out, const char *key, mr_time seconds)
+static void put_duration(mr_buffer *out, const char *key, mr_time seconds)
 {
     mr_put_format(out, "%s: %s\n", key, mr_format_duration(seconds).text);
 }
 
 /* NO_NORMAL_ALL comes before its parts in the table, and so stands for them. */
-static void put_flags(mr_output *out, uint32_t flags)
+static void put_flags(mr_buffer *out, uint32_t flags)
 {
     if (!flags)
         return;
@@ -56,7 +56,7 @@ static void put_flags(mr_output *out, uint32_t flags)
     }
 }
 
-static void put_settings(mr_output *out, const mr_settings *settings)
+static void put_settings(mr_buffer *out, const mr_settings *settings)
 {
     mr_put(out, "\npriority:\n");
     put_duration(out, "  calc_period", settings->calc_period);
@@ -75,7 +75,7 @@ static void put_settings(mr_output *out, const mr_settings *settings)
                   settings->cluster_nodes, settings->cluster_cpus);
 }
 
-void mr_put_cluster_yaml(mr_output *out, const mr_cluster *cluster)
+void mr_put_cluster_yaml(mr_buffer *out, const mr_cluster *cluster)
 {
     mr_put(out, "version: 1\n");
     put_settings(out, &cluster->settings);

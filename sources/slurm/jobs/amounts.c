@@ -32,7 +32,7 @@ int64_t mr_count_gpus(const char *list)
 }
 
 /* The amounts that a job has fields for go there, and the rest to `others`. */
-static int read_tres(mr_job *job, const char *list, mr_output *others, mr_error *err)
+static int read_tres(mr_job *job, const char *list, mr_buffer *others, mr_error *err)
 {
     int64_t *const fields[MR_TRES_OTHER + 1] = {[MR_TRES_CPU] = &job->cpus,
                                                 [MR_TRES_MEMORY] = &job->memory,
@@ -67,14 +67,14 @@ static void fill_in(mr_job *job, const mr_slurm_request *request)
         job->gpus = mr_count_gpus(job->tres);
 }
 
-int mr_read_slurm_amounts(mr_job *job, const mr_slurm_request *request, mr_output *others,
+int mr_read_slurm_amounts(mr_job *job, const mr_slurm_request *request, mr_buffer *others,
                           mr_error *err)
 {
     job->cpus = MR_MAX(request->cpus, 1);
     job->nodes = MR_MAX(request->nodes, 1);
     if (read_tres(job, mr_or_empty(request->tres), others, err) < 0)
         return -1;
-    job->tres = mr_output_text(others);
+    job->tres = mr_buffer_text(others);
     fill_in(job, request);
-    return mr_output_flush(others, err);
+    return mr_buffer_flush(others, err);
 }

@@ -20,7 +20,7 @@ typedef struct {
 } mr_slurm_request;
 
 /* Sets those four, and job->tres to the other resources, which it writes to the empty `others`. */
-int mr_read_slurm_amounts(mr_job *job, const mr_slurm_request *request, mr_output *others,
+int mr_read_slurm_amounts(mr_job *job, const mr_slurm_request *request, mr_buffer *others,
                           mr_error *err);
 
 /* Of "gres:gpu:2", "gpu:a100" or "gres/gpu:h100:1,gres/gpu=2". */

@@ -18,7 +18,7 @@
 
 static int take_row(void *data, const mr_sprio_row *row, mr_error *err)
 {
-    mr_sprio_marks *marks = data;
+    mr_sprio_values *marks = data;
     size_t end = mr_symbols_end(&marks->ids);
     const char *id = row->id;
     if (MR_RESERVE(marks->marks, marks->capacity, end + 1, err) < 0)
@@ -28,36 +28,36 @@ static int take_row(void *data, const mr_sprio_row *row, mr_error *err)
         return -1;
     /* A job in several partitions is bare only if it is so in each. */
     if (symbol == end || row->kind == MR_SPRIO_FACTORS)
-        marks->marks[symbol] = (mr_sprio_mark){row->site, row->priority, row->kind, row->size};
+        marks->marks[symbol] = (mr_sprio_value){row->site, row->priority, row->kind, row->size};
     return 0;
 }
 
-int mr_read_sprio_marks(mr_sprio_marks *marks, mr_input *input, mr_error *err)
+int mr_read_sprio_values(mr_sprio_values *marks, mr_input *input, mr_error *err)
 {
     return mr_read_sprio(input, take_row, marks, err);
 }
 
 static int take_size(void *data, const mr_slurm_record *record, mr_error *err)
 {
-    mr_sprio_marks *marks = data;
+    mr_sprio_values *marks = data;
     uint32_t symbol = mr_symbols_find(&marks->ids, record->texts[0]);
     if (symbol == MR_NONE || !marks->marks)
         return 0;
     return mr_slurm_number(record, 1, &marks->marks[symbol].size, err);
 }
 
-int mr_read_sprio_sizes(mr_sprio_marks *marks, mr_input *input, mr_error *err)
+int mr_read_sprio_sizes(mr_sprio_values *marks, mr_input *input, mr_error *err)
 {
     static const char *const names[] = {"JOBID", "JOBSIZE"};
     mr_slurm_reader reader = {"sprio -o '%i|%j'", names, 2, 2, take_size, marks};
     return mr_read_slurm_table(input, &reader, err);
 }
 
-void mr_sprio_marks_clear(mr_sprio_marks *marks)
+void mr_sprio_values_clear(mr_sprio_values *marks)
 {
     mr_symbols_clear(&marks->ids);
     free(marks->marks);
-    *marks = (mr_sprio_marks){0};
+    *marks = (mr_sprio_values){0};
 }
 
 /* Jobs that one note is about. */
@@ -112,7 +112,7 @@ static int fix_unless_earned(reading *state, mr_job *job, int64_t priority, mr_e
     return mr_cancel(state->scratch, job->id, state->queue->now, err);
 }
 
-static void place(reading *state, const mr_squeue_job *slurm, const mr_sprio_mark *mark,
+static void place(reading *state, const mr_squeue_job *slurm, const mr_sprio_value *mark,
                   mr_job *job)
 {
     const mr_cluster *cluster = state->queue->cluster;
@@ -131,9 +131,9 @@ static void place(reading *state, const mr_squeue_job *slurm, const mr_sprio_mar
 
 static int complete(reading *state, const mr_squeue_job *slurm, mr_job *job, mr_error *err)
 {
-    const mr_sprio_marks *marks = state->queue->marks;
+    const mr_sprio_values *marks = state->queue->marks;
     uint32_t symbol = mr_symbols_find(&marks->ids, job->id);
-    const mr_sprio_mark *mark = symbol == MR_NONE ? NULL : &marks->marks[symbol];
+    const mr_sprio_value *mark = symbol == MR_NONE ? NULL : &marks->marks[symbol];
     /* Another reason can hide BeginTime, as one does for a while after a restart. */
     if (!mark && job->state == MR_READY && slurm->begin > MR_MAX(state->queue->now, job->submit))
         job->state = MR_BLOCKED;

@@ -14,23 +14,23 @@ typedef struct {
     int64_t priority; /* Used only if it turns out to be fixed. */
     mr_sprio_kind kind;
     double size; /* The factor for job size; -1 if it is not known. */
-} mr_sprio_mark;
+} mr_sprio_value;
 
 /* What sprio alone shows of each job. Start from a zeroed one. */
 typedef struct {
     mr_symbols ids;
-    mr_sprio_mark *marks; /* By symbol. */
+    mr_sprio_value *marks; /* By symbol. */
     size_t capacity;
-} mr_sprio_marks;
+} mr_sprio_values;
 
-int mr_read_sprio_marks(mr_sprio_marks *marks, mr_input *input, mr_error *err);
+int mr_read_sprio_values(mr_sprio_values *marks, mr_input *input, mr_error *err);
 /* Adds the sizes of a listing of normalised factors. */
-int mr_read_sprio_sizes(mr_sprio_marks *marks, mr_input *input, mr_error *err);
-void mr_sprio_marks_clear(mr_sprio_marks *marks);
+int mr_read_sprio_sizes(mr_sprio_values *marks, mr_input *input, mr_error *err);
+void mr_sprio_values_clear(mr_sprio_values *marks);
 
 typedef struct {
     const mr_cluster *cluster;
-    const mr_sprio_marks *marks;
+    const mr_sprio_values *marks;
     mr_time now; /* Of Slurm's last pass. */
     mr_job_sink sink;
     void *data;

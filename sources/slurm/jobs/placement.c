@@ -10,7 +10,7 @@
 /* A job as one kind of node would hold it. */
 typedef struct {
     const mr_node_shape *shape;
-    mr_grain grain;
+    mr_alloc_unit grain;
     int64_t tasks;
     int64_t cpus_per_task;
     int64_t least_cpus;  /* On each node. */
@@ -70,10 +70,10 @@ static int64_t cpus_on_node(const layout *plan, int64_t tasks)
 {
     const mr_node_shape *shape = plan->shape;
     int64_t asked = MR_MAX(tasks * plan->cpus_per_task, plan->least_cpus);
-    if (plan->grain == MR_GRAIN_CPU)
+    if (plan->grain == MR_ALLOC_CPU)
         return asked;
     int64_t cores = divide_up(asked, plan->used_a_core);
-    if (plan->grain == MR_GRAIN_CORE)
+    if (plan->grain == MR_ALLOC_CORE)
         return cores * shape->cpus_per_core;
     /* Tasks of one CPU are dealt round the sockets, a core at a time. */
     int64_t sockets = plan->cpus_per_task == 1
@@ -85,10 +85,10 @@ static int64_t cpus_on_node(const layout *plan, int64_t tasks)
 /* Nodes are filled in turn, but a core's worth of tasks is kept back for each that follows. */
 static int64_t cpus_in_all(const layout *plan)
 {
-    if (plan->grain == MR_GRAIN_NODE)
+    if (plan->grain == MR_ALLOC_NODE)
         return plan->nodes * plan->shape->cpus;
     int64_t kept =
-        plan->grain == MR_GRAIN_CPU ? 1 : MR_MAX(plan->used_a_core / plan->cpus_per_task, 1);
+        plan->grain == MR_ALLOC_CPU ? 1 : MR_MAX(plan->used_a_core / plan->cpus_per_task, 1);
     int64_t tasks = plan->tasks;
     int64_t cpus = 0;
     for (int64_t following = plan->nodes - 1; following >= 0; following--) {
@@ -104,9 +104,9 @@ static bool splits_unevenly(const mr_squeue_job *job, const layout *plan)
 {
     if (plan->nodes == 1 || plan->tasks <= plan->nodes || job->tasks_per_node)
         return false;
-    if (plan->grain == MR_GRAIN_CORE)
+    if (plan->grain == MR_ALLOC_CORE)
         return plan->cpus_per_task % plan->used_a_core && plan->used_a_core % plan->cpus_per_task;
-    return plan->grain == MR_GRAIN_SOCKET;
+    return plan->grain == MR_ALLOC_SOCKET;
 }
 
 /* Of several kinds of node, the one that wastes least. 0 CPUs if the job fits none. */
@@ -119,7 +119,7 @@ static mr_placement place_in(const mr_slurm_partition *partition, const mr_squeu
     for (size_t i = 0; i < partition->shape_count; i++) {
         layout plan = {
             .shape = &partition->shapes[i],
-            .grain = job->sharing == MR_SHARING_EXCLUSIVE ? MR_GRAIN_NODE : partition->grain,
+            .grain = job->sharing == MR_SHARING_EXCLUSIVE ? MR_ALLOC_NODE : partition->grain,
         };
         if (!lay_out(job, available, &plan))
             continue;

@@ -10,7 +10,7 @@ enum { EXTRA_PIPES_MAX = 1000, LINES_MAX = 1000 };
 
 /* Some lines, with a NUL in place of each pipe. */
 typedef struct {
-    mr_output text;
+    mr_buffer text;
     size_t starts[MR_COLUMNS_MAX + EXTRA_PIPES_MAX]; /* Of the pieces between pipes. */
     size_t pieces;                                   /* May be more than there is room for. */
     size_t line;
@@ -104,7 +104,7 @@ static int add_line(const mr_sacct_layout *layout, row *self, const char *line, 
     }
     size_t start = self->text.length;
     mr_put_bytes(&self->text, line, strlen(line) + 1);
-    if (mr_output_flush(&self->text, err) < 0)
+    if (mr_buffer_flush(&self->text, err) < 0)
         return -1;
     for (char *pipe = self->text.bytes + start; (pipe = strchr(pipe, '|')); self->pieces++) {
         *pipe++ = '\0';
@@ -205,8 +205,8 @@ int mr_read_sacct_rows(mr_input *input, const mr_sacct_layout *layout, mr_error 
     if (!rows)
         return mr_fail_memory(err);
     int status = read_rows(input, layout, &rows[0], &rows[1], err);
-    mr_output_clear(&rows[0].text);
-    mr_output_clear(&rows[1].text);
+    mr_buffer_clear(&rows[0].text);
+    mr_buffer_clear(&rows[1].text);
     free(rows);
     return status;
 }

@@ -21,7 +21,7 @@ static bool is_none(const char *text)
 static int give(const char *text, double value, int64_t *out, mr_error *err)
 {
     if (value > (double)MR_LOG_VALUE_MAX)
-        return mr_refuse(err, text, "in range: it is too large");
+        return mr_reject_value(err, text, "in range: it is too large");
     *out = (int64_t)ceil(value);
     return 0;
 }
@@ -31,15 +31,16 @@ int mr_sacct_time(const char *text, int64_t *out, mr_error *err)
     *out = -1;
     const char *fraction = text + strspn(text, "0123456789");
     if (*fraction == '.' && !fraction[1 + strspn(fraction + 1, "0123456789")])
-        return mr_refuse(err, text, "a time of sacct: has a spreadsheet turned it into days?");
+        return mr_reject_value(err, text,
+                               "a time of sacct: has a spreadsheet turned it into days?");
     return is_none(text) ? 0 : mr_parse_time(text, out, err);
 }
 
 int mr_sacct_duration(const char *text, int64_t *out, mr_error *err)
 {
     mr_time seconds = -1;
-    if (!is_none(text) && mr_parse_duration(text, MR_BARE_REFUSED, &seconds, NULL) < 0)
-        return mr_refuse(err, text, "a duration: expected [DAYS-]HH:MM:SS");
+    if (!is_none(text) && mr_parse_duration(text, MR_BARE_REJECTED, &seconds, NULL) < 0)
+        return mr_reject_value(err, text, "a duration: expected [DAYS-]HH:MM:SS");
     return give(text, (double)seconds, out, err);
 }
 
@@ -66,7 +67,7 @@ int mr_sacct_count(const char *text, int64_t *out, mr_error *err)
         if (!*rest && (unit > 1 || value == trunc(value)))
             return give(text, round(value * unit), out, err);
     }
-    return mr_refuse(err, text, "a count: expected one such as 12 or 2K");
+    return mr_reject_value(err, text, "a count: expected one such as 12 or 2K");
 }
 
 int mr_sacct_memory(const char *text, int64_t cpus, int64_t nodes, int64_t *out, mr_error *err)
@@ -82,7 +83,7 @@ int mr_sacct_memory(const char *text, int64_t cpus, int64_t nodes, int64_t *out,
     length -= last == 'c' || last == 'n' || last == '?';
     snprintf(size, sizeof size, "%.*s", (int)MR_MIN(length, sizeof size), text);
     if (length >= sizeof size || mr_parse_memory(size, &each, NULL) < 0)
-        return mr_refuse(err, text, "an amount of memory: expected one such as 4G or 2800Mc");
+        return mr_reject_value(err, text, "an amount of memory: expected one such as 4G or 2800Mc");
     int64_t times = last == 'c' ? cpus : last == 'n' ? nodes : 1;
     return give(text, (double)each * (double)MR_MAX(times, 1), out, err);
 }

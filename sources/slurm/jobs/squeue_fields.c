@@ -85,7 +85,7 @@ static bool is_marked(size_t column)
     return columns[column].kind >= NAME;
 }
 
-int mr_put_squeue_format(mr_output *out, int release, mr_error *err)
+int mr_put_squeue_format(mr_buffer *out, int release, mr_error *err)
 {
     uint64_t secret;
     if (getentropy(&secret, sizeof secret) < 0)
@@ -98,7 +98,7 @@ int mr_put_squeue_format(mr_output *out, int release, mr_error *err)
         else
             mr_put_char(out, '|');
     }
-    return mr_output_flush(out, err);
+    return mr_buffer_flush(out, err);
 }
 
 typedef struct {
@@ -110,8 +110,8 @@ typedef struct {
     const char *next; /* Row. */
     const char *mark;
     bool has_exclusive;
-    mr_output row;   /* The cells of one, each with a NUL. */
-    mr_output tasks; /* Those of its array. */
+    mr_buffer row;   /* The cells of one, each with a NUL. */
+    mr_buffer tasks; /* Those of its array. */
     mr_short_text minutes;
     mr_json members[COLUMN_COUNT];
 } reading;
@@ -155,7 +155,7 @@ static int read_header(reading *r, mr_error *err)
     return 0;
 }
 
-static void put_run(mr_output *out, int64_t first, int64_t last)
+static void put_run(mr_buffer *out, int64_t first, int64_t last)
 {
     mr_put_format(out, "%s%" PRId64, out->length ? "," : "", first);
     if (last > first)
@@ -190,7 +190,7 @@ static int gather_tasks(reading *r, const span *row, mr_error *err)
         last = task;
     }
     put_run(&r->tasks, first, last);
-    return mr_output_flush(&r->tasks, err);
+    return mr_buffer_flush(&r->tasks, err);
 }
 
 static bool is_count(const char *text)
@@ -239,7 +239,7 @@ static int restate(reading *r, size_t column, char *text, mr_error *err)
     if (kind == LIMIT)
         return restate_limit(r, member, err);
     if (kind == TASKS && r->tasks.length)
-        member->text = mr_output_text(&r->tasks);
+        member->text = mr_buffer_text(&r->tasks);
     else if (kind == TASKS && is_count(text))
         member->key = "array_task_id";
     else if (kind == COUNT && !mr_is_digit(*text))
@@ -265,7 +265,7 @@ static int read_job(reading *r, mr_squeue_sink sink, void *data, mr_error *err)
         return -1;
     r->row.length = 0;
     mr_put_bytes(&r->row, start, (size_t)(r->next - start));
-    if (mr_output_flush(&r->row, err) < 0 || gather_tasks(r, cells, err) < 0)
+    if (mr_buffer_flush(&r->row, err) < 0 || gather_tasks(r, cells, err) < 0)
         return -1;
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
         char *text = r->row.bytes + (cells[i].start - start);
@@ -296,7 +296,7 @@ int mr_read_squeue_fields(const char *name, const char *text, mr_squeue_sink sin
     int status = read_header(&r, err);
     while (status == 0 && *(row = r.next))
         status = read_job(&r, sink, data, err);
-    mr_output_clear(&r.row);
-    mr_output_clear(&r.tasks);
+    mr_buffer_clear(&r.row);
+    mr_buffer_clear(&r.tasks);
     return status < 0 ? mr_fail_at(err, "%s:%zu", name, line_of(text, row)) : 0;
 }

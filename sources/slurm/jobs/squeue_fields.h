@@ -12,7 +12,7 @@
 #define MR_UNPRINTABLE_LIMIT ((mr_time)365 * 86400 + 60)
 
 /* Writes the value for squeue's --Format, with a new mark. `release` is as in 2205. */
-int mr_put_squeue_format(mr_output *out, int release, mr_error *err);
+int mr_put_squeue_format(mr_buffer *out, int release, mr_error *err);
 
 /* Gives `sink` each job that has not ended. `text` is what squeue printed for that format, with
  * times as Unix time. Tasks on lines of their own that share a raw id become one job again. */

@@ -20,7 +20,7 @@ typedef struct {
     mr_short_text array_id;
     mr_short_text task_id;
     mr_pair extra[5 + ARRAY_EXTRAS];
-    mr_output tres;
+    mr_buffer tres;
     int64_t memory_per_node;
     int64_t memory_per_cpu;
 } conversion;
@@ -241,7 +241,8 @@ static int count_array_tasks(const char *list, int64_t *count, mr_error *err)
         if (mr_scan_char(&text, ':'))
             mr_scan_digits(&text, &step);
         if (!valid || last < first || last > UINT32_MAX || !step || !strchr(",%", *text))
-            return mr_refuse(err, list, "a list of array tasks: expected one such as 1,3,5-9:2%4");
+            return mr_reject_value(err, list,
+                                   "a list of array tasks: expected one such as 1,3,5-9:2%4");
         *count += (last - first) / step + 1;
     } while (mr_scan_char(&text, ','));
     return 0;
@@ -324,7 +325,7 @@ static mr_record_outcome convert(const mr_json *record, mr_squeue_sink sink, voi
         add_array_extras(&c);
         taken = sink(data, &c.slurm, err) >= 0;
     }
-    mr_output_clear(&c.tres);
+    mr_buffer_clear(&c.tres);
     return taken ? MR_RECORD_TAKEN : MR_RECORD_FAILED;
 }
 
@@ -365,7 +366,7 @@ int mr_read_squeue_json(const char *path, mr_squeue_sink sink, void *data, mr_er
 {
     destination to = {.squeue_sink = sink, .data = data};
     mr_json_reader reader = {
-        .record = on_record, .list = "jobs", .wrapper = mr_json_refuse_errors, .data = &to};
+        .record = on_record, .list = "jobs", .wrapper = mr_json_reject_errors, .data = &to};
     mr_input *input = mr_input_open(path, err);
     int status = input ? mr_read_json(input, &reader, err) : -1;
     mr_input_close(input);

@@ -7,7 +7,7 @@
 
 #define PAUSE_PER_STEP 9.0
 
-static void take_step(mr_encore *encore)
+static void take_step(mr_catch_up_thread *encore)
 {
     double began = mr_monotonic_seconds();
     encore->is_wanted = encore->step();
@@ -16,7 +16,7 @@ static void take_step(mr_encore *encore)
 
 static void *repeat(void *data)
 {
-    mr_encore *encore = data;
+    mr_catch_up_thread *encore = data;
     pthread_mutex_lock(&encore->mutex);
     while (encore->is_wanted) {
         int milliseconds = (int)(encore->pause * 1000) + 1;
@@ -34,7 +34,7 @@ static void *repeat(void *data)
 }
 
 /* Without a thread, the work goes on at the next run. */
-void mr_encore_run(mr_encore *encore)
+void mr_catch_up_thread_run(mr_catch_up_thread *encore)
 {
     pthread_mutex_lock(&encore->mutex);
     take_step(encore);
@@ -45,7 +45,7 @@ void mr_encore_run(mr_encore *encore)
     pthread_mutex_unlock(&encore->mutex);
 }
 
-void mr_encore_cancel(mr_encore *encore)
+void mr_catch_up_thread_cancel(mr_catch_up_thread *encore)
 {
     pthread_mutex_lock(&encore->mutex);
     encore->is_wanted = false;

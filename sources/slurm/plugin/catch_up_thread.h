@@ -14,11 +14,11 @@ typedef struct {
     bool is_wanted;
     bool has_thread;
     double pause;
-} mr_encore;
+} mr_catch_up_thread;
 
 /* Takes the first step. The caller holds the locks. */
-void mr_encore_run(mr_encore *encore);
+void mr_catch_up_thread_run(mr_catch_up_thread *encore);
 /* No step is under way once this returns, or follows before the next run. Any lock may be held. */
-void mr_encore_cancel(mr_encore *encore);
+void mr_catch_up_thread_cancel(mr_catch_up_thread *encore);
 
 #endif

@@ -5,26 +5,26 @@
 
 #include <stdlib.h>
 
-void mr_outline_clear(mr_outline *outline)
+void mr_cluster_config_clear(mr_cluster_config *outline)
 {
     free(outline->partitions);
     free(outline->associations);
     mr_symbols_clear(&outline->texts);
 }
 
-static void shape(mr_outline *outline, int64_t number)
+static void shape(mr_cluster_config *outline, int64_t number)
 {
     outline->shape = mr_hash_mix(outline->shape ^ (uint64_t)number, 0x9e3779b97f4a7c15U) + 1;
 }
 
-static void keep(mr_outline *outline, const char **text)
+static void keep(mr_cluster_config *outline, const char **text)
 {
     uint32_t symbol = mr_symbols_keep(&outline->texts, text, NULL);
     outline->is_cut_short |= symbol == MR_NONE;
     shape(outline, symbol);
 }
 
-void mr_outline_begin(mr_outline *outline, const mr_settings *settings)
+void mr_cluster_config_begin(mr_cluster_config *outline, const mr_settings *settings)
 {
     outline->is_known = true;
     outline->is_cut_short = false;
@@ -36,7 +36,7 @@ void mr_outline_begin(mr_outline *outline, const mr_settings *settings)
     shape(outline, settings->cluster_cpus);
 }
 
-void mr_outline_add_partition(mr_outline *outline, mr_partition partition)
+void mr_cluster_config_add_partition(mr_cluster_config *outline, mr_partition partition)
 {
     keep(outline, &partition.name);
     shape(outline, partition.tier);
@@ -48,7 +48,8 @@ void mr_outline_add_partition(mr_outline *outline, mr_partition partition)
         outline->partitions[outline->partition_count++] = partition;
 }
 
-void mr_outline_add_association(mr_outline *outline, uint32_t id, mr_association association)
+void mr_cluster_config_add_association(mr_cluster_config *outline, uint32_t id,
+                                       mr_association association)
 {
     keep(outline, &association.account);
     keep(outline, &association.user);
@@ -60,17 +61,17 @@ void mr_outline_add_association(mr_outline *outline, uint32_t id, mr_association
         outline->is_cut_short = true;
     else
         outline->associations[outline->association_count++] =
-            (mr_outline_association){association, id};
+            (mr_cluster_config_association){association, id};
 }
 
 static int by_id(const void *a, const void *b)
 {
-    uint32_t first = ((const mr_outline_association *)a)->id;
-    uint32_t second = ((const mr_outline_association *)b)->id;
+    uint32_t first = ((const mr_cluster_config_association *)a)->id;
+    uint32_t second = ((const mr_cluster_config_association *)b)->id;
     return (first > second) - (first < second);
 }
 
-int mr_outline_apply(mr_outline *outline, mr_rules *rules, mr_error *err)
+int mr_cluster_config_apply(mr_cluster_config *outline, mr_rules *rules, mr_error *err)
 {
     if (outline->is_cut_short)
         return mr_fail_memory(err);

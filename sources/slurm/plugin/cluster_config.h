@@ -9,7 +9,7 @@
 typedef struct {
     mr_association rule;
     uint32_t id;
-} mr_outline_association;
+} mr_cluster_config_association;
 
 /* A zeroed one is unknown. */
 typedef struct {
@@ -20,20 +20,21 @@ typedef struct {
     mr_partition *partitions;
     size_t partition_count;
     size_t partition_capacity;
-    mr_outline_association *associations;
+    mr_cluster_config_association *associations;
     size_t association_count;
     size_t association_capacity;
     mr_symbols texts;
-} mr_outline;
+} mr_cluster_config;
 
-void mr_outline_clear(mr_outline *outline);
+void mr_cluster_config_clear(mr_cluster_config *outline);
 
 /* Starts it afresh. These three copy what they are given. */
-void mr_outline_begin(mr_outline *outline, const mr_settings *settings);
-void mr_outline_add_partition(mr_outline *outline, mr_partition partition);
-void mr_outline_add_association(mr_outline *outline, uint32_t id, mr_association association);
+void mr_cluster_config_begin(mr_cluster_config *outline, const mr_settings *settings);
+void mr_cluster_config_add_partition(mr_cluster_config *outline, mr_partition partition);
+void mr_cluster_config_add_association(mr_cluster_config *outline, uint32_t id,
+                                       mr_association association);
 
 /* Sets the settings, partitions and associations. */
-int mr_outline_apply(mr_outline *outline, mr_rules *rules, mr_error *err);
+int mr_cluster_config_apply(mr_cluster_config *outline, mr_rules *rules, mr_error *err);
 
 #endif

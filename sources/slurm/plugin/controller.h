@@ -15,7 +15,7 @@ typedef struct {
     int32_t value;     /* Its site factor. */
     uint32_t stamp;    /* Changes with whatever can change without a call of the set hook. */
     mr_phase phase;
-} mr_glance;
+} mr_job_summary;
 
 /* The rest. It starts with mr_job_defaults(), and its texts last until the next is read. */
 typedef struct {
@@ -31,9 +31,9 @@ typedef struct {
     const char *wckey;
     const char *qos_list; /* If it asks for several. */
     const char *requested_tres;
-} mr_host_job;
+} mr_controller_job;
 
-typedef void (*mr_visitor)(void *data, const mr_glance *glance);
+typedef void (*mr_visitor)(void *data, const mr_job_summary *glance);
 
 /* Only the two logs are called outside a job hook, or from another thread. */
 typedef struct {
@@ -43,12 +43,12 @@ typedef struct {
     /* A hint that a job which has not ended will be read: once for its record, and again, when that
      * should have come, for what it points to. */
     void (*fetch_job)(const void *job, bool has_record);
-    void (*read_job)(void *job, mr_host_job *view);
+    void (*read_job)(void *job, mr_controller_job *view);
     void (*write_job)(void *job, int32_t value);
-    void (*describe)(mr_outline *outline);
+    void (*describe)(mr_cluster_config *outline);
     mr_log note;
     mr_log complain;
     size_t value_offset; /* Where write_job writes in a record, so that it can be fetched ahead. */
-} mr_host;
+} mr_controller;
 
 #endif

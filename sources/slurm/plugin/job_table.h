@@ -21,13 +21,13 @@ typedef struct {
     uint32_t slot; /* In the engine, or MR_NONE. */
     uint8_t phase; /* An mr_phase. */
     bool is_stale; /* The engine does not have it as it is. */
-} mr_member;
+} mr_tracked_job;
 
 typedef struct {
     const char *folder;
     int lock; /* -1 until it is held. */
 
-    mr_member *members; /* Mostly in the order of a walk. */
+    mr_tracked_job *members; /* Mostly in the order of a walk. */
     size_t count;
     size_t capacity;
     /* Chains of members, by the low bits of their ids. Slurm gives ids out in order, so this reads
@@ -46,40 +46,41 @@ typedef struct {
     int32_t *past_manuals;
     size_t past_capacity;
 
-    mr_book found; /* What was on disk, until every job has been judged by it. */
+    mr_state_file found; /* What was on disk, until every job has been judged by it. */
     struct stat found_status;
     bool has_read;
     bool has_judged_all;
 
-    mr_book_entry *unwritten;
+    mr_state_entry *unwritten;
     size_t unwritten_count;
     size_t unwritten_capacity;
     size_t appended;
     bool must_save;   /* Nothing can be appended until then. */
     bool should_save; /* At the next walk. */
-} mr_roster;
+} mr_job_table;
 
 /* Reads the book ahead, so that no hook need do so unless it has changed. Borrows `folder`. */
-void mr_roster_open(mr_roster *roster, const char *folder);
+void mr_job_table_open(mr_job_table *roster, const char *folder);
 /* Leaves a book with values, if it held the lock. It is freed even on failure. */
-int mr_roster_close(mr_roster *roster, mr_error *err);
+int mr_job_table_close(mr_job_table *roster, mr_error *err);
 /* The rest need the lock. Taking it again costs nothing. */
-int mr_roster_lock(mr_roster *roster, mr_error *err);
+int mr_job_table_lock(mr_job_table *roster, mr_error *err);
 
 /* Notes the job, and any new `manual`. `is_new`: it was submitted to this very controller.
  * NULL if memory ran out. Members move when another is first seen, or a walk ends. */
-mr_member *mr_roster_see(mr_roster *roster, const mr_glance *glance, bool is_new);
+mr_tracked_job *mr_job_table_see(mr_job_table *roster, const mr_job_summary *glance, bool is_new);
 
 /* A walk sees every job or, while some have yet to be judged, may miss some for lack of time. */
-void mr_roster_begin_walk(mr_roster *roster);
+void mr_job_table_begin_walk(mr_job_table *roster);
 /* Gives 1 if numbers may now be written, 0 if some jobs have yet to be judged, or -1. */
-int mr_roster_end_walk(mr_roster *roster, mr_error *err);
+int mr_job_table_end_walk(mr_job_table *roster, mr_error *err);
 /* Outside a walk, this comes before a number is written. */
-int mr_roster_announce(mr_roster *roster, const mr_member *member, int32_t value, mr_error *err);
+int mr_job_table_announce(mr_job_table *roster, const mr_tracked_job *member, int32_t value,
+                          mr_error *err);
 /* Notes that `value` has been written. */
-void mr_roster_wrote(mr_roster *roster, mr_member *member, int32_t value);
+void mr_job_table_wrote(mr_job_table *roster, mr_tracked_job *member, int32_t value);
 
-static inline bool mr_roster_has(const mr_roster *roster, const mr_member *member)
+static inline bool mr_job_table_has(const mr_job_table *roster, const mr_tracked_job *member)
 {
     return member->walk >= roster->last_walk;
 }

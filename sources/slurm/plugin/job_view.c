@@ -14,7 +14,7 @@ typedef enum { USER, GROUP } name_kind;
 
 void mr_job_viewer_clear(mr_job_viewer *viewer)
 {
-    mr_output_clear(&viewer->tres);
+    mr_buffer_clear(&viewer->tres);
     mr_symbols_clear(&viewer->numbers);
     mr_symbols_clear(&viewer->names);
     free((void *)viewer->name_of);
@@ -48,13 +48,13 @@ static const char *name_of(mr_job_viewer *viewer, name_kind kind, uint32_t numbe
     return viewer->name_of[symbol];
 }
 
-void mr_job_viewer_read(mr_job_viewer *viewer, const mr_host *host, void *job)
+void mr_job_viewer_read(mr_job_viewer *viewer, const mr_controller *host, void *job)
 {
-    viewer->view = (mr_host_job){.job = mr_job_defaults()};
+    viewer->view = (mr_controller_job){.job = mr_job_defaults()};
     host->read_job(job, &viewer->view);
 }
 
-static mr_state state_of(const mr_host_job *view, mr_phase phase)
+static mr_state state_of(const mr_controller_job *view, mr_phase phase)
 {
     if (phase == MR_PHASE_RUNNING)
         return MR_RUNNING;
@@ -68,7 +68,7 @@ static mr_state state_of(const mr_host_job *view, mr_phase phase)
 const mr_job *mr_job_viewer_complete(mr_job_viewer *viewer, uint32_t id, mr_phase phase,
                                      mr_error *err)
 {
-    mr_host_job *view = &viewer->view;
+    mr_controller_job *view = &viewer->view;
     mr_job *job = &view->job;
     viewer->id = mr_format_integer(id);
     job->id = viewer->id.text;

@@ -7,10 +7,10 @@
 
 /* Start from a zeroed one. */
 typedef struct {
-    mr_host_job view;
+    mr_controller_job view;
     mr_short_text id;
     mr_pair extra[6];
-    mr_output tres;
+    mr_buffer tres;
 
     /* The names of users and groups, since a directory service can be slow. */
     mr_symbols numbers;
@@ -22,7 +22,7 @@ typedef struct {
 void mr_job_viewer_clear(mr_job_viewer *viewer);
 
 /* Reads a job into viewer->view. */
-void mr_job_viewer_read(mr_job_viewer *viewer, const mr_host *host, void *job);
+void mr_job_viewer_read(mr_job_viewer *viewer, const mr_controller *host, void *job);
 /* Completes that job, which has not ended. Good until the next is read; on failure NULL. */
 const mr_job *mr_job_viewer_complete(mr_job_viewer *viewer, uint32_t id, mr_phase phase,
                                      mr_error *err);

@@ -10,7 +10,7 @@ static const mr_policy_limits most = {
     .round_seconds = 30,
 };
 
-void mr_setup_free(mr_setup *setup)
+void mr_loaded_config_free(mr_loaded_config *setup)
 {
     if (!setup)
         return;
@@ -20,7 +20,7 @@ void mr_setup_free(mr_setup *setup)
     free(setup);
 }
 
-static int open_policies(mr_setup *setup, mr_log log, mr_error *err)
+static int open_policies(mr_loaded_config *setup, mr_log log, mr_error *err)
 {
     const char *params = mr_config_copy_get(&setup->copy, MR_PLUGIN_PARAMS);
     setup->files = mr_config_copy_reader(&setup->copy);
@@ -34,15 +34,15 @@ static int open_policies(mr_setup *setup, mr_log log, mr_error *err)
     return mr_apply_site_factors(setup->config, setup->rules, &options, err);
 }
 
-static mr_setup *make(int (*fill)(mr_config_copy *, const char *, mr_error *), const char *from,
-                      mr_log log, mr_error *err)
+static mr_loaded_config *make(int (*fill)(mr_config_copy *, const char *, mr_error *),
+                              const char *from, mr_log log, mr_error *err)
 {
-    mr_setup *setup = calloc(1, sizeof *setup);
+    mr_loaded_config *setup = calloc(1, sizeof *setup);
     if (!setup)
         (void)mr_fail_memory(err);
     else if (fill(&setup->copy, from, err) == 0 && open_policies(setup, log, err) == 0)
         return setup;
-    mr_setup_free(setup);
+    mr_loaded_config_free(setup);
     return NULL;
 }
 
@@ -51,17 +51,17 @@ static int put_params(mr_config_copy *copy, const char *params, mr_error *err)
     return mr_config_copy_put(copy, MR_PLUGIN_PARAMS, mr_or_empty(params), err);
 }
 
-mr_setup *mr_setup_load(const char *params, mr_log log, mr_error *err)
+mr_loaded_config *mr_loaded_config_load(const char *params, mr_log log, mr_error *err)
 {
     return make(put_params, params, log, err);
 }
 
-mr_setup *mr_setup_recall(const char *folder, mr_log log, mr_error *err)
+mr_loaded_config *mr_loaded_config_restore(const char *folder, mr_log log, mr_error *err)
 {
     return make(mr_config_copy_read, folder, log, err);
 }
 
-bool mr_setup_is_untried(const mr_setup *setup, const char *folder)
+bool mr_loaded_config_is_untried(const mr_loaded_config *setup, const char *folder)
 {
     mr_config_copy good = {0};
     mr_error err;

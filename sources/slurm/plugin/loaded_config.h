@@ -11,15 +11,15 @@ typedef struct {
     mr_plugin_params params;
     mr_config *config;
     mr_rules *rules; /* Only its site factors; NULL once an engine has taken them. */
-} mr_setup;
+} mr_loaded_config;
 
 /* Both run the policies' `init` and examples. `log` gets what they print. On failure: NULL. */
-mr_setup *mr_setup_load(const char *params, mr_log log, mr_error *err);
-mr_setup *mr_setup_recall(const char *folder, mr_log log, mr_error *err);
+mr_loaded_config *mr_loaded_config_load(const char *params, mr_log log, mr_error *err);
+mr_loaded_config *mr_loaded_config_restore(const char *folder, mr_log log, mr_error *err);
 /* Accepts NULL. Its policies must have been freed, or still be its own. */
-void mr_setup_free(mr_setup *setup);
+void mr_loaded_config_free(mr_loaded_config *setup);
 
 /* Whether the folder has a last good copy, and it is of another configuration. */
-bool mr_setup_is_untried(const mr_setup *setup, const char *folder);
+bool mr_loaded_config_is_untried(const mr_loaded_config *setup, const char *folder);
 
 #endif

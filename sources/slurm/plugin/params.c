@@ -91,17 +91,17 @@ int mr_plugin_params_read(const char *text, mr_plugin_params *params, mr_error *
 
 static mr_config *xfactor_config(const mr_plugin_params *params, mr_error *err)
 {
-    mr_output yaml = {0};
+    mr_buffer yaml = {0};
     mr_put(&yaml, "site_factors: [{name: xfactor, policy: slurm_xfactor, params: {");
     for (size_t i = 0; i < MR_COUNT(xfactor_params); i++) {
         if (params->xfactor[i])
             mr_put_format(&yaml, "%s: %" PRId64 ", ", xfactor_params[i].name, params->xfactor[i]);
     }
     mr_put(&yaml, "}}]\n");
-    const char *text = mr_output_text(&yaml);
+    const char *text = mr_buffer_text(&yaml);
     mr_config *config =
-        mr_output_flush(&yaml, err) < 0 ? NULL : mr_config_parse(MR_PLUGIN_PARAMS, text, NULL, err);
-    mr_output_clear(&yaml);
+        mr_buffer_flush(&yaml, err) < 0 ? NULL : mr_config_parse(MR_PLUGIN_PARAMS, text, NULL, err);
+    mr_buffer_clear(&yaml);
     return config;
 }
 

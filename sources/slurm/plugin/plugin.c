@@ -28,7 +28,7 @@ enum { EXPECTED_MAX = 65536 }; /* New jobs. Making room for more would use up th
 enum { READ_AHEAD = 2, WRITTEN_AHEAD = 24 }; /* How many jobs early memory is asked for. */
 
 struct mr_plugin {
-    const mr_host *host;
+    const mr_controller *host;
     char *folder;
     mr_time started;
     _Atomic double budget;
@@ -39,7 +39,7 @@ struct mr_plugin {
     bool must_describe;
 
     /* The rest is for the job hooks. */
-    mr_roster roster;
+    mr_job_table roster;
     mr_job_viewer viewer;
     size_t mirror_from;  /* A member. */
     uint32_t score_from; /* A slot. */
@@ -79,7 +79,8 @@ static void load(mr_plugin *plugin, const char *params, mr_time now, bool may_ho
     mr_worker_run(plugin->worker, mr_policies_load, policies, mr_monotonic_seconds() + patience);
 }
 
-mr_plugin *mr_plugin_start(const mr_host *host, const char *folder, const char *params, mr_time now)
+mr_plugin *mr_plugin_start(const mr_controller *host, const char *folder, const char *params,
+                           mr_time now)
 {
     mr_error err = {MR_ENOMEM, "out of memory"};
     mr_plugin *plugin = calloc(1, sizeof *plugin);
@@ -98,7 +99,7 @@ mr_plugin *mr_plugin_start(const mr_host *host, const char *folder, const char *
     plugin->started = now;
     plugin->budget = MR_DEFAULT_TIME_BUDGET;
     load(plugin, params, now, true);
-    mr_roster_open(&plugin->roster, own_folder);
+    mr_job_table_open(&plugin->roster, own_folder);
     return plugin;
 }
 
@@ -110,7 +111,7 @@ void mr_plugin_reconfigure(mr_plugin *plugin, const char *params, mr_time now)
 void mr_plugin_stop(mr_plugin *plugin)
 {
     mr_error err;
-    if (mr_roster_close(&plugin->roster, &err) < 0)
+    if (mr_job_table_close(&plugin->roster, &err) < 0)
         mr_note(plugin->host->complain, NULL, "cannot save the book: %s", err.text);
     mr_job_viewer_clear(&plugin->viewer);
     double deadline = mr_monotonic_seconds() + STOP_SECONDS;
@@ -130,7 +131,7 @@ static bool may_write(mr_plugin *plugin)
     mr_error err;
     if (!plugin->policies.are_loaded)
         return false;
-    if (mr_roster_lock(&plugin->roster, &err) == 0)
+    if (mr_job_table_lock(&plugin->roster, &err) == 0)
         return true;
     complain_once(plugin, "writing nothing for now", &err);
     return false;
@@ -143,7 +144,7 @@ static void describe_cluster(mr_plugin *plugin)
     plugin->must_describe = false;
 }
 
-static void drop(mr_plugin *plugin, mr_member *member)
+static void drop(mr_plugin *plugin, mr_tracked_job *member)
 {
     if (member->slot != MR_NONE)
         mr_site_drop(plugin->policies.engine, member->slot);
@@ -152,7 +153,7 @@ static void drop(mr_plugin *plugin, mr_member *member)
 }
 
 /* Gives the engine the job that the viewer has read. One that it refuses keeps its points. */
-static void mirror(mr_plugin *plugin, mr_member *member)
+static void mirror(mr_plugin *plugin, mr_tracked_job *member)
 {
     mr_policies *policies = &plugin->policies;
     mr_error err;
@@ -173,7 +174,7 @@ static void mirror(mr_plugin *plugin, mr_member *member)
 }
 
 /* The number that a job should have: with its latest points, or else those that it has. */
-static int32_t value_for(const mr_plugin *plugin, mr_member *member)
+static int32_t value_for(const mr_plugin *plugin, mr_tracked_job *member)
 {
     if (member->phase != MR_PHASE_PENDING)
         return member->value;
@@ -185,17 +186,17 @@ static int32_t value_for(const mr_plugin *plugin, mr_member *member)
     return mr_within_site_range((int64_t)member->manual + member->points);
 }
 
-static void write_value(mr_plugin *plugin, mr_member *member, int32_t value)
+static void write_value(mr_plugin *plugin, mr_tracked_job *member, int32_t value)
 {
     if (value != member->value) {
         plugin->host->write_job(member->job, value);
-        mr_roster_wrote(&plugin->roster, member, value);
+        mr_job_table_wrote(&plugin->roster, member, value);
     }
 }
 
 /* ---- The set hook --------------------------------------------------------------------------- */
 
-static void score_alone(mr_plugin *plugin, mr_member *member, mr_time now)
+static void score_alone(mr_plugin *plugin, mr_tracked_job *member, mr_time now)
 {
     double began = mr_monotonic_seconds(), most = SCORING_ENDS * plugin->budget;
     plugin->set_allowance =
@@ -219,30 +220,31 @@ static void score_alone(mr_plugin *plugin, mr_member *member, mr_time now)
 }
 
 /* A restart can take less than a second, so of that second's jobs only the book can tell. */
-static bool is_newly_submitted(const mr_plugin *plugin, const mr_glance *glance, const mr_job *job)
+static bool is_newly_submitted(const mr_plugin *plugin, const mr_job_summary *glance,
+                               const mr_job *job)
 {
     if (job->restarts || job->submit != plugin->started)
         return !job->restarts && job->submit > plugin->started;
-    const mr_book *book = &plugin->roster.found;
-    return !mr_book_find(book, glance->id) && !mr_book_find(book, glance->array_id);
+    const mr_state_file *book = &plugin->roster.found;
+    return !mr_state_file_find(book, glance->id) && !mr_state_file_find(book, glance->array_id);
 }
 
-void mr_plugin_set(mr_plugin *plugin, const mr_glance *glance, mr_time now)
+void mr_plugin_set(mr_plugin *plugin, const mr_job_summary *glance, mr_time now)
 {
     if (glance->phase == MR_PHASE_ENDED || !may_write(plugin))
         return;
-    mr_host_job *view = &plugin->viewer.view;
+    mr_controller_job *view = &plugin->viewer.view;
     mr_job_viewer_read(&plugin->viewer, plugin->host, glance->job);
     view->is_held = false; /* It is being given a priority. */
-    mr_member *member =
-        mr_roster_see(&plugin->roster, glance, is_newly_submitted(plugin, glance, &view->job));
+    mr_tracked_job *member =
+        mr_job_table_see(&plugin->roster, glance, is_newly_submitted(plugin, glance, &view->job));
     if (!member)
         return;
     member->is_stale = true;
     score_alone(plugin, member, now);
     int32_t value = value_for(plugin, member);
     mr_error err;
-    if (mr_roster_announce(&plugin->roster, member, value, &err) < 0)
+    if (mr_job_table_announce(&plugin->roster, member, value, &err) < 0)
         complain_once(plugin, "writing nothing for now", &err);
     else
         write_value(plugin, member, value);
@@ -250,14 +252,14 @@ void mr_plugin_set(mr_plugin *plugin, const mr_glance *glance, mr_time now)
 
 /* ---- The update hook ------------------------------------------------------------------------ */
 
-static void see(void *data, const mr_glance *glance)
+static void see(void *data, const mr_job_summary *glance)
 {
     mr_plugin *plugin = data;
-    mr_roster *roster = &plugin->roster;
+    mr_job_table *roster = &plugin->roster;
     size_t known = roster->count;
     if (roster->missed_some)
         return;
-    mr_roster_see(roster, glance, false);
+    mr_job_table_see(roster, glance, false);
     roster->missed_some |= !roster->has_judged_all && roster->count > known &&
                            roster->count % JUDGED_PER_CLOCK_READING == 0 &&
                            mr_monotonic_seconds() > plugin->judging_ends;
@@ -265,24 +267,24 @@ static void see(void *data, const mr_glance *glance)
 
 static void fetch_ahead(const mr_plugin *plugin, size_t index, bool has_record)
 {
-    const mr_roster *roster = &plugin->roster;
-    const mr_member *member = &roster->members[MR_MIN(index, roster->count - 1)];
-    if (member->is_stale && mr_roster_has(roster, member) && member->phase != MR_PHASE_ENDED)
+    const mr_job_table *roster = &plugin->roster;
+    const mr_tracked_job *member = &roster->members[MR_MIN(index, roster->count - 1)];
+    if (member->is_stale && mr_job_table_has(roster, member) && member->phase != MR_PHASE_ENDED)
         plugin->host->fetch_job(member->job, has_record);
 }
 
 /* Gives how many jobs there was no time for. It always gets somewhere. */
 static size_t mirror_changes(mr_plugin *plugin, double deadline)
 {
-    mr_roster *roster = &plugin->roster;
+    mr_job_table *roster = &plugin->roster;
     size_t count = roster->count, read = 0, left = 0, i = plugin->mirror_from;
     bool has_time = true;
     mr_engine *engine = plugin->policies.engine;
     mr_site_expect(engine, MR_MIN(roster->seen, (size_t)mr_site_end(engine) + EXPECTED_MAX));
     plugin->policies.is_partial = false;
     for (size_t step = 0; step < count; step++, i++) {
-        mr_member *member = &roster->members[i = i < count ? i : 0];
-        if (!mr_roster_has(roster, member) || member->phase == MR_PHASE_ENDED) {
+        mr_tracked_job *member = &roster->members[i = i < count ? i : 0];
+        if (!mr_job_table_has(roster, member) || member->phase == MR_PHASE_ENDED) {
             drop(plugin, member);
         } else if (member->is_stale && has_time) {
             fetch_ahead(plugin, i + READ_AHEAD + READ_AHEAD, false);
@@ -302,7 +304,7 @@ static size_t mirror_changes(mr_plugin *plugin, double deadline)
 static void score_all(mr_plugin *plugin, mr_time now, double began, double budget)
 {
     mr_policies *policies = &plugin->policies;
-    const mr_host *host = plugin->host;
+    const mr_controller *host = plugin->host;
     if (!mr_worker_claim(plugin->worker, began + MIRRORING_ENDS * budget)) {
         host->note(NULL, "the policies are still busy, so jobs keep their latest points");
         plugin->is_behind |= !plugin->mirror_from; /* No update has read a job yet. */
@@ -325,13 +327,13 @@ static void score_all(mr_plugin *plugin, mr_time now, double began, double budge
 
 static void write_all(mr_plugin *plugin)
 {
-    const mr_roster *roster = &plugin->roster;
+    const mr_job_table *roster = &plugin->roster;
     for (size_t i = 0, count = roster->count; i < count; i++) {
-        const mr_member *ahead = &roster->members[MR_MIN(i + WRITTEN_AHEAD, count - 1)];
-        if (mr_roster_has(roster, ahead))
+        const mr_tracked_job *ahead = &roster->members[MR_MIN(i + WRITTEN_AHEAD, count - 1)];
+        if (mr_job_table_has(roster, ahead))
             __builtin_prefetch((char *)ahead->job + plugin->host->value_offset, 1);
-        mr_member *member = &roster->members[i];
-        if (mr_roster_has(roster, member))
+        mr_tracked_job *member = &roster->members[i];
+        if (mr_job_table_has(roster, member))
             write_value(plugin, member, value_for(plugin, member));
     }
 }
@@ -347,12 +349,12 @@ bool mr_plugin_update(mr_plugin *plugin, mr_time now)
     if (!may_write(plugin))
         return false;
     bool was_behind = plugin->is_behind;
-    mr_roster *roster = &plugin->roster;
+    mr_job_table *roster = &plugin->roster;
     plugin->judging_ends = began + JUDGING_ENDS * budget;
-    mr_roster_begin_walk(roster);
+    mr_job_table_begin_walk(roster);
     plugin->host->each_job(see, plugin);
     mr_error err;
-    int outcome = mr_roster_end_walk(roster, &err);
+    int outcome = mr_job_table_end_walk(roster, &err);
     if (outcome < 0)
         complain_once(plugin, "writing nothing for now", &err);
     else if (outcome == 0)

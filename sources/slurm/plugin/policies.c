@@ -8,11 +8,12 @@
 /* ---- The cluster ---------------------------------------------------------------------------- */
 
 /* Slurm's, under the configuration's. */
-static int add_cluster(mr_policies *policies, const mr_setup *setup, mr_rules *rules, mr_error *err)
+static int add_cluster(mr_policies *policies, const mr_loaded_config *setup, mr_rules *rules,
+                       mr_error *err)
 {
     if (!policies->outline.is_known)
         return 0;
-    if (mr_outline_apply(&policies->outline, rules, err) < 0)
+    if (mr_cluster_config_apply(&policies->outline, rules, err) < 0)
         return -1;
     return setup ? mr_config_apply_builtin(setup->config, rules, NULL, err) : 0;
 }
@@ -32,7 +33,7 @@ static int follow_cluster(mr_policies *policies, mr_error *err)
     mr_rules *rules;
     if (policies->shape != policies->outline.shape) {
         if (!(rules = cluster_rules(policies, err)) ||
-            mr_site_rebase(policies->engine, rules, policies->now, err) < 0)
+            mr_site_replace_builtin_rules(policies->engine, rules, policies->now, err) < 0)
             return -1;
         policies->shape = policies->outline.shape;
     }
@@ -54,7 +55,7 @@ static void keep_copy(mr_policies *policies)
 }
 
 /* Takes `setup`, and puts it in force if it does well on the jobs that the engine has. */
-static int try_out(mr_policies *policies, mr_setup *setup, mr_error *err)
+static int try_out(mr_policies *policies, mr_loaded_config *setup, mr_error *err)
 {
     int result = add_cluster(policies, setup, setup->rules, err);
     if (result == 0) {
@@ -62,7 +63,7 @@ static int try_out(mr_policies *policies, mr_setup *setup, mr_error *err)
         setup->rules = NULL;
         policies->outline_is_fresh = policies->outline.is_known;
     }
-    mr_setup_free(result == 0 ? policies->in_force : setup);
+    mr_loaded_config_free(result == 0 ? policies->in_force : setup);
     if (result < 0)
         return -1;
     policies->in_force = setup;
@@ -74,7 +75,7 @@ static int try_out(mr_policies *policies, mr_setup *setup, mr_error *err)
 
 static bool recall(mr_policies *policies, mr_error *err)
 {
-    mr_setup *good = mr_setup_recall(policies->folder, policies->host->note, err);
+    mr_loaded_config *good = mr_loaded_config_restore(policies->folder, policies->host->note, err);
     return good && try_out(policies, good, err) == 0;
 }
 
@@ -97,7 +98,7 @@ static void fall_back(mr_policies *policies, const char *why)
         mr_note(complain, NULL, "the last good policies fail too: %s", err.text);
 }
 
-static void adopt(mr_policies *policies, mr_setup *setup)
+static void adopt(mr_policies *policies, mr_loaded_config *setup)
 {
     mr_error err;
     if (try_out(policies, setup, &err) < 0)
@@ -111,13 +112,13 @@ void mr_policies_load(void *data)
 {
     mr_policies *policies = data;
     bool lacks_queue = !policies->in_force || policies->candidate;
-    mr_setup_free(policies->candidate);
+    mr_loaded_config_free(policies->candidate);
     policies->candidate = NULL;
     mr_error err;
-    mr_setup *setup = mr_setup_load(policies->params, policies->host->note, &err);
+    mr_loaded_config *setup = mr_loaded_config_load(policies->params, policies->host->note, &err);
     if (!setup) {
         fall_back(policies, err.text);
-    } else if (lacks_queue && mr_setup_is_untried(setup, policies->folder)) {
+    } else if (lacks_queue && mr_loaded_config_is_untried(setup, policies->folder)) {
         policies->candidate = setup;
         policies->are_loaded = true;
     } else {
@@ -129,9 +130,9 @@ void mr_policies_unload(void *data)
 {
     mr_policies *policies = data;
     mr_engine_free(policies->engine);
-    mr_setup_free(policies->in_force);
-    mr_setup_free(policies->candidate);
-    mr_outline_clear(&policies->outline);
+    mr_loaded_config_free(policies->in_force);
+    mr_loaded_config_free(policies->candidate);
+    mr_cluster_config_clear(&policies->outline);
     free(policies->params);
     free((void *)policies->points);
 }
@@ -142,7 +143,7 @@ void mr_policies_unload(void *data)
  * then replace the last good policies. So those stand in until the engine has the whole queue. */
 static bool prepare(mr_policies *policies, bool has_whole_queue)
 {
-    mr_setup *candidate = policies->candidate;
+    mr_loaded_config *candidate = policies->candidate;
     mr_error err;
     if (candidate && (has_whole_queue || !(policies->in_force || recall(policies, &err)))) {
         policies->candidate = NULL;

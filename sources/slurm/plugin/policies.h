@@ -9,12 +9,12 @@
 #include <stdatomic.h>
 
 typedef struct {
-    const mr_host *host;
+    const mr_controller *host;
     const char *folder;
     mr_engine *engine;
-    mr_setup *in_force;
-    mr_setup *candidate; /* Loaded at start-up, and waiting for a queue to be tried on. */
-    mr_outline outline;
+    mr_loaded_config *in_force;
+    mr_loaded_config *candidate; /* Loaded at start-up, and waiting for a queue to be tried on. */
+    mr_cluster_config outline;
     bool outline_is_fresh; /* Nothing has been made of it yet. */
     uint64_t shape;        /* Of the outline that the rules in force were made from. */
 

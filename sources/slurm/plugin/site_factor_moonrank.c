@@ -69,10 +69,10 @@ static uint32_t stamp_of(const job_record_t *job)
     return (uint32_t)mr_hash_mix(mr_hash_mix(mr_hash_mix(state, odd) ^ counts, odd) ^ times, odd);
 }
 
-static inline mr_glance glance_at(job_record_t *job)
+static inline mr_job_summary glance_at(job_record_t *job)
 {
     mr_phase phase = phase_of(job);
-    return (mr_glance){
+    return (mr_job_summary){
         .job = job,
         .id = job->job_id,
         .array_id = job->array_job_id,
@@ -111,7 +111,7 @@ static int add_to_pipeline(void *record, void *data)
         __builtin_prefetch(&halfway->details->accrue_time);
     job_record_t **oldest = &line->jobs[line->count++ % UNDER_WAY];
     if (*oldest) {
-        mr_glance glance = glance_at(*oldest);
+        mr_job_summary glance = glance_at(*oldest);
         line->visit(line->data, &glance);
     }
     *oldest = job;
@@ -193,7 +193,7 @@ static const char *qos_of(const job_record_t *job, void *choices)
     return last_qos.name;
 }
 
-static void read_job(void *record, mr_host_job *view)
+static void read_job(void *record, mr_controller_job *view)
 {
     const job_record_t *job = record;
     bool is_running = phase_of(job) == MR_PHASE_RUNNING;
@@ -244,7 +244,7 @@ static int add_partition(void *record, void *outline)
     ours.name = theirs->name;
     ours.tier = theirs->priority_tier;
     ours.max_time = theirs->max_time == NO_VAL ? MR_UNLIMITED : seconds_of(theirs->max_time);
-    mr_outline_add_partition(outline, ours);
+    mr_cluster_config_add_partition(outline, ours);
     return 0;
 }
 
@@ -263,11 +263,11 @@ static int add_association(void *record, void *outline)
         ours.shares = MR_PARENT_SHARES;
     else if (theirs->shares_raw < NO_VAL)
         ours.shares = theirs->shares_raw;
-    mr_outline_add_association(outline, theirs->id, ours);
+    mr_cluster_config_add_association(outline, theirs->id, ours);
     return 0;
 }
 
-static void describe(mr_outline *outline)
+static void describe(mr_cluster_config *outline)
 {
     uint32_t flags = slurm_conf.priority_flags;
     mr_settings settings = mr_settings_defaults();
@@ -278,7 +278,7 @@ static void describe(mr_outline *outline)
     settings.dampening = MR_MAX(slurm_conf.fs_dampening_factor, 1);
     settings.cluster_nodes = NODE_COUNT;
     settings.cluster_cpus = cluster_cpus == NO_VAL ? 0 : cluster_cpus;
-    mr_outline_begin(outline, &settings);
+    mr_cluster_config_begin(outline, &settings);
     if (part_list)
         list_for_each(part_list, add_partition, outline);
     assoc_mgr_lock_t locks = {.assoc = READ_LOCK};
@@ -302,8 +302,9 @@ static void complain(void *data, const char *message)
     error(MR_PLUGIN_TYPE ": %s", message);
 }
 
-static const mr_host host = {each_job, fetch_job, read_job, write_job,
-                             describe, note,      complain, offsetof(job_record_t, site_factor)};
+static const mr_controller host = {
+    each_job, fetch_job, read_job, write_job,
+    describe, note,      complain, offsetof(job_record_t, site_factor)};
 static mr_plugin *plugin;
 
 static bool update(void)
@@ -319,7 +320,7 @@ static void hold_locks(bool wanted)
     (wanted ? lock_slurmctld : unlock_slurmctld)(locks);
 }
 
-static mr_encore encore = {
+static mr_catch_up_thread encore = {
     .step = update, .hold_locks = hold_locks, .mutex = PTHREAD_MUTEX_INITIALIZER};
 
 /* It never fails, since that would stop the controller. */
@@ -332,7 +333,7 @@ int init(void)
 
 FINI_RESULT fini(void)
 {
-    mr_encore_cancel(&encore);
+    mr_catch_up_thread_cancel(&encore);
     if (plugin)
         mr_plugin_stop(plugin);
     plugin = NULL;
@@ -348,12 +349,12 @@ void site_factor_p_reconfig(void)
 
 void site_factor_p_set(job_record_t *job)
 {
-    mr_glance glance = glance_at(job);
+    mr_job_summary glance = glance_at(job);
     if (plugin)
         mr_plugin_set(plugin, &glance, time(NULL));
 }
 
 void site_factor_p_update(void)
 {
-    mr_encore_run(&encore);
+    mr_catch_up_thread_run(&encore);
 }

@@ -18,7 +18,7 @@ mr_slurm_ids mr_slurm_ids_of(const mr_job *job)
                           (uint32_t)strtoul(mr_job_extra(job, "array_job_id"), NULL, 10)};
 }
 
-static bool has_points(const mr_book_entry *entry)
+static bool has_points(const mr_state_entry *entry)
 {
     for (size_t i = 0; entry && i < entry->value_count; i++) {
         if (entry->values[i] != entry->manual)
@@ -28,16 +28,16 @@ static bool has_points(const mr_book_entry *entry)
 }
 
 typedef struct {
-    mr_site_split *split;
+    mr_manual_values *split;
     const mr_symbols *listed;
-    const mr_book *book;
+    const mr_state_file *book;
     int32_t last_change;
 } splitting;
 
-static void count_change(splitting *s, const mr_book_entry *entry)
+static void count_change(splitting *s, const mr_state_entry *entry)
 {
-    mr_site_split *split = s->split;
-    const mr_book_entry *before = mr_book_find(s->book, entry->id);
+    mr_manual_values *split = s->split;
+    const mr_state_entry *before = mr_state_file_find(s->book, entry->id);
     if (!has_points(before))
         return;
     if (before->manual == entry->manual) {
@@ -53,28 +53,28 @@ static void count_change(splitting *s, const mr_book_entry *entry)
 static int split_job(splitting *s, const mr_job *job, int64_t *manual, mr_error *err)
 {
     mr_slurm_ids ids = mr_slurm_ids_of(job);
-    mr_book_entry entry;
+    mr_state_entry entry;
     if (!job->fixed_priority && job->state != MR_HELD && job->state != MR_RUNNING &&
         mr_symbols_find(s->listed, job->id) != MR_NONE) {
-        entry = mr_book_judge(s->book, ids.id, ids.array_id, (int32_t)job->manual);
+        entry = mr_state_file_classify(s->book, ids.id, ids.array_id, (int32_t)job->manual);
         count_change(s, &entry);
         if (mr_symbols_add(&s->split->shown, job->id) == MR_NONE)
             return mr_fail_memory(err);
-    } else if (!mr_book_recall(s->book, ids.id, ids.array_id, &entry)) {
+    } else if (!mr_state_file_lookup(s->book, ids.id, ids.array_id, &entry)) {
         return 0;
     }
     *manual = entry.manual;
-    return mr_book_put(&s->split->book, &entry, err);
+    return mr_state_file_put(&s->split->book, &entry, err);
 }
 
-int mr_split_sites(mr_site_split *split, mr_engine *engine, const mr_symbols *listed,
-                   const mr_book *book, mr_time now, mr_error *err)
+int mr_separate_manual(mr_manual_values *split, mr_engine *engine, const mr_symbols *listed,
+                       const mr_state_file *book, mr_time now, mr_error *err)
 {
     splitting s = {.split = split, .listed = listed, .book = book};
     const mr_job *found;
     for (size_t cursor = 0; (found = mr_next_job(engine, &cursor));) {
         mr_job job = *found;
-        if (mr_book_find(&split->book, mr_slurm_ids_of(&job).id))
+        if (mr_state_file_find(&split->book, mr_slurm_ids_of(&job).id))
             continue; /* It was changed, and has come round again. */
         if (split_job(&s, found, &job.manual, err) < 0 ||
             (job.manual != found->manual && mr_change(engine, &job, now, err) < 0))
@@ -84,29 +84,30 @@ int mr_split_sites(mr_site_split *split, mr_engine *engine, const mr_symbols *li
 }
 
 /* The book has the jobs that were there last time first, and so the latest departures are kept. */
-int mr_keep_departed(mr_site_split *split, const mr_book *book, mr_error *err)
+int mr_keep_departed(mr_manual_values *split, const mr_state_file *book, mr_error *err)
 {
     size_t most = split->book.ids.count + DEPARTED_KEPT;
     for (size_t i = 0; i < book->ids.count && split->book.ids.count < most; i++) {
-        const mr_book_entry *entry = &book->entries[i];
-        if ((has_points(entry) || !entry->value_count) && !mr_book_find(&split->book, entry->id) &&
-            mr_book_put(&split->book, entry, err) < 0)
+        const mr_state_entry *entry = &book->entries[i];
+        if ((has_points(entry) || !entry->value_count) &&
+            !mr_state_file_find(&split->book, entry->id) &&
+            mr_state_file_put(&split->book, entry, err) < 0)
             return -1;
     }
     return 0;
 }
 
-void mr_site_split_clear(mr_site_split *split)
+void mr_manual_values_clear(mr_manual_values *split)
 {
-    mr_book_clear(&split->book);
+    mr_state_file_clear(&split->book);
     mr_symbols_clear(&split->shown);
-    *split = (mr_site_split){0};
+    *split = (mr_manual_values){0};
 }
 
 static bool has_book(const char *folder)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" MR_BOOK_FILE, folder);
+    snprintf(path, sizeof path, "%s/" MR_STATE_FILE_NAME, folder);
     return access(path, F_OK) == 0;
 }
 
@@ -116,7 +117,7 @@ static bool runs_plugin(const mr_cluster *cluster)
 }
 
 /* The plugin knows no folder but Slurm's, and a book that write-back left elsewhere is outdated. */
-const char *mr_book_folder(const mr_cluster *cluster, const mr_config *config)
+const char *mr_state_file_dir(const mr_cluster *cluster, const mr_config *config)
 {
     const char *configured = mr_config_slurm(config)->state_dir;
     const char *slurms = mr_or_empty(cluster->state_folder);
@@ -130,29 +131,29 @@ const char *mr_book_folder(const mr_cluster *cluster, const mr_config *config)
     return OWN_FOLDER;
 }
 
-int mr_split_sites_for_watcher(mr_engine *engine, const mr_source *source, const mr_config *config,
-                               mr_time now, mr_error *err)
+int mr_separate_manual_read_only(mr_engine *engine, const mr_source *source,
+                                 const mr_config *config, mr_time now, mr_error *err)
 {
     const mr_cluster *cluster = mr_source_cluster(source);
     if (!cluster || !config || !mr_config_factor(config, 0))
         return 0;
-    const char *folder = mr_source_snapshot_folder(source);
+    const char *folder = mr_source_snapshot_dir(source);
     if (!folder)
-        folder = mr_book_folder(cluster, config);
-    mr_book book = {0};
-    int found = has_book(folder) ? mr_book_read(&book, folder, err) : 0;
+        folder = mr_state_file_dir(cluster, config);
+    mr_state_file book = {0};
+    int found = has_book(folder) ? mr_state_file_read(&book, folder, err) : 0;
     if (found == 0 && runs_plugin(cluster)) {
         mr_note(cluster->log, cluster->log_data,
-                "moonrank's plugin sets SITE, but its " MR_BOOK_FILE
+                "moonrank's plugin sets SITE, but its " MR_STATE_FILE_NAME
                 " cannot be read from here, so "
                 "values set by hand are left out: give slurm.state_dir a folder that has it");
-        book.kind = MR_BOOK_MANUAL_ONLY;
+        book.kind = MR_STATE_ENTRY_MANUAL_ONLY;
         found = 1;
     }
-    mr_site_split split = {0};
+    mr_manual_values split = {0};
     if (found > 0)
-        found = mr_split_sites(&split, engine, mr_source_listed(source), &book, now, err);
-    mr_site_split_clear(&split);
-    mr_book_clear(&book);
+        found = mr_separate_manual(&split, engine, mr_source_listed(source), &book, now, err);
+    mr_manual_values_clear(&split);
+    mr_state_file_clear(&book);
     return found;
 }

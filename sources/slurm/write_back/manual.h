@@ -8,29 +8,29 @@
 
 /* Start from a zeroed one. */
 typedef struct {
-    mr_book book;       /* With values. */
+    mr_state_file book; /* With values. */
     mr_symbols shown;   /* The ids of the jobs whose number Slurm showed, and which counts. */
     size_t changed;     /* Jobs that had our points and now have another number. */
     size_t kept;        /* Those that still have them. */
     bool changed_alike; /* All to one number, as an administrator's one command does. */
-} mr_site_split;
+} mr_manual_values;
 
 /* Splits every job of `engine`, as Slurm gave it, by `book`. `listed` is from mr_source_listed. */
-int mr_split_sites(mr_site_split *split, mr_engine *engine, const mr_symbols *listed,
-                   const mr_book *book, mr_time now, mr_error *err);
+int mr_separate_manual(mr_manual_values *split, mr_engine *engine, const mr_symbols *listed,
+                       const mr_state_file *book, mr_time now, mr_error *err);
 /* For the writer, after that: keeps the entries of the jobs that left last. squeue may show a job
  * as ended while it is requeued, and it then comes back with the number that it had. */
-int mr_keep_departed(mr_site_split *split, const mr_book *book, mr_error *err);
-void mr_site_split_clear(mr_site_split *split);
+int mr_keep_departed(mr_manual_values *split, const mr_state_file *book, mr_error *err);
+void mr_manual_values_clear(mr_manual_values *split);
 
 /* The same for one who only watches, by whatever book can be found. It does nothing unless the
  * source is Slurm and `config`, which may be NULL, has site factors. */
-int mr_split_sites_for_watcher(mr_engine *engine, const mr_source *source, const mr_config *config,
-                               mr_time now, mr_error *err);
+int mr_separate_manual_read_only(mr_engine *engine, const mr_source *source,
+                                 const mr_config *config, mr_time now, mr_error *err);
 
 /* The folder of a live cluster's book: of the configured one and the usual ones, the first that has
  * a book or, failing that, the first that could have one. It lasts as long as the arguments. */
-const char *mr_book_folder(const mr_cluster *cluster, const mr_config *config);
+const char *mr_state_file_dir(const mr_cluster *cluster, const mr_config *config);
 
 typedef struct {
     uint32_t id;

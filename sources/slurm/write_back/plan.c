@@ -24,7 +24,7 @@ typedef struct {
     size_t due_count;
 } targets;
 
-static void aim_at_manual(target *job, const mr_book_entry *entry)
+static void aim_at_manual(target *job, const mr_state_entry *entry)
 {
     job->wanted = entry->manual;
     job->is_wanted = true;
@@ -33,7 +33,7 @@ static void aim_at_manual(target *job, const mr_book_entry *entry)
         job->is_due |= entry->values[i] != entry->manual;
 }
 
-static void aim_at_points(target *job, const mr_book_entry *entry, const mr_explanation *why,
+static void aim_at_points(target *job, const mr_state_entry *entry, const mr_explanation *why,
                           const mr_write_terms *terms)
 {
     int64_t move = why->site - entry->values[0];
@@ -64,13 +64,13 @@ static int by_importance(const void *a, const void *b)
     return (x->id > y->id) - (x->id < y->id);
 }
 
-static void find_targets(targets *all, mr_engine *engine, const mr_book *book,
+static void find_targets(targets *all, mr_engine *engine, const mr_state_file *book,
                          const mr_symbols *shown, const mr_write_terms *terms)
 {
     const mr_job *job;
     for (size_t cursor = 0; (job = mr_next_job(engine, &cursor));) {
         mr_slurm_ids ids = mr_slurm_ids_of(job);
-        const mr_book_entry *entry = mr_book_find(book, ids.id);
+        const mr_state_entry *entry = mr_state_file_find(book, ids.id);
         target *next = &all->items[all->count++];
         *next = (target){.id = ids.id, .array_id = ids.array_id};
         if (entry && terms->clearing)
@@ -87,14 +87,14 @@ static void find_targets(targets *all, mr_engine *engine, const mr_book *book,
 }
 
 /* A job whose number is unknown stays so: whatever it has then, the book's `manual` holds. */
-static void expect(mr_book *book, uint32_t id, int32_t value)
+static void expect(mr_state_file *book, uint32_t id, int32_t value)
 {
-    mr_book_entry *entry = mr_book_find(book, id);
+    mr_state_entry *entry = mr_state_file_find(book, id);
     if (entry && entry->value_count)
-        mr_book_note(entry, value);
+        mr_state_file_record(entry, value);
 }
 
-static int add_write(mr_write_plan *plan, mr_book *book, target *job, mr_error *err)
+static int add_write(mr_write_plan *plan, mr_state_file *book, target *job, mr_error *err)
 {
     if (MR_RESERVE(plan->writes, plan->capacity, plan->count + 1, err) < 0)
         return -1;
@@ -106,18 +106,18 @@ static int add_write(mr_write_plan *plan, mr_book *book, target *job, mr_error *
 
 /* `last` went to the array in an earlier round, and the array does not have it. A task that is out
  * of sight must not go on noting such numbers, which would crowd out the one that it has. */
-static void give_up_on_number(mr_book *book, uint32_t id, int32_t last)
+static void give_up_on_number(mr_state_file *book, uint32_t id, int32_t last)
 {
-    mr_book_entry *entry = mr_book_find(book, id);
+    mr_state_entry *entry = mr_state_file_find(book, id);
     if (entry && entry->values[0] == last)
         entry->value_count = 0;
 }
 
 /* The array's number is about to go to its tasks too, so they need their own again. */
-static int add_array_writes(mr_write_plan *plan, mr_book *book, const targets *all, target *array,
-                            mr_error *err)
+static int add_array_writes(mr_write_plan *plan, mr_state_file *book, const targets *all,
+                            target *array, mr_error *err)
 {
-    mr_book_entry before = *mr_book_find(book, array->id);
+    mr_state_entry before = *mr_state_file_find(book, array->id);
     if (add_write(plan, book, array, err) < 0)
         return -1;
     target *task = array;
@@ -137,7 +137,7 @@ static int add_array_writes(mr_write_plan *plan, mr_book *book, const targets *a
     return 0;
 }
 
-static int add_writes(mr_write_plan *plan, mr_book *book, const targets *all, size_t most,
+static int add_writes(mr_write_plan *plan, mr_state_file *book, const targets *all, size_t most,
                       mr_error *err)
 {
     for (size_t i = 0; i < all->due_count; i++) {
@@ -152,8 +152,8 @@ static int add_writes(mr_write_plan *plan, mr_book *book, const targets *all, si
     return 0;
 }
 
-int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_book *book, const mr_symbols *shown,
-                   const mr_write_terms *terms, mr_error *err)
+int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *book,
+                   const mr_symbols *shown, const mr_write_terms *terms, mr_error *err)
 {
     size_t jobs = mr_get_counters(engine)->nsubmitted + 1;
     targets all = {.items = calloc(jobs, sizeof(target)), .due = calloc(jobs, sizeof(target *))};
@@ -168,7 +168,7 @@ int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_book *book, const 
     return result;
 }
 
-void mr_put_writes(mr_output *out, const mr_write_plan *plan)
+void mr_put_writes(mr_buffer *out, const mr_write_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++)
         mr_put_format(out, "update JobId=%" PRIu32 " SiteFactor=%" PRId32 "\n", plan->writes[i].id,

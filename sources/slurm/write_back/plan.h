@@ -34,9 +34,9 @@ typedef struct {
  * that a job may get; it must be saved before the first is sent.
  *
  * The most important jobs come first: those that stand highest, with either number. */
-int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_book *book, const mr_symbols *shown,
-                   const mr_write_terms *terms, mr_error *err);
+int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *book,
+                   const mr_symbols *shown, const mr_write_terms *terms, mr_error *err);
 /* As lines for scontrol. They hold numbers alone. */
-void mr_put_writes(mr_output *out, const mr_write_plan *plan);
+void mr_put_writes(mr_buffer *out, const mr_write_plan *plan);
 
 #endif

@@ -5,22 +5,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-void mr_book_clear(mr_book *book)
+void mr_state_file_clear(mr_state_file *book)
 {
     mr_symbols_clear(&book->ids);
     free(book->entries);
-    *book = (mr_book){0};
+    *book = (mr_state_file){0};
 }
 
-mr_book_entry *mr_book_find(const mr_book *book, uint32_t id)
+mr_state_entry *mr_state_file_find(const mr_state_file *book, uint32_t id)
 {
     uint32_t symbol = mr_symbols_find_bytes(&book->ids, &id, sizeof id);
     return symbol == MR_NONE ? NULL : &book->entries[symbol - 1];
 }
 
-int mr_book_put(mr_book *book, const mr_book_entry *entry, mr_error *err)
+int mr_state_file_put(mr_state_file *book, const mr_state_entry *entry, mr_error *err)
 {
-    mr_book_entry copy = *entry;
+    mr_state_entry copy = *entry;
     if (MR_RESERVE(book->entries, book->capacity, book->ids.count + 1, err) < 0)
         return -1;
     uint32_t symbol = mr_symbols_add_bytes(&book->ids, &copy.id, sizeof copy.id);
@@ -30,7 +30,7 @@ int mr_book_put(mr_book *book, const mr_book_entry *entry, mr_error *err)
     return 0;
 }
 
-static bool lists(const mr_book_entry *entry, int32_t value)
+static bool lists(const mr_state_entry *entry, int32_t value)
 {
     for (size_t i = 0; i < entry->value_count; i++) {
         if (entry->values[i] == value)
@@ -39,43 +39,45 @@ static bool lists(const mr_book_entry *entry, int32_t value)
     return false;
 }
 
-void mr_book_note(mr_book_entry *entry, int32_t value)
+void mr_state_file_record(mr_state_entry *entry, int32_t value)
 {
     size_t place = 0;
     while (place < entry->value_count && entry->values[place] != value)
         place++;
-    if (place == entry->value_count && entry->value_count < MR_BOOK_VALUES)
+    if (place == entry->value_count && entry->value_count < MR_STATE_ENTRY_VALUES)
         entry->value_count++;
-    place = MR_MIN(place, MR_BOOK_VALUES - 1);
+    place = MR_MIN(place, MR_STATE_ENTRY_VALUES - 1);
     memmove(entry->values + 1, entry->values, place * sizeof *entry->values);
     entry->values[0] = value;
 }
 
-bool mr_book_recall(const mr_book *book, uint32_t id, uint32_t array_id, mr_book_entry *entry)
+bool mr_state_file_lookup(const mr_state_file *book, uint32_t id, uint32_t array_id,
+                          mr_state_entry *entry)
 {
-    const mr_book_entry *known = mr_book_find(book, id);
+    const mr_state_entry *known = mr_state_file_find(book, id);
     if (!known && array_id)
-        known = mr_book_find(book, array_id);
-    *entry = known ? *known : (mr_book_entry){0};
+        known = mr_state_file_find(book, array_id);
+    *entry = known ? *known : (mr_state_entry){0};
     entry->id = id;
-    return known || book->kind == MR_BOOK_MANUAL_ONLY;
+    return known || book->kind == MR_STATE_ENTRY_MANUAL_ONLY;
 }
 
 /* A write to an array reaches even a task that was out of sight. */
-static bool came_from_array(const mr_book *book, uint32_t array_id, int32_t value)
+static bool came_from_array(const mr_state_file *book, uint32_t array_id, int32_t value)
 {
-    const mr_book_entry *array = array_id ? mr_book_find(book, array_id) : NULL;
+    const mr_state_entry *array = array_id ? mr_state_file_find(book, array_id) : NULL;
     return array && value != array->manual && lists(array, value);
 }
 
-mr_book_entry mr_book_judge(const mr_book *book, uint32_t id, uint32_t array_id, int32_t value)
+mr_state_entry mr_state_file_classify(const mr_state_file *book, uint32_t id, uint32_t array_id,
+                                      int32_t value)
 {
-    mr_book_entry entry;
-    bool is_trusted = mr_book_recall(book, id, array_id, &entry) &&
-                      (book->kind == MR_BOOK_MANUAL_ONLY || !entry.value_count);
+    mr_state_entry entry;
+    bool is_trusted = mr_state_file_lookup(book, id, array_id, &entry) &&
+                      (book->kind == MR_STATE_ENTRY_MANUAL_ONLY || !entry.value_count);
     /* Earlier numbers are forgotten, or setting `manual` back to one of them would go unseen. */
     if (!is_trusted && !lists(&entry, value) && !came_from_array(book, array_id, value))
-        entry = (mr_book_entry){.id = id, .manual = value};
-    mr_book_note(&entry, value);
+        entry = (mr_state_entry){.id = id, .manual = value};
+    mr_state_file_record(&entry, value);
     return entry;
 }

@@ -15,59 +15,62 @@
 
 #include "util/intern.h"
 
-#define MR_BOOK_FILE "moonrank.state"
+#define MR_STATE_FILE_NAME "moonrank.state"
 /* A write may not have arrived, and a controller that crashes forgets the last that did. */
-#define MR_BOOK_VALUES 4
+#define MR_STATE_ENTRY_VALUES 4
 
-typedef enum { MR_BOOK_WITH_VALUES, MR_BOOK_MANUAL_ONLY } mr_book_kind;
+typedef enum { MR_STATE_ENTRY_WITH_VALUES, MR_STATE_ENTRY_MANUAL_ONLY } mr_state_entry_kind;
 
 typedef struct {
     uint32_t id; /* Slurm's raw one. */
     int32_t manual;
-    int32_t values[MR_BOOK_VALUES]; /* The newest first. */
+    int32_t values[MR_STATE_ENTRY_VALUES]; /* The newest first. */
     uint32_t value_count;
-} mr_book_entry;
+} mr_state_entry;
 
 /* A zeroed book is empty, so that it takes every number for `manual`. */
 typedef struct {
-    mr_book_kind kind;
+    mr_state_entry_kind kind;
     mr_symbols ids;
-    mr_book_entry *entries; /* By symbol, less one. */
+    mr_state_entry *entries; /* By symbol, less one. */
     size_t capacity;
-} mr_book;
+} mr_state_file;
 
-void mr_book_clear(mr_book *book);
+void mr_state_file_clear(mr_state_file *book);
 
 /* NULL if there is none. Entries move when one is put. */
-mr_book_entry *mr_book_find(const mr_book *book, uint32_t id);
+mr_state_entry *mr_state_file_find(const mr_state_file *book, uint32_t id);
 /* Adds or replaces. */
-int mr_book_put(mr_book *book, const mr_book_entry *entry, mr_error *err);
+int mr_state_file_put(mr_state_file *book, const mr_state_entry *entry, mr_error *err);
 
 /* The entry for a job whose number is now `value`, with the right `manual`. A task that was split
  * from array `array_id` (0 if none) and has no entry follows the array's. */
-mr_book_entry mr_book_judge(const mr_book *book, uint32_t id, uint32_t array_id, int32_t value);
+mr_state_entry mr_state_file_classify(const mr_state_file *book, uint32_t id, uint32_t array_id,
+                                      int32_t value);
 /* The same where the number cannot be seen. False if the book knows nothing of the job. */
-bool mr_book_recall(const mr_book *book, uint32_t id, uint32_t array_id, mr_book_entry *entry);
+bool mr_state_file_lookup(const mr_state_file *book, uint32_t id, uint32_t array_id,
+                          mr_state_entry *entry);
 /* Makes `value` the entry's newest. */
-void mr_book_note(mr_book_entry *entry, int32_t value);
+void mr_state_file_record(mr_state_entry *entry, int32_t value);
 
 /* ---- On disk ------------------------------------------------------------------------------- */
 
 /* Into an empty book. Gives 1, or 0 if the folder has none. It needs no lock. */
-int mr_book_read(mr_book *book, const char *folder, mr_error *err);
+int mr_state_file_read(mr_state_file *book, const char *folder, mr_error *err);
 /* The file as it is, for the caller to free; NULL if it cannot be read. */
-char *mr_book_text(const char *folder, mr_error *err);
+char *mr_state_file_text(const char *folder, mr_error *err);
 
 /* The rest are for the one writer. What they write is on disk when they return. */
 
 /* Gives a descriptor that holds the folder's lock until it is closed, or -1. With MR_EEXIST, the
  * error names the writer that holds it. */
-int mr_book_lock(const char *folder, const char *writer, mr_error *err);
+int mr_state_file_lock(const char *folder, const char *writer, mr_error *err);
 /* Replaces the file, whole or not at all. */
-int mr_book_save(const mr_book *book, const char *folder, mr_error *err);
+int mr_state_file_save(const mr_state_file *book, const char *folder, mr_error *err);
 /* Adds entries to a file that has been saved. A later one for the same job replaces an earlier.
  * After a failure the file may end in half a line, and must be saved before more is added. */
-int mr_book_append(const char *folder, const mr_book_entry *entries, size_t count, mr_error *err);
-int mr_book_remove(const char *folder, mr_error *err);
+int mr_state_file_append(const char *folder, const mr_state_entry *entries, size_t count,
+                         mr_error *err);
+int mr_state_file_remove(const char *folder, mr_error *err);
 
 #endif

@@ -19,8 +19,8 @@
 #define READABLE   0644 /* So that a watcher needs no privileges. */
 #define FIRST_WORD "moonrank-state "
 
-static const char *const headers[] = {[MR_BOOK_WITH_VALUES] = FIRST_WORD "1 with-values",
-                                      [MR_BOOK_MANUAL_ONLY] = FIRST_WORD "1 manual-only"};
+static const char *const headers[] = {[MR_STATE_ENTRY_WITH_VALUES] = FIRST_WORD "1 with-values",
+                                      [MR_STATE_ENTRY_MANUAL_ONLY] = FIRST_WORD "1 manual-only"};
 
 typedef struct {
     char text[PATH_MAX];
@@ -38,11 +38,11 @@ static int fail_at(const char *name, mr_error *err)
     return mr_fail(err, errno == ENOENT ? MR_ENOENT : MR_EIO, "%s: %s", name, strerror(errno));
 }
 
-static int read_header(mr_book *book, const char *line, mr_error *err)
+static int read_header(mr_state_file *book, const char *line, mr_error *err)
 {
     for (size_t kind = 0; kind < MR_COUNT(headers); kind++) {
         if (strcmp(line, headers[kind]) == 0) {
-            book->kind = (mr_book_kind)kind;
+            book->kind = (mr_state_entry_kind)kind;
             return 0;
         }
     }
@@ -51,9 +51,9 @@ static int read_header(mr_book *book, const char *line, mr_error *err)
                    is_ours ? "use the newer moonrank that wrote it" : "the file is damaged");
 }
 
-static int read_entry(mr_book *book, char *line, mr_error *err)
+static int read_entry(mr_state_file *book, char *line, mr_error *err)
 {
-    int64_t numbers[2 + MR_BOOK_VALUES];
+    int64_t numbers[2 + MR_STATE_ENTRY_VALUES];
     uint32_t count = 0;
     for (; line && count < MR_COUNT(numbers); count++) {
         if (mr_parse_integer_in(strsep(&line, " "), count ? -MR_SITE_MAX : 1,
@@ -62,25 +62,25 @@ static int read_entry(mr_book *book, char *line, mr_error *err)
     }
     if (count < 2 || line)
         return mr_fail(err, MR_EINVAL, "expected an id, `manual` and up to %d values",
-                       MR_BOOK_VALUES);
-    mr_book_entry entry = {(uint32_t)numbers[0], (int32_t)numbers[1], .value_count = count - 2};
+                       MR_STATE_ENTRY_VALUES);
+    mr_state_entry entry = {(uint32_t)numbers[0], (int32_t)numbers[1], .value_count = count - 2};
     for (size_t i = 0; i < entry.value_count; i++)
         entry.values[i] = (int32_t)numbers[2 + i];
-    return mr_book_put(book, &entry, err);
+    return mr_state_file_put(book, &entry, err);
 }
 
-char *mr_book_text(const char *folder, mr_error *err)
+char *mr_state_file_text(const char *folder, mr_error *err)
 {
-    return mr_read_file(path_of(folder, MR_BOOK_FILE).text, BYTES_MAX, NULL, err);
+    return mr_read_file(path_of(folder, MR_STATE_FILE_NAME).text, BYTES_MAX, NULL, err);
 }
 
 /* A last line without its end was being added, so Slurm has not heard of it yet. */
-int mr_book_read(mr_book *book, const char *folder, mr_error *err)
+int mr_state_file_read(mr_state_file *book, const char *folder, mr_error *err)
 {
-    path file = path_of(folder, MR_BOOK_FILE);
+    path file = path_of(folder, MR_STATE_FILE_NAME);
     if (access(file.text, F_OK) < 0 && errno == ENOENT)
         return 0;
-    char *text = mr_book_text(folder, err), *rest = text;
+    char *text = mr_state_file_text(folder, err), *rest = text;
     if (!text)
         return -1;
     size_t number = 1;
@@ -93,7 +93,7 @@ int mr_book_read(mr_book *book, const char *folder, mr_error *err)
     return result < 0 ? mr_fail_at(err, "%s:%zu", file.text, number) : 1;
 }
 
-int mr_book_lock(const char *folder, const char *writer, mr_error *err)
+int mr_state_file_lock(const char *folder, const char *writer, mr_error *err)
 {
     path file = path_of(folder, LOCK_FILE);
     int fd = open(file.text, O_RDWR | O_CREAT | O_CLOEXEC, READABLE);
@@ -122,7 +122,7 @@ int mr_book_lock(const char *folder, const char *writer, mr_error *err)
 }
 
 static int write_entries(const char *name, int flags, const char *header,
-                         const mr_book_entry *entries, size_t count, mr_error *err)
+                         const mr_state_entry *entries, size_t count, mr_error *err)
 {
     int fd = open(name, O_WRONLY | O_CLOEXEC | flags, READABLE);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "a");
@@ -136,7 +136,7 @@ static int write_entries(const char *name, int flags, const char *header,
         fchmod(fd, READABLE); /* Whatever the umask. */
         fprintf(file, "%s\n", header);
     }
-    for (const mr_book_entry *entry = entries; count--; entry++) {
+    for (const mr_state_entry *entry = entries; count--; entry++) {
         fprintf(file, "%" PRIu32 " %" PRId32, entry->id, entry->manual);
         for (size_t i = 0; i < entry->value_count; i++)
             fprintf(file, " %" PRId32, entry->values[i]);
@@ -155,9 +155,10 @@ static int sync_folder(const char *folder, mr_error *err)
     return result;
 }
 
-int mr_book_save(const mr_book *book, const char *folder, mr_error *err)
+int mr_state_file_save(const mr_state_file *book, const char *folder, mr_error *err)
 {
-    path file = path_of(folder, MR_BOOK_FILE), fresh = path_of(folder, MR_BOOK_FILE ".new");
+    path file = path_of(folder, MR_STATE_FILE_NAME),
+         fresh = path_of(folder, MR_STATE_FILE_NAME ".new");
     unlink(fresh.text);
     if (write_entries(fresh.text, O_CREAT | O_EXCL, headers[book->kind], book->entries,
                       book->ids.count, err) < 0)
@@ -165,13 +166,15 @@ int mr_book_save(const mr_book *book, const char *folder, mr_error *err)
     return rename(fresh.text, file.text) < 0 ? fail_at(file.text, err) : sync_folder(folder, err);
 }
 
-int mr_book_append(const char *folder, const mr_book_entry *entries, size_t count, mr_error *err)
+int mr_state_file_append(const char *folder, const mr_state_entry *entries, size_t count,
+                         mr_error *err)
 {
-    return write_entries(path_of(folder, MR_BOOK_FILE).text, O_APPEND, NULL, entries, count, err);
+    return write_entries(path_of(folder, MR_STATE_FILE_NAME).text, O_APPEND, NULL, entries, count,
+                         err);
 }
 
-int mr_book_remove(const char *folder, mr_error *err)
+int mr_state_file_remove(const char *folder, mr_error *err)
 {
-    path file = path_of(folder, MR_BOOK_FILE);
+    path file = path_of(folder, MR_STATE_FILE_NAME);
     return unlink(file.text) < 0 && errno != ENOENT ? fail_at(file.text, err) : 0;
 }

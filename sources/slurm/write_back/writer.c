@@ -22,7 +22,7 @@ static int take_hold(mr_site_writer *writer, const char *folder, mr_error *err)
 {
     if (!writer->dry_run) {
         mkdir(folder, 0755);
-        if ((writer->lock_fd = mr_book_lock(folder, writer->role, err)) < 0)
+        if ((writer->lock_fd = mr_state_file_lock(folder, writer->role, err)) < 0)
             return err->code == MR_EEXIST
                        ? -1
                        : mr_fail_at(err,
@@ -48,7 +48,7 @@ static int check_no_plugin(const mr_cluster *cluster, mr_error *err)
 
 /* A writer on another machine holds another lock. Each would take the other's points for `manual`
  * and add its own, for ever. */
-static int check_no_rival(const mr_site_split *split, mr_error *err)
+static int check_no_rival(const mr_manual_values *split, mr_error *err)
 {
     if (split->changed < FEW_CHANGES || split->changed <= split->kept || split->changed_alike)
         return 0;
@@ -60,20 +60,20 @@ static int check_no_rival(const mr_site_split *split, mr_error *err)
 
 static int split(mr_site_writer *writer, mr_engine *engine, const mr_source *source, mr_error *err)
 {
-    mr_book book = {0};
-    mr_site_split_clear(&writer->split);
-    int found = mr_book_read(&book, writer->folder, err);
+    mr_state_file book = {0};
+    mr_manual_values_clear(&writer->split);
+    int found = mr_state_file_read(&book, writer->folder, err);
     writer->has_book = found > 0;
     bool failed =
         found < 0 ||
-        mr_split_sites(&writer->split, engine, mr_source_listed(source), &book, 0, err) < 0 ||
+        mr_separate_manual(&writer->split, engine, mr_source_listed(source), &book, 0, err) < 0 ||
         mr_keep_departed(&writer->split, &book, err) < 0;
-    mr_book_clear(&book);
+    mr_state_file_clear(&book);
     return failed ? -1 : 0;
 }
 
-int mr_site_writer_split(mr_site_writer *writer, mr_engine *engine, const mr_source *source,
-                         const mr_config *config, mr_error *err)
+int mr_site_writer_separate_manual(mr_site_writer *writer, mr_engine *engine,
+                                   const mr_source *source, const mr_config *config, mr_error *err)
 {
     writer->settings = *mr_config_slurm(config);
     if (check_no_plugin(mr_source_cluster(source), err) < 0) {
@@ -81,7 +81,7 @@ int mr_site_writer_split(mr_site_writer *writer, mr_engine *engine, const mr_sou
         return -1;
     }
     if (!writer->folder &&
-        take_hold(writer, mr_book_folder(mr_source_cluster(source), config), err) < 0)
+        take_hold(writer, mr_state_file_dir(mr_source_cluster(source), config), err) < 0)
         return -1;
     return split(writer, engine, source, err);
 }
@@ -90,7 +90,7 @@ int mr_site_writer_prepare(mr_site_writer *writer, mr_engine *engine, bool clear
                            mr_error *err)
 {
     const mr_slurm_config *settings = &writer->settings;
-    mr_site_split *sites = &writer->split;
+    mr_manual_values *sites = &writer->split;
     mr_write_terms terms = {
         .clearing = clearing,
         .dead_band = settings->dead_band,
@@ -101,11 +101,11 @@ int mr_site_writer_prepare(mr_site_writer *writer, mr_engine *engine, bool clear
     writer->commands.length = 0;
     if ((!clearing && check_no_rival(sites, err) < 0) ||
         mr_plan_writes(&writer->plan, engine, &sites->book, &sites->shown, &terms, err) < 0 ||
-        (!writer->dry_run && mr_book_save(&sites->book, writer->folder, err) < 0))
+        (!writer->dry_run && mr_state_file_save(&sites->book, writer->folder, err) < 0))
         return -1;
     mr_put_writes(&writer->commands, &writer->plan);
-    mr_output_text(&writer->commands);
-    return mr_output_flush(&writer->commands, err);
+    mr_buffer_text(&writer->commands);
+    return mr_buffer_flush(&writer->commands, err);
 }
 
 /* scontrol goes on after a refusal, and gives a line for each. */
@@ -113,7 +113,7 @@ static int check_complaints(mr_run *run, mr_error *err)
 {
     size_t count = 0, busy = 0;
     const char *first = NULL;
-    mr_output_text(&run->errors);
+    mr_buffer_text(&run->errors);
     for (char *rest = run->errors.bytes, *line; (line = strsep(&rest, "\n"));) {
         if (!*line || strstr(line, "already finished") || strstr(line, "Invalid job id") ||
             strstr(line, "already completing"))
@@ -155,7 +155,7 @@ int mr_site_writer_send(const mr_site_writer *writer, int cancel_fd, mr_error *e
 void mr_site_writer_close(mr_site_writer *writer)
 {
     let_go(writer);
-    mr_site_split_clear(&writer->split);
-    mr_output_clear(&writer->commands);
+    mr_manual_values_clear(&writer->split);
+    mr_buffer_clear(&writer->commands);
     free(writer->plan.writes);
 }

@@ -15,16 +15,16 @@ typedef struct {
     char *folder;     /* Set while it may write. */
     int lock_fd;
     bool has_book; /* The folder had one before this round. */
-    mr_site_split split;
+    mr_manual_values split;
     mr_write_plan plan;
-    mr_output commands; /* Of the round. */
+    mr_buffer commands; /* Of the round. */
     mr_slurm_config settings;
 } mr_site_writer;
 
 /* Takes the lock if it lacks it, and splits the jobs that `engine` holds. If something else writes,
  * it gives the lock up and fails with MR_EEXIST. */
-int mr_site_writer_split(mr_site_writer *writer, mr_engine *engine, const mr_source *source,
-                         const mr_config *config, mr_error *err);
+int mr_site_writer_separate_manual(mr_site_writer *writer, mr_engine *engine,
+                                   const mr_source *source, const mr_config *config, mr_error *err);
 /* Fills `commands` for those jobs, now scored in `engine`, and saves the book. A round holds what
  * can be sent in `seconds`; when `clearing`, all. */
 int mr_site_writer_prepare(mr_site_writer *writer, mr_engine *engine, bool clearing, double seconds,
