@@ -1,5 +1,6 @@
 /* The engine's internal interface: what moonrank's own commands, daemon and Slurm plugin may call
  * beyond <moonrank/engine.h>. It is not installed, and may change in any release. */
+/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_HOST_H
 #define MR_ENGINE_HOST_H
 

@@ -1,4 +1,5 @@
 /* The engine from the inside, for the files that implement the public calls. */
+/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_INTERNAL_H
 #define MR_ENGINE_INTERNAL_H
 

@@ -1,5 +1,6 @@
 /* A still: a copy of an engine's queue, in order, that any number of threads may read while the
  * engine goes on. Taking one copies columns, and reuses the memory of the one before. */
+/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_QUEUE_SNAPSHOT_H
 #define MR_ENGINE_QUEUE_SNAPSHOT_H
 

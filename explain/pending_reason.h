@@ -3,12 +3,10 @@
 #ifndef MR_EXPLAIN_PENDING_REASON_H
 #define MR_EXPLAIN_PENDING_REASON_H
 
+#include "formats/job_file/states.h"
 #include "util/buffer.h"
 
 #include <moonrank/job.h>
-
-#define MR_EXTRA_REASON  "reason"
-#define MR_EXTRA_PREEMPT "preempt"
 
 /* NULL if the scheduler gives none. */
 const char *mr_pending_reason(const mr_job *job);

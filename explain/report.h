@@ -28,15 +28,6 @@ static inline const char *mr_mode_name(bool native)
     return native ? "native" : "interpreted";
 }
 
-/* Frees a scratch buffer whose text has gone to `out`, which takes over any failure it had. */
-static inline void mr_finish_words(mr_buffer *out, mr_buffer *words)
-{
-    if (!out->failure)
-        out->failure = words->failure;
-    mr_buffer_clear(words);
-    *words = (mr_buffer){0};
-}
-
 /* ---- JSON ---------------------------------------------------------------------------------- */
 
 void mr_json_pass(mr_json_writer *json, const char *key, const mr_pass_report *pass);

@@ -25,7 +25,7 @@ static const char *const term_columns[] = {"id",    "partition", "factor", "kind
 static void write_words(mr_csv_writer *csv, mr_buffer *words)
 {
     mr_csv_text(csv, mr_buffer_text(words));
-    mr_finish_words(csv->out, words);
+    mr_buffer_finish_scratch(csv->out, words);
 }
 
 static bool is_taken(const char *name)

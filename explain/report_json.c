@@ -19,7 +19,7 @@ static void write_optional(mr_json_writer *json, const char *key, bool present, 
 static void write_words(mr_json_writer *json, const char *key, mr_buffer *words)
 {
     mr_json_string(json, key, mr_buffer_text(words));
-    mr_finish_words(json->out, words);
+    mr_buffer_finish_scratch(json->out, words);
 }
 
 void mr_json_pass(mr_json_writer *json, const char *key, const mr_pass_report *pass)

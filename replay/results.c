@@ -1,6 +1,5 @@
 #include "replay/results.h"
 
-#include "explain/report.h"
 #include "formats/io/csv_writer.h"
 #include "formats/io/json_writer.h"
 
@@ -163,7 +162,7 @@ static void csv_job_titles(mr_csv_writer *csv, const mr_replay_results *all)
             mr_csv_text(csv, mr_buffer_text(&title));
         }
     }
-    mr_finish_words(csv->out, &title);
+    mr_buffer_finish_scratch(csv->out, &title);
     mr_csv_end_row(csv);
 }
 

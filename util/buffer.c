@@ -123,3 +123,10 @@ void mr_buffer_clear(mr_buffer *out)
     free(out->bytes);
     *out = (mr_buffer){.file = out->file};
 }
+
+void mr_buffer_finish_scratch(mr_buffer *out, mr_buffer *scratch)
+{
+    if (!out->failure)
+        out->failure = scratch->failure;
+    mr_buffer_clear(scratch);
+}

@@ -40,5 +40,7 @@ int mr_buffer_flush(mr_buffer *out, mr_error *err);
 int mr_buffer_save(mr_buffer *out, const char *path, mr_error *err);
 /* Frees the buffer, without flushing it. The stream stays open. */
 void mr_buffer_clear(mr_buffer *out);
+/* Frees a scratch buffer whose text has gone to `out`, which takes over any failure that it had. */
+void mr_buffer_finish_scratch(mr_buffer *out, mr_buffer *scratch);
 
 #endif

@@ -114,7 +114,7 @@ static void put_shell_word(mr_buffer *out, const char *word)
     mr_put(out, needs_quotes ? " '" : " ");
     mr_put_printable(out, mr_buffer_text(&quoted));
     mr_put(out, needs_quotes ? "'" : "");
-    mr_finish_words(out, &quoted);
+    mr_buffer_finish_scratch(out, &quoted);
 }
 
 /* Those without which the log might not be read. */

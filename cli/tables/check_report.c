@@ -82,7 +82,7 @@ static void print_description(mr_terminal *terminal, const char *name, const mr_
                       param->given ? "" : " (default)", *param->help ? ": " : "", param->help);
         print_label(terminal, MR_FAINT, i ? "" : "params");
         mr_print_wrapped(terminal, MR_PLAIN, TEXT_COLUMN, mr_buffer_text(&words));
-        mr_finish_words(&terminal->out, &words);
+        mr_buffer_finish_scratch(&terminal->out, &words);
     }
 }
 

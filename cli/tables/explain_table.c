@@ -63,7 +63,7 @@ static void add_input(mr_terminal *terminal, mr_column *column, const mr_explana
     mr_buffer words = {0};
     mr_put_term_input(&words, why, settings, terms, index);
     mr_add_cell(column, MR_PLAIN, mr_buffer_text(&words));
-    mr_finish_words(&terminal->out, &words);
+    mr_buffer_finish_scratch(&terminal->out, &words);
 }
 
 /* Why a priority is not the sum of the points above it; a blank cell if it is. */

@@ -85,13 +85,13 @@ void mr_print_wrapped(mr_terminal *terminal, mr_style style, size_t indent, cons
         mr_put_char(&terminal->out, '\n');
         mr_put_repeated(&terminal->out, ' ', rest ? indent : 0);
     }
-    mr_finish_words(&terminal->out, &copy);
+    mr_buffer_finish_scratch(&terminal->out, &copy);
 }
 
 void mr_print_words(mr_terminal *terminal, mr_style style, mr_buffer *words)
 {
     mr_print_wrapped(terminal, style, 0, mr_buffer_text(words));
-    mr_finish_words(&terminal->out, words);
+    mr_buffer_finish_scratch(&terminal->out, words);
 }
 
 /* There is one standard error, and so one line. */

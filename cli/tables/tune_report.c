@@ -235,5 +235,5 @@ void mr_json_tuned(mr_buffer *out, const mr_tuning *tuning, const mr_tuned *tune
     for (mr_log_part part = 0; part < MR_LOG_PART_COUNT; part++)
         json_part(&json, tuning, tuned, part);
     mr_json_end_object(&json);
-    mr_finish_words(out, &words);
+    mr_buffer_finish_scratch(out, &words);
 }

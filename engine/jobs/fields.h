@@ -1,5 +1,6 @@
 /* Every job field, declared once. The columns, the readers, the Lua view and the manual's
  * reference table all follow from these rows. */
+/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_JOBS_FIELDS_H
 #define MR_ENGINE_JOBS_FIELDS_H
 

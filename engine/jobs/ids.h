@@ -1,4 +1,5 @@
 /* Job ids: the text of each slot, and a hash table from text back to slot. */
+/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_JOBS_IDS_H
 #define MR_ENGINE_JOBS_IDS_H
 

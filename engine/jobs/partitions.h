@@ -1,6 +1,7 @@
 /* The partitions that jobs have named, and what the rules say of them. Each distinct list, such as
  * "gpu,batch", is taken apart once. A partition is known here by its symbol in MR_TEXT_PARTITION.
  */
+/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_JOBS_PARTITIONS_H
 #define MR_ENGINE_JOBS_PARTITIONS_H
 

@@ -4,6 +4,7 @@
  * Those slots and vacant ones have no state. Their other cells are stale but safe to read: numbers
  * are numbers and symbols are within their tables, so vector code can run straight across them.
  */
+/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_JOBS_STORE_H
 #define MR_ENGINE_JOBS_STORE_H
 

@@ -6,6 +6,7 @@
  *
  * Every value is a double. A condition is a double with all its bits set, or none.
  */
+/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_KERNEL_KERNEL_H
 #define MR_ENGINE_KERNEL_KERNEL_H
 

@@ -1,4 +1,5 @@
 /* The operations of a kernel, and what each means for one row. */
+/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_KERNEL_OPS_H
 #define MR_ENGINE_KERNEL_OPS_H
 

@@ -1,4 +1,5 @@
 /* Rules from the inside: what the engine needs to compute the built-in factors. */
+/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_MULTIFACTOR_RULES_H
 #define MR_ENGINE_MULTIFACTOR_RULES_H
 

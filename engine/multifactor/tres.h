@@ -1,5 +1,6 @@
 /* Trackable resources (TRES): lists such as "cpu=4,mem=16G,gres/gpu:a100=2", as amounts or weights.
  * Names match in any case. Memory and burst buffers are counted in MiB. */
+/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_MULTIFACTOR_TRES_H
 #define MR_ENGINE_MULTIFACTOR_TRES_H
 

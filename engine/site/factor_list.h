@@ -1,4 +1,5 @@
 /* The site factors of one set of rules, with the points that each has given. */
+/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_SITE_FACTOR_LIST_H
 #define MR_ENGINE_SITE_FACTOR_LIST_H
 

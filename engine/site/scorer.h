@@ -1,4 +1,5 @@
 /* What the engine asks of a site factor. Lua policies and C callbacks both implement this. */
+/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_SITE_SCORER_H
 #define MR_ENGINE_SITE_SCORER_H
 

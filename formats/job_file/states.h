@@ -6,6 +6,10 @@
 
 #include <moonrank/job.h>
 
+/* The extras that hold a scheduler's pending reason, and its kind of preemption. */
+#define MR_EXTRA_REASON  "reason"
+#define MR_EXTRA_PREEMPT "preempt"
+
 #define MR_FINISHED ((mr_state)0) /* No state of the engine's: the job has left the queue. */
 
 /* ready, PENDING, PD, RUNNING, "CANCELLED by 1000"..., in any case. */

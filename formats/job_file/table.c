@@ -1,5 +1,4 @@
 /* Job files that are tables. */
-#include "explain/pending_reason.h"
 #include "formats/io/table_reader.h"
 #include "formats/job_file/parser.h"
 #include "formats/job_file/states.h"

@@ -4,9 +4,7 @@
 
 #include "formats/io/input.h"
 #include "replay/log/log.h"
-
-/* No time or count of a log is larger, so sums of them cannot overflow. */
-#define MR_LOG_VALUE_MAX INT64_C(100000000000)
+#include "sources/slurm/jobs/sacct_values.h"
 
 typedef enum {
     MR_SKIP_NO_SUBMIT_TIME,

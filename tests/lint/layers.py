@@ -1,67 +1,106 @@
-"""Checks that the #include lines of the files named keep to the rooms of docs/contributing.md."""
+"""Checks the #include lines of the files named: the order of the modules in docs/contributing.md,
+the engine's private headers, and that no files include each other in a cycle."""
+import graphlib
 import re
 import sys
 from pathlib import Path
 
-# A room may include these, and whatever they may include.
+# A module may include these, and whatever they may include. The longest matching name counts.
 MAY_USE = {
     "include": [],
-    "engine": ["include"],
-    "formats": ["engine"],
+    "util": ["include"],
+    "util/os": ["util"],
+    "engine": ["util"],
+    "formats": ["engine", "util/os"],
+    "explain": ["formats"],
     "lua": ["formats"],
     "conf": ["lua"],
-    "web": ["formats"],
-    "slurm": ["conf"],
-    "replay": ["slurm"],
-    "serve": ["slurm", "web"],
+    "web": ["explain"],
+    "sources": ["conf"],
+    "replay": ["sources"],
+    "serve": ["sources", "web"],
     "cli": ["replay", "serve"],
     "tests": ["cli"],
     "examples": ["include"],
 }
 
-# The lowest room that may include each of these.
-HEADER_ROOMS = {
-    r"sys/(mman|random)\.h": "engine",  # For huge pages and hash seeds. The first match counts.
+# The lowest module that may include each of these system headers. The first match counts.
+SYSTEM_HEADERS = {
+    r"sys/(mman|random)\.h": "util",  # For huge pages and hash seeds.
+    r"(time|unistd|fcntl|signal|threads|pthread)\.h|sys/.*": "util/os",
     r"yajl/.*|csv\.h|zlib\.h": "formats",
-    r"(time|unistd|fcntl|signal|threads|pthread)\.h|sys/.*": "formats",
     r"lua\.h|lauxlib\.h|lualib\.h": "lua",
     r"yaml\.h|cyaml/.*": "conf",
     r"microhttpd\.h": "web",
     r"sqlite3\.h": "serve",
 }
 
+# The engine's headers that other modules may include. Each carries this line.
+ENGINE_INTERFACE = "/* Part of the engine's internal interface: other modules may include it. */"
+
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 
 
-def within_reach(room):
-    return {room}.union(*(within_reach(used) for used in MAY_USE[room]))
+def module_of(path):
+    return max((name for name in MAY_USE if f"{path}".startswith(f"{name}/")), key=len,
+               default=None)
 
 
-def fault(room, bracket, header):
-    """What is wrong with this include in this room, or None."""
+def within_reach(module):
+    return {module}.union(*(within_reach(used) for used in MAY_USE[module]))
+
+
+def is_engine_interface(header):
+    path = Path(header)
+    return path.is_file() and ENGINE_INTERFACE in path.read_text(encoding="utf-8")
+
+
+def fault(module, bracket, header):
+    """What is wrong with this include in this module, or None."""
     if ".." in Path(header).parts:
         return "name headers from the top of the tree"
     owner = None
     if bracket == '"' or Path(header).is_file():
-        owner = Path(header).parts[0]
-    elif room != "examples":
-        owner = next((r for pattern, r in HEADER_ROOMS.items() if re.fullmatch(pattern, header)),
-                     None)
-    if owner in MAY_USE and owner not in within_reach(room):
-        return f"{room}/ may not use what belongs to {owner}/"
+        owner = module_of(header)
+    elif module != "examples":
+        owner = next((lowest for pattern, lowest in SYSTEM_HEADERS.items()
+                      if re.fullmatch(pattern, header)), None)
+    if owner and owner not in within_reach(module):
+        return f"{module}/ may not use what belongs to {owner}/"
+    if owner == "engine" and module not in ("engine", "tests") and not is_engine_interface(header):
+        return "this header is private to the engine: see engine/host.h"
     return None
 
 
-def faults(path):
-    room = path.parts[0]
-    if room not in MAY_USE:
-        yield f"{path}: {room} is not a room; add it to {__file__}"
-        return
+def includes(path):
+    """The line number, opening bracket and header of each #include."""
     for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
-        include = INCLUDE.match(line)
-        if include and (why := fault(room, *include.groups())):
-            yield f"{path}:{number}: {include[2]}: {why}"
+        if include := INCLUDE.match(line):
+            yield number, *include.groups()
+
+
+def layer_faults(path):
+    module = module_of(path)
+    if not module:
+        yield f"{path}: {path.parts[0]} is not a module; add it to {__file__}"
+        return
+    for number, bracket, header in includes(path):
+        if why := fault(module, bracket, header):
+            yield f"{path}:{number}: {header}: {why}"
+
+
+def cycle_faults(paths):
+    uses = {str(path): {header for _, _, header in includes(path)} for path in paths}
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError as error:
+        yield "include cycle: " + " -> ".join(reversed(error.args[1]))
+
+
+def main(paths):
+    faults = [line for path in paths for line in layer_faults(path)] + list(cycle_faults(paths))
+    return "\n".join(faults) or 0
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join(line for name in sys.argv[1:] for line in faults(Path(name))) or 0)
+    sys.exit(main([Path(name) for name in sys.argv[1:]]))

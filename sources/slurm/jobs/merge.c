@@ -1,7 +1,7 @@
 #include "sources/slurm/jobs/merge.h"
 
-#include "explain/pending_reason.h"
 #include "formats/io/text.h"
+#include "formats/job_file/states.h"
 #include "formats/values/units.h"
 #include "sources/slurm/cluster/records.h"
 #include "sources/slurm/jobs/placement.h"

@@ -2,7 +2,6 @@
 
 #include "formats/values/scan.h"
 #include "formats/values/units.h"
-#include "replay/log/parser.h"
 
 #include <math.h>
 #include <string.h>

@@ -5,6 +5,9 @@
 
 #include "engine/multifactor/tres.h"
 
+/* No time or count of a log is larger, so sums of them cannot overflow. */
+#define MR_LOG_VALUE_MAX INT64_C(100000000000)
+
 typedef int (*mr_sacct_parser)(const char *text, int64_t *out, mr_error *err);
 
 int mr_sacct_time(const char *text, int64_t *out, mr_error *err);
