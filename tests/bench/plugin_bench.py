@@ -11,7 +11,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
-from plugin_lab import PluginLab, build_plugin, wait_for  # noqa: E402
+from plugin_lab import PluginLab, build_plugin  # noqa: E402
 from program import ROOT  # noqa: E402
 
 PARAMETERS = "xfactor_min_time=1,xfactor_max=10000000,xfactor_weight=100"
@@ -49,7 +49,7 @@ def main(jobs):
                    conf=f"{CONF}MaxJobCount={2 * jobs}") as lab:
         fill(lab, jobs)
         lab.skip(0)
-        wait_for(lambda: "bench done" in lab.log())
+        lab.wait_for_log("bench done")
         log = lab.log()
     first = [float(seconds) for seconds in re.findall(r"bench first (\S+)", log)]
     rounds = [[float(word) for word in line.split()]

@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-from daemon import wait_for  # noqa: E402
 from lab import COMMANDS, Lab  # noqa: E402
+from waiting import wait_for  # noqa: E402
 
 ROUNDS = 5
 ARRAY = 500

@@ -7,7 +7,8 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
-from daemon import wait_for
+from program import TIMEOUT
+from waiting import wait_for
 
 
 def chromium_flags(profile):
@@ -31,6 +32,8 @@ class Browser:
         for flag in chromium_flags(profile):
             options.add_argument(flag)
         self.driver = webdriver.Chrome(service=Service(installed("chromedriver")), options=options)
+        self.driver.set_page_load_timeout(TIMEOUT)
+        self.driver.set_script_timeout(TIMEOUT)
         self.run = self.driver.execute_script
 
     def emulate(self, width=1280, height=900, scheme="light"):

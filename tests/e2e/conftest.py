@@ -5,7 +5,28 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("feed", "program")
+pytest.register_assert_rewrite("feed", "program", "waiting")
+
+from skips import UNAVOIDABLE, skip_unavoidably  # noqa: E402
+
+
+def fail_avoidable_skip(report):
+    if not report.skipped or not os.environ.get("MOONRANK_NO_SKIPS"):
+        return
+    reason = str(report.longrepr)
+    if UNAVOIDABLE not in reason:
+        report.outcome = "failed"
+        report.longrepr = f"MOONRANK_NO_SKIPS is set, so this is a failure. {reason}"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    fail_avoidable_skip((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    fail_avoidable_skip((yield).get_result())
 
 
 @pytest.fixture
@@ -13,7 +34,7 @@ def test_data():
     """The directory of large outside data."""
     directory = os.environ.get("MOONRANK_TEST_DATA")
     if not directory:
-        pytest.skip("MOONRANK_TEST_DATA does not name a directory of outside data")
+        skip_unavoidably("MOONRANK_TEST_DATA does not name a directory of outside data")
     return Path(directory).resolve()
 
 

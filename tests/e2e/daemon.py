@@ -5,22 +5,13 @@ import json
 import signal
 import subprocess
 import tempfile
-import time
 from collections import namedtuple
 from urllib.parse import urlsplit
 
 from program import TIMEOUT, command_line, environment
+from waiting import wait_for, wait_until_idle
 
 Reply = namedtuple("Reply", "status headers text")
-
-
-def wait_for(condition, seconds=30):
-    """Returns the first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.01)
-    return value
 
 
 class Daemon:
@@ -32,6 +23,7 @@ class Daemon:
         self.process = subprocess.Popen(
             [*map(str, runner), *command_line("serve", *arguments, *address)], encoding="utf-8",
             env=environment(**env or {}), stdout=subprocess.PIPE, stderr=self.log_file, **popen)
+        self.proc_directory = f"/proc/{self.process.pid}"
         self.url = self.process.stdout.readline().strip()
         assert self.url.startswith("http://"), self.log()
         parts = urlsplit(self.url)
@@ -58,6 +50,21 @@ class Daemon:
     def log(self):
         with open(self.log_file.name, encoding="utf-8") as file:
             return file.read()
+
+    def wait_until_idle(self):
+        wait_until_idle(self.proc_directory)
+
+    def wait_until_read(self):
+        """Waits until the daemon has read what has been sent, and has done what it can with it."""
+        wait_for(lambda: not self.unread_bytes())
+        self.wait_until_idle()
+
+    def unread_bytes(self):
+        """Counts the bytes in the daemon's sockets, and the connections yet to be accepted."""
+        with open(f"{self.proc_directory}/net/tcp", encoding="ascii") as table:
+            sockets = [line.split() for line in table]
+        return sum(int(words[4].split(":")[1], 16) for words in sockets
+                   if words[1].endswith(f":{self.address[1]:04X}"))
 
     def connect(self):
         return http.client.HTTPConnection(*self.address, timeout=TIMEOUT)

@@ -5,7 +5,8 @@ import sqlite3
 from contextlib import closing
 from urllib.parse import quote, urlencode
 
-from daemon import Daemon, wait_for
+from daemon import Daemon
+from program import TIMEOUT
 from served import dial
 
 TOKEN = "open-sesame"
@@ -18,6 +19,7 @@ partitions:
 accounts:
   - {name: lab, users: [{name: amara}, {name: boris}]}
 """
+LONGEST_WAIT = "10m"  # Longer than TIMEOUT, so a take that is never woken fails its test.
 AMARA = {"user": "amara", "account": "lab"}
 BORIS = {"user": "boris", "account": "lab"}
 
@@ -85,20 +87,11 @@ class Feed(Daemon):
     def running(self):
         return {job["id"]: job for job in self.call("GET", "running?limit=5000")["jobs"]}
 
-    def waiter(self, query="wait=60s"):
-        """The connection of a take that has been read, and has found nothing."""
-        connection = dial(self, signed("POST", "take?" + query))
-        wait_for(lambda: not self.unread_bytes())
-        self.running()
-        self.running()
+    def waiter(self, query=""):
+        """Returns the connection of a take that has found nothing, and waits for a job."""
+        connection = dial(self, signed("POST", f"take?wait={LONGEST_WAIT}&{query}".rstrip("&")))
+        self.wait_until_read()
         return connection
-
-    def unread_bytes(self):
-        """In the daemon's sockets."""
-        with open(f"/proc/{self.process.pid}/net/tcp", encoding="ascii") as table:
-            sockets = [line.split() for line in table]
-        return sum(int(words[4].split(":")[1], 16) for words in sockets
-                   if words[1].endswith(f":{self.address[1]:04X}"))
 
     def rows(self):
         """The pending rows after a fresh pass."""

@@ -4,9 +4,8 @@ import os
 import re
 import subprocess
 
-import pytest
-
-from program import EXAMPLE, EXAMPLE_NOW, PROGRAM, ROOT, XFACTOR, environment, run
+from program import EXAMPLE, EXAMPLE_NOW, PROGRAM, ROOT, TIMEOUT, XFACTOR, environment, run
+from skips import not_under_sanitizers
 
 BUILD = PROGRAM.parent
 MANUAL = re.findall(r"```c\n(.*?)```", (ROOT / "docs" / "embedding.md").read_text(), re.DOTALL)
@@ -15,15 +14,14 @@ MANUAL_FUNCTIONS = "".join(block for block in MANUAL if "int main" not in block)
 STRICT = ("-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic-errors", "-Werror")
 JOBS = f"-j{os.cpu_count()}"
 
-without_sanitizers = pytest.mark.skipif(
-    re.search("^MOONRANK_SANITIZE:STRING=.", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)
-    is not None, reason="a sanitized library does not link into a plain program")
+without_sanitizers = not_under_sanitizers("a sanitized library does not link into a plain program")
 
 
 def call(*words, cwd=None, stdin="", **env):
-    """The output of a command that must succeed."""
+    """The output of a command that must succeed. It may be a whole build, so it has longer."""
     result = subprocess.run([str(word) for word in words], cwd=cwd, input=stdin, text=True,
-                            env=environment(**env), capture_output=True, timeout=600, check=False)
+                            env=environment(**env), capture_output=True, timeout=4 * TIMEOUT,
+                            check=False)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 

@@ -4,31 +4,34 @@ import functools
 import subprocess
 import sysconfig
 import time
+import uuid
 
-import pytest
-
-from lab import Lab
-from program import PROGRAM, ROOT, TIMEOUT
+from lab import Lab, slurm_release
+from program import ROOT, SANITIZED
+from skips import skip_unavoidably
+from waiting import wait_for
 
 SLURM_PLUGINS = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/slurm-wlm"
 PLUGIN_DIR = f"PluginDir={SLURM_PLUGINS}:{ROOT / 'build'}"
-# Tests are not timed, and a busy machine must not make them miss an update.
-PARAMETERS = "config=/etc/slurm/moonrank.yaml,time_budget=5s"
+# The most that the plugin accepts, so that a busy machine does not make it miss an update.
+TIME_BUDGET = "time_budget=10s"
+PARAMETERS = f"config=/etc/slurm/moonrank.yaml,{TIME_BUDGET}"
+LOAD_OUTCOME = "site_factor/moonrank: (loaded|(keeping|using) the last good policies|no policies)"
 
 
 @functools.cache
 def build_plugin():
-    if b"__asan_init" in PROGRAM.read_bytes():
-        pytest.skip("slurmctld cannot load a plugin that is built with sanitizers")
+    if SANITIZED:
+        skip_unavoidably("slurmctld cannot load a plugin that is built with sanitizers")
     subprocess.run([ROOT / "dev", "plugin"], check=True)
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + TIMEOUT
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.1)
-    return result
+def read_if_present(path):
+    """Slurm replaces a state file by unlinking it first, so one may be missing for a moment."""
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
 
 
 class PluginLab(Lab):
@@ -42,12 +45,21 @@ class PluginLab(Lab):
         """Saves a file in /etc/slurm."""
         (self.directory / "etc" / name).write_text(text)
 
-    def reconfigure(self, yaml=None):
-        if yaml:
-            self.write("moonrank.yaml", yaml)
-        # From 23.11 the controller starts again, and skips the update in the second of its last.
-        time.sleep(1 - time.time() % 1)
+    def reconfigure(self, yaml):
+        """Returns once the plugin has loaded `yaml`, or has rejected it.
+
+        The plugin must have policies already: it tries its first ones only when it scores a job.
+        """
+        self.write("moonrank.yaml", yaml)
+        if slurm_release() >= (23, 11):
+            # The controller starts again, and skips the update hook in the second of its last pass.
+            last_pass = wait_for(lambda: read_if_present(self.state / "priority_last_decay_ran"))
+            wait_for(lambda: time.time() >= int.from_bytes(last_pass[:8], "big") + 1)
+        start = len(self.log())
+        # Slurm replies before it calls the plugin, and the plugin logs before its thread is free.
         self.run("scontrol", "reconfigure")
+        self.wait_for_log(LOAD_OUTCOME, start)
+        self.wait_until_idle()
 
     def use_formula(self, formula):
         self.reconfigure(f"site_factors: [{{name: test, formula: '{formula}'}}]")
@@ -57,19 +69,14 @@ class PluginLab(Lab):
 
     def recalculate(self, seconds=0):
         """Restarts the controller, and waits until it has run the update hook."""
-        stamp = self.state / "priority_last_decay_ran"
-        before = wait_for(lambda: stamp.exists() and stamp.read_bytes())
         self.skip(seconds)
-        wait_for(lambda: stamp.exists() and stamp.read_bytes() != before)
 
     def crash(self):
         """Kills the controller once it has saved its jobs, and starts it again."""
-        saved = self.state / "job_state"
-        before = saved.stat().st_mtime_ns if saved.exists() else 0
-        self.submit("--hold")
-        wait_for(lambda: saved.exists() and saved.stat().st_mtime_ns != before)
-        pid = (self.directory / "run" / "slurmctld.pid").read_text().strip()
-        self.run("sh", "-c", f"kill -KILL {pid}")
+        name = f"saved-{uuid.uuid4()}"
+        self.submit("--hold", "-J", name)
+        wait_for(lambda: name.encode() in read_if_present(self.state / "job_state"))
+        self.signal_controller("KILL")
         self.recalculate()
 
     def cancel_all(self):

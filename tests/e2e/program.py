@@ -20,7 +20,10 @@ UNIVERSITY = ("--slurm-dir", SITES / "university")
 XFACTOR = ("-c", ROOT / "conf" / "xfactor.yaml")
 EXAMPLE_NOW = 1741003200
 EXAMPLE = ("--jobs", ROOT / "examples" / "queue.csv", "--now", EXAMPLE_NOW)
-TIMEOUT = 120
+# Only against a hang. A shorter one, from the environment, helps while a test is being written.
+TIMEOUT = int(os.environ.get("MOONRANK_TEST_TIMEOUT") or re.search(
+    r"#define TEST_TIMEOUT (\d+)", (ROOT / "tests" / "support" / "timeout.h").read_text())[1])
+SANITIZED = PROGRAM.exists() and bool(re.search(b"__[at]san_init", PROGRAM.read_bytes()))
 STYLE = re.compile("\033\\[\\d+m")
 
 

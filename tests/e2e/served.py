@@ -1,15 +1,13 @@
 """What the tests of `moonrank serve` share."""
 
-import glob
 import json
 import os
 import socket
 from pathlib import Path
 
-from program import PROGRAM, TIMEOUT, run_json
+from program import TIMEOUT, run_json
 
 NOW = 1_700_000_000
-SANITIZED = any(mark in PROGRAM.read_bytes() for mark in (b"__asan_init", b"__tsan_init"))
 
 
 def job_lines(jobs):
@@ -46,12 +44,6 @@ def metrics(daemon):
 def proc_status_field(path, name):
     """A number from a `status` file of /proc."""
     return int(Path(path).read_text().split(f"\n{name}:")[1].split()[0])
-
-
-def wake_ups(daemon):
-    return sum(proc_status_field(path, "voluntary_ctxt_switches") +
-               proc_status_field(path, "nonvoluntary_ctxt_switches")
-               for path in glob.glob(f"/proc/{daemon.process.pid}/task/*/status"))
 
 
 def dial(daemon, sent=b""):

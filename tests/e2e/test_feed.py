@@ -6,9 +6,11 @@ from unittest.mock import ANY
 
 import pytest
 
-from daemon import wait_for
 from feed import AMARA, BORIS, CONFIG, Feed, query_file
 from served import NOW
+from waiting import wait_for
+
+CLOCK_REALTIME_COARSE = 5  # The clock of C's time(), which lags a few milliseconds behind Python's.
 
 
 @pytest.fixture(name="feed")
@@ -245,17 +247,18 @@ def test_a_senders_times_are_moved_to_the_daemons_clock(tmp_path, skew, aligns):
 
 def test_by_a_real_clock_waits_are_right_to_within_the_latency(tmp_path):
     with Feed(tmp_path) as feed:
-        began = int(time.time())
+        began = int(time.clock_gettime(CLOCK_REALTIME_COARSE))
         feed.submit(*({"id": skew, "submit": began + skew - 60, "sent_at": began + skew}
                       for skew in (3600, -3600)))
         ended = time.time()
         assert all(began <= feed.take()["submit"] + 60 <= ended for _ in range(2))
 
 
-def test_readers_see_writes_long_before_the_next_pass(feed):
-    for count in (1, 2, 3):
-        feed.submit({"id": count})
-    wait_for(lambda: feed.get("jobs")["total"] == 3, seconds=5)
+def test_readers_see_writes_long_before_the_next_pass(tmp_path):
+    with Feed(tmp_path, "priority: {calc_period: 1h}", NOW) as feed:
+        for count in (1, 2, 3):
+            feed.submit({"id": count})
+        wait_for(lambda: feed.get("jobs")["total"] == 3)
 
 
 def test_hostile_text_stays_text(tmp_path):

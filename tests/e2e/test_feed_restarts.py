@@ -4,13 +4,14 @@ import http.client
 import itertools
 import json
 import random
-import time
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from feed import AMARA, CONFIG, Feed, query_file
-from served import NOW, SANITIZED
+from program import SANITIZED, TIMEOUT
+from served import NOW
 
 PENDING = ("ready", "blocked", "held")
 ALLOWED_IN = {"hold": PENDING, "release": PENDING, "block": PENDING, "requeue": ("running",),
@@ -113,7 +114,7 @@ class Client:
     def __init__(self, script):
         self.script, self.request = script, next(script)
 
-    def run(self, feed):
+    def run(self, feed, replies):
         try:
             while True:
                 reply = feed.send(*self.request)
@@ -121,6 +122,7 @@ class Client:
                     return  # The headers were cut short.
                 assert reply.status in (200, 204), reply.text
                 self.request = self.script.send(reply.text)
+                replies.release()
         except (OSError, http.client.HTTPException):
             pass
 
@@ -148,11 +150,14 @@ def test_kill_9_loses_nothing_and_hands_out_no_job_twice(tmp_path):
     with ThreadPoolExecutor(len(clients)) as pool:
         for second in range(rounds):
             feed = Feed(tmp_path, now=NOW + second)
-            runs = [pool.submit(client.run, feed) for client in clients]
-            time.sleep(rng.uniform(0, 0.04))
+            replies = threading.Semaphore(0)
+            runs = [pool.submit(client.run, feed, replies) for client in clients]
+            # The kill then finds the next requests at some point of their course.
+            has_replied = all(replies.acquire(timeout=TIMEOUT) for _ in range(rng.randrange(20)))
             feed.crash()
             for run in runs:
                 run.result()
+            assert has_replied
     with Feed(tmp_path, now=NOW + rounds) as feed:
         states = dict(query_file(feed.state, "SELECT id, state FROM jobs"))
         assert finished and len(set(taken)) == len(taken)

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from daemon import wait_for
-from feed import Feed, reply_on, signed
-from served import SANITIZED, dial, status_on, wake_ups
+from feed import LONGEST_WAIT, Feed, reply_on, signed
+from served import dial, status_on
+from skips import not_under_sanitizers
+from waiting import wait_until_quiet
 
 
 @pytest.fixture(name="feed")
@@ -35,8 +36,7 @@ def busy(feed):
 
 def arrive(feed, *request):
     connection = dial(feed, signed(*request))
-    wait_for(lambda: not feed.unread_bytes())
-    time.sleep(0.1)
+    feed.wait_until_read()
     return connection
 
 
@@ -88,33 +88,35 @@ def test_an_empty_key_is_no_key(feed):
 
 
 def test_two_waiters_with_one_key_share_one_job(feed):
-    waiters = [feed.waiter("wait=60s&key=k") for _ in range(2)]
+    waiters = [feed.waiter("key=k") for _ in range(2)]
     feed.submit({"id": "a"}, {"id": "b"})
     assert [reply_on(waiter)["id"] for waiter in waiters] == ["a", "a"]
 
 
-def test_a_waiter_costs_nothing_and_gets_no_content_at_the_end(feed):
+@not_under_sanitizers("a sanitizer may have a thread that wakes by itself")
+def test_a_waiter_costs_nothing(feed):
+    with feed.waiter():
+        wait_until_quiet(feed.proc_directory)
+
+
+def test_a_waiter_gets_no_content_when_its_time_is_over(feed):
     began = time.monotonic()
-    with feed.waiter("wait=2s") as waiter:
-        time.sleep(0.2)
-        before = wake_ups(feed)
-        time.sleep(1)
-        assert SANITIZED or wake_ups(feed) == before or time.monotonic() - began >= 2
-        assert status_on(waiter) == 204 and time.monotonic() - began >= 2
+    assert feed.take(wait="1s") is None
+    assert time.monotonic() - began >= 1
 
 
 @pytest.mark.parametrize("job, change", [
     ({"state": "held"}, {"action": "release"}), ({"state": "blocked"}, {"action": "release"}),
     ({"state": "running"}, {"action": "requeue"}), ({"cpus": 9}, {"cpus": 1})])
 def test_a_change_wakes_a_waiter(feed, job, change):
-    waiter = feed.waiter("wait=60s&cpus=1")
+    waiter = feed.waiter("cpus=1")
     feed.submit({"id": "a", **job})
     feed.change("a", **change)
     assert reply_on(waiter)["id"] == "a"
 
 
 def test_a_waiter_finds_its_job_at_the_end_of_a_long_batch(feed):
-    waiter = feed.waiter("wait=10m&cpus=1")
+    waiter = feed.waiter("cpus=1")
     feed.submit(*({"id": n, "cpus": 2} for n in range(999)), {"id": "small"})
     assert reply_on(waiter)["id"] == "small"
 
@@ -123,7 +125,7 @@ def test_waiters_are_served_in_the_order_in_which_they_came(feed):
     waiters = [feed.waiter() for _ in range(4)]
     with busy(feed):
         submitter = arrive(feed, "POST", "jobs", '{"id": "0"}')
-        waiters.append(arrive(feed, "POST", "take?wait=60s"))
+        waiters.append(arrive(feed, "POST", f"take?wait={LONGEST_WAIT}"))
     assert reply_on(submitter)["submitted"] == 1
     for number in range(1, 5):
         feed.submit({"id": number})
@@ -151,7 +153,7 @@ def test_each_job_goes_to_one_worker_under_load_and_reloads(feed):
 
     def work():
         taken = []
-        while (job := feed.take(wait="60s"))["name"] != "stop":
+        while (job := feed.take(wait=LONGEST_WAIT))["name"] != "stop":
             taken.append(int(job["id"]))
             feed.change(job["id"], action="finish")
         return taken

@@ -11,9 +11,10 @@ from urllib.parse import quote
 import pytest
 import yaml
 
-from daemon import Daemon, wait_for
+from daemon import Daemon
 from feed import Feed
 from program import run
+from waiting import wait_for
 
 # A formula, terminal commands, a direction override, markup, quotes, and a second line that would
 # be a formula, a metric, a log entry or a YAML key. Every output must keep the word at its start.

@@ -6,13 +6,13 @@ import shlex
 import signal
 import subprocess
 import urllib.request
-from pathlib import Path
 
 import pytest
 
 from installed import (BUILD, ENGINE_ONLY, MANUAL_FUNCTIONS, SIX_CALLS, STRICT, call, needed,
                        without_sanitizers)
 from program import ROOT, TIMEOUT, XFACTOR
+from waiting import wait_until_idle, wait_until_quiet
 
 pytestmark = without_sanitizers
 
@@ -172,14 +172,11 @@ def test_the_scheduler_sleeps_and_reloads(scheduler, write):
             return process.stderr.readline()
 
         assert submit().endswith("job 1 starts, with priority 1\n")
-        with pytest.raises(subprocess.TimeoutExpired):
-            process.wait(0.5)
-        status = Path(f"/proc/{process.pid}/status").read_text()
-        assert int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", status)[1]) < 50
-        assert "(sleeping)" in status
+        wait_until_quiet(f"/proc/{process.pid}")
 
         write("policy.lua", "return {score = function() return 7 end}")
         write("site.yaml", "version: 1\nsite_factors: [{policy: policy.lua}]\n")
         process.send_signal(signal.SIGHUP)
+        wait_until_idle(f"/proc/{process.pid}")
         assert submit().endswith("job 2 starts, with priority 7\n")
     assert process.returncode == 0

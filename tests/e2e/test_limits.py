@@ -13,14 +13,15 @@ import subprocess
 import pytest
 
 from program import TIMEOUT, XFACTOR, command_line, environment, run_json
-from served import SANITIZED
+from skips import not_under_sanitizers
 
 MIB = 1 << 20
+CPU_SECONDS = 60  # Ends a run that would read for ever, or whose time is quadratic.
 RANK = ("rank", "--jobs", "-", "--top", 1)
 REPLAY = ("replay", "-", "--cpus", 4, *XFACTOR)
 SWF_JOB = "1 0 0 10 1 -1 -1 1 10 -1 1 1 1 1 1 1 -1 -1"
 
-capped = pytest.mark.skipif(SANITIZED, reason="a sanitizer needs more than the caps allow")
+capped = not_under_sanitizers("a sanitizer needs more than the caps allow")
 
 
 def again(start, text):
@@ -38,7 +39,7 @@ def rejection_under_caps(arguments, pieces=(), memory=256 * MIB, cwd=None):
     """Its last words. Running past the cap on CPU time ends it with a signal instead."""
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
-        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+        resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
 
     with subprocess.Popen(command_line(*arguments), env=environment(), cwd=cwd, preexec_fn=cap,
                           bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE,

@@ -9,8 +9,9 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from browser import Browser, chromium_flags, installed
-from daemon import Daemon, wait_for
+from daemon import Daemon
 from program import EXAMPLE_NOW as NOW, ROOT, TIMEOUT, UNIVERSITY
+from waiting import wait_for
 
 HOUR = 3600
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -104,7 +105,9 @@ def test_the_queue_is_the_servers_page_by_page(page, university):
 def test_filters_combine_and_live_in_the_address(page, university):
     page.open(university.url + "?offset=50")
     page.find("[name=q]").send_keys("solve")
-    wait_for(lambda: page.texts(IDS) == ids(university, q="solve"))
+    wait_for(lambda: page.query() == "?q=solve")
+    page.wait_until_drawn()
+    assert page.texts(IDS) == ids(university, q="solve")
     page.follow("bob")
     page.click("[name=partition] [value=gpu]")
     assert page.query() == "?q=solve&user=bob&partition=gpu"
@@ -113,7 +116,8 @@ def test_filters_combine_and_live_in_the_address(page, university):
     page.open(page.driver.current_url)
     assert page.find("[name=user]").get_property("value") == "bob"
     page.find("[name=account]").send_keys("nowhere", Keys.ENTER)
-    wait_for(lambda: "No pending job matches" in page.text())
+    page.wait_until_drawn()
+    assert "No pending job matches" in page.text()
     page.follow("Clear")
     assert page.texts(IDS) == ids(university)
     assert page.find("[name=account]").get_property("value") == ""
@@ -247,7 +251,7 @@ def test_the_page_outlasts_a_restart(page, site):
     wait_for(lambda: "cannot be reached" in page.text("#banners"))
     assert page.texts(IDS) == ["slow", "quick"]
     with site([QUICK], listen="{}:{}".format(*daemon.address)):
-        wait_for(lambda: page.texts(IDS) == ["quick"], TIMEOUT)
+        wait_for(lambda: page.texts(IDS) == ["quick"])
         assert page.text("#banners") == ""
 
 

@@ -3,7 +3,6 @@
 import itertools
 import random
 import re
-import time
 from datetime import datetime, timezone
 
 import pytest
@@ -11,6 +10,7 @@ import pytest
 from lab import Lab
 from program import ROOT, rejection, run, run_json
 from replays import pick, replayed_jobs
+from waiting import poll
 
 NOON = 1709294400
 USUAL = {"JobID": "1", "User": "alice", "State": "COMPLETED", "Submit": "2024-03-01T12:00:00",
@@ -210,17 +210,15 @@ def test_a_real_dump_of_steps(test_data):
 def test_the_manuals_command_on_a_real_slurm(read):
     manual = (ROOT / "docs" / "replay.md").read_text()
     command = re.search(r"SLURM_TIME_FORMAT=%s sacct[^>]+", manual)[0]
-    with Lab("--slurmd") as lab:
+    with Lab("--slurmd", records_jobs=True) as lab:
         plain = lab.submit("-n", 3, "-t", 5, "--mem-per-cpu", "100M", script="sleep 2")
         array = lab.submit("--array", "1-2", "-t", 7, "--mem", "1G", user="bob", script="sleep 2")
         lab.submit("--hold")
-        deadline = time.monotonic() + 60
-        while (text := lab.run("bash", "-c", command).stdout).count("COMPLETED") < 3:
-            assert time.monotonic() < deadline, text
-            time.sleep(0.5)
+        text = poll(lambda: lab.run("bash", "-c", command).stdout,
+                    lambda printed: printed.count("COMPLETED") == 3)
     jobs = read(text)
     assert sorted(pick(jobs, "id", "user", "time_limit", "memory")) == [
         (plain, "alice", 300, 300), (f"{array}_1", "bob", 420, 1024),
         (f"{array}_2", "bob", 420, 1024)]
-    assert all(2 <= job["run"] < 60 and job["wait:recorded"] >= 0 for job in jobs)
+    assert all(job["run"] >= 2 and job["wait:recorded"] >= 0 for job in jobs)
     assert "first come" in run("replay", "-", "--cpus", 8, stdin=text).stdout

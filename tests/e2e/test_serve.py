@@ -8,8 +8,8 @@ from urllib.parse import quote, urlencode
 import pytest
 
 from daemon import Daemon
-from program import EXAMPLE, SNAPSHOTS, UNIVERSITY, XFACTOR, run_json
-from served import NOW, SANITIZED, agrees_with_rank, job_lines, metrics
+from program import EXAMPLE, SANITIZED, SNAPSHOTS, UNIVERSITY, XFACTOR, run_json
+from served import NOW, agrees_with_rank, job_lines, metrics
 
 TIERS = """
 priority: {weights: {age: 5000}}

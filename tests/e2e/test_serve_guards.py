@@ -6,9 +6,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from daemon import Daemon, wait_for
+from daemon import Daemon
 from program import EXAMPLE
 from served import NOW, dial, job_lines, numbered_jobs, raw_get, status_on
+from waiting import wait_for
 
 HEAD = b"GET /api/v1/jobs HTTP/1.1\r\nHost: localhost\r\n"
 

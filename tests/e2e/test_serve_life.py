@@ -1,22 +1,26 @@
 """The daemon over time: waiting, clocks, signals, and what it tells other programs."""
 
 import glob
+import http.client
+import json
 import os
 import re
+import select
 import shutil
 import socket
 import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from daemon import Daemon, wait_for
+from daemon import Daemon
 from program import EXAMPLE, ROOT, TIMEOUT, XFACTOR, rejection
-from served import (NOW, dial, job_lines, metrics, numbered_jobs, raw_get, replace,
-                    status_on, wake_ups)
+from served import NOW, dial, job_lines, metrics, numbered_jobs, raw_get, replace, status_on
+from skips import not_under_sanitizers
+from waiting import wait_for, wait_until_quiet
 
 EVERY_SECOND = "priority: {calc_period: 1s, weights: {age: 1000}}"
+LONG_POLL = raw_get("/api/v1/status?after=1&wait=60s")
 
 
 def run_tool(name, *arguments, stdin=None):
@@ -29,23 +33,28 @@ def run_tool(name, *arguments, stdin=None):
     return result.stdout
 
 
-def test_waiting_costs_nothing_and_only_a_slow_client_is_sent_away():
-    """One test, since each half takes ten seconds."""
-    with Daemon(*EXAMPLE, *XFACTOR) as idle, Daemon(*EXAMPLE) as busy:
-        parked = dial(idle, raw_get("/api/v1/status?after=1&wait=60s"))
-        stuck = [dial(busy, sent) for sent in (b"", b"\0\r\n\r\n", raw_get("/?" + "a&" * 5000))]
-        slow = dial(busy, b"GET / HTTP/1.1\r\nX: ")
-        time.sleep(0.3)
-        before = wake_ups(idle)
-        with pytest.raises(ConnectionError):
-            for _ in range(300):
+@not_under_sanitizers("a sanitizer may have a thread that wakes by itself")
+def test_a_waiting_request_costs_nothing():
+    with Daemon(*EXAMPLE, *XFACTOR) as daemon, dial(daemon, LONG_POLL):
+        daemon.wait_until_read()
+        wait_until_quiet(daemon.proc_directory)
+
+
+def test_a_slow_client_is_disconnected_while_others_are_served():
+    with Daemon(*EXAMPLE) as daemon, dial(daemon, b"GET / HTTP/1.1\r\nX: ") as slow:
+        def rejects_another_byte():
+            assert daemon.request("/healthz").text == "ok\n"
+            try:
                 slow.sendall(b"a")
-                assert busy.request("/healthz").text == "ok\n"
-                time.sleep(0.1)
-        assert all(status_on(client) in (None, *range(400, 500)) for client in stuck)
-        assert wake_ups(idle) - before <= 6
-        for connection in (parked, slow, *stuck):
-            connection.close()
+            except ConnectionError:
+                return True
+            return False
+
+        stuck = [dial(daemon, sent) for sent in (b"", b"\0\r\n\r\n", raw_get("/?" + "a&" * 5000))]
+        wait_for(rejects_another_byte)
+        for client in stuck:
+            with client:
+                assert status_on(client) in (None, *range(400, 500))
 
 
 def test_a_job_from_the_future_waits_nothing_and_is_counted(write):
@@ -117,23 +126,29 @@ def test_prometheus_accepts_the_metrics_whatever_the_partitions_are_called(write
 
 
 def test_status_waits_for_something_newer():
-    with Daemon(*EXAMPLE) as daemon, ThreadPoolExecutor() as pool:
+    with Daemon(*EXAMPLE) as daemon, dial(daemon, LONG_POLL) as waiting:
+        def has_reply():
+            daemon.wait_until_read()
+            return bool(select.select([waiting], [], [], 0)[0])
+
         assert daemon.get("status?after=1&wait=0")["revision"] == 1
         assert daemon.get("status?after=77")["revision"] == 1
-        waiting = pool.submit(daemon.get, "status?after=1&wait=60s")
         assert daemon.get("status?after=1&wait=1s")["revision"] == 1
-        assert not waiting.done()
+        assert not has_reply()
         daemon.reload()
-        assert waiting.result(20)["generation"] == 2
+        assert has_reply()
+        reply = http.client.HTTPResponse(waiting)
+        reply.begin()
+        assert json.load(reply)["generation"] == 2
 
 
 def test_sigterm_does_not_wait_for_clients():
     with Daemon(*EXAMPLE) as daemon:
-        clients = [dial(daemon, raw_get("/api/v1/status?after=1&wait=60s")) for _ in range(20)]
+        clients = [dial(daemon, LONG_POLL) for _ in range(20)]
         clients.append(dial(daemon, b"GET /"))
-        daemon.get("jobs/101")
+        daemon.wait_until_read()
         daemon.process.terminate()
-        assert daemon.process.wait(20) == 0
+        assert daemon.process.wait(TIMEOUT) == 0
         for client in clients:
             assert status_on(client) in (503, None)
             client.close()

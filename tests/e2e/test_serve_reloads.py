@@ -8,7 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from daemon import Daemon
-from served import NOW, SANITIZED, agrees_with_rank, numbered_jobs, proc_status_field
+from program import SANITIZED
+from served import NOW, agrees_with_rank, numbered_jobs, proc_status_field
+from waiting import wait_for
 
 CONFIG = "site_factors: [{name: mine, policy: mine.lua}]\n"
 
@@ -101,8 +103,8 @@ def configure(write, generation):
     write("c.yaml", CONFIG.replace("}]", f"}}, {{name: b, formula: {generation}}}]"))
 
 
-def read_until(daemon, done, route, key):
-    connection, seen = daemon.connect(), set()
+def read_until(daemon, done, seen, route, key):
+    connection = daemon.connect()
     while not done.wait(0.002):
         connection.request("GET", "/api/v1/" + route)
         response = connection.getresponse()
@@ -114,7 +116,6 @@ def read_until(daemon, done, route, key):
         assert {row["priority"] for row in rows} == {2 * generation}
         seen.add(generation)
     connection.close()
-    return len(seen)
 
 
 def reload_often(daemon, write, times):
@@ -126,24 +127,29 @@ def reload_often(daemon, write, times):
         if turn % 2:
             write(*breakages[turn % 3])
         daemon.process.send_signal(signal.SIGHUP)
-        status = daemon.get(f"status?after={status['revision']}")
+        status = daemon.get(f"status?after={status['revision']}&wait=60s")
         assert status["generation"] == generation + 1 - turn % 2
 
 
 def test_a_thousand_reloads_under_load(site, write):
     configure(write, 1)
     done = threading.Event()
+    routes = (("jobs", "jobs"), ("jobs?q=1", "jobs"), ("jobs/3", "rows"))
+    seen = [set() for _ in routes]
     with Daemon(*site) as daemon, ThreadPoolExecutor() as pool:
-        readers = [pool.submit(read_until, daemon, done, *what)
-                   for what in (("jobs", "jobs"), ("jobs?q=1", "jobs"), ("jobs/3", "rows"))]
+        readers = [pool.submit(read_until, daemon, done, generations, *route)
+                   for generations, route in zip(seen, routes)]
         try:
             sizes = []
-            for times in (200, 800):
-                reload_often(daemon, write, times)
-                sizes.append(proc_status_field(f"/proc/{daemon.process.pid}/status", "RssAnon"))
+            for generation in range(26, 502, 25):
+                reload_often(daemon, write, 50)
+                wait_for(lambda: all(generation in generations for generations in seen) or
+                         any(reader.done() for reader in readers))
+                sizes.append(proc_status_field(f"{daemon.proc_directory}/status", "RssAnon"))
         finally:
             done.set()
-        assert all(reader.result() > 20 for reader in readers)
+        for reader in readers:
+            reader.result()
         assert daemon.get("status")["generation"] == 501
         # A sanitizer holds freed memory back, and looks for leaks itself.
-        assert SANITIZED or sizes[1] - sizes[0] < 800, "KiB"
+        assert SANITIZED or sizes[-1] - sizes[3] < 800, "KiB"

@@ -7,9 +7,10 @@ import shutil
 
 import pytest
 
-from daemon import Daemon, wait_for
+from daemon import Daemon
 from program import SITES, XFACTOR, rejection
 from served import NOW, agrees_with_rank, metrics, numbered_jobs, replace
+from waiting import wait_for
 
 
 @pytest.fixture(name="snapshot")
@@ -24,7 +25,7 @@ def advance(snapshot, seconds):
 
 
 def wait_for_status(daemon, **wanted):
-    wait_for(lambda: wanted.items() <= daemon.get("status").items(), 10)
+    wait_for(lambda: wanted.items() <= daemon.get("status").items())
 
 
 def test_an_array_task_may_be_named_as_squeue_prints_it(write):
@@ -39,7 +40,9 @@ def test_an_array_task_may_be_named_as_squeue_prints_it(write):
 
 def test_a_job_file_changes_breaks_and_recovers(write):
     jobs = write("q.jsonl", numbered_jobs(5))
-    arguments = ("--jobs", jobs, *XFACTOR, "--now", NOW)
+    # The period is so long that only a notice of the change can make the daemon read the file.
+    config = write("c.yaml", "priority: {calc_period: 1h}\nsite_factors: [{policy: xfactor}]")
+    arguments = ("--jobs", jobs, "-c", config, "--now", NOW)
     with Daemon(*arguments) as daemon:
         for count, breakage in enumerate([lambda: jobs.write_text(numbered_jobs(2) + '{"id": '),
                                           lambda: jobs.write_text(numbered_jobs(2) * 2),

@@ -3,10 +3,10 @@
 import json
 import signal
 
-from daemon import wait_for
 from plugin_lab import PluginLab
 from test_slurm_plugin import JOB_SUBMIT
-from test_slurm_write_back import configure, wait_for_sites, writing
+from test_slurm_write_back import configure, writing
+from waiting import wait_for
 
 PLUGIN_LINE = "PrioritySiteFactorPlugin=site_factor/moonrank\n"
 
@@ -17,7 +17,7 @@ def use_plugin(lab, wanted):
 
 
 def check_read_only_commands(lab, manuals, more=""):
-    """They try a policy of their own, which gives 5 points."""
+    """Runs rank, diff and verify with a policy of their own, which awards 5 points."""
     config = lab.scratch / "trial.yaml"
     config.write_text(f"{more}\nsite_factors: [{{name: trial, formula: '5'}}]\n")
     sites = lab.sites()
@@ -32,8 +32,7 @@ def check_read_only_commands(lab, manuals, more=""):
 def test_all_three_steps_and_back():
     with PluginLab(conf="PriorityFlags=ACCRUE_ALWAYS") as lab:
         lab.write("job_submit.lua", JOB_SUBMIT)
-        with open(lab.directory / "etc" / "slurm.conf", "a", encoding="utf-8") as conf:
-            conf.write("JobSubmitPlugins=lua\n")
+        lab.add_to_conf("JobSubmitPlugins=lua")
         use_plugin(lab, False)
         lab.recalculate()
         plain, urgent, array = lab.submit(), lab.submit("--comment=urgent"), lab.submit("-a1-5")
@@ -41,7 +40,7 @@ def test_all_three_steps_and_back():
         manuals = {plain: 0, urgent: 700, array: 0, str(int(array) + 1): -3}
 
         def wait_for_points(points):
-            wait_for_sites(lab, {job: manual + points for job, manual in manuals.items()})
+            lab.wait_for_sites({job: manual + points for job, manual in manuals.items()})
 
         wait_for_points(0)
         check_read_only_commands(lab, manuals)
@@ -52,7 +51,7 @@ def test_all_three_steps_and_back():
             check_read_only_commands(lab, manuals)
             use_plugin(lab, True)
             lab.recalculate()
-            assert "only one writer" in wait_for(lambda: writer.get("status")["warning"], 30)
+            assert "only one writer" in wait_for(lambda: writer.get("status")["warning"])
             writer.end(signal.SIGKILL)
         lab.update(plain, "SiteFactor=9")
         manuals[plain] = 9

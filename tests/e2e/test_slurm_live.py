@@ -5,16 +5,15 @@ import shutil
 
 import pytest
 
-from daemon import wait_for
 from lab import Lab
 from program import rejection, run, run_json
+from waiting import wait_for
 
 NAMES = ["a|b|7|", "two\nlines\r\n9|N/A|", "x Priority=7 y", "$(touch made) `id` %j %s",
          "#0123456789abcdef", "(null)", "N/A", " é\t"]
 CONF = """
 PriorityWeightAge=100000
 PriorityMaxAge=1-0
-PriorityCalcPeriod=60
 PriorityWeightTRES=CPU=1000,GRES/gpu=3000
 PriorityFlags=NO_NORMAL_PART
 Licenses=matlab:10
@@ -34,8 +33,7 @@ end}
 @pytest.fixture(scope="module", name="lab")
 def busy_lab():
     with Lab(conf=CONF) as lab:
-        lab.run("sacctmgr", "-i", "add", "account", "physics")
-        lab.run("sacctmgr", "-i", "add", "user", "alice,bob", "account=physics")
+        lab.add_users("physics", "alice", "bob")
         lab.named = {lab.submit("-J", name, "--comment", name): name for name in NAMES}
         lab.jobs = {
             "array": lab.submit("-a", "1-9", user="bob"),

@@ -1,14 +1,19 @@
 """site_factor/moonrank in a real slurmctld, with slurmdbd."""
 
 import fcntl
+import os
 import re
 import subprocess
+import time
 from contextlib import contextmanager
 
 import pytest
 
-from plugin_lab import PluginLab, build_plugin, wait_for
+from lab import slurm_release
+from plugin_lab import TIME_BUDGET, PluginLab, build_plugin
 from program import ROOT
+from skips import skip_unavoidably
+from waiting import wait_for
 
 JOB_SUBMIT = """
 function slurm_job_submit(job)
@@ -17,7 +22,7 @@ function slurm_job_submit(job)
 end
 function slurm_job_modify() return slurm.SUCCESS end
 """
-XFACTOR = "xfactor_min_time=2,xfactor_max=10000000,xfactor_weight=100000,time_budget=5s"
+XFACTOR = f"xfactor_min_time=2,xfactor_max=10000000,xfactor_weight=100000,{TIME_BUDGET}"
 
 
 @pytest.fixture(name="shared", scope="module")
@@ -30,8 +35,8 @@ def shared_lab():
         assert "no policies, so site factors stay as they are" in lab.log()
         assert not list(lab.state.glob("moonrank*"))
         lab.write("job_submit.lua", JOB_SUBMIT)
-        with open(lab.directory / "etc" / "slurm.conf", "a", encoding="utf-8") as conf:
-            conf.write("JobSubmitPlugins=lua\n")
+        lab.add_to_conf("JobSubmitPlugins=lua")
+        lab.write("moonrank.yaml", "site_factors: [{name: test, formula: '1'}]")
         lab.recalculate()
         yield lab
 
@@ -62,8 +67,7 @@ def test_an_edit_takes_effect_on_reconfigure(lab):
 
 
 def test_policies_see_what_rank_would(lab):
-    lab.run("sacctmgr", "-i", "add", "account", "physics")
-    lab.run("sacctmgr", "-i", "add", "user", "alice,bob", "account=physics")
+    lab.add_users("physics", "alice", "bob")
     lab.run("sacctmgr", "-i", "modify", "user", "bob", "set", "fairshare=5")
     lab.write("show.lua", """return { peers = { "user" }, score = function(job, p, ctx)
       if job.name ~= "shown" then return 0 end
@@ -96,13 +100,15 @@ def test_policies_see_what_rank_would(lab):
 
 
 def test_a_job_with_several_qos_is_seen_under_the_highest():
-    conf = "AccountingStorageEnforce=associations,qos\nSchedulerParameters=sched_interval=1"
+    if slurm_release() < (24, 11):
+        skip_unavoidably("a job can list several QOS from Slurm 24.11")
+    conf = "AccountingStorageEnforce=associations,qos,nojobs\nSchedulerParameters=sched_interval=1"
     with PluginLab(conf=conf) as lab:
-        if lab.run("sinfo", "--version").stdout.split()[-1] < "24.11":
-            pytest.skip("a job can list several QOS from Slurm 24.11")
         lab.run("sacctmgr", "-i", stdin="add qos high priority=9\nadd qos low priority=1\n"
                 "add account physics\nadd user alice account=physics qos=normal,high,low\nexit\n")
-        lab.use_formula('(job.qos == "high" and 300 or 100) + (job.extra.qos_list and 1 or 0)')
+        formula = '(job.qos == "high" and 300 or 100) + (job.extra.qos_list and 1 or 0)'
+        lab.write("moonrank.yaml", f"site_factors: [{{name: test, formula: '{formula}'}}]")
+        lab.recalculate()
         both, high, low = (lab.submit(f"--qos={asked}") for asked in ("low,high", "high", "low"))
         lab.run("sdiag", "--reset")
         wait_for(lambda: int(re.search(r"Total cycles: +(\d+)", lab.run("sdiag").stdout)[1]) > 1)
@@ -126,7 +132,7 @@ def test_a_broken_reload_keeps_the_last_good_policies(lab, policy, complaint):
     lab.write("bad.lua", policy)
     lab.reconfigure("site_factors: [{policy: bad.lua}]")
     # From 23.11 the controller starts again, and so takes them from the stored copy.
-    wait_for(lambda: re.search("(keeping|using) the last good policies", lab.log()[start:]))
+    assert re.search("(keeping|using) the last good policies", lab.log()[start:])
     assert complaint in lab.log()[start:]
     jobs.append(lab.submit("-n2"))
     assert lab.sites() == dict.fromkeys(jobs, 200)
@@ -143,8 +149,10 @@ def test_the_last_good_policies_outlast_a_restart(lab):
     lab.reconfigure("site_factors: [{policy: good.lua, params: {rates: rates.csv}}]")
     for name in ("rate.lua", "rates.csv", "good.lua"):
         (lab.directory / "etc" / name).unlink()
+    start = len(lab.log())
     lab.recalculate()
-    assert "using the last good policies, from /var/spool/slurm/ctld/moonrank.config" in lab.log()
+    assert ("using the last good policies, from /var/spool/slurm/ctld/moonrank.config"
+            in lab.log()[start:])
     job = lab.submit()
     assert lab.sites() == {job: 30}
 
@@ -190,14 +198,21 @@ def test_it_takes_over_from_another_writer(lab):
 
 
 def test_a_long_queue_is_read_without_waiting_for_the_next_period():
-    with PluginLab(parameters="config=/etc/slurm/moonrank.yaml,time_budget=1ms",
-                   conf="PriorityCalcPeriod=60") as lab:
-        for _ in range(3):
-            lab.update(f"{lab.submit('--array=1-1000')}_[1-999]", "Comment=split")
-        lab.write("moonrank.yaml", "site_factors: [{name: test, formula: '100'}]")
+    """The policy comes through a pipe, so the only pass is over before the plugin has it."""
+    with PluginLab(parameters="config=/etc/slurm/moonrank.yaml,time_budget=1ms") as lab:
+        lab.write("moonrank.yaml", "site_factors: [{policy: test.lua}]")
+        lab.write("test.lua", "return { score = function() return 1 end }")
         lab.recalculate()
-        wait_for(lambda: "every job has been read" in lab.log())
-        assert lab.log().count("time_budget is spent") > 1
+        lab.wait_for_log("moonrank: loaded")
+        lab.update(f"{lab.submit('--array=1-1000')}_[1-999]", "Comment=split")
+        os.mkfifo(lab.directory / "etc" / "late.lua")
+        lab.write("moonrank.yaml", "site_factors: [{policy: late.lua}]")
+        start = len(lab.log())
+        lab.recalculate()
+        assert "moonrank: loaded" not in lab.log()[start:]
+        lab.write("late.lua", "return { score = function() return 2 end }")
+        # A new policy replaces the last good one only after a trial on the whole queue.
+        lab.wait_for_log("moonrank: loaded", start)
 
 
 def test_a_short_job_overtakes_and_starts_first():
@@ -210,13 +225,16 @@ def test_a_short_job_overtakes_and_starts_first():
 
         blocker = lab.submit("-t", "1-0")
         wait_for(lambda: running() == [blocker])
+        began = time.time()
         older, short = lab.submit("-t", "1-0"), lab.submit("-t", "60")
         lab.update(short, "SiteFactor=9")
         wait_for(lambda: "N/A" not in lab.run("squeue", "-t", "PD", "-O", "AccrueTime").stdout)
         lab.recalculate(3600)
         sites = lab.sites()
-        assert sites[older] == 300000
-        assert sites[short] in (6000009, 6100009)  # 60 seconds for each minute, and the test's own.
+        # xfactor is the seconds of waiting for each minute of the limit, rounded.
+        longest_wait = 3600 + (time.time() - began) + 1
+        assert sites[older] in range(300000, int(longest_wait / 1440 + 1.5) * 100000, 100000)
+        assert sites[short] - 9 in range(6000000, int(longest_wait / 60 + 1.5) * 100000, 100000)
         lab.run("scancel", blocker)
         assert wait_for(running) == [short]
 

@@ -8,9 +8,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from daemon import Daemon, wait_for
+from daemon import Daemon
 from lab import SCRIPT, Lab
-from program import run, run_json
+from program import TIMEOUT, run, run_json
+from served import replace
+from waiting import wait_for
 
 # Points by time limit, so that the right value does not depend on the clock.
 BY_LIMIT = "%d // (job.time_limit // 60)"
@@ -18,7 +20,6 @@ BY_LIMIT = "%d // (job.time_limit // 60)"
 
 @pytest.fixture(scope="module")
 def cluster():
-    """Without slurmdbd, which now and then makes Slurm put off an update."""
     with Lab("--light") as started:
         yield started
 
@@ -33,8 +34,8 @@ def lab(cluster):
 
 def configure(lab, formula, more="", period="1s"):
     path = lab.scratch / "site.yaml"
-    path.write_text(f"priority: {{calc_period: {period}}}\n{more}\n"
-                    f"site_factors: [{{name: short, formula: '{formula}'}}]\n")
+    replace(path, f"priority: {{calc_period: {period}}}\n{more}\n"
+                  f"site_factors: [{{name: short, formula: '{formula}'}}]\n")
     return path
 
 
@@ -58,7 +59,7 @@ class Writer:
 
     def end(self, number=signal.SIGTERM):
         self.send(number)
-        return self.daemon.process.wait(60)
+        return self.daemon.process.wait(TIMEOUT)
 
     def get(self, route):
         fetch = "import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).read().decode())"
@@ -79,13 +80,6 @@ def writing(lab, *arguments, **options):
         if writer.daemon.process.poll() is None:
             assert writer.end() == 0, writer.daemon.log()
         writer.daemon.process.stdout.close()
-
-
-def wait_for_sites(lab, wanted):
-    deadline = time.monotonic() + 30
-    while lab.sites() != wanted and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert lab.sites() == wanted
 
 
 def set_site(lab, job, value):
@@ -109,22 +103,22 @@ def test_points_go_on_top_of_manual_and_are_never_counted_twice(lab):
     set_site(lab, long, 7)
     configure(lab, BY_LIMIT % 10000)
     with writing(lab) as writer:
-        wait_for_sites(lab, {short: 1000, long: 107})
+        lab.wait_for_sites({short: 1000, long: 107})
         configure(lab, BY_LIMIT % 20000)
         writer.send(signal.SIGHUP)
-        wait_for_sites(lab, {short: 2000, long: 207})
+        lab.wait_for_sites({short: 2000, long: 207})
         row = writer.get(f"jobs/{long}")["rows"][0]
         assert row["site_factors"] == {"manual": 7, "short": 200}
         writer.end(signal.SIGKILL)
 
     set_site(lab, short, -50)
     with writing(lab) as writer:
-        wait_for_sites(lab, {short: 1950, long: 207})
+        lab.wait_for_sites({short: 1950, long: 207})
         lab.skip(0)
         writer.wait_for_passes()
         assert lab.sites() == {short: 1950, long: 207}
         set_site(lab, short, 0)
-        wait_for_sites(lab, {short: 2000, long: 207})
+        lab.wait_for_sites({short: 2000, long: 207})
 
     ranked = lab.moonrank("rank", "--slurm", "-c", lab.scratch / "site.yaml", "--format", "json",
                           user="bob")
@@ -149,7 +143,7 @@ def test_a_held_job_keeps_its_manual_and_is_cleared_too(lab):
     set_site(lab, job, 5)
     configure(lab, BY_LIMIT % 10000)
     with writing(lab) as writer:
-        wait_for_sites(lab, {job: 1005})
+        lab.wait_for_sites({job: 1005})
         lab.run("scontrol", "hold", job)
         writer.wait_for_passes()
         lab.run("scontrol", "release", job)
@@ -158,21 +152,21 @@ def test_a_held_job_keeps_its_manual_and_is_cleared_too(lab):
         lab.run("scontrol", "hold", job)
     lab.moonrank("slurm", "clear")
     lab.run("scontrol", "release", job)
-    wait_for_sites(lab, {job: 5})
+    lab.wait_for_sites({job: 5})
 
 
 def test_tasks_split_from_an_array_keep_their_own_numbers(lab):
     array = lab.submit("-t", "10", "-a", "1-5")
     configure(lab, BY_LIMIT % 10000)
     with writing(lab) as writer:
-        wait_for_sites(lab, {array: 1000})
+        lab.wait_for_sites({array: 1000})
         lab.run("scontrol", "update", f"JobId={array}_2", "TimeLimit=5")
         task = next(job for job in lab.sites() if job != array)
-        wait_for_sites(lab, {array: 1000, task: 2000})
+        lab.wait_for_sites({array: 1000, task: 2000})
         # Only the array's own number moves, but writing it reaches the task too.
         configure(lab, "job.time_limit == 300 and 2000 or 400")
         writer.send(signal.SIGHUP)
-        wait_for_sites(lab, {array: 400, task: 2000})
+        lab.wait_for_sites({array: 400, task: 2000})
         writer.wait_for_passes()
         assert lab.sites() == {array: 400, task: 2000}
     lab.moonrank("slurm", "clear")
@@ -185,10 +179,11 @@ def test_one_scontrol_sends_the_most_important_first_and_only_what_moved(lab):
     band = "slurm: {dead_band: 30, write_rate: 4}"
     configure(lab, BY_LIMIT % 10000, band, period="1h")
     with writing(lab, path=path) as writer:
-        wait_for_sites(lab, {job: 10000 // limit for limit, job in jobs.items()})
+        lab.wait_for_sites({job: 10000 // limit for limit, job in jobs.items()})
         configure(lab, BY_LIMIT % 11000, band, period="1h")
         writer.send(signal.SIGHUP)
         wait_for(lambda: lab.sites()[jobs[20]] == 550)
+        wait_for(lambda: "SiteFactor=550" in record.read_text())
     batches = [[(10, 1000), (20, 500), (40, 250), (50, 200)], [(10, 1100), (20, 550)]]
     assert record.read_text() == "".join(
         "run\n" + "".join(f"update JobId={jobs[limit]} SiteFactor={value}\n"
@@ -205,7 +200,7 @@ def test_an_update_that_slurm_puts_off_is_sent_again(lab):
         "try again in a bit for job 1 >&2\nexit 1\n")
     configure(lab, BY_LIMIT % 10000, period="1h")
     with writing(lab, path=path) as writer:
-        wait_for_sites(lab, {job: 1000})
+        lab.wait_for_sites({job: 1000})
         assert writer.get("status")["warning"] is None
     (lab.scratch / "once").rmdir()
     lab.run("sh", "-c", f'PATH={path}$PATH exec "$@"', "sh", lab.program, "slurm", "clear")
@@ -217,7 +212,7 @@ def test_the_rate_limit_holds_writes_back(lab):
     configure(lab, BY_LIMIT % 10000, "slurm: {write_rate: 1}", period="1h")
     began = time.monotonic()
     with writing(lab):
-        wait_for_sites(lab, dict.fromkeys(jobs, 1000))
+        lab.wait_for_sites(dict.fromkeys(jobs, 1000))
     assert time.monotonic() - began >= len(jobs) - 1
 
 
@@ -244,7 +239,7 @@ def test_a_writer_that_shares_no_lock_is_noticed(lab):
     configure(lab, BY_LIMIT % 10000, period="1h")
     theirs = {job: 3000 + int(job) for job in jobs}
     with writing(lab) as writer:
-        wait_for_sites(lab, dict.fromkeys(jobs, 1000))
+        lab.wait_for_sites(dict.fromkeys(jobs, 1000))
         lab.run("scontrol", stdin="".join(f"update JobId={job} SiteFactor={value}\n"
                                           for job, value in theirs.items()))
         writer.send(signal.SIGHUP)
@@ -276,7 +271,7 @@ def test_a_short_job_overtakes_an_older_long_one_and_starts_first():
     with Lab("--slurmd") as lab:
         whole = ("-p", "gpu", "-N", "2", "--exclusive")
         blocker = lab.submit(*whole, "-t", "600")
-        wait_for(lambda: "RUNNING" in lab.run("squeue", "-j", blocker, "-o", "%T").stdout, 90)
+        wait_for(lambda: "RUNNING" in lab.run("squeue", "-j", blocker, "-o", "%T").stdout)
         long, short = lab.submit(*whole, "-t", "600"), lab.submit(*whole, "-t", "1")
         config = lab.scratch / "site.yaml"
         config.write_text("priority: {calc_period: 1s}\nsite_factors:\n"
@@ -285,7 +280,7 @@ def test_a_short_job_overtakes_an_older_long_one_and_starts_first():
             wait_for(lambda: (sites := lab.sites()).get(short, 0) > sites.get(long, 0) + 1000)
             lab.run("scancel", blocker)
             running = wait_for(lambda: [job for job in lab.run(
-                "squeue", "-h", "-t", "R", "-o", "%i").stdout.split() if job != blocker], 90)
+                "squeue", "-h", "-t", "R,TO", "-o", "%i").stdout.split() if job != blocker])
         assert running == [short]
 
 

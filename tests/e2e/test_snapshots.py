@@ -14,7 +14,7 @@ FIXED_IN_SEVERAL = "-2147483648"  # What sprio prints as the site factor of such
 
 
 def each(directories):
-    return pytest.mark.parametrize("directory", directories, ids=[path.name for path in directories])
+    return pytest.mark.parametrize("directory", directories, ids=lambda path: path.name)
 
 
 def cells(text):

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from program import ROOT, rejection, run, run_json
-from served import SANITIZED
+from skips import not_under_sanitizers
 
 SAMPLE = ROOT / "examples" / "sample.swf"
 BASE = ROOT / "conf" / "power-law.yaml"
@@ -156,8 +156,12 @@ def test_bad_input(write, short, tmp_path):
     assert "folder" in rejection("tune", short, "-c", BASE, *QUICK, "-o", tmp_path / "no/x.yaml")
 
 
-@pytest.mark.skipif(SANITIZED, reason="a thousand replays are too slow under a sanitizer")
-def test_halves_the_slowdown_on_kth(test_data):
+@not_under_sanitizers("a thousand replays are too slow under a sanitizer")
+def test_the_golden_run_on_kth_still_halves_the_slowdown(test_data):
+    """Pins a published figure: the default seed, with ranges that were chosen on this log.
+
+    Other seeds miss the target, so this shows that the search is unchanged, not that it is good.
+    """
     log = test_data / "swf" / "KTH-SP2.swf.gz"
     unseen = run_json("tune", log, "-c", BASE, *shipped_options())["unseen"]
     assert unseen["winner"][SLOWDOWN] <= unseen["first_come"][SLOWDOWN] / 2
