@@ -1,6 +1,6 @@
-#include "lua/compiler/calls.h"
-#include "lua/compiler/generate.h"
-#include "lua/compiler/numbers.h"
+#include "lua/compiler/codegen/generate.h"
+#include "lua/compiler/trace/calls.h"
+#include "lua/compiler/trace/numbers.h"
 
 #include <lauxlib.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
  * whatever `score` stores. */
 #include "lua/sandbox/bounded.h"
 
-#include "lua/compiler/bytecode.h"
+#include "lua/compiler/decode/bytecode.h"
 #include "lua/sandbox/library.h"
 
 enum { DEPTH_MAX = 16, ENTRIES_MAX = 20000 };

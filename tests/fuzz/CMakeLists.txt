@@ -24,9 +24,9 @@ glob_from_root(parsers
   engine/fairshare/assoc_tree*.c formats/values/*.c formats/job_file/*.c formats/io/input.c
   formats/io/text.c formats/io/*_reader.c formats/io/tokenizer*.c conf/flags.c
   sources/slurm/cluster/*.c sources/slurm/jobs/*.c sources/slurm/import/*.c
-  sources/slurm/write_back/state_file*.c replay/log/*.c lua/compiler/bytecode.c)
-glob_from_root(rest util/*.c engine/*.c formats/*.c sources/*.c lua/compiler/known.c
-  lua/compiler/work.c)
+  sources/slurm/write_back/state_file*.c replay/log/*.c lua/compiler/decode/bytecode.c)
+glob_from_root(rest util/*.c engine/*.c formats/*.c sources/*.c lua/compiler/common/const.c
+  lua/compiler/common/unit.c)
 list(FILTER rest EXCLUDE REGEX "/site_factor_moonrank\\.c$")
 list(REMOVE_ITEM rest ${parsers})
 set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS "-O1;-fsanitize=fuzzer-no-link")

@@ -1,6 +1,6 @@
 /* An input is Lua source or a dump of bytecode, and neither is ever run. Source is compiled, and
  * its decoding must be right. A dump, most likely damaged, must be decoded or refused safely. */
-#include "lua/compiler/bytecode.h"
+#include "lua/compiler/decode/bytecode.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <lauxlib.h>

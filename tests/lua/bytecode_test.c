@@ -1,5 +1,5 @@
 /* Damaged dumps are refused. */
-#include "lua/compiler/bytecode.h"
+#include "lua/compiler/decode/bytecode.h"
 #include "tests/support/suite.h"
 
 #include <lauxlib.h>

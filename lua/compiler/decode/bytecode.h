@@ -1,0 +1,64 @@
+/* Lua 5.4 bytecode, decoded from lua_dump: Lua installs no header that describes it. */
+#ifndef MR_LUA_COMPILER_DECODE_BYTECODE_H
+#define MR_LUA_COMPILER_DECODE_BYTECODE_H
+
+#include "lua/compiler/common/const.h"
+#include "lua/compiler/common/unit.h"
+
+/* In the order of their codes, under the names that `luac -l` prints. */
+/* clang-format off */
+typedef enum {
+    OP_MOVE, OP_LOADI, OP_LOADF, OP_LOADK, OP_LOADKX, OP_LOADFALSE, OP_LFALSESKIP, OP_LOADTRUE,
+    OP_LOADNIL, OP_GETUPVAL, OP_SETUPVAL,
+    OP_GETTABUP, OP_GETTABLE, OP_GETI, OP_GETFIELD,
+    OP_SETTABUP, OP_SETTABLE, OP_SETI, OP_SETFIELD, OP_NEWTABLE, OP_SELF,
+    OP_ADDI, OP_ADDK, OP_SUBK, OP_MULK, OP_MODK, OP_POWK, OP_DIVK, OP_IDIVK,
+    OP_BANDK, OP_BORK, OP_BXORK, OP_SHRI, OP_SHLI,
+    OP_ADD, OP_SUB, OP_MUL, OP_MOD, OP_POW, OP_DIV, OP_IDIV,
+    OP_BAND, OP_BOR, OP_BXOR, OP_SHL, OP_SHR, OP_MMBIN, OP_MMBINI, OP_MMBINK,
+    OP_UNM, OP_BNOT, OP_NOT, OP_LEN, OP_CONCAT, OP_CLOSE, OP_TBC,
+    OP_JMP, OP_EQ, OP_LT, OP_LE, OP_EQK, OP_EQI, OP_LTI, OP_LEI, OP_GTI, OP_GEI,
+    OP_TEST, OP_TESTSET, OP_CALL, OP_TAILCALL, OP_RETURN, OP_RETURN0, OP_RETURN1,
+    OP_FORLOOP, OP_FORPREP, OP_TFORPREP, OP_TFORCALL, OP_TFORLOOP,
+    OP_SETLIST, OP_CLOSURE, OP_VARARG, OP_VARARGPREP, OP_EXTRAARG,
+} mr_opcode;
+/* clang-format on */
+
+/* Signed operands have their sign, and wide ones (Bx, sBx, sJ, Ax) are in `b`. What a following
+ * EXTRAARG adds has been added. */
+typedef struct {
+    mr_opcode op;
+    int a;
+    int b;
+    int c;
+    bool k;
+    int line;
+    int target;   /* Of an instruction that can jump: where to. */
+    int loop_end; /* Of one that jumps back: the last that begins another trip of its loop. */
+} mr_instruction;
+
+typedef struct {
+    bool is_register; /* Of the enclosing function; otherwise one of its upvalues. */
+    int index;
+    const char *name;
+} mr_capture;
+
+typedef struct mr_prototype {
+    const char *file;
+    int parameter_count;
+    int register_count;
+    mr_instruction *code;
+    int code_count;
+    mr_known *constants;
+    mr_capture *captures;
+    int capture_count;
+    struct mr_prototype *children;
+} mr_prototype;
+
+/* `function` is a Lua function. */
+const mr_prototype *mr_decode(mr_work *work, mr_known function);
+/* Any bytes are safe to decode, and all jumps stay within their function. Other operands are not
+ * checked, so only what lua_dump wrote may be traced. */
+const mr_prototype *mr_decode_dump(mr_work *work, const void *bytes, size_t size);
+
+#endif

@@ -1,0 +1,34 @@
+/* What is known of a double before any job is seen. It lets the compiler drop guards and steps. */
+#ifndef MR_LUA_COMPILER_IR_RANGES_H
+#define MR_LUA_COMPILER_IR_RANGES_H
+
+#include "engine/kernel/ops.h"
+#include "lua/compiler/compile.h"
+
+#include <math.h>
+
+typedef struct {
+    double low; /* Neither end is NaN; both are included. */
+    double high;
+    bool may_be_nan;
+    bool may_be_minus; /* Negative, or -0. */
+} mr_range;
+
+#define MR_ANY_NUMBER ((mr_range){-INFINITY, INFINITY, true, true})
+
+static inline mr_range mr_between(double low, double high)
+{
+    return (mr_range){low, high, false, signbit(low) != 0};
+}
+
+static inline double mr_magnitude(mr_range range)
+{
+    return fmax(-range.low, range.high);
+}
+
+/* A batch whose `ctx` is outside these is left undecided. */
+mr_range mr_ctx_range(mr_ctx_field field);
+/* The range of an operation's result. For MR_OP_SELECT, `a` and `b` are its two choices. */
+mr_range mr_range_of(mr_op op, mr_range a, mr_range b);
+
+#endif
