@@ -143,11 +143,12 @@ static void compile(mr_policy *policy, mr_jobs *jobs)
         .is_spent = is_spent,
         .host = policy,
     });
-    const mr_refusal *refusal = policy->compiled ? mr_compiled_refusal(policy->compiled) : NULL;
-    policy->info.native = policy->compiled && !refusal;
+    const mr_lc_diagnostic *rejection =
+        policy->compiled ? mr_compiled_rejection(policy->compiled) : NULL;
+    policy->info.native = policy->compiled && !rejection;
     policy->kernel_reads_calendar = policy->info.native && reads_calendar(policy->compiled);
-    policy->info.line = refusal ? refusal->line : 0;
-    policy->info.reason = refusal ? refusal->reason : "";
+    policy->info.line = rejection ? rejection->line : 0;
+    policy->info.reason = rejection ? rejection->reason : "";
     if (!policy->compiled)
         policy->info.reason = "there was no memory to compile it";
 }

@@ -98,12 +98,14 @@ static int prepare(checker *check, const mr_policy *policy, mr_error *err)
 static void report_mode(checker *check)
 {
     const mr_policy *trial = check->trial;
-    const mr_refusal *refusal = trial->compiled ? mr_compiled_refusal(trial->compiled) : NULL;
+    const mr_lc_diagnostic *rejection =
+        trial->compiled ? mr_compiled_rejection(trial->compiled) : NULL;
     if (trial->info.native)
         say(check, MR_FINDING_MODE, "native");
-    else if (refusal && refusal->line)
+    else if (rejection && rejection->line)
         say(check, MR_FINDING_MODE, "interpreted: %s:%d: %s",
-            *refusal->file ? refusal->file : trial->info.label, refusal->line, refusal->reason);
+            *rejection->file ? rejection->file : trial->info.label, rejection->line,
+            rejection->reason);
     else
         say(check, MR_FINDING_MODE, "interpreted: %s", trial->info.reason);
 }
@@ -160,7 +162,7 @@ static void report_weight(checker *check, const mr_site_factor *factor, const do
 static void report_misspelt_field(checker *check)
 {
     const mr_compiled *compiled = check->trial->compiled;
-    const mr_refusal *found = compiled ? mr_compiled_misspelling(compiled) : NULL;
+    const mr_lc_diagnostic *found = compiled ? mr_compiled_misspelling(compiled) : NULL;
     if (found)
         say(check, MR_FINDING_WARNING, "it fails for any job that reaches %s:%d: %s", found->file,
             found->line, found->reason);

@@ -9,64 +9,64 @@
 enum { STACK_SLOTS = 64, NAME_SIZE = 200 };
 
 struct mr_compiled {
-    mr_program program;
-    mr_watches watches;
+    mr_lc_program program;
+    mr_lc_dependencies dependencies;
     bool is_native;
-    mr_refusal refusal;
-    mr_refusal misspelling;
+    mr_lc_diagnostic rejection;
+    mr_lc_diagnostic misspelling;
     char (*lookup_names)[NAME_SIZE];
 };
 
 typedef struct {
     mr_compiled *compiled;
-    mr_work work;
-    mr_graph graph;
-    mr_tracer tracer;
+    mr_lc_unit unit;
+    mr_lc_graph graph;
+    mr_lc_tracer tracer;
 } attempt;
 
-static mr_value *referenced_value(mr_tracer *t, int reference)
+static mr_lc_value *referenced_value(mr_lc_tracer *t, int reference)
 {
-    lua_rawgeti(t->work->lua, LUA_REGISTRYINDEX, reference);
-    return mr_known_value(t, mr_pop_known(t->work->lua));
+    lua_rawgeti(t->unit->lua, LUA_REGISTRYINDEX, reference);
+    return mr_lc_const_value(t, mr_lc_pop_const(t->unit->lua));
 }
 
-static _Noreturn void refuse_undecided(mr_tracer *t, const char *reason)
+static _Noreturn void reject_undecided(mr_lc_tracer *t, const char *reason)
 {
     if (t->print_file) {
-        t->work->file = t->print_file;
-        t->work->line = t->print_line;
+        t->unit->file = t->print_file;
+        t->unit->line = t->print_line;
         reason = "it calls print, which must happen for each job";
     }
-    mr_reject_value(t->work, "%s", reason);
+    mr_lc_reject(t->unit, "%s", reason);
 }
 
 /* The score as a double, which is NaN for a row that is undecided. */
-static mr_ref trace_score(mr_tracer *t)
+static mr_lc_ref trace_score(mr_lc_tracer *t)
 {
-    mr_graph *g = t->graph;
-    t->path = MR_TRUE;
-    t->nil = mr_known_value(t, (mr_known){.type = LUA_TNIL});
-    t->failure = MR_NEW(t->work, mr_value, 1);
-    mr_value *job = mr_value_of(t, (mr_atom){.kind = MR_ATOM_JOB});
-    mr_value *params = referenced_value(t, t->request->params);
-    mr_value *ctx = mr_value_of(t, (mr_atom){.kind = MR_ATOM_CTX});
-    mr_call call = {.arguments = MR_VALUES(job, params, ctx), .wanted = 1};
-    mr_trace_call(t, referenced_value(t, t->request->score), &call);
+    mr_lc_graph *g = t->graph;
+    t->path = MR_LC_TRUE;
+    t->nil = mr_lc_const_value(t, (mr_lc_const){.type = LUA_TNIL});
+    t->failure = MR_LC_NEW(t->unit, mr_lc_value, 1);
+    mr_lc_value *job = mr_lc_value_of(t, (mr_lc_atom){.kind = MR_LC_ATOM_JOB});
+    mr_lc_value *params = referenced_value(t, t->request->params);
+    mr_lc_value *ctx = mr_lc_value_of(t, (mr_lc_atom){.kind = MR_LC_ATOM_CTX});
+    mr_lc_call call = {.arguments = MR_LC_VALUES(job, params, ctx), .wanted = 1};
+    mr_lc_trace_call(t, referenced_value(t, t->request->score), &call);
     if (!call.outcomes)
-        refuse_undecided(t, "it fails for every job");
+        reject_undecided(t, "it fails for every job");
 
     t->path = call.outcomes->path;
-    mr_value *result = call.outcomes->results.items[0], *zero = mr_integer_value(t, 0);
-    result = mr_choose(t, mr_is_true(t, result), result, zero);
-    mr_ref score = mr_to_num(t, result, MR_NUMBERS_ONLY).value, is_undecided = MR_FALSE;
-    for (size_t i = 0; i < t->doubt_count; i++)
-        is_undecided = mr_or(g, is_undecided, t->doubts[i]);
-    if (is_undecided == MR_TRUE)
-        refuse_undecided(t, "for every job it fails, or needs an integer past 2^53");
-    return mr_select(g, is_undecided, mr_constant(g, NAN), score);
+    mr_lc_value *result = call.outcomes->results.items[0], *zero = mr_lc_integer(t, 0);
+    result = mr_lc_choose(t, mr_lc_is_true(t, result), result, zero);
+    mr_lc_ref score = mr_lc_to_num(t, result, MR_LC_NUMBERS_ONLY).value, is_undecided = MR_LC_FALSE;
+    for (size_t i = 0; i < t->bailout_count; i++)
+        is_undecided = mr_lc_or(g, is_undecided, t->bailouts[i]);
+    if (is_undecided == MR_LC_TRUE)
+        reject_undecided(t, "for every job it fails, or needs an integer past 2^53");
+    return mr_lc_select(g, is_undecided, mr_lc_literal(g, NAN), score);
 }
 
-static void name_lookup(char *name, const mr_key_set *keys, const mr_jobs *jobs)
+static void name_lookup(char *name, const mr_lc_key_set *keys, const mr_jobs *jobs)
 {
     size_t used = 0;
     for (size_t i = 0; i < keys->text_count + keys->number_count && used < NAME_SIZE; i++) {
@@ -89,50 +89,50 @@ static void name_lookup(char *name, const mr_key_set *keys, const mr_jobs *jobs)
 
 static int translate(lua_State *lua)
 {
-    attempt *a = mr_protected_data(lua);
+    attempt *a = mr_lc_protected_data(lua);
     mr_compiled *compiled = a->compiled;
-    const mr_lookups *lookups = &compiled->program.lookups;
+    const mr_lc_lookups *lookups = &compiled->program.lookups;
     luaL_checkstack(lua, STACK_SLOTS, NULL);
-    mr_graph_init(&a->graph, &a->work);
-    mr_generate(&compiled->program, &a->graph, trace_score(&a->tracer));
+    mr_lc_graph_init(&a->graph, &a->unit);
+    mr_lc_generate(&compiled->program, &a->graph, trace_score(&a->tracer));
     compiled->lookup_names = calloc(lookups->count + 1, sizeof *compiled->lookup_names);
-    mr_need(&a->work, compiled->lookup_names ? 0 : -1);
+    mr_lc_check_alloc(&a->unit, compiled->lookup_names ? 0 : -1);
     for (size_t i = 0; i < lookups->count; i++)
         name_lookup(compiled->lookup_names[i], &lookups->items[i].keys, a->tracer.request->jobs);
     return 0;
 }
 
 /* Returns the tracer as it ended. */
-static mr_tracer try_to_compile(mr_compiled *compiled, const mr_compile_request *request,
-                                bool heeds_restless, int trips_max)
+static mr_lc_tracer try_to_compile(mr_compiled *compiled, const mr_compile_request *request,
+                                   bool defers_volatile, int trips_max)
 {
-    mr_lookups *lookups = &compiled->program.lookups;
+    mr_lc_lookups *lookups = &compiled->program.lookups;
     attempt a = {.compiled = compiled,
-                 .work = {.lua = request->lua,
-                          .refusal = &compiled->refusal,
+                 .unit = {.lua = request->lua,
+                          .rejection = &compiled->rejection,
                           .misspelling = &compiled->misspelling}};
-    a.tracer = (mr_tracer){.work = &a.work,
-                           .request = request,
-                           .graph = &a.graph,
-                           .terms = &lookups->terms,
-                           .watches = &compiled->watches,
-                           .heeds_restless = heeds_restless,
-                           .trips_max = trips_max};
-    mr_watches_clear(&compiled->watches);
-    compiled->refusal = (mr_refusal){.reason = "there was no memory to compile it"};
-    compiled->is_native = mr_protect(request->lua, lookups->pins, translate, &a);
+    a.tracer = (mr_lc_tracer){.unit = &a.unit,
+                              .request = request,
+                              .graph = &a.graph,
+                              .exprs = &lookups->exprs,
+                              .dependencies = &compiled->dependencies,
+                              .defers_volatile = defers_volatile,
+                              .trips_max = trips_max};
+    mr_lc_dependencies_clear(&compiled->dependencies);
+    compiled->rejection = (mr_lc_diagnostic){.reason = "there was no memory to compile it"};
+    compiled->is_native = mr_lc_protect(request->lua, lookups->pins, translate, &a);
     lookups->nodes = a.graph.nodes;
-    mr_graph_finish(&a.graph);
-    mr_work_clear(&a.work);
+    mr_lc_graph_finish(&a.graph);
+    mr_lc_unit_clear(&a.unit);
     if (!compiled->is_native)
-        mr_program_clear(&compiled->program);
-    return (mr_tracer){.has_put_off = a.tracer.has_put_off,
-                       .has_long_loop = a.tracer.has_long_loop};
+        mr_lc_program_clear(&compiled->program);
+    return (mr_lc_tracer){.has_deferred = a.tracer.has_deferred,
+                          .has_long_loop = a.tracer.has_long_loop};
 }
 
 static int make_pins(lua_State *lua)
 {
-    int *pins = mr_protected_data(lua);
+    int *pins = mr_lc_protected_data(lua);
     lua_newtable(lua);
     *pins = luaL_ref(lua, LUA_REGISTRYINDEX);
     return 0;
@@ -142,17 +142,17 @@ mr_compiled *mr_compile(const mr_compile_request *request)
 {
     mr_compiled *compiled = calloc(1, sizeof *compiled);
     if (!compiled ||
-        !mr_protect(request->lua, LUA_NOREF, make_pins, &compiled->program.lookups.pins)) {
+        !mr_lc_protect(request->lua, LUA_NOREF, make_pins, &compiled->program.lookups.pins)) {
         free(compiled);
         return NULL;
     }
     compiled->program.lookups.host = *request;
     compiled->program.lookups.host.jobs = NULL;
-    mr_tracer last = try_to_compile(compiled, request, true, MR_MANY_TRIPS);
-    if (!compiled->is_native && last.has_put_off)
-        last = try_to_compile(compiled, request, false, MR_MANY_TRIPS);
+    mr_lc_tracer last = try_to_compile(compiled, request, true, MR_LC_MANY_TRIPS);
+    if (!compiled->is_native && last.has_deferred)
+        last = try_to_compile(compiled, request, false, MR_LC_MANY_TRIPS);
     if (!compiled->is_native && last.has_long_loop)
-        try_to_compile(compiled, request, false, MR_FEW_TRIPS);
+        try_to_compile(compiled, request, false, MR_LC_FEW_TRIPS);
     return compiled;
 }
 
@@ -162,40 +162,40 @@ void mr_compiled_free(mr_compiled *compiled)
         return;
     luaL_unref(compiled->program.lookups.host.lua, LUA_REGISTRYINDEX,
                compiled->program.lookups.pins);
-    mr_program_clear(&compiled->program);
-    mr_watches_clear(&compiled->watches);
+    mr_lc_program_clear(&compiled->program);
+    mr_lc_dependencies_clear(&compiled->dependencies);
     free(compiled->lookup_names);
     free(compiled);
 }
 
-const mr_refusal *mr_compiled_refusal(const mr_compiled *compiled)
+const mr_lc_diagnostic *mr_compiled_rejection(const mr_compiled *compiled)
 {
-    return compiled->is_native ? NULL : &compiled->refusal;
+    return compiled->is_native ? NULL : &compiled->rejection;
 }
 
-const mr_refusal *mr_compiled_misspelling(const mr_compiled *compiled)
+const mr_lc_diagnostic *mr_compiled_misspelling(const mr_compiled *compiled)
 {
     return *compiled->misspelling.reason ? &compiled->misspelling : NULL;
 }
 
 typedef struct {
-    const mr_watches *watches;
+    const mr_lc_dependencies *dependencies;
     bool all_hold;
-} inspection;
+} dependency_check;
 
-static int inspect(lua_State *lua)
+static int check_dependencies(lua_State *lua)
 {
-    inspection *i = mr_protected_data(lua);
-    i->all_hold = mr_watches_hold(lua, i->watches);
+    dependency_check *i = mr_lc_protected_data(lua);
+    i->all_hold = mr_lc_dependencies_hold(lua, i->dependencies);
     return 0;
 }
 
 bool mr_compiled_is_current(mr_compiled *compiled)
 {
-    mr_lookups *lookups = &compiled->program.lookups;
-    inspection i = {&compiled->watches, false};
-    mr_lookups_forget_state(lookups);
-    return mr_protect(lookups->host.lua, lookups->pins, inspect, &i) && i.all_hold;
+    mr_lc_lookups *lookups = &compiled->program.lookups;
+    dependency_check i = {&compiled->dependencies, false};
+    mr_lc_lookups_forget_state(lookups);
+    return mr_lc_protect(lookups->host.lua, lookups->pins, check_dependencies, &i) && i.all_hold;
 }
 
 bool mr_compiled_reads_ctx(const mr_compiled *compiled, mr_ctx_field field)
@@ -203,23 +203,23 @@ bool mr_compiled_reads_ctx(const mr_compiled *compiled, mr_ctx_field field)
     return compiled->program.ctx_fields >> field & 1;
 }
 
-static bool is_within(mr_range range, int64_t number)
+static bool is_within(mr_lc_range range, int64_t number)
 {
     return (double)number >= range.low && (double)number <= range.high;
 }
 
-static bool set_inputs(mr_program *program, const mr_view *view, const int64_t *ctx)
+static bool set_inputs(mr_lc_program *program, const mr_view *view, const int64_t *ctx)
 {
     double *scalars = program->kernel.scalars;
     for (unsigned fields = program->ctx_fields; fields; fields &= fields - 1) {
         mr_ctx_field field = (mr_ctx_field)__builtin_ctz(fields);
-        if (!is_within(mr_ctx_range(field), ctx[field]))
+        if (!is_within(mr_lc_ctx_range(field), ctx[field]))
             return false;
         scalars[field] = (double)ctx[field];
     }
     if (program->state_lookup != MR_NONE) {
         mr_found found;
-        if (!mr_lookups_find(&program->lookups, program->state_lookup, NULL, NULL, &found))
+        if (!mr_lc_lookups_find(&program->lookups, program->state_lookup, NULL, NULL, &found))
             return false;
         for (size_t i = 0; i < program->state_scalars.count; i++)
             scalars[program->state_scalars.items[i]] = found.cells[found.entries[0] + i];
@@ -230,11 +230,11 @@ static bool set_inputs(mr_program *program, const mr_view *view, const int64_t *
 bool mr_compiled_run(mr_compiled *compiled, const mr_view *view, const mr_batch *batch,
                      const mr_scale *scale, const int64_t ctx[MR_CTX_COUNT], int32_t *points)
 {
-    mr_program *program = &compiled->program;
+    mr_lc_program *program = &compiled->program;
     program->lookups.jobs = view->jobs;
     if (!compiled->is_native || !set_inputs(program, view, ctx))
         return mr_leave_undecided(batch, points);
-    mr_kernel_call call = {view, batch, scale, mr_lookups_find, &program->lookups};
+    mr_kernel_call call = {view, batch, scale, mr_lc_lookups_find, &program->lookups};
     return mr_kernel_run(&program->kernel, &call, points);
 }
 
@@ -242,7 +242,7 @@ char *mr_compiled_listing(const mr_compiled *compiled)
 {
 #define CTX_NAME(constant, member) "ctx." #member,
     static const char *const ctx_names[] = {MR_CTX_FIELDS(CTX_NAME)};
-    const mr_program *program = &compiled->program;
+    const mr_lc_program *program = &compiled->program;
     size_t scalar_count = program->kernel.scalar_count;
     const char **names =
         compiled->is_native ? calloc(scalar_count + program->lookups.count, sizeof *names) : NULL;

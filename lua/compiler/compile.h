@@ -47,11 +47,11 @@ typedef struct {
     char file[128]; /* The chunk's name, less its leading '@' or '='. Empty if unknown. */
     int line;       /* 0 if unknown. */
     char reason[192];
-} mr_refusal;
+} mr_lc_diagnostic;
 
 /* Learns the library functions by name from the sandbox's globals, which are at `index`. Call it
  * once, when they are complete and before any of the policy has run. Raises if memory runs out. */
-void mr_compiler_learn_library(lua_State *lua, int index);
+void mr_compiler_register_library(lua_State *lua, int index);
 
 /* Call after `update`. NULL only if there is no memory at all; a refusal is a result too, so that
  * mr_compiled_is_current can say when another try is worthwhile. */
@@ -59,10 +59,10 @@ mr_compiled *mr_compile(const mr_compile_request *request);
 void mr_compiled_free(mr_compiled *compiled); /* Before lua_close. Accepts NULL. */
 
 /* Why the policy must be interpreted, or NULL if it is native. */
-const mr_refusal *mr_compiled_refusal(const mr_compiled *compiled);
+const mr_lc_diagnostic *mr_compiled_rejection(const mr_compiled *compiled);
 
 /* A field that does not exist, and that some job would make the score read; or NULL. */
-const mr_refusal *mr_compiled_misspelling(const mr_compiled *compiled);
+const mr_lc_diagnostic *mr_compiled_misspelling(const mr_compiled *compiled);
 
 /* Call whenever a hook has run or a parameter has changed, and only then. It forgets what was
  * looked up in tables that may have changed. False: a folded value differs, so compile again. */

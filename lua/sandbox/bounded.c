@@ -11,7 +11,7 @@ enum { DEPTH_MAX = 16, ENTRIES_MAX = 20000 };
 
 typedef struct {
     mr_policy *policy;
-    mr_work work;
+    mr_lc_unit unit;
     int seen; /* The stack index of a set of tables. */
     int64_t instructions_left;
     int entries_left;
@@ -21,7 +21,7 @@ typedef struct {
 /* Whether no Lua code can be reached through the value at `index`. */
 static bool is_inert(proof *p, int index, int depth)
 {
-    lua_State *lua = p->work.lua;
+    lua_State *lua = p->unit.lua;
     if (lua_isfunction(lua, index))
         return lua_iscfunction(lua, index) && !mr_is_require(lua_tocfunction(lua, index));
     if (!lua_istable(lua, index))
@@ -43,12 +43,12 @@ static bool is_inert(proof *p, int index, int depth)
 
 static bool pop_inert(proof *p)
 {
-    bool inert = is_inert(p, lua_gettop(p->work.lua), 0);
-    lua_pop(p->work.lua, 1);
+    bool inert = is_inert(p, lua_gettop(p->unit.lua), 0);
+    lua_pop(p->unit.lua, 1);
     return inert;
 }
 
-static bool sets_no_register(mr_opcode op)
+static bool sets_no_register(mr_lc_opcode op)
 {
     return (op >= OP_MMBIN && op <= OP_MMBINK) || (op >= OP_JMP && op <= OP_TEST) ||
            op == OP_EXTRAARG;
@@ -57,30 +57,30 @@ static bool sets_no_register(mr_opcode op)
 /* Arguments are built in the registers above the callee's, and a variable is never called in its
  * own register. So it is a call on the spot if that is the next use of this register or one below.
  */
-static bool is_called_on_the_spot(const mr_prototype *f, int pc)
+static bool is_called_on_the_spot(const mr_lc_prototype *f, int pc)
 {
     int callee = f->code[pc].a;
-    for (const mr_instruction *next = &f->code[pc + 1]; next < f->code + f->code_count; next++) {
+    for (const mr_lc_instruction *next = &f->code[pc + 1]; next < f->code + f->code_count; next++) {
         if (!sets_no_register(next->op) && next->a <= callee)
             return next->a == callee && (next->op == OP_CALL || next->op == OP_TAILCALL);
     }
     return false;
 }
 
-static bool may_repeat(const mr_instruction *instruction, int pc)
+static bool may_repeat(const mr_lc_instruction *instruction, int pc)
 {
-    mr_opcode op = instruction->op;
+    mr_lc_opcode op = instruction->op;
     return op == OP_FORPREP || op == OP_TFORPREP || op == OP_CLOSURE ||
            (op == OP_JMP && instruction->target <= pc);
 }
 
 /* Pushes the upvalue, or the global or field of an upvalue, that an instruction fetches. */
-static void push_fetched(lua_State *lua, int function, const mr_prototype *f, int pc)
+static void push_fetched(lua_State *lua, int function, const mr_lc_prototype *f, int pc)
 {
-    const mr_instruction *fetch = &f->code[pc];
+    const mr_lc_instruction *fetch = &f->code[pc];
     lua_getupvalue(lua, function, fetch->b + 1);
     if (fetch->op == OP_GETTABUP && lua_istable(lua, -1)) {
-        mr_push_known(lua, f->constants[fetch->c]);
+        mr_lc_push_const(lua, f->constants[fetch->c]);
         lua_rawget(lua, -2);
         lua_remove(lua, -2);
     }
@@ -89,11 +89,11 @@ static void push_fetched(lua_State *lua, int function, const mr_prototype *f, in
 /* Takes the Lua function on top of the stack. */
 static bool ends_soon(proof *p, int depth)
 {
-    lua_State *lua = p->work.lua;
+    lua_State *lua = p->unit.lua;
     int function = lua_gettop(lua);
     luaL_checkstack(lua, LUA_MINSTACK, NULL);
     lua_pushvalue(lua, function);
-    const mr_prototype *f = mr_decode(&p->work, mr_pop_known(lua));
+    const mr_lc_prototype *f = mr_lc_decode(&p->unit, mr_lc_pop_const(lua));
     p->instructions_left -= f->code_count;
     if (p->instructions_left <= 0 || depth == DEPTH_MAX)
         return false;
@@ -115,7 +115,7 @@ static int prove(lua_State *lua)
 {
     proof *p = lua_touserdata(lua, 1);
     lua_newtable(lua);
-    lua_replace(lua, MR_PINS);
+    lua_replace(lua, MR_LC_PINS);
     lua_newtable(lua);
     p->seen = lua_gettop(lua);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, p->policy->hooks[MR_SCORE]);
@@ -133,15 +133,15 @@ static int prove(lua_State *lua)
 bool mr_is_bounded(mr_policy *policy)
 {
     mr_sandbox *sandbox = &policy->sandbox;
-    mr_refusal refusal;
+    mr_lc_diagnostic rejection;
     proof p = {
         .policy = policy,
-        .work = {.lua = sandbox->lua, .refusal = &refusal},
+        .unit = {.lua = sandbox->lua, .rejection = &rejection},
         .instructions_left =
             (int64_t)MR_MIN(sandbox->limits.job_instructions, MR_FREE_INSTRUCTIONS),
         .entries_left = ENTRIES_MAX,
     };
     mr_sandbox_run(sandbox, prove, &p, NULL);
-    mr_work_clear(&p.work);
+    mr_lc_unit_clear(&p.unit);
     return p.is_proven;
 }

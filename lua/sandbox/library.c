@@ -212,6 +212,6 @@ int mr_open_library(lua_State *lua)
     lua_setfield(lua, globals, "_G");
     lua_pushvalue(lua, globals);
     lua_rawseti(lua, LUA_REGISTRYINDEX, LUA_RIDX_GLOBALS);
-    mr_compiler_learn_library(lua, globals);
+    mr_compiler_register_library(lua, globals);
     return 0;
 }

@@ -11,7 +11,7 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
 
 typedef struct {
-    mr_work work;
+    mr_lc_unit unit;
     const uint8_t *data;
     size_t size;
 } trial;
@@ -21,12 +21,13 @@ static bool is_below(int index, int count)
     return index >= 0 && index < count;
 }
 
-static void check_function(lua_State *lua, const mr_prototype *f);
+static void check_function(lua_State *lua, const mr_lc_prototype *f);
 
-static void check_closure(lua_State *lua, const mr_prototype *parent, const mr_prototype *child)
+static void check_closure(lua_State *lua, const mr_lc_prototype *parent,
+                          const mr_lc_prototype *child)
 {
     for (int i = 0; i < child->capture_count; i++) {
-        const mr_capture *capture = &child->captures[i];
+        const mr_lc_upvalue_desc *capture = &child->captures[i];
         require(*capture->name);
         require(is_below(capture->index,
                          capture->is_register ? parent->register_count : parent->capture_count));
@@ -34,13 +35,13 @@ static void check_closure(lua_State *lua, const mr_prototype *parent, const mr_p
     check_function(lua, child);
 }
 
-static void check_function(lua_State *lua, const mr_prototype *f)
+static void check_function(lua_State *lua, const mr_lc_prototype *f)
 {
     require(f->code_count > 0 && f->parameter_count <= f->register_count);
-    mr_opcode last = f->code[f->code_count - 1].op;
+    mr_lc_opcode last = f->code[f->code_count - 1].op;
     require(last >= OP_RETURN && last <= OP_RETURN1);
     for (int pc = 0; pc < f->code_count; pc++) {
-        const mr_instruction *i = &f->code[pc];
+        const mr_lc_instruction *i = &f->code[pc];
         require(i->op <= OP_EXTRAARG && is_below(i->target, f->code_count));
         require(i->loop_end >= pc && i->loop_end < f->code_count);
         if (i->op == OP_FORPREP)
@@ -50,7 +51,7 @@ static void check_function(lua_State *lua, const mr_prototype *f)
             require(f->code[i->target].op == OP_TFORCALL &&
                     f->code[i->target + 1].target == pc + 1);
         else if (i->op == OP_GETFIELD || i->op == OP_GETTABUP)
-            require(mr_known_text(lua, f->constants[i->c]));
+            require(mr_lc_const_string(lua, f->constants[i->c]));
         else if (i->op >= OP_ADDK && i->op <= OP_BXORK)
             require(f->constants[i->c].type == LUA_TNUMBER);
         else if (i->op == OP_CLOSURE)
@@ -59,10 +60,10 @@ static void check_function(lua_State *lua, const mr_prototype *f)
 }
 
 /* Lua's own list of the lines with code lacks that of a chunk's first instruction. */
-static void check_lines(lua_State *lua, mr_known chunk, const mr_prototype *f)
+static void check_lines(lua_State *lua, mr_lc_const chunk, const mr_lc_prototype *f)
 {
     lua_Debug debug;
-    mr_push_known(lua, chunk);
+    mr_lc_push_const(lua, chunk);
     lua_getinfo(lua, ">L", &debug);
     for (int pc = 1; pc < f->code_count; pc++) {
         require(lua_rawgeti(lua, -1, f->code[pc].line) == LUA_TBOOLEAN);
@@ -77,11 +78,11 @@ static bool load_source(lua_State *lua, const uint8_t *data, size_t size)
 
 static int decode_source(lua_State *lua)
 {
-    trial *t = mr_protected_data(lua);
+    trial *t = mr_lc_protected_data(lua);
     if (!load_source(lua, t->data, t->size))
         return 0;
-    mr_known chunk = mr_pop_known(lua);
-    const mr_prototype *f = mr_decode(&t->work, chunk);
+    mr_lc_const chunk = mr_lc_pop_const(lua);
+    const mr_lc_prototype *f = mr_lc_decode(&t->unit, chunk);
     check_function(lua, f);
     check_lines(lua, chunk, f);
     return 0;
@@ -89,8 +90,8 @@ static int decode_source(lua_State *lua)
 
 static int decode_dump(lua_State *lua)
 {
-    trial *t = mr_protected_data(lua);
-    const mr_prototype *f = mr_decode_dump(&t->work, t->data, t->size);
+    trial *t = mr_lc_protected_data(lua);
+    const mr_lc_prototype *f = mr_lc_decode_dump(&t->unit, t->data, t->size);
     for (int pc = 0; pc < f->code_count; pc++)
         require(is_below(f->code[pc].target, f->code_count) &&
                 is_below(f->code[pc].loop_end, f->code_count));
@@ -100,15 +101,15 @@ static int decode_dump(lua_State *lua)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     lua_State *lua = luaL_newstate();
-    mr_refusal refusal = {0};
-    trial t = {{.lua = lua, .refusal = &refusal}, data, size};
+    mr_lc_diagnostic rejection = {0};
+    trial t = {{.lua = lua, .rejection = &rejection}, data, size};
     lua_newtable(lua);
     int pins = luaL_ref(lua, LUA_REGISTRYINDEX);
     if (size && data[0] == LUA_SIGNATURE[0])
-        require(mr_protect(lua, pins, decode_dump, &t) || *refusal.reason);
+        require(mr_lc_protect(lua, pins, decode_dump, &t) || *rejection.reason);
     else
-        require(mr_protect(lua, pins, decode_source, &t));
-    mr_work_clear(&t.work);
+        require(mr_lc_protect(lua, pins, decode_source, &t));
+    mr_lc_unit_clear(&t.unit);
     lua_close(lua);
     return 0;
 }

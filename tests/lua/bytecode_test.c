@@ -24,27 +24,27 @@ typedef struct {
 } dump;
 
 typedef struct {
-    mr_work work;
+    mr_lc_unit unit;
     dump input;
 } decoding;
 
 static int decode(lua_State *lua)
 {
-    decoding *d = mr_protected_data(lua);
-    mr_decode_dump(&d->work, d->input.bytes, d->input.size);
+    decoding *d = mr_lc_protected_data(lua);
+    mr_lc_decode_dump(&d->unit, d->input.bytes, d->input.size);
     return 0;
 }
 
 static bool is_accepted(dump input)
 {
-    mr_refusal refusal = {0};
-    decoding d = {{.lua = luaL_newstate(), .refusal = &refusal}, input};
-    lua_State *lua = d.work.lua;
+    mr_lc_diagnostic rejection = {0};
+    decoding d = {{.lua = luaL_newstate(), .rejection = &rejection}, input};
+    lua_State *lua = d.unit.lua;
     lua_newtable(lua);
-    bool accepted = mr_protect(lua, luaL_ref(lua, LUA_REGISTRYINDEX), decode, &d);
+    bool accepted = mr_lc_protect(lua, luaL_ref(lua, LUA_REGISTRYINDEX), decode, &d);
     if (!accepted)
-        assert_contains(refusal.reason, "not that of Lua 5.4");
-    mr_work_clear(&d.work);
+        assert_contains(rejection.reason, "not that of Lua 5.4");
+    mr_lc_unit_clear(&d.unit);
     lua_close(lua);
     return accepted;
 }

@@ -6,15 +6,15 @@
 
 typedef struct {
     mr_kernel kernel; /* Its first MR_CTX_COUNT scalars are those of `ctx`. */
-    mr_lookups lookups;
+    mr_lc_lookups lookups;
     unsigned ctx_fields; /* A bit for each one that is read. */
     /* The lookup that has no keys, or MR_NONE. The kernel has its cells as these scalars. */
     uint32_t state_lookup;
-    mr_numbers state_scalars;
-} mr_program;
+    mr_lc_indices state_scalars;
+} mr_lc_program;
 
 /* `program` is empty but for its lookups' host, pins and terms. */
-void mr_generate(mr_program *program, const mr_graph *graph, mr_ref score);
-void mr_program_clear(mr_program *program);
+void mr_lc_generate(mr_lc_program *program, const mr_lc_graph *graph, mr_lc_ref score);
+void mr_lc_program_clear(mr_lc_program *program);
 
 #endif

@@ -10,13 +10,13 @@ enum { CELLS_MAX = 1 << 23, TUPLES_MAX = 1 << 20 };
 
 /* One row that needs an entry. */
 typedef struct {
-    mr_lookups *all;
-    mr_lookup *lookup;
+    mr_lc_lookups *all;
+    mr_lc_lookup *lookup;
     uint32_t slot;
     double numbers[MR_FIND_KEYS];
 } miss;
 
-int mr_numbers_add(mr_numbers *numbers, uint32_t number)
+int mr_lc_indices_add(mr_lc_indices *numbers, uint32_t number)
 {
     if (MR_RESERVE(numbers->items, numbers->capacity, numbers->count + 1, NULL) < 0)
         return -1;
@@ -24,11 +24,11 @@ int mr_numbers_add(mr_numbers *numbers, uint32_t number)
     return 0;
 }
 
-void mr_lookups_clear(mr_lookups *lookups)
+void mr_lc_lookups_clear(mr_lc_lookups *lookups)
 {
     for (size_t i = 0; i < lookups->count; i++) {
-        mr_lookup *lookup = &lookups->items[i];
-        free(lookup->terms.items);
+        mr_lc_lookup *lookup = &lookups->items[i];
+        free(lookup->exprs.items);
         free(lookup->nodes.items);
         free(lookup->outputs.items);
         free(lookup->cells);
@@ -39,12 +39,12 @@ void mr_lookups_clear(mr_lookups *lookups)
     free(lookups->items);
     free(lookups->nodes);
     free(lookups->node_values);
-    free(lookups->term_indices);
-    mr_terms_clear(&lookups->terms);
-    *lookups = (mr_lookups){.host = lookups->host, .pins = lookups->pins};
+    free(lookups->expr_indices);
+    mr_lc_exprs_clear(&lookups->exprs);
+    *lookups = (mr_lc_lookups){.host = lookups->host, .pins = lookups->pins};
 }
 
-static void forget(mr_lookup *lookup)
+static void invalidate(mr_lc_lookup *lookup)
 {
     while (lookup->symbols.count)
         lookup->by_symbol.items[lookup->symbols.items[--lookup->symbols.count]] = 0;
@@ -53,11 +53,11 @@ static void forget(mr_lookup *lookup)
     lookup->cell_count = 0;
 }
 
-void mr_lookups_forget_state(mr_lookups *lookups)
+void mr_lc_lookups_forget_state(mr_lc_lookups *lookups)
 {
     for (size_t i = 0; i < lookups->count; i++) {
         if (lookups->items[i].reads_state)
-            forget(&lookups->items[i]);
+            invalidate(&lookups->items[i]);
     }
 }
 
@@ -80,7 +80,7 @@ static void push_number(lua_State *lua, double number, bool is_integer)
         lua_pushnumber(lua, number);
 }
 
-static double key_number(const miss *m, mr_ref node)
+static double key_number(const miss *m, mr_lc_ref node)
 {
     size_t key = 0;
     while (m->lookup->keys.numbers[key] != node)
@@ -88,15 +88,15 @@ static double key_number(const miss *m, mr_ref node)
     return m->numbers[key];
 }
 
-static double aspect_of(lua_State *lua, int index, mr_aspect aspect)
+static double property_of(lua_State *lua, int index, mr_lc_property property)
 {
-    if (aspect == MR_ASPECT_TYPE)
+    if (property == MR_LC_PROPERTY_TYPE)
         return lua_islightuserdata(lua, index) ? LUA_TNONE : lua_type(lua, index);
-    if (aspect == MR_ASPECT_IS_TRUE)
+    if (property == MR_LC_PROPERTY_IS_TRUE)
         return mr_condition(lua_toboolean(lua, index));
     int is_number;
     double number = lua_tonumberx(lua, index, &is_number);
-    if (aspect == MR_ASPECT_NUMBER)
+    if (property == MR_LC_PROPERTY_NUMBER)
         return is_number ? number : 0;
     bool is_integer = lua_isinteger(lua, index);
     if (is_number && lua_type(lua, index) == LUA_TSTRING) {
@@ -104,81 +104,81 @@ static double aspect_of(lua_State *lua, int index, mr_aspect aspect)
         is_integer = lua_isinteger(lua, -1);
         lua_pop(lua, 1);
     }
-    if (aspect == MR_ASPECT_IS_INTEGER)
+    if (property == MR_LC_PROPERTY_IS_INTEGER)
         return mr_condition(is_integer);
     return mr_condition(is_number && (!is_integer || fabs(number) < MR_EXACT_LIMIT));
 }
 
-static void push_redone_node(lua_State *lua, const int *indices, const mr_term_key *term)
+static void push_node_value(lua_State *lua, const int *indices, const mr_lc_expr_key *expr)
 {
     double operands[3] = {0};
-    for (uint32_t i = 0; i < term->count && i < MR_COUNT(operands); i++)
-        operands[i] = lua_tonumber(lua, indices[term->arguments[i]]);
-    if (term->op == MR_TERM_ASPECT)
-        lua_pushnumber(lua, aspect_of(lua, indices[term->arguments[0]], term->detail));
-    else if (term->op == MR_TERM_OPERATION)
-        lua_pushnumber(lua, mr_op_apply(term->detail, operands[0], operands[1], operands[2]));
+    for (uint32_t i = 0; i < expr->count && i < MR_COUNT(operands); i++)
+        operands[i] = lua_tonumber(lua, indices[expr->arguments[i]]);
+    if (expr->op == MR_LC_EXPR_PROPERTY)
+        lua_pushnumber(lua, property_of(lua, indices[expr->arguments[0]], expr->detail));
+    else if (expr->op == MR_LC_EXPR_OPERATION)
+        lua_pushnumber(lua, mr_op_apply(expr->detail, operands[0], operands[1], operands[2]));
     else
         push_number(lua, operands[0], mr_holds(operands[1]));
 }
 
-static void push_choice(lua_State *lua, const int *indices, const mr_term_key *term)
+static void push_choice(lua_State *lua, const int *indices, const mr_lc_expr_key *expr)
 {
-    bool holds = mr_holds(lua_tonumber(lua, indices[term->arguments[0]]));
-    lua_pushvalue(lua, indices[term->arguments[holds ? 1 : 2]]);
+    bool holds = mr_holds(lua_tonumber(lua, indices[expr->arguments[0]]));
+    lua_pushvalue(lua, indices[expr->arguments[holds ? 1 : 2]]);
 }
 
 /* A term that has failed stands on the stack as a light userdata, which no policy can make. A
  * chain takes one in, since a job's path may skip the write with that key. */
-static void push_result(lua_State *lua, const miss *m, const mr_term_key *term)
+static void push_result(lua_State *lua, const miss *m, const mr_lc_expr_key *expr)
 {
     int top = lua_gettop(lua);
     bool is_possible = true;
-    for (uint32_t i = 0; i < term->count; i++) {
-        lua_pushvalue(lua, m->all->term_indices[term->arguments[i]]);
-        if (mr_is_too_long_for(lua, term->op))
+    for (uint32_t i = 0; i < expr->count; i++) {
+        lua_pushvalue(lua, m->all->expr_indices[expr->arguments[i]]);
+        if (mr_lc_is_too_long_for(lua, expr->op))
             lua_error(lua);
-        is_possible &= term->op == MR_TERM_LINK || !lua_islightuserdata(lua, -1);
+        is_possible &= expr->op == MR_LC_EXPR_LINK || !lua_islightuserdata(lua, -1);
     }
-    if (!is_possible || !mr_apply_term(&m->all->host, term->op, (int)term->count)) {
+    if (!is_possible || !mr_lc_apply_expr(&m->all->host, expr->op, (int)expr->count)) {
         lua_settop(lua, top);
         lua_pushlightuserdata(lua, NULL);
     }
 }
 
-static void push_term(lua_State *lua, const miss *m, const mr_term_key *term)
+static void push_expr(lua_State *lua, const miss *m, const mr_lc_expr_key *expr)
 {
-    if (term->op == MR_TERM_KNOWN)
-        mr_push_known(lua, term->known);
-    else if (term->op == MR_TERM_TEXT)
-        push_text(lua, m->all->jobs, term->detail, m->slot);
-    else if (term->op == MR_TERM_INTEGER || term->op == MR_TERM_FLOAT)
-        push_number(lua, key_number(m, term->detail), term->op == MR_TERM_INTEGER);
-    else if (term->op == MR_TERM_CHOICE)
-        push_choice(lua, m->all->term_indices, term);
-    else if (term->op < MR_TERM_UPVALUE)
-        push_redone_node(lua, m->all->term_indices, term);
+    if (expr->op == MR_LC_EXPR_CONST)
+        mr_lc_push_const(lua, expr->constant);
+    else if (expr->op == MR_LC_EXPR_TEXT)
+        push_text(lua, m->all->jobs, expr->detail, m->slot);
+    else if (expr->op == MR_LC_EXPR_INTEGER || expr->op == MR_LC_EXPR_FLOAT)
+        push_number(lua, key_number(m, expr->detail), expr->op == MR_LC_EXPR_INTEGER);
+    else if (expr->op == MR_LC_EXPR_CHOICE)
+        push_choice(lua, m->all->expr_indices, expr);
+    else if (expr->op < MR_LC_EXPR_UPVALUE)
+        push_node_value(lua, m->all->expr_indices, expr);
     else
-        push_result(lua, m, term);
+        push_result(lua, m, expr);
 }
 
-static int work_out(lua_State *lua)
+static int compute_entry(lua_State *lua)
 {
-    const miss *m = mr_protected_data(lua);
-    const mr_lookups *all = m->all;
-    const mr_numbers *terms = &m->lookup->terms, *nodes = &m->lookup->nodes;
-    luaL_checkstack(lua, (int)terms->count + MR_TERM_ARGUMENTS_MAX + LUA_MINSTACK, NULL);
-    for (size_t i = 0; i < terms->count; i++) {
-        push_term(lua, m, &all->terms.items[terms->items[i]].key);
-        all->term_indices[terms->items[i]] = lua_gettop(lua);
+    const miss *m = mr_lc_protected_data(lua);
+    const mr_lc_lookups *all = m->all;
+    const mr_lc_indices *exprs = &m->lookup->exprs, *nodes = &m->lookup->nodes;
+    luaL_checkstack(lua, (int)exprs->count + MR_LC_ARGUMENTS_MAX + LUA_MINSTACK, NULL);
+    for (size_t i = 0; i < exprs->count; i++) {
+        push_expr(lua, m, &all->exprs.items[exprs->items[i]].key);
+        all->expr_indices[exprs->items[i]] = lua_gettop(lua);
     }
     double *values = all->node_values;
     for (size_t i = 0; i < nodes->count; i++) {
-        const mr_node_key *node = &all->nodes[nodes->items[i]].key;
-        const mr_ref *operands = node->operands;
+        const mr_lc_node_key *node = &all->nodes[nodes->items[i]].key;
+        const mr_lc_ref *operands = node->operands;
         values[nodes->items[i]] =
-            node->op == MR_NODE_ASPECT
-                ? aspect_of(lua, all->term_indices[node->detail], node->aspect)
+            node->op == MR_LC_NODE_PROPERTY
+                ? property_of(lua, all->expr_indices[node->detail], node->property)
                 : mr_op_apply(node->op, values[operands[0]], values[operands[1]],
                               values[operands[2]]);
     }
@@ -188,11 +188,11 @@ static int work_out(lua_State *lua)
 /* Returns where the new entry begins, or 0 if it costs too much memory or time. */
 static uint32_t add_entry(miss *m)
 {
-    mr_lookup *lookup = m->lookup;
+    mr_lc_lookup *lookup = m->lookup;
     size_t width = lookup->outputs.count, entry = MR_MAX(lookup->cell_count, width);
     if (m->all->host.is_spent(m->all->host.host) ||
         MR_RESERVE(lookup->cells, lookup->cell_capacity, entry + width, NULL) < 0 ||
-        !mr_protect(m->all->host.lua, m->all->pins, work_out, m))
+        !mr_lc_protect(m->all->host.lua, m->all->pins, compute_entry, m))
         return 0;
     for (size_t i = 0; i < width; i++)
         lookup->cells[entry + i] = m->all->node_values[lookup->outputs.items[i]];
@@ -202,7 +202,7 @@ static uint32_t add_entry(miss *m)
 
 static bool find_by_symbol(miss *m, const mr_batch *rows, uint32_t *entries)
 {
-    mr_numbers *by_symbol = &m->lookup->by_symbol;
+    mr_lc_indices *by_symbol = &m->lookup->by_symbol;
     const mr_text_column *column = &m->all->jobs->texts[m->lookup->keys.texts[0]];
     size_t symbol_count = mr_symbols_end(&column->table);
     if (symbol_count > by_symbol->capacity &&
@@ -210,15 +210,15 @@ static bool find_by_symbol(miss *m, const mr_batch *rows, uint32_t *entries)
         return false;
     const mr_batch tile = *rows;
     const uint32_t *symbols = column->symbols;
-    uint32_t *known = by_symbol->items;
+    uint32_t *cached = by_symbol->items;
     for (uint32_t row = 0; row < tile.count; row++) {
-        uint32_t slot = mr_batch_slot(&tile, row), symbol = symbols[slot], entry = known[symbol];
+        uint32_t slot = mr_batch_slot(&tile, row), symbol = symbols[slot], entry = cached[symbol];
         if (__builtin_expect(!entry, false)) {
             m->slot = slot;
             entry = add_entry(m);
-            if (!entry || mr_numbers_add(&m->lookup->symbols, symbol) < 0)
+            if (!entry || mr_lc_indices_add(&m->lookup->symbols, symbol) < 0)
                 return false;
-            known[symbol] = entry;
+            cached[symbol] = entry;
         }
         entries[row] = entry;
     }
@@ -227,8 +227,8 @@ static bool find_by_symbol(miss *m, const mr_batch *rows, uint32_t *entries)
 
 static uint32_t find_tuple(miss *m)
 {
-    mr_lookup *lookup = m->lookup;
-    uint32_t tuple[MR_TEXT_KEYS_MAX + 2 * MR_FIND_KEYS];
+    mr_lc_lookup *lookup = m->lookup;
+    uint32_t tuple[MR_LC_TEXT_KEYS_MAX + 2 * MR_FIND_KEYS];
     size_t count = lookup->keys.text_count,
            numbers_size = lookup->keys.number_count * sizeof(double);
     for (size_t i = 0; i < count; i++)
@@ -257,7 +257,7 @@ static bool find_each(miss *m, const mr_batch *rows, const double *const *keys, 
 }
 
 /* Returns whether rows can share entries, which they cannot if the job's id is a key. */
-static bool drop_stale_entries(mr_lookup *lookup, const mr_jobs *jobs)
+static bool drop_stale_entries(mr_lc_lookup *lookup, const mr_jobs *jobs)
 {
     bool is_shared = true;
     bool is_stale = lookup->cell_count > CELLS_MAX || lookup->tuples.count > TUPLES_MAX;
@@ -268,16 +268,16 @@ static bool drop_stale_entries(mr_lookup *lookup, const mr_jobs *jobs)
         lookup->epochs[i] = epoch;
     }
     if (is_stale || !is_shared)
-        forget(lookup);
+        invalidate(lookup);
     return is_shared;
 }
 
-bool mr_lookups_find(void *data, uint32_t lookup, const mr_batch *rows, const double *const *keys,
-                     mr_found *found)
+bool mr_lc_lookups_find(void *data, uint32_t lookup, const mr_batch *rows,
+                        const double *const *keys, mr_found *found)
 {
-    mr_lookups *all = data;
+    mr_lc_lookups *all = data;
     miss m = {.all = all, .lookup = &all->items[lookup]};
-    const mr_key_set *set = &m.lookup->keys;
+    const mr_lc_key_set *set = &m.lookup->keys;
     bool is_shared = drop_stale_entries(m.lookup, all->jobs), is_found;
     if (set->text_count + set->number_count == 0) {
         found->entries[0] = (uint32_t)m.lookup->outputs.count;
@@ -288,7 +288,7 @@ bool mr_lookups_find(void *data, uint32_t lookup, const mr_batch *rows, const do
         is_found = find_each(&m, rows, keys, is_shared, found->entries);
     }
     if (!is_found)
-        forget(m.lookup);
+        invalidate(m.lookup);
     found->cells = m.lookup->cells;
     return is_found;
 }

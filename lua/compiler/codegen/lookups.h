@@ -9,47 +9,47 @@ typedef struct {
     uint32_t *items;
     size_t count;
     size_t capacity;
-} mr_numbers;
+} mr_lc_indices;
 
 typedef struct {
-    mr_ref find;
-    mr_key_set keys;
-    mr_numbers terms; /* To work out for an entry, in order; then the nodes. */
-    mr_numbers nodes;
-    mr_numbers outputs; /* The nodes that make up its cells. */
+    mr_lc_ref find;
+    mr_lc_key_set keys;
+    mr_lc_indices exprs; /* To work out for an entry, in order; then the nodes. */
+    mr_lc_indices nodes;
+    mr_lc_indices outputs; /* The nodes that make up its cells. */
     bool reads_state;
 
     double *cells; /* Entry after entry. The first entry is a blank. */
     size_t cell_count;
     size_t cell_capacity;
-    uint32_t epochs[MR_TEXT_KEYS_MAX];
+    uint32_t epochs[MR_LC_TEXT_KEYS_MAX];
     /* With one text for a key: where each symbol's entry begins, or 0; and those that have one. */
-    mr_numbers by_symbol;
-    mr_numbers symbols;
+    mr_lc_indices by_symbol;
+    mr_lc_indices symbols;
     mr_symbols tuples; /* With other keys: numbered as their entries are. */
-} mr_lookup;
+} mr_lc_lookup;
 
 typedef struct {
     mr_compile_request host;
     int pins;
-    mr_terms terms;
-    mr_graph_node *nodes;
-    mr_lookup *items;
+    mr_lc_exprs exprs;
+    mr_lc_node *nodes;
+    mr_lc_lookup *items;
     size_t count;
     size_t capacity;
     double *node_values; /* Working space, with the constants filled in. */
-    int *term_indices;   /* Likewise: where each term is on the Lua stack. */
+    int *expr_indices;   /* Likewise: where each term is on the Lua stack. */
     const mr_jobs *jobs; /* During a run. */
-} mr_lookups;
+} mr_lc_lookups;
 
-int mr_numbers_add(mr_numbers *numbers, uint32_t number);
+int mr_lc_indices_add(mr_lc_indices *numbers, uint32_t number);
 
 /* Frees the terms and nodes too. */
-void mr_lookups_clear(mr_lookups *lookups);
+void mr_lc_lookups_clear(mr_lc_lookups *lookups);
 /* Forgets the entries that a hook could have changed. */
-void mr_lookups_forget_state(mr_lookups *lookups);
-/* The `find` of an mr_kernel_call, whose `data` is an mr_lookups. */
-bool mr_lookups_find(void *data, uint32_t lookup, const mr_batch *rows, const double *const *keys,
-                     mr_found *found);
+void mr_lc_lookups_forget_state(mr_lc_lookups *lookups);
+/* The `find` of an mr_kernel_call, whose `data` is an mr_lc_lookups. */
+bool mr_lc_lookups_find(void *data, uint32_t lookup, const mr_batch *rows,
+                        const double *const *keys, mr_found *found);
 
 #endif

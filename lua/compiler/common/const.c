@@ -1,6 +1,6 @@
 #include "lua/compiler/common/const.h"
 
-bool mr_protect(lua_State *lua, int pins, lua_CFunction function, void *data)
+bool mr_lc_protect(lua_State *lua, int pins, lua_CFunction function, void *data)
 {
     if (!lua_checkstack(lua, 3))
         return false;
@@ -18,68 +18,68 @@ static bool is_pinned(int type)
     return type != LUA_TNIL && type != LUA_TBOOLEAN && type != LUA_TNUMBER;
 }
 
-static mr_known unpinned_top(lua_State *lua)
+static mr_lc_const unpinned_top(lua_State *lua)
 {
     if (lua_isinteger(lua, -1))
-        return mr_known_integer(lua_tointeger(lua, -1));
+        return mr_lc_const_integer(lua_tointeger(lua, -1));
     if (lua_type(lua, -1) == LUA_TNUMBER)
-        return mr_known_float(lua_tonumber(lua, -1));
-    return (mr_known){.type = lua_type(lua, -1), .integer = lua_toboolean(lua, -1)};
+        return mr_lc_const_float(lua_tonumber(lua, -1));
+    return (mr_lc_const){.type = lua_type(lua, -1), .integer = lua_toboolean(lua, -1)};
 }
 
 static lua_Integer pin_top(lua_State *lua)
 {
     lua_pushvalue(lua, -1);
-    lua_rawget(lua, MR_PINS);
+    lua_rawget(lua, MR_LC_PINS);
     lua_Integer pin = lua_tointeger(lua, -1);
     lua_pop(lua, 1);
     if (pin)
         return pin;
-    pin = (lua_Integer)lua_rawlen(lua, MR_PINS) + 1;
+    pin = (lua_Integer)lua_rawlen(lua, MR_LC_PINS) + 1;
     lua_pushvalue(lua, -1);
-    lua_rawseti(lua, MR_PINS, pin);
+    lua_rawseti(lua, MR_LC_PINS, pin);
     lua_pushvalue(lua, -1);
     lua_pushinteger(lua, pin);
-    lua_rawset(lua, MR_PINS);
+    lua_rawset(lua, MR_LC_PINS);
     return pin;
 }
 
-mr_known mr_pop_known(lua_State *lua)
+mr_lc_const mr_lc_pop_const(lua_State *lua)
 {
-    mr_known known = unpinned_top(lua);
-    if (is_pinned(known.type))
-        known.integer = pin_top(lua);
+    mr_lc_const constant = unpinned_top(lua);
+    if (is_pinned(constant.type))
+        constant.integer = pin_top(lua);
     lua_pop(lua, 1);
-    return known;
+    return constant;
 }
 
-void mr_push_known(lua_State *lua, mr_known known)
+void mr_lc_push_const(lua_State *lua, mr_lc_const constant)
 {
-    if (is_pinned(known.type))
-        lua_rawgeti(lua, MR_PINS, known.integer);
-    else if (known.is_integer)
-        lua_pushinteger(lua, known.integer);
-    else if (known.type == LUA_TNUMBER)
-        lua_pushnumber(lua, known.real);
-    else if (known.type == LUA_TBOOLEAN)
-        lua_pushboolean(lua, known.integer != 0);
+    if (is_pinned(constant.type))
+        lua_rawgeti(lua, MR_LC_PINS, constant.integer);
+    else if (constant.is_integer)
+        lua_pushinteger(lua, constant.integer);
+    else if (constant.type == LUA_TNUMBER)
+        lua_pushnumber(lua, constant.real);
+    else if (constant.type == LUA_TBOOLEAN)
+        lua_pushboolean(lua, constant.integer != 0);
     else
         lua_pushnil(lua);
 }
 
-bool mr_top_is(lua_State *lua, mr_known known)
+bool mr_lc_top_equals(lua_State *lua, mr_lc_const constant)
 {
-    if (!is_pinned(known.type))
-        return mr_known_same(unpinned_top(lua), known);
-    mr_push_known(lua, known);
+    if (!is_pinned(constant.type))
+        return mr_lc_const_equal(unpinned_top(lua), constant);
+    mr_lc_push_const(lua, constant);
     bool is_same = lua_rawequal(lua, -1, -2);
     lua_pop(lua, 1);
     return is_same;
 }
 
-const char *mr_known_text(lua_State *lua, mr_known string)
+const char *mr_lc_const_string(lua_State *lua, mr_lc_const string)
 {
-    mr_push_known(lua, string);
+    mr_lc_push_const(lua, string);
     const char *text = lua_tostring(lua, -1);
     lua_pop(lua, 1);
     return text;

@@ -6,51 +6,51 @@
 
 #include <lua.h>
 
-/* Within mr_protect, the stack index of the table that keeps these values alive. It maps each to
+/* Within mr_lc_protect, the stack index of the table that keeps these values alive. It maps each to
  * a positive number and back. */
-#define MR_PINS 1
+#define MR_LC_PINS 1
 
 typedef struct {
     int32_t type; /* LUA_TNIL and so on. */
     uint32_t is_integer;
     union {
-        int64_t integer; /* Also a boolean, or the number in MR_PINS. */
+        int64_t integer; /* Also a boolean, or the number in MR_LC_PINS. */
         double real;
     };
-} mr_known;
+} mr_lc_const;
 
 /* Calls `function` protected, with the table that the reference `pins` names, then `data`.
  * Returns whether it ended without an error. */
-bool mr_protect(lua_State *lua, int pins, lua_CFunction function, void *data);
+bool mr_lc_protect(lua_State *lua, int pins, lua_CFunction function, void *data);
 
-static inline void *mr_protected_data(lua_State *lua)
+static inline void *mr_lc_protected_data(lua_State *lua)
 {
-    return lua_touserdata(lua, MR_PINS + 1);
+    return lua_touserdata(lua, MR_LC_PINS + 1);
 }
 
-mr_known mr_pop_known(lua_State *lua); /* Raises if memory runs out. */
-void mr_push_known(lua_State *lua, mr_known known);
+mr_lc_const mr_lc_pop_const(lua_State *lua); /* Raises if memory runs out. */
+void mr_lc_push_const(lua_State *lua, mr_lc_const constant);
 /* Whether the value at the top of the stack is that very one. */
-bool mr_top_is(lua_State *lua, mr_known known);
+bool mr_lc_top_equals(lua_State *lua, mr_lc_const constant);
 /* The text of a string, which lasts as long as the pins. */
-const char *mr_known_text(lua_State *lua, mr_known string);
+const char *mr_lc_const_string(lua_State *lua, mr_lc_const string);
 
-static inline mr_known mr_known_integer(int64_t integer)
+static inline mr_lc_const mr_lc_const_integer(int64_t integer)
 {
-    return (mr_known){.type = LUA_TNUMBER, .is_integer = true, .integer = integer};
+    return (mr_lc_const){.type = LUA_TNUMBER, .is_integer = true, .integer = integer};
 }
 
-static inline mr_known mr_known_float(double real)
+static inline mr_lc_const mr_lc_const_float(double real)
 {
-    return (mr_known){.type = LUA_TNUMBER, .real = real};
+    return (mr_lc_const){.type = LUA_TNUMBER, .real = real};
 }
 
-static inline mr_known mr_known_boolean(bool boolean)
+static inline mr_lc_const mr_lc_const_boolean(bool boolean)
 {
-    return (mr_known){.type = LUA_TBOOLEAN, .integer = boolean};
+    return (mr_lc_const){.type = LUA_TBOOLEAN, .integer = boolean};
 }
 
-static inline bool mr_known_same(mr_known a, mr_known b)
+static inline bool mr_lc_const_equal(mr_lc_const a, mr_lc_const b)
 {
     return a.type == b.type && a.is_integer == b.is_integer && a.integer == b.integer;
 }

@@ -6,13 +6,13 @@
 #include <stdlib.h>
 
 /* Its address is the registry's key to the set of marks. */
-static const char restless_places = 0;
+static const char volatile_locations = 0;
 
-void mr_watches_clear(mr_watches *watches)
+void mr_lc_dependencies_clear(mr_lc_dependencies *dependencies)
 {
-    free(watches->items);
-    mr_symbols_clear(&watches->seen);
-    *watches = (mr_watches){0};
+    free(dependencies->items);
+    mr_symbols_clear(&dependencies->seen);
+    *dependencies = (mr_lc_dependencies){0};
 }
 
 /* Replaces the table at the top of the stack. */
@@ -29,69 +29,71 @@ static void list_contents(lua_State *lua)
 }
 
 /* Pushes the owner, then the value. The contents of a table are just the table. */
-static void push_place(lua_State *lua, mr_place place)
+static void push_location(lua_State *lua, mr_lc_location location)
 {
-    mr_push_known(lua, place.owner);
-    if (place.kind == MR_PLACE_FIELD) {
-        mr_push_known(lua, place.key);
+    mr_lc_push_const(lua, location.owner);
+    if (location.kind == MR_LC_LOCATION_FIELD) {
+        mr_lc_push_const(lua, location.key);
         lua_rawget(lua, -2);
-    } else if (place.kind == MR_PLACE_UPVALUE) {
-        lua_getupvalue(lua, -1, (int)place.key.integer);
-    } else if (place.kind == MR_PLACE_LENGTH) {
+    } else if (location.kind == MR_LC_LOCATION_UPVALUE) {
+        lua_getupvalue(lua, -1, (int)location.key.integer);
+    } else if (location.kind == MR_LC_LOCATION_LENGTH) {
         lua_pushinteger(lua, (lua_Integer)lua_rawlen(lua, -1));
     } else {
         lua_pushvalue(lua, -1);
     }
 }
 
-mr_known mr_read_and_watch(mr_work *work, mr_watches *watches, mr_place place)
+mr_lc_const mr_lc_read_dependency(mr_lc_unit *unit, mr_lc_dependencies *dependencies,
+                                  mr_lc_location location)
 {
-    uint32_t index = mr_intern(work, &watches->seen, &place, sizeof place);
-    if (index < watches->count)
-        return watches->items[index].value;
-    mr_need(work, MR_RESERVE(watches->items, watches->capacity, watches->count + 1, NULL));
-    push_place(work->lua, place);
-    if (place.kind == MR_PLACE_CONTENTS)
-        list_contents(work->lua);
-    mr_known value = mr_pop_known(work->lua);
-    lua_pop(work->lua, 1);
-    watches->items[watches->count++] = (mr_watch){place, value};
+    uint32_t index = mr_lc_intern(unit, &dependencies->seen, &location, sizeof location);
+    if (index < dependencies->count)
+        return dependencies->items[index].value;
+    mr_lc_check_alloc(unit, MR_RESERVE(dependencies->items, dependencies->capacity,
+                                       dependencies->count + 1, NULL));
+    push_location(unit->lua, location);
+    if (location.kind == MR_LC_LOCATION_CONTENTS)
+        list_contents(unit->lua);
+    mr_lc_const value = mr_lc_pop_const(unit->lua);
+    lua_pop(unit->lua, 1);
+    dependencies->items[dependencies->count++] = (mr_lc_dependency){location, value};
     return value;
 }
 
-static uint64_t identity(lua_State *lua, mr_known known)
+static uint64_t identity(lua_State *lua, mr_lc_const constant)
 {
-    mr_push_known(lua, known);
+    mr_lc_push_const(lua, constant);
     const void *address = lua_topointer(lua, -1);
     lua_pop(lua, 1);
-    return address ? (uintptr_t)address : (uint64_t)known.integer;
+    return address ? (uintptr_t)address : (uint64_t)constant.integer;
 }
 
 /* Two places that share a mark by chance cost a little speed, and nothing else. */
-static lua_Integer mark_of(lua_State *lua, mr_place place)
+static lua_Integer mark_of(lua_State *lua, mr_lc_location location)
 {
-    uint64_t parts[] = {place.kind, identity(lua, place.owner), identity(lua, place.key)};
-    return mr_hash(parts, sizeof parts, mr_hash_address(&restless_places));
+    uint64_t parts[] = {location.kind, identity(lua, location.owner), identity(lua, location.key)};
+    return mr_hash(parts, sizeof parts, mr_hash_address(&volatile_locations));
 }
 
-bool mr_is_restless(lua_State *lua, mr_place place)
+bool mr_lc_is_volatile(lua_State *lua, mr_lc_location location)
 {
     int top = lua_gettop(lua);
-    bool is_marked = lua_rawgetp(lua, LUA_REGISTRYINDEX, &restless_places) == LUA_TTABLE &&
-                     lua_rawgeti(lua, -1, mark_of(lua, place)) != LUA_TNIL;
+    bool is_marked = lua_rawgetp(lua, LUA_REGISTRYINDEX, &volatile_locations) == LUA_TTABLE &&
+                     lua_rawgeti(lua, -1, mark_of(lua, location)) != LUA_TNIL;
     lua_settop(lua, top);
     return is_marked;
 }
 
-static void mark_restless(lua_State *lua, mr_place place)
+static void mark_volatile(lua_State *lua, mr_lc_location location)
 {
-    if (lua_rawgetp(lua, LUA_REGISTRYINDEX, &restless_places) != LUA_TTABLE) {
+    if (lua_rawgetp(lua, LUA_REGISTRYINDEX, &volatile_locations) != LUA_TTABLE) {
         lua_newtable(lua);
         lua_pushvalue(lua, -1);
-        lua_rawsetp(lua, LUA_REGISTRYINDEX, &restless_places);
+        lua_rawsetp(lua, LUA_REGISTRYINDEX, &volatile_locations);
     }
     lua_pushboolean(lua, true);
-    lua_rawseti(lua, -2, mark_of(lua, place));
+    lua_rawseti(lua, -2, mark_of(lua, location));
 }
 
 /* Unlike ==, tells 1 from 1.0 and 0.0 from -0.0, and finds NaN the same as itself. */
@@ -100,7 +102,7 @@ static bool is_listed(lua_State *lua, int index, int list, lua_Integer position)
     lua_pushvalue(lua, index);
     bool is_number = lua_rawgeti(lua, list, position) == LUA_TNUMBER;
     if (is_number) {
-        bool is_same = mr_top_is(lua, mr_pop_known(lua));
+        bool is_same = mr_lc_top_equals(lua, mr_lc_pop_const(lua));
         lua_pop(lua, 1);
         return is_same;
     }
@@ -109,11 +111,11 @@ static bool is_listed(lua_State *lua, int index, int list, lua_Integer position)
     return is_same;
 }
 
-static bool top_has_contents(lua_State *lua, mr_known contents)
+static bool top_has_contents(lua_State *lua, mr_lc_const contents)
 {
     int table = lua_gettop(lua), list = table + 1;
     lua_Integer count = 0;
-    mr_push_known(lua, contents);
+    mr_lc_push_const(lua, contents);
     for (lua_pushnil(lua); lua_next(lua, table); lua_pop(lua, 1), count += 2) {
         if (!is_listed(lua, -2, list, count + 1) || !is_listed(lua, -1, list, count + 2))
             return false;
@@ -121,17 +123,18 @@ static bool top_has_contents(lua_State *lua, mr_known contents)
     return count == (lua_Integer)lua_rawlen(lua, list);
 }
 
-bool mr_watches_hold(lua_State *lua, const mr_watches *watches)
+bool mr_lc_dependencies_hold(lua_State *lua, const mr_lc_dependencies *dependencies)
 {
     int top = lua_gettop(lua);
     bool all_hold = true;
-    for (size_t i = 0; i < watches->count; i++) {
-        const mr_watch *watch = &watches->items[i];
-        push_place(lua, watch->place);
-        bool holds = watch->place.kind == MR_PLACE_CONTENTS ? top_has_contents(lua, watch->value)
-                                                            : mr_top_is(lua, watch->value);
+    for (size_t i = 0; i < dependencies->count; i++) {
+        const mr_lc_dependency *dependency = &dependencies->items[i];
+        push_location(lua, dependency->location);
+        bool holds = dependency->location.kind == MR_LC_LOCATION_CONTENTS
+                         ? top_has_contents(lua, dependency->value)
+                         : mr_lc_top_equals(lua, dependency->value);
         if (!holds)
-            mark_restless(lua, watch->place);
+            mark_volatile(lua, dependency->location);
         all_hold &= holds;
         lua_settop(lua, top);
     }

@@ -11,36 +11,38 @@
 #include "lua/compiler/common/unit.h"
 
 typedef enum {
-    MR_PLACE_FIELD,    /* owner[key], without metamethods. */
-    MR_PLACE_UPVALUE,  /* Upvalue number `key` of the function `owner`. */
-    MR_PLACE_LENGTH,   /* #owner. */
-    MR_PLACE_CONTENTS, /* Read as a list of key, value, key, value... in the order of `next`. */
-} mr_place_kind;
+    MR_LC_LOCATION_FIELD,    /* owner[key], without metamethods. */
+    MR_LC_LOCATION_UPVALUE,  /* Upvalue number `key` of the function `owner`. */
+    MR_LC_LOCATION_LENGTH,   /* #owner. */
+    MR_LC_LOCATION_CONTENTS, /* Read as a list of key, value, key, value... in the order of `next`.
+                              */
+} mr_lc_location_kind;
 
 typedef struct {
-    uint64_t kind; /* An mr_place_kind, wide enough to leave no padding. */
-    mr_known owner;
-    mr_known key;
-} mr_place;
+    uint64_t kind; /* An mr_lc_location_kind, wide enough to leave no padding. */
+    mr_lc_const owner;
+    mr_lc_const key;
+} mr_lc_location;
 
 typedef struct {
-    mr_place place;
-    mr_known value;
-} mr_watch;
+    mr_lc_location location;
+    mr_lc_const value;
+} mr_lc_dependency;
 
 typedef struct {
-    mr_watch *items;
+    mr_lc_dependency *items;
     size_t count;
     size_t capacity;
     mr_symbols seen;
-} mr_watches;
+} mr_lc_dependencies;
 
-void mr_watches_clear(mr_watches *watches);
+void mr_lc_dependencies_clear(mr_lc_dependencies *dependencies);
 
-/* These three must run within mr_protect, and raise if memory runs out. */
-mr_known mr_read_and_watch(mr_work *work, mr_watches *watches, mr_place place);
-bool mr_is_restless(lua_State *lua, mr_place place);
+/* These three must run within mr_lc_protect, and raise if memory runs out. */
+mr_lc_const mr_lc_read_dependency(mr_lc_unit *unit, mr_lc_dependencies *dependencies,
+                                  mr_lc_location location);
+bool mr_lc_is_volatile(lua_State *lua, mr_lc_location location);
 /* Marks those that do not. */
-bool mr_watches_hold(lua_State *lua, const mr_watches *watches);
+bool mr_lc_dependencies_hold(lua_State *lua, const mr_lc_dependencies *dependencies);
 
 #endif

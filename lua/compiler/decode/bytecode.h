@@ -21,13 +21,13 @@ typedef enum {
     OP_TEST, OP_TESTSET, OP_CALL, OP_TAILCALL, OP_RETURN, OP_RETURN0, OP_RETURN1,
     OP_FORLOOP, OP_FORPREP, OP_TFORPREP, OP_TFORCALL, OP_TFORLOOP,
     OP_SETLIST, OP_CLOSURE, OP_VARARG, OP_VARARGPREP, OP_EXTRAARG,
-} mr_opcode;
+} mr_lc_opcode;
 /* clang-format on */
 
 /* Signed operands have their sign, and wide ones (Bx, sBx, sJ, Ax) are in `b`. What a following
  * EXTRAARG adds has been added. */
 typedef struct {
-    mr_opcode op;
+    mr_lc_opcode op;
     int a;
     int b;
     int c;
@@ -35,30 +35,30 @@ typedef struct {
     int line;
     int target;   /* Of an instruction that can jump: where to. */
     int loop_end; /* Of one that jumps back: the last that begins another trip of its loop. */
-} mr_instruction;
+} mr_lc_instruction;
 
 typedef struct {
     bool is_register; /* Of the enclosing function; otherwise one of its upvalues. */
     int index;
     const char *name;
-} mr_capture;
+} mr_lc_upvalue_desc;
 
-typedef struct mr_prototype {
+typedef struct mr_lc_prototype {
     const char *file;
     int parameter_count;
     int register_count;
-    mr_instruction *code;
+    mr_lc_instruction *code;
     int code_count;
-    mr_known *constants;
-    mr_capture *captures;
+    mr_lc_const *constants;
+    mr_lc_upvalue_desc *captures;
     int capture_count;
-    struct mr_prototype *children;
-} mr_prototype;
+    struct mr_lc_prototype *children;
+} mr_lc_prototype;
 
 /* `function` is a Lua function. */
-const mr_prototype *mr_decode(mr_work *work, mr_known function);
+const mr_lc_prototype *mr_lc_decode(mr_lc_unit *unit, mr_lc_const function);
 /* Any bytes are safe to decode, and all jumps stay within their function. Other operands are not
  * checked, so only what lua_dump wrote may be traced. */
-const mr_prototype *mr_decode_dump(mr_work *work, const void *bytes, size_t size);
+const mr_lc_prototype *mr_lc_decode_dump(mr_lc_unit *unit, const void *bytes, size_t size);
 
 #endif

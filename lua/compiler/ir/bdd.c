@@ -3,89 +3,90 @@
 #include "util/hash.h"
 
 /* The steps that one operation may take: many, until the compilation's allowance is spent. */
-enum { MEMO_COUNT = 512, MUCH_EFFORT = 300, LITTLE_EFFORT = 16, ALLOWANCE = 100000 };
+enum { MEMO_COUNT = 512, MANY_STEPS = 300, FEW_STEPS = 16, TOTAL_STEPS = 100000 };
 
 /* Later variables stand nearer the root, so adding a test to a path takes one step. */
-struct mr_decision {
+struct mr_lc_decision {
     uint32_t variable;
-    mr_diagram yes;
-    mr_diagram no;
+    mr_lc_bdd_ref yes;
+    mr_lc_bdd_ref no;
 };
 
-struct mr_memo {
-    mr_diagram operands[3];
-    mr_diagram result;
+struct mr_lc_memo {
+    mr_lc_bdd_ref operands[3];
+    mr_lc_bdd_ref result;
 };
 
-static mr_diagram add(mr_logic *logic, struct mr_decision decision)
+static mr_lc_bdd_ref add(mr_lc_bdd *bdd, struct mr_lc_decision decision)
 {
-    mr_diagram diagram = mr_intern(logic->work, &logic->seen, &decision, sizeof decision);
-    if (diagram == logic->count) {
-        logic->decisions = mr_extend(logic->work, logic->decisions, logic->count, sizeof decision);
-        logic->decisions[logic->count++] = decision;
+    mr_lc_bdd_ref diagram = mr_lc_intern(bdd->unit, &bdd->seen, &decision, sizeof decision);
+    if (diagram == bdd->count) {
+        bdd->decisions = mr_lc_grow(bdd->unit, bdd->decisions, bdd->count, sizeof decision);
+        bdd->decisions[bdd->count++] = decision;
     }
     return diagram;
 }
 
-void mr_logic_init(mr_logic *logic, mr_work *work)
+void mr_lc_bdd_init(mr_lc_bdd *bdd, mr_lc_unit *unit)
 {
-    logic->work = work;
-    logic->memos = MR_NEW(work, struct mr_memo, MEMO_COUNT);
-    add(logic, (struct mr_decision){0, MR_NEVER_TRUE, MR_NEVER_TRUE});
-    add(logic, (struct mr_decision){0, MR_ALWAYS_TRUE, MR_ALWAYS_TRUE});
+    bdd->unit = unit;
+    bdd->memos = MR_LC_NEW(unit, struct mr_lc_memo, MEMO_COUNT);
+    add(bdd, (struct mr_lc_decision){0, MR_LC_BDD_FALSE, MR_LC_BDD_FALSE});
+    add(bdd, (struct mr_lc_decision){0, MR_LC_BDD_TRUE, MR_LC_BDD_TRUE});
 }
 
-void mr_logic_clear(mr_logic *logic)
+void mr_lc_bdd_clear(mr_lc_bdd *bdd)
 {
-    mr_symbols_clear(&logic->seen);
+    mr_symbols_clear(&bdd->seen);
 }
 
-mr_diagram mr_logic_variable(mr_logic *logic)
+mr_lc_bdd_ref mr_lc_bdd_variable(mr_lc_bdd *bdd)
 {
-    return add(logic, (struct mr_decision){++logic->variable_count, MR_ALWAYS_TRUE, MR_NEVER_TRUE});
+    return add(bdd,
+               (struct mr_lc_decision){++bdd->variable_count, MR_LC_BDD_TRUE, MR_LC_BDD_FALSE});
 }
 
-static mr_diagram given(const mr_logic *logic, mr_diagram diagram, uint32_t variable, bool holds)
+static mr_lc_bdd_ref cofactor(const mr_lc_bdd *bdd, mr_lc_bdd_ref diagram, uint32_t variable,
+                              bool holds)
 {
-    const struct mr_decision *root = &logic->decisions[diagram];
+    const struct mr_lc_decision *root = &bdd->decisions[diagram];
     return root->variable != variable ? diagram : holds ? root->yes : root->no;
 }
 
-static mr_diagram choose(mr_logic *logic, mr_diagram test, mr_diagram yes, mr_diagram no)
+static mr_lc_bdd_ref ite(mr_lc_bdd *bdd, mr_lc_bdd_ref test, mr_lc_bdd_ref yes, mr_lc_bdd_ref no)
 {
-    if (test == MR_ALWAYS_TRUE || yes == no)
+    if (test == MR_LC_BDD_TRUE || yes == no)
         return yes;
-    if (test == MR_NEVER_TRUE)
+    if (test == MR_LC_BDD_FALSE)
         return no;
-    if (yes == MR_ALWAYS_TRUE && no == MR_NEVER_TRUE)
+    if (yes == MR_LC_BDD_TRUE && no == MR_LC_BDD_FALSE)
         return test;
-    const mr_diagram operands[] = {test, yes, no};
-    struct mr_memo *memo = &logic->memos[mr_hash(operands, sizeof operands, 1) % MEMO_COUNT];
+    const mr_lc_bdd_ref operands[] = {test, yes, no};
+    struct mr_lc_memo *memo = &bdd->memos[mr_hash(operands, sizeof operands, 1) % MEMO_COUNT];
     if (memcmp(memo->operands, operands, sizeof operands) == 0)
         return memo->result;
-    if (++logic->effort > logic->effort_max)
+    if (++bdd->steps > bdd->steps_max)
         return MR_NONE;
 
     uint32_t variable = 0;
     for (size_t i = 0; i < MR_COUNT(operands); i++)
-        variable = MR_MAX(variable, logic->decisions[operands[i]].variable);
-    mr_diagram sides[2];
+        variable = MR_MAX(variable, bdd->decisions[operands[i]].variable);
+    mr_lc_bdd_ref sides[2];
     for (int holds = 0; holds < 2; holds++) {
-        sides[holds] =
-            choose(logic, given(logic, test, variable, holds), given(logic, yes, variable, holds),
-                   given(logic, no, variable, holds));
+        sides[holds] = ite(bdd, cofactor(bdd, test, variable, holds),
+                           cofactor(bdd, yes, variable, holds), cofactor(bdd, no, variable, holds));
         if (sides[holds] == MR_NONE)
             return MR_NONE;
     }
-    mr_diagram result = sides[0];
+    mr_lc_bdd_ref result = sides[0];
     if (sides[0] != sides[1])
-        result = add(logic, (struct mr_decision){variable, sides[1], sides[0]});
-    *memo = (struct mr_memo){{test, yes, no}, result};
+        result = add(bdd, (struct mr_lc_decision){variable, sides[1], sides[0]});
+    *memo = (struct mr_lc_memo){{test, yes, no}, result};
     return result;
 }
 
-mr_diagram mr_logic_choose(mr_logic *logic, mr_diagram test, mr_diagram yes, mr_diagram no)
+mr_lc_bdd_ref mr_lc_bdd_ite(mr_lc_bdd *bdd, mr_lc_bdd_ref test, mr_lc_bdd_ref yes, mr_lc_bdd_ref no)
 {
-    logic->effort_max = logic->effort + (logic->effort < ALLOWANCE ? MUCH_EFFORT : LITTLE_EFFORT);
-    return choose(logic, test, yes, no);
+    bdd->steps_max = bdd->steps + (bdd->steps < TOTAL_STEPS ? MANY_STEPS : FEW_STEPS);
+    return ite(bdd, test, yes, no);
 }

@@ -5,26 +5,27 @@
 
 #include "lua/compiler/common/unit.h"
 
-typedef uint32_t mr_diagram;
-enum { MR_NEVER_TRUE, MR_ALWAYS_TRUE };
+typedef uint32_t mr_lc_bdd_ref;
+enum { MR_LC_BDD_FALSE, MR_LC_BDD_TRUE };
 
 typedef struct {
-    mr_work *work;
-    struct mr_decision *decisions;
+    mr_lc_unit *unit;
+    struct mr_lc_decision *decisions;
     uint32_t count;
     uint32_t variable_count;
     mr_symbols seen;
-    struct mr_memo *memos;
-    size_t effort;
-    size_t effort_max;
-} mr_logic;
+    struct mr_lc_memo *memos;
+    size_t steps;
+    size_t steps_max;
+} mr_lc_bdd;
 
-void mr_logic_init(mr_logic *logic, mr_work *work);
-void mr_logic_clear(mr_logic *logic);
+void mr_lc_bdd_init(mr_lc_bdd *bdd, mr_lc_unit *unit);
+void mr_lc_bdd_clear(mr_lc_bdd *bdd);
 
 /* A condition about which nothing is known. */
-mr_diagram mr_logic_variable(mr_logic *logic);
+mr_lc_bdd_ref mr_lc_bdd_variable(mr_lc_bdd *bdd);
 /* test ? yes : no, or MR_NONE if that is too much work: diagrams can grow exponentially. */
-mr_diagram mr_logic_choose(mr_logic *logic, mr_diagram test, mr_diagram yes, mr_diagram no);
+mr_lc_bdd_ref mr_lc_bdd_ite(mr_lc_bdd *bdd, mr_lc_bdd_ref test, mr_lc_bdd_ref yes,
+                            mr_lc_bdd_ref no);
 
 #endif

@@ -5,15 +5,15 @@
 #include <lauxlib.h>
 #include <stdlib.h>
 
-enum { TERMS_MAX = 20000, KEY_SETS_MAX = 256 };
+enum { EXPRS_MAX = 20000, KEY_SETS_MAX = 256 };
 
-void mr_terms_clear(mr_terms *terms)
+void mr_lc_exprs_clear(mr_lc_exprs *exprs)
 {
-    free(terms->items);
-    free(terms->key_sets);
-    mr_symbols_clear(&terms->seen);
-    mr_symbols_clear(&terms->seen_key_sets);
-    *terms = (mr_terms){0};
+    free(exprs->items);
+    free(exprs->key_sets);
+    mr_symbols_clear(&exprs->seen);
+    mr_symbols_clear(&exprs->seen_key_sets);
+    *exprs = (mr_lc_exprs){0};
 }
 
 /* Returns whether there was room. */
@@ -32,62 +32,63 @@ static bool add_key(uint32_t *keys, uint32_t *count, uint32_t most, uint32_t key
     return true;
 }
 
-static uint32_t add_key_set(mr_work *work, mr_terms *terms, const mr_key_set *set)
+static uint32_t add_key_set(mr_lc_unit *unit, mr_lc_exprs *exprs, const mr_lc_key_set *set)
 {
-    uint32_t index = mr_intern(work, &terms->seen_key_sets, set, sizeof *set);
+    uint32_t index = mr_lc_intern(unit, &exprs->seen_key_sets, set, sizeof *set);
     if (index == KEY_SETS_MAX)
-        mr_refuse_size(work);
-    if (index == terms->key_set_count) {
-        mr_need(work, MR_RESERVE(terms->key_sets, terms->key_set_capacity, index + 1, NULL));
-        terms->key_sets[terms->key_set_count++] = *set;
+        mr_lc_reject_size(unit);
+    if (index == exprs->key_set_count) {
+        mr_lc_check_alloc(unit,
+                          MR_RESERVE(exprs->key_sets, exprs->key_set_capacity, index + 1, NULL));
+        exprs->key_sets[exprs->key_set_count++] = *set;
     }
     return index;
 }
 
 /* Returns whether they all fit. */
-static bool gather_keys(mr_key_set *set, const mr_terms *terms, const mr_term_key *key)
+static bool gather_keys(mr_lc_key_set *set, const mr_lc_exprs *exprs, const mr_lc_expr_key *key)
 {
     bool fit = true;
-    if (key->op == MR_TERM_TEXT)
+    if (key->op == MR_LC_EXPR_TEXT)
         set->texts[set->text_count++] = key->detail;
-    if (key->op == MR_TERM_INTEGER || key->op == MR_TERM_FLOAT)
+    if (key->op == MR_LC_EXPR_INTEGER || key->op == MR_LC_EXPR_FLOAT)
         set->numbers[set->number_count++] = key->detail;
     for (uint32_t i = 0; i < key->count; i++) {
-        const mr_term *argument = &terms->items[key->arguments[i]];
-        const mr_key_set *more = &terms->key_sets[argument->key_set];
+        const mr_lc_expr *argument = &exprs->items[key->arguments[i]];
+        const mr_lc_key_set *more = &exprs->key_sets[argument->key_set];
         fit &= !argument->has_too_many_keys;
         for (uint32_t k = 0; k < more->text_count; k++)
-            fit &= add_key(set->texts, &set->text_count, MR_TEXT_KEYS_MAX, more->texts[k]);
+            fit &= add_key(set->texts, &set->text_count, MR_LC_TEXT_KEYS_MAX, more->texts[k]);
         for (uint32_t k = 0; k < more->number_count; k++)
             fit &= add_key(set->numbers, &set->number_count, MR_FIND_KEYS, more->numbers[k]);
     }
     return fit;
 }
 
-uint32_t mr_add_term(mr_work *work, mr_terms *terms, const mr_term_key *key)
+uint32_t mr_lc_add_expr(mr_lc_unit *unit, mr_lc_exprs *exprs, const mr_lc_expr_key *key)
 {
-    uint32_t index = mr_intern(work, &terms->seen, key, sizeof *key);
-    if (index < terms->count)
+    uint32_t index = mr_lc_intern(unit, &exprs->seen, key, sizeof *key);
+    if (index < exprs->count)
         return index;
-    if (index == TERMS_MAX)
-        mr_refuse_size(work);
+    if (index == EXPRS_MAX)
+        mr_lc_reject_size(unit);
     if (index == 0)
-        add_key_set(work, terms, &(mr_key_set){0});
-    mr_key_set keys = {0};
-    bool fit = gather_keys(&keys, terms, key);
-    mr_term term = {*key, fit ? add_key_set(work, terms, &keys) : 0, !fit,
-                    key->op == MR_TERM_UPVALUE || key->known.type == LUA_TTABLE};
+        add_key_set(unit, exprs, &(mr_lc_key_set){0});
+    mr_lc_key_set keys = {0};
+    bool fit = gather_keys(&keys, exprs, key);
+    mr_lc_expr expr = {*key, fit ? add_key_set(unit, exprs, &keys) : 0, !fit,
+                       key->op == MR_LC_EXPR_UPVALUE || key->constant.type == LUA_TTABLE};
     for (uint32_t i = 0; i < key->count; i++)
-        term.reads_state |= terms->items[key->arguments[i]].reads_state;
-    mr_need(work, MR_RESERVE(terms->items, terms->capacity, index + 1, NULL));
-    terms->items[terms->count++] = term;
+        expr.reads_state |= exprs->items[key->arguments[i]].reads_state;
+    mr_lc_check_alloc(unit, MR_RESERVE(exprs->items, exprs->capacity, index + 1, NULL));
+    exprs->items[exprs->count++] = expr;
     return index;
 }
 
-bool mr_is_too_long_for(lua_State *lua, mr_term_op op)
+bool mr_lc_is_too_long_for(lua_State *lua, mr_lc_expr_op op)
 {
-    return op >= MR_TERM_LESS && op <= MR_TERM_CONCAT && lua_type(lua, -1) == LUA_TSTRING &&
-           lua_rawlen(lua, -1) > MR_UNMETERED_STRING_MAX;
+    return op >= MR_LC_EXPR_LESS && op <= MR_LC_EXPR_CONCAT && lua_type(lua, -1) == LUA_TSTRING &&
+           lua_rawlen(lua, -1) > MR_LC_UNMETERED_STRING_MAX;
 }
 
 static bool order(lua_State *lua, int op)
@@ -125,7 +126,7 @@ static bool list_matches(const mr_compile_request *host)
     lua_State *lua = host->lua;
     int iterator = lua_gettop(lua), list = iterator + 1;
     lua_newtable(lua);
-    for (int match = 1; match <= MR_MATCHES_MAX + 1; match++) {
+    for (int match = 1; match <= MR_LC_MATCHES_MAX + 1; match++) {
         lua_pushvalue(lua, iterator);
         if (host->call(host->host, 0, LUA_MULTRET) != LUA_OK)
             return false;
@@ -138,27 +139,27 @@ static bool list_matches(const mr_compile_request *host)
     return true;
 }
 
-static bool call(const mr_compile_request *host, mr_term_op op, int function)
+static bool call(const mr_compile_request *host, mr_lc_expr_op op, int function)
 {
     lua_State *lua = host->lua;
     for (int i = function + 1; i <= lua_gettop(lua); i++) {
         if (lua_isfunction(lua, i))
             return false;
     }
-    int result_count = op == MR_TERM_CALL_ALL ? LUA_MULTRET : 1;
+    int result_count = op == MR_LC_EXPR_CALL_ALL ? LUA_MULTRET : 1;
     if (host->call(host->host, lua_gettop(lua) - function, result_count) != LUA_OK) {
-        if (op == MR_TERM_SURE_CALL)
+        if (op == MR_LC_EXPR_SAFE_CALL)
             lua_error(lua);
         return false;
     }
-    if (op == MR_TERM_CALL_ALL)
+    if (op == MR_LC_EXPR_CALL_ALL)
         pack(lua, function);
-    return op != MR_TERM_MATCHES || list_matches(host);
+    return op != MR_LC_EXPR_MATCHES || list_matches(host);
 }
 
 /* Makes a write to the table at the top of the stack, with the key at `index`. Once a key has been
  * cleared, the place of a new one depends on the garbage collector. */
-static bool redo_write(lua_State *lua, int index, mr_write_kind kind, bool *has_cleared)
+static bool replay_write(lua_State *lua, int index, mr_lc_write_kind kind, bool *has_cleared)
 {
     if (lua_isnil(lua, index) || lua_islightuserdata(lua, index) ||
         !lua_rawequal(lua, index, index))
@@ -168,9 +169,10 @@ static bool redo_write(lua_State *lua, int index, mr_write_kind kind, bool *has_
     lua_pop(lua, 1);
     if (is_new && *has_cleared)
         return false;
-    *has_cleared |= !is_new && kind == MR_WRITE_CLEARS;
+    *has_cleared |= !is_new && kind == MR_LC_WRITE_CLEARS;
     lua_pushvalue(lua, index);
-    mr_push_known(lua, kind == MR_WRITE_STORES ? mr_known_boolean(true) : (mr_known){0});
+    mr_lc_push_const(lua,
+                     kind == MR_LC_WRITE_STORES ? mr_lc_const_boolean(true) : (mr_lc_const){0});
     lua_rawset(lua, -3);
     return true;
 }
@@ -188,9 +190,9 @@ static bool list_written_keys(lua_State *lua, int chain)
     lua_createtable(lua, (int)lua_tointeger(lua, chain + 1), (int)lua_tointeger(lua, chain + 2));
     bool has_cleared = false;
     for (int n = 0; first_key - n > before_keys; n++) {
-        uint64_t kinds = (uint64_t)lua_tointeger(lua, chain + 3 + n / MR_WRITES_PER_NUMBER);
-        mr_write_kind kind = kinds >> 2 * (n % MR_WRITES_PER_NUMBER) & 3;
-        if (kind != MR_WRITE_SKIPPED && !redo_write(lua, first_key - n, kind, &has_cleared))
+        uint64_t kinds = (uint64_t)lua_tointeger(lua, chain + 3 + n / MR_LC_WRITES_PER_NUMBER);
+        mr_lc_write_kind kind = kinds >> 2 * (n % MR_LC_WRITES_PER_NUMBER) & 3;
+        if (kind != MR_LC_WRITE_SKIPPED && !replay_write(lua, first_key - n, kind, &has_cleared))
             return false;
     }
     lua_newtable(lua);
@@ -203,42 +205,42 @@ static bool list_written_keys(lua_State *lua, int chain)
 }
 
 /* Leaves the result at the top of the stack. */
-static bool apply(const mr_compile_request *host, mr_term_op op, int first)
+static bool apply(const mr_compile_request *host, mr_lc_expr_op op, int first)
 {
     lua_State *lua = host->lua;
     switch (op) {
-    case MR_TERM_UPVALUE:
+    case MR_LC_EXPR_UPVALUE:
         return lua_getupvalue(lua, first, (int)lua_tointeger(lua, -1)) != NULL;
-    case MR_TERM_INDEX:
+    case MR_LC_EXPR_INDEX:
         if (!lua_istable(lua, first))
             return false;
         lua_rawget(lua, first);
         return true;
-    case MR_TERM_EQUAL:
+    case MR_LC_EXPR_EQUAL:
         lua_pushboolean(lua, lua_rawequal(lua, -1, -2));
         return true;
-    case MR_TERM_LESS:
+    case MR_LC_EXPR_LESS:
         return order(lua, LUA_OPLT);
-    case MR_TERM_LESS_EQUAL:
+    case MR_LC_EXPR_LESS_EQUAL:
         return order(lua, LUA_OPLE);
-    case MR_TERM_CONCAT:
+    case MR_LC_EXPR_CONCAT:
         if (!lua_isstring(lua, -1) || !lua_isstring(lua, -2))
             return false;
         lua_concat(lua, 2);
         return true;
-    case MR_TERM_LENGTH:
+    case MR_LC_EXPR_LENGTH:
         return measure(lua);
-    case MR_TERM_LINK:
+    case MR_LC_EXPR_LINK:
         pack(lua, first);
         return true;
-    case MR_TERM_KEYS:
+    case MR_LC_EXPR_KEYS:
         return list_written_keys(lua, first);
     default:
         return call(host, op, first);
     }
 }
 
-bool mr_apply_term(const mr_compile_request *host, mr_term_op op, int count)
+bool mr_lc_apply_expr(const mr_compile_request *host, mr_lc_expr_op op, int count)
 {
     int first = lua_gettop(host->lua) - count + 1;
     if (!apply(host, op, first))

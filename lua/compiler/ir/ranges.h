@@ -12,23 +12,23 @@ typedef struct {
     double high;
     bool may_be_nan;
     bool may_be_minus; /* Negative, or -0. */
-} mr_range;
+} mr_lc_range;
 
-#define MR_ANY_NUMBER ((mr_range){-INFINITY, INFINITY, true, true})
+#define MR_LC_ANY_NUMBER ((mr_lc_range){-INFINITY, INFINITY, true, true})
 
-static inline mr_range mr_between(double low, double high)
+static inline mr_lc_range mr_lc_between(double low, double high)
 {
-    return (mr_range){low, high, false, signbit(low) != 0};
+    return (mr_lc_range){low, high, false, signbit(low) != 0};
 }
 
-static inline double mr_magnitude(mr_range range)
+static inline double mr_lc_magnitude(mr_lc_range range)
 {
     return fmax(-range.low, range.high);
 }
 
 /* A batch whose `ctx` is outside these is left undecided. */
-mr_range mr_ctx_range(mr_ctx_field field);
+mr_lc_range mr_lc_ctx_range(mr_ctx_field field);
 /* The range of an operation's result. For MR_OP_SELECT, `a` and `b` are its two choices. */
-mr_range mr_range_of(mr_op op, mr_range a, mr_range b);
+mr_lc_range mr_lc_range_of(mr_op op, mr_lc_range a, mr_lc_range b);
 
 #endif

@@ -3,10 +3,11 @@
 #include "lua/compiler/library/library.h"
 #include "lua/compiler/trace/numbers.h"
 
-static bool is_surely_number(mr_tracer *t, mr_value *value, bool must_be_integer)
+static bool is_always_number(mr_lc_tracer *t, mr_lc_value *value, bool must_be_integer)
 {
-    return mr_has_type(t, value, LUA_TNUMBER) == MR_TRUE &&
-           (!must_be_integer || mr_to_num(t, value, MR_NUMBERS_ONLY).is_integer == MR_TRUE);
+    return mr_lc_has_type(t, value, LUA_TNUMBER) == MR_LC_TRUE &&
+           (!must_be_integer ||
+            mr_lc_to_num(t, value, MR_LC_NUMBERS_ONLY).is_integer == MR_LC_TRUE);
 }
 
 static const char *skip_two_digits(const char *text)
@@ -15,14 +16,14 @@ static const char *skip_two_digits(const char *text)
     return text + MR_MIN(digits, (size_t)2);
 }
 
-bool mr_may_format_fail(const mr_library_call *c)
+bool mr_lc_may_format_fail(const mr_lc_library_call *c)
 {
-    mr_known pattern;
-    if (!mr_is_known(c->t, mr_argument(c, 0), &pattern) || pattern.type != LUA_TSTRING)
+    mr_lc_const pattern;
+    if (!mr_lc_is_const(c->t, mr_lc_argument(c, 0), &pattern) || pattern.type != LUA_TSTRING)
         return true;
-    lua_State *lua = c->t->work->lua;
+    lua_State *lua = c->t->unit->lua;
     size_t length, used = 0;
-    mr_push_known(lua, pattern);
+    mr_lc_push_const(lua, pattern);
     const char *at = lua_tolstring(lua, -1, &length);
     lua_pop(lua, 1);
     if (strlen(at) != length)
@@ -37,7 +38,7 @@ bool mr_may_format_fail(const mr_library_call *c)
         at = skip_two_digits(at);
         at = *at == '.' ? skip_two_digits(at + 1) : at;
         if (!*at || !strchr("dfg", *at) ||
-            !is_surely_number(c->t, mr_argument(c, used), *at == 'd'))
+            !is_always_number(c->t, mr_lc_argument(c, used), *at == 'd'))
             return true;
     }
     return false;

@@ -7,24 +7,24 @@
 #include "lua/compiler/trace/partial_eval.h"
 #include "lua/compiler/trace/traversals.h"
 
-#define NILS     MR_TYPE_SET(LUA_TNIL)
-#define BOOLEANS MR_TYPE_SET(LUA_TBOOLEAN)
-#define NUMBERS  MR_TYPE_SET(LUA_TNUMBER)
-#define STRINGS  MR_TYPE_SET(LUA_TSTRING)
-#define TABLES   MR_TYPE_SET(LUA_TTABLE)
+#define NILS     MR_LC_TYPE(LUA_TNIL)
+#define BOOLEANS MR_LC_TYPE(LUA_TBOOLEAN)
+#define NUMBERS  MR_LC_TYPE(LUA_TNUMBER)
+#define STRINGS  MR_LC_TYPE(LUA_TSTRING)
+#define TABLES   MR_LC_TYPE(LUA_TTABLE)
 
 /* Its address is the registry's key to a table from each library function to its name, and back. */
 static const char library_names = 0;
 
 /* Notes the functions of the table at the top of the stack. Returns with the stack as it was. */
-static void learn_table(lua_State *lua, int names, const char *prefix)
+static void register_table(lua_State *lua, int names, const char *prefix)
 {
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
         if (lua_type(lua, -2) != LUA_TSTRING)
             continue;
         const char *name = lua_tostring(lua, -2);
         if (lua_istable(lua, -1) && !*prefix && strcmp(name, "_G") != 0) {
-            learn_table(lua, names, name);
+            register_table(lua, names, name);
         } else if (lua_isfunction(lua, -1)) {
             lua_pushvalue(lua, -1);
             /* math.atan2, where there is one, is math.atan. */
@@ -38,23 +38,23 @@ static void learn_table(lua_State *lua, int names, const char *prefix)
     }
 }
 
-void mr_compiler_learn_library(lua_State *lua, int index)
+void mr_compiler_register_library(lua_State *lua, int index)
 {
     index = lua_absindex(lua, index);
     lua_newtable(lua);
     lua_pushvalue(lua, index);
-    learn_table(lua, lua_gettop(lua) - 1, "");
+    register_table(lua, lua_gettop(lua) - 1, "");
     lua_pop(lua, 1);
     lua_rawsetp(lua, LUA_REGISTRYINDEX, &library_names);
 }
 
-const char *mr_library_name(mr_tracer *t, mr_known function)
+const char *mr_lc_library_name(mr_lc_tracer *t, mr_lc_const function)
 {
-    lua_State *lua = t->work->lua;
+    lua_State *lua = t->unit->lua;
     int top = lua_gettop(lua);
     const char *name = NULL;
     if (lua_rawgetp(lua, LUA_REGISTRYINDEX, &library_names) == LUA_TTABLE) {
-        mr_push_known(lua, function);
+        mr_lc_push_const(lua, function);
         lua_rawget(lua, -2);
         name = lua_tostring(lua, -1);
     }
@@ -62,247 +62,250 @@ const char *mr_library_name(mr_tracer *t, mr_known function)
     return mr_or_empty(name);
 }
 
-static mr_known library_function(mr_tracer *t, const char *name)
+static mr_lc_const library_function(mr_lc_tracer *t, const char *name)
 {
-    lua_State *lua = t->work->lua;
+    lua_State *lua = t->unit->lua;
     lua_rawgetp(lua, LUA_REGISTRYINDEX, &library_names);
     lua_getfield(lua, -1, name);
     lua_remove(lua, -2);
-    return mr_pop_known(lua);
+    return mr_lc_pop_const(lua);
 }
 
-static mr_value *defer_call(const mr_library_call *c, mr_term_op op, uint32_t types)
+static mr_lc_value *eval_call(const mr_lc_library_call *c, mr_lc_expr_op op, uint32_t types)
 {
-    mr_values arguments = c->call->arguments;
-    mr_values all = {MR_NEW(c->t->work, mr_value *, arguments.count + 1), arguments.count + 1};
-    all.items[0] = mr_known_value(c->t, c->function);
+    mr_lc_values arguments = c->call->arguments;
+    mr_lc_values all = {MR_LC_NEW(c->t->unit, mr_lc_value *, arguments.count + 1),
+                        arguments.count + 1};
+    all.items[0] = mr_lc_const_value(c->t, c->function);
     for (size_t i = 0; i < arguments.count; i++)
         all.items[i + 1] = arguments.items[i];
-    return mr_for_each_case(c->t, all, mr_defer,
-                            &(mr_deferral){op, all.count, types, op != MR_TERM_SURE_CALL});
+    return mr_lc_map_cases(c->t, all, mr_lc_eval,
+                           &(mr_lc_lua_op){op, all.count, types, op != MR_LC_EXPR_SAFE_CALL});
 }
 
 /* A function that changes nothing and has one result, whose possible types are the detail. */
-static void pure(const mr_library_call *c)
+static void pure(const mr_lc_library_call *c)
 {
-    mr_return_one(c, defer_call(c, MR_TERM_CALL, c->detail));
+    mr_lc_return_one(c, eval_call(c, MR_LC_EXPR_CALL, c->detail));
 }
 
 /* Lua need not make a string that is never read, unless making it could fail. */
-static void make_text(const mr_library_call *c, bool may_fail)
+static void make_string(const mr_lc_library_call *c, bool may_fail)
 {
-    mr_return_one(c, defer_call(c, may_fail ? MR_TERM_CALL : MR_TERM_SURE_CALL, STRINGS));
+    mr_lc_return_one(c, eval_call(c, may_fail ? MR_LC_EXPR_CALL : MR_LC_EXPR_SAFE_CALL, STRINGS));
 }
 
-static void to_text(const mr_library_call *c)
+static void to_string(const mr_lc_library_call *c)
 {
-    make_text(c, c->call->arguments.count == 0);
+    make_string(c, c->call->arguments.count == 0);
 }
 
-static void format(const mr_library_call *c)
+static void format(const mr_lc_library_call *c)
 {
-    make_text(c, mr_may_format_fail(c));
+    make_string(c, mr_lc_may_format_fail(c));
 }
 
-static void raw_get(const mr_library_call *c)
+static void raw_get(const mr_lc_library_call *c)
 {
-    mr_value *table = mr_argument(c, 0);
-    if (c->call->arguments.count == 2 && mr_has_type(c->t, table, LUA_TTABLE) == MR_TRUE)
-        mr_return_one(c, mr_index(c->t, table, mr_argument(c, 1)));
+    mr_lc_value *table = mr_lc_argument(c, 0);
+    if (c->call->arguments.count == 2 && mr_lc_has_type(c->t, table, LUA_TTABLE) == MR_LC_TRUE)
+        mr_lc_return_one(c, mr_lc_index(c->t, table, mr_lc_argument(c, 1)));
     else
         pure(c);
 }
 
 /* How many results the call is likely to have at most: find and match add one for each capture. */
-static size_t likely_result_count(const mr_library_call *c)
+static size_t likely_result_count(const mr_lc_library_call *c)
 {
-    mr_known pattern;
+    mr_lc_const pattern;
     size_t count = 2;
-    if (mr_is_known(c->t, mr_argument(c, 1), &pattern) && pattern.type == LUA_TSTRING) {
-        for (const char *at = mr_known_text(c->t->work->lua, pattern); *at; at++)
+    if (mr_lc_is_const(c->t, mr_lc_argument(c, 1), &pattern) && pattern.type == LUA_TSTRING) {
+        for (const char *at = mr_lc_const_string(c->t->unit->lua, pattern); *at; at++)
             count += *at == '(';
     }
     return count;
 }
 
-static void pure_with_several_results(const mr_library_call *c)
+static void pure_with_several_results(const mr_lc_library_call *c)
 {
-    mr_tracer *t = c->t;
+    mr_lc_tracer *t = c->t;
     int wanted = c->call->wanted;
     if (wanted == 0 || wanted == 1) {
         pure(c);
         return;
     }
-    mr_value *list = defer_call(c, MR_TERM_CALL_ALL, TABLES);
-    mr_value *count = mr_list_value(t, list, 0, NUMBERS);
-    mr_known known;
-    size_t most = wanted != LUA_MULTRET           ? (size_t)wanted
-                  : mr_is_known(t, count, &known) ? (size_t)known.integer
-                                                  : likely_result_count(c);
-    mr_values results = {MR_NEW(t->work, mr_value *, most), most};
+    mr_lc_value *list = eval_call(c, MR_LC_EXPR_CALL_ALL, TABLES);
+    mr_lc_value *count = mr_lc_list_value(t, list, 0, NUMBERS);
+    mr_lc_const constant;
+    size_t most = wanted != LUA_MULTRET                 ? (size_t)wanted
+                  : mr_lc_is_const(t, count, &constant) ? (size_t)constant.integer
+                                                        : likely_result_count(c);
+    mr_lc_values results = {MR_LC_NEW(t->unit, mr_lc_value *, most), most};
     for (size_t i = 0; i < most; i++)
         results.items[i] =
-            mr_list_value(t, list, (int64_t)i + 1, c->detail | NILS | NUMBERS | STRINGS);
+            mr_lc_list_value(t, list, (int64_t)i + 1, c->detail | NILS | NUMBERS | STRINGS);
     if (wanted != LUA_MULTRET) {
-        mr_return(t, c->call, results);
+        mr_lc_return(t, c->call, results);
         return;
     }
-    mr_ref is_other = MR_TRUE;
+    mr_lc_ref is_other = MR_LC_TRUE;
     for (results.count = 0; results.count <= most; results.count++) {
-        mr_ref is_it = mr_compare(t, LUA_OPEQ, count, mr_integer_value(t, (int64_t)results.count));
-        mr_return_if(t, c->call, mr_and(t->graph, is_other, is_it), results);
-        is_other = mr_and(t->graph, is_other, mr_not(t->graph, is_it));
+        mr_lc_ref matches =
+            mr_lc_compare(t, LUA_OPEQ, count, mr_lc_integer(t, (int64_t)results.count));
+        mr_lc_return_if(t, c->call, mr_lc_and(t->graph, is_other, matches), results);
+        is_other = mr_lc_and(t->graph, is_other, mr_lc_not(t->graph, matches));
     }
-    mr_doubt(t, is_other);
+    mr_lc_bail_if(t, is_other);
 }
 
-static void iterate_table(const mr_library_call *c)
+static void iterate_table(const mr_lc_library_call *c)
 {
-    mr_begin_iterating(c->t, c->call, (mr_atom){c->detail, .known = c->function},
-                       mr_argument(c, 0));
+    mr_lc_begin_generic_for(c->t, c->call, (mr_lc_atom){c->detail, .constant = c->function},
+                            mr_lc_argument(c, 0));
 }
 
-static void next_key(const mr_library_call *c)
+static void next_key(const mr_lc_library_call *c)
 {
-    mr_tracer *t = c->t;
-    mr_value *table = mr_settle(t, mr_argument(c, 0));
+    mr_lc_tracer *t = c->t;
+    mr_lc_value *table = mr_lc_resolve(t, mr_lc_argument(c, 0));
     if (c->call->arguments.count != 1 || table->count != 1 ||
-        table->cases[0].atom.kind != MR_ATOM_TABLE) {
+        table->cases[0].atom.kind != MR_LC_ATOM_TABLE) {
         pure_with_several_results(c);
         return;
     }
-    mr_atom iterator = {MR_ATOM_PAIRS, .known = c->function};
-    table = mr_begin_traversal(t, table);
-    mr_value *key = mr_iterate(t, iterator, table, 1, 0);
-    mr_value *value = mr_iterate(t, iterator, table, 1, 1);
-    mr_ref is_empty = mr_has_type(t, key, LUA_TNIL);
-    mr_return_if(t, c->call, is_empty, MR_VALUES(t->nil));
-    mr_return_if(t, c->call, mr_not(t->graph, is_empty), MR_VALUES(key, value));
+    mr_lc_atom iterator = {MR_LC_ATOM_PAIRS, .constant = c->function};
+    table = mr_lc_begin_traversal(t, table);
+    mr_lc_value *key = mr_lc_iterate(t, iterator, table, 1, 0);
+    mr_lc_value *value = mr_lc_iterate(t, iterator, table, 1, 1);
+    mr_lc_ref is_empty = mr_lc_has_type(t, key, LUA_TNIL);
+    mr_lc_return_if(t, c->call, is_empty, MR_LC_VALUES(t->nil));
+    mr_lc_return_if(t, c->call, mr_lc_not(t->graph, is_empty), MR_LC_VALUES(key, value));
 }
 
-static void iterate_matches(const mr_library_call *c)
+static void iterate_matches(const mr_lc_library_call *c)
 {
-    mr_value *matches = defer_call(c, MR_TERM_MATCHES, TABLES);
+    mr_lc_value *matches = eval_call(c, MR_LC_EXPR_MATCHES, TABLES);
     if (c->call->begins_loop)
-        mr_begin_iterating(c->t, c->call, (mr_atom){.kind = MR_ATOM_MATCHES}, matches);
+        mr_lc_begin_generic_for(c->t, c->call, (mr_lc_atom){.kind = MR_LC_ATOM_MATCHES}, matches);
     else
-        mr_return_one(c, mr_new_matcher(c->t, matches));
+        mr_lc_return_one(c, mr_lc_new_matcher(c->t, matches));
 }
 
 /* If gsub is called only to run a function of the score's own on each match, as in the usual
  * `split`, gives that function. To gmatch, a leading ^ is no anchor. */
-static const mr_prototype *visitor_of(const mr_library_call *c)
+static const mr_lc_prototype *visitor_of(const mr_lc_library_call *c)
 {
-    mr_known pattern;
+    mr_lc_const pattern;
     if (c->call->wanted != 0 || c->call->arguments.count != 3 ||
-        !mr_is_known(c->t, mr_argument(c, 1), &pattern) || pattern.type != LUA_TSTRING ||
-        *mr_known_text(c->t->work->lua, pattern) == '^')
+        !mr_lc_is_const(c->t, mr_lc_argument(c, 1), &pattern) || pattern.type != LUA_TSTRING ||
+        *mr_lc_const_string(c->t->unit->lua, pattern) == '^')
         return NULL;
-    const mr_value *function = mr_settle(c->t, mr_argument(c, 2));
-    if (function->count != 1 || function->cases[0].atom.kind != MR_ATOM_CLOSURE)
+    const mr_lc_value *function = mr_lc_resolve(c->t, mr_lc_argument(c, 2));
+    if (function->count != 1 || function->cases[0].atom.kind != MR_LC_ATOM_CLOSURE)
         return NULL;
-    const mr_prototype *prototype = function->cases[0].atom.closure->prototype;
+    const mr_lc_prototype *prototype = function->cases[0].atom.closure->prototype;
     return prototype->code[0].op == OP_VARARGPREP ? NULL : prototype;
 }
 
-static void substitute(const mr_library_call *c)
+static void substitute(const mr_lc_library_call *c)
 {
-    mr_tracer *t = c->t;
-    const mr_prototype *visitor = visitor_of(c);
+    mr_lc_tracer *t = c->t;
+    const mr_lc_prototype *visitor = visitor_of(c);
     if (!visitor) {
         pure_with_several_results(c);
         return;
     }
-    mr_value *text = mr_argument(c, 0), *pattern = mr_argument(c, 1);
+    mr_lc_value *text = mr_lc_argument(c, 0), *pattern = mr_lc_argument(c, 1);
     /* The sandbox may refuse gsub a text that it allows gmatch. */
-    mr_call trial = {.arguments = MR_VALUES(text, pattern, mr_string_value(t, "%0"))};
-    defer_call(&(mr_library_call){t, &trial, c->function, 0}, MR_TERM_CALL, STRINGS);
-    mr_call listing = {.arguments = MR_VALUES(text, pattern)};
-    mr_library_call gmatch = {t, &listing, library_function(t, "string.gmatch"), 0};
-    mr_visit_matches(t, defer_call(&gmatch, MR_TERM_MATCHES, TABLES), mr_argument(c, 2),
-                     visitor->parameter_count);
-    mr_return(t, c->call, (mr_values){0});
+    mr_lc_call trial = {.arguments = MR_LC_VALUES(text, pattern, mr_lc_string(t, "%0"))};
+    eval_call(&(mr_lc_library_call){t, &trial, c->function, 0}, MR_LC_EXPR_CALL, STRINGS);
+    mr_lc_call listing = {.arguments = MR_LC_VALUES(text, pattern)};
+    mr_lc_library_call gmatch = {t, &listing, library_function(t, "string.gmatch"), 0};
+    mr_lc_visit_matches(t, eval_call(&gmatch, MR_LC_EXPR_MATCHES, TABLES), mr_lc_argument(c, 2),
+                        visitor->parameter_count);
+    mr_lc_return(t, c->call, (mr_lc_values){0});
 }
 
-static void raise_error(const mr_library_call *c)
+static void raise_error(const mr_lc_library_call *c)
 {
-    mr_give_up(c->t);
+    mr_lc_bail(c->t);
 }
 
 /* The interpreter prints for the jobs that come here. */
-static void print(const mr_library_call *c)
+static void print(const mr_lc_library_call *c)
 {
-    c->t->print_file = c->t->work->file;
-    c->t->print_line = c->t->work->line;
-    mr_give_up(c->t);
+    c->t->print_file = c->t->unit->file;
+    c->t->print_line = c->t->unit->line;
+    mr_lc_bail(c->t);
 }
 
-static void assert_true(const mr_library_call *c)
+static void assert_true(const mr_lc_library_call *c)
 {
-    mr_doubt(c->t, mr_not(c->t->graph, mr_is_true(c->t, mr_argument(c, 0))));
-    mr_return(c->t, c->call, c->call->arguments);
+    mr_lc_bail_if(c->t, mr_lc_not(c->t->graph, mr_lc_is_true(c->t, mr_lc_argument(c, 0))));
+    mr_lc_return(c->t, c->call, c->call->arguments);
 }
 
-static void select_arguments(const mr_library_call *c)
+static void select_arguments(const mr_lc_library_call *c)
 {
-    mr_tracer *t = c->t;
+    mr_lc_tracer *t = c->t;
     int64_t count = (int64_t)c->call->arguments.count - 1;
-    mr_value *which = mr_argument(c, 0);
-    mr_ref is_count = mr_compare(t, LUA_OPEQ, which, mr_string_value(t, "#"));
-    mr_return_if(t, c->call, is_count, MR_VALUES(mr_integer_value(t, count)));
-    mr_ref is_other = mr_not(t->graph, is_count);
-    for (int64_t n = -count; n <= count + 1 && is_other != MR_FALSE; n++) {
-        mr_ref is_it = n ? mr_compare(t, LUA_OPEQ, which, mr_integer_value(t, n)) : MR_FALSE;
+    mr_lc_value *which = mr_lc_argument(c, 0);
+    mr_lc_ref is_count = mr_lc_compare(t, LUA_OPEQ, which, mr_lc_string(t, "#"));
+    mr_lc_return_if(t, c->call, is_count, MR_LC_VALUES(mr_lc_integer(t, count)));
+    mr_lc_ref is_other = mr_lc_not(t->graph, is_count);
+    for (int64_t n = -count; n <= count + 1 && is_other != MR_LC_FALSE; n++) {
+        mr_lc_ref matches =
+            n ? mr_lc_compare(t, LUA_OPEQ, which, mr_lc_integer(t, n)) : MR_LC_FALSE;
         int64_t first = n < 0 ? count + n + 1 : n;
-        mr_values rest = {c->call->arguments.items + first, (size_t)(count + 1 - first)};
-        mr_return_if(t, c->call, mr_and(t->graph, is_other, is_it), rest);
-        is_other = mr_and(t->graph, is_other, mr_not(t->graph, is_it));
+        mr_lc_values rest = {c->call->arguments.items + first, (size_t)(count + 1 - first)};
+        mr_lc_return_if(t, c->call, mr_lc_and(t->graph, is_other, matches), rest);
+        is_other = mr_lc_and(t->graph, is_other, mr_lc_not(t->graph, matches));
     }
-    mr_doubt(t, is_other);
+    mr_lc_bail_if(t, is_other);
 }
 
-static mr_value *type_of_atom(mr_tracer *t, const mr_atom *atoms, const void *data)
+static mr_lc_value *type_of_atom(mr_lc_tracer *t, const mr_lc_atom *atoms, const void *data)
 {
     (void)data;
-    uint32_t types = mr_atom_types(t, atoms[1]);
+    uint32_t types = mr_lc_atom_types(t, atoms[1]);
     bool is_certain = (types & (types - 1)) == 0;
-    if (is_certain && types != MR_TYPE_SET(LUA_TUSERDATA))
-        return mr_string_value(t, lua_typename(t->work->lua, __builtin_ctz(types)));
-    return mr_defer(t, atoms, &(mr_deferral){MR_TERM_CALL, 2, STRINGS, true});
+    if (is_certain && types != MR_LC_TYPE(LUA_TUSERDATA))
+        return mr_lc_string(t, lua_typename(t->unit->lua, __builtin_ctz(types)));
+    return mr_lc_eval(t, atoms, &(mr_lc_lua_op){MR_LC_EXPR_CALL, 2, STRINGS, true});
 }
 
-static mr_value *number_of_atom(mr_tracer *t, const mr_atom *atoms, const void *data)
+static mr_lc_value *number_of_atom(mr_lc_tracer *t, const mr_lc_atom *atoms, const void *data)
 {
     (void)data;
-    if (atoms[1].kind == MR_ATOM_NUMBER)
-        return mr_value_of(t, atoms[1]);
-    return mr_defer(t, atoms, &(mr_deferral){MR_TERM_CALL, 2, NUMBERS | NILS, true});
+    if (atoms[1].kind == MR_LC_ATOM_NUMBER)
+        return mr_lc_value_of(t, atoms[1]);
+    return mr_lc_eval(t, atoms, &(mr_lc_lua_op){MR_LC_EXPR_CALL, 2, NUMBERS | NILS, true});
 }
 
 /* `type` or, if the detail is set, `tonumber`. */
-static void convert(const mr_library_call *c)
+static void convert(const mr_lc_library_call *c)
 {
-    mr_values values = MR_VALUES(mr_known_value(c->t, c->function), mr_argument(c, 0));
+    mr_lc_values values = MR_LC_VALUES(mr_lc_const_value(c->t, c->function), mr_lc_argument(c, 0));
     if (c->call->arguments.count == 1)
-        mr_return_one(
-            c, mr_for_each_case(c->t, values, c->detail ? number_of_atom : type_of_atom, NULL));
+        mr_lc_return_one(
+            c, mr_lc_map_cases(c->t, values, c->detail ? number_of_atom : type_of_atom, NULL));
     else
-        mr_return_one(c, defer_call(c, MR_TERM_CALL, NUMBERS | STRINGS | NILS));
+        mr_lc_return_one(c, eval_call(c, MR_LC_EXPR_CALL, NUMBERS | STRINGS | NILS));
 }
 
-static const mr_library_function other_functions[] = {
+static const mr_lc_library_function other_functions[] = {
     {"assert", assert_true, 0},
     {"error", raise_error, 0},
-    {"ipairs", iterate_table, MR_ATOM_IPAIRS},
-    {"next", next_key, MR_ANY_TYPE},
-    {"pairs", iterate_table, MR_ATOM_PAIRS},
+    {"ipairs", iterate_table, MR_LC_ATOM_IPAIRS},
+    {"next", next_key, MR_LC_ANY_TYPE},
+    {"pairs", iterate_table, MR_LC_ATOM_PAIRS},
     {"print", print, 0},
     {"rawequal", pure, BOOLEANS},
-    {"rawget", raw_get, MR_ANY_TYPE},
+    {"rawget", raw_get, MR_LC_ANY_TYPE},
     {"rawlen", pure, NUMBERS},
     {"select", select_arguments, 0},
     {"tonumber", convert, true},
-    {"tostring", to_text, 0},
+    {"tostring", to_string, 0},
     {"type", convert, false},
     {"math.cosh", pure, NUMBERS},
     {"math.frexp", pure_with_several_results, NUMBERS},
@@ -329,35 +332,36 @@ static const mr_library_function other_functions[] = {
     {0},
 };
 
-static const mr_library_function *find_function(const mr_library_function *list, const char *name)
+static const mr_lc_library_function *find_function(const mr_lc_library_function *list,
+                                                   const char *name)
 {
     while (list->name && strcmp(list->name, name) != 0)
         list++;
     return list->name ? list : NULL;
 }
 
-static bool are_arguments_known(mr_tracer *t, const mr_call *call)
+static bool are_arguments_const(mr_lc_tracer *t, const mr_lc_call *call)
 {
-    mr_known known;
+    mr_lc_const constant;
     for (size_t i = 0; i < call->arguments.count; i++) {
-        if (!mr_is_known(t, call->arguments.items[i], &known))
+        if (!mr_lc_is_const(t, call->arguments.items[i], &constant))
             return false;
     }
-    return call->arguments.count < MR_TERM_ARGUMENTS_MAX;
+    return call->arguments.count < MR_LC_ARGUMENTS_MAX;
 }
 
-void mr_trace_library_call(mr_tracer *t, mr_known function, mr_call *call)
+void mr_lc_trace_library_call(mr_lc_tracer *t, mr_lc_const function, mr_lc_call *call)
 {
-    const char *name = mr_library_name(t, function);
-    const mr_library_function *row = find_function(mr_math_functions, name);
-    if (row && are_arguments_known(t, call)) {
-        pure_with_several_results(&(mr_library_call){t, call, function, NUMBERS});
+    const char *name = mr_lc_library_name(t, function);
+    const mr_lc_library_function *row = find_function(mr_lc_math_functions, name);
+    if (row && are_arguments_const(t, call)) {
+        pure_with_several_results(&(mr_lc_library_call){t, call, function, NUMBERS});
         return;
     }
-    row = row ? row : find_function(mr_table_functions, name);
+    row = row ? row : find_function(mr_lc_table_functions, name);
     row = row ? row : find_function(other_functions, name);
     if (!row)
-        mr_reject_value(t->work, "it calls %s, which only the interpreter can",
-                        *name ? name : "an iterator");
-    row->trace(&(mr_library_call){t, call, function, row->detail});
+        mr_lc_reject(t->unit, "it calls %s, which only the interpreter can",
+                     *name ? name : "an iterator");
+    row->trace(&(mr_lc_library_call){t, call, function, row->detail});
 }

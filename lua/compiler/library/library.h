@@ -5,32 +5,32 @@
 #include "lua/compiler/trace/calls.h"
 
 typedef struct {
-    mr_tracer *t;
-    mr_call *call;
-    mr_known function;
+    mr_lc_tracer *t;
+    mr_lc_call *call;
+    mr_lc_const function;
     unsigned detail; /* From its row. */
-} mr_library_call;
+} mr_lc_library_call;
 
 typedef struct {
     const char *name;
-    void (*trace)(const mr_library_call *c);
+    void (*trace)(const mr_lc_library_call *c);
     unsigned detail;
-} mr_library_function;
+} mr_lc_library_function;
 
 /* Each ends with a NULL name. */
-extern const mr_library_function mr_math_functions[];
-extern const mr_library_function mr_table_functions[];
+extern const mr_lc_library_function mr_lc_math_functions[];
+extern const mr_lc_library_function mr_lc_table_functions[];
 
-bool mr_may_format_fail(const mr_library_call *c);
+bool mr_lc_may_format_fail(const mr_lc_library_call *c);
 
-static inline mr_value *mr_argument(const mr_library_call *c, size_t index)
+static inline mr_lc_value *mr_lc_argument(const mr_lc_library_call *c, size_t index)
 {
-    return mr_value_at(c->t, c->call->arguments, index);
+    return mr_lc_value_at(c->t, c->call->arguments, index);
 }
 
-static inline void mr_return_one(const mr_library_call *c, mr_value *result)
+static inline void mr_lc_return_one(const mr_lc_library_call *c, mr_lc_value *result)
 {
-    mr_return(c->t, c->call, MR_VALUES(result));
+    mr_lc_return(c->t, c->call, MR_LC_VALUES(result));
 }
 
 #endif

@@ -2,159 +2,160 @@
 
 enum { STEPS_MAX = 100000 };
 
-struct mr_loop {
-    int turn;
+struct mr_lc_loop {
+    int order;
     int trips; /* Those that the job decided. */
-    mr_ref path;
-    struct mr_loop *outer;
+    mr_lc_ref path;
+    struct mr_lc_loop *outer;
 };
 
-static size_t thread_size(const mr_frame *frame)
+static size_t state_size(const mr_lc_frame *frame)
 {
-    return sizeof(mr_thread) + (size_t)frame->prototype->register_count * sizeof(mr_register);
+    return sizeof(mr_lc_state) + (size_t)frame->prototype->register_count * sizeof(mr_lc_register);
 }
 
-mr_thread *mr_copy_thread(mr_frame *frame, const mr_thread *thread)
+mr_lc_state *mr_lc_copy_state(mr_lc_frame *frame, const mr_lc_state *state)
 {
-    return memcpy(mr_allocate(frame->tracer->work, thread_size(frame)), thread, thread_size(frame));
+    return memcpy(mr_lc_alloc(frame->tracer->unit, state_size(frame)), state, state_size(frame));
 }
 
-void mr_open_frame(mr_frame *frame)
+void mr_lc_open_frame(mr_lc_frame *frame)
 {
-    mr_tracer *t = frame->tracer;
-    mr_thread *thread = mr_allocate(t->work, thread_size(frame));
-    *thread = (mr_thread){.path = t->path, .cost = t->cost, .open_base = -1};
+    mr_lc_tracer *t = frame->tracer;
+    mr_lc_state *state = mr_lc_alloc(t->unit, state_size(frame));
+    *state = (mr_lc_state){.path = t->path, .cost = t->cost, .open_base = -1};
     for (int i = 0; i < frame->prototype->register_count; i++) {
         bool is_parameter = i < frame->prototype->parameter_count;
-        thread->registers[i].value =
-            is_parameter ? mr_value_at(t, frame->call->arguments, (size_t)i) : t->nil;
+        state->registers[i].value =
+            is_parameter ? mr_lc_value_at(t, frame->call->arguments, (size_t)i) : t->nil;
     }
-    frame->waiting = thread;
+    frame->waiting = state;
 }
 
 /* Variables that go out of scope at `pc` do so before threads are joined there. */
-static int skip_closing(const mr_frame *frame, mr_thread *thread, int pc)
+static int skip_closing(const mr_lc_frame *frame, mr_lc_state *state, int pc)
 {
-    for (const mr_instruction *code = frame->prototype->code; code[pc].op == OP_CLOSE; pc++) {
+    for (const mr_lc_instruction *code = frame->prototype->code; code[pc].op == OP_CLOSE; pc++) {
         for (int i = code[pc].a; i < frame->prototype->register_count; i++)
-            thread->registers[i] = (mr_register){.value = mr_get(thread, i)};
-        thread->cost++;
+            state->registers[i] = (mr_lc_register){.value = mr_lc_get_register(state, i)};
+        state->cost++;
     }
     return pc;
 }
 
-static void enqueue(mr_frame *frame, mr_thread *thread)
+static void enqueue(mr_lc_frame *frame, mr_lc_state *state)
 {
-    if (thread->path == MR_FALSE)
+    if (state->path == MR_LC_FALSE)
         return;
-    mr_thread **link = &frame->waiting;
-    while (*link && (*link)->turn < thread->turn)
+    mr_lc_state **link = &frame->waiting;
+    while (*link && (*link)->order < state->order)
         link = &(*link)->next;
-    thread->next = *link;
-    *link = thread;
+    state->next = *link;
+    *link = state;
 }
 
-void mr_continue_at(mr_frame *frame, mr_thread *thread, int pc)
+void mr_lc_continue_at(mr_lc_frame *frame, mr_lc_state *state, int pc)
 {
-    thread->pc = skip_closing(frame, thread, pc);
-    thread->turn = 2 * thread->pc;
-    enqueue(frame, thread);
+    state->pc = skip_closing(frame, state, pc);
+    state->order = 2 * state->pc;
+    enqueue(frame, state);
 }
 
-void mr_jump(mr_frame *frame, mr_thread *thread, const mr_instruction *jump, bool is_uncertain)
+void mr_lc_jump(mr_lc_frame *frame, mr_lc_state *state, const mr_lc_instruction *jump,
+                bool is_uncertain)
 {
     if (&frame->prototype->code[jump->target] > jump) {
-        mr_continue_at(frame, thread, jump->target);
+        mr_lc_continue_at(frame, state, jump->target);
         return;
     }
-    thread->pc = skip_closing(frame, thread, jump->target);
-    thread->turn = 2 * jump->loop_end + 1;
-    thread->is_uncertain = is_uncertain;
-    enqueue(frame, thread);
+    state->pc = skip_closing(frame, state, jump->target);
+    state->order = 2 * jump->loop_end + 1;
+    state->is_uncertain = is_uncertain;
+    enqueue(frame, state);
 }
 
-mr_thread *mr_split(mr_frame *frame, mr_thread *thread, mr_ref condition)
+mr_lc_state *mr_lc_fork(mr_lc_frame *frame, mr_lc_state *state, mr_lc_ref condition)
 {
-    mr_graph *g = frame->tracer->graph;
-    mr_ref path = mr_and(g, thread->path, condition);
-    if (path == MR_FALSE)
+    mr_lc_graph *g = frame->tracer->graph;
+    mr_lc_ref path = mr_lc_and(g, state->path, condition);
+    if (path == MR_LC_FALSE)
         return NULL;
-    mr_thread *part = mr_copy_thread(frame, thread);
+    mr_lc_state *part = mr_lc_copy_state(frame, state);
     part->path = path;
-    thread->path = mr_and(g, thread->path, mr_not(g, condition));
+    state->path = mr_lc_and(g, state->path, mr_lc_not(g, condition));
     return part;
 }
 
-static mr_cell *cell_of(mr_tracer *t, const mr_thread *thread, int index)
+static mr_lc_cell *cell_of(mr_lc_tracer *t, const mr_lc_state *state, int index)
 {
-    const mr_register *r = &thread->registers[index];
-    t->path = thread->path;
-    return r->cell ? r->cell : mr_new_cell(t, r->value);
+    const mr_lc_register *r = &state->registers[index];
+    t->path = state->path;
+    return r->cell ? r->cell : mr_lc_new_cell(t, r->value);
 }
 
-static void join(mr_frame *frame, mr_thread *later, const mr_thread *earlier)
+static void join(mr_lc_frame *frame, mr_lc_state *later, const mr_lc_state *earlier)
 {
-    mr_tracer *t = frame->tracer;
-    mr_ref is_earlier = mr_tell_apart(t->graph, earlier->path, later->path);
+    mr_lc_tracer *t = frame->tracer;
+    mr_lc_ref is_earlier = mr_lc_discriminant(t->graph, earlier->path, later->path);
     for (int i = 0; i < frame->prototype->register_count; i++) {
-        mr_register *r = &later->registers[i];
+        mr_lc_register *r = &later->registers[i];
         if (r->cell || earlier->registers[i].cell) {
-            mr_cell *cell = cell_of(t, earlier, i);
-            r->cell = mr_join_cells(t, cell, cell_of(t, later, i));
+            mr_lc_cell *cell = cell_of(t, earlier, i);
+            r->cell = mr_lc_join_cells(t, cell, cell_of(t, later, i));
         } else {
-            r->value = mr_choose(t, is_earlier, earlier->registers[i].value, r->value);
+            r->value = mr_lc_choose(t, is_earlier, earlier->registers[i].value, r->value);
         }
     }
-    later->path = mr_or(t->graph, earlier->path, later->path);
+    later->path = mr_lc_or(t->graph, earlier->path, later->path);
     later->cost = MR_MAX(later->cost, earlier->cost);
     later->is_uncertain |= earlier->is_uncertain;
 }
 
 /* Counts the trips that have lost rows, which nothing but the job would ever end. */
-static bool is_trip_too_many(mr_frame *frame, const mr_thread *thread)
+static bool is_trip_too_many(mr_lc_frame *frame, const mr_lc_state *state)
 {
-    mr_tracer *t = frame->tracer;
-    while (frame->loops && frame->loops->turn < thread->turn)
+    mr_lc_tracer *t = frame->tracer;
+    while (frame->loops && frame->loops->order < state->order)
         frame->loops = frame->loops->outer;
-    if (thread->turn % 2 == 0)
+    if (state->order % 2 == 0)
         return false;
-    if (!frame->loops || frame->loops->turn != thread->turn) {
-        struct mr_loop *loop = MR_NEW(t->work, struct mr_loop, 1);
-        *loop = (struct mr_loop){thread->turn, 0, thread->path, frame->loops};
+    if (!frame->loops || frame->loops->order != state->order) {
+        struct mr_lc_loop *loop = MR_LC_NEW(t->unit, struct mr_lc_loop, 1);
+        *loop = (struct mr_lc_loop){state->order, 0, state->path, frame->loops};
         frame->loops = loop;
     }
-    struct mr_loop *loop = frame->loops;
-    loop->trips += thread->is_uncertain && thread->path != loop->path;
-    loop->path = thread->path;
-    t->has_long_loop |= loop->trips >= MR_FEW_TRIPS;
+    struct mr_lc_loop *loop = frame->loops;
+    loop->trips += state->is_uncertain && state->path != loop->path;
+    loop->path = state->path;
+    t->has_long_loop |= loop->trips >= MR_LC_FEW_TRIPS;
     return loop->trips >= t->trips_max;
 }
 
-static void count_step(mr_tracer *t, mr_thread *thread)
+static void count_step(mr_lc_tracer *t, mr_lc_state *state)
 {
-    t->cost = ++thread->cost;
+    t->cost = ++state->cost;
     if (t->cost >= t->request->budget)
-        mr_reject_value(t->work, "it might need more instructions than a job is allowed");
+        mr_lc_reject(t->unit, "it might need more instructions than a job is allowed");
     if (++t->steps > STEPS_MAX)
-        mr_refuse_size(t->work);
+        mr_lc_reject_size(t->unit);
 }
 
-mr_thread *mr_next_thread(mr_frame *frame)
+mr_lc_state *mr_lc_next_state(mr_lc_frame *frame)
 {
-    mr_tracer *t = frame->tracer;
+    mr_lc_tracer *t = frame->tracer;
     while (frame->waiting) {
-        mr_thread *thread = frame->waiting, *other = thread->next;
-        t->work->file = frame->prototype->file;
-        t->work->line = frame->prototype->code[thread->pc].line;
-        for (; other && other->turn == thread->turn && thread->open_base < 0; other = other->next)
-            join(frame, thread, other);
+        mr_lc_state *state = frame->waiting, *other = state->next;
+        t->unit->file = frame->prototype->file;
+        t->unit->line = frame->prototype->code[state->pc].line;
+        for (; other && other->order == state->order && state->open_base < 0; other = other->next)
+            join(frame, state, other);
         frame->waiting = other;
-        t->path = thread->path;
-        if (!is_trip_too_many(frame, thread)) {
-            count_step(t, thread);
-            return thread;
+        t->path = state->path;
+        if (!is_trip_too_many(frame, state)) {
+            count_step(t, state);
+            return state;
         }
-        mr_give_up(t);
+        mr_lc_bail(t);
     }
     return NULL;
 }

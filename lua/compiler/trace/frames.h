@@ -10,59 +10,61 @@
 #include "lua/compiler/trace/calls.h"
 
 typedef struct {
-    mr_value *value;
-    mr_cell *cell; /* Holds the value instead, while a closure shares it. */
-} mr_register;
+    mr_lc_value *value;
+    mr_lc_cell *cell; /* Holds the value instead, while a closure shares it. */
+} mr_lc_register;
 
 /* The rows that have come the same way, and their registers. */
-typedef struct mr_thread {
+typedef struct mr_lc_state {
     int pc;
-    int turn; /* Twice the pc; or, after a jump back, one more than twice the loop's end. */
+    int order; /* Twice the pc; or, after a jump back, one more than twice the loop's end. */
     bool is_uncertain; /* Whether the job decided that jump back. */
-    mr_ref path;
+    mr_lc_ref path;
     int64_t cost;
     /* The results of a call or of `...` that the next instruction takes all of. They begin at the
      * register `open_base`, which is otherwise -1. */
-    mr_values open;
+    mr_lc_values open;
     int open_base;
-    struct mr_thread *next;
-    mr_register registers[];
-} mr_thread;
+    struct mr_lc_state *next;
+    mr_lc_register registers[];
+} mr_lc_state;
 
 typedef struct {
-    mr_tracer *tracer;
-    const mr_closure *closure;
-    const mr_prototype *prototype;
-    mr_call *call;
-    mr_thread *waiting;    /* By turn; the latest to arrive is first. */
-    struct mr_loop *loops; /* Those being unrolled, the innermost first. */
-} mr_frame;
+    mr_lc_tracer *tracer;
+    const mr_lc_closure *closure;
+    const mr_lc_prototype *prototype;
+    mr_lc_call *call;
+    mr_lc_state *waiting;     /* By turn; the latest to arrive is first. */
+    struct mr_lc_loop *loops; /* Those being unrolled, the innermost first. */
+} mr_lc_frame;
 
 /* Queues the first thread, with the call's arguments in its registers. */
-void mr_open_frame(mr_frame *frame);
+void mr_lc_open_frame(mr_lc_frame *frame);
 /* The next to run, with the tracer on its path; NULL if there is none. */
-mr_thread *mr_next_thread(mr_frame *frame);
+mr_lc_state *mr_lc_next_state(mr_lc_frame *frame);
 
 /* Queues a thread at `pc`. */
-void mr_continue_at(mr_frame *frame, mr_thread *thread, int pc);
+void mr_lc_continue_at(mr_lc_frame *frame, mr_lc_state *state, int pc);
 /* The same after a jump that the job may have decided, if it is a jump back. */
-void mr_jump(mr_frame *frame, mr_thread *thread, const mr_instruction *jump, bool is_uncertain);
+void mr_lc_jump(mr_lc_frame *frame, mr_lc_state *state, const mr_lc_instruction *jump,
+                bool is_uncertain);
 /* A copy for those of its rows where `condition` holds, or NULL if there are none. The thread keeps
  * the other rows; if there are none of those, it is not worth queuing but may be. */
-mr_thread *mr_split(mr_frame *frame, mr_thread *thread, mr_ref condition);
-mr_thread *mr_copy_thread(mr_frame *frame, const mr_thread *thread);
+mr_lc_state *mr_lc_fork(mr_lc_frame *frame, mr_lc_state *state, mr_lc_ref condition);
+mr_lc_state *mr_lc_copy_state(mr_lc_frame *frame, const mr_lc_state *state);
 
-static inline mr_value *mr_get(const mr_thread *thread, int index)
+static inline mr_lc_value *mr_lc_get_register(const mr_lc_state *state, int index)
 {
-    const mr_register *r = &thread->registers[index];
-    return r->cell ? mr_read_cell(r->cell) : r->value;
+    const mr_lc_register *r = &state->registers[index];
+    return r->cell ? mr_lc_read_cell(r->cell) : r->value;
 }
 
-static inline void mr_set(mr_tracer *t, mr_thread *thread, int index, mr_value *value)
+static inline void mr_lc_set_register(mr_lc_tracer *t, mr_lc_state *state, int index,
+                                      mr_lc_value *value)
 {
-    mr_register *r = &thread->registers[index];
+    mr_lc_register *r = &state->registers[index];
     if (r->cell)
-        mr_write_cell(t, r->cell, value);
+        mr_lc_write_cell(t, r->cell, value);
     else
         r->value = value;
 }

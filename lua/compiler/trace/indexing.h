@@ -5,13 +5,13 @@
 #include "lua/compiler/trace/values.h"
 
 /* Tables that one lookup may give and still have a loop over it compiled for each. */
-#define MR_FEW_TABLES  16
-#define MR_MANY_TABLES 100
+#define MR_LC_FEW_TABLES  16
+#define MR_LC_MANY_TABLES 100
 
-mr_value *mr_index(mr_tracer *t, mr_value *owner, mr_value *key);
+mr_lc_value *mr_lc_index(mr_lc_tracer *t, mr_lc_value *owner, mr_lc_value *key);
 /* The function that owner:key() calls. */
-mr_value *mr_method(mr_tracer *t, mr_value *owner, mr_value *key);
-void mr_assign(mr_tracer *t, mr_value *owner, mr_value *key, mr_value *value);
-mr_value *mr_length(mr_tracer *t, mr_value *owner);
+mr_lc_value *mr_lc_method(mr_lc_tracer *t, mr_lc_value *owner, mr_lc_value *key);
+void mr_lc_assign(mr_lc_tracer *t, mr_lc_value *owner, mr_lc_value *key, mr_lc_value *value);
+mr_lc_value *mr_lc_length(mr_lc_tracer *t, mr_lc_value *owner);
 
 #endif

@@ -8,74 +8,78 @@
 
 enum { PAIRS_MAX = 10000 };
 
-static mr_known step_of(mr_tracer *t, mr_value *step)
+static mr_lc_const step_of(mr_lc_tracer *t, mr_lc_value *step)
 {
-    mr_known known;
-    if (!mr_is_known(t, step, &known))
-        mr_reject_value(t->work, "the step of its loop depends on the job");
-    return known;
+    mr_lc_const constant;
+    if (!mr_lc_is_const(t, step, &constant))
+        mr_lc_reject(t->unit, "the step of its loop depends on the job");
+    return constant;
 }
 
-static void doubt_nan(mr_tracer *t, mr_num number)
+static void bail_if_nan(mr_lc_tracer *t, mr_lc_num number)
 {
-    mr_doubt(t, mr_not(t->graph, mr_binary(t->graph, MR_OP_EQUAL, number.value, number.value)));
+    mr_lc_bail_if(
+        t, mr_lc_not(t->graph, mr_lc_binary(t->graph, MR_OP_EQUAL, number.value, number.value)));
 }
 
-mr_value *mr_begin_counting(mr_tracer *t, mr_value *first, mr_value *limit, mr_value *step)
+mr_lc_value *mr_lc_begin_numeric_for(mr_lc_tracer *t, mr_lc_value *first, mr_lc_value *limit,
+                                     mr_lc_value *step)
 {
     if (step_of(t, step).type != LUA_TNUMBER)
-        return mr_give_up(t);
-    mr_num index = mr_exact(t, mr_to_num(t, first, MR_NUMBERS_ONLY));
-    mr_num stride = mr_exact(t, mr_to_num(t, step, MR_NUMBERS_ONLY));
-    if (mr_is_zero(t, stride) == MR_TRUE)
-        return mr_give_up(t);
-    doubt_nan(t, index);
-    doubt_nan(t, stride);
-    doubt_nan(t, mr_to_num(t, limit, MR_NUMBERS_ONLY));
-    return mr_number_value(t, stride.is_integer == MR_TRUE ? index : mr_float(index.value));
+        return mr_lc_bail(t);
+    mr_lc_num index = mr_lc_exact(t, mr_lc_to_num(t, first, MR_LC_NUMBERS_ONLY));
+    mr_lc_num stride = mr_lc_exact(t, mr_lc_to_num(t, step, MR_LC_NUMBERS_ONLY));
+    if (mr_lc_is_zero(t, stride) == MR_LC_TRUE)
+        return mr_lc_bail(t);
+    bail_if_nan(t, index);
+    bail_if_nan(t, stride);
+    bail_if_nan(t, mr_lc_to_num(t, limit, MR_LC_NUMBERS_ONLY));
+    return mr_lc_number(t, stride.is_integer == MR_LC_TRUE ? index : mr_lc_float(index.value));
 }
 
-mr_ref mr_is_within_limit(mr_tracer *t, mr_value *index, mr_value *limit, mr_value *step)
+mr_lc_ref mr_lc_is_within_limit(mr_lc_tracer *t, mr_lc_value *index, mr_lc_value *limit,
+                                mr_lc_value *step)
 {
-    mr_known stride = step_of(t, step);
-    mr_num at = mr_exact(t, mr_to_num(t, index, MR_NUMBERS_ONLY));
-    mr_num end = mr_to_num(t, limit, MR_NUMBERS_ONLY);
+    mr_lc_const stride = step_of(t, step);
+    mr_lc_num at = mr_lc_exact(t, mr_lc_to_num(t, index, MR_LC_NUMBERS_ONLY));
+    mr_lc_num end = mr_lc_to_num(t, limit, MR_LC_NUMBERS_ONLY);
     bool ascends = stride.is_integer ? stride.integer > 0 : stride.real > 0;
-    return mr_num_compare(t, MR_OP_LESS_EQUAL, ascends ? at : end, ascends ? end : at);
+    return mr_lc_num_compare(t, MR_OP_LESS_EQUAL, ascends ? at : end, ascends ? end : at);
 }
 
-void mr_begin_iterating(mr_tracer *t, mr_call *call, mr_atom iterator, mr_value *subject)
+void mr_lc_begin_generic_for(mr_lc_tracer *t, mr_lc_call *call, mr_lc_atom iterator,
+                             mr_lc_value *subject)
 {
     if (!call->begins_loop)
-        mr_reject_value(t->work, "it uses an iterator elsewhere than at the head of a `for`");
-    if (iterator.kind == MR_ATOM_IPAIRS)
-        subject = mr_enumerate(t, subject, MR_FEW_TABLES);
-    if (iterator.kind == MR_ATOM_PAIRS)
-        subject = mr_begin_traversal(t, subject);
-    mr_return(t, call, MR_VALUES(mr_value_of(t, iterator), subject));
+        mr_lc_reject(t->unit, "it uses an iterator elsewhere than at the head of a `for`");
+    if (iterator.kind == MR_LC_ATOM_IPAIRS)
+        subject = mr_lc_enumerate(t, subject, MR_LC_FEW_TABLES);
+    if (iterator.kind == MR_LC_ATOM_PAIRS)
+        subject = mr_lc_begin_traversal(t, subject);
+    mr_lc_return(t, call, MR_LC_VALUES(mr_lc_value_of(t, iterator), subject));
 }
 
-static void call_library(mr_tracer *t, int argument_count, int result_count)
+static void call_library(mr_lc_tracer *t, int argument_count, int result_count)
 {
     if (t->request->call(t->request->host, argument_count, result_count) != LUA_OK)
-        mr_reject_value(t->work, "its loop over a table fails");
+        mr_lc_reject(t->unit, "its loop over a table fails");
 }
 
 /* Replaces the table at the top of the stack with a list of its keys, as `order` gives them. */
-static void list_keys(mr_tracer *t, mr_known order)
+static void list_keys(mr_lc_tracer *t, mr_lc_const order)
 {
-    lua_State *lua = t->work->lua;
+    lua_State *lua = t->unit->lua;
     int table = lua_gettop(lua), list = table + 1, iterator = table + 2;
     lua_newtable(lua);
-    mr_push_known(lua, order);
+    mr_lc_push_const(lua, order);
     lua_pushvalue(lua, table);
-    if (strcmp(mr_library_name(t, order), "next") == 0)
+    if (strcmp(mr_lc_library_name(t, order), "next") == 0)
         lua_pushnil(lua);
     else
         call_library(t, 1, 3);
     for (lua_Integer count = 1;; count++) {
         if (count > PAIRS_MAX)
-            mr_refuse_size(t->work);
+            mr_lc_reject_size(t->unit);
         lua_pushvalue(lua, iterator);
         lua_pushvalue(lua, iterator + 1);
         lua_rotate(lua, -3, 2);
@@ -89,74 +93,75 @@ static void list_keys(mr_tracer *t, mr_known order)
     lua_remove(lua, table);
 }
 
-static mr_known keys_of(mr_tracer *t, mr_atom table, mr_known order)
+static mr_lc_const keys_of(mr_lc_tracer *t, mr_lc_atom table, mr_lc_const order)
 {
-    lua_State *lua = t->work->lua;
-    if (table.kind == MR_ATOM_TABLE) {
-        mr_table_push_keys(t, table.table);
+    lua_State *lua = t->unit->lua;
+    if (table.kind == MR_LC_ATOM_TABLE) {
+        mr_lc_table_push_keys(t, table.table);
         list_keys(t, order);
-        return mr_pop_known(lua);
+        return mr_lc_pop_const(lua);
     }
     /* The pins have room for such notes under negative numbers. */
-    lua_Integer note = -(table.known.integer << 32 | order.integer);
-    if (lua_rawgeti(lua, MR_PINS, note) == LUA_TNIL) {
+    lua_Integer note = -(table.constant.integer << 32 | order.integer);
+    if (lua_rawgeti(lua, MR_LC_PINS, note) == LUA_TNIL) {
         lua_pop(lua, 1);
-        mr_fold_place(t, (mr_place){.kind = MR_PLACE_CONTENTS, .owner = table.known});
-        mr_push_known(lua, table.known);
+        mr_lc_fold_location(
+            t, (mr_lc_location){.kind = MR_LC_LOCATION_CONTENTS, .owner = table.constant});
+        mr_lc_push_const(lua, table.constant);
         list_keys(t, order);
         lua_pushvalue(lua, -1);
-        lua_rawseti(lua, MR_PINS, note);
+        lua_rawseti(lua, MR_LC_PINS, note);
     }
-    return mr_pop_known(lua);
+    return mr_lc_pop_const(lua);
 }
 
 typedef struct {
-    mr_atom iterator;
+    mr_lc_atom iterator;
     int64_t trip;
     int result;
 } position;
 
-static mr_value *next_in_list(mr_tracer *t, mr_value *list, const position *at)
+static mr_lc_value *next_in_list(mr_lc_tracer *t, mr_lc_value *list, const position *at)
 {
-    mr_value *index = mr_integer_value(t, at->trip), *item = mr_index(t, list, index);
+    mr_lc_value *index = mr_lc_integer(t, at->trip), *item = mr_lc_index(t, list, index);
     if (at->result > 0)
         return at->result == 1 ? item : t->nil;
-    if (mr_settle(t, item)->count == 0)
+    if (mr_lc_resolve(t, item)->count == 0)
         return t->failure;
-    return mr_choose(t, mr_has_type(t, item, LUA_TNIL), t->nil, index);
+    return mr_lc_choose(t, mr_lc_has_type(t, item, LUA_TNIL), t->nil, index);
 }
 
-static mr_value *next_pair(mr_tracer *t, mr_atom table, const position *at)
+static mr_lc_value *next_pair(mr_lc_tracer *t, mr_lc_atom table, const position *at)
 {
-    if (table.kind == MR_ATOM_TRAVERSAL)
-        return mr_traverse(t, table.traversal, at->trip, at->result);
-    mr_value *subject = mr_value_of(t, table);
-    if (table.kind == MR_ATOM_TABLE && mr_table_is_list(table.table)) {
-        mr_table_length(t, table.table); /* It would end at a hole, which pairs does not. */
+    if (table.kind == MR_LC_ATOM_TRAVERSAL)
+        return mr_lc_traverse(t, table.traversal, at->trip, at->result);
+    mr_lc_value *subject = mr_lc_value_of(t, table);
+    if (table.kind == MR_LC_ATOM_TABLE && mr_lc_table_is_list(table.table)) {
+        mr_lc_table_length(t, table.table); /* It would end at a hole, which pairs does not. */
         return next_in_list(t, subject, at);
     }
-    if (table.kind == MR_ATOM_TERM || mr_atom_types(t, table) == MR_TYPE_SET(LUA_TUSERDATA))
-        mr_reject_value(t->work,
-                        "it calls pairs on something whose keys cannot be told beforehand");
-    if (mr_atom_types(t, table) != MR_TYPE_SET(LUA_TTABLE))
-        return mr_give_up(t);
-    mr_value *key =
-        mr_known_value(t, mr_list_item(t, keys_of(t, table, at->iterator.known), (size_t)at->trip));
-    return at->result == 0 ? key : at->result == 1 ? mr_index(t, subject, key) : t->nil;
+    if (table.kind == MR_LC_ATOM_EXPR || mr_lc_atom_types(t, table) == MR_LC_TYPE(LUA_TUSERDATA))
+        mr_lc_reject(t->unit, "it calls pairs on something whose keys cannot be told beforehand");
+    if (mr_lc_atom_types(t, table) != MR_LC_TYPE(LUA_TTABLE))
+        return mr_lc_bail(t);
+    mr_lc_value *key = mr_lc_const_value(
+        t, mr_lc_list_item(t, keys_of(t, table, at->iterator.constant), (size_t)at->trip));
+    return at->result == 0 ? key : at->result == 1 ? mr_lc_index(t, subject, key) : t->nil;
 }
 
-static mr_value *iterate_atom(mr_tracer *t, const mr_atom *subject, const void *data)
+static mr_lc_value *iterate_atom(mr_lc_tracer *t, const mr_lc_atom *subject, const void *data)
 {
     const position *at = data;
-    if (at->iterator.kind == MR_ATOM_PAIRS)
+    if (at->iterator.kind == MR_LC_ATOM_PAIRS)
         return next_pair(t, *subject, at);
-    if (at->iterator.kind == MR_ATOM_IPAIRS)
-        return next_in_list(t, mr_value_of(t, *subject), at);
-    return mr_capture_of(t, mr_value_of(t, *subject), at->trip, at->result);
+    if (at->iterator.kind == MR_LC_ATOM_IPAIRS)
+        return next_in_list(t, mr_lc_value_of(t, *subject), at);
+    return mr_lc_capture_of(t, mr_lc_value_of(t, *subject), at->trip, at->result);
 }
 
-mr_value *mr_iterate(mr_tracer *t, mr_atom iterator, mr_value *subject, int64_t trip, int result)
+mr_lc_value *mr_lc_iterate(mr_lc_tracer *t, mr_lc_atom iterator, mr_lc_value *subject, int64_t trip,
+                           int result)
 {
-    return mr_for_each_case(t, MR_VALUES(subject), iterate_atom,
-                            &(position){iterator, trip, result});
+    return mr_lc_map_cases(t, MR_LC_VALUES(subject), iterate_atom,
+                           &(position){iterator, trip, result});
 }

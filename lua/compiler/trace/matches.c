@@ -2,67 +2,66 @@
 
 #include "lua/compiler/trace/partial_eval.h"
 
-struct mr_matcher {
-    mr_value *matches;
-    mr_cell *calls; /* How many there have been. */
+struct mr_lc_matcher {
+    mr_lc_value *matches;
+    mr_lc_cell *calls; /* How many there have been. */
 };
 
-mr_value *mr_capture_of(mr_tracer *t, mr_value *matches, int64_t trip, int result)
+mr_lc_value *mr_lc_capture_of(mr_lc_tracer *t, mr_lc_value *matches, int64_t trip, int result)
 {
-    mr_value *match = mr_list_value(t, matches, trip, MR_ANY_TYPE);
-    mr_ref is_over = mr_has_type(t, match, LUA_TNIL);
-    if (trip > MR_MATCHES_MAX) {
-        mr_doubt(t, mr_not(t->graph, is_over));
+    mr_lc_value *match = mr_lc_list_value(t, matches, trip, MR_LC_ANY_TYPE);
+    mr_lc_ref is_over = mr_lc_has_type(t, match, LUA_TNIL);
+    if (trip > MR_LC_MATCHES_MAX) {
+        mr_lc_bail_if(t, mr_lc_not(t->graph, is_over));
         return t->nil;
     }
-    if (is_over == MR_TRUE)
+    if (is_over == MR_LC_TRUE)
         return t->nil;
     uint32_t types =
-        MR_TYPE_SET(LUA_TSTRING) | MR_TYPE_SET(LUA_TNUMBER) | (result ? MR_TYPE_SET(LUA_TNIL) : 0);
-    return mr_choose(t, is_over, t->nil, mr_list_value(t, match, result + 1, types));
+        MR_LC_TYPE(LUA_TSTRING) | MR_LC_TYPE(LUA_TNUMBER) | (result ? MR_LC_TYPE(LUA_TNIL) : 0);
+    return mr_lc_choose(t, is_over, t->nil, mr_lc_list_value(t, match, result + 1, types));
 }
 
-static mr_values captures_of(mr_tracer *t, mr_value *matches, int64_t trip, int count)
+static mr_lc_values captures_of(mr_lc_tracer *t, mr_lc_value *matches, int64_t trip, int count)
 {
-    mr_values captures = {MR_NEW(t->work, mr_value *, (size_t)count), (size_t)count};
+    mr_lc_values captures = {MR_LC_NEW(t->unit, mr_lc_value *, (size_t)count), (size_t)count};
     for (int i = 0; i < count; i++)
-        captures.items[i] = mr_capture_of(t, matches, trip, i);
+        captures.items[i] = mr_lc_capture_of(t, matches, trip, i);
     return captures;
 }
 
-mr_value *mr_new_matcher(mr_tracer *t, mr_value *matches)
+mr_lc_value *mr_lc_new_matcher(mr_lc_tracer *t, mr_lc_value *matches)
 {
-    mr_matcher *matcher = MR_NEW(t->work, mr_matcher, 1);
-    *matcher = (mr_matcher){matches, mr_new_cell(t, mr_integer_value(t, 0))};
-    return mr_value_of(t, (mr_atom){MR_ATOM_MATCHER, .matcher = matcher});
+    mr_lc_matcher *matcher = MR_LC_NEW(t->unit, mr_lc_matcher, 1);
+    *matcher = (mr_lc_matcher){matches, mr_lc_new_cell(t, mr_lc_integer(t, 0))};
+    return mr_lc_value_of(t, (mr_lc_atom){MR_LC_ATOM_MATCHER, .matcher = matcher});
 }
 
-void mr_call_matcher(mr_tracer *t, const mr_matcher *matcher, mr_call *call)
+void mr_lc_call_matcher(mr_lc_tracer *t, const mr_lc_matcher *matcher, mr_lc_call *call)
 {
-    mr_known calls;
-    if (!mr_is_known(t, mr_read_cell(matcher->calls), &calls))
-        mr_reject_value(t->work, "how often it has called gmatch's iterator depends on the job");
+    mr_lc_const calls;
+    if (!mr_lc_is_const(t, mr_lc_read_cell(matcher->calls), &calls))
+        mr_lc_reject(t->unit, "how often it has called gmatch's iterator depends on the job");
     if (call->wanted == LUA_MULTRET)
-        mr_reject_value(t->work,
-                        "it passes on all results of gmatch's iterator; put them in locals");
-    mr_write_cell(t, matcher->calls, mr_integer_value(t, calls.integer + 1));
-    mr_return(t, call, captures_of(t, matcher->matches, calls.integer + 1, call->wanted));
+        mr_lc_reject(t->unit, "it passes on all results of gmatch's iterator; put them in locals");
+    mr_lc_write_cell(t, matcher->calls, mr_lc_integer(t, calls.integer + 1));
+    mr_lc_return(t, call, captures_of(t, matcher->matches, calls.integer + 1, call->wanted));
 }
 
-void mr_visit_matches(mr_tracer *t, mr_value *matches, mr_value *function, int count)
+void mr_lc_visit_matches(mr_lc_tracer *t, mr_lc_value *matches, mr_lc_value *function, int count)
 {
-    mr_ref path = t->path;
+    mr_lc_ref path = t->path;
     for (int64_t trip = 1;; trip++) {
-        mr_ref is_over = mr_has_type(t, mr_capture_of(t, matches, trip, 0), LUA_TNIL);
-        t->path = mr_and(t->graph, t->path, mr_not(t->graph, is_over));
-        if (t->path == MR_FALSE)
+        mr_lc_ref is_over = mr_lc_has_type(t, mr_lc_capture_of(t, matches, trip, 0), LUA_TNIL);
+        t->path = mr_lc_and(t->graph, t->path, mr_lc_not(t->graph, is_over));
+        if (t->path == MR_LC_FALSE)
             break;
-        mr_call call = {.arguments = captures_of(t, matches, trip, count), .wanted = 1};
-        mr_trace_call(t, function, &call);
+        mr_lc_call call = {.arguments = captures_of(t, matches, trip, count), .wanted = 1};
+        mr_lc_trace_call(t, function, &call);
         if (!call.outcomes)
             break;
         t->cost = call.outcomes->cost;
-        mr_doubt(t, mr_is_true(t, call.outcomes->results.items[0]));
+        mr_lc_bail_if(t, mr_lc_is_true(t, call.outcomes->results.items[0]));
     }
     t->path = path;
 }

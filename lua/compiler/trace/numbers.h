@@ -7,29 +7,29 @@
 #include "lua/compiler/trace/values.h"
 
 typedef enum {
-    MR_NUMBERS_ONLY,
-    MR_NUMERALS_TOO, /* Strings such as "10", which arithmetic accepts. */
-} mr_coercion;
+    MR_LC_NUMBERS_ONLY,
+    MR_LC_NUMERALS_TOO, /* Strings such as "10", which arithmetic accepts. */
+} mr_lc_coercion;
 
 /* Rows where it is not a number are left undecided. An integer that is known may be inexact: its
- * bound then says so, and mr_exact leaves its rows undecided. */
-mr_num mr_to_num(mr_tracer *t, mr_value *value, mr_coercion coercion);
-mr_num mr_exact(mr_tracer *t, mr_num number);
+ * bound then says so, and mr_lc_exact leaves its rows undecided. */
+mr_lc_num mr_lc_to_num(mr_lc_tracer *t, mr_lc_value *value, mr_lc_coercion coercion);
+mr_lc_num mr_lc_exact(mr_lc_tracer *t, mr_lc_num number);
 
 /* `atom` is a number, known or not, or a term that is taken to be one. */
-mr_num mr_num_of(mr_tracer *t, mr_atom atom);
-mr_atom mr_atom_of_num(mr_tracer *t, mr_num number);
-mr_num mr_select_num(mr_tracer *t, mr_ref condition, mr_num yes, mr_num no);
-mr_num mr_float(mr_ref value);
+mr_lc_num mr_lc_num_of(mr_lc_tracer *t, mr_lc_atom atom);
+mr_lc_atom mr_lc_atom_of_num(mr_lc_tracer *t, mr_lc_num number);
+mr_lc_num mr_lc_select_num(mr_lc_tracer *t, mr_lc_ref condition, mr_lc_num yes, mr_lc_num no);
+mr_lc_num mr_lc_float(mr_lc_ref value);
 /* `value` is whole wherever `is_integer` holds, and no farther from 0 than `bound`. */
-mr_num mr_make_num(mr_tracer *t, mr_ref value, mr_ref is_integer, double bound);
+mr_lc_num mr_lc_make_num(mr_lc_tracer *t, mr_lc_ref value, mr_lc_ref is_integer, double bound);
 
 /* `op` is one of lua_arith's. A unary one ignores `b`. */
-mr_num mr_num_arithmetic(mr_tracer *t, int op, mr_num a, mr_num b);
+mr_lc_num mr_lc_num_arith(mr_lc_tracer *t, int op, mr_lc_num a, mr_lc_num b);
 /* `op` is MR_OP_LESS, MR_OP_LESS_EQUAL or MR_OP_EQUAL. */
-mr_ref mr_num_compare(mr_tracer *t, mr_op op, mr_num a, mr_num b);
+mr_lc_ref mr_lc_num_compare(mr_lc_tracer *t, mr_op op, mr_lc_num a, mr_lc_num b);
 /* Where it has no fraction. Infinities have none. */
-mr_ref mr_is_whole(mr_tracer *t, mr_num number);
-mr_ref mr_is_zero(mr_tracer *t, mr_num number);
+mr_lc_ref mr_lc_is_whole(mr_lc_tracer *t, mr_lc_num number);
+mr_lc_ref mr_lc_is_zero(mr_lc_tracer *t, mr_lc_num number);
 
 #endif

@@ -5,10 +5,10 @@
 #include "lua/compiler/trace/values.h"
 
 /* `op` is one of lua_arith's. A unary one ignores `b`. */
-mr_value *mr_arithmetic(mr_tracer *t, int op, mr_value *a, mr_value *b);
+mr_lc_value *mr_lc_arith(mr_lc_tracer *t, int op, mr_lc_value *a, mr_lc_value *b);
 /* `op` is one of lua_compare's. */
-mr_ref mr_compare(mr_tracer *t, int op, mr_value *a, mr_value *b);
-mr_ref mr_atoms_equal(mr_tracer *t, mr_atom a, mr_atom b);
-mr_value *mr_concatenate(mr_tracer *t, mr_value *a, mr_value *b);
+mr_lc_ref mr_lc_compare(mr_lc_tracer *t, int op, mr_lc_value *a, mr_lc_value *b);
+mr_lc_ref mr_lc_atoms_equal(mr_lc_tracer *t, mr_lc_atom a, mr_lc_atom b);
+mr_lc_value *mr_lc_concat(mr_lc_tracer *t, mr_lc_value *a, mr_lc_value *b);
 
 #endif

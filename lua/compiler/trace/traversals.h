@@ -8,12 +8,13 @@
 
 #include "lua/compiler/trace/heap.h"
 
-typedef struct mr_traversal mr_traversal;
+typedef struct mr_lc_traversal mr_lc_traversal;
 
 /* The subject of a loop over `tables`: a case for each that it can be, with a traversal in place of
  * any that needs one. */
-mr_value *mr_begin_traversal(mr_tracer *t, mr_value *tables);
-/* As mr_iterate. Rows where the loop has added a key, or cleared a later one, are undecided. */
-mr_value *mr_traverse(mr_tracer *t, const mr_traversal *traversal, int64_t trip, int result);
+mr_lc_value *mr_lc_begin_traversal(mr_lc_tracer *t, mr_lc_value *tables);
+/* As mr_lc_iterate. Rows where the loop has added a key, or cleared a later one, are undecided. */
+mr_lc_value *mr_lc_traverse(mr_lc_tracer *t, const mr_lc_traversal *traversal, int64_t trip,
+                            int result);
 
 #endif

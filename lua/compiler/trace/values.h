@@ -13,131 +13,133 @@
 
 /* A number that differs from row to row, and may be an integer in some and a float in others. */
 typedef struct {
-    mr_ref value;
-    mr_ref is_integer;
+    mr_lc_ref value;
+    mr_lc_ref is_integer;
     double bound; /* As an integer it is no farther from 0, and is never -0. */
-} mr_num;
+} mr_lc_num;
 
 typedef enum {
-    MR_ATOM_KNOWN,
-    MR_ATOM_NUMBER,
-    MR_ATOM_TERM,
-    MR_ATOM_JOB,
-    MR_ATOM_EXTRA, /* job.extra */
-    MR_ATOM_PEERS, /* job.peers */
-    MR_ATOM_CTX,
-    MR_ATOM_TABLE, /* This and the next two were made by the score itself. */
-    MR_ATOM_CLOSURE,
-    MR_ATOM_MATCHER, /* What gmatch returns, elsewhere than at the head of a `for`. */
-    MR_ATOM_IPAIRS,  /* This and the rest are the iterators of a generic `for`. */
-    MR_ATOM_PAIRS,   /* `known` is the function that sets the order: pairs or next. */
-    MR_ATOM_MATCHES,
-    MR_ATOM_TRAVERSAL, /* The subject of such a `for`: see traversals.h. */
-} mr_atom_kind;
+    MR_LC_ATOM_CONST,
+    MR_LC_ATOM_NUMBER,
+    MR_LC_ATOM_EXPR,
+    MR_LC_ATOM_JOB,
+    MR_LC_ATOM_EXTRA, /* job.extra */
+    MR_LC_ATOM_PEERS, /* job.peers */
+    MR_LC_ATOM_CTX,
+    MR_LC_ATOM_TABLE, /* This and the next two were made by the score itself. */
+    MR_LC_ATOM_CLOSURE,
+    MR_LC_ATOM_MATCHER, /* What gmatch returns, elsewhere than at the head of a `for`. */
+    MR_LC_ATOM_IPAIRS,  /* This and the rest are the iterators of a generic `for`. */
+    MR_LC_ATOM_PAIRS,   /* `constant` is the function that sets the order: pairs or next. */
+    MR_LC_ATOM_MATCHES,
+    MR_LC_ATOM_TRAVERSAL, /* The subject of such a `for`: see traversals.h. */
+} mr_lc_atom_kind;
 
 typedef struct {
-    mr_atom_kind kind;
+    mr_lc_atom_kind kind;
     union {
-        mr_known known;
-        mr_num number;
-        uint32_t term;
-        struct mr_table *table;
-        struct mr_closure *closure;
-        struct mr_matcher *matcher;
-        struct mr_traversal *traversal;
+        mr_lc_const constant;
+        mr_lc_num number;
+        uint32_t expr;
+        struct mr_lc_table *table;
+        struct mr_lc_closure *closure;
+        struct mr_lc_matcher *matcher;
+        struct mr_lc_traversal *traversal;
     };
-} mr_atom;
+} mr_lc_atom;
 
 typedef struct {
-    mr_ref guard;
-    mr_atom atom;
-} mr_case;
+    mr_lc_ref guard;
+    mr_lc_atom atom;
+} mr_lc_case;
 
 /* Where paths join, a value is at first only a choice between two others, since most are never
- * read. mr_settle gives one that has cases. */
-typedef struct mr_value {
-    mr_case *cases;
+ * read. mr_lc_resolve gives one that has cases. */
+typedef struct mr_lc_value {
+    mr_lc_case *cases;
     size_t count;
-    mr_ref condition;
-    struct mr_value *yes; /* NULL unless it is a choice. */
-    struct mr_value *no;
-    struct mr_value *settled;
-} mr_value;
+    mr_lc_ref condition;
+    struct mr_lc_value *yes; /* NULL unless it is a choice. */
+    struct mr_lc_value *no;
+    struct mr_lc_value *resolved;
+} mr_lc_value;
 
 typedef struct {
-    mr_value **items;
+    mr_lc_value **items;
     size_t count;
-} mr_values;
+} mr_lc_values;
 
 /* Loops that the job decides are unrolled for many trips or, if that is too long, for a few. */
-enum { MR_MANY_TRIPS = 48, MR_FEW_TRIPS = 8 };
+enum { MR_LC_MANY_TRIPS = 48, MR_LC_FEW_TRIPS = 8 };
 
 /* The state of symbolic execution. */
 typedef struct {
-    mr_work *work;
+    mr_lc_unit *unit;
     const mr_compile_request *request;
-    mr_graph *graph;
-    mr_terms *terms;
-    mr_watches *watches;
-    mr_ref path;  /* The rows that reach the instruction at hand. */
-    int64_t cost; /* The most instructions that any of them has run. */
-    mr_value *nil;
-    mr_value *failure; /* No cases. */
-    mr_ref *doubts;    /* Conditions that leave a row undecided: one for each scope. */
-    size_t doubt_count;
-    bool heeds_restless; /* Whether to put off reading restless places until run time. */
-    bool has_put_off;
+    mr_lc_graph *graph;
+    mr_lc_exprs *exprs;
+    mr_lc_dependencies *dependencies;
+    mr_lc_ref path; /* The rows that reach the instruction at hand. */
+    int64_t cost;   /* The most instructions that any of them has run. */
+    mr_lc_value *nil;
+    mr_lc_value *failure; /* No cases. */
+    mr_lc_ref *bailouts;  /* Conditions that leave a row undecided: one for each scope. */
+    size_t bailout_count;
+    bool defers_volatile; /* Whether to put off reading restless places until run time. */
+    bool has_deferred;
     int trips_max; /* Rows that need more trips of a loop that depends on the job are undecided. */
-    bool has_long_loop;     /* One that depends on the job, and that MR_FEW_TRIPS would shorten. */
+    bool has_long_loop; /* One that depends on the job, and that MR_LC_FEW_TRIPS would shorten. */
     const char *print_file; /* This and the next: where some jobs call print, if any do. */
     int print_line;
     int depth;
     size_t steps;
     size_t write_count; /* To the score's own tables and captured variables. */
-    struct mr_decoded *decoded;
-} mr_tracer;
+    struct mr_lc_decoded *decoded;
+} mr_lc_tracer;
 
 /* Leaves undecided the rows of the present path where `condition` holds. */
-void mr_doubt(mr_tracer *t, mr_ref condition);
+void mr_lc_bail_if(mr_lc_tracer *t, mr_lc_ref condition);
 /* Leaves them all undecided, as where Lua raises an error. Returns `failure`. */
-mr_value *mr_give_up(mr_tracer *t);
+mr_lc_value *mr_lc_bail(mr_lc_tracer *t);
 
-mr_value *mr_value_of(mr_tracer *t, mr_atom atom);
-mr_value *mr_known_value(mr_tracer *t, mr_known known);
-mr_value *mr_integer_value(mr_tracer *t, int64_t integer);
-mr_value *mr_string_value(mr_tracer *t, const char *text);
-mr_value *mr_boolean_value(mr_tracer *t, mr_ref condition);
-mr_value *mr_number_value(mr_tracer *t, mr_num number);
+mr_lc_value *mr_lc_value_of(mr_lc_tracer *t, mr_lc_atom atom);
+mr_lc_value *mr_lc_const_value(mr_lc_tracer *t, mr_lc_const constant);
+mr_lc_value *mr_lc_integer(mr_lc_tracer *t, int64_t integer);
+mr_lc_value *mr_lc_string(mr_lc_tracer *t, const char *text);
+mr_lc_value *mr_lc_boolean(mr_lc_tracer *t, mr_lc_ref condition);
+mr_lc_value *mr_lc_number(mr_lc_tracer *t, mr_lc_num number);
 
-mr_value *mr_choose(mr_tracer *t, mr_ref condition, mr_value *yes, mr_value *no);
+mr_lc_value *mr_lc_choose(mr_lc_tracer *t, mr_lc_ref condition, mr_lc_value *yes, mr_lc_value *no);
 /* The value's cases that are possible on the present path. */
-mr_value *mr_settle(mr_tracer *t, mr_value *value);
+mr_lc_value *mr_lc_resolve(mr_lc_tracer *t, mr_lc_value *value);
 /* `value` starts zeroed. Equal atoms become one case, as do all numbers, and strings of one lookup.
  */
-void mr_add_case(mr_tracer *t, mr_value *value, mr_ref guard, mr_atom atom);
+void mr_lc_add_case(mr_lc_tracer *t, mr_lc_value *value, mr_lc_ref guard, mr_lc_atom atom);
 
 /* Calls `function` for each possible combination of the values' atoms, with the path narrowed to
  * it, and joins the results. */
-typedef mr_value *mr_atom_function(mr_tracer *t, const mr_atom *atoms, const void *data);
-mr_value *mr_for_each_case(mr_tracer *t, mr_values values, mr_atom_function *function,
-                           const void *data);
-#define MR_VALUES(...)                                                                             \
-    ((mr_values){(mr_value *[]){__VA_ARGS__}, sizeof((mr_value *[]){__VA_ARGS__}) / sizeof(void *)})
+typedef mr_lc_value *mr_lc_atom_function(mr_lc_tracer *t, const mr_lc_atom *atoms,
+                                         const void *data);
+mr_lc_value *mr_lc_map_cases(mr_lc_tracer *t, mr_lc_values values, mr_lc_atom_function *function,
+                             const void *data);
+#define MR_LC_VALUES(...)                                                                          \
+    ((mr_lc_values){(mr_lc_value *[]){__VA_ARGS__},                                                \
+                    sizeof((mr_lc_value *[]){__VA_ARGS__}) / sizeof(void *)})
 
 /* Whether it is one known value on the whole path. */
-bool mr_is_known(mr_tracer *t, mr_value *value, mr_known *known);
-mr_ref mr_is_true(mr_tracer *t, mr_value *value);
-mr_ref mr_has_type(mr_tracer *t, mr_value *value, int type);
-mr_ref mr_atom_has_type(mr_tracer *t, mr_atom atom, int type);
-uint32_t mr_atom_types(const mr_tracer *t, mr_atom atom);
+bool mr_lc_is_const(mr_lc_tracer *t, mr_lc_value *value, mr_lc_const *constant);
+mr_lc_ref mr_lc_is_true(mr_lc_tracer *t, mr_lc_value *value);
+mr_lc_ref mr_lc_has_type(mr_lc_tracer *t, mr_lc_value *value, int type);
+mr_lc_ref mr_lc_atom_has_type(mr_lc_tracer *t, mr_lc_atom atom, int type);
+uint32_t mr_lc_atom_types(const mr_lc_tracer *t, mr_lc_atom atom);
 
-static inline mr_atom mr_known_atom(mr_known known)
+static inline mr_lc_atom mr_lc_const_atom(mr_lc_const constant)
 {
-    return (mr_atom){.kind = MR_ATOM_KNOWN, .known = known};
+    return (mr_lc_atom){.kind = MR_LC_ATOM_CONST, .constant = constant};
 }
 
 /* Lua fills a short list up with nil. */
-static inline mr_value *mr_value_at(const mr_tracer *t, mr_values values, size_t index)
+static inline mr_lc_value *mr_lc_value_at(const mr_lc_tracer *t, mr_lc_values values, size_t index)
 {
     return index < values.count ? values.items[index] : t->nil;
 }
