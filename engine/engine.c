@@ -13,7 +13,7 @@ static int grow(mr_engine *engine, uint32_t capacity, mr_error *err)
             return -1;
     }
     if (mr_rows_grow(&engine->rows, capacity, err) < 0 ||
-        mr_submit_order_grow(&engine->line, capacity, err) < 0 ||
+        mr_submit_order_grow(&engine->fifo, capacity, err) < 0 ||
         mr_order_grow(&engine->order, capacity, err) < 0 ||
         MR_GROW_ZEROED(engine->flags, capacity, err) < 0 ||
         MR_GROW(engine->notes, capacity, err) < 0 || MR_GROW(engine->unscored, capacity, err) < 0 ||
@@ -68,7 +68,7 @@ static bool is_grouped_by(const mr_peers *peers, uint32_t column)
 }
 
 /* Peer groups are keyed by symbols too. Only those that have a job can be given new keys. */
-static int sweep_column(mr_engine *engine, uint32_t column)
+static int collect_column(mr_engine *engine, uint32_t column)
 {
     mr_jobs *jobs = &engine->jobs;
     mr_peers *affected[MR_FACTORS_MAX];
@@ -91,14 +91,14 @@ void mr_engine_collect_garbage(mr_engine *engine)
     uint32_t application_epoch = jobs->texts[MR_TEXT_APPLICATION].epoch;
     for (uint32_t column = 0; column < mr_jobs_text_columns(jobs); column++) {
         mr_text_column *texts = &jobs->texts[column];
-        if (texts->table.count < texts->sweep_at)
+        if (texts->table.count < texts->gc_threshold)
             continue;
-        if (is_pinned(column) || sweep_column(engine, column) < 0)
-            texts->sweep_at *= 2;
+        if (is_pinned(column) || collect_column(engine, column) < 0)
+            texts->gc_threshold *= 2;
     }
     if (jobs->texts[MR_TEXT_APPLICATION].epoch != application_epoch)
-        engine->order.groupings[MR_BY_APPLICATION].in_use = false;
-    jobs->sweep_due = false;
+        engine->order.indexes[MR_BY_APPLICATION].in_use = false;
+    jobs->gc_due = false;
 }
 
 void mr_engine_use_rules(mr_engine *engine, mr_rules *rules)
@@ -113,11 +113,11 @@ void mr_engine_use_rules(mr_engine *engine, mr_rules *rules)
 
 static int set_up(mr_engine *engine, mr_error *err)
 {
-    engine->line.jobs = engine->order.jobs = engine->partitions.jobs = &engine->jobs;
+    engine->fifo.jobs = engine->order.jobs = engine->partitions.jobs = &engine->jobs;
     engine->order.rows = &engine->rows;
     engine->order.partitions = &engine->partitions;
-    engine->order.line = &engine->line;
-    engine->order.groupings[MR_BY_NOTHING].in_use = true;
+    engine->order.fifo = &engine->fifo;
+    engine->order.indexes[MR_BY_NOTHING].in_use = true;
     if (mr_rules_finalize(engine->rules, err) < 0 || mr_jobs_init(&engine->jobs, err) < 0)
         return -1;
     mr_engine_use_rules(engine, engine->rules);
@@ -148,7 +148,7 @@ void mr_engine_free(mr_engine *engine)
         return;
     mr_rules_free(engine->rules);
     mr_rows_clear(&engine->rows);
-    mr_submit_order_clear(&engine->line);
+    mr_submit_order_clear(&engine->fifo);
     mr_order_clear(&engine->order);
     mr_partitions_clear(&engine->partitions);
     mr_jobs_clear(&engine->jobs);

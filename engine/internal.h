@@ -21,7 +21,7 @@ typedef struct {
     enum { MR_WALK_OVER, MR_WALK_READY, MR_WALK_OTHERS } phase;
     uint32_t partition; /* MR_NONE: all. */
     mr_by by;
-    uint32_t lane;
+    uint32_t subqueue;
     uint32_t position;   /* Of the last row given from that lane, or MR_NONE. */
     uint64_t rebuilds;   /* The order's, when the walk began. */
     uint32_t rows_given; /* Of the job at the line's bookmark. */
@@ -38,7 +38,7 @@ typedef struct {
     mr_usage usage;
     mr_explained explained;
     mr_error site_errors[MR_FACTORS_MAX];
-} mr_answers;
+} mr_returned;
 
 struct mr_engine {
     mr_rules *rules;
@@ -48,7 +48,7 @@ struct mr_engine {
     bool charges; /* There are accounts to charge running jobs to. */
 
     mr_rows rows;
-    mr_submit_order line;
+    mr_submit_order fifo;
     mr_order order;
     mr_partitions partitions;
     mr_counters counters;
@@ -75,7 +75,7 @@ struct mr_engine {
     mr_warnings warnings;
     mr_walker walker;
     mr_jobs jobs;
-    mr_answers answers;
+    mr_returned returned;
 };
 
 /* Makes room for `count` more slots. */
@@ -87,7 +87,7 @@ void mr_engine_collect_garbage(mr_engine *engine);
 void mr_engine_use_rules(mr_engine *engine, mr_rules *rules);
 
 /* Writes the job to fresh slots, with no state or id. On failure: MR_NONE. */
-uint32_t mr_engine_stage(mr_engine *engine, const mr_job *job, mr_rule_indices *standing,
+uint32_t mr_engine_stage(mr_engine *engine, const mr_job *job, mr_rule_indices *indices,
                          mr_error *err);
 /* The slot of a job; on failure MR_NONE. */
 uint32_t mr_engine_find(const mr_engine *engine, const char *id, mr_error *err);

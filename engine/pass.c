@@ -20,8 +20,8 @@ mr_priority_inputs mr_engine_priority_inputs(const mr_engine *engine)
 
 static void set_priorities(mr_engine *engine, const mr_selection *selection, mr_time now)
 {
-    mr_priority_inputs ledger = mr_engine_priority_inputs(engine);
-    mr_set_priorities(&ledger, selection, now);
+    mr_priority_inputs inputs = mr_engine_priority_inputs(engine);
+    mr_set_priorities(&inputs, selection, now);
 }
 
 mr_view mr_engine_view(const mr_engine *engine, mr_time now)
@@ -46,22 +46,22 @@ static double cpu_seconds(const mr_engine *engine)
 /* The line is settled. */
 static mr_selection all_pending(const mr_engine *engine)
 {
-    const mr_submit_order *line = &engine->line;
-    if (engine->jobs.end / SLOTS_PER_JOB_MAX < line->count)
+    const mr_submit_order *fifo = &engine->fifo;
+    if (engine->jobs.end / SLOTS_PER_JOB_MAX < fifo->count)
         return (mr_selection){NULL, engine->jobs.end, true};
-    return (mr_selection){line->slots, line->count, true};
+    return (mr_selection){fifo->slots, fifo->count, true};
 }
 
 void mr_engine_score_site(mr_engine *engine, mr_time now)
 {
-    mr_submit_order_compact(&engine->line, &engine->order.sorter);
+    mr_submit_order_compact(&engine->fifo, &engine->order.sorter);
     mr_shares_update(engine->shares, now);
     mr_selection pending = all_pending(engine);
     mr_view view = mr_engine_view(engine, now);
     for (size_t i = 0; i < engine->factors->count; i++) {
         mr_factor *factor = engine->factors->items[i];
         if (factor->peers.field_count)
-            mr_peers_rank(&factor->peers, &engine->line);
+            mr_peers_rank(&factor->peers, &engine->fifo);
         double began = cpu_seconds(engine);
         mr_factor_update(factor, &engine->jobs, &view);
         mr_factor_score(factor, &view, &pending);
@@ -137,8 +137,8 @@ static void score_site_alone(mr_engine *engine, const mr_selection *arrivals)
     for (size_t i = 0; i < engine->factors->count; i++) {
         mr_factor *factor = engine->factors->items[i];
         if (factor->peers.ranks_stale) {
-            mr_submit_order_compact(&engine->line, &engine->order.sorter);
-            mr_peers_rank(&factor->peers, &engine->line);
+            mr_submit_order_compact(&engine->fifo, &engine->order.sorter);
+            mr_peers_rank(&factor->peers, &engine->fifo);
         }
         if (!engine->updated)
             mr_factor_update(factor, &engine->jobs, &view);
@@ -178,7 +178,7 @@ const mr_factor_status *mr_get_factor_status(mr_engine *engine, size_t index)
         return NULL;
     mr_engine_catch_up(engine);
     const mr_factor *factor = engine->factors->items[index];
-    engine->answers.factor = (mr_factor_status){
+    engine->returned.factor = (mr_factor_status){
         .name = factor->name,
         .weight = factor->scale.weight,
         .shadow = factor->shadow,
@@ -187,5 +187,5 @@ const mr_factor_status *mr_get_factor_status(mr_engine *engine, size_t index)
         .errors = factor->failing,
         .error = mr_factor_first_error(factor),
     };
-    return &engine->answers.factor;
+    return &engine->returned.factor;
 }

@@ -31,16 +31,16 @@ static int copy_texts(mr_jobs *copy, const mr_jobs *jobs, mr_error *err)
 }
 
 /* They go into one block, which is why the copy's ids must never be discarded. */
-static int copy_long_ids(mr_queue_snapshot *still, mr_error *err)
+static int copy_long_ids(mr_queue_snapshot *snapshot, mr_error *err)
 {
-    mr_id *ids = still->jobs.ids.by_slot;
+    mr_id *ids = snapshot->jobs.ids.by_slot;
     size_t bytes = 0;
-    for (uint32_t slot = 0; slot < still->jobs.end; slot++)
+    for (uint32_t slot = 0; slot < snapshot->jobs.end; slot++)
         bytes += ids[slot].is_long ? strlen(mr_id_text(&ids[slot])) + 1 : 0;
-    if (MR_GROW(still->long_ids, bytes, err) < 0)
+    if (MR_GROW(snapshot->long_ids, bytes, err) < 0)
         return -1;
-    char *next = still->long_ids;
-    for (uint32_t slot = 0; bytes && slot < still->jobs.end; slot++) {
+    char *next = snapshot->long_ids;
+    for (uint32_t slot = 0; bytes && slot < snapshot->jobs.end; slot++) {
         if (!ids[slot].is_long)
             continue;
         size_t size = strlen(mr_id_text(&ids[slot])) + 1;
@@ -51,9 +51,9 @@ static int copy_long_ids(mr_queue_snapshot *still, mr_error *err)
     return 0;
 }
 
-static int copy_jobs(mr_queue_snapshot *still, const mr_jobs *jobs, mr_error *err)
+static int copy_jobs(mr_queue_snapshot *snapshot, const mr_jobs *jobs, mr_error *err)
 {
-    mr_jobs *copy = &still->jobs;
+    mr_jobs *copy = &snapshot->jobs;
     copy->end = jobs->end;
     for (size_t i = 0; i < MR_COUNT(jobs->numbers); i++) {
         if (MR_COPY(copy->numbers[i], jobs->numbers[i], jobs->end, err) < 0)
@@ -65,7 +65,7 @@ static int copy_jobs(mr_queue_snapshot *still, const mr_jobs *jobs, mr_error *er
         MR_COPY(copy->ids.buckets, jobs->ids.buckets, jobs->ids.bucket_count, err) < 0 ||
         MR_COPY(copy->ids.by_slot, jobs->ids.by_slot, jobs->end, err) < 0)
         return -1;
-    return copy_long_ids(still, err);
+    return copy_long_ids(snapshot, err);
 }
 
 static int copy_rows(mr_rows *copy, const mr_rows *rows, uint32_t end, mr_error *err)
@@ -90,76 +90,77 @@ static int copy_factor(mr_factor *copy, const mr_factor *factor, uint32_t end, m
     mr_symbols_clear(&copy->messages);
     if (add_new_symbols(&copy->messages, &factor->messages, err) < 0 ||
         MR_COPY(copy->points, factor->points, end, err) < 0 ||
-        MR_COPY(copy->strikes, factor->strikes, end, err) < 0)
+        MR_COPY(copy->failures, factor->failures, end, err) < 0)
         return -1;
     return factor->failing ? MR_COPY(copy->message, factor->message, end, err) : 0;
 }
 
-static int copy_rules(mr_queue_snapshot *still, const mr_engine *engine, mr_error *err)
+static int copy_rules(mr_queue_snapshot *snapshot, const mr_engine *engine, mr_error *err)
 {
-    mr_priority_inputs ledger = mr_engine_priority_inputs(engine);
+    mr_priority_inputs inputs = mr_engine_priority_inputs(engine);
     size_t associations = mr_shares_end(engine->shares);
-    still->settings = *ledger.settings;
-    still->settings.tres_weights = NULL;
-    still->factors.count = ledger.factors->count;
-    for (size_t i = 0; i < still->factors.count; i++) {
-        still->factors.items[i] = &still->kept_factors[i];
-        if (copy_factor(&still->kept_factors[i], ledger.factors->items[i], engine->jobs.end, err))
+    snapshot->settings = *inputs.settings;
+    snapshot->settings.tres_weights = NULL;
+    snapshot->factors.count = inputs.factors->count;
+    for (size_t i = 0; i < snapshot->factors.count; i++) {
+        snapshot->factors.items[i] = &snapshot->factor_copies[i];
+        if (copy_factor(&snapshot->factor_copies[i], inputs.factors->items[i], engine->jobs.end,
+                        err))
             return -1;
     }
-    if (MR_COPY(still->tier, ledger.tier, engine->partitions.known, err) < 0 ||
-        MR_COPY(still->assoc, ledger.assoc, associations, err) < 0)
+    if (MR_COPY(snapshot->tier, inputs.tier, engine->partitions.known, err) < 0 ||
+        MR_COPY(snapshot->assoc, inputs.assoc, associations, err) < 0)
         return -1;
-    return MR_COPY(still->fairshare, ledger.fairshare, associations, err);
+    return MR_COPY(snapshot->fairshare, inputs.fairshare, associations, err);
 }
 
-static int copy_order(mr_queue_snapshot *still, mr_engine *engine, mr_error *err)
+static int copy_order(mr_queue_snapshot *snapshot, mr_engine *engine, mr_error *err)
 {
     uint32_t end = engine->jobs.end;
-    if (MR_GROW(still->row_at, end, err) < 0 || MR_GROW(still->position, end, err) < 0 ||
-        MR_GROW(still->scored_at, end, err) < 0)
+    if (MR_GROW(snapshot->row_at, end, err) < 0 || MR_GROW(snapshot->position, end, err) < 0 ||
+        MR_GROW(snapshot->scored_at, end, err) < 0)
         return -1;
-    still->count = mr_engine_list_rows(engine, still->row_at, &still->ready);
-    memset(still->position, 0xff, end * sizeof *still->position);
-    for (uint32_t position = 0; position < still->count; position++)
-        still->position[still->row_at[position]] = position;
+    snapshot->count = mr_engine_list_rows(engine, snapshot->row_at, &snapshot->ready);
+    memset(snapshot->position, 0xff, end * sizeof *snapshot->position);
+    for (uint32_t position = 0; position < snapshot->count; position++)
+        snapshot->position[snapshot->row_at[position]] = position;
     for (uint32_t slot = 0; slot < end; slot++)
-        still->scored_at[slot] = mr_engine_scored_at(engine, slot);
+        snapshot->scored_at[slot] = mr_engine_scored_at(engine, slot);
     return 0;
 }
 
-int mr_queue_snapshot_take(mr_queue_snapshot *still, mr_engine *engine, mr_error *err)
+int mr_queue_snapshot_take(mr_queue_snapshot *snapshot, mr_engine *engine, mr_error *err)
 {
     mr_engine_catch_up(engine);
-    still->counters = engine->counters;
-    still->now = engine->last_pass;
-    if (copy_order(still, engine, err) < 0 || copy_jobs(still, &engine->jobs, err) < 0 ||
-        copy_rows(&still->rows, &engine->rows, engine->jobs.end, err) < 0)
+    snapshot->counters = engine->counters;
+    snapshot->now = engine->last_pass;
+    if (copy_order(snapshot, engine, err) < 0 || copy_jobs(snapshot, &engine->jobs, err) < 0 ||
+        copy_rows(&snapshot->rows, &engine->rows, engine->jobs.end, err) < 0)
         return -1;
-    return copy_rules(still, engine, err);
+    return copy_rules(snapshot, engine, err);
 }
 
-void mr_queue_snapshot_clear(mr_queue_snapshot *still)
+void mr_queue_snapshot_clear(mr_queue_snapshot *snapshot)
 {
-    mr_column_free(still->jobs.ids.buckets);
-    still->jobs.ids = (mr_ids){.by_slot = still->jobs.ids.by_slot};
-    mr_jobs_clear(&still->jobs);
-    mr_rows_clear(&still->rows);
+    mr_column_free(snapshot->jobs.ids.buckets);
+    snapshot->jobs.ids = (mr_ids){.by_slot = snapshot->jobs.ids.by_slot};
+    mr_jobs_clear(&snapshot->jobs);
+    mr_rows_clear(&snapshot->rows);
     for (size_t i = 0; i < MR_FACTORS_MAX; i++)
-        mr_factor_clear_results(&still->kept_factors[i]);
-    void *columns[] = {still->row_at, still->position,  still->scored_at, still->tier,
-                       still->assoc,  still->fairshare, still->long_ids};
+        mr_factor_clear_results(&snapshot->factor_copies[i]);
+    void *columns[] = {snapshot->row_at, snapshot->position,  snapshot->scored_at, snapshot->tier,
+                       snapshot->assoc,  snapshot->fairshare, snapshot->long_ids};
     for (size_t i = 0; i < MR_COUNT(columns); i++)
         mr_column_free(columns[i]);
 }
 
-const mr_explanation *mr_queue_snapshot_explain(const mr_queue_snapshot *still, uint32_t row,
-                                                mr_explained *room)
+const mr_explanation *mr_queue_snapshot_explain(const mr_queue_snapshot *snapshot, uint32_t row,
+                                                mr_explained *out)
 {
-    const mr_priority_inputs ledger = {&still->jobs,     &still->rows, &still->factors,
-                                       &still->settings, still->tier,  still->assoc,
-                                       still->fairshare};
-    uint32_t slot = still->rows.job[row];
-    mr_recall_site_parts(&ledger, slot, room);
-    return mr_sum_up(&ledger, row, still->scored_at[slot], room);
+    const mr_priority_inputs inputs = {&snapshot->jobs,     &snapshot->rows, &snapshot->factors,
+                                       &snapshot->settings, snapshot->tier,  snapshot->assoc,
+                                       snapshot->fairshare};
+    uint32_t slot = snapshot->rows.job[row];
+    mr_fill_site_parts(&inputs, slot, out);
+    return mr_explain_row(&inputs, row, snapshot->scored_at[slot], out);
 }

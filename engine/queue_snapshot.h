@@ -25,16 +25,16 @@ typedef struct {
     double *assoc;
     double *fairshare;
     char *long_ids;
-    mr_factor kept_factors[MR_FACTORS_MAX];
+    mr_factor factor_copies[MR_FACTORS_MAX];
 } mr_queue_snapshot;
 
-/* `still` is zeroed, or was last taken of this same engine. It takes the engine's walk. After a
+/* `snapshot` is zeroed, or was last taken of this same engine. It takes the engine's walk. After a
  * failure the still is fit only to be taken again, or cleared. O(jobs). */
-int mr_queue_snapshot_take(mr_queue_snapshot *still, mr_engine *engine, mr_error *err);
-void mr_queue_snapshot_clear(mr_queue_snapshot *still);
+int mr_queue_snapshot_take(mr_queue_snapshot *snapshot, mr_engine *engine, mr_error *err);
+void mr_queue_snapshot_clear(mr_queue_snapshot *snapshot);
 
 /* What mr_explain gave for that row. */
-const mr_explanation *mr_queue_snapshot_explain(const mr_queue_snapshot *still, uint32_t row,
-                                                mr_explained *room);
+const mr_explanation *mr_queue_snapshot_explain(const mr_queue_snapshot *snapshot, uint32_t row,
+                                                mr_explained *out);
 
 #endif

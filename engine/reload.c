@@ -28,7 +28,7 @@ static int count_peers(mr_engine *engine, mr_peers *peers, mr_error *err)
             continue;
         if (mr_peers_assign(peers, &engine->jobs, slot, err) < 0)
             return -1;
-        mr_peers_move(peers, &engine->line, slot, 0, state);
+        mr_peers_move(peers, &engine->fifo, slot, 0, state);
     }
     return 0;
 }
@@ -47,7 +47,7 @@ static void charge_running_jobs(mr_engine *engine, bool have_rates, mr_time now)
 }
 
 /* One user's odd job must not block a reload, even when it is the only job. */
-static int judge(const mr_factor *factor, size_t pending, mr_error *err)
+static int check_failures(const mr_factor *factor, size_t pending, mr_error *err)
 {
     if (factor->update_failed)
         return mr_fail(err, MR_EPOLICY, "site factor '%s': %s", factor->name, factor->error.text);
@@ -57,7 +57,8 @@ static int judge(const mr_factor *factor, size_t pending, mr_error *err)
     return 0;
 }
 
-static int try_out(mr_engine *engine, const mr_shares *old_shares, mr_time now, mr_error *err)
+static int score_with_new_rules(mr_engine *engine, const mr_shares *old_shares, mr_time now,
+                                mr_error *err)
 {
     const mr_factors *factors = engine->factors;
     if (mr_engine_reserve_subqueues(engine, err) < 0)
@@ -71,7 +72,7 @@ static int try_out(mr_engine *engine, const mr_shares *old_shares, mr_time now, 
     charge_running_jobs(engine, mr_shares_configured(old_shares), now);
     mr_engine_score_site(engine, now);
     for (size_t i = 0; i < factors->count; i++) {
-        if (judge(factors->items[i], engine->line.count, err) < 0)
+        if (check_failures(factors->items[i], engine->fifo.count, err) < 0)
             return -1;
     }
     return 0;
@@ -86,7 +87,7 @@ int mr_reload(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
     if (result == 0) {
         engine->walker.phase = MR_WALK_OVER;
         apply(engine, rules);
-        result = try_out(engine, mr_rules_shares(old), now, err);
+        result = score_with_new_rules(engine, mr_rules_shares(old), now, err);
         if (result == 0)
             mr_engine_finish_pass(engine, now);
         else
@@ -126,9 +127,9 @@ static void regroup_peers(mr_engine *engine, mr_peers *peers)
         mr_state state = mr_jobs_state(&engine->jobs, slot);
         if (!state)
             continue;
-        mr_peers_move(peers, &engine->line, slot, state, 0);
+        mr_peers_move(peers, &engine->fifo, slot, state, 0);
         mr_peers_assign(peers, &engine->jobs, slot, NULL);
-        mr_peers_move(peers, &engine->line, slot, 0, state);
+        mr_peers_move(peers, &engine->fifo, slot, 0, state);
     }
 }
 

@@ -16,7 +16,7 @@ static const struct {
 };
 
 /* A policy may keep helpers in its table, but a hook with a typo would silently never run. */
-static void refuse_misspelt_part(lua_State *lua, const char *label, int definition)
+static void reject_misspelt_key(lua_State *lua, const char *label, int definition)
 {
     if (lua_type(lua, -2) != LUA_TSTRING)
         return;
@@ -41,7 +41,7 @@ static void check_parts(lua_State *lua, const char *label, int definition)
         luaL_error(lua, "%s: it returns %s%s: expected it to end with %s", label,
                    lua_isnil(lua, definition) ? "" : "a ", luaL_typename(lua, definition), shape);
     for (lua_pushnil(lua); lua_next(lua, definition); lua_pop(lua, 1))
-        refuse_misspelt_part(lua, label, definition);
+        reject_misspelt_key(lua, label, definition);
     for (size_t i = 0; i < MR_COUNT(parts); i++) {
         int type = lua_getfield(lua, definition, parts[i].name);
         if (type == LUA_TNIL && i == MR_SCORE)
@@ -104,7 +104,7 @@ void mr_read_definition(lua_State *lua, mr_policy *policy, int index)
         policy->hooks[hook] = luaL_ref(lua, LUA_REGISTRYINDEX);
     }
     if (lua_getfield(lua, index, "description") != LUA_TNIL)
-        policy->info.description = mr_keep(lua);
+        policy->info.description = mr_lua_anchor(lua);
     if (lua_getfield(lua, index, "peers") != LUA_TNIL)
         read_peers(lua, policy);
     if (lua_getfield(lua, index, "examples") != LUA_TNIL) {

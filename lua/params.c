@@ -35,7 +35,7 @@ bool mr_params_refresh(lua_State *lua, mr_params *params)
 
 /* ---- Values written in Lua: defaults, and those of examples --------------------------------- */
 
-static int refuse_value(lua_State *lua, param_type type, mr_error *err)
+static int reject_value(lua_State *lua, param_type type, mr_error *err)
 {
     return mr_fail(err, MR_EINVAL, "the %s '%s' is not a %s", luaL_typename(lua, -2),
                    lua_tostring(lua, -1), type_names[type]);
@@ -59,7 +59,7 @@ static int convert_lua_value(lua_State *lua, param_type type, mr_error *err)
     if (given == LUA_TNIL || (fits && !(type == DURATION && lua_tonumber(lua, -1) < 0)))
         return 0;
     mr_push_description(lua, -1);
-    return refuse_value(lua, type, err);
+    return reject_value(lua, type, err);
 }
 
 /* ---- Values from the configuration ---------------------------------------------------------- */
@@ -101,7 +101,7 @@ static int push_configured(lua_State *lua, param_type type, const mr_node *node,
 
 static const mr_node *find_configured(const mr_params *params, const char *name)
 {
-    const mr_node *given = params->recipe->options.params;
+    const mr_node *given = params->spec->options.params;
     for (size_t i = 0; given && i < given->count; i++) {
         if (strcmp(given->items[i].key, name) == 0)
             return &given->items[i];
@@ -109,9 +109,9 @@ static const mr_node *find_configured(const mr_params *params, const char *name)
     return NULL;
 }
 
-static const char *push_place(lua_State *lua, const mr_params *params, const mr_node *node)
+static const char *push_location(lua_State *lua, const mr_params *params, const mr_node *node)
 {
-    const char *file = params->recipe->options.params_file;
+    const char *file = params->spec->options.params_file;
     return node->line ? lua_pushfstring(lua, "%s:%I", file, (LUAI_UACINT)node->line) : file;
 }
 
@@ -129,13 +129,14 @@ static const char *nearest_param(const mr_params *params, const char *name)
     return suggestion.best;
 }
 
-static void check_name(lua_State *lua, const mr_params *params, const char *name, const char *place)
+static void check_name(lua_State *lua, const mr_params *params, const char *name,
+                       const char *location)
 {
     const char *nearest = nearest_param(params, name);
     if (nearest && strcmp(nearest, name) == 0)
         return;
-    lua_pushfstring(lua, "%s%s%s has no parameter '%s': ", place, *place ? ": " : "",
-                    *place ? params->recipe->label : "the policy", mr_excerpt(name).text);
+    lua_pushfstring(lua, "%s%s%s has no parameter '%s': ", location, *location ? ": " : "",
+                    *location ? params->spec->label : "the policy", mr_excerpt(name).text);
     if (nearest)
         lua_pushfstring(lua, "did you mean '%s'?", nearest);
     else
@@ -151,10 +152,10 @@ static void check_name(lua_State *lua, const mr_params *params, const char *name
 
 static void check_names(lua_State *lua, const mr_params *params, int example)
 {
-    const mr_node *given = params->recipe->options.params;
+    const mr_node *given = params->spec->options.params;
     int top = lua_gettop(lua);
     for (size_t i = 0; given && i < given->count; i++, lua_settop(lua, top))
-        check_name(lua, params, given->items[i].key, push_place(lua, params, &given->items[i]));
+        check_name(lua, params, given->items[i].key, push_location(lua, params, &given->items[i]));
     if (!example || lua_isnil(lua, example))
         return;
     for (lua_pushnil(lua); lua_next(lua, example); lua_settop(lua, top + 1))
@@ -173,7 +174,7 @@ static int note_misspelling(lua_State *lua)
     return 0;
 }
 
-void mr_params_watch(lua_State *lua, mr_params *params)
+void mr_params_detect_typos(lua_State *lua, mr_params *params)
 {
     lua_rawgeti(lua, LUA_REGISTRYINDEX, params->p);
     lua_newtable(lua);
@@ -186,10 +187,10 @@ void mr_params_watch(lua_State *lua, mr_params *params)
 
 /* ---- Declarations --------------------------------------------------------------------------- */
 
-static void refuse_declaration(lua_State *lua, const mr_params *params, const char *name,
+static void reject_declaration(lua_State *lua, const mr_params *params, const char *name,
                                const char *why)
 {
-    luaL_error(lua, "%s: parameter '%s': %s", params->recipe->label, name, why);
+    luaL_error(lua, "%s: parameter '%s': %s", params->spec->label, name, why);
 }
 
 /* A table is itself the default, unless it has a type, or both a default and help. */
@@ -211,7 +212,7 @@ static param_type find_type(lua_State *lua, const mr_params *params, const char 
         if (strcmp(type_name, type_names[type]) == 0)
             return type;
     }
-    refuse_declaration(lua, params, name,
+    reject_declaration(lua, params, name,
                        lua_pushfstring(lua,
                                        "no type is called '%s': expected number, duration, "
                                        "string, boolean, table or file",
@@ -228,10 +229,10 @@ static void declare(lua_State *lua, mr_params *params, size_t i)
     shown->help = "";
     if (is_long_form(lua, declaration)) {
         const char *what =
-            lua_pushfstring(lua, "%s: parameter '%s'", params->recipe->label, shown->name);
+            lua_pushfstring(lua, "%s: parameter '%s'", params->spec->label, shown->name);
         mr_check_keys(lua, declaration, what, declaration_keys);
         if (lua_getfield(lua, declaration, "help") == LUA_TSTRING)
-            shown->help = mr_keep(lua);
+            shown->help = mr_lua_anchor(lua);
         lua_getfield(lua, declaration, "type");
         type_name = lua_tostring(lua, -1);
         lua_getfield(lua, declaration, "default");
@@ -242,7 +243,7 @@ static void declare(lua_State *lua, mr_params *params, size_t i)
     shown->type = type_names[type];
     mr_error err;
     if (convert_lua_value(lua, type, &err) < 0)
-        refuse_declaration(lua, params, shown->name, err.text);
+        reject_declaration(lua, params, shown->name, err.text);
 }
 
 /* Of the value on top of the stack. */
@@ -258,7 +259,7 @@ static const char *text_of(lua_State *lua, param_type type)
         lua_pushvalue(lua, -1);
     else
         mr_push_description(lua, -1);
-    return mr_keep(lua);
+    return mr_lua_anchor(lua);
 }
 
 /* With the default on top of the stack, leaves the value there. */
@@ -267,7 +268,7 @@ static int choose_value(lua_State *lua, mr_params *params, size_t i, int example
 {
     mr_policy_param *shown = &params->shown[i];
     mr_param *param = &params->each[i];
-    const mr_policy_spec *recipe = params->recipe;
+    const mr_policy_spec *spec = params->spec;
     const mr_node *node = find_configured(params, shown->name);
     bool has_default = !lua_isnil(lua, -1);
     shown->default_text = text_of(lua, param->type);
@@ -288,9 +289,9 @@ static int choose_value(lua_State *lua, mr_params *params, size_t i, int example
     shown->value_text = text_of(lua, param->type);
     if (param->type != CSV_FILE || lua_type(lua, -1) != LUA_TSTRING)
         return 0;
-    bool is_own = !*source && recipe->own_folder;
+    bool is_own = !*source && spec->own_directory;
     return mr_table_file_open(lua, &param->file,
-                              is_own ? recipe->own_folder : recipe->options.folder, err);
+                              is_own ? spec->own_directory : spec->options.directory, err);
 }
 
 static size_t count_declarations(lua_State *lua, const mr_params *params, int declared)
@@ -299,38 +300,38 @@ static size_t count_declarations(lua_State *lua, const mr_params *params, int de
     for (lua_pushnil(lua); lua_next(lua, declared); lua_pop(lua, 1)) {
         if (lua_type(lua, -2) != LUA_TSTRING)
             luaL_error(lua, "%s: each of params needs a name, as in params = { cap = 100 }",
-                       params->recipe->label);
+                       params->spec->label);
         if (++count > MR_PARAMS_MAX)
             luaL_error(lua, "%s: a policy may have %d parameters: use one of type table",
-                       params->recipe->label, MR_PARAMS_MAX);
+                       params->spec->label, MR_PARAMS_MAX);
     }
     return count;
 }
 
 void mr_params_open(lua_State *lua, mr_params *params, int declared, int example)
 {
-    const mr_node *given = params->recipe->options.params;
+    const mr_node *given = params->spec->options.params;
     if (given && given->kind != MR_NODE_MAPPING)
         luaL_error(lua, "%s: params: expected a mapping, as in {cap: 100}",
-                   push_place(lua, params, given));
+                   push_location(lua, params, given));
     size_t count = count_declarations(lua, params, declared);
     lua_newuserdatauv(lua, count * sizeof *params->each, 0);
-    params->each = mr_keep(lua);
+    params->each = mr_lua_anchor(lua);
     lua_newuserdatauv(lua, count * sizeof *params->shown, 0);
-    params->shown = mr_keep(lua);
+    params->shown = mr_lua_anchor(lua);
 
     lua_newtable(lua);
     int p = lua_gettop(lua);
     for (lua_pushnil(lua); mr_next_in_order(lua, declared); lua_settop(lua, p + 1)) {
         size_t i = params->count++;
         lua_pushvalue(lua, -2);
-        const char *name = params->shown[i].name = mr_keep(lua);
+        const char *name = params->shown[i].name = mr_lua_anchor(lua);
         declare(lua, params, i);
         const mr_node *source = NULL;
         mr_error err;
         if (choose_value(lua, params, i, example, &source, &err) < 0)
             luaL_error(lua, "%s: parameter '%s': %s",
-                       source ? push_place(lua, params, source) : params->recipe->label, name,
+                       source ? push_location(lua, params, source) : params->spec->label, name,
                        err.text);
         lua_setfield(lua, p, name);
     }

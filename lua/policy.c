@@ -42,14 +42,14 @@ static void push_formula_params(lua_State *lua, const mr_node *given)
 }
 
 /* Compiled alone first, so that a mistake is reported in the formula's own words. */
-static void load_formula(lua_State *lua, const mr_policy_spec *recipe)
+static void load_formula(lua_State *lua, const mr_policy_spec *spec)
 {
-    const char *text = recipe->source;
+    const char *text = spec->source;
     if (!text[strspn(text, " \t\r\n")])
         luaL_error(lua, "the formula is empty: expected a Lua expression, such as job.wait / 60");
-    mr_load_source(lua, recipe->label, lua_pushfstring(lua, "return %s", text));
+    mr_load_source(lua, spec->label, lua_pushfstring(lua, "return %s", text));
     mr_load_source(
-        lua, recipe->label,
+        lua, spec->label,
         lua_pushfstring(lua, "return { score = function(job, p, ctx) return %s\nend }", text));
 }
 
@@ -72,25 +72,25 @@ static int load(lua_State *lua)
 {
     const opening *request = lua_touserdata(lua, 1);
     mr_policy *policy = request->policy;
-    const mr_policy_spec *recipe = policy->recipe;
+    const mr_policy_spec *spec = policy->spec;
     mr_views_open(lua, &policy->views);
-    if (recipe->is_formula)
-        load_formula(lua, recipe);
+    if (spec->is_formula)
+        load_formula(lua, spec);
     else
-        mr_load_source(lua, recipe->label, recipe->source);
+        mr_load_source(lua, spec->label, spec->source);
     mr_call_hook(lua, 0, 1);
     int definition = lua_gettop(lua);
     mr_read_definition(lua, policy, definition);
 
-    if (recipe->is_formula)
-        push_formula_params(lua, recipe->options.params);
+    if (spec->is_formula)
+        push_formula_params(lua, spec->options.params);
     else if (lua_getfield(lua, definition, "params") == LUA_TNIL)
         lua_newtable(lua);
     int declared = lua_gettop(lua);
     int example = request->example ? push_example_params(lua, policy, request->example) : 0;
     mr_params_open(lua, &policy->params, declared, example);
     if (example)
-        mr_params_watch(lua, &policy->params);
+        mr_params_detect_typos(lua, &policy->params);
     mr_policy_call(lua, policy, MR_INIT);
     policy->is_started = true;
     return 0;
@@ -98,25 +98,25 @@ static int load(lua_State *lua)
 
 static int start(mr_policy *policy, size_t example, mr_error *err)
 {
-    const mr_policy_spec *recipe = policy->recipe;
-    policy->params.recipe = recipe;
+    const mr_policy_spec *spec = policy->spec;
+    policy->params.spec = spec;
     policy->is_changed = policy->may_loop = true;
-    policy->interpret = recipe->options.interpret || example;
+    policy->interpret = spec->options.interpret || example;
     policy->info = (mr_policy_info){
-        .label = recipe->label,
+        .label = spec->label,
         .description = "",
-        .source = recipe->source,
+        .source = spec->source,
         .reason = policy->interpret ? "kernels are turned off" : "it has not been compiled yet",
     };
     policy->sandbox = (mr_sandbox){
-        .limits = recipe->options.limits,
-        .label = recipe->label,
+        .limits = spec->options.limits,
+        .label = spec->label,
         .line = 1,
-        .folder = recipe->own_folder,
-        .files = recipe->options.files,
-        .name = recipe->options.name,
-        .log = policy->is_trial ? NULL : recipe->options.log,
-        .log_data = recipe->options.log_data,
+        .directory = spec->own_directory,
+        .files = spec->options.files,
+        .name = spec->options.name,
+        .log = policy->is_trial ? NULL : spec->options.log,
+        .log_data = spec->options.log_data,
     };
     if (policy->is_trial) /* A busy machine must not fail an example. */
         policy->sandbox.limits.round_seconds = 0;
@@ -130,18 +130,18 @@ static int start(mr_policy *policy, size_t example, mr_error *err)
     return 0;
 }
 
-static mr_policy *open_recipe(mr_policy_spec *recipe, bool is_trial, size_t example, mr_error *err)
+static mr_policy *open_spec(mr_policy_spec *spec, bool is_trial, size_t example, mr_error *err)
 {
-    if (!recipe)
+    if (!spec)
         return NULL;
     mr_policy *policy = calloc(1, sizeof *policy);
     if (!policy) {
         if (!is_trial)
-            mr_policy_spec_free(recipe);
+            mr_policy_spec_free(spec);
         mr_set_error(err, MR_ENOMEM, "out of memory");
         return NULL;
     }
-    policy->recipe = recipe;
+    policy->spec = spec;
     policy->is_trial = is_trial;
     if (start(policy, example, err) == 0)
         return policy;
@@ -151,27 +151,27 @@ static mr_policy *open_recipe(mr_policy_spec *recipe, bool is_trial, size_t exam
 
 mr_policy *mr_policy_open(const char *policy, const mr_policy_options *options, mr_error *err)
 {
-    return open_recipe(mr_policy_spec_find(policy, options, err), false, 0, err);
+    return open_spec(mr_policy_spec_find(policy, options, err), false, 0, err);
 }
 
 mr_policy *mr_policy_open_text(const char *label, const char *text,
                                const mr_policy_options *options, mr_error *err)
 {
-    return open_recipe(mr_policy_spec_new(label, text, options, err), false, 0, err);
+    return open_spec(mr_policy_spec_new(label, text, options, err), false, 0, err);
 }
 
 mr_policy *mr_policy_open_formula(const char *formula, const mr_policy_options *options,
                                   mr_error *err)
 {
-    mr_policy_spec *recipe = mr_policy_spec_new("formula", formula, options, err);
-    if (recipe)
-        recipe->is_formula = true;
-    return open_recipe(recipe, false, 0, err);
+    mr_policy_spec *spec = mr_policy_spec_new("formula", formula, options, err);
+    if (spec)
+        spec->is_formula = true;
+    return open_spec(spec, false, 0, err);
 }
 
 mr_policy *mr_policy_open_trial(const mr_policy *policy, size_t example, mr_error *err)
 {
-    return open_recipe(policy->recipe, true, example, err);
+    return open_spec(policy->spec, true, example, err);
 }
 
 static int call_fini(lua_State *lua)
@@ -200,7 +200,7 @@ void mr_policy_free(mr_policy *policy)
     mr_compiled_free(policy->compiled);
     mr_sandbox_close(sandbox);
     if (!policy->is_trial)
-        mr_policy_spec_free(policy->recipe);
+        mr_policy_spec_free(policy->spec);
     free(policy);
 }
 

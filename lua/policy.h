@@ -43,7 +43,7 @@ typedef struct {
     const char *name;        /* The factor's, to head lines of the log. */
     const mr_node *params;   /* A mapping, or NULL. */
     const char *params_file; /* Where `params` was written, for messages about it. */
-    const char *folder;      /* What relative paths start from; NULL is the working directory. */
+    const char *directory;   /* What relative paths start from; NULL is the working directory. */
     bool interpret;          /* Compile no kernel. */
     mr_policy_limits limits;
     mr_log log; /* Receives what the policy prints. */

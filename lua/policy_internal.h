@@ -11,7 +11,7 @@ typedef enum { MR_SCORE, MR_INIT, MR_UPDATE, MR_FINI, MR_HOOK_COUNT } mr_hook;
 
 struct mr_policy {
     mr_sandbox sandbox; /* First: see mr_policy_of. */
-    mr_policy_spec *recipe;
+    mr_policy_spec *spec;
     bool is_trial; /* Then the recipe is borrowed. */
     bool interpret;
     mr_views views;

@@ -44,10 +44,10 @@ static int call_score(mr_policy *policy)
                                    policy->may_loop);
 }
 
-static void follow(mr_policy *policy, const mr_view *view)
+static void sync_ctx(mr_policy *policy, const mr_view *view)
 {
     if (!policy->ctx_is_fixed)
-        mr_views_follow(&policy->views, view);
+        mr_views_sync(&policy->views, view);
 }
 
 /* Pops what `score` returned. */
@@ -76,7 +76,7 @@ static int score_one(void *self, const mr_view *view, uint32_t slot, double *sco
         mr_sandbox_check_time(sandbox);
     if (mr_sandbox_is_exhausted(sandbox))
         return mr_sandbox_fail_exhausted(sandbox, err);
-    follow(policy, view);
+    sync_ctx(policy, view);
     policy->views.view = view;
     policy->views.slot = slot;
     int status = call_score(policy);
@@ -154,7 +154,7 @@ static void compile(mr_policy *policy, mr_jobs *jobs)
 }
 
 /* No hook or file can change what the kernel was compiled from, so Lua need not be entered. */
-static bool is_settled(const mr_policy *policy)
+static bool is_static(const mr_policy *policy)
 {
     return policy->info.native && !policy->is_changed && !policy->hooks[MR_UPDATE] &&
            !policy->params.has_files;
@@ -162,7 +162,7 @@ static bool is_settled(const mr_policy *policy)
 
 bool mr_policy_may_see_running_jobs(const mr_policy *policy)
 {
-    return !is_settled(policy) || policy->peer_field_count ||
+    return !is_static(policy) || policy->peer_field_count ||
            mr_compiled_reads_ctx(policy->compiled, MR_CTX_RUNNING_CPUS);
 }
 
@@ -170,9 +170,9 @@ static int update(void *self, mr_jobs *jobs, const mr_view *view, mr_error *err)
 {
     mr_policy *policy = self;
     mr_sandbox_begin_round(&policy->sandbox);
-    if (is_settled(policy))
+    if (is_static(policy))
         return 0;
-    follow(policy, view);
+    sync_ctx(policy, view);
     mr_views_begin_update(&policy->views, view);
     int result = mr_sandbox_run(&policy->sandbox, prepare_pass, policy, err);
     mr_views_end_update(&policy->views);
@@ -205,9 +205,9 @@ static bool score_batch(void *self, const mr_view *view, const mr_batch *batch,
                         const mr_scale *scale, int32_t *points)
 {
     mr_policy *policy = self;
-    follow(policy, view);
+    sync_ctx(policy, view);
     if (policy->kernel_reads_calendar)
-        mr_views_follow_calendar(&policy->views);
+        mr_views_sync_calendar(&policy->views);
     return mr_compiled_run(policy->compiled, view, batch, scale, policy->views.ctx_numbers, points);
 }
 

@@ -7,16 +7,16 @@
 #include <stdlib.h>
 
 typedef struct {
-    mr_policy_spec *recipe;
+    mr_policy_spec *spec;
     size_t nodes_used;
     bool failed;
 } copier;
 
 static const char *copy_bytes(copier *copy, const char *bytes, size_t length)
 {
-    uint32_t symbol = mr_symbols_add_bytes(&copy->recipe->texts, bytes, length);
+    uint32_t symbol = mr_symbols_add_bytes(&copy->spec->texts, bytes, length);
     copy->failed |= symbol == MR_NONE;
-    return copy->failed ? "" : mr_symbols_text(&copy->recipe->texts, symbol);
+    return copy->failed ? "" : mr_symbols_text(&copy->spec->texts, symbol);
 }
 
 static const char *copy_text(copier *copy, const char *text)
@@ -34,7 +34,7 @@ static size_t count_nodes(const mr_node *node)
 
 static void copy_node(copier *copy, mr_node *to, const mr_node *from)
 {
-    mr_node *items = copy->recipe->nodes + copy->nodes_used;
+    mr_node *items = copy->spec->nodes + copy->nodes_used;
     copy->nodes_used += from->count;
     *to = *from;
     to->key = copy_text(copy, from->key);
@@ -44,28 +44,28 @@ static void copy_node(copier *copy, mr_node *to, const mr_node *from)
         copy_node(copy, &items[i], &from->items[i]);
 }
 
-static void put_folder(mr_buffer *out, const char *folder)
+static void put_directory(mr_buffer *out, const char *directory)
 {
-    if (!folder || !*folder || strcmp(folder, ".") == 0)
+    if (!directory || !*directory || strcmp(directory, ".") == 0)
         return;
-    mr_put(out, folder);
-    if (folder[strlen(folder) - 1] != '/')
+    mr_put(out, directory);
+    if (directory[strlen(directory) - 1] != '/')
         mr_put_char(out, '/');
 }
 
 static void copy_options(copier *copy, const mr_policy_options *given)
 {
-    mr_policy_spec *recipe = copy->recipe;
-    mr_policy_options *options = &recipe->options;
+    mr_policy_spec *spec = copy->spec;
+    mr_policy_options *options = &spec->options;
     *options = *given;
-    options->name = given->name ? copy_text(copy, given->name) : recipe->label;
+    options->name = given->name ? copy_text(copy, given->name) : spec->label;
     options->params_file = given->params_file ? copy_text(copy, given->params_file) : "params";
 
-    mr_buffer folder = {0};
-    put_folder(&folder, given->folder);
-    options->folder = copy_text(copy, mr_buffer_text(&folder));
-    copy->failed |= folder.failure != 0;
-    mr_buffer_clear(&folder);
+    mr_buffer directory = {0};
+    put_directory(&directory, given->directory);
+    options->directory = copy_text(copy, mr_buffer_text(&directory));
+    copy->failed |= directory.failure != 0;
+    mr_buffer_clear(&directory);
 
     mr_policy_limits *limits = &options->limits;
     if (!limits->memory)
@@ -77,10 +77,10 @@ static void copy_options(copier *copy, const mr_policy_options *given)
 
     if (!given->params)
         return;
-    options->params = recipe->nodes = calloc(count_nodes(given->params), sizeof *recipe->nodes);
+    options->params = spec->nodes = calloc(count_nodes(given->params), sizeof *spec->nodes);
     copy->nodes_used = 1;
-    if (recipe->nodes)
-        copy_node(copy, recipe->nodes, given->params);
+    if (spec->nodes)
+        copy_node(copy, spec->nodes, given->params);
     else
         copy->failed = true;
 }
@@ -88,19 +88,19 @@ static void copy_options(copier *copy, const mr_policy_options *given)
 static mr_policy_spec *make(const char *label, const char *source, bool is_file,
                             const mr_policy_options *options, mr_error *err)
 {
-    copier copy = {.recipe = calloc(1, sizeof *copy.recipe)};
-    if (copy.recipe) {
+    copier copy = {.spec = calloc(1, sizeof *copy.spec)};
+    if (copy.spec) {
         const char *slash = strrchr(label, '/');
-        copy.recipe->label = copy_text(&copy, label);
-        copy.recipe->source = copy_text(&copy, source);
+        copy.spec->label = copy_text(&copy, label);
+        copy.spec->source = copy_text(&copy, source);
         if (is_file)
-            copy.recipe->own_folder =
+            copy.spec->own_directory =
                 copy_bytes(&copy, label, slash ? (size_t)(slash + 1 - label) : 0);
         copy_options(&copy, options ? options : &(mr_policy_options){0});
         if (!copy.failed)
-            return copy.recipe;
+            return copy.spec;
     }
-    mr_policy_spec_free(copy.recipe);
+    mr_policy_spec_free(copy.spec);
     mr_set_error(err, MR_ENOMEM, "out of memory");
     return NULL;
 }
@@ -111,7 +111,7 @@ mr_policy_spec *mr_policy_spec_new(const char *label, const char *source,
     return make(label, source, false, options, err);
 }
 
-static void refuse_name(const char *name, mr_error *err)
+static void reject_name(const char *name, mr_error *err)
 {
     mr_suggestion suggestion = {.wrong = name};
     mr_buffer names = {0};
@@ -139,7 +139,7 @@ static mr_policy_spec *find_shipped(const char *name, const mr_policy_options *o
             return make(label, shipped->source, false, options, err);
         }
     }
-    refuse_name(name, err);
+    reject_name(name, err);
     return NULL;
 }
 
@@ -156,23 +156,23 @@ mr_policy_spec *mr_policy_spec_find(const char *policy, const mr_policy_options 
         return find_shipped(policy, options, err);
 
     mr_buffer path = {0};
-    put_folder(&path, options && *policy != '/' ? options->folder : NULL);
+    put_directory(&path, options && *policy != '/' ? options->directory : NULL);
     mr_put(&path, policy);
     const char *label = mr_buffer_text(&path);
     char *source = NULL;
     if (mr_buffer_flush(&path, err) == 0)
         source = mr_read_file_with(options ? options->files : NULL, label, MR_SOURCE_MAX, err);
-    mr_policy_spec *recipe = source ? make(label, source, true, options, err) : NULL;
+    mr_policy_spec *spec = source ? make(label, source, true, options, err) : NULL;
     free(source);
     mr_buffer_clear(&path);
-    return recipe;
+    return spec;
 }
 
-void mr_policy_spec_free(mr_policy_spec *recipe)
+void mr_policy_spec_free(mr_policy_spec *spec)
 {
-    if (!recipe)
+    if (!spec)
         return;
-    mr_symbols_clear(&recipe->texts);
-    free(recipe->nodes);
-    free(recipe);
+    mr_symbols_clear(&spec->texts);
+    free(spec->nodes);
+    free(spec);
 }

@@ -8,7 +8,7 @@ typedef struct {
     mr_policy_options options; /* With defaults filled in. Its folder is empty or ends in '/'. */
     const char *label;
     const char *source;
-    const char *own_folder; /* Of the policy's file, in the same form; NULL if it is no file. */
+    const char *own_directory; /* Of the policy's file, in the same form; NULL if it is no file. */
     bool is_formula;
     mr_symbols texts; /* Owns every string here. */
     mr_node *nodes;
@@ -19,6 +19,6 @@ mr_policy_spec *mr_policy_spec_find(const char *policy, const mr_policy_options 
                                     mr_error *err);
 mr_policy_spec *mr_policy_spec_new(const char *label, const char *source,
                                    const mr_policy_options *options, mr_error *err);
-void mr_policy_spec_free(mr_policy_spec *recipe); /* Accepts NULL. */
+void mr_policy_spec_free(mr_policy_spec *spec); /* Accepts NULL. */
 
 #endif

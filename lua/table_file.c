@@ -20,15 +20,15 @@ static int read_file(lua_State *lua, mr_table_file *file, mr_error *err)
     return 0;
 }
 
-int mr_table_file_open(lua_State *lua, mr_table_file *file, const char *folder, mr_error *err)
+int mr_table_file_open(lua_State *lua, mr_table_file *file, const char *directory, mr_error *err)
 {
     const char *path = lua_tostring(lua, -1);
     if (*path == '/')
-        folder = "";
-    else if (!*folder && strcmp(path, "-") == 0)
-        folder = "./"; /* Not standard input. */
-    lua_pushfstring(lua, "%s%s", folder, path);
-    file->path = mr_keep(lua);
+        directory = "";
+    else if (!*directory && strcmp(path, "-") == 0)
+        directory = "./"; /* Not standard input. */
+    lua_pushfstring(lua, "%s%s", directory, path);
+    file->path = mr_lua_anchor(lua);
     lua_pop(lua, 1);
     if (read_file(lua, file, err) < 0)
         return -1;

@@ -13,8 +13,9 @@ typedef struct {
     int rows; /* A reference in the registry. */
 } mr_table_file;
 
-/* Replaces the path on top of the stack with the file's rows. `folder` is empty or ends in '/'. */
-int mr_table_file_open(lua_State *lua, mr_table_file *file, const char *folder, mr_error *err);
+/* Replaces the path on top of the stack with the file's rows. `directory` is empty or ends in '/'.
+ */
+int mr_table_file_open(lua_State *lua, mr_table_file *file, const char *directory, mr_error *err);
 /* Reads it again if it has changed. Gives 1 if it had, 0 if not, or -1. */
 int mr_table_file_refresh(lua_State *lua, mr_table_file *file, mr_error *err);
 

@@ -327,7 +327,7 @@ const char *mr_push_description(lua_State *lua, int index)
     return lua_pushfstring(lua, "%s%s", out.text, out.is_cut ? "..." : "");
 }
 
-void *mr_keep(lua_State *lua)
+void *mr_lua_anchor(lua_State *lua)
 {
     void *bytes = lua_isuserdata(lua, -1) ? lua_touserdata(lua, -1) : (void *)lua_tostring(lua, -1);
     luaL_ref(lua, LUA_REGISTRYINDEX);

@@ -18,6 +18,6 @@ bool mr_next_in_order(lua_State *lua, int table);
 /* Pushes the value at `index` as text for people, cut short if it is long. */
 const char *mr_push_description(lua_State *lua, int index);
 /* Pops a string or a userdata, which then lasts as long as the state, and gives its bytes. */
-void *mr_keep(lua_State *lua);
+void *mr_lua_anchor(lua_State *lua);
 
 #endif

@@ -96,7 +96,7 @@ static int index_job(lua_State *lua)
 
 /* Keeps the value on top of the stack in the table that was asked for it. A `field` joins those
  * that are written beforehand from now on. */
-static int remember(lua_State *lua, const mr_field *field)
+static int cache_field(lua_State *lua, const mr_field *field)
 {
     mr_views *views = views_of(lua);
     if (field && views->hot_count == MR_HOT_FIELDS_MAX)
@@ -121,7 +121,7 @@ static int index_job_values(lua_State *lua)
         push_field(lua, views_of(lua)->view, field, slot);
     else
         push_part_of_job(lua, job);
-    return remember(lua, field);
+    return cache_field(lua, field);
 }
 
 void mr_views_publish_job(lua_State *lua, const mr_views *views, int index)
@@ -154,7 +154,7 @@ static int index_peers(lua_State *lua)
 
 static int index_peer_values(lua_State *lua)
 {
-    return remember(lua, push_peer_field(lua, &(handle){.slot = MR_NONE}));
+    return cache_field(lua, push_peer_field(lua, &(handle){.slot = MR_NONE}));
 }
 
 static int index_extra(lua_State *lua)
@@ -178,7 +178,7 @@ static int index_ctx_values(lua_State *lua)
     return mr_raise_unknown_field(lua, "ctx", luaL_tolstring(lua, 2, NULL), NULL, ctx_members);
 }
 
-static int refuse_write(lua_State *lua)
+static int reject_write(lua_State *lua)
 {
     const handle *target = lua_touserdata(lua, 1);
     return luaL_error(lua, "%s is read-only: keep '%s' in a local variable",
@@ -304,7 +304,7 @@ void mr_set_calendar(int64_t numbers[MR_CTX_COUNT], bool utc)
     numbers[MR_CTX_MONTH] = date.tm_mon + 1;
 }
 
-void mr_views_follow(mr_views *views, const mr_view *view)
+void mr_views_sync(mr_views *views, const mr_view *view)
 {
     int64_t *numbers = views->ctx_numbers;
     if (!views->ctx_is_known || numbers[MR_CTX_NOW] != view->now) {
@@ -324,7 +324,7 @@ void mr_views_follow(mr_views *views, const mr_view *view)
     views->ctx_is_published = false;
 }
 
-void mr_views_follow_calendar(mr_views *views)
+void mr_views_sync_calendar(mr_views *views)
 {
     if (views->calendar_is_stale)
         mr_set_calendar(views->ctx_numbers, false);
@@ -333,7 +333,7 @@ void mr_views_follow_calendar(mr_views *views)
 
 void mr_views_publish_ctx(lua_State *lua, mr_views *views)
 {
-    mr_views_follow_calendar(views);
+    mr_views_sync_calendar(views);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, views->ctx_values);
     for (size_t i = 0; i < MR_CTX_COUNT; i++) {
         lua_pushstring(lua, mr_ctx_names[i]);
@@ -366,7 +366,7 @@ static void wrap_in_metatable(lua_State *lua, mr_views *views, handle_kind kind)
     lua_newtable(lua);
     lua_insert(lua, -2);
     lua_setfield(lua, -2, "__index");
-    lua_pushcfunction(lua, refuse_write);
+    lua_pushcfunction(lua, reject_write);
     lua_setfield(lua, -2, "__newindex");
     push_method(lua, views, begin_pairs, NULL);
     lua_setfield(lua, -2, "__pairs");
@@ -376,7 +376,7 @@ static void wrap_in_metatable(lua_State *lua, mr_views *views, handle_kind kind)
 
 /* Pushes a userdata that shows a table of values, and gives a reference to that table. The function
  * that was on top of the stack answers for what the table lacks. */
-static int push_window(lua_State *lua, mr_views *views, handle_kind kind)
+static int push_proxy(lua_State *lua, mr_views *views, handle_kind kind)
 {
     int values = lua_gettop(lua);
     wrap_in_metatable(lua, views, kind);
@@ -405,15 +405,15 @@ void mr_views_open(lua_State *lua, mr_views *views)
     }
 
     push_method(lua, views, index_job_values, mr_fields);
-    views->job_values = push_window(lua, views, JOB);
+    views->job_values = push_proxy(lua, views, JOB);
     views->job = luaL_ref(lua, LUA_REGISTRYINDEX);
 
     push_method(lua, views, index_peer_values, mr_peer_fields);
-    views->peer_values = push_window(lua, views, PEERS);
+    views->peer_values = push_proxy(lua, views, PEERS);
     views->peers = luaL_ref(lua, LUA_REGISTRYINDEX);
 
     lua_pushcfunction(lua, index_ctx_values);
-    views->ctx_values = push_window(lua, views, CTX);
+    views->ctx_values = push_proxy(lua, views, CTX);
     views->ctx = luaL_ref(lua, LUA_REGISTRYINDEX);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, views->ctx_values);
     push_method(lua, views, walk_jobs, NULL);

@@ -41,8 +41,8 @@ typedef struct {
 void mr_views_open(lua_State *lua, mr_views *views);
 
 /* Brings `ctx_numbers` into line with `view`, but for the calendar, which the next call does. */
-void mr_views_follow(mr_views *views, const mr_view *view);
-void mr_views_follow_calendar(mr_views *views);
+void mr_views_sync(mr_views *views, const mr_view *view);
+void mr_views_sync_calendar(mr_views *views);
 /* Sets the hour, weekday, day and month that go with numbers[MR_CTX_NOW]. */
 void mr_set_calendar(int64_t numbers[MR_CTX_COUNT], bool utc);
 

@@ -41,7 +41,7 @@ void mr_tree_free(mr_shares *tree)
     free(tree->given);
     free(tree->order);
     free(tree->nodes);
-    free(tree->rivals);
+    free(tree->siblings);
     free(tree->factors);
     free(tree->priority_factors);
     free(tree);

@@ -23,27 +23,27 @@ typedef struct {
 } mr_usage_accumulator;
 
 typedef struct {
-    long double usage;     /* Its own and all below it, at the last update. */
-    long double effective; /* Classic: usage as it is held against `cluster_share`. */
-    long double sponsored; /* Classic: the part of all usage that is its competitors'. */
-    mr_usage_accumulator meter;
+    long double usage;          /* Its own and all below it, at the last update. */
+    long double effective;      /* Classic: usage as it is held against `cluster_share`. */
+    long double children_usage; /* Classic: the part of all usage that is its competitors'. */
+    mr_usage_accumulator accumulator;
     double level_share;   /* Its part of the shares under its sponsor. */
     double cluster_share; /* Its part of the whole machine. */
     double shares_below;  /* Of those it sponsors. */
     uint32_t parent;
-    uint32_t sponsor;
-    uint32_t first_rival; /* Those it sponsors are a run of `rivals`. */
-    uint32_t rival_count;
+    uint32_t fs_parent;
+    uint32_t first_child; /* Those it sponsors are a run of `siblings`. */
+    uint32_t child_count;
     uint32_t visited; /* Fair Tree: how many of those the walk has been to. */
     bool tied;        /* Fair Tree: with the rival before it. */
     bool is_user;
-    bool defers;
+    bool uses_parent;
 } mr_share_node;
 
 typedef struct {
     long double level; /* Fair Tree's level fair share. */
     uint32_t node;
-    uint32_t turn; /* Breaks ties: users first, then by place in `order`. */
+    uint32_t tie_break; /* Breaks ties: users first, then by place in `order`. */
 } mr_sibling;
 
 struct mr_shares {
@@ -59,7 +59,7 @@ struct mr_shares {
     size_t count;    /* Of associations, whose indices run from 1. */
     uint32_t *order; /* Depth first from the root, the newest child first. */
     mr_share_node *nodes;
-    mr_sibling *rivals;
+    mr_sibling *siblings;
     double *factors;
     double *priority_factors;
     uint32_t users;

@@ -18,7 +18,7 @@ static int allocate(mr_shares *tree, mr_error *err)
 {
     size_t end = mr_symbols_end(&tree->keys);
     if (MR_RESIZE(tree->order, end, err) < 0 || MR_RESIZE(tree->nodes, end, err) < 0 ||
-        MR_RESIZE(tree->rivals, end, err) < 0 || MR_RESIZE(tree->factors, end, err) < 0 ||
+        MR_RESIZE(tree->siblings, end, err) < 0 || MR_RESIZE(tree->factors, end, err) < 0 ||
         MR_RESIZE(tree->priority_factors, end, err) < 0)
         return -1;
     memset(tree->nodes, 0, end * sizeof *tree->nodes);
@@ -36,7 +36,7 @@ static int link_parents(mr_shares *tree, family *families, mr_error *err)
         const mr_association *given = &tree->given[i];
         mr_share_node *node = &tree->nodes[i];
         node->is_user = *given->user != '\0';
-        node->defers = given->shares == MR_PARENT_SHARES;
+        node->uses_parent = given->shares == MR_PARENT_SHARES;
         const char *parent = node->is_user ? given->account : given->parent;
         node->parent = *parent ? mr_tree_index(tree, parent, NULL, NULL) : MR_ROOT;
         if (!node->parent)
@@ -82,33 +82,33 @@ static int put_in_order(mr_shares *tree, family *families, mr_error *err)
     return reached == tree->count ? 0 : fail_on_cycle(tree, families, err);
 }
 
-static void find_sponsors(mr_shares *tree)
+static void find_fs_parents(mr_shares *tree)
 {
     for (size_t i = 1; i < tree->count; i++) {
         uint32_t index = tree->order[i];
         mr_share_node *node = &tree->nodes[index];
         const mr_share_node *parent = &tree->nodes[node->parent];
-        node->sponsor = parent->defers ? parent->sponsor : node->parent;
-        tree->nodes[node->sponsor].rival_count++;
-        if (!node->defers)
-            tree->nodes[node->sponsor].shares_below += (double)tree->given[index].shares;
+        node->fs_parent = parent->uses_parent ? parent->fs_parent : node->parent;
+        tree->nodes[node->fs_parent].child_count++;
+        if (!node->uses_parent)
+            tree->nodes[node->fs_parent].shares_below += (double)tree->given[index].shares;
     }
 }
 
-static void group_rivals(mr_shares *tree)
+static void group_siblings(mr_shares *tree)
 {
     uint32_t taken = 0;
     for (uint32_t i = 0; i < tree->count; i++) {
         mr_share_node *node = &tree->nodes[tree->order[i]];
-        node->first_rival = taken;
-        taken += node->rival_count;
-        node->rival_count = 0;
+        node->first_child = taken;
+        taken += node->child_count;
+        node->child_count = 0;
         if (i == 0)
             continue;
-        mr_share_node *sponsor = &tree->nodes[node->sponsor];
-        tree->rivals[sponsor->first_rival + sponsor->rival_count++] = (mr_sibling){
+        mr_share_node *fs_parent = &tree->nodes[node->fs_parent];
+        tree->siblings[fs_parent->first_child + fs_parent->child_count++] = (mr_sibling){
             .node = tree->order[i],
-            .turn = node->is_user ? i : (uint32_t)tree->count + i,
+            .tie_break = node->is_user ? i : (uint32_t)tree->count + i,
         };
     }
 }
@@ -118,15 +118,15 @@ static void divide_shares(mr_shares *tree)
     tree->nodes[MR_ROOT].cluster_share = 1;
     for (size_t i = 1; i < tree->count; i++) {
         mr_share_node *node = &tree->nodes[tree->order[i]];
-        double all = tree->nodes[node->sponsor].shares_below;
-        if (node->defers || all == 0)
+        double all = tree->nodes[node->fs_parent].shares_below;
+        if (node->uses_parent || all == 0)
             continue;
         node->level_share = (double)tree->given[tree->order[i]].shares / all;
         double share = 1;
         const mr_share_node *above = node;
-        for (int level = 0; level < EXACT_LEVELS && above->sponsor; level++) {
+        for (int level = 0; level < EXACT_LEVELS && above->fs_parent; level++) {
             share *= above->level_share;
-            above = &tree->nodes[above->sponsor];
+            above = &tree->nodes[above->fs_parent];
         }
         node->cluster_share = share * above->cluster_share;
     }
@@ -147,13 +147,13 @@ static void inherit_priorities(mr_shares *tree)
 }
 
 /* An account's own usage is what its children do not explain, such as that of users who left. */
-static void set_meters(mr_shares *tree)
+static void set_accumulators(mr_shares *tree)
 {
     for (size_t i = tree->count; i-- > 0;) {
         mr_share_node *node = &tree->nodes[tree->order[i]];
         long double unexplained = tree->given[tree->order[i]].usage - node->usage;
-        node->meter.usage = (double)MR_MAX(unexplained, 0);
-        node->usage += node->meter.usage;
+        node->accumulator.usage = (double)MR_MAX(unexplained, 0);
+        node->usage += node->accumulator.usage;
         tree->nodes[node->parent].usage += node->usage;
     }
 }
@@ -170,10 +170,10 @@ int mr_tree_finalize(mr_shares *tree, const mr_settings *settings, mr_error *err
     if (!linked)
         return -1;
     tree->settings = *settings;
-    find_sponsors(tree);
-    group_rivals(tree);
+    find_fs_parents(tree);
+    group_siblings(tree);
     divide_shares(tree);
     inherit_priorities(tree);
-    set_meters(tree);
+    set_accumulators(tree);
     return 0;
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* How strongly a sponsor that is off its target drags along those that lean the other way. */
-#define SPONSOR_PULL 5.0L
+#define PARENT_WEIGHT 5.0L
 
 static long double part_of_all(const mr_shares *tree, const mr_share_node *node)
 {
@@ -13,50 +13,51 @@ static long double part_of_all(const mr_shares *tree, const mr_share_node *node)
     return all > 0 ? node->usage / all : 0;
 }
 
-static long double classic_usage(long double own, int64_t shares, const mr_share_node *sponsor)
+static long double classic_usage(long double own, int64_t shares, const mr_share_node *fs_parent)
 {
-    if (sponsor->shares_below == 0)
-        return sponsor->effective;
-    return own + (sponsor->effective - own) * ((long double)shares / sponsor->shares_below);
+    if (fs_parent->shares_below == 0)
+        return fs_parent->effective;
+    return own + (fs_parent->effective - own) * ((long double)shares / fs_parent->shares_below);
 }
 
 static long double oblivious_usage(long double own, const mr_share_node *node,
-                                   const mr_share_node *sponsor)
+                                   const mr_share_node *fs_parent)
 {
-    if (own == 0 || node->cluster_share == 0 || sponsor->cluster_share == 0 ||
-        sponsor->effective == 0)
+    if (own == 0 || node->cluster_share == 0 || fs_parent->cluster_share == 0 ||
+        fs_parent->effective == 0)
         return own;
     /* Each ratio is 1 for usage that matches the shares. */
-    long double above = sponsor->effective / sponsor->cluster_share;
-    long double local = (own / node->cluster_share) / (sponsor->sponsored / sponsor->cluster_share);
-    long double say = 1;
+    long double above = fs_parent->effective / fs_parent->cluster_share;
+    long double local =
+        (own / node->cluster_share) / (fs_parent->children_usage / fs_parent->cluster_share);
+    long double exponent = 1;
     if (logl(above) * logl(local) < 0) {
-        long double pull = SPONSOR_PULL * logl(above);
-        say = 1 / (1 + pull * pull);
+        long double pull = PARENT_WEIGHT * logl(above);
+        exponent = 1 / (1 + pull * pull);
     }
-    return above * pow((double)local, (double)say) * node->cluster_share;
+    return above * pow((double)local, (double)exponent) * node->cluster_share;
 }
 
-static void sum_sponsored(const mr_shares *tree, mr_share_node *account)
+static void sum_children_usage(const mr_shares *tree, mr_share_node *account)
 {
-    account->sponsored = 0;
-    for (uint32_t i = 0; i < account->rival_count; i++) {
-        const mr_share_node *rival = &tree->nodes[tree->rivals[account->first_rival + i].node];
-        if (!rival->defers)
-            account->sponsored += part_of_all(tree, rival);
+    account->children_usage = 0;
+    for (uint32_t i = 0; i < account->child_count; i++) {
+        const mr_share_node *sibling = &tree->nodes[tree->siblings[account->first_child + i].node];
+        if (!sibling->uses_parent)
+            account->children_usage += part_of_all(tree, sibling);
     }
 }
 
 static long double effective_usage(const mr_shares *tree, uint32_t index)
 {
     const mr_share_node *node = &tree->nodes[index];
-    const mr_share_node *sponsor = &tree->nodes[node->sponsor];
+    const mr_share_node *fs_parent = &tree->nodes[node->fs_parent];
     long double own = part_of_all(tree, node);
-    if (node->sponsor == MR_ROOT)
+    if (node->fs_parent == MR_ROOT)
         return own;
     if (tree->settings.fairshare == MR_DEPTH_OBLIVIOUS)
-        return oblivious_usage(own, node, sponsor);
-    return classic_usage(own, tree->given[index].shares, sponsor);
+        return oblivious_usage(own, node, fs_parent);
+    return classic_usage(own, tree->given[index].shares, fs_parent);
 }
 
 static double factor_of(const mr_share_node *node, uint32_t dampening)
@@ -73,12 +74,12 @@ void mr_fair_classic(mr_shares *tree)
     for (size_t i = 1; i < tree->count; i++) {
         uint32_t index = tree->order[i];
         mr_share_node *node = &tree->nodes[index];
-        if (!node->defers) {
+        if (!node->uses_parent) {
             node->effective = effective_usage(tree, index);
-            sum_sponsored(tree, node);
+            sum_children_usage(tree, node);
         }
         if (node->is_user)
-            tree->factors[index] = factor_of(node->defers ? &tree->nodes[node->sponsor] : node,
-                                             tree->settings.dampening);
+            tree->factors[index] = factor_of(
+                node->uses_parent ? &tree->nodes[node->fs_parent] : node, tree->settings.dampening);
     }
 }

@@ -7,58 +7,58 @@
 
 /* An account that defers has no users of its own to rank. Slurm still sorts it among its rivals,
  * with this level, where it can end a tie that would have been passed down to them. */
-#define DEFERRING_ACCOUNT_LEVEL 4294967294.0L
+#define PARENT_ACCOUNT_LEVEL 4294967294.0L
 
-static long double level_of(const mr_share_node *node, const mr_share_node *sponsor)
+static long double level_of(const mr_share_node *node, const mr_share_node *fs_parent)
 {
-    if (node->defers)
-        return node->is_user ? HUGE_VALL : DEFERRING_ACCOUNT_LEVEL;
+    if (node->uses_parent)
+        return node->is_user ? HUGE_VALL : PARENT_ACCOUNT_LEVEL;
     if (node->level_share == 0)
         return 0;
     if (node->usage == 0)
         return HUGE_VALL;
-    return node->level_share / (node->usage / sponsor->usage);
+    return node->level_share / (node->usage / fs_parent->usage);
 }
 
-static inline int compare_rivals(const void *left, const void *right)
+static inline int compare_siblings(const void *left, const void *right)
 {
     const mr_sibling *a = left;
     const mr_sibling *b = right;
     if (a->level != b->level)
         return a->level > b->level ? -1 : 1;
-    return (a->turn > b->turn) - (a->turn < b->turn);
+    return (a->tie_break > b->tie_break) - (a->tie_break < b->tie_break);
 }
 
 /* From one pass to the next only a few change places, which suits an insertion sort. */
-static void sort_rivals(mr_sibling *rivals, uint32_t count)
+static void sort_siblings(mr_sibling *siblings, uint32_t count)
 {
-    enum { MOVES_PER_RIVAL = 8 };
+    enum { MOVES_PER_SIBLING = 8 };
     size_t moves = 0;
     for (uint32_t i = 1; i < count; i++) {
-        if (compare_rivals(&rivals[i - 1], &rivals[i]) < 0)
+        if (compare_siblings(&siblings[i - 1], &siblings[i]) < 0)
             continue;
-        if (moves > (size_t)MOVES_PER_RIVAL * count) {
-            qsort(rivals, count, sizeof *rivals, compare_rivals);
+        if (moves > (size_t)MOVES_PER_SIBLING * count) {
+            qsort(siblings, count, sizeof *siblings, compare_siblings);
             return;
         }
-        mr_sibling rising = rivals[i];
+        mr_sibling rising = siblings[i];
         uint32_t place = i;
-        for (; place > 0 && compare_rivals(&rising, &rivals[place - 1]) < 0; place--, moves++)
-            rivals[place] = rivals[place - 1];
-        rivals[place] = rising;
+        for (; place > 0 && compare_siblings(&rising, &siblings[place - 1]) < 0; place--, moves++)
+            siblings[place] = siblings[place - 1];
+        siblings[place] = rising;
     }
 }
 
 static void enter_account(mr_shares *tree, mr_share_node *account, bool tied)
 {
-    mr_sibling *rivals = &tree->rivals[account->first_rival];
+    mr_sibling *siblings = &tree->siblings[account->first_child];
     account->visited = 0;
     account->tied = tied;
-    if (account->rival_count < 2)
+    if (account->child_count < 2)
         return; /* A level matters only beside another. */
-    for (uint32_t i = 0; i < account->rival_count; i++)
-        rivals[i].level = level_of(&tree->nodes[rivals[i].node], account);
-    sort_rivals(rivals, account->rival_count);
+    for (uint32_t i = 0; i < account->child_count; i++)
+        siblings[i].level = level_of(&tree->nodes[siblings[i].node], account);
+    sort_siblings(siblings, account->child_count);
 }
 
 /* A user that ties with the rival before it shares the rank of the last user ranked. An account
@@ -70,18 +70,18 @@ void mr_fair_tree(mr_shares *tree)
     enter_account(tree, &tree->nodes[MR_ROOT], false);
     for (uint32_t at = MR_ROOT; at;) {
         mr_share_node *account = &tree->nodes[at];
-        if (account->visited == account->rival_count) {
-            at = account->sponsor;
+        if (account->visited == account->child_count) {
+            at = account->fs_parent;
             continue;
         }
-        const mr_sibling *rival = &tree->rivals[account->first_rival + account->visited];
-        bool tied = account->visited++ ? rival->level == rival[-1].level : account->tied;
-        if (tree->nodes[rival->node].is_user) {
+        const mr_sibling *sibling = &tree->siblings[account->first_child + account->visited];
+        bool tied = account->visited++ ? sibling->level == sibling[-1].level : account->tied;
+        if (tree->nodes[sibling->node].is_user) {
             rank = tied ? rank : unranked;
             unranked--;
-            tree->factors[rival->node] = rank / (double)tree->users;
+            tree->factors[sibling->node] = rank / (double)tree->users;
         } else {
-            at = rival->node;
+            at = sibling->node;
             enter_account(tree, &tree->nodes[at], tied);
         }
     }

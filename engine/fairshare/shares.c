@@ -12,27 +12,27 @@ typedef struct {
     double seconds;
     double kept;    /* Of the usage at its start. */
     double charged; /* For each unit of rate. */
-} stretch;
+} interval;
 
-static const stretch no_time = {.kept = 1};
+static const interval no_time = {.kept = 1};
 
-static stretch stretch_of(const mr_shares *shares, double seconds)
+static interval interval_of(const mr_shares *shares, double seconds)
 {
     double half_life = (double)shares->settings.decay_half_life;
     if (half_life == 0 || shares->settings.decay_half_life == MR_UNLIMITED)
-        return (stretch){seconds, 1, seconds};
+        return (interval){seconds, 1, seconds};
     double halvings = seconds / half_life;
-    return (stretch){seconds, exp2(-halvings), -expm1(-halvings * LN2) * half_life / LN2};
+    return (interval){seconds, exp2(-halvings), -expm1(-halvings * LN2) * half_life / LN2};
 }
 
 /* `last` remembers the stretch, which most meters of a pass have in common. */
-static double usage_at(const mr_shares *shares, const mr_usage_accumulator *meter, mr_time now,
-                       stretch *last)
+static double usage_at(const mr_shares *shares, const mr_usage_accumulator *accumulator,
+                       mr_time now, interval *last)
 {
-    double seconds = (double)now - (double)meter->as_of;
+    double seconds = (double)now - (double)accumulator->as_of;
     if (seconds != last->seconds)
-        *last = stretch_of(shares, seconds);
-    return meter->usage * last->kept + meter->rate * last->charged;
+        *last = interval_of(shares, seconds);
+    return accumulator->usage * last->kept + accumulator->rate * last->charged;
 }
 
 static void move_clock(mr_shares *shares, mr_time now)
@@ -42,25 +42,25 @@ static void move_clock(mr_shares *shares, mr_time now)
         shares->started = true;
         shares->now = shares->first_now = now;
         for (size_t i = 1; i <= shares->count; i++)
-            shares->nodes[i].meter.as_of = now;
+            shares->nodes[i].accumulator.as_of = now;
     }
     shares->now = MR_MAX(shares->now, now);
 }
 
-static mr_usage_accumulator *read_meter(mr_shares *shares, uint32_t association, stretch *last)
+static mr_usage_accumulator *advance_usage(mr_shares *shares, uint32_t association, interval *last)
 {
-    mr_usage_accumulator *meter = &shares->nodes[association].meter;
-    meter->usage = usage_at(shares, meter, shares->now, last);
-    meter->as_of = shares->now;
-    return meter;
+    mr_usage_accumulator *accumulator = &shares->nodes[association].accumulator;
+    accumulator->usage = usage_at(shares, accumulator, shares->now, last);
+    accumulator->as_of = shares->now;
+    return accumulator;
 }
 
 mr_usage_accumulator *mr_shares_accumulator(mr_shares *shares, uint32_t association, mr_time now)
 {
-    stretch last = no_time;
+    interval last = no_time;
     move_clock(shares, now);
     shares->is_current = false; /* The caller may set it. */
-    return read_meter(shares, association, &last);
+    return advance_usage(shares, association, &last);
 }
 
 void mr_shares_start(mr_shares *shares, uint32_t association, double rate, mr_time now)
@@ -68,10 +68,10 @@ void mr_shares_start(mr_shares *shares, uint32_t association, double rate, mr_ti
     move_clock(shares, now);
     if (!association)
         return;
-    stretch last = no_time;
-    mr_usage_accumulator *meter = read_meter(shares, association, &last);
-    meter->jobs++;
-    meter->rate += rate;
+    interval last = no_time;
+    mr_usage_accumulator *accumulator = advance_usage(shares, association, &last);
+    accumulator->jobs++;
+    accumulator->rate += rate;
 }
 
 void mr_shares_stop(mr_shares *shares, uint32_t association, double rate, mr_time now)
@@ -79,18 +79,18 @@ void mr_shares_stop(mr_shares *shares, uint32_t association, double rate, mr_tim
     move_clock(shares, now);
     if (!association)
         return;
-    stretch last = no_time;
-    mr_usage_accumulator *meter = read_meter(shares, association, &last);
-    meter->jobs -= meter->jobs > 0;
+    interval last = no_time;
+    mr_usage_accumulator *accumulator = advance_usage(shares, association, &last);
+    accumulator->jobs -= accumulator->jobs > 0;
     /* Fractional rates need not cancel exactly, and an idle user must not be charged the rest. */
-    meter->rate = meter->jobs ? MR_MAX(meter->rate - rate, 0) : 0;
+    accumulator->rate = accumulator->jobs ? MR_MAX(accumulator->rate - rate, 0) : 0;
 }
 
 static void sum_usage(mr_shares *shares)
 {
-    stretch last = no_time;
+    interval last = no_time;
     for (uint32_t i = 1; i <= shares->count; i++)
-        shares->nodes[i].usage = read_meter(shares, i, &last)->usage;
+        shares->nodes[i].usage = advance_usage(shares, i, &last)->usage;
     for (size_t i = shares->count - 1; i > 0; i--) {
         const mr_share_node *node = &shares->nodes[shares->order[i]];
         shares->nodes[node->parent].usage += node->usage;
@@ -134,7 +134,7 @@ size_t mr_shares_end(const mr_shares *shares)
 double mr_shares_of_cluster(const mr_shares *shares, uint32_t association)
 {
     const mr_share_node *node = &shares->nodes[association];
-    return (node->defers ? &shares->nodes[node->sponsor] : node)->cluster_share;
+    return (node->uses_parent ? &shares->nodes[node->fs_parent] : node)->cluster_share;
 }
 
 void mr_shares_inherit(mr_shares *shares, const mr_shares *old, mr_time now)
@@ -146,20 +146,20 @@ void mr_shares_inherit(mr_shares *shares, const mr_shares *old, mr_time now)
     now = MR_MAX(now, old->now);
     move_clock(shares, now);
     shares->is_current = false;
-    stretch last = no_time;
-    bool is_news = false;
+    interval last = no_time;
+    bool has_new_usage = false;
     for (size_t i = 1; i <= shares->count; i++) {
         const mr_association *given = &shares->given[i];
         uint32_t same = mr_tree_index(old, given->account, given->user, given->partition);
         bool has_changed = same && old->given[same].usage != given->usage;
-        is_news |= has_changed;
+        has_new_usage |= has_changed;
         if (!same || has_changed)
             continue;
-        mr_usage_accumulator *meter = &shares->nodes[i].meter;
-        meter->usage = usage_at(old, &old->nodes[same].meter, now, &last);
-        meter->as_of = shares->now;
+        mr_usage_accumulator *accumulator = &shares->nodes[i].accumulator;
+        accumulator->usage = usage_at(old, &old->nodes[same].accumulator, now, &last);
+        accumulator->as_of = shares->now;
     }
     /* Stated factors belong to the moment at which their usage was first given. */
-    if (!is_news && old->has_stated)
+    if (!has_new_usage && old->has_stated)
         shares->first_now = old->first_now;
 }

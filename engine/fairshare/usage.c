@@ -16,24 +16,25 @@ bool mr_get_usage(mr_engine *engine, uint32_t association, mr_time now, mr_usage
     if (association == 0 || association >= mr_shares_end(engine->shares))
         return false;
     const mr_association *given = &engine->shares->given[association];
-    const mr_usage_accumulator *meter = mr_shares_accumulator(engine->shares, association, now);
+    const mr_usage_accumulator *accumulator =
+        mr_shares_accumulator(engine->shares, association, now);
     *usage = (mr_usage){sizeof *usage,
                         mr_or_empty(given->account),
                         mr_or_empty(given->user),
                         mr_or_empty(given->partition),
                         given->usage,
-                        meter->usage,
-                        meter->as_of};
+                        accumulator->usage,
+                        accumulator->as_of};
     return true;
 }
 
 const mr_usage *mr_next_usage(mr_engine *engine, size_t *cursor, mr_time now)
 {
     if (!mr_shares_configured(engine->shares) ||
-        !mr_get_usage(engine, (uint32_t)*cursor + 1, now, &engine->answers.usage))
+        !mr_get_usage(engine, (uint32_t)*cursor + 1, now, &engine->returned.usage))
         return NULL;
     ++*cursor;
-    return &engine->answers.usage;
+    return &engine->returned.usage;
 }
 
 int mr_restore_usage(mr_engine *engine, const mr_usage *usage, mr_time now, mr_error *err)
@@ -48,9 +49,9 @@ int mr_restore_usage(mr_engine *engine, const mr_usage *usage, mr_time now, mr_e
     uint32_t association = mr_tree_index(shares, ours.account, ours.user, ours.partition);
     if (!association || shares->given[association].usage != ours.configured)
         return 0;
-    mr_usage_accumulator *meter = mr_shares_accumulator(shares, association, now);
-    meter->usage = ours.usage;
-    meter->as_of = MR_MIN(ours.as_of, meter->as_of);
+    mr_usage_accumulator *accumulator = mr_shares_accumulator(shares, association, now);
+    accumulator->usage = ours.usage;
+    accumulator->as_of = MR_MIN(ours.as_of, accumulator->as_of);
     return 0;
 }
 

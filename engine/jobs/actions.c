@@ -103,13 +103,13 @@ void mr_engine_set_charge(mr_engine *engine, uint32_t slot, uint32_t row)
     const uint32_t *partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols;
     mr_job_copy copy;
     mr_jobs_load(&engine->jobs, slot, &copy);
-    mr_rule_indices standing = {
+    mr_rule_indices indices = {
         .association = engine->rows.association[slot],
         .qos = mr_rules_qos_index(engine->rules, copy.job.qos),
         .partition = engine->partitions.index[partition[row]],
         .first_partition = engine->partitions.index[partition[slot]],
     };
-    engine->notes[slot].charge_rate = mr_charge_rate(engine->rules, &copy.job, &standing);
+    engine->notes[slot].charge_rate = mr_charge_rate(engine->rules, &copy.job, &indices);
 }
 
 void mr_engine_start_row(mr_engine *engine, uint32_t row)
@@ -171,8 +171,8 @@ const mr_job *mr_get_job(mr_engine *engine, const char *id)
     uint32_t slot = mr_engine_find(engine, id, NULL);
     if (slot == MR_NONE)
         return NULL;
-    mr_jobs_load(&engine->jobs, slot, &engine->answers.job);
-    return &engine->answers.job.job;
+    mr_jobs_load(&engine->jobs, slot, &engine->returned.job);
+    return &engine->returned.job.job;
 }
 
 const mr_job *mr_next_job(mr_engine *engine, size_t *cursor)
@@ -180,8 +180,8 @@ const mr_job *mr_next_job(mr_engine *engine, size_t *cursor)
     while (*cursor < engine->jobs.end) {
         uint32_t slot = (uint32_t)(*cursor)++;
         if (mr_jobs_state(&engine->jobs, slot)) {
-            mr_jobs_load(&engine->jobs, slot, &engine->answers.job);
-            return &engine->answers.job.job;
+            mr_jobs_load(&engine->jobs, slot, &engine->returned.job);
+            return &engine->returned.job.job;
         }
     }
     return NULL;

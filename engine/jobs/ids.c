@@ -94,7 +94,7 @@ uint32_t mr_ids_find(const mr_ids *ids, const char *text)
     return find(ids, text, mr_hash(text, strlen(text), ids->seed));
 }
 
-uint32_t mr_ids_holder(const mr_ids *ids, const mr_id *id)
+uint32_t mr_ids_find_prepared(const mr_ids *ids, const mr_id *id)
 {
     return find(ids, mr_id_text(id), id->hash);
 }

@@ -36,7 +36,7 @@ int mr_ids_grow(mr_ids *ids, uint32_t capacity, mr_error *err);
 int mr_ids_prepare(const mr_ids *ids, const char *text, mr_id *id, mr_error *err);
 void mr_ids_discard(mr_id *id);
 /* The slot that already has a prepared id, or MR_NONE. */
-uint32_t mr_ids_holder(const mr_ids *ids, const mr_id *id);
+uint32_t mr_ids_find_prepared(const mr_ids *ids, const mr_id *id);
 void mr_ids_add(mr_ids *ids, uint32_t slot, const mr_id *id);
 void mr_ids_remove(mr_ids *ids, uint32_t slot);
 /* The slot with that id, or MR_NONE. */

@@ -99,7 +99,7 @@ static uint32_t symbol_of(mr_symbols *known, const char *name, mr_error *err)
 }
 
 /* `text` is a copy to cut up, and `joined` is room for as much again. */
-static int take_apart(mr_partitions *partitions, char *text, char *joined, mr_partition_list *list,
+static int parse_list(mr_partitions *partitions, char *text, char *joined, mr_partition_list *list,
                       mr_error *err)
 {
     mr_text_column *texts = partitions->jobs->texts;
@@ -128,8 +128,8 @@ static int take_apart(mr_partitions *partitions, char *text, char *joined, mr_pa
     return list->sorted == MR_NONE ? mr_fail_memory(err) : 0;
 }
 
-int mr_partitions_learn(mr_partitions *partitions, const mr_rules *rules, uint32_t requested,
-                        mr_error *err)
+int mr_partitions_add_list(mr_partitions *partitions, const mr_rules *rules, uint32_t requested,
+                           mr_error *err)
 {
     if (MR_RESERVE(partitions->lists, partitions->list_capacity, requested + (size_t)1, err) < 0)
         return -1;
@@ -140,7 +140,7 @@ int mr_partitions_learn(mr_partitions *partitions, const mr_rules *rules, uint32
     if (!buffer)
         return mr_fail_memory(err);
     mr_partition_list list = {.offset = (uint32_t)partitions->member_count};
-    int result = take_apart(partitions, memcpy(buffer, text, size), buffer + size, &list, err);
+    int result = parse_list(partitions, memcpy(buffer, text, size), buffer + size, &list, err);
     free(buffer);
     if (result < 0 || bind_new_partitions(partitions, rules, err) < 0)
         return -1;

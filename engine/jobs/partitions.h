@@ -35,12 +35,12 @@ typedef struct {
 
 void mr_partitions_clear(mr_partitions *partitions);
 
-int mr_partitions_learn(mr_partitions *partitions, const mr_rules *rules, uint32_t requested,
-                        mr_error *err);
+int mr_partitions_add_list(mr_partitions *partitions, const mr_rules *rules, uint32_t requested,
+                           mr_error *err);
 /* Looks everything up again, in other rules. */
 void mr_partitions_bind(mr_partitions *partitions, const mr_rules *rules);
 
-static inline bool mr_partitions_know(const mr_partitions *partitions, uint32_t requested)
+static inline bool mr_partitions_has_list(const mr_partitions *partitions, uint32_t requested)
 {
     return requested < partitions->list_capacity && partitions->lists[requested].count;
 }

@@ -53,35 +53,35 @@ void mr_rows_release(mr_rows *rows, mr_jobs *jobs, uint32_t slot)
     }
 }
 
-static inline mr_rule_indices find_standing(const mr_rules *rules, const mr_job *job,
-                                            const mr_partitions *partitions, uint32_t partition)
+static inline mr_rule_indices find_indices(const mr_rules *rules, const mr_job *job,
+                                           const mr_partitions *partitions, uint32_t partition)
 {
     uint32_t index = partitions->index[partition];
-    mr_rule_indices standing = {.partition = index, .first_partition = index};
+    mr_rule_indices indices = {.partition = index, .first_partition = index};
     if (job->qos)
-        standing.qos = mr_rules_qos_index(rules, job->qos);
+        indices.qos = mr_rules_qos_index(rules, job->qos);
     if (job->user && mr_shares_configured(mr_rules_shares(rules)))
-        standing.association = mr_shares_find(mr_rules_shares(rules), mr_or_empty(job->account),
-                                              job->user, mr_partitions_name(partitions, partition));
-    return standing;
+        indices.association = mr_shares_find(mr_rules_shares(rules), mr_or_empty(job->account),
+                                             job->user, mr_partitions_name(partitions, partition));
+    return indices;
 }
 
-static double time_limit(const mr_job *job, const mr_rules *rules, const mr_rule_indices *standing)
+static double time_limit(const mr_job *job, const mr_rules *rules, const mr_rule_indices *indices)
 {
     mr_time limit = job->time_limit;
     if (limit == MR_UNSET)
-        limit = mr_rules_partition_at(rules, standing->first_partition)->max_time;
+        limit = mr_rules_partition_at(rules, indices->first_partition)->max_time;
     return limit == MR_UNLIMITED ? INFINITY : (double)limit;
 }
 
 static inline void fill_row(mr_rows *rows, uint32_t row, const mr_rules *rules, const mr_job *job,
-                            const mr_rule_indices *standing)
+                            const mr_rule_indices *indices)
 {
     double values[MR_BUILTIN_COUNT];
-    mr_fixed_factors(rules, job, standing, values);
+    mr_fixed_factors(rules, job, indices, values);
     for (size_t i = 0; i < MR_COUNT(fixed_factors); i++)
         rows->fixed[fixed_factors[i]][row] = values[fixed_factors[i]];
-    rows->association[row] = standing->association;
+    rows->association[row] = indices->association;
 }
 
 mr_rule_indices mr_rows_place(mr_rows *rows, mr_jobs *jobs, const mr_partitions *partitions,
@@ -89,21 +89,21 @@ mr_rule_indices mr_rows_place(mr_rows *rows, mr_jobs *jobs, const mr_partitions 
 {
     uint32_t requested = jobs->texts[MR_TEXT_REQUESTED_PARTITIONS].symbols[slot];
     const mr_partition_list *list = &partitions->lists[requested];
-    mr_rule_indices standing = find_standing(rules, job, partitions, list->first);
-    jobs->numbers[MR_NUMBER_TIME_LIMIT][slot] = time_limit(job, rules, &standing);
+    mr_rule_indices indices = find_indices(rules, job, partitions, list->first);
+    jobs->numbers[MR_NUMBER_TIME_LIMIT][slot] = time_limit(job, rules, &indices);
     jobs->texts[MR_TEXT_PARTITIONS].symbols[slot] = list->sorted;
     jobs->texts[MR_TEXT_PARTITION].symbols[slot] = list->first;
-    fill_row(rows, slot, rules, job, &standing);
+    fill_row(rows, slot, rules, job, &indices);
 
     const uint32_t *member = &partitions->members[list->offset];
     for (uint32_t row = rows->next[slot]; row != MR_NONE; row = rows->next[row], member++) {
         member += *member == list->first;
-        mr_rule_indices other = standing;
+        mr_rule_indices other = indices;
         other.partition = partitions->index[*member];
         jobs->texts[MR_TEXT_PARTITION].symbols[row] = *member;
         jobs->texts[MR_TEXT_APPLICATION].symbols[row] =
             jobs->texts[MR_TEXT_APPLICATION].symbols[slot];
         fill_row(rows, row, rules, job, &other);
     }
-    return standing;
+    return indices;
 }

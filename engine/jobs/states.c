@@ -57,7 +57,7 @@ static MR_ALWAYS_INLINE void tell_factors(mr_engine *engine, uint32_t slot, mr_s
         else if (from == MR_RUNNING)
             factor->points[slot] = 0;
         if (factor->peers.field_count)
-            mr_peers_move(&factor->peers, &engine->line, slot, from, to);
+            mr_peers_move(&factor->peers, &engine->fifo, slot, from, to);
     }
 }
 
@@ -65,9 +65,9 @@ static MR_ALWAYS_INLINE void move(mr_engine *engine, uint32_t slot, mr_state fro
 {
     leave(engine, slot, from);
     if (mr_is_pending(from) && !mr_is_pending(to))
-        mr_submit_order_remove(&engine->line, slot);
+        mr_submit_order_remove(&engine->fifo, slot);
     else if (mr_is_pending(to) && !mr_is_pending(from))
-        mr_submit_order_add(&engine->line, slot);
+        mr_submit_order_add(&engine->fifo, slot);
     engine->jobs.texts[MR_TEXT_STATE].symbols[slot] = to;
     mr_engine_set_accrual(engine, slot, to);
     count(engine, slot, from, to);

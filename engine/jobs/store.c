@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FIRST_CAPACITY = 64, FIRST_SWEEP = 1024 };
+enum { FIRST_CAPACITY = 64, FIRST_GC_THRESHOLD = 1024 };
 
 int mr_jobs_init(mr_jobs *jobs, mr_error *err)
 {
@@ -14,7 +14,7 @@ int mr_jobs_init(mr_jobs *jobs, mr_error *err)
             return mr_fail_memory(err);
     }
     for (size_t column = 0; column < MR_COUNT(jobs->texts); column++)
-        jobs->texts[column].sweep_at = FIRST_SWEEP;
+        jobs->texts[column].gc_threshold = FIRST_GC_THRESHOLD;
     return mr_jobs_grow(jobs, FIRST_CAPACITY, err);
 }
 
@@ -113,7 +113,7 @@ static uint32_t add_text(mr_jobs *jobs, uint32_t column, const char *name, const
         mr_fail_memory(err);
     else
         symbol = mr_symbols_keep(&texts->table, &text, err);
-    jobs->sweep_due |= texts->table.count >= texts->sweep_at;
+    jobs->gc_due |= texts->table.count >= texts->gc_threshold;
     return symbol;
 }
 
@@ -229,21 +229,21 @@ static int collect(const mr_jobs *jobs, const mr_text_column *column, mr_symbols
 /* Without the memory for it the column stays as it is, which is only wasteful. */
 void mr_jobs_collect_garbage(mr_jobs *jobs, uint32_t column)
 {
-    mr_text_column *swept = &jobs->texts[column];
+    mr_text_column *texts = &jobs->texts[column];
     mr_symbols kept = {0};
     uint32_t *renumbered = NULL;
     if (mr_jobs_has_spare_texts(jobs, column))
-        renumbered = calloc(mr_symbols_end(&swept->table), sizeof *renumbered);
-    if (renumbered && collect(jobs, swept, &kept, renumbered) == 0) {
+        renumbered = calloc(mr_symbols_end(&texts->table), sizeof *renumbered);
+    if (renumbered && collect(jobs, texts, &kept, renumbered) == 0) {
         for (uint32_t slot = 0; slot < jobs->end; slot++)
-            swept->symbols[slot] = renumbered[swept->symbols[slot]];
-        mr_symbols dropped = swept->table;
-        swept->table = kept;
-        swept->epoch++;
+            texts->symbols[slot] = renumbered[texts->symbols[slot]];
+        mr_symbols dropped = texts->table;
+        texts->table = kept;
+        texts->epoch++;
         kept = dropped;
     }
     mr_symbols_clear(&kept);
     free(renumbered);
     /* Far enough off that the new texts pay for the next scan. */
-    swept->sweep_at = 2 * swept->table.count + jobs->end / 8 + FIRST_SWEEP;
+    texts->gc_threshold = 2 * texts->table.count + jobs->end / 8 + FIRST_GC_THRESHOLD;
 }

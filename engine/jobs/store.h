@@ -21,8 +21,8 @@
 typedef struct {
     uint32_t *symbols; /* By slot. */
     mr_symbols table;
-    size_t sweep_at; /* The table's size at which to drop the texts that no job has any more. */
-    uint32_t epoch;  /* Changes when symbols are renumbered: what is cached by symbol is void. */
+    size_t gc_threshold; /* The table's size at which to drop the texts that no job has any more. */
+    uint32_t epoch; /* Changes when symbols are renumbered: what is cached by symbol is void. */
 } mr_text_column;
 
 typedef struct {
@@ -41,7 +41,7 @@ typedef struct {
     uint32_t vacant_word_count;
     uint32_t vacant_count;
 
-    bool sweep_due; /* Some column has reached its `sweep_at`. */
+    bool gc_due; /* Some column has reached its `gc_threshold`. */
 } mr_jobs;
 
 /* A job's texts as symbols: all that can fail about storing it has then been done. */

@@ -1,30 +1,30 @@
 /* Takes jobs in. All that can fail is done first, in slots that nothing yet refers to. */
 #include "engine/jobs/states.h"
 
-static int learn_names(mr_engine *engine, const mr_job_symbols *symbols, mr_error *err)
+static int register_names(mr_engine *engine, const mr_job_symbols *symbols, mr_error *err)
 {
     uint32_t requested = symbols->texts[MR_TEXT_REQUESTED_PARTITIONS];
-    if (!mr_partitions_know(&engine->partitions, requested) &&
-        mr_partitions_learn(&engine->partitions, engine->rules, requested, err) < 0)
+    if (!mr_partitions_has_list(&engine->partitions, requested) &&
+        mr_partitions_add_list(&engine->partitions, engine->rules, requested, err) < 0)
         return -1;
-    const mr_order_index *groupings = engine->order.groupings;
-    if (symbols->texts[MR_TEXT_APPLICATION] >= groupings[MR_BY_APPLICATION].lane_count ||
-        engine->partitions.known > groupings[MR_BY_PARTITION].lane_count)
+    const mr_order_index *indexes = engine->order.indexes;
+    if (symbols->texts[MR_TEXT_APPLICATION] >= indexes[MR_BY_APPLICATION].count ||
+        engine->partitions.known > indexes[MR_BY_PARTITION].count)
         return mr_engine_reserve_subqueues(engine, err);
     return 0;
 }
 
-static void warn(mr_engine *engine, const mr_job *job, uint32_t slot, mr_rule_indices standing)
+static void warn(mr_engine *engine, const mr_job *job, uint32_t slot, mr_rule_indices indices)
 {
     for (uint32_t row = slot; row != MR_NONE; row = engine->rows.next[row]) {
         uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
-        standing.partition = engine->partitions.index[partition];
+        indices.partition = engine->partitions.index[partition];
         mr_warn_of_unknowns(&engine->warnings, engine->rules, job,
-                            mr_partitions_name(&engine->partitions, partition), &standing);
+                            mr_partitions_name(&engine->partitions, partition), &indices);
     }
 }
 
-static int introduce_to_factors(mr_engine *engine, uint32_t slot, mr_error *err)
+static int add_to_factors(mr_engine *engine, uint32_t slot, mr_error *err)
 {
     for (size_t i = 0; i < engine->factors->count; i++) {
         mr_peers *peers = &engine->factors->items[i]->peers;
@@ -36,11 +36,11 @@ static int introduce_to_factors(mr_engine *engine, uint32_t slot, mr_error *err)
 }
 
 static MR_ALWAYS_INLINE uint32_t stage(mr_engine *engine, const mr_job *job,
-                                       mr_rule_indices *standing, mr_error *err)
+                                       mr_rule_indices *indices, mr_error *err)
 {
     mr_jobs *jobs = &engine->jobs;
     mr_job_symbols symbols;
-    if (mr_jobs_intern(jobs, job, &symbols, err) < 0 || learn_names(engine, &symbols, err) < 0)
+    if (mr_jobs_intern(jobs, job, &symbols, err) < 0 || register_names(engine, &symbols, err) < 0)
         return MR_NONE;
     uint32_t rows = engine->partitions.lists[symbols.texts[MR_TEXT_REQUESTED_PARTITIONS]].count;
     if (mr_jobs_free_slots(jobs) < rows && mr_engine_reserve(engine, rows, err) < 0)
@@ -49,25 +49,25 @@ static MR_ALWAYS_INLINE uint32_t stage(mr_engine *engine, const mr_job *job,
     uint32_t slot = mr_rows_claim(&engine->rows, jobs, rows);
     mr_jobs_store(jobs, slot, job, &symbols);
     mr_engine_set_accrual(engine, slot, 0);
-    *standing = mr_rows_place(&engine->rows, jobs, &engine->partitions, engine->rules, job, slot);
-    if (introduce_to_factors(engine, slot, err) < 0) {
+    *indices = mr_rows_place(&engine->rows, jobs, &engine->partitions, engine->rules, job, slot);
+    if (add_to_factors(engine, slot, err) < 0) {
         mr_rows_release(&engine->rows, jobs, slot);
         return MR_NONE;
     }
     if (job->state == MR_RUNNING && engine->charges)
-        engine->notes[slot].charge_rate = mr_charge_rate(engine->rules, job, standing);
+        engine->notes[slot].charge_rate = mr_charge_rate(engine->rules, job, indices);
     engine->flags[slot] &= MR_FLAGS_OF_SLOT;
     return slot;
 }
 
-uint32_t mr_engine_stage(mr_engine *engine, const mr_job *job, mr_rule_indices *standing,
+uint32_t mr_engine_stage(mr_engine *engine, const mr_job *job, mr_rule_indices *indices,
                          mr_error *err)
 {
-    return stage(engine, job, standing, err);
+    return stage(engine, job, indices, err);
 }
 
 /* What the engine remembers of a job goes with it to its new slot. */
-static void succeed(mr_engine *engine, uint32_t old, uint32_t slot, mr_state state)
+static void carry_over(mr_engine *engine, uint32_t old, uint32_t slot, mr_state state)
 {
     mr_state was = mr_jobs_state(&engine->jobs, old);
     if (was == MR_BLOCKED || (was == MR_HELD && (engine->flags[old] & MR_FLAG_WAS_BLOCKED)))
@@ -79,11 +79,11 @@ static void succeed(mr_engine *engine, uint32_t old, uint32_t slot, mr_state sta
     mr_retire(engine, old);
 }
 
-static int check_holder(const mr_id *id, uint32_t holder, bool replace, mr_error *err)
+static int check_id(const mr_id *id, uint32_t existing, bool replace, mr_error *err)
 {
-    if (replace && holder == MR_NONE)
+    if (replace && existing == MR_NONE)
         return mr_fail(err, MR_ENOENT, "there is no job '%.80s'", mr_id_text(id));
-    if (!replace && holder != MR_NONE)
+    if (!replace && existing != MR_NONE)
         return mr_fail(err, MR_EEXIST, "two jobs have the id '%.80s': each needs its own",
                        mr_id_text(id));
     return 0;
@@ -95,22 +95,22 @@ static int put_checked(mr_engine *engine, const mr_job *job, bool replace, mr_er
     mr_id id;
     if (mr_ids_prepare(ids, job->id, &id, err) < 0)
         return -1;
-    mr_rule_indices standing;
-    uint32_t slot = stage(engine, job, &standing, err);
-    uint32_t holder = mr_ids_holder(ids, &id);
-    if (slot == MR_NONE || check_holder(&id, holder, replace, err) < 0) {
+    mr_rule_indices indices;
+    uint32_t slot = stage(engine, job, &indices, err);
+    uint32_t existing = mr_ids_find_prepared(ids, &id);
+    if (slot == MR_NONE || check_id(&id, existing, replace, err) < 0) {
         if (slot != MR_NONE)
             mr_rows_release(&engine->rows, &engine->jobs, slot);
         mr_ids_discard(&id);
         return -1;
     }
     if (engine->warnings.log && job->state != MR_RUNNING)
-        warn(engine, job, slot, standing);
+        warn(engine, job, slot, indices);
     if (replace)
-        succeed(engine, holder, slot, job->state);
+        carry_over(engine, existing, slot, job->state);
     mr_ids_add(ids, slot, &id);
     mr_transition(engine, slot, job->state);
-    if (engine->jobs.sweep_due)
+    if (engine->jobs.gc_due)
         mr_engine_collect_garbage(engine);
     return 0;
 }

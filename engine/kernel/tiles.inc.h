@@ -1,6 +1,6 @@
 /* The vector interpreter. Its includer defines LANES, TARGET and the name RUN_TILES.
  *
- * `held` is the result of the step before. It stays in the CPU's registers only while every index
+ * `acc` is the result of the step before. It stays in the CPU's registers only while every index
  * into it is a constant and no call is made while it is live: hence the macros.
  */
 #include "engine/kernel/vectors.inc.h"
@@ -18,15 +18,15 @@ enum { VECTORS = 8, TILE = VECTORS * LANES };
 /* Runs a statement for each vector, with `name` as that part of an operand. */
 #define WITH(name, operand, ...)                                                                   \
     if ((operand)&MR_SCALAR) {                                                                     \
-        vector name = spread(scalar(kernel, operand));                                             \
+        vector name = broadcast(scalar(kernel, operand));                                          \
         EACH(__VA_ARGS__)                                                                          \
     } else {                                                                                       \
         const double *from = rows_of(kernel, operand);                                             \
         EACH(vector name = load(from + AT); __VA_ARGS__)                                           \
     }
 
-#define UNARY(result)  EACH(vector a = held[v]; held[v] = (vector)(result))
-#define BINARY(result) WITH(b, step->b, vector a = held[v]; held[v] = (vector)(result))
+#define UNARY(result)  EACH(vector a = acc[v]; acc[v] = (vector)(result))
+#define BINARY(result) WITH(b, step->b, vector a = acc[v]; acc[v] = (vector)(result))
 
 typedef struct {
     mr_batch rows; /* A short tile is filled up with copies of its first row. */
@@ -56,20 +56,20 @@ INLINE void begin_tile(tile *t, const mr_batch *batch, uint32_t done)
     t->rows.slots = t->padded_slots;
 }
 
-INLINE void read_operand(vector *held, const mr_kernel *kernel,
-                         mr_operand operand){WITH(a, operand, held[v] = a)}
+INLINE void read_operand(vector *acc, const mr_kernel *kernel,
+                         mr_operand operand){WITH(a, operand, acc[v] = a)}
 
-INLINE void read_stored(vector *held, const tile *t, const double *column)
+INLINE void read_stored(vector *acc, const tile *t, const double *column)
 {
     if (t->rows.slots) {
-        EACH(held[v] = gather(column, t->rows.slots + AT))
+        EACH(acc[v] = gather(column, t->rows.slots + AT))
     } else {
         const double *from = column + t->rows.first;
-        EACH(held[v] = load(from + AT))
+        EACH(acc[v] = load(from + AT))
     }
 }
 
-INLINE void read_shared(vector *held, tile *t, const double *values, const uint32_t *by_slot)
+INLINE void read_shared(vector *acc, tile *t, const double *values, const uint32_t *by_slot)
 {
     const uint32_t *indices = t->indices;
     if (t->rows.slots) {
@@ -78,7 +78,7 @@ INLINE void read_shared(vector *held, tile *t, const double *values, const uint3
     } else {
         indices = by_slot + t->rows.first;
     }
-    EACH(held[v] = gather(values, indices + AT))
+    EACH(acc[v] = gather(values, indices + AT))
 }
 
 INLINE const double *by_peer_group(const mr_peer_columns *peers, mr_number number)
@@ -89,41 +89,41 @@ INLINE const double *by_peer_group(const mr_peer_columns *peers, mr_number numbe
                                                     : peers->running_gpus;
 }
 
-INLINE void read_column(vector *held, tile *t, const mr_view *view, mr_number number)
+INLINE void read_column(vector *acc, tile *t, const mr_view *view, mr_number number)
 {
     if (number < MR_STORED_NUMBER_COUNT) {
-        read_stored(held, t, view->jobs->numbers[number]);
+        read_stored(acc, t, view->jobs->numbers[number]);
     } else if (number == MR_NUMBER_WAIT) {
-        vector now = spread((double)view->now);
-        read_stored(held, t, view->jobs->numbers[MR_NUMBER_ACCRUES_FROM]);
-        UNARY(larger(spread(0), now - a))
+        vector now = broadcast((double)view->now);
+        read_stored(acc, t, view->jobs->numbers[MR_NUMBER_ACCRUES_FROM]);
+        UNARY(larger(broadcast(0), now - a))
     } else if (number == MR_NUMBER_FAIRSHARE) {
-        read_shared(held, t, view->fairshare, view->association);
+        read_shared(acc, t, view->fairshare, view->association);
     } else if (number == MR_NUMBER_PEERS_RANK) {
-        read_stored(held, t, view->peers->rank);
+        read_stored(acc, t, view->peers->rank);
     } else {
-        read_shared(held, t, by_peer_group(view->peers, number), view->peers->group);
+        read_shared(acc, t, by_peer_group(view->peers, number), view->peers->group);
     }
 }
 
-INLINE void select_rows(vector *held, const mr_kernel *kernel, const mr_step *step)
+INLINE void select_rows(vector *acc, const mr_kernel *kernel, const mr_step *step)
 {
     if (step->b & MR_SCALAR) {
-        vector b = spread(scalar(kernel, step->b));
-        WITH(c, step->c, held[v] = choose(held[v], b, c))
+        vector b = broadcast(scalar(kernel, step->b));
+        WITH(c, step->c, acc[v] = choose(acc[v], b, c))
     } else {
         const double *b = rows_of(kernel, step->b);
-        WITH(c, step->c, held[v] = choose(held[v], load(b + AT), c))
+        WITH(c, step->c, acc[v] = choose(acc[v], load(b + AT), c))
     }
 }
 
-INLINE const double *as_rows(const mr_kernel *kernel, mr_operand operand, double *room)
+INLINE const double *as_rows(const mr_kernel *kernel, mr_operand operand, double *scratch)
 {
     if (!(operand & MR_SCALAR))
         return rows_of(kernel, operand);
-    vector same = spread(scalar(kernel, operand));
-    EACH(store(room + AT, same))
-    return room;
+    vector same = broadcast(scalar(kernel, operand));
+    EACH(store(scratch + AT, same))
+    return scratch;
 }
 
 /* This and the next take their first operand from `spilled[0]`. */
@@ -157,12 +157,12 @@ static TARGET void apply_by_row(const mr_kernel *kernel, const mr_step *step, ti
         a[row] = a[0];
 }
 
-INLINE bool run_step(vector *held, const mr_kernel *kernel, const mr_kernel_call *call,
+INLINE bool run_step(vector *acc, const mr_kernel *kernel, const mr_kernel_call *call,
                      const mr_step *step, tile *t)
 {
     /* clang-format off */
     switch (step->op) {
-    case MR_OP_COLUMN:     read_column(held, t, call->view, step->source); break;
+    case MR_OP_COLUMN:     read_column(acc, t, call->view, step->source); break;
     case MR_OP_COPY:       break;
     case MR_OP_ADD:        BINARY(a + b) break;
     case MR_OP_SUBTRACT:   BINARY(a - b) break;
@@ -182,41 +182,42 @@ INLINE bool run_step(vector *held, const mr_kernel *kernel, const mr_kernel_call
     case MR_OP_AND:        BINARY((mask)a & (mask)b) break;
     case MR_OP_OR:         BINARY((mask)a | (mask)b) break;
     case MR_OP_NOT:        UNARY(~(mask)a) break;
-    case MR_OP_SELECT:     select_rows(held, kernel, step); break;
+    case MR_OP_SELECT:     select_rows(acc, kernel, step); break;
     /* clang-format on */
     case MR_OP_FETCH: {
         const mr_found *found = &kernel->found[step->source];
         const double *cells = found->cells + step->cell;
-        EACH(held[v] = gather(cells, found->entries + AT))
+        EACH(acc[v] = gather(cells, found->entries + AT))
         break;
     }
     default:
-        EACH(store(t->spilled[0] + AT, held[v]))
+        EACH(store(t->spilled[0] + AT, acc[v]))
         if (step->op != MR_OP_FIND)
             apply_by_row(kernel, step, t);
         else if (!find(kernel, call, step, t))
             return false;
-        EACH(held[v] = load(t->spilled[0] + AT))
+        EACH(acc[v] = load(t->spilled[0] + AT))
     }
     return true;
 }
 
 /* Returns whether any row is undecided. */
-INLINE bool write_points(vector *held, const mr_scale *scale, bool may_be_nan, int32_t *points)
+INLINE bool write_points(vector *acc, const mr_scale *scale, bool may_be_nan, int32_t *points)
 {
-    vector weight = spread(scale->weight), min = spread(scale->min), max = spread(scale->max);
+    vector weight = broadcast(scale->weight), min = broadcast(scale->min),
+           max = broadcast(scale->max);
     UNARY(smaller(larger(a * weight, min), max))
     bool is_undecided = false;
     if (may_be_nan) {
         /* Points are finite by now, so their sum is NaN only if one of them is. */
-        vector sum = spread(0);
-        EACH(sum += held[v])
+        vector sum = broadcast(0);
+        EACH(sum += acc[v])
         for (size_t lane = 0; lane < LANES; lane++)
             is_undecided |= isnan(sum[lane]) != 0;
         if (is_undecided)
-            UNARY(larger(spread(MR_UNDECIDED), a))
+            UNARY(larger(broadcast(MR_UNDECIDED), a))
     }
-    EACH(whole_vector whole = __builtin_convertvector(held[v], whole_vector);
+    EACH(whole_vector whole = __builtin_convertvector(acc[v], whole_vector);
          memcpy(points + AT, &whole, sizeof whole))
     return is_undecided;
 }
@@ -230,22 +231,22 @@ TARGET bool RUN_TILES(const mr_kernel *kernel, const mr_kernel_call *call, int32
     tile t;
     int32_t last_points[TILE];
     for (uint32_t done = 0; done < call->batch->count; done += TILE) {
-        vector held[VECTORS];
+        vector acc[VECTORS];
         begin_tile(&t, call->batch, done);
-        EACH(held[v] = spread(0))
+        EACH(acc[v] = broadcast(0))
         for (const mr_step *step = kernel->steps; step < end; step++) {
             if (step->a != MR_CHAINED)
-                read_operand(held, kernel, step->a);
-            if (!run_step(held, kernel, call, step, &t))
+                read_operand(acc, kernel, step->a);
+            if (!run_step(acc, kernel, call, step, &t))
                 return mr_leave_undecided(call->batch, points);
             if (step->target != MR_CHAINED) {
                 double *to = rows_of(kernel, step->target);
-                EACH(store(to + AT, held[v]))
+                EACH(store(to + AT, acc[v]))
             }
         }
         bool is_whole = t.rows.count == TILE;
         is_undecided |=
-            write_points(held, &scale, kernel->may_be_nan, is_whole ? points + done : last_points);
+            write_points(acc, &scale, kernel->may_be_nan, is_whole ? points + done : last_points);
         if (!is_whole)
             memcpy(points + done, last_points, t.rows.count * sizeof *points);
     }

@@ -30,7 +30,7 @@ INLINE void store(double *to, vector a)
     memcpy(to, &a, sizeof a);
 }
 
-INLINE vector spread(double a)
+INLINE vector broadcast(double a)
 {
 #define SAME(lane) a
     return (vector){EACH_LANE(SAME)};
@@ -77,7 +77,7 @@ INLINE vector round_down(vector a)
     return X86(floor)(a);
 #else
     /* SSE2 cannot round, but adding 2^52 pushes the fraction out of any smaller number. */
-    vector big = spread(MR_EXACT_LIMIT / 2);
+    vector big = broadcast(MR_EXACT_LIMIT / 2);
     mask sign = (mask)a & INT64_MIN;
     vector nearest = (vector)((mask)(magnitude(a) + big - big) | sign);
     vector below = choose((vector)(a < nearest), nearest - 1, nearest);

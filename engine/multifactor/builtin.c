@@ -29,7 +29,7 @@ static double amount(const mr_rules *rules, uint32_t partition, const mr_resourc
     return listed(resources->others, "billing", floor(bill(rules, partition, resources)));
 }
 
-static int derive_holdings(mr_rules *rules, uint32_t partition, mr_error *err)
+static int derive_totals(mr_rules *rules, uint32_t partition, mr_error *err)
 {
     mr_partition_entry *entry = &rules->partitions[partition];
     const mr_tres_weights *weights = &rules->tres_weights;
@@ -41,15 +41,15 @@ static int derive_holdings(mr_rules *rules, uint32_t partition, mr_error *err)
         .gpus = listed(list, "gres/gpu", 0),
         .others = list,
     };
-    if (MR_RESIZE(entry->holdings, weights->count, err) < 0)
+    if (MR_RESIZE(entry->totals, weights->count, err) < 0)
         return -1;
     for (size_t i = 0; i < weights->count; i++) {
-        double holding = amount(rules, partition, &held, &weights->items[i]);
+        double total = amount(rules, partition, &held, &weights->items[i]);
         /* Resources come in whole units. Dividing by infinity makes an absent one count 0. */
         if (rules->settings.flags & MR_NO_NORMAL_TRES)
-            entry->holdings[i] = 1;
+            entry->totals[i] = 1;
         else
-            entry->holdings[i] = holding >= 1 ? holding : HUGE_VAL;
+            entry->totals[i] = total >= 1 ? total : HUGE_VAL;
     }
     return 0;
 }
@@ -64,7 +64,7 @@ int mr_derive_factors(mr_rules *rules, mr_error *err)
     for (uint32_t i = 0; i < partitions; i++) {
         rules->partitions[i].factor =
             i ? rules->partitions[i].given.job_factor / (double)highest : 0;
-        if (derive_holdings(rules, i, err) < 0)
+        if (derive_totals(rules, i, err) < 0)
             return -1;
     }
 
@@ -128,19 +128,19 @@ static mr_resources request_of(const mr_job *job)
 }
 
 static double resource_points(const mr_rules *rules, const mr_resources *request,
-                              const mr_rule_indices *standing, size_t index)
+                              const mr_rule_indices *indices, size_t index)
 {
     const mr_tres *weight = &rules->tres_weights.items[index];
-    double asked = amount(rules, standing->first_partition, request, weight);
-    return asked / rules->partitions[standing->partition].holdings[index] * weight->value;
+    double asked = amount(rules, indices->first_partition, request, weight);
+    return asked / rules->partitions[indices->partition].totals[index] * weight->value;
 }
 
-static double tres_points(const mr_rules *rules, const mr_job *job, const mr_rule_indices *standing)
+static double tres_points(const mr_rules *rules, const mr_job *job, const mr_rule_indices *indices)
 {
     mr_resources request = request_of(job);
     double points = 0;
     for (size_t i = 0; i < rules->tres_weights.count; i++)
-        points += resource_points(rules, &request, standing, i);
+        points += resource_points(rules, &request, indices, i);
     return points;
 }
 
@@ -167,35 +167,35 @@ size_t mr_rules_tres_parts(const mr_rules *rules, const mr_job *job, const char 
                            mr_tres_part *parts, size_t capacity)
 {
     mr_job whole = mr_job_defaults();
-    if (!rules->sealed || mr_adopt(&whole, job, "mr_job", NULL) < 0)
+    if (!rules->finalized || mr_adopt(&whole, job, "mr_job", NULL) < 0)
         return 0;
     mr_resources request = request_of(&whole);
-    mr_rule_indices standing = {
+    mr_rule_indices indices = {
         .partition = mr_rules_partition_index(rules, partition),
         .first_partition = first_listed_partition(rules, mr_or_empty(whole.partitions)),
     };
     for (size_t i = 0; i < MR_MIN(rules->tres_weights.count, capacity); i++) {
         const mr_tres *weight = &rules->tres_weights.items[i];
         parts[i] = (mr_tres_part){weight->name, weight->length,
-                                  resource_points(rules, &request, &standing, i)};
+                                  resource_points(rules, &request, &indices, i)};
     }
     return rules->tres_weights.count;
 }
 
-void mr_fixed_factors(const mr_rules *rules, const mr_job *job, const mr_rule_indices *standing,
+void mr_fixed_factors(const mr_rules *rules, const mr_job *job, const mr_rule_indices *indices,
                       double values[MR_BUILTIN_COUNT])
 {
-    const mr_partition *first = &rules->partitions[standing->first_partition].given;
-    values[MR_ASSOC] = rules->shares->priority_factors[standing->association];
+    const mr_partition *first = &rules->partitions[indices->first_partition].given;
+    values[MR_ASSOC] = rules->shares->priority_factors[indices->association];
     values[MR_JOB_SIZE] = mr_job_size(&rules->settings, job, first);
-    values[MR_PARTITION] = rules->partitions[standing->partition].factor;
-    values[MR_QOS] = rules->qos[standing->qos].factor;
-    values[MR_TRES] = rules->tres_weights.count ? tres_points(rules, job, standing) : 0;
+    values[MR_PARTITION] = rules->partitions[indices->partition].factor;
+    values[MR_QOS] = rules->qos[indices->qos].factor;
+    values[MR_TRES] = rules->tres_weights.count ? tres_points(rules, job, indices) : 0;
 }
 
-double mr_charge_rate(const mr_rules *rules, const mr_job *job, const mr_rule_indices *standing)
+double mr_charge_rate(const mr_rules *rules, const mr_job *job, const mr_rule_indices *indices)
 {
     mr_resources used = request_of(job);
     used.cpus = placed_cpus(job);
-    return bill(rules, standing->partition, &used) * rules->qos[standing->qos].given.usage_factor;
+    return bill(rules, indices->partition, &used) * rules->qos[indices->qos].given.usage_factor;
 }

@@ -22,8 +22,8 @@ static void rescore_site_parts(mr_engine *engine, uint32_t slot, mr_time when)
     mr_view view = mr_engine_view(engine, when);
     for (size_t i = 0; i < engine->factors->count; i++) {
         mr_factor *factor = engine->factors->items[i];
-        mr_site_part *part = &engine->answers.explained.site_parts[i];
-        mr_error *error = &engine->answers.site_errors[i];
+        mr_site_part *part = &engine->returned.explained.site_parts[i];
+        mr_error *error = &engine->returned.site_errors[i];
         double score;
         part->error = error->text;
         if (mr_factor_try(factor, view, slot, &score, error) == 0) {
@@ -41,9 +41,10 @@ const mr_explanation *mr_explain(mr_engine *engine, const char *id, const char *
     if (row == MR_NONE)
         return NULL;
     uint32_t slot = engine->rows.job[row];
-    mr_priority_inputs ledger = mr_engine_priority_inputs(engine);
-    mr_recall_site_parts(&ledger, slot, &engine->answers.explained);
-    return mr_sum_up(&ledger, row, mr_engine_scored_at(engine, slot), &engine->answers.explained);
+    mr_priority_inputs inputs = mr_engine_priority_inputs(engine);
+    mr_fill_site_parts(&inputs, slot, &engine->returned.explained);
+    return mr_explain_row(&inputs, row, mr_engine_scored_at(engine, slot),
+                          &engine->returned.explained);
 }
 
 const mr_explanation *mr_forecast(mr_engine *engine, const char *id, const char *partition,
@@ -52,8 +53,8 @@ const mr_explanation *mr_forecast(mr_engine *engine, const char *id, const char 
     uint32_t row = find_pending_row(engine, id, partition, err);
     if (row == MR_NONE)
         return NULL;
-    mr_priority_inputs ledger = mr_engine_priority_inputs(engine);
-    mr_recall_site_parts(&ledger, engine->rows.job[row], &engine->answers.explained);
+    mr_priority_inputs inputs = mr_engine_priority_inputs(engine);
+    mr_fill_site_parts(&inputs, engine->rows.job[row], &engine->returned.explained);
     rescore_site_parts(engine, engine->rows.job[row], when);
-    return mr_sum_up(&ledger, row, when, &engine->answers.explained);
+    return mr_explain_row(&inputs, row, when, &engine->returned.explained);
 }

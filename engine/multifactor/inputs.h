@@ -27,9 +27,9 @@ typedef struct {
 } mr_explained;
 
 /* Fills in the site parts with the points that the job in `slot` has. */
-void mr_recall_site_parts(const mr_priority_inputs *ledger, uint32_t slot, mr_explained *room);
+void mr_fill_site_parts(const mr_priority_inputs *inputs, uint32_t slot, mr_explained *out);
 /* Fills in all the rest, for `row` at `now`. */
-const mr_explanation *mr_sum_up(const mr_priority_inputs *ledger, uint32_t row, mr_time now,
-                                mr_explained *room);
+const mr_explanation *mr_explain_row(const mr_priority_inputs *inputs, uint32_t row, mr_time now,
+                                     mr_explained *out);
 
 #endif

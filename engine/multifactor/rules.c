@@ -45,7 +45,7 @@ void mr_rules_free(mr_rules *rules)
     mr_tree_free(rules->shares);
     for (size_t i = 0; i < rules->partition_capacity; i++) {
         free(rules->partitions[i].billing.items);
-        free(rules->partitions[i].holdings);
+        free(rules->partitions[i].totals);
     }
     free(rules->partitions);
     free(rules->qos);
@@ -105,7 +105,7 @@ int mr_rules_set_settings(mr_rules *rules, const mr_settings *settings, mr_error
     free(rules->tres_weights.items);
     rules->tres_weights = weights;
     rules->settings = ours;
-    rules->sealed = false;
+    rules->finalized = false;
     return 0;
 }
 
@@ -157,7 +157,7 @@ int mr_rules_set_partition(mr_rules *rules, const mr_partition *partition, mr_er
     free(entry->billing.items);
     entry->billing = billing;
     entry->given = ours;
-    rules->sealed = false;
+    rules->finalized = false;
     return 0;
 }
 
@@ -200,7 +200,7 @@ int mr_rules_set_qos(mr_rules *rules, const mr_qos *qos, mr_error *err)
     if (index == MR_NONE)
         return -1;
     rules->qos[index].given = ours;
-    rules->sealed = false;
+    rules->finalized = false;
     return 0;
 }
 
@@ -228,7 +228,7 @@ int mr_rules_set_association(mr_rules *rules, const mr_association *association,
     if (mr_adopt(&ours, association, "mr_association", err) < 0 ||
         mr_tree_set(rules->shares, &ours, err) < 0)
         return -1;
-    rules->sealed = false;
+    rules->finalized = false;
     return 0;
 }
 
@@ -241,12 +241,12 @@ const mr_association *mr_rules_association(const mr_rules *rules, const char *ac
 
 int mr_rules_finalize(mr_rules *rules, mr_error *err)
 {
-    if (rules->sealed)
+    if (rules->finalized)
         return 0;
     if (mr_derive_factors(rules, err) < 0 ||
         mr_tree_finalize(rules->shares, &rules->settings, err) < 0)
         return -1;
-    rules->sealed = true;
+    rules->finalized = true;
     return 0;
 }
 

@@ -34,12 +34,12 @@ const mr_partition *mr_rules_partition_at(const mr_rules *rules, uint32_t index)
 
 /* Fills in the factors that time does not change, before their weights: MR_ASSOC, MR_JOB_SIZE,
  * MR_PARTITION and MR_QOS; and MR_TRES, whose weights are inside it. All are finite. */
-void mr_fixed_factors(const mr_rules *rules, const mr_job *job, const mr_rule_indices *standing,
+void mr_fixed_factors(const mr_rules *rules, const mr_job *job, const mr_rule_indices *indices,
                       double values[MR_BUILTIN_COUNT]);
 /* That one factor. The partition gives the time limit if the job has none. */
 double mr_job_size(const mr_settings *settings, const mr_job *job, const mr_partition *partition);
 
 /* The usage that the job adds for each second that it runs in standing->partition. */
-double mr_charge_rate(const mr_rules *rules, const mr_job *job, const mr_rule_indices *standing);
+double mr_charge_rate(const mr_rules *rules, const mr_job *job, const mr_rule_indices *indices);
 
 #endif

@@ -12,7 +12,7 @@ typedef struct {
     mr_tres_weights billing;
     /* Derived by sealing. */
     double factor;
-    double *holdings; /* What divides a job's amount, for each of the rules' TRES weights. */
+    double *totals; /* What divides a job's amount, for each of the rules' TRES weights. */
 } mr_partition_entry;
 
 typedef struct {
@@ -35,7 +35,7 @@ struct mr_rules {
 
     mr_shares *shares;
     mr_factors factors;
-    bool sealed;
+    bool finalized;
 };
 
 /* Derives what mr_fixed_factors needs from the partitions and QOS. */

@@ -220,7 +220,7 @@ double mr_tres_bill(const mr_resources *resources, const mr_tres_weights *weight
 {
     if (!weights->count)
         return resources->cpus;
-    double dearest = 0;
+    double largest_cost = 0;
     double sum = 0;
     for (size_t i = 0; i < weights->count; i++) {
         const mr_tres *weight = &weights->items[i];
@@ -228,9 +228,9 @@ double mr_tres_bill(const mr_resources *resources, const mr_tres_weights *weight
             continue;
         double cost = mr_tres_amount(resources, weight) * weight->value;
         if (largest && (weight->kind != MR_TRES_OTHER || begins_with(weight, "gres/", 5)))
-            dearest = MR_MAX(dearest, cost);
+            largest_cost = MR_MAX(largest_cost, cost);
         else
             sum += cost;
     }
-    return MR_MAX(dearest + sum, 0);
+    return MR_MAX(largest_cost + sum, 0);
 }

@@ -23,17 +23,17 @@ MR_PRINTF(2, 3) static void warn(mr_warnings *warnings, const char *format, ...)
 
 /* A site that neither lists nor weighs something has no use for warnings about it. */
 void mr_warn_of_unknowns(mr_warnings *warnings, const mr_rules *rules, const mr_job *job,
-                         const char *partition, const mr_rule_indices *standing)
+                         const char *partition, const mr_rule_indices *indices)
 {
     const uint32_t *weights = mr_rules_settings(rules)->weights;
-    if (!standing->partition && *partition &&
+    if (!indices->partition && *partition &&
         (weights[MR_PARTITION] || mr_rules_partition_count(rules) > 1))
         warn(warnings, "partition '%.80s' is not configured, so it counts 0", partition);
-    if (!standing->qos && *mr_or_empty(job->qos) &&
+    if (!indices->qos && *mr_or_empty(job->qos) &&
         (weights[MR_QOS] || mr_rules_qos_count(rules) > 1))
         warn(warnings, "QOS '%.80s' is not configured, so it counts 0", job->qos);
-    if (!standing->association && (weights[MR_ASSOC] || weights[MR_FAIRSHARE] ||
-                                   mr_shares_configured(mr_rules_shares(rules))))
+    if (!indices->association && (weights[MR_ASSOC] || weights[MR_FAIRSHARE] ||
+                                  mr_shares_configured(mr_rules_shares(rules))))
         warn(warnings, "user '%.80s' in account '%.80s' is not configured, so that counts 0",
              mr_or_empty(job->user), mr_or_empty(job->account));
 }

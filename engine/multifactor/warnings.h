@@ -13,6 +13,6 @@ typedef struct {
 
 /* For one row of `job`, in the partition of that name. There is a log. */
 void mr_warn_of_unknowns(mr_warnings *warnings, const mr_rules *rules, const mr_job *job,
-                         const char *partition, const mr_rule_indices *standing);
+                         const char *partition, const mr_rule_indices *indices);
 
 #endif

@@ -5,9 +5,9 @@
 int mr_try_job(mr_engine *engine, size_t index, const mr_job *job, mr_time now, int32_t *points,
                mr_error *err)
 {
-    mr_rule_indices standing;
+    mr_rule_indices indices;
     mr_engine_catch_up(engine);
-    uint32_t slot = mr_engine_stage(engine, job, &standing, err);
+    uint32_t slot = mr_engine_stage(engine, job, &indices, err);
     if (slot == MR_NONE)
         return -1;
     mr_factor *factor = engine->factors->items[index];

@@ -31,17 +31,18 @@ typedef struct {
     uint32_t last;   /* The last position threaded, or MR_NONE. */
     mr_arrival *heap;
     uint32_t heap_count;
-    bool loose; /* The newest arrival is still last: if it goes next, it is never sifted at all. */
+    bool is_unsifted; /* The newest arrival is still last: if it goes next, it is never sifted at
+                         all. */
     size_t heap_capacity;
 } mr_subqueue;
 
 typedef struct {
     uint32_t *next;       /* By position: the next one of the same lane, or MR_NONE so far. */
-    uint32_t threaded;    /* Positions below this. */
+    uint32_t linked;      /* Positions below this. */
     uint32_t *heap_index; /* By row. */
-    mr_subqueue *lanes;
-    size_t lane_count;
-    size_t lane_capacity;
+    mr_subqueue *subqueues;
+    size_t count;
+    size_t capacity;
     bool in_use; /* A grouping that nobody has asked about is not kept up. */
 } mr_order_index;
 
@@ -49,13 +50,13 @@ typedef struct {
     const mr_jobs *jobs;
     const mr_rows *rows;
     const mr_partitions *partitions;
-    mr_submit_order *line;
+    mr_submit_order *fifo;
     mr_sorter sorter;
     uint32_t *run;
     uint32_t run_length; /* Removed rows included. */
     uint32_t *scratch;   /* A cell for each row. */
     uint8_t *where;      /* By row. */
-    mr_order_index groupings[MR_BY_COUNT];
+    mr_order_index indexes[MR_BY_COUNT];
     uint64_t rebuilds;
 } mr_order;
 
@@ -81,12 +82,12 @@ void mr_order_remove(mr_order *order, uint32_t row);
 mr_order_index *mr_order_get_index(mr_order *order, mr_by by);
 /* The first position of a lane whose row is still there, or the first such after `position`;
  * MR_NONE if there is none. The grouping is in use, and has that lane. O(1), amortised. */
-uint32_t mr_order_first(mr_order *order, mr_by by, uint32_t lane);
-uint32_t mr_order_after(mr_order *order, mr_by by, uint32_t lane, uint32_t position);
+uint32_t mr_order_first(mr_order *order, mr_by by, uint32_t subqueue);
+uint32_t mr_order_after(mr_order *order, mr_by by, uint32_t subqueue, uint32_t position);
 /* The row of highest priority in a lane, or MR_NONE. O(1), amortised. */
-uint32_t mr_order_best(mr_order *order, mr_by by, uint32_t lane);
+uint32_t mr_order_best(mr_order *order, mr_by by, uint32_t subqueue);
 /* As mr_histogram, for one lane. */
-size_t mr_order_histogram(mr_order *order, mr_by by, uint32_t lane, mr_bucket *buckets,
+size_t mr_order_histogram(mr_order *order, mr_by by, uint32_t subqueue, mr_bucket *buckets,
                           size_t capacity);
 /* Rebuilds only if rows have arrived, so that the run holds them all. */
 void mr_order_absorb(mr_order *order);

@@ -6,7 +6,7 @@ static const mr_row *answer(mr_engine *engine, uint32_t row, size_t rank, size_t
 {
     uint32_t slot = mr_rows_job(&engine->rows, row);
     uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
-    engine->answers.row = (mr_row){
+    engine->returned.row = (mr_row){
         .id = mr_ids_text(&engine->jobs.ids, slot),
         .partition = mr_partitions_name(&engine->partitions, partition),
         .state = mr_jobs_state(&engine->jobs, slot),
@@ -15,22 +15,23 @@ static const mr_row *answer(mr_engine *engine, uint32_t row, size_t rank, size_t
         .rank = rank,
         .partition_rank = partition_rank,
     };
-    return &engine->answers.row;
+    return &engine->returned.row;
 }
 
 typedef struct {
     mr_by by;
     uint32_t index; /* MR_NONE if no job has had that name. */
-} lane_key;
+} subqueue_key;
 
-static lane_key find_lane(const mr_engine *engine, mr_scope scope, const char *name)
+static subqueue_key find_subqueue(const mr_engine *engine, mr_scope scope, const char *name)
 {
     if (scope == MR_IN_PARTITION)
-        return (lane_key){MR_BY_PARTITION, mr_partitions_find(&engine->partitions, name)};
+        return (subqueue_key){MR_BY_PARTITION, mr_partitions_find(&engine->partitions, name)};
     if (scope == MR_IN_APPLICATION)
-        return (lane_key){MR_BY_APPLICATION,
-                          mr_symbols_find(&engine->jobs.texts[MR_TEXT_APPLICATION].table, name)};
-    return (lane_key){MR_BY_NOTHING, 0};
+        return (subqueue_key){
+            MR_BY_APPLICATION,
+            mr_symbols_find(&engine->jobs.texts[MR_TEXT_APPLICATION].table, name)};
+    return (subqueue_key){MR_BY_NOTHING, 0};
 }
 
 /* The grouping whose lanes, one after the other, are the scheduling order. */
@@ -39,22 +40,22 @@ static mr_by by_schedule(const mr_engine *engine)
     return engine->partitions.several_tiers ? MR_BY_TIER : MR_BY_NOTHING;
 }
 
-static inline uint32_t best_row(mr_engine *engine, const char *partition, lane_key *lane)
+static inline uint32_t best_row(mr_engine *engine, const char *partition, subqueue_key *subqueue)
 {
     mr_order *order = &engine->order;
     mr_engine_catch_up_order(engine);
-    *lane = partition ? find_lane(engine, MR_IN_PARTITION, partition)
-                      : (lane_key){by_schedule(engine), 0};
+    *subqueue = partition ? find_subqueue(engine, MR_IN_PARTITION, partition)
+                          : (subqueue_key){by_schedule(engine), 0};
     uint32_t row;
-    while ((row = mr_order_best(order, lane->by, lane->index)) == MR_NONE && !partition &&
-           lane->index + 1 < order->groupings[lane->by].lane_count)
-        lane->index++;
+    while ((row = mr_order_best(order, subqueue->by, subqueue->index)) == MR_NONE && !partition &&
+           subqueue->index + 1 < order->indexes[subqueue->by].count)
+        subqueue->index++;
     return row;
 }
 
 const mr_row *mr_best(mr_engine *engine, const char *partition)
 {
-    uint32_t row = best_row(engine, partition, &(lane_key){0});
+    uint32_t row = best_row(engine, partition, &(subqueue_key){0});
     return row == MR_NONE ? NULL : answer(engine, row, 1, 1);
 }
 
@@ -69,7 +70,7 @@ static MR_ALWAYS_INLINE void prefetch_next_takes(const mr_engine *engine, uint32
     const mr_jobs *jobs = &engine->jobs;
     uint32_t far = engine->order.run[position + FAR];
     __builtin_prefetch(&engine->order.where[far]);
-    __builtin_prefetch(&engine->line.place[far]);
+    __builtin_prefetch(&engine->fifo.position[far]);
     __builtin_prefetch(&engine->rows.priority[far]);
     __builtin_prefetch(&jobs->ids.by_slot[far]);
     __builtin_prefetch(&jobs->ids.by_slot[far].hash);
@@ -81,7 +82,7 @@ static MR_ALWAYS_INLINE void prefetch_next_takes(const mr_engine *engine, uint32
     uint32_t near = engine->order.run[position + NEAR];
     if (engine->order.where[near] == MR_IN_RUN) {
         __builtin_prefetch(
-            &engine->line.slots[engine->line.place[mr_rows_job(&engine->rows, near)]]);
+            &engine->fifo.slots[engine->fifo.position[mr_rows_job(&engine->rows, near)]]);
         mr_ids_prefetch(&jobs->ids, jobs->ids.by_slot[near].hash);
     }
 }
@@ -89,12 +90,13 @@ static MR_ALWAYS_INLINE void prefetch_next_takes(const mr_engine *engine, uint32
 const mr_row *mr_take(mr_engine *engine, const char *partition, mr_time now)
 {
     mr_engine_set_time(engine, now);
-    lane_key lane;
-    uint32_t row = best_row(engine, partition, &lane);
+    subqueue_key subqueue;
+    uint32_t row = best_row(engine, partition, &subqueue);
     if (row == MR_NONE)
         return NULL;
     if (engine->order.where[row] == MR_IN_RUN)
-        prefetch_next_takes(engine, engine->order.groupings[lane.by].lanes[lane.index].cursor);
+        prefetch_next_takes(engine,
+                            engine->order.indexes[subqueue.by].subqueues[subqueue.index].cursor);
     mr_engine_start_row(engine, row);
     return answer(engine, row, 1, 1);
 }
@@ -102,8 +104,8 @@ const mr_row *mr_take(mr_engine *engine, const char *partition, mr_time now)
 uint32_t mr_max_priority(mr_engine *engine, mr_scope scope, const char *name)
 {
     mr_engine_catch_up_order(engine);
-    lane_key lane = find_lane(engine, scope, name);
-    uint32_t row = mr_order_best(&engine->order, lane.by, lane.index);
+    subqueue_key subqueue = find_subqueue(engine, scope, name);
+    uint32_t row = mr_order_best(&engine->order, subqueue.by, subqueue.index);
     return row == MR_NONE ? 0 : engine->rows.priority[row];
 }
 
@@ -111,8 +113,8 @@ size_t mr_histogram(mr_engine *engine, mr_scope scope, const char *name, mr_buck
                     size_t capacity)
 {
     mr_engine_catch_up_order(engine);
-    lane_key lane = find_lane(engine, scope, name);
-    return mr_order_histogram(&engine->order, lane.by, lane.index, buckets, capacity);
+    subqueue_key subqueue = find_subqueue(engine, scope, name);
+    return mr_order_histogram(&engine->order, subqueue.by, subqueue.index, buckets, capacity);
 }
 
 void mr_walk(mr_engine *engine, const char *partition)
@@ -124,10 +126,10 @@ void mr_walk(mr_engine *engine, const char *partition)
     mr_order_absorb(order);
     walker->by = partition ? MR_BY_PARTITION : by_schedule(engine);
     walker->partition = partition ? mr_partitions_find(&engine->partitions, partition) : MR_NONE;
-    const mr_order_index *grouping = mr_order_get_index(order, walker->by);
-    if (partition && walker->partition >= grouping->lane_count)
+    const mr_order_index *index = mr_order_get_index(order, walker->by);
+    if (partition && walker->partition >= index->count)
         return;
-    walker->lane = partition ? walker->partition : 0;
+    walker->subqueue = partition ? walker->partition : 0;
     walker->position = MR_NONE;
     walker->phase = MR_WALK_READY;
     walker->rebuilds = order->rebuilds;
@@ -139,13 +141,14 @@ static inline uint32_t next_ready_row(mr_engine *engine)
 {
     mr_walker *walker = &engine->walker;
     mr_order *order = &engine->order;
-    for (;; walker->lane++) {
-        walker->position = walker->position == MR_NONE
-                               ? mr_order_first(order, walker->by, walker->lane)
-                               : mr_order_after(order, walker->by, walker->lane, walker->position);
+    for (;; walker->subqueue++) {
+        walker->position =
+            walker->position == MR_NONE
+                ? mr_order_first(order, walker->by, walker->subqueue)
+                : mr_order_after(order, walker->by, walker->subqueue, walker->position);
         if (walker->position != MR_NONE)
             break;
-        if (walker->by != MR_BY_TIER || walker->lane + 1 == order->groupings[MR_BY_TIER].lane_count)
+        if (walker->by != MR_BY_TIER || walker->subqueue + 1 == order->indexes[MR_BY_TIER].count)
             return MR_NONE;
     }
     return order->run[walker->position];
@@ -170,16 +173,16 @@ static uint32_t next_row_of_job(mr_engine *engine, uint32_t slot)
 static uint32_t next_other_row(mr_engine *engine)
 {
     mr_walker *walker = &engine->walker;
-    mr_submit_order *line = &engine->line;
+    mr_submit_order *fifo = &engine->fifo;
     mr_engine_catch_up_order(engine);
-    for (; line->bookmark < line->count; line->bookmark++, walker->rows_given = 0) {
-        uint32_t row = next_row_of_job(engine, line->slots[line->bookmark]);
+    for (; fifo->bookmark < fifo->count; fifo->bookmark++, walker->rows_given = 0) {
+        uint32_t row = next_row_of_job(engine, fifo->slots[fifo->bookmark]);
         if (row != MR_NONE) {
             walker->rows_given++;
             return row;
         }
     }
-    line->bookmark = 0;
+    fifo->bookmark = 0;
     return MR_NONE;
 }
 
@@ -191,8 +194,8 @@ static inline uint32_t step(mr_engine *engine)
         if ((row = next_ready_row(engine)) != MR_NONE)
             return row;
         if (engine->counters.nblocked + engine->counters.nheld > 0) {
-            mr_submit_order_compact(&engine->line, &engine->order.sorter);
-            engine->line.bookmark = walker->rows_given = 0;
+            mr_submit_order_compact(&engine->fifo, &engine->order.sorter);
+            engine->fifo.bookmark = walker->rows_given = 0;
             walker->phase = MR_WALK_OTHERS;
         }
     }
@@ -251,12 +254,12 @@ void mr_prefetch_walk(mr_engine *engine)
     uint32_t position = walker->position;
     if (walker->phase != MR_WALK_READY || walker->rebuilds != order->rebuilds ||
         position == MR_NONE ||
-        (position = mr_order_after(order, walker->by, walker->lane, position)) == MR_NONE)
+        (position = mr_order_after(order, walker->by, walker->subqueue, position)) == MR_NONE)
         return;
     const mr_ids *ids = &engine->jobs.ids;
     if (!engine->rows.chained) /* Else the row may have no id. */
         mr_ids_prefetch(ids, ids->by_slot[order->run[position]].hash);
-    if ((position = mr_order_after(order, walker->by, walker->lane, position)) != MR_NONE)
+    if ((position = mr_order_after(order, walker->by, walker->subqueue, position)) != MR_NONE)
         prefetch_cells(engine, order->run[position]);
 }
 

@@ -4,23 +4,23 @@
 
 #include <math.h>
 
-int mr_submit_order_grow(mr_submit_order *line, uint32_t capacity, mr_error *err)
+int mr_submit_order_grow(mr_submit_order *fifo, uint32_t capacity, mr_error *err)
 {
     /* The margin makes closing the gaps of a full line rare enough to be O(1) a job. */
-    uint32_t roomy = capacity + capacity / 2;
-    if (MR_GROW(line->slots, roomy, err) < 0 || MR_GROW(line->place, capacity, err) < 0)
+    uint32_t padded = capacity + capacity / 2;
+    if (MR_GROW(fifo->slots, padded, err) < 0 || MR_GROW(fifo->position, capacity, err) < 0)
         return -1;
-    line->capacity = MR_MAX(line->capacity, roomy);
+    fifo->capacity = MR_MAX(fifo->capacity, padded);
     return 0;
 }
 
-void mr_submit_order_clear(mr_submit_order *line)
+void mr_submit_order_clear(mr_submit_order *fifo)
 {
-    mr_column_free(line->slots);
-    mr_column_free(line->place);
+    mr_column_free(fifo->slots);
+    mr_column_free(fifo->position);
 }
 
-static inline bool is_senior(const mr_jobs *jobs, uint32_t a, uint32_t b)
+static inline bool is_earlier(const mr_jobs *jobs, uint32_t a, uint32_t b)
 {
     const double *submit = jobs->numbers[MR_NUMBER_SUBMIT];
     if (submit[a] != submit[b])
@@ -28,16 +28,16 @@ static inline bool is_senior(const mr_jobs *jobs, uint32_t a, uint32_t b)
     return mr_compare_ids(mr_ids_text(&jobs->ids, a), mr_ids_text(&jobs->ids, b)) < 0;
 }
 
-bool mr_submit_order_before(const mr_submit_order *line, uint32_t a, uint32_t b)
+bool mr_submit_order_before(const mr_submit_order *fifo, uint32_t a, uint32_t b)
 {
-    if (MR_MAX(line->place[a], line->place[b]) < line->in_order)
-        return line->place[a] < line->place[b];
-    return is_senior(line->jobs, a, b);
+    if (MR_MAX(fifo->position[a], fifo->position[b]) < fifo->in_order)
+        return fifo->position[a] < fifo->position[b];
+    return is_earlier(fifo->jobs, a, b);
 }
 
 /* Squeezes the gaps out of indices `from` to `to`, down to index `kept`, and returns the new end.
  */
-static uint32_t squeeze(uint32_t *slots, uint32_t from, uint32_t to, uint32_t kept)
+static uint32_t pack(uint32_t *slots, uint32_t from, uint32_t to, uint32_t kept)
 {
     for (uint32_t i = from; i < to; i++) {
         uint32_t slot = slots[i];
@@ -47,57 +47,57 @@ static uint32_t squeeze(uint32_t *slots, uint32_t from, uint32_t to, uint32_t ke
     return kept;
 }
 
-static void close_gaps(mr_submit_order *line)
+static void close_gaps(mr_submit_order *fifo)
 {
     uint32_t before_bookmark = 0;
-    for (uint32_t i = 0; i < MR_MIN(line->bookmark, line->count); i++)
-        before_bookmark += line->slots[i] != MR_NONE;
-    line->bookmark = before_bookmark;
-    uint32_t in_order = squeeze(line->slots, 0, line->in_order, 0);
-    line->count = squeeze(line->slots, line->in_order, line->count, in_order);
-    line->in_order = in_order;
-    line->gaps = 0;
+    for (uint32_t i = 0; i < MR_MIN(fifo->bookmark, fifo->count); i++)
+        before_bookmark += fifo->slots[i] != MR_NONE;
+    fifo->bookmark = before_bookmark;
+    uint32_t in_order = pack(fifo->slots, 0, fifo->in_order, 0);
+    fifo->count = pack(fifo->slots, fifo->in_order, fifo->count, in_order);
+    fifo->in_order = in_order;
+    fifo->gaps = 0;
 }
 
-static void note_places(mr_submit_order *line)
+static void update_positions(mr_submit_order *fifo)
 {
-    for (uint32_t i = 0, count = line->count; i < count; i++)
-        line->place[line->slots[i]] = i;
+    for (uint32_t i = 0, count = fifo->count; i < count; i++)
+        fifo->position[fifo->slots[i]] = i;
 }
 
-void mr_submit_order_add(mr_submit_order *line, uint32_t slot)
+void mr_submit_order_add(mr_submit_order *fifo, uint32_t slot)
 {
-    if (line->count == line->capacity) {
-        close_gaps(line);
-        note_places(line);
+    if (fifo->count == fifo->capacity) {
+        close_gaps(fifo);
+        update_positions(fifo);
     }
-    if (line->in_order == line->count &&
-        (line->count == 0 || is_senior(line->jobs, line->slots[line->count - 1], slot)))
-        line->in_order++;
-    line->place[slot] = line->count;
-    line->slots[line->count++] = slot;
+    if (fifo->in_order == fifo->count &&
+        (fifo->count == 0 || is_earlier(fifo->jobs, fifo->slots[fifo->count - 1], slot)))
+        fifo->in_order++;
+    fifo->position[slot] = fifo->count;
+    fifo->slots[fifo->count++] = slot;
 }
 
-void mr_submit_order_remove(mr_submit_order *line, uint32_t slot)
+void mr_submit_order_remove(mr_submit_order *fifo, uint32_t slot)
 {
-    line->slots[line->place[slot]] = MR_NONE;
-    line->gaps++;
-    while (line->count && line->slots[line->count - 1] == MR_NONE) {
-        line->count--;
-        line->gaps--;
+    fifo->slots[fifo->position[slot]] = MR_NONE;
+    fifo->gaps++;
+    while (fifo->count && fifo->slots[fifo->count - 1] == MR_NONE) {
+        fifo->count--;
+        fifo->gaps--;
     }
-    line->in_order = MR_MIN(line->in_order, line->count);
+    fifo->in_order = MR_MIN(fifo->in_order, fifo->count);
 }
 
 /* How many of the first `count` slots, which are in order, go before `slot`. It searches from the
  * back in doubling steps, so that merging costs little both for few latecomers and for many. */
-static uint32_t count_seniors(const mr_jobs *jobs, const uint32_t *slots, uint32_t count,
+static uint32_t count_earlier(const mr_jobs *jobs, const uint32_t *slots, uint32_t count,
                               uint32_t slot)
 {
     uint32_t low = 0, high = count;
     for (uint32_t step = 1; low < high; step = MR_MIN(2 * step, count)) {
         uint32_t probe = high - MR_MIN(step, (high - low + 1) / 2);
-        if (is_senior(jobs, slots[probe], slot))
+        if (is_earlier(jobs, slots[probe], slot))
             low = probe + 1;
         else
             high = probe;
@@ -109,16 +109,16 @@ static uint32_t count_seniors(const mr_jobs *jobs, const uint32_t *slots, uint32
 static void merge(const mr_jobs *jobs, uint32_t *slots, uint32_t split, uint32_t count,
                   mr_sort_item *spare)
 {
-    if (split == 0 || split == count || is_senior(jobs, slots[split - 1], slots[split]))
+    if (split == 0 || split == count || is_earlier(jobs, slots[split - 1], slots[split]))
         return;
     for (uint32_t i = split; i < count; i++)
         spare[i - split].slot = slots[i];
     for (uint32_t left = count - split; left > 0; left--) {
         uint32_t slot = spare[left - 1].slot;
-        uint32_t seniors = count_seniors(jobs, slots, split, slot);
-        memmove(&slots[seniors + left], &slots[seniors], (split - seniors) * sizeof *slots);
-        slots[seniors + left - 1] = slot;
-        split = seniors;
+        uint32_t earlier = count_earlier(jobs, slots, split, slot);
+        memmove(&slots[earlier + left], &slots[earlier], (split - earlier) * sizeof *slots);
+        slots[earlier + left - 1] = slot;
+        split = earlier;
     }
 }
 
@@ -136,8 +136,7 @@ static uint32_t time_key(double submit, double earliest)
 }
 
 /* By time with a radix sort, and only among equal keys by comparison. */
-static void sort_latecomers(const mr_jobs *jobs, uint32_t *slots, uint32_t count,
-                            const mr_sorter *sorter)
+static void sort_tail(const mr_jobs *jobs, uint32_t *slots, uint32_t count, const mr_sorter *sorter)
 {
     const double *submit = jobs->numbers[MR_NUMBER_SUBMIT];
     double earliest = INFINITY;
@@ -154,16 +153,15 @@ static void sort_latecomers(const mr_jobs *jobs, uint32_t *slots, uint32_t count
     }
 }
 
-void mr_submit_order_compact(mr_submit_order *line, const mr_sorter *sorter)
+void mr_submit_order_compact(mr_submit_order *fifo, const mr_sorter *sorter)
 {
-    if (!line->gaps && line->in_order == line->count)
+    if (!fifo->gaps && fifo->in_order == fifo->count)
         return;
-    close_gaps(line);
-    if (line->in_order < line->count) {
-        sort_latecomers(line->jobs, line->slots + line->in_order, line->count - line->in_order,
-                        sorter);
-        merge(line->jobs, line->slots, line->in_order, line->count, sorter->spare);
-        line->in_order = line->count;
+    close_gaps(fifo);
+    if (fifo->in_order < fifo->count) {
+        sort_tail(fifo->jobs, fifo->slots + fifo->in_order, fifo->count - fifo->in_order, sorter);
+        merge(fifo->jobs, fifo->slots, fifo->in_order, fifo->count, sorter->spare);
+        fifo->in_order = fifo->count;
     }
-    note_places(line);
+    update_positions(fifo);
 }

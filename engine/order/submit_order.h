@@ -11,8 +11,8 @@
 
 typedef struct {
     const mr_jobs *jobs;
-    uint32_t *slots; /* MR_NONE in a gap, which the last one never is. */
-    uint32_t *place; /* By slot: its index in `slots`. */
+    uint32_t *slots;    /* MR_NONE in a gap, which the last one never is. */
+    uint32_t *position; /* By slot: its index in `slots`. */
     uint32_t count;
     uint32_t capacity;
     uint32_t in_order; /* How many at the front are known to be in order. */
@@ -20,20 +20,20 @@ typedef struct {
     uint32_t bookmark; /* An index that keeps its meaning when gaps are closed. */
 } mr_submit_order;
 
-int mr_submit_order_grow(mr_submit_order *line, uint32_t capacity, mr_error *err);
-void mr_submit_order_clear(mr_submit_order *line);
+int mr_submit_order_grow(mr_submit_order *fifo, uint32_t capacity, mr_error *err);
+void mr_submit_order_clear(mr_submit_order *fifo);
 
-void mr_submit_order_add(mr_submit_order *line, uint32_t slot);
-void mr_submit_order_remove(mr_submit_order *line, uint32_t slot);
+void mr_submit_order_add(mr_submit_order *fifo, uint32_t slot);
+void mr_submit_order_remove(mr_submit_order *fifo, uint32_t slot);
 /* Closes the gaps and puts latecomers in their places. Free if there are neither. */
-void mr_submit_order_compact(mr_submit_order *line, const mr_sorter *sorter);
+void mr_submit_order_compact(mr_submit_order *fifo, const mr_sorter *sorter);
 
 /* Whether job `a` goes before job `b`. Both are in the line. */
-bool mr_submit_order_before(const mr_submit_order *line, uint32_t a, uint32_t b);
+bool mr_submit_order_before(const mr_submit_order *fifo, uint32_t a, uint32_t b);
 
-static inline bool mr_submit_order_is_last(const mr_submit_order *line, uint32_t slot)
+static inline bool mr_submit_order_is_last(const mr_submit_order *fifo, uint32_t slot)
 {
-    return line->in_order == line->count && line->place[slot] + 1 == line->count;
+    return fifo->in_order == fifo->count && fifo->position[slot] + 1 == fifo->count;
 }
 
 #endif

@@ -6,14 +6,14 @@
 #include <stdlib.h>
 
 enum {
-    PASSES_OF_GRACE = 3, /* For which a failing job keeps its last good points. */
+    GRACE_PASSES = 3,    /* For which a failing job keeps its last good points. */
     MESSAGES_MAX = 1000, /* A message may quote the job, so a million could all differ. */
 };
 
 int mr_factor_grow(mr_factor *factor, uint32_t capacity, mr_error *err)
 {
     if (MR_GROW_ZEROED(factor->points, capacity, err) < 0 ||
-        MR_GROW_ZEROED(factor->strikes, capacity, err) < 0 ||
+        MR_GROW_ZEROED(factor->failures, capacity, err) < 0 ||
         MR_GROW(factor->message, capacity, err) < 0)
         return -1;
     return factor->peers.field_count ? mr_peers_grow(&factor->peers, capacity, err) : 0;
@@ -23,7 +23,7 @@ void mr_factor_clear_results(mr_factor *factor)
 {
     mr_symbols_clear(&factor->messages);
     mr_column_free(factor->points);
-    mr_column_free(factor->strikes);
+    mr_column_free(factor->failures);
     mr_column_free(factor->message);
 }
 
@@ -90,26 +90,26 @@ typedef struct {
     mr_factor *factor;
     const mr_view *view;
     bool is_pass;
-    bool given_up;    /* Every job now fails without being tried. */
-    uint32_t message; /* Of the last failure. */
+    bool is_exhausted; /* Every job now fails without being tried. */
+    uint32_t message;  /* Of the last failure. */
 } scoring;
 
-static void strike(const scoring *s, uint32_t slot)
+static void record_failure(const scoring *s, uint32_t slot)
 {
     mr_factor *factor = s->factor;
-    uint8_t *strikes = &factor->strikes[slot];
-    if (!*strikes) {
-        *strikes = 1;
+    uint8_t *failures = &factor->failures[slot];
+    if (!*failures) {
+        *failures = 1;
         factor->failing++;
     }
-    if (s->is_pass && *strikes > PASSES_OF_GRACE)
+    if (s->is_pass && *failures > GRACE_PASSES)
         factor->points[slot] = 0;
     else if (s->is_pass)
-        ++*strikes;
+        ++*failures;
     factor->message[slot] = s->message;
 }
 
-static inline void award(mr_factor *factor, uint32_t slot, int32_t points)
+static inline void set_points(mr_factor *factor, uint32_t slot, int32_t points)
 {
     factor->points[slot] = points;
     mr_factor_forget(factor, slot);
@@ -119,16 +119,16 @@ static void score_slowly(scoring *s, uint32_t slot)
 {
     mr_factor *factor = s->factor;
     const mr_scorer *scorer = &factor->scorer;
-    if (!s->given_up) {
+    if (!s->is_exhausted) {
         double score;
         if (score_one(factor, s->view, slot, &score, &factor->error) == 0) {
-            award(factor, slot, mr_points(&factor->scale, score));
+            set_points(factor, slot, mr_points(&factor->scale, score));
             return;
         }
         s->message = keep_message(factor);
-        s->given_up = scorer->ops->is_exhausted && scorer->ops->is_exhausted(scorer->self);
+        s->is_exhausted = scorer->ops->is_exhausted && scorer->ops->is_exhausted(scorer->self);
     }
-    strike(s, slot);
+    record_failure(s, slot);
 }
 
 static void score_batch(scoring *s, const mr_batch *batch, bool native)
@@ -150,7 +150,7 @@ static void score_batch(scoring *s, const mr_batch *batch, bool native)
     for (uint32_t i = 0; i < batch->count; i++) {
         uint32_t slot = batch->slots ? batch->slots[i] : batch->first + i;
         if (native && points[i] != MR_UNDECIDED)
-            award(factor, slot, points[i]);
+            set_points(factor, slot, points[i]);
         else if (mr_is_pending(mr_jobs_state(s->view->jobs, slot)))
             score_slowly(s, slot);
     }
@@ -192,16 +192,16 @@ void mr_factor_score_run(mr_factor *factor, mr_view *view, uint32_t first, uint3
 void mr_factor_carry(mr_factor *factor, uint32_t from, uint32_t to)
 {
     factor->points[to] = factor->points[from];
-    if (factor->strikes[from]) {
-        factor->strikes[to] = factor->strikes[from];
+    if (factor->failures[from]) {
+        factor->failures[to] = factor->failures[from];
         factor->message[to] = factor->message[from];
-        factor->strikes[from] = 0;
+        factor->failures[from] = 0;
     }
 }
 
 const char *mr_factor_error(const mr_factor *factor, uint32_t slot)
 {
-    if (!factor->strikes[slot])
+    if (!factor->failures[slot])
         return NULL;
     if (!factor->message[slot])
         return "failed, with one of too many different errors to keep";

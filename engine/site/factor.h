@@ -20,7 +20,7 @@ struct mr_factor {
     mr_peers peers;
 
     int32_t *points;   /* By slot, like the next two. */
-    uint8_t *strikes;  /* 0 while it works for the job; else 1 + the passes that have failed. */
+    uint8_t *failures; /* 0 while it works for the job; else 1 + the passes that have failed. */
     uint32_t *message; /* Of a failure: a symbol in `messages`. */
     mr_symbols messages;
     size_t failing;
@@ -46,8 +46,8 @@ int mr_factor_try(mr_factor *factor, mr_view view, uint32_t slot, double *score,
 /* The job has stopped being pending. */
 static inline void mr_factor_forget(mr_factor *factor, uint32_t slot)
 {
-    if (factor->failing && factor->strikes[slot]) {
-        factor->strikes[slot] = 0;
+    if (factor->failing && factor->failures[slot]) {
+        factor->failures[slot] = 0;
         factor->failing--;
     }
 }

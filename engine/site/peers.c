@@ -128,7 +128,7 @@ void mr_peers_rekey(mr_peers *peers, const mr_jobs *jobs, uint32_t column)
     mr_symbols_rehash(&peers->groups, key_length(peers));
 }
 
-void mr_peers_move(mr_peers *peers, const mr_submit_order *line, uint32_t slot, mr_state from,
+void mr_peers_move(mr_peers *peers, const mr_submit_order *fifo, uint32_t slot, mr_state from,
                    mr_state to)
 {
     mr_peer_columns *columns = &peers->columns;
@@ -136,27 +136,27 @@ void mr_peers_move(mr_peers *peers, const mr_submit_order *line, uint32_t slot, 
     double running = (to == MR_RUNNING) - (from == MR_RUNNING);
     columns->ready[group] += (to == MR_READY) - (from == MR_READY);
     columns->running[group] += running;
-    columns->running_cpus[group] += running * line->jobs->numbers[MR_NUMBER_CPUS][slot];
-    columns->running_gpus[group] += running * line->jobs->numbers[MR_NUMBER_GPUS][slot];
+    columns->running_cpus[group] += running * fifo->jobs->numbers[MR_NUMBER_CPUS][slot];
+    columns->running_gpus[group] += running * fifo->jobs->numbers[MR_NUMBER_GPUS][slot];
     columns->rank[slot] = to == MR_READY ? columns->ready[group] : 0;
-    if (to == MR_READY && !mr_submit_order_is_last(line, slot))
+    if (to == MR_READY && !mr_submit_order_is_last(fifo, slot))
         peers->ranks_stale = true;
 }
 
-void mr_peers_rank(mr_peers *peers, const mr_submit_order *line)
+void mr_peers_rank(mr_peers *peers, const mr_submit_order *fifo)
 {
     const uint32_t *group = peers->columns.group;
     uint32_t *passed = peers->passed;
-    for (uint32_t i = 0; i < line->count; i++) {
-        uint32_t slot = line->slots[i];
-        if (mr_jobs_state(line->jobs, slot) == MR_READY)
+    for (uint32_t i = 0; i < fifo->count; i++) {
+        uint32_t slot = fifo->slots[i];
+        if (mr_jobs_state(fifo->jobs, slot) == MR_READY)
             peers->columns.rank[slot] = ++passed[group[slot]];
     }
-    if (mr_symbols_end(&peers->groups) <= (size_t)line->count * 16) {
+    if (mr_symbols_end(&peers->groups) <= (size_t)fifo->count * 16) {
         memset(passed, 0, mr_symbols_end(&peers->groups) * sizeof *passed);
     } else { /* A short queue must not pay for every group that there ever was. */
-        for (uint32_t i = 0; i < line->count; i++)
-            passed[group[line->slots[i]]] = 0;
+        for (uint32_t i = 0; i < fifo->count; i++)
+            passed[group[fifo->slots[i]]] = 0;
     }
     peers->ranks_stale = false;
 }

@@ -25,9 +25,9 @@ int mr_peers_collect_garbage(mr_peers *peers, const mr_jobs *jobs);
 /* After that, takes in the new numbers of one column's symbols. */
 void mr_peers_rekey(mr_peers *peers, const mr_jobs *jobs, uint32_t column);
 /* Follows a job from one state to another. 0 stands for no job. */
-void mr_peers_move(mr_peers *peers, const mr_submit_order *line, uint32_t slot, mr_state from,
+void mr_peers_move(mr_peers *peers, const mr_submit_order *fifo, uint32_t slot, mr_state from,
                    mr_state to);
 /* Ranks every ready job among its peers. The line is settled. */
-void mr_peers_rank(mr_peers *peers, const mr_submit_order *line);
+void mr_peers_rank(mr_peers *peers, const mr_submit_order *fifo);
 
 #endif

@@ -57,8 +57,8 @@ int mr_site_take_fairshare(mr_engine *engine, mr_rules *rules, mr_time now, mr_e
 
 static void rank_peers(mr_engine *engine, mr_peers *peers)
 {
-    mr_submit_order_compact(&engine->line, &engine->order.sorter);
-    mr_peers_rank(peers, &engine->line);
+    mr_submit_order_compact(&engine->fifo, &engine->order.sorter);
+    mr_peers_rank(peers, &engine->fifo);
 }
 
 uint32_t mr_site_begin_pass(mr_engine *engine, mr_time now)

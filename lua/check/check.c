@@ -10,8 +10,8 @@
 
 enum { ORDINARY_JOBS = 6, FEW_POINTS = 5 };
 
-/* The ordinary jobs come first. Each of the others differs from those in one way, which `oddities`
- * names. The chunk has no globals, since the policy may have changed them. */
+/* The ordinary jobs come first. Each of the others differs from those in one way, which
+ * `edge_cases` names. The chunk has no globals, since the policy may have changed them. */
 static const char trial_queue[] =
     "local function job(id, j)\n"
     "  j.id, j.wait, j.time_limit = id, j.wait or '2h', j.time_limit or '4h'\n"
@@ -43,7 +43,7 @@ static const char trial_queue[] =
     "  },\n"
     "}\n";
 
-static const char *const oddities[] = {
+static const char *const edge_cases[] = {
     "no time limit", "no wait",          "no wait and no time limit",
     "empty strings", "no memory given",  "a fair share of 0",
     "a hold on it",  "a wait of a year",
@@ -78,9 +78,9 @@ static int read_trial_queue(lua_State *lua)
     return 0;
 }
 
-static int watch_params(lua_State *lua)
+static int detect_typos(lua_State *lua)
 {
-    mr_params_watch(lua, lua_touserdata(lua, 1));
+    mr_params_detect_typos(lua, lua_touserdata(lua, 1));
     return 0;
 }
 
@@ -92,7 +92,7 @@ static int prepare(checker *check, const mr_policy *policy, mr_error *err)
         mr_sandbox_run(&check->trial->sandbox, read_trial_queue, check, err) < 0 ||
         mr_samples_update(check->samples, check->trial, err) < 0)
         return -1;
-    return mr_sandbox_run(&check->trial->sandbox, watch_params, &check->trial->params, err);
+    return mr_sandbox_run(&check->trial->sandbox, detect_typos, &check->trial->params, err);
 }
 
 static void report_mode(checker *check)
@@ -125,7 +125,7 @@ static void report_examples(checker *check, const mr_policy *policy)
         say(check, MR_FINDING_NOTE, "%zu of %zu examples passed", passed, count);
     else if (count)
         say(check, MR_FINDING_NOTE, "%zu example%s passed", count, count == 1 ? "" : "s");
-    else if (!policy->recipe->is_formula)
+    else if (!policy->spec->is_formula)
         say(check, MR_FINDING_NOTE, "it has no examples");
 }
 
@@ -173,7 +173,7 @@ static void report_trials(checker *check, const mr_site_factor *factor)
     double scores[MR_SAMPLES_MAX] = {0};
     mr_error ordinary = {0};
     size_t ordinary_failures = 0;
-    for (uint32_t slot = 0; slot < ORDINARY_JOBS + MR_COUNT(oddities); slot++) {
+    for (uint32_t slot = 0; slot < ORDINARY_JOBS + MR_COUNT(edge_cases); slot++) {
         mr_error err;
         mr_sandbox_begin_round(&check->trial->sandbox);
         if (mr_samples_score(check->samples, check->trial, slot, &scores[slot], &err) == 0)
@@ -183,7 +183,7 @@ static void report_trials(checker *check, const mr_site_factor *factor)
             ordinary = err;
         else if (slot >= ORDINARY_JOBS && strcmp(err.text, ordinary.text) != 0)
             say(check, MR_FINDING_WARNING, "it fails for a job with %s: %s",
-                oddities[slot - ORDINARY_JOBS], err.text);
+                edge_cases[slot - ORDINARY_JOBS], err.text);
     }
     /* A policy whose examples pass may just know nothing of the made-up names. */
     if (ordinary_failures == ORDINARY_JOBS)

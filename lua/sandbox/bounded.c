@@ -57,7 +57,7 @@ static bool sets_no_register(mr_lc_opcode op)
 /* Arguments are built in the registers above the callee's, and a variable is never called in its
  * own register. So it is a call on the spot if that is the next use of this register or one below.
  */
-static bool is_called_on_the_spot(const mr_lc_prototype *f, int pc)
+static bool is_called_directly(const mr_lc_prototype *f, int pc)
 {
     int callee = f->code[pc].a;
     for (const mr_lc_instruction *next = &f->code[pc + 1]; next < f->code + f->code_count; next++) {
@@ -87,7 +87,7 @@ static void push_fetched(lua_State *lua, int function, const mr_lc_prototype *f,
 }
 
 /* Takes the Lua function on top of the stack. */
-static bool ends_soon(proof *p, int depth)
+static bool is_bounded(proof *p, int depth)
 {
     lua_State *lua = p->unit.lua;
     int function = lua_gettop(lua);
@@ -104,7 +104,7 @@ static bool ends_soon(proof *p, int depth)
             continue;
         push_fetched(lua, function, f, pc);
         bool is_lua = lua_isfunction(lua, -1) && !lua_iscfunction(lua, -1);
-        if (!(is_lua ? is_called_on_the_spot(f, pc) && ends_soon(p, depth + 1) : pop_inert(p)))
+        if (!(is_lua ? is_called_directly(f, pc) && is_bounded(p, depth + 1) : pop_inert(p)))
             return false;
     }
     lua_pop(lua, 1);
@@ -119,7 +119,7 @@ static int prove(lua_State *lua)
     lua_newtable(lua);
     p->seen = lua_gettop(lua);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, p->policy->hooks[MR_SCORE]);
-    if (lua_iscfunction(lua, -1) || !ends_soon(p, 0))
+    if (lua_iscfunction(lua, -1) || !is_bounded(p, 0))
         return 0;
     /* Without any fetch, it can reach its parameters and the methods of strings. */
     lua_pushliteral(lua, "");

@@ -19,11 +19,11 @@ enum {
     /* One instruction can scan all of a string, so the hook runs oftener while long ones exist. */
     LONG_STRING = 64 << 10,
     BYTES_SCANNED_PER_STEP = 32 << 20,
-    REFUSAL_INSTRUCTIONS = 300, /* For the message, which is made off the clock. */
+    REJECTION_INSTRUCTIONS = 300, /* For the message, which is made off the clock. */
     JOBS_PER_SAMPLE = 256,
     JOBS_TIMED_AFTER_A_COSTLY_ONE = 4096,
     /* Filling all of the memory with small objects takes seconds, so a hoard is noticed before. */
-    LEAST_HOARD = 64 << 20,
+    RETAINED_MIN = 64 << 20,
     FREE_BYTES_PER_JOB = 128,
 };
 
@@ -57,11 +57,11 @@ static void describe_exhaustion(const mr_sandbox *sandbox, mr_error *err)
     if (sandbox->is_late)
         mr_set_error(err, MR_EPOLICY, "the pass ran past its time limit of %g s",
                      sandbox->limits.round_seconds);
-    else if (sandbox->round.hoard)
+    else if (sandbox->round.retained)
         mr_set_error(err, MR_EPOLICY,
                      "score is running out of memory: it has kept %zu MiB in one pass, and a "
                      "policy may hold %zu MiB",
-                     sandbox->round.hoard >> 20, sandbox->limits.memory >> 20);
+                     sandbox->round.retained >> 20, sandbox->limits.memory >> 20);
     else
         mr_set_error(err, MR_EPOLICY,
                      "the pass has spent its budget of %" PRIu64 " instructions: is there an "
@@ -152,7 +152,7 @@ static void stop_if_due(mr_sandbox *sandbox)
 
 /* The clock is read before the piece of work that follows much, so one long sort in a hook is paid
  * for by its count alone. */
-static void expect_work(mr_sandbox *sandbox, double instructions)
+static void note_work(mr_sandbox *sandbox, double instructions)
 {
     if (sandbox->stopwatch.unseen_work >= MR_FREE_INSTRUCTIONS) {
         read_clock(sandbox);
@@ -163,22 +163,22 @@ static void expect_work(mr_sandbox *sandbox, double instructions)
 
 /* A few jobs' hostile text must not drain the pass, so work that is refused is not paid for. The
  * time that it takes to refuse is, or a policy that is refused for every job would go on. */
-static void refuse_work(lua_State *lua)
+static void reject_work(lua_State *lua)
 {
     mr_sandbox *sandbox = mr_sandbox_of(lua);
     sandbox->round.timed_until = sandbox->round.jobs + JOBS_TIMED_AFTER_A_COSTLY_ONE;
     if (sandbox->stopwatch.paid_until > 0)
         sandbox->stopwatch = (mr_stopwatch){
             .paid_until = sandbox->stopwatch.paid_until - FREE_SECONDS, .spent = sandbox->spent};
-    sandbox->round.spent += REFUSAL_INSTRUCTIONS;
+    sandbox->round.spent += REJECTION_INSTRUCTIONS;
     raise_overrun(lua, "this call of a library function would take too long");
 }
 
-void mr_suspect(lua_State *lua, double instructions)
+void mr_charge_time_only(lua_State *lua, double instructions)
 {
     mr_sandbox *sandbox = mr_sandbox_of(lua);
     if (sandbox->budget)
-        expect_work(sandbox, instructions);
+        note_work(sandbox, instructions);
 }
 
 void mr_charge(lua_State *lua, double instructions)
@@ -190,8 +190,8 @@ void mr_charge(lua_State *lua, double instructions)
         instructions < MR_FREE_INSTRUCTIONS)
         raise_overrun(lua, "is there an endless loop?");
     if ((double)sandbox->spent + instructions > (double)sandbox->budget)
-        refuse_work(lua);
-    expect_work(sandbox, instructions);
+        reject_work(lua);
+    note_work(sandbox, instructions);
     sandbox->spent += (uint64_t)instructions;
 }
 
@@ -201,7 +201,7 @@ void mr_charge(lua_State *lua, double instructions)
 static void charge_for_block(mr_sandbox *sandbox, size_t size)
 {
     uint64_t instructions = size / BYTES_PER_INSTRUCTION;
-    expect_work(sandbox, (double)instructions);
+    note_work(sandbox, (double)instructions);
     sandbox->spent += instructions;
     if (fitting_step(sandbox) <= sandbox->step / 2)
         set_step(sandbox, fitting_step(sandbox));
@@ -251,17 +251,17 @@ void *mr_metered_allocate(void *data, void *block, size_t old_size, size_t new_s
 }
 
 /* Lua lets garbage grow as large as what is in use, so only a collection can prove a hoard. */
-static void look_for_hoard(mr_sandbox *sandbox)
+static void check_retained_memory(mr_sandbox *sandbox)
 {
     mr_round *round = &sandbox->round;
-    uint64_t allowed = round->memory + MR_MAX(sandbox->limits.memory / 4, (size_t)LEAST_HOARD) +
+    uint64_t allowed = round->memory + MR_MAX(sandbox->limits.memory / 4, (size_t)RETAINED_MIN) +
                        round->jobs * FREE_BYTES_PER_JOB;
     if (sandbox->memory <= allowed + round->memory + round->garbage_allowed)
         return;
     lua_gc(sandbox->lua, LUA_GCCOLLECT);
     round->garbage_allowed = sandbox->memory;
     if (sandbox->memory > allowed)
-        round->hoard = sandbox->memory - round->memory;
+        round->retained = sandbox->memory - round->memory;
 }
 
 /* ---- Calls ---------------------------------------------------------------------------------- */
@@ -318,7 +318,7 @@ int mr_sandbox_call_for_job(mr_sandbox *sandbox, int argument_count, int result_
     if (round->spent > spent_before)
         round->timed_until = job + JOBS_TIMED_AFTER_A_COSTLY_ONE;
     sandbox->budget = 0;
-    if (sandbox->memory > LEAST_HOARD)
-        look_for_hoard(sandbox);
+    if (sandbox->memory > RETAINED_MIN)
+        check_retained_memory(sandbox);
     return status;
 }

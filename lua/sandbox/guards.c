@@ -49,7 +49,7 @@ static double cost_of_match(lua_State *lua, mr_search_kind kind, int start_index
         return 0;
     double rough_cost = mr_rough_match_cost(&search);
     if (rough_cost <= CHEAP_MATCH) {
-        mr_suspect(lua, rough_cost / ROUGH_STEPS_PER_INSTRUCTION);
+        mr_charge_time_only(lua, rough_cost / ROUGH_STEPS_PER_INSTRUCTION);
         return 1;
     }
     /* Working the cost out must itself be affordable. */

@@ -116,8 +116,8 @@ static int load_module_text(lua_State *lua)
 
 static void load_module(lua_State *lua, const char *name)
 {
-    const char *folder = mr_sandbox_of(lua)->folder;
-    if (!folder)
+    const char *directory = mr_sandbox_of(lua)->directory;
+    if (!directory)
         luaL_error(lua, "cannot require '%s': this policy is not a file, so has no folder", name);
     if (!*name || strchr(name, '/') || strstr(name, "..") || *name == '.')
         luaL_error(lua,
@@ -126,7 +126,7 @@ static void load_module(lua_State *lua, const char *name)
                    name);
     const char *file = luaL_gsub(lua, name, ".", "/");
     lua_pushcfunction(lua, load_module_text);
-    const char *path = lua_pushfstring(lua, "%s%s.lua", folder, file);
+    const char *path = lua_pushfstring(lua, "%s%s.lua", directory, file);
     mr_error err;
     char *text = mr_read_file_with(mr_sandbox_of(lua)->files, path, MR_SOURCE_MAX, &err);
     if (!text)

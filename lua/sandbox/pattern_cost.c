@@ -186,12 +186,13 @@ static void prepend_boundary(const mr_search *search, const item *element, const
 static void prepend_scan(const mr_search *search, const item *element, const outcome *rest,
                          outcome *here)
 {
-    double dearest = 0;
+    double costliest = 0;
     for (size_t at = search->length + 1; at-- > search->start;) {
-        dearest = MR_MAX(dearest, rest[at].steps);
+        costliest = MR_MAX(costliest, rest[at].steps);
         bool begins = element->kind == BACK_REFERENCE ||
                       (at < search->length && search->subject[at] == *element->from);
-        here[at] = (outcome){1 + (begins ? (double)(search->length - at) + dearest : 0), NO_MATCH};
+        here[at] =
+            (outcome){1 + (begins ? (double)(search->length - at) + costliest : 0), NO_MATCH};
     }
 }
 

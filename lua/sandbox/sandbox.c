@@ -8,7 +8,7 @@
 /* ---- Errors --------------------------------------------------------------------------------- */
 
 /* Whether the message already has a "FILE:LINE: " in it. */
-static bool has_place(const char *message)
+static bool has_location(const char *message)
 {
     for (const char *colon = strchr(message, ':'); colon; colon = strchr(colon + 1, ':')) {
         size_t digits = strspn(colon + 1, "0123456789");
@@ -18,14 +18,14 @@ static bool has_place(const char *message)
     return false;
 }
 
-static int add_place(lua_State *lua)
+static int add_location(lua_State *lua)
 {
     const char *message = lua_tostring(lua, 1);
     if (!message)
         message = lua_pushfstring(lua, "error() was given a %s", luaL_typename(lua, 1));
     message = mr_explain_missing_global(lua, message);
     lua_Debug frame;
-    for (int level = 1; !has_place(message) && lua_getstack(lua, level, &frame); level++) {
+    for (int level = 1; !has_location(message) && lua_getstack(lua, level, &frame); level++) {
         if (lua_getinfo(lua, "Sl", &frame) && frame.currentline > 0)
             message =
                 lua_pushfstring(lua, "%s:%d: %s", frame.short_src, frame.currentline, message);
@@ -91,7 +91,7 @@ int mr_sandbox_open(mr_sandbox *sandbox, mr_error *err)
         return mr_fail(err, MR_ENOMEM, "%s: a Lua state does not fit in %zu bytes of memory",
                        sandbox->label, sandbox->limits.memory);
     *(mr_sandbox **)lua_getextraspace(sandbox->lua) = sandbox;
-    lua_pushcfunction(sandbox->lua, add_place);
+    lua_pushcfunction(sandbox->lua, add_location);
     return mr_sandbox_run(sandbox, mr_open_library, NULL, err);
 }
 

@@ -23,7 +23,7 @@ typedef struct {
     uint64_t timed_until; /* Every job before this one is timed. */
     size_t memory;        /* As it began. */
     size_t garbage_allowed;
-    size_t hoard; /* The memory that its jobs have kept, once that is too much; else 0. */
+    size_t retained; /* The memory that its jobs have kept, once that is too much; else 0. */
 } mr_round;
 
 /* The CPU time of one job. */
@@ -50,7 +50,7 @@ typedef struct {
 
     const char *label; /* With `line`, the place of a failure that has no better one. */
     int line;
-    const char *folder; /* For `require`; NULL if there is none. */
+    const char *directory; /* For `require`; NULL if there is none. */
     const mr_file_reader *files;
     uint64_t hash; /* Of all the source text loaded. */
 
@@ -95,7 +95,7 @@ int mr_sandbox_fail_exhausted(const mr_sandbox *sandbox, mr_error *err);
 
 static inline bool mr_sandbox_is_spent(const mr_sandbox *sandbox)
 {
-    return sandbox->round.spent > sandbox->limits.pass_instructions || sandbox->round.hoard;
+    return sandbox->round.spent > sandbox->limits.pass_instructions || sandbox->round.retained;
 }
 
 static inline bool mr_sandbox_is_exhausted(const mr_sandbox *sandbox)
@@ -107,7 +107,7 @@ static inline bool mr_sandbox_is_exhausted(const mr_sandbox *sandbox)
  */
 void mr_charge(lua_State *lua, double instructions);
 /* For work that may cost so much, but most likely far less: the round pays for its time alone. */
-void mr_suspect(lua_State *lua, double instructions);
+void mr_charge_time_only(lua_State *lua, double instructions);
 /* Lets the next MR_FREE_INSTRUCTIONS of a hook go uncounted. */
 void mr_grant_free_instructions(lua_State *lua);
 

@@ -285,7 +285,7 @@ START_TEST(a_reload_leaves_no_stale_qos_factor)
 }
 END_TEST
 
-START_TEST(a_job_with_unreadable_resources_is_refused)
+START_TEST(a_job_with_unreadable_resources_is_rejected)
 {
     mr_error err;
     mr_engine *engine = mr_engine_new(NULL, NULL);
@@ -307,5 +307,5 @@ void add_tests(TCase *tests)
     add_table_test(tests, levels_are_divided_by_the_highest, levels);
     add_table_test(tests, each_partition_has_its_own_sum, sums);
     tcase_add_test(tests, a_reload_leaves_no_stale_qos_factor);
-    tcase_add_test(tests, a_job_with_unreadable_resources_is_refused);
+    tcase_add_test(tests, a_job_with_unreadable_resources_is_rejected);
 }

@@ -82,7 +82,7 @@ START_TEST(a_job_reads_back_as_given)
 }
 END_TEST
 
-START_TEST(bad_jobs_are_refused_and_older_structures_accepted)
+START_TEST(bad_jobs_are_rejected_and_older_structures_accepted)
 {
     mr_error err;
     mr_engine *engine = engine_with(NULL);
@@ -261,7 +261,7 @@ START_TEST(an_unknown_partition_is_reported_once)
 }
 END_TEST
 
-START_TEST(room_past_the_limit_on_jobs_is_refused)
+START_TEST(capacity_past_the_limit_on_jobs_is_rejected)
 {
     mr_error err;
     mr_engine *engine = mr_engine_new(NULL, &err);
@@ -283,10 +283,10 @@ void add_tests(TCase *tests)
 {
     add_table_test(tests, ids_compare_naturally, ids_in_order);
     tcase_add_loop_test(tests, radix_sort_agrees_with_qsort, 0, 33);
-    tcase_add_test(tests, room_past_the_limit_on_jobs_is_refused);
+    tcase_add_test(tests, capacity_past_the_limit_on_jobs_is_rejected);
     tcase_add_test(tests, a_hash_seed_does_not_follow_from_an_address);
     tcase_add_test(tests, a_job_reads_back_as_given);
-    tcase_add_test(tests, bad_jobs_are_refused_and_older_structures_accepted);
+    tcase_add_test(tests, bad_jobs_are_rejected_and_older_structures_accepted);
     tcase_add_test(tests, texts_of_finished_jobs_do_not_pile_up);
     tcase_add_test(tests, a_failing_job_keeps_its_points_for_three_passes);
     tcase_add_test(tests, peers_follow_the_state_machine);

@@ -80,36 +80,37 @@ static bool is_same_explanation(const mr_explanation *a, const mr_explanation *b
     return same;
 }
 
-static void expect_still_of(const mr_queue_snapshot *still, mr_engine *engine)
+static void expect_snapshot_of(const mr_queue_snapshot *snapshot, mr_engine *engine)
 {
     uint32_t position = 0;
-    mr_explained room;
+    mr_explained scratch;
     mr_walk(engine, NULL);
     for (const mr_row *want; (want = mr_next_row(engine)); position++) {
-        if (position >= still->count)
-            ck_abort_msg("the still lacks job %s", want->id);
-        uint32_t row = still->row_at[position];
-        if (still->position[row] != position || (position < still->ready) != (want->rank > 0) ||
-            mr_ids_find(&still->jobs.ids, want->id) != still->rows.job[row] ||
-            !is_same_explanation(mr_queue_snapshot_explain(still, row, &room),
+        if (position >= snapshot->count)
+            ck_abort_msg("the snapshot lacks job %s", want->id);
+        uint32_t row = snapshot->row_at[position];
+        if (snapshot->position[row] != position ||
+            (position < snapshot->ready) != (want->rank > 0) ||
+            mr_ids_find(&snapshot->jobs.ids, want->id) != snapshot->rows.job[row] ||
+            !is_same_explanation(mr_queue_snapshot_explain(snapshot, row, &scratch),
                                  mr_explain(engine, want->id, want->partition, NULL)))
             ck_abort_msg("job %s in %s differs, at %u", want->id, want->partition, position);
     }
-    ck_assert_uint_eq(position, still->count);
-    ck_assert_uint_eq(still->counters.nsubmitted, mr_get_counters(engine)->nsubmitted);
+    ck_assert_uint_eq(position, snapshot->count);
+    ck_assert_uint_eq(snapshot->counters.nsubmitted, mr_get_counters(engine)->nsubmitted);
 }
 
 /* The twin lags a round behind, to show that a still owes nothing to its engine once taken. */
-START_TEST(a_still_is_what_the_engine_was)
+START_TEST(a_snapshot_is_what_the_engine_was)
 {
-    static mr_queue_snapshot stills[2];
+    static mr_queue_snapshot snapshots[2];
     mr_engine *engines[2] = {engine_with(NULL), engine_with(NULL)};
     for (uint64_t round = 0; round < 60; round++) {
         for (size_t twin = 0; twin < 2; twin++) {
             uint64_t seed = 1000 * (uint64_t)_i + round;
             mr_time now = 10000 + 100 * (mr_time)round;
             if (twin && round)
-                expect_still_of(&stills[(round - 1) % 2], engines[twin]);
+                expect_snapshot_of(&snapshots[(round - 1) % 2], engines[twin]);
             for (uint32_t left = random_below(&seed, 500); left > 0; left--)
                 stir(engines[twin], &seed, now);
             if (random_below(&seed, 5) == 0)
@@ -118,12 +119,12 @@ START_TEST(a_still_is_what_the_engine_was)
             else if (random_below(&seed, 2))
                 mr_pass(engines[twin], now);
         }
-        ck_assert_int_eq(mr_queue_snapshot_take(&stills[round % 2], engines[0], NULL), 0);
+        ck_assert_int_eq(mr_queue_snapshot_take(&snapshots[round % 2], engines[0], NULL), 0);
     }
-    ck_assert_uint_gt(stills[0].jobs.texts[MR_TEXT_NAME].epoch, 1);
+    ck_assert_uint_gt(snapshots[0].jobs.texts[MR_TEXT_NAME].epoch, 1);
     for (size_t i = 0; i < 2; i++) {
-        mr_queue_snapshot_clear(&stills[i]);
-        stills[i] = (mr_queue_snapshot){0};
+        mr_queue_snapshot_clear(&snapshots[i]);
+        snapshots[i] = (mr_queue_snapshot){0};
         mr_engine_free(engines[i]);
     }
 }
@@ -139,9 +140,9 @@ static void cancel_failing_jobs(mr_engine *engine)
     }
 }
 
-START_TEST(following_gives_what_a_fresh_engine_gives)
+START_TEST(syncing_gives_what_a_fresh_engine_gives)
 {
-    mr_queue_snapshot still = {0};
+    mr_queue_snapshot snapshot = {0};
     uint64_t seed = (uint64_t)_i;
     mr_engine *source = engine_with(NULL), *follower = engine_with(invent_rules(seed, 2));
     for (mr_time now = 10000; now < 40000; now += 1000) {
@@ -158,11 +159,11 @@ START_TEST(following_gives_what_a_fresh_engine_gives)
         mr_time later = now + random_below(&seed, 2) * 3000;
         mr_pass(fresh, later);
         mr_pass(follower, later);
-        ck_assert_int_eq(mr_queue_snapshot_take(&still, follower, NULL), 0);
-        expect_still_of(&still, fresh);
+        ck_assert_int_eq(mr_queue_snapshot_take(&snapshot, follower, NULL), 0);
+        expect_snapshot_of(&snapshot, fresh);
         mr_engine_free(fresh);
     }
-    mr_queue_snapshot_clear(&still);
+    mr_queue_snapshot_clear(&snapshot);
     mr_engine_free(source);
     mr_engine_free(follower);
 }
@@ -170,6 +171,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, a_still_is_what_the_engine_was, 0, 6);
-    tcase_add_loop_test(tests, following_gives_what_a_fresh_engine_gives, 0, 6);
+    tcase_add_loop_test(tests, a_snapshot_is_what_the_engine_was, 0, 6);
+    tcase_add_loop_test(tests, syncing_gives_what_a_fresh_engine_gives, 0, 6);
 }

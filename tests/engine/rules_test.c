@@ -59,7 +59,7 @@ static const struct {
     {"GPU=1", "GRES/NAME"}, {"CPU=1e", "'CPU=1e'"}, {"Memory=1", "unknown resource 'Memory'"},
 };
 
-START_TEST(bad_weights_are_refused_and_change_nothing)
+START_TEST(bad_weights_are_rejected_and_change_nothing)
 {
     mr_settings settings = mr_settings_defaults();
     settings.tres_weights = "CPU=7";
@@ -72,7 +72,7 @@ START_TEST(bad_weights_are_refused_and_change_nothing)
 }
 END_TEST
 
-START_TEST(numbers_out_of_range_are_refused)
+START_TEST(numbers_out_of_range_are_rejected)
 {
     mr_settings settings = mr_settings_defaults();
     settings.dampening = 0;
@@ -123,7 +123,7 @@ START_TEST(a_parent_may_come_later_but_must_come)
 }
 END_TEST
 
-START_TEST(a_circle_of_parents_is_named)
+START_TEST(a_cycle_of_parents_is_named)
 {
     set_association(rules, an_account("below", "loop", 1));
     set_association(rules, an_account("loop", "loop", 1));
@@ -156,10 +156,10 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, make_rules, free_rules);
     tcase_add_test(tests, setters_copy_and_replace);
     tcase_add_test(tests, nothing_is_found_without_a_name);
-    add_table_test(tests, bad_weights_are_refused_and_change_nothing, bad_weights);
-    tcase_add_test(tests, numbers_out_of_range_are_refused);
+    add_table_test(tests, bad_weights_are_rejected_and_change_nothing, bad_weights);
+    tcase_add_test(tests, numbers_out_of_range_are_rejected);
     tcase_add_test(tests, an_older_caller_gets_defaults_for_new_fields);
     tcase_add_test(tests, a_parent_may_come_later_but_must_come);
-    tcase_add_test(tests, a_circle_of_parents_is_named);
+    tcase_add_test(tests, a_cycle_of_parents_is_named);
     tcase_add_test(tests, a_partition_association_comes_before_the_general_one);
 }

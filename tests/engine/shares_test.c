@@ -229,7 +229,7 @@ START_TEST(usage_is_inherited_unless_configured_anew)
 }
 END_TEST
 
-START_TEST(a_stated_factor_holds_only_while_its_grounds_do)
+START_TEST(a_stated_factor_holds_until_its_inputs_change)
 {
     mr_rules *rules = pair(10, 10);
     mr_association stated = a_user("a", "root", 1, 10);
@@ -323,7 +323,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, without_decay_usage_adds_up_and_time_never_runs_back);
     tcase_add_test(tests, stopped_jobs_leave_no_rate_behind);
     tcase_add_test(tests, usage_is_inherited_unless_configured_anew);
-    tcase_add_test(tests, a_stated_factor_holds_only_while_its_grounds_do);
+    tcase_add_test(tests, a_stated_factor_holds_until_its_inputs_change);
     tcase_add_loop_test(tests, a_tree_may_be_very_deep, MR_FAIR_TREE, MR_DEPTH_OBLIVIOUS + 1);
     tcase_add_loop_test(tests, a_tree_may_be_very_wide, MR_FAIR_TREE, MR_DEPTH_OBLIVIOUS + 1);
 }

@@ -67,13 +67,13 @@ static const dump damaged[] = {
     DUMP("\x80\7\x7f\x7f\x7f\xff\x80\0\0\2\x82" RETURN RETURN END), /* Lines past 2^31. */
 };
 
-START_TEST(damage_is_refused)
+START_TEST(damage_is_rejected)
 {
     ck_assert(!is_accepted(damaged[_i]));
 }
 END_TEST
 
-START_TEST(endless_nesting_is_refused)
+START_TEST(endless_nesting_is_rejected)
 {
     static const char opening[] = BEGIN "\x80\x80\x80\x81";
     char *bytes;
@@ -91,6 +91,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, only_the_whole_of_a_dump_is_accepted);
-    add_table_test(tests, damage_is_refused, damaged);
-    tcase_add_test(tests, endless_nesting_is_refused);
+    add_table_test(tests, damage_is_rejected, damaged);
+    tcase_add_test(tests, endless_nesting_is_rejected);
 }

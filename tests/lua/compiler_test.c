@@ -102,7 +102,7 @@ static const char *const doubtful[] = {
     "return #{1, job.gpus == 0 or nil, 3}",
 };
 
-START_TEST(only_rows_in_doubt_are_left_to_the_interpreter)
+START_TEST(only_rows_that_bail_out_are_interpreted)
 {
     open_policy("", "", doubtful[_i]);
     size_t without_gpus = 0;
@@ -118,7 +118,7 @@ static const struct {
     const char *score;
     int line;
     const char *reason;
-} refused[] = {
+} rejected[] = {
     {"local n = 0", "\nn = n + 1\nreturn n", 4, "sets 'n', which outlives"},
     {"", "\n\ntotal = job.nodes return total", 5, "sets 'total', which outlives"},
     {"local t = {}", "if job.gpus > 99 then t[job.user] = 1 end", 3, "changes a table"},
@@ -136,12 +136,12 @@ static const struct {
     {"", "error('always')", 3, "fails for every job"},
 };
 
-START_TEST(refusal_gives_line_and_reason)
+START_TEST(rejection_gives_line_and_reason)
 {
-    open_policy(refused[_i].before, "", refused[_i].score);
+    open_policy(rejected[_i].before, "", rejected[_i].score);
     ck_assert(!compare_with_interpreter(&scorer, queue, &(agreement){0}));
-    assert_contains(policy->info.reason, refused[_i].reason);
-    ck_assert_int_eq(policy->info.line, refused[_i].line);
+    assert_contains(policy->info.reason, rejected[_i].reason);
+    ck_assert_int_eq(policy->info.line, rejected[_i].line);
     close_policy();
 }
 END_TEST
@@ -247,7 +247,7 @@ END_TEST
 /* Lua's memory runs out at each point in turn, first while compiling and then while looking up. */
 START_TEST(lack_of_memory_never_gives_wrong_points)
 {
-    size_t refusals = 0, partial = 0, whole = 0;
+    size_t rejections = 0, partial = 0, whole = 0;
     for (size_t spare = 0; whole < 3; spare += 61) {
         open_policy("local t = {high = {1, 2}}", "",
                     "local n = #job.comment:rep(400) for _, x in ipairs(t[job.qos] or {}) do n = n "
@@ -272,18 +272,18 @@ START_TEST(lack_of_memory_never_gives_wrong_points)
             ck_assert(scorer.ops->score_one(policy, &queue->view, slot, &score, NULL) == 0 &&
                       points[slot] == score);
         }
-        ++*(!is_native ? &refusals : decided < JOBS ? &partial : &whole);
+        ++*(!is_native ? &rejections : decided < JOBS ? &partial : &whole);
         close_policy();
     }
-    ck_assert(refusals > 0 && partial > 0);
+    ck_assert(rejections > 0 && partial > 0);
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
     add_table_test(tests, numbers_behave_as_in_lua, exact);
-    add_table_test(tests, only_rows_in_doubt_are_left_to_the_interpreter, doubtful);
-    add_table_test(tests, refusal_gives_line_and_reason, refused);
+    add_table_test(tests, only_rows_that_bail_out_are_interpreted, doubtful);
+    add_table_test(tests, rejection_gives_line_and_reason, rejected);
     tcase_add_loop_test(tests, score_that_might_overrun_its_budget_is_interpreted, 0, 2);
     tcase_add_test(tests, independent_branches_cost_a_few_steps_each);
     tcase_add_test(tests, identities_and_needless_guards_are_dropped);

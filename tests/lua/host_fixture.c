@@ -12,12 +12,12 @@ static void keep_line(void *log, const char *line)
 
 static void set_up(void)
 {
-    host = (host_fixture){.folder = "/tmp/moonrank-XXXXXX", .factor = mr_site_factor_defaults()};
-    ck_assert_ptr_nonnull(mkdtemp(host.folder));
+    host = (host_fixture){.directory = "/tmp/moonrank-XXXXXX", .factor = mr_site_factor_defaults()};
+    ck_assert_ptr_nonnull(mkdtemp(host.directory));
     host.factor.name = "test";
     host.options = (mr_policy_options){.name = "test",
                                        .params_file = "site.yaml",
-                                       .folder = host.folder,
+                                       .directory = host.directory,
                                        .log = keep_line,
                                        .log_data = &host.log};
     host.rules = mr_rules_new(&host.err);
@@ -34,7 +34,7 @@ static void tear_down(void)
     mr_engine_free(host.engine);
     mr_rules_free(host.rules);
     mr_buffer_clear(&host.log);
-    nftw(host.folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    nftw(host.directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 
 void use_host_fixture(TCase *tests)
@@ -45,7 +45,7 @@ void use_host_fixture(TCase *tests)
 void write_file(const char *name, const char *text)
 {
     char path[128];
-    snprintf(path, sizeof path, "%s/%s", host.folder, name);
+    snprintf(path, sizeof path, "%s/%s", host.directory, name);
     FILE *file = fopen(path, "wb");
     ck_assert_ptr_nonnull(file);
     fputs(text, file);
@@ -73,7 +73,7 @@ void start_text(const char *source)
     start(mr_policy_open_text("test.lua", source, &host.options, &host.err));
 }
 
-const char *refusal_of(const char *source)
+const char *rejection_of(const char *source)
 {
     ck_assert_ptr_null(mr_policy_open_text("test.lua", source, &host.options, &host.err));
     return host.err.text;

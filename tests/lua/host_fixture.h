@@ -25,7 +25,7 @@
 #define PARAMS(...) (&(mr_node)GROUP(MR_NODE_MAPPING, NULL, __VA_ARGS__))
 
 typedef struct {
-    char folder[32];
+    char directory[32];
     mr_policy_options options; /* These three may be changed before `start`. */
     mr_site_factor factor;
     mr_rules *rules;
@@ -49,7 +49,7 @@ void start(mr_policy *policy);
 /* The same for source text, which is called test.lua. */
 void start_text(const char *source);
 /* The error that loading it gives. */
-const char *refusal_of(const char *source);
+const char *rejection_of(const char *source);
 
 /* A job that was submitted `wait` seconds before NOW. */
 mr_job job_waiting(const char *id, mr_time wait);

@@ -54,7 +54,7 @@ static const struct {
     const char *key;
     const char *given;
     const char *error;
-} refusals[] = {
+} rejections[] = {
     {"1", "limit", "12abc", "site.yaml:7: parameter 'limit': '12abc' is not"},
     {"1", "limit", "1,5", "'1,5' is not"},
     {"1", "limit", "nan", "'nan' is not"},
@@ -73,10 +73,11 @@ static const struct {
     {"print", "limit", "1", "no type is called 'function'"},
 };
 
-START_TEST(a_bad_value_or_declaration_is_refused)
+START_TEST(a_bad_value_or_declaration_is_rejected)
 {
-    host.options.params = PARAMS(SCALAR(refusals[_i].key, refusals[_i].given));
-    assert_contains(refusal_of(declaring(refusals[_i].declaration, "true")), refusals[_i].error);
+    host.options.params = PARAMS(SCALAR(rejections[_i].key, rejections[_i].given));
+    assert_contains(rejection_of(declaring(rejections[_i].declaration, "true")),
+                    rejections[_i].error);
 }
 END_TEST
 
@@ -158,7 +159,7 @@ void add_tests(TCase *tests)
 {
     use_host_fixture(tests);
     add_table_test(tests, a_value_takes_its_declared_type, values);
-    add_table_test(tests, a_bad_value_or_declaration_is_refused, refusals);
+    add_table_test(tests, a_bad_value_or_declaration_is_rejected, rejections);
     tcase_add_test(tests, a_table_is_any_yaml);
     add_table_test(tests, a_file_is_rows_by_their_first_cell, tables);
     tcase_add_loop_test(tests, a_file_is_read_again_when_it_changes, 0, 2);

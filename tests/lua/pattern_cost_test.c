@@ -115,7 +115,7 @@ static const struct {
     {MR_SEARCH_GMATCH, ".- .- .-$!", false},
 };
 
-START_TEST(a_long_subject_is_refused_only_if_it_would_be_slow)
+START_TEST(a_long_subject_is_rejected_only_if_it_would_be_slow)
 {
     char subject[1001] = "";
     for (size_t i = 0; i < sizeof subject - 1; i++)
@@ -139,6 +139,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_count_is_that_of_a_backtracking_matcher);
-    add_table_test(tests, a_long_subject_is_refused_only_if_it_would_be_slow, long_subjects);
+    add_table_test(tests, a_long_subject_is_rejected_only_if_it_would_be_slow, long_subjects);
     add_table_test(tests, a_malformed_pattern_is_read_within_its_bounds, malformed);
 }

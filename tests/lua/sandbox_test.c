@@ -71,9 +71,10 @@ END_TEST
 START_TEST(loading_and_hooks_are_metered)
 {
     host.options.limits.pass_instructions = 100000;
-    assert_contains(refusal_of("while true do end"), "test.lua:1: over the budget of 100000");
-    assert_contains(refusal_of("return { init = function() repeat until false end, score = type }"),
-                    "over the budget");
+    assert_contains(rejection_of("while true do end"), "test.lua:1: over the budget of 100000");
+    assert_contains(
+        rejection_of("return { init = function() repeat until false end, score = type }"),
+        "over the budget");
     start_text(
         "return { update = function(p, ctx) while true do for _ in ctx.jobs() do end end end,"
         "fini = function() while true do end end, score = function() end }");
@@ -127,7 +128,7 @@ START_TEST(slow_jobs_end_the_pass_early)
 }
 END_TEST
 
-START_TEST(a_policy_that_is_always_refused_ends_the_pass_early)
+START_TEST(a_policy_that_is_always_rejected_ends_the_pass_early)
 {
     host.options.limits.pass_instructions = 20000;
     start_text("local calls = 0 return { update = function() print(calls) calls = 0 end,"
@@ -151,7 +152,7 @@ START_TEST(what_only_a_kernel_would_work_out_fails_no_job)
 END_TEST
 
 /* Of the same size, garbage is no hoard. */
-START_TEST(a_hoard_ends_the_pass_before_memory_is_full)
+START_TEST(a_leak_ends_the_pass_before_memory_is_full)
 {
     host.options.limits.pass_instructions = UINT64_C(1) << 40;
     start_text(_i ? "local kept = {} " SCORE("kept[job.id] = ('x'):rep(100):rep(500)")
@@ -200,7 +201,7 @@ END_TEST
 /* Each step of loading, compiling and scoring is the one that runs out, for some limit. */
 START_TEST(any_memory_limit_is_survived)
 {
-    size_t passed = 0, refused = 0;
+    size_t passed = 0, rejected = 0;
     write_file("bonus.csv", "account,bonus\nphysics,5\n");
     host.options.params = PARAMS(SCALAR("file", "bonus.csv"));
     for (size_t limit = 1000; limit < 60000; limit += 97) {
@@ -209,12 +210,12 @@ START_TEST(any_memory_limit_is_survived)
         if (policy && mr_policy_run_examples(policy, &host.err) == 0) {
             passed++;
         } else {
-            refused++;
+            rejected++;
             assert_contains(host.err.text, "memory");
         }
         mr_policy_free(policy);
     }
-    ck_assert(passed && refused);
+    ck_assert(passed && rejected);
 }
 END_TEST
 
@@ -294,11 +295,11 @@ START_TEST(print_is_logged_safely_and_sparingly)
 }
 END_TEST
 
-START_TEST(require_loads_each_module_once_from_the_folder)
+START_TEST(require_loads_each_module_once_from_the_directory)
 {
-    char folder[64];
-    snprintf(folder, sizeof folder, "%s/lib", host.folder);
-    ck_assert_int_eq(mkdir(folder, 0700), 0);
+    char directory[64];
+    snprintf(directory, sizeof directory, "%s/lib", host.directory);
+    ck_assert_int_eq(mkdir(directory, 0700), 0);
     write_file("lib/util.lua", "\xEF\xBB\xBFloads = (loads or 0) + 1\r\nreturn { five = 5 }\r\n");
     write_file("mine.lua",
                "local util = require 'lib.util' assert(util == require 'lib.util')" SCORE(
@@ -336,9 +337,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, loading_and_hooks_are_metered);
     tcase_add_test(tests, runaway_jobs_end_the_pass_early);
     add_table_test(tests, slow_jobs_end_the_pass_early, slow);
-    tcase_add_test(tests, a_policy_that_is_always_refused_ends_the_pass_early);
+    tcase_add_test(tests, a_policy_that_is_always_rejected_ends_the_pass_early);
     tcase_add_test(tests, what_only_a_kernel_would_work_out_fails_no_job);
-    tcase_add_loop_test(tests, a_hoard_ends_the_pass_before_memory_is_full, 0, 2);
+    tcase_add_loop_test(tests, a_leak_ends_the_pass_before_memory_is_full, 0, 2);
     tcase_add_test(tests, ordinary_jobs_do_not_draw_on_the_pass);
     tcase_add_test(tests, a_round_can_have_a_time_limit);
     tcase_add_test(tests, a_policy_recovers_from_the_memory_limit);
@@ -347,6 +348,6 @@ void add_tests(TCase *tests)
     add_table_test(tests, only_a_score_that_must_end_goes_uncounted, proofs);
     tcase_add_test(tests, the_proof_is_made_again_after_an_update);
     tcase_add_test(tests, print_is_logged_safely_and_sparingly);
-    tcase_add_test(tests, require_loads_each_module_once_from_the_folder);
+    tcase_add_test(tests, require_loads_each_module_once_from_the_directory);
     add_table_test(tests, require_reaches_nothing_else, bad_modules);
 }

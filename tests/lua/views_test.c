@@ -147,9 +147,9 @@ static const char *const definitions[][2] = {
     {"return { score = type,\ninit = function() error('no') end }", "test.lua:2: no"},
 };
 
-START_TEST(a_bad_definition_is_refused)
+START_TEST(a_bad_definition_is_rejected)
 {
-    assert_contains(refusal_of(definitions[_i][0]), definitions[_i][1]);
+    assert_contains(rejection_of(definitions[_i][0]), definitions[_i][1]);
 }
 END_TEST
 
@@ -192,7 +192,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, update_can_collect_and_sort_jobs);
     tcase_add_test(tests, hooks_run_in_order);
     tcase_add_loop_test(tests, a_forecast_moves_the_clock_and_not_the_state, 0, 2);
-    add_table_test(tests, a_bad_definition_is_refused, definitions);
+    add_table_test(tests, a_bad_definition_is_rejected, definitions);
     add_table_test(tests, a_file_reads_alike_however_it_was_saved, saved_forms);
     tcase_add_test(tests, a_formula_is_one_expression);
 }

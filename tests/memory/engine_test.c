@@ -3,35 +3,36 @@
 #include "engine/queue_snapshot.h"
 #include "tests/memory/life.h"
 
-static void take_still(mr_queue_snapshot *still)
+static void take_snapshot(mr_queue_snapshot *snapshot)
 {
-    if (RISK(mr_queue_snapshot_take(still, twins.subject, &twins.err)) < 0) {
+    if (RISK(mr_queue_snapshot_take(snapshot, twins.subject, &twins.err)) < 0) {
         expect_no_memory(&twins.err);
         if (failing_allocation() % 2) { /* Either may follow a failure. */
-            mr_queue_snapshot_clear(still);
-            *still = (mr_queue_snapshot){0};
+            mr_queue_snapshot_clear(snapshot);
+            *snapshot = (mr_queue_snapshot){0};
         }
-        expect(mr_queue_snapshot_take(still, twins.subject, &twins.err) == 0, twins.err.text);
+        expect(mr_queue_snapshot_take(snapshot, twins.subject, &twins.err) == 0, twins.err.text);
     }
-    static mr_explained room;
+    static mr_explained scratch;
     uint32_t position = 0;
     mr_walk(twins.twin, NULL);
     for (const mr_row *row; (row = mr_next_row(twins.twin)); position++) {
-        expect(position < still->count, row->id);
-        expect_same_explanation(mr_queue_snapshot_explain(still, still->row_at[position], &room),
-                                mr_explain(twins.twin, row->id, row->partition, NULL));
+        expect(position < snapshot->count, row->id);
+        expect_same_explanation(
+            mr_queue_snapshot_explain(snapshot, snapshot->row_at[position], &scratch),
+            mr_explain(twins.twin, row->id, row->partition, NULL));
     }
-    expect(position == still->count, "the still has more rows");
+    expect(position == snapshot->count, "the snapshot has more rows");
 }
 
 static void scene_of_stills(void)
 {
-    mr_queue_snapshot still = {0};
+    mr_queue_snapshot snapshot = {0};
     begin_twins(2);
-    take_still(&still);
+    take_snapshot(&snapshot);
     submit_to_both(2, 12);
-    take_still(&still);
-    mr_queue_snapshot_clear(&still);
+    take_snapshot(&snapshot);
+    mr_queue_snapshot_clear(&snapshot);
     end_twins();
 }
 
@@ -62,8 +63,8 @@ static void scene_without_rules(void)
 }
 
 static void (*const scenes[])(void) = {
-    scene_of_a_whole_life, scene_of_a_sweep,  scene_of_a_rebase,   scene_of_what_if,
-    scene_of_stills,       scene_of_a_mirror, scene_without_rules,
+    scenario_full_lifecycle, scenario_garbage_collection, scenario_replace_rules, scenario_what_if,
+    scene_of_stills,         scene_of_a_mirror,           scene_without_rules,
 };
 
 START_TEST(one_failure_leaves_the_engine_as_it_was)

@@ -32,24 +32,24 @@ static void set_accounts(mr_rules *rules, bool at_risk)
     }
 }
 
-static void set_partitions(mr_rules *rules, uint32_t edition, bool at_risk)
+static void set_partitions(mr_rules *rules, uint32_t version, bool at_risk)
 {
     for (uint32_t i = 0; i < 2; i++) {
         mr_partition partition = mr_partition_defaults();
         partition.name = i ? "gpu" : "cpu";
-        partition.tier = partition.job_factor = 1 + (i + edition) % 2;
+        partition.tier = partition.job_factor = 1 + (i + version) % 2;
         partition.tres = "cpu=64,gres/gpu=8";
         partition.billing_weights = "CPU=1,GRES/gpu=4";
         SET(mr_rules_set_partition, &partition);
     }
 }
 
-mr_rules *builtin_rules(uint32_t edition, bool at_risk)
+mr_rules *builtin_rules(uint32_t version, bool at_risk)
 {
     mr_rules *rules = mr_rules_new(NULL);
     mr_settings settings = mr_settings_defaults();
     for (uint32_t i = 0; i < MR_TRES; i++)
-        settings.weights[i] = 10000 * (1 + i + edition);
+        settings.weights[i] = 10000 * (1 + i + version);
     settings.tres_weights = "CPU=1000,GRES/gpu=6000";
     settings.cluster_nodes = settings.cluster_cpus = 128;
     SET(mr_rules_set_settings, &settings);
@@ -57,7 +57,7 @@ mr_rules *builtin_rules(uint32_t edition, bool at_risk)
     qos.name = "high";
     qos.priority = 5;
     SET(mr_rules_set_qos, &qos);
-    set_partitions(rules, edition, at_risk);
+    set_partitions(rules, version, at_risk);
     set_accounts(rules, at_risk);
     return rules;
 }
@@ -110,9 +110,9 @@ static mr_rules *add_factors(mr_rules *rules, bool at_risk)
     return rules;
 }
 
-mr_rules *whole_rules(uint32_t edition)
+mr_rules *whole_rules(uint32_t version)
 {
-    return add_factors(builtin_rules(edition, false), false);
+    return add_factors(builtin_rules(version, false), false);
 }
 
 const char *job_id(int number)
@@ -204,7 +204,7 @@ static void swap_rules(int (*swap)(mr_engine *, mr_rules *, mr_time, mr_error *)
         mr_rules_free(theirs);
 }
 
-void scene_of_a_whole_life(void)
+void scenario_full_lifecycle(void)
 {
     mr_rules *rules = add_factors(builtin_rules(0, true), true);
     mr_engine *subject = RISK(mr_engine_new(rules, &twins.err));
@@ -228,7 +228,7 @@ void scene_of_a_whole_life(void)
     end_twins();
 }
 
-void scene_of_a_short_life(void)
+void scenario_short_lifecycle(void)
 {
     begin_twins(0);
     submit_to_both(0, 6);
@@ -253,12 +253,12 @@ static void come_and_go(int number, bool at_risk)
     mr_cancel(twins.twin, job->id, twins.now, NULL);
 }
 
-void scene_of_a_sweep(void)
+void scenario_garbage_collection(void)
 {
     begin_twins(12);
     const mr_text_column *applications = &twins.subject->jobs.texts[MR_TEXT_APPLICATION];
     int number = 0;
-    while (applications->table.count + 3 < applications->sweep_at)
+    while (applications->table.count + 3 < applications->gc_threshold)
         come_and_go(number++, false);
     for (int i = 0; i < 6; i++)
         come_and_go(number++, true);
@@ -270,7 +270,7 @@ void scene_of_a_sweep(void)
 }
 
 /* The new tiers give jobs another first partition, and so new groups of peers. */
-void scene_of_a_rebase(void)
+void scenario_replace_rules(void)
 {
     begin_twins(24);
     swap_rules(mr_replace_builtin_rules, builtin_rules(1, false), builtin_rules(1, false));
@@ -278,7 +278,7 @@ void scene_of_a_rebase(void)
     end_twins();
 }
 
-void scene_of_what_if(void)
+void scenario_what_if(void)
 {
     begin_twins(1);
     for (int number = 1; number < 12; number++) {

@@ -8,8 +8,8 @@
 extern void (*add_policies)(mr_rules *rules);
 
 /* Each edition has other tiers and weights. With `at_risk`, a setter that fails is called again. */
-mr_rules *builtin_rules(uint32_t edition, bool at_risk);
-mr_rules *whole_rules(uint32_t edition);
+mr_rules *builtin_rules(uint32_t version, bool at_risk);
+mr_rules *whole_rules(uint32_t version);
 
 /* These are good until the next call. */
 const char *job_id(int number);
@@ -19,11 +19,11 @@ mr_job *numbered_job(int number);
 void begin_twins(int count);
 void submit_to_both(int first, int end);
 
-void scene_of_a_whole_life(void);
+void scenario_full_lifecycle(void);
 /* For policies, which make each play costly. */
-void scene_of_a_short_life(void);
-void scene_of_a_sweep(void);
-void scene_of_a_rebase(void);
-void scene_of_what_if(void);
+void scenario_short_lifecycle(void);
+void scenario_garbage_collection(void);
+void scenario_replace_rules(void);
+void scenario_what_if(void);
 
 #endif

@@ -50,7 +50,8 @@ static void scene_of_opening(void)
 }
 
 static void (*const scenes[])(void) = {
-    scene_of_a_short_life, scene_of_a_sweep, scene_of_a_rebase, scene_of_what_if, scene_of_opening,
+    scenario_short_lifecycle, scenario_garbage_collection, scenario_replace_rules, scenario_what_if,
+    scene_of_opening,
 };
 
 static void play_scenes(bool interpret, shortage kind)

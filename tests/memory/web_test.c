@@ -2,14 +2,14 @@
 #include "tests/memory/life.h"
 #include "web/web.h"
 
-static void expect_board(mr_web *web, size_t jobs, const char *prefix)
+static void expect_snapshot(mr_web *web, size_t jobs, const char *prefix)
 {
-    const mr_web_snapshot *board = mr_publisher_acquire(&web->shelf);
-    expect(board->still.counters.nsubmitted == jobs, "the board's jobs");
-    expect(!strcmp(board->notices.options.prefix, prefix), board->notices.options.prefix);
-    expect(!strcmp(board->notices.status.source, "a test"), "the board's status");
-    expect(!strcmp(board->factors[0].name, "peers"), "the board's factors");
-    mr_publisher_release(&web->shelf, board);
+    const mr_web_snapshot *published = mr_publisher_acquire(&web->shelf);
+    expect(published->still.counters.nsubmitted == jobs, "the snapshot's jobs");
+    expect(!strcmp(published->notices.options.prefix, prefix), published->notices.options.prefix);
+    expect(!strcmp(published->notices.status.source, "a test"), "the snapshot's status");
+    expect(!strcmp(published->factors[0].name, "peers"), "the snapshot's factors");
+    mr_publisher_release(&web->shelf, published);
 }
 
 static void configure_and_publish(mr_web *web, mr_web_options options, const mr_web_status *status)
@@ -22,7 +22,7 @@ static void configure_and_publish(mr_web *web, mr_web_options options, const mr_
     }
     expect(strstr(mr_web_url(web), options.prefix), mr_web_url(web));
     size_t shown = mr_get_counters(twins.subject)->nsubmitted;
-    for (int number = 10; number < 12; number++) { /* The second fills a board again. */
+    for (int number = 10; number < 12; number++) { /* The second fills a snapshot again. */
         submit_to_both(number, number + 1);
         if (RISK(mr_web_publish(web, status, &twins.err)) < 0) {
             expect_no_memory(&twins.err);
@@ -30,7 +30,7 @@ static void configure_and_publish(mr_web *web, mr_web_options options, const mr_
             shown = mr_get_counters(twins.subject)->nsubmitted;
             before = options.prefix;
         }
-        expect_board(web, shown, before);
+        expect_snapshot(web, shown, before);
     }
 }
 
@@ -51,7 +51,7 @@ static void scene_of_a_page(void)
     end_twins();
 }
 
-START_TEST(readers_keep_the_last_whole_board)
+START_TEST(readers_keep_the_last_whole_snapshot)
 {
     fail_each_allocation(scene_of_a_page, _i);
 }
@@ -59,5 +59,5 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_shortage_test(tests, readers_keep_the_last_whole_board);
+    add_shortage_test(tests, readers_keep_the_last_whole_snapshot);
 }
