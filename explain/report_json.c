@@ -1,5 +1,6 @@
 #include "explain/report.h"
 
+#include "engine/jobs/fields.h"
 #include "explain/pending_reason.h"
 
 static void write_count(mr_json_writer *json, const char *key, size_t count)
@@ -66,15 +67,31 @@ static void write_points(mr_json_writer *json, const mr_explanation *why)
     mr_json_end_object(json);
 }
 
+/* Writes the strings that have MR_IN_RANKING, from column `first` to before `end`. */
+static void write_string_fields(mr_json_writer *json, const mr_job *job, int first, int end)
+{
+#define WRITE_STRING(constant, member, flags, ...)                                                 \
+    if (((flags)&MR_IN_RANKING) && MR_TEXT_##constant >= first && MR_TEXT_##constant < end)        \
+        mr_json_string(json, #member, mr_or_empty(job->member));
+    MR_GIVEN_TEXTS(WRITE_STRING)
+}
+
+static void write_number_fields(mr_json_writer *json, const mr_job *job)
+{
+#define WRITE_NUMBER(constant, member, unit, flags, ...)                                           \
+    if ((flags)&MR_IN_RANKING)                                                                     \
+        write_optional(json, #member, job->member != MR_UNSET && job->member != MR_NEVER,          \
+                       job->member);
+    MR_GIVEN_NUMBERS(WRITE_NUMBER)
+}
+
 static void write_row_members(mr_json_writer *json, const mr_row *row, const mr_explanation *why)
 {
     const mr_job *job = why->job;
     mr_json_string(json, "id", job->id);
     mr_json_string(json, "partition", mr_or_empty(why->partition));
-    mr_json_string(json, "user", mr_or_empty(job->user));
-    mr_json_string(json, "account", mr_or_empty(job->account));
-    mr_json_string(json, "qos", mr_or_empty(job->qos));
-    mr_json_string(json, "name", mr_or_empty(job->name));
+    write_string_fields(json, job, MR_TEXT_USER, MR_GIVEN_TEXT_COUNT);
+    write_string_fields(json, job, 0, MR_TEXT_USER); /* The name follows, as in CSV. */
     mr_json_string(json, "state", mr_state_name(row->state));
     mr_json_string(json, "reason", mr_pending_reason(job));
     write_optional(json, "rank", row->rank != 0, (int64_t)row->rank);
@@ -86,9 +103,7 @@ static void write_row_members(mr_json_writer *json, const mr_row *row, const mr_
     mr_json_integer(json, "submit", job->submit);
     mr_json_boolean(json, "future", job->submit > why->now);
     mr_json_number(json, "time_limit", why->time_limit);
-    mr_json_integer(json, "nodes", job->nodes);
-    mr_json_integer(json, "cpus", job->cpus);
-    mr_json_integer(json, "gpus", job->gpus);
+    write_number_fields(json, job);
     write_points(json, why);
 }
 

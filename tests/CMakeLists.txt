@@ -38,5 +38,9 @@ add_check_tests(slurm sources)
 add_executable(example_scheduler ../examples/scheduler/scheduler.c)
 target_link_libraries(example_scheduler PRIVATE moonrank::moonrank)
 
+# For ./dev generate and the lint check `generated`.
+add_executable(print_fields lint/print_fields.c)
+target_link_libraries(print_fields PRIVATE moonrank_formats)
+
 add_subdirectory(bench)
 add_subdirectory(memory)

@@ -5,7 +5,7 @@ info:
   description: >-
     The routes of `moonrank serve`. Times are Unix time and durations are seconds. Fields may be
     added to any reply, and none is ever removed. An empty parameter is the same as none, and an
-    unknown one is refused. Each reply comes from one publication of the queue, and its header
+    unknown one is rejected. Each reply comes from one publication of the queue, and its header
     `Moonrank-Generation` says under which configuration.
   license: {name: MIT, identifier: MIT}
 tags:
@@ -33,7 +33,7 @@ paths:
         - {name: state, in: query, schema: {enum: [ready, blocked, held]}}
         - name: q
           in: query
-          description: Text to find, in any ASCII case, in the id, name, user or account.
+          description: A string to find, in any ASCII case, in the id, name, user or account.
           schema: {type: string, maxLength: 200}
         - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
         - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 5000, default: 1000}}
@@ -46,7 +46,7 @@ paths:
       tags: [feed]
       security: [{token: []}]
       summary: Submit jobs, all or none
-      description: A known job that is sent again changes nothing. With other fields it gives 409.
+      description: A known job that is sent again changes nothing. With other fields the status is 409.
       parameters:
         - {$ref: "#/components/parameters/SentAt"}
       requestBody:
@@ -62,7 +62,7 @@ paths:
       - {name: id, in: path, required: true, schema: {type: string}}
     get:
       summary: Why a pending job stands where it does
-      description: What `explain --format json` prints. A running job gives 409.
+      description: What `explain --format json` prints. For a running job the status is 409.
       parameters:
         - {name: partition, in: query, schema: {$ref: "#/components/schemas/Names"}}
         - {name: vs, in: query, description: A job to compare it with., schema: {type: string}}
@@ -80,8 +80,8 @@ paths:
       security: [{token: []}]
       summary: Change a job's fields, its state, or both
       description: >-
-        The fields change first. If the action is refused, they do not. With `run`, a job that is not
-        in that run gives 409, unless this repeats the change that ended it.
+        The fields change first. If the action is rejected, they do not. With `run`, a job that is not
+        in that run gets a 409, unless this repeats the change that ended it.
       parameters:
         - {name: id, in: query, description: Stands for an empty id in the path., schema: {type: string}}
         - {$ref: "#/components/parameters/SentAt"}
@@ -119,7 +119,7 @@ paths:
         - {name: memory, in: query, description: MiB or as in `4G`., schema: {type: string}}
         - {name: time_limit, in: query, description: Seconds or as in `2h`., schema: {type: string}}
         - {name: wait, in: query, description: How long to wait for a job; up to `10m`., schema: {type: string}}
-        - {name: key, in: query, description: The same key gives the same job while that runs., schema: {type: string, maxLength: 200}}
+        - {name: key, in: query, description: The same key returns the same job while that runs., schema: {type: string, maxLength: 200}}
         - {name: Idempotency-Key, in: header, description: Stands for `key`., schema: {type: string}}
       requestBody:
         content: {application/json: {schema: {type: object}}}
@@ -189,7 +189,7 @@ paths:
         - {name: policy, in: query, required: true, description: Its name., schema: {type: string}}
         - name: job
           in: query
-          description: The job that gives all other fields; by default the first in the queue.
+          description: The job that supplies all other fields; by default the first in the queue.
           schema: {type: string}
         - {$ref: "#/components/parameters/Horizon"}
       responses:
@@ -268,14 +268,19 @@ components:
               error: {type: [string, "null"], description: The first failure.}
     Row:
       type: object
-      description: Under `web.anonymize`, names and errors that the viewer may not see are `(hidden)`.
+      description: Under `web.anonymize`, private fields and errors that the viewer may not see are `(hidden)`.
       properties:
         id: {type: string}
         partition: {type: string}
-        user: {type: string}
-        account: {type: string}
-        qos: {type: string}
-        name: {type: string}
+        # Written by ./dev generate from engine/jobs/fields.h: row_schema.
+        nodes: {type: integer, description: "Nodes; by default 1."}
+        cpus: {type: integer, description: "CPUs in all; by default 1."}
+        gpus: {type: integer, description: "GPUs in all."}
+        name: {type: string, description: "Its name. Private."}
+        user: {type: string, description: "Its owner. Private."}
+        account: {type: string, description: "The account that it is charged to. Private."}
+        qos: {type: string, description: "Its quality of service."}
+        # End of generated lines.
         state: {enum: [ready, blocked, held]}
         rank: {type: [integer, "null"]}
         partition_rank: {type: [integer, "null"]}
@@ -287,9 +292,6 @@ components:
         submit: {type: integer}
         future: {type: boolean, description: Its submit time is still ahead.}
         time_limit: {type: [number, "null"], description: Null if unlimited.}
-        nodes: {type: integer}
-        cpus: {type: integer}
-        gpus: {type: integer}
         factors:
           type: object
           description: Points. `nice` is subtracted, and `site` is the sum of `site_factors`.
@@ -488,7 +490,7 @@ components:
       properties:
         action: {enum: [hold, release, block, start, requeue, finish, cancel]}
         state: {enum: [held, ready, blocked, running, finished, cancelled]}
-        run: {type: [string, "null"], description: "The run that is meant, as the job's `run` gave it."}
+        run: {type: [string, "null"], description: "The run that is meant, as the job's `run` named it."}
     Receipt:
       type: object
       properties:
@@ -498,34 +500,34 @@ components:
     Job:
       type: object
       properties:
-        id: {type: string}
-        state: {enum: [ready, blocked, held, running]}
-        submit: {type: integer}
-        eligible: {type: [integer, string, "null"], description: "A time, `never`, or null for `submit`."}
-        start: {type: integer, description: 0 until it runs.}
-        deadline: {type: [integer, string], description: A time or `never`.}
-        time_limit:
-          type: [integer, string, "null"]
-          description: Seconds, `unlimited`, or null for its partition's maximum.
-        memory: {type: integer, description: MiB.}
-        nodes: {type: integer}
-        cpus: {type: integer}
-        gpus: {type: integer}
-        nice: {type: integer}
-        restarts: {type: integer}
-        tasks: {type: integer}
-        manual: {type: integer}
-        fixed_priority: {type: integer}
-        name: {type: string}
-        user: {type: string}
-        group: {type: string}
-        account: {type: string}
-        qos: {type: string}
-        application: {type: string}
-        reservation: {type: string}
-        comment: {type: string}
-        admin_comment: {type: string}
-        partitions: {type: string}
+        # Written by ./dev generate from engine/jobs/fields.h: job_schema.
+        id: {type: string, description: "Any string that no other job has."}
+        state: {enum: [ready, blocked, held, running], description: "`ready`, `blocked`, `held` or `running`."}
+        submit: {type: integer, description: "When it was submitted. In Unix time."}
+        eligible: {type: ["integer", "string", "null"], description: "When its wait begins to count; by default `submit`. In Unix time. May be `never`. Null means the default."}
+        start: {type: integer, description: "When it started; 0 until it runs. In Unix time."}
+        deadline: {type: ["integer", "string"], description: "When it must have ended, if ever. In Unix time. May be `never`."}
+        time_limit: {type: ["integer", "string", "null"], description: "The time that it asks for; by default its partition's maximum. In seconds. May be `unlimited`. Null means the default."}
+        nodes: {type: integer, description: "Nodes; by default 1."}
+        cpus: {type: integer, description: "CPUs in all; by default 1."}
+        gpus: {type: integer, description: "GPUs in all."}
+        memory: {type: integer, description: "Memory in all. In MiB."}
+        nice: {type: integer, description: "Subtracted from the priority."}
+        restarts: {type: integer, description: "How often it was requeued."}
+        tasks: {type: integer, description: "Pending tasks of an array; by default 1."}
+        manual: {type: integer, description: "Site points set by an administrator."}
+        fixed_priority: {type: integer, description: "Replaces the sum of the factors, unless it is 0."}
+        name: {type: string, description: "Its name."}
+        user: {type: string, description: "Its owner."}
+        group: {type: string, description: "Its owner's group."}
+        account: {type: string, description: "The account that it is charged to."}
+        qos: {type: string, description: "Its quality of service."}
+        application: {type: string, description: "The application or workflow that it belongs to."}
+        reservation: {type: string, description: "The reservation that it asks for."}
+        comment: {type: string, description: "Its owner's comment."}
+        admin_comment: {type: string, description: "An administrator's comment."}
+        partitions: {type: string, description: "One partition, or several with commas."}
+        # End of generated lines.
         extra: {type: object, additionalProperties: {type: string}}
         run: {type: [string, "null"], description: Names this run of it. Null unless it is running.}
         partition: {type: [string, "null"], description: Where a take or `start` put it.}

@@ -23,14 +23,18 @@ enum { ID_MAX = 1024 };
 #define DERIVED(name, type, column, unit, flags, help)                                             \
     {name, MR_TYPE_##type, column, MR_UNIT_##unit, MR_IN_POLICIES | (flags), 0, 0, 0, help},
 
+#define ASSERT_PUBLIC(constant, member, unit, flags, ...)                                          \
+    _Static_assert(!((flags)&MR_PRIVATE), "a number cannot be hidden: the points reveal it");
+MR_GIVEN_NUMBERS(ASSERT_PUBLIC)
+
 /* clang-format off */
 const mr_field mr_fields[] = {
-    TEXT_FIELD(ID, id, MR_UNIT_PLAIN, MR_SHARED, "Any text that no other job has.")
+    TEXT_FIELD(ID, id, MR_UNIT_PLAIN, MR_SHARED, "Any string that no other job has.")
     TEXT_FIELD(STATE, state, MR_UNIT_STATE, MR_SHARED, "`ready`, `blocked`, `held` or `running`.")
     DERIVED("wait", INTEGER, MR_NUMBER_WAIT, DURATION, 0,
-            "Seconds since it began to accrue; 0 while it does not. `max_age` does not limit it.")
+            "Time since it began to accrue, or 0. `max_age` does not cap it.")
     DERIVED("time_limit", FLOAT, MR_NUMBER_TIME_LIMIT, DURATION, MR_OWNER_SETS,
-            "Seconds; its partition's maximum if unset; `math.huge` if unlimited.")
+            "Its partition's maximum if unset; `math.huge` if unlimited.")
     DERIVED("fairshare", FLOAT, MR_NUMBER_FAIRSHARE, PLAIN, 0,
             "Its owner's fair-share factor, from 0 to 1.")
     MR_GIVEN_NUMBERS(NUMBER_ROW)
@@ -44,7 +48,7 @@ const mr_field mr_fields[] = {
 
 const mr_field mr_peer_fields[] = {
     DERIVED("rank", INTEGER, MR_NUMBER_PEERS_RANK, PLAIN, 0,
-            "Its place among the ready ones, by submit time, then id, from 1; 0 if not ready.")
+            "Its rank among the ready ones by submit time, then id; 0 if not ready.")
     DERIVED("ready", INTEGER, MR_NUMBER_PEERS_READY, PLAIN, 0, "How many are ready.")
     DERIVED("running", INTEGER, MR_NUMBER_PEERS_RUNNING, PLAIN, 0, "How many are running.")
     DERIVED("running_cpus", INTEGER, MR_NUMBER_PEERS_RUNNING_CPUS, PLAIN, 0,
@@ -114,7 +118,7 @@ const char *mr_job_extra(const mr_job *job, const char *name)
     return "";
 }
 
-/* Two jobs mostly list their extras alike. */
+/* Two jobs mostly list their extras in the same order, so position `guess` is tried first. */
 static const char *extra_of(const mr_job *job, size_t guess, const char *name)
 {
     if (guess < job->extra_count && strcmp(job->extra[guess].name, name) == 0)

@@ -1,5 +1,7 @@
-/* Every job field, declared once. The columns, the readers, the Lua view and the manual's
- * reference table all follow from these rows. */
+/* The table of job fields. Its rows drive the engine's columns, job files, the Lua view, JSON
+ * replies, hiding under web.anonymize and the feed's database. `./dev generate` writes the manual's
+ * tables, the Lua definitions and the OpenAPI schema from them. docs/contributing.md says how to
+ * add a field. */
 /* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_JOBS_FIELDS_H
 #define MR_ENGINE_JOBS_FIELDS_H
@@ -11,9 +13,9 @@
 /* Times and amounts stay far below 2^53, so that doubles hold them exactly. */
 #define MR_AMOUNT_MAX 1000000000000000
 
-typedef enum { MR_TYPE_INTEGER, MR_TYPE_FLOAT, MR_TYPE_TEXT } mr_field_type; /* As Lua sees it. */
+typedef enum { MR_TYPE_INTEGER, MR_TYPE_FLOAT, MR_TYPE_TEXT } mr_field_type; /* The type in Lua. */
 
-/* How a file spells it. */
+/* How a job file spells a field's value. */
 typedef enum {
     MR_UNIT_PLAIN,
     MR_UNIT_TIME,
@@ -22,53 +24,58 @@ typedef enum {
     MR_UNIT_STATE,
 } mr_field_unit;
 
+/* The flags of a field. */
 enum {
-    MR_IN_FILES = 1 << 0,    /* A job file may give it. */
+    MR_IN_FILES = 1 << 0, /* A job file or the feed may set it, and the feed's replies show it. */
     MR_IN_POLICIES = 1 << 1, /* A policy may read it. */
-    MR_OWNER_SETS = 1 << 2,  /* The job's owner can choose it. */
-    MR_MAY_UNSET = 1 << 3,   /* MR_UNSET is allowed. */
-    MR_MAY_ENDLESS = 1 << 4, /* MR_NEVER or MR_UNLIMITED is allowed. */
+    MR_IN_RANKING = 1 << 2,  /* The JSON rows of `rank`, `explain` and the API show it as it is. */
+    MR_PRIVATE = 1 << 3,     /* web.anonymize hides it from all but the owner. Strings only. */
+    MR_OWNER_SETS = 1 << 4,  /* The job's owner can choose it. */
+    MR_MAY_UNSET = 1 << 5,   /* MR_UNSET is allowed. */
+    MR_MAY_ENDLESS = 1 << 6, /* MR_NEVER or MR_UNLIMITED is allowed. */
     MR_SHARED = MR_IN_FILES | MR_IN_POLICIES,
     MR_OWNED = MR_SHARED | MR_OWNER_SETS,
 };
 
 /* clang-format off */
 
-/* Members of mr_job that are numbers: constant, member, unit, flags, least, most, meaning. */
+/* The numbers of mr_job: constant, member, unit, flags, minimum, maximum, description. */
 #define MR_GIVEN_NUMBERS(X) \
-    X(SUBMIT, submit, TIME, MR_SHARED, 0, MR_AMOUNT_MAX, "When it was submitted, as Unix time.") \
+    X(SUBMIT, submit, TIME, MR_SHARED, 0, MR_AMOUNT_MAX, "When it was submitted.") \
     X(ELIGIBLE, eligible, TIME, MR_IN_FILES | MR_MAY_UNSET | MR_MAY_ENDLESS, 0, MR_AMOUNT_MAX, \
       "When its wait begins to count; by default `submit`.") \
     X(START, start, TIME, MR_SHARED, 0, MR_AMOUNT_MAX, "When it started; 0 until it runs.") \
     X(DEADLINE, deadline, TIME, MR_OWNED | MR_MAY_ENDLESS, 0, MR_AMOUNT_MAX, \
-      "When it must have ended, as Unix time; `math.huge` if there is no deadline.") \
+      "When it must have ended, if ever.") \
     X(REQUESTED_TIME, time_limit, DURATION, MR_IN_FILES | MR_MAY_UNSET | MR_MAY_ENDLESS, \
-      0, MR_AMOUNT_MAX, "The time it asks for; by default its partition's maximum.") \
-    X(NODES, nodes, PLAIN, MR_OWNED, 0, MR_AMOUNT_MAX, "Nodes; by default 1.") \
-    X(CPUS, cpus, PLAIN, MR_OWNED, 0, MR_AMOUNT_MAX, "CPUs in all; by default 1.") \
+      0, MR_AMOUNT_MAX, "The time that it asks for; by default its partition's maximum.") \
+    X(NODES, nodes, PLAIN, MR_OWNED | MR_IN_RANKING, 0, MR_AMOUNT_MAX, "Nodes; by default 1.") \
+    X(CPUS, cpus, PLAIN, MR_OWNED | MR_IN_RANKING, 0, MR_AMOUNT_MAX, "CPUs in all; by default 1.") \
     X(PLACED_CPUS, placed_cpus, PLAIN, 0, 0, MR_AMOUNT_MAX, \
       "CPUs that count for job size, where whole cores or nodes come to more than `cpus`.") \
-    X(GPUS, gpus, PLAIN, MR_OWNED, 0, MR_AMOUNT_MAX, "GPUs in all.") \
-    X(MEMORY, memory, MEMORY, MR_OWNED, 0, MR_AMOUNT_MAX, "Memory in all, in MiB.") \
+    X(GPUS, gpus, PLAIN, MR_OWNED | MR_IN_RANKING, 0, MR_AMOUNT_MAX, "GPUs in all.") \
+    X(MEMORY, memory, MEMORY, MR_OWNED, 0, MR_AMOUNT_MAX, "Memory in all.") \
     X(NICE, nice, PLAIN, MR_OWNED, -MR_SITE_MAX, MR_SITE_MAX, "Subtracted from the priority.") \
     X(RESTARTS, restarts, PLAIN, MR_SHARED, 0, MR_AMOUNT_MAX, "How often it was requeued.") \
-    X(TASKS, tasks, PLAIN, MR_OWNED, 0, MR_AMOUNT_MAX, "Pending tasks of an array, else 1.") \
+    X(TASKS, tasks, PLAIN, MR_OWNED, 0, MR_AMOUNT_MAX, "Pending tasks of an array; by default 1.") \
     X(MANUAL, manual, PLAIN, MR_IN_FILES, -MR_SITE_MAX, MR_SITE_MAX, \
       "Site points set by an administrator.") \
     X(FIXED_PRIORITY, fixed_priority, PLAIN, MR_IN_FILES, 0, MR_PRIORITY_MAX, \
       "Replaces the sum of the factors, unless it is 0.")
 
-/* Members of mr_job that are texts: constant, member, flags, meaning. */
+/* The strings of mr_job: constant, member, flags, description. */
 #define MR_GIVEN_TEXTS(X) \
-    X(NAME, name, MR_OWNED, "Its name.") \
-    X(USER, user, MR_SHARED, "Its owner.") \
-    X(GROUP, group, MR_SHARED, "Its owner's group.") \
-    X(ACCOUNT, account, MR_OWNED, "The account that it is charged to.") \
-    X(QOS, qos, MR_OWNED, "Its quality of service.") \
-    X(APPLICATION, application, MR_OWNED, "The application or workflow that it belongs to.") \
-    X(RESERVATION, reservation, MR_OWNED, "The reservation that it asks for.") \
-    X(COMMENT, comment, MR_OWNED, "Its owner's comment.") \
-    X(ADMIN_COMMENT, admin_comment, MR_SHARED, "An administrator's comment.") \
+    X(NAME, name, MR_OWNED | MR_IN_RANKING | MR_PRIVATE, "Its name.") \
+    X(USER, user, MR_SHARED | MR_IN_RANKING | MR_PRIVATE, "Its owner.") \
+    X(GROUP, group, MR_SHARED | MR_PRIVATE, "Its owner's group.") \
+    X(ACCOUNT, account, MR_OWNED | MR_IN_RANKING | MR_PRIVATE, \
+      "The account that it is charged to.") \
+    X(QOS, qos, MR_OWNED | MR_IN_RANKING, "Its quality of service.") \
+    X(APPLICATION, application, MR_OWNED | MR_PRIVATE, \
+      "The application or workflow that it belongs to.") \
+    X(RESERVATION, reservation, MR_OWNED | MR_PRIVATE, "The reservation that it asks for.") \
+    X(COMMENT, comment, MR_OWNED | MR_PRIVATE, "Its owner's comment.") \
+    X(ADMIN_COMMENT, admin_comment, MR_SHARED | MR_PRIVATE, "An administrator's comment.") \
     X(REQUESTED_PARTITIONS, partitions, MR_IN_FILES, "One partition, or several with commas.") \
     X(TRES, tres, 0, "Further resources, for TRES weights and billing.")
 
@@ -81,7 +88,7 @@ typedef enum {
     MR_NUMBER_TIME_LIMIT = MR_GIVEN_NUMBER_COUNT, /* With the partition's maximum filled in. */
     MR_NUMBER_ACCRUES_FROM,                       /* Infinite while the job does not accrue. */
     MR_STORED_NUMBER_COUNT,
-    /* These have no column of their own: see view.h. */
+    /* These are computed when read: see engine/site/view.h. */
     MR_NUMBER_WAIT = MR_STORED_NUMBER_COUNT,
     MR_NUMBER_FAIRSHARE,
     MR_NUMBER_PEERS_RANK,
@@ -116,20 +123,20 @@ typedef struct {
     const char *help;
 } mr_field;
 
-/* A name stands twice where files give one thing and policies see another. Ends with a NULL name.
- */
+/* Every field, ending with a NULL name. A name appears twice where job files set one value and
+ * policies read another that is derived from it. */
 extern const mr_field mr_fields[];
-/* The members of job.peers, likewise. */
+/* The members of job.peers, in the same form. */
 extern const mr_field mr_peer_fields[];
 
-/* The field of that name in `fields` which has every one of `flags`, or NULL. */
+/* Returns the field of that name in `fields` which has every one of `flags`, or NULL. */
 const mr_field *mr_find_field(const mr_field *fields, const char *name, unsigned flags);
 
-/* Refuses a job with no id, an unknown state or a number out of its field's range. */
+/* Rejects a job with no id, an unknown state or a number out of its field's range. */
 int mr_check_job(const mr_job *job, mr_error *err);
-/* The value of that extra; empty if the job has none. */
+/* Returns the value of job.extra.NAME, or "" if the job has none. */
 const char *mr_job_extra(const mr_job *job, const char *name);
-/* Whether they agree in every field. Extras may be in any order. */
+/* Whether two jobs agree in every field. Extras may be in any order. */
 bool mr_same_job(const mr_job *a, const mr_job *b);
 
 #endif

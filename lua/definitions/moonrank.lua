@@ -1,78 +1,51 @@
 ---@meta
--- Types for the Lua language server. Add this folder to `workspace.library`, and write
+-- Types for the Lua language server. Add this directory to `workspace.library`, and write
 -- ---@type moonrank.Policy above a policy's `return`.
 
----A job, read-only. Times are seconds, amounts are for the whole job, and unknown text is empty.
+---A job, read-only. Amounts are for the whole job, and a string that is not known is empty.
 ---@class moonrank.Job
----Any text that no other job has.
----@field id string
----`ready`, `blocked`, `held` or `running`.
----@field state string
----Seconds since it began to accrue; 0 while it does not. `max_age` does not limit it.
----@field wait integer
----Seconds; its partition's maximum if unset; `math.huge` if unlimited.
----@field time_limit number
----Its owner's fair-share factor, from 0 to 1.
----@field fairshare number
----When it was submitted, as Unix time.
----@field submit integer
----When it started; 0 until it runs.
----@field start integer
----When it must have ended, as Unix time; `math.huge` if there is no deadline.
----@field deadline number
----Nodes; by default 1.
----@field nodes integer
----CPUs in all; by default 1.
----@field cpus integer
----GPUs in all.
----@field gpus integer
----Memory in all, in MiB.
----@field memory integer
----Subtracted from the priority.
----@field nice integer
----How often it was requeued.
----@field restarts integer
----Pending tasks of an array, else 1.
----@field tasks integer
----Its name.
----@field name string
----Its owner.
----@field user string
----Its owner's group.
----@field group string
----The account that it is charged to.
----@field account string
----Its quality of service.
----@field qos string
----The application or workflow that it belongs to.
----@field application string
----The reservation that it asks for.
----@field reservation string
----Its owner's comment.
----@field comment string
----An administrator's comment.
----@field admin_comment string
----All its partitions, sorted, with commas.
----@field partitions string
----Its partition; of several, the highest tier, then the first by name.
----@field partition string
----Whatever else the job's source gives.
+-- Written by ./dev generate from engine/jobs/fields.h: job_class.
+---@field id string Any string that no other job has.
+---@field state string `ready`, `blocked`, `held` or `running`.
+---@field wait integer Time since it began to accrue, or 0. `max_age` does not cap it. In seconds.
+---@field time_limit number Its partition's maximum if unset; `math.huge` if unlimited. In seconds.
+---@field fairshare number Its owner's fair-share factor, from 0 to 1.
+---@field submit integer When it was submitted. In Unix time.
+---@field start integer When it started; 0 until it runs. In Unix time.
+---@field deadline number When it must have ended, if ever. In Unix time. `math.huge` means never.
+---@field nodes integer Nodes; by default 1.
+---@field cpus integer CPUs in all; by default 1.
+---@field gpus integer GPUs in all.
+---@field memory integer Memory in all. In MiB.
+---@field nice integer Subtracted from the priority.
+---@field restarts integer How often it was requeued.
+---@field tasks integer Pending tasks of an array; by default 1.
+---@field name string Its name.
+---@field user string Its owner.
+---@field group string Its owner's group.
+---@field account string The account that it is charged to.
+---@field qos string Its quality of service.
+---@field application string The application or workflow that it belongs to.
+---@field reservation string The reservation that it asks for.
+---@field comment string Its owner's comment.
+---@field admin_comment string An administrator's comment.
+---@field partitions string All its partitions, sorted, with commas.
+---@field partition string Its partition; of several, the highest tier, then the first by name.
+-- End of generated lines.
+---Further values from the job's source.
 ---@field extra table<string, string?>
 ---Only in a policy that declares `peers`.
 ---@field peers moonrank.Peers
 
 ---The jobs that share with this one the fields named in the policy's `peers`.
 ---@class moonrank.Peers
----Its place among the ready ones, by submit time, then id, from 1; 0 if not ready.
----@field rank integer
----How many are ready.
----@field ready integer
----How many are running.
----@field running integer
----The CPUs of those running.
----@field running_cpus integer
----The GPUs of those running.
----@field running_gpus integer
+-- Written by ./dev generate from engine/jobs/fields.h: peers_class.
+---@field rank integer Its rank among the ready ones by submit time, then id; 0 if not ready.
+---@field ready integer How many are ready.
+---@field running integer How many are running.
+---@field running_cpus integer The CPUs of those running.
+---@field running_gpus integer The GPUs of those running.
+-- End of generated lines.
 
 ---@alias moonrank.State "ready"|"blocked"|"held"|"running"
 
@@ -98,9 +71,9 @@
 ---@class moonrank.Example
 ---@field want number The score, to 1e-9.
 ---@field name? string
----@field job? table Fields of a job. A duration may be text, such as "2h".
+---@field job? table Fields of a job. A duration may be a string, such as "2h".
 ---@field others? table[] Further jobs, for ctx.jobs().
----@field params? table<string, any> Laid over the defaults.
+---@field params? table<string, any> Overrides the defaults.
 ---@field ctx? table<string, integer>
 
 ---@alias moonrank.Params table<string, any>

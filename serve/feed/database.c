@@ -1,6 +1,8 @@
 /* The feed's file: its lock, its version and its transactions. */
 #include "serve/feed/database.h"
 
+#include "engine/jobs/fields.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -14,16 +16,12 @@
 #define SETTINGS                                                                                   \
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864"
 
-/* Entry N turns a file of version N into one of the next. A released entry never changes. */
+/* Entry N turns a file of version N into one of the next version. The columns of job fields are
+ * not listed here: add_field_columns adds them, so a new field needs no new version. */
 static const char *const migrations[] = {
     "CREATE TABLE jobs ("
     " id TEXT PRIMARY KEY, state TEXT NOT NULL, digest INTEGER NOT NULL, was_blocked INTEGER,"
-    " run INTEGER, ran_in TEXT, take_key TEXT, ended INTEGER, extra BLOB,"
-    " submit INTEGER, eligible INTEGER, start INTEGER, deadline INTEGER, time_limit INTEGER,"
-    " nodes INTEGER, cpus INTEGER, placed_cpus INTEGER, gpus INTEGER, memory INTEGER,"
-    " nice INTEGER, restarts INTEGER, tasks INTEGER, manual INTEGER, fixed_priority INTEGER,"
-    " name TEXT, user TEXT, \"group\" TEXT, account TEXT, qos TEXT, application TEXT,"
-    " reservation TEXT, comment TEXT, admin_comment TEXT, partitions TEXT, tres TEXT"
+    " run INTEGER, ran_in TEXT, take_key TEXT, ended INTEGER, extra BLOB"
     ") WITHOUT ROWID;"
     "CREATE INDEX ended_jobs ON jobs (ended) WHERE ended IS NOT NULL;"
     "CREATE INDEX taken_jobs ON jobs (take_key) WHERE take_key IS NOT NULL;"
@@ -61,7 +59,7 @@ int mr_store_end(mr_store *store, int result, mr_error *err)
     return result ? result : -1;
 }
 
-static int ask(mr_store *store, const char *sql, int64_t *answer, mr_error *err)
+static int query_integer(mr_store *store, const char *sql, int64_t *answer, mr_error *err)
 {
     sqlite3_stmt *statement;
     bool answered = sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) == SQLITE_OK &&
@@ -76,9 +74,9 @@ static int ask(mr_store *store, const char *sql, int64_t *answer, mr_error *err)
 static int read_version(mr_store *store, int64_t *version, mr_error *err)
 {
     int64_t application, tables;
-    if (ask(store, "PRAGMA application_id", &application, err) < 0 ||
-        ask(store, "PRAGMA user_version", version, err) < 0 ||
-        ask(store, "SELECT count(*) FROM sqlite_schema", &tables, err) < 0)
+    if (query_integer(store, "PRAGMA application_id", &application, err) < 0 ||
+        query_integer(store, "PRAGMA user_version", version, err) < 0 ||
+        query_integer(store, "SELECT count(*) FROM sqlite_schema", &tables, err) < 0)
         return -1;
     if (application != APPLICATION_ID && (application || tables || *version))
         return mr_fail(err, MR_EINVAL, "%s is another program's database: name a new file",
@@ -95,7 +93,8 @@ static int read_version(mr_store *store, int64_t *version, mr_error *err)
 static int check_whole(mr_store *store, mr_error *err)
 {
     int64_t is_whole;
-    if (ask(store, "SELECT quick_check = 'ok' FROM pragma_quick_check", &is_whole, err) < 0)
+    if (query_integer(store, "SELECT quick_check = 'ok' FROM pragma_quick_check", &is_whole, err) <
+        0)
         return -1;
     if (!is_whole)
         return mr_fail(err, MR_EINVAL, "%s is damaged: restore a backup, or try sqlite3's .recover",
@@ -103,17 +102,40 @@ static int check_whole(mr_store *store, mr_error *err)
     return 0;
 }
 
+/* Adds a column for each job field that has none. Its NULLs stand for the field's default. */
+static int add_field_columns(mr_store *store, mr_error *err)
+{
+#define FIELD_COLUMN(member, type)                                                                 \
+    {"SELECT count(*) FROM pragma_table_info('jobs') WHERE name = '" #member "'",                  \
+     "ALTER TABLE jobs ADD COLUMN \"" #member "\" " type},
+#define NUMBER_COLUMN(constant, member, ...) FIELD_COLUMN(member, "INTEGER")
+#define STRING_COLUMN(constant, member, ...) FIELD_COLUMN(member, "TEXT")
+    static const struct {
+        const char *count_sql;
+        const char *add_sql;
+    } columns[] = {MR_GIVEN_NUMBERS(NUMBER_COLUMN) MR_GIVEN_TEXTS(STRING_COLUMN)};
+    for (size_t i = 0; i < MR_COUNT(columns); i++) {
+        int64_t count;
+        if (query_integer(store, columns[i].count_sql, &count, err) < 0 ||
+            (!count && execute(store, columns[i].add_sql, err) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+/* Brings the file up to date in one transaction, which writes nothing if it already is. */
 static int migrate(mr_store *store, size_t version, mr_error *err)
 {
-    if (version == MR_COUNT(migrations))
-        return 0;
-    char stamp[96];
-    snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %zu",
-             APPLICATION_ID, MR_COUNT(migrations));
-    int result = mr_store_begin(store, err);
-    while (result == 0 && version < MR_COUNT(migrations))
-        result = execute(store, migrations[version++], err);
-    return mr_store_end(store, result < 0 ? result : execute(store, stamp, err), err);
+    char set_version[96];
+    snprintf(set_version, sizeof set_version,
+             "PRAGMA application_id = %d; PRAGMA user_version = %zu", APPLICATION_ID,
+             MR_COUNT(migrations));
+    int result = execute(store, "BEGIN", err);
+    for (size_t i = version; result == 0 && i < MR_COUNT(migrations); i++)
+        result = execute(store, migrations[i], err);
+    if (result == 0 && version < MR_COUNT(migrations))
+        result = execute(store, set_version, err);
+    return mr_store_end(store, result < 0 ? result : add_field_columns(store, err), err);
 }
 
 /* SQLite's own locks would let two daemons take turns. This one leaves readers alone. */

@@ -52,6 +52,26 @@ def test_a_file_of_version_1_opens_whole(tmp_path):
                                "start": NOW + 200, "partition": "cpu", "run": ANY, "key": None}
 
 
+def test_a_new_file_has_the_columns_of_version_1(tmp_path):
+    make_version_1(tmp_path / "old.db")
+    with Feed(tmp_path) as feed:
+        old, new = (set(query_file(path, "SELECT name, type FROM pragma_table_info('jobs')"))
+                    for path in (tmp_path / "old.db", feed.state))
+    assert len(old) == 35 and old <= new
+
+
+def test_a_file_gets_the_columns_that_it_lacks(tmp_path):
+    make_version_1(tmp_path / "state.db",
+                   'ALTER TABLE jobs DROP COLUMN tasks; ALTER TABLE jobs DROP COLUMN "group"')
+    with Feed(tmp_path, now=NOW + 200) as feed:
+        job = feed.change("ready", nice=1)
+        assert (job["tasks"], job["group"], job["restarts"], job["name"]) == (1, "", 7, "n")
+        feed.change("ready", tasks=5, group="new")
+    with Feed(tmp_path, now=NOW + 200) as feed:
+        job = feed.take()
+        assert (job["id"], job["tasks"], job["group"]) == ("ready", 5, "new")
+
+
 def test_two_daemons_cannot_open_one_file(tmp_path):
     with Feed(tmp_path) as feed:
         os.symlink(feed.state, tmp_path / "soft")

@@ -124,38 +124,10 @@ START_TEST(input_past_a_limit_is_refused)
 }
 END_TEST
 
-static const char *value_name(const mr_field *field)
+START_TEST(json_reader_has_a_bit_for_each_field)
 {
-    static const char *const names[] = {"integer", "time", "duration", "memory", "state"};
-    return field->type == MR_TYPE_TEXT && !field->unit ? "text" : names[field->unit];
-}
-
-START_TEST(manual_lists_exactly_the_columns)
-{
-    mr_error err;
-    char *page = mr_read_file(SOURCE_DIR "/docs/job-files.md", 1 << 20, NULL, &err);
-    ck_assert_msg(page, "%s", err.text);
-    const char *line = strchr(strstr(page, "| Meaning |\n|-") + 12, '\n') + 1;
-    for (const mr_field *field = mr_fields; field->name; field++) {
-        if (!(field->flags & MR_IN_FILES))
-            continue;
-        ck_assert_int_lt(field - mr_fields, 64); /* The JSON reader has a bit for each. */
-        mr_buffer want = {0};
-        mr_put_format(&want, "| `%s` |", field->name);
-        const char *comma = "";
-        for (const mr_job_alias *alias = mr_job_aliases; alias->field; alias++) {
-            if (strcmp(alias->field, field->name) == 0) {
-                mr_put_format(&want, "%s `%s`", comma, alias->name);
-                comma = ",";
-            }
-        }
-        mr_put_format(&want, " | %s |", value_name(field));
-        ck_assert_msg(strncmp(line, want.bytes, want.length) == 0, "%s", mr_buffer_text(&want));
-        mr_buffer_clear(&want);
-        line = strchr(line, '\n') + 1;
-    }
-    ck_assert_int_eq(*line, '\n');
-    free(page);
+    for (const mr_field *field = mr_fields; field->name; field++)
+        ck_assert_int_lt(field - mr_fields, 64);
 }
 END_TEST
 
@@ -163,5 +135,5 @@ void add_tests(TCase *tests)
 {
     add_table_test(tests, file_gives_its_jobs_or_names_the_fault, cases);
     add_table_test(tests, input_past_a_limit_is_refused, oversized);
-    tcase_add_test(tests, manual_lists_exactly_the_columns);
+    tcase_add_test(tests, json_reader_has_a_bit_for_each_field);
 }

@@ -1,4 +1,4 @@
-/* The manual and the editor's definitions say of fields and policies what the code does. */
+/* The manual and the editor's definitions list every member of ctx and shipped policy. */
 #include "formats/io/input.h"
 #include "lua/policy.h"
 #include "lua/views.h"
@@ -24,36 +24,6 @@ static void assert_file_has(const char *path, mr_buffer *wanted)
     mr_buffer_clear(wanted);
 }
 
-START_TEST(the_manual_has_every_field_and_no_other)
-{
-    static const char *const types[] = {"integer", "float", "string"};
-    mr_buffer table = {0};
-    mr_put(&table, "|---|\n");
-    for (const mr_field *field = _i ? mr_peer_fields : mr_fields; field->name; field++) {
-        if (field->flags & MR_IN_POLICIES)
-            mr_put_format(&table, "| `%s` | %s | %s | %s |\n", field->name, types[field->type],
-                          field->flags & MR_OWNER_SETS ? "yes" : "no", field->help);
-    }
-    mr_put(&table, "\n");
-    assert_file_has(MANUAL, &table);
-}
-END_TEST
-
-START_TEST(the_definitions_have_every_field_and_no_other)
-{
-    static const char *const types[] = {"integer", "number", "string"};
-    mr_buffer class = {0};
-    mr_put_format(&class, "---@class moonrank.%s\n", _i ? "Peers" : "Job");
-    for (const mr_field *field = _i ? mr_peer_fields : mr_fields; field->name; field++) {
-        if (field->flags & MR_IN_POLICIES)
-            mr_put_format(&class, "---%s\n---@field %s %s\n", field->help, field->name,
-                          types[field->type]);
-    }
-    mr_put(&class, _i ? "\n" : "---Whatever else");
-    assert_file_has(DEFINITIONS, &class);
-}
-END_TEST
-
 START_TEST(both_have_every_field_of_ctx)
 {
     mr_buffer line = {0};
@@ -77,8 +47,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, the_manual_has_every_field_and_no_other, 0, 2);
-    tcase_add_loop_test(tests, the_definitions_have_every_field_and_no_other, 0, 2);
     tcase_add_loop_test(tests, both_have_every_field_of_ctx, 0, MR_CTX_COUNT);
     tcase_add_test(tests, the_manual_has_every_shipped_policy);
 }

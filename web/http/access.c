@@ -1,5 +1,6 @@
 #include "web/http/access.h"
 
+#include "engine/jobs/fields.h"
 #include "explain/pending_reason.h"
 #include "formats/io/text.h"
 #include "formats/values/address.h"
@@ -81,6 +82,17 @@ const char *mr_shown(const mr_request *request, const char *text)
     return text && *text && mr_is_anonymized(request) ? MR_HIDDEN : text;
 }
 
+/* A field that rows show is hidden even if it is empty. Any other stays empty, so that a summary
+ * does not speak of a reservation that the job lacks. */
+static void hide_private_fields(mr_job *job)
+{
+#define HIDE(constant, member, flags, ...)                                                         \
+    if (((flags)&MR_PRIVATE) && (((flags)&MR_IN_RANKING) || *mr_or_empty(job->member)))            \
+        job->member = MR_HIDDEN;
+    MR_GIVEN_TEXTS(HIDE)
+#undef HIDE
+}
+
 /* A reason of one word is a code. Slurm's longer ones may name accounts. */
 static void hide_worded_reason(mr_job_copy *copy)
 {
@@ -100,9 +112,7 @@ const mr_explanation *mr_explain_to_viewer(const mr_request *request, uint32_t r
         room->site_parts[i].error = mr_shown(request, room->site_parts[i].error);
     mr_job *job = &room->job.job;
     if (!mr_may_see(request, job->user)) {
-        job->user = job->group = job->account = job->name = MR_HIDDEN;
-        job->application = job->comment = job->admin_comment = MR_HIDDEN;
-        job->reservation = mr_shown(request, job->reservation);
+        hide_private_fields(job);
         hide_worded_reason(&room->job);
     }
     return why;
