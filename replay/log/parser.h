@@ -3,8 +3,8 @@
 #define MR_REPLAY_LOG_PARSER_H
 
 #include "formats/io/input.h"
+#include "formats/job_file/slurm_columns.h"
 #include "replay/log/log.h"
-#include "sources/slurm/jobs/sacct_values.h"
 
 typedef enum {
     MR_SKIP_NO_SUBMIT_TIME,

@@ -1,8 +1,8 @@
 /* The output of `sacct -P`: which columns there are, and what a row says of a job. */
+#include "formats/io/slurm_rows.h"
+#include "formats/job_file/slurm_columns.h"
 #include "formats/values/scan.h"
 #include "replay/log/parser.h"
-#include "sources/slurm/jobs/sacct_rows.h"
-#include "sources/slurm/jobs/sacct_values.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -22,7 +22,7 @@ glob_from_root(parsers
   util/error.c util/array.c util/arena.c util/intern.c util/comma_list.c
   engine/jobs/fields.c engine/multifactor/tres.c engine/multifactor/rules.c
   engine/fairshare/assoc_tree*.c formats/values/*.c formats/job_file/*.c formats/io/input.c
-  formats/io/text.c formats/io/*_reader.c formats/io/tokenizer*.c conf/flags.c
+  formats/io/text.c formats/io/*_reader.c formats/io/tokenizer*.c formats/io/slurm_rows.c conf/flags.c
   sources/slurm/cluster/*.c sources/slurm/jobs/*.c sources/slurm/import/*.c
   sources/slurm/write_back/state_file*.c replay/log/*.c lua/compiler/decode/bytecode.c)
 glob_from_root(rest util/*.c engine/*.c formats/*.c sources/*.c lua/compiler/common/const.c

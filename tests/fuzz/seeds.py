@@ -112,7 +112,7 @@ TARGETS = {
     "slurm": (slurm, strings("sources/slurm/cluster/*.c", "sources/slurm/jobs/*.c",
                              "sources/slurm/write_back/state_file*.c") + JSON),
     "swf": (swf, strings("replay/log/swf*.c")),
-    "jobs": (jobs, strings("replay/log/sacct*.c", "sources/slurm/jobs/sacct*.c",
+    "jobs": (jobs, strings("replay/log/sacct*.c", "formats/io/slurm_rows.c",
                            "formats/job_file/*.c", "engine/jobs/fields.[ch]") + JSON),
     "bytecode": (bytecode, [f" {word} " for word in LUA_WORDS] + ["\n" * 60]),
 }

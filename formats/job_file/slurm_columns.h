@@ -1,7 +1,7 @@
 /* Values as sacct prints them. Each parser gives -1 for one that is empty or a word for none, such
  * as Unknown, None, UNLIMITED or Partition_Limit. */
-#ifndef MR_SOURCES_SLURM_JOBS_SACCT_VALUES_H
-#define MR_SOURCES_SLURM_JOBS_SACCT_VALUES_H
+#ifndef MR_FORMATS_JOB_FILE_SLURM_COLUMNS_H
+#define MR_FORMATS_JOB_FILE_SLURM_COLUMNS_H
 
 #include "engine/multifactor/tres.h"
 

@@ -1,4 +1,4 @@
-#include "sources/slurm/jobs/sacct_rows.h"
+#include "formats/io/slurm_rows.h"
 
 #include "formats/io/text.h"
 

@@ -1,7 +1,7 @@
 /* Cuts the output of `sacct -P` into rows. sacct escapes nothing, so a job's name or command line
  * may bring pipes and newlines of its own; the shapes of the other columns tell where they are. */
-#ifndef MR_SOURCES_SLURM_JOBS_SACCT_ROWS_H
-#define MR_SOURCES_SLURM_JOBS_SACCT_ROWS_H
+#ifndef MR_FORMATS_IO_SLURM_ROWS_H
+#define MR_FORMATS_IO_SLURM_ROWS_H
 
 #include "formats/io/table_reader.h"
 

@@ -1,4 +1,4 @@
-#include "sources/slurm/jobs/sacct_values.h"
+#include "formats/job_file/slurm_columns.h"
 
 #include "formats/values/scan.h"
 #include "formats/values/units.h"
