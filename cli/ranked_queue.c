@@ -1,8 +1,8 @@
 #include "cli/ranked_queue.h"
 
-#include "engine/host.h"
 #include "formats/values/units.h"
-#include "sources/slurm/write_back/manual.h"
+#include "sources/load.h"
+#include "sources/slurm/source.h"
 #include "util/os/clock.h"
 
 #include <malloc.h>
@@ -32,20 +32,23 @@ static int read_now(const mr_arguments *arguments, mr_time usual, mr_time *now, 
     return text && mr_parse_time_from(text, usual, now, err) < 0 ? mr_fail_at(err, "--now") : 0;
 }
 
-mr_exit mr_choose_source(const mr_arguments *arguments, mr_source_kind *kind, const char **path)
+mr_exit mr_choose_source(const mr_arguments *arguments, const mr_source_ops **kind,
+                         const char **path)
 {
     const mr_command *command = arguments->command;
     const char *jobs = arguments->values[MR_OPT_JOBS];
-    const char *folder = arguments->values[MR_OPT_SLURM_DIR];
+    const char *directory = arguments->values[MR_OPT_SLURM_DIR];
     const char *live = arguments->values[MR_OPT_SLURM];
-    if (!jobs && !folder && !live)
+    if (!jobs && !directory && !live)
         return mr_usage_error(command, "%s needs a source: --jobs FILE, --slurm-dir DIR or --slurm",
                               command->name);
-    if ((jobs && folder) || (live && (jobs || folder)))
+    if ((jobs && directory) || (live && (jobs || directory)))
         return mr_usage_error(command, "%s and %s are both sources: give one",
                               jobs ? "--jobs" : "--slurm-dir", live ? "--slurm" : "--slurm-dir");
-    *kind = jobs ? MR_SOURCE_JOB_FILE : folder ? MR_SOURCE_SNAPSHOT : MR_SOURCE_LIVE;
-    *path = jobs ? jobs : folder;
+    *kind = jobs        ? &mr_job_file_source
+            : directory ? &mr_slurm_snapshot_source
+                        : &mr_slurm_live_source;
+    *path = jobs ? jobs : directory;
     return mr_check_now(arguments);
 }
 
@@ -56,19 +59,6 @@ mr_exit mr_check_now(const mr_arguments *arguments)
     if (read_now(arguments, time(NULL), &now, &err) < 0)
         return mr_usage_error(arguments->command, "%s", err.text);
     return MR_EXIT_DONE;
-}
-
-static mr_engine *new_engine(const mr_source *source, const mr_config *config,
-                             const mr_arguments *arguments, mr_error *err)
-{
-    mr_options options = mr_library_options(arguments);
-    mr_rules *rules = mr_source_rules(source, config, &options, err);
-    mr_engine *engine = rules ? mr_engine_new(rules, err) : NULL;
-    if (engine) {
-        mr_set_cpu_clock(engine, mr_cpu_seconds);
-        mr_set_log(engine, mr_say_logged, NULL);
-    }
-    return engine;
 }
 
 static void run_pass(mr_ranked_queue *queue, mr_time now)
@@ -94,28 +84,25 @@ static int load(mr_ranked_queue *queue, const mr_source *source, const mr_config
     mr_time now;
     if (read_now(arguments, mr_source_time(source, time(NULL)), &now, err) < 0)
         return -1;
-    queue->engine = new_engine(source, config, arguments, err);
-    /* Running jobs are charged from a snapshot's moment on. The engine's time never goes back. */
-    mr_time seen = mr_source_time(source, now);
-    if (!queue->engine || mr_source_submit(source, queue->engine, MR_MIN(seen, now), err) < 0 ||
-        mr_separate_manual_read_only(queue->engine, source, config, MR_MIN(seen, now), err) < 0)
+    mr_options options = mr_library_options(arguments);
+    if (!(queue->engine = mr_load_engine(source, config, &options, NULL, now, err)))
         return -1;
     run_pass(queue, now);
     return 0;
 }
 
-/* The jobs come from the first queue, since a source may be readable only once. If that has no site
- * factors, they still have the points that moonrank wrote to Slurm. */
-static int load_rival(mr_ranked_queue *queues, const mr_source *source, const char *path,
-                      const mr_arguments *arguments, mr_error *err)
+/* The jobs come from the first queue, since a source may be readable only once. If that queue has
+ * no site factors, its jobs still have the points that moonrank wrote to Slurm. */
+static int load_second(mr_ranked_queue *queues, const mr_source *source, const char *path,
+                       const mr_arguments *arguments, mr_error *err)
 {
+    mr_options options = mr_library_options(arguments);
+    mr_time now = queues->pass.now;
     mr_config *config = mr_config_read(path, err);
-    mr_engine *rival = queues[1].engine =
-        config ? new_engine(source, config, arguments, err) : NULL;
-    mr_time now = queues->pass.now, seen = MR_MIN(mr_source_time(source, now), now);
-    bool failed = !rival || mr_sync_jobs(rival, queues->engine, seen, err) < 0 ||
-                  (!queues->pass.factor_count &&
-                   mr_separate_manual_read_only(rival, source, config, seen, err) < 0);
+    mr_engine *engine = queues[1].engine =
+        config ? mr_load_engine(source, config, &options, queues->engine, now, err) : NULL;
+    bool failed = !engine || (!queues->pass.factor_count &&
+                              mr_load_separate_manual(source, config, engine, now, err) < 0);
     mr_config_free(config);
     if (failed)
         return -1;
@@ -123,24 +110,36 @@ static int load_rival(mr_ranked_queue *queues, const mr_source *source, const ch
     return 0;
 }
 
-static void show_reading(const mr_source *source, size_t jobs)
+static void show_progress(const mr_source *source, size_t jobs)
 {
     mr_show_progress("reading %s: %zu jobs", mr_source_name(source), jobs);
 }
 
-static int open_queue(mr_ranked_queue *queue, mr_source_kind kind, const char *path,
-                      const char *rival, const mr_arguments *arguments, mr_error *err)
+static mr_source *open_source(const mr_source_ops *kind, const char *path, const mr_config *config,
+                              mr_error *err)
+{
+    mr_source_spec spec = mr_source_spec_for(kind, path, config);
+    spec.log = mr_say_logged;
+    spec.progress = show_progress;
+    return mr_source_open(&spec, err);
+}
+
+mr_source *mr_open_slurm(const mr_arguments *arguments, const mr_config *config, mr_error *err)
+{
+    const char *path = arguments->values[MR_OPT_SLURM_DIR];
+    return open_source(path ? &mr_slurm_snapshot_source : &mr_slurm_live_source, path, config, err);
+}
+
+static int open_queue(mr_ranked_queue *queue, const mr_source_ops *kind, const char *path,
+                      const char *second_config, const mr_arguments *arguments, mr_error *err)
 {
     mr_config *config;
     if (mr_read_given_config(arguments, &config, err) < 0)
         return -1;
-    mr_run_limits limits = mr_source_limits(config);
-    mr_source *source = mr_source_open(kind, path, &limits, mr_say_logged, NULL, err);
-    if (source)
-        mr_source_watch(source, show_reading);
+    mr_source *source = open_source(kind, path, config, err);
     int result = source ? load(queue, source, config, arguments, err) : -1;
-    if (result == 0 && rival)
-        result = load_rival(queue, source, rival, arguments, err);
+    if (result == 0 && second_config)
+        result = load_second(queue, source, second_config, arguments, err);
     mr_end_progress();
     mr_source_close(source);
     mr_config_free(config);
@@ -169,10 +168,11 @@ mr_exit mr_with_queue(const mr_arguments *arguments, mr_terminal *terminal,
     return mr_with_queues(arguments, terminal, NULL, use);
 }
 
-mr_exit mr_with_queues(const mr_arguments *arguments, mr_terminal *terminal, const char *rival,
+mr_exit mr_with_queues(const mr_arguments *arguments, mr_terminal *terminal,
+                       const char *second_config,
                        mr_exit (*use)(const mr_arguments *, mr_terminal *, const mr_ranked_queue *))
 {
-    mr_source_kind kind = MR_SOURCE_JOB_FILE;
+    const mr_source_ops *kind = &mr_job_file_source;
     const char *path = NULL;
     if (mr_choose_source(arguments, &kind, &path))
         return MR_EXIT_USAGE;
@@ -180,14 +180,14 @@ mr_exit mr_with_queues(const mr_arguments *arguments, mr_terminal *terminal, con
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     mr_ranked_queue queues[2] = {0};
     mr_error err;
-    mr_exit status = open_queue(queues, kind, path, rival, arguments, &err) < 0
+    mr_exit status = open_queue(queues, kind, path, second_config, arguments, &err) < 0
                          ? mr_bad_input(&err)
                          : use(arguments, terminal, queues);
     if (status == MR_EXIT_DONE) {
         /* Results first, so that on a terminal the failures do not scroll away. */
         mr_buffer_flush(&terminal->out, NULL);
         status = report_failures(queues);
-        if (rival && report_failures(&queues[1]))
+        if (second_config && report_failures(&queues[1]))
             status = MR_EXIT_POLICY_FAILED;
     }
     mr_engine_free(queues[0].engine);

@@ -4,6 +4,7 @@
 #include "engine/multifactor/tres.h"
 #include "formats/io/text.h"
 #include "formats/values/units.h"
+#include "util/comma_list.h"
 
 #include <inttypes.h>
 
@@ -214,13 +215,11 @@ static int add_flags(const mr_node *node, int64_t *bits, mr_error *err)
     if (node->kind != MR_NODE_SCALAR)
         return mr_fail(err, MR_EINVAL, "expected a flag, such as accrue_always, but found %s",
                        mr_describe_node(node).text);
-    for (const char *name = node->text; *(name += strspn(name, ", "));) {
-        size_t length = strcspn(name, ", ");
-        const mr_priority_flag *flag = mr_find_priority_flag(name, length);
+    MR_FOR_EACH_WORD (name, node->text) {
+        const mr_priority_flag *flag = mr_find_priority_flag(name.start, name.length);
         if (!flag)
-            return refuse_flag(name, length, err);
+            return refuse_flag(name.start, name.length, err);
         *bits |= INT64_C(1) << (flag - mr_priority_flags);
-        name += length;
     }
     return 0;
 }

@@ -53,7 +53,7 @@ int mr_daemon_open_feed(mr_daemon *daemon, mr_error *err)
     return 0;
 }
 
-void mr_daemon_tidy_feed(mr_daemon *daemon)
+void mr_daemon_prune_feed(mr_daemon *daemon)
 {
     const mr_feed *feed = daemon->feed;
     mr_time now = mr_daemon_now(daemon);

@@ -1,4 +1,4 @@
-/* The daemon's life: it starts, sleeps in one poll until something is due, and ends. */
+/* The daemon's main loop: it starts, sleeps in poll() until something is due, and ends. */
 #include "serve/daemon.h"
 #include "serve/systemd.h"
 #include "serve/watch.h"
@@ -13,12 +13,12 @@
 
 #define SETTLING_SECONDS 0.2 /* A snapshot's files are saved one after another. */
 
-enum { SIGNALS, WATCH, INTAKE, WRITE_BACK, WEB, WAITED_COUNT };
+enum { SIGNALS, WATCH, READER, WRITE_BACK, WEB, WAITED_COUNT };
 
 typedef struct {
     mr_daemon daemon;
     struct pollfd waited[WAITED_COUNT];
-    double look_due; /* When to see whether the source has changed, apart from each pass. */
+    double poll_due; /* When to see whether the source has changed, apart from each pass. */
     bool stopping;
 } loop;
 
@@ -54,7 +54,7 @@ static int start(loop *l, mr_error *err)
                                 daemon->feed, err)) ||
         !(daemon->trace = mr_trace_open(options->trace_path, options->activity_path, err)))
         return -1;
-    l->waited[INTAKE].fd = daemon->intake.done_fd;
+    l->waited[READER].fd = daemon->reader.task.done_fd;
     l->waited[WEB].fd = mr_web_fd(daemon->web);
     daemon->started_at = mr_monotonic_seconds();
     mr_daemon_trace(daemon);
@@ -62,28 +62,28 @@ static int start(loop *l, mr_error *err)
     options->print(options->print_data, mr_web_url(daemon->web));
     options->print(options->print_data, "\n");
     if (daemon->write_back) {
-        l->waited[WRITE_BACK].fd = daemon->write_back->done_fd;
+        l->waited[WRITE_BACK].fd = daemon->write_back->task.done_fd;
         mr_write_back_begin(daemon->write_back, daemon->engine);
     }
     mr_notify_systemd("READY=1");
     return 0;
 }
 
-/* Gives whether a reading has begun. `retry` reads a failed source even if it has not changed: the
+/* Returns whether a poll has begun. `retry` reads a failed source even if it has not changed: the
  * cause may have been the configuration, or a file server. */
-static bool look_at_source(loop *l, bool retry)
+static bool poll_source(loop *l, bool retry)
 {
-    mr_source_reader *intake = &l->daemon.intake;
+    mr_source_reader *reader = &l->daemon.reader;
     bool has_failed = l->daemon.source_error.code != MR_OK;
-    if (intake->busy || !((retry && has_failed) || mr_source_reader_is_behind(intake)))
+    if (reader->task.busy || !((retry && has_failed) || mr_source_reader_is_behind(reader)))
         return false;
     if (l->daemon.write_back)
         mr_write_back_end(l->daemon.write_back);
-    /* The path may lead to another folder by now. */
+    /* The path may lead to another directory by now. */
     if (l->waited[WATCH].fd >= 0)
         close(l->waited[WATCH].fd);
-    l->waited[WATCH].fd = mr_watch_open(intake->options->source_path);
-    mr_source_reader_begin(intake, l->daemon.config);
+    l->waited[WATCH].fd = mr_watch_open(reader->options->source_path);
+    mr_source_reader_begin(reader, l->daemon.config);
     return true;
 }
 
@@ -99,42 +99,42 @@ static void on_signals(loop *l)
     mr_daemon_reload(&l->daemon);
     mr_daemon_publish(&l->daemon);
     mr_notify_systemd("READY=1");
-    if (!look_at_source(l, true))
-        l->look_due = 0; /* A reading under way may be older than the signal. */
+    if (!poll_source(l, true))
+        l->poll_due = 0; /* A poll under way may be older than the signal. */
 }
 
-static void on_reading(loop *l)
+static void on_poll_result(loop *l)
 {
-    mr_daemon_follow(&l->daemon);
+    mr_daemon_apply_poll(&l->daemon);
     mr_daemon_pass(&l->daemon);
     if (l->daemon.write_back && l->daemon.source_error.code == MR_OK)
         mr_write_back_begin(l->daemon.write_back, l->daemon.engine);
     mr_daemon_publish(&l->daemon);
 }
 
-static void on_round_sent(loop *l)
+static void on_batch_sent(loop *l)
 {
     mr_write_back *back = l->daemon.write_back;
-    mr_code before = back->trouble.code;
-    l->look_due = fmin(l->look_due, mr_monotonic_seconds() + mr_write_back_end(back));
-    if (back->trouble.code != before)
+    mr_code before = back->warning.code;
+    l->poll_due = fmin(l->poll_due, mr_monotonic_seconds() + mr_write_back_end(back));
+    if (back->warning.code != before)
         mr_daemon_publish(&l->daemon);
 }
 
-/* A reading ends in a pass of its own, so one that has just begun is given time for it. */
+/* A poll ends with a pass of its own, so the periodic pass waits for one that has just begun. */
 static void on_time(loop *l)
 {
     mr_daemon *daemon = &l->daemon;
     double now = mr_monotonic_seconds();
-    if (now >= l->look_due && !daemon->intake.busy) {
-        l->look_due = INFINITY;
-        look_at_source(l, false);
+    if (now >= l->poll_due && !daemon->reader.task.busy) {
+        l->poll_due = INFINITY;
+        poll_source(l, false);
     }
     if (now >= daemon->publication_due && now < daemon->pass_due)
         mr_daemon_publish(daemon);
     if (now < daemon->pass_due)
         return;
-    if (look_at_source(l, true)) {
+    if (poll_source(l, true)) {
         daemon->pass_due = now + mr_daemon_period(daemon) / 2;
         return;
     }
@@ -144,7 +144,7 @@ static void on_time(loop *l)
 
 static int milliseconds_to_wait(const loop *l)
 {
-    double due = l->daemon.intake.busy ? INFINITY : l->look_due;
+    double due = l->daemon.reader.task.busy ? INFINITY : l->poll_due;
     due = MR_MIN(due, l->daemon.publication_due);
     double seconds = MR_MIN(due, l->daemon.pass_due) - mr_monotonic_seconds();
     return (int)ceil(1000 * MR_MIN(MR_MAX(seconds, 0), 86400));
@@ -159,15 +159,15 @@ static int run(loop *l, mr_error *err)
             return mr_fail(err, MR_EIO, "cannot wait: %s", strerror(errno));
         }
         if (l->waited[WRITE_BACK].revents)
-            on_round_sent(l);
+            on_batch_sent(l);
         if (l->waited[SIGNALS].revents)
             on_signals(l);
         if (l->waited[WATCH].revents) {
             mr_watch_drain(l->waited[WATCH].fd);
-            l->look_due = MR_MIN(l->look_due, mr_monotonic_seconds() + SETTLING_SECONDS);
+            l->poll_due = MR_MIN(l->poll_due, mr_monotonic_seconds() + SETTLING_SECONDS);
         }
-        if (l->waited[INTAKE].revents)
-            on_reading(l);
+        if (l->waited[READER].revents)
+            on_poll_result(l);
         on_time(l);
         if (l->waited[WEB].revents)
             mr_web_answer(l->daemon.web);
@@ -184,7 +184,7 @@ static int end(loop *l, mr_error *err)
     int result = mr_trace_close(daemon->trace, err);
     mr_daemon_close_feed(daemon);
     mr_write_back_close(daemon->write_back);
-    mr_source_reader_close(&daemon->intake);
+    mr_source_reader_close(&daemon->reader);
     mr_engine_free(daemon->engine);
     mr_source_close(daemon->source);
     mr_config_free(daemon->config);
@@ -197,7 +197,7 @@ static int end(loop *l, mr_error *err)
 
 int mr_serve(const mr_serve_options *options, mr_error *err)
 {
-    loop l = {.daemon = {.options = options, .publication_due = INFINITY}, .look_due = INFINITY};
+    loop l = {.daemon = {.options = options, .publication_due = INFINITY}, .poll_due = INFINITY};
     for (size_t i = 0; i < WAITED_COUNT; i++)
         l.waited[i] = (struct pollfd){.fd = -1, .events = POLLIN};
     if (start(&l, err) < 0 || run(&l, err) < 0) {

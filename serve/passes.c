@@ -1,4 +1,4 @@
-/* Passes, and telling the world of them. */
+/* Runs the daemon's priority passes, and reports them to the log, the trace and the web server. */
 #include "formats/values/units.h"
 #include "serve/daemon.h"
 
@@ -41,7 +41,7 @@ void mr_daemon_end_pass(mr_daemon *daemon, mr_timing began)
     /* Even a pass that outlasts the period leaves as much time for everything else. */
     daemon->pass_due = began.wall + MR_MAX(mr_daemon_period(daemon), 2 * daemon->pass.wall);
     if (daemon->feed)
-        mr_daemon_tidy_feed(daemon);
+        mr_daemon_prune_feed(daemon);
     log_failures(daemon);
     mr_daemon_trace(daemon);
 }
@@ -79,7 +79,7 @@ mr_web_status mr_daemon_status(const mr_daemon *daemon)
     status.reload_error = text_of(&daemon->reload_error);
     status.source = mr_source_name(daemon->source);
     status.source_error = text_of(&daemon->source_error);
-    status.warning = daemon->write_back ? text_of(&daemon->write_back->trouble) : NULL;
+    status.warning = daemon->write_back ? text_of(&daemon->write_back->warning) : NULL;
     status.wall_seconds = daemon->pass.wall;
     status.cpu_seconds = daemon->pass.cpu;
     return status;

@@ -1,17 +1,16 @@
 /* Brings the configuration and the source into the engine: at the start, and when they change. */
-#include "engine/host.h"
 #include "engine/site/scorer.h"
 #include "explain/report.h"
 #include "formats/values/address.h"
 #include "serve/daemon.h"
+#include "sources/load.h"
 
 #include <inttypes.h>
 
 mr_web_options mr_daemon_web_options(const mr_daemon *daemon, const mr_config *config)
 {
     mr_web_options options = config ? mr_config_web(config)->options : mr_web_options_defaults();
-    const mr_cluster *cluster = mr_source_cluster(daemon->source);
-    if (cluster && cluster->has_private_jobs && !(config && mr_config_web(config)->says_anonymize))
+    if (daemon->source->has_private_jobs && !(config && mr_config_web(config)->says_anonymize))
         options.anonymize = true;
     if (daemon->options->listen)
         options.listen = daemon->options->listen;
@@ -40,57 +39,42 @@ static int read_config(const mr_daemon *daemon, mr_config **config, mr_error *er
     return path && !*config ? -1 : 0;
 }
 
-/* Running jobs are charged from a snapshot's moment on. */
-static mr_time arrival_time(const mr_daemon *daemon)
-{
-    mr_time now = mr_daemon_now(daemon);
-    return MR_MIN(mr_source_time(daemon->source, now), now);
-}
-
-/* A writer that is kept from writing later on goes on as a watcher. */
-static int split_sites(mr_daemon *daemon, const mr_poll_result *reading, mr_error *err)
+/* If write-back is no longer possible, the daemon goes on in read-only mode. */
+static int separate_manual(mr_daemon *daemon, const mr_poll_result *poll, mr_error *err)
 {
     mr_write_back *back = daemon->write_back;
-    if (back && mr_write_back_separate_manual(back, reading->jobs, reading->source, daemon->config,
-                                              err) == 0)
+    if (back &&
+        mr_write_back_separate_manual(back, poll->jobs, poll->source, daemon->config, err) == 0)
         return 0;
     if (back && !back->has_begun)
         return -1;
-    return mr_separate_manual_read_only(reading->jobs, reading->source, daemon->config, 0, err);
-}
-
-static int make_engine(mr_daemon *daemon, mr_engine *jobs, mr_error *err)
-{
-    const mr_options *library = &daemon->options->library;
-    mr_rules *rules = mr_source_rules(daemon->source, daemon->config, library, err);
-    if (!rules || !(daemon->engine = mr_engine_new(rules, err)))
-        return -1;
-    mr_set_cpu_clock(daemon->engine, mr_cpu_seconds);
-    mr_set_log(daemon->engine, library->log, library->log_data);
-    daemon->generation = 1;
-    return mr_sync_jobs(daemon->engine, jobs, arrival_time(daemon), err);
+    return mr_load_separate_manual(poll->source, daemon->config, poll->jobs, 0, err);
 }
 
 int mr_daemon_load(mr_daemon *daemon, mr_error *err)
 {
+    const mr_serve_options *options = daemon->options;
     if (read_config(daemon, &daemon->config, err) < 0 ||
-        (daemon->options->write_back &&
-         !(daemon->write_back = mr_write_back_open(daemon->options, err))) ||
-        mr_source_reader_open(&daemon->intake, daemon->options, err) < 0)
+        (options->write_back && !(daemon->write_back = mr_write_back_open(options, err))) ||
+        mr_source_reader_open(&daemon->reader, options, err) < 0)
         return -1;
-    mr_source_reader_begin(&daemon->intake, daemon->config);
-    mr_poll_result reading = mr_source_reader_collect(&daemon->intake);
-    if (!(daemon->source = reading.source)) {
-        *err = reading.err;
+    mr_source_reader_begin(&daemon->reader, daemon->config);
+    mr_poll_result poll = mr_source_reader_collect(&daemon->reader);
+    if (!(daemon->source = poll.source)) {
+        *err = poll.err;
         return -1;
     }
-    int result =
-        split_sites(daemon, &reading, err) < 0 ? -1 : make_engine(daemon, reading.jobs, err);
-    mr_engine_free(reading.jobs);
-    return result == 0 && daemon->options->feed_path ? mr_daemon_open_feed(daemon, err) : result;
+    if (separate_manual(daemon, &poll, err) == 0)
+        daemon->engine = mr_load_engine(poll.source, daemon->config, &options->library, poll.jobs,
+                                        mr_daemon_now(daemon), err);
+    mr_engine_free(poll.jobs);
+    if (!daemon->engine)
+        return -1;
+    daemon->generation = 1;
+    return options->feed_path ? mr_daemon_open_feed(daemon, err) : 0;
 }
 
-/* What would start a daemon, but must not be taken for a change to a running one. */
+/* Rejects a configuration that could start a daemon, but cannot be applied to a running one. */
 static int check_change(const mr_daemon *daemon, const mr_config *config, mr_error *err)
 {
     const char *path = daemon->options->config_path;
@@ -116,7 +100,7 @@ static int swap_in(mr_daemon *daemon, const mr_config *config, mr_error *err)
 {
     if (check_change(daemon, config, err) < 0)
         return -1;
-    mr_rules *rules = mr_source_rules(daemon->source, config, &daemon->options->library, err);
+    mr_rules *rules = mr_load_rules(daemon->source, config, &daemon->options->library, err);
     mr_timing began = mr_timing_begin();
     if (!rules || mr_reload(daemon->engine, rules, mr_daemon_now(daemon), err) < 0)
         return -1;
@@ -125,7 +109,7 @@ static int swap_in(mr_daemon *daemon, const mr_config *config, mr_error *err)
     return 0;
 }
 
-/* The page's options go first, as they are the ones that can be put back. */
+/* The web options are changed first, because only that change can be undone. */
 static int reload(mr_daemon *daemon, mr_error *err)
 {
     mr_config *config;
@@ -141,9 +125,9 @@ static int reload(mr_daemon *daemon, mr_error *err)
         return -1;
     }
     /* Whether there are site factors decides how a snapshot's SITE is read. */
-    if (config && mr_source_cluster(daemon->source) &&
+    if (config && daemon->source->spec.kind->separate_manual &&
         !mr_config_factor(config, 0) != !mr_config_factor(daemon->config, 0))
-        daemon->intake.fingerprint = 0;
+        daemon->reader.fingerprint = 0;
     mr_config_free(daemon->config);
     daemon->config = config;
     if (daemon->feed)
@@ -164,41 +148,32 @@ void mr_daemon_reload(mr_daemon *daemon)
     mr_daemon_log_policies(daemon);
 }
 
-/* The policies stay as they were loaded: only a reload reads their files again. */
-static int follow(mr_daemon *daemon, mr_poll_result *reading, mr_error *err)
+static int apply_poll(mr_daemon *daemon, mr_poll_result *poll, mr_error *err)
 {
-    mr_rules *rules = NULL;
-    if (split_sites(daemon, reading, err) < 0)
-        return -1;
-    if (mr_source_has_rules(reading->source) &&
-        !(rules = mr_source_builtin_rules(reading->source, daemon->config, err)))
+    if (separate_manual(daemon, poll, err) < 0)
         return -1;
     mr_source *old = daemon->source;
-    daemon->source = reading->source;
-    reading->source = old;
+    daemon->source = poll->source;
+    poll->source = old;
     /* PrivateData may have changed, and names must be hidden before the jobs are shown. */
     mr_web_options web = mr_daemon_web_options(daemon, daemon->config);
-    if (mr_web_configure(daemon->web, &web, err) < 0) {
-        mr_rules_free(rules);
+    if (mr_web_configure(daemon->web, &web, err) < 0)
         return -1;
-    }
-    if (rules && mr_replace_builtin_rules(daemon->engine, rules, arrival_time(daemon), err) < 0)
-        return -1;
-    return mr_sync_jobs(daemon->engine, reading->jobs, arrival_time(daemon), err);
+    return mr_load_changes(daemon->engine, daemon->source, daemon->config, poll->jobs,
+                           mr_daemon_now(daemon), err);
 }
 
-void mr_daemon_follow(mr_daemon *daemon)
+void mr_daemon_apply_poll(mr_daemon *daemon)
 {
-    mr_poll_result reading = mr_source_reader_collect(&daemon->intake);
+    mr_poll_result poll = mr_source_reader_collect(&daemon->reader);
     mr_error *known = &daemon->source_error;
-    if (reading.source && follow(daemon, &reading, &reading.err) == 0) {
+    if (poll.source && apply_poll(daemon, &poll, &poll.err) == 0) {
         if (known->code != MR_OK)
             mr_daemon_log(daemon, "the jobs are up to date again");
         *known = (mr_error){.code = MR_OK};
-    } else if (strcmp(known->text, reading.err.text) != 0) {
-        *known = reading.err;
+    } else if (strcmp(known->text, poll.err.text) != 0) {
+        *known = poll.err;
         mr_daemon_log(daemon, "the jobs stay as they were: %s", known->text);
     }
-    mr_source_close(reading.source);
-    mr_engine_free(reading.jobs);
+    mr_poll_result_clear(&poll);
 }

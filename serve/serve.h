@@ -1,12 +1,12 @@
-/* The daemon. */
+/* The daemon behind `moonrank serve`: it keeps a queue ranked, and serves it over HTTP. */
 #ifndef MR_SERVE_SERVE_H
 #define MR_SERVE_SERVE_H
 
 #include "sources/source.h"
 
-/* A text that is not given is NULL. */
+/* An option that is not given is NULL. */
 typedef struct {
-    mr_source_kind source_kind;
+    const mr_source_ops *source_kind;
     const char *source_path;
     const char *config_path;
     const char *listen;
@@ -14,11 +14,11 @@ typedef struct {
     const char *trace_path;
     const char *activity_path;
     mr_options library;    /* Its log is the daemon's, and is called from several threads. */
-    const char *feed_path; /* Then the source's kind is MR_SOURCE_NONE. */
+    const char *feed_path; /* With it, the source is mr_empty_source. */
     const char *token_path;
     bool write_back;
     bool dry_run;
-    void (*print)(void *data, const char *text); /* Gets results: first the URL, once it serves. */
+    void (*print)(void *data, const char *text); /* Gets the URL, and a dry run's commands. */
     void *print_data;
 } mr_serve_options;
 

@@ -23,17 +23,17 @@ static uint64_t fingerprint_of(const struct stat *file)
     return print;
 }
 
-static uint64_t fingerprint_of_folder(const char *path)
+static uint64_t fingerprint_of_directory(const char *path)
 {
-    DIR *folder = opendir(path);
+    DIR *directory = opendir(path);
     uint64_t print = MISSING;
     struct stat file;
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        if (fstatat(dirfd(folder), entry->d_name, &file, 0) == 0 && S_ISREG(file.st_mode))
+    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
+        if (fstatat(dirfd(directory), entry->d_name, &file, 0) == 0 && S_ISREG(file.st_mode))
             print += fingerprint_of(&file);
     }
-    if (folder)
-        closedir(folder);
+    if (directory)
+        closedir(directory);
     return print;
 }
 
@@ -45,7 +45,7 @@ uint64_t mr_fingerprint(const char *path)
     if (stat(path, &file) < 0)
         return MISSING;
     if (S_ISDIR(file.st_mode))
-        return fingerprint_of_folder(path);
+        return fingerprint_of_directory(path);
     return S_ISREG(file.st_mode) ? fingerprint_of(&file) : 0;
 }
 
@@ -53,13 +53,13 @@ int mr_watch_open(const char *path)
 {
     const uint32_t events = IN_CLOSE_WRITE | IN_MOVED_TO | IN_DELETE | IN_ONLYDIR;
     int fd = mr_fingerprint(path) ? inotify_init1(IN_CLOEXEC | IN_NONBLOCK) : -1;
-    char folder[PATH_MAX];
+    char directory[PATH_MAX];
     if (fd < 0)
         return -1;
-    snprintf(folder, sizeof folder, "%s", path);
+    snprintf(directory, sizeof directory, "%s", path);
     inotify_add_watch(fd, path, events);
-    /* A file, a folder or a link is often replaced whole, which only its parent shows. */
-    inotify_add_watch(fd, dirname(folder), events);
+    /* A file, a directory or a link is often replaced whole, which only its parent shows. */
+    inotify_add_watch(fd, dirname(directory), events);
     return fd;
 }
 

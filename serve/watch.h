@@ -4,8 +4,8 @@
 
 #include "util/error.h"
 
-/* Changes when the file does, or any file in the folder. It is always 0 for what can be read only
- * once, such as a pipe, and for NULL. */
+/* Changes when the file does, or any file in the directory. It is always 0 for what can be read
+ * only once, such as a pipe, and for NULL. */
 uint64_t mr_fingerprint(const char *path);
 
 /* A descriptor that becomes readable when something is saved or removed in or beside `path`;

@@ -1,59 +1,65 @@
-/* Where a queue comes from: a job file, a Slurm snapshot or a live cluster. Opening it, making
- * rules and reading jobs are separate steps, and the last two may be repeated, as a reload needs.
- */
+/* A source is where jobs come from, and perhaps rules too: a job file, a Slurm snapshot or a live
+ * cluster. Each kind of source fills in an mr_source_ops. sources/load.h makes an engine of one. */
 #ifndef MR_SOURCES_SOURCE_H
 #define MR_SOURCES_SOURCE_H
 
 #include "conf/config.h"
 #include "formats/job_file/job_file.h"
-#include "sources/slurm/cluster/cluster.h"
-#include "sources/slurm/command.h"
-
-typedef enum {
-    MR_SOURCE_JOB_FILE, /* Any that mr_read_job_file reads, and `squeue --json`. */
-    MR_SOURCE_SNAPSHOT,
-    MR_SOURCE_LIVE, /* A snapshot that is taken as the source is opened. It has no path. */
-    MR_SOURCE_NONE, /* No jobs and no rules: they come in another way. The path only names it. */
-} mr_source_kind;
 
 typedef struct mr_source mr_source;
 
-/* Reads what a snapshot says of its cluster, but no jobs: open it again to see changes there.
- * `limits` are for a live source. Notes go to `log`, which may be NULL. On failure: NULL. */
-mr_source *mr_source_open(mr_source_kind kind, const char *path, const mr_run_limits *limits,
-                          mr_log log, void *log_data, mr_error *err);
-/* Those that `config`, which may be NULL, sets for Slurm's commands. */
-mr_run_limits mr_source_limits(const mr_config *config);
-/* Accepts NULL. Rules made from the source outlive it. */
+/* Any of the functions may be NULL. */
+typedef struct {
+    /* A live source has no path, and may have changed whenever it is opened again. */
+    bool is_live;
+    /* Reads all but the jobs, and fills in the source's fields. */
+    int (*open)(mr_source *source, mr_error *err);
+    void (*close)(mr_source *source);
+    /* Adds the source's own settings, partitions, QOS and associations to `rules`. */
+    int (*rules)(const mr_source *source, mr_rules *rules, mr_error *err);
+    /* Calls `sink` for each job that has not ended. Standard input can be read only once. */
+    int (*jobs)(const mr_source *source, mr_job_sink sink, void *data, mr_error *err);
+    /* Subtracts from each job's `manual` the points that moonrank wrote to the scheduler. */
+    int (*separate_manual)(const mr_source *source, const mr_config *config, mr_engine *jobs,
+                           mr_time now, mr_error *err);
+} mr_source_ops;
+
+/* Any file that mr_read_job_file reads, and the output of `squeue --json`. */
+extern const mr_source_ops mr_job_file_source;
+/* No jobs and no rules, for the job feed. The path only names it. */
+extern const mr_source_ops mr_empty_source;
+
+/* The strings are borrowed for the life of the source. */
+typedef struct {
+    const mr_source_ops *kind;
+    const char *path;
+    double timeout; /* Seconds that a live source may take to answer. */
+    int cancel_fd;  /* Stops the opening of a live source once it is readable. May be -1. */
+    mr_log log;     /* May be NULL, like `progress`. */
+    void *log_data;
+    void (*progress)(const mr_source *source, size_t jobs_read);
+} mr_source_spec;
+
+struct mr_source {
+    mr_source_spec spec;
+    void *self; /* The state of its kind. */
+    bool has_time;
+    mr_time time;          /* The moment that it shows. */
+    bool has_private_jobs; /* The scheduler hides each user's jobs from the others. */
+};
+
+/* Returns a spec with the time-out of `config`, which may be NULL. */
+mr_source_spec mr_source_spec_for(const mr_source_ops *kind, const char *path,
+                                  const mr_config *config);
+
+/* Returns NULL on failure. Open a source again to see changes in its rules. */
+mr_source *mr_source_open(const mr_source_spec *spec, mr_error *err);
+/* Accepts NULL. Rules and engines that were made from the source outlive it. */
 void mr_source_close(mr_source *source);
 
-/* `progress` is then told now and then how many jobs have been submitted. */
-void mr_source_watch(mr_source *source, void (*progress)(const mr_source *source, size_t jobs));
-
-/* In a few words, for people who may not know its folder. */
+/* A short name, without the directory, for progress lines and the page. */
 const char *mr_source_name(const mr_source *source);
-/* The moment that a snapshot shows. A job file has none, and gives `otherwise`. */
+/* Returns the moment that the source shows, or `otherwise` if it has none, like a job file. */
 mr_time mr_source_time(const mr_source *source, mr_time otherwise);
-
-/* NULL unless it is a saved snapshot. */
-const char *mr_source_snapshot_dir(const mr_source *source);
-/* NULL for a job file. */
-const mr_cluster *mr_source_cluster(const mr_source *source);
-/* The ids that sprio listed, whose `manual` is Slurm's SITE and not a mere 0. NULL for a file. */
-const mr_symbols *mr_source_listed(const mr_source *source);
-
-bool mr_source_has_rules(const mr_source *source);
-/* New rules: the source's own, if it has any, under `config`, which may be NULL. */
-mr_rules *mr_source_rules(const mr_source *source, const mr_config *config,
-                          const mr_options *options, mr_error *err);
-/* The same without the site factors, and without a word to any log. */
-mr_rules *mr_source_builtin_rules(const mr_source *source, const mr_config *config, mr_error *err);
-
-/* Gives `sink` each job that has not ended. Standard input can be read only once. */
-int mr_source_jobs(const mr_source *source, mr_job_sink sink, void *data, mr_error *err);
-/* An engine without rules that only holds them. On failure: NULL. */
-mr_engine *mr_source_hold_jobs(const mr_source *source, mr_error *err);
-/* Submits each of them at `now`. After a failure, those before it remain. */
-int mr_source_submit(const mr_source *source, mr_engine *engine, mr_time now, mr_error *err);
 
 #endif

@@ -27,7 +27,7 @@ static bool grow(mr_buffer *out, size_t length)
     return !out->failure;
 }
 
-/* Appends `length` bytes for the caller to fill, with room for a NUL after them; or NULL. */
+/* Appends `length` bytes for the caller to fill, with space for a NUL after them; or NULL. */
 static inline char *extend(mr_buffer *out, size_t length)
 {
     if (out->failure || (length >= out->capacity - out->length && !grow(out, length)))
@@ -38,9 +38,9 @@ static inline char *extend(mr_buffer *out, size_t length)
 
 void mr_put_bytes(mr_buffer *out, const void *bytes, size_t length)
 {
-    char *room = length ? extend(out, length) : NULL;
-    if (room)
-        memcpy(room, bytes, length);
+    char *space = length ? extend(out, length) : NULL;
+    if (space)
+        memcpy(space, bytes, length);
 }
 
 void mr_put(mr_buffer *out, const char *text)
@@ -56,15 +56,15 @@ void mr_put_integer(mr_buffer *out, int64_t value)
         digits++;
     if (value < 0)
         mr_put_char(out, '-');
-    for (char *room = extend(out, digits); room && digits; rest /= 10)
-        room[--digits] = (char)('0' + rest % 10);
+    for (char *space = extend(out, digits); space && digits; rest /= 10)
+        space[--digits] = (char)('0' + rest % 10);
 }
 
 void mr_put_repeated(mr_buffer *out, char byte, size_t count)
 {
-    char *room = extend(out, count);
-    if (room)
-        memset(room, byte, count);
+    char *space = extend(out, count);
+    if (space)
+        memset(space, byte, count);
 }
 
 void mr_put_format(mr_buffer *out, const char *format, ...)
@@ -77,11 +77,11 @@ void mr_put_format(mr_buffer *out, const char *format, ...)
         out->failure = EOVERFLOW;
         return;
     }
-    char *room = extend(out, (size_t)length);
-    if (!room)
+    char *space = extend(out, (size_t)length);
+    if (!space)
         return;
     va_start(args, format);
-    vsnprintf(room, (size_t)length + 1, format, args);
+    vsnprintf(space, (size_t)length + 1, format, args);
     va_end(args);
 }
 
@@ -104,17 +104,6 @@ int mr_buffer_flush(mr_buffer *out, mr_error *err)
         return mr_fail_memory(err);
     if (out->failure)
         return mr_fail(err, MR_EIO, "cannot write the output: %s", strerror(out->failure));
-    return 0;
-}
-
-int mr_buffer_save(mr_buffer *out, const char *path, mr_error *err)
-{
-    if (mr_buffer_flush(out, err) < 0)
-        return -1;
-    FILE *file = fopen(path, "we");
-    bool written = file && fwrite(mr_buffer_text(out), 1, out->length, file) == out->length;
-    if (!file || fclose(file) != 0 || !written)
-        return mr_fail(err, MR_EIO, "cannot write %s: %s", path, strerror(errno));
     return 0;
 }
 

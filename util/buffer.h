@@ -1,5 +1,5 @@
-/* Where writers put their text: a growing buffer, or a stream. A failure is remembered and later
- * writes do nothing, so that callers check once, at the end.
+/* An output buffer, which either grows in memory or drains to a stream. A failure is remembered and
+ * later writes do nothing, so that callers check once, at the end.
  *
  *     mr_buffer out = {.file = stdout};    or    mr_buffer out = {0};
  */
@@ -32,12 +32,10 @@ static inline void mr_put_char(mr_buffer *out, char byte)
         mr_put_repeated(out, byte, 1);
 }
 
-/* A buffer's text so far, with a NUL after it, until the next write. Never NULL. */
+/* Returns the text so far, which ends with a NUL and is valid until the next write. Never NULL. */
 const char *mr_buffer_text(mr_buffer *out);
-/* Writes what is pending to the stream, if there is one. -1 if anything has failed. */
+/* Writes what is pending to the stream, if there is one. Returns -1 if anything has failed. */
 int mr_buffer_flush(mr_buffer *out, mr_error *err);
-/* Makes a buffer's text the content of the file at `path`. */
-int mr_buffer_save(mr_buffer *out, const char *path, mr_error *err);
 /* Frees the buffer, without flushing it. The stream stays open. */
 void mr_buffer_clear(mr_buffer *out);
 /* Frees a scratch buffer whose text has gone to `out`, which takes over any failure that it had. */

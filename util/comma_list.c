@@ -1,21 +1,22 @@
 #include "util/comma_list.h"
 
-#include <string.h>
+bool mr_next_item(mr_item *item, const char *separators)
+{
+    item->start += item->length;
+    item->start += strspn(item->start, ", ");
+    item->length = strcspn(item->start, separators);
+    while (item->length && item->start[item->length - 1] == ' ')
+        item->length--;
+    return item->length > 0;
+}
 
 size_t mr_position_in_list(const char *list, const char *name)
 {
-    for (size_t position = 0; list; position++) {
-        size_t same = 0;
-        while (*list == ' ')
-            list++;
-        while (name[same] && name[same] != ',' && name[same] == list[same])
-            same++;
-        for (list += same; *list == ' ';)
-            list++;
-        if (!name[same] && (!*list || *list == ','))
+    size_t position = 0;
+    MR_FOR_EACH_ITEM (item, list) {
+        if (mr_item_is(item, name))
             return position;
-        list = strchr(list, ',');
-        list = list ? list + 1 : NULL;
+        position++;
     }
-    return SIZE_MAX;
+    return position == 0 && !*name ? 0 : SIZE_MAX;
 }

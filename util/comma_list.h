@@ -1,10 +1,38 @@
-/* Comma-separated lists, such as "debug, gpu". */
+/* Comma-separated lists, such as "debug, gpu". Spaces around an item are not part of it, empty
+ * items are skipped, and NULL is an empty list.
+ *
+ *     MR_FOR_EACH_ITEM (name, job->partitions)
+ *         printf("%.*s\n", (int)name.length, name.start);
+ */
 #ifndef MR_UTIL_COMMA_LIST_H
 #define MR_UTIL_COMMA_LIST_H
 
 #include "util/error.h"
 
-/* The position of `name` in the list, from 0, or SIZE_MAX. Spaces around an item do not count. */
+#include <string.h>
+
+/* An item points into its list, so it does not end with a NUL. */
+typedef struct {
+    const char *start;
+    size_t length;
+} mr_item;
+
+/* Advances `item` to the next one, which ends at any of `separators`. Returns false at the end. */
+bool mr_next_item(mr_item *item, const char *separators);
+
+#define MR_FOR_EACH_ITEM(item, list)                                                               \
+    for (mr_item item = {.start = mr_or_empty(list)}; mr_next_item(&(item), ",");)
+/* For lists of keywords or addresses, which a space separates as well as a comma. */
+#define MR_FOR_EACH_WORD(item, list)                                                               \
+    for (mr_item item = {.start = mr_or_empty(list)}; mr_next_item(&(item), ", ");)
+
+static inline bool mr_item_is(mr_item item, const char *name)
+{
+    return strncmp(item.start, name, item.length) == 0 && !name[item.length];
+}
+
+/* Returns the position of `name` in the list, from 0, or SIZE_MAX. An empty list matches the
+ * empty name, which is how a job without a partition is in the unnamed one. */
 size_t mr_position_in_list(const char *list, const char *name);
 
 #endif

@@ -1,6 +1,7 @@
 #include "cli/commands/commands.h"
 #include "cli/ranked_queue.h"
 #include "cli/tables/check_report.h"
+#include "sources/load.h"
 #include "sources/source.h"
 
 /* Takes the policy, which is NULL if it did not load. */
@@ -26,14 +27,11 @@ static void check_lone_policy(mr_check_report *report, const char *path, const m
 static int check_builtin(const mr_config *config, const mr_arguments *arguments,
                          const mr_options *options, mr_error *err)
 {
-    const char *folder = arguments->values[MR_OPT_SLURM_DIR];
-    mr_source_kind kind = folder ? MR_SOURCE_SNAPSHOT : MR_SOURCE_LIVE;
-    mr_run_limits limits = mr_source_limits(config);
     mr_source *source = NULL;
-    if ((folder || arguments->values[MR_OPT_SLURM]) &&
-        !(source = mr_source_open(kind, folder, &limits, mr_say_logged, NULL, err)))
+    if ((arguments->values[MR_OPT_SLURM_DIR] || arguments->values[MR_OPT_SLURM]) &&
+        !(source = mr_open_slurm(arguments, config, err)))
         return -1;
-    mr_rules *rules = source ? mr_source_rules(source, NULL, NULL, err) : mr_rules_new(err);
+    mr_rules *rules = source ? mr_load_rules(source, NULL, NULL, err) : mr_rules_new(err);
     int result = rules ? mr_config_apply_builtin(config, rules, options, err) : -1;
     mr_rules_free(rules);
     mr_source_close(source);

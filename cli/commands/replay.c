@@ -5,6 +5,8 @@
 #include "formats/io/text.h"
 #include "replay/report/report.h"
 #include "util/array.h"
+#include "util/comma_list.h"
+#include "util/os/atomic_file.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,27 +24,18 @@ typedef struct {
     mr_replay_results all;
 } replay;
 
-static mr_facet find_facet(const char *name, size_t length)
-{
-    mr_facet facet = 0;
-    while (facet < MR_FACET_COUNT && (strlen(mr_facet_name(facet)) != length ||
-                                      strncmp(name, mr_facet_name(facet), length) != 0))
-        facet++;
-    return facet;
-}
-
 static mr_exit read_facets(const mr_arguments *arguments, unsigned *facets)
 {
-    for (const char *name = mr_or_empty(arguments->values[MR_OPT_BY]); *name;) {
-        size_t length = strcspn(name, ",");
-        mr_facet facet = find_facet(name, length);
+    MR_FOR_EACH_ITEM (name, arguments->values[MR_OPT_BY]) {
+        mr_facet facet = 0;
+        while (facet < MR_FACET_COUNT && !mr_item_is(name, mr_facet_name(facet)))
+            facet++;
         if (facet == MR_FACET_COUNT)
             return mr_usage_error(
                 arguments->command,
-                "--by: unknown kind '%.*s': use size, time_limit, user or account", (int)length,
-                name);
+                "--by: unknown kind '%.*s': use size, time_limit, user or account",
+                (int)name.length, name.start);
         *facets |= 1U << facet;
-        name += length + strspn(name + length, ", ");
     }
     if (arguments->format == MR_AS_JSON)
         *facets = EVERY_FACET;
@@ -128,15 +121,11 @@ static int simulate(replay *self, mr_error *err)
 
 static int write_jobs(const char *path, const mr_replay_results *all, mr_error *err)
 {
-    mr_buffer out = {.file = fopen(path, "we")};
-    int failure = errno;
-    if (out.file) {
-        mr_csv_replayed_jobs(&out, all);
-        mr_buffer_flush(&out, NULL);
-        failure = fclose(out.file) ? errno : out.failure;
-        mr_buffer_clear(&out);
-    }
-    return failure ? mr_fail(err, MR_EIO, "%s: cannot write it: %s", path, strerror(failure)) : 0;
+    mr_buffer out = {0};
+    mr_csv_replayed_jobs(&out, all);
+    int result = mr_save_file(path, &out, MR_USUAL_MODE, err);
+    mr_buffer_clear(&out);
+    return result;
 }
 
 static int write_files(const replay *self, mr_error *err)

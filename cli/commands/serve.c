@@ -17,7 +17,7 @@ static mr_exit check_write_back(const mr_command *command, const mr_serve_option
         return mr_usage_error(command, "--dry-run goes with --write-back");
     if (!options->write_back)
         return MR_EXIT_DONE;
-    if (options->source_kind != MR_SOURCE_LIVE)
+    if (!options->source_kind->is_live)
         return mr_usage_error(command, "--write-back needs the live cluster: use --slurm");
     if (!options->config_path)
         return mr_usage_error(command, "--write-back needs policies to write: add -c FILE");
@@ -38,7 +38,7 @@ static mr_exit choose_source(const mr_arguments *arguments, mr_serve_options *op
         return mr_usage_error(command, "--feed is a source itself: give no other");
     if (!options->token_path)
         return mr_usage_error(command, "--feed needs --token-file FILE, with a secret in it");
-    options->source_kind = MR_SOURCE_NONE;
+    options->source_kind = &mr_empty_source;
     options->source_path = "the job feed";
     return mr_check_now(arguments);
 }

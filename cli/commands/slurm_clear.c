@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 #include "cli/ranked_queue.h"
+#include "sources/load.h"
 #include "sources/slurm/write_back/writer.h"
 
 #include <unistd.h>
@@ -9,9 +10,9 @@ enum { ATTEMPTS = 5 };
 static int clear(mr_site_writer *writer, const mr_config *config, mr_terminal *terminal,
                  mr_error *err)
 {
-    mr_run_limits limits = mr_source_limits(config);
-    mr_source *source = mr_source_open(MR_SOURCE_LIVE, NULL, &limits, NULL, NULL, err);
-    mr_engine *jobs = source ? mr_source_hold_jobs(source, err) : NULL;
+    mr_source_spec spec = mr_source_spec_for(&mr_slurm_live_source, NULL, config);
+    mr_source *source = mr_source_open(&spec, err);
+    mr_engine *jobs = source ? mr_load_jobs(source, err) : NULL;
     bool failed = !jobs || mr_site_writer_separate_manual(writer, jobs, source, config, err) < 0 ||
                   mr_site_writer_prepare(writer, jobs, true, 0, err) < 0;
     mr_engine_free(jobs);

@@ -2,6 +2,7 @@
 #include "cli/ranked_queue.h"
 #include "formats/io/json_writer.h"
 #include "formats/io/text.h"
+#include "sources/slurm/source.h"
 #include "sources/slurm/verify.h"
 
 #include <inttypes.h>
@@ -82,18 +83,6 @@ static int verify_as_text(const mr_slurm_snapshot *snapshot, mr_buffer *out, mr_
     return mr_buffer_flush(out, err);
 }
 
-static mr_slurm_snapshot *open_snapshot(const mr_arguments *arguments, mr_error *err)
-{
-    const char *folder = arguments->values[MR_OPT_SLURM_DIR];
-    mr_config *config;
-    if (mr_read_given_config(arguments, &config, err) < 0)
-        return NULL;
-    mr_run_limits limits = mr_source_limits(config);
-    mr_config_free(config);
-    return folder ? mr_slurm_snapshot_open(folder, mr_say_logged, NULL, err)
-                  : mr_slurm_snapshot_take(&limits, mr_say_logged, NULL, err);
-}
-
 static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
 {
     if (arguments->values[MR_OPT_SLURM_DIR] && arguments->values[MR_OPT_SLURM])
@@ -104,7 +93,11 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
     mr_error err;
     mr_verdict verdict;
     mr_buffer report = {0}; /* Held back, so that an error leaves no half of it. */
-    mr_slurm_snapshot *snapshot = open_snapshot(arguments, &err);
+    mr_config *config;
+    mr_source *source = mr_read_given_config(arguments, &config, &err) < 0
+                            ? NULL
+                            : mr_open_slurm(arguments, config, &err);
+    const mr_slurm_snapshot *snapshot = source ? mr_slurm_snapshot_of(source) : NULL;
     int status = -1;
     if (snapshot)
         status = arguments->format == MR_AS_JSON
@@ -113,7 +106,8 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
     if (status == 0)
         mr_put(&terminal->out, mr_buffer_text(&report));
     mr_buffer_clear(&report);
-    mr_slurm_snapshot_close(snapshot);
+    mr_source_close(source);
+    mr_config_free(config);
     if (status < 0)
         return mr_bad_input(&err);
     return verdict.different ? MR_EXIT_BAD_INPUT : MR_EXIT_DONE;

@@ -3,9 +3,10 @@
 #include "cli/replay_input.h"
 #include "cli/tables/tune_report.h"
 #include "formats/io/text.h"
+#include "util/os/atomic_file.h"
+#include "util/os/parallel_for.h"
 
 #include <math.h>
-#include <sched.h>
 
 enum { USUAL_TRIALS = 1000, TRIALS_MAX = 100000, SUGGESTED_RANGES = 6 };
 
@@ -14,12 +15,6 @@ _Static_assert(MR_REPEATS_MAX <= MR_LIMITS_MAX, "every --limit fits");
 
 /* ---- Options -------------------------------------------------------------------------------- */
 
-static int64_t usable_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 static void show_trials(size_t done, size_t trials)
 {
     mr_show_progress("trial %zu of %zu", done, trials);
@@ -27,7 +22,7 @@ static void show_trials(size_t done, size_t trials)
 
 static int read_search(const char *const *values, mr_tune_search *search, mr_error *err)
 {
-    int64_t trials = USUAL_TRIALS, threads = usable_cores(), seed = 1;
+    int64_t trials = USUAL_TRIALS, threads = (int64_t)mr_core_count(), seed = 1;
     if (values[MR_OPT_TRIALS] &&
         mr_parse_integer_in(values[MR_OPT_TRIALS], 1, TRIALS_MAX, &trials, err) < 0)
         return mr_fail_at(err, "--trials");
@@ -213,7 +208,7 @@ static int save(const mr_config *config, const char *path, bool is_rehearsal, mr
     mr_buffer text = {0};
     int result = path ? mr_config_copy_text(config, path, &text, err) : 0;
     if (path && result == 0 && !is_rehearsal)
-        result = mr_buffer_save(&text, path, err);
+        result = mr_save_file(path, &text, MR_USUAL_MODE, err);
     mr_buffer_clear(&text);
     return result;
 }

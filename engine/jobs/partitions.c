@@ -1,6 +1,7 @@
 #include "engine/jobs/partitions.h"
 
 #include "util/array.h"
+#include "util/comma_list.h"
 
 #include <stdlib.h>
 
@@ -75,16 +76,15 @@ static int split(char *text, const char **names)
 {
     int count = 0;
     names[0] = "";
-    for (char *next; *(text += strspn(text, ", ")); text = next) {
+    size_t lengths[MR_JOB_PARTITIONS_MAX];
+    MR_FOR_EACH_ITEM (name, text) {
         if (count == MR_JOB_PARTITIONS_MAX)
             return -1;
-        char *end = text + strcspn(text, ",");
-        next = end + (*end == ',');
-        while (end[-1] == ' ')
-            end--;
-        *end = '\0';
-        names[count++] = text;
+        names[count] = name.start;
+        lengths[count++] = name.length;
     }
+    for (int i = 0; i < count; i++)
+        text[names[i] - text + (ptrdiff_t)lengths[i]] = '\0';
     qsort(names, (size_t)count, sizeof *names, compare_names);
     return MR_MAX(count, 1);
 }

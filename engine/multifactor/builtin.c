@@ -3,6 +3,7 @@
 #include "engine/fairshare/assoc_tree.h"
 #include "engine/multifactor/rules_internal.h"
 #include "util/array.h"
+#include "util/comma_list.h"
 
 #include <math.h>
 
@@ -148,10 +149,8 @@ static double tres_points(const mr_rules *rules, const mr_job *job, const mr_rul
 static uint32_t first_listed_partition(const mr_rules *rules, const char *list)
 {
     uint32_t first = 0;
-    while (*list) {
-        size_t length = strcspn(list, ", ");
-        uint32_t index = mr_symbols_find_bytes(&rules->partition_names, list, length);
-        list += length + (list[length] != '\0');
+    MR_FOR_EACH_ITEM (name, list) {
+        uint32_t index = mr_symbols_find_bytes(&rules->partition_names, name.start, name.length);
         if (index == MR_NONE || index == 0)
             continue;
         const mr_partition *next = &rules->partitions[index].given;

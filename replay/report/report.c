@@ -1,5 +1,6 @@
 /* The report's frame and its words: the finding, the measures and the method. */
 #include "replay/report/page.h"
+#include "util/os/atomic_file.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -243,7 +244,7 @@ int mr_write_report(const char *path, const char *log_name, const mr_job_log *lo
         return mr_fail_memory(err);
     int result = put_page(&page, log_name, settings, err);
     if (result == 0)
-        result = mr_buffer_save(&page.out, path, err);
+        result = mr_save_file(path, &page.out, MR_USUAL_MODE, err);
     mr_buffer_clear(&page.out);
     free(page.measures);
     return result;

@@ -1,8 +1,9 @@
 #include "replay/tune/search.h"
 
+#include "util/os/parallel_for.h"
+
 #include <math.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { ROUNDS = 8, FINALISTS = 50, NEIGHBOURS = 12 };
@@ -16,44 +17,25 @@ enum { ROUNDS = 8, FINALISTS = 50, NEIGHBOURS = 12 };
 typedef struct {
     const mr_tune_search *search;
     mr_trial *trials;
-    atomic_size_t next;
-    size_t end;
+    size_t first;
+    pthread_t caller;
 } batch;
 
-static bool price_next(batch *work)
+static void price_one(void *data, size_t index)
 {
-    size_t number = atomic_fetch_add(&work->next, 1);
-    if (number >= work->end)
-        return false;
-    mr_trial *trial = &work->trials[number];
-    trial->number = number;
-    trial->price = work->search->price(work->search->problem, trial->at);
-    return true;
+    const batch *work = data;
+    const mr_tune_search *search = work->search;
+    mr_trial *trial = &work->trials[work->first + index];
+    trial->number = work->first + index;
+    trial->price = search->price(search->problem, trial->at);
+    if (search->progress && pthread_equal(pthread_self(), work->caller))
+        search->progress(trial->number + 1, search->trials);
 }
 
-static void *help(void *work)
-{
-    while (price_next(work))
-        continue;
-    return NULL;
-}
-
-/* Prices the trials from `first` to `end`. A thread that cannot be had only
- * makes it slower. */
 static void price_batch(const mr_tune_search *search, mr_trial *trials, size_t first, size_t end)
 {
-    batch work = {search, trials, first, end};
-    pthread_t helpers[MR_THREADS_MAX];
-    size_t wanted = MR_MIN(MR_MIN(search->threads, end - first), MR_THREADS_MAX), started = 0;
-    while (started + 1 < wanted && pthread_create(&helpers[started], NULL, help, &work) == 0)
-        started++;
-    while (price_next(&work)) {
-        size_t taken = atomic_load(&work.next);
-        if (search->progress)
-            search->progress(MR_MIN(taken, end), search->trials);
-    }
-    while (started)
-        pthread_join(helpers[--started], NULL);
+    batch work = {search, trials, first, pthread_self()};
+    mr_parallel_for(end - first, search->threads, price_one, &work);
 }
 
 /* ---- Drawing points ------------------------------------------------------------------------- */

@@ -7,7 +7,6 @@
 #include "util/error.h"
 
 #define MR_DIMENSIONS_MAX 32
-#define MR_THREADS_MAX    256
 
 /* Less `excess` is cheaper whatever the `cost`. Both are infinite for a point that failed. */
 typedef struct {

@@ -42,7 +42,7 @@ static void print_to(void *fd, const char *text)
 static void serve(int fd)
 {
     mr_error err;
-    mr_serve_options options = {.source_kind = MR_SOURCE_NONE,
+    mr_serve_options options = {.source_kind = &mr_empty_source,
                                 .source_path = "the job feed",
                                 .listen = "127.0.0.1:0",
                                 .library = mr_options_defaults(),

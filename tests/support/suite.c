@@ -1,12 +1,14 @@
 #include "tests/support/suite.h"
 
+#include "tests/support/timeout.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
 int main(void)
 {
     TCase *tests = tcase_create("all");
-    tcase_set_timeout(tests, 300); /* Only against a hang: no test is timed. */
+    tcase_set_timeout(tests, TEST_TIMEOUT);
     add_tests(tests);
     Suite *suite = suite_create(program_invocation_short_name);
     suite_add_tcase(suite, tests);

@@ -1,5 +1,6 @@
-#include "sources/slurm/command.h"
 #include "tests/support/suite.h"
+#include "tests/support/timeout.h"
+#include "util/os/subprocess.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -27,7 +28,10 @@ START_TEST(commands_run_together_and_inherit_nothing)
         {.argv = WORDS("test", "-e", "/proc/self/fd/99")},
         {.argv = WORDS("sh", "-c", "echo warning >&2; echo cause >&2; exit 3")},
     };
-    mr_run_limits limits = mr_run_limits_within(60);
+    mr_run_options limits = {.timeout = TEST_TIMEOUT,
+                             .output_max = 100000,
+                             .cancel_fd = -1,
+                             .unset = WORDS("SQUEUE_", "SPRIO_")};
     mr_error err;
     assert_ok(mr_run_all(runs, MR_COUNT(runs), &limits, &err), &err);
     ck_assert_str_eq(mr_buffer_text(&runs[0].output), runs[0].input);
@@ -48,17 +52,21 @@ static const struct {
     bool cancelled;
     const char *error;
 } failures[] = {
-    {{"no-such-command"}, 60, false, "no-such-command is not in PATH"},
+    {{"no-such-command"}, TEST_TIMEOUT, false, "no-such-command is not in PATH"},
     {{"sleep", "600"}, 0.05, false, "sleep did not answer within 0.05 s"},
     {{"sh", "-c", "exec sleep 600 >&- 2>&-"}, 0.05, false, "sh did not answer"},
     {{"sleep", "600"}, 600, true, "sleep was cancelled"},
-    {{"yes"}, 60, false, "yes printed more than the limit of 100000 bytes"},
+    {{"yes"}, TEST_TIMEOUT, false, "yes printed more than the limit of 100000 bytes"},
 };
 
 START_TEST(a_limit_ends_the_command)
 {
     mr_run run = {.argv = failures[_i].argv};
-    mr_run_limits limits = {failures[_i].timeout, 100000, eventfd(failures[_i].cancelled, 0)};
+    mr_run_options limits = {.timeout = failures[_i].timeout,
+                             .output_max = 100000,
+                             .cancel_fd = eventfd(failures[_i].cancelled, 0),
+                             .if_missing = "install it",
+                             .if_slow = "wait"};
     mr_error err;
     ck_assert_int_eq(mr_run_all(&run, 1, &limits, &err), -1);
     assert_contains(err.text, failures[_i].error);

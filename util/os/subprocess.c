@@ -1,6 +1,5 @@
-#include "sources/slurm/command.h"
+#include "util/os/subprocess.h"
 
-#include "formats/io/text.h"
 #include "util/os/clock.h"
 
 #include <errno.h>
@@ -18,34 +17,27 @@
 
 enum { OUTPUT, ERRORS, STREAMS, EXIT_POLL_MILLISECONDS = 1 };
 
-/* The beginnings of the variables that filter or format what Slurm prints. */
-static const char *const scrubbed[] = {
-    "SQUEUE_",         "SPRIO_",      "SSHARE_",           "SCONTROL_",
-    "SACCTMGR_",       "SLURM_JSON=", "SLURM_YAML=",       "SLURM_TIME_FORMAT=",
-    "SLURM_CLUSTERS=", "SLURM_DEBUG", "SLURM_BITSTR_LEN=",
-};
-
-/* Input that is given out line by line. */
+/* Standard input that is sent at a fixed number of lines a second. */
 typedef struct {
     int fd;
     const char *rest; /* NULL once the descriptor is closed, or if there never was one. */
-    size_t lines_given;
-} drip;
+    size_t lines_sent;
+} paced_input;
 
 typedef struct {
     mr_run *runs;
     size_t count;
-    const mr_run_limits *limits;
+    const mr_run_options *options;
     pid_t pids[MR_RUNS_MAX]; /* 0 once it has ended. */
-    drip drips[MR_RUNS_MAX];
+    paced_input inputs[MR_RUNS_MAX];
     double began;
     struct pollfd waited[MR_RUNS_MAX * STREAMS + 1]; /* The descriptor that cancels is last. */
 } batch;
 
-static bool is_scrubbed(const char *variable)
+static bool has_any_prefix(const char *variable, const char *const *prefixes)
 {
-    for (size_t i = 0; i < MR_COUNT(scrubbed); i++) {
-        if (strncmp(variable, scrubbed[i], strlen(scrubbed[i])) == 0)
+    for (; prefixes && *prefixes; prefixes++) {
+        if (strncmp(variable, *prefixes, strlen(*prefixes)) == 0)
             return true;
     }
     return false;
@@ -59,15 +51,15 @@ static size_t count_of(const char *const *list)
     return count;
 }
 
-/* The caller frees the array, but not its texts. */
-static const char **make_environment(const char *const *more)
+/* The caller frees the array, but not its strings. */
+static const char **make_environment(const char *const *more, const char *const *unset)
 {
     size_t ours = count_of((const char *const *)environ), count = count_of(more);
     const char **all = calloc(count + ours + 1, sizeof *all);
     for (size_t i = 0; all && i < count; i++)
         all[i] = more[i];
     for (size_t i = 0; all && i < ours; i++) {
-        if (!is_scrubbed(environ[i]))
+        if (!has_any_prefix(environ[i], unset))
             all[count++] = environ[i];
     }
     return all;
@@ -83,56 +75,57 @@ static int open_input(const char *text)
     return -1;
 }
 
-/* A socket, since it can be written to without a SIGPIPE. Gives the command's end. */
-static int open_drip(drip *input, const char *text)
+/* A socket, unlike a pipe, can be written to without a SIGPIPE. Returns the command's end. */
+static int open_paced(paced_input *input, const char *text)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return -1;
-    *input = (drip){.fd = ends[0], .rest = mr_or_empty(text)};
+    *input = (paced_input){.fd = ends[0], .rest = mr_or_empty(text)};
     return ends[1];
 }
 
-static void close_drip(drip *input)
+static void close_paced(paced_input *input)
 {
     if (input->rest)
         close(input->fd);
     input->rest = NULL;
 }
 
-/* Gives the lines that are due after `seconds`, as far as the command takes them. */
-static void feed(drip *input, double seconds, double lines_a_second)
+/* Sends the lines that are due after `seconds`, as far as the command takes them. */
+static void send_due_lines(paced_input *input, double seconds, double lines_a_second)
 {
-    while (*input->rest && (double)input->lines_given <= seconds * lines_a_second) {
+    while (*input->rest && (double)input->lines_sent <= seconds * lines_a_second) {
         size_t length = strcspn(input->rest, "\n");
         length += input->rest[length] != '\0';
         ssize_t sent = send(input->fd, input->rest, length, MSG_NOSIGNAL | MSG_DONTWAIT);
         if (sent < 0)
             return;
         input->rest += sent;
-        input->lines_given += (size_t)sent == length;
+        input->lines_sent += (size_t)sent == length;
     }
     if (!*input->rest)
-        close_drip(input);
+        close_paced(input);
 }
 
-/* Gives the seconds until more is due. */
-static double feed_all(batch *b)
+/* Returns the seconds until more input is due. */
+static double send_inputs(batch *b)
 {
     double next = INFINITY;
     for (size_t i = 0; i < b->count; i++) {
-        if (b->drips[i].rest)
-            feed(&b->drips[i], mr_monotonic_seconds() - b->began, b->runs[i].lines_a_second);
-        if (b->drips[i].rest)
+        if (b->inputs[i].rest)
+            send_due_lines(&b->inputs[i], mr_monotonic_seconds() - b->began,
+                           b->runs[i].lines_a_second);
+        if (b->inputs[i].rest)
             next = MR_MIN(next, MR_MAX(1 / b->runs[i].lines_a_second, 0.02));
     }
     return next;
 }
 
-/* `fds` become its first three. Gives an errno value. */
-static int spawn(const mr_run *run, const int fds[3], pid_t *pid)
+/* `fds` become standard input, output and error. Returns an errno value. */
+static int spawn(const mr_run *run, const char *const *unset, const int fds[3], pid_t *pid)
 {
-    const char **environment = make_environment(run->environment);
+    const char **environment = make_environment(run->environment, unset);
     if (!environment)
         return ENOMEM;
     sigset_t none, all;
@@ -163,8 +156,8 @@ static int spawn(const mr_run *run, const int fds[3], pid_t *pid)
 static int start(batch *b, size_t index, mr_error *err)
 {
     const mr_run *run = &b->runs[index];
-    int input =
-        run->lines_a_second > 0 ? open_drip(&b->drips[index], run->input) : open_input(run->input);
+    int input = run->lines_a_second > 0 ? open_paced(&b->inputs[index], run->input)
+                                        : open_input(run->input);
     int fds[3] = {input, -1, -1};
     int failure = fds[0] < 0 ? errno : 0;
     for (size_t stream = 0; stream < STREAMS && !failure; stream++) {
@@ -174,15 +167,14 @@ static int start(batch *b, size_t index, mr_error *err)
         fds[1 + stream] = ends[1];
     }
     if (!failure)
-        failure = spawn(run, fds, &b->pids[index]);
+        failure = spawn(run, b->options->unset, fds, &b->pids[index]);
     for (size_t i = 0; i < MR_COUNT(fds); i++) {
         if (fds[i] >= 0)
             close(fds[i]);
     }
     if (failure == ENOENT)
-        return mr_fail(err, MR_ENOENT,
-                       "%s is not in PATH: install Slurm's commands, or add their folder to it",
-                       run->argv[0]);
+        return mr_fail(err, MR_ENOENT, "%s is not in PATH: %s", run->argv[0],
+                       b->options->if_missing);
     return failure ? mr_fail(err, MR_EIO, "cannot run %s: %s", run->argv[0], strerror(failure)) : 0;
 }
 
@@ -199,9 +191,9 @@ static int read_stream(batch *b, size_t slot, mr_error *err)
         b->waited[slot].fd = -1;
         return 0;
     }
-    if (out->length + (size_t)length > b->limits->output_max)
+    if (out->length + (size_t)length > b->options->output_max)
         return mr_fail(err, MR_EIO, "%s printed more than the limit of %zu bytes", run->argv[0],
-                       b->limits->output_max);
+                       b->options->output_max);
     mr_put_bytes(out, bytes, (size_t)length);
     return mr_buffer_flush(out, err);
 }
@@ -212,7 +204,7 @@ static bool has_closed_streams(const batch *b, size_t index)
     return streams[OUTPUT].fd < 0 && streams[ERRORS].fd < 0;
 }
 
-/* Takes the status of those that have ended. Gives whether any is just about to. */
+/* Collects the status of the commands that have ended. Returns whether any is just about to. */
 static bool reap(batch *b)
 {
     bool is_ending = false;
@@ -239,12 +231,12 @@ static const char *first_running(const batch *b)
     return NULL;
 }
 
-static int attend(batch *b, mr_error *err)
+static int wait_for_all(batch *b, mr_error *err)
 {
     b->began = mr_monotonic_seconds();
-    double deadline = b->began + b->limits->timeout;
+    double deadline = b->began + b->options->timeout;
     size_t streams = b->count * STREAMS;
-    b->waited[streams].fd = b->limits->cancel_fd;
+    b->waited[streams].fd = b->options->cancel_fd;
     for (;;) {
         bool is_ending = reap(b);
         const char *running = first_running(b);
@@ -252,11 +244,9 @@ static int attend(batch *b, mr_error *err)
         if (!running)
             return 0;
         if (left <= 0)
-            return mr_fail(err, MR_EIO,
-                           "%s did not answer within %g s: check the controller, or raise "
-                           "slurm.timeout",
-                           running, b->limits->timeout);
-        left = fmin(left, feed_all(b));
+            return mr_fail(err, MR_EIO, "%s did not answer within %g s: %s", running,
+                           b->options->timeout, b->options->if_slow);
+        left = fmin(left, send_inputs(b));
         int wait = is_ending ? EXIT_POLL_MILLISECONDS : (int)ceil(1000 * MR_MIN(left, 3600));
         if (poll(b->waited, streams + 1, wait) < 0) {
             if (errno == EINTR)
@@ -272,12 +262,12 @@ static int attend(batch *b, mr_error *err)
     }
 }
 
-static void abandon(batch *b)
+static void kill_and_close(batch *b)
 {
     for (size_t i = 0; i < b->count; i++) {
         if (b->pids[i] && kill(-b->pids[i], SIGKILL) == 0)
             waitpid(b->pids[i], NULL, 0);
-        close_drip(&b->drips[i]);
+        close_paced(&b->inputs[i]);
     }
     for (size_t slot = 0; slot < b->count * STREAMS; slot++) {
         if (b->waited[slot].fd >= 0)
@@ -285,19 +275,19 @@ static void abandon(batch *b)
     }
 }
 
-int mr_run_all(mr_run *runs, size_t count, const mr_run_limits *limits, mr_error *err)
+int mr_run_all(mr_run *runs, size_t count, const mr_run_options *options, mr_error *err)
 {
     if (count > MR_RUNS_MAX)
         return mr_fail(err, MR_EINVAL, "at most %d commands can run at once", MR_RUNS_MAX);
-    batch b = {.runs = runs, .count = count, .limits = limits};
+    batch b = {.runs = runs, .count = count, .options = options};
     for (size_t slot = 0; slot < MR_COUNT(b.waited); slot++)
         b.waited[slot] = (struct pollfd){.fd = -1, .events = POLLIN};
     int status = 0;
     for (size_t i = 0; i < count && status == 0; i++)
         status = start(&b, i, err);
     if (status == 0)
-        status = attend(&b, err);
-    abandon(&b);
+        status = wait_for_all(&b, err);
+    kill_and_close(&b);
     return status;
 }
 
@@ -305,7 +295,7 @@ int mr_run_check(mr_run *run, mr_error *err)
 {
     if (run->status == 0)
         return 0;
-    /* Warnings come first, and the cause last. Some of Slurm's go to standard output. */
+    /* Warnings come first, and the cause last. Some programs print it on standard output. */
     const char *text = mr_buffer_text(run->errors.length ? &run->errors : &run->output);
     size_t end = strlen(text);
     while (end && text[end - 1] == '\n')

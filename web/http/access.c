@@ -4,6 +4,7 @@
 #include "explain/pending_reason.h"
 #include "formats/io/text.h"
 #include "formats/values/address.h"
+#include "util/comma_list.h"
 #include "web/web.h"
 
 #include <microhttpd.h>
@@ -13,13 +14,11 @@
 static bool any_listed(const char *list, bool (*matches)(const char *name, const void *wanted),
                        const void *wanted)
 {
-    while (list && *list) {
+    MR_FOR_EACH_WORD (item, list) {
         char name[256];
-        size_t length = strcspn(list, ", ");
-        snprintf(name, sizeof name, "%.*s", (int)length, list);
+        snprintf(name, sizeof name, "%.*s", (int)item.length, item.start);
         if (matches(name, wanted))
             return true;
-        list += length + (list[length] != '\0');
     }
     return false;
 }

@@ -2,10 +2,10 @@
 
 #include "sources/slurm/cluster/snapshot.h"
 #include "sources/slurm/write_back/manual.h"
+#include "util/os/atomic_file.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -33,57 +33,43 @@ static int check_unused(const char *folder, mr_error *err)
     return count > 2 ? fail_to_save(folder, err) : 0;
 }
 
-/* These two fail with errno set. */
-
-static int write_file(int folder, const char *name, const mr_buffer *text)
-{
-    int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return -1;
-    ssize_t written = 0;
-    for (size_t done = 0; done < text->length && written >= 0; done += (size_t)written)
-        written = write(fd, text->bytes + done, text->length - done);
-    bool failed = written < 0 || fsync(fd) < 0;
-    return close(fd) < 0 || failed ? -1 : 0;
-}
-
-static int fill(int folder, const mr_slurm_outputs *listings)
+/* Saves each output as a file in `directory` or, to `undo` that, removes the files. */
+static int save_files(mr_slurm_outputs *outputs, const char *directory, bool undo, mr_error *err)
 {
     for (mr_slurm_output i = 0; i < MR_OUTPUT_COUNT; i++) {
-        const mr_buffer *text = &listings->texts[i];
-        /* sprio's is needed even if it is empty. */
-        if ((text->length || i == MR_OUTPUT_SPRIO) &&
-            write_file(folder, mr_slurm_output_file(i), text) < 0)
+        char path[PATH_MAX + 64];
+        snprintf(path, sizeof path, "%s/%s", directory, mr_slurm_output_file(i));
+        bool is_needed = outputs->texts[i].length || i == MR_OUTPUT_SPRIO;
+        if (undo)
+            unlink(path);
+        else if (is_needed && mr_save_file(path, &outputs->texts[i], MR_USUAL_MODE, err) < 0)
             return -1;
     }
-    return fsync(folder);
+    return 0;
 }
 
-/* The files are written in a folder beside the one that is wanted, which it then becomes. */
-static int save(const mr_slurm_outputs *listings, const char *folder, mr_error *err)
+/* The files are written to a temporary directory, which is then renamed. */
+static int save(mr_slurm_outputs *outputs, const char *directory, mr_error *err)
 {
-    char draft[PATH_MAX + 32];
-    snprintf(draft, sizeof draft, "%s.partial-%d", folder, (int)getpid());
-    if (mkdir(draft, 0777) < 0)
-        return fail_to_save(folder, err);
-    int fd = open(draft, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    char partial[PATH_MAX + 32];
+    snprintf(partial, sizeof partial, "%s.partial-%d", directory, (int)getpid());
+    if (mkdir(partial, 0777) < 0)
+        return fail_to_save(directory, err);
     struct stat existing;
-    /* An empty folder may have been made private on purpose. */
-    bool failed = fd < 0 ||
-                  (stat(folder, &existing) == 0 && fchmod(fd, existing.st_mode & ALLPERMS) < 0) ||
-                  fill(fd, listings) < 0 || rename(draft, folder) < 0;
-    if (failed) {
-        fail_to_save(folder, err);
-        for (mr_slurm_output i = 0; i < MR_OUTPUT_COUNT && fd >= 0; i++)
-            unlinkat(fd, mr_slurm_output_file(i), 0);
-        rmdir(draft);
+    /* An empty directory may have been made private on purpose. */
+    bool has_mode =
+        stat(directory, &existing) < 0 || chmod(partial, existing.st_mode & ALLPERMS) == 0;
+    int result = has_mode ? save_files(outputs, partial, false, err) : fail_to_save(directory, err);
+    if (result == 0 && rename(partial, directory) < 0)
+        result = fail_to_save(directory, err);
+    if (result < 0) {
+        save_files(outputs, partial, true, NULL);
+        rmdir(partial);
     }
-    if (fd >= 0)
-        close(fd);
-    return failed ? -1 : 0;
+    return result;
 }
 
-static int save_undisturbed(const mr_slurm_outputs *listings, const char *folder, mr_error *err)
+static int save_undisturbed(mr_slurm_outputs *listings, const char *folder, mr_error *err)
 {
     sigset_t all, before;
     sigfillset(&all);
@@ -126,7 +112,7 @@ int mr_capture(const char *folder, const mr_config *config, mr_log log, size_t *
         snprintf(path, sizeof path, "%.*s", (int)length, folder);
     }
     *jobs = 0;
-    mr_run_limits limits = mr_source_limits(config);
+    mr_run_options limits = mr_slurm_run_options((double)mr_config_slurm(config)->timeout, -1);
     mr_slurm_snapshot *snapshot =
         check_unused(path, err) < 0 ? NULL : mr_slurm_snapshot_take(&limits, log, NULL, err);
     int status = snapshot && add_book(snapshot, config, err) == 0

@@ -63,7 +63,7 @@ static mr_run *add(questions *asked, mr_slurm_output listing, const char *const 
     return &asked->runs[asked->count++];
 }
 
-static int ask(mr_slurm_outputs *listings, questions *asked, const mr_run_limits *limits,
+static int ask(mr_slurm_outputs *listings, questions *asked, const mr_run_options *limits,
                mr_error *err)
 {
     int status = mr_run_all(asked->runs, asked->count, limits, err);
@@ -79,7 +79,7 @@ static int ask(mr_slurm_outputs *listings, questions *asked, const mr_run_limits
 }
 
 static int ask_for_config(mr_slurm_outputs *listings, mr_cluster *cluster,
-                          const mr_run_limits *limits, mr_error *err)
+                          const mr_run_options *limits, mr_error *err)
 {
     questions asked = {0};
     add(&asked, MR_OUTPUT_CONFIG, WORDS("scontrol", "show", "config"));
@@ -95,7 +95,7 @@ static int ask_for_config(mr_slurm_outputs *listings, mr_cluster *cluster,
 
 /* The format goes in the environment, where other users cannot read its mark. */
 static int ask_for_rest(mr_slurm_outputs *listings, const mr_cluster *cluster, const char *format,
-                        const mr_run_limits *limits, mr_error *err)
+                        const mr_run_options *limits, mr_error *err)
 {
     const char *arrays = cluster->release < LACKS_ARRAY_UNIQUE ? "--array-unique" : "--array";
     const char *with_size = MR_SPRIO_FORMAT "|%j";
@@ -177,7 +177,7 @@ static mr_time read_last_pass(const mr_cluster *cluster)
     return is_whole && be64toh(packed) <= (uint64_t)time(NULL) ? (mr_time)be64toh(packed) : 0;
 }
 
-int mr_slurm_outputs_take(mr_slurm_outputs *listings, const mr_run_limits *limits, mr_log log,
+int mr_slurm_outputs_take(mr_slurm_outputs *listings, const mr_run_options *limits, mr_log log,
                           void *log_data, mr_error *err)
 {
     mr_cluster cluster = {0};

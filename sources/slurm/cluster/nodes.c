@@ -6,6 +6,7 @@
 #include "formats/values/units.h"
 #include "sources/slurm/cluster/records.h"
 #include "util/array.h"
+#include "util/comma_list.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -157,9 +158,9 @@ static int take_node(void *data, const mr_slurm_record *record, mr_error *err)
         return -1;
     reading->nodes++;
     reading->cluster->settings.cluster_cpus += shape.cpus;
-    const char *name = record->texts[PARTITIONS];
-    for (size_t length; (length = strcspn(name += strspn(name, ","), ",")); name += length) {
-        mr_slurm_partition *partition = mr_cluster_partition(reading->cluster, name, length);
+    MR_FOR_EACH_ITEM (name, record->texts[PARTITIONS]) {
+        mr_slurm_partition *partition =
+            mr_cluster_partition(reading->cluster, name.start, name.length);
         if (partition && add_node(partition, &shape, err) < 0)
             return -1;
     }

@@ -6,6 +6,7 @@
 #include "formats/values/scan.h"
 #include "formats/values/units.h"
 #include "sources/slurm/import/conf_file.h"
+#include "util/comma_list.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -75,11 +76,11 @@ static int read_flags(reading *state, void *field, const char *value, mr_error *
     (void)err;
     const mr_cluster *cluster = &state->cluster;
     mr_settings *settings = field;
-    for (size_t length; (length = strcspn(value += strspn(value, ", "), ", ")); value += length) {
-        const mr_priority_flag *flag = mr_find_priority_flag(value, length);
+    MR_FOR_EACH_WORD (name, value) {
+        const mr_priority_flag *flag = mr_find_priority_flag(name.start, name.length);
         if (!flag) {
             mr_note(cluster->log, cluster->log_data, "PriorityFlags has %.*s, which is unknown",
-                    (int)MR_MIN(length, 40), mr_excerpt(value).text);
+                    (int)MR_MIN(name.length, 40), mr_excerpt(name.start).text);
             continue;
         }
         if (flag->ignored)

@@ -195,7 +195,7 @@ static int read_folder(mr_slurm_snapshot *snapshot, const char *folder, mr_error
     return snapshot->jobs_path ? 0 : -1;
 }
 
-static int read_cluster(mr_slurm_snapshot *snapshot, const mr_run_limits *limits, mr_error *err)
+static int read_cluster(mr_slurm_snapshot *snapshot, const mr_run_options *limits, mr_error *err)
 {
     const mr_cluster *cluster = &snapshot->cluster;
     if (mr_slurm_outputs_take(&snapshot->listings, limits, cluster->log, cluster->log_data, err) <
@@ -230,7 +230,7 @@ mr_slurm_snapshot *mr_slurm_snapshot_open(const char *folder, mr_log log, void *
     return NULL;
 }
 
-mr_slurm_snapshot *mr_slurm_snapshot_take(const mr_run_limits *limits, mr_log log, void *log_data,
+mr_slurm_snapshot *mr_slurm_snapshot_take(const mr_run_options *limits, mr_log log, void *log_data,
                                           mr_error *err)
 {
     mr_slurm_snapshot *snapshot = new_snapshot(log, log_data, err);

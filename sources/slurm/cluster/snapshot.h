@@ -20,7 +20,7 @@ typedef struct {
 mr_slurm_snapshot *mr_slurm_snapshot_open(const char *folder, mr_log log, void *log_data,
                                           mr_error *err);
 /* The same from the cluster itself, whose jobs it keeps in memory. */
-mr_slurm_snapshot *mr_slurm_snapshot_take(const mr_run_limits *limits, mr_log log, void *log_data,
+mr_slurm_snapshot *mr_slurm_snapshot_take(const mr_run_options *limits, mr_log log, void *log_data,
                                           mr_error *err);
 /* Accepts NULL. */
 void mr_slurm_snapshot_close(mr_slurm_snapshot *snapshot);

@@ -5,6 +5,7 @@
 #include "formats/values/units.h"
 #include "sources/slurm/import/conf_file.h"
 #include "sources/slurm/import/partitions.h"
+#include "util/comma_list.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -139,8 +140,9 @@ static void apply_type(mr_cluster *cluster, const char *type)
 
 static bool is_tracked(const char *tracked, const mr_tres *resource)
 {
-    for (size_t length = 0; (length = mr_next_item(&tracked, length));) {
-        if (length == resource->length && strncasecmp(tracked, resource->name, length) == 0)
+    MR_FOR_EACH_ITEM (name, tracked) {
+        if (name.length == resource->length &&
+            strncasecmp(name.start, resource->name, name.length) == 0)
             return true;
     }
     return false;

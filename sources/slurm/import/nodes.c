@@ -3,6 +3,7 @@
 #include "formats/values/scan.h"
 #include "sources/slurm/import/hostlist.h"
 #include "util/array.h"
+#include "util/comma_list.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -170,22 +171,14 @@ static void choose_node(choosing *state, mr_conf_node *node)
     state->choice->memory += kind->memory;
 }
 
-static bool has_feature(const char *list, const char *feature)
-{
-    for (size_t length = 0; (length = mr_next_item(&list, length));) {
-        if (length == strlen(feature) && strncmp(list, feature, length) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* All nodes if `feature` is NULL. */
 static int choose_by_feature(choosing *state, const char *feature, mr_error *err)
 {
     mr_inventory *inventory = state->inventory;
     for (size_t symbol = 1; symbol < mr_symbols_end(&inventory->names); symbol++) {
         mr_conf_node *node = &inventory->nodes[symbol];
-        if (!feature || has_feature(inventory->kinds[node->kind].features, feature))
+        if (!feature ||
+            mr_position_in_list(inventory->kinds[node->kind].features, feature) != SIZE_MAX)
             choose_node(state, node);
     }
     return count_visits(inventory, inventory->names.count, err);
@@ -249,12 +242,12 @@ static double count_of(const char *entry, size_t length)
 double mr_count_in_list(const char *list, const char *name, size_t length)
 {
     double sum = 0;
-    for (size_t size = 0; (size = mr_next_item(&list, size));) {
+    MR_FOR_EACH_ITEM (item, list) {
         /* What slurmd prints may be pasted in, with the sockets last: gpu:4(S:0-1). */
-        size_t entry = MR_MIN(size, strcspn(list, "(,"));
-        if (entry >= length && strncasecmp(list, name, length) == 0 &&
-            (entry == length || list[length] == ':'))
-            sum += count_of(list, entry);
+        size_t entry = MR_MIN(item.length, strcspn(item.start, "(,"));
+        if (entry >= length && strncasecmp(item.start, name, length) == 0 &&
+            (entry == length || item.start[length] == ':'))
+            sum += count_of(item.start, entry);
     }
     return sum;
 }

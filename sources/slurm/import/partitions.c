@@ -5,6 +5,7 @@
 #include "formats/values/units.h"
 #include "sources/slurm/import/hostlist.h"
 #include "util/array.h"
+#include "util/comma_list.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -106,14 +107,15 @@ static size_t prefix_length(const char *text, const char *prefix)
 static void put_tracked(mr_buffer *out, const mr_inventory *inventory, const char *tracked,
                         const char *licenses)
 {
-    for (size_t length = 0, skip; (length = mr_next_item(&tracked, length));) {
+    MR_FOR_EACH_ITEM (name, tracked) {
         double amount = 0;
-        if ((skip = prefix_length(tracked, "gres/")))
-            amount = mr_chosen_gres(inventory, tracked + skip, length - skip);
-        else if ((skip = prefix_length(tracked, "license/")))
-            amount = mr_count_in_list(licenses, tracked + skip, length - skip);
+        size_t skip;
+        if ((skip = prefix_length(name.start, "gres/")))
+            amount = mr_chosen_gres(inventory, name.start + skip, name.length - skip);
+        else if ((skip = prefix_length(name.start, "license/")))
+            amount = mr_count_in_list(licenses, name.start + skip, name.length - skip);
         if (amount > 0)
-            mr_put_format(out, ",%.*s=%.0f", (int)length, tracked, amount);
+            mr_put_format(out, ",%.*s=%.0f", (int)name.length, name.start, amount);
     }
 }
 

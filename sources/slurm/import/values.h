@@ -22,12 +22,4 @@ static inline mr_time mr_whole_minutes(mr_time seconds)
     return seconds == MR_UNLIMITED ? seconds : (seconds + 59) / 60 * 60;
 }
 
-/* Sets `item` to the next entry of a list with commas, and gives its length; 0 at the end. */
-static inline size_t mr_next_item(const char **item, size_t last_length)
-{
-    *item += last_length;
-    *item += strspn(*item, ",");
-    return strcspn(*item, ",");
-}
-
 #endif

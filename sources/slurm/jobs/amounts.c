@@ -3,6 +3,7 @@
 #include "engine/jobs/fields.h"
 #include "engine/multifactor/tres.h"
 #include "formats/values/scan.h"
+#include "util/comma_list.h"
 
 #include <math.h>
 
@@ -15,9 +16,10 @@ static int64_t times(int64_t a, int64_t b)
 int64_t mr_count_gpus(const char *list)
 {
     int64_t sum = 0;
-    for (const char *item = mr_or_empty(list); *item; item += *item == ',') {
-        const char *end = strchrnul(item, ',');
-        const char *name = strncmp(item, "gres", 4) == 0 && item + 4 < end ? item + 5 : item;
+    MR_FOR_EACH_ITEM (item, list) {
+        const char *name = item.start, *end = item.start + item.length;
+        if (item.length > 4 && strncmp(name, "gres", 4) == 0)
+            name += 5;
         const char *digits = end;
         while (digits > name && mr_is_digit(digits[-1]))
             digits--;
@@ -26,7 +28,6 @@ int64_t mr_count_gpus(const char *list)
             mr_scan_digits(&digits, &count);
         if (strncmp(name, "gpu", 3) == 0 && strchr(":=,", name[3]))
             sum += MR_MIN(count, UINT32_MAX);
-        item = end;
     }
     return sum;
 }

@@ -7,6 +7,7 @@
 #include "sources/slurm/jobs/placement.h"
 #include "sources/slurm/jobs/squeue_fields.h"
 #include "util/array.h"
+#include "util/comma_list.h"
 
 #include <moonrank/engine.h>
 
@@ -165,9 +166,8 @@ static int add_extra(reading *state, mr_job *job, mr_pair pair, mr_error *err)
 
 static bool is_listed(const char *list, const char *name)
 {
-    size_t wanted = strlen(name);
-    for (size_t length; (length = strcspn(list += strspn(list, ","), ",")); list += length) {
-        if (length == wanted && strncasecmp(list, name, length) == 0)
+    MR_FOR_EACH_ITEM (item, list) {
+        if (item.length == strlen(name) && strncasecmp(item.start, name, item.length) == 0)
             return true;
     }
     return false;

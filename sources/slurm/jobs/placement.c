@@ -2,6 +2,7 @@
 #include "sources/slurm/jobs/placement.h"
 
 #include "engine/multifactor/rules.h"
+#include "util/comma_list.h"
 
 #include <math.h>
 
@@ -146,9 +147,9 @@ mr_placement mr_predict_placement(const mr_cluster *cluster, const mr_squeue_job
     if (job->job.state != MR_READY || (job->sharing == MR_SHARING_USER && !job->expected_start))
         return placement;
     const mr_partition *last = NULL;
-    const char *name = mr_or_empty(job->job.partitions);
-    for (size_t length; (length = strcspn(name += strspn(name, ","), ",")); name += length) {
-        const mr_slurm_partition *partition = mr_cluster_partition(cluster, name, length);
+    MR_FOR_EACH_ITEM (name, job->job.partitions) {
+        const mr_slurm_partition *partition =
+            mr_cluster_partition(cluster, name.start, name.length);
         if (!partition || (last && !is_tried_later(&partition->rule, last)))
             continue;
         mr_placement there = place_in(partition, job);

@@ -2,7 +2,7 @@
 
 #include "formats/values/scan.h"
 #include "util/array.h"
-#include "util/buffer.h"
+#include "util/os/atomic_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -123,33 +123,19 @@ int mr_config_copy_read(mr_config_copy *copy, const char *folder, mr_error *err)
     return result < 0 ? mr_fail_at(err, "%s", path) : 0;
 }
 
-static bool write_texts(const mr_config_copy *copy, FILE *file)
-{
-    fputs(HEADER, file);
-    for (uint32_t symbol = 1; symbol < mr_symbols_end(&copy->names); symbol++) {
-        const char *name = mr_symbols_text(&copy->names, symbol), *text = copy->texts[symbol];
-        fprintf(file, "%zu %zu\n%s%s\n", strlen(name), strlen(text), name, text);
-    }
-    return fflush(file) == 0 && !ferror(file) && fdatasync(fileno(file)) == 0;
-}
-
-/* Under a name of its own at first, since a backup controller may be saving too. That also keeps it
- * private, as the files that it holds may be. */
+/* The copy is private, as the files that it holds may be. */
 int mr_config_copy_save(mr_config_copy *copy, const char *folder, mr_error *err)
 {
-    char path[PATH_MAX], fresh[PATH_MAX];
+    char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/" MR_CONFIG_COPY_FILE, folder);
-    snprintf(fresh, sizeof fresh, "%s/" MR_CONFIG_COPY_FILE ".XXXXXX", folder);
-    int fd = mkostemp(fresh, O_CLOEXEC);
-    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
-    bool is_saved = file && write_texts(copy, file) && rename(fresh, path) == 0;
-    int result = is_saved ? 0 : mr_fail(err, MR_EIO, "%s: %s", path, strerror(errno));
-    if (fd >= 0 && !is_saved)
-        unlink(fresh);
-    if (file)
-        fclose(file);
-    else if (fd >= 0)
-        close(fd);
-    copy->has_changed = !is_saved;
+    mr_buffer out = {0};
+    mr_put(&out, HEADER);
+    for (uint32_t symbol = 1; symbol < mr_symbols_end(&copy->names); symbol++) {
+        const char *name = mr_symbols_text(&copy->names, symbol), *text = copy->texts[symbol];
+        mr_put_format(&out, "%zu %zu\n%s%s\n", strlen(name), strlen(text), name, text);
+    }
+    int result = mr_save_file(path, &out, S_IRUSR | S_IWUSR, err);
+    mr_buffer_clear(&out);
+    copy->has_changed = result < 0;
     return result;
 }

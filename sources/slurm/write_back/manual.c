@@ -131,15 +131,13 @@ const char *mr_state_file_dir(const mr_cluster *cluster, const mr_config *config
     return OWN_FOLDER;
 }
 
-int mr_separate_manual_read_only(mr_engine *engine, const mr_source *source,
-                                 const mr_config *config, mr_time now, mr_error *err)
+int mr_separate_manual_read_only(const mr_source *source, const mr_config *config,
+                                 mr_engine *engine, mr_time now, mr_error *err)
 {
-    const mr_cluster *cluster = mr_source_cluster(source);
-    if (!cluster || !config || !mr_config_factor(config, 0))
-        return 0;
-    const char *folder = mr_source_snapshot_dir(source);
-    if (!folder)
-        folder = mr_state_file_dir(cluster, config);
+    const mr_slurm_snapshot *snapshot = mr_slurm_snapshot_of(source);
+    const mr_cluster *cluster = mr_slurm_snapshot_cluster(snapshot);
+    const char *folder =
+        source->spec.kind->is_live ? mr_state_file_dir(cluster, config) : source->spec.path;
     mr_state_file book = {0};
     int found = has_book(folder) ? mr_state_file_read(&book, folder, err) : 0;
     if (found == 0 && runs_plugin(cluster)) {
@@ -152,7 +150,8 @@ int mr_separate_manual_read_only(mr_engine *engine, const mr_source *source,
     }
     mr_manual_values split = {0};
     if (found > 0)
-        found = mr_separate_manual(&split, engine, mr_source_listed(source), &book, now, err);
+        found =
+            mr_separate_manual(&split, engine, mr_slurm_snapshot_listed(snapshot), &book, now, err);
     mr_manual_values_clear(&split);
     mr_state_file_clear(&book);
     return found;

@@ -3,8 +3,8 @@
 #ifndef MR_SOURCES_SLURM_WRITE_BACK_MANUAL_H
 #define MR_SOURCES_SLURM_WRITE_BACK_MANUAL_H
 
+#include "sources/slurm/source.h"
 #include "sources/slurm/write_back/state_file.h"
-#include "sources/source.h"
 
 /* Start from a zeroed one. */
 typedef struct {
@@ -15,7 +15,8 @@ typedef struct {
     bool changed_alike; /* All to one number, as an administrator's one command does. */
 } mr_manual_values;
 
-/* Splits every job of `engine`, as Slurm gave it, by `book`. `listed` is from mr_source_listed. */
+/* Splits every job of `engine`, as Slurm gave it, by `book`. `listed` has the ids that sprio
+ * listed. */
 int mr_separate_manual(mr_manual_values *split, mr_engine *engine, const mr_symbols *listed,
                        const mr_state_file *book, mr_time now, mr_error *err);
 /* For the writer, after that: keeps the entries of the jobs that left last. squeue may show a job
@@ -23,10 +24,9 @@ int mr_separate_manual(mr_manual_values *split, mr_engine *engine, const mr_symb
 int mr_keep_departed(mr_manual_values *split, const mr_state_file *book, mr_error *err);
 void mr_manual_values_clear(mr_manual_values *split);
 
-/* The same for one who only watches, by whatever book can be found. It does nothing unless the
- * source is Slurm and `config`, which may be NULL, has site factors. */
-int mr_separate_manual_read_only(mr_engine *engine, const mr_source *source,
-                                 const mr_config *config, mr_time now, mr_error *err);
+/* The same in read-only mode, by whatever state file can be found. */
+int mr_separate_manual_read_only(const mr_source *source, const mr_config *config,
+                                 mr_engine *engine, mr_time now, mr_error *err);
 
 /* The folder of a live cluster's book: of the configured one and the usual ones, the first that has
  * a book or, failing that, the first that could have one. It lasts as long as the arguments. */

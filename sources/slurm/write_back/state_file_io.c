@@ -3,6 +3,7 @@
 #include "formats/io/text.h"
 #include "formats/values/units.h"
 #include "sources/slurm/write_back/state_file.h"
+#include "util/os/atomic_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -121,56 +122,36 @@ int mr_state_file_lock(const char *folder, const char *writer, mr_error *err)
     return -1;
 }
 
-static int write_entries(const char *name, int flags, const char *header,
-                         const mr_state_entry *entries, size_t count, mr_error *err)
+static void put_entries(mr_buffer *out, const mr_state_entry *entries, size_t count)
 {
-    int fd = open(name, O_WRONLY | O_CLOEXEC | flags, READABLE);
-    FILE *file = fd < 0 ? NULL : fdopen(fd, "a");
-    if (!file) {
-        fail_at(name, err);
-        if (fd >= 0)
-            close(fd);
-        return -1;
-    }
-    if (header) {
-        fchmod(fd, READABLE); /* Whatever the umask. */
-        fprintf(file, "%s\n", header);
-    }
     for (const mr_state_entry *entry = entries; count--; entry++) {
-        fprintf(file, "%" PRIu32 " %" PRId32, entry->id, entry->manual);
-        for (size_t i = 0; i < entry->value_count; i++)
-            fprintf(file, " %" PRId32, entry->values[i]);
-        fputc('\n', file);
+        mr_put_integer(out, entry->id);
+        for (size_t i = 0; i <= entry->value_count; i++) {
+            mr_put_char(out, ' ');
+            mr_put_integer(out, i ? entry->values[i - 1] : entry->manual);
+        }
+        mr_put_char(out, '\n');
     }
-    int result = fflush(file) != 0 || ferror(file) || fdatasync(fd) < 0 ? fail_at(name, err) : 0;
-    return fclose(file) != 0 && result == 0 ? fail_at(name, err) : result;
-}
-
-static int sync_folder(const char *folder, mr_error *err)
-{
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int result = fd < 0 || fsync(fd) < 0 ? fail_at(folder, err) : 0;
-    if (fd >= 0)
-        close(fd);
-    return result;
 }
 
 int mr_state_file_save(const mr_state_file *book, const char *folder, mr_error *err)
 {
-    path file = path_of(folder, MR_STATE_FILE_NAME),
-         fresh = path_of(folder, MR_STATE_FILE_NAME ".new");
-    unlink(fresh.text);
-    if (write_entries(fresh.text, O_CREAT | O_EXCL, headers[book->kind], book->entries,
-                      book->ids.count, err) < 0)
-        return -1;
-    return rename(fresh.text, file.text) < 0 ? fail_at(file.text, err) : sync_folder(folder, err);
+    mr_buffer out = {0};
+    mr_put_format(&out, "%s\n", headers[book->kind]);
+    put_entries(&out, book->entries, book->ids.count);
+    int result = mr_save_file(path_of(folder, MR_STATE_FILE_NAME).text, &out, READABLE, err);
+    mr_buffer_clear(&out);
+    return result;
 }
 
 int mr_state_file_append(const char *folder, const mr_state_entry *entries, size_t count,
                          mr_error *err)
 {
-    return write_entries(path_of(folder, MR_STATE_FILE_NAME).text, O_APPEND, NULL, entries, count,
-                         err);
+    mr_buffer out = {0};
+    put_entries(&out, entries, count);
+    int result = mr_append_file(path_of(folder, MR_STATE_FILE_NAME).text, &out, err);
+    mr_buffer_clear(&out);
+    return result;
 }
 
 int mr_state_file_remove(const char *folder, mr_error *err)

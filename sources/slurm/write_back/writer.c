@@ -64,10 +64,11 @@ static int split(mr_site_writer *writer, mr_engine *engine, const mr_source *sou
     mr_manual_values_clear(&writer->split);
     int found = mr_state_file_read(&book, writer->folder, err);
     writer->has_book = found > 0;
-    bool failed =
-        found < 0 ||
-        mr_separate_manual(&writer->split, engine, mr_source_listed(source), &book, 0, err) < 0 ||
-        mr_keep_departed(&writer->split, &book, err) < 0;
+    bool failed = found < 0 ||
+                  mr_separate_manual(&writer->split, engine,
+                                     mr_slurm_snapshot_listed(mr_slurm_snapshot_of(source)), &book,
+                                     0, err) < 0 ||
+                  mr_keep_departed(&writer->split, &book, err) < 0;
     mr_state_file_clear(&book);
     return failed ? -1 : 0;
 }
@@ -75,13 +76,13 @@ static int split(mr_site_writer *writer, mr_engine *engine, const mr_source *sou
 int mr_site_writer_separate_manual(mr_site_writer *writer, mr_engine *engine,
                                    const mr_source *source, const mr_config *config, mr_error *err)
 {
+    const mr_cluster *cluster = mr_slurm_snapshot_cluster(mr_slurm_snapshot_of(source));
     writer->settings = *mr_config_slurm(config);
-    if (check_no_plugin(mr_source_cluster(source), err) < 0) {
+    if (check_no_plugin(cluster, err) < 0) {
         let_go(writer);
         return -1;
     }
-    if (!writer->folder &&
-        take_hold(writer, mr_state_file_dir(mr_source_cluster(source), config), err) < 0)
+    if (!writer->folder && take_hold(writer, mr_state_file_dir(cluster, config), err) < 0)
         return -1;
     return split(writer, engine, source, err);
 }
@@ -141,9 +142,8 @@ int mr_site_writer_send(const mr_site_writer *writer, int cancel_fd, mr_error *e
     if (!writer->plan.count)
         return 0;
     double rate = writer->settings.write_rate;
-    mr_run_limits limits = mr_run_limits_within((double)writer->settings.timeout +
-                                                2 * (double)writer->plan.count / rate);
-    limits.cancel_fd = cancel_fd;
+    mr_run_options limits = mr_slurm_run_options(
+        (double)writer->settings.timeout + 2 * (double)writer->plan.count / rate, cancel_fd);
     mr_run run = {.argv = (const char *[]){"scontrol", NULL},
                   .input = writer->commands.bytes,
                   .lines_a_second = rate};

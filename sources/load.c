@@ -1,0 +1,122 @@
+#include "sources/load.h"
+
+#include "engine/host.h"
+#include "formats/io/text.h"
+#include "formats/values/units.h"
+#include "util/os/clock.h"
+
+enum { JOBS_PER_REPORT = 1000 };
+
+typedef int config_step(const mr_config *, mr_rules *, const mr_options *, mr_error *);
+
+static mr_rules *make_rules(const mr_source *source, const mr_config *config, config_step *apply,
+                            const mr_options *options, mr_error *err)
+{
+    const mr_source_ops *kind = source->spec.kind;
+    mr_rules *rules = mr_rules_new(err);
+    if (!rules || (kind->rules && kind->rules(source, rules, err) < 0) ||
+        (config && apply(config, rules, options, err) < 0)) {
+        mr_rules_free(rules);
+        return NULL;
+    }
+    return rules;
+}
+
+mr_rules *mr_load_rules(const mr_source *source, const mr_config *config, const mr_options *options,
+                        mr_error *err)
+{
+    return make_rules(source, config, mr_config_apply, options, err);
+}
+
+/* Running jobs are charged from the source's moment on, and the engine's time never goes back. */
+static mr_time arrival_time(const mr_source *source, mr_time now)
+{
+    return MR_MIN(mr_source_time(source, now), now);
+}
+
+typedef struct {
+    const mr_source *source;
+    mr_engine *engine;
+    mr_time now;
+    size_t count;
+    size_t from_future;
+    mr_time latest;
+} submission;
+
+static int submit(void *data, const mr_job *job, mr_error *err)
+{
+    submission *to = data;
+    if (to->source->spec.progress && to->count++ % JOBS_PER_REPORT == 0)
+        to->source->spec.progress(to->source, to->count - 1);
+    to->from_future += job->submit > to->now;
+    to->latest = MR_MAX(to->latest, job->submit);
+    return mr_submit(to->engine, job, to->now, err);
+}
+
+static int submit_all(submission *to, mr_error *err)
+{
+    const mr_source_ops *kind = to->source->spec.kind;
+    return kind->jobs ? kind->jobs(to->source, submit, to, err) : 0;
+}
+
+mr_engine *mr_load_jobs(const mr_source *source, mr_error *err)
+{
+    submission to = {.source = source, .engine = mr_engine_new(NULL, err)};
+    if (to.engine && submit_all(&to, err) == 0)
+        return to.engine;
+    mr_engine_free(to.engine);
+    return NULL;
+}
+
+int mr_load_separate_manual(const mr_source *source, const mr_config *config, mr_engine *jobs,
+                            mr_time now, mr_error *err)
+{
+    const mr_source_ops *kind = source->spec.kind;
+    if (!kind->separate_manual || !config || !mr_config_factor(config, 0))
+        return 0;
+    return kind->separate_manual(source, config, jobs, arrival_time(source, now), err);
+}
+
+static int read_jobs(mr_engine *engine, const mr_source *source, const mr_config *config,
+                     mr_time now, mr_error *err)
+{
+    submission to = {.source = source, .engine = engine, .now = arrival_time(source, now)};
+    if (submit_all(&to, err) < 0)
+        return -1;
+    /* It takes a while to save a snapshot, so jobs newer than its own moment are no surprise. */
+    if (to.from_future && now < mr_source_time(source, MR_NEVER))
+        mr_note(source->spec.log, source->spec.log_data,
+                "%s: submit times are in the future for %zu job%s (up to %s; now is %s): check the "
+                "time and its zone",
+                source->spec.path, to.from_future, to.from_future == 1 ? "" : "s",
+                mr_format_time(to.latest).text, mr_format_time(now).text);
+    return mr_load_separate_manual(source, config, engine, now, err);
+}
+
+mr_engine *mr_load_engine(const mr_source *source, const mr_config *config,
+                          const mr_options *options, mr_engine *jobs, mr_time now, mr_error *err)
+{
+    mr_rules *rules = mr_load_rules(source, config, options, err);
+    mr_engine *engine = rules ? mr_engine_new(rules, err) : NULL;
+    if (!engine)
+        return NULL;
+    mr_set_cpu_clock(engine, mr_cpu_seconds);
+    mr_set_log(engine, options->log, options->log_data);
+    if ((jobs ? mr_sync_jobs(engine, jobs, arrival_time(source, now), err)
+              : read_jobs(engine, source, config, now, err)) == 0)
+        return engine;
+    mr_engine_free(engine);
+    return NULL;
+}
+
+int mr_load_changes(mr_engine *engine, const mr_source *source, const mr_config *config,
+                    mr_engine *jobs, mr_time now, mr_error *err)
+{
+    mr_time arrival = arrival_time(source, now);
+    if (source->spec.kind->rules) {
+        mr_rules *rules = make_rules(source, config, mr_config_apply_builtin, NULL, err);
+        if (!rules || mr_replace_builtin_rules(engine, rules, arrival, err) < 0)
+            return -1;
+    }
+    return mr_sync_jobs(engine, jobs, arrival, err);
+}

@@ -1,0 +1,26 @@
+/* The one path from a source and a configuration to an engine, for the commands and the daemon.
+ * Every `config` may be NULL. Functions that return a pointer return NULL on failure. */
+#ifndef MR_SOURCES_LOAD_H
+#define MR_SOURCES_LOAD_H
+
+#include "sources/source.h"
+
+/* Returns the source's own rules, if it has any, with `config` laid over them. */
+mr_rules *mr_load_rules(const mr_source *source, const mr_config *config, const mr_options *options,
+                        mr_error *err);
+
+/* Returns an engine without rules, which only holds the source's jobs. */
+mr_engine *mr_load_jobs(const mr_source *source, mr_error *err);
+/* Runs the source's step of that name, which matters only if `config` has site factors. */
+int mr_load_separate_manual(const mr_source *source, const mr_config *config, mr_engine *jobs,
+                            mr_time now, mr_error *err);
+
+/* Returns an engine that is ready for a pass at `now`. It copies the jobs of the engine `jobs`; if
+ * that is NULL, it reads them from the source and separates their manual values. */
+mr_engine *mr_load_engine(const mr_source *source, const mr_config *config,
+                          const mr_options *options, mr_engine *jobs, mr_time now, mr_error *err);
+/* Brings `engine` up to date with a source that was opened again. The policies stay as loaded. */
+int mr_load_changes(mr_engine *engine, const mr_source *source, const mr_config *config,
+                    mr_engine *jobs, mr_time now, mr_error *err);
+
+#endif
