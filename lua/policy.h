@@ -10,11 +10,11 @@ typedef struct mr_policy mr_policy;
 
 /* ---- Parameter values, as a configuration file gives them ---------------------------------- */
 
-typedef enum { MR_NODE_SCALAR, MR_NODE_SEQUENCE, MR_NODE_MAPPING } mr_node_kind;
+typedef enum { MR_NODE_SCALAR, MR_NODE_SEQUENCE, MR_NODE_MAPPING } mr_yaml_kind;
 
 /* A scalar stays text until the policy has said what type it wants. */
 typedef struct mr_node {
-    mr_node_kind kind;
+    mr_yaml_kind kind;
     const char *key;             /* In a mapping: its key. */
     bool key_quoted;             /* A quoted key is a string even if it looks like a number. */
     const char *text;            /* Of a scalar. */
