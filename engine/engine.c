@@ -1,11 +1,11 @@
-/* An engine's making, memory and end. */
+/* Creates, grows and frees an engine. */
 #include "engine/internal.h"
 #include "util/array.h"
 #include "util/column.h"
 
 #include <stdlib.h>
 
-/* The job columns come last, as their capacity stands for all. */
+/* The job columns grow last, because their capacity is taken to be that of every column. */
 static int grow(mr_engine *engine, uint32_t capacity, mr_error *err)
 {
     for (size_t i = 0; i < engine->factors->count; i++) {

@@ -10,9 +10,9 @@
 
 /* ---- Tracking the queue of another scheduler ------------------------------------------------- */
 
-/* Swaps in `rules`, which have no site factors, and keeps those in force with all their state.
- * Usage is what `rules` say at `now`: the other scheduler keeps the accounts. A
- * pass must follow. Takes `rules`, even on failure. O(jobs). */
+/* Replaces the built-in rules with `rules`, which have no site factors, and keeps the current site
+ * factors with all their state. Usage becomes what `rules` say at `now`, since the other scheduler
+ * does the accounting. A pass must follow. Takes ownership of `rules`, even on failure. O(jobs). */
 int mr_replace_builtin_rules(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err);
 
 /* Submits, changes and cancels jobs until the engine has those of `model`. Jobs that are the same
@@ -21,9 +21,9 @@ int mr_sync_jobs(mr_engine *engine, mr_engine *model, mr_time now, mr_error *err
 
 /* ---- Storing usage as it changes ------------------------------------------------------------- */
 
-/* The association that the job is charged to, from 1, or 0. It holds until the next reload. */
+/* Returns the job's association, from 1, or 0. The number is valid until the next reload. */
 uint32_t mr_job_association(const mr_engine *engine, const char *id);
-/* False for 0, and past the last. */
+/* Fills in an association's usage. Returns false for 0, and past the last association. */
 bool mr_get_usage(mr_engine *engine, uint32_t association, mr_time now, mr_usage *usage);
 /* mr_submit for a running job, which is charged as in `partition`. */
 int mr_submit_running_in(mr_engine *engine, const mr_job *job, const char *partition, mr_time now,
@@ -31,15 +31,15 @@ int mr_submit_running_in(mr_engine *engine, const mr_job *job, const char *parti
 
 /* ---- Listing the queue ----------------------------------------------------------------------- */
 
-/* How many rows a walk of the whole queue gives. It may end a walk that is under way. */
+/* Returns the number of rows in a walk of the whole queue. It may end a walk in progress. */
 size_t mr_count_rows(mr_engine *engine);
-/* Sends for what mr_explain will read of the walk's next rows. They lie all over a long queue. */
+/* Prefetches what mr_explain will read for the walk's next rows, which are scattered in memory. */
 void mr_prefetch_walk(mr_engine *engine);
 
 /* ---- Scoring a job that is not in the queue -------------------------------------------------- */
 
-/* The points that site factor `index` would give `job` at `now`, were it ready and the first of its
- * peers. All else is as for mr_forecast. A failure of the factor is MR_EPOLICY. */
+/* Computes the points that site factor `index` would give `job` at `now` if it were ready and the
+ * first of its peers. All else is as for mr_forecast. A failure of the factor is MR_EPOLICY. */
 int mr_try_job(mr_engine *engine, size_t index, const mr_job *job, mr_time now, int32_t *points,
                mr_error *err);
 
@@ -49,26 +49,26 @@ int mr_try_job(mr_engine *engine, size_t index, const mr_job *job, mr_time now, 
  * Nothing is scored until it is asked for, no priority is computed and nothing is sorted, so the
  * engine's own order means nothing. */
 
-/* Makes room for that many slots in one step, which spares the copying of many small ones. */
+/* Reserves that many slots at once, which is faster than growing in many small steps. */
 void mr_site_expect(mr_engine *engine, size_t slots);
-/* Adds the job or, if `is_known`, replaces the one with its id. Gives its slot; on failure MR_NONE.
- * These two run no site factor. */
+/* Adds the job or, if `is_known`, replaces the one with its id. Returns its slot, or MR_NONE on
+ * failure. Neither this nor mr_site_drop runs a site factor. */
 uint32_t mr_site_put(mr_engine *engine, const mr_job *job, bool is_known, mr_error *err);
 void mr_site_drop(mr_engine *engine, uint32_t slot);
-/* One past the highest slot. */
+/* Returns one past the highest slot. */
 uint32_t mr_site_end(const mr_engine *engine);
 
 /* mr_replace_builtin_rules, without scoring. */
 int mr_site_replace_builtin_rules(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err);
-/* Takes the fair-share factors that the usage in `rules` gives. They must have the associations of
- * the rules in force, in the same order. */
+/* Copies in the fair-share factors computed from the usage in `rules`. Those must have the same
+ * associations as the current rules, in the same order. */
 int mr_site_take_fairshare(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err);
 
-/* Runs each factor's update. Gives how many slots are worth scoring in one run. */
+/* Runs each factor's update. Returns how many slots to pass to mr_site_score_run at a time. */
 uint32_t mr_site_begin_pass(mr_engine *engine, mr_time now);
 /* Scores up to MR_BATCH_MAX slots in that pass, and writes the sum of the points that count. */
 void mr_site_score_run(mr_engine *engine, uint32_t first, uint32_t count, int64_t *sums);
-/* The same for one pending job, between passes. There must have been a pass or a reload. */
+/* Returns that sum for one pending job, between passes. There must have been a pass or a reload. */
 int64_t mr_site_score_one(mr_engine *engine, uint32_t slot, mr_time now);
 
 #endif

@@ -1,4 +1,4 @@
-/* The engine from the inside, for the files that implement the public calls. */
+/* The layout of mr_engine and its internal calls, for the files that implement the public ones. */
 /* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_INTERNAL_H
 #define MR_ENGINE_INTERNAL_H
@@ -10,11 +10,11 @@
 #include <moonrank/engine.h>
 
 enum {
-    MR_FLAG_UNSCORED = 1 << 0,     /* The slot is in that list. */
-    MR_FLAG_UNORDERED = 1 << 1,    /* Likewise. */
-    MR_FLAG_WAS_BLOCKED = 1 << 2,  /* Before it was held. */
-    MR_FLAG_SCORED_ALONE = 1 << 3, /* Since the last pass, at its `scored_at`. */
-    MR_FLAGS_OF_SLOT = MR_FLAG_UNSCORED | MR_FLAG_UNORDERED, /* These outlive its job. */
+    MR_FLAG_UNSCORED = 1 << 0,     /* The slot is in `unscored`. */
+    MR_FLAG_UNORDERED = 1 << 1,    /* The slot is in `unordered`. */
+    MR_FLAG_WAS_BLOCKED = 1 << 2,  /* The job was blocked before it was held. */
+    MR_FLAG_SCORED_ALONE = 1 << 3, /* It was scored after the last pass, at `scored_at`. */
+    MR_FLAGS_OF_SLOT = MR_FLAG_UNSCORED | MR_FLAG_UNORDERED, /* These outlive the slot's job. */
 };
 
 typedef struct {
@@ -22,15 +22,15 @@ typedef struct {
     uint32_t partition; /* MR_NONE: all. */
     mr_by by;
     uint32_t subqueue;
-    uint32_t position;   /* Of the last row given from that lane, or MR_NONE. */
-    uint64_t rebuilds;   /* The order's, when the walk began. */
-    uint32_t rows_given; /* Of the job at the line's bookmark. */
+    uint32_t position;   /* Of the last row returned from that subqueue, or MR_NONE. */
+    uint64_t rebuilds;   /* The value of `order.rebuilds` when the walk began. */
+    uint32_t rows_given; /* How many rows of the job at `fifo.bookmark` were returned. */
     size_t rank;
     uint32_t *partition_ranks;
     size_t partition_capacity;
 } mr_walker;
 
-/* What the public calls return pointers to. */
+/* Storage for the results that the public calls return by pointer. */
 typedef struct {
     mr_row row;
     mr_job_copy job;
@@ -65,7 +65,7 @@ struct mr_engine {
     uint32_t *unscored;
     uint32_t unscored_count;
     mr_time now;
-    /* Likewise, they join the order only when somebody asks about it. */
+    /* Scored jobs likewise join the order only when the order is next queried. */
     uint32_t *unordered;
     uint32_t unordered_count;
 
@@ -78,28 +78,28 @@ struct mr_engine {
     mr_returned returned;
 };
 
-/* Makes room for `count` more slots. */
+/* Reserves `count` more slots. */
 int mr_engine_reserve(mr_engine *engine, uint32_t count, mr_error *err);
-/* Makes room in the order for every partition and application that has a symbol. */
+/* Reserves a subqueue for every partition and application that has a symbol. */
 int mr_engine_reserve_subqueues(mr_engine *engine, mr_error *err);
-/* Forgets the texts that no job has any more. */
+/* Frees the interned strings that no job uses any more. */
 void mr_engine_collect_garbage(mr_engine *engine);
 void mr_engine_use_rules(mr_engine *engine, mr_rules *rules);
 
 /* Writes the job to fresh slots, with no state or id. On failure: MR_NONE. */
 uint32_t mr_engine_stage(mr_engine *engine, const mr_job *job, mr_rule_indices *indices,
                          mr_error *err);
-/* The slot of a job; on failure MR_NONE. */
+/* Returns the slot of a job, or MR_NONE on failure. */
 uint32_t mr_engine_find(const mr_engine *engine, const char *id, mr_error *err);
-/* The job's row in `partition` or, for NULL, its best one; on failure MR_NONE. */
+/* Returns the job's row in `partition` or, for NULL, its best row. On failure: MR_NONE. */
 uint32_t mr_engine_find_row(const mr_engine *engine, uint32_t slot, const char *partition,
                             mr_error *err);
 /* Sets the rate at which the job in `slot` is charged for running in that row's partition. */
 void mr_engine_set_charge(mr_engine *engine, uint32_t slot, uint32_t row);
-/* The row is ready. */
+/* Starts the job in that row's partition. The job must be ready. */
 void mr_engine_start_row(mr_engine *engine, uint32_t row);
 
-/* Writes the rows of a whole walk. Gives their number, and that of the ready ones. */
+/* Writes all rows in the order of a walk. Returns their number, and counts the ready ones. */
 uint32_t mr_engine_list_rows(mr_engine *engine, uint32_t *rows, uint32_t *ready);
 
 mr_priority_inputs mr_engine_priority_inputs(const mr_engine *engine);
@@ -116,14 +116,14 @@ static inline mr_time mr_engine_scored_at(const mr_engine *engine, uint32_t slot
     return alone ? engine->notes[slot].scored_at : engine->last_pass;
 }
 
-/* Every call that reads a priority begins with this. */
+/* Scores the jobs in `unscored`. Every call that reads a priority begins with this. */
 static inline void mr_engine_catch_up(mr_engine *engine)
 {
     if (engine->unscored_count)
         mr_engine_score_arrivals(engine);
 }
 
-/* Every call that reads the order begins with this. */
+/* Also inserts them into the order. Every call that reads the order begins with this. */
 static inline void mr_engine_catch_up_order(mr_engine *engine)
 {
     mr_engine_catch_up(engine);
@@ -131,7 +131,7 @@ static inline void mr_engine_catch_up_order(mr_engine *engine)
         mr_engine_order_arrivals(engine);
 }
 
-/* Every call that changes a job begins with this. */
+/* Advances the engine's clock. Every call that changes a job begins with this. */
 static inline void mr_engine_set_time(mr_engine *engine, mr_time now)
 {
     if (now != engine->now) {

@@ -2,7 +2,7 @@
 #include "engine/internal.h"
 #include "engine/multifactor/priority.h"
 
-/* Running across the columns beats picking jobs out of them, up to this many slots a job. */
+/* Scanning all slots is faster than gathering the pending jobs, up to this many slots a job. */
 enum { SLOTS_PER_JOB_MAX = 3 };
 
 mr_priority_inputs mr_engine_priority_inputs(const mr_engine *engine)
@@ -43,7 +43,7 @@ static double cpu_seconds(const mr_engine *engine)
     return engine->cpu_clock ? engine->cpu_clock() : 0;
 }
 
-/* The line is settled. */
+/* The submit order must be compacted. */
 static mr_selection all_pending(const mr_engine *engine)
 {
     const mr_submit_order *fifo = &engine->fifo;
@@ -94,7 +94,7 @@ static void note_scored(mr_engine *engine, const mr_selection *arrivals)
     }
 }
 
-/* Of the listed slots or, for NULL, of all below `count`. */
+/* Clears all flags but `kept`, in the listed slots or, for NULL, in all below `count`. */
 static void keep_flags(uint8_t *flags, const uint32_t *slots, uint32_t count, uint8_t kept)
 {
     for (uint32_t i = 0; i < count; i++)

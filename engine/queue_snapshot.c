@@ -3,7 +3,7 @@
 #include "engine/internal.h"
 #include "util/column.h"
 
-/* Symbols are only ever added, until a sweep. */
+/* A symbol table only grows between garbage collections, so only its new symbols are copied. */
 static int add_new_symbols(mr_symbols *copy, const mr_symbols *symbols, mr_error *err)
 {
     while (copy->count < symbols->count) {
@@ -30,7 +30,7 @@ static int copy_texts(mr_jobs *copy, const mr_jobs *jobs, mr_error *err)
     return 0;
 }
 
-/* They go into one block, which is why the copy's ids must never be discarded. */
+/* Long ids go into one block, which is why mr_ids_discard must never be called on the copy. */
 static int copy_long_ids(mr_queue_snapshot *snapshot, mr_error *err)
 {
     mr_id *ids = snapshot->jobs.ids.by_slot;

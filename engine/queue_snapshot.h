@@ -1,5 +1,6 @@
-/* A still: a copy of an engine's queue, in order, that any number of threads may read while the
- * engine goes on. Taking one copies columns, and reuses the memory of the one before. */
+/* A queue snapshot: an immutable, ordered copy of an engine's queue, which any number of threads
+ * may read while the engine runs. Taking one copies columns, and reuses the previous one's
+ * memory. */
 /* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_QUEUE_SNAPSHOT_H
 #define MR_ENGINE_QUEUE_SNAPSHOT_H
@@ -13,9 +14,9 @@ typedef struct {
     mr_factors factors; /* With their names, scales, points and failures, but no scorers. */
     mr_settings settings;
     mr_counters counters;
-    mr_time now; /* Of the last pass. */
+    mr_time now; /* The time of the last pass. */
 
-    uint32_t count; /* Of positions. */
+    uint32_t count; /* The number of positions. */
     uint32_t ready;
     uint32_t *row_at;   /* By position. */
     uint32_t *position; /* By row; MR_NONE for a slot that is no pending row. */
@@ -28,12 +29,12 @@ typedef struct {
     mr_factor factor_copies[MR_FACTORS_MAX];
 } mr_queue_snapshot;
 
-/* `snapshot` is zeroed, or was last taken of this same engine. It takes the engine's walk. After a
- * failure the still is fit only to be taken again, or cleared. O(jobs). */
+/* `snapshot` must be zeroed, or last taken of this same engine. It ends any walk of the engine.
+ * After a failure the snapshot may only be taken again or cleared. O(jobs). */
 int mr_queue_snapshot_take(mr_queue_snapshot *snapshot, mr_engine *engine, mr_error *err);
 void mr_queue_snapshot_clear(mr_queue_snapshot *snapshot);
 
-/* What mr_explain gave for that row. */
+/* Returns what mr_explain would have returned for that row when the snapshot was taken. */
 const mr_explanation *mr_queue_snapshot_explain(const mr_queue_snapshot *snapshot, uint32_t row,
                                                 mr_explained *out);
 

@@ -1,8 +1,8 @@
-/* Swaps an engine's rules, whole or not at all. */
+/* Replaces an engine's rules atomically: after a failure the old rules are still in force. */
 #include "engine/host.h"
 #include "engine/internal.h"
 
-/* Derives again all that depends on the rules. Cannot fail, so it also serves to go back. */
+/* Recomputes all that depends on the rules. It cannot fail, so it also serves to roll back. */
 static void apply(mr_engine *engine, mr_rules *rules)
 {
     mr_engine_use_rules(engine, rules);

@@ -246,7 +246,7 @@ static void declare(lua_State *lua, mr_params *params, size_t i)
         reject_declaration(lua, params, shown->name, err.text);
 }
 
-/* Of the value on top of the stack. */
+/* Returns the value on top of the stack as a string for display. */
 static const char *text_of(lua_State *lua, param_type type)
 {
     if (lua_isnil(lua, -1))
@@ -262,7 +262,7 @@ static const char *text_of(lua_State *lua, param_type type)
     return mr_lua_anchor(lua);
 }
 
-/* With the default on top of the stack, leaves the value there. */
+/* Replaces the default on top of the stack with the parameter's value. */
 static int choose_value(lua_State *lua, mr_params *params, size_t i, int example,
                         const mr_node **source, mr_error *err)
 {

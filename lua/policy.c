@@ -1,4 +1,4 @@
-/* A policy's life: loading it, `init` and `fini`. */
+/* Opens and frees a policy: loads its source, and runs `init` and `fini`. */
 #include "lua/policy_internal.h"
 
 #include "formats/io/text.h"

@@ -17,8 +17,8 @@ typedef struct mr_node {
     mr_yaml_kind kind;
     const char *key;             /* In a mapping: its key. */
     bool key_quoted;             /* A quoted key is a string even if it looks like a number. */
-    const char *text;            /* Of a scalar. */
-    bool quoted;                 /* The same for `text`. */
+    const char *text;            /* The value of a scalar. */
+    bool quoted;                 /* Whether `text` was quoted. */
     size_t line;                 /* From 1; 0 if unknown. */
     const struct mr_node *items; /* Of a sequence or a mapping. */
     size_t count;
@@ -40,7 +40,7 @@ typedef struct {
 
 /* Zeroed options are valid. All is copied, but `log_data` and `files` must outlive the policy. */
 typedef struct {
-    const char *name;        /* The factor's, to head lines of the log. */
+    const char *name;        /* The factor's name, which prefixes its log lines. */
     const mr_node *params;   /* A mapping, or NULL. */
     const char *params_file; /* Where `params` was written, for messages about it. */
     const char *directory;   /* What relative paths start from; NULL is the working directory. */
@@ -55,10 +55,10 @@ typedef struct {
  * `policy` is a path if it has a slash or ends in ".lua", and otherwise a shipped policy's name.
  * An error about a parameter begins with "params_file:line: ". On failure: NULL. */
 mr_policy *mr_policy_open(const char *policy, const mr_policy_options *options, mr_error *err);
-/* The same for one Lua expression over `job`, `p` and `ctx`. Any parameter is accepted. */
+/* Opens one Lua expression over `job`, `p` and `ctx` as a policy. Any parameter is accepted. */
 mr_policy *mr_policy_open_formula(const char *formula, const mr_policy_options *options,
                                   mr_error *err);
-/* The same for source text, which messages call `label`. It can `require` nothing. */
+/* Opens source text as a policy, which messages call `label`. It can `require` nothing. */
 mr_policy *mr_policy_open_text(const char *label, const char *text,
                                const mr_policy_options *options, mr_error *err);
 /* Runs `fini`. Accepts NULL. Not for a policy that a scorer has taken. */
@@ -67,9 +67,9 @@ void mr_policy_free(mr_policy *policy);
 /* Whether mr_policy_open takes it for a path. */
 bool mr_policy_is_path(const char *policy);
 
-/* The scorer takes the policy: destroying the one frees the other. */
+/* The scorer takes ownership: destroying it frees the policy. */
 mr_scorer mr_policy_scorer(mr_policy *policy);
-/* The policy behind `scorer`, or NULL if it has none or is NULL. */
+/* Returns the policy behind `scorer`, or NULL if it has none or is NULL. */
 mr_policy *mr_scorer_policy(const mr_scorer *scorer);
 
 typedef struct {
@@ -82,12 +82,12 @@ extern const mr_shipped_policy mr_shipped_policies[];
 
 /* ---- Describing ----------------------------------------------------------------------------- */
 
-/* Good for the life of the policy; an update may change its last three members. */
+/* The result lasts as long as the policy. An update may change its last three members. */
 const mr_policy_info *mr_policy_describe(const mr_policy *policy);
 bool mr_policy_has_update(const mr_policy *policy);
-/* False only if it is compiled for good, and reads neither peers nor ctx.running_cpus. */
+/* False only if its kernel cannot change, and reads neither peers nor ctx.running_cpus. */
 bool mr_policy_may_see_running_jobs(const mr_policy *policy);
-/* Gives the kernel in readable form, line by line; nothing if the policy is interpreted. */
+/* Calls `line` with each line of the kernel's listing; never if the policy is interpreted. */
 void mr_policy_list_kernel(const mr_policy *policy, mr_log line, void *data);
 
 /* ---- Checking ------------------------------------------------------------------------------- */

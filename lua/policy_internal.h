@@ -1,4 +1,4 @@
-/* The inside of a policy, for the files of this room. */
+/* The layout of mr_policy, for the files of lua/. Other modules use policy.h. */
 #ifndef MR_LUA_POLICY_INTERNAL_H
 #define MR_LUA_POLICY_INTERNAL_H
 
@@ -12,7 +12,7 @@ typedef enum { MR_SCORE, MR_INIT, MR_UPDATE, MR_FINI, MR_HOOK_COUNT } mr_hook;
 struct mr_policy {
     mr_sandbox sandbox; /* First: see mr_policy_of. */
     mr_policy_spec *spec;
-    bool is_trial; /* Then the recipe is borrowed. */
+    bool is_trial; /* A copy opened for a check, which borrows its spec. */
     bool interpret;
     mr_views views;
     mr_params params;
@@ -30,7 +30,7 @@ struct mr_policy {
     bool is_changed; /* A hook ran or a file was read since `score` was last examined. */
     bool may_loop;
     bool kernel_reads_calendar;
-    bool ctx_is_fixed; /* By an example. */
+    bool ctx_is_fixed; /* An example has set `ctx`. */
     unsigned calls;
     mr_compiled *compiled;
 };
@@ -40,7 +40,7 @@ static inline mr_policy *mr_policy_of(lua_State *lua)
     return (mr_policy *)mr_sandbox_of(lua);
 }
 
-/* Another copy of a policy, which logs nothing and tracks the parameters that it lacks. With
+/* Opens another copy of a policy, which logs nothing and detects misspelt parameters. With
  * `example` (from 1) it has that example's parameters; with 0, the configured ones. */
 mr_policy *mr_policy_open_trial(const mr_policy *policy, size_t example, mr_error *err);
 /* Runs `fini` now rather than in mr_policy_free. */
@@ -48,8 +48,7 @@ int mr_policy_finish(mr_policy *policy, mr_error *err);
 
 /* Calls a hook, if the policy has it, with as many of `p` and `ctx` as it takes. */
 void mr_policy_call(lua_State *lua, mr_policy *policy, mr_hook hook);
-/* Puts what scoring needs on the stack, to stay. Call it once, outside any call; it cannot raise.
- */
+/* Pushes what scoring needs, to stay on the stack. Call it once, outside any call. Cannot raise. */
 void mr_prepare_scoring(mr_policy *policy);
 
 /* Reads and checks the table that the policy's file returned, which is at `index`. */

@@ -100,8 +100,8 @@ static int prepare_pass(lua_State *lua)
     return 0;
 }
 
-/* A kernel also works out what a job's own path would skip. So it has an account of its own, and
- * when that is spent the interpreter takes over with the budget of the pass untouched. */
+/* A kernel also computes what a job's own path would skip. So it has a budget of its own, and when
+ * that is spent the interpreter takes over with the budget of the pass untouched. */
 static int call_for_compiler(void *host, int argument_count, int result_count)
 {
     mr_sandbox *sandbox = &((mr_policy *)host)->sandbox;

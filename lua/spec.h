@@ -1,11 +1,11 @@
-/* All that it takes to open a policy, kept so that checks can open further copies. */
+/* A policy spec: a copy of its source and options, from which checks can open further instances. */
 #ifndef MR_LUA_SPEC_H
 #define MR_LUA_SPEC_H
 
 #include "lua/policy.h"
 
 typedef struct {
-    mr_policy_options options; /* With defaults filled in. Its folder is empty or ends in '/'. */
+    mr_policy_options options; /* With defaults filled in. Its directory is empty or ends in '/'. */
     const char *label;
     const char *source;
     const char *own_directory; /* Of the policy's file, in the same form; NULL if it is no file. */

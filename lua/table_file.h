@@ -1,4 +1,4 @@
-/* The CSV file behind a parameter, and the Lua table that follows it. */
+/* A parameter of type `file`: a CSV file, loaded into a Lua table and reloaded when it changes. */
 #ifndef MR_LUA_TABLE_FILE_H
 #define MR_LUA_TABLE_FILE_H
 
@@ -16,7 +16,7 @@ typedef struct {
 /* Replaces the path on top of the stack with the file's rows. `directory` is empty or ends in '/'.
  */
 int mr_table_file_open(lua_State *lua, mr_table_file *file, const char *directory, mr_error *err);
-/* Reads it again if it has changed. Gives 1 if it had, 0 if not, or -1. */
+/* Reads the file again if it has changed. Returns 1 if it had, 0 if not, or -1. */
 int mr_table_file_refresh(lua_State *lua, mr_table_file *file, mr_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* Between text and Lua values. All of these may raise. */
+/* Conversions between configuration text, CSV files and Lua values. Any of them may raise. */
 #ifndef MR_LUA_VALUES_H
 #define MR_LUA_VALUES_H
 
@@ -17,7 +17,7 @@ int mr_push_csv(lua_State *lua, const char *path, mr_error *err);
 bool mr_next_in_order(lua_State *lua, int table);
 /* Pushes the value at `index` as text for people, cut short if it is long. */
 const char *mr_push_description(lua_State *lua, int index);
-/* Pops a string or a userdata, which then lasts as long as the state, and gives its bytes. */
+/* Pops a string or a userdata, keeps it alive as long as the state, and returns its bytes. */
 void *mr_lua_anchor(lua_State *lua);
 
 #endif

@@ -94,8 +94,8 @@ static int index_job(lua_State *lua)
     return 1;
 }
 
-/* Keeps the value on top of the stack in the table that was asked for it. A `field` joins those
- * that are written beforehand from now on. */
+/* Caches the value on top of the stack in the table that was indexed. From now on a `field` is
+ * written there before each call. */
 static int cache_field(lua_State *lua, const mr_field *field)
 {
     mr_views *views = views_of(lua);
@@ -374,8 +374,8 @@ static void wrap_in_metatable(lua_State *lua, mr_views *views, handle_kind kind)
     lua_setfield(lua, -2, "__name");
 }
 
-/* Pushes a userdata that shows a table of values, and gives a reference to that table. The function
- * that was on top of the stack answers for what the table lacks. */
+/* Pushes a read-only proxy for a new table of values, and returns a reference to that table. The
+ * function that was on top of the stack becomes the table's __index. */
 static int push_proxy(lua_State *lua, mr_views *views, handle_kind kind)
 {
     int values = lua_gettop(lua);

@@ -29,7 +29,7 @@ typedef struct {
 
     int64_t ctx_numbers[MR_CTX_COUNT];
     bool ctx_is_known;
-    bool calendar_is_stale; /* Few policies read it, so it is worked out only on demand. */
+    bool calendar_is_stale; /* Few policies read it, so it is computed only on demand. */
     bool ctx_is_published;  /* Lua has those numbers. */
 
     uint64_t update; /* Counts the updates; a job from ctx.jobs() lasts for one. */
@@ -40,13 +40,13 @@ typedef struct {
 /* `views` is zeroed, and must not move afterwards. */
 void mr_views_open(lua_State *lua, mr_views *views);
 
-/* Brings `ctx_numbers` into line with `view`, but for the calendar, which the next call does. */
+/* Copies `view` into `ctx_numbers`, except the calendar, which the next function computes. */
 void mr_views_sync(mr_views *views, const mr_view *view);
 void mr_views_sync_calendar(mr_views *views);
 /* Sets the hour, weekday, day and month that go with numbers[MR_CTX_NOW]. */
 void mr_set_calendar(int64_t numbers[MR_CTX_COUNT], bool utc);
 
-/* Gives Lua the numbers of `ctx`. */
+/* Writes `ctx_numbers` to the Lua table behind `ctx`. */
 void mr_views_publish_ctx(lua_State *lua, mr_views *views);
 /* Makes `job` the one in `views->slot`. `job_values` is at `index`, and `peer_values` next. It
  * allocates, and so may raise, only if `has_hot_text`. */

@@ -1,4 +1,4 @@
-/* The associations as they are given, and their lookup by name. */
+/* Stores and checks the configured associations, and finds them by name. */
 #include "engine/fairshare/assoc_tree.h"
 
 #include "util/array.h"

@@ -1,9 +1,9 @@
-/* The layout of the share tree, for the files that implement it. Others use
- * engine/fairshare/shares.h.
+/* The layout of the association tree, for engine/fairshare/. Other files use shares.h.
  *
- * An association with MR_PARENT_SHARES "defers". The children of an account that defers compete
- * under the nearest account above that does not: their "sponsor". Nothing here recurses, so the
- * tree may be of any depth. Sums and ratios are long doubles where Slurm's are. */
+ * An association with MR_PARENT_SHARES (Slurm's Fairshare=parent) uses its parent's shares. The
+ * children of such an account compete under the nearest account above that has shares of its own:
+ * their fair-share parent, `fs_parent`. Siblings are nodes with the same `fs_parent`. Nothing here
+ * recurses, so the tree may have any depth. Long doubles are used where Slurm uses them. */
 #ifndef MR_ENGINE_FAIRSHARE_ASSOC_TREE_H
 #define MR_ENGINE_FAIRSHARE_ASSOC_TREE_H
 
@@ -24,18 +24,18 @@ typedef struct {
 
 typedef struct {
     long double usage;          /* Its own and all below it, at the last update. */
-    long double effective;      /* Classic: usage as it is held against `cluster_share`. */
-    long double children_usage; /* Classic: the part of all usage that is its competitors'. */
+    long double effective;      /* Classic: the effective usage, compared with `cluster_share`. */
+    long double children_usage; /* Classic: its children's fraction of all usage. */
     mr_usage_accumulator accumulator;
-    double level_share;   /* Its part of the shares under its sponsor. */
+    double level_share;   /* Its fraction of the shares of its siblings. */
     double cluster_share; /* Its part of the whole machine. */
-    double shares_below;  /* Of those it sponsors. */
+    double shares_below;  /* The sum of its children's shares. */
     uint32_t parent;
     uint32_t fs_parent;
-    uint32_t first_child; /* Those it sponsors are a run of `siblings`. */
+    uint32_t first_child; /* Its children are a range of `siblings`. */
     uint32_t child_count;
-    uint32_t visited; /* Fair Tree: how many of those the walk has been to. */
-    bool tied;        /* Fair Tree: with the rival before it. */
+    uint32_t visited; /* Fair Tree: how many children the walk has visited. */
+    bool tied;        /* Fair Tree: whether it ties with the previous sibling. */
     bool is_user;
     bool uses_parent;
 } mr_share_node;
@@ -54,9 +54,9 @@ struct mr_shares {
     bool has_partitions;
     bool has_stated;
 
-    /* Derived by sealing. */
+    /* The rest is derived by mr_tree_finalize. */
     mr_settings settings;
-    size_t count;    /* Of associations, whose indices run from 1. */
+    size_t count;    /* The number of associations. Their indices run from 1. */
     uint32_t *order; /* Depth first from the root, the newest child first. */
     mr_share_node *nodes;
     mr_sibling *siblings;
@@ -70,22 +70,22 @@ struct mr_shares {
     mr_time now;
 };
 
-/* tree.c: the associations as they are given. */
+/* These are in assoc_tree.c, and store the associations as they are configured. */
 mr_shares *mr_tree_new(void);
 void mr_tree_free(mr_shares *tree);
 int mr_tree_set(mr_shares *tree, const mr_association *association, mr_error *err);
-/* 0 if there is none of exactly those names. */
+/* Returns the association with exactly those names, or 0. */
 uint32_t mr_tree_index(const mr_shares *tree, const char *account, const char *user,
                        const char *partition);
 void mr_tree_forget_stated(mr_shares *tree);
 
-/* tree_seal.c: links them up, and starts usage afresh from what is configured. */
+/* Links the associations into a tree, and resets usage to the configured values. */
 int mr_tree_finalize(mr_shares *tree, const mr_settings *settings, mr_error *err);
 
-/* shares.c: the meter, brought up to `now`. */
+/* Returns an association's usage accumulator, brought up to `now`. */
 mr_usage_accumulator *mr_shares_accumulator(mr_shares *shares, uint32_t association, mr_time now);
 
-/* These turn the nodes' usage into the users' factors. */
+/* The two algorithms compute the users' factors from the nodes' usage. */
 void mr_fair_tree(mr_shares *tree);
 void mr_fair_classic(mr_shares *tree);
 

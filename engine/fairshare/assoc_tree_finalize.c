@@ -50,7 +50,8 @@ static int link_parents(mr_shares *tree, family *families, mr_error *err)
     return 0;
 }
 
-/* Names an account of a circle of parents. What the root does not reach is in or under one. */
+/* Names an account in a cycle of parents. A node that the root does not reach is in or under
+ * one. */
 static int fail_on_cycle(const mr_shares *tree, const family *families, mr_error *err)
 {
     uint32_t lost = MR_ROOT;

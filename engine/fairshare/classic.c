@@ -1,10 +1,10 @@
 /* Classic and depth-oblivious fair share: 2 ^ -(effective usage / share of the machine). They
- * differ in how much of its sponsor's usage is held against an association. */
+ * differ in how much of its parent's usage counts toward an association's effective usage. */
 #include "engine/fairshare/assoc_tree.h"
 
 #include <math.h>
 
-/* How strongly a sponsor that is off its target drags along those that lean the other way. */
+/* How much a parent's over- or under-use outweighs a child's deviation in the other direction. */
 #define PARENT_WEIGHT 5.0L
 
 static long double part_of_all(const mr_shares *tree, const mr_share_node *node)

@@ -1,12 +1,12 @@
-/* Fair Tree: rivals are ordered by shares over usage, the tree is walked in that order, and a
- * user's factor is its place in the walk. */
+/* Fair Tree: siblings are sorted by shares over usage, the tree is walked in that order, and a
+ * user's factor is its rank in the walk. */
 #include "engine/fairshare/assoc_tree.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* An account that defers has no users of its own to rank. Slurm still sorts it among its rivals,
- * with this level, where it can end a tie that would have been passed down to them. */
+/* An account with Fairshare=parent has no users of its own to rank. Slurm still sorts it among its
+ * siblings, with this level, where it can end a tie that would have been passed down to them. */
 #define PARENT_ACCOUNT_LEVEL 4294967294.0L
 
 static long double level_of(const mr_share_node *node, const mr_share_node *fs_parent)
@@ -55,14 +55,14 @@ static void enter_account(mr_shares *tree, mr_share_node *account, bool tied)
     account->visited = 0;
     account->tied = tied;
     if (account->child_count < 2)
-        return; /* A level matters only beside another. */
+        return; /* An only child needs no level. */
     for (uint32_t i = 0; i < account->child_count; i++)
         siblings[i].level = level_of(&tree->nodes[siblings[i].node], account);
     sort_siblings(siblings, account->child_count);
 }
 
-/* A user that ties with the rival before it shares the rank of the last user ranked. An account
- * that ties passes this on to its first rival. */
+/* A user that ties with the sibling before it shares the rank of the last user ranked. An account
+ * that ties passes this on to its first sibling. */
 void mr_fair_tree(mr_shares *tree)
 {
     uint32_t unranked = tree->users;

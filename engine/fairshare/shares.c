@@ -1,17 +1,18 @@
 /* Usage over time. It grows at the rate of the running jobs and decays by half-life:
  *     du/dt = rate - u ln 2 / half_life
- * That has a closed form, so a meter is read only when its rate changes or a pass needs it. */
+ * That has a closed form, so an accumulator is read only when its rate changes or a pass needs it.
+ */
 #include "engine/fairshare/assoc_tree.h"
 
 #include <math.h>
 
 #define LN2 0.693147180559945309417
 
-/* What a stretch of time does to a meter. */
+/* The effect of an interval of time on an accumulator. */
 typedef struct {
     double seconds;
-    double kept;    /* Of the usage at its start. */
-    double charged; /* For each unit of rate. */
+    double kept;    /* The fraction of the earlier usage that remains. */
+    double charged; /* The usage added for each unit of rate. */
 } interval;
 
 static const interval no_time = {.kept = 1};
@@ -25,7 +26,7 @@ static interval interval_of(const mr_shares *shares, double seconds)
     return (interval){seconds, exp2(-halvings), -expm1(-halvings * LN2) * half_life / LN2};
 }
 
-/* `last` remembers the stretch, which most meters of a pass have in common. */
+/* `last` caches the interval, which most accumulators of a pass have in common. */
 static double usage_at(const mr_shares *shares, const mr_usage_accumulator *accumulator,
                        mr_time now, interval *last)
 {
@@ -59,7 +60,7 @@ mr_usage_accumulator *mr_shares_accumulator(mr_shares *shares, uint32_t associat
 {
     interval last = no_time;
     move_clock(shares, now);
-    shares->is_current = false; /* The caller may set it. */
+    shares->is_current = false; /* The caller may change the usage. */
     return advance_usage(shares, association, &last);
 }
 

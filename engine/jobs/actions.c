@@ -1,4 +1,4 @@
-/* What can be done to a job, by id, once it has been submitted. */
+/* The actions on a submitted job: hold, release, start, requeue, finish and cancel. */
 #include "engine/jobs/states.h"
 
 #define STATE(state) (1U << (state))
@@ -41,7 +41,7 @@ uint32_t mr_engine_find_row(const mr_engine *engine, uint32_t slot, const char *
     return MR_NONE;
 }
 
-/* The slot of a job that is in one of `states`, with the time set; on failure MR_NONE. */
+/* Sets the time and returns the slot of a job that is in one of `states`. On failure: MR_NONE. */
 static uint32_t begin(mr_engine *engine, const char *id, unsigned states, const char *action,
                       mr_time now, mr_error *err)
 {
@@ -72,7 +72,7 @@ int mr_hold(mr_engine *engine, const char *id, mr_time now, mr_error *err)
     return 0;
 }
 
-/* A begin time that is still ahead stands. */
+/* Restarts the job's wait now, unless its begin time is still in the future. */
 static void wait_anew(mr_engine *engine, uint32_t slot)
 {
     double *const *numbers = engine->jobs.numbers;

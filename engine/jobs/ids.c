@@ -151,7 +151,7 @@ int mr_compare_ids(const char *a, const char *b)
     while (a[same] && a[same] == b[same])
         same++;
     if (is_digit(a[same]) && is_digit(b[same]) && !a[same + 1] && !b[same + 1])
-        return a[same] - b[same]; /* Neighbours, as most ids that meet here are. */
+        return a[same] - b[same]; /* The common case: only the last digit differs. */
     while (same > 0 && is_digit(a[same - 1]))
         same--;
     for (const char *x = a + same, *y = b + same; *x || *y;) {

@@ -1,4 +1,4 @@
-/* Job ids: the text of each slot, and a hash table from text back to slot. */
+/* Job ids: the id of each slot, and a hash table from id back to slot. */
 /* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_JOBS_IDS_H
 #define MR_ENGINE_JOBS_IDS_H
@@ -29,17 +29,17 @@ typedef struct {
 } mr_ids;
 
 void mr_ids_clear(mr_ids *ids);
-/* Makes room for slots below `capacity`. */
+/* Allocates for the slots below `capacity`. */
 int mr_ids_grow(mr_ids *ids, uint32_t capacity, mr_error *err);
 
 /* Hashes `text` and copies it into `id`, which must then be added or discarded. */
 int mr_ids_prepare(const mr_ids *ids, const char *text, mr_id *id, mr_error *err);
 void mr_ids_discard(mr_id *id);
-/* The slot that already has a prepared id, or MR_NONE. */
+/* Returns the slot that already has a prepared id, or MR_NONE. */
 uint32_t mr_ids_find_prepared(const mr_ids *ids, const mr_id *id);
 void mr_ids_add(mr_ids *ids, uint32_t slot, const mr_id *id);
 void mr_ids_remove(mr_ids *ids, uint32_t slot);
-/* The slot with that id, or MR_NONE. */
+/* Returns the slot with that id, or MR_NONE. */
 uint32_t mr_ids_find(const mr_ids *ids, const char *text);
 
 /* Like strcmp, but runs of digits compare as numbers. Only equal texts give 0. */

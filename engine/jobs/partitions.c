@@ -98,7 +98,7 @@ static uint32_t symbol_of(mr_symbols *known, const char *name, mr_error *err)
     return MR_NONE;
 }
 
-/* `text` is a copy to cut up, and `joined` is room for as much again. */
+/* `text` is a copy to cut up, and `joined` is scratch space for as much again. */
 static int parse_list(mr_partitions *partitions, char *text, char *joined, mr_partition_list *list,
                       mr_error *err)
 {

@@ -1,6 +1,5 @@
-/* The partitions that jobs have named, and what the rules say of them. Each distinct list, such as
- * "gpu,batch", is taken apart once. A partition is known here by its symbol in MR_TEXT_PARTITION.
- */
+/* The partitions that jobs have named, and their entries in the rules. Each distinct list, such as
+ * "gpu,batch", is parsed once. A partition's number here is its symbol in MR_TEXT_PARTITION. */
 /* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_JOBS_PARTITIONS_H
 #define MR_ENGINE_JOBS_PARTITIONS_H
@@ -11,10 +10,10 @@
 #define MR_JOB_PARTITIONS_MAX 256
 
 typedef struct {
-    uint32_t count;  /* 0 until the list is learnt. */
+    uint32_t count;  /* 0 until the list is parsed. */
     uint32_t offset; /* Of its partitions in `members`, sorted by name. */
     uint32_t sorted; /* Its symbol in MR_TEXT_PARTITIONS. */
-    uint32_t first;  /* Of the highest tier, then first by name. */
+    uint32_t first;  /* Its partition of the highest tier, then first by name. */
 } mr_partition_list;
 
 typedef struct {
@@ -37,7 +36,7 @@ void mr_partitions_clear(mr_partitions *partitions);
 
 int mr_partitions_add_list(mr_partitions *partitions, const mr_rules *rules, uint32_t requested,
                            mr_error *err);
-/* Looks everything up again, in other rules. */
+/* Looks up every partition again, in new rules. */
 void mr_partitions_bind(mr_partitions *partitions, const mr_rules *rules);
 
 static inline bool mr_partitions_has_list(const mr_partitions *partitions, uint32_t requested)
@@ -50,7 +49,7 @@ static inline const char *mr_partitions_name(const mr_partitions *partitions, ui
     return mr_symbols_text(&partitions->jobs->texts[MR_TEXT_PARTITION].table, partition);
 }
 
-/* MR_NONE if no job has named it. */
+/* Returns the partition with that name, or MR_NONE if no job has named it. */
 static inline uint32_t mr_partitions_find(const mr_partitions *partitions, const char *name)
 {
     uint32_t partition = mr_symbols_find(&partitions->jobs->texts[MR_TEXT_PARTITION].table, name);

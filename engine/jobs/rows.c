@@ -46,7 +46,7 @@ void mr_rows_release(mr_rows *rows, mr_jobs *jobs, uint32_t slot)
 {
     mr_jobs_release(jobs, slot);
     if (!rows->chained)
-        return; /* Saves a trip to memory. */
+        return; /* Avoids a cache miss. */
     for (uint32_t row = rows->next[slot]; row != MR_NONE; row = rows->next[row]) {
         mr_jobs_release(jobs, row);
         rows->chained--;

@@ -1,6 +1,5 @@
-/* The rows of the queue: one for each partition of each job, with what the rules make of it.
- *
- * A job's own slot is its row in its first partition. Its other rows are chained behind that. */
+/* The rows of the queue: one for each partition of each job, with its priority and fixed factors. A
+ * job's own slot is its row in its first partition. Its other rows are a linked list from there. */
 #ifndef MR_ENGINE_JOBS_ROWS_H
 #define MR_ENGINE_JOBS_ROWS_H
 
@@ -21,15 +20,15 @@ void mr_rows_clear(mr_rows *rows);
 
 static inline uint32_t mr_rows_job(const mr_rows *rows, uint32_t row)
 {
-    return rows->chained ? rows->job[row] : row; /* Saves most sites a trip to memory. */
+    return rows->chained ? rows->job[row] : row; /* Avoids a cache miss at most sites. */
 }
 
-/* Claims `count` slots, for which there must be room, and returns the first: the job's own. */
+/* Claims `count` slots, which must be available, and returns the first: the job's own. */
 uint32_t mr_rows_claim(mr_rows *rows, mr_jobs *jobs, uint32_t count);
 void mr_rows_release(mr_rows *rows, mr_jobs *jobs, uint32_t slot);
 
-/* Works out all that follows from `job`, which is stored in `slot`, and the rules: its partitions,
- * time limit, association and fixed factors. Returns where its first row stands. */
+/* Derives the partitions, time limit, association and fixed factors of `job`, which is stored in
+ * `slot`, from the rules. Returns the rule indices of its first row. */
 mr_rule_indices mr_rows_place(mr_rows *rows, mr_jobs *jobs, const mr_partitions *partitions,
                               const mr_rules *rules, const mr_job *job, uint32_t slot);
 

@@ -75,8 +75,7 @@ static MR_ALWAYS_INLINE void move(mr_engine *engine, uint32_t slot, mr_state fro
     enter(engine, slot, to);
 }
 
-/* The three moves that every job makes are spelt out, so that each compiles to its own few steps.
- */
+/* The three common transitions are spelt out, so that each is specialised at compile time. */
 void mr_transition(mr_engine *engine, uint32_t slot, mr_state to)
 {
     mr_state from = mr_jobs_state(&engine->jobs, slot);

@@ -1,5 +1,5 @@
-/* The state machine. Every change of a job's state, its birth and end included, goes through here,
- * and nothing else touches the counters, so they cannot drift. */
+/* The job state machine. Every change of a job's state, from submission to removal, goes through
+ * here, and nothing else touches the counters, so they cannot drift. */
 #ifndef MR_ENGINE_JOBS_STATES_H
 #define MR_ENGINE_JOBS_STATES_H
 

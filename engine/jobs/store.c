@@ -244,6 +244,6 @@ void mr_jobs_collect_garbage(mr_jobs *jobs, uint32_t column)
     }
     mr_symbols_clear(&kept);
     free(renumbered);
-    /* Far enough off that the new texts pay for the next scan. */
+    /* The threshold is high enough for the new strings to amortise the next scan. */
     texts->gc_threshold = 2 * texts->table.count + jobs->end / 8 + FIRST_GC_THRESHOLD;
 }

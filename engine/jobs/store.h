@@ -1,9 +1,9 @@
-/* Jobs in columns. A job keeps one slot, its index in every column, for life.
+/* The job store: one array, or column, for each field. A job's slot is its index in every column.
+ * mr_change moves a job to a new slot.
  *
  * Each further partition of a job takes a slot too, so that a row of the queue is just a slot.
  * Those slots and vacant ones have no state. Their other cells are stale but safe to read: numbers
- * are numbers and symbols are within their tables, so vector code can run straight across them.
- */
+ * are numbers and symbols are within their tables, so vector code can run straight across them. */
 /* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_JOBS_STORE_H
 #define MR_ENGINE_JOBS_STORE_H
@@ -21,8 +21,8 @@
 typedef struct {
     uint32_t *symbols; /* By slot. */
     mr_symbols table;
-    size_t gc_threshold; /* The table's size at which to drop the texts that no job has any more. */
-    uint32_t epoch; /* Changes when symbols are renumbered: what is cached by symbol is void. */
+    size_t gc_threshold; /* The table size at which unused strings are collected. */
+    uint32_t epoch;      /* Changes when symbols are renumbered, which invalidates caches. */
 } mr_text_column;
 
 typedef struct {
@@ -44,13 +44,13 @@ typedef struct {
     bool gc_due; /* Some column has reached its `gc_threshold`. */
 } mr_jobs;
 
-/* A job's texts as symbols: all that can fail about storing it has then been done. */
+/* A job's strings, interned. Storing the job after that cannot fail. */
 typedef struct {
     uint32_t texts[MR_GIVEN_TEXT_COUNT];
     uint32_t extras[MR_EXTRAS_MAX];
 } mr_job_symbols;
 
-/* Room for a job read back from the columns. */
+/* Storage for a job read back from the columns. */
 typedef struct {
     mr_job job;
     mr_pair extra[MR_EXTRAS_MAX];
@@ -60,16 +60,16 @@ int mr_jobs_init(mr_jobs *jobs, mr_error *err);
 void mr_jobs_clear(mr_jobs *jobs);
 int mr_jobs_grow(mr_jobs *jobs, uint32_t capacity, mr_error *err);
 
-/* The column behind job.extra.`name`, made if no job has had it yet. Symbol 0 there means nil.
- * On failure: MR_NONE. */
+/* Returns the column of job.extra.`name`, and creates it if needed. Symbol 0 there means nil. On
+ * failure: MR_NONE. */
 uint32_t mr_jobs_extra_column(mr_jobs *jobs, const char *name, mr_error *err);
 int mr_jobs_intern(mr_jobs *jobs, const mr_job *job, mr_job_symbols *symbols, mr_error *err);
-/* Writes what the job gives, but for its id and state. */
+/* Writes the job's fields, except its id and state. */
 void mr_jobs_store(mr_jobs *jobs, uint32_t slot, const mr_job *job, const mr_job_symbols *symbols);
 void mr_jobs_load(const mr_jobs *jobs, uint32_t slot, mr_job_copy *copy);
 /* Makes every cell of a slot that will hold no job safe to read. */
 void mr_jobs_blank(mr_jobs *jobs, uint32_t slot);
-/* Drops the texts of `column` that no job has, and renumbers the rest. */
+/* Frees the strings of `column` that no job uses, and renumbers the rest. */
 void mr_jobs_collect_garbage(mr_jobs *jobs, uint32_t column);
 
 static inline uint32_t mr_jobs_text_columns(const mr_jobs *jobs)
@@ -84,7 +84,7 @@ static inline const char *mr_jobs_text(const mr_jobs *jobs, uint32_t column, uin
     return mr_symbols_text(&jobs->texts[column].table, jobs->texts[column].symbols[slot]);
 }
 
-/* More texts than jobs: only then is a sweep sure to gain anything. */
+/* Whether the column has more strings than there are jobs, so that collecting must free some. */
 static inline bool mr_jobs_has_spare_texts(const mr_jobs *jobs, uint32_t column)
 {
     return jobs->texts[column].table.count > jobs->end - jobs->vacant_count;
@@ -97,7 +97,7 @@ static inline void mr_jobs_set_symbol(mr_jobs *jobs, size_t column, uint32_t slo
         jobs->texts[column].symbols[slot] = symbol;
 }
 
-/* 0 for a slot that holds no job. */
+/* Returns 0 for a slot that holds no job. */
 static inline mr_state mr_jobs_state(const mr_jobs *jobs, uint32_t slot)
 {
     return (mr_state)jobs->texts[MR_TEXT_STATE].symbols[slot];
@@ -113,7 +113,7 @@ static inline uint32_t mr_jobs_free_slots(const mr_jobs *jobs)
     return jobs->capacity - jobs->end + jobs->vacant_count;
 }
 
-/* There must be room. */
+/* Returns a free slot. There must be one. */
 static inline uint32_t mr_jobs_claim(mr_jobs *jobs)
 {
     if (!jobs->vacant_count)

@@ -1,4 +1,5 @@
-/* Takes jobs in. All that can fail is done first, in slots that nothing yet refers to. */
+/* Submits and changes jobs. All that can fail is done first, in slots that nothing refers to
+ * yet. */
 #include "engine/jobs/states.h"
 
 static int register_names(mr_engine *engine, const mr_job_symbols *symbols, mr_error *err)

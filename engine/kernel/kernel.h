@@ -51,7 +51,7 @@ typedef struct {
     size_t lookup_count;
     bool may_be_nan; /* Whether the score can be NaN, which leaves its row undecided. */
     mr_isa isa;
-    double *registers; /* Working space, as is `found`. */
+    double *registers; /* Scratch, as is `found`. */
     mr_found *found;
 } mr_kernel;
 
@@ -69,22 +69,22 @@ typedef struct {
 bool mr_isa_is_supported(mr_isa isa);
 const char *mr_isa_name(mr_isa isa);
 
-/* Makes the working space of a finished program, and picks the CPU's widest instructions. */
+/* Allocates the scratch space of a finished program, and picks the CPU's widest instructions. */
 int mr_kernel_prepare(mr_kernel *kernel, mr_error *err);
 void mr_kernel_clear(mr_kernel *kernel);
 
 /* As score_batch of mr_scorer_ops. Every instruction set gives the same points. */
 bool mr_kernel_run(mr_kernel *kernel, const mr_kernel_call *call, int32_t *points);
-/* The same, one row at a time and without vectors. */
+/* The reference for mr_kernel_run: one row at a time, without vectors. */
 bool mr_kernel_run_slowly(mr_kernel *kernel, const mr_kernel_call *call, int32_t *points);
 
-/* What a listing calls the things that only the kernel's author knows. */
+/* The names of a kernel's inputs and lookups, which only the compiler knows. */
 typedef struct {
     const char *const *inputs; /* By scalar; NULL for one that is not an input. */
     const char *const *lookups;
 } mr_kernel_names;
 
-/* One line for each step, for the caller to free. NULL if memory ran out. */
+/* Returns one line for each step, for the caller to free. NULL if memory ran out. */
 char *mr_kernel_listing(const mr_kernel *kernel, const mr_kernel_names *names);
 
 static inline uint32_t mr_batch_slot(const mr_batch *batch, uint32_t row)

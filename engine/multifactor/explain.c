@@ -1,7 +1,7 @@
-/* Takes a priority apart again, as data. */
+/* mr_explain and mr_forecast: a job's priority, broken down by factor. */
 #include "engine/internal.h"
 
-/* The row asked for, scored; on failure MR_NONE. */
+/* Returns the requested row, with its score up to date. On failure: MR_NONE. */
 static uint32_t find_pending_row(mr_engine *engine, const char *id, const char *partition,
                                  mr_error *err)
 {

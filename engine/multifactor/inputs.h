@@ -1,5 +1,5 @@
-/* All that priorities are summed from and explained by. An engine lends its own, and a still holds
- * a copy, so both give the same answers from the same code. */
+/* Pointers to all the inputs of a priority and its explanation. An engine points at its own columns
+ * and a queue snapshot at its copies, so both compute the same answers with the same code. */
 #ifndef MR_ENGINE_MULTIFACTOR_INPUTS_H
 #define MR_ENGINE_MULTIFACTOR_INPUTS_H
 
@@ -18,7 +18,7 @@ typedef struct {
     const double *fairshare;
 } mr_priority_inputs;
 
-/* Room for an explanation and what it points to. */
+/* Storage for an explanation and what it points to. */
 typedef struct {
     mr_explanation why;
     mr_job_copy job;
@@ -28,7 +28,7 @@ typedef struct {
 
 /* Fills in the site parts with the points that the job in `slot` has. */
 void mr_fill_site_parts(const mr_priority_inputs *inputs, uint32_t slot, mr_explained *out);
-/* Fills in all the rest, for `row` at `now`. */
+/* Fills in the rest of the explanation, for `row` at `now`. */
 const mr_explanation *mr_explain_row(const mr_priority_inputs *inputs, uint32_t row, mr_time now,
                                      mr_explained *out);
 

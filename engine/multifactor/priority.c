@@ -130,7 +130,7 @@ static MR_ALWAYS_INLINE void gather(const mr_priority_inputs *inputs, const form
     }
 }
 
-/* The vector twin of set_job, for a run of slots taken as jobs of one partition. */
+/* The vectorised set_job, for a range of slots. It treats each as a job of one partition. */
 static MR_ALWAYS_INLINE void set_block(const mr_priority_inputs *inputs, formula f, size_t first,
                                        size_t count, uint32_t *restrict priority)
 {
@@ -188,7 +188,7 @@ static bool has_builtin_weights(const mr_settings *settings)
     return any || *settings->tres_weights;
 }
 
-/* The twin of set_job for jobs of one partition, where every built-in factor adds 0. */
+/* A faster set_job for jobs of one partition, where every built-in factor adds 0. */
 static void set_from_site(const mr_priority_inputs *inputs, const mr_selection *selection)
 {
     const double *nice = inputs->jobs->numbers[MR_NUMBER_NICE];

@@ -1,14 +1,14 @@
-/* The sum that makes a priority of the factors. */
+/* The weighted sum that turns the factors into a priority. */
 #ifndef MR_ENGINE_MULTIFACTOR_PRIORITY_H
 #define MR_ENGINE_MULTIFACTOR_PRIORITY_H
 
 #include "engine/multifactor/inputs.h"
 
-/* The site points of the job in `slot`, from each site factor's `points` or, if that is NULL, from
- * those that the job has. */
+/* Returns the site points of the job in `slot`, summed from `points` or, if that is NULL, from the
+ * points that each site factor has stored. */
 int64_t mr_site_total(const mr_priority_inputs *inputs, uint32_t slot, const int32_t *points);
 
-/* A row's priority at `now`, with `site` points. Fills in the built-in `parts`. */
+/* Returns a row's priority at `now`, with `site` points. Fills in the built-in `parts`. */
 uint32_t mr_row_priority(const mr_priority_inputs *inputs, uint32_t row, mr_time now, int64_t site,
                          mr_part parts[MR_BUILTIN_COUNT]);
 

@@ -1,4 +1,4 @@
-/* Holds and checks the rules. What follows from them is in builtin.c and shares.c. */
+/* Stores and checks the rules. The factors are computed from them in builtin.c and shares.c. */
 #include "engine/fairshare/assoc_tree.h"
 #include "engine/multifactor/rules_internal.h"
 #include "util/array.h"

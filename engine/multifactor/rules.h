@@ -1,4 +1,4 @@
-/* Rules from the inside: what the engine needs to compute the built-in factors. */
+/* Internal access to mr_rules: what the engine needs to compute the built-in factors. */
 /* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_MULTIFACTOR_RULES_H
 #define MR_ENGINE_MULTIFACTOR_RULES_H
@@ -8,15 +8,15 @@
 
 #include <moonrank/rules.h>
 
-/* Checks what could not be checked piecemeal (parents exist, no cycles) and derives the maxima
- * that normalise factors. The rest of this file needs sealed rules. Sealing twice is harmless. */
+/* Checks that parents exist and form no cycle, and derives the maxima that normalise factors. The
+ * rest of this file needs finalized rules. Calling it twice is harmless. */
 int mr_rules_finalize(mr_rules *rules, mr_error *err);
 
 mr_shares *mr_rules_shares(const mr_rules *rules);
 mr_factors *mr_rules_factors(mr_rules *rules);
 
-/* Where a row stands in the rules. Index 0 is "not configured", which counts 0. */
-#define MR_PARTITIONS_MAX 10000 /* That rules describe; and that jobs have ever named. */
+/* A row's entries in the rules are given by index. Index 0 is "not configured", which counts 0. */
+#define MR_PARTITIONS_MAX 10000 /* The limit both in the rules and among the jobs. */
 
 typedef struct {
     uint32_t association;
@@ -36,10 +36,10 @@ const mr_partition *mr_rules_partition_at(const mr_rules *rules, uint32_t index)
  * MR_PARTITION and MR_QOS; and MR_TRES, whose weights are inside it. All are finite. */
 void mr_fixed_factors(const mr_rules *rules, const mr_job *job, const mr_rule_indices *indices,
                       double values[MR_BUILTIN_COUNT]);
-/* That one factor. The partition gives the time limit if the job has none. */
+/* Returns the job size factor. The partition supplies the time limit if the job has none. */
 double mr_job_size(const mr_settings *settings, const mr_job *job, const mr_partition *partition);
 
-/* The usage that the job adds for each second that it runs in standing->partition. */
+/* Returns the usage that the job adds for each second that it runs in `indices->partition`. */
 double mr_charge_rate(const mr_rules *rules, const mr_job *job, const mr_rule_indices *indices);
 
 #endif

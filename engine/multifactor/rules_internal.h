@@ -1,5 +1,4 @@
-/* The layout of mr_rules, for the files that implement it. Others use engine/multifactor/rules.h.
- */
+/* The layout of mr_rules, for the files that implement it. Other files use rules.h. */
 #ifndef MR_ENGINE_MULTIFACTOR_RULES_INTERNAL_H
 #define MR_ENGINE_MULTIFACTOR_RULES_INTERNAL_H
 
@@ -10,14 +9,14 @@
 typedef struct {
     mr_partition given;
     mr_tres_weights billing;
-    /* Derived by sealing. */
+    /* Derived by mr_rules_finalize. */
     double factor;
-    double *totals; /* What divides a job's amount, for each of the rules' TRES weights. */
+    double *totals; /* The partition's total of each weighted TRES. */
 } mr_partition_entry;
 
 typedef struct {
     mr_qos given;
-    double factor; /* Derived by sealing. */
+    double factor; /* Derived by mr_rules_finalize. */
 } mr_qos_entry;
 
 struct mr_rules {

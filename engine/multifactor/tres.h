@@ -42,13 +42,13 @@ typedef struct {
 int mr_tres_next(const char **list, mr_tres *item, mr_error *err);
 /* Whether every entry of a list of amounts, which may be NULL, can be read. */
 int mr_tres_check(const char *list, mr_error *err);
-/* The amount that a list gives for `name`, or `otherwise`. It stops at an unreadable entry. */
+/* Returns the list's amount for `name`, or `otherwise`. It stops at an unreadable entry. */
 double mr_tres_find(const char *list, const char *name, size_t length, double otherwise);
 
 /* Reads weights, where "Mem=2G" is 2 for each GiB. Borrows `list`; free `weights->items`. */
 int mr_tres_parse_weights(const char *list, mr_tres_weights *weights, mr_error *err);
 
-/* How much of the resource that `weight` names there is. */
+/* Returns the amount of the resource that `weight` names. */
 static inline double mr_tres_amount(const mr_resources *resources, const mr_tres *weight)
 {
     switch (weight->kind) {
@@ -65,8 +65,8 @@ static inline double mr_tres_amount(const mr_resources *resources, const mr_tres
     }
 }
 
-/* What the resources cost a second, never less than 0: their CPUs if there are no weights. With
- * `largest`, only the dearest of the resources that lie in nodes counts (Slurm's MAX_TRES). */
+/* Returns the cost of the resources for a second, never negative: their CPUs if there are no
+ * weights. With `largest`, only the costliest per-node resource counts (Slurm's MAX_TRES). */
 double mr_tres_bill(const mr_resources *resources, const mr_tres_weights *weights, bool largest);
 
 #endif

@@ -1,4 +1,4 @@
-/* Says, once each, which of the names that jobs use the rules do not know. */
+/* Warns, once for each name, of partitions, QOS and users that jobs have but the rules lack. */
 #ifndef MR_ENGINE_MULTIFACTOR_WARNINGS_H
 #define MR_ENGINE_MULTIFACTOR_WARNINGS_H
 
@@ -11,7 +11,7 @@ typedef struct {
     mr_symbols given;
 } mr_warnings;
 
-/* For one row of `job`, in the partition of that name. There is a log. */
+/* Checks one row of `job`, in the partition of that name. `warnings->log` must be set. */
 void mr_warn_of_unknowns(mr_warnings *warnings, const mr_rules *rules, const mr_job *job,
                          const char *partition, const mr_rule_indices *indices);
 

@@ -1,4 +1,4 @@
-/* Reads a lane of the order as a histogram: its run and its arrivals, merged. */
+/* Reads a subqueue of the order as a histogram: its run and its arrivals, merged. */
 #include "engine/order/pending_set.h"
 
 typedef struct {

@@ -147,7 +147,7 @@ static int insert(mr_order *order, uint32_t row)
     return 0;
 }
 
-/* A rebuild costs a little for every job in the line, and a heap a lot for each arrival. */
+/* A rebuild costs a little for every pending job, and a heap a lot for each arrival. */
 static bool is_worth_rebuilding(const mr_order *order, uint32_t arriving)
 {
     size_t arrivals = (size_t)order->indexes[MR_BY_NOTHING].subqueues[0].heap_count + arriving;
@@ -191,7 +191,7 @@ static void reset_index(mr_order_index *index)
     }
 }
 
-/* Threads on until the `wanted` lane gains a row, and returns its position, or MR_NONE. */
+/* Links more rows until the `wanted` subqueue gains one. Returns its position, or MR_NONE. */
 static uint32_t link_rows(mr_order *order, mr_by by, uint32_t wanted)
 {
     mr_order_index *index = &order->indexes[by];
@@ -240,7 +240,7 @@ uint32_t mr_order_first(mr_order *order, mr_by by, uint32_t subqueue)
     return *cursor = skip_removed(order, by, subqueue, *cursor);
 }
 
-/* Lists the ready rows in the order of the line, with keys that rise as priorities fall. */
+/* Lists the ready rows in submit order, with sort keys that rise as priorities fall. */
 static uint32_t list_ready_rows(mr_order *order)
 {
     const uint32_t *slots = order->fifo->slots;
@@ -290,7 +290,7 @@ static void enable_index(mr_order *order, mr_by by)
     reset_index(&order->indexes[by]);
     for (uint32_t i = 0; i < arrivals->heap_count; i++) {
         if (push(order, by, arrivals->heap[i].row) < 0)
-            mr_order_rebuild(order); /* Which leaves no arrivals. */
+            mr_order_rebuild(order); /* This empties the heaps, and so ends the loop. */
     }
 }
 

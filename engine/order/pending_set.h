@@ -1,12 +1,12 @@
-/* The pending set: the ready rows by priority, overall and in lanes.
+/* The pending set: the ready rows by priority, overall and in subqueues.
  *
- * A pass sorts them into one run, which is also the histogram. A lane is the part of that run which
- * belongs to one tier, partition or application, with a cursor at its first row still there, and a
- * small heap for the rows that have arrived since. Removal from the run is a mark. So the best row
- * of any lane is the better of two known ones.
+ * A pass sorts the rows into one array, the run, which is also the histogram. A subqueue holds the
+ * rows of one tier, partition or application: a cursor at its first remaining row in the run, and a
+ * small heap of the rows that have arrived since. Removal from the run only marks the row. So the
+ * best row of a subqueue is the better of two known ones.
  *
- * The lanes of a grouping are threaded through the run together, from the top, and only as far as
- * questions have needed. No row is looked at twice between passes. */
+ * An index is all the subqueues of one kind. They are linked lists through the run, built lazily
+ * from the top as far as queries need. No row is linked twice between passes. */
 #ifndef MR_ENGINE_ORDER_PENDING_SET_H
 #define MR_ENGINE_ORDER_PENDING_SET_H
 
@@ -17,7 +17,7 @@
 
 typedef enum { MR_BY_NOTHING, MR_BY_TIER, MR_BY_PARTITION, MR_BY_APPLICATION, MR_BY_COUNT } mr_by;
 
-/* Where a row is. */
+/* Where a row is. MR_EXPECTED is a ready row that has not been inserted yet. */
 enum { MR_ABSENT, MR_IN_RUN, MR_IN_HEAP, MR_EXPECTED };
 
 typedef struct {
@@ -27,23 +27,22 @@ typedef struct {
 
 /* A position is an index into the run. */
 typedef struct {
-    uint32_t cursor; /* A position, or MR_NONE if no threaded row is left. */
-    uint32_t last;   /* The last position threaded, or MR_NONE. */
+    uint32_t cursor; /* A position, or MR_NONE if no linked row is left. */
+    uint32_t last;   /* The last position linked, or MR_NONE. */
     mr_arrival *heap;
     uint32_t heap_count;
-    bool is_unsifted; /* The newest arrival is still last: if it goes next, it is never sifted at
-                         all. */
+    bool is_unsifted; /* The newest arrival is not sifted yet, in case it is the next to leave. */
     size_t heap_capacity;
 } mr_subqueue;
 
 typedef struct {
-    uint32_t *next;       /* By position: the next one of the same lane, or MR_NONE so far. */
-    uint32_t linked;      /* Positions below this. */
+    uint32_t *next;       /* By position: the next one of the same subqueue, or MR_NONE so far. */
+    uint32_t linked;      /* The positions below this have been linked. */
     uint32_t *heap_index; /* By row. */
     mr_subqueue *subqueues;
     size_t count;
     size_t capacity;
-    bool in_use; /* A grouping that nobody has asked about is not kept up. */
+    bool in_use; /* An index is maintained only after its first query. */
 } mr_order_index;
 
 typedef struct {
@@ -64,29 +63,29 @@ int mr_order_grow(mr_order *order, uint32_t capacity, mr_error *err);
 int mr_order_add_subqueues(mr_order *order, mr_by by, size_t count, mr_error *err);
 void mr_order_clear(mr_order *order);
 
-/* The row has become ready. It joins the order, once it is scored, by one of the next two. */
+/* Marks a row that has become ready. Once scored, it is inserted by one of the next two calls. */
 static inline void mr_order_expect(mr_order *order, uint32_t row)
 {
     order->where[row] = MR_EXPECTED;
 }
 
-/* Takes in those rows of the `count` jobs that are expected: into the heaps if they are few, else
- * by a rebuild, if that is allowed or memory is short. Every ready row must be scored. */
+/* Inserts the expected rows of the `count` jobs: into the heaps if they are few, and else by a
+ * rebuild, if that is allowed or memory is short. Every ready row must be scored. */
 void mr_order_admit(mr_order *order, const uint32_t *slots, uint32_t count, bool may_rebuild);
 /* Sorts every ready row into the run, and empties the heaps. O(pending jobs). */
 void mr_order_rebuild(mr_order *order);
-/* The row is no longer ready, or is about to change. */
+/* Removes a row that is no longer ready, or is about to change. */
 void mr_order_remove(mr_order *order, uint32_t row);
 
-/* The grouping, kept up from now on. */
+/* Returns an index, which is maintained from now on. */
 mr_order_index *mr_order_get_index(mr_order *order, mr_by by);
-/* The first position of a lane whose row is still there, or the first such after `position`;
- * MR_NONE if there is none. The grouping is in use, and has that lane. O(1), amortised. */
+/* These return a subqueue's first remaining position, or the first after `position`; MR_NONE if
+ * there is none. The index must be in use and have that subqueue. O(1), amortised. */
 uint32_t mr_order_first(mr_order *order, mr_by by, uint32_t subqueue);
 uint32_t mr_order_after(mr_order *order, mr_by by, uint32_t subqueue, uint32_t position);
-/* The row of highest priority in a lane, or MR_NONE. O(1), amortised. */
+/* Returns the row of highest priority in a subqueue, or MR_NONE. O(1), amortised. */
 uint32_t mr_order_best(mr_order *order, mr_by by, uint32_t subqueue);
-/* As mr_histogram, for one lane. */
+/* As mr_histogram, for one subqueue. */
 size_t mr_order_histogram(mr_order *order, mr_by by, uint32_t subqueue, mr_bucket *buckets,
                           size_t capacity);
 /* Rebuilds only if rows have arrived, so that the run holds them all. */

@@ -1,4 +1,4 @@
-/* Questions about the order: the best row, the highest priority, the histogram and the walk. */
+/* Queries on the order: the best row, the highest priority, the histogram and the walk. */
 #include "engine/host.h"
 #include "engine/internal.h"
 
@@ -34,7 +34,7 @@ static subqueue_key find_subqueue(const mr_engine *engine, mr_scope scope, const
     return (subqueue_key){MR_BY_NOTHING, 0};
 }
 
-/* The grouping whose lanes, one after the other, are the scheduling order. */
+/* Returns the index whose subqueues, one after the other, are the scheduling order. */
 static mr_by by_schedule(const mr_engine *engine)
 {
     return engine->partitions.several_tiers ? MR_BY_TIER : MR_BY_NOTHING;
@@ -59,9 +59,9 @@ const mr_row *mr_best(mr_engine *engine, const char *partition)
     return row == MR_NONE ? NULL : answer(engine, row, 1, 1);
 }
 
-/* Starting and finishing a job touch a dozen columns, each a trip to memory in a long queue. But
- * the jobs that are likely to go next are known, so their cells can be sent for early.
- * Unless it is inlined, gcc drops a function that only prefetches. */
+/* Starting and finishing a job touch a dozen columns, each a cache miss in a long queue. But the
+ * jobs that are likely to go next are known, so their cells can be prefetched. Unless it is
+ * inlined, gcc drops a function that only prefetches. */
 static MR_ALWAYS_INLINE void prefetch_next_takes(const mr_engine *engine, uint32_t position)
 {
     enum { FAR = 6, NEAR = 3, FITS_THE_CACHE = 4096 };
@@ -154,7 +154,7 @@ static inline uint32_t next_ready_row(mr_engine *engine)
     return order->run[walker->position];
 }
 
-/* The next row of the job at the bookmark that the walk should give, or MR_NONE. */
+/* Returns the walk's next row of the job at the bookmark, or MR_NONE. */
 static uint32_t next_row_of_job(mr_engine *engine, uint32_t slot)
 {
     mr_walker *walker = &engine->walker;

@@ -6,7 +6,7 @@
 
 int mr_submit_order_grow(mr_submit_order *fifo, uint32_t capacity, mr_error *err)
 {
-    /* The margin makes closing the gaps of a full line rare enough to be O(1) a job. */
+    /* The margin makes closing the gaps of a full list rare enough to be O(1) a job. */
     uint32_t padded = capacity + capacity / 2;
     if (MR_GROW(fifo->slots, padded, err) < 0 || MR_GROW(fifo->position, capacity, err) < 0)
         return -1;
@@ -89,8 +89,8 @@ void mr_submit_order_remove(mr_submit_order *fifo, uint32_t slot)
     fifo->in_order = MR_MIN(fifo->in_order, fifo->count);
 }
 
-/* How many of the first `count` slots, which are in order, go before `slot`. It searches from the
- * back in doubling steps, so that merging costs little both for few latecomers and for many. */
+/* Counts how many of the first `count` slots, which are sorted, go before `slot`. It gallops from
+ * the back, so that merging costs little for both a short tail and a long one. */
 static uint32_t count_earlier(const mr_jobs *jobs, const uint32_t *slots, uint32_t count,
                               uint32_t slot)
 {
@@ -135,7 +135,7 @@ static uint32_t time_key(double submit, double earliest)
     return (uint32_t)MR_MIN(submit - earliest, UINT32_MAX);
 }
 
-/* By time with a radix sort, and only among equal keys by comparison. */
+/* Sorts by time with a radix sort, and by comparison only among equal keys. */
 static void sort_tail(const mr_jobs *jobs, uint32_t *slots, uint32_t count, const mr_sorter *sorter)
 {
     const double *submit = jobs->numbers[MR_NUMBER_SUBMIT];

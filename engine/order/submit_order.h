@@ -1,8 +1,8 @@
-/* The line: the pending jobs by submit time, then id. Sorting it stably by priority gives the
- * queue its tie-break for nothing.
+/* The pending jobs in FIFO order: by submit time, then id. A stable sort of this list by priority
+ * breaks ties correctly at no extra cost.
  *
- * Jobs mostly arrive in that order. Those that do not wait at the back, and those that leave
- * leave a gap, until the line is next settled. */
+ * Jobs mostly arrive in that order. Those that do not are appended as an unsorted tail, and those
+ * that leave become gaps, until the list is next compacted. */
 #ifndef MR_ENGINE_ORDER_SUBMIT_ORDER_H
 #define MR_ENGINE_ORDER_SUBMIT_ORDER_H
 
@@ -25,10 +25,10 @@ void mr_submit_order_clear(mr_submit_order *fifo);
 
 void mr_submit_order_add(mr_submit_order *fifo, uint32_t slot);
 void mr_submit_order_remove(mr_submit_order *fifo, uint32_t slot);
-/* Closes the gaps and puts latecomers in their places. Free if there are neither. */
+/* Closes the gaps and sorts the tail into place. It is O(1) if there are neither. */
 void mr_submit_order_compact(mr_submit_order *fifo, const mr_sorter *sorter);
 
-/* Whether job `a` goes before job `b`. Both are in the line. */
+/* Whether job `a` goes before job `b`. Both must be in the list. */
 bool mr_submit_order_before(const mr_submit_order *fifo, uint32_t a, uint32_t b);
 
 static inline bool mr_submit_order_is_last(const mr_submit_order *fifo, uint32_t slot)

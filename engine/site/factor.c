@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    GRACE_PASSES = 3,    /* For which a failing job keeps its last good points. */
+    GRACE_PASSES = 3,    /* A failing job keeps its last good points for this long. */
     MESSAGES_MAX = 1000, /* A message may quote the job, so a million could all differ. */
 };
 
@@ -77,7 +77,7 @@ int mr_factor_try(mr_factor *factor, mr_view view, uint32_t slot, double *score,
     return score_one(factor, &view, slot, score, err);
 }
 
-/* The symbol for the factor's present error, or 0 if it cannot be kept. */
+/* Returns the symbol of the factor's current error, or 0 if it cannot be stored. */
 static uint32_t keep_message(mr_factor *factor)
 {
     uint32_t symbol = factor->messages.count < MESSAGES_MAX
@@ -156,7 +156,7 @@ static void score_batch(scoring *s, const mr_batch *batch, bool native)
     }
 }
 
-/* A run of slots begins at `offset`. */
+/* If the selection is a range of slots, it begins at `offset`. */
 static void score_selection(mr_factor *factor, mr_view *view, const mr_selection *selection,
                             uint32_t offset)
 {

@@ -1,4 +1,4 @@
-/* One site factor at work: it asks its scorer for points, and remembers them and any failures. */
+/* One site factor: it calls its scorer, and stores each job's points and any failure. */
 #ifndef MR_ENGINE_SITE_FACTOR_H
 #define MR_ENGINE_SITE_FACTOR_H
 
@@ -20,8 +20,8 @@ struct mr_factor {
     mr_peers peers;
 
     int32_t *points;   /* By slot, like the next two. */
-    uint8_t *failures; /* 0 while it works for the job; else 1 + the passes that have failed. */
-    uint32_t *message; /* Of a failure: a symbol in `messages`. */
+    uint8_t *failures; /* 0 if the job scores; else 1 + the passes that have failed. */
+    uint32_t *message; /* The job's error, as a symbol in `messages`. */
     mr_symbols messages;
     size_t failing;
 
@@ -38,12 +38,12 @@ void mr_factor_free(mr_factor *factor);
 /* These three point the view at the factor's own peers. */
 void mr_factor_update(mr_factor *factor, mr_jobs *jobs, mr_view *view);
 void mr_factor_score(mr_factor *factor, mr_view *view, const mr_selection *selection);
-/* Goes on with the pass that mr_factor_score began, over `count` slots from `first`. */
+/* Continues the pass that mr_factor_score began, over `count` slots from `first`. */
 void mr_factor_score_run(mr_factor *factor, mr_view *view, uint32_t first, uint32_t count);
-/* One job's score, without remembering anything. */
+/* Computes one job's score, and stores nothing. */
 int mr_factor_try(mr_factor *factor, mr_view view, uint32_t slot, double *score, mr_error *err);
 
-/* The job has stopped being pending. */
+/* Clears the job's failure, when it scores again or stops being pending. */
 static inline void mr_factor_forget(mr_factor *factor, uint32_t slot)
 {
     if (factor->failing && factor->failures[slot]) {
@@ -52,12 +52,12 @@ static inline void mr_factor_forget(mr_factor *factor, uint32_t slot)
     }
 }
 
-/* A changed job has moved to another slot, and keeps its last good points. */
+/* Moves a changed job's last good points and failure to its new slot. */
 void mr_factor_carry(mr_factor *factor, uint32_t from, uint32_t to);
 
-/* Why it fails for that job, or NULL. */
+/* Returns why the factor fails for that job, or NULL. */
 const char *mr_factor_error(const mr_factor *factor, uint32_t slot);
-/* Its first failure since the last pass began, or NULL. */
+/* Returns the factor's first error since the last pass began, or NULL. */
 const char *mr_factor_first_error(const mr_factor *factor);
 bool mr_factor_is_native(const mr_factor *factor);
 

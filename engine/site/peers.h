@@ -1,4 +1,4 @@
-/* Counts, for a factor that asks, the jobs that share some text fields. */
+/* The counts behind job.peers. A job's peers are the jobs that agree in the chosen text fields. */
 #ifndef MR_ENGINE_SITE_PEERS_H
 #define MR_ENGINE_SITE_PEERS_H
 
@@ -11,7 +11,7 @@ typedef struct {
     size_t field_count; /* 0: the factor has no peers, and nothing here may be called. */
     mr_symbols groups;  /* Numbers each distinct tuple of symbols. */
     size_t group_capacity;
-    uint32_t *passed; /* By group: room to count while ranking. */
+    uint32_t *passed; /* By group: scratch counts for ranking. */
     bool ranks_stale; /* A job has become ready ahead of others. */
 } mr_peers;
 
@@ -22,12 +22,12 @@ void mr_peers_clear(mr_peers *peers);
 int mr_peers_assign(mr_peers *peers, const mr_jobs *jobs, uint32_t slot, mr_error *err);
 /* Drops the groups that no job is in, and renumbers the rest. -1 if there was no memory for it. */
 int mr_peers_collect_garbage(mr_peers *peers, const mr_jobs *jobs);
-/* After that, takes in the new numbers of one column's symbols. */
+/* Rewrites the groups' keys after one column's symbols were renumbered. Collect garbage first. */
 void mr_peers_rekey(mr_peers *peers, const mr_jobs *jobs, uint32_t column);
-/* Follows a job from one state to another. 0 stands for no job. */
+/* Updates the counts for a job's change of state. State 0 stands for no job. */
 void mr_peers_move(mr_peers *peers, const mr_submit_order *fifo, uint32_t slot, mr_state from,
                    mr_state to);
-/* Ranks every ready job among its peers. The line is settled. */
+/* Ranks every ready job among its peers. The submit order must be compacted. */
 void mr_peers_rank(mr_peers *peers, const mr_submit_order *fifo);
 
 #endif

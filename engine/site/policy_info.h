@@ -1,4 +1,4 @@
-/* What a site factor can say of itself, for people to read. */
+/* A site factor's description of itself, which commands and the web page display. */
 #ifndef MR_ENGINE_SITE_POLICY_INFO_H
 #define MR_ENGINE_SITE_POLICY_INFO_H
 
@@ -10,7 +10,7 @@ typedef struct {
     const char *help;
     const char *default_text; /* Empty if it has no default. */
     const char *value_text;   /* A long table is cut short. */
-    bool given;               /* By the configuration. */
+    bool given;               /* Whether the configuration sets it. */
 } mr_policy_param;
 
 /* No string here is NULL. */
@@ -18,7 +18,7 @@ typedef struct {
     const char *label; /* The shipped policy's file name, the path, or "formula". */
     const char *description;
     const char *source;
-    char hash[17];                 /* Of the source, in hex. It tells versions apart; no more. */
+    char hash[17];                 /* Of the source, in hex. It is not cryptographic. */
     const mr_policy_param *params; /* In order of name. */
     size_t param_count;
     size_t example_count;

@@ -1,4 +1,4 @@
-/* What the engine asks of a site factor. Lua policies and C callbacks both implement this. */
+/* The interface of a site factor's scorer. Lua policies and C callbacks both implement it. */
 /* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_SITE_SCORER_H
 #define MR_ENGINE_SITE_SCORER_H
@@ -51,12 +51,12 @@ typedef struct {
      * decided every row. */
     bool (*score_batch)(void *self, const mr_view *view, const mr_batch *batch,
                         const mr_scale *scale, int32_t *points);
-    /* Defines the result. A failure or NaN costs this job this factor alone. */
+    /* Scores one job; score_batch must agree with it. An error or NaN affects only this job. */
     int (*score_one)(void *self, const mr_view *view, uint32_t slot, double *score, mr_error *err);
     /* Whether the round's budget is spent. The jobs not yet scored then fail as the last one did,
      * without being tried. Asked only after a failure. */
     bool (*is_exhausted)(const void *self);
-    /* Good until the next update. */
+    /* The result is valid until the next update. */
     const mr_policy_info *(*describe)(const void *self);
     void (*destroy)(void *self);
 } mr_scorer_ops;
@@ -68,10 +68,10 @@ typedef struct {
     size_t peer_field_count;
 } mr_scorer;
 
-/* Takes the scorer, even on failure. MR_EEXIST if the name is taken. */
+/* Takes ownership of the scorer, even on failure. MR_EEXIST if the name is in use. */
 int mr_rules_add_scorer(mr_rules *rules, const mr_site_factor *factor, const mr_scorer *scorer,
                         mr_error *err);
-/* The scorer of site factor `index`, or NULL past the last. */
+/* Returns the scorer of site factor `index`, or NULL past the last. */
 const mr_scorer *mr_rules_scorer(const mr_rules *rules, size_t index);
 
 #endif

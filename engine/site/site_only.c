@@ -5,14 +5,14 @@
 
 enum { INTERPRETED_RUN = 64 };
 
-/* A failure is met again by the job that needs the room. */
+/* A failure is ignored here: the submission that needs the slot will report it. */
 void mr_site_expect(mr_engine *engine, size_t slots)
 {
     if (slots > engine->jobs.capacity)
         mr_engine_reserve(engine, (uint32_t)(slots - engine->jobs.capacity), NULL);
 }
 
-/* Arrivals are scored when the time moves on, so these keep it still. */
+/* The engine scores arrivals when its clock advances, so this does not advance it. */
 uint32_t mr_site_put(mr_engine *engine, const mr_job *job, bool is_known, mr_error *err)
 {
     if ((is_known ? mr_change : mr_submit)(engine, job, engine->now, err) < 0)

@@ -14,7 +14,7 @@ typedef struct {
     double *running_gpus;
 } mr_peer_columns;
 
-/* Good for one call. Columns move as they grow, so keep no pointer into it. */
+/* A view is valid for one call. Columns move as they grow, so keep no pointer into it. */
 typedef struct {
     const mr_jobs *jobs;
     const uint32_t *association;  /* By slot; always a valid index into `fairshare`. */
@@ -56,7 +56,7 @@ static inline double mr_view_number(const mr_view *view, mr_number number, uint3
     }
 }
 
-/* The first slot at or after `from` that holds a job in `state`, or MR_NONE. */
+/* Returns the first slot at or after `from` that holds a job in `state`, or MR_NONE. */
 static inline uint32_t mr_view_next(const mr_view *view, mr_state state, uint32_t from)
 {
     for (uint32_t slot = from; slot < view->jobs->end; slot++) {

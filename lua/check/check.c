@@ -1,4 +1,4 @@
-/* What `moonrank check` finds out about a policy before it meets a real queue. */
+/* The checks behind `moonrank check`: it runs a policy on a built-in queue of sample jobs. */
 #include "lua/check/examples.h"
 
 #include "formats/values/units.h"
@@ -84,7 +84,7 @@ static int detect_typos(lua_State *lua)
     return 0;
 }
 
-/* The parameters are watched only once the compiler has seen them as they are in a real run. */
+/* Typo detection starts only after the compiler has seen `p` as it is in a real run. */
 static int prepare(checker *check, const mr_policy *policy, mr_error *err)
 {
     if (!(check->trial = mr_policy_open_trial(policy, 0, err)) ||

@@ -63,7 +63,7 @@ void mr_samples_free(mr_samples *samples)
 
 /* ---- Single values -------------------------------------------------------------------------- */
 
-/* Pushes a member of the table at `index`. Gives its index, or 0 if it is nil. */
+/* Pushes a member of the table at `index`. Returns its index, or 0 if it is nil. */
 static int push_table(lua_State *lua, int index, const char *name)
 {
     if (lua_getfield(lua, index, name) != LUA_TNIL && !lua_istable(lua, -1))
@@ -84,7 +84,7 @@ static double parse_amount(lua_State *lua, const mr_field *field)
     return amount == MR_UNLIMITED ? HUGE_VAL : (double)amount;
 }
 
-/* The value on top of the stack. */
+/* Reads the value on top of the stack as a number of that field. */
 static double read_number(lua_State *lua, const mr_field *field)
 {
     bool has_unit = field->unit == MR_UNIT_DURATION || field->unit == MR_UNIT_MEMORY;

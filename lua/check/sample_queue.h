@@ -14,7 +14,7 @@ typedef struct {
     double derived[MR_NUMBER_COUNT - MR_NUMBER_FAIRSHARE][MR_SAMPLES_MAX];
 } mr_samples;
 
-/* Lets every text column be written directly. Until it has met a text, one shares its cells. */
+/* Gives every text column its own array, so that it can be written directly. Unused ones share. */
 int mr_open_text_columns(mr_jobs *jobs, mr_error *err);
 
 /* On failure: NULL. */

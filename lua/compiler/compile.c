@@ -40,7 +40,7 @@ static _Noreturn void reject_undecided(mr_lc_tracer *t, const char *reason)
     mr_lc_reject(t->unit, "%s", reason);
 }
 
-/* The score as a double, which is NaN for a row that is undecided. */
+/* Returns the node of the score, which is NaN for a row that bails out. */
 static mr_lc_ref trace_score(mr_lc_tracer *t)
 {
     mr_lc_graph *g = t->graph;
@@ -102,7 +102,7 @@ static int translate(lua_State *lua)
     return 0;
 }
 
-/* Returns the tracer as it ended. */
+/* Returns the tracer's flags that say whether a try with other options could succeed. */
 static mr_lc_tracer try_to_compile(mr_compiled *compiled, const mr_compile_request *request,
                                    bool defers_volatile, int trips_max)
 {
@@ -224,7 +224,7 @@ static bool set_inputs(mr_lc_program *program, const mr_view *view, const int64_
         for (size_t i = 0; i < program->state_scalars.count; i++)
             scalars[program->state_scalars.items[i]] = found.cells[found.entries[0] + i];
     }
-    return view->now <= MR_AMOUNT_MAX; /* The range of job.wait rests on it. */
+    return view->now <= MR_AMOUNT_MAX; /* The range of job.wait assumes this. */
 }
 
 bool mr_compiled_run(mr_compiled *compiled, const mr_view *view, const mr_batch *batch,

@@ -1,8 +1,8 @@
-/* Turns a policy's `score` into a vector kernel. See docs/compiler.md.
+/* The compiler's entry points. It turns a policy's `score` function into a vector kernel; see
+ * docs/compiler.md. The names inside the compiler begin with mr_lc_, for "Lua compiler".
  *
- * The interpreter defines the result: a row that could come out otherwise is left MR_UNDECIDED.
- * Unless it says so, nothing here raises a Lua error, and all leave the Lua stack as it was.
- */
+ * The interpreter defines the result: a row whose result could differ is left MR_UNDECIDED. No
+ * function here raises a Lua error unless its comment says so, and all preserve the Lua stack. */
 #ifndef MR_LUA_COMPILER_COMPILE_H
 #define MR_LUA_COMPILER_COMPILE_H
 
@@ -10,7 +10,7 @@
 
 #include <lua.h>
 
-/* The numbers in `ctx`, all integers to Lua and within MR_AMOUNT_MAX of 0: constant, name. */
+/* The fields of `ctx`, as X(constant, name). All are integers within MR_AMOUNT_MAX of 0. */
 #define MR_CTX_FIELDS(X)                                                                           \
     X(NOW, now)                                                                                    \
     X(HOUR, hour)                                                                                  \
@@ -31,15 +31,15 @@ typedef struct mr_compiled mr_compiled;
  * hook could keep and which change without an update, must be userdata. */
 typedef struct {
     lua_State *lua;
-    int score;      /* A reference in the registry. */
-    int params;     /* Likewise, to `p`. */
+    int score;      /* A registry reference to the function. */
+    int params;     /* A registry reference to `p`. */
     mr_jobs *jobs;  /* Gets a column for each name read under job.extra. Not kept. */
     bool has_peers; /* Whether the policy declares `peers`. */
-    int64_t budget; /* Instructions for one job. A score that might need more is refused. */
+    int64_t budget; /* Instructions per job. A score that might need more is rejected. */
     /* Like lua_pcall with no message handler, but metered. It is called from within a protected
      * call of the compiler's own, and only on the sandbox's library functions. */
     int (*call)(void *host, int argument_count, int result_count);
-    bool (*is_spent)(const void *host); /* Whether no more such calls can be afforded. */
+    bool (*is_spent)(const void *host); /* Whether the budget for such calls is used up. */
     void *host;
 } mr_compile_request;
 
@@ -49,33 +49,33 @@ typedef struct {
     char reason[192];
 } mr_lc_diagnostic;
 
-/* Learns the library functions by name from the sandbox's globals, which are at `index`. Call it
- * once, when they are complete and before any of the policy has run. Raises if memory runs out. */
+/* Records the name of each library function in the sandbox's globals, which are at `index`. Call it
+ * once, before any of the policy has run. Raises if memory runs out. */
 void mr_compiler_register_library(lua_State *lua, int index);
 
-/* Call after `update`. NULL only if there is no memory at all; a refusal is a result too, so that
- * mr_compiled_is_current can say when another try is worthwhile. */
+/* Call after `update`. Returns NULL only if there is no memory at all. A rejected policy has a
+ * result too, so that mr_compiled_is_current can say when another try is worthwhile. */
 mr_compiled *mr_compile(const mr_compile_request *request);
 void mr_compiled_free(mr_compiled *compiled); /* Before lua_close. Accepts NULL. */
 
-/* Why the policy must be interpreted, or NULL if it is native. */
+/* Returns why the policy must be interpreted, or NULL if it is native. */
 const mr_lc_diagnostic *mr_compiled_rejection(const mr_compiled *compiled);
 
-/* A field that does not exist, and that some job would make the score read; or NULL. */
+/* Returns the first read of a field that does not exist, on any path; or NULL. */
 const mr_lc_diagnostic *mr_compiled_misspelling(const mr_compiled *compiled);
 
-/* Call whenever a hook has run or a parameter has changed, and only then. It forgets what was
- * looked up in tables that may have changed. False: a folded value differs, so compile again. */
+/* Call whenever a hook has run or a parameter has changed, and only then. It invalidates the
+ * lookups that read the policy's state. Returns false if the policy must be compiled again. */
 bool mr_compiled_is_current(mr_compiled *compiled);
 
-/* Whether the kernel reads that number. Those it does not read need not be worked out. */
+/* Whether the kernel reads that field. The caller need not compute the others. */
 bool mr_compiled_reads_ctx(const mr_compiled *compiled, mr_ctx_field field);
 
 /* As score_batch of mr_scorer_ops, for a native policy. `view->jobs` is the request's `jobs`. */
 bool mr_compiled_run(mr_compiled *compiled, const mr_view *view, const mr_batch *batch,
                      const mr_scale *scale, const int64_t ctx[MR_CTX_COUNT], int32_t *points);
 
-/* The kernel in readable form, for the caller to free. NULL if refused or out of memory. */
+/* Returns the kernel as text, for the caller to free. NULL if rejected or out of memory. */
 char *mr_compiled_listing(const mr_compiled *compiled);
 
 #endif

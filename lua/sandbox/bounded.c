@@ -86,7 +86,7 @@ static void push_fetched(lua_State *lua, int function, const mr_lc_prototype *f,
     }
 }
 
-/* Takes the Lua function on top of the stack. */
+/* Whether the Lua function on top of the stack ends within the limit. Pops it if so. */
 static bool is_bounded(proof *p, int depth)
 {
     lua_State *lua = p->unit.lua;

@@ -1,4 +1,4 @@
-/* Counting instructions doubles what they cost, so a `score` that must end soon is not counted. */
+/* Proves that a `score` ends soon, so that it can run without the costly instruction counter. */
 #ifndef MR_LUA_SANDBOX_BOUNDED_H
 #define MR_LUA_SANDBOX_BOUNDED_H
 

@@ -22,7 +22,7 @@ enum {
     REJECTION_INSTRUCTIONS = 300, /* For the message, which is made off the clock. */
     JOBS_PER_SAMPLE = 256,
     JOBS_TIMED_AFTER_A_COSTLY_ONE = 4096,
-    /* Filling all of the memory with small objects takes seconds, so a hoard is noticed before. */
+    /* Filling all of the memory with small objects takes seconds, so a leak is detected earlier. */
     RETAINED_MIN = 64 << 20,
     FREE_BYTES_PER_JOB = 128,
 };
@@ -150,8 +150,8 @@ static void stop_if_due(mr_sandbox *sandbox)
         lua_sethook(sandbox->lua, count_instructions, LUA_MASKCOUNT, 1);
 }
 
-/* The clock is read before the piece of work that follows much, so one long sort in a hook is paid
- * for by its count alone. */
+/* Reads the clock only before the next piece of work after a large one, so that a single long sort
+ * in a hook is charged by its count alone. */
 static void note_work(mr_sandbox *sandbox, double instructions)
 {
     if (sandbox->stopwatch.unseen_work >= MR_FREE_INSTRUCTIONS) {
@@ -161,8 +161,8 @@ static void note_work(mr_sandbox *sandbox, double instructions)
     sandbox->stopwatch.unseen_work += instructions;
 }
 
-/* A few jobs' hostile text must not drain the pass, so work that is refused is not paid for. The
- * time that it takes to refuse is, or a policy that is refused for every job would go on. */
+/* A few jobs' hostile text must not drain the pass, so rejected work is not charged. The time to
+ * reject it is, or a policy that is rejected for every job would never be stopped. */
 static void reject_work(lua_State *lua)
 {
     mr_sandbox *sandbox = mr_sandbox_of(lua);
@@ -208,7 +208,7 @@ static void charge_for_block(mr_sandbox *sandbox, size_t size)
     stop_if_due(sandbox);
 }
 
-/* Lua answers a refusal with a full collection. */
+/* Lua runs a full collection when an allocation fails. */
 static void charge_for_collection(mr_sandbox *sandbox)
 {
     sandbox->round.spent += sandbox->memory / BYTES_PER_INSTRUCTION;
@@ -250,7 +250,7 @@ void *mr_metered_allocate(void *data, void *block, size_t old_size, size_t new_s
     return resized;
 }
 
-/* Lua lets garbage grow as large as what is in use, so only a collection can prove a hoard. */
+/* Lua lets garbage grow as large as what is in use, so only a collection can prove a leak. */
 static void check_retained_memory(mr_sandbox *sandbox)
 {
     mr_round *round = &sandbox->round;

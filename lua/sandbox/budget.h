@@ -1,4 +1,4 @@
-/* The sandbox's meter, for sandbox.c. The rest of it is declared in sandbox.h. */
+/* The allocator that enforces a sandbox's memory limit. The rest of budget.c is in sandbox.h. */
 #ifndef MR_LUA_SANDBOX_BUDGET_H
 #define MR_LUA_SANDBOX_BUDGET_H
 

@@ -10,8 +10,8 @@
 
 enum { ROUGH_STEPS_PER_INSTRUCTION = 100, BYTES_COMPARED_PER_INSTRUCTION = 256 };
 
-/* Pays, then runs Lua's own function in this frame, so that its messages are as they always are.
- * A guard leaves bad arguments for that function to refuse. */
+/* Charges `cost`, then runs Lua's own function in this frame, so that its messages are unchanged. A
+ * guard leaves bad arguments for that function to reject. */
 static int proceed(lua_State *lua, double cost)
 {
     mr_charge(lua, cost);

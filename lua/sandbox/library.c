@@ -118,11 +118,12 @@ static void load_module(lua_State *lua, const char *name)
 {
     const char *directory = mr_sandbox_of(lua)->directory;
     if (!directory)
-        luaL_error(lua, "cannot require '%s': this policy is not a file, so has no folder", name);
+        luaL_error(lua, "cannot require '%s': this policy is not a file, so has no directory",
+                   name);
     if (!*name || strchr(name, '/') || strstr(name, "..") || *name == '.')
         luaL_error(lua,
                    "cannot require '%s': expected a name such as 'util' or 'lib.util', for a file "
-                   "in or below the policy's folder",
+                   "in or below the policy's directory",
                    name);
     const char *file = luaL_gsub(lua, name, ".", "/");
     lua_pushcfunction(lua, load_module_text);

@@ -56,7 +56,7 @@ double mr_rough_match_cost(const mr_search *search)
 
 /* ---- Reading the pattern -------------------------------------------------------------------- */
 
-/* Past the character, class or set at `at`. Lua refuses a malformed one when it gets there. */
+/* Past the character, class or set at `at`. Lua rejects a malformed one when it gets there. */
 static const char *skip_class(const char *at, const char *end)
 {
     if (*at != '[')
@@ -182,7 +182,7 @@ static void prepend_boundary(const mr_search *search, const item *element, const
     }
 }
 
-/* Assumes the worst: it scans to the end, goes on from the dearest place, and then fails. */
+/* Assumes the worst: it scans to the end, goes on from the costliest place, and then fails. */
 static void prepend_scan(const mr_search *search, const item *element, const outcome *rest,
                          outcome *here)
 {

@@ -1,8 +1,7 @@
-/* A Lua state that can reach nothing outside itself, and the meter on all that runs in it.
+/* A Lua state that can reach nothing outside itself, with limits on instructions, time and memory.
  *
- * A function that takes a lua_State may raise a Lua error, here and throughout this room, so it may
- * be called only under mr_sandbox_run. The sandbox has no pcall: an error always reaches the host.
- */
+ * Throughout lua/, a function that takes a lua_State may raise a Lua error, so it may be called
+ * only under mr_sandbox_run. The sandbox has no pcall: an error always reaches the host. */
 #ifndef MR_LUA_SANDBOX_SANDBOX_H
 #define MR_LUA_SANDBOX_SANDBOX_H
 
@@ -15,13 +14,13 @@
  * number of ordinary jobs never runs out, while a few runaway ones end it. */
 #define MR_FREE_INSTRUCTIONS 10000
 
-/* The account of a pass, or of another round of scoring. */
+/* What a round has spent. A round is a pass, or the scoring of new jobs between passes. */
 typedef struct {
     uint64_t spent;
     uint64_t spent_by_compiler;
     uint64_t jobs;
     uint64_t timed_until; /* Every job before this one is timed. */
-    size_t memory;        /* As it began. */
+    size_t memory;        /* When the round began. */
     size_t garbage_allowed;
     size_t retained; /* The memory that its jobs have kept, once that is too much; else 0. */
 } mr_round;
@@ -81,16 +80,16 @@ int mr_sandbox_call_for_job(mr_sandbox *sandbox, int argument_count, int result_
 /* The stack index, outside any call, of the handler that gives an error its file and line. The
  * places above it are the caller's. */
 #define MR_MESSAGE_HANDLER 1
-/* Pops the error of a call that returned `status`. Gives -1. */
+/* Pops the error of a call that returned `status` into `err`. Returns -1. */
 int mr_sandbox_fail(mr_sandbox *sandbox, int status, mr_error *err);
 
 /* Starts the budget and the clock of a pass, or of another round of scoring. */
 void mr_sandbox_begin_round(mr_sandbox *sandbox);
-/* Starts its budget again, but not its clock. */
+/* Resets the round's budget, but not its clock. */
 void mr_sandbox_renew_budget(mr_sandbox *sandbox);
 /* Looks at the clock, which mr_sandbox_is_exhausted does not. */
 void mr_sandbox_check_time(mr_sandbox *sandbox);
-/* Says why the round is over. Gives -1. */
+/* Sets `err` to why the round is over. Returns -1. */
 int mr_sandbox_fail_exhausted(const mr_sandbox *sandbox, mr_error *err);
 
 static inline bool mr_sandbox_is_spent(const mr_sandbox *sandbox)
@@ -103,10 +102,9 @@ static inline bool mr_sandbox_is_exhausted(const mr_sandbox *sandbox)
     return mr_sandbox_is_spent(sandbox) || sandbox->is_late;
 }
 
-/* Pays for work that C is about to do, where the hook cannot see it; raises if it costs too much.
- */
+/* Charges for work that C is about to do, which the hook cannot count. Raises if over budget. */
 void mr_charge(lua_State *lua, double instructions);
-/* For work that may cost so much, but most likely far less: the round pays for its time alone. */
+/* Charges only the measured time, for work whose bound is `instructions` but is likely far less. */
 void mr_charge_time_only(lua_State *lua, double instructions);
 /* Lets the next MR_FREE_INSTRUCTIONS of a hook go uncounted. */
 void mr_grant_free_instructions(lua_State *lua);

@@ -10,8 +10,9 @@
 static mr_rule_indices standing_of(mr_rules *rules, const mr_job *job)
 {
     uint32_t partition = mr_rules_partition_index(rules, job->partitions);
-    return (mr_rule_indices){mr_shares_find(seal(rules), job->account, job->user, job->partitions),
-                             mr_rules_qos_index(rules, job->qos), partition, partition};
+    return (mr_rule_indices){
+        mr_shares_find(finalize(rules), job->account, job->user, job->partitions),
+        mr_rules_qos_index(rules, job->qos), partition, partition};
 }
 
 static double factor(mr_rules *rules, const mr_job *job, mr_builtin which)

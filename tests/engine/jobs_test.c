@@ -1,4 +1,4 @@
-/* What the engine stores of a job, what it refuses, and how site factors fail. */
+/* What the engine stores of a job, what it rejects, and how site factors fail. */
 #include "engine/internal.h"
 #include "tests/engine/queue_fixture.h"
 #include "tests/support/random.h"
@@ -208,7 +208,7 @@ static void submit_for(mr_engine *engine, const char *id, const char *user, mr_t
     submit_job(engine, job, now);
 }
 
-/* The twin gets only the jobs that stay, and so has nothing to sweep. */
+/* The twin gets only the jobs that stay, and so has nothing to collect. */
 START_TEST(peers_that_have_left_do_not_pile_up)
 {
     mr_engine *engine = engine_with(peer_rules()), *twin = engine_with(peer_rules());

@@ -79,7 +79,8 @@ static void put(trial *t, model_job *job, bool change)
         if (made.partitions & 1U << (i + turn) % 4)
             end += sprintf(end, "%s,", model_partition_names[(i + turn) % 4]);
     }
-    snprintf(name, sizeof name, "name%d", t->step); /* Unique texts make the engine sweep. */
+    snprintf(name, sizeof name, "name%d",
+             t->step); /* Unique texts make the engine collect garbage. */
     mr_job given = mr_job_defaults();
     given.id = made.id;
     given.name = name;

@@ -1,4 +1,4 @@
-/* Short ways to set up a queue. Each fails the test if the engine refuses. */
+/* Short ways to set up a queue. Each fails the test if the engine rejects. */
 #ifndef MR_TESTS_QUEUE_FIXTURE_H
 #define MR_TESTS_QUEUE_FIXTURE_H
 

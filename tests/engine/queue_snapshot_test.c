@@ -1,4 +1,4 @@
-/* Stills against the engine's own answers, and an engine that follows against a fresh one. */
+/* Queue snapshots against the engine's own answers, and a synced engine against a fresh one. */
 #include "engine/host.h"
 #include "engine/queue_snapshot.h"
 #include "tests/engine/queue_fixture.h"
@@ -39,7 +39,7 @@ static mr_rules *invent_rules(uint64_t seed, size_t site_factors)
     return rules;
 }
 
-/* Submits, changes or cancels one job. Texts that never recur make the engine sweep. */
+/* Submits, changes or cancels one job. Texts that never recur make the engine collect garbage. */
 static void stir(mr_engine *engine, uint64_t *seed, mr_time now)
 {
     static const mr_state states[] = {MR_READY, MR_READY, MR_READY, MR_HELD, MR_RUNNING};
@@ -100,7 +100,7 @@ static void expect_snapshot_of(const mr_queue_snapshot *snapshot, mr_engine *eng
     ck_assert_uint_eq(snapshot->counters.nsubmitted, mr_get_counters(engine)->nsubmitted);
 }
 
-/* The twin lags a round behind, to show that a still owes nothing to its engine once taken. */
+/* The twin lags a round behind, to show that a snapshot is independent of its engine. */
 START_TEST(a_snapshot_is_what_the_engine_was)
 {
     static mr_queue_snapshot snapshots[2];

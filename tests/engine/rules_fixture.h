@@ -1,4 +1,4 @@
-/* Short ways to write rules in a test. Each fails the test if the rules refuse. */
+/* Short ways to write rules in a test. Each fails the test if the rules reject. */
 #ifndef MR_TESTS_ENGINE_RULES_FIXTURE_H
 #define MR_TESTS_ENGINE_RULES_FIXTURE_H
 
@@ -65,7 +65,7 @@ static inline mr_association a_user(const char *name, const char *account, int64
     return association;
 }
 
-static inline mr_shares *seal(mr_rules *rules)
+static inline mr_shares *finalize(mr_rules *rules)
 {
     mr_error err;
     assert_ok(mr_rules_finalize(rules, &err), &err);

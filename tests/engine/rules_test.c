@@ -45,7 +45,7 @@ START_TEST(nothing_is_found_without_a_name)
     ck_assert_ptr_null(mr_rules_qos(rules, ""));
     ck_assert_ptr_null(mr_rules_association(rules, NULL, NULL, NULL));
     ck_assert_ptr_nonnull(mr_rules_association(rules, "root", NULL, NULL));
-    ck_assert(!mr_shares_configured(seal(rules)));
+    ck_assert(!mr_shares_configured(finalize(rules)));
 }
 END_TEST
 
@@ -119,7 +119,7 @@ START_TEST(a_parent_may_come_later_but_must_come)
     ck_assert_int_eq(mr_rules_finalize(rules, &err), -1);
     assert_contains(err.text, "account 'physics' is under 'science'");
     set_association(rules, an_account("science", NULL, 1));
-    ck_assert(mr_shares_configured(seal(rules)));
+    ck_assert(mr_shares_configured(finalize(rules)));
 }
 END_TEST
 
@@ -137,10 +137,10 @@ START_TEST(a_partition_association_comes_before_the_general_one)
     mr_association on_gpu = a_user("u", "root", 1, 0);
     on_gpu.partition = "gpu";
     set_association(rules, on_gpu);
-    ck_assert_uint_eq(mr_shares_find(seal(rules), "root", "u", "batch"), 0);
+    ck_assert_uint_eq(mr_shares_find(finalize(rules), "root", "u", "batch"), 0);
 
     set_association(rules, a_user("u", "root", 1, 0));
-    const mr_shares *shares = seal(rules);
+    const mr_shares *shares = finalize(rules);
     uint32_t general = mr_shares_find(shares, "root", "u", NULL);
     ck_assert_uint_ne(general, 0);
     ck_assert_uint_eq(mr_shares_find(shares, "root", "u", "batch"), general);

@@ -18,7 +18,7 @@ static mr_rules *rules_for(mr_fairshare algorithm)
 
 static double factor_at(mr_rules *rules, const char *account, const char *user, mr_time now)
 {
-    mr_shares *shares = seal(rules);
+    mr_shares *shares = finalize(rules);
     uint32_t index = mr_shares_find(shares, account, user, NULL);
     ck_assert_uint_ne(index, 0);
     mr_shares_update(shares, now);
@@ -63,7 +63,7 @@ static const struct {
     {MR_FAIR_TREE,
      {ACCOUNT("a", "", 1), USER("u", "root", 1, 30, 1), USER("a1", "a", 1, 10, 1),
       USER("a2", "a", 1, 20, 1 / 3.0)}},
-    /* A user that defers leads its account; the users of an account that defers compete above. */
+    /* A user with parent shares leads its account; the users of such an account compete above. */
     {MR_FAIR_TREE,
      {ACCOUNT("a", "", 1), ACCOUNT("via", "a", DEFERS), USER("a1", "a", DEFERS, 999, 1),
       USER("a2", "a", 1, 20, 0.5), USER("v1", "via", 1, 10, 0.75), USER("v2", "via", 1, 30, 0.25)}},
@@ -116,7 +116,7 @@ END_TEST
 START_TEST(factors_stay_finite_as_usage_dies_away)
 {
     mr_rules *rules = plant(_i);
-    mr_shares *shares = seal(rules);
+    mr_shares *shares = finalize(rules);
     for (mr_time halvings = 0; halvings <= 2000; halvings += 10) {
         mr_shares_update(shares, halvings * HALF_LIFE);
         for (const member *row = trees[_i].members; row->account; row++) {
@@ -160,7 +160,7 @@ START_TEST(usage_follows_a_second_by_second_model)
     uint64_t seed = (uint64_t)_i;
     double usage[2] = {5000, 100};
     mr_rules *rules = pair(usage[0], usage[1]);
-    mr_shares *shares = seal(rules);
+    mr_shares *shares = finalize(rules);
     uint32_t users[2] = {mr_shares_find(shares, "root", "a", ""),
                          mr_shares_find(shares, "root", "b", "")};
     double rates[8] = {0}; /* Job j is user j % 2's. */
@@ -195,7 +195,7 @@ START_TEST(without_decay_usage_adds_up_and_time_never_runs_back)
     mr_settings settings = *mr_rules_settings(rules);
     settings.decay_half_life = 0;
     set_settings(rules, settings);
-    mr_shares *shares = seal(rules);
+    mr_shares *shares = finalize(rules);
     mr_shares_start(shares, mr_shares_find(shares, "root", "a", ""), 2, 1000);
     ck_assert_double_eq_tol(part_used_by_a(rules, 1050), 0.25, 1e-12);
     ck_assert_double_eq_tol(part_used_by_a(rules, 900), 0.25, 1e-12);
@@ -206,7 +206,7 @@ END_TEST
 START_TEST(stopped_jobs_leave_no_rate_behind)
 {
     mr_rules *rules = pair(0, 0);
-    mr_shares *shares = seal(rules);
+    mr_shares *shares = finalize(rules);
     uint32_t a = mr_shares_find(shares, "root", "a", "");
     mr_shares_start(shares, a, 0.1, 0);
     mr_shares_start(shares, a, 0.2, 0);
@@ -220,9 +220,9 @@ END_TEST
 START_TEST(usage_is_inherited_unless_configured_anew)
 {
     mr_rules *old = pair(600, 0);
-    mr_shares_update(seal(old), 0);
+    mr_shares_update(finalize(old), 0);
     mr_rules *fresh = pair(600, 900);
-    mr_shares_inherit(seal(fresh), mr_rules_shares(old), HALF_LIFE);
+    mr_shares_inherit(finalize(fresh), mr_rules_shares(old), HALF_LIFE);
     ck_assert_double_eq_tol(part_used_by_a(fresh, HALF_LIFE), 300.0 / 1200, 1e-12);
     mr_rules_free(old);
     mr_rules_free(fresh);
@@ -295,7 +295,7 @@ START_TEST(factors_kept_within_a_second_are_those_computed_anew)
         user.user = users[i];
         ck_assert_int_eq(mr_rules_set_association(rules, &user, NULL), 0);
     }
-    mr_shares *shares = seal(rules);
+    mr_shares *shares = finalize(rules);
     uint64_t seed = 1;
     for (mr_time now = 0; now < 200; now += random_below(&seed, 4) == 0) {
         uint32_t user = mr_shares_find(shares, "root", RANDOM_ITEM(&seed, users), NULL);

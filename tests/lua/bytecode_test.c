@@ -1,4 +1,4 @@
-/* Damaged dumps are refused. */
+/* Damaged dumps are rejected. */
 #include "lua/compiler/decode/bytecode.h"
 #include "tests/support/suite.h"
 

@@ -1,4 +1,4 @@
-/* What the compiler accepts and refuses, and how it follows changes. */
+/* What the compiler accepts and rejects, and how it follows changes. */
 #include "lua/policy_internal.h"
 #include "tests/lua/odd_queue.h"
 #include "tests/support/suite.h"

@@ -1,4 +1,5 @@
-/* One policy as the only factor of an engine, in a scratch folder, for the tests of the Lua host.
+/* One policy as the only factor of an engine, in a scratch directory, for the tests of the Lua
+ * host.
  */
 #ifndef MR_TESTS_LUA_HOST_FIXTURE_H
 #define MR_TESTS_LUA_HOST_FIXTURE_H
@@ -39,7 +40,7 @@ extern host_fixture host;
 
 void use_host_fixture(TCase *tests);
 
-/* Writes into the scratch folder, which is also the options' folder. */
+/* Writes into the scratch directory, which is also the options' directory. */
 void write_file(const char *name, const char *text);
 
 /* Adds a policy to the rules under host.factor. */

@@ -151,7 +151,7 @@ START_TEST(what_only_a_kernel_would_work_out_fails_no_job)
 }
 END_TEST
 
-/* Of the same size, garbage is no hoard. */
+/* The same amount of garbage is not a leak. */
 START_TEST(a_leak_ends_the_pass_before_memory_is_full)
 {
     host.options.limits.pass_instructions = UINT64_C(1) << 40;

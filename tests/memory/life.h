@@ -1,4 +1,4 @@
-/* Rules, jobs and scenes for twin engines. */
+/* Rules, jobs and scenarios for the twin engines of twins.h. */
 #ifndef MR_TESTS_MEMORY_LIFE_H
 #define MR_TESTS_MEMORY_LIFE_H
 
@@ -7,7 +7,7 @@
 /* Adds site factors to the rules of each engine, and of each reload. NULL: two written in C. */
 extern void (*add_policies)(mr_rules *rules);
 
-/* Each edition has other tiers and weights. With `at_risk`, a setter that fails is called again. */
+/* Each version has other tiers and weights. With `at_risk`, a setter that fails is retried. */
 mr_rules *builtin_rules(uint32_t version, bool at_risk);
 mr_rules *whole_rules(uint32_t version);
 
@@ -20,7 +20,7 @@ void begin_twins(int count);
 void submit_to_both(int first, int end);
 
 void scenario_full_lifecycle(void);
-/* For policies, which make each play costly. */
+/* A shorter scenario for Lua policies, which make each run costly. */
 void scenario_short_lifecycle(void);
 void scenario_garbage_collection(void);
 void scenario_replace_rules(void);

@@ -9,8 +9,8 @@ enum { STEPS_MAX = 3000 };
 
 typedef struct {
     bool is_emitted;
-    mr_operand operand; /* A scalar or, until registers are given out, the number of its step. */
-    uint32_t lookup;    /* Of a FIND node, plus 1. */
+    mr_operand operand; /* A scalar or, before register allocation, the number of its step. */
+    uint32_t lookup;    /* For a FIND node: its lookup, plus 1. */
 } emitted_node;
 
 typedef struct {
@@ -96,7 +96,7 @@ static bool is_ready(const generator *g, mr_lc_ref ref)
     return g->emitted[ref].is_emitted || scope == MR_LC_SCOPE_LITERAL || scope == MR_LC_SCOPE_BATCH;
 }
 
-/* The first operand comes last, so that it is still at hand when the step runs. */
+/* The first operand is emitted last, so that it is still in the accumulator when the step runs. */
 static mr_step step_for(generator *g, mr_lc_ref ref)
 {
     const mr_lc_node_key *node = &g->graph->nodes[ref].key;
@@ -134,7 +134,7 @@ static mr_operand emit_new(generator *g, mr_lc_ref ref)
     }
 }
 
-/* Adds the steps that work out a node, unless they are there already. */
+/* Emits the steps that compute a node, unless they have been emitted already. */
 static mr_operand emit(generator *g, mr_lc_ref ref)
 {
     if (!g->emitted[ref].is_emitted) {
@@ -151,7 +151,8 @@ static bool is_step(mr_operand operand)
     return operand < MR_CHAINED;
 }
 
-/* Chains what it can. Returns, by step, the last step that needs its result from a register. */
+/* Marks the operands that the previous step leaves in the accumulator. Returns, for each step, the
+ * last step that reads its result from a register. */
 static size_t *find_last_readers(generator *g)
 {
     size_t *last_readers = MR_LC_NEW(g->unit, size_t, g->kernel->step_count);
@@ -192,7 +193,7 @@ static void allocate_registers(generator *g)
     }
 }
 
-/* Lists the terms that the lookup's aspects rest on. `needed` is clear before and after. */
+/* Lists the expressions that the lookup's nodes need. `needed` is all false before and after. */
 static void list_exprs(generator *g, mr_lc_lookup *lookup, bool *needed)
 {
     const mr_lc_exprs *exprs = &g->program->lookups.exprs;
@@ -214,7 +215,7 @@ static void list_exprs(generator *g, mr_lc_lookup *lookup, bool *needed)
     }
 }
 
-/* Gives each lookup the nodes that its outputs rest on, all of which have its scope. */
+/* Lists for each lookup the nodes that its outputs depend on, all of which have its scope. */
 static void list_nodes(generator *g)
 {
     mr_lc_lookups *all = &g->program->lookups;

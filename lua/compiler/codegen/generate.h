@@ -1,4 +1,4 @@
-/* Code generation: from a graph to a kernel and its lookups. */
+/* Code generation: orders the graph's nodes as kernel steps, and allocates registers. */
 #ifndef MR_LUA_COMPILER_CODEGEN_GENERATE_H
 #define MR_LUA_COMPILER_CODEGEN_GENERATE_H
 
@@ -7,13 +7,13 @@
 typedef struct {
     mr_kernel kernel; /* Its first MR_CTX_COUNT scalars are those of `ctx`. */
     mr_lc_lookups lookups;
-    unsigned ctx_fields; /* A bit for each one that is read. */
+    unsigned ctx_fields; /* A bit for each field of `ctx` that is read. */
     /* The lookup that has no keys, or MR_NONE. The kernel has its cells as these scalars. */
     uint32_t state_lookup;
     mr_lc_indices state_scalars;
 } mr_lc_program;
 
-/* `program` is empty but for its lookups' host, pins and terms. */
+/* `program` must be empty, except for the host, pins and expressions of its lookups. */
 void mr_lc_generate(mr_lc_program *program, const mr_lc_graph *graph, mr_lc_ref score);
 void mr_lc_program_clear(mr_lc_program *program);
 

@@ -5,10 +5,10 @@
 #include <lauxlib.h>
 #include <stdlib.h>
 
-/* A lookup with more than these starts afresh. */
+/* A lookup that grows past either limit is emptied. */
 enum { CELLS_MAX = 1 << 23, TUPLES_MAX = 1 << 20 };
 
-/* One row that needs an entry. */
+/* A cache miss: one row that needs a new entry. */
 typedef struct {
     mr_lc_lookups *all;
     mr_lc_lookup *lookup;
@@ -71,7 +71,7 @@ static void push_text(lua_State *lua, const mr_jobs *jobs, uint32_t column, uint
         lua_pushstring(lua, mr_jobs_text(jobs, column, slot));
 }
 
-/* A row that is off the term's path can have any number where an integer should be. */
+/* A row that is off the expression's path can have any number where an integer should be. */
 static void push_number(lua_State *lua, double number, bool is_integer)
 {
     if (is_integer)
@@ -128,8 +128,8 @@ static void push_choice(lua_State *lua, const int *indices, const mr_lc_expr_key
     lua_pushvalue(lua, indices[expr->arguments[holds ? 1 : 2]]);
 }
 
-/* A term that has failed stands on the stack as a light userdata, which no policy can make. A
- * chain takes one in, since a job's path may skip the write with that key. */
+/* A failed expression is a light userdata on the stack, which no policy can make. A list of keys
+ * accepts one, since a job's path may skip the write with that key. */
 static void push_result(lua_State *lua, const miss *m, const mr_lc_expr_key *expr)
 {
     int top = lua_gettop(lua);

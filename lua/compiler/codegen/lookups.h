@@ -1,5 +1,5 @@
-/* The tables from which a kernel fetches what depends on terms. An entry is worked out when a row
- * first needs it, and holds not the terms but all that the graph makes of them alone. */
+/* Lookups: the run-time caches through which a kernel reads deferred expressions. An entry is
+ * computed when a row first needs it. It holds the nodes that depend on those expressions alone. */
 #ifndef MR_LUA_COMPILER_CODEGEN_LOOKUPS_H
 #define MR_LUA_COMPILER_CODEGEN_LOOKUPS_H
 
@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     mr_lc_ref find;
     mr_lc_key_set keys;
-    mr_lc_indices exprs; /* To work out for an entry, in order; then the nodes. */
+    mr_lc_indices exprs; /* Evaluated for each entry in this order, before `nodes`. */
     mr_lc_indices nodes;
     mr_lc_indices outputs; /* The nodes that make up its cells. */
     bool reads_state;
@@ -23,10 +23,11 @@ typedef struct {
     size_t cell_count;
     size_t cell_capacity;
     uint32_t epochs[MR_LC_TEXT_KEYS_MAX];
-    /* With one text for a key: where each symbol's entry begins, or 0; and those that have one. */
+    /* If the key is one text field: each symbol's entry, or 0; and the symbols that have an
+     * entry. */
     mr_lc_indices by_symbol;
     mr_lc_indices symbols;
-    mr_symbols tuples; /* With other keys: numbered as their entries are. */
+    mr_symbols tuples; /* Any other keys, numbered as their entries are. */
 } mr_lc_lookup;
 
 typedef struct {
@@ -37,16 +38,16 @@ typedef struct {
     mr_lc_lookup *items;
     size_t count;
     size_t capacity;
-    double *node_values; /* Working space, with the constants filled in. */
-    int *expr_indices;   /* Likewise: where each term is on the Lua stack. */
+    double *node_values; /* Scratch, with the literals filled in. */
+    int *expr_indices;   /* Scratch: the Lua stack index of each expression. */
     const mr_jobs *jobs; /* During a run. */
 } mr_lc_lookups;
 
 int mr_lc_indices_add(mr_lc_indices *numbers, uint32_t number);
 
-/* Frees the terms and nodes too. */
+/* Frees the expressions and nodes too. */
 void mr_lc_lookups_clear(mr_lc_lookups *lookups);
-/* Forgets the entries that a hook could have changed. */
+/* Drops the entries that a hook could have changed. */
 void mr_lc_lookups_forget_state(mr_lc_lookups *lookups);
 /* The `find` of an mr_kernel_call, whose `data` is an mr_lc_lookups. */
 bool mr_lc_lookups_find(void *data, uint32_t lookup, const mr_batch *rows,

@@ -1,4 +1,5 @@
-/* Lua values that the compiler holds on to. Equal values have equal bytes, 1 and 1.0 apart. */
+/* Lua values that are known at compile time. Two constants are equal if their bytes are, so 1 and
+ * 1.0 differ. Strings, tables and functions are pinned in a table against garbage collection. */
 #ifndef MR_LUA_COMPILER_COMMON_CONST_H
 #define MR_LUA_COMPILER_COMMON_CONST_H
 
@@ -6,8 +7,7 @@
 
 #include <lua.h>
 
-/* Within mr_lc_protect, the stack index of the table that keeps these values alive. It maps each to
- * a positive number and back. */
+/* The stack index of the pin table within mr_lc_protect. It maps values to numbers and back. */
 #define MR_LC_PINS 1
 
 typedef struct {
@@ -19,8 +19,8 @@ typedef struct {
     };
 } mr_lc_const;
 
-/* Calls `function` protected, with the table that the reference `pins` names, then `data`.
- * Returns whether it ended without an error. */
+/* Calls `function` protected, with two arguments: the table that the reference `pins` names, and
+ * `data`. Returns whether it ended without an error. */
 bool mr_lc_protect(lua_State *lua, int pins, lua_CFunction function, void *data);
 
 static inline void *mr_lc_protected_data(lua_State *lua)
@@ -30,9 +30,9 @@ static inline void *mr_lc_protected_data(lua_State *lua)
 
 mr_lc_const mr_lc_pop_const(lua_State *lua); /* Raises if memory runs out. */
 void mr_lc_push_const(lua_State *lua, mr_lc_const constant);
-/* Whether the value at the top of the stack is that very one. */
+/* Whether the value at the top of the stack is identical to the constant. */
 bool mr_lc_top_equals(lua_State *lua, mr_lc_const constant);
-/* The text of a string, which lasts as long as the pins. */
+/* Returns the bytes of a string constant. They last as long as the pin table. */
 const char *mr_lc_const_string(lua_State *lua, mr_lc_const string);
 
 static inline mr_lc_const mr_lc_const_integer(int64_t integer)

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* Its address is the registry's key to the set of marks. */
+/* The address of this variable is the registry key of the set of volatile locations. */
 static const char volatile_locations = 0;
 
 void mr_lc_dependencies_clear(mr_lc_dependencies *dependencies)
@@ -15,7 +15,7 @@ void mr_lc_dependencies_clear(mr_lc_dependencies *dependencies)
     *dependencies = (mr_lc_dependencies){0};
 }
 
-/* Replaces the table at the top of the stack. */
+/* Replaces the table at the top of the stack with a list of its keys and values. */
 static void list_contents(lua_State *lua)
 {
     lua_Integer count = 0;
@@ -69,7 +69,7 @@ static uint64_t identity(lua_State *lua, mr_lc_const constant)
     return address ? (uintptr_t)address : (uint64_t)constant.integer;
 }
 
-/* Two places that share a mark by chance cost a little speed, and nothing else. */
+/* Hashes a location. A collision only makes one more location volatile, which is safe. */
 static lua_Integer mark_of(lua_State *lua, mr_lc_location location)
 {
     uint64_t parts[] = {location.kind, identity(lua, location.owner), identity(lua, location.key)};

@@ -1,9 +1,9 @@
-/* What the compiler has read from the policy's state, so as to tell later whether it still holds.
+/* The values in the policy's state that a kernel was compiled from. If one changes, the kernel is
+ * out of date.
  *
- * A place whose value is found changed is marked restless, for the life of the Lua state. The next
+ * A location whose value has changed is marked volatile for the life of the Lua state. The next
  * compilation reads it at run time where it can, so that an `update` which sets a variable before
- * every pass causes one more compilation, not one for each pass.
- */
+ * every pass causes one more compilation, not one for each pass. */
 #ifndef MR_LUA_COMPILER_COMMON_DEPENDENCIES_H
 #define MR_LUA_COMPILER_COMMON_DEPENDENCIES_H
 
@@ -38,11 +38,11 @@ typedef struct {
 
 void mr_lc_dependencies_clear(mr_lc_dependencies *dependencies);
 
-/* These three must run within mr_lc_protect, and raise if memory runs out. */
+/* The next three functions must run within mr_lc_protect, and raise if memory runs out. */
 mr_lc_const mr_lc_read_dependency(mr_lc_unit *unit, mr_lc_dependencies *dependencies,
                                   mr_lc_location location);
 bool mr_lc_is_volatile(lua_State *lua, mr_lc_location location);
-/* Marks those that do not. */
+/* Whether every dependency still has its value. Marks the changed ones volatile. */
 bool mr_lc_dependencies_hold(lua_State *lua, const mr_lc_dependencies *dependencies);
 
 #endif

@@ -55,7 +55,7 @@ static size_t read_size(reader *r)
     return size;
 }
 
-/* Of items that follow, and take a byte or more each. */
+/* Reads the length of a list. Each item takes a byte or more, which bounds the length. */
 static size_t read_count(reader *r)
 {
     size_t count = read_size(r);

@@ -5,7 +5,7 @@
 #include "lua/compiler/common/const.h"
 #include "lua/compiler/common/unit.h"
 
-/* In the order of their codes, under the names that `luac -l` prints. */
+/* The opcodes in numeric order, under the names that `luac -l` prints. */
 /* clang-format off */
 typedef enum {
     OP_MOVE, OP_LOADI, OP_LOADF, OP_LOADK, OP_LOADKX, OP_LOADFALSE, OP_LFALSESKIP, OP_LOADTRUE,
@@ -33,12 +33,12 @@ typedef struct {
     int c;
     bool k;
     int line;
-    int target;   /* Of an instruction that can jump: where to. */
-    int loop_end; /* Of one that jumps back: the last that begins another trip of its loop. */
+    int target;   /* The destination of a jump. */
+    int loop_end; /* For a backward jump: the last backward jump of the same loop. */
 } mr_lc_instruction;
 
 typedef struct {
-    bool is_register; /* Of the enclosing function; otherwise one of its upvalues. */
+    bool is_register; /* Otherwise it is an upvalue of the enclosing function. */
     int index;
     const char *name;
 } mr_lc_upvalue_desc;
@@ -55,7 +55,7 @@ typedef struct mr_lc_prototype {
     struct mr_lc_prototype *children;
 } mr_lc_prototype;
 
-/* `function` is a Lua function. */
+/* Decodes a Lua function. It must not be a C function. */
 const mr_lc_prototype *mr_lc_decode(mr_lc_unit *unit, mr_lc_const function);
 /* Any bytes are safe to decode, and all jumps stay within their function. Other operands are not
  * checked, so only what lua_dump wrote may be traced. */

@@ -2,7 +2,7 @@
 
 #include "util/hash.h"
 
-/* The steps that one operation may take: many, until the compilation's allowance is spent. */
+/* One operation may take MANY_STEPS, or FEW_STEPS once the compilation has used TOTAL_STEPS. */
 enum { MEMO_COUNT = 512, MANY_STEPS = 300, FEW_STEPS = 16, TOTAL_STEPS = 100000 };
 
 /* Later variables stand nearer the root, so adding a test to a path takes one step. */

@@ -1,4 +1,4 @@
-/* Binary decision diagrams. Conditions that mean the same have the same diagram, which is how the
+/* Binary decision diagrams (BDDs). Equivalent conditions have the same diagram, which is how the
  * compiler sees that two branches together are the path before them, or that a path is dead. */
 #ifndef MR_LUA_COMPILER_IR_BDD_H
 #define MR_LUA_COMPILER_IR_BDD_H
@@ -22,9 +22,9 @@ typedef struct {
 void mr_lc_bdd_init(mr_lc_bdd *bdd, mr_lc_unit *unit);
 void mr_lc_bdd_clear(mr_lc_bdd *bdd);
 
-/* A condition about which nothing is known. */
+/* Returns a new variable, independent of all others. */
 mr_lc_bdd_ref mr_lc_bdd_variable(mr_lc_bdd *bdd);
-/* test ? yes : no, or MR_NONE if that is too much work: diagrams can grow exponentially. */
+/* If-then-else. Returns MR_NONE if it takes too many steps: diagrams can grow exponentially. */
 mr_lc_bdd_ref mr_lc_bdd_ite(mr_lc_bdd *bdd, mr_lc_bdd_ref test, mr_lc_bdd_ref yes,
                             mr_lc_bdd_ref no);
 

@@ -16,7 +16,7 @@ void mr_lc_exprs_clear(mr_lc_exprs *exprs)
     *exprs = (mr_lc_exprs){0};
 }
 
-/* Returns whether there was room. */
+/* Inserts `key` into the sorted set. Returns false if the set is full. */
 static bool add_key(uint32_t *keys, uint32_t *count, uint32_t most, uint32_t key)
 {
     uint32_t at = 0;
@@ -45,7 +45,7 @@ static uint32_t add_key_set(mr_lc_unit *unit, mr_lc_exprs *exprs, const mr_lc_ke
     return index;
 }
 
-/* Returns whether they all fit. */
+/* Collects the keys of an expression and its arguments. Returns false if there are too many. */
 static bool gather_keys(mr_lc_key_set *set, const mr_lc_exprs *exprs, const mr_lc_expr_key *key)
 {
     bool fit = true;
@@ -204,7 +204,7 @@ static bool list_written_keys(lua_State *lua, int chain)
     return true;
 }
 
-/* Leaves the result at the top of the stack. */
+/* Applies `op` to the arguments from `first` on, and leaves the result on top of the stack. */
 static bool apply(const mr_compile_request *host, mr_lc_expr_op op, int first)
 {
     lua_State *lua = host->lua;

@@ -1,6 +1,6 @@
-/* A term is a Lua value that a kernel cannot work out, such as p.boost[job.account] or
- * job.name:match("^ci"). Lua itself does, once for each distinct combination of the term's keys:
- * the text fields and numbers that it depends on. Terms change nothing. */
+/* Deferred expressions: those that a kernel cannot compute, such as p.boost[job.account] or
+ * job.name:match("^ci"). Lua evaluates one at run time, once for each distinct combination of its
+ * keys, which are the text fields and numbers that it depends on. They have no side effects. */
 #ifndef MR_LUA_COMPILER_IR_EXPR_H
 #define MR_LUA_COMPILER_IR_EXPR_H
 
@@ -15,26 +15,26 @@ typedef enum {
     MR_LC_EXPR_TEXT,    /* The text column `detail`. */
     MR_LC_EXPR_INTEGER, /* This and the next: the graph's node `detail`. */
     MR_LC_EXPR_FLOAT,
-    /* From here on they have arguments. The first three redo nodes that depend on terms alone, as
-     * the `#s - 2` of s:sub(1, #s - 2) does, so that such a number need not be a key. */
+    /* The rest have arguments. The first three recompute nodes that depend only on expressions,
+     * like the `#s - 2` of s:sub(1, #s - 2), so that such a number need not be a key. */
     MR_LC_EXPR_PROPERTY,  /* The mr_lc_property `detail`, as a float. */
     MR_LC_EXPR_OPERATION, /* The mr_op `detail`, on three such floats. */
-    MR_LC_EXPR_NUMBER,    /* Of two: a value, and whether it is an integer. */
-    MR_LC_EXPR_CHOICE, /* Of such a float that is a condition, and the values if it holds or not. */
-    MR_LC_EXPR_UPVALUE, /* Of a function and a number. */
+    MR_LC_EXPR_NUMBER,    /* Arguments: a value, and whether it is an integer. */
+    MR_LC_EXPR_CHOICE,    /* Arguments: a condition, the value if true, the value if false. */
+    MR_LC_EXPR_UPVALUE,   /* Arguments: a function, and the number of its upvalue. */
     MR_LC_EXPR_INDEX,
     MR_LC_EXPR_EQUAL,
     MR_LC_EXPR_LESS,
     MR_LC_EXPR_LESS_EQUAL,
     MR_LC_EXPR_CONCAT,
     MR_LC_EXPR_LENGTH,
-    MR_LC_EXPR_LINK, /* A chain of keys: of the chain so far, or nil, and one more. */
-    /* The keys of a table that the score made, listed in the order of `next`. Of a chain of the
-     * keys written to, the two sizes that the table began with, and then numbers that each hold the
-     * mr_lc_write_kind of MR_LC_WRITES_PER_NUMBER writes, two bits each and the lowest first. */
+    MR_LC_EXPR_LINK, /* A linked list of keys. Arguments: the list or nil, and one more key. */
+    /* The keys of a local table, in the order of `next`. Arguments: a linked list of the keys
+     * written, the table's two initial sizes, and then numbers that each hold the mr_lc_write_kind
+     * of MR_LC_WRITES_PER_NUMBER writes, two bits each and the lowest first. */
     MR_LC_EXPR_KEYS,
     MR_LC_EXPR_CALL,      /* The first result of a library function, which is the first argument. */
-    MR_LC_EXPR_SAFE_CALL, /* The same, where nothing but a lack of memory could make it fail. */
+    MR_LC_EXPR_SAFE_CALL, /* A call that only a lack of memory could make fail. */
     MR_LC_EXPR_CALL_ALL,  /* A list of all its results, with their number at index 0. */
     MR_LC_EXPR_MATCHES,   /* Such a list for each match of gmatch, to one past MR_LC_MATCHES_MAX. */
 } mr_lc_expr_op;
@@ -50,19 +50,19 @@ typedef struct {
     mr_lc_const constant;
     uint32_t op; /* An mr_lc_expr_op. */
     uint32_t detail;
-    uint32_t types; /* Those that its value can have. */
+    uint32_t types; /* The Lua types that its value can have. */
     uint32_t count;
-    uint32_t arguments[MR_LC_ARGUMENTS_MAX]; /* Earlier terms. */
+    uint32_t arguments[MR_LC_ARGUMENTS_MAX]; /* Earlier expressions. */
 } mr_lc_expr_key;
 
 typedef struct {
     mr_lc_expr_key key;
     uint32_t key_set;
-    bool has_too_many_keys; /* Then it can only be thrown away, as a message that is not logged. */
+    bool has_too_many_keys; /* Such an expression is an error if its value is used. */
     bool reads_state;       /* Whether a hook could change its value. */
 } mr_lc_expr;
 
-/* Each list is in ascending order. */
+/* The keys that an expression depends on. Both lists are in ascending order. */
 typedef struct {
     uint32_t texts[MR_LC_TEXT_KEYS_MAX];
     uint32_t text_count;

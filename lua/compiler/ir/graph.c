@@ -51,7 +51,7 @@ static mr_lc_ref add(mr_lc_graph *graph, mr_lc_node_key key, mr_lc_range range)
     return ref;
 }
 
-/* `diagram` is what it means, or MR_NONE if that is unknown. */
+/* `diagram` is the condition's Boolean function, or MR_NONE if that is unknown. */
 static mr_lc_ref add_condition(mr_lc_graph *graph, mr_lc_node_key key, mr_lc_bdd_ref diagram)
 {
     if (diagram == MR_LC_BDD_FALSE)
@@ -74,7 +74,7 @@ void mr_lc_graph_init(mr_lc_graph *graph, mr_lc_unit *unit)
 {
     graph->unit = unit;
     mr_lc_bdd_init(&graph->bdd, unit);
-    /* The aspect keeps these two apart from numbers that have the same bits. */
+    /* The property keeps false and true apart from numbers that have the same bits. */
     mr_lc_node_key key = {.op = MR_LC_NODE_LITERAL, .property = MR_LC_PROPERTY_IS_TRUE};
     add(graph, key, mr_lc_between(0, 0));
     graph->nodes[MR_LC_FALSE].diagram = MR_LC_BDD_FALSE;
@@ -148,7 +148,7 @@ static mr_lc_ref compare(mr_lc_graph *graph, mr_op op, mr_lc_ref a, mr_lc_ref b)
     return add_condition(graph, key_of(op, a, b, MR_LC_FALSE), MR_NONE);
 }
 
-/* The operand that the result always is, to the bit, or MR_NONE. */
+/* Returns the operand that the result always equals, bit for bit; or MR_NONE. */
 static mr_lc_ref unchanged_operand(const mr_lc_graph *graph, mr_op op, mr_lc_ref a, mr_lc_ref b)
 {
     mr_lc_range x = mr_lc_range_at(graph, a), y = mr_lc_range_at(graph, b);
@@ -256,7 +256,7 @@ bool mr_lc_implies(mr_lc_graph *graph, mr_lc_ref a, mr_lc_ref b)
     return a == b || ite(graph, a, b, MR_LC_TRUE) == MR_LC_BDD_TRUE;
 }
 
-/* One of the last tests on the path `a` that rules out `b`, or MR_NONE. */
+/* Returns one of the last tests on the path `a` that rules out `b`; or MR_NONE. */
 static mr_lc_ref test_against(mr_lc_graph *graph, mr_lc_ref a, mr_lc_ref b)
 {
     for (int i = 0; i < CONJUNCTS_TRIED; i++) {

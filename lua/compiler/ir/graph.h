@@ -1,5 +1,5 @@
-/* A score as a graph of kernel operations, simplified as it is built. It knows nothing of Lua:
- * a node is a double or a condition. Equal nodes are one, and a node comes after its operands. */
+/* The intermediate representation: a data-flow graph of kernel operations, simplified as it is
+ * built. A node is a double or a condition. Equal nodes are shared, and follow their operands. */
 #ifndef MR_LUA_COMPILER_IR_GRAPH_H
 #define MR_LUA_COMPILER_IR_GRAPH_H
 
@@ -14,20 +14,20 @@ typedef uint32_t mr_lc_ref;
 enum {
     MR_LC_NODE_LITERAL = MR_OP_COUNT,
     MR_LC_NODE_CTX,      /* `detail` is an mr_ctx_field. */
-    MR_LC_NODE_PROPERTY, /* Of the term `detail`, whose FIND node is the first operand. */
+    MR_LC_NODE_PROPERTY, /* A property of expression `detail`. Operand 0 is its FIND node. */
 };
 
-/* What the kernel can ask about the value of a term (terms.h). */
+/* What a kernel can read about the value of a deferred expression (expr.h). */
 typedef enum {
-    MR_LC_PROPERTY_TYPE,       /* LUA_TNIL and so on, or LUA_TNONE if working it out failed. */
+    MR_LC_PROPERTY_TYPE,       /* LUA_TNIL and so on, or LUA_TNONE if evaluation failed. */
     MR_LC_PROPERTY_NUMBER,     /* Its value, if it is a number or a numeral; else 0. */
     MR_LC_PROPERTY_IS_TRUE,    /* This and the rest are conditions. */
     MR_LC_PROPERTY_IS_INTEGER, /* Whether that value is an integer. */
     MR_LC_PROPERTY_IS_NUMERIC, /* Whether it has that value, and a double holds it exactly. */
 } mr_lc_property;
 
-/* How often a node must be worked out. Any other scope is a FIND node: once for each entry of its
- * lookup. FIND nodes themselves are of MR_LC_SCOPE_ROW. */
+/* A node's scope says how often it is computed: never, once a batch or once a row. Any other scope
+ * is a FIND node: once for each entry of its lookup. FIND nodes have MR_LC_SCOPE_ROW. */
 #define MR_LC_SCOPE_LITERAL UINT32_MAX
 #define MR_LC_SCOPE_BATCH   (UINT32_MAX - 1)
 #define MR_LC_SCOPE_ROW     (UINT32_MAX - 2)
@@ -45,9 +45,9 @@ typedef struct {
 typedef struct {
     mr_lc_node_key key;
     uint32_t scope;
-    uint32_t as_expr;      /* The term that redoes it, plus 1; or 0. */
-    mr_lc_bdd_ref diagram; /* Of a condition. */
-    mr_lc_range range;     /* Of a number. */
+    uint32_t as_expr;      /* The equivalent expression, plus 1; or 0. */
+    mr_lc_bdd_ref diagram; /* For a condition. */
+    mr_lc_range range;     /* For a number. */
 } mr_lc_node;
 
 typedef struct {
@@ -57,7 +57,7 @@ typedef struct {
     size_t capacity;
     mr_symbols seen;
     mr_lc_bdd bdd;
-    mr_lc_ref *by_diagram; /* The first condition that had each meaning. */
+    mr_lc_ref *by_diagram; /* For each diagram, the first condition that had it. */
     size_t diagram_capacity;
 } mr_lc_graph;
 
@@ -82,10 +82,10 @@ mr_lc_ref mr_lc_and(mr_lc_graph *graph, mr_lc_ref a, mr_lc_ref b);
 mr_lc_ref mr_lc_or(mr_lc_graph *graph, mr_lc_ref a, mr_lc_ref b);
 mr_lc_ref mr_lc_not(mr_lc_graph *graph, mr_lc_ref a);
 mr_lc_ref mr_lc_select_bool(mr_lc_graph *graph, mr_lc_ref condition, mr_lc_ref yes, mr_lc_ref no);
-/* These two say false when they cannot tell. */
+/* The next two return false when they cannot prove the relation. */
 bool mr_lc_excludes(mr_lc_graph *graph, mr_lc_ref a, mr_lc_ref b);
 bool mr_lc_implies(mr_lc_graph *graph, mr_lc_ref a, mr_lc_ref b);
-/* For conditions that never both hold: a cheap one that holds with `a` and not with `b`. */
+/* For mutually exclusive `a` and `b`, returns a cheap condition that `a` implies and `b` denies. */
 mr_lc_ref mr_lc_discriminant(mr_lc_graph *graph, mr_lc_ref a, mr_lc_ref b);
 
 static inline mr_lc_range mr_lc_range_at(const mr_lc_graph *graph, mr_lc_ref ref)

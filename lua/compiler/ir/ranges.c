@@ -20,7 +20,7 @@ static bool has_infinity(mr_lc_range a)
     return isinf(mr_lc_magnitude(a));
 }
 
-/* For an operation that is monotonic in each operand, as rounding is. */
+/* Returns the range of an operation that is monotonic in each operand. */
 static mr_lc_range from_corners(mr_op op, mr_lc_range a, mr_lc_range b)
 {
     mr_lc_range range = {INFINITY, -INFINITY, a.may_be_nan || b.may_be_nan,

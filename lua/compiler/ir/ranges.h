@@ -1,4 +1,4 @@
-/* What is known of a double before any job is seen. It lets the compiler drop guards and steps. */
+/* Range analysis: bounds on a node's value for any job. They let the compiler drop checks. */
 #ifndef MR_LUA_COMPILER_IR_RANGES_H
 #define MR_LUA_COMPILER_IR_RANGES_H
 
@@ -26,7 +26,7 @@ static inline double mr_lc_magnitude(mr_lc_range range)
     return fmax(-range.low, range.high);
 }
 
-/* A batch whose `ctx` is outside these is left undecided. */
+/* Returns the assumed range of a `ctx` field. A batch outside it goes to the interpreter. */
 mr_lc_range mr_lc_ctx_range(mr_ctx_field field);
 /* The range of an operation's result. For MR_OP_SELECT, `a` and `b` are its two choices. */
 mr_lc_range mr_lc_range_of(mr_op op, mr_lc_range a, mr_lc_range b);

@@ -13,10 +13,10 @@
 #define STRINGS  MR_LC_TYPE(LUA_TSTRING)
 #define TABLES   MR_LC_TYPE(LUA_TTABLE)
 
-/* Its address is the registry's key to a table from each library function to its name, and back. */
+/* Its address is the registry key of a table that maps library functions to names, and back. */
 static const char library_names = 0;
 
-/* Notes the functions of the table at the top of the stack. Returns with the stack as it was. */
+/* Registers the functions of the table at the top of the stack, which it leaves unchanged. */
 static void register_table(lua_State *lua, int names, const char *prefix)
 {
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
@@ -83,7 +83,7 @@ static mr_lc_value *eval_call(const mr_lc_library_call *c, mr_lc_expr_op op, uin
                            &(mr_lc_lua_op){op, all.count, types, op != MR_LC_EXPR_SAFE_CALL});
 }
 
-/* A function that changes nothing and has one result, whose possible types are the detail. */
+/* Handles a pure function with one result. `detail` is the set of the result's types. */
 static void pure(const mr_lc_library_call *c)
 {
     mr_lc_return_one(c, eval_call(c, MR_LC_EXPR_CALL, c->detail));
@@ -191,8 +191,8 @@ static void iterate_matches(const mr_lc_library_call *c)
         mr_lc_return_one(c, mr_lc_new_matcher(c->t, matches));
 }
 
-/* If gsub is called only to run a function of the score's own on each match, as in the usual
- * `split`, gives that function. To gmatch, a leading ^ is no anchor. */
+/* Returns the local function that gsub calls for each match, if that is all the call is for, as in
+ * the usual `split`; else NULL. A leading ^ is excluded, since gmatch has no anchor. */
 static const mr_lc_prototype *visitor_of(const mr_lc_library_call *c)
 {
     mr_lc_const pattern;
@@ -216,7 +216,7 @@ static void substitute(const mr_lc_library_call *c)
         return;
     }
     mr_lc_value *text = mr_lc_argument(c, 0), *pattern = mr_lc_argument(c, 1);
-    /* The sandbox may refuse gsub a text that it allows gmatch. */
+    /* The sandbox may reject for gsub a string that it allows for gmatch. */
     mr_lc_call trial = {.arguments = MR_LC_VALUES(text, pattern, mr_lc_string(t, "%0"))};
     eval_call(&(mr_lc_library_call){t, &trial, c->function, 0}, MR_LC_EXPR_CALL, STRINGS);
     mr_lc_call listing = {.arguments = MR_LC_VALUES(text, pattern)};

@@ -8,7 +8,7 @@ typedef struct {
     mr_lc_tracer *t;
     mr_lc_call *call;
     mr_lc_const function;
-    unsigned detail; /* From its row. */
+    unsigned detail; /* From the function's entry in its table. */
 } mr_lc_library_call;
 
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     unsigned detail;
 } mr_lc_library_function;
 
-/* Each ends with a NULL name. */
+/* Each table ends with a NULL name. */
 extern const mr_lc_library_function mr_lc_math_functions[];
 extern const mr_lc_library_function mr_lc_table_functions[];
 

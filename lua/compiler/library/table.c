@@ -5,7 +5,7 @@
 
 enum { UNPACKED_MAX = 256, LENGTHS_TRIED = 32, SORTED_MAX = 32, LENGTHS_SORTED = 8 };
 
-/* A table made by the score, which it is therefore free to change. */
+/* Returns the first argument, which must be a local table, since the call changes it. */
 static mr_lc_value *own_table(const mr_lc_library_call *c)
 {
     mr_lc_value *table = mr_lc_resolve(c->t, mr_lc_argument(c, 0));
@@ -36,8 +36,8 @@ static mr_lc_value *plus(mr_lc_tracer *t, mr_lc_value *value, int64_t amount)
 
 typedef void list_function(const mr_lc_library_call *c, mr_lc_values items);
 
-/* Calls `function` with the items from `first` to `last`, once for each number that there can be.
- * Rows with over `extra` more than the fewest are undecided. */
+/* Calls `function` with the items from `first` to `last`, once for each possible count. Rows whose
+ * count exceeds the smallest possible by more than `extra` bail out. */
 static void with_items(const mr_lc_library_call *c, mr_lc_value *first, mr_lc_value *last,
                        int extra, list_function *function)
 {
@@ -115,7 +115,7 @@ static void pack(const mr_lc_library_call *c)
     mr_lc_return_one(c, table);
 }
 
-/* Argument 1 as an index from 1 to `last`; or 0, with the rows left undecided. */
+/* Returns argument 1 as an index from 1 to `last`. Otherwise bails out and returns 0. */
 static size_t position_within(const mr_lc_library_call *c, size_t last)
 {
     mr_lc_const position;
@@ -197,7 +197,7 @@ static mr_lc_ref comes_before(const mr_lc_library_call *c, mr_lc_value *a, mr_lc
     return call.outcomes ? mr_lc_is_true(t, call.outcomes->results.items[0]) : MR_LC_FALSE;
 }
 
-/* Equal, and not as 1 and 1.0 or 0.0 and -0.0 are. */
+/* Whether two values are indistinguishable, which 1 and 1.0, or 0.0 and -0.0, are not. */
 static mr_lc_ref are_alike(mr_lc_tracer *t, mr_lc_value *a, mr_lc_value *b)
 {
     mr_lc_graph *g = t->graph;
@@ -214,7 +214,7 @@ static mr_lc_ref are_alike(mr_lc_tracer *t, mr_lc_value *a, mr_lc_value *b)
                      mr_lc_or(g, are_floats, mr_lc_and(g, x.is_integer, y.is_integer)));
 }
 
-/* Lua's sort is not stable, so a row is undecided unless its items have only one right order. */
+/* Lua's sort is not stable, so a row bails out unless its items have only one right order. */
 static void bail_if_ambiguous(const mr_lc_library_call *c, mr_lc_values sorted)
 {
     mr_lc_graph *g = c->t->graph;

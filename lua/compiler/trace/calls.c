@@ -42,7 +42,7 @@ static void join(mr_lc_tracer *t, mr_lc_outcome *later, const mr_lc_outcome *ear
     later->cost = MR_MAX(later->cost, earlier->cost);
 }
 
-/* From the last return to the first, so that each is told from the rest by its own test alone. */
+/* Merges from the last return to the first, so that each needs only its own test. */
 static void join_outcomes(mr_lc_tracer *t, mr_lc_outcome *outcomes)
 {
     for (mr_lc_outcome *kept = outcomes; kept; kept = kept->next) {
@@ -84,7 +84,7 @@ static bool is_in_c(lua_State *lua, mr_lc_const function)
     return is_c;
 }
 
-/* Recursion that the job decides is cut short, as such a loop is. */
+/* Recursion whose depth depends on the job is unrolled to a limit, like such a loop. */
 static void enter(mr_lc_tracer *t, const mr_lc_closure *closure, mr_lc_call *call)
 {
     if (t->path != MR_LC_TRUE && t->depth > MR_MAX(t->trips_max, DEPTH_MAX / 4)) {

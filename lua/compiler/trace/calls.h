@@ -1,10 +1,11 @@
-/* Calls, all of which are expanded in place. */
+/* Function calls. Every call is inlined: the callee is executed symbolically at the call site. */
 #ifndef MR_LUA_COMPILER_TRACE_CALLS_H
 #define MR_LUA_COMPILER_TRACE_CALLS_H
 
 #include "lua/compiler/trace/heap.h"
 
-/* A variable that a function has captured: one of the score's own, or else one that outlives it. */
+/* A captured variable: a `cell` if it is local to `score`, or else a `location` that outlives
+ * it. */
 typedef struct {
     mr_lc_cell *cell;
     mr_lc_location location;
@@ -33,16 +34,16 @@ typedef struct {
 
 /* Sets the call's outcomes: one for each number of results, and none if every row fails. */
 void mr_lc_trace_call(mr_lc_tracer *t, mr_lc_value *function, mr_lc_call *call);
-/* Ends the call for the rows of the present path. */
+/* Ends the call for the rows of the current path. */
 void mr_lc_return(mr_lc_tracer *t, mr_lc_call *call, mr_lc_values results);
-/* The same for those of them where `condition` holds. */
+/* Ends the call for the rows of the current path where `condition` holds. */
 void mr_lc_return_if(mr_lc_tracer *t, mr_lc_call *call, mr_lc_ref condition, mr_lc_values results);
 
-/* In execute.c. */
+/* Executes a Lua function. It is defined in execute.c. */
 void mr_lc_trace_closure(mr_lc_tracer *t, const mr_lc_closure *closure, mr_lc_call *call);
-/* In library.c. */
+/* Executes a library function. This and the next are defined in library.c. */
 void mr_lc_trace_library_call(mr_lc_tracer *t, mr_lc_const function, mr_lc_call *call);
-/* The name of a library function, as in "math.min", or "". */
+/* Returns the name of a library function, such as "math.min", or "" for any other function. */
 const char *mr_lc_library_name(mr_lc_tracer *t, mr_lc_const function);
 
 #endif

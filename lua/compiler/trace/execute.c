@@ -1,4 +1,4 @@
-/* Symbolic execution of bytecode: what each instruction does to a thread. */
+/* Symbolic execution of bytecode: what each instruction does to an execution state. */
 #include "lua/compiler/trace/frames.h"
 #include "lua/compiler/trace/indexing.h"
 #include "lua/compiler/trace/loops.h"
@@ -46,7 +46,7 @@ static void advance(const step *s, int distance)
     mr_lc_continue_at(s->frame, s->state, s->state->pc + distance);
 }
 
-/* `count` registers from `first`; or, if that is negative, all up to and with the open values. */
+/* Returns `count` registers from `first`; if `count` is negative, all up to the last open value. */
 static mr_lc_values take_values(const step *s, int first, int count)
 {
     mr_lc_state *state = s->state;
@@ -131,7 +131,7 @@ static mr_lc_value *arithmetic(const step *s)
     return mr_lc_arith(s->t, i->op == OP_ADDI ? LUA_OPADD : LUA_OPSHR, b, immediate);
 }
 
-/* The new value of register A, or NULL if the instruction does more than set it. */
+/* Returns the new value of register A, or NULL if the instruction does more than set it. */
 static mr_lc_value *result_of(const step *s)
 {
     mr_lc_tracer *t = s->t;
@@ -187,7 +187,7 @@ static void find_method(const step *s)
     set(s, s->i->a, mr_lc_method(s->t, owner, key));
 }
 
-/* For an instruction that neither has one result nor affects control. */
+/* Executes an instruction that neither has one result nor affects control flow. */
 static void apply_effect(const step *s)
 {
     mr_lc_tracer *t = s->t;

@@ -4,7 +4,7 @@ enum { STEPS_MAX = 100000 };
 
 struct mr_lc_loop {
     int order;
-    int trips; /* Those that the job decided. */
+    int trips; /* Only the trips that depended on the job. */
     mr_lc_ref path;
     struct mr_lc_loop *outer;
 };
@@ -32,7 +32,7 @@ void mr_lc_open_frame(mr_lc_frame *frame)
     frame->waiting = state;
 }
 
-/* Variables that go out of scope at `pc` do so before threads are joined there. */
+/* Closes the variables that go out of scope at `pc`, before states are merged there. */
 static int skip_closing(const mr_lc_frame *frame, mr_lc_state *state, int pc)
 {
     for (const mr_lc_instruction *code = frame->prototype->code; code[pc].op == OP_CLOSE; pc++) {
@@ -111,7 +111,7 @@ static void join(mr_lc_frame *frame, mr_lc_state *later, const mr_lc_state *earl
     later->is_uncertain |= earlier->is_uncertain;
 }
 
-/* Counts the trips that have lost rows, which nothing but the job would ever end. */
+/* Counts only the trips at which some rows left the loop, since those might never end. */
 static bool is_trip_too_many(mr_lc_frame *frame, const mr_lc_state *state)
 {
     mr_lc_tracer *t = frame->tracer;

@@ -1,9 +1,8 @@
 /* Control flow within one call of a Lua function.
  *
- * A branch splits a thread in two. The thread that is earliest in the code always runs next, so
- * threads meet again where their paths do, and are joined there: n branches cost n joins, not 2^n
- * paths. A thread that jumps back waits until the rest of its loop's body has run.
- */
+ * A branch forks the execution state. The state that is earliest in the code always runs next, so
+ * states meet where their paths do, and are merged there: n branches cost n merges, not 2^n paths.
+ * A state that jumps back waits until the rest of its loop's body has run. */
 #ifndef MR_LUA_COMPILER_TRACE_FRAMES_H
 #define MR_LUA_COMPILER_TRACE_FRAMES_H
 
@@ -14,11 +13,11 @@ typedef struct {
     mr_lc_cell *cell; /* Holds the value instead, while a closure shares it. */
 } mr_lc_register;
 
-/* The rows that have come the same way, and their registers. */
+/* An execution state: the rows that have taken the same path, and their registers. */
 typedef struct mr_lc_state {
     int pc;
-    int order; /* Twice the pc; or, after a jump back, one more than twice the loop's end. */
-    bool is_uncertain; /* Whether the job decided that jump back. */
+    int order;         /* Sort key: 2 * pc or, after a jump back, 2 * loop_end + 1. */
+    bool is_uncertain; /* Whether that jump back depended on the job. */
     mr_lc_ref path;
     int64_t cost;
     /* The results of a call or of `...` that the next instruction takes all of. They begin at the
@@ -34,22 +33,22 @@ typedef struct {
     const mr_lc_closure *closure;
     const mr_lc_prototype *prototype;
     mr_lc_call *call;
-    mr_lc_state *waiting;     /* By turn; the latest to arrive is first. */
-    struct mr_lc_loop *loops; /* Those being unrolled, the innermost first. */
+    mr_lc_state *waiting;     /* Sorted by `order`; among equals the newest is first. */
+    struct mr_lc_loop *loops; /* The loops being unrolled, the innermost first. */
 } mr_lc_frame;
 
-/* Queues the first thread, with the call's arguments in its registers. */
+/* Queues the initial state, with the call's arguments in its registers. */
 void mr_lc_open_frame(mr_lc_frame *frame);
-/* The next to run, with the tracer on its path; NULL if there is none. */
+/* Returns the next state to run, and sets the tracer's path to it. NULL if there is none. */
 mr_lc_state *mr_lc_next_state(mr_lc_frame *frame);
 
-/* Queues a thread at `pc`. */
+/* Queues a state at `pc`. */
 void mr_lc_continue_at(mr_lc_frame *frame, mr_lc_state *state, int pc);
-/* The same after a jump that the job may have decided, if it is a jump back. */
+/* Queues a state at a jump's target. `is_uncertain` says that the jump depends on the job. */
 void mr_lc_jump(mr_lc_frame *frame, mr_lc_state *state, const mr_lc_instruction *jump,
                 bool is_uncertain);
-/* A copy for those of its rows where `condition` holds, or NULL if there are none. The thread keeps
- * the other rows; if there are none of those, it is not worth queuing but may be. */
+/* Moves the rows where `condition` holds to a copy of the state, and returns it; NULL if there are
+ * none. The original keeps the other rows, and may be queued even if it has none. */
 mr_lc_state *mr_lc_fork(mr_lc_frame *frame, mr_lc_state *state, mr_lc_ref condition);
 mr_lc_state *mr_lc_copy_state(mr_lc_frame *frame, const mr_lc_state *state);
 

@@ -6,12 +6,12 @@
 enum { ENTRIES_MAX = 512, KEY_SPAN_MAX = 64 };
 
 typedef struct {
-    mr_lc_ref rows; /* Those for which it overrides the entries before it. */
+    mr_lc_ref rows; /* The rows for which it overrides earlier entries. */
     mr_lc_atom key;
     mr_lc_value *value;
 } entry;
 
-/* While all keys are known, each has one entry. After that, every write adds one. */
+/* While all keys are constants, each has one entry. After that, every write adds one. */
 struct mr_lc_table {
     mr_lc_ref rows;
     entry *entries;
@@ -79,7 +79,7 @@ mr_lc_value *mr_lc_new_table(mr_lc_tracer *t, int array_size, int hash_size)
     return mr_lc_value_of(t, (mr_lc_atom){MR_LC_ATOM_TABLE, .table = table});
 }
 
-/* Lua files 2.0 under 2. */
+/* Lua stores the key 2.0 as the integer 2. */
 static mr_lc_const as_key(mr_lc_const key)
 {
     lua_Integer integer;

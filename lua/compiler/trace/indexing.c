@@ -11,7 +11,7 @@
 /* Up to this many, comparing a number with each of a table's keys is faster than hashing it. */
 enum { COMPARED_KEYS_MAX = 32 };
 
-/* Those that one lookup may give, as in job[measure[job.partition]]. */
+/* The most field names that one expression may yield, as in job[measure[job.partition]]. */
 enum { FIELD_NAMES_MAX = 32 };
 
 #define AMOUNT_MAX ((double)MR_AMOUNT_MAX)
@@ -181,7 +181,7 @@ mr_lc_value *mr_lc_index(mr_lc_tracer *t, mr_lc_value *owner, mr_lc_value *key)
     return mr_lc_map_cases(t, MR_LC_VALUES(owner, key), index_atoms, NULL);
 }
 
-/* A term whose method has the name of a string function is taken to be a string. */
+/* An expression whose method has the name of a string function is taken to be a string. */
 static mr_lc_value *method_of_atom(mr_lc_tracer *t, const mr_lc_atom *atoms, const void *data)
 {
     if (atoms[0].kind == MR_LC_ATOM_EXPR) {

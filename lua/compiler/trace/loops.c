@@ -101,7 +101,7 @@ static mr_lc_const keys_of(mr_lc_tracer *t, mr_lc_atom table, mr_lc_const order)
         list_keys(t, order);
         return mr_lc_pop_const(lua);
     }
-    /* The pins have room for such notes under negative numbers. */
+    /* The key lists are cached in the pin table, under negative numbers. */
     lua_Integer note = -(table.constant.integer << 32 | order.integer);
     if (lua_rawgeti(lua, MR_LC_PINS, note) == LUA_TNIL) {
         lua_pop(lua, 1);
@@ -137,7 +137,7 @@ static mr_lc_value *next_pair(mr_lc_tracer *t, mr_lc_atom table, const position 
         return mr_lc_traverse(t, table.traversal, at->trip, at->result);
     mr_lc_value *subject = mr_lc_value_of(t, table);
     if (table.kind == MR_LC_ATOM_TABLE && mr_lc_table_is_list(table.table)) {
-        mr_lc_table_length(t, table.table); /* It would end at a hole, which pairs does not. */
+        mr_lc_table_length(t, table.table); /* Bails out at a hole, where pairs would go on. */
         return next_in_list(t, subject, at);
     }
     if (table.kind == MR_LC_ATOM_EXPR || mr_lc_atom_types(t, table) == MR_LC_TYPE(LUA_TUSERDATA))

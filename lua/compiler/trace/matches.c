@@ -4,7 +4,7 @@
 
 struct mr_lc_matcher {
     mr_lc_value *matches;
-    mr_lc_cell *calls; /* How many there have been. */
+    mr_lc_cell *calls; /* The number of calls so far. */
 };
 
 mr_lc_value *mr_lc_capture_of(mr_lc_tracer *t, mr_lc_value *matches, int64_t trip, int result)

@@ -1,5 +1,5 @@
-/* The ways to go through the matches of a pattern. `matches` is always the list of them that Lua
- * makes, by gmatch, once for each distinct text. */
+/* Iteration over the matches of a pattern, by gmatch or gsub. `matches` is always the list of
+ * matches, which Lua computes once for each distinct string. */
 #ifndef MR_LUA_COMPILER_TRACE_MATCHES_H
 #define MR_LUA_COMPILER_TRACE_MATCHES_H
 
@@ -7,15 +7,15 @@
 
 typedef struct mr_lc_matcher mr_lc_matcher;
 
-/* Capture number `result`, from 0, of match number `trip`, from 1; nil past the last match. */
+/* Returns capture `result` (from 0) of match `trip` (from 1), or nil past the last match. */
 mr_lc_value *mr_lc_capture_of(mr_lc_tracer *t, mr_lc_value *matches, int64_t trip, int result);
 
-/* An iterator that can be kept and called like any function. */
+/* Returns a gmatch iterator that can be stored and called like any function. */
 mr_lc_value *mr_lc_new_matcher(mr_lc_tracer *t, mr_lc_value *matches);
 void mr_lc_call_matcher(mr_lc_tracer *t, const mr_lc_matcher *matcher, mr_lc_call *call);
 
-/* Calls a function that takes `count` arguments with each match, as gsub does. Rows where it gives
- * a replacement are left undecided. */
+/* Calls a function of `count` parameters with each match, as gsub does. Rows where it returns a
+ * replacement bail out. */
 void mr_lc_visit_matches(mr_lc_tracer *t, mr_lc_value *matches, mr_lc_value *function, int count);
 
 #endif

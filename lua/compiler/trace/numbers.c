@@ -74,7 +74,7 @@ mr_lc_num mr_lc_select_num(mr_lc_tracer *t, mr_lc_ref condition, mr_lc_num yes, 
                    fmax(yes.bound, no.bound));
 }
 
-/* Returns where `atom` is a number, having turned a known numeral into one. */
+/* Returns the condition under which `atom` is a number. A constant numeral is converted. */
 static mr_lc_ref coerce(mr_lc_tracer *t, mr_lc_atom *atom, mr_lc_coercion coercion)
 {
     lua_State *lua = t->unit->lua;

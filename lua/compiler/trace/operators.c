@@ -18,7 +18,7 @@ static bool would_raise(lua_State *lua, int op)
            lua_isinteger(lua, -1) && b == 0;
 }
 
-/* Lua does it, so integers keep their 64 bits. */
+/* Lua itself does the folding, so that integers keep their 64 bits. */
 static mr_lc_value *fold_arithmetic(mr_lc_tracer *t, int op, mr_lc_const a, mr_lc_const b)
 {
     lua_State *lua = t->unit->lua;

@@ -145,7 +145,7 @@ static mr_lc_value *fold(mr_lc_tracer *t, const mr_lc_atom *atoms, const mr_lc_l
     return mr_lc_bail(t);
 }
 
-/* Lua writes 2 and 2.0 differently, so a term must know which one its key is. */
+/* Lua writes 2 and 2.0 differently, so an expression must know which one its key is. */
 static mr_lc_value *eval_by_subtype(mr_lc_tracer *t, const mr_lc_atom *atoms, size_t mixed,
                                     const mr_lc_lua_op *lua_op)
 {

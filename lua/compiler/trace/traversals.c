@@ -11,15 +11,15 @@ enum { WRITES_MAX = MR_FIND_KEYS * MR_LC_WRITES_PER_NUMBER, FIRST_KINDS = 3 };
 
 struct mr_lc_traversal {
     mr_lc_table *table;
-    size_t write_count; /* As the loop began. */
-    mr_lc_value *keys;  /* Their list. */
+    size_t write_count; /* When the loop began. */
+    mr_lc_value *keys;  /* The list of keys. */
     uint32_t key_types;
     bool are_keys_const;
     mr_lc_atom *candidates; /* The different keys that were written to. */
     size_t candidate_count;
 };
 
-/* Where `value` is nil, of the rows that made the write. */
+/* Returns the condition under which `value` is nil, among the rows that made the write. */
 static mr_lc_ref is_nil_at(mr_lc_tracer *t, const mr_lc_write *write, mr_lc_value *value)
 {
     mr_lc_ref path = t->path;
@@ -103,7 +103,7 @@ mr_lc_value *mr_lc_begin_traversal(mr_lc_tracer *t, mr_lc_value *tables)
                            NULL);
 }
 
-/* Where it can be, the key is a case for each constant, so that it can name a field of the job. */
+/* If all keys are constants, the result has a case for each, so that it can name a job field. */
 static mr_lc_value *key_at(mr_lc_tracer *t, const mr_lc_traversal *traversal, int64_t trip)
 {
     if (trip > (int64_t)traversal->candidate_count)

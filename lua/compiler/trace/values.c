@@ -5,7 +5,7 @@
 
 enum { CASES_MAX = 128, CHOICES_DEEP_MAX = 2000, COMBINATIONS_MAX = 1024 };
 
-/* Doubts that one lookup can answer are kept together, so that they cost a row one fetch. */
+/* Bailouts that one lookup can decide are combined, so that they cost a row one fetch. */
 void mr_lc_bail_if(mr_lc_tracer *t, mr_lc_ref condition)
 {
     mr_lc_graph *g = t->graph;

@@ -1,9 +1,8 @@
 /* Symbolic values: what a Lua variable holds for all jobs at once.
  *
- * A value is a list of cases. Each has a guard, the condition on a row under which it applies, and
- * no two guards hold together. Rows of the present path that no guard covers are undecided, so a
- * value without cases means that every row on the path has failed.
- */
+ * A value is a list of cases. A case is an atom (one constant, number, expression or object) and a
+ * guard, the condition under which a row has that atom. No two guards hold together. A row of the
+ * current path that no guard covers has bailed out: it is left to the interpreter. */
 #ifndef MR_LUA_COMPILER_TRACE_VALUES_H
 #define MR_LUA_COMPILER_TRACE_VALUES_H
 
@@ -26,7 +25,7 @@ typedef enum {
     MR_LC_ATOM_EXTRA, /* job.extra */
     MR_LC_ATOM_PEERS, /* job.peers */
     MR_LC_ATOM_CTX,
-    MR_LC_ATOM_TABLE, /* This and the next two were made by the score itself. */
+    MR_LC_ATOM_TABLE, /* Tables, closures and matchers are created by `score` itself. */
     MR_LC_ATOM_CLOSURE,
     MR_LC_ATOM_MATCHER, /* What gmatch returns, elsewhere than at the head of a `for`. */
     MR_LC_ATOM_IPAIRS,  /* This and the rest are the iterators of a generic `for`. */
@@ -53,8 +52,8 @@ typedef struct {
     mr_lc_atom atom;
 } mr_lc_case;
 
-/* Where paths join, a value is at first only a choice between two others, since most are never
- * read. mr_lc_resolve gives one that has cases. */
+/* Where paths join, a value starts as a choice between two others, since most are never read.
+ * mr_lc_resolve turns a choice into cases. */
 typedef struct mr_lc_value {
     mr_lc_case *cases;
     size_t count;
@@ -69,7 +68,7 @@ typedef struct {
     size_t count;
 } mr_lc_values;
 
-/* Loops that the job decides are unrolled for many trips or, if that is too long, for a few. */
+/* A loop whose trip count depends on the job is unrolled many times or, if too long, a few. */
 enum { MR_LC_MANY_TRIPS = 48, MR_LC_FEW_TRIPS = 8 };
 
 /* The state of symbolic execution. */
@@ -79,27 +78,27 @@ typedef struct {
     mr_lc_graph *graph;
     mr_lc_exprs *exprs;
     mr_lc_dependencies *dependencies;
-    mr_lc_ref path; /* The rows that reach the instruction at hand. */
+    mr_lc_ref path; /* The path condition: the rows that reach the current instruction. */
     int64_t cost;   /* The most instructions that any of them has run. */
     mr_lc_value *nil;
-    mr_lc_value *failure; /* No cases. */
-    mr_lc_ref *bailouts;  /* Conditions that leave a row undecided: one for each scope. */
+    mr_lc_value *failure; /* The value with no cases. */
+    mr_lc_ref *bailouts;  /* The conditions under which a row bails out, one for each scope. */
     size_t bailout_count;
-    bool defers_volatile; /* Whether to put off reading restless places until run time. */
+    bool defers_volatile; /* Whether volatile locations are read at run time. */
     bool has_deferred;
-    int trips_max; /* Rows that need more trips of a loop that depends on the job are undecided. */
-    bool has_long_loop; /* One that depends on the job, and that MR_LC_FEW_TRIPS would shorten. */
-    const char *print_file; /* This and the next: where some jobs call print, if any do. */
+    int trips_max;          /* Rows that need more trips of a job-dependent loop bail out. */
+    bool has_long_loop;     /* Whether MR_LC_FEW_TRIPS would shorten some loop. */
+    const char *print_file; /* Where some jobs call print, if any do. */
     int print_line;
     int depth;
     size_t steps;
-    size_t write_count; /* To the score's own tables and captured variables. */
+    size_t write_count; /* Writes to local tables and captured variables. */
     struct mr_lc_decoded *decoded;
 } mr_lc_tracer;
 
-/* Leaves undecided the rows of the present path where `condition` holds. */
+/* Leaves to the interpreter the rows of the current path where `condition` holds. */
 void mr_lc_bail_if(mr_lc_tracer *t, mr_lc_ref condition);
-/* Leaves them all undecided, as where Lua raises an error. Returns `failure`. */
+/* Leaves all rows of the current path to the interpreter. Returns `t->failure`. */
 mr_lc_value *mr_lc_bail(mr_lc_tracer *t);
 
 mr_lc_value *mr_lc_value_of(mr_lc_tracer *t, mr_lc_atom atom);
@@ -110,10 +109,10 @@ mr_lc_value *mr_lc_boolean(mr_lc_tracer *t, mr_lc_ref condition);
 mr_lc_value *mr_lc_number(mr_lc_tracer *t, mr_lc_num number);
 
 mr_lc_value *mr_lc_choose(mr_lc_tracer *t, mr_lc_ref condition, mr_lc_value *yes, mr_lc_value *no);
-/* The value's cases that are possible on the present path. */
+/* Returns the value with only the cases that are possible on the current path. */
 mr_lc_value *mr_lc_resolve(mr_lc_tracer *t, mr_lc_value *value);
-/* `value` starts zeroed. Equal atoms become one case, as do all numbers, and strings of one lookup.
- */
+/* Adds a case to a value that began zeroed. It merges equal atoms, all numbers, and strings that
+ * come from one lookup. */
 void mr_lc_add_case(mr_lc_tracer *t, mr_lc_value *value, mr_lc_ref guard, mr_lc_atom atom);
 
 /* Calls `function` for each possible combination of the values' atoms, with the path narrowed to
@@ -126,7 +125,7 @@ mr_lc_value *mr_lc_map_cases(mr_lc_tracer *t, mr_lc_values values, mr_lc_atom_fu
     ((mr_lc_values){(mr_lc_value *[]){__VA_ARGS__},                                                \
                     sizeof((mr_lc_value *[]){__VA_ARGS__}) / sizeof(void *)})
 
-/* Whether it is one known value on the whole path. */
+/* Whether the value is one constant on the whole path. If so, sets `*constant`. */
 bool mr_lc_is_const(mr_lc_tracer *t, mr_lc_value *value, mr_lc_const *constant);
 mr_lc_ref mr_lc_is_true(mr_lc_tracer *t, mr_lc_value *value);
 mr_lc_ref mr_lc_has_type(mr_lc_tracer *t, mr_lc_value *value, int type);
@@ -138,7 +137,7 @@ static inline mr_lc_atom mr_lc_const_atom(mr_lc_const constant)
     return (mr_lc_atom){.kind = MR_LC_ATOM_CONST, .constant = constant};
 }
 
-/* Lua fills a short list up with nil. */
+/* Returns nil past the end of the list, as Lua does. */
 static inline mr_lc_value *mr_lc_value_at(const mr_lc_tracer *t, mr_lc_values values, size_t index)
 {
     return index < values.count ? values.items[index] : t->nil;
