@@ -61,7 +61,7 @@ void mr_engine_score_site(mr_engine *engine, mr_time now)
     for (size_t i = 0; i < engine->factors->count; i++) {
         mr_factor *factor = engine->factors->items[i];
         if (factor->peers.field_count)
-            mr_peers_rank(&factor->peers, &engine->fifo);
+            mr_peers_rank(&factor->peers, &engine->fifo, &engine->order.sorter);
         double began = cpu_seconds(engine);
         mr_factor_update(factor, &engine->jobs, &view);
         mr_factor_score(factor, &view, &pending);
@@ -136,10 +136,8 @@ static void score_site_alone(mr_engine *engine, const mr_selection *arrivals)
     mr_view view = mr_engine_view(engine, engine->now);
     for (size_t i = 0; i < engine->factors->count; i++) {
         mr_factor *factor = engine->factors->items[i];
-        if (factor->peers.ranks_stale) {
-            mr_submit_order_compact(&engine->fifo, &engine->order.sorter);
-            mr_peers_rank(&factor->peers, &engine->fifo);
-        }
+        if (factor->peers.ranks_stale)
+            mr_peers_rank(&factor->peers, &engine->fifo, &engine->order.sorter);
         if (!engine->updated)
             mr_factor_update(factor, &engine->jobs, &view);
         mr_factor_score(factor, &view, arrivals);

@@ -138,7 +138,7 @@ static mr_policy *open_spec(mr_policy_spec *spec, bool is_trial, size_t example,
     if (!policy) {
         if (!is_trial)
             mr_policy_spec_free(spec);
-        mr_set_error(err, MR_ENOMEM, "out of memory");
+        mr_fail_memory(err);
         return NULL;
     }
     policy->spec = spec;

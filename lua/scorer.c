@@ -150,7 +150,7 @@ static void compile(mr_policy *policy, mr_jobs *jobs)
     policy->info.line = rejection ? rejection->line : 0;
     policy->info.reason = rejection ? rejection->reason : "";
     if (!policy->compiled)
-        policy->info.reason = "there was no memory to compile it";
+        policy->info.reason = MR_LC_NO_MEMORY;
 }
 
 /* No hook or file can change what the kernel was compiled from, so Lua need not be entered. */

@@ -101,7 +101,7 @@ static mr_policy_spec *make(const char *label, const char *source, bool is_file,
             return copy.spec;
     }
     mr_policy_spec_free(copy.spec);
-    mr_set_error(err, MR_ENOMEM, "out of memory");
+    mr_fail_memory(err);
     return NULL;
 }
 

@@ -9,7 +9,6 @@
 enum { FREE_WALKS = 8 };
 
 #define CTX_NAME(constant, name) #name,
-const char *const mr_ctx_names[] = {MR_CTX_FIELDS(CTX_NAME) NULL};
 static const char *const ctx_members[] = {MR_CTX_FIELDS(CTX_NAME) "jobs", NULL};
 
 typedef enum { JOB, PEERS, EXTRA, CTX } handle_kind;
@@ -82,15 +81,24 @@ static void push_part_of_job(lua_State *lua, handle job)
         push_handle(lua, job);
 }
 
-static int index_job(lua_State *lua)
+static const mr_field *push_job_field(lua_State *lua, const handle *job)
 {
-    const handle *job = lua_touserdata(lua, 1);
     uint32_t slot = slot_of(lua, job);
     const mr_field *field = find_field(lua);
     if (field)
         push_field(lua, views_of(lua)->view, field, slot);
-    else
+    else if (job->kind == JOB)
         push_part_of_job(lua, *job);
+    else
+        mr_raise_unknown_field(lua, "job.peers", luaL_tolstring(lua, 2, NULL), mr_peer_fields,
+                               NULL);
+    return field;
+}
+
+/* The __index of a job and of its `peers`. */
+static int index_job(lua_State *lua)
+{
+    push_job_field(lua, lua_touserdata(lua, 1));
     return 1;
 }
 
@@ -114,14 +122,7 @@ static int cache_field(lua_State *lua, const mr_field *field)
 /* Runs when `score` first reads a field. */
 static int index_job_values(lua_State *lua)
 {
-    const handle job = {.slot = MR_NONE};
-    uint32_t slot = slot_of(lua, &job);
-    const mr_field *field = find_field(lua);
-    if (field)
-        push_field(lua, views_of(lua)->view, field, slot);
-    else
-        push_part_of_job(lua, job);
-    return cache_field(lua, field);
+    return cache_field(lua, push_job_field(lua, &(handle){JOB, .slot = MR_NONE}));
 }
 
 void mr_views_publish_job(lua_State *lua, const mr_views *views, int index)
@@ -134,27 +135,9 @@ void mr_views_publish_job(lua_State *lua, const mr_views *views, int index)
     }
 }
 
-static const mr_field *push_peer_field(lua_State *lua, const handle *job)
-{
-    uint32_t slot = slot_of(lua, job);
-    const mr_field *field = find_field(lua);
-    if (field)
-        push_field(lua, views_of(lua)->view, field, slot);
-    else
-        mr_raise_unknown_field(lua, "job.peers", luaL_tolstring(lua, 2, NULL), mr_peer_fields,
-                               NULL);
-    return field;
-}
-
-static int index_peers(lua_State *lua)
-{
-    push_peer_field(lua, lua_touserdata(lua, 1));
-    return 1;
-}
-
 static int index_peer_values(lua_State *lua)
 {
-    return cache_field(lua, push_peer_field(lua, &(handle){.slot = MR_NONE}));
+    return cache_field(lua, push_job_field(lua, &(handle){PEERS, .slot = MR_NONE}));
 }
 
 static int index_extra(lua_State *lua)
@@ -396,7 +379,7 @@ static int push_proxy(lua_State *lua, mr_views *views, handle_kind kind)
 
 void mr_views_open(lua_State *lua, mr_views *views)
 {
-    static const lua_CFunction readers[] = {index_job, index_peers, index_extra};
+    static const lua_CFunction readers[] = {index_job, index_job, index_extra};
     views->slot = MR_NONE;
     for (handle_kind kind = JOB; kind <= EXTRA; kind++) {
         push_method(lua, views, readers[kind], kind == JOB ? mr_fields : mr_peer_fields);

@@ -6,8 +6,6 @@
 
 #define MR_HOT_FIELDS_MAX 32
 
-extern const char *const mr_ctx_names[]; /* By mr_ctx_field, then NULL. */
-
 typedef struct {
     const mr_view *view; /* NULL while neither `score` nor `update` runs. */
     uint32_t slot;       /* Of the job being scored, or MR_NONE. */

@@ -24,7 +24,7 @@ mr_rules *mr_rules_new(mr_error *err)
         !(rules->partitions = calloc(1, sizeof *rules->partitions)) ||
         !(rules->qos = calloc(1, sizeof *rules->qos))) {
         mr_rules_free(rules);
-        mr_set_error(err, MR_ENOMEM, "out of memory");
+        mr_fail_memory(err);
         return NULL;
     }
     rules->partition_capacity = rules->qos_capacity = 1;

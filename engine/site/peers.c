@@ -143,8 +143,9 @@ void mr_peers_move(mr_peers *peers, const mr_submit_order *fifo, uint32_t slot, 
         peers->ranks_stale = true;
 }
 
-void mr_peers_rank(mr_peers *peers, const mr_submit_order *fifo)
+void mr_peers_rank(mr_peers *peers, mr_submit_order *fifo, const mr_sorter *sorter)
 {
+    mr_submit_order_compact(fifo, sorter);
     const uint32_t *group = peers->columns.group;
     uint32_t *passed = peers->passed;
     for (uint32_t i = 0; i < fifo->count; i++) {

@@ -27,7 +27,7 @@ void mr_peers_rekey(mr_peers *peers, const mr_jobs *jobs, uint32_t column);
 /* Updates the counts for a job's change of state. State 0 stands for no job. */
 void mr_peers_move(mr_peers *peers, const mr_submit_order *fifo, uint32_t slot, mr_state from,
                    mr_state to);
-/* Ranks every ready job among its peers. The submit order must be compacted. */
-void mr_peers_rank(mr_peers *peers, const mr_submit_order *fifo);
+/* Compacts the submit order, and ranks every ready job among its peers. */
+void mr_peers_rank(mr_peers *peers, mr_submit_order *fifo, const mr_sorter *sorter);
 
 #endif

@@ -55,12 +55,6 @@ int mr_site_take_fairshare(mr_engine *engine, mr_rules *rules, mr_time now, mr_e
     return 0;
 }
 
-static void rank_peers(mr_engine *engine, mr_peers *peers)
-{
-    mr_submit_order_compact(&engine->fifo, &engine->order.sorter);
-    mr_peers_rank(peers, &engine->fifo);
-}
-
 uint32_t mr_site_begin_pass(mr_engine *engine, mr_time now)
 {
     set_time(engine, now);
@@ -69,7 +63,7 @@ uint32_t mr_site_begin_pass(mr_engine *engine, mr_time now)
     for (size_t i = 0; i < engine->factors->count; i++) {
         mr_factor *factor = engine->factors->items[i];
         if (factor->peers.field_count)
-            rank_peers(engine, &factor->peers);
+            mr_peers_rank(&factor->peers, &engine->fifo, &engine->order.sorter);
         mr_factor_update(factor, &engine->jobs, &view);
         mr_factor_score(factor, &view, &(mr_selection){.is_pass = true});
         is_native &= mr_factor_is_native(factor);
@@ -98,7 +92,7 @@ int64_t mr_site_score_one(mr_engine *engine, uint32_t slot, mr_time now)
     for (size_t i = 0; i < engine->factors->count; i++) {
         mr_factor *factor = engine->factors->items[i];
         if (factor->peers.ranks_stale)
-            rank_peers(engine, &factor->peers);
+            mr_peers_rank(&factor->peers, &engine->fifo, &engine->order.sorter);
         mr_factor_score(factor, &view, &(mr_selection){&slot, 1, false});
         sum += factor->shadow ? 0 : factor->points[slot];
     }

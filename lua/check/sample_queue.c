@@ -26,7 +26,7 @@ mr_samples *mr_samples_new(mr_error *err)
 {
     mr_samples *samples = calloc(1, sizeof *samples);
     if (!samples) {
-        mr_set_error(err, MR_ENOMEM, "out of memory");
+        mr_fail_memory(err);
         return NULL;
     }
     if (mr_jobs_init(&samples->jobs, err) < 0 || mr_open_text_columns(&samples->jobs, err) < 0 ||

@@ -8,6 +8,9 @@
 
 enum { STACK_SLOTS = 64, NAME_SIZE = 200 };
 
+#define CTX_FIELD(constant, name) #name,
+const char *const mr_ctx_names[] = {MR_CTX_FIELDS(CTX_FIELD) NULL};
+
 struct mr_compiled {
     mr_lc_program program;
     mr_lc_dependencies dependencies;
@@ -27,7 +30,7 @@ typedef struct {
 static mr_lc_value *referenced_value(mr_lc_tracer *t, int reference)
 {
     lua_rawgeti(t->unit->lua, LUA_REGISTRYINDEX, reference);
-    return mr_lc_const_value(t, mr_lc_pop_const(t->unit->lua));
+    return mr_lc_pop_value(t);
 }
 
 static _Noreturn void reject_undecided(mr_lc_tracer *t, const char *reason)
@@ -58,7 +61,7 @@ static mr_lc_ref trace_score(mr_lc_tracer *t)
     t->path = call.outcomes->path;
     mr_lc_value *result = call.outcomes->results.items[0], *zero = mr_lc_integer(t, 0);
     result = mr_lc_choose(t, mr_lc_is_true(t, result), result, zero);
-    mr_lc_ref score = mr_lc_to_num(t, result, MR_LC_NUMBERS_ONLY).value, is_undecided = MR_LC_FALSE;
+    mr_lc_ref score = mr_lc_to_num(t, result).value, is_undecided = MR_LC_FALSE;
     for (size_t i = 0; i < t->bailout_count; i++)
         is_undecided = mr_lc_or(g, is_undecided, t->bailouts[i]);
     if (is_undecided == MR_LC_TRUE)
@@ -119,11 +122,11 @@ static mr_lc_tracer try_to_compile(mr_compiled *compiled, const mr_compile_reque
                               .defers_volatile = defers_volatile,
                               .trips_max = trips_max};
     mr_lc_dependencies_clear(&compiled->dependencies);
-    compiled->rejection = (mr_lc_diagnostic){.reason = "there was no memory to compile it"};
+    compiled->rejection = (mr_lc_diagnostic){.reason = MR_LC_NO_MEMORY};
     compiled->is_native = mr_lc_protect(request->lua, lookups->pins, translate, &a);
     lookups->nodes = a.graph.nodes;
     mr_lc_graph_finish(&a.graph);
-    mr_lc_unit_clear(&a.unit);
+    mr_arena_clear(&a.unit.arena);
     if (!compiled->is_native)
         mr_lc_program_clear(&compiled->program);
     return (mr_lc_tracer){.has_deferred = a.tracer.has_deferred,

@@ -24,6 +24,7 @@
 
 #define MR_CTX_CONSTANT(constant, name) MR_CTX_##constant,
 typedef enum { MR_CTX_FIELDS(MR_CTX_CONSTANT) MR_CTX_COUNT } mr_ctx_field;
+extern const char *const mr_ctx_names[]; /* By mr_ctx_field, then NULL. */
 
 typedef struct mr_compiled mr_compiled;
 
@@ -48,6 +49,8 @@ typedef struct {
     int line;       /* 0 if unknown. */
     char reason[192];
 } mr_lc_diagnostic;
+
+#define MR_LC_NO_MEMORY "there was no memory to compile it"
 
 /* Records the name of each library function in the sandbox's globals, which are at `index`. Call it
  * once, before any of the policy has run. Raises if memory runs out. */

@@ -142,6 +142,6 @@ bool mr_is_bounded(mr_policy *policy)
         .entries_left = ENTRIES_MAX,
     };
     mr_sandbox_run(sandbox, prove, &p, NULL);
-    mr_lc_unit_clear(&p.unit);
+    mr_arena_clear(&p.unit.arena);
     return p.is_proven;
 }

@@ -109,7 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         require(mr_lc_protect(lua, pins, decode_dump, &t) || *rejection.reason);
     else
         require(mr_lc_protect(lua, pins, decode_source, &t));
-    mr_lc_unit_clear(&t.unit);
+    mr_arena_clear(&t.unit.arena);
     lua_close(lua);
     return 0;
 }

@@ -44,7 +44,7 @@ static bool is_accepted(dump input)
     bool accepted = mr_lc_protect(lua, luaL_ref(lua, LUA_REGISTRYINDEX), decode, &d);
     if (!accepted)
         assert_contains(rejection.reason, "not that of Lua 5.4");
-    mr_lc_unit_clear(&d.unit);
+    mr_arena_clear(&d.unit.arena);
     lua_close(lua);
     return accepted;
 }

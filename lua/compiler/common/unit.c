@@ -2,16 +2,8 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-enum { CHUNK_SIZE = 32 << 10, BYTES_MAX = 64 << 20, FIRST_CAPACITY = 2 };
-
-struct mr_lc_chunk {
-    struct mr_lc_chunk *next;
-    size_t size;
-    size_t used;
-    _Alignas(max_align_t) char bytes[];
-};
+enum { BYTES_MAX = 64 << 20, FIRST_CAPACITY = 2 };
 
 static void locate(const mr_lc_unit *unit, mr_lc_diagnostic *rejection)
 {
@@ -48,26 +40,16 @@ void mr_lc_reject_size(mr_lc_unit *unit)
 void mr_lc_check_alloc(mr_lc_unit *unit, int status)
 {
     if (status < 0)
-        mr_lc_reject(unit, "there was no memory to compile it");
+        mr_lc_reject(unit, MR_LC_NO_MEMORY);
 }
 
 void *mr_lc_alloc(mr_lc_unit *unit, size_t size)
 {
-    size += -size % _Alignof(max_align_t);
-    unit->bytes += size;
-    if (unit->bytes > BYTES_MAX)
+    if (unit->arena.total + size > BYTES_MAX)
         mr_lc_reject_size(unit);
-    struct mr_lc_chunk *chunk = unit->chunks;
-    if (!chunk || chunk->size - chunk->used < size) {
-        size_t room = MR_MAX(size, (size_t)CHUNK_SIZE);
-        chunk = malloc(sizeof *chunk + room);
-        if (!chunk)
-            mr_lc_reject(unit, "there was no memory to compile it");
-        *chunk = (struct mr_lc_chunk){.next = unit->chunks, .size = room};
-        unit->chunks = chunk;
-    }
-    void *memory = chunk->bytes + chunk->used;
-    chunk->used += size;
+    void *memory = mr_arena_take(&unit->arena, size);
+    if (!memory)
+        mr_lc_reject(unit, MR_LC_NO_MEMORY);
     return memset(memory, 0, size);
 }
 
@@ -79,15 +61,6 @@ void *mr_lc_grow(mr_lc_unit *unit, void *items, size_t count, size_t item_size)
     if (!is_full)
         return items;
     return memcpy(mr_lc_alloc(unit, 2 * count * item_size), items, count * item_size);
-}
-
-void mr_lc_unit_clear(mr_lc_unit *unit)
-{
-    while (unit->chunks) {
-        struct mr_lc_chunk *next = unit->chunks->next;
-        free(unit->chunks);
-        unit->chunks = next;
-    }
 }
 
 uint32_t mr_lc_intern(mr_lc_unit *unit, mr_symbols *seen, const void *key, size_t size)

@@ -6,6 +6,7 @@
 #define MR_LUA_COMPILER_COMMON_UNIT_H
 
 #include "lua/compiler/compile.h"
+#include "util/arena.h"
 
 typedef struct {
     lua_State *lua;
@@ -13,8 +14,7 @@ typedef struct {
     mr_lc_diagnostic *misspelling;
     const char *file; /* The source position that is being compiled. */
     int line;
-    struct mr_lc_chunk *chunks;
-    size_t bytes;
+    mr_arena arena; /* The caller clears it after the compilation. */
 } mr_lc_unit;
 
 /* Ends the compilation. The reason completes the sentence "It is interpreted because ...". */
@@ -25,12 +25,11 @@ void mr_lc_note_misspelling(mr_lc_unit *unit, const char *message);
 /* Ends the compilation if `status`, the result of an allocation, is negative. */
 void mr_lc_check_alloc(mr_lc_unit *unit, int status);
 
-/* Returns zeroed memory that lasts until mr_lc_unit_clear. */
+/* Returns zeroed memory that lasts for the compilation. */
 void *mr_lc_alloc(mr_lc_unit *unit, size_t size);
 #define MR_LC_NEW(unit, type, count) ((type *)mr_lc_alloc(unit, (count) * sizeof(type)))
 /* Returns `items` with capacity for one more. The array must start as NULL and grow only here. */
 void *mr_lc_grow(mr_lc_unit *unit, void *items, size_t count, size_t item_size);
-void mr_lc_unit_clear(mr_lc_unit *unit);
 
 /* Returns the key's index. Distinct keys are numbered from 0, in the order of first use. */
 uint32_t mr_lc_intern(mr_lc_unit *unit, mr_symbols *seen, const void *key, size_t size);

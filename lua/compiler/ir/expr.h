@@ -44,6 +44,11 @@ typedef enum { MR_LC_WRITE_SKIPPED, MR_LC_WRITE_STORES, MR_LC_WRITE_CLEARS } mr_
 
 /* Sets of Lua's types. */
 #define MR_LC_TYPE(type) (1U << (type))
+#define MR_LC_NIL        MR_LC_TYPE(LUA_TNIL)
+#define MR_LC_BOOLEAN    MR_LC_TYPE(LUA_TBOOLEAN)
+#define MR_LC_NUMBER     MR_LC_TYPE(LUA_TNUMBER)
+#define MR_LC_STRING     MR_LC_TYPE(LUA_TSTRING)
+#define MR_LC_TABLE      MR_LC_TYPE(LUA_TTABLE)
 #define MR_LC_ANY_TYPE   (MR_LC_TYPE(LUA_NUMTYPES) - 1)
 
 typedef struct {

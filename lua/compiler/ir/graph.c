@@ -238,6 +238,16 @@ mr_lc_ref mr_lc_not(mr_lc_graph *graph, mr_lc_ref a)
                          ite(graph, a, MR_LC_FALSE, MR_LC_TRUE));
 }
 
+mr_lc_ref mr_lc_and_not(mr_lc_graph *graph, mr_lc_ref a, mr_lc_ref b)
+{
+    return mr_lc_and(graph, a, mr_lc_not(graph, b));
+}
+
+mr_lc_ref mr_lc_equals(mr_lc_graph *graph, mr_lc_ref a, double literal)
+{
+    return mr_lc_binary(graph, MR_OP_EQUAL, a, mr_lc_literal(graph, literal));
+}
+
 mr_lc_ref mr_lc_select_bool(mr_lc_graph *graph, mr_lc_ref condition, mr_lc_ref yes, mr_lc_ref no)
 {
     if (yes == no)

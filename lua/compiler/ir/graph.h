@@ -81,6 +81,8 @@ mr_lc_ref mr_lc_select(mr_lc_graph *graph, mr_lc_ref condition, mr_lc_ref yes, m
 mr_lc_ref mr_lc_and(mr_lc_graph *graph, mr_lc_ref a, mr_lc_ref b);
 mr_lc_ref mr_lc_or(mr_lc_graph *graph, mr_lc_ref a, mr_lc_ref b);
 mr_lc_ref mr_lc_not(mr_lc_graph *graph, mr_lc_ref a);
+mr_lc_ref mr_lc_and_not(mr_lc_graph *graph, mr_lc_ref a, mr_lc_ref b);
+mr_lc_ref mr_lc_equals(mr_lc_graph *graph, mr_lc_ref a, double literal);
 mr_lc_ref mr_lc_select_bool(mr_lc_graph *graph, mr_lc_ref condition, mr_lc_ref yes, mr_lc_ref no);
 /* The next two return false when they cannot prove the relation. */
 bool mr_lc_excludes(mr_lc_graph *graph, mr_lc_ref a, mr_lc_ref b);

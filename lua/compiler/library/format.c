@@ -6,8 +6,7 @@
 static bool is_always_number(mr_lc_tracer *t, mr_lc_value *value, bool must_be_integer)
 {
     return mr_lc_has_type(t, value, LUA_TNUMBER) == MR_LC_TRUE &&
-           (!must_be_integer ||
-            mr_lc_to_num(t, value, MR_LC_NUMBERS_ONLY).is_integer == MR_LC_TRUE);
+           (!must_be_integer || mr_lc_to_num(t, value).is_integer == MR_LC_TRUE);
 }
 
 static const char *skip_two_digits(const char *text)

@@ -7,12 +7,6 @@
 #include "lua/compiler/trace/partial_eval.h"
 #include "lua/compiler/trace/traversals.h"
 
-#define NILS     MR_LC_TYPE(LUA_TNIL)
-#define BOOLEANS MR_LC_TYPE(LUA_TBOOLEAN)
-#define NUMBERS  MR_LC_TYPE(LUA_TNUMBER)
-#define STRINGS  MR_LC_TYPE(LUA_TSTRING)
-#define TABLES   MR_LC_TYPE(LUA_TTABLE)
-
 /* Its address is the registry key of a table that maps library functions to names, and back. */
 static const char library_names = 0;
 
@@ -92,7 +86,8 @@ static void pure(const mr_lc_library_call *c)
 /* Lua need not make a string that is never read, unless making it could fail. */
 static void make_string(const mr_lc_library_call *c, bool may_fail)
 {
-    mr_lc_return_one(c, eval_call(c, may_fail ? MR_LC_EXPR_CALL : MR_LC_EXPR_SAFE_CALL, STRINGS));
+    mr_lc_return_one(c,
+                     eval_call(c, may_fail ? MR_LC_EXPR_CALL : MR_LC_EXPR_SAFE_CALL, MR_LC_STRING));
 }
 
 static void to_string(const mr_lc_library_call *c)
@@ -134,16 +129,16 @@ static void pure_with_several_results(const mr_lc_library_call *c)
         pure(c);
         return;
     }
-    mr_lc_value *list = eval_call(c, MR_LC_EXPR_CALL_ALL, TABLES);
-    mr_lc_value *count = mr_lc_list_value(t, list, 0, NUMBERS);
+    mr_lc_value *list = eval_call(c, MR_LC_EXPR_CALL_ALL, MR_LC_TABLE);
+    mr_lc_value *count = mr_lc_list_value(t, list, 0, MR_LC_NUMBER);
     mr_lc_const constant;
     size_t most = wanted != LUA_MULTRET                 ? (size_t)wanted
                   : mr_lc_is_const(t, count, &constant) ? (size_t)constant.integer
                                                         : likely_result_count(c);
     mr_lc_values results = {MR_LC_NEW(t->unit, mr_lc_value *, most), most};
     for (size_t i = 0; i < most; i++)
-        results.items[i] =
-            mr_lc_list_value(t, list, (int64_t)i + 1, c->detail | NILS | NUMBERS | STRINGS);
+        results.items[i] = mr_lc_list_value(t, list, (int64_t)i + 1,
+                                            c->detail | MR_LC_NIL | MR_LC_NUMBER | MR_LC_STRING);
     if (wanted != LUA_MULTRET) {
         mr_lc_return(t, c->call, results);
         return;
@@ -153,7 +148,7 @@ static void pure_with_several_results(const mr_lc_library_call *c)
         mr_lc_ref matches =
             mr_lc_compare(t, LUA_OPEQ, count, mr_lc_integer(t, (int64_t)results.count));
         mr_lc_return_if(t, c->call, mr_lc_and(t->graph, is_other, matches), results);
-        is_other = mr_lc_and(t->graph, is_other, mr_lc_not(t->graph, matches));
+        is_other = mr_lc_and_not(t->graph, is_other, matches);
     }
     mr_lc_bail_if(t, is_other);
 }
@@ -184,7 +179,7 @@ static void next_key(const mr_lc_library_call *c)
 
 static void iterate_matches(const mr_lc_library_call *c)
 {
-    mr_lc_value *matches = eval_call(c, MR_LC_EXPR_MATCHES, TABLES);
+    mr_lc_value *matches = eval_call(c, MR_LC_EXPR_MATCHES, MR_LC_TABLE);
     if (c->call->begins_loop)
         mr_lc_begin_generic_for(c->t, c->call, (mr_lc_atom){.kind = MR_LC_ATOM_MATCHES}, matches);
     else
@@ -218,11 +213,11 @@ static void substitute(const mr_lc_library_call *c)
     mr_lc_value *text = mr_lc_argument(c, 0), *pattern = mr_lc_argument(c, 1);
     /* The sandbox may reject for gsub a string that it allows for gmatch. */
     mr_lc_call trial = {.arguments = MR_LC_VALUES(text, pattern, mr_lc_string(t, "%0"))};
-    eval_call(&(mr_lc_library_call){t, &trial, c->function, 0}, MR_LC_EXPR_CALL, STRINGS);
+    eval_call(&(mr_lc_library_call){t, &trial, c->function, 0}, MR_LC_EXPR_CALL, MR_LC_STRING);
     mr_lc_call listing = {.arguments = MR_LC_VALUES(text, pattern)};
     mr_lc_library_call gmatch = {t, &listing, library_function(t, "string.gmatch"), 0};
-    mr_lc_visit_matches(t, eval_call(&gmatch, MR_LC_EXPR_MATCHES, TABLES), mr_lc_argument(c, 2),
-                        visitor->parameter_count);
+    mr_lc_visit_matches(t, eval_call(&gmatch, MR_LC_EXPR_MATCHES, MR_LC_TABLE),
+                        mr_lc_argument(c, 2), visitor->parameter_count);
     mr_lc_return(t, c->call, (mr_lc_values){0});
 }
 
@@ -241,7 +236,7 @@ static void print(const mr_lc_library_call *c)
 
 static void assert_true(const mr_lc_library_call *c)
 {
-    mr_lc_bail_if(c->t, mr_lc_not(c->t->graph, mr_lc_is_true(c->t, mr_lc_argument(c, 0))));
+    mr_lc_require(c->t, mr_lc_is_true(c->t, mr_lc_argument(c, 0)));
     mr_lc_return(c->t, c->call, c->call->arguments);
 }
 
@@ -259,7 +254,7 @@ static void select_arguments(const mr_lc_library_call *c)
         int64_t first = n < 0 ? count + n + 1 : n;
         mr_lc_values rest = {c->call->arguments.items + first, (size_t)(count + 1 - first)};
         mr_lc_return_if(t, c->call, mr_lc_and(t->graph, is_other, matches), rest);
-        is_other = mr_lc_and(t->graph, is_other, mr_lc_not(t->graph, matches));
+        is_other = mr_lc_and_not(t->graph, is_other, matches);
     }
     mr_lc_bail_if(t, is_other);
 }
@@ -271,7 +266,7 @@ static mr_lc_value *type_of_atom(mr_lc_tracer *t, const mr_lc_atom *atoms, const
     bool is_certain = (types & (types - 1)) == 0;
     if (is_certain && types != MR_LC_TYPE(LUA_TUSERDATA))
         return mr_lc_string(t, lua_typename(t->unit->lua, __builtin_ctz(types)));
-    return mr_lc_eval(t, atoms, &(mr_lc_lua_op){MR_LC_EXPR_CALL, 2, STRINGS, true});
+    return mr_lc_eval(t, atoms, &(mr_lc_lua_op){MR_LC_EXPR_CALL, 2, MR_LC_STRING, true});
 }
 
 static mr_lc_value *number_of_atom(mr_lc_tracer *t, const mr_lc_atom *atoms, const void *data)
@@ -279,7 +274,8 @@ static mr_lc_value *number_of_atom(mr_lc_tracer *t, const mr_lc_atom *atoms, con
     (void)data;
     if (atoms[1].kind == MR_LC_ATOM_NUMBER)
         return mr_lc_value_of(t, atoms[1]);
-    return mr_lc_eval(t, atoms, &(mr_lc_lua_op){MR_LC_EXPR_CALL, 2, NUMBERS | NILS, true});
+    return mr_lc_eval(t, atoms,
+                      &(mr_lc_lua_op){MR_LC_EXPR_CALL, 2, MR_LC_NUMBER | MR_LC_NIL, true});
 }
 
 /* `type` or, if the detail is set, `tonumber`. */
@@ -290,7 +286,7 @@ static void convert(const mr_lc_library_call *c)
         mr_lc_return_one(
             c, mr_lc_map_cases(c->t, values, c->detail ? number_of_atom : type_of_atom, NULL));
     else
-        mr_lc_return_one(c, eval_call(c, MR_LC_EXPR_CALL, NUMBERS | STRINGS | NILS));
+        mr_lc_return_one(c, eval_call(c, MR_LC_EXPR_CALL, MR_LC_NUMBER | MR_LC_STRING | MR_LC_NIL));
 }
 
 static const mr_lc_library_function other_functions[] = {
@@ -300,35 +296,35 @@ static const mr_lc_library_function other_functions[] = {
     {"next", next_key, MR_LC_ANY_TYPE},
     {"pairs", iterate_table, MR_LC_ATOM_PAIRS},
     {"print", print, 0},
-    {"rawequal", pure, BOOLEANS},
+    {"rawequal", pure, MR_LC_BOOLEAN},
     {"rawget", raw_get, MR_LC_ANY_TYPE},
-    {"rawlen", pure, NUMBERS},
+    {"rawlen", pure, MR_LC_NUMBER},
     {"select", select_arguments, 0},
     {"tonumber", convert, true},
     {"tostring", to_string, 0},
     {"type", convert, false},
-    {"math.cosh", pure, NUMBERS},
-    {"math.frexp", pure_with_several_results, NUMBERS},
-    {"math.ldexp", pure, NUMBERS},
-    {"math.sinh", pure, NUMBERS},
-    {"math.ult", pure, BOOLEANS},
-    {"string.byte", pure_with_several_results, NUMBERS | NILS},
-    {"string.char", pure, STRINGS},
-    {"string.find", pure_with_several_results, NUMBERS | NILS},
+    {"math.cosh", pure, MR_LC_NUMBER},
+    {"math.frexp", pure_with_several_results, MR_LC_NUMBER},
+    {"math.ldexp", pure, MR_LC_NUMBER},
+    {"math.sinh", pure, MR_LC_NUMBER},
+    {"math.ult", pure, MR_LC_BOOLEAN},
+    {"string.byte", pure_with_several_results, MR_LC_NUMBER | MR_LC_NIL},
+    {"string.char", pure, MR_LC_STRING},
+    {"string.find", pure_with_several_results, MR_LC_NUMBER | MR_LC_NIL},
     {"string.format", format, 0},
     {"string.gmatch", iterate_matches, 0},
-    {"string.gsub", substitute, STRINGS},
-    {"string.len", pure, NUMBERS},
-    {"string.lower", pure, STRINGS},
-    {"string.match", pure_with_several_results, STRINGS | NUMBERS | NILS},
-    {"string.rep", pure, STRINGS},
-    {"string.reverse", pure, STRINGS},
-    {"string.sub", pure, STRINGS},
-    {"string.upper", pure, STRINGS},
-    {"utf8.char", pure, STRINGS},
-    {"utf8.codepoint", pure_with_several_results, NUMBERS | NILS},
-    {"utf8.len", pure_with_several_results, NUMBERS | NILS},
-    {"utf8.offset", pure, NUMBERS | NILS},
+    {"string.gsub", substitute, MR_LC_STRING},
+    {"string.len", pure, MR_LC_NUMBER},
+    {"string.lower", pure, MR_LC_STRING},
+    {"string.match", pure_with_several_results, MR_LC_STRING | MR_LC_NUMBER | MR_LC_NIL},
+    {"string.rep", pure, MR_LC_STRING},
+    {"string.reverse", pure, MR_LC_STRING},
+    {"string.sub", pure, MR_LC_STRING},
+    {"string.upper", pure, MR_LC_STRING},
+    {"utf8.char", pure, MR_LC_STRING},
+    {"utf8.codepoint", pure_with_several_results, MR_LC_NUMBER | MR_LC_NIL},
+    {"utf8.len", pure_with_several_results, MR_LC_NUMBER | MR_LC_NIL},
+    {"utf8.offset", pure, MR_LC_NUMBER | MR_LC_NIL},
     {0},
 };
 
@@ -355,7 +351,7 @@ void mr_lc_trace_library_call(mr_lc_tracer *t, mr_lc_const function, mr_lc_call 
     const char *name = mr_lc_library_name(t, function);
     const mr_lc_library_function *row = find_function(mr_lc_math_functions, name);
     if (row && are_arguments_const(t, call)) {
-        pure_with_several_results(&(mr_lc_library_call){t, call, function, NUMBERS});
+        pure_with_several_results(&(mr_lc_library_call){t, call, function, MR_LC_NUMBER});
         return;
     }
     row = row ? row : find_function(mr_lc_table_functions, name);

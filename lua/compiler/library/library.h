@@ -28,6 +28,11 @@ static inline mr_lc_value *mr_lc_argument(const mr_lc_library_call *c, size_t in
     return mr_lc_value_at(c->t, c->call->arguments, index);
 }
 
+static inline bool mr_lc_is_absent(const mr_lc_library_call *c, size_t index)
+{
+    return mr_lc_has_type(c->t, mr_lc_argument(c, index), LUA_TNIL) == MR_LC_TRUE;
+}
+
 static inline void mr_lc_return_one(const mr_lc_library_call *c, mr_lc_value *result)
 {
     mr_lc_return(c->t, c->call, MR_LC_VALUES(result));

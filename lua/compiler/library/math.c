@@ -5,18 +5,17 @@
 
 static mr_lc_num number_at(const mr_lc_library_call *c, size_t index)
 {
-    return mr_lc_exact(c->t, mr_lc_to_num(c->t, mr_lc_argument(c, index), MR_LC_NUMBERS_ONLY));
+    return mr_lc_exact(c->t, mr_lc_to_num(c->t, mr_lc_argument(c, index)));
 }
 
 static mr_lc_ref float_at(const mr_lc_library_call *c, size_t index)
 {
-    return mr_lc_to_num(c->t, mr_lc_argument(c, index), MR_LC_NUMERALS_TOO).value;
+    return mr_lc_coerce(c->t, mr_lc_argument(c, index), MR_LC_NUMERALS_TOO).value;
 }
 
 static mr_lc_ref optional_float_at(const mr_lc_library_call *c, size_t index, double otherwise)
 {
-    bool is_absent = mr_lc_has_type(c->t, mr_lc_argument(c, index), LUA_TNIL) == MR_LC_TRUE;
-    return is_absent ? mr_lc_literal(c->t->graph, otherwise) : float_at(c, index);
+    return mr_lc_is_absent(c, index) ? mr_lc_literal(c->t->graph, otherwise) : float_at(c, index);
 }
 
 static void return_number(const mr_lc_library_call *c, mr_lc_num number)
@@ -52,10 +51,10 @@ static void logarithm(const mr_lc_library_call *c)
 {
     mr_lc_graph *g = c->t->graph;
     mr_lc_ref x = float_at(c, 0), result = mr_lc_unary(g, MR_OP_LOG, x);
-    if (mr_lc_has_type(c->t, mr_lc_argument(c, 1), LUA_TNIL) != MR_LC_TRUE) {
+    if (!mr_lc_is_absent(c, 1)) {
         mr_lc_ref base = float_at(c, 1);
-        mr_lc_ref is_ten = mr_lc_binary(g, MR_OP_EQUAL, base, mr_lc_literal(g, 10));
-        mr_lc_ref is_two = mr_lc_binary(g, MR_OP_EQUAL, base, mr_lc_literal(g, 2));
+        mr_lc_ref is_ten = mr_lc_equals(g, base, 10);
+        mr_lc_ref is_two = mr_lc_equals(g, base, 2);
         result = mr_lc_binary(g, MR_OP_DIVIDE, result, mr_lc_unary(g, MR_OP_LOG, base));
         result = mr_lc_select(g, is_ten, mr_lc_unary(g, MR_OP_LOG10, x), result);
         result = mr_lc_select(g, is_two, mr_lc_unary(g, MR_OP_LOG2, x), result);
@@ -122,9 +121,9 @@ static void truncated_remainder(const mr_lc_library_call *c)
 static void extreme(const mr_lc_library_call *c)
 {
     mr_lc_tracer *t = c->t;
-    mr_lc_num best = mr_lc_to_num(t, mr_lc_argument(c, 0), MR_LC_NUMBERS_ONLY);
+    mr_lc_num best = mr_lc_to_num(t, mr_lc_argument(c, 0));
     for (size_t i = 1; i < c->call->arguments.count; i++) {
-        mr_lc_num next = mr_lc_to_num(t, mr_lc_argument(c, i), MR_LC_NUMBERS_ONLY);
+        mr_lc_num next = mr_lc_to_num(t, mr_lc_argument(c, i));
         mr_lc_ref is_better = c->detail == MR_OP_MIN ? mr_lc_num_compare(t, MR_OP_LESS, next, best)
                                                      : mr_lc_num_compare(t, MR_OP_LESS, best, next);
         best = mr_lc_select_num(t, is_better, next, best);
@@ -148,7 +147,7 @@ static void to_integer(const mr_lc_library_call *c)
 static void subtype(const mr_lc_library_call *c)
 {
     mr_lc_tracer *t = c->t;
-    mr_lc_ref is_integer = mr_lc_to_num(t, mr_lc_argument(c, 0), MR_LC_NUMBERS_ONLY).is_integer;
+    mr_lc_ref is_integer = mr_lc_to_num(t, mr_lc_argument(c, 0)).is_integer;
     mr_lc_value *integer = mr_lc_string(t, "integer");
     mr_lc_return_one(c, mr_lc_choose(t, is_integer, integer, mr_lc_string(t, "float")));
 }

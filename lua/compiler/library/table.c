@@ -17,15 +17,10 @@ static mr_lc_value *own_table(const mr_lc_library_call *c)
     return table;
 }
 
-static bool is_absent(const mr_lc_library_call *c, size_t index)
-{
-    return mr_lc_has_type(c->t, mr_lc_argument(c, index), LUA_TNIL) == MR_LC_TRUE;
-}
-
 static mr_lc_value *integer_at(const mr_lc_library_call *c, size_t index)
 {
-    mr_lc_num number = mr_lc_to_num(c->t, mr_lc_argument(c, index), MR_LC_NUMBERS_ONLY);
-    mr_lc_bail_if(c->t, mr_lc_not(c->t->graph, number.is_integer));
+    mr_lc_num number = mr_lc_to_num(c->t, mr_lc_argument(c, index));
+    mr_lc_require(c->t, number.is_integer);
     return mr_lc_number(c->t, number);
 }
 
@@ -43,10 +38,8 @@ static void with_items(const mr_lc_library_call *c, mr_lc_value *first, mr_lc_va
 {
     mr_lc_tracer *t = c->t;
     mr_lc_graph *g = t->graph;
-    mr_lc_bail_if(t, mr_lc_not(g, mr_lc_has_type(t, mr_lc_argument(c, 0), LUA_TTABLE)));
-    mr_lc_ref count =
-        mr_lc_to_num(t, plus(t, mr_lc_arith(t, LUA_OPSUB, last, first), 1), MR_LC_NUMBERS_ONLY)
-            .value;
+    mr_lc_require(t, mr_lc_has_type(t, mr_lc_argument(c, 0), LUA_TTABLE));
+    mr_lc_ref count = mr_lc_to_num(t, plus(t, mr_lc_arith(t, LUA_OPSUB, last, first), 1)).value;
     count = mr_lc_binary(g, MR_OP_MAX, count, mr_lc_literal(g, 0));
     mr_lc_range range = mr_lc_range_at(g, count);
     if (range.low > UNPACKED_MAX)
@@ -59,12 +52,11 @@ static void with_items(const mr_lc_library_call *c, mr_lc_value *first, mr_lc_va
             items[n - 1] = mr_lc_index(t, mr_lc_argument(c, 0), plus(t, first, (int64_t)n - 1));
         if (n < least)
             continue;
-        mr_lc_ref rest = t->path,
-                  matches = mr_lc_binary(g, MR_OP_EQUAL, count, mr_lc_literal(g, (double)n));
+        mr_lc_ref rest = t->path, matches = mr_lc_equals(g, count, (double)n);
         t->path = mr_lc_and(g, rest, matches);
         if (t->path != MR_LC_FALSE)
             function(c, (mr_lc_values){items, n});
-        t->path = mr_lc_and(g, rest, mr_lc_not(g, matches));
+        t->path = mr_lc_and_not(g, rest, matches);
     }
     if ((double)most < range.high || range.may_be_nan)
         mr_lc_bail(t);
@@ -74,9 +66,9 @@ static void with_items(const mr_lc_library_call *c, mr_lc_value *first, mr_lc_va
 /* Arguments `index` and the next give the first item and the last. */
 static void with_chosen_items(const mr_lc_library_call *c, size_t index, list_function *function)
 {
-    mr_lc_value *first = is_absent(c, index) ? mr_lc_integer(c->t, 1) : integer_at(c, index);
-    mr_lc_value *last = is_absent(c, index + 1) ? mr_lc_length(c->t, mr_lc_argument(c, 0))
-                                                : integer_at(c, index + 1);
+    mr_lc_value *first = mr_lc_is_absent(c, index) ? mr_lc_integer(c->t, 1) : integer_at(c, index);
+    mr_lc_value *last = mr_lc_is_absent(c, index + 1) ? mr_lc_length(c->t, mr_lc_argument(c, 0))
+                                                      : integer_at(c, index + 1);
     with_items(c, first, last, LENGTHS_TRIED, function);
 }
 
@@ -93,7 +85,7 @@ static void unpack(const mr_lc_library_call *c)
 static void return_joined(const mr_lc_library_call *c, mr_lc_values items)
 {
     mr_lc_value *text = mr_lc_string(c->t, ""), *separator = text;
-    if (!is_absent(c, 1))
+    if (!mr_lc_is_absent(c, 1))
         separator = mr_lc_concat(c->t, mr_lc_argument(c, 1), text);
     for (size_t i = 0; i < items.count; i++)
         text = mr_lc_concat(c->t, i ? mr_lc_concat(c->t, text, separator) : text, items.items[i]);
@@ -174,7 +166,7 @@ static void insert(const mr_lc_library_call *c)
 
 static void remove_item(const mr_lc_library_call *c)
 {
-    if (!is_absent(c, 1)) {
+    if (!mr_lc_is_absent(c, 1)) {
         change_items(c, LENGTHS_TRIED, remove_among);
         return;
     }
@@ -187,7 +179,7 @@ static void remove_item(const mr_lc_library_call *c)
 static mr_lc_ref comes_before(const mr_lc_library_call *c, mr_lc_value *a, mr_lc_value *b)
 {
     mr_lc_tracer *t = c->t;
-    if (is_absent(c, 1))
+    if (mr_lc_is_absent(c, 1))
         return mr_lc_compare(t, LUA_OPLT, a, b);
     mr_lc_call call = {.arguments = MR_LC_VALUES(a, b), .wanted = 1};
     size_t write_count = t->write_count;
@@ -204,12 +196,11 @@ static mr_lc_ref are_alike(mr_lc_tracer *t, mr_lc_value *a, mr_lc_value *b)
     mr_lc_ref are_equal = mr_lc_compare(t, LUA_OPEQ, a, b),
               is_number = mr_lc_has_type(t, a, LUA_TNUMBER);
     if (is_number != MR_LC_TRUE || mr_lc_has_type(t, b, LUA_TNUMBER) != MR_LC_TRUE)
-        return mr_lc_and(g, are_equal, mr_lc_not(g, is_number));
-    mr_lc_num x = mr_lc_to_num(t, a, MR_LC_NUMBERS_ONLY),
-              y = mr_lc_to_num(t, b, MR_LC_NUMBERS_ONLY);
+        return mr_lc_and_not(g, are_equal, is_number);
+    mr_lc_num x = mr_lc_to_num(t, a), y = mr_lc_to_num(t, b);
     mr_lc_ref are_floats = mr_lc_not(g, mr_lc_or(g, x.is_integer, y.is_integer));
     if (mr_lc_range_at(g, x.value).may_be_minus || mr_lc_range_at(g, y.value).may_be_minus)
-        are_floats = mr_lc_and(g, are_floats, mr_lc_not(g, mr_lc_is_zero(t, x)));
+        are_floats = mr_lc_and_not(g, are_floats, mr_lc_is_zero(t, x));
     return mr_lc_and(g, are_equal,
                      mr_lc_or(g, are_floats, mr_lc_and(g, x.is_integer, y.is_integer)));
 }
@@ -224,7 +215,7 @@ static void bail_if_ambiguous(const mr_lc_library_call *c, mr_lc_values sorted)
             mr_lc_bail_if(c->t, comes_before(c, b, a));
             mr_lc_ref is_before = k > i ? comes_before(c, a, b) : MR_LC_TRUE;
             if (is_before != MR_LC_TRUE)
-                mr_lc_bail_if(c->t, mr_lc_not(g, mr_lc_or(g, is_before, are_alike(c->t, a, b))));
+                mr_lc_require(c->t, mr_lc_or(g, is_before, are_alike(c->t, a, b)));
         }
     }
 }
@@ -252,9 +243,8 @@ static void sort_items(const mr_lc_library_call *c, mr_lc_values items)
 
 static void sort(const mr_lc_library_call *c)
 {
-    if (!is_absent(c, 1))
-        mr_lc_bail_if(c->t, mr_lc_not(c->t->graph,
-                                      mr_lc_has_type(c->t, mr_lc_argument(c, 1), LUA_TFUNCTION)));
+    if (!mr_lc_is_absent(c, 1))
+        mr_lc_require(c->t, mr_lc_has_type(c->t, mr_lc_argument(c, 1), LUA_TFUNCTION));
     change_items(c, LENGTHS_SORTED, sort_items);
 }
 

@@ -82,7 +82,7 @@ mr_lc_state *mr_lc_fork(mr_lc_frame *frame, mr_lc_state *state, mr_lc_ref condit
         return NULL;
     mr_lc_state *part = mr_lc_copy_state(frame, state);
     part->path = path;
-    state->path = mr_lc_and(g, state->path, mr_lc_not(g, condition));
+    state->path = mr_lc_and_not(g, state->path, condition);
     return part;
 }
 

@@ -154,8 +154,7 @@ static bool set_by_cases(mr_lc_tracer *t, mr_lc_table *table, mr_lc_num key, mr_
         return false;
     mr_lc_ref path = t->path;
     for (int index = (int)range.low; index <= (int)range.high; index++) {
-        t->path =
-            mr_lc_and(g, path, mr_lc_binary(g, MR_OP_EQUAL, key.value, mr_lc_literal(g, index)));
+        t->path = mr_lc_and(g, path, mr_lc_equals(g, key.value, index));
         if (t->path != MR_LC_FALSE)
             set_const(t, table, mr_lc_const_integer(index), value);
     }
@@ -167,7 +166,7 @@ void mr_lc_table_set(mr_lc_tracer *t, mr_lc_table *table, mr_lc_atom key, mr_lc_
 {
     t->write_count++;
     mr_lc_bail_if(t, mr_lc_atom_has_type(t, key, LUA_TNIL));
-    mr_lc_bail_if(t, mr_lc_not(t->graph, mr_lc_atoms_equal(t, key, key)));
+    mr_lc_require(t, mr_lc_atoms_equal(t, key, key));
     if (!table->has_symbolic_keys && key.kind == MR_LC_ATOM_CONST) {
         if (key.constant.type != LUA_TNIL && (key.constant.type != LUA_TNUMBER ||
                                               key.constant.is_integer || !isnan(key.constant.real)))
@@ -198,7 +197,7 @@ static int64_t last_index(mr_lc_tracer *t, const mr_lc_table *table)
         mr_lc_atom key = table->entries[i].key;
         if (key.kind == MR_LC_ATOM_CONST && as_key(key.constant).is_integer)
             last = MR_MAX(last, as_key(key.constant).integer);
-        else if (key.kind != MR_LC_ATOM_CONST && mr_lc_atom_types(t, key) & MR_LC_TYPE(LUA_TNUMBER))
+        else if (key.kind != MR_LC_ATOM_CONST && mr_lc_atom_types(t, key) & MR_LC_NUMBER)
             last = INT64_MAX;
     }
     return last;
@@ -215,7 +214,7 @@ mr_lc_value *mr_lc_table_length(mr_lc_tracer *t, mr_lc_table *table)
     for (int64_t index = 1; index <= last; index++) {
         mr_lc_value *item = mr_lc_table_get(t, table, mr_lc_const_atom(mr_lc_const_integer(index)));
         mr_lc_ref present = mr_lc_not(g, mr_lc_has_type(t, item, LUA_TNIL));
-        mr_lc_bail_if(t, mr_lc_and(g, present, mr_lc_not(g, all_present)));
+        mr_lc_bail_if(t, mr_lc_and_not(g, present, all_present));
         all_present = mr_lc_and(g, all_present, present);
         length = mr_lc_choose(t, all_present, mr_lc_integer(t, index), length);
     }

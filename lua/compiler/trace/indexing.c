@@ -75,10 +75,9 @@ static mr_lc_value *read_extra(mr_lc_tracer *t, const char *name)
 
 static mr_lc_value *read_ctx(mr_lc_tracer *t, const char *name)
 {
-#define CTX_NAME(constant, member) #member,
-    static const char *const names[] = {MR_CTX_FIELDS(CTX_NAME)};
+
     for (unsigned field = 0; field < MR_CTX_COUNT; field++) {
-        if (strcmp(name, names[field]) != 0)
+        if (strcmp(name, mr_ctx_names[field]) != 0)
             continue;
         mr_lc_ref input = mr_lc_input(t->graph, MR_LC_NODE_CTX, field, mr_lc_ctx_range(field));
         return mr_lc_number(t, (mr_lc_num){input, MR_LC_TRUE, mr_lc_ctx_range(field).high});
@@ -151,7 +150,7 @@ static mr_lc_value *string_library(mr_lc_tracer *t)
     if (luaL_getmetafield(lua, -1, "__index") == LUA_TNIL)
         lua_pushnil(lua);
     lua_remove(lua, -2);
-    return mr_lc_const_value(t, mr_lc_pop_const(lua));
+    return mr_lc_pop_value(t);
 }
 
 static mr_lc_value *index_atoms(mr_lc_tracer *t, const mr_lc_atom *atoms, const void *data)
@@ -167,9 +166,9 @@ static mr_lc_value *index_atoms(mr_lc_tracer *t, const mr_lc_atom *atoms, const 
         return mr_lc_table_get(t, owner.table, atoms[1]);
     if (types == MR_LC_TYPE(LUA_TUSERDATA))
         mr_lc_reject(t->unit, "it reads a `job` or `ctx` that a hook kept");
-    if (types == MR_LC_TYPE(LUA_TSTRING))
+    if (types == MR_LC_STRING)
         return mr_lc_index(t, string_library(t), mr_lc_value_of(t, atoms[1]));
-    if (!(types & MR_LC_TYPE(LUA_TTABLE)))
+    if (!(types & MR_LC_TABLE))
         return mr_lc_bail(t);
     if (owner.kind == MR_LC_ATOM_CONST)
         return read_table(t, atoms);
@@ -187,7 +186,7 @@ static mr_lc_value *method_of_atom(mr_lc_tracer *t, const mr_lc_atom *atoms, con
     if (atoms[0].kind == MR_LC_ATOM_EXPR) {
         mr_lc_value *method = mr_lc_index(t, string_library(t), mr_lc_value_of(t, atoms[1]));
         if (mr_lc_has_type(t, method, LUA_TNIL) == MR_LC_FALSE) {
-            mr_lc_bail_if(t, mr_lc_not(t->graph, mr_lc_atom_has_type(t, atoms[0], LUA_TSTRING)));
+            mr_lc_require(t, mr_lc_atom_has_type(t, atoms[0], LUA_TSTRING));
             return method;
         }
     }
@@ -206,7 +205,7 @@ static mr_lc_value *assign_atoms(mr_lc_tracer *t, const mr_lc_atom *atoms, const
         mr_lc_table_set(t, atoms[0].table, atoms[1], *value);
         return t->nil;
     }
-    if (!(mr_lc_atom_types(t, atoms[0]) & MR_LC_TYPE(LUA_TTABLE)))
+    if (!(mr_lc_atom_types(t, atoms[0]) & MR_LC_TABLE))
         return mr_lc_bail(t);
     if (atoms[1].kind == MR_LC_ATOM_CONST && atoms[1].constant.type == LUA_TSTRING)
         mr_lc_reject(t->unit,
@@ -229,10 +228,9 @@ static mr_lc_value *length_of_atom(mr_lc_tracer *t, const mr_lc_atom *atom, cons
         return mr_lc_const_value(
             t, mr_lc_fold_location(
                    t, (mr_lc_location){.kind = MR_LC_LOCATION_LENGTH, .owner = atom->constant}));
-    if (!(mr_lc_atom_types(t, *atom) & (MR_LC_TYPE(LUA_TSTRING) | MR_LC_TYPE(LUA_TTABLE))))
+    if (!(mr_lc_atom_types(t, *atom) & (MR_LC_STRING | MR_LC_TABLE)))
         return mr_lc_bail(t);
-    return mr_lc_eval(t, atom,
-                      &(mr_lc_lua_op){MR_LC_EXPR_LENGTH, 1, MR_LC_TYPE(LUA_TNUMBER), true});
+    return mr_lc_eval(t, atom, &(mr_lc_lua_op){MR_LC_EXPR_LENGTH, 1, MR_LC_NUMBER, true});
 }
 
 mr_lc_value *mr_lc_length(mr_lc_tracer *t, mr_lc_value *owner)

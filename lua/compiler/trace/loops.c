@@ -18,8 +18,7 @@ static mr_lc_const step_of(mr_lc_tracer *t, mr_lc_value *step)
 
 static void bail_if_nan(mr_lc_tracer *t, mr_lc_num number)
 {
-    mr_lc_bail_if(
-        t, mr_lc_not(t->graph, mr_lc_binary(t->graph, MR_OP_EQUAL, number.value, number.value)));
+    mr_lc_require(t, mr_lc_binary(t->graph, MR_OP_EQUAL, number.value, number.value));
 }
 
 mr_lc_value *mr_lc_begin_numeric_for(mr_lc_tracer *t, mr_lc_value *first, mr_lc_value *limit,
@@ -27,13 +26,13 @@ mr_lc_value *mr_lc_begin_numeric_for(mr_lc_tracer *t, mr_lc_value *first, mr_lc_
 {
     if (step_of(t, step).type != LUA_TNUMBER)
         return mr_lc_bail(t);
-    mr_lc_num index = mr_lc_exact(t, mr_lc_to_num(t, first, MR_LC_NUMBERS_ONLY));
-    mr_lc_num stride = mr_lc_exact(t, mr_lc_to_num(t, step, MR_LC_NUMBERS_ONLY));
+    mr_lc_num index = mr_lc_exact(t, mr_lc_to_num(t, first));
+    mr_lc_num stride = mr_lc_exact(t, mr_lc_to_num(t, step));
     if (mr_lc_is_zero(t, stride) == MR_LC_TRUE)
         return mr_lc_bail(t);
     bail_if_nan(t, index);
     bail_if_nan(t, stride);
-    bail_if_nan(t, mr_lc_to_num(t, limit, MR_LC_NUMBERS_ONLY));
+    bail_if_nan(t, mr_lc_to_num(t, limit));
     return mr_lc_number(t, stride.is_integer == MR_LC_TRUE ? index : mr_lc_float(index.value));
 }
 
@@ -41,8 +40,8 @@ mr_lc_ref mr_lc_is_within_limit(mr_lc_tracer *t, mr_lc_value *index, mr_lc_value
                                 mr_lc_value *step)
 {
     mr_lc_const stride = step_of(t, step);
-    mr_lc_num at = mr_lc_exact(t, mr_lc_to_num(t, index, MR_LC_NUMBERS_ONLY));
-    mr_lc_num end = mr_lc_to_num(t, limit, MR_LC_NUMBERS_ONLY);
+    mr_lc_num at = mr_lc_exact(t, mr_lc_to_num(t, index));
+    mr_lc_num end = mr_lc_to_num(t, limit);
     bool ascends = stride.is_integer ? stride.integer > 0 : stride.real > 0;
     return mr_lc_num_compare(t, MR_OP_LESS_EQUAL, ascends ? at : end, ascends ? end : at);
 }
@@ -105,8 +104,7 @@ static mr_lc_const keys_of(mr_lc_tracer *t, mr_lc_atom table, mr_lc_const order)
     lua_Integer note = -(table.constant.integer << 32 | order.integer);
     if (lua_rawgeti(lua, MR_LC_PINS, note) == LUA_TNIL) {
         lua_pop(lua, 1);
-        mr_lc_fold_location(
-            t, (mr_lc_location){.kind = MR_LC_LOCATION_CONTENTS, .owner = table.constant});
+        mr_lc_fold_contents(t, table.constant);
         mr_lc_push_const(lua, table.constant);
         list_keys(t, order);
         lua_pushvalue(lua, -1);
@@ -142,7 +140,7 @@ static mr_lc_value *next_pair(mr_lc_tracer *t, mr_lc_atom table, const position 
     }
     if (table.kind == MR_LC_ATOM_EXPR || mr_lc_atom_types(t, table) == MR_LC_TYPE(LUA_TUSERDATA))
         mr_lc_reject(t->unit, "it calls pairs on something whose keys cannot be told beforehand");
-    if (mr_lc_atom_types(t, table) != MR_LC_TYPE(LUA_TTABLE))
+    if (mr_lc_atom_types(t, table) != MR_LC_TABLE)
         return mr_lc_bail(t);
     mr_lc_value *key = mr_lc_const_value(
         t, mr_lc_list_item(t, keys_of(t, table, at->iterator.constant), (size_t)at->trip));

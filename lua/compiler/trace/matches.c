@@ -12,13 +12,12 @@ mr_lc_value *mr_lc_capture_of(mr_lc_tracer *t, mr_lc_value *matches, int64_t tri
     mr_lc_value *match = mr_lc_list_value(t, matches, trip, MR_LC_ANY_TYPE);
     mr_lc_ref is_over = mr_lc_has_type(t, match, LUA_TNIL);
     if (trip > MR_LC_MATCHES_MAX) {
-        mr_lc_bail_if(t, mr_lc_not(t->graph, is_over));
+        mr_lc_require(t, is_over);
         return t->nil;
     }
     if (is_over == MR_LC_TRUE)
         return t->nil;
-    uint32_t types =
-        MR_LC_TYPE(LUA_TSTRING) | MR_LC_TYPE(LUA_TNUMBER) | (result ? MR_LC_TYPE(LUA_TNIL) : 0);
+    uint32_t types = MR_LC_STRING | MR_LC_NUMBER | (result ? MR_LC_NIL : 0);
     return mr_lc_choose(t, is_over, t->nil, mr_lc_list_value(t, match, result + 1, types));
 }
 
@@ -53,7 +52,7 @@ void mr_lc_visit_matches(mr_lc_tracer *t, mr_lc_value *matches, mr_lc_value *fun
     mr_lc_ref path = t->path;
     for (int64_t trip = 1;; trip++) {
         mr_lc_ref is_over = mr_lc_has_type(t, mr_lc_capture_of(t, matches, trip, 0), LUA_TNIL);
-        t->path = mr_lc_and(t->graph, t->path, mr_lc_not(t->graph, is_over));
+        t->path = mr_lc_and_not(t->graph, t->path, is_over);
         if (t->path == MR_LC_FALSE)
             break;
         mr_lc_call call = {.arguments = captures_of(t, matches, trip, count), .wanted = 1};

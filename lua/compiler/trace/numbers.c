@@ -92,7 +92,7 @@ static mr_lc_ref coerce(mr_lc_tracer *t, mr_lc_atom *atom, mr_lc_coercion coerci
     return coercion == MR_LC_NUMERALS_TOO ? is_numeric : mr_lc_and(t->graph, is_number, is_numeric);
 }
 
-mr_lc_num mr_lc_to_num(mr_lc_tracer *t, mr_lc_value *value, mr_lc_coercion coercion)
+mr_lc_num mr_lc_coerce(mr_lc_tracer *t, mr_lc_value *value, mr_lc_coercion coercion)
 {
     mr_lc_graph *g = t->graph;
     mr_lc_num number = mr_lc_float(mr_lc_literal(g, NAN));
@@ -102,7 +102,7 @@ mr_lc_num mr_lc_to_num(mr_lc_tracer *t, mr_lc_value *value, mr_lc_coercion coerc
     for (size_t i = 0; i < value->count; i++) {
         mr_lc_case one = value->cases[i];
         mr_lc_ref is_number = coerce(t, &one.atom, coercion);
-        is_wrong = mr_lc_or(g, is_wrong, mr_lc_and(g, one.guard, mr_lc_not(g, is_number)));
+        is_wrong = mr_lc_or(g, is_wrong, mr_lc_and_not(g, one.guard, is_number));
         if (is_number == MR_LC_FALSE)
             continue;
         mr_lc_num next = mr_lc_num_of(t, one.atom);
@@ -115,7 +115,7 @@ mr_lc_num mr_lc_to_num(mr_lc_tracer *t, mr_lc_value *value, mr_lc_coercion coerc
 
 mr_lc_ref mr_lc_is_zero(mr_lc_tracer *t, mr_lc_num number)
 {
-    return mr_lc_binary(t->graph, MR_OP_EQUAL, number.value, mr_lc_literal(t->graph, 0));
+    return mr_lc_equals(t->graph, number.value, 0);
 }
 
 mr_lc_ref mr_lc_is_whole(mr_lc_tracer *t, mr_lc_num number)
@@ -138,7 +138,7 @@ mr_lc_ref mr_lc_num_compare(mr_lc_tracer *t, mr_op op, mr_lc_num a, mr_lc_num b)
 static mr_lc_num power(mr_lc_tracer *t, mr_lc_num a, mr_lc_num b)
 {
     mr_lc_graph *g = t->graph;
-    mr_lc_ref is_square = mr_lc_binary(g, MR_OP_EQUAL, b.value, mr_lc_literal(g, 2));
+    mr_lc_ref is_square = mr_lc_equals(g, b.value, 2);
     mr_lc_ref square = mr_lc_binary(g, MR_OP_MULTIPLY, a.value, a.value);
     return mr_lc_float(
         mr_lc_select(g, is_square, square, mr_lc_binary(g, MR_OP_POW, a.value, b.value)));
@@ -146,7 +146,7 @@ static mr_lc_num power(mr_lc_tracer *t, mr_lc_num a, mr_lc_num b)
 
 static mr_lc_ref to_bits(mr_lc_tracer *t, mr_lc_num number)
 {
-    mr_lc_bail_if(t, mr_lc_not(t->graph, mr_lc_is_whole(t, number)));
+    mr_lc_require(t, mr_lc_is_whole(t, number));
     double bound = number.is_integer == MR_LC_TRUE ? number.bound : INFINITY;
     return mr_lc_exact(t, bounded(t, number.value, MR_LC_TRUE, bound)).value;
 }

@@ -12,7 +12,8 @@ typedef enum {
 
 /* Rows where the value is not a number bail out. A constant integer may be inexact as a double: its
  * bound then says so, and mr_lc_exact makes its rows bail out. */
-mr_lc_num mr_lc_to_num(mr_lc_tracer *t, mr_lc_value *value, mr_lc_coercion coercion);
+mr_lc_num mr_lc_coerce(mr_lc_tracer *t, mr_lc_value *value, mr_lc_coercion coercion);
+#define mr_lc_to_num(t, value) mr_lc_coerce(t, value, MR_LC_NUMBERS_ONLY)
 mr_lc_num mr_lc_exact(mr_lc_tracer *t, mr_lc_num number);
 
 /* `atom` must be a number, or an expression that is assumed to be one. */

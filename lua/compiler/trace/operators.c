@@ -3,10 +3,6 @@
 #include "lua/compiler/trace/numbers.h"
 #include "lua/compiler/trace/partial_eval.h"
 
-#define NUMBERS  MR_LC_TYPE(LUA_TNUMBER)
-#define STRINGS  MR_LC_TYPE(LUA_TSTRING)
-#define BOOLEANS MR_LC_TYPE(LUA_TBOOLEAN)
-
 static bool would_raise(lua_State *lua, int op)
 {
     int a_is_whole, b_is_whole;
@@ -43,7 +39,7 @@ mr_lc_value *mr_lc_arith(mr_lc_tracer *t, int op, mr_lc_value *a, mr_lc_value *b
         return fold_arithmetic(t, op, x, y);
     mr_lc_coercion coercion =
         op >= LUA_OPBAND && op != LUA_OPUNM ? MR_LC_NUMBERS_ONLY : MR_LC_NUMERALS_TOO;
-    mr_lc_num left = mr_lc_to_num(t, a, coercion), right = mr_lc_to_num(t, b, coercion);
+    mr_lc_num left = mr_lc_coerce(t, a, coercion), right = mr_lc_coerce(t, b, coercion);
     return mr_lc_number(t, mr_lc_num_arith(t, op, left, right));
 }
 
@@ -53,7 +49,7 @@ static mr_lc_ref equal_to_number(mr_lc_tracer *t, mr_lc_atom atom, mr_lc_num num
     mr_lc_ref is_number = mr_lc_atom_has_type(t, atom, LUA_TNUMBER);
     if (atom.kind == MR_LC_ATOM_EXPR) {
         mr_lc_ref is_exact = mr_lc_expr_property(t, atom.expr, MR_LC_PROPERTY_IS_NUMERIC);
-        mr_lc_bail_if(t, mr_lc_and(g, is_number, mr_lc_not(g, is_exact)));
+        mr_lc_bail_if(t, mr_lc_and_not(g, is_number, is_exact));
     }
     return mr_lc_and(g, is_number,
                      mr_lc_num_compare(t, MR_OP_EQUAL, mr_lc_num_of(t, atom), number));
@@ -73,7 +69,7 @@ mr_lc_ref mr_lc_atoms_equal(mr_lc_tracer *t, mr_lc_atom a, mr_lc_atom b)
         return mr_lc_atom_has_type(t, a, LUA_TNIL);
     const mr_lc_atom atoms[] = {a, b};
     return mr_lc_is_true(
-        t, mr_lc_eval(t, atoms, &(mr_lc_lua_op){MR_LC_EXPR_EQUAL, 2, BOOLEANS, false}));
+        t, mr_lc_eval(t, atoms, &(mr_lc_lua_op){MR_LC_EXPR_EQUAL, 2, MR_LC_BOOLEAN, false}));
 }
 
 static mr_lc_value *compare_atoms(mr_lc_tracer *t, const mr_lc_atom *atoms, const void *data)
@@ -81,17 +77,17 @@ static mr_lc_value *compare_atoms(mr_lc_tracer *t, const mr_lc_atom *atoms, cons
     int op = *(const int *)data;
     if (op == LUA_OPEQ)
         return mr_lc_boolean(t, mr_lc_atoms_equal(t, atoms[0], atoms[1]));
-    uint32_t shared =
-        mr_lc_atom_types(t, atoms[0]) & mr_lc_atom_types(t, atoms[1]) & (NUMBERS | STRINGS);
+    uint32_t shared = mr_lc_atom_types(t, atoms[0]) & mr_lc_atom_types(t, atoms[1]) &
+                      (MR_LC_NUMBER | MR_LC_STRING);
     bool are_const = atoms[0].kind == MR_LC_ATOM_CONST && atoms[1].kind == MR_LC_ATOM_CONST;
     if (!shared)
         return mr_lc_bail(t);
-    if (shared != NUMBERS || are_const) {
+    if (shared != MR_LC_NUMBER || are_const) {
         mr_lc_expr_op order = op == LUA_OPLT ? MR_LC_EXPR_LESS : MR_LC_EXPR_LESS_EQUAL;
-        return mr_lc_eval(t, atoms, &(mr_lc_lua_op){order, 2, BOOLEANS, true});
+        return mr_lc_eval(t, atoms, &(mr_lc_lua_op){order, 2, MR_LC_BOOLEAN, true});
     }
-    mr_lc_num a = mr_lc_to_num(t, mr_lc_value_of(t, atoms[0]), MR_LC_NUMBERS_ONLY);
-    mr_lc_num b = mr_lc_to_num(t, mr_lc_value_of(t, atoms[1]), MR_LC_NUMBERS_ONLY);
+    mr_lc_num a = mr_lc_to_num(t, mr_lc_value_of(t, atoms[0]));
+    mr_lc_num b = mr_lc_to_num(t, mr_lc_value_of(t, atoms[1]));
     return mr_lc_boolean(
         t, mr_lc_num_compare(t, op == LUA_OPLT ? MR_OP_LESS : MR_OP_LESS_EQUAL, a, b));
 }
@@ -106,8 +102,7 @@ mr_lc_ref mr_lc_compare(mr_lc_tracer *t, int op, mr_lc_value *a, mr_lc_value *b)
     /* One comparison of two numbers is cheaper than one for each pair of cases. */
     bool has_several_cases = mr_lc_resolve(t, a)->count > 1 || mr_lc_resolve(t, b)->count > 1;
     if (op != LUA_OPEQ && has_several_cases && (is_number(t, a) || is_number(t, b))) {
-        mr_lc_num x = mr_lc_to_num(t, a, MR_LC_NUMBERS_ONLY),
-                  y = mr_lc_to_num(t, b, MR_LC_NUMBERS_ONLY);
+        mr_lc_num x = mr_lc_to_num(t, a), y = mr_lc_to_num(t, b);
         return mr_lc_num_compare(t, op == LUA_OPLT ? MR_OP_LESS : MR_OP_LESS_EQUAL, x, y);
     }
     return mr_lc_is_true(t, mr_lc_map_cases(t, MR_LC_VALUES(a, b), compare_atoms, &op));
@@ -117,10 +112,10 @@ static mr_lc_value *concatenate_atoms(mr_lc_tracer *t, const mr_lc_atom *atoms, 
 {
     (void)data;
     uint32_t a = mr_lc_atom_types(t, atoms[0]), b = mr_lc_atom_types(t, atoms[1]);
-    if (!(a & (NUMBERS | STRINGS)) || !(b & (NUMBERS | STRINGS)))
+    if (!(a & (MR_LC_NUMBER | MR_LC_STRING)) || !(b & (MR_LC_NUMBER | MR_LC_STRING)))
         return mr_lc_bail(t);
-    bool may_fail = (a | b) & ~(NUMBERS | STRINGS);
-    return mr_lc_eval(t, atoms, &(mr_lc_lua_op){MR_LC_EXPR_CONCAT, 2, STRINGS, may_fail});
+    bool may_fail = (a | b) & ~(MR_LC_NUMBER | MR_LC_STRING);
+    return mr_lc_eval(t, atoms, &(mr_lc_lua_op){MR_LC_EXPR_CONCAT, 2, MR_LC_STRING, may_fail});
 }
 
 mr_lc_value *mr_lc_concat(mr_lc_tracer *t, mr_lc_value *a, mr_lc_value *b)

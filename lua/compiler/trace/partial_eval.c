@@ -10,7 +10,7 @@ static mr_lc_value *expr_value(mr_lc_tracer *t, const mr_lc_expr_key *key)
 
 mr_lc_value *mr_lc_text_value(mr_lc_tracer *t, uint32_t column)
 {
-    uint32_t types = MR_LC_TYPE(LUA_TSTRING) | (column >= MR_TEXT_EXTRA ? MR_LC_TYPE(LUA_TNIL) : 0);
+    uint32_t types = MR_LC_STRING | (column >= MR_TEXT_EXTRA ? MR_LC_NIL : 0);
     return expr_value(t,
                       &(mr_lc_expr_key){.op = MR_LC_EXPR_TEXT, .detail = column, .types = types});
 }
@@ -27,7 +27,7 @@ mr_lc_ref mr_lc_expr_property(mr_lc_tracer *t, uint32_t expr, mr_lc_property pro
 mr_lc_ref mr_lc_expr_has_type(mr_lc_tracer *t, uint32_t expr, int type)
 {
     mr_lc_ref actual = mr_lc_expr_property(t, expr, MR_LC_PROPERTY_TYPE);
-    return mr_lc_binary(t->graph, MR_OP_EQUAL, actual, mr_lc_literal(t->graph, type));
+    return mr_lc_equals(t->graph, actual, type);
 }
 
 static uint32_t expr_of_node(mr_lc_tracer *t, mr_lc_ref ref, int depth)
@@ -37,7 +37,7 @@ static uint32_t expr_of_node(mr_lc_tracer *t, mr_lc_ref ref, int depth)
         return node->as_expr - 1;
     if (depth > NODES_DEEP_MAX)
         mr_lc_reject_size(t->unit);
-    mr_lc_expr_key key = {.types = MR_LC_TYPE(LUA_TNUMBER)};
+    mr_lc_expr_key key = {.types = MR_LC_NUMBER};
     if (node->key.op == MR_LC_NODE_LITERAL) {
         key.constant = mr_lc_const_float(node->key.constant);
     } else if (node->key.op == MR_LC_NODE_PROPERTY) {
@@ -60,7 +60,7 @@ static bool is_text_from(const mr_lc_tracer *t, mr_lc_atom atom, const mr_lc_nod
     if (atom.kind != MR_LC_ATOM_EXPR)
         return false;
     const mr_lc_expr *expr = &t->exprs->items[atom.expr];
-    return !(expr->key.types & MR_LC_TYPE(LUA_TTABLE)) && !expr->has_too_many_keys &&
+    return !(expr->key.types & MR_LC_TABLE) && !expr->has_too_many_keys &&
            expr->key_set == find->key.detail;
 }
 
@@ -132,15 +132,14 @@ static mr_lc_value *fold(mr_lc_tracer *t, const mr_lc_atom *atoms, const mr_lc_l
         mr_lc_reject(t->unit, "its constants take too long to work out");
     for (size_t i = 0; i < lua_op->count; i++) {
         if (atoms[i].constant.type == LUA_TTABLE && lua_op->op >= MR_LC_EXPR_CALL)
-            mr_lc_fold_location(
-                t, (mr_lc_location){.kind = MR_LC_LOCATION_CONTENTS, .owner = atoms[i].constant});
+            mr_lc_fold_contents(t, atoms[i].constant);
         mr_lc_push_const(lua, atoms[i].constant);
         if (mr_lc_is_too_long_for(lua, lua_op->op))
             mr_lc_reject(t->unit, "it joins or compares a string of more than %d KiB",
                          MR_LC_UNMETERED_STRING_MAX >> 10);
     }
     if (mr_lc_apply_expr(t->request, lua_op->op, (int)lua_op->count))
-        return mr_lc_const_value(t, mr_lc_pop_const(lua));
+        return mr_lc_pop_value(t);
     lua_settop(lua, top);
     return mr_lc_bail(t);
 }
@@ -156,7 +155,7 @@ static mr_lc_value *eval_by_subtype(mr_lc_tracer *t, const mr_lc_atom *atoms, si
     t->path = mr_lc_and(t->graph, path, is_integer);
     mr_lc_value *integer = mr_lc_eval(t, copies, lua_op);
     copies[mixed].number.is_integer = MR_LC_FALSE;
-    t->path = mr_lc_and(t->graph, path, mr_lc_not(t->graph, is_integer));
+    t->path = mr_lc_and_not(t->graph, path, is_integer);
     mr_lc_value *real = mr_lc_eval(t, copies, lua_op);
     t->path = path;
     return mr_lc_choose(t, is_integer, integer, real);
@@ -181,6 +180,11 @@ mr_lc_value *mr_lc_eval(mr_lc_tracer *t, const mr_lc_atom *atoms, const void *da
 mr_lc_const mr_lc_fold_location(mr_lc_tracer *t, mr_lc_location location)
 {
     return mr_lc_read_dependency(t->unit, t->dependencies, location);
+}
+
+mr_lc_const mr_lc_fold_contents(mr_lc_tracer *t, mr_lc_const table)
+{
+    return mr_lc_fold_location(t, (mr_lc_location){MR_LC_LOCATION_CONTENTS, .owner = table});
 }
 
 bool mr_lc_should_defer(mr_lc_tracer *t, mr_lc_location location)
@@ -243,8 +247,7 @@ static void add_fields(mr_lc_tracer *t, candidates *list, mr_lc_const table,
             mr_lc_fold_location(t, (mr_lc_location){MR_LC_LOCATION_FIELD, table, key->constant}));
         return;
     }
-    mr_lc_const contents =
-        mr_lc_fold_location(t, (mr_lc_location){.kind = MR_LC_LOCATION_CONTENTS, .owner = table});
+    mr_lc_const contents = mr_lc_fold_contents(t, table);
     for (size_t i = 2; list->count <= list->most; i += 2) {
         mr_lc_const field = mr_lc_list_item(t, contents, i);
         if (field.type == LUA_TNIL)
@@ -265,7 +268,7 @@ static candidates candidates_of(mr_lc_tracer *t, uint32_t expr, uint32_t types, 
                                    exprs[key->arguments[1]].key.constant};
         add_candidate(t, &list, mr_lc_fold_location(t, location));
     } else if (key->op == MR_LC_EXPR_INDEX) {
-        candidates owners = candidates_of(t, key->arguments[0], MR_LC_TYPE(LUA_TTABLE), most);
+        candidates owners = candidates_of(t, key->arguments[0], MR_LC_TABLE, most);
         if (owners.count > most)
             return owners;
         for (size_t i = 0; i < owners.count; i++) {
@@ -287,10 +290,10 @@ static mr_lc_value *enumerate_atom(mr_lc_tracer *t, const mr_lc_atom *atom, cons
     mr_lc_ref is_other = MR_LC_TRUE;
     for (size_t i = 0; i < list.count; i++) {
         const mr_lc_atom pair[] = {*atom, mr_lc_const_atom(list.items[i])};
-        mr_lc_lua_op equal = {MR_LC_EXPR_EQUAL, 2, MR_LC_TYPE(LUA_TBOOLEAN), false};
+        mr_lc_lua_op equal = {MR_LC_EXPR_EQUAL, 2, MR_LC_BOOLEAN, false};
         mr_lc_ref matches = mr_lc_is_true(t, defer(t, pair, &equal));
         mr_lc_add_case(t, value, mr_lc_and(t->graph, is_other, matches), pair[1]);
-        is_other = mr_lc_and(t->graph, is_other, mr_lc_not(t->graph, matches));
+        is_other = mr_lc_and_not(t->graph, is_other, matches);
     }
     mr_lc_bail_if(t, is_other);
     return value;
@@ -298,11 +301,11 @@ static mr_lc_value *enumerate_atom(mr_lc_tracer *t, const mr_lc_atom *atom, cons
 
 mr_lc_value *mr_lc_enumerate(mr_lc_tracer *t, mr_lc_value *value, size_t most)
 {
-    candidates wanted = {.types = MR_LC_TYPE(LUA_TTABLE) | MR_LC_TYPE(LUA_TFUNCTION), .most = most};
+    candidates wanted = {.types = MR_LC_TABLE | MR_LC_TYPE(LUA_TFUNCTION), .most = most};
     return mr_lc_map_cases(t, MR_LC_VALUES(value), enumerate_atom, &wanted);
 }
 
 mr_lc_value *mr_lc_enumerate_strings(mr_lc_tracer *t, mr_lc_atom atom, size_t most)
 {
-    return enumerate_atom(t, &atom, &(candidates){.types = MR_LC_TYPE(LUA_TSTRING), .most = most});
+    return enumerate_atom(t, &atom, &(candidates){.types = MR_LC_STRING, .most = most});
 }

@@ -28,6 +28,7 @@ bool mr_lc_merge_exprs(mr_lc_tracer *t, mr_lc_ref condition, mr_lc_atom yes, mr_
 mr_lc_value *mr_lc_read_location(mr_lc_tracer *t, mr_lc_location location);
 /* Reads any location now, and records the dependency. */
 mr_lc_const mr_lc_fold_location(mr_lc_tracer *t, mr_lc_location location);
+mr_lc_const mr_lc_fold_contents(mr_lc_tracer *t, mr_lc_const table);
 /* Whether the location is volatile, and so should be read at run time. */
 bool mr_lc_should_defer(mr_lc_tracer *t, mr_lc_location location);
 /* Returns item `index` of a list that the compiler has made. */

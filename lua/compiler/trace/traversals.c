@@ -5,8 +5,6 @@
 #include "lua/compiler/trace/operators.h"
 #include "lua/compiler/trace/partial_eval.h"
 
-#define TABLES MR_LC_TYPE(LUA_TTABLE)
-
 enum { WRITES_MAX = MR_FIND_KEYS * MR_LC_WRITES_PER_NUMBER, FIRST_KINDS = 3 };
 
 struct mr_lc_traversal {
@@ -56,15 +54,16 @@ static mr_lc_value *list_keys(mr_lc_tracer *t, const mr_lc_write_log *write_log)
                      WRITES_MAX);
     mr_lc_value *chain = t->nil;
     for (size_t i = 0; i < write_log->count; i++)
-        chain = mr_lc_map_cases(t, MR_LC_VALUES(chain, mr_lc_value_of(t, write_log->writes[i].key)),
-                                mr_lc_eval, &(mr_lc_lua_op){MR_LC_EXPR_LINK, 2, TABLES, false});
+        chain =
+            mr_lc_map_cases(t, MR_LC_VALUES(chain, mr_lc_value_of(t, write_log->writes[i].key)),
+                            mr_lc_eval, &(mr_lc_lua_op){MR_LC_EXPR_LINK, 2, MR_LC_TABLE, false});
     mr_lc_value *items[FIRST_KINDS + MR_FIND_KEYS] = {
         chain, mr_lc_integer(t, write_log->array_size), mr_lc_integer(t, write_log->hash_size)};
     mr_lc_values arguments = {items, FIRST_KINDS};
     for (size_t first = 0; first < write_log->count; first += MR_LC_WRITES_PER_NUMBER)
         items[arguments.count++] = kinds_from(t, write_log, first);
     return mr_lc_map_cases(t, arguments, mr_lc_eval,
-                           &(mr_lc_lua_op){MR_LC_EXPR_KEYS, arguments.count, TABLES, true});
+                           &(mr_lc_lua_op){MR_LC_EXPR_KEYS, arguments.count, MR_LC_TABLE, true});
 }
 
 static void add_candidate(mr_lc_tracer *t, mr_lc_traversal *traversal, mr_lc_atom key)
@@ -89,7 +88,7 @@ static mr_lc_value *begin(mr_lc_tracer *t, const mr_lc_atom *table, const void *
     *traversal = (mr_lc_traversal){.table = table->table,
                                    .write_count = write_log->count,
                                    .keys = list_keys(t, write_log),
-                                   .key_types = MR_LC_TYPE(LUA_TNIL),
+                                   .key_types = MR_LC_NIL,
                                    .are_keys_const = true,
                                    .candidates = MR_LC_NEW(t->unit, mr_lc_atom, write_log->count)};
     for (size_t i = 0; i < write_log->count; i++)
@@ -142,7 +141,7 @@ mr_lc_value *mr_lc_traverse(mr_lc_tracer *t, const mr_lc_traversal *traversal, i
     if (mr_lc_table_log(t, traversal->table)->count > traversal->write_count) {
         bail_if_keys_added(t, traversal);
         mr_lc_ref is_cleared = mr_lc_has_type(t, mr_lc_index(t, table, key), LUA_TNIL);
-        mr_lc_bail_if(t, mr_lc_and(g, is_cleared, mr_lc_not(g, mr_lc_has_type(t, key, LUA_TNIL))));
+        mr_lc_bail_if(t, mr_lc_and_not(g, is_cleared, mr_lc_has_type(t, key, LUA_TNIL)));
     }
     return key;
 }

@@ -40,6 +40,11 @@ mr_lc_value *mr_lc_const_value(mr_lc_tracer *t, mr_lc_const constant)
     return mr_lc_value_of(t, mr_lc_const_atom(constant));
 }
 
+mr_lc_value *mr_lc_pop_value(mr_lc_tracer *t)
+{
+    return mr_lc_const_value(t, mr_lc_pop_const(t->unit->lua));
+}
+
 mr_lc_value *mr_lc_integer(mr_lc_tracer *t, int64_t integer)
 {
     return mr_lc_const_value(t, mr_lc_const_integer(integer));
@@ -48,7 +53,7 @@ mr_lc_value *mr_lc_integer(mr_lc_tracer *t, int64_t integer)
 mr_lc_value *mr_lc_string(mr_lc_tracer *t, const char *text)
 {
     lua_pushstring(t->unit->lua, text);
-    return mr_lc_const_value(t, mr_lc_pop_const(t->unit->lua));
+    return mr_lc_pop_value(t);
 }
 
 mr_lc_value *mr_lc_boolean(mr_lc_tracer *t, mr_lc_ref condition)
@@ -234,11 +239,11 @@ uint32_t mr_lc_atom_types(const mr_lc_tracer *t, mr_lc_atom atom)
     case MR_LC_ATOM_CONST:
         return MR_LC_TYPE(atom.constant.type);
     case MR_LC_ATOM_NUMBER:
-        return MR_LC_TYPE(LUA_TNUMBER);
+        return MR_LC_NUMBER;
     case MR_LC_ATOM_EXPR:
         return t->exprs->items[atom.expr].key.types;
     case MR_LC_ATOM_TABLE:
-        return MR_LC_TYPE(LUA_TTABLE);
+        return MR_LC_TABLE;
     default:
         return MR_LC_TYPE(atom.kind >= MR_LC_ATOM_CLOSURE ? LUA_TFUNCTION : LUA_TUSERDATA);
     }
@@ -259,7 +264,7 @@ static mr_lc_ref test_atom(mr_lc_tracer *t, mr_lc_atom atom, int type)
 {
     if (type != TRUE_VALUE)
         return mr_lc_atom_has_type(t, atom, type);
-    if (!(mr_lc_atom_types(t, atom) & (MR_LC_TYPE(LUA_TNIL) | MR_LC_TYPE(LUA_TBOOLEAN))))
+    if (!(mr_lc_atom_types(t, atom) & (MR_LC_NIL | MR_LC_BOOLEAN)))
         return MR_LC_TRUE;
     if (atom.kind == MR_LC_ATOM_EXPR)
         return mr_lc_expr_property(t, atom.expr, MR_LC_PROPERTY_IS_TRUE);

@@ -100,7 +100,10 @@ typedef struct {
 void mr_lc_bail_if(mr_lc_tracer *t, mr_lc_ref condition);
 /* Leaves all rows of the current path to the interpreter. Returns `t->failure`. */
 mr_lc_value *mr_lc_bail(mr_lc_tracer *t);
+/* Leaves to the interpreter the rows of the current path where `condition` does not hold. */
+#define mr_lc_require(t, condition) mr_lc_bail_if(t, mr_lc_not((t)->graph, condition))
 
+mr_lc_value *mr_lc_pop_value(mr_lc_tracer *t); /* Pops a constant off the Lua stack. */
 mr_lc_value *mr_lc_value_of(mr_lc_tracer *t, mr_lc_atom atom);
 mr_lc_value *mr_lc_const_value(mr_lc_tracer *t, mr_lc_const constant);
 mr_lc_value *mr_lc_integer(mr_lc_tracer *t, int64_t integer);
