@@ -216,8 +216,11 @@ bool mr_policy_has_update(const mr_policy *policy)
 
 void mr_policy_list_kernel(const mr_policy *policy, mr_log line, void *data)
 {
-    char *listing = policy->info.native ? mr_compiled_listing(policy->compiled) : NULL;
-    for (char *rest = listing; rest && *rest;)
+    mr_buffer listing = {0};
+    if (policy->info.native)
+        mr_compiled_listing(policy->compiled, &listing);
+    mr_buffer_text(&listing);
+    for (char *rest = listing.failure ? NULL : listing.bytes; rest && *rest;)
         line(data, strsep(&rest, "\n"));
-    free(listing);
+    mr_buffer_clear(&listing);
 }

@@ -2,7 +2,6 @@
 
 #include "engine/kernel/tiles.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { CACHE_LINE = 64, BASELINE_TILE = 16, AVX2_TILE = 32 };
@@ -77,43 +76,4 @@ bool mr_kernel_run(mr_kernel *kernel, const mr_kernel_call *call, int32_t *point
         return mr_run_tiles_avx2(kernel, call, points);
 #endif
     return mr_run_tiles_baseline(kernel, call, points);
-}
-
-static bool score_row(mr_kernel *kernel, const mr_kernel_call *call, uint32_t slot, double *score)
-{
-    for (size_t i = 0; i < kernel->step_count; i++) {
-        const mr_step *step = &kernel->steps[i];
-        double a = step->a == MR_CHAINED ? *score : *place_of(kernel, step->a);
-        double b = *place_of(kernel, step->b), c = *place_of(kernel, step->c);
-        if (step->op == MR_OP_COLUMN) {
-            *score = mr_view_number(call->view, step->source, slot);
-        } else if (step->op == MR_OP_FIND) {
-            const double *keys[MR_FIND_KEYS] = {&a, &b, &c};
-            mr_batch row = {.first = slot, .count = 1};
-            if (!call->find(call->data, step->source, &row, keys, &kernel->found[step->source]))
-                return false;
-        } else if (step->op == MR_OP_FETCH) {
-            const mr_found *found = &kernel->found[step->source];
-            *score = found->cells[found->entries[0] + step->cell];
-        } else {
-            *score = mr_op_apply(step->op, a, b, c);
-        }
-        if (step->target != MR_CHAINED)
-            *place_of(kernel, step->target) = *score;
-    }
-    return true;
-}
-
-bool mr_kernel_run_slowly(mr_kernel *kernel, const mr_kernel_call *call, int32_t *points)
-{
-    bool is_undecided = false;
-    run_setup(kernel);
-    for (uint32_t row = 0; row < call->batch->count; row++) {
-        double score = 0;
-        if (!score_row(kernel, call, mr_batch_slot(call->batch, row), &score))
-            return mr_leave_undecided(call->batch, points);
-        points[row] = isnan(score) ? MR_UNDECIDED : mr_points(call->scale, score);
-        is_undecided |= points[row] == MR_UNDECIDED;
-    }
-    return is_undecided;
 }

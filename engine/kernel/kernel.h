@@ -75,17 +75,6 @@ void mr_kernel_clear(mr_kernel *kernel);
 
 /* As score_batch of mr_scorer_ops. Every instruction set gives the same points. */
 bool mr_kernel_run(mr_kernel *kernel, const mr_kernel_call *call, int32_t *points);
-/* The reference for mr_kernel_run: one row at a time, without vectors. */
-bool mr_kernel_run_slowly(mr_kernel *kernel, const mr_kernel_call *call, int32_t *points);
-
-/* The names of a kernel's inputs and lookups, which only the compiler knows. */
-typedef struct {
-    const char *const *inputs; /* By scalar; NULL for one that is not an input. */
-    const char *const *lookups;
-} mr_kernel_names;
-
-/* Returns one line for each step, for the caller to free. NULL if memory ran out. */
-char *mr_kernel_listing(const mr_kernel *kernel, const mr_kernel_names *names);
 
 static inline uint32_t mr_batch_slot(const mr_batch *batch, uint32_t row)
 {

@@ -3,10 +3,9 @@
 #include "lua/compiler/trace/numbers.h"
 
 #include <lauxlib.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-enum { STACK_SLOTS = 64, NAME_SIZE = 200 };
+enum { STACK_SLOTS = 64 };
 
 #define CTX_FIELD(constant, name) #name,
 const char *const mr_ctx_names[] = {MR_CTX_FIELDS(CTX_FIELD) NULL};
@@ -17,7 +16,6 @@ struct mr_compiled {
     bool is_native;
     mr_lc_diagnostic rejection;
     mr_lc_diagnostic misspelling;
-    char (*lookup_names)[NAME_SIZE];
 };
 
 typedef struct {
@@ -69,27 +67,6 @@ static mr_lc_ref trace_score(mr_lc_tracer *t)
     return mr_lc_select(g, is_undecided, mr_lc_literal(g, NAN), score);
 }
 
-static void name_lookup(char *name, const mr_lc_key_set *keys, const mr_jobs *jobs)
-{
-    size_t used = 0;
-    for (size_t i = 0; i < keys->text_count + keys->number_count && used < NAME_SIZE; i++) {
-        const char *owner = "", *member = "a number";
-        uint32_t column = i < keys->text_count ? keys->texts[i] : MR_NONE;
-        if (column != MR_NONE && column >= MR_TEXT_EXTRA) {
-            owner = "job.extra.";
-            member = mr_symbols_text(&jobs->extra_names, column - MR_TEXT_EXTRA + 1);
-        }
-        for (const mr_field *field = mr_fields; field->name; field++) {
-            if (field->type == MR_TYPE_TEXT && field->column == column) {
-                owner = "job.";
-                member = field->name;
-            }
-        }
-        used +=
-            (size_t)snprintf(name + used, NAME_SIZE - used, "%s%s%s", i ? ", " : "", owner, member);
-    }
-}
-
 static int translate(lua_State *lua)
 {
     attempt *a = mr_lc_protected_data(lua);
@@ -98,10 +75,8 @@ static int translate(lua_State *lua)
     luaL_checkstack(lua, STACK_SLOTS, NULL);
     mr_lc_graph_init(&a->graph, &a->unit);
     mr_lc_generate(&compiled->program, &a->graph, trace_score(&a->tracer));
-    compiled->lookup_names = calloc(lookups->count + 1, sizeof *compiled->lookup_names);
-    mr_lc_check_alloc(&a->unit, compiled->lookup_names ? 0 : -1);
     for (size_t i = 0; i < lookups->count; i++)
-        name_lookup(compiled->lookup_names[i], &lookups->items[i].keys, a->tracer.request->jobs);
+        mr_lc_name_lookup(&lookups->items[i], a->tracer.request->jobs);
     return 0;
 }
 
@@ -167,7 +142,6 @@ void mr_compiled_free(mr_compiled *compiled)
                compiled->program.lookups.pins);
     mr_lc_program_clear(&compiled->program);
     mr_lc_dependencies_clear(&compiled->dependencies);
-    free(compiled->lookup_names);
     free(compiled);
 }
 
@@ -241,23 +215,7 @@ bool mr_compiled_run(mr_compiled *compiled, const mr_view *view, const mr_batch 
     return mr_kernel_run(&program->kernel, &call, points);
 }
 
-char *mr_compiled_listing(const mr_compiled *compiled)
+void mr_compiled_listing(const mr_compiled *compiled, mr_buffer *out)
 {
-#define CTX_NAME(constant, member) "ctx." #member,
-    static const char *const ctx_names[] = {MR_CTX_FIELDS(CTX_NAME)};
-    const mr_lc_program *program = &compiled->program;
-    size_t scalar_count = program->kernel.scalar_count;
-    const char **names =
-        compiled->is_native ? calloc(scalar_count + program->lookups.count, sizeof *names) : NULL;
-    if (!names)
-        return NULL;
-    memcpy(names, ctx_names, sizeof ctx_names);
-    for (size_t i = 0; i < program->state_scalars.count; i++)
-        names[program->state_scalars.items[i]] = "(set by a hook)";
-    for (size_t i = 0; i < program->lookups.count; i++)
-        names[scalar_count + i] = compiled->lookup_names[i];
-    char *listing =
-        mr_kernel_listing(&program->kernel, &(mr_kernel_names){names, names + scalar_count});
-    free(names);
-    return listing;
+    mr_lc_list(&compiled->program, out);
 }

@@ -7,6 +7,7 @@
 #define MR_LUA_COMPILER_COMPILE_H
 
 #include "engine/site/scorer.h"
+#include "util/buffer.h"
 
 #include <lua.h>
 
@@ -78,7 +79,7 @@ bool mr_compiled_reads_ctx(const mr_compiled *compiled, mr_ctx_field field);
 bool mr_compiled_run(mr_compiled *compiled, const mr_view *view, const mr_batch *batch,
                      const mr_scale *scale, const int64_t ctx[MR_CTX_COUNT], int32_t *points);
 
-/* Returns the kernel as text, for the caller to free. NULL if rejected or out of memory. */
-char *mr_compiled_listing(const mr_compiled *compiled);
+/* Writes the kernel of a native policy as text, one line for each step. */
+void mr_compiled_listing(const mr_compiled *compiled, mr_buffer *out);
 
 #endif

@@ -5,6 +5,7 @@
 #include "lua/compiler/compile.h"
 #include "lua/sandbox/guards.h"
 #include "lua/sandbox/sandbox.h"
+#include "util/comma_list.h"
 #include "util/os/clock.h"
 
 #include <lualib.h>
@@ -170,13 +171,11 @@ int mr_is_require(lua_CFunction function)
 
 static void copy_members(lua_State *lua, int from, int to, const char *names)
 {
-    while (*names) {
-        size_t length = strcspn(names, " ");
-        lua_pushlstring(lua, names, length);
+    MR_FOR_EACH_WORD (name, names) {
+        lua_pushlstring(lua, name.start, name.length);
         lua_pushvalue(lua, -1);
         lua_rawget(lua, from);
         lua_rawset(lua, to);
-        names += length + (names[length] == ' ');
     }
 }
 

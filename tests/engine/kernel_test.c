@@ -147,6 +147,64 @@ static mr_batch random_batch(uint32_t *slots, uint64_t *seed)
     return batch;
 }
 
+/* ---- The slow twin: one row at a time, without vectors ---- */
+
+/* Where an operand is when there is only one row. */
+static double *place_of(const mr_kernel *kernel, mr_operand operand)
+{
+    return operand & MR_SCALAR ? &kernel->scalars[operand - MR_SCALAR]
+                               : &kernel->registers[operand];
+}
+
+static void run_setup(mr_kernel *kernel)
+{
+    for (size_t i = 0; i < kernel->setup_count; i++) {
+        const mr_step *step = &kernel->setup[i];
+        *place_of(kernel, step->target) =
+            mr_op_apply(step->op, *place_of(kernel, step->a), *place_of(kernel, step->b),
+                        *place_of(kernel, step->c));
+    }
+}
+
+static bool score_row(mr_kernel *kernel, const mr_kernel_call *call, uint32_t slot, double *score)
+{
+    for (size_t i = 0; i < kernel->step_count; i++) {
+        const mr_step *step = &kernel->steps[i];
+        double a = step->a == MR_CHAINED ? *score : *place_of(kernel, step->a);
+        double b = *place_of(kernel, step->b), c = *place_of(kernel, step->c);
+        if (step->op == MR_OP_COLUMN) {
+            *score = mr_view_number(call->view, step->source, slot);
+        } else if (step->op == MR_OP_FIND) {
+            const double *keys[MR_FIND_KEYS] = {&a, &b, &c};
+            mr_batch row = {.first = slot, .count = 1};
+            if (!call->find(call->data, step->source, &row, keys, &kernel->found[step->source]))
+                return false;
+        } else if (step->op == MR_OP_FETCH) {
+            const mr_found *found = &kernel->found[step->source];
+            *score = found->cells[found->entries[0] + step->cell];
+        } else {
+            *score = mr_op_apply(step->op, a, b, c);
+        }
+        if (step->target != MR_CHAINED)
+            *place_of(kernel, step->target) = *score;
+    }
+    return true;
+}
+
+static bool run_slowly(mr_kernel *kernel, const mr_kernel_call *call, int32_t *points)
+{
+    bool is_undecided = false;
+    run_setup(kernel);
+    for (uint32_t row = 0; row < call->batch->count; row++) {
+        double score = 0;
+        if (!score_row(kernel, call, mr_batch_slot(call->batch, row), &score))
+            return mr_leave_undecided(call->batch, points);
+        points[row] = isnan(score) ? MR_UNDECIDED : mr_points(call->scale, score);
+        is_undecided |= points[row] == MR_UNDECIDED;
+    }
+    return is_undecided;
+}
+
 START_TEST(vectors_agree_with_the_slow_twin)
 {
     static const mr_scale scales[] = {{1, -MR_SITE_MAX, MR_SITE_MAX},
@@ -171,8 +229,7 @@ START_TEST(vectors_agree_with_the_slow_twin)
         mr_batch batch = random_batch(slots, &seed);
         mr_kernel_call call = {&c.view, &batch, &RANDOM_ITEM(&seed, scales), find_entries, &c};
         int32_t fast[SLOTS + 1] = {0}, slow[SLOTS + 1] = {0};
-        ck_assert_msg(mr_kernel_run(&kernel, &call, fast) ==
-                              mr_kernel_run_slowly(&kernel, &call, slow) &&
+        ck_assert_msg(mr_kernel_run(&kernel, &call, fast) == run_slowly(&kernel, &call, slow) &&
                           memcmp(fast, slow, sizeof fast) == 0,
                       "%s, program %d", mr_isa_name(_i), (int)program);
         mr_kernel_clear(&kernel);
@@ -207,25 +264,8 @@ START_TEST(scores_become_points_and_nan_is_undecided)
 }
 END_TEST
 
-START_TEST(listing_names_each_result)
-{
-    mr_kernel kernel = make_kernel(ratio, MR_COUNT(ratio), (double[SCALARS]){0, 600});
-    char *listing =
-        mr_kernel_listing(&kernel, &(mr_kernel_names){(const char *[SCALARS]){0}, NULL});
-    ck_assert_str_eq(listing, "for each job:\n"
-                              "  v1 = job.time_limit\n"
-                              "  v2 = max(v1, 600)\n"
-                              "  v3 = job.wait\n"
-                              "  v4 = divide(v3, v2)\n"
-                              "  score = v4\n");
-    free(listing);
-    mr_kernel_clear(&kernel);
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, vectors_agree_with_the_slow_twin, 0, MR_ISA_COUNT);
     tcase_add_test(tests, scores_become_points_and_nan_is_undecided);
-    tcase_add_test(tests, listing_names_each_result);
 }

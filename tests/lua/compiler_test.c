@@ -2,6 +2,7 @@
 #include "lua/policy_internal.h"
 #include "tests/lua/odd_queue.h"
 #include "tests/support/suite.h"
+#include "util/buffer.h"
 
 #include <stdio.h>
 
@@ -85,7 +86,7 @@ START_TEST(numbers_behave_as_in_lua)
 END_TEST
 
 /* Each is beyond the kernel just for the jobs that have GPUs. */
-static const char *const doubtful[] = {
+static const char *const bailing[] = {
     "return job.gpus * job.submit * job.submit % 1000",
     "return job.nodes // (job.gpus > 0 and 0 or 1)",
     "if job.gpus > 0 then error('no') end return 1",
@@ -104,7 +105,7 @@ static const char *const doubtful[] = {
 
 START_TEST(only_rows_that_bail_out_are_interpreted)
 {
-    open_policy("", "", doubtful[_i]);
+    open_policy("", "", bailing[_i]);
     size_t without_gpus = 0;
     for (uint32_t slot = 0; slot < JOBS; slot++)
         without_gpus += queue->jobs.numbers[MR_NUMBER_GPUS][slot] == 0;
@@ -180,6 +181,31 @@ START_TEST(identities_and_needless_guards_are_dropped)
                 "return min(base + 1 * job.wait / math.max(job.time_limit, 600, 1), cap)");
     run_natively();
     ck_assert_uint_eq(listing_length(), 6);
+    close_policy();
+}
+END_TEST
+
+static void collect_line(void *out, const char *line)
+{
+    mr_put_format(out, "%s\n", line);
+}
+
+START_TEST(listing_names_each_result_and_input)
+{
+    open_policy("local boost = { a = 2 }", "", "return job.wait / ctx.now + (boost[job.qos] or 1)");
+    run_natively();
+    mr_buffer out = {0};
+    mr_policy_list_kernel(policy, collect_line, &out);
+    ck_assert_str_eq(mr_buffer_text(&out), "for each job:\n"
+                                           "  entry1 = lookup by job.qos\n"
+                                           "  v1 = entry1[1]\n"
+                                           "  v2 = job.wait\n"
+                                           "  v3 = divide(v2, ctx.now)\n"
+                                           "  v4 = add(v3, v1)\n"
+                                           "  v5 = entry1[2]\n"
+                                           "  v6 = select(v5, undecided, v4)\n"
+                                           "  score = v6\n");
+    mr_buffer_clear(&out);
     close_policy();
 }
 END_TEST
@@ -282,11 +308,12 @@ END_TEST
 void add_tests(TCase *tests)
 {
     add_table_test(tests, numbers_behave_as_in_lua, exact);
-    add_table_test(tests, only_rows_that_bail_out_are_interpreted, doubtful);
+    add_table_test(tests, only_rows_that_bail_out_are_interpreted, bailing);
     add_table_test(tests, rejection_gives_line_and_reason, rejected);
     tcase_add_loop_test(tests, score_that_might_overrun_its_budget_is_interpreted, 0, 2);
     tcase_add_test(tests, independent_branches_cost_a_few_steps_each);
     tcase_add_test(tests, identities_and_needless_guards_are_dropped);
+    tcase_add_test(tests, listing_names_each_result_and_input);
     tcase_add_test(tests, a_message_that_is_not_logged_costs_nothing);
     add_table_test(tests, kernel_follows_what_update_changes, changing);
     tcase_add_test(tests, lookups_survive_the_renumbering_of_symbols);

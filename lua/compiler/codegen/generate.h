@@ -17,4 +17,8 @@ typedef struct {
 void mr_lc_generate(mr_lc_program *program, const mr_lc_graph *graph, mr_lc_ref score);
 void mr_lc_program_clear(mr_lc_program *program);
 
+/* These two are in listing.c. A lookup is named after its keys, while `jobs` is at hand. */
+void mr_lc_name_lookup(mr_lc_lookup *lookup, const mr_jobs *jobs);
+void mr_lc_list(const mr_lc_program *program, mr_buffer *out);
+
 #endif

@@ -1,37 +1,46 @@
 /* A kernel as text. Results are named v1, v2, ... in order, whichever register they are in. */
-#include "engine/kernel/kernel.h"
-#include "util/array.h"
+#include "lua/compiler/codegen/generate.h"
 
-#include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
+    const mr_lc_program *program;
     const mr_kernel *kernel;
-    const mr_kernel_names *names;
-    char *text;
-    size_t length;
-    size_t capacity;
-    bool has_failed;
+    mr_buffer *out;
     size_t result_count;
     size_t *results; /* What each scalar holds, then each register; 0 if not a result. */
 } listing;
 
-static MR_PRINTF(2, 3) void append(listing *l, const char *format, ...)
+void mr_lc_name_lookup(mr_lc_lookup *lookup, const mr_jobs *jobs)
 {
-    char piece[256];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(piece, sizeof piece, format, arguments);
-    va_end(arguments);
-    size_t size = strlen(piece);
-    if (MR_RESERVE(l->text, l->capacity, l->length + size + 1, NULL) < 0) {
-        l->has_failed = true;
-        return;
+    const mr_lc_key_set *keys = &lookup->keys;
+    size_t used = 0;
+    for (size_t i = 0; i < keys->text_count + keys->number_count && used < sizeof lookup->name;
+         i++) {
+        const char *owner = "", *member = "a number";
+        uint32_t column = i < keys->text_count ? keys->texts[i] : MR_NONE;
+        if (column != MR_NONE && column >= MR_TEXT_EXTRA) {
+            owner = "job.extra.";
+            member = mr_symbols_text(&jobs->extra_names, column - MR_TEXT_EXTRA + 1);
+        }
+        for (const mr_field *field = mr_fields; field->name; field++) {
+            if (field->type == MR_TYPE_TEXT && field->column == column) {
+                owner = "job.";
+                member = field->name;
+            }
+        }
+        used += (size_t)snprintf(lookup->name + used, sizeof lookup->name - used, "%s%s%s",
+                                 i ? ", " : "", owner, member);
     }
-    memcpy(l->text + l->length, piece, size + 1);
-    l->length += size;
+}
+
+static bool is_set_by_hook(const mr_lc_program *program, size_t scalar)
+{
+    for (size_t i = 0; i < program->state_scalars.count; i++) {
+        if (program->state_scalars.items[i] == scalar)
+            return true;
+    }
+    return false;
 }
 
 static size_t *result_in(const listing *l, mr_operand operand)
@@ -45,13 +54,15 @@ static void append_operand(listing *l, mr_operand operand)
     size_t result = operand == MR_CHAINED ? l->result_count : *result_in(l, operand);
     size_t scalar = operand & ~MR_SCALAR;
     if (result)
-        append(l, "v%zu", result);
-    else if (l->names->inputs[scalar])
-        append(l, "%s", l->names->inputs[scalar]);
+        mr_put_format(l->out, "v%zu", result);
+    else if (scalar < MR_CTX_COUNT)
+        mr_put_format(l->out, "ctx.%s", mr_ctx_names[scalar]);
+    else if (is_set_by_hook(l->program, scalar))
+        mr_put_format(l->out, "(set by a hook)");
     else if (isnan(l->kernel->scalars[scalar]))
-        append(l, "undecided");
+        mr_put_format(l->out, "undecided");
     else
-        append(l, "%.16g", l->kernel->scalars[scalar]);
+        mr_put_format(l->out, "%.16g", l->kernel->scalars[scalar]);
 }
 
 static void append_column(listing *l, mr_number number)
@@ -59,53 +70,51 @@ static void append_column(listing *l, mr_number number)
     bool is_of_peers = number >= MR_NUMBER_PEERS_RANK;
     for (const mr_field *field = is_of_peers ? mr_peer_fields : mr_fields; field->name; field++) {
         if (field->type != MR_TYPE_TEXT && field->column == number)
-            append(l, "job.%s%s", is_of_peers ? "peers." : "", field->name);
+            mr_put_format(l->out, "job.%s%s", is_of_peers ? "peers." : "", field->name);
     }
 }
 
 static void append_step(listing *l, const mr_step *step)
 {
     if (step->op == MR_OP_FIND) {
-        append(l, "  entry%u = lookup by %s\n", step->source + 1U, l->names->lookups[step->source]);
+        mr_put_format(l->out, "  entry%u = lookup by %s\n", step->source + 1U,
+                      l->program->lookups.items[step->source].name);
         return;
     }
-    append(l, "  v%zu = ", l->result_count + 1);
+    mr_put_format(l->out, "  v%zu = ", l->result_count + 1);
     if (step->op == MR_OP_COLUMN) {
         append_column(l, step->source);
     } else if (step->op == MR_OP_FETCH) {
-        append(l, "entry%u[%u]", step->source + 1U, step->cell + 1U);
+        mr_put_format(l->out, "entry%u[%u]", step->source + 1U, step->cell + 1U);
     } else {
         const mr_operand operands[] = {step->a, step->b, step->c};
-        append(l, "%s(", mr_ops[step->op].name);
+        mr_put_format(l->out, "%s(", mr_ops[step->op].name);
         for (size_t i = 0; i < MR_COUNT(operands) && i < mr_ops[step->op].arity; i++) {
-            append(l, "%s", i ? ", " : "");
+            mr_put_format(l->out, "%s", i ? ", " : "");
             append_operand(l, operands[i]);
         }
-        append(l, ")");
+        mr_put_format(l->out, ")");
     }
-    append(l, "\n");
+    mr_put_format(l->out, "\n");
     l->result_count++;
     if (step->target != MR_CHAINED)
         *result_in(l, step->target) = l->result_count;
 }
 
-char *mr_kernel_listing(const mr_kernel *kernel, const mr_kernel_names *names)
+void mr_lc_list(const mr_lc_program *program, mr_buffer *out)
 {
-    listing l = {.kernel = kernel, .names = names};
+    const mr_kernel *kernel = &program->kernel;
+    listing l = {.program = program, .kernel = kernel, .out = out};
     l.results = calloc(kernel->scalar_count + kernel->register_count, sizeof *l.results);
     if (!l.results)
-        return NULL;
+        return;
     if (kernel->setup_count)
-        append(&l, "once for all jobs:\n");
+        mr_put_format(out, "once for all jobs:\n");
     for (size_t i = 0; i < kernel->setup_count; i++)
         append_step(&l, &kernel->setup[i]);
-    append(&l, "for each job:\n");
+    mr_put_format(out, "for each job:\n");
     for (size_t i = 0; i < kernel->step_count; i++)
         append_step(&l, &kernel->steps[i]);
-    append(&l, "  score = v%zu\n", l.result_count);
+    mr_put_format(out, "  score = v%zu\n", l.result_count);
     free(l.results);
-    if (!l.has_failed)
-        return l.text;
-    free(l.text);
-    return NULL;
 }

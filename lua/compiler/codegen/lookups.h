@@ -28,6 +28,7 @@ typedef struct {
     mr_lc_indices by_symbol;
     mr_lc_indices symbols;
     mr_symbols tuples; /* Any other keys, numbered as their entries are. */
+    char name[200];    /* For the listing. */
 } mr_lc_lookup;
 
 typedef struct {
