@@ -1,4 +1,5 @@
 /* Creates, grows and frees an engine. */
+#include "engine/host.h"
 #include "engine/internal.h"
 #include "util/array.h"
 #include "util/column.h"
@@ -164,6 +165,11 @@ void mr_engine_free(mr_engine *engine)
 const mr_rules *mr_engine_rules(const mr_engine *engine)
 {
     return engine->rules;
+}
+
+const mr_jobs *mr_engine_jobs(const mr_engine *engine)
+{
+    return &engine->jobs;
 }
 
 const mr_counters *mr_get_counters(const mr_engine *engine)

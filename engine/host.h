@@ -4,7 +4,7 @@
 #ifndef MR_ENGINE_HOST_H
 #define MR_ENGINE_HOST_H
 
-#include "util/error.h"
+#include "engine/site/view.h"
 
 #include <moonrank/engine.h>
 
@@ -30,6 +30,12 @@ int mr_submit_running_in(mr_engine *engine, const mr_job *job, const char *parti
                          mr_error *err);
 
 /* ---- Listing the queue ----------------------------------------------------------------------- */
+
+/* Returns the job columns, to be read through site/view.h. */
+const mr_jobs *mr_engine_jobs(const mr_engine *engine);
+
+/* Orders ids as the queue does: like strcmp, but runs of digits compare as numbers. */
+int mr_compare_ids(const char *a, const char *b);
 
 /* Returns the number of rows in a walk of the whole queue. It may end a walk in progress. */
 size_t mr_count_rows(mr_engine *engine);

@@ -1,5 +1,4 @@
 /* The layout of mr_engine and its internal calls, for the files that implement the public ones. */
-/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_INTERNAL_H
 #define MR_ENGINE_INTERNAL_H
 

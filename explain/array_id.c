@@ -1,6 +1,6 @@
 #include "explain/array_id.h"
 
-#include "engine/internal.h"
+#include "engine/host.h"
 
 #include <stdlib.h>
 
@@ -71,8 +71,9 @@ uint32_t mr_find_job_or_task(const mr_jobs *jobs, const char *name)
 
 char *mr_resolve_array_id(const mr_engine *engine, const char *name, mr_error *err)
 {
-    uint32_t slot = mr_find_job_or_task(&engine->jobs, name);
-    char *id = strdup(slot == MR_NONE ? name : mr_ids_text(&engine->jobs.ids, slot));
+    const mr_jobs *jobs = mr_engine_jobs(engine);
+    uint32_t slot = mr_find_job_or_task(jobs, name);
+    char *id = strdup(slot == MR_NONE ? name : mr_ids_text(&jobs->ids, slot));
     if (!id)
         mr_set_error(err, MR_ENOMEM, "out of memory");
     return id;

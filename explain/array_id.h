@@ -3,7 +3,7 @@
 #ifndef MR_EXPLAIN_ARRAY_ID_H
 #define MR_EXPLAIN_ARRAY_ID_H
 
-#include "engine/jobs/store.h"
+#include "engine/site/view.h"
 
 #include <moonrank/engine.h>
 

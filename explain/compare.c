@@ -1,6 +1,6 @@
 #include "explain/summary.h"
 
-#include "engine/jobs/ids.h"
+#include "engine/host.h"
 #include "formats/values/units.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "explain/copy.h"
 
 #include "engine/jobs/fields.h"
-#include "engine/site/factor_list.h"
+#include "engine/site/scorer.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef MR_EXPLAIN_TERMS_H
 #define MR_EXPLAIN_TERMS_H
 
-#include "engine/site/factor_list.h"
+#include "engine/site/scorer.h"
 #include "util/buffer.h"
 
 #include <moonrank/engine.h>

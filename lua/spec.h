@@ -14,7 +14,7 @@ typedef struct {
     mr_node *nodes;
 } mr_policy_spec;
 
-/* `policy` is a shipped policy's name or a path. On failure these give NULL. */
+/* `policy` is a shipped policy's name or a path. Both functions return NULL on failure. */
 mr_policy_spec *mr_policy_spec_find(const char *policy, const mr_policy_options *options,
                                     mr_error *err);
 mr_policy_spec *mr_policy_spec_new(const char *label, const char *source,

@@ -188,7 +188,7 @@ static const char *next_name(lua_State *lua, const handle *subject, lua_Integer 
     return (size_t)*cursor < names->count ? mr_symbols_text(names, (uint32_t)++ * cursor) : NULL;
 }
 
-/* Its further upvalues are the view and a cursor. */
+/* The iterator of `pairs`. Its further upvalues are the view and a cursor. */
 static int next_pair(lua_State *lua)
 {
     const int subject = lua_upvalueindex(2);
@@ -221,7 +221,7 @@ static const mr_view *view_for_walk(lua_State *lua)
     return views_of(lua)->view;
 }
 
-/* Its further upvalues are the state wanted and the slot to go on from. */
+/* The iterator of ctx.jobs(). Its further upvalues are the state wanted and the next slot. */
 static int next_job(lua_State *lua)
 {
     mr_views *views = views_of(lua);

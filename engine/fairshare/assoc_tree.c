@@ -96,7 +96,7 @@ static int check(const mr_association *association, mr_error *err)
     return mr_fail_at(err, "account '%s'", association->account);
 }
 
-/* Whether the two give everybody the same fair share. An entry not yet set has no size. */
+/* Whether two versions of an association agree in all that fair share reads. Size 0 is unset. */
 static bool shares_alike(const mr_association *old, const mr_association *fresh)
 {
     return old->size && old->shares == fresh->shares && old->usage == fresh->usage &&

@@ -1,5 +1,6 @@
 #include "engine/jobs/ids.h"
 
+#include "engine/host.h"
 #include "util/column.h"
 #include "util/hash.h"
 

@@ -1,5 +1,4 @@
 /* Job ids: the id of each slot, and a hash table from id back to slot. */
-/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_JOBS_IDS_H
 #define MR_ENGINE_JOBS_IDS_H
 
@@ -41,9 +40,6 @@ void mr_ids_add(mr_ids *ids, uint32_t slot, const mr_id *id);
 void mr_ids_remove(mr_ids *ids, uint32_t slot);
 /* Returns the slot with that id, or MR_NONE. */
 uint32_t mr_ids_find(const mr_ids *ids, const char *text);
-
-/* Like strcmp, but runs of digits compare as numbers. Only equal texts give 0. */
-int mr_compare_ids(const char *a, const char *b);
 
 static inline const char *mr_id_text(const mr_id *id)
 {

@@ -1,6 +1,5 @@
 /* The partitions that jobs have named, and their entries in the rules. Each distinct list, such as
  * "gpu,batch", is parsed once. A partition's number here is its symbol in MR_TEXT_PARTITION. */
-/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_JOBS_PARTITIONS_H
 #define MR_ENGINE_JOBS_PARTITIONS_H
 

@@ -4,7 +4,6 @@
  * Each further partition of a job takes a slot too, so that a row of the queue is just a slot.
  * Those slots and vacant ones have no state. Their other cells are stale but safe to read: numbers
  * are numbers and symbols are within their tables, so vector code can run straight across them. */
-/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_JOBS_STORE_H
 #define MR_ENGINE_JOBS_STORE_H
 

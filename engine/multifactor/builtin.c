@@ -145,7 +145,7 @@ static double tres_points(const mr_rules *rules, const mr_job *job, const mr_rul
     return points;
 }
 
-/* Of the configured partitions in `list`, that of the highest tier, then first by name. */
+/* Returns the configured partition in `list` with the highest tier, then first by name. */
 static uint32_t first_listed_partition(const mr_rules *rules, const char *list)
 {
     uint32_t first = 0;

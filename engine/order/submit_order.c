@@ -1,5 +1,6 @@
 #include "engine/order/submit_order.h"
 
+#include "engine/host.h"
 #include "util/column.h"
 
 #include <math.h>

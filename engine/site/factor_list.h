@@ -1,11 +1,9 @@
 /* The site factors of one set of rules, with the points that each has given. */
-/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_SITE_FACTOR_LIST_H
 #define MR_ENGINE_SITE_FACTOR_LIST_H
 
 #include "engine/site/scorer.h"
 
-#define MR_FACTORS_MAX     64
 #define MR_FACTOR_NAME_MAX 64
 
 typedef struct mr_factor mr_factor;

@@ -23,7 +23,7 @@ typedef struct {
     size_t param_count;
     size_t example_count;
     bool native;        /* As of the last update. Before the first it is false. */
-    int line;           /* Of what keeps it interpreted, or 0. */
+    int line;           /* The line that keeps the policy interpreted, or 0. */
     const char *reason; /* Why it is interpreted; empty if it is native. */
 } mr_policy_info;
 

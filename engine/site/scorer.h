@@ -8,6 +8,7 @@
 
 #include <moonrank/rules.h>
 
+#define MR_FACTORS_MAX     64 /* Site factors in one set of rules. */
 #define MR_BATCH_MAX       4096
 #define MR_PEER_FIELDS_MAX 8
 
@@ -28,7 +29,7 @@ typedef struct {
     double max;
 } mr_scale;
 
-/* `score` is not NaN. Weight 0 gives 0, even for an infinite score. */
+/* Scales a score, which must not be NaN, to points. Weight 0 means 0, even for infinity. */
 static inline int32_t mr_points(const mr_scale *scale, double score)
 {
     if (scale->weight == 0)

@@ -1,4 +1,5 @@
-/* What a site factor may read: the jobs, and the moment at which they are scored. */
+/* Read-only access to an engine's jobs: their columns (jobs/store.h), and the moment of scoring. */
+/* Part of the engine's internal interface: other modules may include it. */
 #ifndef MR_ENGINE_SITE_VIEW_H
 #define MR_ENGINE_SITE_VIEW_H
 

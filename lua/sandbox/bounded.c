@@ -1,5 +1,5 @@
 /* The proof: no function that `score` can run has a loop or makes a closure, and a Lua function is
- * only ever fetched by name to be called on the spot. No Lua function is then in a table or a
+ * only ever fetched by name to be called directly. No Lua function is then in a table or a
  * variable that `score` can read, so the calls in the code are all the calls that there can be,
  * whatever `score` stores. */
 #include "lua/sandbox/bounded.h"
@@ -55,7 +55,7 @@ static bool sets_no_register(mr_lc_opcode op)
 }
 
 /* Arguments are built in the registers above the callee's, and a variable is never called in its
- * own register. So it is a call on the spot if that is the next use of this register or one below.
+ * own register. So it is a direct call if that is the next use of this register or one below.
  */
 static bool is_called_directly(const mr_lc_prototype *f, int pc)
 {

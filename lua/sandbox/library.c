@@ -140,7 +140,7 @@ static void load_module(lua_State *lua, const char *name)
         lua_error(lua);
 }
 
-/* Its upvalue holds each module by name; while one loads, the table itself stands in for it. */
+/* The upvalue of `require` maps names to modules. A module that is loading maps to that table. */
 static int require(lua_State *lua)
 {
     const int modules = lua_upvalueindex(1);

@@ -1,6 +1,6 @@
 #include "sources/slurm/sprio_output.h"
 
-#include "engine/jobs/ids.h"
+#include "engine/host.h"
 #include "formats/io/text.h"
 #include "util/array.h"
 #include "util/comma_list.h"

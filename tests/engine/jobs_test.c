@@ -1,4 +1,5 @@
 /* What the engine stores of a job, what it rejects, and how site factors fail. */
+#include "engine/host.h"
 #include "engine/internal.h"
 #include "tests/engine/queue_fixture.h"
 #include "tests/support/random.h"

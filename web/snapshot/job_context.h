@@ -3,7 +3,7 @@
 #ifndef MR_WEB_SNAPSHOT_JOB_CONTEXT_H
 #define MR_WEB_SNAPSHOT_JOB_CONTEXT_H
 
-#include "engine/jobs/partitions.h"
+#include "engine/queue_snapshot.h"
 #include "web/http/request.h"
 
 typedef struct {

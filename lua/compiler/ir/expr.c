@@ -120,7 +120,7 @@ static void pack(lua_State *lua, int first)
     lua_rawseti(lua, first, 0);
 }
 
-/* Pushes a list of what the iterator at the top of the stack gives. */
+/* Pushes a list of the results of the iterator at the top of the stack. */
 static bool list_matches(const mr_compile_request *host)
 {
     lua_State *lua = host->lua;
