@@ -59,14 +59,14 @@ const mr_field *mr_derived_field_named(const char *name)
     return mr_job_column_named(name).field ? NULL : field_named(name, MR_IN_POLICIES);
 }
 
-void mr_job_builder_begin(mr_job_builder *draft)
+void mr_job_builder_begin(mr_job_builder *builder)
 {
-    draft->job = mr_job_defaults();
-    draft->job.submit = MR_UNSET;
-    draft->job.extra = draft->extra;
-    draft->pending = false;
-    draft->reason = "";
-    draft->memory_per = '\0';
+    builder->job = mr_job_defaults();
+    builder->job.submit = MR_UNSET;
+    builder->job.extra = builder->extra;
+    builder->pending = false;
+    builder->reason = "";
+    builder->memory_per = '\0';
 }
 
 static bool is_one_of(const char *text, const char *const *words)
@@ -92,13 +92,13 @@ static bool read_word(const mr_field *field, const char *text, int64_t *value)
 }
 
 /* Before 21.08, sacct wrote 4Gn for each node and 4Gc for each CPU. */
-static int parse_memory(mr_job_builder *draft, const char *text, int64_t *value, mr_error *err)
+static int parse_memory(mr_job_builder *builder, const char *text, int64_t *value, mr_error *err)
 {
     mr_short_text amount = {{0}};
     size_t last = strlen(text) - 1;
     if (last < sizeof amount.text && (text[last] == 'c' || text[last] == 'n') &&
         mr_parse_memory(memcpy(amount.text, text, last), value, NULL) == 0) {
-        draft->memory_per = text[last];
+        builder->memory_per = text[last];
         return 0;
     }
     return mr_parse_memory(text, value, err);
@@ -110,7 +110,7 @@ static bool could_be_day(int64_t number)
     return (number >= 36526 && number <= 73050) || (number >= 20000101 && number <= 20991231);
 }
 
-static int parse_time(mr_job_builder *draft, const mr_job_column *column, const char *text,
+static int parse_time(mr_job_builder *builder, const mr_job_column *column, const char *text,
                       int64_t *value, mr_error *err)
 {
     if (mr_parse_time(text, value, err) < 0)
@@ -118,50 +118,50 @@ static int parse_time(mr_job_builder *draft, const mr_job_column *column, const 
     if (*value >= REAL_TIME_LEAST)
         return 0;
     if (could_be_day(*value) && !strchr(text, ':')) {
-        draft->day_number = *value;
-        draft->day_field = column->field;
+        builder->day_number = *value;
+        builder->day_field = column->field;
     } else if (mr_column_gives(column, offsetof(mr_job, submit))) {
-        draft->has_own_clock = true;
+        builder->has_own_clock = true;
     }
     return 0;
 }
 
-int mr_job_builder_reject_days(const mr_job_builder *draft, mr_error *err)
+int mr_job_builder_reject_days(const mr_job_builder *builder, mr_error *err)
 {
-    if (!draft->day_field || draft->has_own_clock)
+    if (!builder->day_field || builder->has_own_clock)
         return 0;
     return mr_fail(err, MR_EINVAL,
                    "%s: %s looks like a spreadsheet's day number: format the column as "
                    "yyyy-mm-dd hh:mm:ss and save it again; if it is seconds, write %s",
-                   draft->day_field->name, mr_format_integer(draft->day_number).text,
-                   mr_format_time_utc(draft->day_number).text);
+                   builder->day_field->name, mr_format_integer(builder->day_number).text,
+                   mr_format_time_utc(builder->day_number).text);
 }
 
-static int parse_number(mr_job_builder *draft, const mr_job_column *column, const char *text,
+static int parse_number(mr_job_builder *builder, const mr_job_column *column, const char *text,
                         int64_t *value, mr_error *err)
 {
     switch (column->field->unit) {
     case MR_UNIT_TIME:
-        return parse_time(draft, column, text, value, err);
+        return parse_time(builder, column, text, value, err);
     case MR_UNIT_DURATION: {
         bool minutes = column->alias && column->alias->in_minutes;
         return mr_parse_duration(text, minutes ? MR_BARE_MINUTES : MR_BARE_SECONDS, value, err);
     }
     case MR_UNIT_MEMORY:
-        return parse_memory(draft, text, value, err);
+        return parse_memory(builder, text, value, err);
     default:
         return mr_parse_integer(text, value, err);
     }
 }
 
-static int set_number(mr_job_builder *draft, const mr_job_column *column, const char *text,
+static int set_number(mr_job_builder *builder, const mr_job_column *column, const char *text,
                       mr_error *err)
 {
     const mr_field *field = column->field;
-    int64_t *value = (void *)((char *)&draft->job + field->offset);
+    int64_t *value = (void *)((char *)&builder->job + field->offset);
     if (!mr_is_digit(*text) && read_word(field, text, value))
         return 0;
-    if (parse_number(draft, column, text, value, err) < 0)
+    if (parse_number(builder, column, text, value, err) < 0)
         return -1;
     if (*value >= field->least && *value <= field->most)
         return 0;
@@ -171,84 +171,85 @@ static int set_number(mr_job_builder *draft, const mr_job_column *column, const 
                                err);
 }
 
-static int set_state(mr_job_builder *draft, const char *text, mr_error *err)
+static int set_state(mr_job_builder *builder, const char *text, mr_error *err)
 {
-    if (mr_parse_state(text, &draft->job.state, err) < 0)
+    if (mr_parse_state(text, &builder->job.state, err) < 0)
         return -1;
-    draft->pending = draft->job.state == MR_READY && !mr_same_word(text, "ready");
+    builder->pending = builder->job.state == MR_READY && !mr_same_word(text, "ready");
     return 0;
 }
 
 /* squeue's NODELIST(REASON) has a reason in brackets, or the nodes of a job that has started. */
-static const char *bare_reason(mr_job_builder *draft, const mr_job_column *column, const char *text)
+static const char *bare_reason(mr_job_builder *builder, const mr_job_column *column,
+                               const char *text)
 {
     size_t length = strlen(text);
     if (*text != '(')
         return strchr(column->name, '(') ? NULL : text;
     length -= 1U + (length > 1 && text[length - 1] == ')');
-    snprintf(draft->bare_reason, sizeof draft->bare_reason, "%.*s", (int)length, text + 1);
-    return draft->bare_reason;
+    snprintf(builder->bare_reason, sizeof builder->bare_reason, "%.*s", (int)length, text + 1);
+    return builder->bare_reason;
 }
 
-static int add_pair(mr_job_builder *draft, const char *name, const char *text, mr_error *err)
+static int add_pair(mr_job_builder *builder, const char *name, const char *text, mr_error *err)
 {
-    if (draft->job.extra_count == MR_FILE_EXTRAS_MAX)
+    if (builder->job.extra_count == MR_FILE_EXTRAS_MAX)
         return mr_fail(err, MR_ELIMIT, "a job can have at most %d extras", MR_FILE_EXTRAS_MAX);
-    draft->extra[draft->job.extra_count++] = (mr_pair){name, text};
+    builder->extra[builder->job.extra_count++] = (mr_pair){name, text};
     return 0;
 }
 
-static int add_extra(mr_job_builder *draft, const mr_job_column *column, const char *text,
+static int add_extra(mr_job_builder *builder, const mr_job_column *column, const char *text,
                      mr_error *err)
 {
     if (column->is_reason)
-        draft->reason = text;
-    if (add_pair(draft, column->name, text, err) < 0)
+        builder->reason = text;
+    if (add_pair(builder, column->name, text, err) < 0)
         return -1;
     if (!column->plain_name)
         return 0;
-    const char *plain = column->is_reason ? bare_reason(draft, column, text) : text;
-    return plain ? add_pair(draft, column->plain_name, plain, err) : 0;
+    const char *plain = column->is_reason ? bare_reason(builder, column, text) : text;
+    return plain ? add_pair(builder, column->plain_name, plain, err) : 0;
 }
 
-static int set_cell(mr_job_builder *draft, const mr_job_column *column, const char *text,
+static int set_cell(mr_job_builder *builder, const mr_job_column *column, const char *text,
                     mr_error *err)
 {
     const mr_field *field = column->field;
     if (!*text || (*text == '(' && strcmp(text, "(null)") == 0))
         return 0;
     if (!field)
-        return add_extra(draft, column, text, err);
+        return add_extra(builder, column, text, err);
     if (field->unit == MR_UNIT_STATE)
-        return set_state(draft, text, err);
+        return set_state(builder, text, err);
     if (field->type != MR_TYPE_TEXT)
-        return set_number(draft, column, text, err);
-    memcpy((char *)&draft->job + field->offset, &text, sizeof text);
+        return set_number(builder, column, text, err);
+    memcpy((char *)&builder->job + field->offset, &text, sizeof text);
     return 0;
 }
 
-int mr_job_builder_set(mr_job_builder *draft, const mr_job_column *column, const char *text,
+int mr_job_builder_set(mr_job_builder *builder, const mr_job_column *column, const char *text,
                        mr_error *err)
 {
-    if (set_cell(draft, column, text, err) < 0)
+    if (set_cell(builder, column, text, err) < 0)
         return mr_fail_at(err, "%s", mr_excerpt(column->name).text);
     return 0;
 }
 
-int mr_job_builder_finish(mr_job_builder *draft, mr_error *err)
+int mr_job_builder_finish(mr_job_builder *builder, mr_error *err)
 {
-    mr_job *job = &draft->job;
+    mr_job *job = &builder->job;
     if (!job->id)
         return mr_fail(err, MR_EINVAL, "the job has no id: every job needs 'id' and 'submit'");
     if (job->submit == MR_UNSET)
         return mr_fail(err, MR_EINVAL, "job '%s' has no submit time: every job needs 'submit'",
                        mr_excerpt(job->id).text);
-    if (draft->pending) {
-        job->state = mr_state_for_reason(draft->reason);
+    if (builder->pending) {
+        job->state = mr_state_for_reason(builder->reason);
         job->start = 0; /* What Slurm shows there is a forecast. */
     }
-    if (draft->memory_per &&
-        __builtin_mul_overflow(job->memory, draft->memory_per == 'c' ? job->cpus : job->nodes,
+    if (builder->memory_per &&
+        __builtin_mul_overflow(job->memory, builder->memory_per == 'c' ? job->cpus : job->nodes,
                                &job->memory))
         job->memory = INT64_MAX;
     return mr_check_job(job, err);

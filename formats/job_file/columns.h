@@ -46,13 +46,13 @@ typedef struct {
     bool has_own_clock; /* A submit time is too small for a real one, and is no day number. */
 } mr_job_builder;
 
-void mr_job_builder_begin(mr_job_builder *draft);
+void mr_job_builder_begin(mr_job_builder *builder);
 /* An empty text leaves the field unset. */
-int mr_job_builder_set(mr_job_builder *draft, const mr_job_column *column, const char *text,
+int mr_job_builder_set(mr_job_builder *builder, const mr_job_column *column, const char *text,
                        mr_error *err);
 /* Settles what depends on several cells, and checks the whole. */
-int mr_job_builder_finish(mr_job_builder *draft, mr_error *err);
+int mr_job_builder_finish(mr_job_builder *builder, mr_error *err);
 /* After a table's last job: fails if a spreadsheet seems to have turned its times into days. */
-int mr_job_builder_reject_days(const mr_job_builder *draft, mr_error *err);
+int mr_job_builder_reject_days(const mr_job_builder *builder, mr_error *err);
 
 #endif

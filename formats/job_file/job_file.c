@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static int read_by_content(mr_job_parser *file, mr_input *input, mr_error *err)
+static int read_by_content(mr_job_parser *parser, mr_input *input, mr_error *err)
 {
     char *start;
     size_t length;
@@ -12,17 +12,17 @@ static int read_by_content(mr_job_parser *file, mr_input *input, mr_error *err)
         return -1;
     start += strspn(start, " \t\r\n");
     if (*start == '{' || *start == '[')
-        return mr_read_job_json(file, input, err);
-    return mr_read_job_table(file, input, err);
+        return mr_read_job_json(parser, input, err);
+    return mr_read_job_table(parser, input, err);
 }
 
 int mr_read_jobs(mr_input *input, const mr_job_reader *reader, mr_error *err)
 {
-    mr_job_parser file = {.reader = reader, .name = mr_input_name(input)};
-    int status = read_by_content(&file, input, err);
+    mr_job_parser parser = {.reader = reader, .name = mr_input_name(input)};
+    int status = read_by_content(&parser, input, err);
     if (status == 0)
-        status = mr_job_parser_log_notes(&file, err);
-    mr_job_parser_clear(&file);
+        status = mr_job_parser_log_notes(&parser, err);
+    mr_job_parser_clear(&parser);
     return status;
 }
 

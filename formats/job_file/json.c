@@ -26,13 +26,13 @@ static int join_partitions(mr_buffer *joined, const mr_json *array, const char *
 }
 
 /* Records mostly have the keys of the first, in its order, which spares a search. */
-static const mr_job_column *column_of(mr_job_parser *file, const char *key, mr_error *err)
+static const mr_job_column *column_of(mr_job_parser *parser, const char *key, mr_error *err)
 {
-    size_t guess = file->next_column;
-    bool is_right = guess < file->names.count && strcmp(file->columns[guess].name, key) == 0;
+    size_t guess = parser->next_column;
+    bool is_right = guess < parser->names.count && strcmp(parser->columns[guess].name, key) == 0;
     const mr_job_column *column =
-        is_right ? &file->columns[guess] : mr_job_parser_column(file, key, err);
-    file->next_column = column ? (size_t)(column - file->columns) + 1 : 0;
+        is_right ? &parser->columns[guess] : mr_job_parser_column(parser, key, err);
+    parser->next_column = column ? (size_t)(column - parser->columns) + 1 : 0;
     return column;
 }
 
@@ -57,87 +57,87 @@ static int check_exact(const mr_job *job, const mr_json *member, const mr_job_co
     return 0;
 }
 
-static int set_member(mr_job_parser *file, const mr_json *member, bool is_extra, mr_error *err)
+static int set_member(mr_job_parser *parser, const mr_json *member, bool is_extra, mr_error *err)
 {
     if (!*member->key)
-        return file->is_exact ? mr_fail(err, MR_EINVAL, "a key is empty: give it a name") : 0;
+        return parser->is_exact ? mr_fail(err, MR_EINVAL, "a key is empty: give it a name") : 0;
     if (member->type == MR_JSON_NULL) {
         const mr_field *field = is_extra ? NULL : mr_job_column_named(member->key).field;
-        file->named |= field ? UINT64_C(1) << (field - mr_fields) : 0;
+        parser->named |= field ? UINT64_C(1) << (field - mr_fields) : 0;
         return 0;
     }
-    const mr_job_column *known = column_of(file, member->key, err);
+    const mr_job_column *known = column_of(parser, member->key, err);
     if (!known)
         return -1;
     mr_job_column column = *known;
     if (is_extra)
         column.field = NULL;
     uint64_t bit = column.field ? UINT64_C(1) << (column.field - mr_fields) : 0;
-    if (file->given & bit)
+    if (parser->given & bit)
         return mr_reject_repeated_column(&column, err);
-    file->given |= bit;
-    file->named |= bit;
-    if (file->is_exact && check_exact(&file->draft.job, member, &column, err) < 0)
+    parser->given |= bit;
+    parser->named |= bit;
+    if (parser->is_exact && check_exact(&parser->builder.job, member, &column, err) < 0)
         return -1;
-    const char *text = file->is_exact && !column.field ? member->text : text_of(member);
+    const char *text = parser->is_exact && !column.field ? member->text : text_of(member);
     if (member->type == MR_JSON_ARRAY && mr_column_gives(&column, offsetof(mr_job, partitions))) {
-        if (join_partitions(&file->partitions, member, &text, err) < 0)
+        if (join_partitions(&parser->partitions, member, &text, err) < 0)
             return -1;
     } else if (member->type >= MR_JSON_ARRAY) {
         if (column.field)
             return mr_fail(err, MR_EINVAL, "%s is %s: expected a string or a number", member->key,
                            mr_json_type_name(member->type));
-        file->nested++;
+        parser->nested++;
     }
-    return mr_job_builder_set(&file->draft, &column, text, err);
+    return mr_job_builder_set(&parser->builder, &column, text, err);
 }
 
-int mr_read_job_object(mr_job_parser *file, const mr_json *object, const char *ignored,
+int mr_read_job_object(mr_job_parser *parser, const mr_json *object, const char *ignored,
                        mr_error *err)
 {
-    file->given = file->named = 0;
-    file->next_column = 0;
-    mr_job_builder_begin(&file->draft);
+    parser->given = parser->named = 0;
+    parser->next_column = 0;
+    mr_job_builder_begin(&parser->builder);
     for (const mr_json *member = object->first; member; member = member->next) {
         if (ignored && mr_position_in_list(ignored, member->key) != SIZE_MAX)
             continue;
         bool holds_extras = member->type == MR_JSON_OBJECT && strcmp(member->key, "extra") == 0;
-        if (!holds_extras && set_member(file, member, false, err) < 0)
+        if (!holds_extras && set_member(parser, member, false, err) < 0)
             return -1;
         for (const mr_json *extra = member->first; holds_extras && extra; extra = extra->next) {
-            if (set_member(file, extra, true, err) < 0)
+            if (set_member(parser, extra, true, err) < 0)
                 return -1;
         }
     }
     return 0;
 }
 
-static int read_own_record(mr_job_parser *file, const mr_json *object, mr_error *err)
+static int read_own_record(mr_job_parser *parser, const mr_json *object, mr_error *err)
 {
-    if (mr_read_job_object(file, object, NULL, err) < 0)
+    if (mr_read_job_object(parser, object, NULL, err) < 0)
         return -1;
-    if (file->draft.job.state != MR_FINISHED)
-        return mr_job_parser_deliver(file, err);
-    file->finished++;
+    if (parser->builder.job.state != MR_FINISHED)
+        return mr_job_parser_deliver(parser, err);
+    parser->finished++;
     return 0;
 }
 
 static int on_record(void *data, const mr_json_record *record, mr_error *err)
 {
-    mr_job_parser *file = data;
-    const mr_job_reader *reader = file->reader;
+    mr_job_parser *parser = data;
+    const mr_job_reader *reader = parser->reader;
     mr_record_outcome outcome =
         reader->convert ? reader->convert(record->object, reader->sink, reader->data, err)
                         : MR_RECORD_DECLINED;
     if (outcome == MR_RECORD_DECLINED)
-        return read_own_record(file, record->object, err);
-    file->finished += outcome == MR_RECORD_FINISHED;
+        return read_own_record(parser, record->object, err);
+    parser->finished += outcome == MR_RECORD_FINISHED;
     return outcome == MR_RECORD_FAILED ? -1 : 0;
 }
 
-int mr_read_job_json(mr_job_parser *file, mr_input *input, mr_error *err)
+int mr_read_job_json(mr_job_parser *parser, mr_input *input, mr_error *err)
 {
     mr_json_reader reader = {
-        .record = on_record, .list = "jobs", .wrapper = mr_json_reject_errors, .data = file};
+        .record = on_record, .list = "jobs", .wrapper = mr_json_reject_errors, .data = parser};
     return mr_read_json(input, &reader, err);
 }

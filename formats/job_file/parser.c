@@ -8,38 +8,39 @@
 
 enum { NOTED_EXTRAS_MAX = 8 };
 
-void mr_job_parser_clear(mr_job_parser *file)
+void mr_job_parser_clear(mr_job_parser *parser)
 {
-    mr_symbols_clear(&file->names);
-    mr_buffer_clear(&file->partitions);
-    free(file->columns);
+    mr_symbols_clear(&parser->names);
+    mr_buffer_clear(&parser->partitions);
+    free(parser->columns);
 }
 
-int mr_job_parser_count_extra(mr_job_parser *file, mr_error *err)
+int mr_job_parser_count_extra(mr_job_parser *parser, mr_error *err)
 {
-    if (++file->extra_count > MR_FILE_EXTRAS_MAX)
+    if (++parser->extra_count > MR_FILE_EXTRAS_MAX)
         return mr_fail(err, MR_ELIMIT, "more columns than the limit of %d are not job fields",
                        MR_FILE_EXTRAS_MAX);
     return 0;
 }
 
-mr_job_column *mr_job_parser_column(mr_job_parser *file, const char *name, mr_error *err)
+mr_job_column *mr_job_parser_column(mr_job_parser *parser, const char *name, mr_error *err)
 {
-    size_t known = file->names.count;
-    if (known == MR_COLUMNS_MAX && mr_symbols_find(&file->names, name) == MR_NONE) {
+    size_t known = parser->names.count;
+    if (known == MR_COLUMNS_MAX && mr_symbols_find(&parser->names, name) == MR_NONE) {
         mr_set_error(err, MR_ELIMIT, "there are more keys than the limit of %d", MR_COLUMNS_MAX);
         return NULL;
     }
-    uint32_t symbol = mr_symbols_add(&file->names, name);
-    if (symbol == MR_NONE || MR_RESERVE(file->columns, file->column_capacity, symbol, err) < 0) {
+    uint32_t symbol = mr_symbols_add(&parser->names, name);
+    if (symbol == MR_NONE ||
+        MR_RESERVE(parser->columns, parser->column_capacity, symbol, err) < 0) {
         mr_fail_memory(err);
         return NULL;
     }
-    mr_job_column *column = &file->columns[symbol - 1];
+    mr_job_column *column = &parser->columns[symbol - 1];
     if (symbol <= known)
         return column;
-    *column = mr_job_column_named(mr_symbols_text(&file->names, symbol));
-    return column->field || mr_job_parser_count_extra(file, err) == 0 ? column : NULL;
+    *column = mr_job_column_named(mr_symbols_text(&parser->names, symbol));
+    return column->field || mr_job_parser_count_extra(parser, err) == 0 ? column : NULL;
 }
 
 int mr_reject_repeated_column(const mr_job_column *column, mr_error *err)
@@ -48,18 +49,19 @@ int mr_reject_repeated_column(const mr_job_column *column, mr_error *err)
                    mr_excerpt(column->name).text, column->field ? column->field->name : "an extra");
 }
 
-int mr_job_parser_deliver(mr_job_parser *file, mr_error *err)
+int mr_job_parser_deliver(mr_job_parser *parser, mr_error *err)
 {
-    if (mr_job_builder_finish(&file->draft, err) < 0)
+    if (mr_job_builder_finish(&parser->builder, err) < 0)
         return -1;
-    return file->reader->sink(file->reader->data, &file->draft.job, err);
+    return parser->reader->sink(parser->reader->data, &parser->builder.job, err);
 }
 
-#define NOTE(file, format, ...)                                                                    \
-    mr_note((file)->reader->log, (file)->reader->log_data, "%s: " format, (file)->name, __VA_ARGS__)
+#define NOTE(parser, format, ...)                                                                  \
+    mr_note((parser)->reader->log, (parser)->reader->log_data, "%s: " format, (parser)->name,      \
+            __VA_ARGS__)
 
 /* Extras that their author probably took for fields. */
-static void note_mistaken_extra(const mr_job_parser *file, const char *name)
+static void note_mistaken_extra(const mr_job_parser *parser, const char *name)
 {
     const mr_field *derived = mr_derived_field_named(name);
     mr_suggestion suggestion = {.wrong = name};
@@ -68,26 +70,26 @@ static void note_mistaken_extra(const mr_job_parser *file, const char *name)
         if ((field->flags & MR_IN_FILES) && *field->name == mr_lower(*name))
             mr_suggest(&suggestion, field->name);
     }
-    for (size_t i = 0; suggestion.best && i < file->names.count; i++) {
-        if (file->columns[i].field && file->columns[i].field->name == suggestion.best)
+    for (size_t i = 0; suggestion.best && i < parser->names.count; i++) {
+        if (parser->columns[i].field && parser->columns[i].field->name == suggestion.best)
             suggestion.best = NULL;
     }
     if (derived)
-        NOTE(file, "'%s' does not set job.%s, which is always computed", name, derived->name);
+        NOTE(parser, "'%s' does not set job.%s, which is always computed", name, derived->name);
     else if (suggestion.best)
-        NOTE(file, "'%s' is not a job field: did you mean '%s'?", mr_excerpt(name).text,
+        NOTE(parser, "'%s' is not a job field: did you mean '%s'?", mr_excerpt(name).text,
              suggestion.best);
 }
 
-static int note_extras(const mr_job_parser *file, mr_error *err)
+static int note_extras(const mr_job_parser *parser, mr_error *err)
 {
     mr_buffer list = {0};
     size_t count = 0;
-    for (size_t i = 0; i < file->names.count; i++) {
-        const mr_job_column *column = &file->columns[i];
+    for (size_t i = 0; i < parser->names.count; i++) {
+        const mr_job_column *column = &parser->columns[i];
         if (column->field)
             continue;
-        note_mistaken_extra(file, column->name);
+        note_mistaken_extra(parser, column->name);
         if (++count <= NOTED_EXTRAS_MAX)
             mr_put_format(&list, "%s'%s'", count > 1 ? ", " : "", mr_excerpt(column->name).text);
     }
@@ -95,28 +97,29 @@ static int note_extras(const mr_job_parser *file, mr_error *err)
         mr_put_format(&list, " and %zu more", count - NOTED_EXTRAS_MAX);
     int status = mr_buffer_flush(&list, err);
     if (count && status == 0)
-        NOTE(file, "kept in job.extra: %s", mr_buffer_text(&list));
+        NOTE(parser, "kept in job.extra: %s", mr_buffer_text(&list));
     mr_buffer_clear(&list);
     return status;
 }
 
-static void note_skipped(const mr_job_parser *file, size_t count, const char *one, const char *many)
+static void note_skipped(const mr_job_parser *parser, size_t count, const char *one,
+                         const char *many)
 {
     if (count)
-        NOTE(file, "skipped %zu %s", count, count == 1 ? one : many);
+        NOTE(parser, "skipped %zu %s", count, count == 1 ? one : many);
 }
 
-int mr_job_parser_log_notes(const mr_job_parser *file, mr_error *err)
+int mr_job_parser_log_notes(const mr_job_parser *parser, mr_error *err)
 {
-    if (file->is_aligned)
-        NOTE(file, "squeue and sacct cut text to a column's width: to keep it whole, use %s",
+    if (parser->is_aligned)
+        NOTE(parser, "squeue and sacct cut text to a column's width: to keep it whole, use %s",
              MR_PIPES_ADVICE);
-    if (file->has_stray_byte)
-        NOTE(file, "some text is not UTF-8, and matches no name in a configuration or policy: %s",
+    if (parser->has_stray_byte)
+        NOTE(parser, "some text is not UTF-8, and matches no name in a configuration or policy: %s",
              "save the file as \"CSV UTF-8\"");
-    note_skipped(file, file->finished, "finished job", "finished jobs");
-    note_skipped(file, file->steps, "job step", "job steps");
-    note_skipped(file, file->nested, "extra that is an array or object",
+    note_skipped(parser, parser->finished, "finished job", "finished jobs");
+    note_skipped(parser, parser->steps, "job step", "job steps");
+    note_skipped(parser, parser->nested, "extra that is an array or object",
                  "extras that are arrays or objects");
-    return note_extras(file, err);
+    return note_extras(parser, err);
 }

@@ -10,7 +10,7 @@ typedef struct {
     const mr_job_reader *reader;
     const char *name;
     bool is_exact; /* JSON whose sender needs it back: what a file would lose is kept or refused. */
-    mr_job_builder draft;
+    mr_job_builder builder;
 
     mr_symbols names;
     mr_job_column *columns; /* By the symbol of their name, less one. */
@@ -33,22 +33,23 @@ typedef struct {
     size_t nested;
 } mr_job_parser;
 
-void mr_job_parser_clear(mr_job_parser *file);
+void mr_job_parser_clear(mr_job_parser *parser);
 
 /* Made if it is new, and good until the next is. `name` is not empty. On failure: NULL. */
-mr_job_column *mr_job_parser_column(mr_job_parser *file, const char *name, mr_error *err);
+mr_job_column *mr_job_parser_column(mr_job_parser *parser, const char *name, mr_error *err);
 /* Counts one more column as an extra, within the limit. */
-int mr_job_parser_count_extra(mr_job_parser *file, mr_error *err);
+int mr_job_parser_count_extra(mr_job_parser *parser, mr_error *err);
 int mr_reject_repeated_column(const mr_job_column *column, mr_error *err);
-/* Finishes the draft and gives it to the sink. */
-int mr_job_parser_deliver(mr_job_parser *file, mr_error *err);
-int mr_job_parser_log_notes(const mr_job_parser *file, mr_error *err);
+/* Finishes the builder and gives it to the sink. */
+int mr_job_parser_deliver(mr_job_parser *parser, mr_error *err);
+int mr_job_parser_log_notes(const mr_job_parser *parser, mr_error *err);
 
-/* Begins the draft with an object's members, less those `ignored` (names with commas, or NULL). */
-int mr_read_job_object(mr_job_parser *file, const mr_json *object, const char *ignored,
+/* Begins the builder with an object's members, less those `ignored` (names with commas, or NULL).
+ */
+int mr_read_job_object(mr_job_parser *parser, const mr_json *object, const char *ignored,
                        mr_error *err);
 
-int mr_read_job_table(mr_job_parser *file, mr_input *input, mr_error *err);
-int mr_read_job_json(mr_job_parser *file, mr_input *input, mr_error *err);
+int mr_read_job_table(mr_job_parser *parser, mr_input *input, mr_error *err);
+int mr_read_job_json(mr_job_parser *parser, mr_input *input, mr_error *err);
 
 #endif

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    mr_job_parser *file;
+    mr_job_parser *parser;
     /* The columns that have names, in the order of reading: the state comes first, since the
      * other cells of a finished job do not matter. */
     struct {
@@ -68,30 +68,30 @@ static int require_column(const mr_table_row *header, const char *name, mr_error
 }
 
 /* Of two columns for one field, as sacct's JobID and JobIDRaw are, the lesser becomes an extra. */
-static int settle_rivals(mr_job_parser *file, mr_job_column *column, mr_error *err)
+static int settle_rivals(mr_job_parser *parser, mr_job_column *column, mr_error *err)
 {
-    for (mr_job_column *rival = file->columns; column->field && rival < column; rival++) {
+    for (mr_job_column *rival = parser->columns; column->field && rival < column; rival++) {
         if (rival->field != column->field)
             continue;
         if (rival->alias == column->alias)
             return mr_reject_repeated_column(column, err);
         bool rival_wins = !rival->alias || (column->alias && rival->alias < column->alias);
         (rival_wins ? column : rival)->field = NULL;
-        return mr_job_parser_count_extra(file, err);
+        return mr_job_parser_count_extra(parser, err);
     }
     return 0;
 }
 
 static int plan_column(job_table *table, const mr_table_row *header, size_t cell, mr_error *err)
 {
-    mr_job_parser *file = table->file;
-    size_t known = file->names.count;
-    mr_job_column *column = mr_job_parser_column(file, header->cells[cell], err);
+    mr_job_parser *parser = table->parser;
+    size_t known = parser->names.count;
+    mr_job_column *column = mr_job_parser_column(parser, header->cells[cell], err);
     if (!column)
         return -1;
-    if (file->names.count == known)
+    if (parser->names.count == known)
         return mr_reject_repeated_column(column, err);
-    if (settle_rivals(file, column, err) < 0)
+    if (settle_rivals(parser, column, err) < 0)
         return -1;
     if (mr_column_gives(column, offsetof(mr_job, id)) && column->alias)
         table->slurm_id_cell = cell;
@@ -108,13 +108,13 @@ static int plan_column(job_table *table, const mr_table_row *header, size_t cell
 /* A policy finds an extra by one name, whatever the case of the header. */
 static int give_plain_name(job_table *table, mr_job_column *column, mr_error *err)
 {
-    mr_job_parser *file = table->file;
+    mr_job_parser *parser = table->parser;
     char *plain = strdup(column->is_reason ? MR_EXTRA_REASON : column->name);
     if (!plain)
         return mr_fail_memory(err);
     for (char *at = plain; *at; at++)
         *at = mr_plain_letter(*at);
-    bool is_taken = mr_symbols_find(&file->names, plain) != MR_NONE ||
+    bool is_taken = mr_symbols_find(&parser->names, plain) != MR_NONE ||
                     mr_symbols_find(&table->plain_names, plain) != MR_NONE;
     uint32_t symbol = is_taken ? 0 : mr_symbols_add(&table->plain_names, plain);
     free(plain);
@@ -126,11 +126,11 @@ static int give_plain_name(job_table *table, mr_job_column *column, mr_error *er
 
 static int give_plain_names(job_table *table, mr_error *err)
 {
-    const mr_job_parser *file = table->file;
-    for (size_t i = 0; i < file->names.count; i++) {
-        bool has_room = file->extra_count + table->plain_names.count < MR_FILE_EXTRAS_MAX;
-        if (has_room && !file->columns[i].field &&
-            give_plain_name(table, &file->columns[i], err) < 0)
+    const mr_job_parser *parser = table->parser;
+    for (size_t i = 0; i < parser->names.count; i++) {
+        bool has_room = parser->extra_count + table->plain_names.count < MR_FILE_EXTRAS_MAX;
+        if (has_room && !parser->columns[i].field &&
+            give_plain_name(table, &parser->columns[i], err) < 0)
             return -1;
     }
     return 0;
@@ -140,7 +140,7 @@ static int on_header(void *data, const mr_table_row *header, mr_error *err)
 {
     if (require_column(header, "id", err) < 0 || require_column(header, "submit", err) < 0)
         return -1;
-    ((job_table *)data)->file->is_aligned = header->separator == ' ';
+    ((job_table *)data)->parser->is_aligned = header->separator == ' ';
     for (size_t cell = 0; cell < header->count; cell++) {
         if (*header->cells[cell] && plan_column(data, header, cell, err) < 0)
             return -1;
@@ -157,7 +157,7 @@ static bool is_step(const job_table *table, const mr_table_row *row)
     if (!mr_scan_char(&step, '.'))
         return false;
     if (mr_is_digit(*step))
-        return row->separator == '|' || row->separator == ' ' || table->file->steps;
+        return row->separator == '|' || row->separator == ' ' || table->parser->steps;
     return strcmp(step, "batch") == 0 || strcmp(step, "extern") == 0 ||
            strcmp(step, "interactive") == 0 || (row->separator == ' ' && strchr(step, '+'));
 }
@@ -173,49 +173,49 @@ static int refuse_if_cut(const mr_job_column *column, const char *cell, mr_error
                    mr_excerpt(column->name).text, mr_excerpt(cell).text);
 }
 
-static int set_cell(mr_job_builder *draft, const mr_job_column *column, const char *cell,
+static int set_cell(mr_job_builder *builder, const mr_job_column *column, const char *cell,
                     char separator, mr_error *err)
 {
     if (separator == ' ' && refuse_if_cut(column, cell, err) < 0)
         return -1;
     /* Only among semicolons can a cell be read without error and yet wrongly, as 1.500G would. */
     if ((separator != ';' || !strchr(cell, '.')) &&
-        mr_job_builder_set(draft, column, cell, err) == 0)
+        mr_job_builder_set(builder, column, cell, err) == 0)
         return 0;
     mr_short_text plain;
     bool is_number = column->field && column->field->type != MR_TYPE_TEXT;
     int respelt = is_number ? mr_respell_number(cell, separator, &plain, err) : 0;
     if (respelt < 0)
         return mr_fail_at(err, "%s", mr_excerpt(column->name).text);
-    if (respelt && mr_job_builder_set(draft, column, plain.text, NULL) == 0)
+    if (respelt && mr_job_builder_set(builder, column, plain.text, NULL) == 0)
         return 0;
-    return mr_job_builder_set(draft, column, cell, err);
+    return mr_job_builder_set(builder, column, cell, err);
 }
 
 static int on_row(void *data, const mr_table_row *row, mr_error *err)
 {
     job_table *table = data;
-    mr_job_parser *file = table->file;
+    mr_job_parser *parser = table->parser;
     if (table->slurm_id_cell != SIZE_MAX && is_step(table, row)) {
-        file->steps++;
+        parser->steps++;
         return 0;
     }
-    mr_job_builder_begin(&file->draft);
+    mr_job_builder_begin(&parser->builder);
     for (size_t i = 0; i < table->plan_length; i++) {
-        if (set_cell(&file->draft, &file->columns[table->plan[i].column],
+        if (set_cell(&parser->builder, &parser->columns[table->plan[i].column],
                      row->cells[table->plan[i].cell], row->separator, err) < 0)
             return -1;
-        if (file->draft.job.state == MR_FINISHED) {
-            file->finished++;
+        if (parser->builder.job.state == MR_FINISHED) {
+            parser->finished++;
             return 0;
         }
     }
-    return mr_job_parser_deliver(file, err);
+    return mr_job_parser_deliver(parser, err);
 }
 
 /* A spreadsheet's plain "CSV" is in a code page, and then a name with an accent matches no other.
  * The start of the file is enough to show that. */
-static int find_stray_byte(mr_job_parser *file, mr_input *input, mr_error *err)
+static int find_stray_byte(mr_job_parser *parser, mr_input *input, mr_error *err)
 {
     enum { SAMPLE_BYTES = 1 << 16, CHARACTER_MAX = 4 };
     char *bytes;
@@ -224,20 +224,21 @@ static int find_stray_byte(mr_job_parser *file, mr_input *input, mr_error *err)
         return -1;
     for (const char *at = bytes; at < bytes + MR_MIN(length, SAMPLE_BYTES);) {
         const char *start = at;
-        file->has_stray_byte |= mr_utf8_next(&at) > 0x7F && at == start + 1;
+        parser->has_stray_byte |= mr_utf8_next(&at) > 0x7F && at == start + 1;
     }
     return 0;
 }
 
-int mr_read_job_table(mr_job_parser *file, mr_input *input, mr_error *err)
+int mr_read_job_table(mr_job_parser *parser, mr_input *input, mr_error *err)
 {
-    job_table table = {.file = file, .slurm_id_cell = SIZE_MAX};
+    job_table table = {.parser = parser, .slurm_id_cell = SIZE_MAX};
     mr_table_reader reader = {
         .header = on_header, .row = on_row, .data = &table, .is_header = is_job_header};
-    int status = find_stray_byte(file, input, err) < 0 ? -1 : mr_read_table(input, &reader, err);
+    int status = find_stray_byte(parser, input, err) < 0 ? -1 : mr_read_table(input, &reader, err);
     mr_symbols_clear(&table.plain_names);
     if (status < 0)
         return -1;
-    return mr_job_builder_reject_days(&file->draft, err) < 0 ? mr_fail_at(err, "%s", file->name)
-                                                             : 0;
+    return mr_job_builder_reject_days(&parser->builder, err) < 0
+               ? mr_fail_at(err, "%s", parser->name)
+               : 0;
 }

@@ -24,12 +24,12 @@ static const mr_skip_reason reasons[MR_SKIP_COUNT] = {
 _Static_assert(MR_SKIP_COUNT <= MR_SKIP_REASONS_MAX, "a log has room for every reason");
 
 /* By the first line that is a comment of SWF, has a pipe, or begins with a number. */
-static int read_either_kind(mr_log_parser *reading, mr_error *err)
+static int read_either_kind(mr_log_parser *parser, mr_error *err)
 {
-    const char *name = mr_input_name(reading->input);
+    const char *name = mr_input_name(parser->input);
     char *bytes;
     size_t length;
-    if (mr_input_peek(reading->input, TELLING_BYTES, &bytes, &length, err) < 0)
+    if (mr_input_peek(parser->input, TELLING_BYTES, &bytes, &length, err) < 0)
         return -1;
     const char *line = bytes + strspn(bytes, " \t\r\n");
     if (!*line)
@@ -38,50 +38,49 @@ static int read_either_kind(mr_log_parser *reading, mr_error *err)
     for (; *line; line += strspn(line, " \t\r\n")) {
         size_t size = strcspn(line, "\r\n");
         if (*line != ';' && memchr(line, '|', size))
-            return mr_read_sacct(reading, true, err);
+            return mr_read_sacct(parser, true, err);
         if ((*line == ';' || mr_is_digit(*line)) && !names_job_id)
-            return mr_read_swf(reading, err);
+            return mr_read_swf(parser, err);
         names_job_id |= memmem(line, size, "JobID", strlen("JobID")) != NULL;
         line += size;
     }
     if (names_job_id)
-        return mr_read_sacct(reading, false, err);
+        return mr_read_sacct(parser, false, err);
     return mr_fail(err, MR_EINVAL,
                    "%s: not a job log: expected Standard Workload Format or the output of sacct -P",
                    name);
 }
 
-static void list_reasons(const mr_log_parser *reading)
+static void list_reasons(const mr_log_parser *parser)
 {
-    mr_job_log *log = reading->log;
+    mr_job_log *log = parser->log;
     for (size_t i = 0; i < MR_SKIP_COUNT; i++) {
-        if (!reading->skipped[i])
+        if (!parser->skipped[i])
             continue;
         log->reasons[log->reason_count] = reasons[i];
-        log->reasons[log->reason_count++].count = reading->skipped[i];
-        log->skipped += reading->skipped[i];
+        log->reasons[log->reason_count++].count = parser->skipped[i];
+        log->skipped += parser->skipped[i];
     }
 }
 
 /* Says which jobs are left out, and fails if that is all of them. */
-static int tell_of_skipped(const mr_log_parser *reading, mr_error *err)
+static int tell_of_skipped(const mr_log_parser *parser, mr_error *err)
 {
-    const mr_job_log *log = reading->log;
-    const char *name = mr_input_name(reading->input);
+    const mr_job_log *log = parser->log;
+    const char *name = mr_input_name(parser->input);
     if (!log->skipped)
         return log->count ? 0 : mr_fail(err, MR_EINVAL, "%s: the log has no jobs", name);
     mr_buffer why = {0};
     for (size_t i = 0; i < log->reason_count; i++)
         mr_put_format(&why, "%s%zu %s", i ? ", " : "", log->reasons[i].count,
                       log->reasons[i].meaning);
-    if (reading->skipped[MR_SKIP_NO_TIME_LIMIT] > log->count)
+    if (parser->skipped[MR_SKIP_NO_TIME_LIMIT] > log->count)
         mr_put(&why, "; --use-run-times takes a job's run time as its limit");
-    if (reading->skipped[MR_SKIP_TOO_WIDE] > log->count)
+    if (parser->skipped[MR_SKIP_TOO_WIDE] > log->count)
         mr_put(&why, "; --cpus sets the machine's size");
     if (log->count)
-        mr_note(reading->options->log, reading->options->log_data,
-                "%s: skipped %zu of %zu jobs: %s", name, log->skipped, log->skipped + log->count,
-                mr_buffer_text(&why));
+        mr_note(parser->options->log, parser->options->log_data, "%s: skipped %zu of %zu jobs: %s",
+                name, log->skipped, log->skipped + log->count, mr_buffer_text(&why));
     else
         mr_set_error(err, MR_EINVAL, "%s: no job can be replayed: %s", name, mr_buffer_text(&why));
     mr_buffer_clear(&why);
@@ -160,24 +159,24 @@ static int sort_by_submit_time(mr_job_log *log, mr_error *err)
     return 0;
 }
 
-static int finish(const mr_log_parser *reading, mr_error *err)
+static int finish(const mr_log_parser *parser, mr_error *err)
 {
-    mr_job_log *log = reading->log;
-    list_reasons(reading);
+    mr_job_log *log = parser->log;
+    list_reasons(parser);
     if (log->count && !log->cpus)
-        return ask_for_size(log, mr_input_name(reading->input), err);
-    if (tell_of_skipped(reading, err) < 0)
+        return ask_for_size(log, mr_input_name(parser->input), err);
+    if (tell_of_skipped(parser, err) < 0)
         return -1;
     return is_in_order(log) ? 0 : sort_by_submit_time(log, err);
 }
 
 int mr_read_job_log(const char *path, const mr_log_options *options, mr_job_log *log, mr_error *err)
 {
-    mr_log_parser reading = {.input = mr_input_open(path, err), .options = options, .log = log};
+    mr_log_parser parser = {.input = mr_input_open(path, err), .options = options, .log = log};
     log->cpus = options->cpus;
-    int status = reading.input && read_either_kind(&reading, err) == 0 ? finish(&reading, err) : -1;
-    free(reading.id_uses);
-    mr_input_close(reading.input);
+    int status = parser.input && read_either_kind(&parser, err) == 0 ? finish(&parser, err) : -1;
+    free(parser.id_uses);
+    mr_input_close(parser.input);
     return status;
 }
 

@@ -20,21 +20,21 @@ static mr_skip reason_to_skip(const mr_logged_job *job, int64_t most_cpus, int64
 }
 
 /* Keeps `*id`, and gives how often it has come now; 0 on failure. */
-static uint32_t count_use(mr_log_parser *reading, const char **id, mr_error *err)
+static uint32_t count_use(mr_log_parser *parser, const char **id, mr_error *err)
 {
-    uint32_t symbol = mr_symbols_keep(&reading->log->texts, id, err);
+    uint32_t symbol = mr_symbols_keep(&parser->log->texts, id, err);
     if (symbol == MR_NONE ||
-        MR_RESERVE(reading->id_uses, reading->id_capacity, (size_t)symbol + 1, err) < 0)
+        MR_RESERVE(parser->id_uses, parser->id_capacity, (size_t)symbol + 1, err) < 0)
         return 0;
-    return ++reading->id_uses[symbol];
+    return ++parser->id_uses[symbol];
 }
 
 /* Requeued jobs and counters that wrap bring an id again: 17, 17#2, 17#3. */
-static int keep_distinct_id(mr_log_parser *reading, const char **id, mr_error *err)
+static int keep_distinct_id(mr_log_parser *parser, const char **id, mr_error *err)
 {
     mr_buffer numbered = {0};
     uint32_t uses;
-    while ((uses = count_use(reading, id, err)) > 1 && !numbered.failure) {
+    while ((uses = count_use(parser, id, err)) > 1 && !numbered.failure) {
         numbered.length = 0;
         mr_put_format(&numbered, "%s#%u", *id, uses);
         *id = mr_buffer_text(&numbered);
@@ -54,14 +54,14 @@ static int keep_first_partition(mr_job_log *log, const char **partition, mr_erro
     return 0;
 }
 
-int mr_offer_logged_job(mr_log_parser *reading, mr_logged_job job, int64_t most_cpus, mr_error *err)
+int mr_offer_logged_job(mr_log_parser *parser, mr_logged_job job, int64_t most_cpus, mr_error *err)
 {
-    mr_job_log *log = reading->log;
-    if (job.time_limit <= 0 && reading->options->use_run_times)
+    mr_job_log *log = parser->log;
+    if (job.time_limit <= 0 && parser->options->use_run_times)
         job.time_limit = job.run;
     mr_skip reason = reason_to_skip(&job, most_cpus, log->cpus);
     if (reason != MR_SKIP_COUNT) {
-        reading->skipped[reason]++;
+        parser->skipped[reason]++;
         return 0;
     }
     if (log->count == MR_SLOTS_MAX)
@@ -78,7 +78,7 @@ int mr_offer_logged_job(mr_log_parser *reading, mr_logged_job job, int64_t most_
             return -1;
     }
     if (keep_first_partition(log, &job.partition, err) < 0 ||
-        keep_distinct_id(reading, &job.id, err) < 0 ||
+        keep_distinct_id(parser, &job.id, err) < 0 ||
         MR_RESERVE(log->jobs, log->capacity, log->count + 1, err) < 0)
         return -1;
     log->jobs[log->count++] = job;

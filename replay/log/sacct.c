@@ -119,7 +119,7 @@ static const char *const free_texts[] = {
     "StdErr",       "StdIn",   "StdOut",      "SystemComment", "WCKey", "WorkDir", "SubmitLine"};
 
 typedef struct {
-    mr_log_parser *reading;
+    mr_log_parser *parser;
     mr_sacct_layout layout;
     size_t places[FIELD_COUNT]; /* A field's column, plus 1; 0 if it has none. */
     mr_symbols attempts;        /* Those seen, so that dumps may overlap. */
@@ -205,7 +205,7 @@ static bool has_two_cells(const char *line)
 
 static int read_header(sacct_reader *sacct, mr_error *err)
 {
-    mr_input *input = sacct->reading->input;
+    mr_input *input = sacct->parser->input;
     char *line;
     int status;
     do
@@ -331,15 +331,15 @@ static int is_repeat(sacct_reader *sacct, const job_row *row, const char *id, mr
 
 static int note_cluster(sacct_reader *sacct, const char *cluster, mr_error *err)
 {
-    const mr_log_parser *reading = sacct->reading;
+    const mr_log_parser *parser = sacct->parser;
     size_t known = sacct->clusters.count;
     if (mr_symbols_keep(&sacct->clusters, &cluster, err) == MR_NONE)
         return -1;
     if (known == 1 && sacct->clusters.count == 2)
-        mr_note(reading->options->log, reading->options->log_data,
+        mr_note(parser->options->log, parser->options->log_data,
                 "%s: jobs of the clusters '%s' and '%s' will share one machine; sacct -M picks one",
-                mr_input_name(reading->input),
-                mr_excerpt(mr_symbols_text(&sacct->clusters, 1)).text, mr_excerpt(cluster).text);
+                mr_input_name(parser->input), mr_excerpt(mr_symbols_text(&sacct->clusters, 1)).text,
+                mr_excerpt(cluster).text);
     return 0;
 }
 
@@ -357,13 +357,13 @@ static int offer_job(sacct_reader *sacct, const job_row *row, mr_error *err)
     if (repeats < 0 || note_cluster(sacct, row->texts[CLUSTER], err) < 0)
         return -1;
     if (repeats || reason != MR_SKIP_COUNT) {
-        sacct->reading->skipped[repeats ? MR_SKIP_REPEATED : reason]++;
+        sacct->parser->skipped[repeats ? MR_SKIP_REPEATED : reason]++;
         return 0;
     }
     read_times(row, &job);
     if (read_resources(row, &job, err) < 0)
         return -1;
-    return mr_offer_logged_job(sacct->reading, job, job.cpus, err);
+    return mr_offer_logged_job(sacct->parser, job, job.cpus, err);
 }
 
 /* Dumps that were joined each bring one, and so may a dump that --columns describes. */
@@ -407,10 +407,10 @@ static int read_row(void *data, const char *const *cells, mr_error *err)
 
 static int read_piped(sacct_reader *sacct, mr_error *err)
 {
-    const char *given = sacct->reading->options->columns;
+    const char *given = sacct->parser->options->columns;
     if ((given ? take_given_columns(sacct, given, err) : read_header(sacct, err)) < 0)
         return -1;
-    return mr_read_sacct_rows(sacct->reading->input, &sacct->layout, err);
+    return mr_read_sacct_rows(sacct->parser->input, &sacct->layout, err);
 }
 
 static int take_sheet_header(void *sacct, const mr_table_row *header, mr_error *err)
@@ -431,7 +431,7 @@ static int take_sheet_row(void *sacct, const mr_table_row *row, mr_error *err)
 
 static int read_log(sacct_reader *sacct, bool has_pipes, mr_error *err)
 {
-    mr_input *input = sacct->reading->input;
+    mr_input *input = sacct->parser->input;
     mr_table_reader sheet = {.header = take_sheet_header, .row = take_sheet_row, .data = sacct};
     if ((has_pipes ? read_piped(sacct, err) : mr_read_table(input, &sheet, err)) < 0)
         return -1;
@@ -442,9 +442,9 @@ static int read_log(sacct_reader *sacct, bool has_pipes, mr_error *err)
     return 0;
 }
 
-int mr_read_sacct(mr_log_parser *reading, bool has_pipes, mr_error *err)
+int mr_read_sacct(mr_log_parser *parser, bool has_pipes, mr_error *err)
 {
-    sacct_reader sacct = {.reading = reading, .layout = {.sink = read_row, .data = &sacct}};
+    sacct_reader sacct = {.parser = parser, .layout = {.sink = read_row, .data = &sacct}};
     int status = read_log(&sacct, has_pipes, err);
     mr_symbols_clear(&sacct.attempts);
     mr_symbols_clear(&sacct.clusters);

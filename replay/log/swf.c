@@ -44,7 +44,7 @@ static const struct {
 };
 
 typedef struct {
-    mr_log_parser *reading;
+    mr_log_parser *parser;
     int64_t max_procs;
     int64_t max_nodes;
     mr_time start;
@@ -84,7 +84,7 @@ static int read_comment(swf_reader *swf, char *comment, mr_error *err)
     if (!mr_is_digit(remark[strspn(remark, " \t")])) /* Or "1 024" would be read as 1. */
         *remark = '\0';
     if (mr_same_word(label, "Generated"))
-        swf->reading->log->is_generated = !mr_same_word(value, "no");
+        swf->parser->log->is_generated = !mr_same_word(value, "no");
     for (size_t i = 0; i < MR_COUNT(headers); i++) {
         if (!*value || !mr_same_word(label, headers[i].label))
             continue;
@@ -106,7 +106,7 @@ static int64_t nodes_for(const swf_reader *swf, int64_t cpus)
 
 static void size_machine(const swf_reader *swf)
 {
-    mr_job_log *log = swf->reading->log;
+    mr_job_log *log = swf->parser->log;
     if (!log->cpus)
         log->cpus = swf->max_procs ? swf->max_procs : swf->max_nodes;
     log->nodes = log->cpus == swf->max_procs ? swf->max_nodes : nodes_for(swf, log->cpus);
@@ -159,7 +159,7 @@ static int offer_job(const swf_reader *swf, const char *const *fields, const int
         .partition = name_in(fields[PARTITION]),
         .application = name_in(fields[APPLICATION]),
     };
-    return mr_offer_logged_job(swf->reading, job, MR_MAX(cpus, values[ALLOCATED]), err);
+    return mr_offer_logged_job(swf->parser, job, MR_MAX(cpus, values[ALLOCATED]), err);
 }
 
 static int read_job(swf_reader *swf, char *line, mr_error *err)
@@ -189,11 +189,11 @@ static int read_job(swf_reader *swf, char *line, mr_error *err)
     return offer_job(swf, fields, values, err);
 }
 
-int mr_read_swf(mr_log_parser *reading, mr_error *err)
+int mr_read_swf(mr_log_parser *parser, mr_error *err)
 {
-    swf_reader swf = {.reading = reading};
-    mr_input *input = reading->input;
-    if (reading->options->columns)
+    swf_reader swf = {.parser = parser};
+    mr_input *input = parser->input;
+    if (parser->options->columns)
         return mr_fail(err, MR_EINVAL, "%s: --columns is for sacct -P, and this log has no pipes",
                        mr_input_name(input));
     char *line;

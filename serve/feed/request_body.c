@@ -76,8 +76,8 @@ static int check_texts(const mr_json *parent, mr_error *err)
     return 0;
 }
 
-static int read_draft(mr_request_body *letter, const mr_json *object, const char *ignored,
-                      mr_error *err)
+static int read_job_object(mr_request_body *letter, const mr_json *object, const char *ignored,
+                           mr_error *err)
 {
     if (!letter->is_ascii && check_texts(object, err) < 0)
         return -1;
@@ -124,9 +124,9 @@ static MR_ALWAYS_INLINE uint64_t digest_of_field(const char *name, const char *t
 
 /* A sum over what differs from the defaults, so that neither the order of keys nor a field that is
  * added one day changes it. */
-static int64_t digest_of(const mr_job_builder *draft)
+static int64_t digest_of(const mr_job_builder *builder)
 {
-    const mr_job defaults = mr_job_defaults(), *job = &draft->job;
+    const mr_job defaults = mr_job_defaults(), *job = &builder->job;
     uint64_t sum = digest_of_field("state", mr_state_name(job->state), 0);
 #define ADD_NUMBER(constant, member, ...)                                                          \
     sum += job->member != defaults.member ? digest_of_field(#member, "", job->member) : 0;
@@ -136,7 +136,7 @@ static int64_t digest_of(const mr_job_builder *draft)
     MR_GIVEN_TEXTS(ADD_TEXT)
     for (size_t i = 0; i < job->extra_count; i++)
         sum += digest_of_field(job->extra[i].name, job->extra[i].value, 1);
-    sum += draft->memory_per ? digest_of_field("memory_per", "", draft->memory_per) : 0;
+    sum += builder->memory_per ? digest_of_field("memory_per", "", builder->memory_per) : 0;
     return (int64_t)(sum >> 1);
 }
 
@@ -148,22 +148,23 @@ typedef struct {
 
 static int submit(const submitting *s, const mr_json *object, mr_error *err)
 {
-    mr_job_builder *draft = &s->letter->reading.draft;
-    if (read_draft(s->letter, object, "sent_at", err) < 0)
+    mr_job_builder *builder = &s->letter->reading.builder;
+    if (read_job_object(s->letter, object, "sent_at", err) < 0)
         return -1;
-    if (!draft->job.id)
+    if (!builder->job.id)
         return mr_fail(err, MR_EINVAL, "it has no 'id', which every job needs");
-    if (draft->job.state == MR_FINISHED)
+    if (builder->job.state == MR_FINISHED)
         return mr_fail(err, MR_EINVAL, "it has ended: expected ready, blocked, held or running");
-    int64_t digest = digest_of(draft);
-    if (align(s->letter, object, &draft->job, err) < 0)
+    int64_t digest = digest_of(builder);
+    if (align(s->letter, object, &builder->job, err) < 0)
         return -1;
-    if (draft->job.submit == MR_UNSET)
-        draft->job.submit = s->letter->now;
-    if (draft->job.state == MR_RUNNING && !draft->job.start)
-        draft->job.start = s->letter->now;
-    return mr_job_builder_finish(draft, err) < 0 ? -1
-                                                 : mr_batch_add(s->batch, &draft->job, digest, err);
+    if (builder->job.submit == MR_UNSET)
+        builder->job.submit = s->letter->now;
+    if (builder->job.state == MR_RUNNING && !builder->job.start)
+        builder->job.start = s->letter->now;
+    return mr_job_builder_finish(builder, err) < 0
+               ? -1
+               : mr_batch_add(s->batch, &builder->job, digest, err);
 }
 
 static int on_submission(void *data, const mr_json_record *record, mr_error *err)
@@ -284,50 +285,50 @@ static int check_keys(const mr_json *object, mr_error *err)
 }
 
 /* What the object does not name comes from the job as it stands. */
-static int fill_draft(mr_job_parser *reading, const mr_json *object, const mr_job *job,
-                      mr_error *err)
+static int fill_unnamed_fields(mr_job_parser *reading, const mr_json *object, const mr_job *job,
+                               mr_error *err)
 {
-    mr_job_builder *draft = &reading->draft;
+    mr_job_builder *builder = &reading->builder;
     for (const mr_field *field = mr_fields; field->name; field++) {
         bool is_named = reading->named >> (field - mr_fields) & 1;
         size_t size = field->type == MR_TYPE_TEXT ? sizeof(char *) : sizeof(int64_t);
         if (field->offset && field->unit != MR_UNIT_STATE && !is_named)
-            memcpy((char *)&draft->job + field->offset, (const char *)job + field->offset, size);
+            memcpy((char *)&builder->job + field->offset, (const char *)job + field->offset, size);
     }
-    draft->job.state = job->state;
-    draft->pending = false;
+    builder->job.state = job->state;
+    builder->pending = false;
     const mr_json *extras = mr_json_get(object, "extra");
     size_t old_extras = extras && extras->type == MR_JSON_NULL ? 0 : job->extra_count;
     for (size_t i = 0; i < old_extras; i++) {
         if (mr_json_get(extras, job->extra[i].name))
             continue;
-        if (draft->job.extra_count == MR_FILE_EXTRAS_MAX)
+        if (builder->job.extra_count == MR_FILE_EXTRAS_MAX)
             return mr_fail(err, MR_ELIMIT, "a job can have at most %d extras", MR_FILE_EXTRAS_MAX);
-        draft->extra[draft->job.extra_count++] = job->extra[i];
+        builder->extra[builder->job.extra_count++] = job->extra[i];
     }
-    if (strcmp(mr_or_empty(draft->job.id), job->id) != 0)
+    if (strcmp(mr_or_empty(builder->job.id), job->id) != 0)
         return mr_fail(err, MR_EINVAL, "a job's id cannot change: cancel it, and submit another");
-    return mr_job_builder_finish(draft, err);
+    return mr_job_builder_finish(builder, err);
 }
 
 static int on_change(void *data, const mr_json_record *record, mr_error *err)
 {
     const changing *c = data;
     mr_request_body *letter = c->letter;
-    mr_job *draft = &letter->reading.draft.job;
+    mr_job *builder = &letter->reading.builder.job;
     if (check_keys(record->object, err) < 0 || read_run(record->object, &c->change->run, err) < 0 ||
         read_action(c, record->object, err) < 0 ||
-        read_draft(letter, record->object, CHANGE_KEYS, err) < 0 ||
-        align(letter, record->object, draft, err) < 0)
+        read_job_object(letter, record->object, CHANGE_KEYS, err) < 0 ||
+        align(letter, record->object, builder, err) < 0)
         return -1;
     if (!c->job)
         return 0;
-    if (fill_draft(&letter->reading, record->object, c->job, err) < 0)
+    if (fill_unnamed_fields(&letter->reading, record->object, c->job, err) < 0)
         return -1;
-    if (mr_same_job(draft, c->job))
+    if (mr_same_job(builder, c->job))
         return 0;
     c->change->fields = &letter->changed.job;
-    return mr_copy_job(&letter->changed, draft, err);
+    return mr_copy_job(&letter->changed, builder, err);
 }
 
 int mr_read_change(mr_request_body *letter, const mr_job *job, mr_job_change *change, mr_error *err)
