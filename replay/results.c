@@ -169,7 +169,7 @@ static void csv_job_titles(mr_csv_writer *csv, const mr_replay_results *all)
 static void csv_job(mr_csv_writer *csv, const mr_replay_results *all, size_t index)
 {
     const mr_logged_job *job = &all->log->jobs[index];
-    const char *texts[] = {job->id, job->user, job->account, job->qos, job->partition, job->name};
+    const char *texts[] = {job->id, job->user, job->account, job->qos, job->partitions, job->name};
     const int64_t numbers[] = {job->cpus,       job->nodes, job->gpus,  job->memory,
                                job->time_limit, job->run,   job->submit};
     csv_texts(csv, texts, MR_COUNT(texts));

@@ -87,13 +87,8 @@ static int submit(simulation *s, const mr_logged_job *logged)
     job->cpus = logged->cpus;
     job->gpus = logged->gpus;
     job->memory = logged->memory;
-    job->name = logged->name;
-    job->user = logged->user;
-    job->group = logged->group;
-    job->account = logged->account;
-    job->qos = logged->qos;
-    job->application = logged->application;
-    job->partitions = logged->partition;
+#define COPY_STRING(constant, member, ...) job->member = logged->member;
+    MR_GIVEN_TEXTS(COPY_STRING)
     if (!*job->account && mr_rules_association(mr_engine_rules(s->engine), "root", job->user, NULL))
         job->account = "root";
     if (mr_submit(s->engine, job, s->now, s->err) < 0)

@@ -1,26 +1,24 @@
-/* Cuts the output of `sacct -P` into rows. sacct escapes nothing, so a job's name or command line
- * may bring pipes and newlines of its own; the shapes of the other columns tell where they are. */
+/* Splits the pipe-separated output of sacct and squeue into rows, for table_reader.c. Slurm escapes
+ * nothing, so a job's name or command line may contain pipes and newlines. The shapes of the other
+ * columns show where such a value begins and ends. */
 #ifndef MR_FORMATS_IO_SLURM_ROWS_H
 #define MR_FORMATS_IO_SLURM_ROWS_H
 
-#include "formats/io/table_reader.h"
+#include "formats/io/tokenizer.h"
 
-typedef struct {
-    bool is_free;                   /* It may hold pipes and newlines. */
-    bool (*fits)(const char *cell); /* NULL: anything does. */
-} mr_sacct_column;
+typedef struct mr_slurm_rows mr_slurm_rows;
 
-/* It lasts for one call. A cell is NULL if its bounds are not certain. */
-typedef int (*mr_sacct_sink)(void *data, const char *const *cells, mr_error *err);
+/* A cell is this very pointer if the row can be split in several ways that differ in that cell. */
+extern const char mr_ambiguous_cell[];
 
-typedef struct {
-    mr_sacct_column columns[MR_COLUMNS_MAX];
-    size_t count;
-    mr_sacct_sink sink;
-    void *data;
-} mr_sacct_layout;
+/* Borrows `shapes`, one for each of `count` columns. Returns NULL if memory runs out. */
+mr_slurm_rows *mr_slurm_rows_new(const mr_column_shape *shapes, size_t count);
+void mr_slurm_rows_free(mr_slurm_rows *rows); /* Accepts NULL. */
 
-/* Reads the rest of `input`. Errors begin with the file and the line where the row does. */
-int mr_read_sacct_rows(mr_input *input, const mr_sacct_layout *layout, mr_error *err);
+/* Does what mr_tokenizer_next does, with the tokenizer's input and into its row. */
+int mr_slurm_rows_next(mr_slurm_rows *rows, mr_tokenizer *tokenizer, mr_error *err);
+
+/* Fails if `line` is not a row but a message that sacct or squeue has printed among the rows. */
+int mr_reject_slurm_message(const char *line, mr_error *err);
 
 #endif

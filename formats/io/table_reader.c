@@ -1,6 +1,6 @@
 #include "formats/io/table_reader.h"
 
-#include "formats/io/tokenizer.h"
+#include "formats/io/slurm_rows.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +26,8 @@ typedef struct {
 typedef struct {
     const mr_table_reader *reader;
     mr_tokenizer rows;
-    mr_buffer header; /* Its cells, each with its NUL. */
+    mr_slurm_rows *slurm_rows; /* Used in place of the tokenizer if the reader has `shapes`. */
+    mr_buffer header;          /* Its cells, each with its NUL. */
     size_t width;
     size_t named;       /* The width, less the nameless columns at the end. */
     size_t first_width; /* Of the first row. */
@@ -121,7 +122,28 @@ static int take_header(table *t, mr_error *err)
         mr_put_bytes(&t->header, row->cells[i], strlen(row->cells[i]) + 1);
     if (mr_buffer_flush(&t->header, err) < 0)
         return -1;
-    return t->reader->header ? t->reader->header(t->reader->data, row, err) : 0;
+    if (t->reader->header && t->reader->header(t->reader->data, row, err) < 0)
+        return -1;
+    t->rows.unquoted = t->reader->unquoted;
+    if (t->reader->shapes && !(t->slurm_rows = mr_slurm_rows_new(t->reader->shapes, t->width)))
+        return mr_fail_memory(err);
+    return 0;
+}
+
+/* Takes the reader's `columns` as the header. A name may have a width, as in JobName%30. */
+static int take_given_header(table *t, mr_error *err)
+{
+    char *names = strdup(t->reader->columns), *rest = names;
+    if (!names)
+        return mr_fail_memory(err);
+    while (rest && t->rows.row.count < MR_COLUMNS_MAX) {
+        char *name = strsep(&rest, ",");
+        t->rows.cells[t->rows.row.count++] = strsep(&name, "%");
+    }
+    int status = rest ? mr_fail(err, MR_ELIMIT, "there are over %d columns", MR_COLUMNS_MAX)
+                      : take_header(t, err);
+    free(names);
+    return status < 0 ? mr_fail_at(err, "--columns") : 0;
 }
 
 static bool repeats_header(const table *t)
@@ -152,7 +174,7 @@ static const char *advice_on_width(const table *t)
 {
     if (t->rows.row.separator == ' ')
         return "; spaces cannot part cells that are empty or hold spaces: use " MR_PIPES_ADVICE;
-    if (t->rows.row.count > t->width && !t->reader->unquoted)
+    if (t->rows.row.count > t->width && !t->rows.unquoted)
         return "; put quotes around a cell that holds the separator";
     return "";
 }
@@ -162,6 +184,8 @@ static const char *advice_on_width(const table *t)
 static int fit_to_header(table *t, size_t filled, mr_error *err)
 {
     mr_table_row *row = &t->rows.row;
+    if (row->count != t->width && mr_reject_slurm_message(row->cells[0], err) < 0)
+        return -1;
     if (!t->first_width)
         t->first_width = row->count;
     if (row->count < t->named || filled > t->width ||
@@ -200,7 +224,8 @@ static int read_rows(table *t, size_t header_line, mr_error *err)
             return -1;
     }
     int status;
-    while ((status = mr_tokenizer_next(&t->rows, err)) > 0) {
+    while ((status = t->slurm_rows ? mr_slurm_rows_next(t->slurm_rows, &t->rows, err)
+                                   : mr_tokenizer_next(&t->rows, err)) > 0) {
         if (take_row(t, err) < 0)
             return mr_fail_at(err, "%s:%zu", mr_input_name(input), t->rows.row.line);
     }
@@ -213,11 +238,13 @@ static int read_rows(table *t, size_t header_line, mr_error *err)
 int mr_read_table(mr_input *input, const mr_table_reader *reader, mr_error *err)
 {
     table t = {.reader = reader};
-    layout found;
-    if (find_layout(&t, input, &found, err) < 0)
+    layout found = {.separator = '|'};
+    if (!reader->columns && find_layout(&t, input, &found, err) < 0)
         return -1;
     mr_tokenizer_begin(&t.rows, input, found.separator, reader->unquoted);
-    int status = read_rows(&t, found.line, err);
+    int status =
+        reader->columns && take_given_header(&t, err) < 0 ? -1 : read_rows(&t, found.line, err);
+    mr_slurm_rows_free(t.slurm_rows);
     mr_tokenizer_end(&t.rows);
     mr_buffer_clear(&t.header);
     return status;

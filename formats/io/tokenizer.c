@@ -24,16 +24,11 @@ void mr_tokenizer_end(mr_tokenizer *rows)
     mr_buffer_clear(&rows->ruler);
 }
 
-static bool is_blank(char c)
-{
-    return c == ' ' || c == '\t';
-}
-
 static bool has_quoted_cell(const char *line, size_t length, char separator)
 {
     for (const char *quote = memchr(line, '"', length); quote; quote = strchr(quote + 1, '"')) {
         const char *start = quote;
-        while (start > line && start[-1] != separator && is_blank(start[-1]))
+        while (start > line && start[-1] != separator && mr_is_blank(start[-1]))
             start--;
         if (start == line || start[-1] == separator)
             return true;
@@ -48,15 +43,9 @@ static void split_plain(mr_tokenizer *rows, char *line, size_t length)
     size_t count = 0;
     for (char *cell = line; cell <= line_end; count++) {
         char *end = strchrnul(cell, separator);
-        char *next = end + 1;
-        while (end > cell && is_blank(end[-1]))
-            end--;
-        while (cell < end && is_blank(*cell))
-            cell++;
-        *end = '\0';
         if (count < MR_COLUMNS_MAX)
-            rows->cells[count] = cell;
-        cell = next;
+            rows->cells[count] = mr_end_cell(cell, end);
+        cell = end + 1;
     }
     rows->row.count = count;
 }
@@ -126,9 +115,10 @@ int mr_tokenizer_next(mr_tokenizer *rows, mr_error *err)
     if (status <= 0)
         return status;
     rows->row.line = mr_input_line_number(rows->input);
+    rows->row.has_quotes = !rows->unquoted && has_quoted_cell(line, length, rows->row.separator);
     if (rows->row.separator == ' ')
         status = mr_tokenize_aligned(rows, line, length, err);
-    else if (rows->unquoted || !has_quoted_cell(line, length, rows->row.separator))
+    else if (!rows->row.has_quotes)
         split_plain(rows, line, length);
     else if (split_quoted(rows, line, length, err) < 0)
         return -1;

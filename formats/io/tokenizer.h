@@ -27,6 +27,22 @@ int mr_tokenizer_next(mr_tokenizer *rows, mr_error *err);
 /* What that does with a line if the separator is a space. */
 int mr_tokenize_aligned(mr_tokenizer *rows, char *line, size_t length, mr_error *err);
 
+static inline bool mr_is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+/* Makes a string of the bytes from `cell` to before `end`, without the blanks around them. */
+static inline char *mr_end_cell(char *cell, char *end)
+{
+    while (end > cell && mr_is_blank(end[-1]))
+        end--;
+    while (cell < end && mr_is_blank(*cell))
+        cell++;
+    *end = '\0';
+    return cell;
+}
+
 /* Its cells, less the empty ones at its end. */
 static inline size_t mr_filled_cells(const mr_table_row *row)
 {

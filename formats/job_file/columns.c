@@ -3,6 +3,8 @@
 #include "formats/job_file/states.h"
 #include "formats/values/scan.h"
 
+#include <math.h>
+
 enum { REAL_TIME_LEAST = 100000000 }; /* In 1973. */
 
 const mr_job_alias mr_job_aliases[] = {
@@ -76,22 +78,42 @@ static bool is_one_of(const char *text, const char *const *words)
     return *words != NULL;
 }
 
-/* Slurm and spreadsheets have words for a number that is missing or without end. */
+bool mr_is_missing_word(const char *cell)
+{
+    static const char *const words[] = {
+        "-",      "n/a",     "na",      "none",    "null",
+        "(null)", "unknown", "not_set", "invalid", "partition_limit",
+        NULL};
+    return !mr_is_digit(*cell) && is_one_of(cell, words);
+}
+
+/* Reads a word for a number that is missing or endless. Returns false for any other string. */
 static bool read_word(const mr_field *field, const char *text, int64_t *value)
 {
     static const char *const endless[] = {"never", "unlimited", "infinite", "inf", NULL};
-    static const char *const unset[] = {
-        "-", "n/a", "na", "none", "null", "(null)", "unknown", "not_set", "partition_limit", NULL};
-    /* sacct's Eligible is "Unknown" for a job that is not. */
+    /* sacct prints "Unknown" as the Eligible time of a job that is not eligible. */
     bool not_eligible = field->column == MR_NUMBER_ELIGIBLE && mr_same_word(text, "unknown");
     if (not_eligible || ((field->flags & MR_MAY_ENDLESS) && is_one_of(text, endless))) {
         *value = MR_NEVER;
         return true;
     }
-    return is_one_of(text, unset);
+    return mr_is_missing_word(text);
 }
 
-/* Before 21.08, sacct wrote 4Gn for each node and 4Gc for each CPU. */
+int mr_parse_count(const char *text, int64_t *count, mr_error *err)
+{
+    const char *unit = text;
+    double value;
+    if (mr_parse_integer(text, count, NULL) == 0)
+        return 0;
+    if (!mr_scan_decimal(&unit, &value) || value > UINT32_MAX ||
+        (strcmp(unit, "K") != 0 && strcmp(unit, "M") != 0))
+        return mr_parse_integer(text, count, err);
+    *count = llround(value * (*unit == 'K' ? 0x1p10 : 0x1p20));
+    return 0;
+}
+
+/* Before 21.08, sacct wrote 4Gn for each node and 4Gc for each CPU. 21.08 writes 0? for none. */
 static int parse_memory(mr_job_builder *builder, const char *text, int64_t *value, mr_error *err)
 {
     mr_short_text amount = {{0}};
@@ -101,7 +123,7 @@ static int parse_memory(mr_job_builder *builder, const char *text, int64_t *valu
         builder->memory_per = text[last];
         return 0;
     }
-    return mr_parse_memory(text, value, err);
+    return mr_parse_memory(strcmp(text, "0?") == 0 ? "0" : text, value, err);
 }
 
 /* A day of this century, as spreadsheets count them or as in 20240301. */
@@ -120,7 +142,7 @@ static int parse_time(mr_job_builder *builder, const mr_job_column *column, cons
     if (could_be_day(*value) && !strchr(text, ':')) {
         builder->day_number = *value;
         builder->day_field = column->field;
-    } else if (mr_column_gives(column, offsetof(mr_job, submit))) {
+    } else if (MR_COLUMN_SETS(column, submit)) {
         builder->has_own_clock = true;
     }
     return 0;
@@ -150,7 +172,7 @@ static int parse_number(mr_job_builder *builder, const mr_job_column *column, co
     case MR_UNIT_MEMORY:
         return parse_memory(builder, text, value, err);
     default:
-        return mr_parse_integer(text, value, err);
+        return (column->alias ? mr_parse_count : mr_parse_integer)(text, value, err);
     }
 }
 
@@ -236,6 +258,14 @@ int mr_job_builder_set(mr_job_builder *builder, const mr_job_column *column, con
     return 0;
 }
 
+void mr_job_builder_total_memory(mr_job_builder *builder)
+{
+    mr_job *job = &builder->job;
+    int64_t times = builder->memory_per == 'c' ? job->cpus : job->nodes;
+    if (builder->memory_per && __builtin_mul_overflow(job->memory, times, &job->memory))
+        job->memory = INT64_MAX;
+}
+
 int mr_job_builder_finish(mr_job_builder *builder, mr_error *err)
 {
     mr_job *job = &builder->job;
@@ -248,9 +278,6 @@ int mr_job_builder_finish(mr_job_builder *builder, mr_error *err)
         job->state = mr_state_for_reason(builder->reason);
         job->start = 0; /* What Slurm shows there is a forecast. */
     }
-    if (builder->memory_per &&
-        __builtin_mul_overflow(job->memory, builder->memory_per == 'c' ? job->cpus : job->nodes,
-                               &job->memory))
-        job->memory = INT64_MAX;
+    mr_job_builder_total_memory(builder);
     return mr_check_job(job, err);
 }

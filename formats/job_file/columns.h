@@ -27,10 +27,14 @@ mr_job_column mr_job_column_named(const char *name);
 /* The field of that name which policies read but no file gives, or NULL. */
 const mr_field *mr_derived_field_named(const char *name);
 
-static inline bool mr_column_gives(const mr_job_column *column, size_t offset)
-{
-    return column->field && column->field->offset == offset;
-}
+/* Whether a column sets that member of mr_job. */
+#define MR_COLUMN_SETS(column, member)                                                             \
+    ((column)->field && (column)->field->offset == offsetof(mr_job, member))
+
+/* Whether a cell has one of the words that Slurm and spreadsheets use for a missing number. */
+bool mr_is_missing_word(const char *cell);
+/* Parses a count as Slurm prints it: 12, or 1.50K for 1536. */
+int mr_parse_count(const char *text, int64_t *count, mr_error *err);
 
 /* A job in the making. It borrows the names and texts that it is given. */
 typedef struct {
@@ -50,6 +54,8 @@ void mr_job_builder_begin(mr_job_builder *builder);
 /* An empty text leaves the field unset. */
 int mr_job_builder_set(mr_job_builder *builder, const mr_job_column *column, const char *text,
                        mr_error *err);
+/* Multiplies memory that was given for each CPU or node. mr_job_builder_finish does this too. */
+void mr_job_builder_total_memory(mr_job_builder *builder);
 /* Settles what depends on several cells, and checks the whole. */
 int mr_job_builder_finish(mr_job_builder *builder, mr_error *err);
 /* After a table's last job: fails if a spreadsheet seems to have turned its times into days. */

@@ -1,7 +1,6 @@
 /* Job files that are JSON. */
 #include "formats/io/text.h"
 #include "formats/job_file/parser.h"
-#include "formats/job_file/states.h"
 #include "util/comma_list.h"
 
 /* Without blanks around it, like a table's cell. A string is the record's own copy. */
@@ -39,7 +38,7 @@ static const mr_job_column *column_of(mr_job_parser *parser, const char *key, mr
 static int check_exact(const mr_job *job, const mr_json *member, const mr_job_column *column,
                        mr_error *err)
 {
-    if (mr_column_gives(column, offsetof(mr_job, id))) {
+    if (MR_COLUMN_SETS(column, id)) {
         size_t length = strlen(member->text);
         if (strlen(text_of(member)) != length)
             return mr_fail(err, MR_EINVAL, "its id has blanks around it: leave them out");
@@ -80,7 +79,7 @@ static int set_member(mr_job_parser *parser, const mr_json *member, bool is_extr
     if (parser->is_exact && check_exact(&parser->builder.job, member, &column, err) < 0)
         return -1;
     const char *text = parser->is_exact && !column.field ? member->text : text_of(member);
-    if (member->type == MR_JSON_ARRAY && mr_column_gives(&column, offsetof(mr_job, partitions))) {
+    if (member->type == MR_JSON_ARRAY && MR_COLUMN_SETS(&column, partitions)) {
         if (join_partitions(&parser->partitions, member, &text, err) < 0)
             return -1;
     } else if (member->type >= MR_JSON_ARRAY) {
@@ -112,16 +111,6 @@ int mr_read_job_object(mr_job_parser *parser, const mr_json *object, const char 
     return 0;
 }
 
-static int read_own_record(mr_job_parser *parser, const mr_json *object, mr_error *err)
-{
-    if (mr_read_job_object(parser, object, NULL, err) < 0)
-        return -1;
-    if (parser->builder.job.state != MR_FINISHED)
-        return mr_job_parser_deliver(parser, err);
-    parser->finished++;
-    return 0;
-}
-
 static int on_record(void *data, const mr_json_record *record, mr_error *err)
 {
     mr_job_parser *parser = data;
@@ -130,7 +119,9 @@ static int on_record(void *data, const mr_json_record *record, mr_error *err)
         reader->convert ? reader->convert(record->object, reader->sink, reader->data, err)
                         : MR_RECORD_DECLINED;
     if (outcome == MR_RECORD_DECLINED)
-        return read_own_record(parser, record->object, err);
+        return mr_read_job_object(parser, record->object, NULL, err) < 0
+                   ? -1
+                   : mr_job_parser_deliver(parser, err);
     parser->finished += outcome == MR_RECORD_FINISHED;
     return outcome == MR_RECORD_FAILED ? -1 : 0;
 }

@@ -1,6 +1,7 @@
 #include "formats/job_file/parser.h"
 
 #include "formats/io/table_reader.h"
+#include "formats/job_file/states.h"
 #include "formats/values/scan.h"
 #include "util/array.h"
 
@@ -51,6 +52,10 @@ int mr_reject_repeated_column(const mr_job_column *column, mr_error *err)
 
 int mr_job_parser_deliver(mr_job_parser *parser, mr_error *err)
 {
+    if (parser->builder.job.state == MR_FINISHED) {
+        parser->finished++;
+        return 0;
+    }
     if (mr_job_builder_finish(&parser->builder, err) < 0)
         return -1;
     return parser->reader->sink(parser->reader->data, &parser->builder.job, err);
@@ -109,7 +114,7 @@ static void note_skipped(const mr_job_parser *parser, size_t count, const char *
         NOTE(parser, "skipped %zu %s", count, count == 1 ? one : many);
 }
 
-int mr_job_parser_log_notes(const mr_job_parser *parser, mr_error *err)
+void mr_job_parser_log_table_notes(const mr_job_parser *parser)
 {
     if (parser->is_aligned)
         NOTE(parser, "squeue and sacct cut text to a column's width: to keep it whole, use %s",
@@ -117,6 +122,12 @@ int mr_job_parser_log_notes(const mr_job_parser *parser, mr_error *err)
     if (parser->has_stray_byte)
         NOTE(parser, "some text is not UTF-8, and matches no name in a configuration or policy: %s",
              "save the file as \"CSV UTF-8\"");
+    note_skipped(parser, parser->ambiguous, "comment or extra that pipes make ambiguous",
+                 "comments or extras that pipes make ambiguous");
+}
+
+int mr_job_parser_log_notes(const mr_job_parser *parser, mr_error *err)
+{
     note_skipped(parser, parser->finished, "finished job", "finished jobs");
     note_skipped(parser, parser->steps, "job step", "job steps");
     note_skipped(parser, parser->nested, "extra that is an array or object",

@@ -31,6 +31,7 @@ typedef struct {
     size_t finished;
     size_t steps;
     size_t nested;
+    size_t ambiguous;
 } mr_job_parser;
 
 void mr_job_parser_clear(mr_job_parser *parser);
@@ -40,8 +41,11 @@ mr_job_column *mr_job_parser_column(mr_job_parser *parser, const char *name, mr_
 /* Counts one more column as an extra, within the limit. */
 int mr_job_parser_count_extra(mr_job_parser *parser, mr_error *err);
 int mr_reject_repeated_column(const mr_job_column *column, mr_error *err);
-/* Finishes the builder and gives it to the sink. */
+/* Finishes the builder's job and passes it to the sink, or counts it if it has ended. */
 int mr_job_parser_deliver(mr_job_parser *parser, mr_error *err);
+/* Logs what may have been misread in a table. */
+void mr_job_parser_log_table_notes(const mr_job_parser *parser);
+/* Logs what was skipped, and which columns became extras. */
 int mr_job_parser_log_notes(const mr_job_parser *parser, mr_error *err);
 
 /* Begins the builder with an object's members, less those `ignored` (names with commas, or NULL).
@@ -49,7 +53,6 @@ int mr_job_parser_log_notes(const mr_job_parser *parser, mr_error *err);
 int mr_read_job_object(mr_job_parser *parser, const mr_json *object, const char *ignored,
                        mr_error *err);
 
-int mr_read_job_table(mr_job_parser *parser, mr_input *input, mr_error *err);
 int mr_read_job_json(mr_job_parser *parser, mr_input *input, mr_error *err);
 
 #endif

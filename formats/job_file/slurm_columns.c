@@ -1,103 +1,147 @@
 #include "formats/job_file/slurm_columns.h"
 
+#include "formats/job_file/columns.h"
+#include "formats/job_file/states.h"
 #include "formats/values/scan.h"
-#include "formats/values/units.h"
 
 #include <math.h>
-#include <string.h>
 
-static bool is_none(const char *text)
-{
-    static const char *const words[] = {"",          "Unknown", "None",
-                                        "UNLIMITED", "INVALID", "Partition_Limit"};
-    for (size_t i = 0; i < MR_COUNT(words) && !mr_is_digit(*text); i++) {
-        if (mr_same_word(text, words[i]))
-            return true;
-    }
-    return false;
-}
+/* Users and administrators choose what these hold. The last three names are squeue's. */
+static const char *const free_form_columns[] = {
+    "AdminComment", "Comment",    "Constraints", "Container", "Extra",         "JobName",
+    "Licenses",     "StdErr",     "StdIn",       "StdOut",    "SystemComment", "WCKey",
+    "WorkDir",      "SubmitLine", "Name",        "Command",   "Features"};
 
-static int give(const char *text, double value, int64_t *out, mr_error *err)
+static int parse_clock(const char *cell, int64_t *value, mr_error *err)
 {
-    if (value > (double)MR_LOG_VALUE_MAX)
-        return mr_reject_value(err, text, "in range: it is too large");
-    *out = (int64_t)ceil(value);
+    if (mr_parse_duration(cell, MR_BARE_REJECTED, value, NULL) < 0)
+        return mr_reject_value(err, cell, "a duration: expected [DAYS-]HH:MM:SS");
     return 0;
 }
 
-int mr_sacct_time(const char *text, int64_t *out, mr_error *err)
+static int parse_minutes(const char *cell, int64_t *value, mr_error *err)
 {
-    *out = -1;
-    const char *fraction = text + strspn(text, "0123456789");
-    if (*fraction == '.' && !fraction[1 + strspn(fraction + 1, "0123456789")])
-        return mr_reject_value(err, text,
-                               "a time of sacct: has a spreadsheet turned it into days?");
-    return is_none(text) ? 0 : mr_parse_time(text, out, err);
+    return mr_parse_duration(cell, MR_BARE_MINUTES, value, err);
 }
 
-int mr_sacct_duration(const char *text, int64_t *out, mr_error *err)
+bool mr_is_slurm_job_id(const char *cell)
 {
-    mr_time seconds = -1;
-    if (!is_none(text) && mr_parse_duration(text, MR_BARE_REJECTED, &seconds, NULL) < 0)
-        return mr_reject_value(err, text, "a duration: expected [DAYS-]HH:MM:SS");
-    return give(text, (double)seconds, out, err);
+    size_t digits = strspn(cell, "0123456789");
+    return digits && strchr("_+.", cell[digits]) && !strchr(cell, ' ') &&
+           cell[strlen(cell) - 1] != '+';
 }
 
-int mr_sacct_minutes(const char *text, int64_t *out, mr_error *err)
+static bool is_time(const char *cell)
 {
-    int64_t minutes = 0;
-    *out = -1;
-    if (is_none(text))
-        return 0;
-    if (mr_parse_integer_in(text, 0, UINT32_MAX, &minutes, err) < 0)
-        return -1;
-    return give(text, (double)minutes * 60, out, err);
+    return mr_is_missing_word(cell) || mr_parse_time(cell, &(int64_t){0}, NULL) == 0;
 }
 
-int mr_sacct_count(const char *text, int64_t *out, mr_error *err)
+static bool is_duration(const char *cell)
 {
-    const char *rest = text;
-    double value;
-    *out = -1;
-    if (is_none(text))
-        return 0;
-    if (mr_scan_decimal(&rest, &value)) {
-        double unit = mr_scan_char(&rest, 'K') ? 0x1p10 : mr_scan_char(&rest, 'M') ? 0x1p20 : 1;
-        if (!*rest && (unit > 1 || value == trunc(value)))
-            return give(text, round(value * unit), out, err);
-    }
-    return mr_reject_value(err, text, "a count: expected one such as 12 or 2K");
+    return !*cell || mr_is_missing_word(cell) || parse_clock(cell, &(int64_t){0}, NULL) == 0;
 }
 
-int mr_sacct_memory(const char *text, int64_t cpus, int64_t nodes, int64_t *out, mr_error *err)
+static bool is_minutes(const char *cell)
 {
-    char size[32];
-    size_t length = strlen(text);
-    int64_t each;
-    *out = -1;
-    if (is_none(text))
-        return 0;
-    /* Slurm 21.08 prints 0? for a job that asked for none. */
-    char last = text[length - 1];
-    length -= last == 'c' || last == 'n' || last == '?';
-    snprintf(size, sizeof size, "%.*s", (int)MR_MIN(length, sizeof size), text);
-    if (length >= sizeof size || mr_parse_memory(size, &each, NULL) < 0)
-        return mr_reject_value(err, text, "an amount of memory: expected one such as 4G or 2800Mc");
-    int64_t times = last == 'c' ? cpus : last == 'n' ? nodes : 1;
-    return give(text, (double)each * (double)MR_MAX(times, 1), out, err);
+    return !mr_is_digit(*cell) ? is_duration(cell) : !cell[strspn(cell, "0123456789")];
 }
 
-int mr_sacct_resource(const char *list, mr_tres_kind kind, int64_t *out, mr_error *err)
+static bool is_count(const char *cell)
+{
+    return mr_is_missing_word(cell) || mr_parse_count(cell, &(int64_t){0}, NULL) == 0;
+}
+
+static bool is_count_or_empty(const char *cell)
+{
+    return !*cell || is_count(cell);
+}
+
+static bool is_tres(const char *cell)
+{
+    return mr_tres_check(cell, NULL) == 0;
+}
+
+static bool is_state(const char *cell)
+{
+    return *cell != mr_lower(*cell) && mr_parse_state(cell, &(mr_state){0}, NULL) == 0;
+}
+
+static const struct {
+    const char *name;
+    bool (*fits)(const char *cell);
+    int (*parse)(const char *cell, int64_t *value, mr_error *err);
+} columns[MR_SLURM_COLUMN_COUNT] = {
+    [MR_COLUMN_JOB_ID] = {"JobID", mr_is_slurm_job_id, NULL},
+    [MR_COLUMN_STATE] = {"State", is_state, NULL},
+    [MR_COLUMN_ELIGIBLE] = {"Eligible", is_time, mr_parse_time},
+    [MR_COLUMN_START] = {"Start", is_time, mr_parse_time},
+    [MR_COLUMN_END] = {"End", is_time, mr_parse_time},
+    [MR_COLUMN_ELAPSED_RAW] = {"ElapsedRaw", is_count, mr_parse_count},
+    [MR_COLUMN_ELAPSED] = {"Elapsed", is_duration, parse_clock},
+    [MR_COLUMN_TIME_LIMIT] = {"Timelimit", is_duration, parse_clock},
+    [MR_COLUMN_TIME_LIMIT_RAW] = {"TimelimitRaw", is_minutes, parse_minutes},
+    [MR_COLUMN_ALLOC_CPUS] = {"AllocCPUS", is_count, mr_parse_count},
+    [MR_COLUMN_NCPUS] = {"NCPUS", is_count, mr_parse_count},
+    [MR_COLUMN_ALLOC_NODES] = {"AllocNodes", is_count, mr_parse_count},
+    [MR_COLUMN_NNODES] = {"NNodes", is_count, mr_parse_count},
+    [MR_COLUMN_ALLOC_TRES] = {"AllocTRES", is_tres, NULL},
+    [MR_COLUMN_REQ_TRES] = {"ReqTRES", is_tres, NULL},
+    [MR_COLUMN_CLUSTER] = {"Cluster", NULL, NULL},
+    [MR_COLUMN_UID] = {"UID", is_count_or_empty, NULL},
+    [MR_COLUMN_GID] = {"GID", is_count_or_empty, NULL},
+};
+
+mr_slurm_column mr_find_slurm_column(const char *name)
+{
+    mr_slurm_column column = 0;
+    while (column < MR_SLURM_COLUMN_COUNT && !mr_same_name(name, columns[column].name))
+        column++;
+    return column;
+}
+
+const char *mr_slurm_column_name(mr_slurm_column column)
+{
+    return columns[column].name;
+}
+
+mr_column_shape mr_slurm_column_shape(const char *name)
+{
+    mr_column_shape shape = {0};
+    for (size_t i = 0; i < MR_COUNT(free_form_columns); i++)
+        shape.is_free_form |= mr_same_name(name, free_form_columns[i]);
+    mr_slurm_column known = mr_find_slurm_column(name);
+    mr_job_column column = mr_job_column_named(name);
+    if (known < MR_SLURM_COLUMN_COUNT)
+        shape.fits = columns[known].fits;
+    else if (MR_COLUMN_SETS(&column, id))
+        shape.fits = mr_is_slurm_job_id;
+    else if (MR_COLUMN_SETS(&column, state))
+        shape.fits = is_state;
+    else if (MR_COLUMN_SETS(&column, cpus) || MR_COLUMN_SETS(&column, nodes))
+        shape.fits = is_count_or_empty;
+    else if (column.field && column.field->unit == MR_UNIT_TIME)
+        shape.fits = is_time;
+    return shape;
+}
+
+int mr_parse_slurm_cell(mr_slurm_column column, const char *cell, int64_t *value, mr_error *err)
+{
+    return columns[column].parse(cell, value, err);
+}
+
+int mr_parse_tres_amount(const char *list, mr_tres_kind kind, int64_t *amount, mr_error *err)
 {
     static const char typed_gpu[] = "gres/gpu:";
-    double amount = -1, by_type = -1;
+    double total = -1, by_type = -1;
     mr_tres item;
     int status;
-    for (const char *rest = list; (status = mr_tres_next(&rest, &item, err)) > 0;) {
+    while ((status = mr_tres_next(&list, &item, err)) > 0) {
         if (item.kind == kind)
-            amount = item.value;
+            total = item.value;
         else if (kind == MR_TRES_GPU && strncmp(item.name, typed_gpu, strlen(typed_gpu)) == 0)
             by_type = MR_MAX(by_type, 0) + item.value;
     }
-    return status < 0 ? -1 : give(list, amount < 0 ? by_type : amount, out, err);
+    /* The caller's range check rejects an amount that had to be clamped. */
+    *amount = (int64_t)ceil(fmax(fmin(total < 0 ? by_type : total, 2.0 * MR_AMOUNT_MAX), -1));
+    return status;
 }

@@ -1,25 +1,44 @@
-/* Values as sacct prints them. Each parser gives -1 for one that is empty or a word for none, such
- * as Unknown, None, UNLIMITED or Partition_Limit. */
+/* The columns of sacct and squeue that mean more than their names say: what their cells look like,
+ * and how sacct spells their values. Columns that simply set a job field are in columns.h. */
 #ifndef MR_FORMATS_JOB_FILE_SLURM_COLUMNS_H
 #define MR_FORMATS_JOB_FILE_SLURM_COLUMNS_H
 
 #include "engine/multifactor/tres.h"
+#include "formats/io/table_reader.h"
 
-/* No time or count of a log is larger, so sums of them cannot overflow. */
-#define MR_LOG_VALUE_MAX INT64_C(100000000000)
+typedef enum {
+    MR_COLUMN_JOB_ID,
+    MR_COLUMN_STATE,
+    MR_COLUMN_ELIGIBLE,
+    MR_COLUMN_START,
+    MR_COLUMN_END,
+    MR_COLUMN_ELAPSED_RAW,
+    MR_COLUMN_ELAPSED,
+    MR_COLUMN_TIME_LIMIT,
+    MR_COLUMN_TIME_LIMIT_RAW,
+    MR_COLUMN_NCPUS,
+    MR_COLUMN_NNODES,
+    MR_COLUMN_ALLOC_CPUS, /* The columns from here to MR_COLUMN_REQ_TRES must stay together. */
+    MR_COLUMN_ALLOC_NODES,
+    MR_COLUMN_ALLOC_TRES,
+    MR_COLUMN_REQ_TRES,
+    MR_COLUMN_CLUSTER,
+    MR_COLUMN_UID,
+    MR_COLUMN_GID,
+    MR_SLURM_COLUMN_COUNT,
+} mr_slurm_column;
 
-typedef int (*mr_sacct_parser)(const char *text, int64_t *out, mr_error *err);
+/* Returns MR_SLURM_COLUMN_COUNT for any other name. Case and punctuation do not count. */
+mr_slurm_column mr_find_slurm_column(const char *name);
+const char *mr_slurm_column_name(mr_slurm_column column);
+/* The shape of any column that Slurm prints under this name. */
+mr_column_shape mr_slurm_column_shape(const char *name);
 
-int mr_sacct_time(const char *text, int64_t *out, mr_error *err);
-/* These two give seconds: from [D-]HH:MM:SS, and from a number of minutes. */
-int mr_sacct_duration(const char *text, int64_t *out, mr_error *err);
-int mr_sacct_minutes(const char *text, int64_t *out, mr_error *err);
-/* 12, or 1.50K for 1536. */
-int mr_sacct_count(const char *text, int64_t *out, mr_error *err);
-
-/* MiB in all, from ReqMem, which before Slurm 21.08 ends in c or n: for each CPU or node. */
-int mr_sacct_memory(const char *text, int64_t cpus, int64_t nodes, int64_t *out, mr_error *err);
-/* How much of one kind a TRES list has. GPUs that are only listed by type are added up. */
-int mr_sacct_resource(const char *list, mr_tres_kind kind, int64_t *out, mr_error *err);
+/* Whether `cell` is like 17, 17_3, 17_[1-9%2] or 17+1, or a step of one, such as 17.batch. */
+bool mr_is_slurm_job_id(const char *cell);
+/* Parses a cell of a column that holds times, durations or counts. */
+int mr_parse_slurm_cell(mr_slurm_column column, const char *cell, int64_t *value, mr_error *err);
+/* The amount of one kind in a TRES list, or -1. GPUs that are only listed by type are added up. */
+int mr_parse_tres_amount(const char *list, mr_tres_kind kind, int64_t *amount, mr_error *err);
 
 #endif

@@ -23,7 +23,18 @@ static const mr_skip_reason reasons[MR_SKIP_COUNT] = {
 };
 _Static_assert(MR_SKIP_COUNT <= MR_SKIP_REASONS_MAX, "a log has room for every reason");
 
-/* By the first line that is a comment of SWF, has a pipe, or begins with a number. */
+static bool has_job_id_column(const char *line, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (strncasecmp(line + i, "job", 3) == 0 &&
+            strncasecmp(line + i + 3 + strspn(line + i + 3, " _"), "id", 2) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Tells the format by the first line that is a comment of SWF, has a pipe, or begins with a number.
+ */
 static int read_either_kind(mr_log_parser *parser, mr_error *err)
 {
     const char *name = mr_input_name(parser->input);
@@ -38,14 +49,14 @@ static int read_either_kind(mr_log_parser *parser, mr_error *err)
     for (; *line; line += strspn(line, " \t\r\n")) {
         size_t size = strcspn(line, "\r\n");
         if (*line != ';' && memchr(line, '|', size))
-            return mr_read_sacct(parser, true, err);
+            return mr_read_sacct(parser, parser->options->columns, err);
         if ((*line == ';' || mr_is_digit(*line)) && !names_job_id)
             return mr_read_swf(parser, err);
-        names_job_id |= memmem(line, size, "JobID", strlen("JobID")) != NULL;
+        names_job_id |= has_job_id_column(line, size);
         line += size;
     }
     if (names_job_id)
-        return mr_read_sacct(parser, false, err);
+        return mr_read_sacct(parser, NULL, err);
     return mr_fail(err, MR_EINVAL,
                    "%s: not a job log: expected Standard Workload Format or the output of sacct -P",
                    name);

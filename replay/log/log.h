@@ -2,6 +2,7 @@
 #ifndef MR_REPLAY_LOG_LOG_H
 #define MR_REPLAY_LOG_LOG_H
 
+#include "engine/jobs/fields.h"
 #include "util/intern.h"
 
 /* Its texts belong to the log. None is NULL, and equal ones are the same pointer. */
@@ -15,13 +16,9 @@ typedef struct {
     int64_t gpus;
     int64_t memory; /* MiB. */
     const char *id; /* No two jobs have the same. */
-    const char *user;
-    const char *group;
-    const char *account;
-    const char *qos;
-    const char *partition; /* One name. */
-    const char *name;
-    const char *application;
+    /* Every string of mr_job, under the same name. `partitions` holds one name. */
+#define MR_STRING_MEMBER(constant, member, ...) const char *member;
+    MR_GIVEN_TEXTS(MR_STRING_MEMBER)
 } mr_logged_job;
 
 #define MR_SKIP_REASONS_MAX 16

@@ -46,8 +46,7 @@ static int keep_distinct_id(mr_log_parser *parser, const char **id, mr_error *er
 
 static int keep_first_partition(mr_job_log *log, const char **partition, mr_error *err)
 {
-    const char *list = mr_or_empty(*partition);
-    uint32_t symbol = mr_symbols_add_bytes(&log->texts, list, strcspn(list, ","));
+    uint32_t symbol = mr_symbols_add_bytes(&log->texts, *partition, strcspn(*partition, ","));
     if (symbol == MR_NONE)
         return mr_fail_memory(err);
     *partition = mr_symbols_text(&log->texts, symbol);
@@ -71,13 +70,15 @@ int mr_offer_logged_job(mr_log_parser *parser, mr_logged_job job, int64_t most_c
     job.gpus = MR_MAX(job.gpus, 0);
     job.memory = MR_MAX(job.memory, 0);
 
-    const char **texts[] = {&job.user, &job.group, &job.account,
-                            &job.qos,  &job.name,  &job.application};
-    for (size_t i = 0; i < MR_COUNT(texts); i++) {
-        if (mr_symbols_keep(&log->texts, texts[i], err) == MR_NONE)
+#define STRING_ADDRESS(constant, member, ...) &job.member,
+    const char **strings[] = {MR_GIVEN_TEXTS(STRING_ADDRESS)};
+    for (size_t i = 0; i < MR_COUNT(strings); i++) {
+        if (!*strings[i])
+            *strings[i] = mr_symbols_text(&log->texts, 0);
+        else if (mr_symbols_keep(&log->texts, strings[i], err) == MR_NONE)
             return -1;
     }
-    if (keep_first_partition(log, &job.partition, err) < 0 ||
+    if ((strchr(job.partitions, ',') && keep_first_partition(log, &job.partitions, err) < 0) ||
         keep_distinct_id(parser, &job.id, err) < 0 ||
         MR_RESERVE(log->jobs, log->capacity, log->count + 1, err) < 0)
         return -1;

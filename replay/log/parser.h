@@ -3,8 +3,10 @@
 #define MR_REPLAY_LOG_PARSER_H
 
 #include "formats/io/input.h"
-#include "formats/job_file/slurm_columns.h"
 #include "replay/log/log.h"
+
+/* No time or count of a log is larger, so sums of them cannot overflow. */
+#define MR_LOG_VALUE_MAX INT64_C(100000000000)
 
 typedef enum {
     MR_SKIP_NO_SUBMIT_TIME,
@@ -34,7 +36,7 @@ int mr_offer_logged_job(mr_log_parser *parser, mr_logged_job job, int64_t most_c
 
 /* Each reads the whole input and offers its jobs. */
 int mr_read_swf(mr_log_parser *parser, mr_error *err);
-/* Without pipes, it is a table that a spreadsheet has saved again. */
-int mr_read_sacct(mr_log_parser *parser, bool has_pipes, mr_error *err);
+/* `columns` stands in for the header, unless it is NULL. */
+int mr_read_sacct(mr_log_parser *parser, const char *columns, mr_error *err);
 
 #endif

@@ -156,7 +156,7 @@ static int offer_job(const swf_reader *swf, const char *const *fields, const int
         .group = name_in(fields[GROUP]),
         .account = name_in(fields[GROUP]),
         .qos = name_in(fields[QUEUE]),
-        .partition = name_in(fields[PARTITION]),
+        .partitions = name_in(fields[PARTITION]),
         .application = name_in(fields[APPLICATION]),
     };
     return mr_offer_logged_job(swf->parser, job, MR_MAX(cpus, values[ALLOCATED]), err);

@@ -54,7 +54,7 @@ static void generate(const workload *shape, mr_job_log *log)
         job->time_limit = 60 * log_uniform(&seed, 1440);
         job->run = 1 + random_below(&seed, (uint64_t)job->time_limit);
         job->user = RANDOM_ITEM(&seed, users);
-        job->id = job->group = job->account = job->qos = job->partition = "";
+        job->id = job->group = job->account = job->qos = job->partitions = "";
         job->name = job->application = "";
         work += (double)(job->cpus * job->run);
     }

@@ -137,17 +137,17 @@ def test_a_row_is_read_just_when_it_has_one_meaning(read, write, seed):
     (dump({}).split("\n", 1)[1], ":1: this is not a header of sacct: name its 8 columns"),
     (dump({}).replace("Submit", "Other"), ":1: a replay needs the column Submit"),
     (dump({"Start": "soon"}), ":2: Start: 'soon' is not a time"),
-    (dump({"Submit": "45352.5"}), ":2: Submit: '45352.5' is not a time of sacct"),
-    ('"JobID"|"Submit"\n', ":1: the cells are in quotes"),
+    (dump({"Submit": "45352.5"}), "submit: 45352 looks like a spreadsheet's day number"),
+    (dump({"NCPUS": "200000000000"}), ":2: a duration or amount of 200000000000 is too large"),
+    (dump({"JobID": "first"}), ":2: 'first' is not a job id"),
     (dump({"Timelimit": "60"}), ":2: Timelimit: '60' is not a duration"),
     (dump({"ReqMem": "lots"}), ":2: ReqMem: 'lots'"),
     (dump({"JobID": "1.0"}), "1 job step and no jobs"),
-    (dump({"User": "a|b"}), ":2: the row has 9 fields for 8 columns"),
-    (dump({"JobName": "a"}) + "2|bob", ":3: the row has 2 fields for 9 columns"),
-    ("JobID|JobName|Submit|ElapsedRaw|NCPUS\n1|cut\n2|b|5|5|5\n", ":2: the row has 2 fields"),
+    (dump({"User": "a|b"}), ":2: the row has 9 cells: expected 8"),
+    (dump({"JobName": "a"}) + "2|bob", ":3: the row has 2 cells for 9 columns"),
+    ("JobID|JobName|Submit|ElapsedRaw|NCPUS\n1|cut\n2|b|5|5|5\n", ":2: the row has 2 cells"),
     (dump({}) + dump({}).replace("Start|End", "End|Start"), ":3: this header has 'End' where"),
     (dump({"JobName": "|" * 2000}), "over 1000 extra pipes"),
-    ("JobID    User\n------ ------\n1  alice\n", "run it again with -P"),
 ])
 def test_rejections(write, text, words):
     assert words in rejection("replay", write("log", text), "--cpus", 8)

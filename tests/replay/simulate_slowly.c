@@ -65,7 +65,7 @@ static void submit(world *w, size_t index)
     job.cpus = logged->cpus;
     job.user = logged->user;
     job.account = *logged->account ? logged->account : "root";
-    job.partitions = logged->partition;
+    job.partitions = logged->partitions;
     ck_assert_int_eq(mr_submit(w->engine, &job, w->now, NULL), 0);
 }
 
@@ -160,7 +160,7 @@ mr_job_log make_random_log(uint64_t seed, size_t count)
         job->run -= random_below(&seed, 3) ? random_below(&seed, job->run) : 0;
         job->user = RANDOM_ITEM(&seed, users);
         job->account = RANDOM_ITEM(&seed, accounts);
-        job->partition = RANDOM_ITEM(&seed, partitions);
+        job->partitions = RANDOM_ITEM(&seed, partitions);
         job->group = job->qos = job->name = job->application = "";
     }
     return (mr_job_log){.jobs = jobs, .count = count, .cpus = cpus};
