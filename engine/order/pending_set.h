@@ -83,10 +83,10 @@ mr_order_index *mr_order_get_index(mr_order *order, mr_by by);
  * there is none. The index must be in use and have that subqueue. O(1), amortised. */
 uint32_t mr_order_first(mr_order *order, mr_by by, uint32_t subqueue);
 uint32_t mr_order_after(mr_order *order, mr_by by, uint32_t subqueue, uint32_t position);
-/* Returns the row of highest priority in a subqueue, or MR_NONE. O(1), amortised. */
-uint32_t mr_order_best(mr_order *order, mr_by by, uint32_t subqueue);
+/* Returns the row of highest priority in subqueue `key`, or MR_NONE. O(1), amortised. */
+uint32_t mr_order_best(mr_order *order, mr_by by, uint32_t key);
 /* As mr_histogram, for one subqueue. */
-size_t mr_order_histogram(mr_order *order, mr_by by, uint32_t subqueue, mr_bucket *buckets,
+size_t mr_order_histogram(mr_order *order, mr_by by, uint32_t key, mr_bucket *buckets,
                           size_t capacity);
 /* Rebuilds only if rows have arrived, so that the run holds them all. */
 void mr_order_absorb(mr_order *order);
