@@ -71,7 +71,7 @@ static void check_logged_jobs(const mr_job_log *log)
         require(job->run >= 1 && job->run <= job->time_limit && job->time_limit != MR_UNLIMITED);
         require(job->cpus >= 1 && job->cpus <= log->cpus);
         require(job->nodes >= 0 && job->gpus >= 0 && job->memory >= 0);
-        require(*job->id && !strchr(job->partition, ','));
+        require(*job->id && !strchr(job->partitions, ','));
         for (const mr_logged_job *earlier = log->jobs; earlier < job; earlier++)
             require(earlier->submit <= job->submit && strcmp(earlier->id, job->id) != 0);
     }
