@@ -99,8 +99,7 @@ static void csv_move(mr_buffer *out, mr_rank_change_kind kind, const mr_rank_cha
     const char *texts[] = {kinds[kind], move->name, move->partition, move->user, move->account};
     const size_t counts[] = {move->rows, move->rose, move->fell};
     mr_csv_writer csv = {.out = out};
-    for (size_t i = 0; i < MR_COUNT(texts); i++)
-        mr_csv_text(&csv, texts[i]);
+    mr_csv_strings(&csv, texts, MR_COUNT(texts));
     for (size_t i = 0; i < MR_COUNT(counts); i++)
         mr_csv_integer(&csv, (int64_t)counts[i]);
     for (size_t i = 0; i < MR_COUNT(number_names); i++)
@@ -114,10 +113,8 @@ void mr_csv_rank_diff(mr_buffer *out, const mr_rank_diff *moves, size_t top)
     static const char *const leading[] = {"kind",    "name", "partition", "user",
                                           "account", "rows", "rose",      "fell"};
     mr_csv_writer csv = {.out = out};
-    for (size_t i = 0; i < MR_COUNT(leading); i++)
-        mr_csv_text(&csv, leading[i]);
-    for (size_t i = 0; i < MR_COUNT(number_names); i++)
-        mr_csv_text(&csv, number_names[i]);
+    mr_csv_strings(&csv, leading, MR_COUNT(leading));
+    mr_csv_strings(&csv, number_names, MR_COUNT(number_names));
     mr_csv_text(&csv, "cause");
     mr_csv_end_row(&csv);
     for (mr_rank_change_kind kind = 0; kind < MR_CHANGE_KINDS; kind++) {

@@ -40,8 +40,7 @@ static bool is_taken(const char *name)
 void mr_csv_ranking_header(mr_buffer *out, const mr_pass_report *pass)
 {
     mr_csv_writer csv = {.out = out};
-    for (size_t i = 0; i < MR_COUNT(leading_columns); i++)
-        mr_csv_text(&csv, leading_columns[i]);
+    mr_csv_strings(&csv, leading_columns, MR_COUNT(leading_columns));
     for (size_t i = 0; i < pass->factor_count; i++) {
         const char *name = pass->factors[i].name;
         mr_buffer words = {0};
@@ -86,8 +85,7 @@ void mr_csv_ranking_row(mr_buffer *out, const mr_row *row, const mr_explanation 
     mr_csv_writer csv = {.out = out};
     write_rank(&csv, row->rank);
     write_rank(&csv, row->partition_rank);
-    for (size_t i = 0; i < MR_COUNT(texts); i++)
-        mr_csv_text(&csv, texts[i]);
+    mr_csv_strings(&csv, texts, MR_COUNT(texts));
     mr_csv_integer(&csv, row->tier);
     mr_csv_integer(&csv, row->priority);
     mr_csv_integer(&csv, why->wait);
@@ -126,8 +124,7 @@ static void write_terms(mr_csv_writer *csv, const mr_explanation *why, const mr_
 void mr_csv_job_report(mr_buffer *out, const mr_job_report *report)
 {
     mr_csv_writer csv = {.out = out};
-    for (size_t i = 0; i < MR_COUNT(term_columns); i++)
-        mr_csv_text(&csv, term_columns[i]);
+    mr_csv_strings(&csv, term_columns, MR_COUNT(term_columns));
     mr_csv_end_row(&csv);
     for (size_t i = 0; i < report->place_count; i++)
         write_terms(&csv, report->places[i].why, report->settings);

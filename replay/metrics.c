@@ -98,6 +98,17 @@ static mr_measures conclude(const tally *sums, double capacity)
                          .utilization = sums->work / capacity};
 }
 
+const char *const mr_metric_names[MR_METRIC_COUNT] = {
+    "mean_wait", "median_wait", "p95_wait", "max_wait", "mean_bounded_slowdown", "utilization"};
+
+double mr_metric_value(const mr_measures *measures, mr_metric metric)
+{
+    const double values[MR_METRIC_COUNT] = {
+        measures->mean_wait,        (double)measures->median_wait,   (double)measures->p95_wait,
+        (double)measures->max_wait, measures->mean_bounded_slowdown, measures->utilization};
+    return values[metric];
+}
+
 int mr_measure(const mr_schedule *schedule, mr_measures *measures, mr_error *err)
 {
     tally sums = {0};

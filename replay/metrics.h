@@ -24,6 +24,20 @@ typedef struct {
     double utilization;
 } mr_measures;
 
+/* The members of mr_measures but `jobs`, in the order in which every output lists them. */
+typedef enum {
+    MR_MEAN_WAIT,
+    MR_MEDIAN_WAIT,
+    MR_P95_WAIT,
+    MR_MAX_WAIT,
+    MR_SLOWDOWN,
+    MR_UTILIZATION,
+    MR_METRIC_COUNT
+} mr_metric;
+
+extern const char *const mr_metric_names[MR_METRIC_COUNT]; /* As in options, JSON and CSV. */
+double mr_metric_value(const mr_measures *measures, mr_metric metric);
+
 int mr_measure(const mr_schedule *schedule, mr_measures *measures, mr_error *err);
 
 typedef enum {

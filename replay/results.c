@@ -5,13 +5,13 @@
 
 #include <math.h>
 
-int mr_measure_results(const mr_replay_results *all, mr_error *err)
+int mr_measure_results(const mr_replay_results *all, unsigned facets, mr_error *err)
 {
     for (size_t i = 0; i < all->count; i++) {
         if (mr_measure(&all->schedules[i], &all->results[i].overall, err) < 0)
             return -1;
         for (mr_facet facet = 0; facet < MR_FACET_COUNT; facet++) {
-            if ((all->facets >> facet & 1) &&
+            if ((facets >> facet & 1) &&
                 mr_break_down(&all->schedules[i], facet, &all->results[i].by[facet], err) < 0)
                 return -1;
         }
@@ -27,23 +27,17 @@ void mr_clear_results(const mr_replay_results *all)
     }
 }
 
-static const char *const measure_names[] = {"mean_wait", "median_wait",           "p95_wait",
-                                            "max_wait",  "mean_bounded_slowdown", "utilization"};
-
-/* In the order of their names. No jobs have no measures. */
-static double measure_at(const mr_measures *measures, size_t index)
+/* An empty set of jobs has no measures. The writers turn NaN into null or an empty cell. */
+static double measure_at(const mr_measures *measures, mr_metric metric)
 {
-    const double values[MR_COUNT(measure_names)] = {
-        measures->mean_wait,        (double)measures->median_wait,   (double)measures->p95_wait,
-        (double)measures->max_wait, measures->mean_bounded_slowdown, measures->utilization};
-    return measures->jobs ? values[index] : NAN;
+    return measures->jobs ? mr_metric_value(measures, metric) : NAN;
 }
 
 static void json_measures(mr_json_writer *json, const mr_measures *measures)
 {
     mr_json_integer(json, "jobs", (int64_t)measures->jobs);
-    for (size_t i = 0; i < MR_COUNT(measure_names); i++)
-        mr_json_number(json, measure_names[i], measure_at(measures, i));
+    for (mr_metric i = 0; i < MR_METRIC_COUNT; i++)
+        mr_json_number(json, mr_metric_names[i], measure_at(measures, i));
 }
 
 static void json_result(mr_json_writer *json, const mr_run_result *result)
@@ -107,28 +101,24 @@ void mr_json_results(mr_buffer *out, const mr_replay_results *all)
     mr_json_end_object(&json);
 }
 
-static void csv_texts(mr_csv_writer *csv, const char *const *texts, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        mr_csv_text(csv, texts[i]);
-}
-
 static void csv_measures(mr_csv_writer *csv, const char *label, const char *facet, const char *name,
                          const mr_measures *measures)
 {
-    csv_texts(csv, (const char *[]){label, facet, name}, 3);
+    mr_csv_strings(csv, (const char *[]){label, facet, name}, 3);
     mr_csv_integer(csv, (int64_t)measures->jobs);
-    for (size_t i = 0; i < MR_COUNT(measure_names); i++)
+    for (mr_metric i = 0; i < MR_METRIC_COUNT; i++)
         mr_csv_number(csv, measure_at(measures, i));
     mr_csv_end_row(csv);
 }
 
-static void csv_result(mr_csv_writer *csv, const char *label, const mr_run_result *result)
+static void csv_result(mr_csv_writer *csv, const mr_replay_results *all, size_t schedule)
 {
+    const char *label = all->schedules[schedule].label;
+    const mr_run_result *result = &all->results[schedule];
     csv_measures(csv, label, NULL, NULL, &result->overall);
     for (mr_facet facet = 0; facet < MR_FACET_COUNT; facet++) {
         const mr_breakdown *breakdown = &result->by[facet];
-        for (size_t i = 0; i < breakdown->count; i++)
+        for (size_t i = 0; (all->facets >> facet & 1) && i < breakdown->count; i++)
             csv_measures(csv, label, mr_facet_name(facet), breakdown->classes[i].name,
                          &breakdown->classes[i].measures);
     }
@@ -138,13 +128,13 @@ void mr_csv_results(mr_buffer *out, const mr_replay_results *all)
 {
     static const char *const titles[] = {"config", "by", "name", "jobs"};
     mr_csv_writer csv = {.out = out};
-    csv_texts(&csv, titles, MR_COUNT(titles));
-    csv_texts(&csv, measure_names, MR_COUNT(measure_names));
+    mr_csv_strings(&csv, titles, MR_COUNT(titles));
+    mr_csv_strings(&csv, mr_metric_names, MR_METRIC_COUNT);
     mr_csv_end_row(&csv);
     for (size_t i = all->has_recorded; i < all->count; i++)
-        csv_result(&csv, all->schedules[i].label, &all->results[i]);
+        csv_result(&csv, all, i);
     if (all->has_recorded)
-        csv_result(&csv, all->schedules[0].label, &all->results[0]);
+        csv_result(&csv, all, 0);
 }
 
 static void csv_job_titles(mr_csv_writer *csv, const mr_replay_results *all)
@@ -154,7 +144,7 @@ static void csv_job_titles(mr_csv_writer *csv, const mr_replay_results *all)
                                          "time_limit", "run",  "submit"};
     static const char *const times[] = {"start", "wait"};
     mr_buffer title = {0};
-    csv_texts(csv, titles, MR_COUNT(titles));
+    mr_csv_strings(csv, titles, MR_COUNT(titles));
     for (size_t i = 0; i < all->count; i++) {
         for (size_t k = 0; k < MR_COUNT(times); k++) {
             title.length = 0;
@@ -172,13 +162,13 @@ static void csv_job(mr_csv_writer *csv, const mr_replay_results *all, size_t ind
     const char *texts[] = {job->id, job->user, job->account, job->qos, job->partitions, job->name};
     const int64_t numbers[] = {job->cpus,       job->nodes, job->gpus,  job->memory,
                                job->time_limit, job->run,   job->submit};
-    csv_texts(csv, texts, MR_COUNT(texts));
+    mr_csv_strings(csv, texts, MR_COUNT(texts));
     for (size_t i = 0; i < MR_COUNT(numbers); i++)
         mr_csv_integer(csv, numbers[i]);
     for (size_t i = 0; i < all->count; i++) {
         mr_time start = all->schedules[i].starts[index];
         if (start == MR_UNSET) {
-            csv_texts(csv, (const char *[]){NULL, NULL}, 2);
+            mr_csv_strings(csv, (const char *[]){NULL, NULL}, 2);
         } else {
             mr_csv_integer(csv, start);
             mr_csv_integer(csv, start - job->submit);

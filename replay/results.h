@@ -20,11 +20,11 @@ typedef struct {
     mr_run_result *results;       /* By schedule; zeroed at first. */
     size_t count;
     bool has_recorded; /* The first schedule is the log's own. */
-    unsigned facets;   /* A bit for each breakdown that is wanted. */
+    unsigned facets;   /* A bit for each breakdown that is printed. */
 } mr_replay_results;
 
-/* Fills in the measures, which need clearing even after a failure. */
-int mr_measure_results(const mr_replay_results *all, mr_error *err);
+/* Fills in `results` with those breakdowns. They need clearing even after a failure. */
+int mr_measure_results(const mr_replay_results *all, unsigned facets, mr_error *err);
 void mr_clear_results(const mr_replay_results *all);
 
 void mr_json_results(mr_buffer *out, const mr_replay_results *all);

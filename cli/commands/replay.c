@@ -130,14 +130,11 @@ static int write_jobs(const char *path, const mr_replay_results *all, mr_error *
 
 static int write_files(const replay *self, mr_error *err)
 {
-    const mr_replay_results *all = &self->all;
     const char *jobs = self->arguments->values[MR_OPT_JOBS_CSV];
     const char *report = self->arguments->values[MR_OPT_REPORT];
-    if (jobs && write_jobs(jobs, all, err) < 0)
+    if (jobs && write_jobs(jobs, &self->all, err) < 0)
         return -1;
-    return report ? mr_write_report(report, all->log_name, all->log, all->settings, all->schedules,
-                                    all->count, err)
-                  : 0;
+    return report ? mr_write_report(report, &self->all, err) : 0;
 }
 
 static void print_results(const replay *self, mr_terminal *terminal)
@@ -157,9 +154,10 @@ static void print_results(const replay *self, mr_terminal *terminal)
 static mr_exit compare(replay *self, mr_terminal *terminal)
 {
     mr_error err;
+    unsigned facets = self->arguments->values[MR_OPT_REPORT] ? EVERY_FACET : self->all.facets;
     self->all.log_name = self->source.name;
     if (add_recorded(self, &err) < 0 || add_runs(self, &err) < 0 || simulate(self, &err) < 0 ||
-        mr_measure_results(&self->all, &err) < 0)
+        mr_measure_results(&self->all, facets, &err) < 0)
         return mr_bad_input(&err);
     print_results(self, terminal);
     mr_exit status = MR_EXIT_DONE;

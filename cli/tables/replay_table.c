@@ -38,15 +38,10 @@ static const mr_measures *measures_of(const row_group *group, size_t schedule)
                : &result->by[group->facet].classes[group->index].measures;
 }
 
+/* The columns from MEAN on are in the order of mr_metric. */
 static double value_in(const mr_measures *measures, size_t column)
 {
-    const double values[COLUMN_COUNT] = {[MEAN] = measures->mean_wait,
-                                         [MEDIAN] = (double)measures->median_wait,
-                                         [P95] = (double)measures->p95_wait,
-                                         [LONGEST] = (double)measures->max_wait,
-                                         [SLOWDOWN] = measures->mean_bounded_slowdown,
-                                         [UTILIZATION] = measures->utilization};
-    return values[column];
+    return mr_metric_value(measures, (mr_metric)(column - MEAN));
 }
 
 /* Among the replays: what was recorded had other rules, so it does not compete. */

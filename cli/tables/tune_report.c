@@ -192,7 +192,8 @@ static void json_part(mr_json_writer *json, const mr_tuning *tuning, const mr_tu
     for (mr_contender contender = 0; contender < MR_CONTENDER_COUNT; contender++) {
         mr_json_begin_object(json, mr_contender_name(contender));
         for (mr_objective aim = 0; aim < MR_OBJECTIVE_COUNT; aim++)
-            mr_json_number(json, mr_aims[aim].name, mr_objective_value(&measures[contender], aim));
+            mr_json_number(json, mr_metric_names[mr_aims[aim].metric],
+                           mr_objective_value(&measures[contender], aim));
         mr_json_number(json, "utilization", measures[contender].utilization);
         mr_json_end_object(json);
     }
@@ -200,7 +201,7 @@ static void json_part(mr_json_writer *json, const mr_tuning *tuning, const mr_tu
     for (size_t i = 0; i < tuning->limit_count; i++) {
         const mr_tune_limit *limit = &tuning->limits[i];
         mr_json_begin_object(json, NULL);
-        mr_json_string(json, "measure", mr_aims[limit->aim].name);
+        mr_json_string(json, "measure", mr_metric_names[mr_aims[limit->aim].metric]);
         mr_json_string(json, "reference",
                        limit->is_relative ? mr_contender_name(limit->reference) : NULL);
         mr_json_number(json, "bound", mr_limit_bound(limit, measures));
@@ -222,7 +223,7 @@ void mr_json_tuned(mr_buffer *out, const mr_tuning *tuning, const mr_tuned *tune
         put_limit(&words, tuning, tuned, i);
     }
     mr_json_begin_object(&json, NULL);
-    mr_json_string(&json, "goal", mr_aims[tuning->goal].name);
+    mr_json_string(&json, "goal", mr_metric_names[mr_aims[tuning->goal].metric]);
     mr_json_integer(&json, "seed", (int64_t)tuning->search.seed);
     mr_json_integer(&json, "trials", (int64_t)tuning->search.trials);
     mr_json_integer(&json, "failed_trials", (int64_t)tuned->failed_trials);

@@ -62,6 +62,12 @@ void mr_csv_text(mr_csv_writer *csv, const char *text)
         mr_put_printable(csv->out, text);
 }
 
+void mr_csv_strings(mr_csv_writer *csv, const char *const *strings, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        mr_csv_text(csv, strings[i]);
+}
+
 void mr_csv_integer(mr_csv_writer *csv, int64_t value)
 {
     begin_cell(csv);

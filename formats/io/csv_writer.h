@@ -12,6 +12,7 @@ typedef struct {
 /* Text that a spreadsheet would run as a formula gets an apostrophe in front, and control
  * characters other than tab and newline become U+FFFD. NULL is an empty cell. */
 void mr_csv_text(mr_csv_writer *csv, const char *text);
+void mr_csv_strings(mr_csv_writer *csv, const char *const *strings, size_t count);
 void mr_csv_integer(mr_csv_writer *csv, int64_t value);
 void mr_csv_number(mr_csv_writer *csv, double value); /* Not finite: an empty cell. */
 void mr_csv_end_row(mr_csv_writer *csv);

@@ -201,7 +201,7 @@ static int close_container(void *data)
     if (s->depth > 0 && !closed[-1].holds_records)
         return true;
     mr_json_sink sink = s->depth == 0 && s->wraps_list ? s->reader->wrapper : s->reader->record;
-    mr_json_record record = {closed->value, closed->line, s->depth == 2};
+    mr_json_record record = {closed->value, closed->line};
     if (sink && !closed->holds_records && sink(s->reader->data, &record, s->err) < 0)
         return stop_at(s, record.line);
     mr_arena_reset(s->arena);

@@ -35,7 +35,6 @@ const char *mr_json_type_name(mr_json_type type);
 typedef struct {
     const mr_json *object;
     size_t line; /* Where it begins, from 1. */
-    bool listed; /* It stands in the reader's `list`. */
 } mr_json_record;
 
 /* Gives 0, or -1 with `err` set; the reader then puts "FILE:LINE: " before the error. */

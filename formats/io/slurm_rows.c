@@ -1,7 +1,5 @@
 #include "formats/io/slurm_rows.h"
 
-#include "formats/values/scan.h"
-
 #include <stdlib.h>
 #include <string.h>
 

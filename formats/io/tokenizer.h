@@ -3,7 +3,7 @@
 #define MR_FORMATS_IO_TOKENIZER_H
 
 #include "formats/io/table_reader.h"
-#include "util/buffer.h"
+#include "formats/values/scan.h"
 
 #include <csv.h>
 
@@ -26,11 +26,6 @@ int mr_tokenizer_next(mr_tokenizer *rows, mr_error *err);
 
 /* What that does with a line if the separator is a space. */
 int mr_tokenize_aligned(mr_tokenizer *rows, char *line, size_t length, mr_error *err);
-
-static inline bool mr_is_blank(char c)
-{
-    return c == ' ' || c == '\t';
-}
 
 /* Makes a string of the bytes from `cell` to before `end`, without the blanks around them. */
 static inline char *mr_end_cell(char *cell, char *end)

@@ -1,8 +1,6 @@
 /* Cuts lines whose cells stand between spaces, as squeue and sacct print them for the eye. */
 #include "formats/io/tokenizer.h"
 
-#include "formats/io/text.h"
-
 #include <string.h>
 
 static void add_cell(mr_tokenizer *rows, const char *cell)

@@ -9,6 +9,11 @@ static inline bool mr_is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+static inline bool mr_is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
 static inline char mr_lower(char c)
 {
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);

@@ -112,11 +112,6 @@ static void size_machine(const swf_reader *swf)
     log->nodes = log->cpus == swf->max_procs ? swf->max_nodes : nodes_for(swf, log->cpus);
 }
 
-static bool is_blank(char c)
-{
-    return c == ' ' || c == '\t';
-}
-
 /* Gives how many fields there are, which may be more than are kept. */
 static size_t split(char *line, const char *fields[FIELD_COUNT])
 {
@@ -125,9 +120,9 @@ static size_t split(char *line, const char *fields[FIELD_COUNT])
         if (count < FIELD_COUNT)
             fields[count] = line;
         count++;
-        while (*line && !is_blank(*line))
+        while (*line && !mr_is_blank(*line))
             line++;
-        while (is_blank(*line))
+        while (mr_is_blank(*line))
             *line++ = '\0';
     }
     return count;

@@ -6,28 +6,6 @@
 
 enum { BAR_PITCH = 14, LONGEST_BAR = 76 /* Percent. */, NAMES_EACH_WAY = 5 };
 
-static void free_breakdowns(const mr_report_page *page, mr_breakdown *breakdowns)
-{
-    for (size_t i = 0; breakdowns && i < page->count; i++)
-        mr_breakdown_clear(&breakdowns[i]);
-    free(breakdowns);
-}
-
-/* One for each schedule. On failure: NULL. */
-static mr_breakdown *break_down_all(const mr_report_page *page, mr_facet facet, mr_error *err)
-{
-    mr_breakdown *breakdowns = calloc(page->count, sizeof *breakdowns);
-    if (!breakdowns)
-        (void)mr_fail_memory(err);
-    for (size_t i = 0; breakdowns && i < page->count; i++) {
-        if (mr_break_down(&page->schedules[i], facet, &breakdowns[i], err) < 0) {
-            free_breakdowns(page, breakdowns);
-            return NULL;
-        }
-    }
-    return breakdowns;
-}
-
 static void begin_row(mr_buffer *out, const mr_job_class *class)
 {
     mr_put(out, "<tr><td class=name>");
@@ -37,14 +15,13 @@ static void begin_row(mr_buffer *out, const mr_job_class *class)
 
 /* ---- Bands ---------------------------------------------------------------------------------- */
 
-static void put_band(mr_report_page *page, const mr_breakdown *breakdowns, size_t band,
-                     double longest)
+static void put_band(mr_report_page *page, mr_facet facet, size_t band, double longest)
 {
     mr_buffer *out = &page->out;
-    begin_row(out, &breakdowns[page->count - 1].classes[band]);
+    begin_row(out, &page->results[page->count - 1].by[facet].classes[band]);
     mr_put_format(out, "<td class=bars><svg width=100%% height=%zu>", page->count * BAR_PITCH);
     for (size_t i = 0; i < page->count; i++) {
-        const mr_measures *measures = &breakdowns[i].classes[band].measures;
+        const mr_measures *measures = &page->results[i].by[facet].classes[band].measures;
         if (!measures->jobs)
             continue;
         double width = LONGEST_BAR * measures->mean_wait / longest;
@@ -57,35 +34,29 @@ static void put_band(mr_report_page *page, const mr_breakdown *breakdowns, size_
     mr_put(out, "</svg>\n");
 }
 
-static int put_bands(mr_report_page *page, mr_facet facet, const char *title, mr_error *err)
+static void put_bands(mr_report_page *page, mr_facet facet, const char *title)
 {
-    mr_breakdown *breakdowns = break_down_all(page, facet, err);
-    if (!breakdowns)
-        return -1;
+    size_t band_count = page->results->by[facet].count;
     double longest = 1;
     for (size_t i = 0; i < page->count; i++) {
-        for (size_t band = 0; band < breakdowns[i].count; band++)
-            longest = fmax(longest, breakdowns[i].classes[band].measures.mean_wait);
+        for (size_t band = 0; band < band_count; band++)
+            longest = fmax(longest, page->results[i].by[facet].classes[band].measures.mean_wait);
     }
     mr_put_format(&page->out, "<table>\n<tr><th>%s<th class=number>Jobs<th>Mean wait\n", title);
-    for (size_t band = 0; band < breakdowns->count; band++)
-        put_band(page, breakdowns, band, longest);
+    for (size_t band = 0; band < band_count; band++)
+        put_band(page, facet, band, longest);
     mr_put(&page->out, "</table>\n");
-    free_breakdowns(page, breakdowns);
-    return 0;
 }
 
-int mr_html_bands(mr_report_page *page, mr_error *err)
+void mr_html_bands(mr_report_page *page)
 {
     mr_html_section(&page->out, "Which jobs wait",
                     "A better average can hide a kind of job that pays for it.");
     mr_html_legend(page);
     mr_put(&page->out, "<div class=pair>\n");
-    if (put_bands(page, MR_FACET_SIZE, "Size", err) < 0 ||
-        put_bands(page, MR_FACET_LIMIT, "Time limit", err) < 0)
-        return -1;
+    put_bands(page, MR_FACET_SIZE, "Size");
+    put_bands(page, MR_FACET_LIMIT, "Time limit");
     mr_put(&page->out, "</div>\n</section>\n");
-    return 0;
 }
 
 /* ---- Winners and losers --------------------------------------------------------------------- */
@@ -166,35 +137,27 @@ static int compare_names(mr_buffer *out, const mr_breakdown *before, const mr_br
     return 0;
 }
 
-static int put_winners(mr_report_page *page, const mr_breakdown *users,
-                       const mr_breakdown *accounts, mr_error *err)
+int mr_html_winners(mr_report_page *page, mr_error *err)
 {
+    if (page->count < 2)
+        return 0;
+    const mr_breakdown *before = page->results[page->baseline].by;
     mr_buffer *out = &page->out;
     mr_html_section(out, "Who gains and who loses",
                     "The mean wait of those whose total waiting falls most, and rises most.");
     for (size_t i = page->baseline + 1; i < page->count; i++) {
+        const mr_breakdown *after = page->results[i].by;
         mr_put(out, "<h3>From ");
         mr_html_label(page, page->baseline);
         mr_put(out, " to ");
         mr_html_label(page, i);
         mr_put(out, "</h3>\n<div class=pair>\n");
-        if (compare_names(out, &users[page->baseline], &users[i], "Users", err) < 0 ||
-            compare_names(out, &accounts[page->baseline], &accounts[i], "Accounts", err) < 0)
+        if (compare_names(out, &before[MR_FACET_USER], &after[MR_FACET_USER], "Users", err) < 0 ||
+            compare_names(out, &before[MR_FACET_ACCOUNT], &after[MR_FACET_ACCOUNT], "Accounts",
+                          err) < 0)
             return -1;
         mr_put(out, "</div>\n");
     }
     mr_put(out, "</section>\n");
     return 0;
-}
-
-int mr_html_winners(mr_report_page *page, mr_error *err)
-{
-    if (page->count < 2)
-        return 0;
-    mr_breakdown *users = break_down_all(page, MR_FACET_USER, err);
-    mr_breakdown *accounts = users ? break_down_all(page, MR_FACET_ACCOUNT, err) : NULL;
-    int result = accounts ? put_winners(page, users, accounts, err) : -1;
-    free_breakdowns(page, users);
-    free_breakdowns(page, accounts);
-    return result;
 }

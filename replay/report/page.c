@@ -17,8 +17,7 @@ void mr_html_text(mr_buffer *out, const char *text)
         else
             mr_put_char(out, *at);
     }
-    out->failure = out->failure ? out->failure : printable.failure;
-    mr_buffer_clear(&printable);
+    mr_buffer_finish_scratch(out, &printable);
 }
 
 mr_short_text mr_html_series(const mr_report_page *page, size_t schedule)

@@ -5,13 +5,12 @@
 
 #include "formats/values/units.h"
 #include "replay/report/report.h"
-#include "util/buffer.h"
 
 typedef struct {
     mr_buffer out;
     const mr_job_log *log;
     const mr_schedule *schedules;
-    mr_measures *measures; /* By schedule. */
+    const mr_run_result *results; /* By schedule. */
     size_t count;
     size_t first_replay; /* 1 after a recorded schedule, else 0. */
     size_t baseline;     /* Those after it are compared with it. */
@@ -39,7 +38,7 @@ mr_short_text mr_html_date(mr_time time);
 
 void mr_html_distribution(mr_report_page *page);
 void mr_html_queue_length(mr_report_page *page);
-int mr_html_bands(mr_report_page *page, mr_error *err);
+void mr_html_bands(mr_report_page *page);
 int mr_html_winners(mr_report_page *page, mr_error *err);
 
 #endif

@@ -84,7 +84,7 @@ static void draw_waits(mr_report_page *page, const plot *frame, double longest, 
 {
     mark_waits(frame, longest);
     for (size_t i = 0; i < page->count; i++) {
-        double longer[WAIT_POINTS + 1] = {0}, jobs = fmax((double)page->measures[i].jobs, 1);
+        double longer[WAIT_POINTS + 1] = {0}, jobs = fmax((double)page->results[i].overall.jobs, 1);
         count_longer(&page->schedules[i], longest, longer);
         mr_put_format(frame->out, "<polyline class='line %s' points='",
                       mr_html_series(page, i).text);
@@ -111,7 +111,7 @@ void mr_html_distribution(mr_report_page *page)
     mr_buffer *out = &page->out;
     double longest = 3600;
     for (size_t i = 0; i < page->count; i++)
-        longest = fmax(longest, 1.2 * (double)page->measures[i].max_wait);
+        longest = fmax(longest, 1.2 * (double)page->results[i].overall.max_wait);
     mr_html_section(out, "How long jobs wait",
                     "The first plot shows the many, and higher is better. The second magnifies "
                     "the unlucky few, and lower is better.");

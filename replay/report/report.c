@@ -3,7 +3,6 @@
 #include "util/os/atomic_file.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* A smaller change than this, as a share, is not called one. */
 #define NOTICEABLE 0.005
@@ -69,10 +68,11 @@ static void put_comparison(mr_report_page *page)
     mr_buffer *out = &page->out;
     size_t best = page->baseline + 1;
     for (size_t i = best; i < page->count; i++) {
-        if (page->measures[i].mean_wait < page->measures[best].mean_wait)
+        if (page->results[i].overall.mean_wait < page->results[best].overall.mean_wait)
             best = i;
     }
-    const mr_measures *before = &page->measures[page->baseline], *after = &page->measures[best];
+    const mr_measures *before = &page->results[page->baseline].overall,
+                      *after = &page->results[best].overall;
     double longest_before = (double)before->max_wait, longest_after = (double)after->max_wait;
     int agreement =
         direction(before->mean_wait, after->mean_wait) * direction(longest_before, longest_after);
@@ -105,56 +105,48 @@ static void put_finding(mr_report_page *page)
     put_name(page, 0);
     mr_put_format(&page->out,
                   ", the mean wait is <span>%s</span> and the longest is <span>%s</span>.</h1>\n",
-                  mr_html_wait(page->measures->mean_wait).text,
-                  mr_html_wait((double)page->measures->max_wait).text);
+                  mr_html_wait(page->results->overall.mean_wait).text,
+                  mr_html_wait((double)page->results->overall.max_wait).text);
 }
 
 /* ---- The measures --------------------------------------------------------------------------- */
 
-enum { MEAN, MEDIAN, P95, LONGEST, SLOWDOWN, UTILIZATION, MEASURE_COUNT };
-
-static double value_of(const mr_measures *of, size_t measure)
-{
-    const double values[MEASURE_COUNT] = {
-        of->mean_wait,        (double)of->median_wait,   (double)of->p95_wait,
-        (double)of->max_wait, of->mean_bounded_slowdown, 100 * of->utilization};
-    return values[measure];
-}
-
-static void put_measure(mr_report_page *page, size_t schedule, size_t measure)
+static void put_measure(mr_report_page *page, size_t schedule, mr_metric measure)
 {
     mr_buffer *out = &page->out;
-    double value = value_of(&page->measures[schedule], measure);
-    double before = value_of(&page->measures[page->baseline], measure);
-    if (measure < SLOWDOWN)
+    double value = mr_metric_value(&page->results[schedule].overall, measure);
+    double before = mr_metric_value(&page->results[page->baseline].overall, measure);
+    if (measure < MR_SLOWDOWN)
         mr_put_format(out, "<td class=number><b>%s</b>", mr_html_wait(value).text);
+    else if (measure == MR_SLOWDOWN)
+        mr_put_format(out, "<td class=number><b>%.1f</b>", value);
     else
-        mr_put_format(out, "<td class=number><b>%.1f%s</b>", value, measure == SLOWDOWN ? "" : "%");
+        mr_put_format(out, "<td class=number><b>%.1f%%</b>", 100 * value);
     int way = direction(before, value);
     if (schedule <= page->baseline || !way || before == 0)
         return;
     mr_put_format(out, "<small class=%s>%s%.0f%%</small>",
-                  (way < 0) == (measure != UTILIZATION) ? "better" : "worse",
+                  (way < 0) == (measure != MR_UTILIZATION) ? "better" : "worse",
                   way < 0 ? "&minus;" : "+", 100 * fabs(value / before - 1));
 }
 
 static void put_measures(mr_report_page *page)
 {
-    static const char *const titles[MEASURE_COUNT] = {
+    static const char *const titles[MR_METRIC_COUNT] = {
         "Mean wait", "Median wait", "95% start within", "Longest wait", "Slowdown", "Utilization"};
     mr_buffer *out = &page->out;
     mr_html_section(out, "Side by side",
                     "Slowdown is how many times longer a job takes, waiting included, than it "
                     "runs; 1 is no wait at all.");
     mr_put(out, "<div class=scroller><table class=measures>\n<tr><th>Order");
-    for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
+    for (mr_metric measure = 0; measure < MR_METRIC_COUNT; measure++)
         mr_put_format(out, "<th class=number>%s", titles[measure]);
     for (size_t i = 0; i < page->count; i++) {
         mr_put(out, "\n<tr><td>");
         mr_html_label(page, i);
         if (i == page->baseline && page->count > 1)
             mr_put(out, "<small>the basis of the percentages</small>");
-        for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
+        for (mr_metric measure = 0; measure < MR_METRIC_COUNT; measure++)
             put_measure(page, i, measure);
     }
     mr_put(out, "\n</table></div>\n</section>\n");
@@ -170,7 +162,7 @@ static void put_coverage(mr_report_page *page)
         mr_put_format(out,
                       "<li>&ldquo;Recorded&rdquo; is no simulation: it is the waits that the "
                       "log gives, for %s of these jobs.\n",
-                      mr_html_count(page->measures->jobs).text);
+                      mr_html_count(page->results->overall.jobs).text);
     if (!log->skipped)
         return;
     mr_put_format(out, "<li>Entries of the log that were skipped: %s",
@@ -213,39 +205,26 @@ static void put_method(mr_report_page *page, const mr_replay_settings *settings)
            "</ul></div>\n</section>\n");
 }
 
-static int put_page(mr_report_page *page, const char *log_name, const mr_replay_settings *settings,
-                    mr_error *err)
+int mr_write_report(const char *path, const mr_replay_results *all, mr_error *err)
 {
-    for (size_t i = 0; i < page->count; i++) {
-        if (mr_measure(&page->schedules[i], &page->measures[i], err) < 0)
-            return -1;
-    }
-    put_heading(page, log_name);
-    put_finding(page);
-    put_measures(page);
-    mr_html_distribution(page);
-    if (mr_html_bands(page, err) < 0 || mr_html_winners(page, err) < 0)
-        return -1;
-    mr_html_queue_length(page);
-    put_method(page, settings);
-    mr_put_format(&page->out, "<footer>Simulated by moonrank %s.</footer>\n</main>\n</html>\n",
+    mr_report_page page = {.log = all->log,
+                           .schedules = all->schedules,
+                           .results = all->results,
+                           .count = all->count,
+                           .first_replay = all->has_recorded};
+    page.baseline = page.count > page.first_replay + 1 ? page.first_replay : 0;
+    put_heading(&page, all->log_name);
+    put_finding(&page);
+    put_measures(&page);
+    mr_html_distribution(&page);
+    mr_html_bands(&page);
+    int result = mr_html_winners(&page, err);
+    mr_html_queue_length(&page);
+    put_method(&page, all->settings);
+    mr_put_format(&page.out, "<footer>Simulated by moonrank %s.</footer>\n</main>\n</html>\n",
                   mr_version());
-    return 0;
-}
-
-int mr_write_report(const char *path, const char *log_name, const mr_job_log *log,
-                    const mr_replay_settings *settings, const mr_schedule *schedules, size_t count,
-                    mr_error *err)
-{
-    mr_report_page page = {.log = log, .schedules = schedules, .count = count};
-    page.first_replay = strcmp(schedules->label, "recorded") == 0;
-    page.baseline = count > page.first_replay + 1 ? page.first_replay : 0;
-    if (!(page.measures = calloc(count, sizeof *page.measures)))
-        return mr_fail_memory(err);
-    int result = put_page(&page, log_name, settings, err);
     if (result == 0)
         result = mr_save_file(path, &page.out, MR_USUAL_MODE, err);
     mr_buffer_clear(&page.out);
-    free(page.measures);
     return result;
 }

@@ -100,17 +100,17 @@ double mr_range_value(const mr_tune_range *range, double place)
 /* ---- Goals and limits ----------------------------------------------------------------------- */
 
 const mr_objective_info mr_aims[MR_OBJECTIVE_COUNT] = {
-    {"mean_bounded_slowdown", "mean bounded slowdown", "SLOWDOWN", MR_TUNABLE_NUMBER},
-    {"mean_wait", "mean wait", "MEAN WAIT", MR_TUNABLE_DURATION},
-    {"median_wait", "median wait", "MEDIAN", MR_TUNABLE_DURATION},
-    {"p95_wait", "95th percentile of the waits", "95TH", MR_TUNABLE_DURATION},
-    {"max_wait", "longest wait", "LONGEST", MR_TUNABLE_DURATION},
+    {MR_SLOWDOWN, "mean bounded slowdown", "SLOWDOWN", MR_TUNABLE_NUMBER},
+    {MR_MEAN_WAIT, "mean wait", "MEAN WAIT", MR_TUNABLE_DURATION},
+    {MR_MEDIAN_WAIT, "median wait", "MEDIAN", MR_TUNABLE_DURATION},
+    {MR_P95_WAIT, "95th percentile of the waits", "95TH", MR_TUNABLE_DURATION},
+    {MR_MAX_WAIT, "longest wait", "LONGEST", MR_TUNABLE_DURATION},
 };
 
 int mr_parse_objective(const char *text, mr_objective *aim, mr_error *err)
 {
     for (*aim = 0; *aim < MR_OBJECTIVE_COUNT; ++*aim) {
-        if (strcmp(text, mr_aims[*aim].name) == 0)
+        if (strcmp(text, mr_metric_names[mr_aims[*aim].metric]) == 0)
             return 0;
     }
     return mr_fail(err, MR_EINVAL,
@@ -121,10 +121,7 @@ int mr_parse_objective(const char *text, mr_objective *aim, mr_error *err)
 
 double mr_objective_value(const mr_measures *measures, mr_objective aim)
 {
-    const double values[MR_OBJECTIVE_COUNT] = {
-        measures->mean_bounded_slowdown, measures->mean_wait, (double)measures->median_wait,
-        (double)measures->p95_wait, (double)measures->max_wait};
-    return values[aim];
+    return mr_metric_value(measures, mr_aims[aim].metric);
 }
 
 const char *mr_contender_name(mr_contender contender)

@@ -27,7 +27,7 @@ typedef enum {
 } mr_objective;
 
 typedef struct {
-    const char *name; /* As in options and JSON. */
+    mr_metric metric;
     const char *words;
     const char *title;
     mr_tunable_kind kind;

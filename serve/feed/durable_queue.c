@@ -116,7 +116,8 @@ int mr_batch_end(mr_batch_of_jobs *batch, int result, mr_error *err)
     return -1;
 }
 
-const char *mr_ending_of(mr_action action)
+/* Returns the state in which an action ends a job, or NULL if it ends none. */
+static const char *end_state_of(mr_action action)
 {
     return action == MR_DO_FINISH ? "finished" : action == MR_DO_CANCEL ? "cancelled" : NULL;
 }
@@ -195,7 +196,7 @@ static int save(const mr_durable_queue *queue, const mr_job_change *change, cons
     if (!job && change->fields && mr_store_put(queue->store, change->fields, &marks, err) < 0)
         return -1;
     if (!job)
-        return mr_store_retire(queue->store, change->id, mr_ending_of(change->action), now, err);
+        return mr_store_retire(queue->store, change->id, end_state_of(change->action), now, err);
     marks.was_blocked &= job->state == MR_HELD;
     if (job->state != MR_RUNNING)
         marks.ran_in = marks.take_key = NULL;
@@ -215,7 +216,7 @@ static int check_due(const mr_job_change *change, const mr_stored_job *known, co
         return mr_fail(err, MR_ESTATE, "job '%s' is not in that run: %s", id.text,
                        known->marks.run ? "another has begun since" : "it has not started");
     if (!job) {
-        const char *ending = mr_ending_of(change->action);
+        const char *ending = end_state_of(change->action);
         if (ending && strcmp(ending, mr_or_empty(known->ending)) == 0)
             return 0;
         return mr_fail(err, MR_ESTATE, "job '%s' is %s already", id.text,

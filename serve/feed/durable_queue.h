@@ -60,7 +60,4 @@ typedef struct {
 int mr_queue_change(const mr_durable_queue *queue, const mr_job_change *change, mr_time now,
                     mr_error *err);
 
-/* "finished" or "cancelled" for those two actions, else NULL. */
-const char *mr_ending_of(mr_action action);
-
 #endif
