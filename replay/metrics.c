@@ -31,7 +31,7 @@ static const band limit_bands[] = {
     {INT64_MAX, "over 3d"},
 };
 
-/* The sums over some jobs, and room for their waits. */
+/* The sums over some jobs, and next_waits for their waits. */
 typedef struct {
     const char *name;
     size_t members; /* With those that the schedule leaves out, like `demand`. */
@@ -41,14 +41,14 @@ typedef struct {
     double wait;
     double slowdown;
     double work;
-} tally;
+} totals;
 
 static double work_of(const mr_logged_job *job)
 {
     return (double)job->cpus * (double)job->run;
 }
 
-static void add_job(tally *sums, const mr_logged_job *job, mr_time start)
+static void add_job(totals *sums, const mr_logged_job *job, mr_time start)
 {
     if (start == MR_UNSET)
         return;
@@ -79,12 +79,12 @@ static int compare_times(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static mr_time percentile(const tally *sorted, size_t percent)
+static mr_time percentile(const totals *sorted, size_t percent)
 {
     return sorted->waits[(sorted->count * percent + 99) / 100 - 1];
 }
 
-static mr_measures conclude(const tally *sums, double capacity)
+static mr_measures measures_of(const totals *sums, double capacity)
 {
     if (!sums->count)
         return (mr_measures){0};
@@ -111,12 +111,12 @@ double mr_metric_value(const mr_measures *measures, mr_metric metric)
 
 int mr_measure(const mr_schedule *schedule, mr_measures *measures, mr_error *err)
 {
-    tally sums = {0};
+    totals sums = {0};
     if (MR_RESIZE(sums.waits, schedule->count + 1, err) < 0)
         return -1;
     for (size_t i = 0; i < schedule->count; i++)
         add_job(&sums, &schedule->jobs[i], schedule->starts[i]);
-    *measures = conclude(&sums, capacity_of(schedule));
+    *measures = measures_of(&sums, capacity_of(schedule));
     free(sums.waits);
     return 0;
 }
@@ -132,9 +132,9 @@ typedef struct {
     mr_symbols names;
     uint32_t *class_of; /* By job. */
     mr_time *waits;
-    tally *tallies; /* By class. */
+    totals *class_totals; /* By class. */
     size_t capacity;
-} sorting;
+} classifier;
 
 static uint32_t find_band(const band *bands, int64_t value, const char **name)
 {
@@ -145,7 +145,7 @@ static uint32_t find_band(const band *bands, int64_t value, const char **name)
     return index;
 }
 
-static uint32_t classify(sorting *classes, const mr_logged_job *job, mr_facet facet,
+static uint32_t classify(classifier *classes, const mr_logged_job *job, mr_facet facet,
                          const char **name, mr_error *err)
 {
     if (facet == MR_FACET_SIZE)
@@ -156,53 +156,54 @@ static uint32_t classify(sorting *classes, const mr_logged_job *job, mr_facet fa
     return mr_symbols_keep(&classes->names, name, err);
 }
 
-static int tally_classes(sorting *classes, const mr_schedule *schedule, mr_facet facet,
-                         mr_error *err)
+static int sum_classes(classifier *classes, const mr_schedule *schedule, mr_facet facet,
+                       mr_error *err)
 {
     if (MR_RESIZE(classes->class_of, schedule->count + 1, err) < 0 ||
         MR_RESIZE(classes->waits, schedule->count + 1, err) < 0 ||
-        MR_RESERVE(classes->tallies, classes->capacity, 1, err) < 0)
+        MR_RESERVE(classes->class_totals, classes->capacity, 1, err) < 0)
         return -1;
     for (size_t i = 0; i < schedule->count; i++) {
         const char *name;
         uint32_t index = classify(classes, &schedule->jobs[i], facet, &name, err);
         if (index == MR_NONE ||
-            MR_RESERVE(classes->tallies, classes->capacity, (size_t)index + 1, err) < 0)
+            MR_RESERVE(classes->class_totals, classes->capacity, (size_t)index + 1, err) < 0)
             return -1;
         classes->class_of[i] = index;
-        classes->tallies[index].name = name;
-        classes->tallies[index].members++;
-        classes->tallies[index].demand += work_of(&schedule->jobs[i]);
+        classes->class_totals[index].name = name;
+        classes->class_totals[index].members++;
+        classes->class_totals[index].demand += work_of(&schedule->jobs[i]);
     }
-    mr_time *room = classes->waits;
-    for (size_t i = 0; i < classes->capacity; room += classes->tallies[i++].members)
-        classes->tallies[i].waits = room;
+    mr_time *next_waits = classes->waits;
+    for (size_t i = 0; i < classes->capacity; next_waits += classes->class_totals[i++].members)
+        classes->class_totals[i].waits = next_waits;
     for (size_t i = 0; i < schedule->count; i++)
-        add_job(&classes->tallies[classes->class_of[i]], &schedule->jobs[i], schedule->starts[i]);
+        add_job(&classes->class_totals[classes->class_of[i]], &schedule->jobs[i],
+                schedule->starts[i]);
     return 0;
 }
 
 static int compare_demand(const void *left, const void *right)
 {
-    const tally *a = left, *b = right;
+    const totals *a = left, *b = right;
     if (a->demand != b->demand)
         return a->demand > b->demand ? -1 : 1;
     return strcmp(mr_or_empty(a->name), mr_or_empty(b->name));
 }
 
-static int list_classes(const sorting *classes, double capacity, mr_breakdown *breakdown,
+static int list_classes(const classifier *classes, double capacity, mr_breakdown *breakdown,
                         mr_error *err)
 {
     if (MR_RESIZE(breakdown->classes, classes->capacity, err) < 0)
         return -1;
-    for (const tally *sums = classes->tallies; sums < classes->tallies + classes->capacity;
-         sums++) {
+    for (const totals *sums = classes->class_totals;
+         sums < classes->class_totals + classes->capacity; sums++) {
         if (!sums->members)
             continue;
         char *name = strdup(sums->name);
         if (!name)
             return mr_fail_memory(err);
-        breakdown->classes[breakdown->count++] = (mr_job_class){name, conclude(sums, capacity)};
+        breakdown->classes[breakdown->count++] = (mr_job_class){name, measures_of(sums, capacity)};
     }
     return 0;
 }
@@ -210,17 +211,18 @@ static int list_classes(const sorting *classes, double capacity, mr_breakdown *b
 int mr_break_down(const mr_schedule *schedule, mr_facet facet, mr_breakdown *breakdown,
                   mr_error *err)
 {
-    sorting classes = {0};
-    int status = tally_classes(&classes, schedule, facet, err);
+    classifier classes = {0};
+    int status = sum_classes(&classes, schedule, facet, err);
     if (status == 0) {
         if (facet == MR_FACET_USER || facet == MR_FACET_ACCOUNT)
-            qsort(classes.tallies, classes.capacity, sizeof *classes.tallies, compare_demand);
+            qsort(classes.class_totals, classes.capacity, sizeof *classes.class_totals,
+                  compare_demand);
         status = list_classes(&classes, capacity_of(schedule), breakdown, err);
     }
     mr_symbols_clear(&classes.names);
     free(classes.class_of);
     free(classes.waits);
-    free(classes.tallies);
+    free(classes.class_totals);
     return status;
 }
 

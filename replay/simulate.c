@@ -14,13 +14,13 @@ typedef struct {
     mr_time *starts; /* MR_NEVER for a job that waits. */
     mr_error *err;
     mr_engine *engine;
-    mr_job form; /* Filled in anew for each submission. */
+    mr_job job; /* Filled in anew for each submission. */
     char id[24];
 
     mr_time now;
     mr_time next_pass; /* Of the periodic ones. */
     size_t submitted;
-    size_t told; /* The engine has those before this one that still wait. */
+    size_t known_to_engine; /* The engine has those before this one that still wait. */
     size_t started;
     int64_t idle_cpus;
     mr_sorted_jobs waiting; /* By CPUs. */
@@ -30,30 +30,30 @@ typedef struct {
     /* The engine must hear of every event at once. That is so for a trace, and for a policy
      * that may remember a pass: one with an `update`, one whose `score` is not known to be pure,
      * and one that has failed, after which its points last for a number of passes. */
-    bool misses_nothing;
+    bool needs_every_event;
     bool policy_failed;
     bool tracks_running; /* They may sway the order. If not, the engine holds only the queue. */
-    bool is_timeless;    /* A job keeps the priority that it has on arrival. */
+    bool has_static_priorities; /* A job keeps the priority that it has on arrival. */
 } simulation;
 
 /* ---- Telling the engine ------------------------------------------------------------------- */
 
-/* The engine breaks ties by id, so it knows each job by its place in the log. */
+/* The engine breaks ties by id, so it knows each job by its position in the log. */
 static const char *id_of(simulation *s, const mr_logged_job *job)
 {
     char *digit = s->id + sizeof s->id - 1;
     *digit = '\0';
-    for (size_t place = (size_t)(job - s->jobs) + 1; place; place /= 10)
-        *--digit = (char)('0' + place % 10);
+    for (size_t position = (size_t)(job - s->jobs) + 1; position; position /= 10)
+        *--digit = (char)('0' + position % 10);
     return digit;
 }
 
 static const mr_logged_job *job_of(const simulation *s, const mr_row *row)
 {
-    size_t place = 0;
+    size_t position = 0;
     for (const char *digit = row->id; *digit; digit++)
-        place = place * 10 + (size_t)(*digit - '0');
-    return &s->jobs[place - 1];
+        position = position * 10 + (size_t)(*digit - '0');
+    return &s->jobs[position - 1];
 }
 
 static void trace(const simulation *s)
@@ -64,11 +64,11 @@ static void trace(const simulation *s)
 }
 
 /* Asking also makes the engine score a job that has just arrived. */
-static void watch_policies(simulation *s)
+static void check_policies(simulation *s)
 {
     const mr_factor_status *factor;
     for (size_t i = 0; (factor = mr_get_factor_status(s->engine, i)); i++) {
-        s->misses_nothing |= !factor->native || factor->errors;
+        s->needs_every_event |= !factor->native || factor->errors;
         if (factor->errors && !s->policy_failed) {
             s->policy_failed = true;
             mr_set_error(s->err, MR_EPOLICY, "site factor '%s' failed for some jobs: %s",
@@ -79,7 +79,7 @@ static void watch_policies(simulation *s)
 
 static int submit(simulation *s, const mr_logged_job *logged)
 {
-    mr_job *job = &s->form;
+    mr_job *job = &s->job;
     job->id = id_of(s, logged);
     job->submit = logged->submit;
     job->time_limit = logged->time_limit;
@@ -97,27 +97,30 @@ static int submit(simulation *s, const mr_logged_job *logged)
     return 0;
 }
 
-static int tell_of_arrivals(simulation *s)
+static int submit_arrivals(simulation *s)
 {
-    for (; s->told < s->submitted; s->told++) {
-        if (s->starts[s->told] == MR_NEVER && submit(s, &s->jobs[s->told]) < 0)
+    for (; s->known_to_engine < s->submitted; s->known_to_engine++) {
+        if (s->starts[s->known_to_engine] == MR_NEVER &&
+            submit(s, &s->jobs[s->known_to_engine]) < 0)
             return -1;
     }
     return 0;
 }
 
-static int tell_of_start(simulation *s, const mr_logged_job *job)
+static int notify_start(simulation *s, const mr_logged_job *job)
 {
     if (!s->tracks_running)
-        return job < s->jobs + s->told ? mr_cancel(s->engine, id_of(s, job), s->now, s->err) : 0;
-    if (tell_of_arrivals(s) < 0)
+        return job < s->jobs + s->known_to_engine
+                   ? mr_cancel(s->engine, id_of(s, job), s->now, s->err)
+                   : 0;
+    if (submit_arrivals(s) < 0)
         return -1;
     return mr_start(s->engine, id_of(s, job), NULL, s->now, s->err);
 }
 
 static int start(simulation *s, const mr_logged_job *job)
 {
-    if (tell_of_start(s, job) < 0)
+    if (notify_start(s, job) < 0)
         return -1;
     trace(s);
     s->starts[job - s->jobs] = s->now;
@@ -201,7 +204,7 @@ static bool any_fits(const simulation *s)
 }
 
 /* Some job fits. Whether it is the only one, and starts whichever job heads the queue. */
-static bool is_order_moot(const simulation *s)
+static bool is_order_irrelevant(const simulation *s)
 {
     const mr_logged_job *job = mr_sorted_jobs_at(&s->waiting, 0).job;
     reservation r = no_reservation(s);
@@ -223,11 +226,11 @@ static int backfill(simulation *s, const mr_logged_job *head)
 {
     reservation r = widen(s, no_reservation(s), head->cpus);
     const mr_logged_job *job;
-    int rivals = count_backfillers(s, &r, &job);
-    if (rivals > 1)
+    int candidates = count_backfillers(s, &r, &job);
+    if (candidates > 1)
         mr_walk(s->engine, NULL);
-    for (; rivals; rivals = rivals > 1 ? count_backfillers(s, &r, &job) : 0) {
-        if (rivals > 1) {
+    for (; candidates; candidates = candidates > 1 ? count_backfillers(s, &r, &job) : 0) {
+        if (candidates > 1) {
             do
                 job = job_of(s, mr_next_row(s->engine));
             while (!may_backfill(s, job, &r));
@@ -261,7 +264,7 @@ static mr_time next_submission(const simulation *s)
 /* While nothing can start, only the last periodic pass before the next change has any effect. */
 static void skip_idle_passes(simulation *s, mr_time change)
 {
-    if (s->next_pass < change && !s->misses_nothing && !any_fits(s))
+    if (s->next_pass < change && !s->needs_every_event && !any_fits(s))
         s->next_pass = change - (change - s->next_pass) % s->settings->every;
 }
 
@@ -292,21 +295,21 @@ static int arrive(simulation *s)
  * it can decide what starts. */
 static int rank_and_schedule(simulation *s, bool is_pass_due)
 {
-    bool may_skip = !s->settings->every && !s->misses_nothing;
+    bool may_skip = !s->settings->every && !s->needs_every_event;
     if (may_skip && !any_fits(s))
         return 0;
-    if (may_skip && is_order_moot(s))
+    if (may_skip && is_order_irrelevant(s))
         return start(s, mr_sorted_jobs_at(&s->waiting, 0).job);
-    if (tell_of_arrivals(s) < 0)
+    if (submit_arrivals(s) < 0)
         return -1;
-    if (is_pass_due && !s->is_timeless)
+    if (is_pass_due && !s->has_static_priorities)
         mr_pass(s->engine, s->now);
-    watch_policies(s);
+    check_policies(s);
     return schedule(s);
 }
 
 /* Within a second: the periodic pass, then submissions, then completions. */
-static int take_event(simulation *s)
+static int process_event(simulation *s)
 {
     mr_time submission = next_submission(s);
     mr_time change = MR_MIN(submission, mr_sorted_jobs_least_key(&s->ends));
@@ -331,7 +334,7 @@ static int run(simulation *s)
         if (events % EVENTS_PER_REPORT == 0 && settings->progress &&
             !settings->progress(settings->data, s->started))
             return mr_fail(s->err, MR_ESTATE, "the replay was abandoned");
-        if (take_event(s) < 0)
+        if (process_event(s) < 0)
             return -1;
     }
     return s->policy_failed;
@@ -348,19 +351,20 @@ static bool any_policy(const mr_rules *rules, bool (*holds)(const mr_policy *))
     return false;
 }
 
-/* Finds out what the engine need not be told or asked. */
-static void study_rules(simulation *s)
+/* Finds out what the engine need not be known_to_engine or asked. */
+static void analyze_rules(simulation *s)
 {
     const mr_rules *rules = mr_engine_rules(s->engine);
     const uint32_t *weights = mr_rules_settings(rules)->weights;
-    s->misses_nothing = s->settings->trace || any_policy(rules, mr_policy_has_update);
-    if (!s->misses_nothing && s->count) {
+    s->needs_every_event = s->settings->trace || any_policy(rules, mr_policy_has_update);
+    if (!s->needs_every_event && s->count) {
         mr_pass(s->engine, s->jobs[0].submit); /* Which compiles the policies. */
-        watch_policies(s);
+        check_policies(s);
     }
-    s->tracks_running = s->misses_nothing || mr_shares_configured(mr_rules_shares(rules)) ||
+    s->tracks_running = s->needs_every_event || mr_shares_configured(mr_rules_shares(rules)) ||
                         any_policy(rules, mr_policy_may_see_running_jobs);
-    s->is_timeless = !mr_rules_scorer(rules, 0) && !weights[MR_AGE] && !weights[MR_FAIRSHARE];
+    s->has_static_priorities =
+        !mr_rules_scorer(rules, 0) && !weights[MR_AGE] && !weights[MR_FAIRSHARE];
 }
 
 int mr_simulate(const mr_job_log *log, size_t first, size_t count, mr_rules *rules,
@@ -372,13 +376,13 @@ int mr_simulate(const mr_job_log *log, size_t first, size_t count, mr_rules *rul
         .settings = settings,
         .err = err,
         .engine = mr_engine_new(rules, err),
-        .form = mr_job_defaults(),
+        .job = mr_job_defaults(),
         .idle_cpus = log->cpus,
     };
     if (!s.engine)
         return -1;
     s.starts = starts;
-    study_rules(&s);
+    analyze_rules(&s);
     mr_set_log(s.engine, settings->log, settings->log_data);
     int result = run(&s);
     mr_sorted_jobs_clear(&s.waiting);

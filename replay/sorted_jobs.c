@@ -6,43 +6,44 @@
 #include <string.h>
 
 /* Up to here, moving entries one by one beats a search and a call of memmove. */
-enum { SHORT_ROSTER = 32 };
+enum { SHORT_LIST = 32 };
 
-void mr_sorted_jobs_clear(mr_sorted_jobs *roster)
+void mr_sorted_jobs_clear(mr_sorted_jobs *list)
 {
-    free(roster->entries);
+    free(list->entries);
 }
 
-/* A binary search with no branch to mispredict. The roster is not empty. */
-static size_t count_greater(const mr_sorted_jobs *roster, int64_t key)
+/* A binary search with no branch to mispredict. The list is not empty. */
+static size_t count_greater(const mr_sorted_jobs *list, int64_t key)
 {
     size_t low = 0;
-    for (size_t left = roster->count; left > 1; left -= left / 2)
-        low += roster->entries[low + left / 2].key > key ? left / 2 : 0;
-    return low + (roster->entries[low].key > key);
+    for (size_t left = list->count; left > 1; left -= left / 2)
+        low += list->entries[low + left / 2].key > key ? left / 2 : 0;
+    return low + (list->entries[low].key > key);
 }
 
-int mr_sorted_jobs_add(mr_sorted_jobs *roster, int64_t key, const mr_logged_job *job, mr_error *err)
+int mr_sorted_jobs_add(mr_sorted_jobs *list, int64_t key, const mr_logged_job *job, mr_error *err)
 {
-    if (roster->count == roster->capacity &&
-        MR_RESERVE(roster->entries, roster->capacity, roster->count + 1, err) < 0)
+    if (list->count == list->capacity &&
+        MR_RESERVE(list->entries, list->capacity, list->count + 1, err) < 0)
         return -1;
-    mr_sorted_job *entries = roster->entries;
-    size_t place = roster->count;
-    if (place > SHORT_ROSTER) {
-        place = count_greater(roster, key);
-        memmove(&entries[place + 1], &entries[place], (roster->count - place) * sizeof *entries);
+    mr_sorted_job *entries = list->entries;
+    size_t position = list->count;
+    if (position > SHORT_LIST) {
+        position = count_greater(list, key);
+        memmove(&entries[position + 1], &entries[position],
+                (list->count - position) * sizeof *entries);
     }
-    for (; place > 0 && entries[place - 1].key <= key; place--)
-        entries[place] = entries[place - 1];
-    entries[place] = (mr_sorted_job){key, job};
-    roster->count++;
+    for (; position > 0 && entries[position - 1].key <= key; position--)
+        entries[position] = entries[position - 1];
+    entries[position] = (mr_sorted_job){key, job};
+    list->count++;
     return 0;
 }
 
-static void remove_from_short(mr_sorted_jobs *roster, const mr_logged_job *job)
+static void remove_from_short(mr_sorted_jobs *list, const mr_logged_job *job)
 {
-    mr_sorted_job *entry = &roster->entries[--roster->count];
+    mr_sorted_job *entry = &list->entries[--list->count];
     for (mr_sorted_job moving = *entry; moving.job != job;) {
         mr_sorted_job displaced = *--entry;
         *entry = moving;
@@ -50,15 +51,15 @@ static void remove_from_short(mr_sorted_jobs *roster, const mr_logged_job *job)
     }
 }
 
-void mr_sorted_jobs_remove(mr_sorted_jobs *roster, int64_t key, const mr_logged_job *job)
+void mr_sorted_jobs_remove(mr_sorted_jobs *list, int64_t key, const mr_logged_job *job)
 {
-    if (roster->count <= SHORT_ROSTER) {
-        remove_from_short(roster, job);
+    if (list->count <= SHORT_LIST) {
+        remove_from_short(list, job);
         return;
     }
-    size_t place = count_greater(roster, key - 1) - 1;
-    while (roster->entries[place].job != job)
-        place--;
-    mr_sorted_job *entry = &roster->entries[place];
-    memmove(entry, entry + 1, (--roster->count - place) * sizeof *entry);
+    size_t position = count_greater(list, key - 1) - 1;
+    while (list->entries[position].job != job)
+        position--;
+    mr_sorted_job *entry = &list->entries[position];
+    memmove(entry, entry + 1, (--list->count - position) * sizeof *entry);
 }

@@ -83,16 +83,16 @@ static int read_options(const mr_arguments *arguments, mr_tuning *tuning, mr_err
     return read_search(values, &tuning->search, err);
 }
 
-static int read_ranges(const mr_arguments *arguments, const mr_tunables *knobs, mr_tuning *tuning,
-                       mr_error *err)
+static int read_ranges(const mr_arguments *arguments, const mr_tunables *tunables,
+                       mr_tuning *tuning, mr_error *err)
 {
     for (size_t i = 0; i < arguments->ranges.count; i++) {
         mr_tune_range *range = &tuning->ranges[tuning->range_count++];
-        if (mr_parse_range(arguments->ranges.values[i], knobs, range, err) < 0)
+        if (mr_parse_range(arguments->ranges.values[i], tunables, range, err) < 0)
             return -1;
         for (const mr_tune_range *earlier = tuning->ranges; earlier < range; earlier++) {
-            if (earlier->knob.name == range->knob.name)
-                return mr_fail(err, MR_EINVAL, "%s has two ranges: give one", range->knob.name);
+            if (earlier->tunable.name == range->tunable.name)
+                return mr_fail(err, MR_EINVAL, "%s has two ranges: give one", range->tunable.name);
         }
     }
     return 0;
@@ -127,73 +127,76 @@ static void put_log_options(mr_buffer *out, const char *const *values)
 }
 
 /* From a tenth of the present value to ten times it, where there is one to go by. */
-static void put_suggested_range(mr_buffer *out, const mr_tunable *knob)
+static void put_suggested_range(mr_buffer *out, const mr_tunable *tunable)
 {
     static const double usual[][2] = {[MR_TUNABLE_WHOLE] = {0, 10000},
                                       [MR_TUNABLE_NUMBER] = {0, 1},
                                       [MR_TUNABLE_DURATION] = {3600, 604800}};
-    double low = usual[knob->kind][0], high = usual[knob->kind][1];
-    if (isfinite(knob->value) && knob->value != 0) {
-        low = fmin(knob->value / 10, knob->value * 10);
-        high = fmax(knob->value / 10, knob->value * 10);
+    double low = usual[tunable->kind][0], high = usual[tunable->kind][1];
+    if (isfinite(tunable->value) && tunable->value != 0) {
+        low = fmin(tunable->value / 10, tunable->value * 10);
+        high = fmax(tunable->value / 10, tunable->value * 10);
     }
-    if (knob->kind == MR_TUNABLE_WHOLE) {
+    if (tunable->kind == MR_TUNABLE_WHOLE) {
         low = floor(low);
         high = fmin(high, UINT32_MAX);
     }
     char range[512];
-    snprintf(range, sizeof range, "%s=%s..%s", knob->name, mr_format_tunable(knob->kind, low).text,
-             mr_format_tunable(knob->kind, high).text);
+    snprintf(range, sizeof range, "%s=%s..%s", tunable->name,
+             mr_format_tunable(tunable->kind, low).text,
+             mr_format_tunable(tunable->kind, high).text);
     mr_put(out, " \\\n    --vary");
     put_shell_word(out, range);
 }
 
-static bool is_builtin(const mr_tunable *knob)
+static bool is_builtin(const mr_tunable *tunable)
 {
-    return strcmp(knob->place.keys[0], "priority") == 0;
+    return strcmp(tunable->place.keys[0], "priority") == 0;
 }
 
-static bool is_weight(const mr_tunable *knob)
+static bool is_weight(const mr_tunable *tunable)
 {
-    const char *dot = strchr(knob->name, '.');
-    return is_builtin(knob) ? knob->kind == MR_TUNABLE_WHOLE : dot && strcmp(dot, ".weight") == 0;
+    const char *dot = strchr(tunable->name, '.');
+    return is_builtin(tunable) ? tunable->kind == MR_TUNABLE_WHOLE
+                               : dot && strcmp(dot, ".weight") == 0;
 }
 
 /* A weight that stands alone scales every priority alike, so it is no use to vary. */
-static void put_suggested_ranges(mr_buffer *out, const mr_tunables *knobs)
+static void put_suggested_ranges(mr_buffer *out, const mr_tunables *tunables)
 {
-    const mr_tunable *end = knobs->items + knobs->count;
+    const mr_tunable *end = tunables->items + tunables->count;
     size_t weights = 0, suggested = 0;
-    for (const mr_tunable *knob = knobs->items; knob < end; knob++)
-        weights += is_weight(knob) && knob->value != 0;
-    for (const mr_tunable *knob = knobs->items; knob < end; knob++) {
-        bool matters =
-            !is_builtin(knob) && (knob->kind == MR_TUNABLE_DURATION || isfinite(knob->value));
-        if (is_weight(knob))
-            matters = knob->value != 0 ? weights > 1 : !suggested;
+    for (const mr_tunable *tunable = tunables->items; tunable < end; tunable++)
+        weights += is_weight(tunable) && tunable->value != 0;
+    for (const mr_tunable *tunable = tunables->items; tunable < end; tunable++) {
+        bool matters = !is_builtin(tunable) &&
+                       (tunable->kind == MR_TUNABLE_DURATION || isfinite(tunable->value));
+        if (is_weight(tunable))
+            matters = tunable->value != 0 ? weights > 1 : !suggested;
         if (matters && suggested++ < SUGGESTED_RANGES)
-            put_suggested_range(out, knob);
+            put_suggested_range(out, tunable);
     }
 }
 
-static mr_exit offer_knobs(const mr_arguments *arguments, const mr_tunables *knobs)
+static mr_exit offer_knobs(const mr_arguments *arguments, const mr_tunables *tunables)
 {
     mr_say("tune needs --vary NAME=LOW..HIGH. These can be varied, and are now:");
     mr_buffer out = {.file = stderr};
     size_t widest = 0;
-    for (size_t i = 0; i < knobs->count; i++)
-        widest = MR_MAX(widest, mr_display_width(knobs->items[i].name));
-    for (const mr_tunable *knob = knobs->items; knob < knobs->items + knobs->count; knob++) {
+    for (size_t i = 0; i < tunables->count; i++)
+        widest = MR_MAX(widest, mr_display_width(tunables->items[i].name));
+    for (const mr_tunable *tunable = tunables->items; tunable < tunables->items + tunables->count;
+         tunable++) {
         mr_put(&out, "  ");
-        mr_put_repeated(&out, ' ', widest + 2 - mr_put_fitted(&out, knob->name, widest));
-        mr_put_format(&out, "%s\n", mr_format_tunable(knob->kind, knob->value).text);
+        mr_put_repeated(&out, ' ', widest + 2 - mr_put_fitted(&out, tunable->name, widest));
+        mr_put_format(&out, "%s\n", mr_format_tunable(tunable->kind, tunable->value).text);
     }
     mr_put(&out, "For example:\n  moonrank tune");
     put_shell_word(&out, arguments->operand);
     mr_put(&out, " -c");
     put_shell_word(&out, arguments->values[MR_OPT_CONFIG]);
     put_log_options(&out, arguments->values);
-    put_suggested_ranges(&out, knobs);
+    put_suggested_ranges(&out, tunables);
     mr_put_char(&out, '\n');
     mr_buffer_flush(&out, NULL);
     mr_buffer_clear(&out);
@@ -237,18 +240,18 @@ static mr_exit search(const mr_arguments *arguments, mr_terminal *terminal, cons
 
 static mr_exit tune(const mr_arguments *arguments, mr_terminal *terminal, mr_tuning *tuning)
 {
-    mr_tunables knobs = {0};
+    mr_tunables tunables = {0};
     mr_error err;
     mr_exit status;
-    if (mr_list_tunables(tuning->base, &knobs, &err) < 0)
+    if (mr_list_tunables(tuning->base, &tunables, &err) < 0)
         status = mr_bad_input(&err);
     else if (!arguments->ranges.count)
-        status = offer_knobs(arguments, &knobs);
-    else if (read_ranges(arguments, &knobs, tuning, &err) < 0)
+        status = offer_knobs(arguments, &tunables);
+    else if (read_ranges(arguments, &tunables, tuning, &err) < 0)
         status = mr_usage_error(arguments->command, "--vary: %s", err.text);
     else
         status = search(arguments, terminal, tuning);
-    mr_tunables_clear(&knobs);
+    mr_tunables_clear(&tunables);
     return status;
 }
 

@@ -10,9 +10,9 @@ static const char *const labels[MR_CONTENDER_COUNT] = {"first come", "base", "wi
 
 /* ---- The verdict ---------------------------------------------------------------------------- */
 
-static mr_short_text format_measure(mr_objective aim, double value)
+static mr_short_text format_measure(mr_objective objective, double value)
 {
-    if (mr_aims[aim].kind == MR_TUNABLE_DURATION)
+    if (mr_objectives[objective].kind == MR_TUNABLE_DURATION)
         return mr_format_duration_human(llround(value));
     mr_short_text number;
     snprintf(number.text, sizeof number.text, "%.2f", value);
@@ -54,7 +54,8 @@ static void put_gain(mr_buffer *words, const mr_tuning *tuning, const mr_tuned *
     else
         mr_put_format(words, "The gain %s over.",
                       gains(tuning, tuned, MR_UNSEEN) ? "carries" : "does not carry");
-    mr_put_format(words, " On the later jobs the winner's %s is ", mr_aims[tuning->goal].words);
+    mr_put_format(words, " On the later jobs the winner's %s is ",
+                  mr_objectives[tuning->goal].words);
     put_ratio(words, mr_goal_ratio(tuning, tuned, MR_BASE, MR_UNSEEN));
     mr_put(words, " the base's and ");
     put_ratio(words, mr_goal_ratio(tuning, tuned, MR_FIRST_COME, MR_UNSEEN));
@@ -74,9 +75,10 @@ static void put_limit(mr_buffer *words, const mr_tuning *tuning, const mr_tuned 
                       ? "The limit holds. On the later jobs"
                       : "The limit does not carry over. On the later jobs");
     mr_put_format(
-        words, " the %s is %s, and may be %s", mr_aims[limit->aim].words,
-        format_measure(limit->aim, mr_objective_value(&measures[MR_WINNER], limit->aim)).text,
-        format_measure(limit->aim, mr_limit_bound(limit, measures)).text);
+        words, " the %s is %s, and may be %s", mr_objectives[limit->objective].words,
+        format_measure(limit->objective, mr_objective_value(&measures[MR_WINNER], limit->objective))
+            .text,
+        format_measure(limit->objective, mr_limit_bound(limit, measures)).text);
     if (limit->is_relative) {
         mr_put(words, ": ");
         put_ratio(words, limit->amount);
@@ -98,16 +100,16 @@ static void print_values(mr_terminal *terminal, const mr_tuning *tuning, const m
     note->omitted = true;
     for (size_t i = 0; i < tuning->range_count; i++) {
         const mr_tune_range *range = &tuning->ranges[i];
-        mr_tunable_kind kind = range->knob.kind;
+        mr_tunable_kind kind = range->tunable.kind;
         double value = tuned->values[i].value;
         bool at_end =
             !tuned->is_base && value != 0 && (value == range->low || value == range->high);
         char ends[2 * sizeof(mr_short_text) + 2];
         snprintf(ends, sizeof ends, "%s..%s", mr_format_tunable(kind, range->low).text,
                  mr_format_tunable(kind, range->high).text);
-        mr_add_cell(name, MR_PLAIN, range->knob.name);
+        mr_add_cell(name, MR_PLAIN, range->tunable.name);
         mr_add_cell(span, MR_FAINT, ends);
-        mr_add_cell(base, MR_PLAIN, mr_format_tunable(kind, range->knob.value).text);
+        mr_add_cell(base, MR_PLAIN, mr_format_tunable(kind, range->tunable.value).text);
         mr_add_cell(winner, MR_STRONG, mr_format_tunable(kind, value).text);
         mr_add_cell(note, MR_CAUTION, at_end ? "at the end of its range" : MR_BLANK_CELL);
         note->omitted &= !at_end;
@@ -129,12 +131,13 @@ static void print_part(mr_terminal *terminal, const mr_tuned *tuned, mr_log_part
     mr_column *order = mr_add_column(&grid, "ORDER", 10);
     for (mr_contender row = 0; row < MR_CONTENDER_COUNT; row++)
         mr_add_cell(order, MR_PLAIN, labels[row]);
-    for (mr_objective aim = 0; aim < MR_OBJECTIVE_COUNT; aim++) {
-        mr_column *column = mr_add_column(&grid, mr_aims[aim].title, 0);
-        column->spare = aim == MR_OBJECTIVE_MEDIAN_WAIT || aim == MR_OBJECTIVE_P95_WAIT;
+    for (mr_objective objective = 0; objective < MR_OBJECTIVE_COUNT; objective++) {
+        mr_column *column = mr_add_column(&grid, mr_objectives[objective].title, 0);
+        column->spare = objective == MR_OBJECTIVE_MEDIAN_WAIT || objective == MR_OBJECTIVE_P95_WAIT;
         for (mr_contender row = 0; row < MR_CONTENDER_COUNT; row++)
-            mr_add_cell(column, row == MR_WINNER ? MR_STRONG : MR_PLAIN,
-                        format_measure(aim, mr_objective_value(&measures[row], aim)).text);
+            mr_add_cell(
+                column, row == MR_WINNER ? MR_STRONG : MR_PLAIN,
+                format_measure(objective, mr_objective_value(&measures[row], objective)).text);
     }
     mr_print_grid(&grid, terminal);
 }
@@ -172,10 +175,10 @@ static void json_values(mr_json_writer *json, const mr_tuning *tuning, const mr_
     for (size_t i = 0; i < tuning->range_count; i++) {
         const mr_tune_range *range = &tuning->ranges[i];
         mr_json_begin_object(json, NULL);
-        mr_json_string(json, "name", range->knob.name);
+        mr_json_string(json, "name", range->tunable.name);
         mr_json_number(json, "low", range->low);
         mr_json_number(json, "high", range->high);
-        mr_json_number(json, "base", range->knob.value);
+        mr_json_number(json, "base", range->tunable.value);
         mr_json_number(json, "winner", tuned->values[i].value);
         mr_json_end_object(json);
     }
@@ -191,9 +194,9 @@ static void json_part(mr_json_writer *json, const mr_tuning *tuning, const mr_tu
     mr_json_integer(json, "jobs", (int64_t)measures->jobs);
     for (mr_contender contender = 0; contender < MR_CONTENDER_COUNT; contender++) {
         mr_json_begin_object(json, mr_contender_name(contender));
-        for (mr_objective aim = 0; aim < MR_OBJECTIVE_COUNT; aim++)
-            mr_json_number(json, mr_metric_names[mr_aims[aim].metric],
-                           mr_objective_value(&measures[contender], aim));
+        for (mr_objective objective = 0; objective < MR_OBJECTIVE_COUNT; objective++)
+            mr_json_number(json, mr_metric_names[mr_objectives[objective].metric],
+                           mr_objective_value(&measures[contender], objective));
         mr_json_number(json, "utilization", measures[contender].utilization);
         mr_json_end_object(json);
     }
@@ -201,7 +204,7 @@ static void json_part(mr_json_writer *json, const mr_tuning *tuning, const mr_tu
     for (size_t i = 0; i < tuning->limit_count; i++) {
         const mr_tune_limit *limit = &tuning->limits[i];
         mr_json_begin_object(json, NULL);
-        mr_json_string(json, "measure", mr_metric_names[mr_aims[limit->aim].metric]);
+        mr_json_string(json, "measure", mr_metric_names[mr_objectives[limit->objective].metric]);
         mr_json_string(json, "reference",
                        limit->is_relative ? mr_contender_name(limit->reference) : NULL);
         mr_json_number(json, "bound", mr_limit_bound(limit, measures));
@@ -223,7 +226,7 @@ void mr_json_tuned(mr_buffer *out, const mr_tuning *tuning, const mr_tuned *tune
         put_limit(&words, tuning, tuned, i);
     }
     mr_json_begin_object(&json, NULL);
-    mr_json_string(&json, "goal", mr_metric_names[mr_aims[tuning->goal].metric]);
+    mr_json_string(&json, "goal", mr_metric_names[mr_objectives[tuning->goal].metric]);
     mr_json_integer(&json, "seed", (int64_t)tuning->search.seed);
     mr_json_integer(&json, "trials", (int64_t)tuning->search.trials);
     mr_json_integer(&json, "failed_trials", (int64_t)tuned->failed_trials);

@@ -56,7 +56,7 @@ static int check_stream(const mr_input *input, mr_error *err)
 }
 
 /* Counts `length` more bytes after `end` as unread. */
-static int admit(mr_input *input, size_t length, mr_error *err)
+static int append_checked(mr_input *input, size_t length, mr_error *err)
 {
     if (memchr(input->bytes + input->end, '\0', length))
         return mr_fail(err, MR_EINVAL,
@@ -108,7 +108,7 @@ static int read_more(mr_input *input, mr_error *err)
     input->ended = length < BLOCK;
     if (!input->ended && check_block(input, input->bytes + input->end, err) < 0)
         return -1;
-    return admit(input, (size_t)MR_MAX(length, 0), err);
+    return append_checked(input, (size_t)MR_MAX(length, 0), err);
 }
 
 static int open_stream(mr_input *input, const char *path, mr_error *err)
@@ -135,7 +135,7 @@ static int copy_bytes(mr_input *input, const void *bytes, size_t length, mr_erro
     if (length)
         memcpy(input->bytes, bytes, length);
     input->ended = true;
-    return admit(input, length, err);
+    return append_checked(input, length, err);
 }
 
 static mr_input *new_input(const char *name, mr_error *err)

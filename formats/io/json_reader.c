@@ -111,7 +111,7 @@ static size_t count_lines_to(json_stream *s, size_t offset)
     return s->line;
 }
 
-static size_t present_line(json_stream *s)
+static size_t current_line(json_stream *s)
 {
     return count_lines_to(s, yajl_get_bytes_consumed(s->parser));
 }
@@ -123,14 +123,14 @@ static bool stop_at(json_stream *s, size_t line)
     return false;
 }
 
-#define REFUSE(s, code, ...)                                                                       \
-    (mr_set_error((s)->err, code, __VA_ARGS__), stop_at(s, present_line(s)))
+#define REJECT(s, code, ...)                                                                       \
+    (mr_set_error((s)->err, code, __VA_ARGS__), stop_at(s, current_line(s)))
 
 static inline void *take(json_stream *s, size_t size)
 {
     s->quiet = 0;
     if (s->arena->total + size > MR_JSON_RECORD_MAX) {
-        REFUSE(s, MR_ELIMIT, "the record needs more than the limit of %u MiB",
+        REJECT(s, MR_ELIMIT, "the record needs more than the limit of %u MiB",
                MR_JSON_RECORD_MAX >> 20);
         return NULL;
     }
@@ -158,7 +158,7 @@ static mr_json *add_value(json_stream *s, mr_json_type type, const char *text)
 {
     frame *parent = s->depth ? &s->open[s->depth - 1] : NULL;
     if (parent ? parent->holds_records && type != MR_JSON_OBJECT : type < MR_JSON_ARRAY) {
-        REFUSE(s, MR_EINVAL, "found %s: expected an object", mr_json_type_name(type));
+        REJECT(s, MR_EINVAL, "found %s: expected an object", mr_json_type_name(type));
         return NULL;
     }
     mr_json *value = text ? take(s, sizeof *value) : NULL;
@@ -176,7 +176,7 @@ static mr_json *add_value(json_stream *s, mr_json_type type, const char *text)
 static int open_container(json_stream *s, mr_json_type type)
 {
     if (s->depth == MR_JSON_DEPTH_MAX)
-        return REFUSE(s, MR_ELIMIT, "values are nested deeper than the limit of %d",
+        return REJECT(s, MR_ELIMIT, "values are nested deeper than the limit of %d",
                       MR_JSON_DEPTH_MAX);
     mr_json *value = add_value(s, type, "");
     if (!value)
@@ -187,7 +187,7 @@ static int open_container(json_stream *s, mr_json_type type)
     s->wraps_list |= is_list;
     if (holds_records)
         s->arena = &s->inner;
-    size_t line = s->depth <= 2 ? present_line(s) : 0; /* No record lies deeper. */
+    size_t line = s->depth <= 2 ? current_line(s) : 0; /* No record lies deeper. */
     s->open[s->depth++] = (frame){value, &value->first, line, holds_records};
     return true;
 }
@@ -247,14 +247,14 @@ static int on_array(void *data)
 }
 
 /* The part of the line around the place in the chunk where the parser stopped. */
-static mr_excerpt_text text_near_fault(const json_stream *s, size_t length)
+static mr_excerpt_text text_near_error(const json_stream *s, size_t length)
 {
     enum { REACH = 24 };
-    size_t fault = MR_MIN(yajl_get_bytes_consumed(s->parser), length);
-    size_t start = fault ? fault - 1 : 0, end = fault;
-    while (start > 0 && fault - start < REACH && s->chunk[start - 1] != '\n')
+    size_t failure = MR_MIN(yajl_get_bytes_consumed(s->parser), length);
+    size_t start = failure ? failure - 1 : 0, end = failure;
+    while (start > 0 && failure - start < REACH && s->chunk[start - 1] != '\n')
         start--;
-    while (end < length && end - fault < REACH && s->chunk[end] != '\n')
+    while (end < length && end - failure < REACH && s->chunk[end] != '\n')
         end++;
     char text[2 * REACH + 1] = "";
     return mr_excerpt(mr_trim(memcpy(text, s->chunk + start, end - start)));
@@ -269,9 +269,9 @@ static bool check_status(json_stream *s, yajl_status status, size_t length)
     const char *cause = strchr(message, ':');
     mr_trim(message);
     if (!length)
-        return REFUSE(s, MR_EINVAL, "this is not valid JSON%s", mr_or_empty(cause));
-    return REFUSE(s, MR_EINVAL, "this is not valid JSON near '%s'%s",
-                  text_near_fault(s, length).text, mr_or_empty(cause));
+        return REJECT(s, MR_EINVAL, "this is not valid JSON%s", mr_or_empty(cause));
+    return REJECT(s, MR_EINVAL, "this is not valid JSON near '%s'%s",
+                  text_near_error(s, length).text, mr_or_empty(cause));
 }
 
 static bool parse_chunk(json_stream *s, const char *bytes, size_t length)
@@ -285,7 +285,7 @@ static bool parse_chunk(json_stream *s, const char *bytes, size_t length)
     s->chunk = NULL;
     /* yajl reads an unfinished token again with every chunk, which is quadratic. */
     return s->quiet <= MR_JSON_TOKEN_MAX ||
-           REFUSE(s, MR_ELIMIT, "a value is longer than the limit of %u MiB",
+           REJECT(s, MR_ELIMIT, "a value is longer than the limit of %u MiB",
                   MR_JSON_TOKEN_MAX >> 20);
 }
 
@@ -314,7 +314,7 @@ static bool parse(json_stream *s)
             return false;
     }
     if (status == 0 && s->depth > 0)
-        return REFUSE(s, MR_EINVAL, "the JSON is cut short: %s is still open",
+        return REJECT(s, MR_EINVAL, "the JSON is cut short: %s is still open",
                       mr_json_type_name(s->open[s->depth - 1].value->type));
     /* yajl_complete_parse overlooks an unfinished string after the last value; a newline ends it.
      */

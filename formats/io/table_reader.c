@@ -39,7 +39,7 @@ static bool is_title(const row_shape *row, const row_shape *next)
     return row->filled == 1 || (row->before_gap && row->filled < next->filled);
 }
 
-static void place_header(layout *found, const row_shape *shapes, size_t count)
+static void find_header(layout *found, const row_shape *shapes, size_t count)
 {
     size_t header = 0;
     while (header + 1 < count && is_title(&shapes[header], &shapes[header + 1]))
@@ -52,14 +52,14 @@ static void place_header(layout *found, const row_shape *shapes, size_t count)
         found->agreeing += shapes[i].count == found->width;
 }
 
-static int survey(table *t, layout *found, mr_error *err)
+static int try_separator(table *t, layout *found, mr_error *err)
 {
     const mr_table_reader *reader = t->reader;
     const mr_table_row *row = &t->rows.row;
     row_shape shapes[SAMPLE_ROWS];
     size_t count = 0;
-    mr_error fault = {0}; /* A wrong separator, or the end of the sample, may break a row. */
-    while (count < SAMPLE_ROWS && mr_tokenizer_next(&t->rows, &fault) > 0) {
+    mr_error failure = {0}; /* A wrong separator, or the end of the sample, may break a row. */
+    while (count < SAMPLE_ROWS && mr_tokenizer_next(&t->rows, &failure) > 0) {
         size_t filled = mr_filled_cells(row);
         if (filled && reader->is_header && reader->is_header(reader->data, row)) {
             *found = (layout){row->separator, row->line, row->count, 0, true};
@@ -71,8 +71,8 @@ static int survey(table *t, layout *found, mr_error *err)
             shapes[count - 1].before_gap = true;
     }
     if (count)
-        place_header(found, shapes, count);
-    return fault.code == MR_ENOMEM ? mr_fail_memory(err) : 0;
+        find_header(found, shapes, count);
+    return failure.code == MR_ENOMEM ? mr_fail_memory(err) : 0;
 }
 
 static bool is_better(const layout *a, const layout *b)
@@ -102,7 +102,7 @@ static int find_layout(table *t, mr_input *input, layout *best, mr_error *err)
             return -1;
         layout found = {.separator = *separators};
         mr_tokenizer_begin(&t->rows, sample, *separators, t->reader->unquoted);
-        int status = survey(t, &found, err);
+        int status = try_separator(t, &found, err);
         mr_tokenizer_end(&t->rows);
         mr_input_close(sample);
         if (status < 0)

@@ -11,7 +11,7 @@ static void add_cell(mr_tokenizer *rows, const char *cell)
 }
 
 /* squeue's reason is one cell, however many words are in its brackets. */
-static void cut_words(mr_tokenizer *rows, char *line)
+static void split_words(mr_tokenizer *rows, char *line)
 {
     for (char *word = line; *(word += strspn(word, " "));) {
         add_cell(rows, word);
@@ -30,7 +30,7 @@ static bool fits_ruler(const mr_buffer *ruler, const char *line, size_t length)
     return ruler->length > 0;
 }
 
-static void cut_by_ruler(mr_tokenizer *rows, char *line, size_t length)
+static void split_by_ruler(mr_tokenizer *rows, char *line, size_t length)
 {
     const char *ruler = mr_buffer_text(&rows->ruler);
     for (size_t start = 0; ruler[start] && rows->row.count <= MR_COLUMNS_MAX;) {
@@ -52,8 +52,8 @@ int mr_tokenize_aligned(mr_tokenizer *rows, char *line, size_t length, mr_error 
         return mr_buffer_flush(&rows->ruler, err);
     }
     if (line[strspn(line, " ")] && fits_ruler(&rows->ruler, line, length))
-        cut_by_ruler(rows, line, length);
+        split_by_ruler(rows, line, length);
     else
-        cut_words(rows, line);
+        split_words(rows, line);
     return 0;
 }

@@ -119,7 +119,7 @@ void mr_job_parser_log_table_notes(const mr_job_parser *parser)
     if (parser->is_aligned)
         NOTE(parser, "squeue and sacct cut text to a column's width: to keep it whole, use %s",
              MR_PIPES_ADVICE);
-    if (parser->has_stray_byte)
+    if (parser->has_invalid_utf8)
         NOTE(parser, "some text is not UTF-8, and matches no name in a configuration or policy: %s",
              "save the file as \"CSV UTF-8\"");
     note_skipped(parser, parser->ambiguous, "comment or extra that pipes make ambiguous",

@@ -24,8 +24,8 @@ typedef struct {
     size_t next_column;   /* The one after that of its last key. */
     mr_buffer partitions; /* An array of them, with commas. */
 
-    bool is_aligned;     /* It is a table with spaces between its cells. */
-    bool has_stray_byte; /* It is a table that is not all UTF-8. */
+    bool is_aligned;       /* It is a table with spaces between its cells. */
+    bool has_invalid_utf8; /* It is a table that is not all UTF-8. */
 
     /* What was skipped. */
     size_t finished;

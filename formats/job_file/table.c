@@ -400,7 +400,7 @@ static int check_encoding(mr_job_parser *parser, mr_input *input, mr_error *err)
         return -1;
     for (const char *at = bytes; at < bytes + MR_MIN(length, SAMPLE_BYTES);) {
         const char *start = at;
-        parser->has_stray_byte |= mr_utf8_next(&at) > 0x7F && at == start + 1;
+        parser->has_invalid_utf8 |= mr_utf8_next(&at) > 0x7F && at == start + 1;
     }
     return 0;
 }

@@ -28,7 +28,7 @@ static bool is_unit(const char *text)
     return !*text;
 }
 
-static int refuse_doubt(const char *cell, const char *digits, mr_error *err)
+static int reject_ambiguous(const char *cell, const char *digits, mr_error *err)
 {
     const char *mark = digits + strspn(digits, DIGITS);
     return mr_fail(err, MR_EINVAL,
@@ -71,7 +71,7 @@ static int respell_marks(const char *cell, char separator, mr_short_text *plain,
         return 0;
     if (groups > 1)
         return 1;
-    return separator == ',' ? 0 : refuse_doubt(cell, digits, err);
+    return separator == ',' ? 0 : reject_ambiguous(cell, digits, err);
 }
 
 int mr_respell_number(const char *cell, char separator, mr_short_text *plain, mr_error *err)

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TELLING_BYTES = 1 << 16 };
+enum { SAMPLE_BYTES = 1 << 16 };
 
 static const mr_skip_reason reasons[MR_SKIP_COUNT] = {
     [MR_SKIP_NO_SUBMIT_TIME] = {"no_submit_time", "had no submit time", 0},
@@ -35,12 +35,12 @@ static bool has_job_id_column(const char *line, size_t length)
 
 /* Tells the format by the first line that is a comment of SWF, has a pipe, or begins with a number.
  */
-static int read_either_kind(mr_log_parser *parser, mr_error *err)
+static int read_either_format(mr_log_parser *parser, mr_error *err)
 {
     const char *name = mr_input_name(parser->input);
     char *bytes;
     size_t length;
-    if (mr_input_peek(parser->input, TELLING_BYTES, &bytes, &length, err) < 0)
+    if (mr_input_peek(parser->input, SAMPLE_BYTES, &bytes, &length, err) < 0)
         return -1;
     const char *line = bytes + strspn(bytes, " \t\r\n");
     if (!*line)
@@ -75,7 +75,7 @@ static void list_reasons(const mr_log_parser *parser)
 }
 
 /* Says which jobs are left out, and fails if that is all of them. */
-static int tell_of_skipped(const mr_log_parser *parser, mr_error *err)
+static int report_skipped(const mr_log_parser *parser, mr_error *err)
 {
     const mr_job_log *log = parser->log;
     const char *name = mr_input_name(parser->input);
@@ -113,7 +113,7 @@ static int compare_moments(const void *left, const void *right)
 }
 
 /* The most CPUs that were ever in use is a hint, but no more: a machine is seldom full. */
-static int ask_for_size(const mr_job_log *log, const char *name, mr_error *err)
+static int reject_unknown_size(const mr_job_log *log, const char *name, mr_error *err)
 {
     moment *changes = NULL;
     if (MR_RESIZE(changes, 2 * log->count, err) < 0)
@@ -175,8 +175,8 @@ static int finish(const mr_log_parser *parser, mr_error *err)
     mr_job_log *log = parser->log;
     list_reasons(parser);
     if (log->count && !log->cpus)
-        return ask_for_size(log, mr_input_name(parser->input), err);
-    if (tell_of_skipped(parser, err) < 0)
+        return reject_unknown_size(log, mr_input_name(parser->input), err);
+    if (report_skipped(parser, err) < 0)
         return -1;
     return is_in_order(log) ? 0 : sort_by_submit_time(log, err);
 }
@@ -185,7 +185,7 @@ int mr_read_job_log(const char *path, const mr_log_options *options, mr_job_log 
 {
     mr_log_parser parser = {.input = mr_input_open(path, err), .options = options, .log = log};
     log->cpus = options->cpus;
-    int status = parser.input && read_either_kind(&parser, err) == 0 ? finish(&parser, err) : -1;
+    int status = parser.input && read_either_format(&parser, err) == 0 ? finish(&parser, err) : -1;
     free(parser.id_uses);
     mr_input_close(parser.input);
     return status;

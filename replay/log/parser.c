@@ -53,7 +53,7 @@ static int keep_first_partition(mr_job_log *log, const char **partition, mr_erro
     return 0;
 }
 
-int mr_offer_logged_job(mr_log_parser *parser, mr_logged_job job, int64_t most_cpus, mr_error *err)
+int mr_add_logged_job(mr_log_parser *parser, mr_logged_job job, int64_t most_cpus, mr_error *err)
 {
     mr_job_log *log = parser->log;
     if (job.time_limit <= 0 && parser->options->use_run_times)

@@ -32,7 +32,7 @@ typedef struct {
 
 /* Keeps a copy of `job`, or counts why not. Values that are not positive are unknown, and so is a
  * NULL text. `most_cpus` is the larger of what it asked for and what it got. */
-int mr_offer_logged_job(mr_log_parser *parser, mr_logged_job job, int64_t most_cpus, mr_error *err);
+int mr_add_logged_job(mr_log_parser *parser, mr_logged_job job, int64_t most_cpus, mr_error *err);
 
 /* Each reads the whole input and offers its jobs. */
 int mr_read_swf(mr_log_parser *parser, mr_error *err);

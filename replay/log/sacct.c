@@ -128,8 +128,8 @@ static void set_times(mr_logged_job *logged, const mr_job *job, const attempt_ti
     logged->time_limit = job->time_limit == MR_UNLIMITED ? -1 : job->time_limit;
 }
 
-static int offer_job(sacct_reader *sacct, const mr_job_table *table, mr_job_builder *builder,
-                     const attempt_times *times, mr_error *err)
+static int add_job(sacct_reader *sacct, const mr_job_table *table, mr_job_builder *builder,
+                   const attempt_times *times, mr_error *err)
 {
     /* What the job held counts before what it asked for: that is what others could not have. */
     mr_job *job = &builder->job;
@@ -153,7 +153,7 @@ static int offer_job(sacct_reader *sacct, const mr_job_table *table, mr_job_buil
             return mr_fail(err, MR_EINVAL, "a duration or amount of %s is too large for a replay",
                            mr_format_integer(amounts[i]).text);
     }
-    return mr_offer_logged_job(sacct->parser, logged, logged.cpus, err);
+    return mr_add_logged_job(sacct->parser, logged, logged.cpus, err);
 }
 
 static int take_job(void *data, const mr_job_table *table, mr_job_builder *builder, mr_error *err)
@@ -175,7 +175,7 @@ static int take_job(void *data, const mr_job_table *table, mr_job_builder *build
     if (repeats < 0)
         return -1;
     if (!repeats && reason == MR_SKIP_COUNT)
-        return offer_job(sacct, table, builder, &times, err);
+        return add_job(sacct, table, builder, &times, err);
     sacct->parser->skipped[repeats ? MR_SKIP_REPEATED : reason]++;
     return 0;
 }

@@ -133,8 +133,8 @@ static const char *name_in(const char *field)
     return strcmp(field, "-1") == 0 ? "" : field;
 }
 
-static int offer_job(const swf_reader *swf, const char *const *fields, const int64_t *values,
-                     mr_error *err)
+static int add_job(const swf_reader *swf, const char *const *fields, const int64_t *values,
+                   mr_error *err)
 {
     int64_t cpus = values[REQUESTED] > 0 ? values[REQUESTED] : values[ALLOCATED];
     double memory = ceil((double)values[MEMORY] * (double)cpus / 1024);
@@ -154,7 +154,7 @@ static int offer_job(const swf_reader *swf, const char *const *fields, const int
         .partitions = name_in(fields[PARTITION]),
         .application = name_in(fields[APPLICATION]),
     };
-    return mr_offer_logged_job(swf->parser, job, MR_MAX(cpus, values[ALLOCATED]), err);
+    return mr_add_logged_job(swf->parser, job, MR_MAX(cpus, values[ALLOCATED]), err);
 }
 
 static int read_job(swf_reader *swf, char *line, mr_error *err)
@@ -181,7 +181,7 @@ static int read_job(swf_reader *swf, char *line, mr_error *err)
         if (read_value(fields[field], &values[field], err) < 0)
             return mr_fail_at(err, "field %zu (%s)", field + 1, numbers[i].name);
     }
-    return offer_job(swf, fields, values, err);
+    return add_job(swf, fields, values, err);
 }
 
 int mr_read_swf(mr_log_parser *parser, mr_error *err)

@@ -50,7 +50,7 @@ static void mark_time(const plot *frame, double x, const char *label)
 /* The axis is logarithmic, from SHORTEST_WAIT to `longest`. */
 #define SHORTEST_WAIT 10.0
 
-static double place_of_wait(double wait, double longest)
+static double position_of_wait(double wait, double longest)
 {
     return log(fmax(wait, SHORTEST_WAIT) / SHORTEST_WAIT) / log(longest / SHORTEST_WAIT);
 }
@@ -59,7 +59,7 @@ static void mark_waits(const plot *frame, double longest)
 {
     static const mr_time marks[] = {10, 60, 600, 3600, 21600, 86400, 604800, 2592000, 31536000};
     for (size_t i = 0; i < MR_COUNT(marks) && (double)marks[i] <= longest; i++)
-        mark_time(frame, place_of_wait((double)marks[i], longest),
+        mark_time(frame, position_of_wait((double)marks[i], longest),
                   mr_format_duration(marks[i]).text);
 }
 
@@ -70,7 +70,7 @@ static void count_longer(const mr_schedule *schedule, double longest, double *lo
         if (schedule->starts[i] == MR_UNSET)
             continue;
         double wait = (double)(schedule->starts[i] - schedule->jobs[i].submit);
-        size_t passed = (size_t)ceil(place_of_wait(wait, longest) * WAIT_POINTS);
+        size_t passed = (size_t)ceil(position_of_wait(wait, longest) * WAIT_POINTS);
         if (passed)
             longer[MR_MIN(passed - 1, WAIT_POINTS)]++;
     }

@@ -19,14 +19,15 @@ static char *split(const char *text, const char *separator, char left[TEXT_MAX])
 
 /* ---- Ranges --------------------------------------------------------------------------------- */
 
-static int find_knob(const char *name, const mr_tunables *knobs, mr_tunable *knob, mr_error *err)
+static int find_tunable(const char *name, const mr_tunables *tunables, mr_tunable *tunable,
+                        mr_error *err)
 {
     mr_suggestion suggestion = {.wrong = name};
     const char *completion = NULL;
-    for (size_t i = 0; i < knobs->count; i++) {
-        const char *known = knobs->items[i].name, *dot = strrchr(known, '.');
+    for (size_t i = 0; i < tunables->count; i++) {
+        const char *known = tunables->items[i].name, *dot = strrchr(known, '.');
         if (strcmp(name, known) == 0) {
-            *knob = knobs->items[i];
+            *tunable = tunables->items[i];
             return 0;
         }
         if (!completion &&
@@ -41,7 +42,8 @@ static int find_knob(const char *name, const mr_tunables *knobs, mr_tunable *kno
                    mr_excerpt(name).text);
 }
 
-int mr_parse_range(const char *text, const mr_tunables *knobs, mr_tune_range *range, mr_error *err)
+int mr_parse_range(const char *text, const mr_tunables *tunables, mr_tune_range *range,
+                   mr_error *err)
 {
     char name[TEXT_MAX], low[TEXT_MAX];
     const char *ends = split(text, "=", name), *high = ends ? split(ends, "..", low) : NULL;
@@ -49,10 +51,10 @@ int mr_parse_range(const char *text, const mr_tunables *knobs, mr_tune_range *ra
     if (!high || *high == '.')
         return mr_fail(err, MR_EINVAL, "'%s' is not NAME=LOW..HIGH, as in age=0..10000",
                        mr_excerpt(text).text);
-    if (find_knob(name, knobs, &range->knob, err) < 0)
+    if (find_tunable(name, tunables, &range->tunable, err) < 0)
         return -1;
-    if (mr_parse_tunable(range->knob.kind, low, &range->low, err) < 0 ||
-        mr_parse_tunable(range->knob.kind, high, &range->high, err) < 0)
+    if (mr_parse_tunable(range->tunable.kind, low, &range->low, err) < 0 ||
+        mr_parse_tunable(range->tunable.kind, high, &range->high, err) < 0)
         return mr_fail_at(err, "%s", name);
     if (!isfinite(range->high - range->low) || range->low >= range->high)
         return mr_fail(err, MR_EINVAL,
@@ -77,29 +79,29 @@ static double round_duration(double seconds, double scale)
     return round(seconds / unit) * unit;
 }
 
-double mr_range_value(const mr_tune_range *range, double place)
+double mr_range_value(const mr_tune_range *range, double position)
 {
     /* A range from 0 has no logarithm, so a wide one is spread over its top three decades. */
     const double decade = 10, thousand = 1000;
-    double span = range->high - range->low, value = range->low + place * span;
+    double span = range->high - range->low, value = range->low + position * span;
     bool is_wide = range->low > 0 ? range->high >= decade * range->low
                                   : range->low == 0 && range->high >= thousand;
     if (is_wide && range->low > 0)
-        value = range->low * pow(range->high / range->low, place);
+        value = range->low * pow(range->high / range->low, position);
     else if (is_wide)
-        value = range->high * (pow(thousand, place) - 1) / (thousand - 1);
+        value = range->high * (pow(thousand, position) - 1) / (thousand - 1);
     double scale = is_wide && value > 0 ? value : span;
-    if (range->knob.kind == MR_TUNABLE_DURATION)
+    if (range->tunable.kind == MR_TUNABLE_DURATION)
         value = round_duration(value, scale);
     else
         value = round_number(value, scale);
-    return fmin(fmax(range->knob.kind == MR_TUNABLE_WHOLE ? round(value) : value, range->low),
+    return fmin(fmax(range->tunable.kind == MR_TUNABLE_WHOLE ? round(value) : value, range->low),
                 range->high);
 }
 
 /* ---- Goals and limits ----------------------------------------------------------------------- */
 
-const mr_objective_info mr_aims[MR_OBJECTIVE_COUNT] = {
+const mr_objective_info mr_objectives[MR_OBJECTIVE_COUNT] = {
     {MR_SLOWDOWN, "mean bounded slowdown", "SLOWDOWN", MR_TUNABLE_NUMBER},
     {MR_MEAN_WAIT, "mean wait", "MEAN WAIT", MR_TUNABLE_DURATION},
     {MR_MEDIAN_WAIT, "median wait", "MEDIAN", MR_TUNABLE_DURATION},
@@ -107,10 +109,10 @@ const mr_objective_info mr_aims[MR_OBJECTIVE_COUNT] = {
     {MR_MAX_WAIT, "longest wait", "LONGEST", MR_TUNABLE_DURATION},
 };
 
-int mr_parse_objective(const char *text, mr_objective *aim, mr_error *err)
+int mr_parse_objective(const char *text, mr_objective *objective, mr_error *err)
 {
-    for (*aim = 0; *aim < MR_OBJECTIVE_COUNT; ++*aim) {
-        if (strcmp(text, mr_metric_names[mr_aims[*aim].metric]) == 0)
+    for (*objective = 0; *objective < MR_OBJECTIVE_COUNT; ++*objective) {
+        if (strcmp(text, mr_metric_names[mr_objectives[*objective].metric]) == 0)
             return 0;
     }
     return mr_fail(err, MR_EINVAL,
@@ -119,9 +121,9 @@ int mr_parse_objective(const char *text, mr_objective *aim, mr_error *err)
                    mr_excerpt(text).text);
 }
 
-double mr_objective_value(const mr_measures *measures, mr_objective aim)
+double mr_objective_value(const mr_measures *measures, mr_objective objective)
 {
-    return mr_metric_value(measures, mr_aims[aim].metric);
+    return mr_metric_value(measures, mr_objectives[objective].metric);
 }
 
 const char *mr_contender_name(mr_contender contender)
@@ -131,7 +133,7 @@ const char *mr_contender_name(mr_contender contender)
 }
 
 /* What follows a reference: nothing, or as in "+10%". */
-static bool read_allowance(char *text, double *factor)
+static bool read_percentage(char *text, double *factor)
 {
     size_t length = strlen(text);
     double percent = 0;
@@ -153,10 +155,11 @@ static bool read_bound(char *text, mr_tune_limit *limit)
         if (strncmp(text, mr_contender_name(reference), length) == 0) {
             limit->is_relative = true;
             limit->reference = reference;
-            return read_allowance(text + length, &limit->amount);
+            return read_percentage(text + length, &limit->amount);
         }
     }
-    return mr_parse_tunable(mr_aims[limit->aim].kind, text, &limit->amount, NULL) == 0 &&
+    return mr_parse_tunable(mr_objectives[limit->objective].kind, text, &limit->amount, NULL) ==
+               0 &&
            isfinite(limit->amount) && limit->amount >= 0;
 }
 
@@ -164,7 +167,7 @@ int mr_parse_limit(const char *text, mr_tune_limit *limit, mr_error *err)
 {
     char name[TEXT_MAX], *bound = split(text, "=", name);
     *limit = (mr_tune_limit){0};
-    if (bound && mr_parse_objective(name, &limit->aim, err) < 0)
+    if (bound && mr_parse_objective(name, &limit->objective, err) < 0)
         return -1;
     if (!bound || !read_bound(bound, limit))
         return mr_fail(err, MR_EINVAL,
@@ -176,6 +179,7 @@ int mr_parse_limit(const char *text, mr_tune_limit *limit, mr_error *err)
 
 double mr_limit_bound(const mr_tune_limit *limit, const mr_measures *measures)
 {
-    return limit->amount *
-           (limit->is_relative ? mr_objective_value(&measures[limit->reference], limit->aim) : 1);
+    return limit->amount * (limit->is_relative
+                                ? mr_objective_value(&measures[limit->reference], limit->objective)
+                                : 1);
 }

@@ -6,15 +6,16 @@
 #include "replay/metrics.h"
 
 typedef struct {
-    mr_tunable knob;
+    mr_tunable tunable;
     double low;
     double high;
 } mr_tune_range;
 
-/* From NAME=LOW..HIGH. The range borrows from `knobs`. */
-int mr_parse_range(const char *text, const mr_tunables *knobs, mr_tune_range *range, mr_error *err);
-/* The value at `place`, from 0 to 1, rounded to what a person would write. */
-double mr_range_value(const mr_tune_range *range, double place);
+/* From NAME=LOW..HIGH. The range borrows from `tunables`. */
+int mr_parse_range(const char *text, const mr_tunables *tunables, mr_tune_range *range,
+                   mr_error *err);
+/* The value at `position`, from 0 to 1, rounded to what a person would write. */
+double mr_range_value(const mr_tune_range *range, double position);
 
 /* The measures of which less is better. */
 typedef enum {
@@ -33,10 +34,10 @@ typedef struct {
     mr_tunable_kind kind;
 } mr_objective_info;
 
-extern const mr_objective_info mr_aims[MR_OBJECTIVE_COUNT];
+extern const mr_objective_info mr_objectives[MR_OBJECTIVE_COUNT];
 
-int mr_parse_objective(const char *text, mr_objective *aim, mr_error *err);
-double mr_objective_value(const mr_measures *measures, mr_objective aim);
+int mr_parse_objective(const char *text, mr_objective *objective, mr_error *err);
+double mr_objective_value(const mr_measures *measures, mr_objective objective);
 
 typedef enum { MR_FIRST_COME, MR_BASE, MR_WINNER, MR_CONTENDER_COUNT } mr_contender;
 
@@ -44,7 +45,7 @@ typedef enum { MR_FIRST_COME, MR_BASE, MR_WINNER, MR_CONTENDER_COUNT } mr_conten
 const char *mr_contender_name(mr_contender contender);
 
 typedef struct {
-    mr_objective aim;
+    mr_objective objective;
     bool is_relative;
     mr_contender reference; /* If it is relative. */
     double amount;          /* The bound, or else what multiplies the reference's measure. */

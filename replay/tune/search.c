@@ -21,21 +21,21 @@ typedef struct {
     pthread_t caller;
 } batch;
 
-static void price_one(void *data, size_t index)
+static void evaluate_trial(void *data, size_t index)
 {
     const batch *work = data;
     const mr_tune_search *search = work->search;
     mr_trial *trial = &work->trials[work->first + index];
     trial->number = work->first + index;
-    trial->price = search->price(search->problem, trial->at);
+    trial->result = search->evaluate(search->problem, trial->at);
     if (search->progress && pthread_equal(pthread_self(), work->caller))
         search->progress(trial->number + 1, search->trials);
 }
 
-static void price_batch(const mr_tune_search *search, mr_trial *trials, size_t first, size_t end)
+static void evaluate_batch(const mr_tune_search *search, mr_trial *trials, size_t first, size_t end)
 {
     batch work = {search, trials, first, pthread_self()};
-    mr_parallel_for(end - first, search->threads, price_one, &work);
+    mr_parallel_for(end - first, search->threads, evaluate_trial, &work);
 }
 
 /* ---- Drawing points ------------------------------------------------------------------------- */
@@ -50,7 +50,7 @@ static double uniform(uint64_t *state)
 }
 
 /* Bell-shaped about 0, with a deviation of 1. */
-static double bell(uint64_t *state)
+static double approximate_normal(uint64_t *state)
 {
     double sum = 0;
     for (int i = 0; i < 3; i++)
@@ -59,7 +59,8 @@ static double bell(uint64_t *state)
 }
 
 /* A Latin hypercube: along every axis, each of `count` equal slices gets one point. */
-static void spread(mr_trial *trials, size_t count, size_t dimensions, uint64_t *state)
+static void sample_latin_hypercube(mr_trial *trials, size_t count, size_t dimensions,
+                                   uint64_t *state)
 {
     for (size_t axis = 0; axis < dimensions; axis++) {
         for (size_t slice = 0; slice < count; slice++) {
@@ -78,7 +79,8 @@ static void refine(mr_trial *trials, size_t known, size_t end, size_t dimensions
     for (size_t i = known; i < end; i++) {
         const mr_trial *parent = &trials[(i - known) % parents];
         for (size_t axis = 0; axis < dimensions; axis++)
-            trials[i].at[axis] = fmin(fmax(parent->at[axis] + step * bell(state), 0), 1);
+            trials[i].at[axis] =
+                fmin(fmax(parent->at[axis] + step * approximate_normal(state), 0), 1);
     }
 }
 
@@ -88,13 +90,13 @@ static void refine(mr_trial *trials, size_t known, size_t end, size_t dimensions
 static int compare_trials(const void *left, const void *right, void *strictness)
 {
     const mr_trial *a = left, *b = right;
-    mr_trial_cost first = a->price, second = b->price;
+    mr_trial_cost first = a->result, second = b->result;
     double weight = *(const double *)strictness;
     if (isfinite(weight)) {
         first = (mr_trial_cost){0, first.cost + weight * first.excess};
         second = (mr_trial_cost){0, second.cost + weight * second.excess};
     }
-    int order = mr_is_cheaper(second, first) - mr_is_cheaper(first, second);
+    int order = mr_costs_less(second, first) - mr_costs_less(first, second);
     return order ? order : (a->number > b->number) - (a->number < b->number);
 }
 
@@ -113,16 +115,16 @@ static double cost_around(const mr_tune_search *search, const mr_trial *trials,
     } nearest[NEIGHBOURS + 1];
     size_t count = 0, wanted = MR_MIN(NEIGHBOURS, search->trials / FINALISTS + 1);
     for (const mr_trial *trial = trials; trial < trials + search->trials; trial++) {
-        if (isinf(trial->price.cost))
+        if (isinf(trial->result.cost))
             break;
         double distance = 0;
         for (size_t axis = 0; axis < search->dimensions; axis++)
             distance += pow(trial->at[axis] - centre->at[axis], 2);
-        size_t place = count;
-        for (; place && nearest[place - 1].distance > distance; place--)
-            nearest[place] = nearest[place - 1];
-        nearest[place].distance = distance;
-        nearest[place].cost = trial->price.cost;
+        size_t position = count;
+        for (; position && nearest[position - 1].distance > distance; position--)
+            nearest[position] = nearest[position - 1];
+        nearest[position].distance = distance;
+        nearest[position].cost = trial->result.cost;
         count = MR_MIN(count + 1, wanted);
     }
     double mean = count ? 0 : INFINITY;
@@ -132,12 +134,12 @@ static double cost_around(const mr_tune_search *search, const mr_trial *trials,
 }
 
 /* Of the best trials, the one in the best company: a good point among bad ones was only lucky. */
-static size_t steadiest(const mr_tune_search *search, const mr_trial *trials)
+static size_t most_robust(const mr_tune_search *search, const mr_trial *trials)
 {
     size_t chosen = 0;
     double lowest = INFINITY;
     for (size_t i = 0; i < MR_MIN(FINALISTS, search->trials); i++) {
-        if (trials[i].price.excess > trials->price.excess)
+        if (trials[i].result.excess > trials->result.excess)
             break;
         double cost = cost_around(search, trials, &trials[i]);
         if (cost < lowest) {
@@ -153,15 +155,15 @@ const mr_trial *mr_run_search(const mr_tune_search *search, mr_trial *trials)
     uint64_t state = search->seed;
     size_t per_round = search->trials * 2 / 3 / ROUNDS;
     size_t known = search->trials - per_round * ROUNDS;
-    spread(trials, known, search->dimensions, &state);
-    price_batch(search, trials, 0, known);
+    sample_latin_hypercube(trials, known, search->dimensions, &state);
+    evaluate_batch(search, trials, 0, known);
     for (int round = 0; round < ROUNDS && per_round; round++, known += per_round) {
         /* Lenient at first, since the best points often lie among some that just miss a limit. */
         sort_trials(trials, known, ldexp(1, round));
         double step = FIRST_STEP + (LAST_STEP - FIRST_STEP) * round / (ROUNDS - 1);
         refine(trials, known, known + per_round, search->dimensions, step, &state);
-        price_batch(search, trials, known, known + per_round);
+        evaluate_batch(search, trials, known, known + per_round);
     }
     sort_trials(trials, known, INFINITY);
-    return &trials[steadiest(search, trials)];
+    return &trials[most_robust(search, trials)];
 }

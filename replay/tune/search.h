@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     double at[MR_DIMENSIONS_MAX];
-    mr_trial_cost price;
+    mr_trial_cost result;
     size_t number; /* In the order in which they were drawn. */
 } mr_trial;
 
@@ -25,13 +25,13 @@ typedef struct {
     size_t trials;
     size_t threads;
     uint64_t seed;
-    mr_trial_cost (*price)(const void *problem,
-                           const double *at); /* From several threads at once. */
+    mr_trial_cost (*evaluate)(const void *problem,
+                              const double *at); /* From several threads at once. */
     const void *problem;
     void (*progress)(size_t done, size_t trials); /* From the caller's thread. May be NULL. */
 } mr_tune_search;
 
-static inline bool mr_is_cheaper(mr_trial_cost a, mr_trial_cost b)
+static inline bool mr_costs_less(mr_trial_cost a, mr_trial_cost b)
 {
     return a.excess != b.excess ? a.excess < b.excess : a.cost < b.cost;
 }

@@ -88,32 +88,32 @@ static double log_ratio(double value, double reference)
 static double log_excess(const mr_tune_limit *limit, const mr_measures *measures,
                          mr_contender contender)
 {
-    return log_ratio(mr_objective_value(&measures[contender], limit->aim),
+    return log_ratio(mr_objective_value(&measures[contender], limit->objective),
                      mr_limit_bound(limit, measures));
 }
 
-static mr_trial_cost price_of(const mr_tuning *tuning, const scores *of, mr_contender contender)
+static mr_trial_cost cost_of(const mr_tuning *tuning, const scores *of, mr_contender contender)
 {
     const mr_measures *whole = of->in[PERIODS];
-    mr_trial_cost price = {0};
+    mr_trial_cost result = {0};
     for (size_t period = 0; period <= PERIODS; period++)
-        price.cost += log_ratio(mr_objective_value(&of->in[period][contender], tuning->goal),
-                                mr_objective_value(&of->in[period][MR_BASE], tuning->goal)) /
-                      (PERIODS + 1);
+        result.cost += log_ratio(mr_objective_value(&of->in[period][contender], tuning->goal),
+                                 mr_objective_value(&of->in[period][MR_BASE], tuning->goal)) /
+                       (PERIODS + 1);
     for (size_t i = 0; i < tuning->limit_count; i++) {
         const mr_tune_limit *limit = &tuning->limits[i];
-        price.excess += fmax(log_excess(limit, whole, contender), 0);
+        result.excess += fmax(log_excess(limit, whole, contender), 0);
         for (size_t period = 0; period < PERIODS; period++)
-            price.cost += fmax(log_excess(limit, of->in[period], contender) + MARGIN, 0) / PERIODS;
+            result.cost += fmax(log_excess(limit, of->in[period], contender) + MARGIN, 0) / PERIODS;
     }
-    return price;
+    return result;
 }
 
 static mr_config *config_at(const mr_tuning *tuning, const double *at, mr_tunable *values,
                             mr_error *err)
 {
     for (size_t i = 0; i < tuning->range_count; i++) {
-        values[i] = tuning->ranges[i].knob;
+        values[i] = tuning->ranges[i].tunable;
         values[i].value = mr_range_value(&tuning->ranges[i], at[i]);
     }
     return mr_config_vary(tuning->base, values, tuning->range_count, err);
@@ -126,10 +126,10 @@ static mr_trial_cost try_point(const problem *task, const double *at, mr_error *
     mr_config *config = config_at(task->tuning, at, values, err);
     bool done = config && replay(task->tuning, &task->fitted, config, MR_WINNER, &found, err) == 0;
     mr_config_free(config);
-    return done ? price_of(task->tuning, &found, MR_WINNER) : (mr_trial_cost){INFINITY, INFINITY};
+    return done ? cost_of(task->tuning, &found, MR_WINNER) : (mr_trial_cost){INFINITY, INFINITY};
 }
 
-static mr_trial_cost price_point(const void *task, const double *at)
+static mr_trial_cost evaluate_point(const void *task, const double *at)
 {
     mr_error ignored;
     return try_point(task, at, &ignored);
@@ -144,7 +144,7 @@ static int choose(const problem *task, const mr_trial *trials, const mr_trial *c
     const mr_tuning *tuning = task->tuning;
     size_t count = tuning->search.trials;
     while (tuned->failed_trials < count &&
-           isinf(trials[count - tuned->failed_trials - 1].price.cost))
+           isinf(trials[count - tuned->failed_trials - 1].result.cost))
         tuned->failed_trials++;
     if (tuned->failed_trials)
         try_point(task, trials[count - tuned->failed_trials].at, &tuned->failure);
@@ -156,15 +156,15 @@ static int choose(const problem *task, const mr_trial *trials, const mr_trial *c
     if (!tuned->winner || replay(tuning, &task->fitted, tuned->winner, MR_WINNER, &found, err) < 0)
         return -1;
     const mr_measures *whole = found.in[PERIODS];
-    mr_trial_cost winner = {chosen->price.excess,
+    mr_trial_cost winner = {chosen->result.excess,
                             mr_objective_value(&whole[MR_WINNER], tuning->goal)};
-    mr_trial_cost base = {price_of(tuning, &found, MR_BASE).excess,
+    mr_trial_cost base = {cost_of(tuning, &found, MR_BASE).excess,
                           mr_objective_value(&whole[MR_BASE], tuning->goal)};
-    if (mr_is_cheaper(winner, base))
+    if (mr_costs_less(winner, base))
         return 0;
     tuned->is_base = true;
     for (size_t i = 0; i < tuning->range_count; i++)
-        tuned->values[i] = tuning->ranges[i].knob;
+        tuned->values[i] = tuning->ranges[i].tunable;
     mr_config_free(tuned->winner);
     return (tuned->winner = mr_config_vary(tuning->base, NULL, 0, err)) ? 0 : -1;
 }
@@ -176,7 +176,7 @@ static int find_winner(const mr_tuning *tuning, mr_tuned *tuned, mr_error *err)
         return -1;
     mr_tune_search search = tuning->search;
     search.dimensions = tuning->range_count;
-    search.price = price_point;
+    search.evaluate = evaluate_point;
     search.problem = &task;
     mr_trial *trials = calloc(search.trials, sizeof *trials);
     if (!trials)
@@ -212,7 +212,8 @@ bool mr_keeps_limit(const mr_tuning *tuning, const mr_tuned *tuned, size_t index
 {
     const mr_tune_limit *limit = &tuning->limits[index];
     const mr_measures *measures = tuned->measures[part];
-    return mr_objective_value(&measures[MR_WINNER], limit->aim) <= mr_limit_bound(limit, measures);
+    return mr_objective_value(&measures[MR_WINNER], limit->objective) <=
+           mr_limit_bound(limit, measures);
 }
 
 double mr_goal_ratio(const mr_tuning *tuning, const mr_tuned *tuned, mr_contender reference,

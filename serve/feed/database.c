@@ -90,13 +90,13 @@ static int read_version(mr_store *store, int64_t *version, mr_error *err)
 }
 
 /* Reading the jobs would not show damage to an index, or to those that have ended. */
-static int check_whole(mr_store *store, mr_error *err)
+static int check_integrity(mr_store *store, mr_error *err)
 {
-    int64_t is_whole;
-    if (query_integer(store, "SELECT quick_check = 'ok' FROM pragma_quick_check", &is_whole, err) <
+    int64_t is_intact;
+    if (query_integer(store, "SELECT quick_check = 'ok' FROM pragma_quick_check", &is_intact, err) <
         0)
         return -1;
-    if (!is_whole)
+    if (!is_intact)
         return mr_fail(err, MR_EINVAL, "%s is damaged: restore a backup, or try sqlite3's .recover",
                        store->path);
     return 0;
@@ -166,7 +166,7 @@ static int set_up(mr_store *store, mr_error *err)
     int64_t version;
     /* Even closing would write to a file that is refused, if it has a log beside it. */
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    if (read_version(store, &version, err) < 0 || check_whole(store, err) < 0)
+    if (read_version(store, &version, err) < 0 || check_integrity(store, err) < 0)
         return -1;
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     if (execute(store, SETTINGS, err) < 0 || migrate(store, (size_t)version, err) < 0)

@@ -8,33 +8,33 @@
 #include "util/comma_list.h"
 
 /* The engine remembers a little more of a job than its fields, so it is led there step by step. */
-static int enter(mr_engine *engine, const mr_job *job, const mr_job_record *marks, mr_time now,
-                 mr_error *err)
+static int restore_in_engine(mr_engine *engine, const mr_job *job, const mr_job_record *record,
+                             mr_time now, mr_error *err)
 {
     mr_job before = *job;
-    if (job->state == MR_HELD && marks->was_blocked) {
+    if (job->state == MR_HELD && record->was_blocked) {
         before.state = MR_BLOCKED;
         return mr_submit(engine, &before, now, err) < 0 ? -1 : mr_hold(engine, job->id, now, err);
     }
-    if (job->state == MR_RUNNING && marks->ran_in)
-        return mr_submit_running_in(engine, job, marks->ran_in, now, err);
+    if (job->state == MR_RUNNING && record->ran_in)
+        return mr_submit_running_in(engine, job, record->ran_in, now, err);
     return mr_submit(engine, job, now, err);
 }
 
 typedef struct {
     mr_engine *engine;
     mr_time now;
-} restoring;
+} restore_context;
 
-static int restore_job(void *data, const mr_job *job, const mr_job_record *marks, mr_error *err)
+static int restore_job(void *data, const mr_job *job, const mr_job_record *record, mr_error *err)
 {
-    const restoring *to = data;
-    return enter(to->engine, job, marks, to->now, err);
+    const restore_context *to = data;
+    return restore_in_engine(to->engine, job, record, to->now, err);
 }
 
 int mr_queue_restore(const mr_durable_queue *queue, mr_time now, mr_error *err)
 {
-    restoring to = {queue->engine, now};
+    restore_context to = {queue->engine, now};
     mr_site_expect(queue->engine, mr_store_count_jobs(queue->store));
     if (mr_store_each_job(queue->store, restore_job, &to, err) < 0)
         return -1;
@@ -61,35 +61,34 @@ int mr_queue_save_usage(const mr_durable_queue *queue, mr_time now, mr_error *er
     return mr_store_end(queue->store, result, err);
 }
 
-int mr_batch_begin(mr_batch_of_jobs *batch, mr_error *err)
+int mr_batch_begin(mr_job_batch *batch, mr_error *err)
 {
     return mr_store_begin(batch->queue->store, err);
 }
 
 /* Gives 1 if the job is new: the id of one that has ended is free for another. */
-static int store_new(const mr_batch_of_jobs *batch, const mr_job *job, int64_t digest,
-                     mr_error *err)
+static int store_new(const mr_job_batch *batch, const mr_job *job, int64_t digest, mr_error *err)
 {
     mr_store *store = batch->queue->store;
-    const mr_job_record marks = {.digest = digest,
-                                 .run = job->state == MR_RUNNING ? mr_new_run() : 0};
+    const mr_job_record record = {.digest = digest,
+                                  .run = job->state == MR_RUNNING ? mr_new_run() : 0};
     if (batch->presumes_new)
-        return mr_store_add(store, job, &marks, err) < 0 ? -1 : 1;
+        return mr_store_add(store, job, &record, err) < 0 ? -1 : 1;
     mr_stored_job known;
     int found = mr_store_find(store, job->id, &known, err);
     if (found < 0)
         return -1;
-    if (found && known.marks.digest == digest)
+    if (found && known.record.digest == digest)
         return 0;
     if (found && !known.ending)
         return mr_fail(err, MR_EEXIST,
                        "job '%s' was submitted with other fields: change it with PATCH, or use "
                        "another id",
                        mr_excerpt(job->id).text);
-    return mr_store_put(store, job, &marks, err) < 0 ? -1 : 1;
+    return mr_store_put(store, job, &record, err) < 0 ? -1 : 1;
 }
 
-int mr_batch_add(mr_batch_of_jobs *batch, const mr_job *job, int64_t digest, mr_error *err)
+int mr_batch_add(mr_job_batch *batch, const mr_job *job, int64_t digest, mr_error *err)
 {
     const mr_durable_queue *queue = batch->queue;
     int is_new = store_new(batch, job, digest, err);
@@ -105,7 +104,7 @@ int mr_batch_add(mr_batch_of_jobs *batch, const mr_job *job, int64_t digest, mr_
     return save_usage(queue, mr_job_association(queue->engine, job->id), batch->now, err);
 }
 
-int mr_batch_end(mr_batch_of_jobs *batch, int result, mr_error *err)
+int mr_batch_end(mr_job_batch *batch, int result, mr_error *err)
 {
     mr_store *store = batch->queue->store;
     if (mr_store_end(store, mr_store_flush(store, result, err), err) == 0)
@@ -124,10 +123,10 @@ static const char *end_state_of(mr_action action)
 
 /* A job as it was before a change. */
 typedef struct {
-    mr_owned_job kept;
-    mr_job_record marks;
+    mr_owned_job copy;
+    mr_job_record record;
     uint32_t association;
-} earlier;
+} previous_job;
 
 /* A hold stays. */
 static int block(mr_engine *engine, const char *id, mr_time now, mr_error *err)
@@ -144,63 +143,63 @@ static int block(mr_engine *engine, const char *id, mr_time now, mr_error *err)
 }
 
 /* The engine would charge a running job as in its first partition from here on. */
-static int replace_fields(mr_engine *engine, const mr_job *job, mr_job_record *marks, mr_time now,
+static int replace_fields(mr_engine *engine, const mr_job *job, mr_job_record *record, mr_time now,
                           mr_error *err)
 {
     if (mr_change(engine, job, now, err) < 0)
         return -1;
-    if (marks->ran_in &&
-        mr_position_in_list(mr_or_empty(job->partitions), marks->ran_in) == SIZE_MAX)
-        marks->ran_in = NULL;
-    if (!marks->ran_in)
+    if (record->ran_in &&
+        mr_position_in_list(mr_or_empty(job->partitions), record->ran_in) == SIZE_MAX)
+        record->ran_in = NULL;
+    if (!record->ran_in)
         return 0;
     mr_cancel(engine, job->id, now, NULL);
-    return enter(engine, job, marks, now, err);
+    return restore_in_engine(engine, job, record, now, err);
 }
 
 /* The partition is stored even when it is the engine's choice. `texts` keeps its name. */
-static int start(mr_engine *engine, const mr_job_change *change, mr_job_record *marks,
+static int start(mr_engine *engine, const mr_job_change *change, mr_job_record *record,
                  mr_symbols *texts, mr_time now, mr_error *err)
 {
     const mr_explanation *best =
         change->partition ? NULL : mr_explain(engine, change->id, NULL, NULL);
-    marks->ran_in = best ? best->partition : change->partition;
-    marks->take_key = change->take_key;
-    marks->run = mr_new_run();
-    if (marks->ran_in && mr_symbols_keep(texts, &marks->ran_in, err) == MR_NONE)
+    record->ran_in = best ? best->partition : change->partition;
+    record->take_key = change->take_key;
+    record->run = mr_new_run();
+    if (record->ran_in && mr_symbols_keep(texts, &record->ran_in, err) == MR_NONE)
         return -1;
-    return mr_start(engine, change->id, marks->ran_in, now, err);
+    return mr_start(engine, change->id, record->ran_in, now, err);
 }
 
-/* Changes the job in the engine, and its marks with it. */
-static int act(mr_engine *engine, const mr_job_change *change, earlier *was, mr_job_record *marks,
-               mr_time now, mr_error *err)
+/* Changes the job in the engine, and its record with it. */
+static int act(mr_engine *engine, const mr_job_change *change, previous_job *was,
+               mr_job_record *record, mr_time now, mr_error *err)
 {
     static int (*const calls[])(mr_engine *, const char *, mr_time, mr_error *) = {
         [MR_DO_HOLD] = mr_hold,       [MR_DO_RELEASE] = mr_release, [MR_DO_BLOCK] = block,
         [MR_DO_REQUEUE] = mr_requeue, [MR_DO_FINISH] = mr_finish,   [MR_DO_CANCEL] = mr_cancel};
-    if (change->fields && replace_fields(engine, change->fields, marks, now, err) < 0)
+    if (change->fields && replace_fields(engine, change->fields, record, now, err) < 0)
         return -1;
-    marks->was_blocked |= was->kept.job.state == MR_BLOCKED || change->action == MR_DO_BLOCK;
+    record->was_blocked |= was->copy.job.state == MR_BLOCKED || change->action == MR_DO_BLOCK;
     if (change->action == MR_DO_START)
-        return start(engine, change, marks, &was->kept.texts, now, err);
+        return start(engine, change, record, &was->copy.texts, now, err);
     return calls[change->action] ? calls[change->action](engine, change->id, now, err) : 0;
 }
 
-static int save(const mr_durable_queue *queue, const mr_job_change *change, const earlier *was,
-                mr_job_record marks, mr_time now, mr_error *err)
+static int save(const mr_durable_queue *queue, const mr_job_change *change, const previous_job *was,
+                mr_job_record record, mr_time now, mr_error *err)
 {
     const mr_job *job = mr_get_job(queue->engine, change->id);
-    if (was->kept.job.state == MR_RUNNING && save_usage(queue, was->association, now, err) < 0)
+    if (was->copy.job.state == MR_RUNNING && save_usage(queue, was->association, now, err) < 0)
         return -1;
-    if (!job && change->fields && mr_store_put(queue->store, change->fields, &marks, err) < 0)
+    if (!job && change->fields && mr_store_put(queue->store, change->fields, &record, err) < 0)
         return -1;
     if (!job)
         return mr_store_retire(queue->store, change->id, end_state_of(change->action), now, err);
-    marks.was_blocked &= job->state == MR_HELD;
+    record.was_blocked &= job->state == MR_HELD;
     if (job->state != MR_RUNNING)
-        marks.ran_in = marks.take_key = NULL;
-    if (mr_store_put(queue->store, job, &marks, err) < 0)
+        record.ran_in = record.take_key = NULL;
+    if (mr_store_put(queue->store, job, &record, err) < 0)
         return -1;
     if (job->state != MR_RUNNING)
         return 0;
@@ -208,13 +207,13 @@ static int save(const mr_durable_queue *queue, const mr_job_change *change, cons
 }
 
 /* Gives 1 if the change is to be made, or 0 if it has been. `job` is NULL if it has ended. */
-static int check_due(const mr_job_change *change, const mr_stored_job *known, const mr_job *job,
-                     mr_error *err)
+static int check_change(const mr_job_change *change, const mr_stored_job *known, const mr_job *job,
+                        mr_error *err)
 {
     const mr_excerpt_text id = mr_excerpt(change->id);
-    if (change->run && change->run != known->marks.run)
+    if (change->run && change->run != known->record.run)
         return mr_fail(err, MR_ESTATE, "job '%s' is not in that run: %s", id.text,
-                       known->marks.run ? "another has begun since" : "it has not started");
+                       known->record.run ? "another has begun since" : "it has not started");
     if (!job) {
         const char *ending = end_state_of(change->action);
         if (ending && strcmp(ending, mr_or_empty(known->ending)) == 0)
@@ -238,21 +237,22 @@ int mr_queue_change(const mr_durable_queue *queue, const mr_job_change *change, 
     if (found == 0)
         return mr_fail(err, MR_ENOENT, "there is no job '%s'", mr_excerpt(change->id).text);
     const mr_job *job = mr_get_job(engine, change->id);
-    int is_due = found < 0 ? -1 : check_due(change, &known, job, err);
-    if (is_due <= 0)
-        return is_due;
-    earlier was = {.marks = known.marks, .association = mr_job_association(engine, change->id)};
-    int result = mr_copy_job(&was.kept, job, err) < 0 ? -1 : mr_store_begin(queue->store, err);
+    int is_needed = found < 0 ? -1 : check_change(change, &known, job, err);
+    if (is_needed <= 0)
+        return is_needed;
+    previous_job was = {.record = known.record,
+                        .association = mr_job_association(engine, change->id)};
+    int result = mr_copy_job(&was.copy, job, err) < 0 ? -1 : mr_store_begin(queue->store, err);
     if (result == 0) {
-        mr_job_record marks = was.marks;
-        int acted = act(engine, change, &was, &marks, now, err);
+        mr_job_record record = was.record;
+        int acted = act(engine, change, &was, &record, now, err);
         result = mr_store_end(queue->store,
-                              acted < 0 ? -1 : save(queue, change, &was, marks, now, err), err);
+                              acted < 0 ? -1 : save(queue, change, &was, record, now, err), err);
         if (result < 0 && (acted == 0 || change->fields)) {
             mr_cancel(engine, change->id, now, NULL);
-            enter(engine, &was.kept.job, &was.marks, now, NULL);
+            restore_in_engine(engine, &was.copy.job, &was.record, now, NULL);
         }
     }
-    mr_owned_job_clear(&was.kept);
+    mr_owned_job_clear(&was.copy);
     return result;
 }

@@ -26,13 +26,13 @@ typedef struct {
     mr_buffer ids;     /* Of those added, each with its NUL. */
     size_t added;
     size_t unchanged;
-} mr_batch_of_jobs;
+} mr_job_batch;
 
-int mr_batch_begin(mr_batch_of_jobs *batch, mr_error *err);
+int mr_batch_begin(mr_job_batch *batch, mr_error *err);
 /* A job that is known with the same digest is left as it is, even if it has ended since. */
-int mr_batch_add(mr_batch_of_jobs *batch, const mr_job *job, int64_t digest, mr_error *err);
+int mr_batch_add(mr_job_batch *batch, const mr_job *job, int64_t digest, mr_error *err);
 /* Keeps the jobs if `result` is 0. Always call it, and then clear `ids`. */
-int mr_batch_end(mr_batch_of_jobs *batch, int result, mr_error *err);
+int mr_batch_end(mr_job_batch *batch, int result, mr_error *err);
 
 /* ---- Changing one job ---------------------------------------------------------------------- */
 

@@ -29,7 +29,7 @@ extern const mr_route mr_feed_routes[];
 mr_handler mr_feed_take;
 
 /* Notes that the job may have become ready, and wakes the takes that wait. */
-void mr_feed_offer(mr_feed *feed, const mr_request *request, const char *id);
+void mr_feed_notify_ready(mr_feed *feed, const mr_request *request, const char *id);
 /* Replies with the job as it now stands. */
 int mr_feed_reply_with_job(mr_request *request, const char *id, mr_error *err);
 /* Gives a refusal its status, if the disk is to blame. */

@@ -7,10 +7,10 @@
 
 #define BODY_NAME "the body"
 
-void mr_request_body_clear(mr_request_body *letter)
+void mr_request_body_clear(mr_request_body *body)
 {
-    mr_job_parser_clear(&letter->reading);
-    mr_owned_job_clear(&letter->changed);
+    mr_job_parser_clear(&body->parser);
+    mr_owned_job_clear(&body->changed);
 }
 
 static int read_body(const mr_buffer *body, const mr_json_reader *reader, mr_error *err)
@@ -64,43 +64,43 @@ static bool is_utf8(const char *text)
 }
 
 /* Other bytes would not come back as they were sent, and a worker could not even name its job. */
-static int check_texts(const mr_json *parent, mr_error *err)
+static int check_utf8(const mr_json *parent, mr_error *err)
 {
     for (const mr_json *member = parent->first; member; member = member->next) {
         if (!is_utf8(member->key) || !is_utf8(member->text))
             return mr_fail(err, MR_EINVAL, "'%s' is not UTF-8: send the body in that encoding",
                            mr_excerpt(is_utf8(member->key) ? member->text : member->key).text);
-        if (member->first && check_texts(member, err) < 0)
+        if (member->first && check_utf8(member, err) < 0)
             return -1;
     }
     return 0;
 }
 
-static int read_job_object(mr_request_body *letter, const mr_json *object, const char *ignored,
+static int read_job_object(mr_request_body *body, const mr_json *object, const char *ignored,
                            mr_error *err)
 {
-    if (!letter->is_ascii && check_texts(object, err) < 0)
+    if (!body->is_ascii && check_utf8(object, err) < 0)
         return -1;
-    letter->reading.reader = &letter->reader;
-    letter->reading.name = BODY_NAME;
-    letter->reading.is_exact = true;
-    return mr_read_job_object(&letter->reading, object, ignored, err);
+    body->parser.reader = &body->reader;
+    body->parser.name = BODY_NAME;
+    body->parser.is_exact = true;
+    return mr_read_job_object(&body->parser, object, ignored, err);
 }
 
 /* Moves the times that the sender gave from its clock to ours. */
-static int align(const mr_request_body *letter, const mr_json *object, mr_job *job, mr_error *err)
+static int align(const mr_request_body *body, const mr_json *object, mr_job *job, mr_error *err)
 {
     const mr_json *own = mr_json_get(object, "sent_at");
-    const char *text = own && own->type != MR_JSON_NULL ? own->text : letter->sent_at;
+    const char *text = own && own->type != MR_JSON_NULL ? own->text : body->sent_at;
     mr_time sent_at;
     if (!text)
         return 0;
     if (mr_parse_time(text, &sent_at, err) < 0)
         return mr_fail_at(err, "sent_at");
     mr_time *const times[] = {&job->submit, &job->eligible, &job->start, &job->deadline};
-    for (size_t i = 0; letter->aligns_clocks && i < MR_COUNT(times); i++) {
+    for (size_t i = 0; body->aligns_clocks && i < MR_COUNT(times); i++) {
         if (*times[i] > 0 && *times[i] != MR_NEVER)
-            *times[i] = MR_MAX(*times[i] + letter->now - sent_at, 0);
+            *times[i] = MR_MAX(*times[i] + body->now - sent_at, 0);
     }
     return 0;
 }
@@ -141,27 +141,27 @@ static int64_t digest_of(const mr_job_builder *builder)
 }
 
 typedef struct {
-    mr_request_body *letter;
-    mr_batch_of_jobs *batch;
+    mr_request_body *body;
+    mr_job_batch *batch;
     size_t count;
-} submitting;
+} submit_context;
 
-static int submit(const submitting *s, const mr_json *object, mr_error *err)
+static int submit(const submit_context *s, const mr_json *object, mr_error *err)
 {
-    mr_job_builder *builder = &s->letter->reading.builder;
-    if (read_job_object(s->letter, object, "sent_at", err) < 0)
+    mr_job_builder *builder = &s->body->parser.builder;
+    if (read_job_object(s->body, object, "sent_at", err) < 0)
         return -1;
     if (!builder->job.id)
         return mr_fail(err, MR_EINVAL, "it has no 'id', which every job needs");
     if (builder->job.state == MR_FINISHED)
         return mr_fail(err, MR_EINVAL, "it has ended: expected ready, blocked, held or running");
     int64_t digest = digest_of(builder);
-    if (align(s->letter, object, &builder->job, err) < 0)
+    if (align(s->body, object, &builder->job, err) < 0)
         return -1;
     if (builder->job.submit == MR_UNSET)
-        builder->job.submit = s->letter->now;
+        builder->job.submit = s->body->now;
     if (builder->job.state == MR_RUNNING && !builder->job.start)
-        builder->job.start = s->letter->now;
+        builder->job.start = s->body->now;
     return mr_job_builder_finish(builder, err) < 0
                ? -1
                : mr_batch_add(s->batch, &builder->job, digest, err);
@@ -169,7 +169,7 @@ static int submit(const submitting *s, const mr_json *object, mr_error *err)
 
 static int on_submission(void *data, const mr_json_record *record, mr_error *err)
 {
-    submitting *s = data;
+    submit_context *s = data;
     s->count++;
     if (!mr_json_get(record->object, "id") && mr_json_get(record->object, "jobs"))
         return mr_fail(err, MR_EINVAL,
@@ -178,16 +178,16 @@ static int on_submission(void *data, const mr_json_record *record, mr_error *err
     return submit(s, record->object, err) < 0 ? mr_fail_at(err, "job number %zu", s->count) : 0;
 }
 
-int mr_read_submissions(mr_request_body *letter, mr_batch_of_jobs *batch, mr_error *err)
+int mr_read_submissions(mr_request_body *body, mr_job_batch *batch, mr_error *err)
 {
-    submitting s = {letter, batch, 0};
+    submit_context s = {body, batch, 0};
     mr_json_reader reader = {.record = on_submission, .data = &s};
-    if (!letter->body->length)
+    if (!body->bytes->length)
         return mr_fail(err, MR_EINVAL, "the body is empty: send a job, as in {\"id\": \"1\"}");
-    letter->is_ascii = is_ascii(letter->body);
-    if (read_body(letter->body, &reader, err) < 0)
+    body->is_ascii = is_ascii(body->bytes);
+    if (read_body(body->bytes, &reader, err) < 0)
         return -1;
-    return s.count ? mr_job_parser_log_notes(&letter->reading, err) : 0;
+    return s.count ? mr_job_parser_log_notes(&body->parser, err) : 0;
 }
 
 /* ---- Changes ------------------------------------------------------------------------------- */
@@ -195,10 +195,10 @@ int mr_read_submissions(mr_request_body *letter, mr_batch_of_jobs *batch, mr_err
 #define CHANGE_KEYS "action,state,run,sent_at" /* Beside the fields and `extra`. */
 
 typedef struct {
-    mr_request_body *letter;
+    mr_request_body *body;
     const mr_job *job;
     mr_job_change *change;
-} changing;
+} change_context;
 
 static const struct {
     const char *action;
@@ -224,7 +224,7 @@ static int read_run(const mr_json *object, int64_t *run, mr_error *err)
                    mr_excerpt(given->text).text);
 }
 
-static int read_action(const changing *c, const mr_json *object, mr_error *err)
+static int read_action(const change_context *c, const mr_json *object, mr_error *err)
 {
     const mr_json *action = mr_json_get(object, "action"), *state = mr_json_get(object, "state");
     const mr_json *given = action ? action : state;
@@ -245,7 +245,7 @@ static int read_action(const changing *c, const mr_json *object, mr_error *err)
                           : "ready, blocked, held, running, finished or cancelled");
 }
 
-static int refuse_key(const char *key, mr_error *err)
+static int reject_key(const char *key, mr_error *err)
 {
     mr_suggestion suggestion = {.wrong = key};
     for (const mr_field *field = mr_fields; field->name; field++) {
@@ -278,19 +278,19 @@ static int check_keys(const mr_json *object, mr_error *err)
                                mr_json_type_name(member->type));
         } else if ((!field || field->unit == MR_UNIT_STATE) &&
                    mr_position_in_list(CHANGE_KEYS, member->key) == SIZE_MAX) {
-            return refuse_key(member->key, err);
+            return reject_key(member->key, err);
         }
     }
     return 0;
 }
 
 /* What the object does not name comes from the job as it stands. */
-static int fill_unnamed_fields(mr_job_parser *reading, const mr_json *object, const mr_job *job,
+static int fill_unnamed_fields(mr_job_parser *parser, const mr_json *object, const mr_job *job,
                                mr_error *err)
 {
-    mr_job_builder *builder = &reading->builder;
+    mr_job_builder *builder = &parser->builder;
     for (const mr_field *field = mr_fields; field->name; field++) {
-        bool is_named = reading->named >> (field - mr_fields) & 1;
+        bool is_named = parser->named >> (field - mr_fields) & 1;
         size_t size = field->type == MR_TYPE_TEXT ? sizeof(char *) : sizeof(int64_t);
         if (field->offset && field->unit != MR_UNIT_STATE && !is_named)
             memcpy((char *)&builder->job + field->offset, (const char *)job + field->offset, size);
@@ -313,30 +313,30 @@ static int fill_unnamed_fields(mr_job_parser *reading, const mr_json *object, co
 
 static int on_change(void *data, const mr_json_record *record, mr_error *err)
 {
-    const changing *c = data;
-    mr_request_body *letter = c->letter;
-    mr_job *builder = &letter->reading.builder.job;
+    const change_context *c = data;
+    mr_request_body *body = c->body;
+    mr_job *builder = &body->parser.builder.job;
     if (check_keys(record->object, err) < 0 || read_run(record->object, &c->change->run, err) < 0 ||
         read_action(c, record->object, err) < 0 ||
-        read_job_object(letter, record->object, CHANGE_KEYS, err) < 0 ||
-        align(letter, record->object, builder, err) < 0)
+        read_job_object(body, record->object, CHANGE_KEYS, err) < 0 ||
+        align(body, record->object, builder, err) < 0)
         return -1;
     if (!c->job)
         return 0;
-    if (fill_unnamed_fields(&letter->reading, record->object, c->job, err) < 0)
+    if (fill_unnamed_fields(&body->parser, record->object, c->job, err) < 0)
         return -1;
     if (mr_same_job(builder, c->job))
         return 0;
-    c->change->fields = &letter->changed.job;
-    return mr_copy_job(&letter->changed, builder, err);
+    c->change->fields = &body->changed.job;
+    return mr_copy_job(&body->changed, builder, err);
 }
 
-int mr_read_change(mr_request_body *letter, const mr_job *job, mr_job_change *change, mr_error *err)
+int mr_read_change(mr_request_body *body, const mr_job *job, mr_job_change *change, mr_error *err)
 {
-    changing c = {letter, job, change};
-    if (mr_read_body_object(letter->body, on_change, &c, err) < 0)
+    change_context c = {body, job, change};
+    if (mr_read_body_object(body->bytes, on_change, &c, err) < 0)
         return -1;
-    if (!letter->reading.reader)
+    if (!body->parser.reader)
         return mr_fail(err, MR_EINVAL,
                        "the body has no change: send one such as {\"action\": \"hold\"}");
     return 0;

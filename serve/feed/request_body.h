@@ -8,25 +8,24 @@
 
 /* Start with the first five set, and clear it afterwards. */
 typedef struct {
-    const mr_buffer *body;
+    const mr_buffer *bytes;
     mr_time now;
     const char *sent_at; /* As the query gives it, or NULL. A job may have its own. */
     bool aligns_clocks;
     mr_job_reader reader; /* Only its log, for notes on a submission's extras. */
 
     bool is_ascii; /* The body, and so every text in it. */
-    mr_job_parser reading;
+    mr_job_parser parser;
     mr_owned_job changed;
 } mr_request_body;
 
-void mr_request_body_clear(mr_request_body *letter);
+void mr_request_body_clear(mr_request_body *body);
 
 /* Gives the batch each job of the body. */
-int mr_read_submissions(mr_request_body *letter, mr_batch_of_jobs *batch, mr_error *err);
+int mr_read_submissions(mr_request_body *body, mr_job_batch *batch, mr_error *err);
 /* Fills in the change's `fields`, `action` and `run`. `job` is as it stands, or NULL if it has
  * ended. */
-int mr_read_change(mr_request_body *letter, const mr_job *job, mr_job_change *change,
-                   mr_error *err);
+int mr_read_change(mr_request_body *body, const mr_job *job, mr_job_change *change, mr_error *err);
 
 /* Gives `sink` the one object of `body`, unless that is empty. */
 int mr_read_body_object(const mr_buffer *body, mr_json_sink sink, void *data, mr_error *err);

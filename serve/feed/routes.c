@@ -10,7 +10,7 @@ enum { BATCH_BYTES_MAX = 32 << 20, BODY_BYTES_MAX = 1 << 20, RUNNING_MAX = 5000 
 static int admit(mr_request *request, mr_error *err)
 {
     mr_feed *feed = request->data;
-    if (mr_token_admits(&feed->token, mr_request_header(request, "Authorization")))
+    if (mr_token_matches(&feed->token, mr_request_header(request, "Authorization")))
         return 0;
     request->header = (mr_pair){"WWW-Authenticate", "Bearer"};
     return mr_reject_with(request, MHD_HTTP_UNAUTHORIZED, err,
@@ -40,7 +40,7 @@ static void write_field(mr_json_writer *json, const mr_job *job, const mr_field 
 }
 
 /* A run is a string, as many clients would round so large a number. */
-static void write_job_members(mr_json_writer *json, const mr_job *job, const mr_job_record *marks)
+static void write_job_members(mr_json_writer *json, const mr_job *job, const mr_job_record *record)
 {
     for (const mr_field *field = mr_fields; field->name; field++) {
         if (field->flags & MR_IN_FILES)
@@ -51,9 +51,9 @@ static void write_job_members(mr_json_writer *json, const mr_job *job, const mr_
         mr_json_string(json, job->extra[i].name, job->extra[i].value);
     mr_json_end_object(json);
     mr_json_string(json, "run",
-                   job->state == MR_RUNNING ? mr_format_integer(marks->run).text : NULL);
-    mr_json_string(json, "partition", marks->ran_in);
-    mr_json_string(json, "key", marks->take_key);
+                   job->state == MR_RUNNING ? mr_format_integer(record->run).text : NULL);
+    mr_json_string(json, "partition", record->ran_in);
+    mr_json_string(json, "key", record->take_key);
 }
 
 int mr_feed_reply_with_job(mr_request *request, const char *id, mr_error *err)
@@ -68,7 +68,7 @@ int mr_feed_reply_with_job(mr_request *request, const char *id, mr_error *err)
     mr_json_writer json = mr_reply_object(request);
     json.line_depth = 0;
     if (job) {
-        write_job_members(&json, job, &stored.marks);
+        write_job_members(&json, job, &stored.record);
     } else {
         mr_json_string(&json, "id", id);
         mr_json_string(&json, "state", stored.ending);
@@ -82,10 +82,10 @@ static void write_note(void *json, const char *text)
     mr_json_string(json, NULL, text);
 }
 
-static mr_request_body open_letter(const mr_request *request)
+static mr_request_body body_of(const mr_request *request)
 {
     const mr_feed *feed = request->data;
-    return (mr_request_body){.body = &request->body,
+    return (mr_request_body){.bytes = &request->body,
                              .now = feed->now(feed->host),
                              .sent_at = mr_request_param(request, "sent_at"),
                              .aligns_clocks = feed->settings.align_clocks};
@@ -98,24 +98,23 @@ static int submit_batch(mr_request *request, bool presumes_new, mr_error *err)
     mr_json_writer json = mr_reply_object(request);
     json.line_depth = 0;
     mr_json_begin_array(&json, "notes"); /* They come while the body is read. */
-    mr_request_body letter = open_letter(request);
-    letter.reader = (mr_job_reader){.log = write_note, .log_data = &json};
-    mr_batch_of_jobs batch = {
-        .queue = &feed->queue, .now = letter.now, .presumes_new = presumes_new};
-    int result = mr_batch_begin(&batch, err) < 0 ? -1 : mr_read_submissions(&letter, &batch, err);
+    mr_request_body body = body_of(request);
+    body.reader = (mr_job_reader){.log = write_note, .log_data = &json};
+    mr_job_batch batch = {.queue = &feed->queue, .now = body.now, .presumes_new = presumes_new};
+    int result = mr_batch_begin(&batch, err) < 0 ? -1 : mr_read_submissions(&body, &batch, err);
     result = mr_batch_end(&batch, result, err);
     mr_json_end_array(&json);
     mr_json_integer(&json, "submitted", (int64_t)batch.added);
     mr_json_integer(&json, "unchanged", (int64_t)batch.unchanged);
     mr_json_end_object(&json);
     const char *id = batch.ids.bytes;
-    size_t offered = result == 0 ? MR_MIN(batch.added, MR_RECENT_MAX + 1) : 0;
-    for (size_t i = 0; i < offered; i++, id += strlen(id) + 1)
-        mr_feed_offer(feed, request, id);
-    if (offered)
+    size_t notified = result == 0 ? MR_MIN(batch.added, MR_RECENT_MAX + 1) : 0;
+    for (size_t i = 0; i < notified; i++, id += strlen(id) + 1)
+        mr_feed_notify_ready(feed, request, id);
+    if (notified)
         feed->changed(feed->host);
     mr_buffer_clear(&batch.ids);
-    mr_request_body_clear(&letter);
+    mr_request_body_clear(&body);
     return result;
 }
 
@@ -137,7 +136,7 @@ static int apply(mr_request *request, const mr_job_change *change, mr_time now, 
         return -1;
     const mr_job *job = mr_get_job(request->engine, change->id);
     if (job && job->state == MR_READY)
-        mr_feed_offer(feed, request, change->id);
+        mr_feed_notify_ready(feed, request, change->id);
     feed->changed(feed->host);
     return mr_feed_reply_with_job(request, change->id, err);
 }
@@ -150,20 +149,20 @@ static mr_route_result change_or_cancel(mr_request *request, mr_error *err)
     mr_job_change change = {.action = cancels ? MR_DO_CANCEL : MR_DO_NOTHING};
     if (mr_request_job_id(request, &change.id, err) < 0)
         return MR_REJECTED;
-    mr_request_body letter = open_letter(request);
+    mr_request_body body = body_of(request);
     const mr_job *job = mr_get_job(request->engine, change.id);
-    int result = cancels ? 0 : mr_read_change(&letter, job, &change, err);
+    int result = cancels ? 0 : mr_read_change(&body, job, &change, err);
     if (result == 0)
-        result = apply(request, &change, letter.now, err);
-    mr_request_body_clear(&letter);
+        result = apply(request, &change, body.now, err);
+    mr_request_body_clear(&body);
     return mr_feed_outcome(request, result, err);
 }
 
-static int write_running(void *json, const mr_job *job, const mr_job_record *marks, mr_error *err)
+static int write_running(void *json, const mr_job *job, const mr_job_record *record, mr_error *err)
 {
     (void)err;
     mr_json_begin_object(json, NULL);
-    write_job_members(json, job, marks);
+    write_job_members(json, job, record);
     mr_json_end_object(json);
     return 0;
 }

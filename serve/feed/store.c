@@ -6,12 +6,12 @@
 #include "serve/feed/database.h"
 
 #define COLUMN(constant, member, ...) ", \"" #member "\""
-#define PLACE(...)                    ", ?"
+#define PARAMETER(...)                ", ?"
 #define FIELDS(X)                     MR_GIVEN_NUMBERS(X) MR_GIVEN_TEXTS(X)
 
 #define COLUMNS       "id, state, digest, was_blocked, run, ran_in, take_key, extra" FIELDS(COLUMN)
 #define INTO_JOBS     " INTO jobs (" COLUMNS ") VALUES "
-#define ROW           "(?, ?, ?, ?, ?, ?, ?, ?" FIELDS(PLACE) ")"
+#define ROW           "(?, ?, ?, ?, ?, ?, ?, ?" FIELDS(PARAMETER) ")"
 #define FOUR_OF(rows) rows ", " rows ", " rows ", " rows
 enum { ID, STATE, DIGEST, WAS_BLOCKED, RUN, RAN_IN, TAKE_KEY, EXTRA, FIRST_FIELD };
 enum { COLUMN_COUNT = FIRST_FIELD + MR_GIVEN_NUMBER_COUNT + MR_GIVEN_TEXT_COUNT };
@@ -91,17 +91,17 @@ typedef struct {
     bool lacks_memory;
 } row;
 
-static char *take_room(row *to, size_t size)
+static char *allocate(row *to, size_t size)
 {
-    char *room = mr_arena_take(to->copies, size);
-    to->lacks_memory |= !room;
-    return room;
+    char *memory = mr_arena_take(to->copies, size);
+    to->lacks_memory |= !memory;
+    return memory;
 }
 
 static void bind_copy(row *to, int column, const char *text)
 {
     size_t size = text ? strlen(text) + 1 : 0;
-    char *copy = size ? take_room(to, size) : NULL;
+    char *copy = size ? allocate(to, size) : NULL;
     if (copy)
         bind_text(to->statement, to->first + column, memcpy(copy, text, size));
 }
@@ -112,7 +112,7 @@ static void bind_extras(row *to, const mr_job *job)
     size_t size = 0;
     for (size_t i = 0; i < job->extra_count; i++)
         size += strlen(job->extra[i].name) + strlen(job->extra[i].value) + 2;
-    char *bytes = size ? take_room(to, size) : NULL, *end = bytes;
+    char *bytes = size ? allocate(to, size) : NULL, *end = bytes;
     if (!bytes)
         return;
     for (size_t i = 0; i < job->extra_count; i++)
@@ -136,16 +136,16 @@ static void bind_fields(row *to, const mr_job *job)
     MR_GIVEN_TEXTS(BIND_TEXT)
 }
 
-static int bind_job(row *to, const mr_job *job, const mr_job_record *marks, mr_error *err)
+static int bind_job(row *to, const mr_job *job, const mr_job_record *record, mr_error *err)
 {
     bind_copy(to, ID, job->id);
     bind_text(to->statement, to->first + STATE, mr_state_name(job->state));
-    bind_integer(to->statement, to->first + DIGEST, marks->digest);
-    bind_integer(to->statement, to->first + WAS_BLOCKED, marks->was_blocked);
-    if (marks->run)
-        bind_integer(to->statement, to->first + RUN, marks->run);
-    bind_copy(to, RAN_IN, marks->ran_in);
-    bind_copy(to, TAKE_KEY, marks->take_key);
+    bind_integer(to->statement, to->first + DIGEST, record->digest);
+    bind_integer(to->statement, to->first + WAS_BLOCKED, record->was_blocked);
+    if (record->run)
+        bind_integer(to->statement, to->first + RUN, record->run);
+    bind_copy(to, RAN_IN, record->ran_in);
+    bind_copy(to, TAKE_KEY, record->take_key);
     bind_extras(to, job);
     bind_fields(to, job);
     return to->lacks_memory ? mr_fail_memory(err) : 0;
@@ -171,18 +171,18 @@ int mr_store_flush(mr_store *store, int result, mr_error *err)
     return sqlite3_changes(store->db) == count ? 0 : mr_fail(err, MR_EEXIST, "an id is taken");
 }
 
-int mr_store_add(mr_store *store, const mr_job *job, const mr_job_record *marks, mr_error *err)
+int mr_store_add(mr_store *store, const mr_job *job, const mr_job_record *record, mr_error *err)
 {
     row to = {store->statements[MR_SQL_ADD], store->unwritten++ * COLUMN_COUNT, &store->bound,
               false};
-    int result = bind_job(&to, job, marks, err);
+    int result = bind_job(&to, job, record, err);
     return store->unwritten == ADDED_AT_ONCE ? mr_store_flush(store, result, err) : result;
 }
 
-int mr_store_put(mr_store *store, const mr_job *job, const mr_job_record *marks, mr_error *err)
+int mr_store_put(mr_store *store, const mr_job *job, const mr_job_record *record, mr_error *err)
 {
     row to = {store->statements[MR_SQL_PUT], 0, &store->bound, false};
-    return write_bound(store, MR_SQL_PUT, bind_job(&to, job, marks, err), err);
+    return write_bound(store, MR_SQL_PUT, bind_job(&to, job, record, err), err);
 }
 
 int mr_store_retire(mr_store *store, const char *id, const char *ending, mr_time now, mr_error *err)
@@ -216,7 +216,7 @@ int mr_store_put_usage(mr_store *store, const mr_usage *usage, mr_error *err)
     return finish(statement, step(store, statement, err));
 }
 
-static mr_job_record marks_at(sqlite3_stmt *statement)
+static mr_job_record record_at(sqlite3_stmt *statement)
 {
     return (mr_job_record){sqlite3_column_int64(statement, DIGEST),
                            sqlite3_column_int(statement, WAS_BLOCKED) != 0,
@@ -237,10 +237,11 @@ int mr_store_find(mr_store *store, const char *id, mr_stored_job *found, mr_erro
     int result = step(store, statement, err);
     if (result > 0) {
         bool has_ended = sqlite3_column_type(statement, 0) != SQLITE_NULL;
-        *found = (mr_stored_job){marks_at(statement), has_ended ? text_at(statement, STATE) : NULL};
+        *found =
+            (mr_stored_job){record_at(statement), has_ended ? text_at(statement, STATE) : NULL};
         mr_symbols_clear(&store->found);
         if (check_row(store, err) < 0 || !keep(store, &found->ending, err) ||
-            !keep(store, &found->marks.ran_in, err) || !keep(store, &found->marks.take_key, err))
+            !keep(store, &found->record.ran_in, err) || !keep(store, &found->record.take_key, err))
             result = -1;
     }
     return finish(statement, result);
@@ -259,16 +260,16 @@ int mr_store_find_take(mr_store *store, const char *key, const char **id, mr_err
     return finish(statement, result);
 }
 
-static int read_extras(sqlite3_stmt *statement, mr_job *job, mr_pair *room, mr_error *err)
+static int read_extras(sqlite3_stmt *statement, mr_job *job, mr_pair *extras, mr_error *err)
 {
     const char *next = sqlite3_column_blob(statement, EXTRA);
     const char *end = next ? next + sqlite3_column_bytes(statement, EXTRA) : NULL;
-    job->extra = room;
+    job->extra = extras;
     while (next != end) {
         const char *value = end[-1] ? end : next + strlen(next) + 1;
         if (value == end || job->extra_count == MR_FILE_EXTRAS_MAX)
             return mr_fail(err, MR_EINVAL, "its extras are damaged");
-        room[job->extra_count++] = (mr_pair){next, value};
+        extras[job->extra_count++] = (mr_pair){next, value};
         next = value + strlen(value) + 1;
     }
     return 0;
@@ -285,7 +286,7 @@ static int read_number(sqlite3_stmt *statement, int column, int64_t *number, mr_
     return 0;
 }
 
-static int read_job(sqlite3_stmt *statement, mr_job *job, mr_pair *room, mr_error *err)
+static int read_job(sqlite3_stmt *statement, mr_job *job, mr_pair *extras, mr_error *err)
 {
     int column = FIRST_FIELD;
     *job = mr_job_defaults();
@@ -298,7 +299,7 @@ static int read_job(sqlite3_stmt *statement, mr_job *job, mr_pair *room, mr_erro
     MR_GIVEN_TEXTS(READ_TEXT)
     if (mr_parse_state(mr_or_empty(text_at(statement, STATE)), &job->state, err) < 0)
         return -1;
-    return read_extras(statement, job, room, err);
+    return read_extras(statement, job, extras, err);
 }
 
 static int each_job(mr_store *store, sqlite3_stmt *statement, mr_stored_job_sink *sink, void *data,
@@ -308,9 +309,9 @@ static int each_job(mr_store *store, sqlite3_stmt *statement, mr_stored_job_sink
     int result;
     while ((result = step(store, statement, err)) > 0) {
         mr_job job;
-        mr_job_record marks = marks_at(statement);
+        mr_job_record record = record_at(statement);
         if (read_job(statement, &job, extras, err) < 0 || check_row(store, err) < 0 ||
-            sink(data, &job, &marks, err) < 0)
+            sink(data, &job, &record, err) < 0)
             return finish(statement, mr_fail_at(err, "%s: job '%s'", store->path,
                                                 mr_excerpt(mr_or_empty(job.id)).text));
     }

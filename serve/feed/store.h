@@ -24,7 +24,7 @@ typedef struct {
 int64_t mr_new_run(void);
 
 typedef struct {
-    mr_job_record marks;
+    mr_job_record record;
     const char *ending; /* "finished" or "cancelled"; NULL while the job lives. */
 } mr_stored_job;
 
@@ -38,10 +38,10 @@ int mr_store_end(mr_store *store, int result, mr_error *err);
 /* Adds jobs in groups, which is faster than mr_store_put. Only mr_store_flush is sure to write
  * them, and to tell of an id that is known already, with MR_EEXIST. Always call it: it takes and
  * passes on `result` as mr_store_end does. No job may be put or sought in between. */
-int mr_store_add(mr_store *store, const mr_job *job, const mr_job_record *marks, mr_error *err);
+int mr_store_add(mr_store *store, const mr_job *job, const mr_job_record *record, mr_error *err);
 int mr_store_flush(mr_store *store, int result, mr_error *err);
 /* Adds or replaces. */
-int mr_store_put(mr_store *store, const mr_job *job, const mr_job_record *marks, mr_error *err);
+int mr_store_put(mr_store *store, const mr_job *job, const mr_job_record *record, mr_error *err);
 int mr_store_retire(mr_store *store, const char *id, const char *ending, mr_time now,
                     mr_error *err);
 /* Forgets some of the jobs that ended before `time`. Gives 1 if more are left. */
@@ -52,7 +52,7 @@ int mr_store_put_usage(mr_store *store, const mr_usage *usage, mr_error *err);
 int mr_store_find(mr_store *store, const char *id, mr_stored_job *found, mr_error *err);
 int mr_store_find_take(mr_store *store, const char *key, const char **id, mr_error *err);
 
-typedef int mr_stored_job_sink(void *data, const mr_job *job, const mr_job_record *marks,
+typedef int mr_stored_job_sink(void *data, const mr_job *job, const mr_job_record *record,
                                mr_error *err);
 
 /* Of the jobs that have not ended; 0 on failure. */

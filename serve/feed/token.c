@@ -40,7 +40,7 @@ void mr_token_set(mr_token *token, const mr_token_text *text)
     pthread_mutex_unlock(&token->lock);
 }
 
-bool mr_token_admits(mr_token *token, const char *header)
+bool mr_token_matches(mr_token *token, const char *header)
 {
     if (!header || strncasecmp(header, SCHEME, strlen(SCHEME)) != 0)
         return false;

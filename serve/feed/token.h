@@ -22,6 +22,6 @@ int mr_token_read(const char *path, mr_token_text *text, mr_error *err);
 void mr_token_set(mr_token *token, const mr_token_text *text);
 /* Whether an Authorization header, which may be NULL, bears it. The time that this takes says
  * nothing of the token, not even its length. */
-bool mr_token_admits(mr_token *token, const char *header);
+bool mr_token_matches(mr_token *token, const char *header);
 
 #endif

@@ -8,7 +8,7 @@
 static int show_job(void *out, const mr_job *job, mr_error *err)
 {
     if (strcmp(job->id, "taken") == 0)
-        return mr_fail(err, MR_EEXIST, "refused by the sink");
+        return mr_fail(err, MR_EEXIST, "rejected by the sink");
     mr_put_format(out, "[%s %s %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %s", job->id,
                   mr_state_name(job->state), job->submit, MR_MAX(job->time_limit, -1), job->cpus,
                   job->memory, mr_or_empty(job->partitions));
@@ -23,7 +23,7 @@ static void show_note(void *out, const char *message)
     mr_put_format(out, "(%s)", message);
 }
 
-static void assert_gives(const char *text, const char *part)
+static void assert_reads_as(const char *text, const char *part)
 {
     mr_buffer out = {0};
     mr_error err;
@@ -85,8 +85,8 @@ static const char *const cases[][2] = {
     {"id,submit\n1,\n", "f:2: job '1' has no submit time"},
     {"id,sumbit\n1,1\n", "f:1: the header has no column 'submit': is 'sumbit'"},
     {"id,submit,CPUS,cpus\n", "f:1: 'cpus' gives cpus a second time"},
-    {"id,submit\ntaken,1\n", "f:2: refused by the sink"},
-    {RECORD "\n\n{\"id\": \"taken\",\n\"submit\": 1}", "f:3: refused by the sink"},
+    {"id,submit\ntaken,1\n", "f:2: rejected by the sink"},
+    {RECORD "\n\n{\"id\": \"taken\",\n\"submit\": 1}", "f:3: rejected by the sink"},
     {"{" MEMBERS ", \"cpus\": 3}", "'cpus' gives cpus a second time"},
     {"{\"id\": {}}", "id is an object"},
     {"[\n" RECORD ",\n3]", "f:3: found a number: expected an object"},
@@ -96,9 +96,9 @@ static const char *const cases[][2] = {
     {"{\"jobs\": [], \"errors\": [{\"error\": \"no controller\"}]}", "error: 'no controller'"},
 };
 
-START_TEST(file_gives_its_jobs_or_names_the_fault)
+START_TEST(file_yields_its_jobs_or_names_the_error)
 {
-    assert_gives(cases[_i][0], cases[_i][1]);
+    assert_reads_as(cases[_i][0], cases[_i][1]);
 }
 END_TEST
 
@@ -114,12 +114,12 @@ static const struct {
     {"id,submit\n", ',', 5000, "the limit is 1024"},
 };
 
-START_TEST(input_past_a_limit_is_refused)
+START_TEST(input_past_a_limit_is_rejected)
 {
     mr_buffer text = {0};
     mr_put(&text, oversized[_i].start);
     mr_put_repeated(&text, oversized[_i].filler, oversized[_i].count);
-    assert_gives(mr_buffer_text(&text), oversized[_i].error);
+    assert_reads_as(mr_buffer_text(&text), oversized[_i].error);
     mr_buffer_clear(&text);
 }
 END_TEST
@@ -133,7 +133,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_table_test(tests, file_gives_its_jobs_or_names_the_fault, cases);
-    add_table_test(tests, input_past_a_limit_is_refused, oversized);
+    add_table_test(tests, file_yields_its_jobs_or_names_the_error, cases);
+    add_table_test(tests, input_past_a_limit_is_rejected, oversized);
     tcase_add_test(tests, json_reader_has_a_bit_for_each_field);
 }

@@ -45,7 +45,7 @@ static const char *const cases[][2] = {
     {"\n", "t: the file is empty: expected at least a header"},
 };
 
-START_TEST(table_is_read_or_refused)
+START_TEST(table_is_read_or_rejected)
 {
     mr_buffer got = show(cases[_i][0]);
     ck_assert_str_eq(mr_buffer_text(&got), cases[_i][1]);
@@ -79,7 +79,7 @@ static const char *const numbers[][3] = {
      "'1,500' is not clear: its comma may mark thousands or decimals; write 1500 or 1.5000"},
 };
 
-START_TEST(local_number_is_respelt_unless_in_doubt)
+START_TEST(local_number_is_respelt_unless_ambiguous)
 {
     mr_short_text plain;
     mr_error err;
@@ -113,7 +113,7 @@ START_TEST(plain_rows_are_cut_as_libcsv_cuts_them)
 }
 END_TEST
 
-START_TEST(gzip_is_read_whole_or_refused)
+START_TEST(gzip_is_read_whole_or_rejected)
 {
     enum { LINES = 100000 };
     char path[] = "/tmp/moonrank-test-XXXXXX";
@@ -141,8 +141,8 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_table_test(tests, table_is_read_or_refused, cases);
-    add_table_test(tests, local_number_is_respelt_unless_in_doubt, numbers);
+    add_table_test(tests, table_is_read_or_rejected, cases);
+    add_table_test(tests, local_number_is_respelt_unless_ambiguous, numbers);
     tcase_add_test(tests, plain_rows_are_cut_as_libcsv_cuts_them);
-    tcase_add_test(tests, gzip_is_read_whole_or_refused);
+    tcase_add_test(tests, gzip_is_read_whole_or_rejected);
 }

@@ -77,7 +77,7 @@ static void use_central_european_time(void)
     tzset();
 }
 
-START_TEST(text_is_exact_or_refused)
+START_TEST(string_is_parsed_exactly_or_rejected)
 {
     use_central_european_time();
     for (const char *const *text = cases[_i].texts; *text; text++) {
@@ -144,7 +144,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_table_test(tests, text_is_exact_or_refused, cases);
+    add_table_test(tests, string_is_parsed_exactly_or_rejected, cases);
     tcase_add_test(tests, numbers_and_booleans_are_strict);
     tcase_add_test(tests, times_and_durations_read_back);
     tcase_add_test(tests, numbers_have_the_fewest_digits);

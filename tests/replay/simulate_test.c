@@ -88,7 +88,7 @@ static const char *const configurations[] = {
         "(function() calls = (calls or 0) + 1 return 1 + (calls // 1000 + job.cpus) % 5 end)()"),
 };
 
-START_TEST(random_logs_agree_with_the_slow_twin)
+START_TEST(random_logs_agree_with_the_reference_simulator)
 {
     static const mr_replay_settings modes[] = {
         {.backfill = MR_BACKFILL_EASY},
@@ -227,7 +227,7 @@ static const struct {
     {XFACTOR("10m"), MR_BACKFILL_EASY, "55.869906 5317.9487 393579 "},
 };
 
-START_TEST(kth_sp2_gives_the_known_figures)
+START_TEST(kth_sp2_matches_the_known_figures)
 {
     char path[4096], figures[128];
     snprintf(path, sizeof path, "%s/swf/KTH-SP2.swf.gz", getenv("MOONRANK_TEST_DATA"));
@@ -253,7 +253,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_table_test(tests, random_logs_agree_with_the_slow_twin, configurations);
+    add_table_test(tests, random_logs_agree_with_the_reference_simulator, configurations);
     tcase_add_test(tests, an_update_sees_every_event);
     tcase_add_test(tests, first_come_follows_the_log_though_its_ids_fall);
     tcase_add_test(tests, a_part_of_a_log_starts_on_an_empty_machine);
@@ -262,7 +262,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_run_can_be_abandoned);
     tcase_add_test(tests, the_log_fills_in_what_the_configuration_leaves_open);
     if (getenv("MOONRANK_TEST_DATA"))
-        add_table_test(tests, kth_sp2_gives_the_known_figures, kth_rows);
+        add_table_test(tests, kth_sp2_matches_the_known_figures, kth_rows);
     else
         puts("skipped the replays of KTH-SP2: MOONRANK_TEST_DATA is not set");
 }

@@ -16,13 +16,13 @@ static size_t rank_of(size_t job, const int64_t *keys, const int *added)
     return rank;
 }
 
-/* Half of the jobs in play are there at a time, so rosters are short, long and on the border. */
+/* Half of the jobs in play are there at a time, so lists are short, long and on the border. */
 static const size_t jobs_in_play[] = {4, 64, JOBS};
 
-START_TEST(jobs_stand_by_key_and_then_by_arrival)
+START_TEST(jobs_are_ordered_by_key_and_then_by_arrival)
 {
     uint64_t seed = (uint64_t)_i;
-    mr_sorted_jobs roster = {0};
+    mr_sorted_jobs list = {0};
     int64_t keys[JOBS];
     int added[JOBS] = {0};
     for (size_t i = 0; i < JOBS; i++)
@@ -32,25 +32,25 @@ START_TEST(jobs_stand_by_key_and_then_by_arrival)
         if (keys[job] == ABSENT) {
             keys[job] = random_below(&seed, 20);
             added[job] = step;
-            ck_assert_int_eq(mr_sorted_jobs_add(&roster, keys[job], &jobs[job], NULL), 0);
+            ck_assert_int_eq(mr_sorted_jobs_add(&list, keys[job], &jobs[job], NULL), 0);
         } else {
-            mr_sorted_jobs_remove(&roster, keys[job], &jobs[job]);
+            mr_sorted_jobs_remove(&list, keys[job], &jobs[job]);
             keys[job] = ABSENT;
         }
         for (size_t i = 0; i < JOBS; i++) {
             if (keys[i] == ABSENT)
                 continue;
-            mr_sorted_job entry = mr_sorted_jobs_at(&roster, rank_of(i, keys, added));
+            mr_sorted_job entry = mr_sorted_jobs_at(&list, rank_of(i, keys, added));
             ck_assert(entry.job == &jobs[i] && entry.key == keys[i]);
             count++;
         }
-        ck_assert_uint_eq(roster.count, count);
+        ck_assert_uint_eq(list.count, count);
     }
-    mr_sorted_jobs_clear(&roster);
+    mr_sorted_jobs_clear(&list);
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_table_test(tests, jobs_stand_by_key_and_then_by_arrival, jobs_in_play);
+    add_table_test(tests, jobs_are_ordered_by_key_and_then_by_arrival, jobs_in_play);
 }
