@@ -22,13 +22,32 @@ function slurm_job_submit(job)
 end
 function slurm_job_modify() return slurm.SUCCESS end
 """
+# Prints all that a policy sees of a job but its wait, which depends on the moment.
+SHOW_JOBS = """
+local function show(job, prefix, fields)
+  local line = {}
+  for name, value in pairs(fields) do
+    if name ~= "wait" and (type(value) == "string" or type(value) == "number") then
+      line[#line + 1] = prefix .. name .. "=" .. value
+    end
+  end
+  print("shown " .. job.id .. " " .. table.concat(line, " "))
+end
+return { peers = { "user" }, score = function(job, p, ctx)
+  show(job, "", job)
+  show(job, "extra.", job.extra)
+  show(job, "", { ["peers.rank"] = job.peers.rank, ["ctx.ready"] = ctx.ready,
+    ["ctx.cluster_nodes"] = ctx.cluster_nodes, ["ctx.cluster_cpus"] = ctx.cluster_cpus })
+end }"""
 XFACTOR = f"xfactor_min_time=2,xfactor_max=10000000,xfactor_weight=100000,{TIME_BUDGET}"
 
 
 @pytest.fixture(name="shared", scope="module")
 def shared_lab():
     """Nothing runs in it. It starts without a configuration."""
-    with PluginLab(conf="PriorityFlags=ACCRUE_ALWAYS") as lab:  # So that sprio lists all.
+    conf = ("PriorityFlags=ACCRUE_ALWAYS\n"  # So that sprio lists every job.
+            "PreemptType=preempt/qos\nPreemptMode=REQUEUE")
+    with PluginLab(conf=conf) as lab:
         job = lab.submit()
         lab.update(job, "SiteFactor=7")
         assert lab.sites() == {job: 7}
@@ -66,37 +85,45 @@ def test_an_edit_takes_effect_on_reconfigure(lab):
     assert lab.sites() == {job: -21, second: -14}
 
 
+def jobs_shown(output):
+    """Returns what SHOW_JOBS last printed of each job, by id."""
+    jobs = {}
+    for job, pairs in re.findall(r"shown (\d+) (.*)", output):
+        jobs.setdefault(job, {}).update(pair.split("=", 1) for pair in pairs.split())
+    return jobs
+
+
 def test_policies_see_what_rank_would(lab):
     lab.add_users("physics", "alice", "bob")
     lab.run("sacctmgr", "-i", "modify", "user", "bob", "set", "fairshare=5")
-    lab.write("show.lua", """return { peers = { "user" }, score = function(job, p, ctx)
-      if job.name ~= "shown" then return 0 end
-      local seen = {}
-      for name, value in pairs(job) do
-        if type(value) == "string" or type(value) == "number" then
-          seen[#seen + 1] = name .. "=" .. value
-        end
-      end
-      for _, item in ipairs(seen) do print(item) end
-      print("licenses=" .. tostring(job.extra.licenses), "tres=" .. job.extra.tres)
-      print("rank=" .. job.peers.rank, "ctx=" .. ctx.ready, ctx.cluster_nodes, ctx.cluster_cpus)
-    end }""")
+    lab.write("show.lua", SHOW_JOBS)
     lab.reconfigure("site_factors: [{policy: show.lua}]")
-    lab.submit()
-    lab.submit("--hold")
-    job = lab.submit("-Jshown", "-pgpu", "-N2", "-n4", "--gres=gpu:2", "--mem=1G", "--nice=5",
-                     "--array=1-6", "--comment=why")
+    held = lab.submit("--hold")
+    blocked = lab.submit(f"--dependency=afterok:{held}", user="bob")
+    whole = lab.submit("-Jshown", "-pgpu", "-N2", "-n4", "--gres=gpu:2", "--mem=1G", "--nice=5",
+                       "--array=1-6", "--comment=why")
+    split = lab.submit("--array=1-9")
+    lab.update(f"{split}_4", "Comment=split")
+    # Later releases of squeue list an array task by task, which loses the step and the limit.
+    stepped = lab.submit("--array=0-40:4%2") if slurm_release() < (23, 2) else None
     start = len(lab.log())
     lab.recalculate()
-    seen = " ".join(re.findall(r"moonrank: show: (.*)", lab.log()[start:])) + " "
-    shares = lab.run("sshare", "-nP", "-U", "-u", "alice", "-o", "FairShare").stdout
-    assert float(re.search(r"fairshare=(\S+)", seen)[1]) == pytest.approx(float(shares), abs=1e-6)
-    for item in (f"id={job}", "state=ready", "time_limit=86400.0", "nodes=2", "cpus=4", "gpus=4",
-                 "memory=2048", "nice=5", "tasks=6", "user=alice", "group=users", "qos=normal",
-                 "account=physics", "comment=why", "partition=gpu", "deadline=inf", "start=0",
-                 "licenses=nil", "tres=cpu=4,mem=2G,node=2,billing=4,gres/gpu=4", "rank=2",
-                 "ctx=2 12 480"):
-        assert f"{item} " in seen
+    by_plugin = jobs_shown(lab.log()[start:])
+    by_rank = jobs_shown(lab.moonrank("rank", "--slurm", "-c", "/etc/slurm/moonrank.yaml").stderr)
+
+    for job, seen in by_plugin.items():
+        if job != held:  # The scheduler may change any other job's reason at any moment.
+            del seen["extra.reason"], by_rank[job]["extra.reason"]
+        assert float(seen.pop("fairshare")) == pytest.approx(float(by_rank[job].pop("fairshare")),
+                                                             abs=1e-6)
+    assert by_plugin == by_rank
+    assert (by_plugin[held]["state"], by_plugin[blocked]["state"]) == ("held", "blocked")
+    assert by_plugin[whole].items() >= {
+        "gpus": "4", "memory": "2048", "tasks": "6", "user": "alice", "extra.preempt": "qos",
+        "extra.array_job_id": whole, "extra.array_tasks": "1-6", "ctx.cluster_cpus": "480"}.items()
+    assert by_plugin[split]["extra.array_tasks"] == "1-3,5-9"
+    assert by_plugin[str(int(split) + 1)]["extra.array_task_id"] == "4"
+    assert not stepped or by_plugin[stepped]["extra.array_tasks"] == "0-40:4%2"
 
 
 def test_a_job_with_several_qos_is_seen_under_the_highest():

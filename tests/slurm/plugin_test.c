@@ -54,9 +54,11 @@ static void fetch_job(const void *job, bool has_record)
 static void read_job(void *record, mr_controller_job *view)
 {
     const fake_job *job = record;
-    view->job.submit = job->submit;
-    view->request.cpus = job->cpus;
-    view->is_held = job->is_held;
+    view->slurm.job_id = job->glance.id;
+    view->slurm.job.state = job->glance.phase == MR_PHASE_RUNNING ? MR_RUNNING : MR_READY;
+    view->slurm.job.submit = job->submit;
+    view->slurm.cpu_count = job->cpus;
+    view->slurm.priority = !job->is_held;
 }
 
 static void write_job(void *job, int32_t value)

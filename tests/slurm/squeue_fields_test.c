@@ -41,8 +41,10 @@ static void put_row(mr_buffer *out, const char *field, const char *value)
     mr_buffer_clear(&format);
 }
 
-static int show_job(void *out, const mr_squeue_job *slurm, mr_error *err)
+static int show_job(void *out, mr_slurm_job *slurm, mr_error *err)
 {
+    mr_slurm_job_strings strings = {0};
+    assert_ok(mr_squeue_job_convert(slurm, &strings, err), err);
     const mr_job *job = &slurm->job;
     mr_put_format(out,
                   "%s limit=%" PRId64 " eligible=%" PRId64 " nice=%" PRId64 " tasks=%" PRId64
@@ -52,6 +54,7 @@ static int show_job(void *out, const mr_squeue_job *slurm, mr_error *err)
                   job->cpus, job->gpus, (int)slurm->sharing, job->name, job->comment, slurm->reason,
                   mr_job_extra(job, "array_job_id"), mr_job_extra(job, "array_task_id"),
                   mr_job_extra(job, "array_tasks"));
+    mr_buffer_clear(&strings.tres);
     return mr_buffer_flush(out, err);
 }
 

@@ -21,6 +21,9 @@ static const char *const cases[][2] = {
     {"'priority': 0", "held"},
     {"'priority': 5, 'state_reason': 'BeginTime'", "blocked"},
     {"'priority': 5, 'dependency': 'afterok:3(unfulfilled)'", "blocked"},
+    {"'priority': 5, 'state_reason': 'JobHeldUser'", "ready"},
+    {"'state_reason': 'JobHeldUser'", "held"},
+    {"'priority': 5, 'hold': true", "held"},
     {"'priority': {'set': false, 'infinite': false, 'number': 0}", "ready"},
     {"'time_limit': 90, 'accrue_time': 70", "limit=5400 eligible=70 "},
     {"'time_limit': null", "limit=9223372036854775807 "},
@@ -78,9 +81,11 @@ static const struct {
     {"25.05-v43", {{1, 1, 0, 6}, 160, 3}},           {"25.11-v44", {{0, 1, 0, 4}, 128, 1}},
 };
 
-static int add_job(void *data, const mr_squeue_job *slurm, mr_error *err)
+static int add_job(void *data, mr_slurm_job *slurm, mr_error *err)
 {
-    (void)err;
+    mr_slurm_job_strings strings = {0};
+    assert_ok(mr_squeue_job_convert(slurm, &strings, err), err);
+    mr_buffer_clear(&strings.tres);
     totals *sum = data;
     sum->states[slurm->job.state - MR_READY]++;
     if (slurm->job.state != MR_RUNNING) {

@@ -59,11 +59,11 @@ typedef struct {
     const char *state_folder;    /* StateSaveLocation. */
     const char *site_plugin;     /* PrioritySiteFactorPlugin. */
     const char *site_parameters; /* PrioritySiteFactorParameters. */
-    bool has_private_jobs;       /* PrivateData=jobs. */
+    const char *preempt_type;
+    bool has_private_jobs; /* PrivateData=jobs. */
     bool is_multifactor;
-    int release;         /* As in 2205; 0 if unknown. */
-    bool has_dbd;        /* Without slurmdbd there are no QOS, associations or shares to read. */
-    const char *preempt; /* What follows "preempt/" in PreemptType; NULL without preemption. */
+    int release;  /* As in 2205; 0 if unknown. */
+    bool has_dbd; /* Without slurmdbd there are no QOS, associations or shares to read. */
     mr_alloc_unit grain;
     mr_settings settings;
 

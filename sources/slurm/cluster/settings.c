@@ -123,14 +123,6 @@ static int read_plugin(reading *state, void *field, const char *value, mr_error 
     return 0;
 }
 
-static int read_preempt(reading *state, void *field, const char *value, mr_error *err)
-{
-    const char *slash = strchr(value, '/');
-    const char *kind = slash ? slash + 1 : value;
-    *(const char **)field = NULL;
-    return *kind && !mr_same_word(kind, "none") ? read_text(state, field, kind, err) : 0;
-}
-
 static int read_privacy(reading *state, void *field, const char *value, mr_error *err)
 {
     (void)state;
@@ -156,7 +148,7 @@ static const setting known[] = {
     {"SelectType", read_grain, AT(grain), false},
     {"SelectTypeParameters", read_grain, AT(grain), false},
     {"FairShareDampeningFactor", read_uint32, AT(settings.dampening), false},
-    {"PreemptType", read_preempt, AT(preempt), false},
+    {"PreemptType", read_text, AT(preempt_type), false},
     {"PriorityCalcPeriod", read_duration, AT(settings.calc_period), true},
     {"PriorityDecayHalfLife", read_duration, AT(settings.decay_half_life), true},
     {"PriorityFavorSmall", read_boolean, AT(settings.favor_small), true},

@@ -1,7 +1,6 @@
 #include "sources/slurm/jobs/merge.h"
 
 #include "formats/io/text.h"
-#include "formats/job_file/states.h"
 #include "formats/values/units.h"
 #include "sources/slurm/cluster/records.h"
 #include "sources/slurm/jobs/placement.h"
@@ -70,15 +69,14 @@ typedef struct {
 typedef struct {
     const mr_slurm_queue *queue;
     mr_engine *scratch; /* Under Slurm's own rules. It is made when first needed. */
-    mr_pair *extra;     /* Of the job in hand. */
-    size_t extra_capacity;
+    mr_slurm_job_strings strings;
     tally guessed;
     tally printed;
     tally overlong;
     tally unlisted;
 } reading;
 
-static void count_job(tally *jobs, const mr_squeue_job *job)
+static void count_job(tally *jobs, const mr_slurm_job *job)
 {
     if (jobs->count++ == 0)
         jobs->first = job->job_id;
@@ -113,7 +111,7 @@ static int fix_unless_earned(reading *state, mr_job *job, int64_t priority, mr_e
     return mr_cancel(state->scratch, job->id, state->queue->now, err);
 }
 
-static void place(reading *state, const mr_squeue_job *slurm, const mr_sprio_value *mark,
+static void place(reading *state, const mr_slurm_job *slurm, const mr_sprio_value *mark,
                   mr_job *job)
 {
     const mr_cluster *cluster = state->queue->cluster;
@@ -130,7 +128,7 @@ static void place(reading *state, const mr_squeue_job *slurm, const mr_sprio_val
     job->placed_cpus = cpus == job->cpus ? 0 : cpus;
 }
 
-static int complete(reading *state, const mr_squeue_job *slurm, mr_job *job, mr_error *err)
+static int complete(reading *state, const mr_slurm_job *slurm, mr_job *job, mr_error *err)
 {
     const mr_sprio_values *marks = state->queue->marks;
     uint32_t symbol = mr_symbols_find(&marks->ids, job->id);
@@ -146,21 +144,9 @@ static int complete(reading *state, const mr_squeue_job *slurm, mr_job *job, mr_
     }
     job->manual = mark->site;
     if (mark->kind == MR_SPRIO_GARBLED)
-        job->fixed_priority = slurm->priority;
+        job->fixed_priority = MR_MAX(slurm->priority, 0);
     else if (mark->kind == MR_SPRIO_BARE && job->state != MR_HELD)
         return fix_unless_earned(state, job, mark->priority, err);
-    return 0;
-}
-
-static int add_extra(reading *state, mr_job *job, mr_pair pair, mr_error *err)
-{
-    bool is_copied = job->extra == state->extra; /* Growing then moves the pairs. */
-    if (MR_RESERVE(state->extra, state->extra_capacity, job->extra_count + 1, err) < 0)
-        return -1;
-    for (size_t i = 0; !is_copied && i < job->extra_count; i++)
-        state->extra[i] = job->extra[i];
-    state->extra[job->extra_count++] = pair;
-    job->extra = state->extra;
     return 0;
 }
 
@@ -175,34 +161,32 @@ static bool is_listed(const char *list, const char *name)
 
 /* From 24.11 a pending job shows its QOS as it was asked for: in any case, and perhaps as a list,
  * of which Slurm tries first the one with the highest priority. */
-static int settle_qos(reading *state, mr_job *job, mr_error *err)
+static void resolve_qos(const mr_cluster *cluster, mr_slurm_job *slurm)
 {
-    const mr_cluster *cluster = state->queue->cluster;
-    const char *asked = job->qos;
+    const char *asked = slurm->job.qos;
     if (!strpbrk(asked, ",ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
-        return 0;
+        return;
     const mr_qos *best = NULL;
     for (size_t i = 0; i < cluster->qos_count; i++) {
         const mr_qos *qos = &cluster->qos[i];
         if ((!best || qos->priority > best->priority) && is_listed(asked, qos->name))
             best = qos;
     }
-    job->qos = best ? best->name : asked;
-    return strchr(asked, ',') ? add_extra(state, job, (mr_pair){MR_EXTRA_QOS_LIST, asked}, err) : 0;
+    slurm->job.qos = best ? best->name : asked;
+    slurm->qos_list = strchr(asked, ',') ? asked : NULL;
 }
 
-static int take_job(void *data, const mr_squeue_job *slurm, mr_error *err)
+static int take_job(void *data, mr_slurm_job *slurm, mr_error *err)
 {
     reading *state = data;
+    resolve_qos(state->queue->cluster, slurm);
+    slurm->preempt_type = state->queue->cluster->preempt_type;
+    if (mr_squeue_job_convert(slurm, &state->strings, err) < 0)
+        return -1;
     mr_job job = slurm->job;
     if (job.time_limit == MR_UNPRINTABLE_LIMIT)
         count_job(&state->overlong, slurm);
-    if (settle_qos(state, &job, err) < 0)
-        return -1;
     if (job.state != MR_RUNNING && complete(state, slurm, &job, err) < 0)
-        return -1;
-    mr_pair preempt = {MR_EXTRA_PREEMPT, state->queue->cluster->preempt};
-    if (preempt.value && add_extra(state, &job, preempt, err) < 0)
         return -1;
     return state->queue->sink(state->queue->data, &job, err);
 }
@@ -224,7 +208,7 @@ int mr_read_slurm_queue(const char *name, const char *fields, const mr_slurm_que
     int status = fields ? mr_read_squeue_fields(name, fields, take_job, &state, err)
                         : mr_read_squeue_json(name, take_job, &state, err);
     mr_engine_free(state.scratch);
-    free(state.extra);
+    mr_buffer_clear(&state.strings.tres);
     if (status < 0)
         return -1;
     if (queue->cluster->settings.weights[MR_JOB_SIZE])

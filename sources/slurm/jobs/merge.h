@@ -4,9 +4,6 @@
 
 #include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/jobs/sprio.h"
-
-/* All that a job asked for, if it asked for several. */
-#define MR_EXTRA_QOS_LIST "qos_list"
 #include "sources/slurm/jobs/squeue_json.h"
 
 typedef struct {

@@ -26,14 +26,14 @@ static int64_t divide_up(int64_t amount, int64_t unit)
 }
 
 /* 22.05 leaves the field itself unset. */
-static int64_t cpus_per_task(const mr_squeue_job *job)
+static int64_t cpus_per_task(const mr_slurm_job *job)
 {
     if (job->cpus_per_task)
         return job->cpus_per_task;
     return job->task_count ? MR_MAX(job->job.cpus / job->task_count, 1) : 1;
 }
 
-static int64_t cpus_used_a_core(const mr_squeue_job *job, const layout *plan)
+static int64_t cpus_used_a_core(const mr_slurm_job *job, const layout *plan)
 {
     int64_t all = plan->shape->cpus_per_core;
     if (job->threads_per_core)
@@ -42,12 +42,12 @@ static int64_t cpus_used_a_core(const mr_squeue_job *job, const layout *plan)
 }
 
 /* Returns whether the job can run on at most `available` such nodes. */
-static bool lay_out(const mr_squeue_job *job, int64_t available, layout *plan)
+static bool lay_out(const mr_slurm_job *job, int64_t available, layout *plan)
 {
     const mr_node_shape *shape = plan->shape;
     plan->cpus_per_task = cpus_per_task(job);
     plan->tasks = MR_MAX(job->job.cpus / plan->cpus_per_task, 1);
-    plan->least_cpus = job->cpus_per_node;
+    plan->least_cpus = job->min_cpus_per_node;
     plan->used_a_core = cpus_used_a_core(job, plan);
     int64_t usable = shape->cpus / shape->cpus_per_core * plan->used_a_core;
     plan->room = usable / plan->cpus_per_task;
@@ -101,7 +101,7 @@ static int64_t cpus_in_all(const layout *plan)
 }
 
 /* Whether the CPUs depend on how the tasks are split between nodes, in ways that vary. */
-static bool splits_unevenly(const mr_squeue_job *job, const layout *plan)
+static bool splits_unevenly(const mr_slurm_job *job, const layout *plan)
 {
     if (plan->nodes == 1 || plan->tasks <= plan->nodes || job->tasks_per_node)
         return false;
@@ -111,7 +111,7 @@ static bool splits_unevenly(const mr_squeue_job *job, const layout *plan)
 }
 
 /* Of several kinds of node, the one that wastes least. 0 CPUs if the job fits none. */
-static mr_placement place_in(const mr_slurm_partition *partition, const mr_squeue_job *job)
+static mr_placement place_in(const mr_slurm_partition *partition, const mr_slurm_job *job)
 {
     mr_placement best = {0};
     int64_t available = 0;
@@ -140,7 +140,7 @@ static bool is_tried_later(const mr_partition *a, const mr_partition *b)
     return a->tier != b->tier ? a->tier < b->tier : a->job_factor <= b->job_factor;
 }
 
-mr_placement mr_predict_placement(const mr_cluster *cluster, const mr_squeue_job *job)
+mr_placement mr_predict_placement(const mr_cluster *cluster, const mr_slurm_job *job)
 {
     mr_placement placement = {job->max_cpus ? job->max_cpus : job->job.cpus, false};
     /* No trial succeeds for --exclusive=user while others' jobs are on the nodes. */

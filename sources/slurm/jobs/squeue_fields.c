@@ -155,13 +155,6 @@ static int read_header(reading *r, mr_error *err)
     return 0;
 }
 
-static void put_run(mr_buffer *out, int64_t first, int64_t last)
-{
-    mr_put_format(out, "%s%" PRId64, out->length ? "," : "", first);
-    if (last > first)
-        mr_put_format(out, "-%" PRId64, last);
-}
-
 static int64_t task_in(span cell)
 {
     int64_t task;
@@ -184,12 +177,12 @@ static int gather_tasks(reading *r, const span *row, mr_error *err)
         if (task <= last)
             return mr_fail(err, MR_EINVAL, "job %.*s is listed twice", (int)id.length, id.start);
         if (task > last + 1) {
-            put_run(&r->tasks, first, last);
+            mr_put_task_range(&r->tasks, first, last);
             first = task;
         }
         last = task;
     }
-    put_run(&r->tasks, first, last);
+    mr_put_task_range(&r->tasks, first, last);
     return mr_buffer_flush(&r->tasks, err);
 }
 
@@ -257,7 +250,7 @@ static int restate(reading *r, size_t column, char *text, mr_error *err)
     return 0;
 }
 
-static int read_job(reading *r, mr_squeue_sink sink, void *data, mr_error *err)
+static int read_job(reading *r, mr_slurm_job_sink sink, void *data, mr_error *err)
 {
     span cells[COLUMN_COUNT];
     const char *start = r->next;
@@ -288,7 +281,7 @@ static size_t line_of(const char *text, const char *place)
     return line;
 }
 
-int mr_read_squeue_fields(const char *name, const char *text, mr_squeue_sink sink, void *data,
+int mr_read_squeue_fields(const char *name, const char *text, mr_slurm_job_sink sink, void *data,
                           mr_error *err)
 {
     reading r = {.next = text};

@@ -16,7 +16,7 @@ int mr_put_squeue_format(mr_buffer *out, int release, mr_error *err);
 
 /* Gives `sink` each job that has not ended. `text` is what squeue printed for that format, with
  * times as Unix time. Tasks on lines of their own that share a raw id become one job again. */
-int mr_read_squeue_fields(const char *name, const char *text, mr_squeue_sink sink, void *data,
+int mr_read_squeue_fields(const char *name, const char *text, mr_slurm_job_sink sink, void *data,
                           mr_error *err);
 
 #endif

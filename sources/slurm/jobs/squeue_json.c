@@ -5,27 +5,12 @@
 #include "engine/jobs/fields.h"
 #include "formats/job_file/states.h"
 #include "formats/values/scan.h"
-#include "formats/values/units.h"
-#include "sources/slurm/jobs/amounts.h"
 
-/* Older parsers print Slurm's marks for "unset" and "infinite" as they are. */
+/* Older parsers print Slurm's NO_VAL16 and NO_VAL, and INFINITE above them, as plain numbers. */
 #define UNSET_16 0xFFFE
 #define UNSET_32 0xFFFFFFFE
 
-enum { ARRAY_EXTRAS = 3 };
-
-typedef struct {
-    mr_squeue_job slurm;
-    mr_short_text id;
-    mr_short_text array_id;
-    mr_short_text task_id;
-    mr_pair extra[5 + ARRAY_EXTRAS];
-    mr_buffer tres;
-    int64_t memory_per_node;
-    int64_t memory_per_cpu;
-} conversion;
-
-#define AT(member) offsetof(conversion, member)
+#define AT(member) offsetof(mr_slurm_job, member)
 
 /* Numbers that are 0 unless the record has them below `unset`. */
 static const struct {
@@ -33,27 +18,24 @@ static const struct {
     size_t offset;
     int64_t unset;
 } numbers[] = {
-    {"job_id", AT(slurm.job_id), UNSET_32},
-    {"submit_time", AT(slurm.job.submit), MR_NEVER},
-    {"start_time", AT(slurm.job.start), MR_NEVER},
-    {"start_time", AT(slurm.expected_start), MR_NEVER},
-    {"eligible_time", AT(slurm.begin), MR_NEVER},
-    {"deadline", AT(slurm.job.deadline), MR_NEVER},
-    {"restart_cnt", AT(slurm.job.restarts), UNSET_16},
-    {"association_id", AT(slurm.association_id), UNSET_32},
-    {"user_id", AT(slurm.user_id), UNSET_32},
-    {"array_job_id", AT(slurm.array_job_id), UNSET_32},
-    {"tasks", AT(slurm.task_count), UNSET_32},
-    {"cpus_per_task", AT(slurm.cpus_per_task), UNSET_16},
-    {"tasks_per_node", AT(slurm.tasks_per_node), UNSET_16},
-    {"tasks_per_core", AT(slurm.tasks_per_core), UNSET_16},
-    {"threads_per_core", AT(slurm.threads_per_core), UNSET_16},
-    {"minimum_cpus_per_node", AT(slurm.cpus_per_node), UNSET_16},
-    {"node_count", AT(slurm.node_count), UNSET_32},
-    {"max_nodes", AT(slurm.max_nodes), UNSET_32},
-    {"cpus", AT(slurm.cpu_count), UNSET_32},
-    {"max_cpus", AT(slurm.max_cpus), UNSET_32},
-    {"time_minimum", AT(slurm.time_min), UNSET_32},
+    {"job_id", AT(job_id), UNSET_32},
+    {"submit_time", AT(job.submit), MR_NEVER},
+    {"start_time", AT(job.start), MR_NEVER},
+    {"start_time", AT(expected_start), MR_NEVER},
+    {"eligible_time", AT(begin), MR_NEVER},
+    {"deadline", AT(job.deadline), MR_NEVER},
+    {"restart_cnt", AT(job.restarts), UNSET_16},
+    {"array_job_id", AT(array_job_id), UNSET_32},
+    {"tasks", AT(task_count), UNSET_32},
+    {"cpus_per_task", AT(cpus_per_task), UNSET_16},
+    {"tasks_per_node", AT(tasks_per_node), UNSET_16},
+    {"tasks_per_core", AT(tasks_per_core), UNSET_16},
+    {"threads_per_core", AT(threads_per_core), UNSET_16},
+    {"minimum_cpus_per_node", AT(min_cpus_per_node), UNSET_16},
+    {"node_count", AT(node_count), UNSET_32},
+    {"max_nodes", AT(max_nodes), UNSET_32},
+    {"cpus", AT(cpu_count), UNSET_32},
+    {"max_cpus", AT(max_cpus), UNSET_32},
     {"memory_per_node", AT(memory_per_node), MR_UNLIMITED},
     {"memory_per_cpu", AT(memory_per_cpu), MR_UNLIMITED},
 };
@@ -62,25 +44,26 @@ static const struct {
     const char *key;
     size_t offset;
 } texts[] = {
-    {"name", AT(slurm.job.name)},
-    {"user_name", AT(slurm.job.user)},
-    {"group_name", AT(slurm.job.group)},
-    {"account", AT(slurm.job.account)},
-    {"qos", AT(slurm.job.qos)},
-    {"resv_name", AT(slurm.job.reservation)},
-    {"comment", AT(slurm.job.comment)},
-    {"admin_comment", AT(slurm.job.admin_comment)},
-    {"partition", AT(slurm.job.partitions)},
-    {"array_task_string", AT(slurm.array_tasks)},
-    {"state_reason", AT(slurm.reason)},
-};
-
-static const struct {
-    const char *name;
-    const char *key;
-} extras[] = {
-    {"constraints", "features"}, {"licenses", "licenses"},   {"wckey", "wckey"},
-    {"tres", "tres_req_str"},    {"reason", "state_reason"},
+    {"name", AT(job.name)},
+    {"user_name", AT(job.user)},
+    {"group_name", AT(job.group)},
+    {"account", AT(job.account)},
+    {"qos", AT(job.qos)},
+    {"resv_name", AT(job.reservation)},
+    {"comment", AT(job.comment)},
+    {"admin_comment", AT(job.admin_comment)},
+    {"partition", AT(job.partitions)},
+    {"array_task_string", AT(array_tasks)},
+    {"state_reason", AT(reason)},
+    {"dependency", AT(dependency)},
+    {"features", AT(constraints)},
+    {"licenses", AT(licenses)},
+    {"wckey", AT(wckey)},
+    {"tres_req_str", AT(requested_tres)},
+    {"tres_alloc_str", AT(allocated_tres)},
+    {"tres_per_job", AT(tres_per_job)},
+    {"tres_per_node", AT(tres_per_node)},
+    {"tres_per_task", AT(tres_per_task)},
 };
 
 /* A word that later parsers wrap in an array of flags, of which it is the first. */
@@ -123,7 +106,7 @@ static int number_of(const mr_json *record, const char *key, int64_t *out, mr_er
     return 0;
 }
 
-static int read_plain_members(conversion *c, const mr_json *record, mr_error *err)
+static int read_plain_members(mr_slurm_job *slurm, const mr_json *record, mr_error *err)
 {
     for (size_t i = 0; i < MR_COUNT(numbers); i++) {
         int64_t value;
@@ -131,69 +114,47 @@ static int read_plain_members(conversion *c, const mr_json *record, mr_error *er
             return -1;
         if (value == MR_UNSET || value >= numbers[i].unset)
             value = 0;
-        memcpy((char *)c + numbers[i].offset, &value, sizeof value);
+        memcpy((char *)slurm + numbers[i].offset, &value, sizeof value);
     }
     for (size_t i = 0; i < MR_COUNT(texts); i++) {
         const char *text = text_of(record, texts[i].key);
-        memcpy((char *)c + texts[i].offset, &text, sizeof text);
+        memcpy((char *)slurm + texts[i].offset, &text, sizeof text);
     }
-    _Static_assert(MR_COUNT(extras) + ARRAY_EXTRAS == MR_COUNT(c->extra),
-                   "one pair for each extra");
-    for (size_t i = 0; i < MR_COUNT(extras); i++)
-        c->extra[i] = (mr_pair){extras[i].name, text_of(record, extras[i].key)};
-    c->slurm.job.extra = c->extra;
-    c->slurm.job.extra_count = MR_COUNT(extras);
-    if (!c->slurm.job_id || !c->slurm.job.submit)
-        return mr_fail(err, MR_EINVAL, "%s is unset", c->slurm.job_id ? "submit_time" : "job_id");
-    c->id = mr_format_integer(c->slurm.job_id);
-    c->slurm.job.id = c->id.text;
+    if (!slurm->job_id || !slurm->job.submit)
+        return mr_fail(err, MR_EINVAL, "%s is unset", slurm->job_id ? "submit_time" : "job_id");
     return 0;
 }
 
-static int read_times(mr_squeue_job *slurm, mr_error *err)
+static int read_times(mr_job *job, const mr_json *record, mr_error *err)
 {
-    mr_job *job = &slurm->job;
     int64_t minutes;
-    if (number_of(slurm->record, "accrue_time", &job->eligible, err) < 0 ||
-        number_of(slurm->record, "time_limit", &minutes, err) < 0)
+    if (number_of(record, "accrue_time", &job->eligible, err) < 0 ||
+        number_of(record, "time_limit", &minutes, err) < 0)
         return -1;
-    if (job->eligible == 0 ||
-        (job->eligible == MR_UNSET && mr_json_get(slurm->record, "accrue_time")))
+    if (job->eligible == MR_UNSET && mr_json_get(record, "accrue_time"))
         job->eligible = MR_NEVER;
-    /* null is unlimited in the parsers that give the state as a string, and unset in later ones. */
-    const mr_json *limit = mr_json_get(slurm->record, "time_limit");
+    /* null is unlimited in the parsers that print the state as a string, and unset in later ones.
+     */
+    const mr_json *limit = mr_json_get(record, "time_limit");
     if (minutes > UNSET_32 || (limit && limit->type == MR_JSON_NULL &&
-                               mr_json_get(slurm->record, "job_state")->type == MR_JSON_STRING))
+                               mr_json_get(record, "job_state")->type == MR_JSON_STRING))
         job->time_limit = MR_UNLIMITED;
     else if (minutes != MR_UNSET && minutes != UNSET_32)
         job->time_limit = minutes * 60;
-    slurm->time_min *= 60;
-    if (!job->deadline)
-        job->deadline = MR_NEVER;
-    if (job->state != MR_RUNNING) /* Until then it is a forecast. */
-        job->start = 0;
     return 0;
 }
 
-static int read_priority(mr_squeue_job *slurm, mr_error *err)
+static int read_priority(mr_slurm_job *slurm, const mr_json *record, mr_error *err)
 {
-    mr_job *job = &slurm->job;
-    int64_t priority;
     int64_t nice;
-    if (number_of(slurm->record, "priority", &priority, err) < 0 ||
-        number_of(slurm->record, "nice", &nice, err) < 0)
+    if (number_of(record, "priority", &slurm->priority, err) < 0 ||
+        number_of(record, "nice", &nice, err) < 0)
         return -1;
-    slurm->priority = priority == MR_UNSET ? 0 : MR_MIN(priority, MR_PRIORITY_MAX);
-    if (nice != MR_UNSET) /* Before 23.11.1 a negative one is printed as unsigned. */
-        job->nice = nice > INT32_MAX ? nice - (INT64_C(1) << 32) : nice;
-    if (job->state != MR_READY)
-        return 0;
-    if (priority == 0 || is_true(slurm->record, "hold"))
-        job->state = MR_HELD;
-    else if (strstr(text_of(slurm->record, "dependency"), "(unfulfilled)"))
-        job->state = MR_BLOCKED; /* The reason says so only once the scheduler has looked. */
-    else if (priority == MR_UNSET || mr_state_for_reason(slurm->reason) == MR_BLOCKED)
-        job->state = mr_state_for_reason(slurm->reason);
+    slurm->priority = MR_MIN(slurm->priority, MR_PRIORITY_MAX);
+    if (nice != MR_UNSET) /* Before 23.11.1 a negative value is printed as unsigned. */
+        slurm->job.nice = nice > INT32_MAX ? nice - (INT64_C(1) << 32) : nice;
+    if (slurm->job.state == MR_READY && is_true(record, "hold"))
+        slurm->job.state = MR_HELD;
     return 0;
 }
 
@@ -248,10 +209,10 @@ static int count_array_tasks(const char *list, int64_t *count, mr_error *err)
     return 0;
 }
 
-static int read_array(mr_squeue_job *slurm, mr_error *err)
+static int read_array(mr_slurm_job *slurm, const mr_json *record, mr_error *err)
 {
     int64_t task;
-    if (number_of(slurm->record, "array_task_id", &task, err) < 0)
+    if (number_of(record, "array_task_id", &task, err) < 0)
         return -1;
     slurm->array_task_id = task >= 0 && task < UNSET_32 ? task : -1;
     if (*slurm->array_tasks && count_array_tasks(slurm->array_tasks, &slurm->job.tasks, err) < 0)
@@ -259,112 +220,78 @@ static int read_array(mr_squeue_job *slurm, mr_error *err)
     return 0;
 }
 
-/* A pending job's request; a running job's allocation. */
-static int read_amounts(conversion *c, mr_error *err)
+static int read_job(mr_slurm_job *slurm, const mr_json *record, mr_error *err)
 {
-    mr_job *job = &c->slurm.job;
-    const mr_json *record = c->slurm.record;
-    bool allocated = job->state == MR_RUNNING && *text_of(record, "tres_alloc_str");
-    const char *key = allocated ? "tres_alloc_str" : "tres_req_str";
-    mr_slurm_request request = {
-        .tres = text_of(record, key),
-        .cpus = c->slurm.cpu_count,
-        .nodes = c->slurm.node_count,
-        .tasks = c->slurm.task_count,
-        .memory_per_node = c->memory_per_node,
-        .memory_per_cpu = c->memory_per_cpu,
-        .tres_per_job = text_of(record, "tres_per_job"),
-        .tres_per_node = text_of(record, "tres_per_node"),
-        .tres_per_task = text_of(record, "tres_per_task"),
-    };
-    c->slurm.cpus_per_gpu = mr_count_gpus(text_of(record, "cpus_per_tres"));
-    if (mr_read_slurm_amounts(job, &request, &c->tres, err) < 0)
-        return mr_fail_at(err, "%s", key);
-    return 0;
-}
-
-static int read_job(conversion *c, mr_error *err)
-{
-    mr_squeue_job *slurm = &c->slurm;
-    slurm->sharing = sharing_of(slurm->record);
-    if (read_plain_members(c, slurm->record, err) < 0)
+    slurm->sharing = sharing_of(record);
+    slurm->cpus_per_gpu = mr_count_gpus(text_of(record, "cpus_per_tres"));
+    if (read_plain_members(slurm, record, err) < 0)
         return -1;
-    if (read_priority(slurm, err) < 0 || read_times(slurm, err) < 0 || read_array(slurm, err) < 0 ||
-        read_amounts(c, err) < 0 || mr_check_job(&slurm->job, err) < 0)
-        return mr_fail_at(err, "job %s", slurm->job.id);
+    if (read_priority(slurm, record, err) < 0 || read_times(&slurm->job, record, err) < 0 ||
+        read_array(slurm, record, err) < 0)
+        return mr_fail_at(err, "job %s", mr_format_integer(slurm->job_id).text);
     return 0;
 }
 
-static void add_array_extras(conversion *c)
-{
-    mr_squeue_job *slurm = &c->slurm;
-    if (!slurm->array_job_id)
-        return;
-    c->array_id = mr_format_integer(slurm->array_job_id);
-    if (slurm->array_task_id >= 0)
-        c->task_id = mr_format_integer(slurm->array_task_id);
-    c->extra[slurm->job.extra_count++] = (mr_pair){"array_job_id", c->array_id.text};
-    c->extra[slurm->job.extra_count++] = (mr_pair){"array_task_id", c->task_id.text};
-    c->extra[slurm->job.extra_count++] = (mr_pair){"array_tasks", slurm->array_tasks};
-}
-
-static mr_record_outcome convert(const mr_json *record, mr_squeue_sink sink, void *data,
-                                 mr_error *err)
+static mr_record_outcome read_record(const mr_json *record, mr_slurm_job *slurm, mr_error *err)
 {
     if (!mr_json_get(record, "job_id") || !mr_json_get(record, "job_state"))
         return MR_RECORD_DECLINED;
-    conversion c = {.slurm = {.job = mr_job_defaults(), .record = record}};
-    if (mr_parse_state(text_of(record, "job_state"), &c.slurm.job.state, err) < 0) {
+    *slurm = mr_slurm_job_defaults();
+    if (mr_parse_state(text_of(record, "job_state"), &slurm->job.state, err) < 0) {
         mr_prefix_error(err, "job_state");
         return MR_RECORD_FAILED;
     }
-    if (c.slurm.job.state == MR_FINISHED)
+    if (slurm->job.state == MR_FINISHED)
         return MR_RECORD_FINISHED;
-    bool taken = read_job(&c, err) == 0;
-    if (taken) {
-        add_array_extras(&c);
-        taken = sink(data, &c.slurm, err) >= 0;
-    }
-    mr_buffer_clear(&c.tres);
-    return taken ? MR_RECORD_TAKEN : MR_RECORD_FAILED;
+    return read_job(slurm, record, err) < 0 ? MR_RECORD_FAILED : MR_RECORD_TAKEN;
 }
 
-typedef struct {
-    mr_job_sink job_sink;
-    mr_squeue_sink squeue_sink;
-    void *data;
-} destination;
-
-static int give_job_alone(void *data, const mr_squeue_job *job, mr_error *err)
+int mr_squeue_job_convert(mr_slurm_job *slurm, mr_slurm_job_strings *strings, mr_error *err)
 {
-    const destination *to = data;
-    return to->job_sink(to->data, &job->job, err);
+    if (mr_slurm_job_convert(slurm, strings, err) < 0 || mr_check_job(&slurm->job, err) < 0)
+        return mr_fail_at(err, "job %s", slurm->job.id);
+    return 0;
 }
 
 mr_record_outcome mr_squeue_convert(const mr_json *record, mr_job_sink sink, void *data,
                                     mr_error *err)
 {
-    return convert(record, give_job_alone, &(destination){.job_sink = sink, .data = data}, err);
+    mr_slurm_job slurm;
+    mr_slurm_job_strings strings = {0};
+    mr_record_outcome outcome = read_record(record, &slurm, err);
+    if (outcome == MR_RECORD_TAKEN &&
+        (mr_squeue_job_convert(&slurm, &strings, err) < 0 || sink(data, &slurm.job, err) < 0))
+        outcome = MR_RECORD_FAILED;
+    mr_buffer_clear(&strings.tres);
+    return outcome;
 }
 
-int mr_read_squeue_record(const mr_json *record, mr_squeue_sink sink, void *data, mr_error *err)
+int mr_read_squeue_record(const mr_json *record, mr_slurm_job_sink sink, void *data, mr_error *err)
 {
-    mr_record_outcome outcome = convert(record, sink, data, err);
+    mr_slurm_job slurm;
+    mr_record_outcome outcome = read_record(record, &slurm, err);
+    if (outcome == MR_RECORD_TAKEN)
+        return sink(data, &slurm, err);
     if (outcome == MR_RECORD_DECLINED)
         return mr_fail(err, MR_EINVAL,
                        "the record lacks job_id or job_state: expected what squeue --json prints");
     return outcome == MR_RECORD_FAILED ? -1 : 0;
 }
 
+typedef struct {
+    mr_slurm_job_sink sink;
+    void *data;
+} destination;
+
 static int on_record(void *data, const mr_json_record *record, mr_error *err)
 {
     const destination *to = data;
-    return mr_read_squeue_record(record->object, to->squeue_sink, to->data, err);
+    return mr_read_squeue_record(record->object, to->sink, to->data, err);
 }
 
-int mr_read_squeue_json(const char *path, mr_squeue_sink sink, void *data, mr_error *err)
+int mr_read_squeue_json(const char *path, mr_slurm_job_sink sink, void *data, mr_error *err)
 {
-    destination to = {.squeue_sink = sink, .data = data};
+    destination to = {sink, data};
     mr_json_reader reader = {
         .record = on_record, .list = "jobs", .wrapper = mr_json_reject_errors, .data = &to};
     mr_input *input = mr_input_open(path, err);

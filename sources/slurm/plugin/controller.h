@@ -2,7 +2,7 @@
 #ifndef MR_SOURCES_SLURM_PLUGIN_CONTROLLER_H
 #define MR_SOURCES_SLURM_PLUGIN_CONTROLLER_H
 
-#include "sources/slurm/jobs/amounts.h"
+#include "sources/slurm/jobs/job.h"
 #include "sources/slurm/plugin/cluster_config.h"
 
 typedef enum { MR_PHASE_PENDING, MR_PHASE_RUNNING, MR_PHASE_ENDED } mr_phase;
@@ -17,20 +17,11 @@ typedef struct {
     mr_phase phase;
 } mr_job_summary;
 
-/* The rest. It starts with mr_job_defaults(), and its texts last until the next is read. */
+/* A job in full. Its strings last until the next job is read. */
 typedef struct {
-    mr_job job; /* Without id, state, user, group, extras, or what `request` gives. */
-    mr_slurm_request request;
+    mr_slurm_job slurm; /* The controller leaves the names of the user and the group unset. */
     uint32_t user_id;
     uint32_t group_id;
-    bool is_held;
-    const char *reason;
-    const char *dependency;
-    const char *constraints;
-    const char *licenses;
-    const char *wckey;
-    const char *qos_list; /* If it asks for several. */
-    const char *requested_tres;
 } mr_controller_job;
 
 typedef void (*mr_visitor)(void *data, const mr_job_summary *glance);

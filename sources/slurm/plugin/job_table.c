@@ -210,6 +210,7 @@ mr_tracked_job *mr_job_table_see(mr_job_table *roster, const mr_job_summary *gla
     }
     roster->next = (size_t)(member - roster->members) + 1;
     roster->seen++;
+    member->is_stale |= glance->array_id != member->array_id;
     member->array_id = glance->array_id;
     if (glance->value != member->value)
         set_manual(roster, member, glance->value);

@@ -1,7 +1,5 @@
 #include "sources/slurm/plugin/job_view.h"
 
-#include "formats/job_file/states.h"
-#include "sources/slurm/jobs/merge.h"
 #include "util/array.h"
 
 #include <grp.h>
@@ -14,7 +12,7 @@ typedef enum { USER, GROUP } name_kind;
 
 void mr_job_viewer_clear(mr_job_viewer *viewer)
 {
-    mr_buffer_clear(&viewer->tres);
+    mr_buffer_clear(&viewer->strings.tres);
     mr_symbols_clear(&viewer->numbers);
     mr_symbols_clear(&viewer->names);
     free((void *)viewer->name_of);
@@ -50,44 +48,14 @@ static const char *name_of(mr_job_viewer *viewer, name_kind kind, uint32_t numbe
 
 void mr_job_viewer_read(mr_job_viewer *viewer, const mr_controller *host, void *job)
 {
-    viewer->view = (mr_controller_job){.job = mr_job_defaults()};
+    viewer->view = (mr_controller_job){.slurm = mr_slurm_job_defaults()};
     host->read_job(job, &viewer->view);
 }
 
-static mr_state state_of(const mr_controller_job *view, mr_phase phase)
+const mr_job *mr_job_viewer_complete(mr_job_viewer *viewer, mr_error *err)
 {
-    if (phase == MR_PHASE_RUNNING)
-        return MR_RUNNING;
-    if (view->is_held)
-        return MR_HELD;
-    bool is_blocked = strstr(mr_or_empty(view->dependency), "(unfulfilled)") ||
-                      mr_state_for_reason(mr_or_empty(view->reason)) == MR_BLOCKED;
-    return is_blocked ? MR_BLOCKED : MR_READY;
-}
-
-const mr_job *mr_job_viewer_complete(mr_job_viewer *viewer, uint32_t id, mr_phase phase,
-                                     mr_error *err)
-{
-    mr_controller_job *view = &viewer->view;
-    mr_job *job = &view->job;
-    viewer->id = mr_format_integer(id);
-    job->id = viewer->id.text;
-    job->state = state_of(view, phase);
-    job->user = name_of(viewer, USER, view->user_id);
-    job->group = name_of(viewer, GROUP, view->group_id);
-    const mr_pair extra[MR_COUNT(viewer->extra)] = {
-        {"constraints", view->constraints},
-        {"licenses", view->licenses},
-        {"wckey", view->wckey},
-        {"tres", view->requested_tres},
-        {"reason", view->reason},
-        {MR_EXTRA_QOS_LIST, view->qos_list},
-    };
-    job->extra = viewer->extra;
-    for (size_t i = 0; i < MR_COUNT(extra); i++) {
-        if (extra[i].value)
-            viewer->extra[job->extra_count++] = extra[i];
-    }
-    viewer->tres.length = 0;
-    return mr_read_slurm_amounts(job, &view->request, &viewer->tres, err) < 0 ? NULL : job;
+    mr_slurm_job *slurm = &viewer->view.slurm;
+    slurm->job.user = name_of(viewer, USER, viewer->view.user_id);
+    slurm->job.group = name_of(viewer, GROUP, viewer->view.group_id);
+    return mr_slurm_job_convert(slurm, &viewer->strings, err) < 0 ? NULL : &slurm->job;
 }

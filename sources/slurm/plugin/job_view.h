@@ -2,15 +2,12 @@
 #ifndef MR_SOURCES_SLURM_PLUGIN_JOB_VIEW_H
 #define MR_SOURCES_SLURM_PLUGIN_JOB_VIEW_H
 
-#include "formats/values/units.h"
 #include "sources/slurm/plugin/controller.h"
 
 /* Start from a zeroed one. */
 typedef struct {
     mr_controller_job view;
-    mr_short_text id;
-    mr_pair extra[6];
-    mr_buffer tres;
+    mr_slurm_job_strings strings;
 
     /* The names of users and groups, since a directory service can be slow. */
     mr_symbols numbers;
@@ -24,7 +21,6 @@ void mr_job_viewer_clear(mr_job_viewer *viewer);
 /* Reads a job into viewer->view. */
 void mr_job_viewer_read(mr_job_viewer *viewer, const mr_controller *host, void *job);
 /* Completes that job, which has not ended. Good until the next is read; on failure NULL. */
-const mr_job *mr_job_viewer_complete(mr_job_viewer *viewer, uint32_t id, mr_phase phase,
-                                     mr_error *err);
+const mr_job *mr_job_viewer_complete(mr_job_viewer *viewer, mr_error *err);
 
 #endif

@@ -157,7 +157,7 @@ static void mirror(mr_plugin *plugin, mr_tracked_job *member)
 {
     mr_policies *policies = &plugin->policies;
     mr_error err;
-    const mr_job *job = mr_job_viewer_complete(&plugin->viewer, member->id, member->phase, &err);
+    const mr_job *job = mr_job_viewer_complete(&plugin->viewer, &err);
     uint32_t slot =
         job ? mr_site_put(policies->engine, job, member->slot != MR_NONE, &err) : MR_NONE;
     if (slot != MR_NONE) {
@@ -233,9 +233,9 @@ void mr_plugin_set(mr_plugin *plugin, const mr_job_summary *glance, mr_time now)
 {
     if (glance->phase == MR_PHASE_ENDED || !may_write(plugin))
         return;
-    mr_controller_job *view = &plugin->viewer.view;
+    mr_slurm_job *view = &plugin->viewer.view.slurm;
     mr_job_viewer_read(&plugin->viewer, plugin->host, glance->job);
-    view->is_held = false; /* It is being given a priority. */
+    view->priority = MR_MAX(view->priority, 1); /* Slurm is about to set one: it is not held. */
     mr_tracked_job *member =
         mr_job_table_see(&plugin->roster, glance, is_newly_submitted(plugin, glance, &view->job));
     if (!member)

@@ -33,6 +33,8 @@
 #include "sources/slurm/plugin/plugin.h"
 #include "util/hash.h"
 
+#include <inttypes.h>
+
 MR_API const char plugin_name[] = "moonrank " MR_VERSION " site factor";
 MR_API const char plugin_type[] = MR_PLUGIN_TYPE;
 MR_API const uint32_t plugin_version = SLURM_VERSION_NUMBER;
@@ -154,21 +156,67 @@ static mr_time seconds_of(uint32_t minutes)
                                : minutes * (mr_time)60;
 }
 
-static mr_slurm_request request_of(const job_record_t *job, bool is_running)
+static void read_resources(const job_record_t *job, mr_slurm_job *slurm)
 {
     uint64_t memory = job->details->pn_min_memory == NO_VAL64 ? 0 : job->details->pn_min_memory;
-    bool is_allocated = is_running && job->tres_fmt_alloc_str;
-    return (mr_slurm_request){
-        .tres = is_allocated ? job->tres_fmt_alloc_str : job->tres_fmt_req_str,
-        .cpus = job->details->min_cpus,
-        .nodes = job->details->min_nodes,
-        .tasks = job->details->num_tasks == NO_VAL ? 0 : job->details->num_tasks,
-        .memory_per_node = memory & MEM_PER_CPU ? 0 : (int64_t)memory,
-        .memory_per_cpu = memory & MEM_PER_CPU ? (int64_t)(memory & ~MEM_PER_CPU) : 0,
-        .tres_per_job = job->tres_per_job,
-        .tres_per_node = job->tres_per_node,
-        .tres_per_task = job->tres_per_task,
-    };
+    slurm->requested_tres = job->tres_fmt_req_str;
+    slurm->allocated_tres = job->tres_fmt_alloc_str;
+    slurm->tres_per_job = job->tres_per_job;
+    slurm->tres_per_node = job->tres_per_node;
+    slurm->tres_per_task = job->tres_per_task;
+    slurm->cpu_count = job->details->min_cpus;
+    slurm->node_count = job->details->min_nodes;
+    slurm->task_count = job->details->num_tasks == NO_VAL ? 0 : job->details->num_tasks;
+    slurm->memory_per_node = memory & MEM_PER_CPU ? 0 : (int64_t)memory;
+    slurm->memory_per_cpu = memory & MEM_PER_CPU ? (int64_t)(memory & ~MEM_PER_CPU) : 0;
+}
+
+/* The pending tasks of the array that was read last. Job hooks run one at a time. */
+static mr_buffer task_list;
+
+/* Lists tasks as squeue does. Slurm's own formatter can take a minute for a large array, so this
+ * one skips the scan for a plain range, and cuts a long list with "...". */
+static void list_tasks(bitstr_t *tasks, int64_t count)
+{
+    enum { LIST_BYTES_MAX = 4096, FEWEST_WITH_STEP = 6, SHORTEST_WITH_STEP = 11 };
+    int64_t first = bit_ffs(tasks), last = bit_fls(tasks), task = first;
+    if (first < 0)
+        return;
+    int64_t step = count > 1 ? MR_MAX((last - first) / (count - 1), 1) : 1;
+    bool is_even = first + step * (count - 1) == last;
+    while (is_even && step > 1 && (task += step) < last)
+        is_even = bit_test(tasks, task);
+    if (is_even &&
+        (step == 1 || (count >= FEWEST_WITH_STEP && last - first >= SHORTEST_WITH_STEP))) {
+        mr_put_task_range(&task_list, first, last);
+        if (step > 1)
+            mr_put_format(&task_list, ":%" PRId64, step);
+        return;
+    }
+    for (task = first; task <= last && task_list.length < LIST_BYTES_MAX; task++) {
+        int64_t start = task;
+        while (task <= last && bit_test(tasks, task))
+            task++;
+        if (task > start)
+            mr_put_task_range(&task_list, start, task - 1);
+    }
+    mr_put(&task_list, task <= last ? "..." : "");
+}
+
+static void read_array(const job_record_t *job, mr_slurm_job *slurm)
+{
+    const job_array_struct_t *array = job->array_recs;
+    slurm->array_job_id = job->array_job_id;
+    slurm->job.tasks = array ? MR_MAX(array->task_cnt, 1) : 1;
+    if (job->array_task_id != NO_VAL) {
+        slurm->array_task_id = job->array_task_id;
+    } else if (array && array->task_id_bitmap && array->task_cnt) {
+        task_list.length = 0;
+        list_tasks(array->task_id_bitmap, array->task_cnt);
+        if (array->max_run_tasks)
+            mr_put_format(&task_list, "%%%u", array->max_run_tasks);
+        slurm->array_tasks = mr_buffer_text(&task_list);
+    }
 }
 
 /* The last one that was read, until the next update. Job hooks run one at a time. */
@@ -197,15 +245,16 @@ static void read_job(void *record, mr_controller_job *view)
 {
     const job_record_t *job = record;
     bool is_running = phase_of(job) == MR_PHASE_RUNNING;
-    mr_job *ours = &view->job;
+    mr_slurm_job *slurm = &view->slurm;
+    mr_job *ours = &slurm->job;
+    ours->state = is_running ? MR_RUNNING : MR_READY;
     ours->submit = job->details->submit_time;
-    ours->eligible = job->details->accrue_time ? job->details->accrue_time : MR_NEVER;
-    ours->start = is_running ? job->start_time : 0;
-    ours->deadline = job->deadline && job->deadline != NO_VAL ? job->deadline : MR_NEVER;
+    ours->eligible = job->details->accrue_time;
+    ours->start = job->start_time;
+    ours->deadline = job->deadline == NO_VAL ? 0 : job->deadline;
     ours->time_limit = seconds_of(job->time_limit);
     ours->nice = without_offset(job->details->nice);
     ours->restarts = job->restart_cnt;
-    ours->tasks = job->array_recs ? MR_MAX(job->array_recs->task_cnt, 1) : 1;
     ours->name = job->name;
     ours->account = job->account;
     ours->reservation = job->resv_name;
@@ -215,19 +264,21 @@ static void read_job(void *record, mr_controller_job *view)
     void *choices = NULL;
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
     choices = is_running ? NULL : job->qos_list;
-    view->qos_list = choices ? job->details->qos_req : NULL;
+    slurm->qos_list = choices ? job->details->qos_req : NULL;
 #endif
     ours->qos = qos_of(job, choices);
-    view->request = request_of(job, is_running);
+    slurm->job_id = job->job_id;
+    slurm->priority = job->priority;
+    slurm->reason = REASON_TEXT(job->state_reason);
+    slurm->dependency = job->details->dependency;
+    slurm->constraints = job->details->features;
+    slurm->licenses = job->licenses;
+    slurm->wckey = job->wckey;
+    slurm->preempt_type = slurm_conf.preempt_type;
     view->user_id = job->user_id;
     view->group_id = job->group_id;
-    view->is_held = job->priority == 0;
-    view->reason = REASON_TEXT(job->state_reason);
-    view->dependency = job->details->dependency;
-    view->constraints = job->details->features;
-    view->licenses = job->licenses;
-    view->wckey = job->wckey;
-    view->requested_tres = job->tres_fmt_req_str;
+    read_resources(job, slurm);
+    read_array(job, slurm);
 }
 
 static void write_job(void *job, int32_t value)
@@ -337,6 +388,7 @@ FINI_RESULT fini(void)
     if (plugin)
         mr_plugin_stop(plugin);
     plugin = NULL;
+    mr_buffer_clear(&task_list);
     return FINI_SUCCESS;
 }
 
