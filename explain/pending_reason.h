@@ -1,5 +1,5 @@
-/* What the scheduler itself says of a waiting job, beside its priority. It arrives as two extras:
- * `reason`, as in "QOSMaxJobsPerUserLimit", and `preempt`, as in "qos". */
+/* Explains what keeps a job waiting besides its priority: Slurm's pending reason, reservations and
+ * preemption. The reason and the kind of preemption come from the extras `reason` and `preempt`. */
 #ifndef MR_EXPLAIN_PENDING_REASON_H
 #define MR_EXPLAIN_PENDING_REASON_H
 
@@ -8,12 +8,12 @@
 
 #include <moonrank/job.h>
 
-/* NULL if the scheduler gives none. */
+/* Returns the job's pending reason, or NULL if it has none. */
 const char *mr_pending_reason(const mr_job *job);
 
-/* Each of these writes a sentence with a blank before it, or nothing. */
+/* Each of these writes a sentence with a space before it, or nothing. */
 void mr_put_pending_reason(mr_buffer *out, const mr_job *job);
-/* `reserved_rows` are the ready rows in the job's partition that have a reservation. */
+/* `reserved_rows` counts the ready rows in the job's partition that have a reservation. */
 void mr_put_reservations(mr_buffer *out, const mr_job *job, size_t reserved_rows);
 void mr_put_preemption(mr_buffer *out, const mr_job *job);
 

@@ -2,6 +2,8 @@
 
 #include "formats/values/scan.h"
 
+#include <fnmatch.h>
+
 static const struct {
     const char *name;
     const char *code;
@@ -38,13 +40,44 @@ static const struct {
     {"timeout", "to", MR_FINISHED},
 };
 
-static const struct {
-    const char *name;
-    mr_state state;
-} reasons[] = {
-    {"Dependency", MR_BLOCKED}, {"DependencyNeverSatisfied", MR_BLOCKED},
-    {"BeginTime", MR_BLOCKED},  {"JobHeldUser", MR_HELD},
-    {"JobHeldAdmin", MR_HELD},  {"JobHoldMaxRequeue", MR_HELD},
+/* Holds and events come first, and have no wildcards, so mr_state_for_reason reads only those. */
+static const mr_slurm_reason reasons[] = {
+    {"Dependency", MR_WAIT_EVENT, "it waits for another job"},
+    {"DependencyNeverSatisfied", MR_WAIT_EVENT,
+     "it depends on something that can no longer happen"},
+    {"BeginTime", MR_WAIT_EVENT, "its begin time has not come"},
+    {"JobHeldUser", MR_WAIT_HOLD, "its owner holds it"},
+    {"JobHeldAdmin", MR_WAIT_HOLD, "an administrator holds it"},
+    {"JobHoldMaxRequeue", MR_WAIT_HOLD, "it was requeued too often"},
+    {"Priority", MR_WAIT_TURN, "other jobs go first"},
+    {"Resources", MR_WAIT_TURN, "it waits for enough nodes to become free"},
+    {"JobArrayTaskLimit", MR_WAIT_LIMIT, "its array has reached its limit on running tasks"},
+    {"Licenses", MR_WAIT_LIMIT, "it waits for a licence"},
+    {"Reservation", MR_WAIT_LIMIT, "its reservation is not available yet"},
+    {"ReservationDeleted", MR_WAIT_LIMIT, "its reservation is gone"},
+    {"ReqNodeNotAvail*", MR_WAIT_LIMIT, "a node that it needs is down, drained or reserved"},
+    {"Nodes required for job are DOWN*", MR_WAIT_LIMIT,
+     "the nodes that it needs are not available"},
+    {"NodeDown", MR_WAIT_LIMIT, "a node that it needs is down"},
+    {"BadConstraints", MR_WAIT_LIMIT, "no nodes meet its constraints"},
+    {"PartitionDown", MR_WAIT_LIMIT, "its partition is down"},
+    {"PartitionInactive", MR_WAIT_LIMIT, "its partition is inactive"},
+    {"Partition*Limit", MR_WAIT_LIMIT, "it does not fit a limit of its partition"},
+    {"PartitionConfig", MR_WAIT_LIMIT, "it asks for what its partition does not offer"},
+    {"MaxMemPerLimit", MR_WAIT_LIMIT, "it asks for more memory than the limit"},
+    {"InvalidAccount", MR_WAIT_LIMIT, "its account is not valid"},
+    {"InvalidQOS", MR_WAIT_LIMIT, "its QOS is not valid"},
+    {"AccountNotAllowed", MR_WAIT_LIMIT, "its account may not use the partition"},
+    {"QOSNotAllowed", MR_WAIT_LIMIT, "its QOS may not be used there"},
+    {"QOSUsageThreshold", MR_WAIT_LIMIT, "its account is over the usage threshold of its QOS"},
+    {"QOSGrp*", MR_WAIT_LIMIT, "the jobs of its QOS together have reached a limit"},
+    {"QOSMin*", MR_WAIT_LIMIT, "it asks for less than the lower limit of its QOS"},
+    {"QOSMax*PerUser*", MR_WAIT_LIMIT, "its user has reached a limit of its QOS"},
+    {"*Max*PerAccount*", MR_WAIT_LIMIT, "its account has reached a limit of its QOS"},
+    {"QOS*", MR_WAIT_LIMIT, "it would exceed a limit of its QOS"},
+    {"AssocGrp*", MR_WAIT_LIMIT, "the jobs of its user or account together have reached a limit"},
+    {"Assoc*", MR_WAIT_LIMIT, "it would exceed a limit of its user or account"},
+    {"AccountingPolicy", MR_WAIT_LIMIT, "it would exceed a limit in the accounting database"},
 };
 
 /* What follows `word` at the start of `text`, in any case; or NULL. */
@@ -75,10 +108,19 @@ int mr_parse_state(const char *text, mr_state *out, mr_error *err)
 mr_state mr_state_for_reason(const char *reason)
 {
     mr_scan_char(&reason, '(');
-    for (size_t i = 0; i < MR_COUNT(reasons); i++) {
-        const char *rest = after_word(reason, reasons[i].name);
+    for (const mr_slurm_reason *known = reasons; known->wait <= MR_WAIT_EVENT; known++) {
+        const char *rest = after_word(reason, known->pattern);
         if (rest && (!*rest || *rest == ')'))
-            return reasons[i].state;
+            return known->wait == MR_WAIT_HOLD ? MR_HELD : MR_BLOCKED;
     }
     return MR_READY;
+}
+
+const mr_slurm_reason *mr_find_slurm_reason(const char *reason)
+{
+    for (size_t i = 0; i < MR_COUNT(reasons); i++) {
+        if (fnmatch(reasons[i].pattern, reason, 0) == 0)
+            return &reasons[i];
+    }
+    return NULL;
 }

@@ -1,4 +1,4 @@
-/* Job states, in our words and in those that schedulers print. */
+/* The job states and pending reasons that schedulers print, and what they mean to moonrank. */
 #ifndef MR_FORMATS_JOB_FILE_STATES_H
 #define MR_FORMATS_JOB_FILE_STATES_H
 
@@ -17,5 +17,22 @@ int mr_parse_state(const char *text, mr_state *out, mr_error *err);
 
 /* What a pending job's reason, such as Dependency or (JobHeldUser), makes of it. */
 mr_state mr_state_for_reason(const char *reason);
+
+/* What a pending job is waiting for. */
+typedef enum {
+    MR_WAIT_HOLD,  /* A release. The job is held. */
+    MR_WAIT_EVENT, /* A dependency or a begin time. The job is blocked. */
+    MR_WAIT_LIMIT, /* A limit or a fault, which a higher priority would not overcome. */
+    MR_WAIT_TURN,  /* Its turn in the queue. */
+} mr_wait_kind;
+
+typedef struct {
+    const char *pattern; /* For fnmatch. */
+    mr_wait_kind wait;
+    const char *meaning;
+} mr_slurm_reason;
+
+/* Returns the first of Slurm's pending reasons whose pattern matches, or NULL. */
+const mr_slurm_reason *mr_find_slurm_reason(const char *reason);
 
 #endif
