@@ -23,7 +23,7 @@ typedef struct {
 static fake_job jobs[JOBS_MAX];
 static size_t job_count;
 static uint32_t last_id;
-static mr_time now;
+static mr_time now, max_time;
 static char folder[64], params[200];
 static mr_plugin *plugin;
 static char last_complaint[1024];
@@ -57,6 +57,7 @@ static void read_job(void *record, mr_controller_job *view)
     view->slurm.job_id = job->glance.id;
     view->slurm.job.state = job->glance.phase == MR_PHASE_RUNNING ? MR_RUNNING : MR_READY;
     view->slurm.job.submit = job->submit;
+    view->slurm.job.partitions = "batch";
     view->slurm.cpu_count = job->cpus;
     view->slurm.priority = !job->is_held;
 }
@@ -66,11 +67,14 @@ static void write_job(void *job, int32_t value)
     ((fake_job *)job)->glance.value = value;
 }
 
-static void describe(mr_cluster_config *outline)
+static bool read_cluster(mr_cluster *cluster)
 {
-    mr_settings settings = mr_settings_defaults();
-    settings.flags = MR_ACCRUE_ALWAYS;
-    mr_cluster_config_begin(outline, &settings);
+    cluster->settings = mr_settings_defaults();
+    cluster->settings.flags = MR_ACCRUE_ALWAYS;
+    mr_slurm_partition batch = {.rule = mr_partition_defaults()};
+    batch.rule.name = "batch";
+    batch.rule.max_time = max_time;
+    return mr_cluster_add_partition(cluster, &batch, NULL) == 0;
 }
 
 static void note(void *data, const char *message)
@@ -86,8 +90,8 @@ static void complain(void *data, const char *message)
     pthread_mutex_unlock(&log_lock);
 }
 
-static const mr_controller host = {each_job, fetch_job, read_job, write_job,
-                                   describe, note,      complain, 0};
+static const mr_controller host = {each_job,     fetch_job, read_job, write_job,
+                                   read_cluster, note,      complain, 0};
 
 static const char *path_of(const char *name)
 {
@@ -129,6 +133,7 @@ static void set_up(void)
     ck_assert_ptr_nonnull(mkdtemp(folder));
     save("site.yaml", "site_factors: [{policy: site.lua}]");
     now = START;
+    max_time = 60;
     job_count = last_id = 0;
     plugin = NULL;
 }
@@ -408,6 +413,17 @@ START_TEST(peers_and_update_follow_the_queue)
 }
 END_TEST
 
+START_TEST(policies_see_a_changed_partition)
+{
+    start("return { score = function(job) return job.time_limit end }", "10s");
+    add_job(1);
+    for (; max_time <= 180; max_time += 60) {
+        mr_plugin_update(plugin, ++now);
+        ck_assert_int_eq(jobs[0].glance.value, max_time);
+    }
+}
+END_TEST
+
 static void *reconfigure_often(void *unused)
 {
     for (int i = 0; i < 50; i++)
@@ -441,5 +457,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_job_that_comes_first_is_no_trial_of_a_new_policy);
     tcase_add_test(tests, nor_is_the_start_of_a_long_queue);
     tcase_add_test(tests, peers_and_update_follow_the_queue);
+    tcase_add_test(tests, policies_see_a_changed_partition);
     tcase_add_test(tests, reconfiguring_may_race_with_the_job_hooks);
 }

@@ -76,36 +76,9 @@ static int take_association(void *data, const mr_slurm_record *record, mr_error 
         return mr_fail(err, MR_EINVAL, "Account is empty: expected a name");
     if (read_shares(record, &rule->shares, err) < 0 ||
         mr_slurm_integer(record, PRIORITY, UINT32_MAX, &rule->priority, err) < 0 ||
-        mr_slurm_integer(record, ID, UINT32_MAX, &association.id, err) < 0 ||
-        mr_cluster_keep(cluster, &rule->account, err) < 0 ||
-        mr_cluster_keep(cluster, &rule->user, err) < 0 ||
-        mr_cluster_keep(cluster, &rule->partition, err) < 0 ||
-        mr_cluster_keep(cluster, &rule->parent, err) < 0 ||
-        MR_RESERVE(cluster->associations, cluster->association_capacity,
-                   cluster->association_count + 1, err) < 0)
+        mr_slurm_integer(record, ID, UINT32_MAX, &association.id, err) < 0)
         return -1;
-    cluster->associations[cluster->association_count++] = association;
-    return 0;
-}
-
-static int compare_numbers(int64_t a, int64_t b)
-{
-    return (a > b) - (a < b);
-}
-
-static int by_id(const void *left, const void *right)
-{
-    const mr_slurm_association *a = left;
-    const mr_slurm_association *b = right;
-    int order = compare_numbers(a->id, b->id);
-    return order ? order : compare_numbers((int64_t)a->line, (int64_t)b->line);
-}
-
-static void sort_associations(mr_cluster *cluster, int (*compare)(const void *, const void *))
-{
-    if (cluster->association_count)
-        qsort(cluster->associations, cluster->association_count, sizeof *cluster->associations,
-              compare);
+    return mr_cluster_add_association(cluster, &association, err);
 }
 
 int mr_read_slurm_associations(mr_cluster *cluster, mr_input *input, mr_error *err)
@@ -128,7 +101,7 @@ int mr_read_slurm_associations(mr_cluster *cluster, mr_input *input, mr_error *e
         return mr_fail(err, MR_EINVAL,
                        "%s has no association of cluster '%s': expected root at least",
                        mr_input_name(input), mr_excerpt(mr_or_empty(cluster->name)).text);
-    sort_associations(cluster, by_id);
+    mr_cluster_sort_associations(cluster);
     return 0;
 }
 
@@ -147,7 +120,7 @@ static int by_names(const void *left, const void *right)
     const mr_slurm_association *a = left;
     const mr_slurm_association *b = right;
     int order = compare_names(&a->rule, b->rule.account, b->rule.user);
-    return order ? order : compare_numbers((int64_t)a->line, (int64_t)b->line);
+    return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
 /* Unless it is asked to, sshare does not name partitions. It lists a user's associations in the
@@ -202,9 +175,11 @@ int mr_read_slurm_shares(mr_cluster *cluster, mr_input *input, mr_error *err)
     mr_slurm_reader reader = {
         "sshare -a -l -P", names, MR_COUNT(names), FACTOR, take_usage, cluster,
     };
-    sort_associations(cluster, by_names);
+    if (cluster->association_count)
+        qsort(cluster->associations, cluster->association_count, sizeof *cluster->associations,
+              by_names);
     int status = mr_read_slurm_table(input, &reader, err);
-    sort_associations(cluster, by_id);
+    mr_cluster_sort_associations(cluster);
     for (size_t i = 0; i < cluster->association_count && status == 0; i++) {
         const mr_slurm_association *association = &cluster->associations[i];
         if (!association->has_usage)

@@ -1,6 +1,5 @@
-/* A cluster as Slurm's commands describe it, and the readers of what they print. The readers take
- * any mr_input, so the text may come from a file or from memory. Call them in the order below.
- * Their errors name the input and the line. */
+/* A Slurm cluster's settings, partitions, QOS and associations, and how they become rules. The
+ * plugin fills one in from the controller, and the commands through the readers declared here. */
 #ifndef MR_SOURCES_SLURM_CLUSTER_CLUSTER_H
 #define MR_SOURCES_SLURM_CLUSTER_CLUSTER_H
 
@@ -88,8 +87,21 @@ int mr_cluster_keep(mr_cluster *cluster, const char **text, mr_error *err);
 mr_slurm_partition *mr_cluster_partition(const mr_cluster *cluster, const char *name,
                                          size_t length);
 
-/* Checks a partition, and adds it with copies of its texts. */
+/* Checks a partition, and adds it with copies of its strings. */
 int mr_cluster_add_partition(mr_cluster *cluster, mr_slurm_partition *partition, mr_error *err);
+/* Adds an association with copies of its strings. Sort the associations after adding the last. */
+int mr_cluster_add_association(mr_cluster *cluster, mr_slurm_association *association,
+                               mr_error *err);
+void mr_cluster_sort_associations(mr_cluster *cluster);
+/* Removes the partitions and associations, but keeps their memory so that refilling is cheap. */
+void mr_cluster_reset(mr_cluster *cluster);
+
+/* Copies the settings, partitions, QOS and associations into `rules`. */
+int mr_cluster_rules(const mr_cluster *cluster, mr_rules *rules, mr_error *err);
+
+/* ---- Readers of command output --------------------------------------------------------------
+ * Call them in the order below. Their errors name the input and the line. */
+
 /* Takes one setting as scontrol prints it. Gives 1, or 0 for a key that it does not know, or -1. */
 int mr_take_slurm_setting(mr_cluster *cluster, const char *key, const char *value, mr_error *err);
 
@@ -114,8 +126,5 @@ int mr_read_slurm_shares(mr_cluster *cluster, mr_input *input, mr_error *err);
 /* Checks the tree, and computes fair share from the usage. Where that does not give what sshare
  * printed, the printed factors become the stated ones, with a note. */
 int mr_cluster_check_fairshare(mr_cluster *cluster, mr_error *err);
-
-/* Sets the settings, partitions, QOS and associations. */
-int mr_cluster_rules(const mr_cluster *cluster, mr_rules *rules, mr_error *err);
 
 #endif

@@ -44,7 +44,7 @@ static int check_resources(const mr_partition *rule, mr_error *err)
     mr_tres_weights weights;
     if (mr_tres_check(rule->tres, err) < 0)
         return mr_fail_at(err, "TRES");
-    if (mr_tres_parse_weights(rule->billing_weights, &weights, err) < 0)
+    if (mr_tres_parse_weights(mr_or_empty(rule->billing_weights), &weights, err) < 0)
         return mr_fail_at(err, "TRESBillingWeights");
     free(weights.items);
     return 0;

@@ -18,63 +18,57 @@
 #define COUNTS_ACTIVE_NODES 2302
 
 typedef struct {
-    mr_cluster cluster;
-    bool multifactor;
-} reading;
-
-typedef struct {
     const char *key;
-    int (*read)(reading *state, void *field, const char *value, mr_error *err);
+    int (*read)(mr_cluster *cluster, void *field, const char *value, mr_error *err);
     size_t offset;
     bool needed; /* With priority/multifactor. */
 } setting;
 
-static int read_text(reading *state, void *field, const char *value, mr_error *err)
+static int read_text(mr_cluster *cluster, void *field, const char *value, mr_error *err)
 {
     *(const char **)field = value;
-    return mr_cluster_keep(&state->cluster, field, err);
+    return mr_cluster_keep(cluster, field, err);
 }
 
-static int read_tres_weights(reading *state, void *field, const char *value, mr_error *err)
+static int read_tres_weights(mr_cluster *cluster, void *field, const char *value, mr_error *err)
 {
     mr_tres_weights weights;
     if (mr_tres_parse_weights(value, &weights, err) < 0)
         return -1;
     free(weights.items);
-    return read_text(state, field, value, err);
+    return read_text(cluster, field, value, err);
 }
 
-static int read_duration(reading *state, void *field, const char *value, mr_error *err)
+static int read_duration(mr_cluster *cluster, void *field, const char *value, mr_error *err)
 {
-    (void)state;
+    (void)cluster;
     return mr_parse_duration(value, MR_BARE_MINUTES, field, err);
 }
 
-static int read_boolean(reading *state, void *field, const char *value, mr_error *err)
+static int read_boolean(mr_cluster *cluster, void *field, const char *value, mr_error *err)
 {
-    (void)state;
+    (void)cluster;
     return mr_parse_boolean(value, field, err);
 }
 
-static int read_count(reading *state, void *field, const char *value, mr_error *err)
+static int read_count(mr_cluster *cluster, void *field, const char *value, mr_error *err)
 {
-    (void)state;
+    (void)cluster;
     return mr_parse_integer_in(value, 0, UINT32_MAX, field, err);
 }
 
-static int read_uint32(reading *state, void *field, const char *value, mr_error *err)
+static int read_uint32(mr_cluster *cluster, void *field, const char *value, mr_error *err)
 {
     int64_t number;
-    if (read_count(state, &number, value, err) < 0)
+    if (read_count(cluster, &number, value, err) < 0)
         return -1;
     *(uint32_t *)field = (uint32_t)number;
     return 0;
 }
 
-static int read_flags(reading *state, void *field, const char *value, mr_error *err)
+static int read_flags(mr_cluster *cluster, void *field, const char *value, mr_error *err)
 {
     (void)err;
-    const mr_cluster *cluster = &state->cluster;
     mr_settings *settings = field;
     MR_FOR_EACH_WORD (name, value) {
         const mr_priority_flag *flag = mr_find_priority_flag(name.start, name.length);
@@ -92,9 +86,9 @@ static int read_flags(reading *state, void *field, const char *value, mr_error *
     return 0;
 }
 
-static int read_release(reading *state, void *field, const char *value, mr_error *err)
+static int read_release(mr_cluster *cluster, void *field, const char *value, mr_error *err)
 {
-    (void)state;
+    (void)cluster;
     const char *rest = value;
     int64_t year;
     int64_t month;
@@ -106,36 +100,36 @@ static int read_release(reading *state, void *field, const char *value, mr_error
 }
 
 /* SelectType and SelectTypeParameters, in either order. */
-static int read_grain(reading *state, void *field, const char *value, mr_error *err)
+static int read_grain(mr_cluster *cluster, void *field, const char *value, mr_error *err)
 {
-    (void)state;
+    (void)cluster;
     (void)err;
     mr_alloc_unit *grain = field;
     *grain = MR_MAX(*grain, mr_alloc_unit_named(value));
     return 0;
 }
 
-static int read_plugin(reading *state, void *field, const char *value, mr_error *err)
+static int read_plugin(mr_cluster *cluster, void *field, const char *value, mr_error *err)
 {
-    (void)state;
+    (void)cluster;
     (void)err;
     *(bool *)field = strstr(value, "/multifactor") || strstr(value, "/slurmdbd");
     return 0;
 }
 
-static int read_privacy(reading *state, void *field, const char *value, mr_error *err)
+static int read_privacy(mr_cluster *cluster, void *field, const char *value, mr_error *err)
 {
-    (void)state;
+    (void)cluster;
     (void)err;
     *(bool *)field = strcasestr(value, "jobs") != NULL;
     return 0;
 }
 
-#define AT(member)     offsetof(reading, cluster.member)
+#define AT(member)     offsetof(mr_cluster, member)
 #define WEIGHT(factor) AT(settings.weights[factor])
 
 static const setting known[] = {
-    {"PriorityType", read_plugin, offsetof(reading, multifactor), true},
+    {"PriorityType", read_plugin, AT(is_multifactor), true},
     {"AccountingStorageType", read_plugin, AT(has_dbd), false},
     {"ClusterName", read_text, AT(name), false},
     {"SLURM_CONF", read_text, AT(conf_path), false},
@@ -172,9 +166,9 @@ static const setting *find_setting(const char *key)
     return NULL;
 }
 
-static int take_value(reading *state, const setting *entry, const char *value, mr_error *err)
+static int take_value(mr_cluster *cluster, const setting *entry, const char *value, mr_error *err)
 {
-    if (entry->read(state, (char *)state + entry->offset, value, err) < 0)
+    if (entry->read(cluster, (char *)cluster + entry->offset, value, err) < 0)
         return mr_fail_at(err, "%s", entry->key);
     return 0;
 }
@@ -184,14 +178,10 @@ int mr_take_slurm_setting(mr_cluster *cluster, const char *key, const char *valu
     const setting *entry = find_setting(key);
     if (!entry)
         return 0;
-    reading state = {.cluster = *cluster};
-    int status = take_value(&state, entry, value, err);
-    *cluster = state.cluster;
-    cluster->is_multifactor = state.multifactor;
-    return status < 0 ? -1 : 1;
+    return take_value(cluster, entry, value, err) < 0 ? -1 : 1;
 }
 
-static int take_line(reading *state, char *line, bool *seen, mr_error *err)
+static int take_line(mr_cluster *cluster, char *line, bool *seen, mr_error *err)
 {
     char *equals = strchr(line, '=');
     if (!equals)
@@ -203,19 +193,19 @@ static int take_line(reading *state, char *line, bool *seen, mr_error *err)
     if (!entry)
         return 0;
     seen[entry - known] = true;
-    return take_value(state, entry, strcmp(value, "(null)") ? value : "", err);
+    return take_value(cluster, entry, strcmp(value, "(null)") ? value : "", err);
 }
 
-static int read_lines(reading *state, mr_input *input, mr_error *err)
+static int read_lines(mr_cluster *cluster, mr_input *input, mr_error *err)
 {
     bool seen[MR_COUNT(known)] = {0};
     char *line;
     int status;
     while ((status = mr_input_line(input, &line, NULL, err)) > 0) {
-        if (take_line(state, line, seen, err) < 0)
+        if (take_line(cluster, line, seen, err) < 0)
             return mr_fail_at(err, "%s:%zu", mr_input_name(input), mr_input_line_number(input));
     }
-    for (size_t i = 0; i < MR_COUNT(known) && status == 0 && state->multifactor; i++) {
+    for (size_t i = 0; i < MR_COUNT(known) && status == 0 && cluster->is_multifactor; i++) {
         if (known[i].needed && !seen[i])
             return mr_fail(err, MR_EINVAL,
                            "%s: %s is missing: expected the whole output of `scontrol show config`",
@@ -225,12 +215,12 @@ static int read_lines(reading *state, mr_input *input, mr_error *err)
 }
 
 /* Slurm prints some settings that it does not act on. */
-static void drop_unused(mr_cluster *cluster, bool multifactor)
+static void drop_unused(mr_cluster *cluster)
 {
     mr_settings *settings = &cluster->settings;
     if (cluster->release >= COUNTS_ACTIVE_NODES)
         settings->cluster_nodes = 0;
-    if (!multifactor) {
+    if (!cluster->is_multifactor) {
         mr_note(cluster->log, cluster->log_data,
                 "Slurm does not use priority/multifactor, so all built-in weights are 0");
         memset(settings->weights, 0, sizeof settings->weights);
@@ -242,14 +232,11 @@ static void drop_unused(mr_cluster *cluster, bool multifactor)
 
 int mr_read_slurm_config(mr_cluster *cluster, mr_input *input, mr_error *err)
 {
-    reading state = {.cluster = *cluster, .multifactor = true};
-    state.cluster.settings = mr_settings_defaults();
-    state.cluster.has_dbd = true;
-    int status = read_lines(&state, input, err);
-    *cluster = state.cluster;
-    cluster->is_multifactor = state.multifactor;
+    cluster->settings = mr_settings_defaults();
+    cluster->is_multifactor = cluster->has_dbd = true;
+    int status = read_lines(cluster, input, err);
     if (status == 0)
-        drop_unused(cluster, state.multifactor);
+        drop_unused(cluster);
     return status;
 }
 

@@ -2,8 +2,8 @@
 #ifndef MR_SOURCES_SLURM_PLUGIN_CONTROLLER_H
 #define MR_SOURCES_SLURM_PLUGIN_CONTROLLER_H
 
+#include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/jobs/job.h"
-#include "sources/slurm/plugin/cluster_config.h"
 
 typedef enum { MR_PHASE_PENDING, MR_PHASE_RUNNING, MR_PHASE_ENDED } mr_phase;
 
@@ -36,7 +36,8 @@ typedef struct {
     void (*fetch_job)(const void *job, bool has_record);
     void (*read_job)(void *job, mr_controller_job *view);
     void (*write_job)(void *job, int32_t value);
-    void (*describe)(mr_cluster_config *outline);
+    /* Fills in the settings, partitions and associations. Returns false if memory ran out. */
+    bool (*read_cluster)(mr_cluster *cluster);
     mr_log note;
     mr_log complain;
     size_t value_offset; /* Where write_job writes in a record, so that it can be fetched ahead. */

@@ -139,8 +139,10 @@ static bool may_write(mr_plugin *plugin)
 
 static void describe_cluster(mr_plugin *plugin)
 {
-    plugin->host->describe(&plugin->policies.outline);
-    plugin->policies.outline_is_fresh = true;
+    mr_policies *policies = &plugin->policies;
+    mr_cluster_reset(&policies->cluster);
+    policies->cluster_is_complete = plugin->host->read_cluster(&policies->cluster);
+    policies->has_cluster = policies->cluster_is_new = true;
     plugin->must_describe = false;
 }
 

@@ -2,18 +2,47 @@
 
 #include "engine/host.h"
 #include "formats/io/text.h"
+#include "util/hash.h"
 
 #include <stdlib.h>
 
 /* ---- The cluster ---------------------------------------------------------------------------- */
 
-/* Slurm's, under the configuration's. */
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    return mr_hash_mix(hash ^ value, 0x9e3779b97f4a7c15U) + 1;
+}
+
+/* Hashes what decides the rule that each job falls under, which leaves out shares and usage. The
+ * names in associations are interned for good, so their addresses identify them. */
+static uint64_t hash_cluster(const mr_cluster *cluster)
+{
+    const mr_settings *settings = &cluster->settings;
+    uint64_t hash = mix(mix(mix(1, settings->flags), (uint64_t)settings->cluster_nodes),
+                        (uint64_t)settings->cluster_cpus);
+    for (size_t i = 0; i < cluster->partition_count; i++) {
+        const mr_partition *rule = &cluster->partitions[i].rule;
+        hash = mix(hash, mr_hash(rule->name, strlen(rule->name), hash | 1));
+        hash = mix(mix(hash, rule->tier), (uint64_t)rule->max_time);
+    }
+    for (size_t i = 0; i < cluster->association_count; i++) {
+        const mr_association *rule = &cluster->associations[i].rule;
+        hash = mix(mix(hash, (uintptr_t)rule->account), (uintptr_t)rule->user);
+        hash = mix(mix(hash, (uintptr_t)rule->partition), (uintptr_t)rule->parent);
+    }
+    return hash;
+}
+
+/* Adds Slurm's cluster to `rules`, and then the configuration's overrides. */
 static int add_cluster(mr_policies *policies, const mr_loaded_config *setup, mr_rules *rules,
                        mr_error *err)
 {
-    if (!policies->outline.is_known)
+    if (!policies->has_cluster)
         return 0;
-    if (mr_cluster_config_apply(&policies->outline, rules, err) < 0)
+    if (!policies->cluster_is_complete)
+        return mr_fail_memory(err);
+    mr_cluster_sort_associations(&policies->cluster);
+    if (mr_cluster_rules(&policies->cluster, rules, err) < 0)
         return -1;
     return setup ? mr_config_apply_builtin(setup->config, rules, NULL, err) : 0;
 }
@@ -27,17 +56,17 @@ static mr_rules *cluster_rules(mr_policies *policies, mr_error *err)
     return NULL;
 }
 
-/* Only a change of shape touches the jobs. Usage changes all the time. */
-static int follow_cluster(mr_policies *policies, mr_error *err)
+/* Usage changes all the time, so jobs are placed under new rules only if more than that changed. */
+static int sync_cluster(mr_policies *policies, mr_error *err)
 {
-    mr_rules *rules;
-    if (policies->shape != policies->outline.shape) {
-        if (!(rules = cluster_rules(policies, err)) ||
-            mr_site_replace_builtin_rules(policies->engine, rules, policies->now, err) < 0)
+    mr_rules *rules = cluster_rules(policies, err);
+    uint64_t hash = hash_cluster(&policies->cluster);
+    if (rules && policies->applied_hash != hash) {
+        if (mr_site_replace_builtin_rules(policies->engine, rules, policies->now, err) < 0)
             return -1;
-        policies->shape = policies->outline.shape;
+        policies->applied_hash = hash;
+        rules = cluster_rules(policies, err);
     }
-    rules = cluster_rules(policies, err);
     int result = rules ? mr_site_take_fairshare(policies->engine, rules, policies->now, err) : -1;
     mr_rules_free(rules);
     return result;
@@ -61,13 +90,13 @@ static int try_out(mr_policies *policies, mr_loaded_config *setup, mr_error *err
     if (result == 0) {
         result = mr_reload(policies->engine, setup->rules, policies->now, err);
         setup->rules = NULL;
-        policies->outline_is_fresh = policies->outline.is_known;
+        policies->cluster_is_new = policies->has_cluster;
     }
     mr_loaded_config_free(result == 0 ? policies->in_force : setup);
     if (result < 0)
         return -1;
     policies->in_force = setup;
-    policies->shape = policies->outline.shape;
+    policies->applied_hash = hash_cluster(&policies->cluster);
     policies->are_loaded = true;
     keep_copy(policies);
     return 0;
@@ -132,7 +161,7 @@ void mr_policies_unload(void *data)
     mr_engine_free(policies->engine);
     mr_loaded_config_free(policies->in_force);
     mr_loaded_config_free(policies->candidate);
-    mr_cluster_config_clear(&policies->outline);
+    mr_cluster_clear(&policies->cluster);
     free(policies->params);
     free((void *)policies->points);
 }
@@ -149,10 +178,10 @@ static bool prepare(mr_policies *policies, bool has_whole_queue)
         policies->candidate = NULL;
         adopt(policies, candidate);
     }
-    if (policies->in_force && policies->outline_is_fresh && follow_cluster(policies, &err) < 0)
+    if (policies->in_force && policies->cluster_is_new && sync_cluster(policies, &err) < 0)
         mr_note(policies->host->complain, NULL, "policies see the cluster as it was before: %s",
                 err.text);
-    policies->outline_is_fresh = false;
+    policies->cluster_is_new = false;
     return policies->in_force != NULL;
 }
 

@@ -14,9 +14,11 @@ typedef struct {
     mr_engine *engine;
     mr_loaded_config *in_force;
     mr_loaded_config *candidate; /* Loaded at start-up, and waiting for a queue to be tried on. */
-    mr_cluster_config outline;
-    bool outline_is_fresh; /* Nothing has been made of it yet. */
-    uint64_t shape;        /* Of the outline that the rules in force were made from. */
+    mr_cluster cluster;          /* A copy, which can be read without the controller's locks. */
+    bool has_cluster;
+    bool cluster_is_complete; /* False if memory ran out while it was copied. */
+    bool cluster_is_new;      /* The engine has not been updated from this copy yet. */
+    uint64_t applied_hash;    /* Of the cluster that the engine's rules were made from. */
 
     /* What the next task is to work on. */
     char *params;

@@ -288,19 +288,18 @@ static void write_job(void *job, int32_t value)
 
 /* ---- The cluster ---------------------------------------------------------------------------- */
 
-static int add_partition(void *record, void *outline)
+static int add_partition(void *record, void *cluster)
 {
     const part_record_t *theirs = record;
     mr_partition ours = mr_partition_defaults();
     ours.name = theirs->name;
     ours.tier = theirs->priority_tier;
     ours.max_time = theirs->max_time == NO_VAL ? MR_UNLIMITED : seconds_of(theirs->max_time);
-    mr_cluster_config_add_partition(outline, ours);
-    return 0;
+    return mr_cluster_add_partition(cluster, &(mr_slurm_partition){.rule = ours}, NULL);
 }
 
 /* Slurm works out its own fair-share factors only after the hook, so the usage is taken instead. */
-static int add_association(void *record, void *outline)
+static int add_association(void *record, void *cluster)
 {
     const slurmdb_assoc_rec_t *theirs = record;
     const slurmdb_assoc_rec_t *parent = theirs->usage ? theirs->usage->parent_assoc_ptr : NULL;
@@ -314,11 +313,11 @@ static int add_association(void *record, void *outline)
         ours.shares = MR_PARENT_SHARES;
     else if (theirs->shares_raw < NO_VAL)
         ours.shares = theirs->shares_raw;
-    mr_cluster_config_add_association(outline, theirs->id, ours);
-    return 0;
+    return mr_cluster_add_association(
+        cluster, &(mr_slurm_association){.rule = ours, .id = theirs->id}, NULL);
 }
 
-static void describe(mr_cluster_config *outline)
+static bool read_cluster(mr_cluster *cluster)
 {
     uint32_t flags = slurm_conf.priority_flags;
     mr_settings settings = mr_settings_defaults();
@@ -329,14 +328,15 @@ static void describe(mr_cluster_config *outline)
     settings.dampening = MR_MAX(slurm_conf.fs_dampening_factor, 1);
     settings.cluster_nodes = NODE_COUNT;
     settings.cluster_cpus = cluster_cpus == NO_VAL ? 0 : cluster_cpus;
-    mr_cluster_config_begin(outline, &settings);
-    if (part_list)
-        list_for_each(part_list, add_partition, outline);
+    cluster->settings = settings;
+    if (part_list && list_for_each(part_list, add_partition, cluster) < 0)
+        return false;
     assoc_mgr_lock_t locks = {.assoc = READ_LOCK};
     assoc_mgr_lock(&locks);
-    if (assoc_mgr_assoc_list)
-        list_for_each(assoc_mgr_assoc_list, add_association, outline);
+    bool is_complete =
+        !assoc_mgr_assoc_list || list_for_each(assoc_mgr_assoc_list, add_association, cluster) >= 0;
     assoc_mgr_unlock(&locks);
+    return is_complete;
 }
 
 /* ---- The hooks ------------------------------------------------------------------------------ */
@@ -354,8 +354,8 @@ static void complain(void *data, const char *message)
 }
 
 static const mr_controller host = {
-    each_job, fetch_job, read_job, write_job,
-    describe, note,      complain, offsetof(job_record_t, site_factor)};
+    each_job,     fetch_job, read_job, write_job,
+    read_cluster, note,      complain, offsetof(job_record_t, site_factor)};
 static mr_plugin *plugin;
 
 static bool update(void)
