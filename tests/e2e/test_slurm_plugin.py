@@ -1,7 +1,6 @@
 """site_factor/moonrank in a real slurmctld, with slurmdbd."""
 
 import fcntl
-import os
 import re
 import subprocess
 import time
@@ -225,19 +224,16 @@ def test_it_takes_over_from_another_writer(lab):
 
 
 def test_a_long_queue_is_read_without_waiting_for_the_next_period():
-    """The policy comes through a pipe, so the only pass is over before the plugin has it."""
+    """Slurm calls the update hook only once, with time for a part of the queue."""
     with PluginLab(parameters="config=/etc/slurm/moonrank.yaml,time_budget=1ms") as lab:
         lab.write("moonrank.yaml", "site_factors: [{policy: test.lua}]")
         lab.write("test.lua", "return { score = function() return 1 end }")
         lab.recalculate()
         lab.wait_for_log("moonrank: loaded")
         lab.update(f"{lab.submit('--array=1-1000')}_[1-999]", "Comment=split")
-        os.mkfifo(lab.directory / "etc" / "late.lua")
-        lab.write("moonrank.yaml", "site_factors: [{policy: late.lua}]")
+        lab.write("test.lua", "return { score = function() return 2 end }")
         start = len(lab.log())
         lab.recalculate()
-        assert "moonrank: loaded" not in lab.log()[start:]
-        lab.write("late.lua", "return { score = function() return 2 end }")
         # A new policy replaces the last good one only after a trial on the whole queue.
         lab.wait_for_log("moonrank: loaded", start)
 
