@@ -31,10 +31,10 @@ static const band limit_bands[] = {
     {INT64_MAX, "over 3d"},
 };
 
-/* The sums over some jobs, and next_waits for their waits. */
+/* The sums over some jobs, and an array for their waits. */
 typedef struct {
     const char *name;
-    size_t members; /* With those that the schedule leaves out, like `demand`. */
+    size_t members; /* This and `demand` include jobs that the schedule leaves out. */
     double demand;  /* CPU seconds. */
     mr_time *waits;
     size_t count;
@@ -60,7 +60,7 @@ static void add_job(totals *sums, const mr_logged_job *job, mr_time start)
     sums->work += work_of(job);
 }
 
-/* The CPU seconds from the first submission to the last end. */
+/* Returns the machine's CPU seconds from the first submission to the last end. */
 static double capacity_of(const mr_schedule *schedule)
 {
     mr_time first = INT64_MAX, last = INT64_MIN;
@@ -127,7 +127,7 @@ const char *mr_facet_name(mr_facet facet)
     return names[facet];
 }
 
-/* Jobs on their way into classes. A class is a band's index or a name's symbol. */
+/* Scratch space for sorting jobs into classes. A class is a band's index or a name's symbol. */
 typedef struct {
     mr_symbols names;
     uint32_t *class_of; /* By job. */

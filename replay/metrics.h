@@ -1,10 +1,10 @@
-/* What a replay came to, or what the log itself recorded: overall, and by kind of job. */
+/* Measures the waits of a replay, or those that the log recorded, overall and by class of job. */
 #ifndef MR_REPLAY_METRICS_H
 #define MR_REPLAY_METRICS_H
 
 #include "replay/log/log.h"
 
-/* When some jobs of a log started. */
+/* The start times of some jobs of a log. */
 typedef struct {
     const char *label; /* The configuration's path, "first come" or "recorded". */
     const mr_logged_job *jobs;
@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     size_t jobs;
     double mean_wait;
-    mr_time median_wait; /* By nearest rank, like the next. */
+    mr_time median_wait; /* Percentiles are by nearest rank. */
     mr_time p95_wait;
     mr_time max_wait;
     double mean_bounded_slowdown; /* Of max(1, (wait + run) / max(run, 10)). */
@@ -48,7 +48,7 @@ typedef enum {
     MR_FACET_COUNT
 } mr_facet;
 
-/* "size", "time_limit", "user" or "account". */
+/* Returns "size", "time_limit", "user" or "account". */
 const char *mr_facet_name(mr_facet facet);
 
 typedef struct {
@@ -63,7 +63,7 @@ typedef struct {
     size_t count;
 } mr_breakdown;
 
-/* Into a zeroed breakdown, which needs clearing even after a failure. */
+/* Measures each class into a zeroed breakdown, which needs clearing even after a failure. */
 int mr_break_down(const mr_schedule *schedule, mr_facet facet, mr_breakdown *breakdown,
                   mr_error *err);
 void mr_breakdown_clear(mr_breakdown *breakdown);

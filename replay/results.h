@@ -1,4 +1,4 @@
-/* Replays of one log side by side, measured, and as JSON or CSV. */
+/* The measured results of several replays of one log, and their output as JSON or CSV. */
 #ifndef MR_REPLAY_RESULTS_H
 #define MR_REPLAY_RESULTS_H
 
@@ -29,7 +29,7 @@ void mr_clear_results(const mr_replay_results *all);
 
 void mr_json_results(mr_buffer *out, const mr_replay_results *all);
 void mr_csv_results(mr_buffer *out, const mr_replay_results *all);
-/* A line for each job, with its start and its wait in every schedule. */
+/* Writes a line for each job, with its start and its wait in every schedule. */
 void mr_csv_replayed_jobs(mr_buffer *out, const mr_replay_results *all);
 
 #endif

@@ -1,4 +1,4 @@
-/* The rules of a replay: the configuration, and from the log what that leaves open. */
+/* Builds the rules of a replay from the configuration, and from the log where that says nothing. */
 #include "replay/simulate.h"
 
 #include "engine/multifactor/rules.h"

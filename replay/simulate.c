@@ -1,4 +1,5 @@
-/* The events of a replay, and the scheduler that answers each. The engine gives only the order. */
+/* The event loop of a replay, and its scheduler. The engine supplies only the order of the
+ * queue. */
 #include "replay/simulate.h"
 
 #include "engine/multifactor/rules.h"
@@ -20,23 +21,23 @@ typedef struct {
     mr_time now;
     mr_time next_pass; /* Of the periodic ones. */
     size_t submitted;
-    size_t known_to_engine; /* The engine has those before this one that still wait. */
+    size_t known_to_engine; /* The engine has every waiting job before this one. */
     size_t started;
     int64_t idle_cpus;
     mr_sorted_jobs waiting; /* By CPUs. */
     mr_sorted_jobs running; /* By the end of the limit, which is all that a scheduler knows. */
     mr_sorted_jobs ends;    /* The completions to come, by time. */
 
-    /* The engine must hear of every event at once. That is so for a trace, and for a policy
-     * that may remember a pass: one with an `update`, one whose `score` is not known to be pure,
-     * and one that has failed, after which its points last for a number of passes. */
+    /* The engine must be told of every event at once. That is so for a trace, and for a policy that
+     * may remember a pass: one with an `update`, one whose `score` is not known to be pure, and one
+     * that has failed, after which its points last for a number of passes. */
     bool needs_every_event;
     bool policy_failed;
-    bool tracks_running; /* They may sway the order. If not, the engine holds only the queue. */
+    bool tracks_running;        /* Running jobs may affect the order, so the engine holds them. */
     bool has_static_priorities; /* A job keeps the priority that it has on arrival. */
 } simulation;
 
-/* ---- Telling the engine ------------------------------------------------------------------- */
+/* ---- Updating the engine ------------------------------------------------------------------ */
 
 /* The engine breaks ties by id, so it knows each job by its position in the log. */
 static const char *id_of(simulation *s, const mr_logged_job *job)
@@ -63,7 +64,7 @@ static void trace(const simulation *s)
                      mr_get_counters(s->engine));
 }
 
-/* Asking also makes the engine score a job that has just arrived. */
+/* Notes interpreted or failing policies. Asking for the status also scores newly arrived jobs. */
 static void check_policies(simulation *s)
 {
     const mr_factor_status *factor;
@@ -144,7 +145,8 @@ static int finish(simulation *s, const mr_logged_job *job)
 
 /* ---- Scheduling --------------------------------------------------------------------------- */
 
-/* When the head of the queue will fit at the latest, and how many CPUs it then leaves over. */
+/* The latest time at which the head of the queue will fit, and the CPUs that it then leaves
+ * spare. */
 typedef struct {
     mr_time time;
     int64_t spare_cpus;
@@ -157,7 +159,7 @@ static reservation no_reservation(const simulation *s)
     return (reservation){.spare_cpus = s->idle_cpus};
 }
 
-/* The reservation for a head that is no narrower than that of `r`. */
+/* Returns the reservation for a head of `cpus` CPUs, which is at least as many as `r` is for. */
 static reservation widen(const simulation *s, reservation r, int64_t cpus)
 {
     r.spare_cpus -= cpus - r.cpus;
@@ -182,7 +184,7 @@ static bool may_backfill(const simulation *s, const mr_logged_job *job, const re
     return job->cpus <= s->idle_cpus && (job->cpus <= r->spare_cpus || ends_by(s, job, r));
 }
 
-/* Counts no further than two, and points `last` at one that it counted. */
+/* Counts the jobs that may backfill, up to two, and points `last` at one of those counted. */
 static int count_backfillers(const simulation *s, const reservation *r, const mr_logged_job **last)
 {
     int count = 0;
@@ -203,7 +205,8 @@ static bool any_fits(const simulation *s)
     return s->waiting.count && mr_sorted_jobs_at(&s->waiting, 0).key <= s->idle_cpus;
 }
 
-/* Some job fits. Whether it is the only one, and starts whichever job heads the queue. */
+/* Given that some job fits: whether it is the only one, and starts whichever job heads the
+ * queue. */
 static bool is_order_irrelevant(const simulation *s)
 {
     const mr_logged_job *job = mr_sorted_jobs_at(&s->waiting, 0).job;
@@ -221,7 +224,8 @@ static bool is_order_irrelevant(const simulation *s)
     return true;
 }
 
-/* Room only shrinks meanwhile, so a job that may start is always further along the walk. */
+/* Free capacity only shrinks here, so the next job that may start is always further along the
+ * walk. */
 static int backfill(simulation *s, const mr_logged_job *head)
 {
     reservation r = widen(s, no_reservation(s), head->cpus);
@@ -308,7 +312,7 @@ static int rank_and_schedule(simulation *s, bool is_pass_due)
     return schedule(s);
 }
 
-/* Within a second: the periodic pass, then submissions, then completions. */
+/* Processes one event. Within a second, the periodic pass is first, then submissions, then ends. */
 static int process_event(simulation *s)
 {
     mr_time submission = next_submission(s);
@@ -351,14 +355,14 @@ static bool any_policy(const mr_rules *rules, bool (*holds)(const mr_policy *))
     return false;
 }
 
-/* Finds out what the engine need not be known_to_engine or asked. */
+/* Works out which events and passes can be skipped under these rules. */
 static void analyze_rules(simulation *s)
 {
     const mr_rules *rules = mr_engine_rules(s->engine);
     const uint32_t *weights = mr_rules_settings(rules)->weights;
     s->needs_every_event = s->settings->trace || any_policy(rules, mr_policy_has_update);
     if (!s->needs_every_event && s->count) {
-        mr_pass(s->engine, s->jobs[0].submit); /* Which compiles the policies. */
+        mr_pass(s->engine, s->jobs[0].submit); /* This pass compiles the policies. */
         check_policies(s);
     }
     s->tracks_running = s->needs_every_event || mr_shares_configured(mr_rules_shares(rules)) ||

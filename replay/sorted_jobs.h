@@ -1,4 +1,4 @@
-/* Jobs in the order of a key, such as a time or a size. A zeroed list is empty. */
+/* An array of jobs sorted by a key, such as a time or a size. A zeroed list is empty. */
 #ifndef MR_REPLAY_SORTED_JOBS_H
 #define MR_REPLAY_SORTED_JOBS_H
 
@@ -19,16 +19,16 @@ typedef struct {
 
 void mr_sorted_jobs_clear(mr_sorted_jobs *list);
 int mr_sorted_jobs_add(mr_sorted_jobs *list, int64_t key, const mr_logged_job *job, mr_error *err);
-/* The job is there, under that key. */
+/* Removes a job, which must be in the list under that key. */
 void mr_sorted_jobs_remove(mr_sorted_jobs *list, int64_t key, const mr_logged_job *job);
 
-/* The entry that has `rank` lesser ones; `rank` is below the count. */
+/* Returns the entry that has `rank` lesser ones; `rank` must be below the count. */
 static inline mr_sorted_job mr_sorted_jobs_at(const mr_sorted_jobs *list, size_t rank)
 {
     return list->entries[list->count - 1 - rank];
 }
 
-/* INT64_MAX if the list is empty. */
+/* Returns INT64_MAX if the list is empty. */
 static inline int64_t mr_sorted_jobs_least_key(const mr_sorted_jobs *list)
 {
     return list->count ? mr_sorted_jobs_at(list, 0).key : INT64_MAX;

@@ -105,7 +105,7 @@ typedef enum {
     MR_TEXT_PARTITIONS = MR_GIVEN_TEXT_COUNT, /* Sorted, without repeats. */
     MR_TEXT_PARTITION,
     MR_TEXT_STATE, /* Its symbols are the values of mr_state. */
-    MR_TEXT_ID,    /* Ids all differ, so this column alone has no symbols. */
+    MR_TEXT_ID,    /* Ids are unique, so this column has no symbols. */
     MR_TEXT_EXTRA, /* The first of the columns behind job.extra. */
 } mr_text;
 

@@ -36,7 +36,7 @@ static void put_quoted(mr_buffer *out, const char *text)
     mr_put_char(out, '"');
 }
 
-/* Most texts are one such word, which needs no care. */
+/* Most strings are one word of these characters, which needs no quoting. */
 static size_t word_length(const char *text)
 {
     size_t length = 0;

@@ -22,7 +22,7 @@ struct mr_input {
     size_t capacity;
     size_t line;
     uint64_t total;      /* Bytes read, after gunzip. */
-    size_t repeated_mib; /* How many of the last ones only repeated themselves. */
+    size_t repeated_mib; /* Consecutive MiB that only repeated themselves. */
 };
 
 void mr_input_close(mr_input *input)
@@ -55,7 +55,7 @@ static int check_stream(const mr_input *input, mr_error *err)
     }
 }
 
-/* Counts `length` more bytes after `end` as unread. */
+/* Adds the `length` bytes after `end` to the unread input, unless they contain a NUL. */
 static int append_checked(mr_input *input, size_t length, mr_error *err)
 {
     if (memchr(input->bytes + input->end, '\0', length))
@@ -76,8 +76,8 @@ static int check_size(const mr_input *input, uint64_t size, mr_error *err)
     return 0;
 }
 
-/* An endless stream or a gzip bomb would take minutes to reach the limit on size. But it says the
- * same again and again, which one block in each MiB is enough to show, and no list of jobs does. */
+/* An endless stream or a gzip bomb would take minutes to reach the size limit. But it repeats
+ * itself, which no list of jobs does, and one block in each MiB is enough to show that. */
 static int check_block(mr_input *input, const char *block, mr_error *err)
 {
     input->total += BLOCK;

@@ -32,8 +32,8 @@ typedef struct {
     frame open[MR_JSON_DEPTH_MAX];
     size_t depth;
     const char *key;
-    mr_arena outer;  /* The outermost value, */
-    mr_arena inner;  /* and the present item of an array of records. */
+    mr_arena outer;  /* Holds the outermost value. */
+    mr_arena inner;  /* Holds the current item of an array of records. */
     mr_arena *arena; /* Whichever is being filled. */
     bool wraps_list;
 
@@ -116,7 +116,7 @@ static size_t current_line(json_stream *s)
     return count_lines_to(s, yajl_get_bytes_consumed(s->parser));
 }
 
-/* Puts a place before the error, and gives what makes yajl stop. */
+/* Puts the file and line before the error. Returns false, which makes yajl stop. */
 static bool stop_at(json_stream *s, size_t line)
 {
     mr_prefix_error(s->err, "%s:%zu", mr_input_name(s->input), line);
@@ -246,7 +246,7 @@ static int on_array(void *data)
     return open_container(data, MR_JSON_ARRAY);
 }
 
-/* The part of the line around the place in the chunk where the parser stopped. */
+/* Returns the part of the line around the position where the parser stopped. */
 static mr_excerpt_text text_near_error(const json_stream *s, size_t length)
 {
     enum { REACH = 24 };
@@ -260,7 +260,7 @@ static mr_excerpt_text text_near_error(const json_stream *s, size_t length)
     return mr_excerpt(mr_trim(memcpy(text, s->chunk + start, end - start)));
 }
 
-/* `length` is that of the chunk; 0 at the end of the input. */
+/* Turns yajl's status into an error. `length` is the chunk's, or 0 at the end of the input. */
 static bool check_status(json_stream *s, yajl_status status, size_t length)
 {
     if (status != yajl_status_error)

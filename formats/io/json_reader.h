@@ -26,30 +26,30 @@ typedef struct mr_json {
     const struct mr_json *next;
 } mr_json;
 
-/* The member with that key, or NULL. Accepts NULL and values that are not objects. */
+/* Returns the member with that key, or NULL. Accepts NULL and values that are not objects. */
 const mr_json *mr_json_get(const mr_json *object, const char *key);
-/* For messages: "null", "a string", "an array"... */
+/* Returns a type's name for messages, such as "null", "a string" or "an array". */
 const char *mr_json_type_name(mr_json_type type);
 
-/* It and its values last for one call. */
+/* A record and its values last for one call of the sink. */
 typedef struct {
     const mr_json *object;
-    size_t line; /* Where it begins, from 1. */
+    size_t line; /* The line where it begins, from 1. */
 } mr_json_record;
 
-/* Gives 0, or -1 with `err` set; the reader then puts "FILE:LINE: " before the error. */
+/* Returns 0, or -1 with `err` set; the reader then puts "FILE:LINE: " before the error. */
 typedef int (*mr_json_sink)(void *data, const mr_json_record *record, mr_error *err);
 
 typedef struct {
     mr_json_sink record;
-    /* NULL, or a key such as "jobs". An outer object with an array of that name is no record
-     * itself: the array's items are. */
+    /* NULL, or a key such as "jobs". If an outer object has an array of that name, the array's
+     * items are the records. */
     const char *list;
-    mr_json_sink wrapper; /* Gets such an outer object last, its list empty. May be NULL. */
+    mr_json_sink wrapper; /* Receives that outer object last. May be NULL. */
     void *data;
 } mr_json_reader;
 
-/* A `wrapper` that refuses a reply which lists "errors", as its records may be incomplete. */
+/* A `wrapper` that rejects a reply which lists "errors", since its records may be incomplete. */
 int mr_json_reject_errors(void *data, const mr_json_record *wrapper, mr_error *err);
 
 /* Strings may hold bytes that are not UTF-8. An escaped NUL becomes U+FFFD. */

@@ -7,7 +7,7 @@
 
 enum { SAMPLE_BYTES = 1 << 16, SAMPLE_ROWS = 40 };
 
-/* Where the header is, if one separator is right, and how well the rows below bear that out. */
+/* The result of trying one separator: where the header is, and how well the rows below agree. */
 typedef struct {
     char separator;
     size_t line;     /* 0: there are no rows. */
@@ -33,7 +33,8 @@ typedef struct {
     size_t first_width; /* Of the first row. */
 } table;
 
-/* A title fills one cell, or stands apart and fills fewer than the row after it. */
+/* A title fills one cell, or is followed by a blank line and fills fewer cells than the next
+ * row. */
 static bool is_title(const row_shape *row, const row_shape *next)
 {
     return row->filled == 1 || (row->before_gap && row->filled < next->filled);
@@ -77,7 +78,7 @@ static int try_separator(table *t, layout *found, mr_error *err)
 
 static bool is_better(const layout *a, const layout *b)
 {
-    if (a->separator == ' ') /* Spaces part the words of any title, so they are the last resort. */
+    if (a->separator == ' ') /* Any title has spaces, so they are the last resort. */
         return a->recognised && !b->recognised;
     if (a->recognised != b->recognised)
         return a->recognised;
@@ -158,7 +159,7 @@ static bool repeats_header(const table *t)
     return true;
 }
 
-/* The line under the header in Markdown and in psql's output. */
+/* Whether a row is the line of dashes under the header in Markdown and in psql's output. */
 static bool is_rule(const mr_table_row *row)
 {
     bool has_dashes = false;
@@ -173,7 +174,7 @@ static bool is_rule(const mr_table_row *row)
 static const char *advice_on_width(const table *t)
 {
     if (t->rows.row.separator == ' ')
-        return "; spaces cannot part cells that are empty or hold spaces: use " MR_PIPES_ADVICE;
+        return "; spaces cannot separate cells that are empty or hold spaces: use " MR_PIPES_ADVICE;
     if (t->rows.row.count > t->width && !t->rows.unquoted)
         return "; put quotes around a cell that holds the separator";
     return "";

@@ -83,7 +83,7 @@ void mr_put_printable(mr_buffer *out, const char *text)
     put_repaired(out, text, text + strlen(text));
 }
 
-/* The end of as much of `text` as fits `width`. */
+/* Returns the end of the longest prefix of `text` that fits in `width` columns. */
 static const char *fit(const char *text, size_t width, size_t *used)
 {
     *used = 0;
@@ -168,7 +168,7 @@ char *mr_trim(char *text)
     return text;
 }
 
-/* Insertions, deletions, changes and swaps of neighbours, without regard to case. */
+/* Counts insertions, deletions, changes and swaps of neighbours, without regard to case. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
     uint8_t cost[SUGGESTED_MAX + 1][SUGGESTED_MAX + 1];

@@ -1,4 +1,5 @@
-/* Text that came from outside, made fit to show. */
+/* Helpers for untrusted strings: UTF-8 decoding, safe display, comparison and spelling
+ * suggestions. */
 #ifndef MR_FORMATS_IO_TEXT_H
 #define MR_FORMATS_IO_TEXT_H
 
@@ -6,17 +7,18 @@
 
 #define MR_REPLACEMENT "\xEF\xBF\xBD" /* U+FFFD. */
 
-/* Decodes one character and steps over it. A byte that is not UTF-8 gives U+FFFD. */
+/* Decodes one character and steps over it. A byte that is not UTF-8 yields U+FFFD. */
 uint32_t mr_utf8_next(const char **text);
-/* Whether it would move the cursor, command a terminal or reorder the text around it. */
+/* Whether a character would move the cursor, command a terminal or reorder the text around it. */
 bool mr_is_control(uint32_t character);
 
 /* Writes `text` with U+FFFD for each byte that is not UTF-8, and for each control character,
  * newline and tab included. */
 void mr_put_printable(mr_buffer *out, const char *text);
-/* The same, cut with an ellipsis if it is wider than `width` columns. Gives the columns used. */
+/* Like mr_put_printable, but cuts the text with an ellipsis if it is wider than `width` columns.
+ * Returns the columns used. */
 size_t mr_put_fitted(mr_buffer *out, const char *text, size_t width);
-/* The terminal columns that mr_put_printable would use. */
+/* Returns the terminal columns that mr_put_printable would use. */
 size_t mr_display_width(const char *text);
 
 /* The printable start of a value, short enough for a message: mr_excerpt(value).text. */
@@ -27,7 +29,7 @@ mr_excerpt_text mr_excerpt(const char *text);
 
 /* Compares without regard to ASCII case, whatever the locale. */
 bool mr_same_word(const char *a, const char *b);
-/* The same for the names of columns, whose spaces and punctuation do not count either. */
+/* Compares column names, ignoring ASCII case, spaces and punctuation. */
 bool mr_same_name(const char *a, const char *b);
 /* Cuts blanks from both ends, in place. */
 char *mr_trim(char *text);
@@ -40,7 +42,7 @@ typedef struct {
     size_t distance;
 } mr_suggestion;
 void mr_suggest(mr_suggestion *suggestion, const char *name);
-/* The same over an array. */
+/* Returns the one of `names` that mr_suggest would choose, or NULL. */
 const char *mr_nearest_name(const char *wrong, const char *const *names, size_t count);
 
 /* Formats one line for `log`, which may be NULL. */

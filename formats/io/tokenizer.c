@@ -1,5 +1,5 @@
-/* A line without a quoted cell is cut where it lies, which is several times faster than a parser.
- * All others go to libcsv. */
+/* A line without a quoted cell is split in place, which is several times faster than a CSV parser.
+ * All other lines go to libcsv. */
 #include "formats/io/tokenizer.h"
 
 #include <string.h>

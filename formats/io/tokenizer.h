@@ -1,4 +1,4 @@
-/* Cuts lines into cells, for table.c. */
+/* Splits the lines of a table into cells, for table_reader.c. */
 #ifndef MR_FORMATS_IO_TOKENIZER_H
 #define MR_FORMATS_IO_TOKENIZER_H
 
@@ -8,7 +8,7 @@
 #include <csv.h>
 
 typedef struct {
-    mr_table_row row; /* The last one read. */
+    mr_table_row row; /* The row that was read last. */
     const char *cells[MR_COLUMNS_MAX];
     mr_input *input;
     bool unquoted;
@@ -21,10 +21,10 @@ typedef struct {
 void mr_tokenizer_begin(mr_tokenizer *rows, mr_input *input, char separator, bool unquoted);
 void mr_tokenizer_end(mr_tokenizer *rows);
 
-/* Reads a row, which may be empty: 1, or 0 at the end, or -1. */
+/* Reads a row, which may be empty. Returns 1, or 0 at the end of the input, or -1. */
 int mr_tokenizer_next(mr_tokenizer *rows, mr_error *err);
 
-/* What that does with a line if the separator is a space. */
+/* Splits a line for mr_tokenizer_next if the separator is a space. */
 int mr_tokenize_aligned(mr_tokenizer *rows, char *line, size_t length, mr_error *err);
 
 /* Makes a string of the bytes from `cell` to before `end`, without the blanks around them. */
@@ -38,7 +38,7 @@ static inline char *mr_end_cell(char *cell, char *end)
     return cell;
 }
 
-/* Its cells, less the empty ones at its end. */
+/* Counts a row's cells, without the empty ones at its end. */
 static inline size_t mr_filled_cells(const mr_table_row *row)
 {
     size_t count = row->count;

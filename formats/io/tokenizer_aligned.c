@@ -1,4 +1,4 @@
-/* Cuts lines whose cells stand between spaces, as squeue and sacct print them for the eye. */
+/* Splits lines whose cells are aligned with spaces, as squeue and sacct print them by default. */
 #include "formats/io/tokenizer.h"
 
 #include <string.h>

@@ -126,7 +126,7 @@ static int parse_memory(mr_job_builder *builder, const char *text, int64_t *valu
     return mr_parse_memory(strcmp(text, "0?") == 0 ? "0" : text, value, err);
 }
 
-/* A day of this century, as spreadsheets count them or as in 20240301. */
+/* Whether a number could be a day of this century, as spreadsheets count them or as in 20240301. */
 static bool could_be_day(int64_t number)
 {
     return (number >= 36526 && number <= 73050) || (number >= 20000101 && number <= 20991231);
@@ -276,7 +276,7 @@ int mr_job_builder_finish(mr_job_builder *builder, mr_error *err)
                        mr_excerpt(job->id).text);
     if (builder->pending) {
         job->state = mr_state_for_reason(builder->reason);
-        job->start = 0; /* What Slurm shows there is a forecast. */
+        job->start = 0; /* Slurm shows an estimate as a pending job's start. */
     }
     mr_job_builder_total_memory(builder);
     return mr_check_job(job, err);

@@ -1,4 +1,5 @@
-/* What the columns of a job file mean, and how their cells make a job. A JSON key is a column. */
+/* Maps the columns of a job file to job fields, and builds a job from their cells. The keys of a
+ * JSON record count as columns. */
 #ifndef MR_FORMATS_JOB_FILE_COLUMNS_H
 #define MR_FORMATS_JOB_FILE_COLUMNS_H
 
@@ -6,7 +7,7 @@
 #include "formats/job_file/job_file.h"
 #include "formats/values/units.h"
 
-/* Other names for fields. Of several that a table has for one field, the first here counts. */
+/* Another name for a field. If a table has several for one field, the first in the array counts. */
 typedef struct {
     const char *field;
     const char *name;
@@ -22,9 +23,9 @@ typedef struct {
     bool is_reason;            /* An extra that also says why a pending job waits. */
 } mr_job_column;
 
-/* Names match in any case, and without their spaces and punctuation. Borrows `name`. */
+/* Looks up a column, ignoring case, spaces and punctuation. Borrows `name`. */
 mr_job_column mr_job_column_named(const char *name);
-/* The field of that name which policies read but no file gives, or NULL. */
+/* Returns the field of that name which policies read but no file can set, or NULL. */
 const mr_field *mr_derived_field_named(const char *name);
 
 /* Whether a column sets that member of mr_job. */
@@ -36,29 +37,30 @@ bool mr_is_missing_word(const char *cell);
 /* Parses a count as Slurm prints it: 12, or 1.50K for 1536. */
 int mr_parse_count(const char *text, int64_t *count, mr_error *err);
 
-/* A job in the making. It borrows the names and texts that it is given. */
+/* A job under construction. It borrows the names and strings that it is given. */
 typedef struct {
     mr_job job;   /* Its state may be MR_FINISHED. */
-    bool pending; /* The state was a scheduler's word for waiting, which says less than ours. */
+    bool pending; /* The state was a scheduler's PENDING, which `reason` may refine. */
     const char *reason;
     char bare_reason[256]; /* Without the brackets that squeue puts around it. */
     char memory_per;       /* 'c' or 'n', if the memory was for each CPU or node. */
     mr_pair extra[MR_FILE_EXTRAS_MAX];
-    /* These last from job to job. */
+    /* The members below are kept from one job to the next. */
     const mr_field *day_field; /* Of the last time that could be a spreadsheet's day number. */
     mr_time day_number;
     bool has_own_clock; /* A submit time is too small for a real one, and is no day number. */
 } mr_job_builder;
 
 void mr_job_builder_begin(mr_job_builder *builder);
-/* An empty text leaves the field unset. */
+/* Sets a column's field or extra from a cell. An empty cell leaves it unset. */
 int mr_job_builder_set(mr_job_builder *builder, const mr_job_column *column, const char *text,
                        mr_error *err);
 /* Multiplies memory that was given for each CPU or node. mr_job_builder_finish does this too. */
 void mr_job_builder_total_memory(mr_job_builder *builder);
-/* Settles what depends on several cells, and checks the whole. */
+/* Computes what depends on several cells, and validates the job. */
 int mr_job_builder_finish(mr_job_builder *builder, mr_error *err);
-/* After a table's last job: fails if a spreadsheet seems to have turned its times into days. */
+/* Call this after a table's last job. It fails if a spreadsheet seems to have turned the times into
+ * day numbers. */
 int mr_job_builder_reject_days(const mr_job_builder *builder, mr_error *err);
 
 #endif

@@ -8,7 +8,7 @@
 
 #define MR_FILE_EXTRAS_MAX 256 /* Columns that are not fields of a job. */
 
-/* `job` lasts for the call. Gives 0, or -1 with `err` set; the reader then puts "FILE:LINE: "
+/* `job` lasts for the call. Returns 0, or -1 with `err` set; the reader then puts "FILE:LINE: "
  * before the error. */
 typedef int (*mr_job_sink)(void *data, const mr_job *job, mr_error *err);
 

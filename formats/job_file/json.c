@@ -1,9 +1,10 @@
-/* Job files that are JSON. */
+/* Reads job files that are JSON, and the job objects that the feed receives. */
 #include "formats/io/text.h"
 #include "formats/job_file/parser.h"
 #include "util/comma_list.h"
 
-/* Without blanks around it, like a table's cell. A string is the record's own copy. */
+/* Returns a value without blanks around it, like a table's cell. A string can be trimmed in place
+ * because it is the record's own copy. */
 static const char *text_of(const mr_json *value)
 {
     return value->type == MR_JSON_STRING ? mr_trim((char *)value->text) : value->text;
@@ -24,7 +25,8 @@ static int join_partitions(mr_buffer *joined, const mr_json *array, const char *
     return mr_buffer_flush(joined, err);
 }
 
-/* Records mostly have the keys of the first, in its order, which spares a search. */
+/* Most records have the same keys in the same order, so the next column is tried before a
+ * search. */
 static const mr_job_column *column_of(mr_job_parser *parser, const char *key, mr_error *err)
 {
     size_t guess = parser->next_column;

@@ -46,7 +46,7 @@ mr_job_column *mr_job_parser_column(mr_job_parser *parser, const char *name, mr_
 
 int mr_reject_repeated_column(const mr_job_column *column, mr_error *err)
 {
-    return mr_fail(err, MR_EINVAL, "'%s' gives %s a second time: keep one of the two",
+    return mr_fail(err, MR_EINVAL, "'%s' sets %s a second time: keep one of the two",
                    mr_excerpt(column->name).text, column->field ? column->field->name : "an extra");
 }
 
@@ -65,13 +65,13 @@ int mr_job_parser_deliver(mr_job_parser *parser, mr_error *err)
     mr_note((parser)->reader->log, (parser)->reader->log_data, "%s: " format, (parser)->name,      \
             __VA_ARGS__)
 
-/* Extras that their author probably took for fields. */
+/* Logs a note if an extra's name looks as if it was meant to be a field. */
 static void note_mistaken_extra(const mr_job_parser *parser, const char *name)
 {
     const mr_field *derived = mr_derived_field_named(name);
     mr_suggestion suggestion = {.wrong = name};
     for (const mr_field *field = mr_fields; field->name; field++) {
-        /* Slurm's NTasks is not a slip for tasks. */
+        /* The first letters must agree, since Slurm's NTasks is not a typo for tasks. */
         if ((field->flags & MR_IN_FILES) && *field->name == mr_lower(*name))
             mr_suggest(&suggestion, field->name);
     }

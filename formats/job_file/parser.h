@@ -1,4 +1,4 @@
-/* What the readers behind job_file.h share while they read one file. */
+/* The state that the table reader and the JSON reader share while they read one job file. */
 #ifndef MR_FORMATS_JOB_FILE_PARSER_H
 #define MR_FORMATS_JOB_FILE_PARSER_H
 
@@ -9,7 +9,7 @@
 typedef struct {
     const mr_job_reader *reader;
     const char *name;
-    bool is_exact; /* JSON whose sender needs it back: what a file would lose is kept or refused. */
+    bool is_exact; /* For the feed: reject or keep whatever a file would silently lose. */
     mr_job_builder builder;
 
     mr_symbols names;
@@ -17,17 +17,16 @@ typedef struct {
     size_t column_capacity;
     size_t extra_count;
 
-    /* Of a JSON record: a bit for each of mr_fields that it has given a value, or has named at all.
-     */
+    /* For a JSON record, a bit for each of mr_fields that it has set, and that it has named. */
     uint64_t given;
     uint64_t named;
-    size_t next_column;   /* The one after that of its last key. */
-    mr_buffer partitions; /* An array of them, with commas. */
+    size_t next_column;   /* The column after that of the last key. */
+    mr_buffer partitions; /* An array of partitions, joined with commas. */
 
-    bool is_aligned;       /* It is a table with spaces between its cells. */
-    bool has_invalid_utf8; /* It is a table that is not all UTF-8. */
+    bool is_aligned;       /* The file is a table with spaces between its cells. */
+    bool has_invalid_utf8; /* The file is a table that is not all UTF-8. */
 
-    /* What was skipped. */
+    /* Counts of what was skipped. */
     size_t finished;
     size_t steps;
     size_t nested;
@@ -36,7 +35,8 @@ typedef struct {
 
 void mr_job_parser_clear(mr_job_parser *parser);
 
-/* Made if it is new, and good until the next is. `name` is not empty. On failure: NULL. */
+/* Finds or adds the column of that name, which is not empty. The result is valid until another
+ * column is added. Returns NULL on failure. */
 mr_job_column *mr_job_parser_column(mr_job_parser *parser, const char *name, mr_error *err);
 /* Counts one more column as an extra, within the limit. */
 int mr_job_parser_count_extra(mr_job_parser *parser, mr_error *err);
@@ -48,8 +48,7 @@ void mr_job_parser_log_table_notes(const mr_job_parser *parser);
 /* Logs what was skipped, and which columns became extras. */
 int mr_job_parser_log_notes(const mr_job_parser *parser, mr_error *err);
 
-/* Begins the builder with an object's members, less those `ignored` (names with commas, or NULL).
- */
+/* Starts a job from an object's members, except those in `ignored`, a comma list or NULL. */
 int mr_read_job_object(mr_job_parser *parser, const mr_json *object, const char *ignored,
                        mr_error *err);
 

@@ -130,7 +130,7 @@ static int plan_column(mr_job_table *table, const mr_table_row *header, size_t c
     return 0;
 }
 
-/* A policy finds an extra by one name, whatever the case of the header. */
+/* Also names an extra in lower case, so that a policy finds it however the header spells it. */
 static int add_plain_name(mr_job_table *table, mr_job_column *column, mr_error *err)
 {
     mr_job_parser *parser = table->parser;
@@ -195,7 +195,7 @@ static int set_cell(const mr_job_table *table, const mr_job_column *column, cons
     if (separator == ' ' && column->field && !MR_COLUMN_SETS(column, state) &&
         !MR_COLUMN_SETS(column, name) && reject_if_cut(table, column->name, cell, err) < 0)
         return -1;
-    /* Only among semicolons can a cell be read without error and yet wrongly, as 1.500G would. */
+    /* With semicolons, a cell such as 1.500G could parse without an error and yet be wrong. */
     if ((separator != ';' || !strchr(cell, '.')) &&
         mr_job_builder_set(builder, column, cell, err) == 0)
         return 0;

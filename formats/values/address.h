@@ -1,4 +1,4 @@
-/* Where a server is, as text. A refusal lacks only its place, as in units.h. */
+/* Parses host names, addresses and URL prefixes. Errors have the form that units.h describes. */
 #ifndef MR_FORMATS_VALUES_ADDRESS_H
 #define MR_FORMATS_VALUES_ADDRESS_H
 
@@ -12,14 +12,14 @@ typedef struct {
     int port;       /* -1 if there is none. */
 } mr_address;
 
-/* HOST, HOST:PORT, [IPV6] or [IPV6]:PORT, as in a Host header. */
+/* Parses HOST, HOST:PORT, [IPV6] or [IPV6]:PORT, as in a Host header. */
 int mr_parse_host(const char *text, mr_address *out, mr_error *err);
-/* The same, but it needs the port. */
+/* Like mr_parse_host, but the port is required. */
 int mr_parse_address(const char *text, mr_address *out, mr_error *err);
-/* An IP address. One of version 4 is mapped into version 6. */
+/* Parses an IP address. An IPv4 address is mapped into IPv6. */
 int mr_parse_ip(const char *text, unsigned char out[16], mr_error *err);
-/* A path such as "/queue", with or without its slashes. It comes out with only the first, and the
- * root comes out empty. */
+/* Parses a path such as "/queue", with or without its slashes. The result has only the leading
+ * slash, and is empty for the root. */
 int mr_parse_prefix(const char *text, char out[MR_PREFIX_MAX], mr_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* The durations of units.h. */
+/* Parses and formats the durations of units.h. */
 #include "formats/values/scan.h"
 #include "formats/values/units.h"
 
@@ -33,7 +33,7 @@ static mr_time unit_seconds(const char *name)
     return 0;
 }
 
-/* 1h30m. Each unit must be smaller than the one before. */
+/* Reads a duration such as 1h30m. Each unit must be smaller than the one before. */
 static bool read_with_units(const char *text, double *seconds)
 {
     mr_time previous = MR_UNLIMITED;
@@ -42,7 +42,7 @@ static bool read_with_units(const char *text, double *seconds)
         double amount;
         if (!mr_scan_decimal(&text, &amount))
             return false;
-        if (*text == 'M' && !mr_is_letter(text[1])) /* Months, to some. */
+        if (*text == 'M' && !mr_is_letter(text[1])) /* M could mean months. */
             return false;
         mr_time unit = unit_seconds(mr_scan_word(&text).text);
         if (!unit || unit >= previous)

@@ -7,7 +7,7 @@
 #define DIGITS "0123456789"
 #define MINUS  "\xE2\x88\x92" /* U+2212, which Nordic locales have for the hyphen. */
 
-/* The last are the typographer's apostrophe and two spaces that do not break. */
+/* The last three are a typographic apostrophe and two non-breaking spaces. */
 static const char *const thousands_marks[] = {",",        ".",           "'", " ", "\xE2\x80\x99",
                                               "\xC2\xA0", "\xE2\x80\xAF"};
 

@@ -1,4 +1,4 @@
-/* The integers, numbers, booleans and sizes of units.h. */
+/* Parses and formats the integers, numbers, booleans and memory sizes of units.h. */
 #include "formats/values/scan.h"
 #include "formats/values/units.h"
 
@@ -43,7 +43,7 @@ int mr_parse_number(const char *text, double *out, mr_error *err)
     return 0;
 }
 
-/* Those that are not just a few digits. */
+/* Parses an integer that is not just a few digits, such as +4, 4.0 or 1e6. */
 static int parse_unusual_integer(const char *text, int64_t *out, mr_error *err)
 {
     const char *digits = text + (*text == '-' || *text == '+');
@@ -101,7 +101,7 @@ int mr_parse_boolean(const char *text, bool *out, mr_error *err)
     return mr_reject_value(err, text, "a boolean: expected true or false");
 }
 
-/* MiB in a unit such as g, gb, gi or gib; 0 if it is none. */
+/* Returns the MiB in a unit such as g, gb, gi or gib, or 0 for an unknown unit. */
 static double memory_unit(const char *unit)
 {
     static const char prefixes[] = "kmgtp";

@@ -1,4 +1,4 @@
-/* What the parsers behind units.h share. */
+/* Locale-independent character tests and scanning steps, shared by the value parsers. */
 #ifndef MR_FORMATS_VALUES_SCAN_H
 #define MR_FORMATS_VALUES_SCAN_H
 
@@ -19,7 +19,7 @@ static inline char mr_lower(char c)
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
-/* Of the plain form of a header, by which policies find its column: Core Hours is core_hours. */
+/* Maps a character of a header to the name that policies use: Core Hours becomes core_hours. */
 static inline char mr_plain_letter(char c)
 {
     return c == ' ' ? '_' : mr_lower(c);
@@ -39,7 +39,7 @@ static inline bool mr_scan_char(const char **text, char c)
     return true;
 }
 
-/* Steps over at most 18 digits, which cannot overflow. Gives how many there were. */
+/* Steps over at most 18 digits, which cannot overflow. Returns how many there were. */
 static inline size_t mr_scan_digits(const char **text, int64_t *value)
 {
     const char *start = *text;
@@ -55,7 +55,7 @@ static inline size_t mr_scan_digits(const char **text, int64_t *value)
 /* Steps over 12, 1.5 or .5. */
 bool mr_scan_decimal(const char **text, double *value);
 
-/* Steps over a space, if there is one, and a word, which it gives in lower case. */
+/* Steps over a space, if there is one, and a word, which it returns in lower case. */
 typedef struct {
     char text[12];
 } mr_word;

@@ -1,4 +1,4 @@
-/* The times of units.h. */
+/* Parses and formats the times of units.h. */
 #include "formats/values/scan.h"
 #include "formats/values/units.h"
 
@@ -64,8 +64,8 @@ static bool scan_date_mark(const char **text, char mark)
     return true;
 }
 
-/* Only forms whose order is beyond doubt: 2024-03-01, 2024/3/1, 1.3.2024, 1 Mar 2024, 01-Mar-2024
- * and March 1, 2024. */
+/* Reads only dates whose order is unambiguous: 2024-03-01, 2024/3/1, 1.3.2024, 1 Mar 2024,
+ * 01-Mar-2024 and March 1, 2024. */
 static bool scan_date(const char **text, date *d)
 {
     int64_t first;
@@ -99,7 +99,7 @@ static void skip_fraction(const char **text)
         *text += 1 + strspn(*text + 1, "0123456789");
 }
 
-/* 12:00, 12:00:00.5 or 1:30 PM. */
+/* Reads 12:00, 12:00:00.5 or 1:30 PM. */
 static bool scan_time_of_day(const char **text, mr_time *seconds)
 {
     int64_t hour;
@@ -127,7 +127,7 @@ static bool scan_time_of_day(const char **text, mr_time *seconds)
     return true;
 }
 
-/* Z, UTC, GMT, +01, +0100 or +01:00, in seconds east. */
+/* Reads Z, UTC, GMT, +01, +0100 or +01:00, as seconds east of UTC. */
 static bool read_zone(const char *text, mr_time *offset)
 {
     *offset = 0;

@@ -21,7 +21,7 @@ static const mr_skip_reason reasons[MR_SKIP_COUNT] = {
     [MR_SKIP_REPEATED] = {"repeated", "repeated an earlier row", 0},
     [MR_SKIP_ARRAY_RANGE] = {"array_range", "stood for a range of array tasks", 0},
 };
-_Static_assert(MR_SKIP_COUNT <= MR_SKIP_REASONS_MAX, "a log has room for every reason");
+_Static_assert(MR_SKIP_COUNT <= MR_SKIP_REASONS_MAX, "a log can hold every reason");
 
 static bool has_job_id_column(const char *line, size_t length)
 {
@@ -74,7 +74,7 @@ static void list_reasons(const mr_log_parser *parser)
     }
 }
 
-/* Says which jobs are left out, and fails if that is all of them. */
+/* Logs how many jobs were skipped and why, and fails if all of them were. */
 static int report_skipped(const mr_log_parser *parser, mr_error *err)
 {
     const mr_job_log *log = parser->log;
@@ -98,7 +98,7 @@ static int report_skipped(const mr_log_parser *parser, mr_error *err)
     return log->count ? 0 : -1;
 }
 
-/* A value, and when it applies. */
+/* A value at a time, to be sorted by both. */
 typedef struct {
     mr_time time;
     int64_t value;
@@ -112,7 +112,7 @@ static int compare_moments(const void *left, const void *right)
     return (a->value > b->value) - (a->value < b->value);
 }
 
-/* The most CPUs that were ever in use is a hint, but no more: a machine is seldom full. */
+/* The error gives the peak of CPUs in use as a hint only, because a machine is seldom full. */
 static int reject_unknown_size(const mr_job_log *log, const char *name, mr_error *err)
 {
     moment *changes = NULL;

@@ -5,7 +5,7 @@
 #include "engine/jobs/fields.h"
 #include "util/intern.h"
 
-/* Its texts belong to the log. None is NULL, and equal ones are the same pointer. */
+/* One job of a log. Its strings belong to the log; none is NULL, and equal ones are one pointer. */
 typedef struct {
     mr_time submit;        /* Unix time, where the log tells it. */
     mr_time run;           /* At least 1, and at most the limit. */
@@ -29,7 +29,7 @@ typedef struct {
     size_t count;
 } mr_skip_reason;
 
-/* It does not change once read, so threads may share it. */
+/* A log does not change once it is read, so threads may share it. */
 typedef struct {
     mr_logged_job *jobs; /* By submit time, then as in the file. There is at least one. */
     size_t count;
@@ -39,20 +39,20 @@ typedef struct {
     size_t skipped;
     mr_skip_reason reasons[MR_SKIP_REASONS_MAX]; /* Those that occurred. */
     size_t reason_count;
-    bool is_generated; /* It says that it is made up. */
+    bool is_generated; /* The log's header says that it is synthetic. */
     mr_symbols texts;
 } mr_job_log;
 
 /* Zeroed options are valid. */
 typedef struct {
-    int64_t cpus;        /* The machine's; 0 takes the log's own word. */
+    int64_t cpus;        /* The machine's size; 0 takes it from the log. */
     const char *columns; /* With commas, for sacct's output without a header. */
-    bool use_run_times;  /* As the limit of a job that has none. */
+    bool use_run_times;  /* A job without a time limit gets its run time as one. */
     mr_log log;
     void *log_data;
 } mr_log_options;
 
-/* Into a zeroed log, which needs clearing even after a failure. "-" is standard input. */
+/* Reads into a zeroed log, which needs clearing even after a failure. "-" is standard input. */
 int mr_read_job_log(const char *path, const mr_log_options *options, mr_job_log *log,
                     mr_error *err);
 void mr_job_log_clear(mr_job_log *log);

@@ -19,7 +19,7 @@ static mr_skip reason_to_skip(const mr_logged_job *job, int64_t most_cpus, int64
     return job->time_limit <= 0 ? MR_SKIP_NO_TIME_LIMIT : MR_SKIP_COUNT;
 }
 
-/* Keeps `*id`, and gives how often it has come now; 0 on failure. */
+/* Interns `*id`. Returns how often it has occurred so far, or 0 on failure. */
 static uint32_t count_use(mr_log_parser *parser, const char **id, mr_error *err)
 {
     uint32_t symbol = mr_symbols_keep(&parser->log->texts, id, err);
@@ -29,7 +29,7 @@ static uint32_t count_use(mr_log_parser *parser, const char **id, mr_error *err)
     return ++parser->id_uses[symbol];
 }
 
-/* Requeued jobs and counters that wrap bring an id again: 17, 17#2, 17#3. */
+/* Requeued jobs and wrapped counters repeat an id, so repeats are numbered: 17, 17#2, 17#3. */
 static int keep_distinct_id(mr_log_parser *parser, const char **id, mr_error *err)
 {
     mr_buffer numbered = {0};

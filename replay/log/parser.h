@@ -1,4 +1,4 @@
-/* What the readers of each kind of log share: which jobs can be replayed, and keeping them. */
+/* What the SWF and sacct readers share: deciding which jobs can be replayed, and storing them. */
 #ifndef MR_REPLAY_LOG_PARSER_H
 #define MR_REPLAY_LOG_PARSER_H
 
@@ -30,11 +30,11 @@ typedef struct {
     size_t id_capacity;
 } mr_log_parser;
 
-/* Keeps a copy of `job`, or counts why not. Values that are not positive are unknown, and so is a
- * NULL text. `most_cpus` is the larger of what it asked for and what it got. */
+/* Stores a copy of `job`, or counts the reason to skip it. A number that is not positive or a NULL
+ * string is unknown. `most_cpus` is the larger of what it requested and what it got. */
 int mr_add_logged_job(mr_log_parser *parser, mr_logged_job job, int64_t most_cpus, mr_error *err);
 
-/* Each reads the whole input and offers its jobs. */
+/* These two read the whole input and add its jobs. */
 int mr_read_swf(mr_log_parser *parser, mr_error *err);
 /* `columns` stands in for the header, unless it is NULL. */
 int mr_read_sacct(mr_log_parser *parser, const char *columns, mr_error *err);

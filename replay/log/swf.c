@@ -60,12 +60,12 @@ static int read_value(const char *text, int64_t *value, mr_error *err)
         return -1;
     if (fabs(number) > (double)MR_LOG_VALUE_MAX)
         return mr_reject_value(err, text, "in range: expected at most 100000000000");
-    /* Away from zero, so that half a second is still a run time. */
+    /* Rounding is away from zero, so that half a second is still a run time. */
     *value = (int64_t)(number < 0 ? floor(number) : ceil(number));
     return 0;
 }
 
-/* As in "MaxProcs: 128", where a remark may follow the number. */
+/* Reads a header comment such as "MaxProcs: 128", where a remark may follow the number. */
 static int read_comment(swf_reader *swf, char *comment, mr_error *err)
 {
     const struct {
@@ -95,7 +95,7 @@ static int read_comment(swf_reader *swf, char *comment, mr_error *err)
     return 0;
 }
 
-/* 0 if the header does not say. */
+/* Returns the nodes that so many CPUs fill, or 0 if the header has no node count. */
 static int64_t nodes_for(const swf_reader *swf, int64_t cpus)
 {
     if (!swf->max_nodes)
@@ -112,7 +112,7 @@ static void size_machine(const swf_reader *swf)
     log->nodes = log->cpus == swf->max_procs ? swf->max_nodes : nodes_for(swf, log->cpus);
 }
 
-/* Gives how many fields there are, which may be more than are kept. */
+/* Returns how many fields there are, which may be more than are kept. */
 static size_t split(char *line, const char *fields[FIELD_COUNT])
 {
     size_t count = 0;

@@ -1,5 +1,4 @@
-/* The report from the inside: what its sections share, and the sections that have their own files.
- */
+/* The state and HTML helpers that the sections of the replay report share. */
 #ifndef MR_REPLAY_REPORT_PAGE_H
 #define MR_REPLAY_REPORT_PAGE_H
 
@@ -13,23 +12,23 @@ typedef struct {
     const mr_run_result *results; /* By schedule. */
     size_t count;
     size_t first_replay; /* 1 after a recorded schedule, else 0. */
-    size_t baseline;     /* Those after it are compared with it. */
+    size_t baseline;     /* The schedule that later ones are compared with. */
 } mr_report_page;
 
-/* Built in: the style sheet, then the icon. */
+/* These files are built into the program: the style sheet, then the icon. */
 extern const mr_pair mr_report_files[];
 
-/* Any text, as the content of an element. A long one is cut. */
+/* Writes untrusted text, escaped, as the content of an element. Long text is cut. */
 void mr_html_text(mr_buffer *out, const char *text);
-/* The class that gives a schedule its colour and dashes. */
+/* Returns the CSS class that sets a schedule's colour and dashes. */
 mr_short_text mr_html_series(const mr_report_page *page, size_t schedule);
-/* A schedule's label, after a sample of its line. */
+/* Writes a schedule's label, after a sample of its line. */
 void mr_html_label(mr_report_page *page, size_t schedule);
 void mr_html_legend(mr_report_page *page);
 /* Opens a <section>. */
 void mr_html_section(mr_buffer *out, const char *title, const char *introduction);
 
-/* As in 28,481. */
+/* Formats a count with commas, as in 28,481. */
 mr_short_text mr_html_count(size_t count);
 mr_short_text mr_html_wait(double seconds);
 /* Whether a log's times are dates, and do not count from its beginning. */

@@ -5,7 +5,7 @@
 
 enum { LEFT = 46, RIGHT = 14, TOP = 8, BOTTOM = 22, WAIT_POINTS = 100, PERIODS = 200 };
 
-/* Places in it run from 0 to 1, rightwards and upwards. */
+/* A plot's coordinates run from 0 to 1, rightwards and upwards. */
 typedef struct {
     mr_buffer *out;
     int width;
@@ -63,7 +63,7 @@ static void mark_waits(const plot *frame, double longest)
                   mr_format_duration(marks[i]).text);
 }
 
-/* For each point of the axis, how many jobs waited longer. */
+/* Counts, for each point of the axis, how many jobs waited longer. */
 static void count_longer(const mr_schedule *schedule, double longest, double *longer)
 {
     for (size_t i = 0; i < schedule->count; i++) {
@@ -78,8 +78,8 @@ static void count_longer(const mr_schedule *schedule, double longest, double *lo
         longer[point] += longer[point + 1];
 }
 
-/* With `decades`, the jobs still waiting, on a scale of that many powers of ten; else the share
- * that have started. */
+/* Plots the jobs still waiting, on a scale of `decades` powers of ten. If that is 0, it plots the
+ * share that have started. */
 static void draw_waits(mr_report_page *page, const plot *frame, double longest, int decades)
 {
     mark_waits(frame, longest);
@@ -141,7 +141,7 @@ typedef struct {
     double length;
 } span;
 
-/* Adds to each period the part of it that each job spent waiting. Gives the greatest sum. */
+/* Adds to each period the part of it that each job spent waiting. Returns the greatest sum. */
 static double mean_lengths(const mr_schedule *schedule, span time, double *lengths)
 {
     for (size_t i = 0; i < schedule->count; i++) {
@@ -158,7 +158,7 @@ static double mean_lengths(const mr_schedule *schedule, span time, double *lengt
     return greatest;
 }
 
-/* The next number whose half is round too. */
+/* Rounds up to a number whose half is round too. */
 static double round_up(double value)
 {
     double unit = 2 * pow(10, floor(log10(fmax(value, 2) / 2)));

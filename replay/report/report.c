@@ -1,10 +1,10 @@
-/* The report's frame and its words: the finding, the measures and the method. */
+/* Writes the report's page and its text sections: the finding, the measures and the method. */
 #include "replay/report/page.h"
 #include "util/os/atomic_file.h"
 
 #include <math.h>
 
-/* A smaller change than this, as a share, is not called one. */
+/* A relative change below this is reported as no change. */
 #define NOTICEABLE 0.005
 
 static void put_heading(mr_report_page *page, const char *log_name)
@@ -36,7 +36,7 @@ static void put_heading(mr_report_page *page, const char *log_name)
 
 /* ---- The finding ---------------------------------------------------------------------------- */
 
-/* -1 for a fall, 1 for a rise, else 0. */
+/* Returns -1 for a fall, 1 for a rise, else 0. */
 static int direction(double before, double after)
 {
     return (after > before * (1 + NOTICEABLE)) - (after < before * (1 - NOTICEABLE));

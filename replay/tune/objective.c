@@ -7,7 +7,7 @@
 
 enum { TEXT_MAX = 512 };
 
-/* Copies `text` to `left` as far as `separator`, and gives the rest of the copy, or NULL. */
+/* Copies `text` to `left` as far as `separator`, and returns the rest of the copy, or NULL. */
 static char *split(const char *text, const char *separator, char left[TEXT_MAX])
 {
     char *rest = snprintf(left, TEXT_MAX, "%s", text) < TEXT_MAX ? strstr(left, separator) : NULL;
@@ -63,7 +63,7 @@ int mr_parse_range(const char *text, const mr_tunables *tunables, mr_tune_range 
     return 0;
 }
 
-/* To the third digit of `scale`. Reading it back from text leaves no binary dust. */
+/* Rounds to the third digit of `scale`. Going through a string removes binary rounding errors. */
 static double round_number(double value, double scale)
 {
     double unit = pow(10, floor(log10(scale)) - 2);
@@ -132,7 +132,7 @@ const char *mr_contender_name(mr_contender contender)
     return names[contender];
 }
 
-/* What follows a reference: nothing, or as in "+10%". */
+/* Reads what follows "base" or "first_come": nothing, or a percentage such as "+10%". */
 static bool read_percentage(char *text, double *factor)
 {
     size_t length = strlen(text);

@@ -1,4 +1,4 @@
-/* What a user asks of a search, read from text: the ranges, the goal and the limits. */
+/* Parses what a user asks of `tune`: the parameter ranges, the objective and the limits. */
 #ifndef MR_REPLAY_TUNE_OBJECTIVE_H
 #define MR_REPLAY_TUNE_OBJECTIVE_H
 
@@ -11,13 +11,13 @@ typedef struct {
     double high;
 } mr_tune_range;
 
-/* From NAME=LOW..HIGH. The range borrows from `tunables`. */
+/* Parses NAME=LOW..HIGH. The range borrows from `tunables`. */
 int mr_parse_range(const char *text, const mr_tunables *tunables, mr_tune_range *range,
                    mr_error *err);
-/* The value at `position`, from 0 to 1, rounded to what a person would write. */
+/* Returns the value at `position`, from 0 to 1, rounded to what a person would write. */
 double mr_range_value(const mr_tune_range *range, double position);
 
-/* The measures of which less is better. */
+/* The metrics that can be minimized or limited. */
 typedef enum {
     MR_OBJECTIVE_SLOWDOWN,
     MR_OBJECTIVE_MEAN_WAIT,
@@ -41,7 +41,7 @@ double mr_objective_value(const mr_measures *measures, mr_objective objective);
 
 typedef enum { MR_FIRST_COME, MR_BASE, MR_WINNER, MR_CONTENDER_COUNT } mr_contender;
 
-/* "first_come", "base" or "winner". */
+/* Returns "first_come", "base" or "winner". */
 const char *mr_contender_name(mr_contender contender);
 
 typedef struct {
@@ -51,10 +51,9 @@ typedef struct {
     double amount;          /* The bound, or else what multiplies the reference's measure. */
 } mr_tune_limit;
 
-/* From MEASURE=BOUND, where that is a value, or "base" or "first_come" and perhaps "+N%" or "-N%".
- */
+/* Parses MEASURE=BOUND. BOUND is a value, or "base" or "first_come" with an optional +N% or -N%. */
 int mr_parse_limit(const char *text, mr_tune_limit *limit, mr_error *err);
-/* `measures` is by contender. */
+/* Returns a limit's bound as a value. `measures` is indexed by contender. */
 double mr_limit_bound(const mr_tune_limit *limit, const mr_measures *measures);
 
 #endif

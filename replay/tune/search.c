@@ -12,7 +12,7 @@ enum { ROUNDS = 8, FINALISTS = 50, NEIGHBOURS = 12 };
 #define FIRST_STEP 0.2
 #define LAST_STEP  0.04
 
-/* ---- Pricing a batch ------------------------------------------------------------------------ */
+/* ---- Evaluating a batch --------------------------------------------------------------------- */
 
 typedef struct {
     const mr_tune_search *search;
@@ -40,7 +40,7 @@ static void evaluate_batch(const mr_tune_search *search, mr_trial *trials, size_
 
 /* ---- Drawing points ------------------------------------------------------------------------- */
 
-/* From 0 to just under 1, by SplitMix64. */
+/* Returns a number from 0 to just under 1, by SplitMix64. */
 static double uniform(uint64_t *state)
 {
     uint64_t bits = *state += 0x9e3779b97f4a7c15U;
@@ -49,7 +49,7 @@ static double uniform(uint64_t *state)
     return ldexp((double)((bits ^ bits >> 31) >> 11), -53);
 }
 
-/* Bell-shaped about 0, with a deviation of 1. */
+/* Returns a roughly normal number with a mean of 0 and a standard deviation of 1. */
 static double approximate_normal(uint64_t *state)
 {
     double sum = 0;
@@ -71,7 +71,7 @@ static void sample_latin_hypercube(mr_trial *trials, size_t count, size_t dimens
     }
 }
 
-/* Steps from several of the best, as the very best may be only lucky. */
+/* Draws new points near several of the best trials, since the very best may be noise. */
 static void refine(mr_trial *trials, size_t known, size_t end, size_t dimensions, double step,
                    uint64_t *state)
 {
@@ -105,7 +105,7 @@ static void sort_trials(mr_trial *trials, size_t count, double strictness)
     qsort_r(trials, count, sizeof *trials, compare_trials, &strictness);
 }
 
-/* The mean cost of the trials nearest to `centre`, itself among them. */
+/* Returns the mean cost of the trials nearest to `centre`, itself among them. */
 static double cost_around(const mr_tune_search *search, const mr_trial *trials,
                           const mr_trial *centre)
 {
@@ -133,7 +133,8 @@ static double cost_around(const mr_tune_search *search, const mr_trial *trials,
     return mean;
 }
 
-/* Of the best trials, the one in the best company: a good point among bad ones was only lucky. */
+/* Picks, among the best trials, the one whose neighbours cost least. A good point among bad ones is
+ * probably noise. */
 static size_t most_robust(const mr_tune_search *search, const mr_trial *trials)
 {
     size_t chosen = 0;
@@ -158,7 +159,8 @@ const mr_trial *mr_run_search(const mr_tune_search *search, mr_trial *trials)
     sample_latin_hypercube(trials, known, search->dimensions, &state);
     evaluate_batch(search, trials, 0, known);
     for (int round = 0; round < ROUNDS && per_round; round++, known += per_round) {
-        /* Lenient at first, since the best points often lie among some that just miss a limit. */
+        /* Excess costs little at first, since the best points often lie near some that miss a
+         * limit. */
         sort_trials(trials, known, ldexp(1, round));
         double step = FIRST_STEP + (LAST_STEP - FIRST_STEP) * round / (ROUNDS - 1);
         refine(trials, known, known + per_round, search->dimensions, step, &state);

@@ -1,6 +1,6 @@
-/* Looks for the cheapest point of a unit cube, where the cost is rough and has no slope to follow:
+/* Searches a unit cube for the point of least cost, where the cost is noisy and has no gradient:
  * first evenly over the whole cube, then ever closer around the best points so far. The points
- * depend on the seed and the costs alone, so any number of threads finds the same. */
+ * depend only on the seed and the costs, so the result is the same for any number of threads. */
 #ifndef MR_REPLAY_TUNE_SEARCH_H
 #define MR_REPLAY_TUNE_SEARCH_H
 
@@ -8,7 +8,8 @@
 
 #define MR_DIMENSIONS_MAX 32
 
-/* Less `excess` is cheaper whatever the `cost`. Both are infinite for a point that failed. */
+/* `excess` is how far limits are exceeded, and outweighs any `cost`. Both are infinite for a trial
+ * that failed. */
 typedef struct {
     double excess;
     double cost;
@@ -36,7 +37,7 @@ static inline bool mr_costs_less(mr_trial_cost a, mr_trial_cost b)
     return a.excess != b.excess ? a.excess < b.excess : a.cost < b.cost;
 }
 
-/* Fills `trials`, which has room for all, from the cheapest on. Gives the one to choose. */
+/* Fills `trials`, an array of `search->trials`, in order of cost. Returns the trial to choose. */
 const mr_trial *mr_run_search(const mr_tune_search *search, mr_trial *trials);
 
 #endif

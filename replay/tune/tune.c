@@ -5,14 +5,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A longest wait is one job's luck, and a search that presses against a limit finds the lucky
- * values. So a trial is also measured in each of several periods, and pays for coming within a
- * margin of a limit in any of them. They count alike for the goal, which one jam would else decide.
- */
+/* The longest wait depends on a single job, so a search that presses against a limit fits noise. A
+ * trial is therefore also measured in each of several periods, and is penalized for coming within a
+ * margin of a limit in any of them. The periods count equally for the objective, so that one
+ * congested stretch does not decide. */
 enum { PERIODS = 4, FEWEST_JOBS = 5 * PERIODS };
 #define MARGIN 0.1
 
-/* What one replay came to: in each period, and then in all. */
+/* The measures of each contender, in each period and then over the whole. */
 typedef struct {
     mr_measures in[PERIODS + 1][MR_CONTENDER_COUNT];
 } scores;
@@ -25,7 +25,7 @@ typedef struct {
 
 /* ---- Replaying ------------------------------------------------------------------------------ */
 
-/* It borrows the log's jobs and texts. */
+/* Returns a part of the log, which borrows its jobs and strings. */
 static mr_job_log part_of(const mr_tuning *tuning, mr_log_part part)
 {
     mr_job_log log = *tuning->log;
@@ -77,9 +77,9 @@ static int replay_references(const mr_tuning *tuning, const mr_job_log *log, sco
     return replay(tuning, log, tuning->base, MR_BASE, out, err);
 }
 
-/* ---- Pricing -------------------------------------------------------------------------------- */
+/* ---- The cost of a trial -------------------------------------------------------------------- */
 
-/* Waits may be 0, and a second more makes no difference to the rest. */
+/* One second is added because waits may be 0. It makes no difference to larger values. */
 static double log_ratio(double value, double reference)
 {
     return log((value + 1) / (reference + 1));
@@ -190,11 +190,10 @@ int mr_tune(const mr_tuning *tuning, mr_tuned *tuned, mr_error *err)
 {
     size_t fitted = part_of(tuning, MR_FITTED).count, unseen = tuning->log->count - fitted;
     if (MR_MIN(fitted, unseen) < FEWEST_JOBS)
-        return mr_fail(
-            err, MR_EINVAL,
-            "the log gives %zu jobs to fit on and %zu to test on, and each part needs %d: "
-            "use a longer log, or another --fit",
-            fitted, unseen, FEWEST_JOBS);
+        return mr_fail(err, MR_EINVAL,
+                       "the log has %zu jobs to fit on and %zu to test on, and each part needs %d: "
+                       "use a longer log, or another --fit",
+                       fitted, unseen, FEWEST_JOBS);
     if (find_winner(tuning, tuned, err) < 0)
         return -1;
     for (mr_log_part part = 0; part < MR_LOG_PART_COUNT; part++) {

@@ -12,7 +12,7 @@
 typedef struct {
     const mr_job_log *log;
     const mr_config *base;
-    mr_options options; /* Its log hears only of the base. */
+    mr_options options; /* Only the base configuration logs to it. */
     mr_replay_settings settings;
     mr_tune_range ranges[MR_DIMENSIONS_MAX];
     size_t range_count;
@@ -23,7 +23,7 @@ typedef struct {
     mr_tune_search search; /* The caller sets its trials, threads, seed and progress. */
 } mr_tuning;
 
-/* Each is replayed as a log of its own. */
+/* The parts of a log. Each is replayed as a log of its own. */
 typedef enum { MR_FITTED, MR_UNSEEN, MR_WHOLE_LOG, MR_LOG_PART_COUNT } mr_log_part;
 
 typedef struct {
@@ -35,12 +35,13 @@ typedef struct {
     mr_error failure; /* Of the first of those. */
 } mr_tuned;
 
-/* Into a zeroed result. It fails if a policy does, except in some of the trials. */
+/* Runs the search, into a zeroed result. It fails if a policy does, except in some of the
+ * trials. */
 int mr_tune(const mr_tuning *tuning, mr_tuned *tuned, mr_error *err);
 
 /* Whether the winner keeps limit `index` on that part. */
 bool mr_keeps_limit(const mr_tuning *tuning, const mr_tuned *tuned, size_t index, mr_log_part part);
-/* The winner's goal over that of `reference`, on that part. */
+/* Returns the winner's objective divided by that of `reference`, on that part of the log. */
 double mr_goal_ratio(const mr_tuning *tuning, const mr_tuned *tuned, mr_contender reference,
                      mr_log_part part);
 

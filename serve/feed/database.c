@@ -1,4 +1,4 @@
-/* The feed's file: its lock, its version and its transactions. */
+/* Opens the feed's SQLite file: locking, integrity checks, migration and transactions. */
 #include "serve/feed/database.h"
 
 #include "engine/jobs/fields.h"
@@ -55,7 +55,7 @@ int mr_store_end(mr_store *store, int result, mr_error *err)
 {
     if (result == 0 && execute(store, "COMMIT", err) == 0)
         return 0;
-    execute(store, "ROLLBACK", NULL); /* Some errors have done it already. */
+    execute(store, "ROLLBACK", NULL); /* After some errors SQLite has rolled back already. */
     return result ? result : -1;
 }
 
@@ -70,7 +70,7 @@ static int query_integer(mr_store *store, const char *sql, int64_t *answer, mr_e
     return result;
 }
 
-/* It only reads, so a file that is not ours stays as it is. */
+/* This only reads, so that another program's file stays unchanged. */
 static int read_version(mr_store *store, int64_t *version, mr_error *err)
 {
     int64_t application, tables;
@@ -138,7 +138,7 @@ static int migrate(mr_store *store, size_t version, mr_error *err)
     return mr_store_end(store, result < 0 ? result : add_field_columns(store, err), err);
 }
 
-/* SQLite's own locks would let two daemons take turns. This one leaves readers alone. */
+/* SQLite's own locks would let two daemons take turns. flock excludes them, but not readers. */
 static int lock(mr_store *store, mr_error *err)
 {
     store->lock_fd = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -164,7 +164,7 @@ static int set_up(mr_store *store, mr_error *err)
         return mr_store_fail(store, err);
     sqlite3_busy_timeout(store->db, BUSY_MILLISECONDS);
     int64_t version;
-    /* Even closing would write to a file that is refused, if it has a log beside it. */
+    /* Even closing would write to a file that is rejected, if it has a log beside it. */
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     if (read_version(store, &version, err) < 0 || check_integrity(store, err) < 0)
         return -1;
@@ -193,7 +193,7 @@ mr_store *mr_store_open(const char *path, mr_error *err)
     return NULL;
 }
 
-/* The lock goes last: closing any descriptor of the file would end SQLite's locks too. */
+/* The lock's descriptor is closed last, since closing it also drops SQLite's POSIX locks. */
 void mr_store_close(mr_store *store)
 {
     if (!store)

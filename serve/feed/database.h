@@ -1,4 +1,4 @@
-/* The store from the inside. */
+/* The private parts of the feed's store, shared by database.c and store.c. */
 #ifndef MR_SERVE_FEED_DATABASE_H
 #define MR_SERVE_FEED_DATABASE_H
 
@@ -30,12 +30,12 @@ struct mr_store {
     int lock_fd;
     sqlite3 *db;
     sqlite3_stmt *statements[MR_SQL_COUNT];
-    mr_arena bound;   /* Texts of the jobs being written. */
+    mr_arena bound;   /* Strings of the jobs being written. */
     int unwritten;    /* Jobs bound to MR_SQL_ADD. */
-    mr_symbols found; /* Texts that were last given out. */
+    mr_symbols found; /* Copies of the strings that were last returned. */
 };
 
-/* Reports SQLite's last error. Gives -1. */
+/* Reports SQLite's last error. Returns -1. */
 int mr_store_fail(const mr_store *store, mr_error *err);
 
 #endif

@@ -1,5 +1,5 @@
-/* The engine goes first, since it is what refuses a bad change. If the disk then fails, the engine
- * is put back. */
+/* A change is applied to the engine first, which validates it. If the write to disk then fails, the
+ * engine's change is undone. */
 #include "serve/feed/durable_queue.h"
 
 #include "engine/host.h"
@@ -7,7 +7,8 @@
 #include "formats/io/text.h"
 #include "util/comma_list.h"
 
-/* The engine remembers a little more of a job than its fields, so it is led there step by step. */
+/* Puts a stored job into the engine. The engine also remembers whether a held job was blocked, and
+ * where a running one runs, so those steps are repeated. */
 static int restore_in_engine(mr_engine *engine, const mr_job *job, const mr_job_record *record,
                              mr_time now, mr_error *err)
 {
@@ -66,7 +67,7 @@ int mr_batch_begin(mr_job_batch *batch, mr_error *err)
     return mr_store_begin(batch->queue->store, err);
 }
 
-/* Gives 1 if the job is new: the id of one that has ended is free for another. */
+/* Returns 1 if the job is new: the id of one that has ended is free for another. */
 static int store_new(const mr_job_batch *batch, const mr_job *job, int64_t digest, mr_error *err)
 {
     mr_store *store = batch->queue->store;
@@ -128,7 +129,7 @@ typedef struct {
     uint32_t association;
 } previous_job;
 
-/* A hold stays. */
+/* Blocks a job. A held job stays held, and is blocked once it is released. */
 static int block(mr_engine *engine, const char *id, mr_time now, mr_error *err)
 {
     mr_job job = *mr_get_job(engine, id);
@@ -142,7 +143,8 @@ static int block(mr_engine *engine, const char *id, mr_time now, mr_error *err)
     return was == MR_HELD ? mr_hold(engine, id, now, err) : 0;
 }
 
-/* The engine would charge a running job as in its first partition from here on. */
+/* Replaces a job's fields. A running job is then entered again, or the engine would charge it as if
+ * it ran in its first partition. */
 static int replace_fields(mr_engine *engine, const mr_job *job, mr_job_record *record, mr_time now,
                           mr_error *err)
 {
@@ -157,7 +159,7 @@ static int replace_fields(mr_engine *engine, const mr_job *job, mr_job_record *r
     return restore_in_engine(engine, job, record, now, err);
 }
 
-/* The partition is stored even when it is the engine's choice. `texts` keeps its name. */
+/* Starts a job and records its partition, even if the engine chose it. `strings` holds the name. */
 static int start(mr_engine *engine, const mr_job_change *change, mr_job_record *record,
                  mr_symbols *texts, mr_time now, mr_error *err)
 {
@@ -206,7 +208,8 @@ static int save(const mr_durable_queue *queue, const mr_job_change *change, cons
     return save_usage(queue, mr_job_association(queue->engine, change->id), now, err);
 }
 
-/* Gives 1 if the change is to be made, or 0 if it has been. `job` is NULL if it has ended. */
+/* Returns 1 if the change is to be made, 0 if it was made before, or -1. `job` is NULL if the job
+ * has ended. */
 static int check_change(const mr_job_change *change, const mr_stored_job *known, const mr_job *job,
                         mr_error *err)
 {

@@ -13,16 +13,16 @@ typedef struct {
 
 /* Puts the stored jobs and usage into the engine, which is empty. */
 int mr_queue_restore(const mr_durable_queue *queue, mr_time now, mr_error *err);
-/* Of every association, as is needed once the rules have changed. */
+/* Saves the usage of every association, which is needed after the rules have changed. */
 int mr_queue_save_usage(const mr_durable_queue *queue, mr_time now, mr_error *err);
 
 /* ---- Submitting, all or nothing ------------------------------------------------------------ */
 
-/* Start with the first three set. */
+/* The jobs of one request. The caller sets the first three members and zeroes the rest. */
 typedef struct {
     const mr_durable_queue *queue;
     mr_time now;
-    bool presumes_new; /* It is faster, but fails if a job is known, and may not say which. */
+    bool presumes_new; /* Faster, but fails if an id exists, and may not say which. */
     mr_buffer ids;     /* Of those added, each with its NUL. */
     size_t added;
     size_t unchanged;
@@ -31,7 +31,7 @@ typedef struct {
 int mr_batch_begin(mr_job_batch *batch, mr_error *err);
 /* A job that is known with the same digest is left as it is, even if it has ended since. */
 int mr_batch_add(mr_job_batch *batch, const mr_job *job, int64_t digest, mr_error *err);
-/* Keeps the jobs if `result` is 0. Always call it, and then clear `ids`. */
+/* Commits the jobs if `result` is 0, or else removes them. Always call it, and then clear `ids`. */
 int mr_batch_end(mr_job_batch *batch, int result, mr_error *err);
 
 /* ---- Changing one job ---------------------------------------------------------------------- */
@@ -49,7 +49,7 @@ typedef enum {
 
 typedef struct {
     const char *id;
-    const mr_job *fields; /* They replace the job's, before the action. NULL keeps those. */
+    const mr_job *fields; /* Replaces the job's fields before the action. May be NULL. */
     mr_action action;
     int64_t run;           /* Unless 0, the job must be in this run. */
     const char *partition; /* To start in, or NULL. */

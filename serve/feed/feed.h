@@ -9,7 +9,7 @@
 
 #define MR_RECENT_MAX 256
 
-/* The daemon sets all but the last two. Only the token is for other threads too. */
+/* The daemon sets all members but the last two. Only `token` may be used from other threads. */
 typedef struct {
     mr_durable_queue queue;
     mr_token token;
@@ -18,12 +18,12 @@ typedef struct {
     mr_time (*now)(void *host);
     void (*changed)(void *host); /* After each write, and before its reply. */
 
-    /* The jobs that became ready last, so that a take that waits need look at no others. */
+    /* The jobs that most recently became ready. A waiting take need check only these. */
     char *recent[MR_RECENT_MAX];
-    uint64_t recent_count; /* Ever. */
+    uint64_t recent_count; /* How many have been added in all. */
 } mr_feed;
 
-/* They need the feed as their `data`. */
+/* These routes need the mr_feed as their `data`. */
 extern const mr_route mr_feed_routes[];
 
 mr_handler mr_feed_take;
@@ -32,7 +32,7 @@ mr_handler mr_feed_take;
 void mr_feed_notify_ready(mr_feed *feed, const mr_request *request, const char *id);
 /* Replies with the job as it now stands. */
 int mr_feed_reply_with_job(mr_request *request, const char *id, mr_error *err);
-/* Gives a refusal its status, if the disk is to blame. */
+/* Turns a handler's result into the route's. A disk error gets the status 507. */
 mr_route_result mr_feed_outcome(mr_request *request, int result, const mr_error *err);
 
 #endif

@@ -42,7 +42,7 @@ int mr_read_body_object(const mr_buffer *body, mr_json_sink sink, void *data, mr
     return body->length ? read_body(body, &reader, err) : 0;
 }
 
-/* An escape could stand for anything. */
+/* A body with a backslash does not count as ASCII, since an escape can stand for any bytes. */
 static bool is_ascii(const mr_buffer *body)
 {
     unsigned char bits = 0;
@@ -63,7 +63,8 @@ static bool is_utf8(const char *text)
     return true;
 }
 
-/* Other bytes would not come back as they were sent, and a worker could not even name its job. */
+/* Rejects strings that are not UTF-8. Replies would alter them, so a worker could not name its
+ * job. */
 static int check_utf8(const mr_json *parent, mr_error *err)
 {
     for (const mr_json *member = parent->first; member; member = member->next) {
@@ -115,15 +116,15 @@ static inline uint64_t absorb(uint64_t state, const char *text)
     return state;
 }
 
-/* Inlined, the part for a constant name is worked out by the compiler. */
+/* This is inlined so that the compiler hashes a constant name at build time. */
 static MR_ALWAYS_INLINE uint64_t digest_of_field(const char *name, const char *text, int64_t number)
 {
     uint64_t state = absorb(absorb(0xcbf29ce484222325U, name), text);
     return mr_hash_mix(state ^ (uint64_t)number, 0x9e3779b97f4a7c15U);
 }
 
-/* A sum over what differs from the defaults, so that neither the order of keys nor a field that is
- * added one day changes it. */
+/* The digest is a sum over the fields that differ from their defaults, so that neither the order of
+ * keys nor a field that is added later changes it. */
 static int64_t digest_of(const mr_job_builder *builder)
 {
     const mr_job defaults = mr_job_defaults(), *job = &builder->job;
@@ -192,7 +193,7 @@ int mr_read_submissions(mr_request_body *body, mr_job_batch *batch, mr_error *er
 
 /* ---- Changes ------------------------------------------------------------------------------- */
 
-#define CHANGE_KEYS "action,state,run,sent_at" /* Beside the fields and `extra`. */
+#define CHANGE_KEYS "action,state,run,sent_at" /* Allowed besides the fields and `extra`. */
 
 typedef struct {
     mr_request_body *body;
@@ -220,7 +221,7 @@ static int read_run(const mr_json *object, int64_t *run, mr_error *err)
     if (!given || given->type == MR_JSON_NULL ||
         mr_parse_integer_in(given->text, 1, INT64_MAX, run, NULL) == 0)
         return 0;
-    return mr_fail(err, MR_EINVAL, "run: '%s' names no run: send the 'run' that the take gave",
+    return mr_fail(err, MR_EINVAL, "run: '%s' names no run: send the 'run' that the take returned",
                    mr_excerpt(given->text).text);
 }
 
@@ -258,14 +259,14 @@ static int reject_key(const char *key, mr_error *err)
                        mr_excerpt(key).text, suggestion.best);
     const char *advice = "a job's state changes with 'action', as in {\"action\": \"hold\"}";
     if (strcmp(key, "key") == 0)
-        advice = "name a run with the 'run' that its take gave";
+        advice = "name a run with the 'run' that its take returned";
     else if (strcmp(key, "priority") == 0)
         advice = "set 'manual', 'nice' or 'fixed_priority'";
     return mr_fail(err, MR_EINVAL, "unknown key '%s': %s. Keys of your own go in 'extra'",
                    mr_excerpt(key).text, advice);
 }
 
-/* Were other keys kept as extras, {"hold": true} would succeed and hold nothing. */
+/* Unknown keys are rejected. As extras, {"hold": true} would succeed and hold nothing. */
 static int check_keys(const mr_json *object, mr_error *err)
 {
     for (const mr_json *member = object->first; member; member = member->next) {
@@ -284,7 +285,7 @@ static int check_keys(const mr_json *object, mr_error *err)
     return 0;
 }
 
-/* What the object does not name comes from the job as it stands. */
+/* Copies the fields that the request does not name from the job as it stands. */
 static int fill_unnamed_fields(mr_job_parser *parser, const mr_json *object, const mr_job *job,
                                mr_error *err)
 {

@@ -1,4 +1,4 @@
-/* The feed's routes, but for the take. */
+/* The feed's HTTP routes, except for /take, which is in take.c. */
 #include "formats/values/units.h"
 #include "serve/feed/feed.h"
 #include "serve/feed/request_body.h"
@@ -39,7 +39,7 @@ static void write_field(mr_json_writer *json, const mr_job *job, const mr_field 
         mr_json_integer(json, field->name, *(const int64_t *)member);
 }
 
-/* A run is a string, as many clients would round so large a number. */
+/* The run is written as a string, since many clients would round so large a number. */
 static void write_job_members(mr_json_writer *json, const mr_job *job, const mr_job_record *record)
 {
     for (const mr_field *field = mr_fields; field->name; field++) {
@@ -97,7 +97,7 @@ static int submit_batch(mr_request *request, bool presumes_new, mr_error *err)
     request->reply.length = 0;
     mr_json_writer json = mr_reply_object(request);
     json.line_depth = 0;
-    mr_json_begin_array(&json, "notes"); /* They come while the body is read. */
+    mr_json_begin_array(&json, "notes"); /* Notes are written while the body is read. */
     mr_request_body body = body_of(request);
     body.reader = (mr_job_reader){.log = write_note, .log_data = &json};
     mr_job_batch batch = {.queue = &feed->queue, .now = body.now, .presumes_new = presumes_new};
@@ -118,7 +118,8 @@ static int submit_batch(mr_request *request, bool presumes_new, mr_error *err)
     return result;
 }
 
-/* Most batches hold only new jobs. Any other is undone, and gone through again with care. */
+/* Most batches have only new jobs, so that is tried first. If it fails, the batch is rolled back
+ * and read again with a look-up of each id. */
 static mr_route_result submit(mr_request *request, mr_error *err)
 {
     if (!request->engine)

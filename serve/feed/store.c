@@ -1,4 +1,5 @@
-/* Jobs and usage as rows. A field that has its default is NULL. */
+/* Reads and writes jobs and usage as rows of the feed's database. A field that has its default
+ * value is stored as NULL. */
 #include "engine/jobs/fields.h"
 #include "formats/io/text.h"
 #include "formats/job_file/job_file.h"
@@ -19,7 +20,7 @@ enum { COLUMN_COUNT = FIRST_FIELD + MR_GIVEN_NUMBER_COUNT + MR_GIVEN_TEXT_COUNT 
 enum { ADDED_AT_ONCE = 16, FORGOTTEN_AT_ONCE = 10000 };
 
 const char *const mr_sql_texts[MR_SQL_COUNT] = {
-    /* It skips a row whose id is taken, or is NULL because nothing was bound. */
+    /* A row is skipped if its id exists already, or is NULL because nothing was bound. */
     [MR_SQL_ADD] = "INSERT OR IGNORE" INTO_JOBS FOUR_OF(FOUR_OF(ROW)),
     [MR_SQL_PUT] = "REPLACE" INTO_JOBS ROW,
     [MR_SQL_RETIRE] = "UPDATE jobs SET state = ?2, ended = ?3, take_key = NULL WHERE id = ?1",
@@ -36,7 +37,7 @@ const char *const mr_sql_texts[MR_SQL_COUNT] = {
     [MR_SQL_USAGE] = "SELECT account, user, partition, configured, usage, as_of FROM usage",
 };
 
-/* A counter would give a run's number again after a backup was restored. */
+/* The number is random because a counter would repeat itself after a backup is restored. */
 int64_t mr_new_run(void)
 {
     uint64_t bits;
@@ -60,7 +61,7 @@ static const char *text_at(sqlite3_stmt *statement, int column)
     return (const char *)sqlite3_column_text(statement, column);
 }
 
-/* Gives 1 for a row, or 0 at the end. */
+/* Returns 1 for a row, or 0 at the end. */
 static int step(mr_store *store, sqlite3_stmt *statement, mr_error *err)
 {
     int status = sqlite3_step(statement);
@@ -69,7 +70,7 @@ static int step(mr_store *store, sqlite3_stmt *statement, mr_error *err)
     return status == SQLITE_ROW;
 }
 
-/* Follows the reading of a row. A text for which memory ran out has come back as NULL. */
+/* Call this after reading a row: SQLite returns NULL for a string if memory ran out. */
 static int check_row(mr_store *store, mr_error *err)
 {
     return sqlite3_errcode(store->db) == SQLITE_NOMEM ? mr_store_fail(store, err) : 0;
@@ -87,7 +88,7 @@ static int finish(sqlite3_stmt *statement, int result)
 typedef struct {
     sqlite3_stmt *statement;
     int first;
-    mr_arena *copies; /* A group is written when its first jobs' texts are long gone. */
+    mr_arena *copies; /* A group is written after the caller has freed its first jobs' strings. */
     bool lacks_memory;
 } row;
 
@@ -106,7 +107,7 @@ static void bind_copy(row *to, int column, const char *text)
         bind_text(to->statement, to->first + column, memcpy(copy, text, size));
 }
 
-/* Each name and value, with its NUL. */
+/* Binds the extras as one blob of names and values, each with its NUL. */
 static void bind_extras(row *to, const mr_job *job)
 {
     size_t size = 0;
@@ -151,7 +152,7 @@ static int bind_job(row *to, const mr_job *job, const mr_job_record *record, mr_
     return to->lacks_memory ? mr_fail_memory(err) : 0;
 }
 
-/* Unless `result` tells of a failure. */
+/* Runs the statement unless `result` is an error, and resets it in either case. */
 static int write_bound(mr_store *store, mr_sql sql, int result, mr_error *err)
 {
     sqlite3_stmt *statement = store->statements[sql];
@@ -224,7 +225,7 @@ static mr_job_record record_at(sqlite3_stmt *statement)
                            text_at(statement, TAKE_KEY)};
 }
 
-/* A text of SQLite's ends with the statement, which must not stay open. NULL stays NULL. */
+/* Copies a string, since SQLite's own ends when the statement is reset. NULL stays NULL. */
 static bool keep(mr_store *store, const char **text, mr_error *err)
 {
     return !*text || mr_symbols_keep(&store->found, text, err) != MR_NONE;
@@ -275,7 +276,7 @@ static int read_extras(sqlite3_stmt *statement, mr_job *job, mr_pair *extras, mr
     return 0;
 }
 
-/* SQLite would turn any text into some number. */
+/* The type is checked because SQLite would convert any string to some number. */
 static int read_number(sqlite3_stmt *statement, int column, int64_t *number, mr_error *err)
 {
     int type = sqlite3_column_type(statement, column);

@@ -17,7 +17,7 @@ enum { PARTITION, NODES, CPUS, GPUS, MEMORY, TIME_LIMIT, WAIT, KEY, PARAMETER_CO
 static const char *const parameter_names[PARAMETER_COUNT] = {
     "partition", "nodes", "cpus", "gpus", "memory", "time_limit", "wait", "key"};
 
-/* What a worker has to offer. */
+/* The parameters of a take: the worker's resources, how long it waits, and its key. */
 typedef struct {
     const char *strings[PARAMETER_COUNT]; /* NULL if not given. */
     int64_t numbers[PARAMETER_COUNT];
@@ -122,7 +122,8 @@ static bool fits(mr_engine *engine, const mr_row *row, const take_constraints *c
                                                constraints->numbers[TIME_LIMIT]);
 }
 
-/* A walk first sorts in whatever has arrived, so it is kept for when the best does not fit. */
+/* Finds the best row that fits. A walk must first sort in new arrivals, so it is used only if the
+ * very best row does not fit. */
 static const mr_row *find_row(mr_engine *engine, const take_constraints *constraints)
 {
     const char *names = constraints->strings[PARTITION];
@@ -145,7 +146,7 @@ void mr_feed_notify_ready(mr_feed *feed, const mr_request *request, const char *
     mr_deferred_unpark(&request->web->errands);
 }
 
-/* For a take that found nothing when `seen` jobs had become ready. */
+/* Whether a job that became ready after the first `seen` could fit a waiting take. */
 static bool may_have_match(const mr_feed *feed, uint64_t seen, const take_constraints *constraints)
 {
     if (feed->recent_count - seen > MR_RECENT_MAX)
@@ -158,7 +159,7 @@ static bool may_have_match(const mr_feed *feed, uint64_t seen, const take_constr
     return false;
 }
 
-/* The row's texts are the engine's, and must outlast its being put back. */
+/* Starts a row's job. Its id is copied, since a rollback would free the engine's string. */
 static int start(mr_request *request, const mr_row *row, take_constraints *constraints,
                  mr_error *err)
 {

@@ -1,4 +1,4 @@
-/* The secret that a writer must show. */
+/* The bearer token that clients of the feed must send. */
 #ifndef MR_SERVE_FEED_TOKEN_H
 #define MR_SERVE_FEED_TOKEN_H
 
@@ -9,10 +9,10 @@
 #define MR_TOKEN_MAX 1024
 
 typedef struct {
-    char bytes[MR_TOKEN_MAX + 1]; /* NULs fill it up. */
+    char bytes[MR_TOKEN_MAX + 1]; /* Padded with NULs. */
 } mr_token_text;
 
-/* Start with only the lock set. */
+/* Initialize the lock, and zero the rest. */
 typedef struct {
     pthread_mutex_t lock;
     mr_token_text text;
@@ -20,8 +20,8 @@ typedef struct {
 
 int mr_token_read(const char *path, mr_token_text *text, mr_error *err);
 void mr_token_set(mr_token *token, const mr_token_text *text);
-/* Whether an Authorization header, which may be NULL, bears it. The time that this takes says
- * nothing of the token, not even its length. */
+/* Whether an Authorization header, which may be NULL, has the token. The comparison takes constant
+ * time, so it reveals nothing of the token, not even its length. */
 bool mr_token_matches(mr_token *token, const char *header);
 
 #endif

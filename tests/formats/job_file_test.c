@@ -71,7 +71,7 @@ static const char *const cases[][2] = {
     {"JOBID ST SUBMIT_TIME NODELIST(REASON)\n7 PD 60 (Nodes are DOWN)\n",
      "=(Nodes are DOWN) reason=Nodes are DOWN]"},
     {"JOBID NAME SUBMIT_TIME\n7 my job 60\n", "f:2: the row has 4 cells: expected 3, as in the "
-                                              "header; spaces cannot part"},
+                                              "header; spaces cannot separate"},
     {"JobID      JobName Submit Account  NCPUS \n---------- ------- ------ ------- ------ \n"
      "7           my job     60              2 \n7.interac+ intera+     60\n",
      "[7 ready 60 -1 2 0 ](f: squeue"},
@@ -84,10 +84,10 @@ static const char *const cases[][2] = {
     {"id,submit,cpus\n1,1,-2\n", "f:2: cpus: '-2' is not in range"},
     {"id,submit\n1,\n", "f:2: job '1' has no submit time"},
     {"id,sumbit\n1,1\n", "f:1: the header has no column 'submit': is 'sumbit'"},
-    {"id,submit,CPUS,cpus\n", "f:1: 'cpus' gives cpus a second time"},
+    {"id,submit,CPUS,cpus\n", "f:1: 'cpus' sets cpus a second time"},
     {"id,submit\ntaken,1\n", "f:2: rejected by the sink"},
     {RECORD "\n\n{\"id\": \"taken\",\n\"submit\": 1}", "f:3: rejected by the sink"},
-    {"{" MEMBERS ", \"cpus\": 3}", "'cpus' gives cpus a second time"},
+    {"{" MEMBERS ", \"cpus\": 3}", "'cpus' sets cpus a second time"},
     {"{\"id\": {}}", "id is an object"},
     {"[\n" RECORD ",\n3]", "f:3: found a number: expected an object"},
     {"[" RECORD, "cut short"},

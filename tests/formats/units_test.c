@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define REFUSED (-777)
+#define REJECTED (-777)
 
 static int seconds(const char *text, int64_t *out, mr_error *err)
 {
@@ -37,7 +37,7 @@ static const struct {
     {mr_parse_integer, 10, {"10", "+10", "010", "10.0", "1e1"}},
     {mr_parse_integer, INT64_MIN, {"-9223372036854775808"}},
     {mr_parse_integer,
-     REFUSED,
+     REJECTED,
      {"", "-", "1.5", "0x10", "12abc", "1_000", "1,000", "1.000", " 1", "nan",
       "9223372036854775808", "1e30"}},
     {duration,
@@ -48,7 +48,7 @@ static const struct {
     {duration, 0, {"0", "0s"}},
     {duration, MR_UNLIMITED, {"unlimited", "INFINITE"}},
     {duration,
-     REFUSED,
+     REJECTED,
      {"", "10", "-1s", "1h30", "30m1h", "1M", "5ms", "0.5s", "1:2:3:4", "1-", "1:", "1h ",
       "999999999999999999d"}},
     {seconds, 90, {"90", "90.0", "1:30"}},
@@ -61,14 +61,14 @@ static const struct {
     {mr_parse_time, 1709294400, {"1. 3. 2024 13:00", "1. Mar. 2024 13:00", "Mar 1 2024 13:00"}},
     {mr_parse_time, 1729989000, {"2024-10-27T02:30"}}, /* The first of two. */
     {mr_parse_time,
-     REFUSED,
+     REJECTED,
      {"", "-5", "1709294400000", "1.7E+09", "01/03/2024", "2023-02-29", "2024-13-01",
       "2024-03-01T24:00", "2024-03-01T12:00 CET", "1.3.24"}},
     {shift, 121600, {"+6h", "121600"}},
     {shift, 13600, {"-1d"}},
-    {shift, REFUSED, {"+6", "+unlimited", "-2d"}},
+    {shift, REJECTED, {"+6", "+unlimited", "-2d"}},
     {mr_parse_memory, 1536, {"1536", "1536M", "1.5G", "1.5 GiB", "1.5gb", "1572863K"}},
-    {mr_parse_memory, REFUSED, {"", "G", "1.5", "-1", "4X", "4Gx", "1,5G", "99999999999P"}},
+    {mr_parse_memory, REJECTED, {"", "G", "1.5", "-1", "4X", "4Gx", "1,5G", "99999999999P"}},
 };
 
 static void use_central_european_time(void)
@@ -81,12 +81,12 @@ START_TEST(string_is_parsed_exactly_or_rejected)
 {
     use_central_european_time();
     for (const char *const *text = cases[_i].texts; *text; text++) {
-        int64_t got = REFUSED;
+        int64_t got = REJECTED;
         mr_error err = {0};
         int status = cases[_i].parse(*text, &got, &err);
         ck_assert_msg(got == cases[_i].want, "'%s' gave %lld %s", *text, (long long)got, err.text);
-        ck_assert_int_eq(status, got == REFUSED ? -1 : 0);
-        ck_assert_int_eq(err.code, got == REFUSED ? MR_EINVAL : MR_OK);
+        ck_assert_int_eq(status, got == REJECTED ? -1 : 0);
+        ck_assert_int_eq(err.code, got == REJECTED ? MR_EINVAL : MR_OK);
     }
 }
 END_TEST

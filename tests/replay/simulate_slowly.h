@@ -1,4 +1,4 @@
-/* The simulator's slow twin, and random logs on which to compare them. */
+/* A slow reference implementation of the simulator, and random logs on which to compare the two. */
 #ifndef MR_TESTS_SIMULATE_SLOWLY_H
 #define MR_TESTS_SIMULATE_SLOWLY_H
 

@@ -6,7 +6,7 @@ enum { JOBS = 100, ABSENT = -1 };
 
 static const mr_logged_job jobs[JOBS];
 
-/* The slow twin: a job's rank is how many have a lesser key, or the same one from earlier. */
+/* The reference: a job's rank is how many have a lesser key, or the same key from earlier. */
 static size_t rank_of(size_t job, const int64_t *keys, const int *added)
 {
     size_t rank = 0;
