@@ -82,14 +82,7 @@ static int submit(simulation *s, const mr_logged_job *logged)
 {
     mr_job *job = &s->job;
     job->id = id_of(s, logged);
-    job->submit = logged->submit;
-    job->time_limit = logged->time_limit;
-    job->nodes = logged->nodes;
-    job->cpus = logged->cpus;
-    job->gpus = logged->gpus;
-    job->memory = logged->memory;
-#define COPY_STRING(constant, member, ...) job->member = logged->member;
-    MR_GIVEN_TEXTS(COPY_STRING)
+    mr_describe_logged_job(logged, job);
     if (!*job->account && mr_rules_association(mr_engine_rules(s->engine), "root", job->user, NULL))
         job->account = "root";
     if (mr_submit(s->engine, job, s->now, s->err) < 0)

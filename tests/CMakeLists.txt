@@ -33,6 +33,7 @@ endforeach()
 add_check_tests(util os)
 add_check_tests(formats explain)
 add_check_tests(slurm sources)
+add_check_tests(readers replay)
 
 # The tests build the example from outside the tree. This brings it under the lint checks.
 add_executable(example_scheduler ../examples/scheduler/scheduler.c)

@@ -49,6 +49,10 @@ static const mr_slurm_reason reasons[] = {
     {"JobHeldUser", MR_WAIT_HOLD, "its owner holds it"},
     {"JobHeldAdmin", MR_WAIT_HOLD, "an administrator holds it"},
     {"JobHoldMaxRequeue", MR_WAIT_HOLD, "it was requeued too often"},
+    {"launch failed requeued held", MR_WAIT_HOLD, "it failed to launch"},
+    {"launch failure limit exceeded requeued held", MR_WAIT_HOLD, "it failed to launch too often"},
+    {"user env retrieval failed requeued held", MR_WAIT_HOLD, "its environment could not be read"},
+    {"job requeued in held state", MR_WAIT_HOLD, "it was requeued with a hold"},
     {"Priority", MR_WAIT_TURN, "other jobs go first"},
     {"Resources", MR_WAIT_TURN, "it waits for enough nodes to become free"},
     {"JobArrayTaskLimit", MR_WAIT_LIMIT, "its array has reached its limit on running tasks"},
@@ -80,7 +84,7 @@ static const mr_slurm_reason reasons[] = {
     {"AccountingPolicy", MR_WAIT_LIMIT, "it would exceed a limit in the accounting database"},
 };
 
-/* What follows `word` at the start of `text`, in any case; or NULL. */
+/* Returns what follows `word` at the start of `text`, in any case, or NULL. */
 static const char *after_word(const char *text, const char *word)
 {
     for (; *word; text++, word++) {
@@ -108,7 +112,7 @@ int mr_parse_state(const char *text, mr_state *out, mr_error *err)
 mr_state mr_state_for_reason(const char *reason)
 {
     mr_scan_char(&reason, '(');
-    for (const mr_slurm_reason *known = reasons; known->wait <= MR_WAIT_EVENT; known++) {
+    for (const mr_slurm_reason *known = reasons; *reason && known->wait <= MR_WAIT_EVENT; known++) {
         const char *rest = after_word(reason, known->pattern);
         if (rest && (!*rest || *rest == ')'))
             return known->wait == MR_WAIT_HOLD ? MR_HELD : MR_BLOCKED;

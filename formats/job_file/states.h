@@ -12,10 +12,10 @@
 
 #define MR_FINISHED ((mr_state)0) /* No state of the engine's: the job has left the queue. */
 
-/* ready, PENDING, PD, RUNNING, "CANCELLED by 1000"..., in any case. */
+/* Parses ready, PENDING, PD, RUNNING, "CANCELLED by 1000" and so on, in any case. */
 int mr_parse_state(const char *text, mr_state *out, mr_error *err);
 
-/* What a pending job's reason, such as Dependency or (JobHeldUser), makes of it. */
+/* Returns the state that a pending job's reason, such as Dependency or (JobHeldUser), implies. */
 mr_state mr_state_for_reason(const char *reason);
 
 /* What a pending job is waiting for. */

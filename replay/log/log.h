@@ -21,6 +21,19 @@ typedef struct {
     MR_GIVEN_TEXTS(MR_STRING_MEMBER)
 } mr_logged_job;
 
+/* Sets the fields of `job` that a log records, other than the id. */
+static inline void mr_describe_logged_job(const mr_logged_job *logged, mr_job *job)
+{
+    job->submit = logged->submit;
+    job->time_limit = logged->time_limit;
+    job->nodes = logged->nodes;
+    job->cpus = logged->cpus;
+    job->gpus = logged->gpus;
+    job->memory = logged->memory;
+#define MR_COPY_LOGGED_STRING(constant, member, ...) job->member = logged->member;
+    MR_GIVEN_TEXTS(MR_COPY_LOGGED_STRING)
+}
+
 #define MR_SKIP_REASONS_MAX 16
 
 typedef struct {

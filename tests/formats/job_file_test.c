@@ -55,6 +55,8 @@ static const char *const cases[][2] = {
      "b ready 1 -1 1 0  cpus=9]"},
     {"JobID,JobIDRaw,Submit\n5_1,6,1\n", "[6 ready 1 -1 1 0  JobID=5_1 jobid=5_1]"},
     {"id,submit,st,reason,time_limit\n1,1,PD,(JobHeldUser),N/A\n", "[1 held 1 -1 "},
+    {"JOBID|SUBMIT_TIME|ST|REASON\n1|1|PD|launch failed requeued held\n", "[1 held "},
+    {"JOBID ST SUBMIT_TIME NODELIST(REASON)\n1 PD 1 (job requeued in held state)\n", "[1 held "},
     {"id,submit,wait\n1,1,5\n", "'wait' does not set job.wait"},
     {"id,submit\n1,45352.5\n", "f: submit: 45352 looks like a spreadsheet's day number"},
     {"id,submit\n1,20240301\n", "f: submit: 20240301 looks like"},
