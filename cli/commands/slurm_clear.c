@@ -23,15 +23,16 @@ static int clear(mr_site_writer *writer, const mr_config *config, mr_terminal *t
         mr_put(&terminal->out, writer->commands.bytes);
         return 0;
     }
-    if (mr_site_writer_send(writer, -1, err) < 0 || mr_state_file_remove(writer->folder, err) < 0)
+    if (mr_site_writer_send(writer, -1, err) < 0 ||
+        mr_state_file_remove(writer->directory, err) < 0)
         return -1;
-    if (writer->has_book)
+    if (writer->has_state_file)
         mr_put_format(&terminal->out, "moonrank's points are gone, after %zu update%s.\n",
                       writer->plan.count, writer->plan.count == 1 ? "" : "s");
     else
         mr_put_format(&terminal->out,
                       "There is nothing to clear: %s has no " MR_STATE_FILE_NAME ".\n",
-                      writer->folder);
+                      writer->directory);
     return 0;
 }
 

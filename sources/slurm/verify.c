@@ -27,16 +27,16 @@ typedef struct {
     mr_difference_sink sink;
     void *data;
     mr_verdict *verdict;
-} verifying;
+} verifier;
 
-static const mr_explanation *score_at(const verifying *v, mr_time when)
+static const mr_explanation *score_at(const verifier *v, mr_time when)
 {
     const char *partition = *v->row->partition ? v->row->partition : NULL;
     return mr_forecast(v->engine, v->row->id, partition, when, NULL);
 }
 
 /* The first second at which the job has sprio's age and that priority, or else the last. */
-static mr_time first_reaching(const verifying *v, int64_t priority)
+static mr_time first_reaching(const verifier *v, int64_t priority)
 {
     mr_time low = v->span.first, high = v->span.last;
     while (low < high) {
@@ -59,7 +59,7 @@ static int64_t printed_tres(const char *list)
     return llrint(sum);
 }
 
-static int64_t our_tres(const verifying *v, const mr_explanation *why)
+static int64_t our_tres(const verifier *v, const mr_explanation *why)
 {
     size_t count = mr_rules_tres_parts(mr_engine_rules(v->engine), why->job, why->partition,
                                        v->tres, v->tres_capacity);
@@ -75,7 +75,7 @@ static void compare(mr_difference *found, const char *name, int64_t slurm, int64
         found->factors[found->factor_count++] = (mr_disagreement){name, slurm, ours};
 }
 
-static mr_difference difference_from(const verifying *v, const mr_explanation *why)
+static mr_difference difference_from(const verifier *v, const mr_explanation *why)
 {
     const mr_sprio_row *row = v->row;
     mr_difference found = {.id = row->id,
@@ -92,35 +92,36 @@ static mr_difference difference_from(const verifying *v, const mr_explanation *w
     return found;
 }
 
-static bool is_same(const verifying *v, const mr_explanation *why)
+static bool is_same(const verifier *v, const mr_explanation *why)
 {
     return why && why->priority == v->row->priority && !difference_from(v, why).factor_count;
 }
 
 /* Fair Tree's factors are ranks, which the decimals give exactly. */
-static bool is_within_rounding(const verifying *v, const mr_explanation *why)
+static bool is_within_rounding(const verifier *v, const mr_explanation *why)
 {
     if (!why || mr_rules_settings(mr_engine_rules(v->engine))->fairshare == MR_FAIR_TREE)
         return false;
     const mr_part *share = &why->parts[MR_FAIRSHARE];
-    double room = share->weight * SHARE_ROUNDING, sum = (double)(why->site - why->job->nice);
+    double tolerance = share->weight * SHARE_ROUNDING, sum = (double)(why->site - why->job->nice);
     for (mr_builtin factor = 0; factor < MR_BUILTIN_COUNT; factor++)
         sum += why->parts[factor].points;
     double priority = (double)v->row->priority, points = (double)v->row->points[MR_FAIRSHARE];
-    size_t excused = points != rint(share->points) && fabs(points - share->points) <= 0.5 + room;
-    return difference_from(v, why).factor_count == excused && priority >= floor(sum - room) &&
-           priority <= floor(sum + room);
+    size_t excused =
+        points != rint(share->points) && fabs(points - share->points) <= 0.5 + tolerance;
+    return difference_from(v, why).factor_count == excused && priority >= floor(sum - tolerance) &&
+           priority <= floor(sum + tolerance);
 }
 
 /* sprio has a row for each QOS that a job lists, and the job is ranked under the highest. */
-static bool is_for_lesser_qos(const verifying *v, const mr_explanation *why)
+static bool is_for_lesser_qos(const verifier *v, const mr_explanation *why)
 {
     return *mr_job_extra(why->job, MR_EXTRA_QOS_LIST) && v->row->kind == MR_SPRIO_FACTORS &&
            v->row->points[MR_QOS] < llrint(why->parts[MR_QOS].points);
 }
 
 /* Gives the count to which the row belongs. */
-static size_t *judge(const verifying *v)
+static size_t *classify_row(const verifier *v)
 {
     mr_verdict *verdict = v->verdict;
     const mr_explanation *why = score_at(v, v->span.first);
@@ -149,22 +150,22 @@ static size_t *judge(const verifying *v)
     return &verdict->different;
 }
 
-static int take_row(void *data, const mr_sprio_row *row, mr_error *err)
+static int verify_row(void *data, const mr_sprio_row *row, mr_error *err)
 {
-    verifying *v = data;
+    verifier *v = data;
     const mr_job *job = mr_get_job(v->engine, row->id);
     size_t parts =
         job ? mr_rules_tres_parts(mr_engine_rules(v->engine), job, row->partition, NULL, 0) : 0;
     if (MR_RESERVE(v->tres, v->tres_capacity, parts, err) < 0)
         return -1;
     v->row = row;
-    ++*judge(v);
+    ++*classify_row(v);
     return 0;
 }
 
 static int submit(void *data, const mr_job *job, mr_error *err)
 {
-    const verifying *v = data;
+    const verifier *v = data;
     return mr_submit(v->engine, job, v->now, err);
 }
 
@@ -181,16 +182,16 @@ int mr_verify(const mr_slurm_snapshot *snapshot, mr_difference_sink sink, void *
         return -1;
     }
     *verdict = (mr_verdict){0};
-    verifying v = {.engine = mr_engine_new(rules, err),
-                   .now = mr_slurm_snapshot_now(snapshot),
-                   .span = mr_slurm_snapshot_scoring_span(snapshot),
-                   .sink = sink,
-                   .data = data,
-                   .verdict = verdict};
+    verifier v = {.engine = mr_engine_new(rules, err),
+                  .now = mr_slurm_snapshot_now(snapshot),
+                  .span = mr_slurm_snapshot_scoring_span(snapshot),
+                  .sink = sink,
+                  .data = data,
+                  .verdict = verdict};
     int status = v.engine ? mr_slurm_snapshot_jobs(snapshot, submit, &v, err) : -1;
     if (status == 0) {
         mr_pass(v.engine, v.now);
-        status = mr_slurm_snapshot_sprio(snapshot, take_row, &v, err);
+        status = mr_slurm_snapshot_sprio(snapshot, verify_row, &v, err);
     }
     mr_engine_free(v.engine);
     free(v.tres);

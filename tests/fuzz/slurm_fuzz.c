@@ -41,16 +41,17 @@ static int read_queue(snapshot *s, const char *text, mr_error *err)
 }
 
 /* The book is found by its name, so the working folder gets a link to the file in memory. */
-static int read_book(snapshot *s, const char *text, mr_error *err)
+static int read_state_file(snapshot *s, const char *text, mr_error *err)
 {
     (void)s;
     require(symlink(file_of(text), MR_STATE_FILE_NAME) == 0);
-    mr_state_file book = {0};
-    int status = mr_state_file_read(&book, ".", err);
+    mr_state_file state_file = {0};
+    int status = mr_state_file_read(&state_file, ".", err);
     unlink(MR_STATE_FILE_NAME);
-    for (size_t i = 0; status > 0 && i < book.ids.count; i++)
-        require(mr_state_file_find(&book, book.entries[i].id) == &book.entries[i]);
-    mr_state_file_clear(&book);
+    for (size_t i = 0; status > 0 && i < state_file.ids.count; i++)
+        require(mr_state_file_find(&state_file, state_file.entries[i].id) ==
+                &state_file.entries[i]);
+    mr_state_file_clear(&state_file);
     return status;
 }
 
@@ -66,7 +67,7 @@ static const struct {
     {.read_cluster = mr_read_slurm_shares},
     {.read = read_sprio},
     {.read = read_queue},
-    {.read = read_book},
+    {.read = read_state_file},
 };
 
 static int read_listing(snapshot *s, size_t i, const char *text, mr_error *err)

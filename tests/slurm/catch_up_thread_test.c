@@ -20,7 +20,7 @@ static bool step(void)
     return --steps_left > 0;
 }
 
-static mr_catch_up_thread encore = {
+static mr_catch_up_thread catch_up = {
     .step = step, .hold_locks = hold_locks, .mutex = PTHREAD_MUTEX_INITIALIZER};
 
 static void wait_for(const atomic_int *count, int wanted)
@@ -34,7 +34,7 @@ START_TEST(steps_are_repeated_under_the_locks_until_done)
     for (int run = 1; run <= 2; run++) {
         pthread_mutex_lock(&controller);
         steps_left = 5;
-        mr_catch_up_thread_run(&encore);
+        mr_catch_up_thread_run(&catch_up);
         pthread_mutex_unlock(&controller);
         wait_for(&releases, 4 * run);
         ck_assert_int_eq(steps_left, 0);
@@ -46,9 +46,9 @@ START_TEST(cancelling_does_not_wait_for_the_locks)
 {
     pthread_mutex_lock(&controller);
     steps_left = 5;
-    mr_catch_up_thread_run(&encore);
+    mr_catch_up_thread_run(&catch_up);
     wait_for(&askings, 1);
-    mr_catch_up_thread_cancel(&encore);
+    mr_catch_up_thread_cancel(&catch_up);
     pthread_mutex_unlock(&controller);
     wait_for(&releases, 1);
     ck_assert_int_eq(steps_left, 4);

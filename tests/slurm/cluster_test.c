@@ -36,7 +36,7 @@ static mr_input *sample(const char *name)
     return mr_input_open(path, &err);
 }
 
-START_TEST(long_listings_and_partitions_without_tres)
+START_TEST(multiline_records_and_partitions_without_tres)
 {
     read_text(mr_read_slurm_partitions,
               "PartitionName=old\r\n"
@@ -52,7 +52,7 @@ START_TEST(long_listings_and_partitions_without_tres)
     const mr_slurm_partition *old = mr_cluster_partition(&cluster, "old", 3);
     ck_assert_str_eq(old->rule.tres, "cpu=24,mem=1500,node=2,gres/gpu=2");
     ck_assert_int_eq(old->rule.max_time, 86400);
-    ck_assert_int_eq(old->grain, MR_ALLOC_NODE);
+    ck_assert_int_eq(old->alloc_unit, MR_ALLOC_NODE);
     ck_assert_int_eq(old->shapes[0].cpus_per_core, 2);
     ck_assert_int_eq(old->shapes[1].cpus_per_core, 1);
     ck_assert_int_eq(cluster.settings.cluster_cpus, 24);
@@ -66,7 +66,7 @@ START_TEST(partitions_of_26_05_are_exclusive_by_a_key_of_their_own)
               "PartitionName=a Exclusive=NO" LIMITS "PartitionName=b Exclusive=USER" LIMITS
               "PartitionName=c Exclusive=NODE" LIMITS "PartitionName=d Exclusive=TOPO" LIMITS);
     for (size_t i = 0; i < 4; i++)
-        ck_assert_int_eq(cluster.partitions[i].grain, i < 2 ? MR_ALLOC_CPU : MR_ALLOC_NODE);
+        ck_assert_int_eq(cluster.partitions[i].alloc_unit, i < 2 ? MR_ALLOC_CPU : MR_ALLOC_NODE);
 }
 END_TEST
 
@@ -146,14 +146,14 @@ static int keep_first_priority(void *data, const mr_sprio_row *row, mr_error *er
 static const struct {
     const char *name;
     int64_t priority;
-} listings[] = {{"slurm-text/sprio-archer2.txt", 1049}, {"slurm-text/sprio-gcm.txt", 1000629}};
+} outputs[] = {{"slurm-text/sprio-archer2.txt", 1049}, {"slurm-text/sprio-gcm.txt", 1000629}};
 
 START_TEST(samples_of_sprio)
 {
     int64_t first = 0;
-    mr_input *input = sample(listings[_i].name);
+    mr_input *input = sample(outputs[_i].name);
     assert_ok(mr_read_sprio(input, keep_first_priority, &first, &err), &err);
-    ck_assert_int_eq(first, listings[_i].priority);
+    ck_assert_int_eq(first, outputs[_i].priority);
     mr_input_close(input);
 }
 END_TEST
@@ -179,7 +179,7 @@ static const struct {
 START_TEST(samples_of_slurm_conf)
 {
     int partitions = 0;
-    mr_slurm_conf_reader reader = {.line = count_partitions, .data = &partitions, .folder = "."};
+    mr_slurm_conf_reader reader = {.line = count_partitions, .data = &partitions, .directory = "."};
     mr_input *input = sample(confs[_i].name);
     assert_ok(mr_read_slurm_conf(input, &reader, &err), &err);
     ck_assert_int_eq(partitions, confs[_i].partitions);
@@ -190,7 +190,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, NULL, clear_cluster);
-    tcase_add_test(tests, long_listings_and_partitions_without_tres);
+    tcase_add_test(tests, multiline_records_and_partitions_without_tres);
     tcase_add_test(tests, partitions_of_26_05_are_exclusive_by_a_key_of_their_own);
     tcase_add_test(tests, without_slurmdbd_a_new_release_has_no_age_either);
     tcase_add_test(tests, associations_are_of_this_cluster_and_in_order_of_id);
@@ -201,6 +201,6 @@ void add_tests(TCase *tests)
     }
     tcase_add_test(tests, samples_of_a_large_site);
     tcase_add_test(tests, samples_of_other_releases);
-    add_table_test(tests, samples_of_sprio, listings);
+    add_table_test(tests, samples_of_sprio, outputs);
     add_table_test(tests, samples_of_slurm_conf, confs);
 }

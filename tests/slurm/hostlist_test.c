@@ -28,7 +28,7 @@ static const struct {
     {"n[999999999999999999]", 1, "n999999999999999999 "},
 };
 
-START_TEST(list_gives_its_hosts)
+START_TEST(a_list_expands_to_its_hosts)
 {
     mr_buffer hosts = {0};
     size_t count;
@@ -58,7 +58,7 @@ static const struct {
     {"a[1-4294967296]b[1-4294967296]", MR_ELIMIT},
 };
 
-START_TEST(bad_list_gives_no_host)
+START_TEST(a_bad_list_expands_to_no_host)
 {
     mr_buffer hosts = {0};
     ck_assert_int_eq(mr_each_host(refusals[_i].list, put_host, &hosts, &err), -1);
@@ -88,7 +88,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_table_test(tests, list_gives_its_hosts, lists);
-    add_table_test(tests, bad_list_gives_no_host, refusals);
+    add_table_test(tests, a_list_expands_to_its_hosts, lists);
+    add_table_test(tests, a_bad_list_expands_to_no_host, refusals);
     tcase_add_test(tests, limits_are_exact);
 }

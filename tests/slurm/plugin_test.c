@@ -13,7 +13,7 @@
 enum { JOBS_MAX = 6000, START = 1700000000 };
 
 typedef struct {
-    mr_job_summary glance;
+    mr_job_summary summary;
     int64_t cpus;
     mr_time submit;
     bool is_held;
@@ -24,38 +24,38 @@ static fake_job jobs[JOBS_MAX];
 static size_t job_count;
 static uint32_t last_id;
 static mr_time now, max_time;
-static char folder[64], params[200];
+static char directory[64], params[200];
 static mr_plugin *plugin;
-static char last_complaint[1024];
+static char last_error[1024];
 static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static mr_job_summary glance_at(fake_job *job)
+static mr_job_summary summarize(fake_job *job)
 {
-    mr_job_summary glance = job->glance;
-    glance.job = job;
-    glance.stamp = job->is_held;
-    return glance;
+    mr_job_summary summary = job->summary;
+    summary.job = job;
+    summary.fingerprint = job->is_held;
+    return summary;
 }
 
 static void each_job(mr_visitor visit, void *data)
 {
     for (size_t i = 0; i < job_count; i++) {
-        mr_job_summary glance = glance_at(&jobs[i]);
-        visit(data, &glance);
+        mr_job_summary summary = summarize(&jobs[i]);
+        visit(data, &summary);
     }
 }
 
-static void fetch_job(const void *job, bool has_record)
+static void prefetch_job(const void *job, bool has_record)
 {
     (void)has_record;
-    ck_assert_int_ne(((const fake_job *)job)->glance.phase, MR_PHASE_ENDED);
+    ck_assert_int_ne(((const fake_job *)job)->summary.phase, MR_PHASE_ENDED);
 }
 
 static void read_job(void *record, mr_controller_job *view)
 {
     const fake_job *job = record;
-    view->slurm.job_id = job->glance.id;
-    view->slurm.job.state = job->glance.phase == MR_PHASE_RUNNING ? MR_RUNNING : MR_READY;
+    view->slurm.job_id = job->summary.id;
+    view->slurm.job.state = job->summary.phase == MR_PHASE_RUNNING ? MR_RUNNING : MR_READY;
     view->slurm.job.submit = job->submit;
     view->slurm.job.partitions = "batch";
     view->slurm.cpu_count = job->cpus;
@@ -64,7 +64,7 @@ static void read_job(void *record, mr_controller_job *view)
 
 static void write_job(void *job, int32_t value)
 {
-    ((fake_job *)job)->glance.value = value;
+    ((fake_job *)job)->summary.value = value;
 }
 
 static bool read_cluster(mr_cluster *cluster)
@@ -77,26 +77,26 @@ static bool read_cluster(mr_cluster *cluster)
     return mr_cluster_add_partition(cluster, &batch, NULL) == 0;
 }
 
-static void note(void *data, const char *message)
+static void log_info(void *data, const char *message)
 {
     (void)data, (void)message;
 }
 
-static void complain(void *data, const char *message)
+static void log_error(void *data, const char *message)
 {
     (void)data;
     pthread_mutex_lock(&log_lock);
-    snprintf(last_complaint, sizeof last_complaint, "%s", message);
+    snprintf(last_error, sizeof last_error, "%s", message);
     pthread_mutex_unlock(&log_lock);
 }
 
-static const mr_controller host = {each_job,     fetch_job, read_job, write_job,
-                                   read_cluster, note,      complain, 0};
+static const mr_controller controller = {each_job,     prefetch_job, read_job,  write_job,
+                                         read_cluster, log_info,     log_error, 0};
 
 static const char *path_of(const char *name)
 {
     static char path[128];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
+    snprintf(path, sizeof path, "%s/%s", directory, name);
     return path;
 }
 
@@ -113,24 +113,24 @@ static void start(const char *policy, const char *budget)
     if (policy)
         save("site.lua", policy);
     snprintf(params, sizeof params, "config=%s,time_budget=%s", path_of("site.yaml"), budget);
-    plugin = mr_plugin_start(&host, folder, params, ++now);
+    plugin = mr_plugin_start(&controller, directory, params, ++now);
 }
 
 /* The plugin has no way to die, so what it leaves at a clean stop is taken back. */
 static void crash(void)
 {
     mr_error err;
-    char *book = mr_read_file(path_of(MR_STATE_FILE_NAME), 1 << 20, NULL, &err);
-    ck_assert_msg(book, "%s", err.text);
+    char *state_file = mr_read_file(path_of(MR_STATE_FILE_NAME), 1 << 20, NULL, &err);
+    ck_assert_msg(state_file, "%s", err.text);
     mr_plugin_stop(plugin);
-    save(MR_STATE_FILE_NAME, book);
-    free(book);
+    save(MR_STATE_FILE_NAME, state_file);
+    free(state_file);
 }
 
 static void set_up(void)
 {
-    strcpy(folder, "/tmp/moonrank-plugin-XXXXXX");
-    ck_assert_ptr_nonnull(mkdtemp(folder));
+    strcpy(directory, "/tmp/moonrank-plugin-XXXXXX");
+    ck_assert_ptr_nonnull(mkdtemp(directory));
     save("site.yaml", "site_factors: [{policy: site.lua}]");
     now = START;
     max_time = 60;
@@ -148,28 +148,28 @@ static void tear_down(void)
 {
     if (plugin)
         mr_plugin_stop(plugin);
-    nftw(folder, remove_file, 4, FTW_DEPTH);
+    nftw(directory, remove_file, 4, FTW_DEPTH);
 }
 
 static fake_job *add_job(int64_t cpus)
 {
-    jobs[job_count] = (fake_job){.glance.id = ++last_id, .cpus = cpus, .submit = now};
+    jobs[job_count] = (fake_job){.summary.id = ++last_id, .cpus = cpus, .submit = now};
     return &jobs[job_count++];
 }
 
 /* Slurm calls the hook only for a job that is not held. */
 static void touch(fake_job *job)
 {
-    mr_job_summary glance = glance_at(job);
+    mr_job_summary summary = summarize(job);
     if (!job->is_held)
-        mr_plugin_set(plugin, &glance, now);
+        mr_plugin_set(plugin, &summary, now);
 }
 
 /* ---- Parameters ----------------------------------------------------------------------------- */
 
 static const struct {
     const char *text;
-    const char *refusal;
+    const char *error;
     double budget;
 } parameters[] = {
     {"config=/a.yaml", NULL, 0.05},
@@ -185,14 +185,14 @@ static const struct {
     {"/a.yaml", "'/a.yaml' has no value", 0},
 };
 
-START_TEST(parameters_are_read_or_refused)
+START_TEST(parameters_are_read_or_rejected)
 {
     mr_plugin_params read;
     mr_error err;
     int result = mr_plugin_params_read(parameters[_i].text, &read, &err);
-    if (parameters[_i].refusal) {
+    if (parameters[_i].error) {
         ck_assert_int_eq(result, -1);
-        assert_contains(err.text, parameters[_i].refusal);
+        assert_contains(err.text, parameters[_i].error);
     } else {
         assert_ok(result, &err);
         ck_assert_double_eq_tol(read.time_budget, parameters[_i].budget, 1e-12);
@@ -209,8 +209,8 @@ static void check_update(void)
 {
     mr_plugin_update(plugin, ++now);
     for (const fake_job *job = jobs; job < jobs + job_count; job++) {
-        if (job->glance.phase == MR_PHASE_PENDING)
-            ck_assert_int_eq(job->glance.value,
+        if (job->summary.phase == MR_PHASE_PENDING)
+            ck_assert_int_eq(job->summary.value,
                              job->manual + 1000 * (now - job->submit + job->cpus));
     }
 }
@@ -218,10 +218,10 @@ static void check_update(void)
 /* As in Slurm, the old record gets the new id. */
 static void split(fake_job *array)
 {
-    array->glance.array_id = array->glance.id;
+    array->summary.array_id = array->summary.id;
     touch(array);
     jobs[job_count++] = *array;
-    array->glance.id = ++last_id;
+    array->summary.id = ++last_id;
 }
 
 static void act(uint64_t *seed)
@@ -234,20 +234,20 @@ static void act(uint64_t *seed)
         job->is_held = random_below(seed, 4) == 0;
         /* fall through */
     case 1:
-        job->glance.value = job->manual = manual;
+        job->summary.value = job->manual = manual;
         break;
     case 2:
         job->is_held = !job->is_held;
         break;
     case 3:
-        job->glance.phase = (mr_phase)random_below(seed, 3);
+        job->summary.phase = (mr_phase)random_below(seed, 3);
         return;
     case 4:
-        if (!job->glance.array_id || job->glance.array_id == job->glance.id)
+        if (!job->summary.array_id || job->summary.array_id == job->summary.id)
             split(job);
         return;
     case 5:
-        if (job_count > 5 && job->glance.array_id != job->glance.id)
+        if (job_count > 5 && job->summary.array_id != job->summary.id)
             memmove(job, job + 1, (size_t)(jobs + --job_count - job) * sizeof *job);
         return;
     default:
@@ -259,21 +259,21 @@ static void act(uint64_t *seed)
 START_TEST(nothing_is_counted_twice)
 {
     uint64_t seed = (uint64_t)_i;
-    add_job(1)->glance.value = jobs[0].manual = 17;
+    add_job(1)->summary.value = jobs[0].manual = 17;
     start(BY_WAIT, "10s");
     for (int round = 0; round < 60; round++) {
         for (uint32_t i = random_below(&seed, 20); i > 0; i--)
             act(&seed);
-        uint32_t fate = random_below(&seed, 6);
-        if (fate != 0)
+        uint32_t event = random_below(&seed, 6);
+        if (event != 0)
             check_update();
-        if (fate == 1)
+        if (event == 1)
             crash();
-        if (fate == 0 || fate == 2)
+        if (event == 0 || event == 2)
             mr_plugin_stop(plugin);
-        if (fate <= 2)
+        if (event <= 2)
             start(NULL, "10s");
-        if (fate <= 1)
+        if (event <= 1)
             check_update();
     }
 }
@@ -291,7 +291,7 @@ START_TEST(a_job_from_the_second_of_a_restart_may_be_old_or_new)
     now--;
     start(NULL, "10s");
     fake_job *newcomer = add_job(3);
-    newcomer->glance.value = newcomer->manual = 17;
+    newcomer->summary.value = newcomer->manual = 17;
     split(array);
     for (size_t i = 0; i < job_count; i++)
         touch(&jobs[i]);
@@ -299,10 +299,10 @@ START_TEST(a_job_from_the_second_of_a_restart_may_be_old_or_new)
 }
 END_TEST
 
-START_TEST(jobs_that_left_are_tidied_away)
+START_TEST(jobs_that_left_are_forgotten)
 {
     start(BY_WAIT, "10s");
-    add_job(2)->glance.value = jobs[0].manual = 5;
+    add_job(2)->summary.value = jobs[0].manual = 5;
     for (int round = 0; round < 4; round++) {
         while (job_count < 3000)
             add_job(1);
@@ -320,7 +320,7 @@ static size_t count_scored(void)
 {
     size_t count = 0;
     for (size_t i = 0; i < job_count; i++)
-        count += jobs[i].glance.value != 0;
+        count += jobs[i].summary.value != 0;
     return count;
 }
 
@@ -337,11 +337,11 @@ START_TEST(a_slow_policy_is_left_to_finish_alone)
     while (count_scored() < JOBS_MAX)
         mr_plugin_update(plugin, ++now);
     for (size_t i = 0; i < job_count; i++)
-        ck_assert_int_eq(jobs[i].glance.value, 7);
+        ck_assert_int_eq(jobs[i].summary.value, 7);
 }
 END_TEST
 
-START_TEST(a_policy_that_fails_on_the_queue_is_refused_after_a_restart)
+START_TEST(a_policy_that_fails_on_the_queue_is_rejected_after_a_restart)
 {
     for (int i = 0; i < 5; i++)
         add_job(1);
@@ -350,13 +350,13 @@ START_TEST(a_policy_that_fails_on_the_queue_is_refused_after_a_restart)
     mr_plugin_stop(plugin);
     start("return { score = function() error('no') end }", "10s");
     check_update();
-    assert_contains(last_complaint, "using the last good policies");
-    assert_contains(last_complaint, "fails for 5 of 5 jobs");
+    assert_contains(last_error, "using the last good policies");
+    assert_contains(last_error, "fails for 5 of 5 jobs");
 }
 END_TEST
 
 /* From Slurm 23.11 every reload is a restart, and a job may arrive before the first update. */
-START_TEST(a_job_that_comes_first_is_no_trial_of_a_new_policy)
+START_TEST(a_new_policy_is_not_accepted_on_one_job)
 {
     for (int i = 0; i < 5; i++)
         add_job(1);
@@ -366,19 +366,19 @@ START_TEST(a_job_that_comes_first_is_no_trial_of_a_new_policy)
         mr_plugin_stop(plugin);
         start("return { score = function() error('no') end }", "10s");
         touch(add_job(2));
-        ck_assert_int_eq(jobs[job_count - 1].glance.value, 2000);
+        ck_assert_int_eq(jobs[job_count - 1].summary.value, 2000);
         check_update();
-        assert_contains(last_complaint, "the last good policies");
+        assert_contains(last_error, "the last good policies");
     }
     mr_plugin_stop(plugin);
     start("return { score = function() return 7 end }", "10s");
     touch(add_job(2));
     mr_plugin_update(plugin, ++now);
-    ck_assert_int_eq(jobs[0].glance.value, 7);
+    ck_assert_int_eq(jobs[0].summary.value, 7);
 }
 END_TEST
 
-START_TEST(nor_is_the_start_of_a_long_queue)
+START_TEST(a_new_policy_is_not_accepted_on_part_of_the_queue)
 {
     while (job_count < JOBS_MAX)
         add_job(job_count < JOBS_MAX / 2 - 1 ? 1 : 2);
@@ -403,13 +403,13 @@ START_TEST(peers_and_update_follow_the_queue)
     for (int cpus = 1; cpus <= 3; cpus++)
         add_job(cpus);
     mr_plugin_update(plugin, ++now);
-    ck_assert_int_eq(jobs[2].glance.value, 603);
-    jobs[0].glance.phase = MR_PHASE_RUNNING;
+    ck_assert_int_eq(jobs[2].summary.value, 603);
+    jobs[0].summary.phase = MR_PHASE_RUNNING;
     mr_plugin_update(plugin, ++now);
-    ck_assert_int_eq(jobs[0].glance.value, 601);
-    ck_assert_int_eq(jobs[2].glance.value, 512);
+    ck_assert_int_eq(jobs[0].summary.value, 601);
+    ck_assert_int_eq(jobs[2].summary.value, 512);
     touch(add_job(1));
-    ck_assert_int_eq(jobs[3].glance.value, 513);
+    ck_assert_int_eq(jobs[3].summary.value, 513);
 }
 END_TEST
 
@@ -419,7 +419,7 @@ START_TEST(policies_see_a_changed_partition)
     add_job(1);
     for (; max_time <= 180; max_time += 60) {
         mr_plugin_update(plugin, ++now);
-        ck_assert_int_eq(jobs[0].glance.value, max_time);
+        ck_assert_int_eq(jobs[0].summary.value, max_time);
     }
 }
 END_TEST
@@ -448,14 +448,14 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_set_timeout(tests, 120);
-    add_table_test(tests, parameters_are_read_or_refused, parameters);
+    add_table_test(tests, parameters_are_read_or_rejected, parameters);
     tcase_add_loop_test(tests, nothing_is_counted_twice, 0, 12);
     tcase_add_test(tests, a_job_from_the_second_of_a_restart_may_be_old_or_new);
-    tcase_add_test(tests, jobs_that_left_are_tidied_away);
+    tcase_add_test(tests, jobs_that_left_are_forgotten);
     tcase_add_test(tests, a_slow_policy_is_left_to_finish_alone);
-    tcase_add_test(tests, a_policy_that_fails_on_the_queue_is_refused_after_a_restart);
-    tcase_add_test(tests, a_job_that_comes_first_is_no_trial_of_a_new_policy);
-    tcase_add_test(tests, nor_is_the_start_of_a_long_queue);
+    tcase_add_test(tests, a_policy_that_fails_on_the_queue_is_rejected_after_a_restart);
+    tcase_add_test(tests, a_new_policy_is_not_accepted_on_one_job);
+    tcase_add_test(tests, a_new_policy_is_not_accepted_on_part_of_the_queue);
     tcase_add_test(tests, peers_and_update_follow_the_queue);
     tcase_add_test(tests, policies_see_a_changed_partition);
     tcase_add_test(tests, reconfiguring_may_race_with_the_job_hooks);

@@ -34,9 +34,9 @@ static int submit(void *data, const mr_job *job, mr_error *error)
     return mr_submit(ranked->engine, job, ranked->now, error);
 }
 
-static int rank_folder(const char *folder, ranking *ranked)
+static int rank_folder(const char *directory, ranking *ranked)
 {
-    mr_slurm_snapshot *snapshot = mr_slurm_snapshot_open(folder, take_note, ranked, &err);
+    mr_slurm_snapshot *snapshot = mr_slurm_snapshot_open(directory, take_note, ranked, &err);
     if (!snapshot)
         return -1;
     mr_rules *rules = mr_rules_new(&err);
@@ -62,10 +62,10 @@ typedef struct {
     char text[512];
 } path;
 
-static path path_of(const char *folder, const char *name)
+static path path_of(const char *directory, const char *name)
 {
     path joined;
-    ck_assert_int_lt(snprintf(joined.text, sizeof joined.text, "%s/%s", folder, name),
+    ck_assert_int_lt(snprintf(joined.text, sizeof joined.text, "%s/%s", directory, name),
                      sizeof joined.text);
     return joined;
 }
@@ -83,16 +83,16 @@ static int compare_row(void *data, const mr_sprio_row *row, mr_error *error)
     return 0;
 }
 
-static void compare_with_sprio(const char *folder, ranking *ranked)
+static void compare_with_sprio(const char *directory, ranking *ranked)
 {
-    mr_input *input = mr_input_open(path_of(folder, "sprio.txt").text, &err);
+    mr_input *input = mr_input_open(path_of(directory, "sprio.txt").text, &err);
     ck_assert_ptr_nonnull(input);
     assert_ok(mr_read_sprio(input, compare_row, ranked, &err), &err);
     mr_input_close(input);
 }
 
 static const struct {
-    const char *folder;
+    const char *directory;
     size_t rows;
     const char *differing;
     const char *notes[2];
@@ -110,8 +110,8 @@ static const struct {
 START_TEST(priorities_are_those_of_sprio)
 {
     ranking ranked = {0};
-    assert_ok(rank_folder(sites[_i].folder, &ranked), &err);
-    compare_with_sprio(sites[_i].folder, &ranked);
+    assert_ok(rank_folder(sites[_i].directory, &ranked), &err);
+    compare_with_sprio(sites[_i].directory, &ranked);
     ck_assert_str_eq(mr_buffer_text(&ranked.differing), sites[_i].differing);
     ck_assert_uint_eq(ranked.rows, sites[_i].rows);
     const char *notes = mr_buffer_text(&ranked.notes);
@@ -128,8 +128,8 @@ END_TEST
 START_TEST(the_order_is_that_of_backfill)
 {
     ranking ranked = {0};
-    assert_ok(rank_folder(sites[_i].folder, &ranked), &err);
-    char *order = mr_read_file(path_of(sites[_i].folder, "order.txt").text, 1 << 20, NULL, &err);
+    assert_ok(rank_folder(sites[_i].directory, &ranked), &err);
+    char *order = mr_read_file(path_of(sites[_i].directory, "order.txt").text, 1 << 20, NULL, &err);
     ck_assert_ptr_nonnull(order);
     const char *wanted = strchr(order, '\n') + 1;
     size_t skipped = 0;
@@ -153,28 +153,29 @@ END_TEST
 
 static char copy[64];
 
-static void copy_site(const char *folder)
+static void copy_site(const char *directory)
 {
     snprintf(copy, sizeof copy, "/tmp/moonrank-snapshot-XXXXXX");
     ck_assert_ptr_nonnull(mkdtemp(copy));
-    DIR *listing = opendir(folder);
-    ck_assert_ptr_nonnull(listing);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+    DIR *output = opendir(directory);
+    ck_assert_ptr_nonnull(output);
+    for (const struct dirent *entry; output && (entry = readdir(output));) {
         if (entry->d_name[0] != '.')
             ck_assert_int_eq(
-                symlink(path_of(folder, entry->d_name).text, path_of(copy, entry->d_name).text), 0);
+                symlink(path_of(directory, entry->d_name).text, path_of(copy, entry->d_name).text),
+                0);
     }
-    if (listing)
-        closedir(listing);
+    if (output)
+        closedir(output);
 }
 
 static void remove_copy(void)
 {
-    DIR *listing = opendir(copy);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+    DIR *output = opendir(copy);
+    for (const struct dirent *entry; output && (entry = readdir(output));)
         unlink(path_of(copy, entry->d_name).text);
-    if (listing)
-        closedir(listing);
+    if (output)
+        closedir(output);
     ck_assert_int_eq(rmdir(copy), 0);
 }
 
@@ -270,7 +271,7 @@ START_TEST(flags_are_found_however_slurm_conf_is_written)
 }
 END_TEST
 
-START_TEST(sprio_gives_only_the_site_factor_and_the_fixed_mark)
+START_TEST(only_the_site_factor_and_fixed_priority_come_from_sprio)
 {
     copy_site(SITES "university");
     edit("sprio.txt", "37|batch|carol|55847|0|10000|", "37|batch|carol|99|153|1|");
@@ -308,6 +309,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_order_is_that_of_backfill, 0, 3);
     add_table_test(tests, damage_gets_one_clear_error, damages);
     tcase_add_test(tests, flags_are_found_however_slurm_conf_is_written);
-    tcase_add_test(tests, sprio_gives_only_the_site_factor_and_the_fixed_mark);
+    tcase_add_test(tests, only_the_site_factor_and_fixed_priority_come_from_sprio);
     tcase_add_test(tests, a_job_that_has_earned_nothing_is_not_taken_as_fixed);
 }

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#define MARK "#0123456789abcdef"
+#define DELIMITER "#0123456789abcdef"
 
 static const char *const usual[][2] = {
     {"JobID", "7"},
@@ -35,7 +35,7 @@ static void put_row(mr_buffer *out, const char *field, const char *value)
         for (size_t i = 0; i < MR_COUNT(usual); i++)
             text = strcmp(name, usual[i][0]) == 0 ? usual[i][1] : text;
         mr_put_format(out, "%s%s", strcmp(name, field) == 0 ? value : text,
-                      item[1] == '#' ? MARK : "|");
+                      item[1] == '#' ? DELIMITER : "|");
     }
     mr_put_char(out, '\n');
     mr_buffer_clear(&format);
@@ -99,10 +99,10 @@ static const char *const cases[][3] = {
     {"SubmitTime", "2024-03-01T12:00:00", "squeue:2: submit_time: "},
     {"AccrueTime", "2024-03-01T12:00:00", "accrue_time: "},
     {"Nice", "0\n", "squeue:2: the row ends before Nice"},
-    {"Name", "x" MARK "y", "squeue:2: the row goes on"},
+    {"Name", "x" DELIMITER "y", "squeue:2: the row goes on"},
 };
 
-START_TEST(a_field_gives_its_value_or_an_error)
+START_TEST(a_field_is_read_or_rejected)
 {
     mr_buffer rows = {0};
     put_row(&rows, cases[_i][0], cases[_i][1]);
@@ -135,7 +135,7 @@ START_TEST(tasks_listed_one_by_one_become_one_job)
 }
 END_TEST
 
-START_TEST(a_damaged_listing_is_refused)
+START_TEST(damaged_output_is_rejected)
 {
     mr_buffer rows = {0};
     put_row(&rows, "", "");
@@ -152,8 +152,8 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_table_test(tests, a_field_gives_its_value_or_an_error, cases);
+    add_table_test(tests, a_field_is_read_or_rejected, cases);
     add_table_test(tests, from_26_05_sharing_comes_from_exclusive, exclusive_cases);
     tcase_add_test(tests, tasks_listed_one_by_one_become_one_job);
-    tcase_add_test(tests, a_damaged_listing_is_refused);
+    tcase_add_test(tests, damaged_output_is_rejected);
 }

@@ -43,7 +43,7 @@ static const char *const cases[][2] = {
     {"'array_task_string': '9-1'", "'9-1' is not a list of array tasks"},
 };
 
-START_TEST(record_gives_its_job)
+START_TEST(a_record_is_read_or_rejected)
 {
     mr_buffer text = {0};
     mr_buffer out = {0};
@@ -71,7 +71,7 @@ typedef struct {
 
 /* Summed from the same files with Python's json module. */
 static const struct {
-    const char *folder;
+    const char *directory;
     totals want;
 } releases[] = {
     {"21.08-v37-rivos", {{0, 1, 0, 1}, 1, 1439}},    {"21.08-v37-telegram", {{0, 0, 0, 1}, 0, 0}},
@@ -99,7 +99,7 @@ START_TEST(every_release_is_read)
 {
     char path[4096];
     snprintf(path, sizeof path, "%s/squeue-json/%s/jobs.json", getenv("MOONRANK_TEST_DATA"),
-             releases[_i].folder);
+             releases[_i].directory);
     totals got = {0};
     mr_error err;
     assert_ok(mr_read_squeue_json(path, add_job, &got, &err), &err);
@@ -109,7 +109,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_table_test(tests, record_gives_its_job, cases);
+    add_table_test(tests, a_record_is_read_or_rejected, cases);
     const char *data = getenv("MOONRANK_TEST_DATA");
     if (data && *data)
         add_table_test(tests, every_release_is_read, releases);

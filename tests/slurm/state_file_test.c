@@ -9,32 +9,32 @@
 #define HEADER      "moonrank-state 1 with-values\n"
 #define BYTES(text) text, sizeof(text) - 1
 
-static char folder[64];
-static mr_state_file book;
+static char directory[64];
+static mr_state_file state_file;
 static mr_error err;
 
 static void set_up(void)
 {
-    strcpy(folder, "/tmp/moonrank-book-XXXXXX");
-    ck_assert_ptr_nonnull(mkdtemp(folder));
+    strcpy(directory, "/tmp/moonrank-book-XXXXXX");
+    ck_assert_ptr_nonnull(mkdtemp(directory));
 }
 
 static void tear_down(void)
 {
-    mr_state_file_clear(&book);
-    mr_state_file_remove(folder, NULL);
-    rmdir(folder);
+    mr_state_file_clear(&state_file);
+    mr_state_file_remove(directory, NULL);
+    rmdir(directory);
 }
 
 static int read_bytes(const char *bytes, size_t length)
 {
     char path[128];
-    snprintf(path, sizeof path, "%s/" MR_STATE_FILE_NAME, folder);
+    snprintf(path, sizeof path, "%s/" MR_STATE_FILE_NAME, directory);
     FILE *file = fopen(path, "w");
     ck_assert_ptr_nonnull(file);
     fwrite(bytes, 1, length, file);
     fclose(file);
-    return mr_state_file_read(&book, folder, &err);
+    return mr_state_file_read(&state_file, directory, &err);
 }
 
 /* Every later release must read these two as they stand. */
@@ -42,19 +42,19 @@ START_TEST(version_1_is_read_and_written)
 {
     const char *text = HEADER "7 -5 95 45 -5\n4294967295 2147483645\n";
     assert_ok(read_bytes(text, strlen(text)), &err);
-    ck_assert_int_eq(mr_state_file_classify(&book, 7, 0, 45).manual, -5);
-    ck_assert_int_eq(mr_state_file_classify(&book, 7, 0, 46).manual, 46);
-    ck_assert_int_eq(mr_state_file_classify(&book, 8, 7, 95).manual, -5);
-    ck_assert_int_eq(mr_state_file_classify(&book, UINT32_MAX, 0, 1).manual, 2147483645);
-    assert_ok(mr_state_file_save(&book, folder, &err), &err);
-    char *saved = mr_state_file_text(folder, &err);
+    ck_assert_int_eq(mr_state_file_classify(&state_file, 7, 0, 45).manual, -5);
+    ck_assert_int_eq(mr_state_file_classify(&state_file, 7, 0, 46).manual, 46);
+    ck_assert_int_eq(mr_state_file_classify(&state_file, 8, 7, 95).manual, -5);
+    ck_assert_int_eq(mr_state_file_classify(&state_file, UINT32_MAX, 0, 1).manual, 2147483645);
+    assert_ok(mr_state_file_save(&state_file, directory, &err), &err);
+    char *saved = mr_state_file_text(directory, &err);
     ck_assert_pstr_eq(saved, text);
     free(saved);
 
-    mr_state_file_clear(&book);
+    mr_state_file_clear(&state_file);
     assert_ok(read_bytes(BYTES("moonrank-state 1 manual-only\n7 3\n7 4\n")), &err);
-    ck_assert_int_eq(mr_state_file_classify(&book, 7, 0, 99).manual, 4);
-    ck_assert_int_eq(mr_state_file_classify(&book, 8, 0, 99).manual, 0);
+    ck_assert_int_eq(mr_state_file_classify(&state_file, 7, 0, 99).manual, 4);
+    ck_assert_int_eq(mr_state_file_classify(&state_file, 8, 0, 99).manual, 0);
 }
 END_TEST
 
@@ -63,8 +63,9 @@ START_TEST(a_torn_last_line_is_left_out)
     const char *text = HEADER "7 1 101\n7 -25 175\n";
     for (size_t length = strlen(HEADER "7 1 101\n"); length <= strlen(text); length++) {
         assert_ok(read_bytes(text, length), &err);
-        ck_assert_int_eq(mr_state_file_find(&book, 7)->manual, length < strlen(text) ? 1 : -25);
-        mr_state_file_clear(&book);
+        ck_assert_int_eq(mr_state_file_find(&state_file, 7)->manual,
+                         length < strlen(text) ? 1 : -25);
+        mr_state_file_clear(&state_file);
     }
 }
 END_TEST
@@ -72,7 +73,7 @@ END_TEST
 static const struct {
     const char *bytes;
     size_t length;
-    const char *refusal;
+    const char *error;
 } damage[] = {
     {BYTES(""), "damaged"},
     {BYTES("7 1 101\n"), ":1: "},
@@ -85,10 +86,10 @@ static const struct {
     {BYTES(HEADER "7 1\n\0\0\0\n8 1\n"), "NUL bytes"},
 };
 
-START_TEST(damage_is_refused)
+START_TEST(damage_is_rejected)
 {
     ck_assert_int_eq(read_bytes(damage[_i].bytes, damage[_i].length), -1);
-    assert_contains(err.text, damage[_i].refusal);
+    assert_contains(err.text, damage[_i].error);
     assert_contains(err.text, MR_STATE_FILE_NAME);
 }
 END_TEST
@@ -98,5 +99,5 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, version_1_is_read_and_written);
     tcase_add_test(tests, a_torn_last_line_is_left_out);
-    add_table_test(tests, damage_is_refused, damage);
+    add_table_test(tests, damage_is_rejected, damage);
 }

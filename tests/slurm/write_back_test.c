@@ -24,7 +24,7 @@ typedef struct {
 static fake_job jobs[JOBS_MAX + 1]; /* By id. */
 static uint32_t last_id;
 static int32_t last_manual;
-static mr_state_file book;
+static mr_state_file state_file;
 static mr_error err;
 
 static void set_site(uint32_t id, int32_t value)
@@ -71,20 +71,20 @@ static void check_and_add_points(mr_engine *engine)
     mr_pass(engine, 0);
 }
 
-static void run_round(mr_write_terms terms, size_t writes_that_arrive)
+static void run_round(mr_write_options options, size_t writes_that_arrive)
 {
     mr_symbols listed = {0};
     mr_manual_values split = {0};
     mr_write_plan plan = {0};
     mr_engine *engine = read_slurm(&listed);
-    assert_ok(mr_separate_manual(&split, engine, &listed, &book, 0, &err), &err);
-    assert_ok(mr_keep_departed(&split, &book, &err), &err);
+    assert_ok(mr_separate_manual(&split, engine, &listed, &state_file, 0, &err), &err);
+    assert_ok(mr_keep_departed(&split, &state_file, &err), &err);
     check_and_add_points(engine);
-    assert_ok(mr_plan_writes(&plan, engine, &split.book, &split.shown, &terms, &err), &err);
+    assert_ok(mr_plan_writes(&plan, engine, &split.state_file, &split.shown, &options, &err), &err);
     for (size_t i = 0; i < MR_MIN(plan.count, writes_that_arrive); i++)
         set_site(plan.writes[i].id, plan.writes[i].value);
-    mr_state_file_clear(&book);
-    book = split.book;
+    mr_state_file_clear(&state_file);
+    state_file = split.state_file;
     mr_symbols_clear(&split.shown);
     mr_symbols_clear(&listed);
     free(plan.writes);
@@ -131,20 +131,20 @@ START_TEST(nothing_is_counted_twice_or_lost)
     for (int round = 0; round < ROUNDS; round++) {
         stir(&seed);
         bool is_refused = round % 20 >= 14;
-        run_round((mr_write_terms){.most = 1 + random_below(&seed, JOBS_MAX)},
+        run_round((mr_write_options){.max = 1 + random_below(&seed, JOBS_MAX)},
                   is_refused ? 0 : random_below(&seed, 2 * JOBS_MAX));
     }
     for (uint32_t id = 1; id <= last_id; id++)
         jobs[id].is = LISTED;
-    run_round((mr_write_terms){.most = SIZE_MAX}, SIZE_MAX);
+    run_round((mr_write_options){.max = SIZE_MAX}, SIZE_MAX);
     for (uint32_t id = 1; id <= last_id; id++) {
         ck_assert_int_eq(jobs[id].value, jobs[id].manual + jobs[id].points);
         jobs[id].is = random_below(&seed, REQUEUING);
     }
-    run_round((mr_write_terms){.clearing = true, .most = SIZE_MAX}, SIZE_MAX);
+    run_round((mr_write_options){.clearing = true, .max = SIZE_MAX}, SIZE_MAX);
     for (uint32_t id = 1; id <= last_id; id++)
         ck_assert_int_eq(jobs[id].value, jobs[id].manual);
-    mr_state_file_clear(&book);
+    mr_state_file_clear(&state_file);
 }
 END_TEST
 

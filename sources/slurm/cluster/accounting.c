@@ -14,7 +14,7 @@
 
 enum { QOS_NAME, QOS_PRIORITY, QOS_USAGE_FACTOR };
 
-static int take_qos(void *data, const mr_slurm_record *record, mr_error *err)
+static int add_qos(void *data, const mr_slurm_record *record, mr_error *err)
 {
     mr_cluster *cluster = data;
     mr_qos qos = mr_qos_defaults();
@@ -34,7 +34,7 @@ int mr_read_slurm_qos(mr_cluster *cluster, mr_input *input, mr_error *err)
 {
     static const char *const names[] = {"Name", "Priority", "UsageFactor"};
     mr_slurm_reader reader = {
-        "sacctmgr -P show qos", names, MR_COUNT(names), QOS_USAGE_FACTOR, take_qos, cluster,
+        "sacctmgr -P show qos", names, MR_COUNT(names), QOS_USAGE_FACTOR, add_qos, cluster,
     };
     return mr_read_slurm_table(input, &reader, err);
 }
@@ -54,7 +54,7 @@ static int read_shares(const mr_slurm_record *record, int64_t *shares, mr_error 
     return 0;
 }
 
-static int take_association(void *data, const mr_slurm_record *record, mr_error *err)
+static int add_association(void *data, const mr_slurm_record *record, mr_error *err)
 {
     mr_cluster *cluster = data;
     const char *owner = record->texts[CLUSTER];
@@ -92,7 +92,7 @@ int mr_read_slurm_associations(mr_cluster *cluster, mr_input *input, mr_error *e
         .names = names,
         .count = MR_COUNT(names),
         .required = PARTITION,
-        .sink = take_association,
+        .sink = add_association,
         .data = cluster,
     };
     if (mr_read_slurm_table(input, &reader, err) < 0)
@@ -147,7 +147,7 @@ static mr_slurm_association *owner_of(const mr_cluster *cluster, const mr_slurm_
     return NULL;
 }
 
-static int take_usage(void *data, const mr_slurm_record *record, mr_error *err)
+static int add_usage(void *data, const mr_slurm_record *record, mr_error *err)
 {
     mr_slurm_association *owner = owner_of(data, record);
     if (!owner)
@@ -173,7 +173,7 @@ int mr_read_slurm_shares(mr_cluster *cluster, mr_input *input, mr_error *err)
         "Account", "User", "RawUsage", "FairShare", "NormShares", "EffectvUsage", "Partition",
     };
     mr_slurm_reader reader = {
-        "sshare -a -l -P", names, MR_COUNT(names), FACTOR, take_usage, cluster,
+        "sshare -a -l -P", names, MR_COUNT(names), FACTOR, add_usage, cluster,
     };
     if (cluster->association_count)
         qsort(cluster->associations, cluster->association_count, sizeof *cluster->associations,

@@ -12,25 +12,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int fail_to_save(const char *folder, mr_error *err)
+static int fail_to_save(const char *directory, mr_error *err)
 {
     if (errno == ENOTEMPTY || errno == ENOTDIR)
-        return mr_fail(err, MR_EEXIST, "%s is in use: name a new or an empty folder", folder);
-    return mr_fail(err, MR_EIO, "cannot save %s: %s", folder, strerror(errno));
+        return mr_fail(err, MR_EEXIST, "%s is in use: name a new or an empty folder", directory);
+    return mr_fail(err, MR_EIO, "cannot save %s: %s", directory, strerror(errno));
 }
 
 /* This only spares the wait for Slurm. It is the renaming that protects other files. */
-static int check_unused(const char *folder, mr_error *err)
+static int check_unused(const char *directory, mr_error *err)
 {
-    DIR *entries = opendir(folder);
+    DIR *entries = opendir(directory);
     if (!entries)
-        return errno == ENOENT ? 0 : fail_to_save(folder, err);
+        return errno == ENOENT ? 0 : fail_to_save(directory, err);
     size_t count = 0;
     while (readdir(entries))
         count++;
     closedir(entries);
     errno = ENOTEMPTY;
-    return count > 2 ? fail_to_save(folder, err) : 0;
+    return count > 2 ? fail_to_save(directory, err) : 0;
 }
 
 /* Saves each output as a file in `directory` or, to `undo` that, removes the files. */
@@ -69,12 +69,13 @@ static int save(mr_slurm_outputs *outputs, const char *directory, mr_error *err)
     return result;
 }
 
-static int save_undisturbed(mr_slurm_outputs *listings, const char *folder, mr_error *err)
+static int save_with_signals_blocked(mr_slurm_outputs *outputs, const char *directory,
+                                     mr_error *err)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    int status = save(listings, folder, err);
+    int status = save(outputs, directory, err);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;
 }
@@ -89,40 +90,41 @@ static int count_job(void *count, const mr_job *job, mr_error *err)
 
 /* Without it, a policy tried on the snapshot would come on top of the points that moonrank wrote.
  */
-static int add_book(mr_slurm_snapshot *snapshot, const mr_config *config, mr_error *err)
+static int add_state_file(mr_slurm_snapshot *snapshot, const mr_config *config, mr_error *err)
 {
-    mr_buffer *listing = &mr_slurm_snapshot_outputs(snapshot)->texts[MR_OUTPUT_STATE_FILE];
+    mr_buffer *output = &mr_slurm_snapshot_outputs(snapshot)->texts[MR_OUTPUT_STATE_FILE];
     char *text =
         mr_state_file_text(mr_state_file_dir(mr_slurm_snapshot_cluster(snapshot), config), NULL);
-    mr_put(listing, mr_or_empty(text));
+    mr_put(output, mr_or_empty(text));
     free(text);
-    return mr_buffer_flush(listing, err);
+    return mr_buffer_flush(output, err);
 }
 
-int mr_capture(const char *folder, const mr_config *config, mr_log log, size_t *jobs, mr_error *err)
+int mr_capture(const char *directory, const mr_config *config, mr_log log, size_t *jobs,
+               mr_error *err)
 {
     char path[PATH_MAX];
-    if (!realpath(folder, path)) {
-        size_t length = strlen(folder);
-        while (length && folder[length - 1] == '/')
+    if (!realpath(directory, path)) {
+        size_t length = strlen(directory);
+        while (length && directory[length - 1] == '/')
             length--;
         if (!length || length >= sizeof path)
             return mr_fail(err, MR_EINVAL, "the folder's name is %s",
                            length ? "too long" : "empty");
-        snprintf(path, sizeof path, "%.*s", (int)length, folder);
+        snprintf(path, sizeof path, "%.*s", (int)length, directory);
     }
     *jobs = 0;
     mr_run_options limits = mr_slurm_run_options((double)mr_config_slurm(config)->timeout, -1);
     mr_slurm_snapshot *snapshot =
         check_unused(path, err) < 0 ? NULL : mr_slurm_snapshot_take(&limits, log, NULL, err);
-    int status = snapshot && add_book(snapshot, config, err) == 0
+    int status = snapshot && add_state_file(snapshot, config, err) == 0
                      ? mr_slurm_snapshot_jobs(snapshot, count_job, jobs, err)
                      : -1;
     if (status == 0) {
-        mr_slurm_outputs *listings = mr_slurm_snapshot_outputs(snapshot);
-        if (listings->last_pass)
-            mr_slurm_outputs_set_time(listings, MR_OUTPUT_NOW, listings->last_pass);
-        status = save_undisturbed(listings, path, err);
+        mr_slurm_outputs *outputs = mr_slurm_snapshot_outputs(snapshot);
+        if (outputs->last_pass)
+            mr_slurm_outputs_set_time(outputs, MR_OUTPUT_NOW, outputs->last_pass);
+        status = save_with_signals_blocked(outputs, path, err);
     }
     mr_slurm_snapshot_close(snapshot);
     return status;

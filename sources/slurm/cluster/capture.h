@@ -4,9 +4,9 @@
 
 #include "conf/config.h"
 
-/* `folder` must be new or empty. It is filled whole or not at all, and only with what can be read
- * back. Counts the jobs. `config` may be NULL. Notes go to `log`. */
-int mr_capture(const char *folder, const mr_config *config, mr_log log, size_t *jobs,
+/* `directory` must be new or empty. It is filled whole or not at all, and only with what can be
+ * read back. Counts the jobs. `config` may be NULL. Notes go to `log`. */
+int mr_capture(const char *directory, const mr_config *config, mr_log log, size_t *jobs,
                mr_error *err);
 
 #endif

@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     mr_partition rule;
-    mr_alloc_unit grain;
+    mr_alloc_unit alloc_unit;
     int64_t total_nodes;
     mr_node_shape *shapes;
     size_t shape_count;
@@ -55,7 +55,7 @@ typedef struct {
     /* A text that scontrol did not print is NULL, and one that is not set is "". */
     const char *name;
     const char *conf_path;
-    const char *state_folder;    /* StateSaveLocation. */
+    const char *state_directory; /* StateSaveLocation. */
     const char *site_plugin;     /* PrioritySiteFactorPlugin. */
     const char *site_parameters; /* PrioritySiteFactorParameters. */
     const char *preempt_type;
@@ -63,7 +63,7 @@ typedef struct {
     bool is_multifactor;
     int release;  /* As in 2205; 0 if unknown. */
     bool has_dbd; /* Without slurmdbd there are no QOS, associations or shares to read. */
-    mr_alloc_unit grain;
+    mr_alloc_unit alloc_unit;
     mr_settings settings;
 
     mr_symbols partition_names; /* A name's symbol, less one, is its index. */
@@ -109,11 +109,11 @@ int mr_take_slurm_setting(mr_cluster *cluster, const char *key, const char *valu
 int mr_read_slurm_config(mr_cluster *cluster, mr_input *input, mr_error *err);
 /* Whether slurm.conf must be read too: scontrol prints NO_NORMAL_ALL for any one of its flags. */
 bool mr_cluster_needs_conf(const mr_cluster *cluster);
-/* slurm.conf, for those flags. Included files are looked for in `folder`. */
-int mr_read_slurm_conf_flags(mr_cluster *cluster, mr_input *input, const char *folder,
+/* slurm.conf, for those flags. Included files are looked for in `directory`. */
+int mr_read_slurm_conf_flags(mr_cluster *cluster, mr_input *input, const char *directory,
                              mr_error *err);
 /* The same file, for `site_plugin` alone. */
-int mr_read_slurm_conf_site_plugin(mr_cluster *cluster, mr_input *input, const char *folder,
+int mr_read_slurm_conf_site_plugin(mr_cluster *cluster, mr_input *input, const char *directory,
                                    mr_error *err);
 /* `scontrol show partition` and `scontrol show node`, with or without -o. */
 int mr_read_slurm_partitions(mr_cluster *cluster, mr_input *input, mr_error *err);

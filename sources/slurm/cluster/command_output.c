@@ -40,52 +40,52 @@ static const struct {
     [MR_OUTPUT_STATE_FILE] = {MR_STATE_FILE_NAME, "the book"},
 };
 
-const char *mr_slurm_output_file(mr_slurm_output listing)
+const char *mr_slurm_output_file(mr_slurm_output output)
 {
-    return names[listing].file;
+    return names[output].file;
 }
 
-const char *mr_slurm_output_origin(mr_slurm_output listing)
+const char *mr_slurm_output_origin(mr_slurm_output output)
 {
-    return names[listing].origin;
+    return names[output].origin;
 }
 
 typedef struct {
     mr_run runs[MR_RUNS_MAX];
-    mr_slurm_output listings[MR_RUNS_MAX];
+    mr_slurm_output outputs[MR_RUNS_MAX];
     size_t count;
-} questions;
+} command_batch;
 
-static mr_run *add(questions *asked, mr_slurm_output listing, const char *const *argv)
+static mr_run *add(command_batch *batch, mr_slurm_output output, const char *const *argv)
 {
-    asked->listings[asked->count] = listing;
-    asked->runs[asked->count] = (mr_run){.argv = argv};
-    return &asked->runs[asked->count++];
+    batch->outputs[batch->count] = output;
+    batch->runs[batch->count] = (mr_run){.argv = argv};
+    return &batch->runs[batch->count++];
 }
 
-static int ask(mr_slurm_outputs *listings, questions *asked, const mr_run_options *limits,
-               mr_error *err)
+static int run_batch(mr_slurm_outputs *outputs, command_batch *batch, const mr_run_options *limits,
+                     mr_error *err)
 {
-    int status = mr_run_all(asked->runs, asked->count, limits, err);
-    for (size_t i = 0; i < asked->count; i++) {
-        mr_run *run = &asked->runs[i];
+    int status = mr_run_all(batch->runs, batch->count, limits, err);
+    for (size_t i = 0; i < batch->count; i++) {
+        mr_run *run = &batch->runs[i];
         if (status == 0)
             status = mr_run_check(run, err);
-        listings->texts[asked->listings[i]] = run->output;
+        outputs->texts[batch->outputs[i]] = run->output;
         run->output = (mr_buffer){0};
         mr_run_clear(run);
     }
     return status < 0 ? mr_fail_at(err, "cannot read Slurm") : 0;
 }
 
-static int ask_for_config(mr_slurm_outputs *listings, mr_cluster *cluster,
-                          const mr_run_options *limits, mr_error *err)
+static int fetch_config(mr_slurm_outputs *outputs, mr_cluster *cluster,
+                        const mr_run_options *limits, mr_error *err)
 {
-    questions asked = {0};
-    add(&asked, MR_OUTPUT_CONFIG, WORDS("scontrol", "show", "config"));
-    if (ask(listings, &asked, limits, err) < 0)
+    command_batch batch = {0};
+    add(&batch, MR_OUTPUT_CONFIG, WORDS("scontrol", "show", "config"));
+    if (run_batch(outputs, &batch, limits, err) < 0)
         return -1;
-    mr_buffer *text = &listings->texts[MR_OUTPUT_CONFIG];
+    mr_buffer *text = &outputs->texts[MR_OUTPUT_CONFIG];
     mr_input *input = mr_input_from_memory(names[MR_OUTPUT_CONFIG].origin, mr_buffer_text(text),
                                            text->length, err);
     int status = input ? mr_read_slurm_config(cluster, input, err) : -1;
@@ -94,8 +94,8 @@ static int ask_for_config(mr_slurm_outputs *listings, mr_cluster *cluster,
 }
 
 /* The format goes in the environment, where other users cannot read its mark. */
-static int ask_for_rest(mr_slurm_outputs *listings, const mr_cluster *cluster, const char *format,
-                        const mr_run_options *limits, mr_error *err)
+static int fetch_rest(mr_slurm_outputs *outputs, const mr_cluster *cluster, const char *format,
+                      const mr_run_options *limits, mr_error *err)
 {
     const char *arrays = cluster->release < LACKS_ARRAY_UNIQUE ? "--array-unique" : "--array";
     const char *with_size = MR_SPRIO_FORMAT "|%j";
@@ -103,29 +103,29 @@ static int ask_for_rest(mr_slurm_outputs *listings, const mr_cluster *cluster, c
     const char *const *qos = WORDS("sacctmgr", "-P", "show", "qos");
     const char *const *associations = WORDS("sacctmgr", "-P", "show", "assoc", MR_ASSOC_FORMAT);
     const char *const *shares = WORDS("sshare", "-a", "-l", "-P");
-    questions asked = {0};
-    add(&asked, MR_OUTPUT_JOBS, WORDS("squeue", "--local", "--all", "--sort=i", arrays))
+    command_batch batch = {0};
+    add(&batch, MR_OUTPUT_JOBS, WORDS("squeue", "--local", "--all", "--sort=i", arrays))
         ->environment = WORDS(format, "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0");
-    add(&asked, MR_OUTPUT_PARTITIONS, WORDS("scontrol", "-a", "-o", "show", "partition"));
-    add(&asked, MR_OUTPUT_NODES, WORDS("scontrol", "-a", "-o", "show", "node"));
+    add(&batch, MR_OUTPUT_PARTITIONS, WORDS("scontrol", "-a", "-o", "show", "partition"));
+    add(&batch, MR_OUTPUT_NODES, WORDS("scontrol", "-a", "-o", "show", "node"));
     if (cluster->is_multifactor)
-        add(&asked, MR_OUTPUT_SPRIO, sprio);
+        add(&batch, MR_OUTPUT_SPRIO, sprio);
     if (cluster->has_dbd) {
-        add(&asked, MR_OUTPUT_QOS, qos);
-        add(&asked, MR_OUTPUT_ASSOCIATIONS, associations);
-        add(&asked, MR_OUTPUT_SHARES, shares);
+        add(&batch, MR_OUTPUT_QOS, qos);
+        add(&batch, MR_OUTPUT_ASSOCIATIONS, associations);
+        add(&batch, MR_OUTPUT_SHARES, shares);
     }
-    return ask(listings, &asked, limits, err);
+    return run_batch(outputs, &batch, limits, err);
 }
 
-typedef int conf_reader(mr_cluster *cluster, mr_input *input, const char *folder, mr_error *err);
+typedef int conf_reader(mr_cluster *cluster, mr_input *input, const char *directory, mr_error *err);
 
 static int read_conf_at(mr_cluster *cluster, conf_reader *read, const char *path, mr_error *err)
 {
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", path);
+    char directory[PATH_MAX];
+    snprintf(directory, sizeof directory, "%s", path);
     mr_input *input = mr_input_open(path, err);
-    int status = input ? read(cluster, input, dirname(folder), err) : -1;
+    int status = input ? read(cluster, input, dirname(directory), err) : -1;
     mr_input_close(input);
     return status;
 }
@@ -140,23 +140,24 @@ static int read_conf(mr_cluster *cluster, conf_reader *read, mr_error *err)
 }
 
 /* Slurm 22.05 prints this setting as "(null)" whatever it is. A later line overrides that. */
-static void take_site_plugin(mr_slurm_outputs *listings, mr_cluster *cluster)
+static void add_site_plugin(mr_slurm_outputs *outputs, mr_cluster *cluster)
 {
     mr_error err;
     if (!*mr_or_empty(cluster->site_plugin) &&
         read_conf(cluster, mr_read_slurm_conf_site_plugin, &err) == 0 &&
         *mr_or_empty(cluster->site_plugin))
-        mr_put_format(&listings->texts[MR_OUTPUT_CONFIG],
+        mr_put_format(&outputs->texts[MR_OUTPUT_CONFIG],
                       "\nFrom slurm.conf:\nPrioritySiteFactorPlugin = %s\n", cluster->site_plugin);
 }
 
 /* Keeps the one line of slurm.conf that matters, so that no included file is needed. */
-static void take_conf(mr_slurm_outputs *listings, mr_cluster *cluster, mr_log log, void *log_data)
+static void add_conf_flags(mr_slurm_outputs *outputs, mr_cluster *cluster, mr_log log,
+                           void *log_data)
 {
     mr_error err;
     if (read_conf(cluster, mr_read_slurm_conf_flags, &err) < 0)
         mr_note(log, log_data, "all four NO_NORMAL flags are taken as set: %s", err.text);
-    mr_buffer *out = &listings->texts[MR_OUTPUT_CONF];
+    mr_buffer *out = &outputs->texts[MR_OUTPUT_CONF];
     for (const mr_priority_flag *flag = mr_priority_flags; flag->name; flag++) {
         if (flag->flags && (flag->flags & cluster->settings.flags) == flag->flags)
             mr_put_format(out, "%s%s", out->length ? "," : "PriorityFlags=", flag->name);
@@ -167,7 +168,8 @@ static void take_conf(mr_slurm_outputs *listings, mr_cluster *cluster, mr_log lo
 static mr_time read_last_pass(const mr_cluster *cluster)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/priority_last_decay_ran", mr_or_empty(cluster->state_folder));
+    snprintf(path, sizeof path, "%s/priority_last_decay_ran",
+             mr_or_empty(cluster->state_directory));
     FILE *file = fopen(path, "rbe");
     uint64_t packed = 0;
     if (!file)
@@ -177,43 +179,43 @@ static mr_time read_last_pass(const mr_cluster *cluster)
     return is_whole && be64toh(packed) <= (uint64_t)time(NULL) ? (mr_time)be64toh(packed) : 0;
 }
 
-int mr_slurm_outputs_take(mr_slurm_outputs *listings, const mr_run_options *limits, mr_log log,
+int mr_slurm_outputs_take(mr_slurm_outputs *outputs, const mr_run_options *limits, mr_log log,
                           void *log_data, mr_error *err)
 {
     mr_cluster cluster = {0};
     mr_buffer format = {0};
     mr_put(&format, "SQUEUE_FORMAT2=");
     int status = -1;
-    if (ask_for_config(listings, &cluster, limits, err) == 0 &&
+    if (fetch_config(outputs, &cluster, limits, err) == 0 &&
         mr_put_squeue_format(&format, cluster.release, err) == 0) {
         /* Before the jobs, so that none of them was scored earlier. */
-        listings->last_pass = read_last_pass(&cluster);
-        status = ask_for_rest(listings, &cluster, mr_buffer_text(&format), limits, err);
+        outputs->last_pass = read_last_pass(&cluster);
+        status = fetch_rest(outputs, &cluster, mr_buffer_text(&format), limits, err);
     }
     if (status == 0) {
-        mr_put_format(&listings->texts[MR_OUTPUT_VERSION], "%d\n", MR_SNAPSHOT_VERSION);
+        mr_put_format(&outputs->texts[MR_OUTPUT_VERSION], "%d\n", MR_SNAPSHOT_VERSION);
         mr_time now = time(NULL);
-        mr_slurm_outputs_set_time(listings, MR_OUTPUT_NOW, now);
-        mr_slurm_outputs_set_time(listings, MR_OUTPUT_TAKEN, now);
-        take_site_plugin(listings, &cluster);
+        mr_slurm_outputs_set_time(outputs, MR_OUTPUT_NOW, now);
+        mr_slurm_outputs_set_time(outputs, MR_OUTPUT_TAKEN, now);
+        add_site_plugin(outputs, &cluster);
         if (mr_cluster_needs_conf(&cluster))
-            take_conf(listings, &cluster, log, log_data);
+            add_conf_flags(outputs, &cluster, log, log_data);
     }
     for (size_t i = 0; i < MR_OUTPUT_COUNT && status == 0; i++)
-        status = mr_buffer_flush(&listings->texts[i], err);
+        status = mr_buffer_flush(&outputs->texts[i], err);
     mr_buffer_clear(&format);
     mr_cluster_clear(&cluster);
     return status;
 }
 
-void mr_slurm_outputs_set_time(mr_slurm_outputs *listings, mr_slurm_output listing, mr_time time)
+void mr_slurm_outputs_set_time(mr_slurm_outputs *outputs, mr_slurm_output output, mr_time time)
 {
-    listings->texts[listing].length = 0;
-    mr_put_format(&listings->texts[listing], "%" PRId64 "\n", time);
+    outputs->texts[output].length = 0;
+    mr_put_format(&outputs->texts[output], "%" PRId64 "\n", time);
 }
 
-void mr_slurm_outputs_clear(mr_slurm_outputs *listings)
+void mr_slurm_outputs_clear(mr_slurm_outputs *outputs)
 {
     for (size_t i = 0; i < MR_OUTPUT_COUNT; i++)
-        mr_buffer_clear(&listings->texts[i]);
+        mr_buffer_clear(&outputs->texts[i]);
 }

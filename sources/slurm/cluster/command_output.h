@@ -32,15 +32,15 @@ typedef struct {
 } mr_slurm_outputs;
 
 /* In a snapshot's folder. */
-const char *mr_slurm_output_file(mr_slurm_output listing);
+const char *mr_slurm_output_file(mr_slurm_output output);
 /* The command that prints it, in a word or two. */
-const char *mr_slurm_output_origin(mr_slurm_output listing);
+const char *mr_slurm_output_origin(mr_slurm_output output);
 
 /* Asks the cluster. MR_OUTPUT_NOW and MR_OUTPUT_TAKEN are the time at which the last command
  * answered. Clear the listings even after a failure. */
-int mr_slurm_outputs_take(mr_slurm_outputs *listings, const mr_run_options *limits, mr_log log,
+int mr_slurm_outputs_take(mr_slurm_outputs *outputs, const mr_run_options *limits, mr_log log,
                           void *log_data, mr_error *err);
-void mr_slurm_outputs_set_time(mr_slurm_outputs *listings, mr_slurm_output listing, mr_time time);
-void mr_slurm_outputs_clear(mr_slurm_outputs *listings);
+void mr_slurm_outputs_set_time(mr_slurm_outputs *outputs, mr_slurm_output output, mr_time time);
+void mr_slurm_outputs_clear(mr_slurm_outputs *outputs);
 
 #endif

@@ -44,9 +44,9 @@ static double within_usage(const mr_slurm_association *association, double share
     double printed = association->printed_factor;
     if (association->printed_usage < 0 || share <= 0)
         return printed;
-    double least = exp2(-(association->printed_usage + PRINT_ERROR) / share / dampening);
-    double most = exp2(-(association->printed_usage - PRINT_ERROR) / share / dampening);
-    double bounded = fmin(fmax(printed, least), most);
+    double min = exp2(-(association->printed_usage + PRINT_ERROR) / share / dampening);
+    double max = exp2(-(association->printed_usage - PRINT_ERROR) / share / dampening);
+    double bounded = fmin(fmax(printed, min), max);
     return fabs(bounded - printed) <= PRINT_ERROR ? fmin(bounded, 1) : printed;
 }
 
@@ -55,7 +55,7 @@ static uint32_t index_in(const mr_shares *shares, const mr_association *rule)
     return mr_shares_find(shares, rule->account, rule->user, rule->partition);
 }
 
-static void state_factors(mr_cluster *cluster, const mr_shares *shares, size_t users)
+static void use_printed_factors(mr_cluster *cluster, const mr_shares *shares, size_t users)
 {
     for (size_t i = 0; i < cluster->association_count; i++) {
         mr_slurm_association *association = &cluster->associations[i];
@@ -69,7 +69,7 @@ static void state_factors(mr_cluster *cluster, const mr_shares *shares, size_t u
     }
 }
 
-static void compare_with_print(mr_cluster *cluster, mr_shares *shares)
+static void compare_with_sshare(mr_cluster *cluster, mr_shares *shares)
 {
     mr_shares_update(shares, 0);
     size_t users = 0;
@@ -87,7 +87,7 @@ static void compare_with_print(mr_cluster *cluster, mr_shares *shares)
     }
     if (!differing)
         return;
-    state_factors(cluster, shares, users);
+    use_printed_factors(cluster, shares, users);
     mr_note(cluster->log, cluster->log_data,
             "sshare's RawUsage does not give its FairShare for %zu of %zu users (off by up to "
             "%.1g), so FairShare is used as printed",
@@ -97,10 +97,10 @@ static void compare_with_print(mr_cluster *cluster, mr_shares *shares)
 int mr_cluster_check_fairshare(mr_cluster *cluster, mr_error *err)
 {
     mr_rules *rules = mr_rules_new(err);
-    bool sealed =
+    bool is_finalized =
         rules && mr_cluster_rules(cluster, rules, err) == 0 && mr_rules_finalize(rules, err) == 0;
-    if (sealed)
-        compare_with_print(cluster, mr_rules_shares(rules));
+    if (is_finalized)
+        compare_with_sshare(cluster, mr_rules_shares(rules));
     mr_rules_free(rules);
-    return sealed ? 0 : -1;
+    return is_finalized ? 0 : -1;
 }

@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define MOST_MEMORY ((int64_t)1 << 40) /* MiB in a node. */
+#define MAX_MEMORY ((int64_t)1 << 40) /* MiB in a node. */
 
 /* ---- Partitions --------------------------------------------------------------------------- */
 
@@ -31,12 +31,12 @@ static bool gives_whole_nodes(const mr_slurm_record *record)
            mr_same_word(exclusive, "TOPO");
 }
 
-static mr_alloc_unit grain_of(const mr_cluster *cluster, const mr_slurm_record *record)
+static mr_alloc_unit alloc_unit_of(const mr_cluster *cluster, const mr_slurm_record *record)
 {
-    if (cluster->grain == MR_ALLOC_NODE || gives_whole_nodes(record))
+    if (cluster->alloc_unit == MR_ALLOC_NODE || gives_whole_nodes(record))
         return MR_ALLOC_NODE;
     mr_alloc_unit own = mr_alloc_unit_named(record->texts[SELECT]);
-    return own == MR_ALLOC_CPU ? cluster->grain : own;
+    return own == MR_ALLOC_CPU ? cluster->alloc_unit : own;
 }
 
 static int check_resources(const mr_partition *rule, mr_error *err)
@@ -66,10 +66,11 @@ int mr_cluster_add_partition(mr_cluster *cluster, mr_slurm_partition *partition,
     return 0;
 }
 
-static int take_partition(void *data, const mr_slurm_record *record, mr_error *err)
+static int add_partition(void *data, const mr_slurm_record *record, mr_error *err)
 {
     mr_cluster *cluster = data;
-    mr_slurm_partition partition = {mr_partition_defaults(), .grain = grain_of(cluster, record)};
+    mr_slurm_partition partition = {mr_partition_defaults(),
+                                    .alloc_unit = alloc_unit_of(cluster, record)};
     mr_partition *rule = &partition.rule;
     rule->name = record->texts[NAME];
     rule->tres = record->texts[TRES];
@@ -90,7 +91,7 @@ int mr_read_slurm_partitions(mr_cluster *cluster, mr_input *input, mr_error *err
         .names = partition_fields,
         .count = MR_COUNT(partition_fields),
         .required = TRES,
-        .sink = take_partition,
+        .sink = add_partition,
         .data = cluster,
     };
     return mr_read_slurm_pairs(input, &reader, err);
@@ -108,7 +109,7 @@ static const char *const node_fields[] = {
 typedef struct {
     mr_cluster *cluster;
     int64_t nodes;
-} node_reading;
+} node_totals;
 
 static int read_shape(const mr_slurm_record *record, mr_node_shape *shape, mr_error *err)
 {
@@ -132,7 +133,7 @@ static int read_shape(const mr_slurm_record *record, mr_node_shape *shape, mr_er
     };
     if (mr_slurm_integer(record, EFFECTIVE_CPUS, UINT16_MAX, &shape->cpus, err) < 0)
         return -1;
-    return mr_slurm_integer(record, MEMORY, MOST_MEMORY, &shape->memory, err);
+    return mr_slurm_integer(record, MEMORY, MAX_MEMORY, &shape->memory, err);
 }
 
 static int add_node(mr_slurm_partition *partition, const mr_node_shape *shape, mr_error *err)
@@ -150,17 +151,17 @@ static int add_node(mr_slurm_partition *partition, const mr_node_shape *shape, m
     return 0;
 }
 
-static int take_node(void *data, const mr_slurm_record *record, mr_error *err)
+static int read_node(void *data, const mr_slurm_record *record, mr_error *err)
 {
-    node_reading *reading = data;
+    node_totals *totals = data;
     mr_node_shape shape;
     if (read_shape(record, &shape, err) < 0)
         return -1;
-    reading->nodes++;
-    reading->cluster->settings.cluster_cpus += shape.cpus;
+    totals->nodes++;
+    totals->cluster->settings.cluster_cpus += shape.cpus;
     MR_FOR_EACH_ITEM (name, record->texts[PARTITIONS]) {
         mr_slurm_partition *partition =
-            mr_cluster_partition(reading->cluster, name.start, name.length);
+            mr_cluster_partition(totals->cluster, name.start, name.length);
         if (partition && add_node(partition, &shape, err) < 0)
             return -1;
     }
@@ -201,18 +202,18 @@ static int sum_up(mr_cluster *cluster, mr_slurm_partition *partition, const char
 
 int mr_read_slurm_nodes(mr_cluster *cluster, mr_input *input, mr_error *err)
 {
-    node_reading reading = {.cluster = cluster};
+    node_totals totals = {.cluster = cluster};
     mr_slurm_reader reader = {
         .command = "scontrol -o show node",
         .names = node_fields,
         .count = MR_COUNT(node_fields),
         .required = EFFECTIVE_CPUS,
-        .sink = take_node,
-        .data = &reading,
+        .sink = read_node,
+        .data = &totals,
     };
     if (mr_read_slurm_pairs(input, &reader, err) < 0)
         return -1;
-    cluster->settings.cluster_nodes = MR_MAX(cluster->settings.cluster_nodes, reading.nodes);
+    cluster->settings.cluster_nodes = MR_MAX(cluster->settings.cluster_nodes, totals.nodes);
     for (size_t i = 0; i < cluster->partition_count; i++) {
         if (sum_up(cluster, &cluster->partitions[i], mr_input_name(input), err) < 0)
             return -1;

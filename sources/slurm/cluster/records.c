@@ -54,20 +54,20 @@ typedef struct {
     mr_input *input;
     mr_buffer text; /* Of the record so far. */
     size_t line;
-} pair_reading;
+} pair_parser;
 
 /* Free text, such as a node's Reason, is not quoted. It comes last, so the first value stands. */
-static int end_record(pair_reading *reading, mr_error *err)
+static int end_record(pair_parser *parser, mr_error *err)
 {
-    const mr_slurm_reader *reader = reading->reader;
-    mr_slurm_record record = {.names = reader->names, .line = reading->line};
-    if (!reading->line)
+    const mr_slurm_reader *reader = parser->reader;
+    mr_slurm_record record = {.names = reader->names, .line = parser->line};
+    if (!parser->line)
         return 0;
-    mr_put_char(&reading->text, '\0');
-    if (mr_buffer_flush(&reading->text, err) < 0)
+    mr_put_char(&parser->text, '\0');
+    if (mr_buffer_flush(&parser->text, err) < 0)
         return -1;
     char *rest;
-    for (char *word = strtok_r(reading->text.bytes, BLANKS, &rest); word;
+    for (char *word = strtok_r(parser->text.bytes, BLANKS, &rest); word;
          word = strtok_r(NULL, BLANKS, &rest)) {
         char *equals = strchr(word, '=');
         if (!equals)
@@ -77,48 +77,48 @@ static int end_record(pair_reading *reading, mr_error *err)
         if (field < reader->count && !record.texts[field])
             record.texts[field] = equals + 1;
     }
-    reading->text.length = 0;
+    parser->text.length = 0;
     if (deliver(reader, &record, err) < 0)
-        return mr_fail_at(err, "%s:%zu", mr_input_name(reading->input), reading->line);
+        return mr_fail_at(err, "%s:%zu", mr_input_name(parser->input), parser->line);
     return 0;
 }
 
-static int take_line(pair_reading *reading, const char *line, mr_error *err)
+static int read_line(pair_parser *parser, const char *line, mr_error *err)
 {
-    const char *first = reading->reader->names[0];
+    const char *first = parser->reader->names[0];
     size_t length = strlen(first);
-    size_t number = mr_input_line_number(reading->input);
+    size_t number = mr_input_line_number(parser->input);
     size_t indent = strspn(line, BLANKS);
     if (!line[indent])
         return 0;
     if (strncmp(line, first, length) == 0 && line[length] == '=') {
-        if (end_record(reading, err) < 0)
+        if (end_record(parser, err) < 0)
             return -1;
-        reading->line = number;
-    } else if (!indent || !reading->line) {
+        parser->line = number;
+    } else if (!indent || !parser->line) {
         return mr_fail(err, MR_EINVAL, "%s:%zu: '%s' does not begin with %s=: expected `%s`",
-                       mr_input_name(reading->input), number, mr_excerpt(line).text, first,
-                       reading->reader->command);
+                       mr_input_name(parser->input), number, mr_excerpt(line).text, first,
+                       parser->reader->command);
     }
-    mr_put(&reading->text, line);
+    mr_put(&parser->text, line);
     return 0;
 }
 
 int mr_read_slurm_pairs(mr_input *input, const mr_slurm_reader *reader, mr_error *err)
 {
-    pair_reading reading = {.reader = reader, .input = input};
+    pair_parser parser = {.reader = reader, .input = input};
     char *line;
     int status;
     while ((status = mr_input_line(input, &line, NULL, err)) > 0) {
-        if ((status = take_line(&reading, line, err)) < 0)
+        if ((status = read_line(&parser, line, err)) < 0)
             break;
     }
-    if (status == 0 && !reading.line)
+    if (status == 0 && !parser.line)
         status = mr_fail(err, MR_EINVAL, "%s is empty: expected the output of `%s`",
                          mr_input_name(input), reader->command);
     if (status == 0)
-        status = end_record(&reading, err);
-    mr_buffer_clear(&reading.text);
+        status = end_record(&parser, err);
+    mr_buffer_clear(&parser.text);
     return status;
 }
 
@@ -131,15 +131,15 @@ typedef struct {
 
 static int take_header(void *data, const mr_table_row *row, mr_error *err)
 {
-    table_reading *reading = data;
-    const mr_slurm_reader *reader = reading->reader;
+    table_reading *parser = data;
+    const mr_slurm_reader *reader = parser->reader;
     for (size_t column = 0; column < row->count; column++) {
         size_t field = field_named(reader, row->cells[column]);
-        if (field < reader->count && !reading->columns[field])
-            reading->columns[field] = column + 1;
+        if (field < reader->count && !parser->columns[field])
+            parser->columns[field] = column + 1;
     }
     for (size_t field = 0; field < reader->required; field++) {
-        if (!reading->columns[field])
+        if (!parser->columns[field])
             return fail_lacking(reader, field, err);
     }
     return 0;
@@ -147,22 +147,22 @@ static int take_header(void *data, const mr_table_row *row, mr_error *err)
 
 static int take_row(void *data, const mr_table_row *row, mr_error *err)
 {
-    const table_reading *reading = data;
-    mr_slurm_record record = {.names = reading->reader->names, .line = row->line};
-    for (size_t field = 0; field < reading->reader->count; field++) {
-        if (reading->columns[field])
-            record.texts[field] = row->cells[reading->columns[field] - 1];
+    const table_reading *parser = data;
+    mr_slurm_record record = {.names = parser->reader->names, .line = row->line};
+    for (size_t field = 0; field < parser->reader->count; field++) {
+        if (parser->columns[field])
+            record.texts[field] = row->cells[parser->columns[field] - 1];
     }
-    return deliver(reading->reader, &record, err);
+    return deliver(parser->reader, &record, err);
 }
 
 int mr_read_slurm_table(mr_input *input, const mr_slurm_reader *reader, mr_error *err)
 {
-    table_reading reading = {.reader = reader};
+    table_reading parser = {.reader = reader};
     mr_table_reader table = {
         .header = take_header,
         .row = take_row,
-        .data = &reading,
+        .data = &parser,
         .separator = '|',
         .unquoted = true,
     };
@@ -176,11 +176,11 @@ static int fail_in(const mr_slurm_record *record, size_t field, mr_error *err)
     return mr_fail_at(err, "%.*s", name_length(record->names[field]), record->names[field]);
 }
 
-int mr_slurm_integer(const mr_slurm_record *record, size_t field, int64_t most, int64_t *out,
+int mr_slurm_integer(const mr_slurm_record *record, size_t field, int64_t max, int64_t *out,
                      mr_error *err)
 {
     const char *text = record->texts[field];
-    if (*text && mr_parse_integer_in(text, 0, most, out, err) < 0)
+    if (*text && mr_parse_integer_in(text, 0, max, out, err) < 0)
         return fail_in(record, field, err);
     return 0;
 }

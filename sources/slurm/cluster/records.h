@@ -31,7 +31,7 @@ int mr_read_slurm_pairs(mr_input *input, const mr_slurm_reader *reader, mr_error
 int mr_read_slurm_table(mr_input *input, const mr_slurm_reader *reader, mr_error *err);
 
 /* These read one field, and name it in their error. One without text leaves `out` alone. */
-int mr_slurm_integer(const mr_slurm_record *record, size_t field, int64_t most, int64_t *out,
+int mr_slurm_integer(const mr_slurm_record *record, size_t field, int64_t max, int64_t *out,
                      mr_error *err);
 int mr_slurm_uint32(const mr_slurm_record *record, size_t field, uint32_t *out, mr_error *err);
 int mr_slurm_number(const mr_slurm_record *record, size_t field, double *out, mr_error *err);

@@ -100,12 +100,12 @@ static int read_release(mr_cluster *cluster, void *field, const char *value, mr_
 }
 
 /* SelectType and SelectTypeParameters, in either order. */
-static int read_grain(mr_cluster *cluster, void *field, const char *value, mr_error *err)
+static int read_alloc_unit(mr_cluster *cluster, void *field, const char *value, mr_error *err)
 {
     (void)cluster;
     (void)err;
-    mr_alloc_unit *grain = field;
-    *grain = MR_MAX(*grain, mr_alloc_unit_named(value));
+    mr_alloc_unit *alloc_unit = field;
+    *alloc_unit = MR_MAX(*alloc_unit, mr_alloc_unit_named(value));
     return 0;
 }
 
@@ -133,14 +133,14 @@ static const setting known[] = {
     {"AccountingStorageType", read_plugin, AT(has_dbd), false},
     {"ClusterName", read_text, AT(name), false},
     {"SLURM_CONF", read_text, AT(conf_path), false},
-    {"StateSaveLocation", read_text, AT(state_folder), false},
+    {"StateSaveLocation", read_text, AT(state_directory), false},
     {"PrioritySiteFactorPlugin", read_text, AT(site_plugin), false},
     {"PrioritySiteFactorParameters", read_text, AT(site_parameters), false},
     {"PrivateData", read_privacy, AT(has_private_jobs), false},
     {"SLURM_VERSION", read_release, AT(release), false},
     {"MaxNodeCount", read_count, AT(settings.cluster_nodes), false},
-    {"SelectType", read_grain, AT(grain), false},
-    {"SelectTypeParameters", read_grain, AT(grain), false},
+    {"SelectType", read_alloc_unit, AT(alloc_unit), false},
+    {"SelectTypeParameters", read_alloc_unit, AT(alloc_unit), false},
     {"FairShareDampeningFactor", read_uint32, AT(settings.dampening), false},
     {"PreemptType", read_text, AT(preempt_type), false},
     {"PriorityCalcPeriod", read_duration, AT(settings.calc_period), true},
@@ -166,7 +166,7 @@ static const setting *find_setting(const char *key)
     return NULL;
 }
 
-static int take_value(mr_cluster *cluster, const setting *entry, const char *value, mr_error *err)
+static int read_value(mr_cluster *cluster, const setting *entry, const char *value, mr_error *err)
 {
     if (entry->read(cluster, (char *)cluster + entry->offset, value, err) < 0)
         return mr_fail_at(err, "%s", entry->key);
@@ -178,10 +178,10 @@ int mr_take_slurm_setting(mr_cluster *cluster, const char *key, const char *valu
     const setting *entry = find_setting(key);
     if (!entry)
         return 0;
-    return take_value(cluster, entry, value, err) < 0 ? -1 : 1;
+    return read_value(cluster, entry, value, err) < 0 ? -1 : 1;
 }
 
-static int take_line(mr_cluster *cluster, char *line, bool *seen, mr_error *err)
+static int read_line(mr_cluster *cluster, char *line, bool *seen, mr_error *err)
 {
     char *equals = strchr(line, '=');
     if (!equals)
@@ -193,7 +193,7 @@ static int take_line(mr_cluster *cluster, char *line, bool *seen, mr_error *err)
     if (!entry)
         return 0;
     seen[entry - known] = true;
-    return take_value(cluster, entry, strcmp(value, "(null)") ? value : "", err);
+    return read_value(cluster, entry, strcmp(value, "(null)") ? value : "", err);
 }
 
 static int read_lines(mr_cluster *cluster, mr_input *input, mr_error *err)
@@ -202,7 +202,7 @@ static int read_lines(mr_cluster *cluster, mr_input *input, mr_error *err)
     char *line;
     int status;
     while ((status = mr_input_line(input, &line, NULL, err)) > 0) {
-        if (take_line(cluster, line, seen, err) < 0)
+        if (read_line(cluster, line, seen, err) < 0)
             return mr_fail_at(err, "%s:%zu", mr_input_name(input), mr_input_line_number(input));
     }
     for (size_t i = 0; i < MR_COUNT(known) && status == 0 && cluster->is_multifactor; i++) {
@@ -262,7 +262,7 @@ bool mr_cluster_needs_conf(const mr_cluster *cluster)
 }
 
 /* As in Slurm, the last PriorityFlags stands, and a flag's name counts wherever it is in it. */
-static int take_conf_line(void *data, const mr_pair *pairs, size_t count, mr_error *err)
+static int read_conf_line(void *data, const mr_pair *pairs, size_t count, mr_error *err)
 {
     (void)err;
     uint32_t *flags = data;
@@ -276,11 +276,12 @@ static int take_conf_line(void *data, const mr_pair *pairs, size_t count, mr_err
     return 0;
 }
 
-int mr_read_slurm_conf_flags(mr_cluster *cluster, mr_input *input, const char *folder,
+int mr_read_slurm_conf_flags(mr_cluster *cluster, mr_input *input, const char *directory,
                              mr_error *err)
 {
     uint32_t flags = 0;
-    mr_slurm_conf_reader reader = {take_conf_line, &flags, folder, cluster->log, cluster->log_data};
+    mr_slurm_conf_reader reader = {read_conf_line, &flags, directory, cluster->log,
+                                   cluster->log_data};
     if (mr_read_slurm_conf(input, &reader, err) < 0)
         return -1;
     if (!flags)
@@ -305,9 +306,10 @@ static int take_site_plugin(void *cluster, const mr_pair *pairs, size_t count, m
     return 0;
 }
 
-int mr_read_slurm_conf_site_plugin(mr_cluster *cluster, mr_input *input, const char *folder,
+int mr_read_slurm_conf_site_plugin(mr_cluster *cluster, mr_input *input, const char *directory,
                                    mr_error *err)
 {
-    mr_slurm_conf_reader reader = {.line = take_site_plugin, .data = cluster, .folder = folder};
+    mr_slurm_conf_reader reader = {
+        .line = take_site_plugin, .data = cluster, .directory = directory};
     return mr_read_slurm_conf(input, &reader, err);
 }

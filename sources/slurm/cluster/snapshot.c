@@ -12,18 +12,18 @@
 #define PASS_SECONDS 30 /* Allowed for a pass, and for the commands, on top of the period. */
 
 struct mr_slurm_snapshot {
-    char *folder; /* NULL if the listings are in memory. */
-    mr_slurm_outputs listings;
+    char *directory; /* NULL if the listings are in memory. */
+    mr_slurm_outputs outputs;
     char *jobs_path;
     bool jobs_are_json;
     mr_time now;
     mr_time taken; /* When the commands ran; 0 if it is not known. */
     mr_cluster cluster;
-    mr_sprio_values marks;
+    mr_sprio_values sprio;
 };
 
 typedef struct {
-    mr_slurm_output listing;
+    mr_slurm_output output;
     const char *content; /* For the message if it is missing. NULL if it may be. */
     int (*read_cluster)(mr_cluster *cluster, mr_input *input, mr_error *err);
     int (*read)(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err);
@@ -64,17 +64,18 @@ static int read_taken(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *er
 
 static int read_conf(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err)
 {
-    return mr_read_slurm_conf_flags(&snapshot->cluster, input, mr_or_empty(snapshot->folder), err);
+    return mr_read_slurm_conf_flags(&snapshot->cluster, input, mr_or_empty(snapshot->directory),
+                                    err);
 }
 
-static int read_marks(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err)
+static int read_sprio(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err)
 {
-    return mr_read_sprio_values(&snapshot->marks, input, err);
+    return mr_read_sprio_values(&snapshot->sprio, input, err);
 }
 
 static int read_sizes(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err)
 {
-    return mr_read_sprio_sizes(&snapshot->marks, input, err);
+    return mr_read_sprio_sizes(&snapshot->sprio, input, err);
 }
 
 static bool has_dbd(const mr_cluster *cluster)
@@ -99,17 +100,17 @@ static const file files[] = {
      .read_cluster = mr_read_slurm_associations, .is_needed = has_dbd},
     {MR_OUTPUT_SHARES, "the output of `sshare -a -l -P`", .read_cluster = mr_read_slurm_shares,
      .is_needed = has_dbd},
-    {MR_OUTPUT_SPRIO, "the output of `" MR_SPRIO_COMMAND "`", .read = read_marks},
+    {MR_OUTPUT_SPRIO, "the output of `" MR_SPRIO_COMMAND "`", .read = read_sprio},
     {MR_OUTPUT_SIZES, .read = read_sizes},
 };
 
 /* The path of the file or else of its gzipped twin, for the caller to free. */
-static char *locate(const char *folder, const char *name, const char *content, mr_error *err)
+static char *locate(const char *directory, const char *name, const char *content, mr_error *err)
 {
     static const char *const endings[] = {"", ".gz"};
     for (size_t i = 0; i < MR_COUNT(endings); i++) {
         char *path;
-        if (asprintf(&path, "%s/%s%s", folder, name, endings[i]) < 0) {
+        if (asprintf(&path, "%s/%s%s", directory, name, endings[i]) < 0) {
             mr_set_error(err, MR_ENOMEM, "out of memory");
             return NULL;
         }
@@ -117,33 +118,33 @@ static char *locate(const char *folder, const char *name, const char *content, m
             return path;
         free(path);
     }
-    mr_set_error(err, MR_ENOENT, "%s/%s is missing: a snapshot holds there %s", folder, name,
+    mr_set_error(err, MR_ENOENT, "%s/%s is missing: a snapshot holds there %s", directory, name,
                  mr_or_empty(content));
     return NULL;
 }
 
-static bool has_file(const char *folder, const char *name)
+static bool has_file(const char *directory, const char *name)
 {
-    char *path = locate(folder, name, NULL, NULL);
+    char *path = locate(directory, name, NULL, NULL);
     bool found = path != NULL;
     free(path);
     return found;
 }
 
-static bool has_listing(const mr_slurm_snapshot *snapshot, mr_slurm_output listing)
+static bool has_output(const mr_slurm_snapshot *snapshot, mr_slurm_output output)
 {
-    return snapshot->folder ? has_file(snapshot->folder, mr_slurm_output_file(listing))
-                            : snapshot->listings.texts[listing].length > 0;
+    return snapshot->directory ? has_file(snapshot->directory, mr_slurm_output_file(output))
+                               : snapshot->outputs.texts[output].length > 0;
 }
 
-static mr_input *open_listing(const mr_slurm_snapshot *snapshot, mr_slurm_output listing,
-                              const char *content, mr_error *err)
+static mr_input *open_output(const mr_slurm_snapshot *snapshot, mr_slurm_output output,
+                             const char *content, mr_error *err)
 {
-    const mr_buffer *text = &snapshot->listings.texts[listing];
-    if (!snapshot->folder)
-        return mr_input_from_memory(mr_slurm_output_origin(listing), mr_or_empty(text->bytes),
+    const mr_buffer *text = &snapshot->outputs.texts[output];
+    if (!snapshot->directory)
+        return mr_input_from_memory(mr_slurm_output_origin(output), mr_or_empty(text->bytes),
                                     text->length, err);
-    char *path = locate(snapshot->folder, mr_slurm_output_file(listing), content, err);
+    char *path = locate(snapshot->directory, mr_slurm_output_file(output), content, err);
     mr_input *input = path ? mr_input_open(path, err) : NULL;
     free(path);
     return input;
@@ -152,9 +153,9 @@ static mr_input *open_listing(const mr_slurm_snapshot *snapshot, mr_slurm_output
 static int read_file(mr_slurm_snapshot *snapshot, const file *wanted, mr_error *err)
 {
     if ((wanted->is_needed && !wanted->is_needed(&snapshot->cluster)) ||
-        (!wanted->content && !has_listing(snapshot, wanted->listing)))
+        (!wanted->content && !has_output(snapshot, wanted->output)))
         return 0;
-    mr_input *input = open_listing(snapshot, wanted->listing, wanted->content, err);
+    mr_input *input = open_output(snapshot, wanted->output, wanted->content, err);
     int status = -1;
     if (input)
         status = wanted->read ? wanted->read(snapshot, input, err)
@@ -170,27 +171,29 @@ static int read_files(mr_slurm_snapshot *snapshot, mr_error *err)
             return -1;
     }
     if (mr_cluster_check_fairshare(&snapshot->cluster, err) < 0)
-        return mr_fail_at(err, "%s", snapshot->folder ? snapshot->folder : "Slurm's accounts");
+        return mr_fail_at(err, "%s",
+                          snapshot->directory ? snapshot->directory : "Slurm's accounts");
     return 0;
 }
 
-static int read_folder(mr_slurm_snapshot *snapshot, const char *folder, mr_error *err)
+static int read_directory(mr_slurm_snapshot *snapshot, const char *directory, mr_error *err)
 {
     struct stat facts;
-    if (stat(folder, &facts) < 0)
-        return mr_fail(err, errno == ENOENT ? MR_ENOENT : MR_EIO, "%s: %s", folder,
+    if (stat(directory, &facts) < 0)
+        return mr_fail(err, errno == ENOENT ? MR_ENOENT : MR_EIO, "%s: %s", directory,
                        strerror(errno));
     if (!S_ISDIR(facts.st_mode))
-        return mr_fail(err, MR_EINVAL, "%s is a file: expected the folder of a snapshot", folder);
-    size_t length = strlen(folder);
-    if (!(snapshot->folder = strndup(folder, length - (folder[length - 1] == '/'))))
+        return mr_fail(err, MR_EINVAL, "%s is a file: expected the folder of a snapshot",
+                       directory);
+    size_t length = strlen(directory);
+    if (!(snapshot->directory = strndup(directory, length - (directory[length - 1] == '/'))))
         return mr_fail_memory(err);
     if (read_files(snapshot, err) < 0)
         return -1;
-    snapshot->jobs_are_json = !has_listing(snapshot, MR_OUTPUT_JOBS);
+    snapshot->jobs_are_json = !has_output(snapshot, MR_OUTPUT_JOBS);
     const char *name =
         snapshot->jobs_are_json ? "squeue.json" : mr_slurm_output_file(MR_OUTPUT_JOBS);
-    snapshot->jobs_path = locate(snapshot->folder, name,
+    snapshot->jobs_path = locate(snapshot->directory, name,
                                  "the output of `squeue --json`, unless it has squeue.txt", err);
     return snapshot->jobs_path ? 0 : -1;
 }
@@ -198,7 +201,7 @@ static int read_folder(mr_slurm_snapshot *snapshot, const char *folder, mr_error
 static int read_cluster(mr_slurm_snapshot *snapshot, const mr_run_options *limits, mr_error *err)
 {
     const mr_cluster *cluster = &snapshot->cluster;
-    if (mr_slurm_outputs_take(&snapshot->listings, limits, cluster->log, cluster->log_data, err) <
+    if (mr_slurm_outputs_take(&snapshot->outputs, limits, cluster->log, cluster->log_data, err) <
             0 ||
         read_files(snapshot, err) < 0)
         return -1;
@@ -220,11 +223,11 @@ static mr_slurm_snapshot *new_snapshot(mr_log log, void *log_data, mr_error *err
     return snapshot;
 }
 
-mr_slurm_snapshot *mr_slurm_snapshot_open(const char *folder, mr_log log, void *log_data,
+mr_slurm_snapshot *mr_slurm_snapshot_open(const char *directory, mr_log log, void *log_data,
                                           mr_error *err)
 {
     mr_slurm_snapshot *snapshot = new_snapshot(log, log_data, err);
-    if (snapshot && read_folder(snapshot, folder, err) == 0)
+    if (snapshot && read_directory(snapshot, directory, err) == 0)
         return snapshot;
     mr_slurm_snapshot_close(snapshot);
     return NULL;
@@ -235,7 +238,7 @@ mr_slurm_snapshot *mr_slurm_snapshot_take(const mr_run_options *limits, mr_log l
 {
     mr_slurm_snapshot *snapshot = new_snapshot(log, log_data, err);
     if (snapshot && read_cluster(snapshot, limits, err) == 0) {
-        mr_buffer_text(&snapshot->listings.texts[MR_OUTPUT_JOBS]); /* Ends it with a NUL. */
+        mr_buffer_text(&snapshot->outputs.texts[MR_OUTPUT_JOBS]); /* Ends it with a NUL. */
         return snapshot;
     }
     mr_slurm_snapshot_close(snapshot);
@@ -247,10 +250,10 @@ void mr_slurm_snapshot_close(mr_slurm_snapshot *snapshot)
     if (!snapshot)
         return;
     mr_cluster_clear(&snapshot->cluster);
-    mr_sprio_values_clear(&snapshot->marks);
-    mr_slurm_outputs_clear(&snapshot->listings);
+    mr_sprio_values_clear(&snapshot->sprio);
+    mr_slurm_outputs_clear(&snapshot->outputs);
     free(snapshot->jobs_path);
-    free(snapshot->folder);
+    free(snapshot->directory);
     free(snapshot);
 }
 
@@ -264,8 +267,8 @@ mr_span mr_slurm_snapshot_scoring_span(const mr_slurm_snapshot *snapshot)
     mr_time now = snapshot->now, period = snapshot->cluster.settings.calc_period;
     if (!snapshot->taken)
         return (mr_span){now, now + period};
-    if (snapshot->listings.last_pass)
-        return (mr_span){snapshot->listings.last_pass, now};
+    if (snapshot->outputs.last_pass)
+        return (mr_span){snapshot->outputs.last_pass, now};
     if (now < snapshot->taken)
         return (mr_span){now, snapshot->taken};
     return (mr_span){now - period - PASS_SECONDS, now};
@@ -278,13 +281,13 @@ const mr_cluster *mr_slurm_snapshot_cluster(const mr_slurm_snapshot *snapshot)
 
 const mr_symbols *mr_slurm_snapshot_listed(const mr_slurm_snapshot *snapshot)
 {
-    return &snapshot->marks.ids;
+    return &snapshot->sprio.ids;
 }
 
 int mr_slurm_snapshot_sprio(const mr_slurm_snapshot *snapshot, mr_sprio_sink sink, void *data,
                             mr_error *err)
 {
-    mr_input *input = open_listing(snapshot, MR_OUTPUT_SPRIO, "sprio's listing", err);
+    mr_input *input = open_output(snapshot, MR_OUTPUT_SPRIO, "sprio's listing", err);
     int status = input ? mr_read_sprio(input, sink, data, err) : -1;
     mr_input_close(input);
     return status;
@@ -292,7 +295,7 @@ int mr_slurm_snapshot_sprio(const mr_slurm_snapshot *snapshot, mr_sprio_sink sin
 
 mr_slurm_outputs *mr_slurm_snapshot_outputs(mr_slurm_snapshot *snapshot)
 {
-    return &snapshot->listings;
+    return &snapshot->outputs;
 }
 
 int mr_slurm_snapshot_rules(const mr_slurm_snapshot *snapshot, mr_rules *rules, mr_error *err)
@@ -304,10 +307,10 @@ int mr_slurm_snapshot_jobs(const mr_slurm_snapshot *snapshot,
                            int (*sink)(void *data, const mr_job *job, mr_error *err), void *data,
                            mr_error *err)
 {
-    mr_slurm_queue queue = {&snapshot->cluster, &snapshot->marks, snapshot->now, sink, data};
-    if (!snapshot->folder)
+    mr_slurm_queue queue = {&snapshot->cluster, &snapshot->sprio, snapshot->now, sink, data};
+    if (!snapshot->directory)
         return mr_read_slurm_queue(mr_slurm_output_origin(MR_OUTPUT_JOBS),
-                                   mr_or_empty(snapshot->listings.texts[MR_OUTPUT_JOBS].bytes),
+                                   mr_or_empty(snapshot->outputs.texts[MR_OUTPUT_JOBS].bytes),
                                    &queue, err);
     char *fields = NULL;
     if (!snapshot->jobs_are_json &&

@@ -17,7 +17,7 @@ typedef struct {
 /* Reads all of the folder but its jobs. Notes go to `log`, which may be NULL and is borrowed for
  * the life of the snapshot. Errors from every call here name the file, and the line if there is
  * one. */
-mr_slurm_snapshot *mr_slurm_snapshot_open(const char *folder, mr_log log, void *log_data,
+mr_slurm_snapshot *mr_slurm_snapshot_open(const char *directory, mr_log log, void *log_data,
                                           mr_error *err);
 /* The same from the cluster itself, whose jobs it keeps in memory. */
 mr_slurm_snapshot *mr_slurm_snapshot_take(const mr_run_options *limits, mr_log log, void *log_data,

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#define BLANKS        " \t"
-#define INCLUDE       "include"
-#define MOST_DEPTH    8
-#define MOST_INCLUDES 1000
+#define BLANKS       " \t"
+#define INCLUDE      "include"
+#define MAX_DEPTH    8
+#define MAX_INCLUDES 1000
 
 typedef struct {
     const mr_slurm_conf_reader *reader;
@@ -17,9 +17,9 @@ typedef struct {
     size_t capacity;
     unsigned depth;
     unsigned includes;
-} reading;
+} parser;
 
-static int read_file(reading *state, mr_input *input, mr_error *err);
+static int read_file(parser *state, mr_input *input, mr_error *err);
 
 /* Appends a line without its comment and escapes. Returns whether it goes on in the next. */
 static bool append_line(mr_buffer *text, const char *line)
@@ -54,7 +54,7 @@ static int cut_pair(char **text, mr_pair *pair, mr_error *err)
     return 0;
 }
 
-static int take_pairs(reading *state, char *text, mr_error *err)
+static int read_pairs(parser *state, char *text, mr_error *err)
 {
     size_t count = 0;
     for (; *(text += strspn(text, BLANKS)); count++) {
@@ -65,14 +65,15 @@ static int take_pairs(reading *state, char *text, mr_error *err)
     return count ? state->reader->line(state->reader->data, state->pairs, count, err) : 0;
 }
 
-static int include(reading *state, const char *name, mr_error *err)
+static int include(parser *state, const char *name, mr_error *err)
 {
     const mr_slurm_conf_reader *reader = state->reader;
-    if (state->depth == MOST_DEPTH || ++state->includes > MOST_INCLUDES)
+    if (state->depth == MAX_DEPTH || ++state->includes > MAX_INCLUDES)
         return mr_fail(err, MR_ELIMIT, "too many Includes at '%s': does a file include itself?",
                        mr_excerpt(name).text);
     char *path;
-    if (asprintf(&path, "%s/%s", reader->folder, *name == '/' ? strrchr(name, '/') + 1 : name) < 0)
+    if (asprintf(&path, "%s/%s", reader->directory, *name == '/' ? strrchr(name, '/') + 1 : name) <
+        0)
         return mr_fail_memory(err);
     mr_error failure;
     mr_input *input = mr_input_open(path, &failure);
@@ -83,7 +84,7 @@ static int include(reading *state, const char *name, mr_error *err)
         state->depth--;
     } else if (failure.code == MR_ENOENT) {
         mr_note(reader->log, reader->log_data, "slurm.conf includes '%s', which is not in %s",
-                mr_excerpt(name).text, reader->folder);
+                mr_excerpt(name).text, reader->directory);
     } else {
         status = mr_fail(err, failure.code, "%s", failure.text);
     }
@@ -92,7 +93,7 @@ static int include(reading *state, const char *name, mr_error *err)
     return status;
 }
 
-static int take_line(reading *state, mr_buffer *text, mr_error *err)
+static int read_line(parser *state, mr_buffer *text, mr_error *err)
 {
     mr_put_char(text, '\0');
     if (mr_buffer_flush(text, err) < 0)
@@ -102,10 +103,10 @@ static int take_line(reading *state, mr_buffer *text, mr_error *err)
     size_t word = strcspn(line, BLANKS);
     if (word == strlen(INCLUDE) && strncasecmp(line, INCLUDE, word) == 0 && line[word])
         return include(state, mr_trim(line + word), err);
-    return take_pairs(state, line, err);
+    return read_pairs(state, line, err);
 }
 
-static int read_file(reading *state, mr_input *input, mr_error *err)
+static int read_file(parser *state, mr_input *input, mr_error *err)
 {
     mr_buffer text = {0};
     int status;
@@ -114,7 +115,7 @@ static int read_file(reading *state, mr_input *input, mr_error *err)
         char *line;
         while ((status = mr_input_line(input, &line, NULL, err)) > 0 && append_line(&text, line))
             continue;
-        if (status >= 0 && take_line(state, &text, err) < 0)
+        if (status >= 0 && read_line(state, &text, err) < 0)
             status = mr_fail_at(err, "%s:%zu", mr_input_name(input), first);
     } while (status > 0);
     mr_buffer_clear(&text);
@@ -123,7 +124,7 @@ static int read_file(reading *state, mr_input *input, mr_error *err)
 
 int mr_read_slurm_conf(mr_input *input, const mr_slurm_conf_reader *reader, mr_error *err)
 {
-    reading state = {.reader = reader};
+    parser state = {.reader = reader};
     int status = read_file(&state, input, err);
     free(state.pairs);
     return status;

@@ -14,7 +14,7 @@ typedef struct {
     void *data;
     /* Where included files are. Of an absolute path only the last part is used, since a copy of
      * the file is rarely read on the machine that it describes. */
-    const char *folder;
+    const char *directory;
     mr_log log; /* For a note on each included file that is not there. May be NULL. */
     void *log_data;
 } mr_slurm_conf_reader;

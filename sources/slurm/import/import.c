@@ -42,7 +42,7 @@ typedef struct {
     mr_inventory inventory;
     mr_partition_lines partitions;
     bool has_priority_key;
-} importing;
+} importer;
 
 static bool begins_with(const char *text, const char *start)
 {
@@ -59,7 +59,7 @@ static bool is_deferred(const char *key)
 }
 
 /* Reads a setting through the table for `scontrol show config`, which prints numbers plainly. */
-static int take_setting(mr_cluster *cluster, const mr_pair *pair, mr_error *err)
+static int read_setting(mr_cluster *cluster, const mr_pair *pair, mr_error *err)
 {
     const char *key = pair->name;
     bool dampens = mr_same_word(key, "FairShareDampeningFactor");
@@ -80,9 +80,9 @@ static int take_setting(mr_cluster *cluster, const mr_pair *pair, mr_error *err)
 }
 
 /* NodeName and its like take the rest of their line. Of a repeated setting the last stands. */
-static int take_line(void *data, const mr_pair *pairs, size_t count, mr_error *err)
+static int read_line(void *data, const mr_pair *pairs, size_t count, mr_error *err)
 {
-    importing *state = data;
+    importer *state = data;
     for (; count; pairs++, count--) {
         if (mr_same_word(pairs->name, "NodeName"))
             return mr_add_node_line(&state->inventory, pairs, count, err);
@@ -91,7 +91,7 @@ static int take_line(void *data, const mr_pair *pairs, size_t count, mr_error *e
         if (mr_same_word(pairs->name, "PartitionName"))
             return mr_add_partition_line(&state->partitions, pairs, count, err);
         state->has_priority_key |= begins_with(pairs->name, "Priority");
-        if (take_setting(state->cluster, pairs, err) < 0 ||
+        if (read_setting(state->cluster, pairs, err) < 0 ||
             mr_pick_values(pairs, 1, keys, KEY_COUNT, state->values, &state->cluster->texts, err) <
                 0)
             return -1;
@@ -106,7 +106,7 @@ static bool is_on(const char *value)
     return *mr_or_empty(value) && !mr_same_word(slash ? slash + 1 : value, "none");
 }
 
-static void note_left_out(const importing *state)
+static void note_left_out(const importer *state)
 {
     const mr_cluster *cluster = state->cluster;
     if (strcasestr(mr_or_empty(state->values[STORAGE]), "slurmdbd"))
@@ -176,7 +176,7 @@ static int check_rules(const mr_cluster *cluster, mr_error *err)
     return status;
 }
 
-static int finish(importing *state, mr_error *err)
+static int finish(importer *state, mr_error *err)
 {
     mr_cluster *cluster = state->cluster;
     mr_settings *settings = &cluster->settings;
@@ -201,10 +201,10 @@ static int finish(importing *state, mr_error *err)
     return check_rules(cluster, err);
 }
 
-int mr_import_slurm_conf(mr_cluster *cluster, mr_input *input, const char *folder, mr_error *err)
+int mr_import_slurm_conf(mr_cluster *cluster, mr_input *input, const char *directory, mr_error *err)
 {
-    importing state = {.cluster = cluster, .partitions.cluster = cluster};
-    mr_slurm_conf_reader reader = {take_line, &state, folder, cluster->log, cluster->log_data};
+    importer state = {.cluster = cluster, .partitions.cluster = cluster};
+    mr_slurm_conf_reader reader = {read_line, &state, directory, cluster->log, cluster->log_data};
     cluster->settings = mr_settings_defaults();
     int status = mr_read_slurm_conf(input, &reader, err);
     if (status == 0 && finish(&state, err) < 0)

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#define MOST_MEMORY ((int64_t)1 << 40) /* MiB in a node. */
-#define MOST_VISITS 20000000           /* Of nodes, by all partitions together. */
+#define MAX_MEMORY ((int64_t)1 << 40) /* MiB in a node. */
+#define MAX_VISITS 20000000           /* Of nodes, by all partitions together. */
 
 /* The counts come first. */
 enum { CPUS, PROCS, BOARDS, SOCKETS, PER_BOARD, CORES, THREADS, SPARE_CORES, COUNTS };
@@ -86,8 +86,7 @@ static int read_kind(const char *const *values, mr_node_kind *kind, mr_error *er
     if (kind->cpus < 1 || kind->cpus > UINT16_MAX)
         return mr_fail(err, MR_EINVAL, "these nodes have %.0f CPUs for jobs: expected 1 to %d",
                        (double)kind->cpus, UINT16_MAX);
-    return mr_slurm_conf_integer(node_keys[MEMORY], values[MEMORY], MOST_MEMORY, &kind->memory,
-                                 err);
+    return mr_slurm_conf_integer(node_keys[MEMORY], values[MEMORY], MAX_MEMORY, &kind->memory, err);
 }
 
 static int add_node(void *data, const char *host, mr_error *err)
@@ -147,80 +146,80 @@ int mr_add_node_set(mr_inventory *inventory, const mr_pair *pairs, size_t count,
 
 typedef struct {
     mr_inventory *inventory;
-    mr_node_choice *choice;
+    mr_node_selection *selection;
     bool in_set; /* Sets do not nest. */
-} choosing;
+} selector;
 
 static int count_visits(mr_inventory *inventory, size_t visits, mr_error *err)
 {
-    if ((inventory->visits += visits) <= MOST_VISITS)
+    if ((inventory->visits += visits) <= MAX_VISITS)
         return 0;
     return mr_fail(err, MR_ELIMIT, "the partitions together name more nodes than the limit, %d",
-                   MOST_VISITS);
+                   MAX_VISITS);
 }
 
-static void choose_node(choosing *state, mr_conf_node *node)
+static void select_node(selector *state, mr_conf_node *node)
 {
-    if (node->choice == state->inventory->choice)
+    if (node->selection == state->inventory->selection)
         return;
-    node->choice = state->inventory->choice;
+    node->selection = state->inventory->selection;
     mr_node_kind *kind = &state->inventory->kinds[node->kind];
-    kind->chosen++;
-    state->choice->nodes++;
-    state->choice->cpus += kind->cpus;
-    state->choice->memory += kind->memory;
+    kind->selected++;
+    state->selection->nodes++;
+    state->selection->cpus += kind->cpus;
+    state->selection->memory += kind->memory;
 }
 
 /* All nodes if `feature` is NULL. */
-static int choose_by_feature(choosing *state, const char *feature, mr_error *err)
+static int select_by_feature(selector *state, const char *feature, mr_error *err)
 {
     mr_inventory *inventory = state->inventory;
     for (size_t symbol = 1; symbol < mr_symbols_end(&inventory->names); symbol++) {
         mr_conf_node *node = &inventory->nodes[symbol];
         if (!feature ||
             mr_position_in_list(inventory->kinds[node->kind].features, feature) != SIZE_MAX)
-            choose_node(state, node);
+            select_node(state, node);
     }
     return count_visits(inventory, inventory->names.count, err);
 }
 
-static int choose_name(void *data, const char *name, mr_error *err)
+static int select_name(void *data, const char *name, mr_error *err)
 {
-    choosing *state = data;
+    selector *state = data;
     mr_inventory *inventory = state->inventory;
     if (count_visits(inventory, 1, err) < 0)
         return -1;
     uint32_t symbol = mr_symbols_find(&inventory->names, name);
     if (symbol != MR_NONE) {
-        choose_node(state, &inventory->nodes[symbol]);
+        select_node(state, &inventory->nodes[symbol]);
         return 0;
     }
     if (mr_same_word(name, "ALL"))
-        return choose_by_feature(state, NULL, err);
+        return select_by_feature(state, NULL, err);
     if (!state->in_set && (symbol = mr_symbols_find(&inventory->set_names, name)) != MR_NONE) {
         const mr_node_set *set = &inventory->sets[symbol];
-        choosing inner = {inventory, state->choice, true};
-        if (*set->feature && choose_by_feature(state, set->feature, err) < 0)
+        selector inner = {inventory, state->selection, true};
+        if (*set->feature && select_by_feature(state, set->feature, err) < 0)
             return -1;
-        return mr_each_host(set->nodes, choose_name, &inner, err);
+        return mr_each_host(set->nodes, select_name, &inner, err);
     }
-    if (state->choice->unknown++)
+    if (state->selection->unknown++)
         return 0;
-    state->choice->first_unknown = name;
-    return mr_symbols_keep(&inventory->texts, &state->choice->first_unknown, err) == MR_NONE ? -1
-                                                                                             : 0;
+    state->selection->first_unknown = name;
+    return mr_symbols_keep(&inventory->texts, &state->selection->first_unknown, err) == MR_NONE ? -1
+                                                                                                : 0;
 }
 
-int mr_choose_nodes(mr_inventory *inventory, const char *list, mr_node_choice *choice,
+int mr_select_nodes(mr_inventory *inventory, const char *list, mr_node_selection *selection,
                     mr_error *err)
 {
-    *choice = (mr_node_choice){0};
-    inventory->choice++;
+    *selection = (mr_node_selection){0};
+    inventory->selection++;
     for (size_t i = 0; i < inventory->kind_count; i++)
-        inventory->kinds[i].chosen = 0;
+        inventory->kinds[i].selected = 0;
     if (count_visits(inventory, inventory->kind_count, err) < 0)
         return -1;
-    return mr_each_host(list, choose_name, &(choosing){inventory, choice, false}, err);
+    return mr_each_host(list, select_name, &(selector){inventory, selection, false}, err);
 }
 
 /* ---- Generic resources -------------------------------------------------------------------- */
@@ -252,13 +251,13 @@ double mr_count_in_list(const char *list, const char *name, size_t length)
     return sum;
 }
 
-double mr_chosen_gres(const mr_inventory *inventory, const char *name, size_t length)
+double mr_selected_gres(const mr_inventory *inventory, const char *name, size_t length)
 {
     double sum = 0;
     for (size_t i = 0; i < inventory->kind_count; i++) {
         const mr_node_kind *kind = &inventory->kinds[i];
-        if (kind->chosen)
-            sum += (double)kind->chosen * mr_count_in_list(kind->gres, name, length);
+        if (kind->selected)
+            sum += (double)kind->selected * mr_count_in_list(kind->gres, name, length);
     }
     return sum;
 }

@@ -11,12 +11,12 @@ typedef struct {
     int64_t memory; /* MiB. */
     const char *gres;
     const char *features;
-    int64_t chosen; /* How many of them the last mr_choose_nodes found. */
+    int64_t selected; /* How many of them the last mr_select_nodes found. */
 } mr_node_kind;
 
 typedef struct {
     uint32_t kind;
-    uint32_t choice; /* The last that took it, so that none takes it twice. */
+    uint32_t selection; /* The last that took it, so that none takes it twice. */
 } mr_conf_node;
 
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
     mr_node_set *sets; /* Likewise. */
     size_t set_capacity;
     int64_t cpus; /* Of all nodes. */
-    uint32_t choice;
+    uint32_t selection;
     size_t visits;
 } mr_inventory;
 
@@ -55,13 +55,13 @@ typedef struct {
     int64_t memory;
     size_t unknown; /* Names that no line defines. */
     const char *first_unknown;
-} mr_node_choice;
+} mr_node_selection;
 
 /* Sums up a partition's Nodes: hosts, node sets or ALL. */
-int mr_choose_nodes(mr_inventory *inventory, const char *list, mr_node_choice *choice,
+int mr_select_nodes(mr_inventory *inventory, const char *list, mr_node_selection *selection,
                     mr_error *err);
 /* How much those nodes have of the generic resource named by `length` bytes: gpu, or gpu:a100. */
-double mr_chosen_gres(const mr_inventory *inventory, const char *name, size_t length);
+double mr_selected_gres(const mr_inventory *inventory, const char *name, size_t length);
 
 /* The same in a value of Gres or Licenses, such as "gpu:a100:4,bandwidth:2G". */
 double mr_count_in_list(const char *list, const char *name, size_t length);

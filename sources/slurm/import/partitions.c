@@ -55,8 +55,8 @@ static bool is_printable(const char *text)
     return true;
 }
 
-static void note_oddities(const mr_cluster *cluster, const mr_pair *pairs, size_t count,
-                          const char *const *values)
+static void note_ignored_keys(const mr_cluster *cluster, const mr_pair *pairs, size_t count,
+                              const char *const *values)
 {
     for (size_t i = 1; i < count; i++) {
         const char *key = pairs[i].name;
@@ -84,7 +84,7 @@ int mr_add_partition_line(mr_partition_lines *lines, const mr_pair *pairs, size_
     if (mr_pick_values(pairs, count, keys, MR_COUNT(keys), values, &cluster->texts, err) < 0 ||
         read_rule(values, &partition.rule, err) < 0)
         return -1;
-    note_oddities(cluster, pairs, count, values);
+    note_ignored_keys(cluster, pairs, count, values);
     if (values == lines->defaults)
         return 0;
     if (!is_printable(pairs->value) || !is_printable(partition.rule.billing_weights))
@@ -111,7 +111,7 @@ static void put_tracked(mr_buffer *out, const mr_inventory *inventory, const cha
         double amount = 0;
         size_t skip;
         if ((skip = prefix_length(name.start, "gres/")))
-            amount = mr_chosen_gres(inventory, name.start + skip, name.length - skip);
+            amount = mr_selected_gres(inventory, name.start + skip, name.length - skip);
         else if ((skip = prefix_length(name.start, "license/")))
             amount = mr_count_in_list(licenses, name.start + skip, name.length - skip);
         if (amount > 0)
@@ -120,31 +120,32 @@ static void put_tracked(mr_buffer *out, const mr_inventory *inventory, const cha
 }
 
 static int put_resources(mr_buffer *out, const mr_cluster *cluster, const mr_partition *rule,
-                         const mr_node_choice *choice, const char *others, mr_error *err)
+                         const mr_node_selection *selection, const char *others, mr_error *err)
 {
-    mr_resources held = {(double)choice->cpus, (double)choice->memory, (double)choice->nodes,
+    mr_resources held = {(double)selection->cpus, (double)selection->memory,
+                         (double)selection->nodes,
                          mr_tres_find(others, "gres/gpu", strlen("gres/gpu"), 0), others};
     mr_tres_weights weights;
     if (mr_tres_parse_weights(rule->billing_weights, &weights, err) < 0)
         return -1;
     double billing = floor(mr_tres_bill(&held, &weights, cluster->settings.flags & MR_MAX_TRES));
     free(weights.items);
-    bool in_gib = choice->memory % 1024 == 0;
-    if (choice->nodes)
-        mr_put_format(out, "cpu=%" PRId64 ",mem=%" PRId64 "%c,node=%" PRId64, choice->cpus,
-                      in_gib ? choice->memory / 1024 : choice->memory, in_gib ? 'G' : 'M',
-                      choice->nodes);
+    bool in_gib = selection->memory % 1024 == 0;
+    if (selection->nodes)
+        mr_put_format(out, "cpu=%" PRId64 ",mem=%" PRId64 "%c,node=%" PRId64, selection->cpus,
+                      in_gib ? selection->memory / 1024 : selection->memory, in_gib ? 'G' : 'M',
+                      selection->nodes);
     if (billing > 0)
         mr_put_format(out, ",billing=%.0f", billing);
     mr_put(out, others);
     return mr_buffer_flush(out, err);
 }
 
-static int set_resources(mr_cluster *cluster, mr_partition *rule, const mr_node_choice *choice,
-                         mr_buffer *others, mr_error *err)
+static int set_resources(mr_cluster *cluster, mr_partition *rule,
+                         const mr_node_selection *selection, mr_buffer *others, mr_error *err)
 {
     mr_buffer text = {0};
-    int status = put_resources(&text, cluster, rule, choice, mr_buffer_text(others), err);
+    int status = put_resources(&text, cluster, rule, selection, mr_buffer_text(others), err);
     rule->tres = mr_buffer_text(&text);
     rule->tres += *rule->tres == ','; /* Without nodes it still holds licences. */
     if (status < 0 || mr_buffer_flush(others, err) < 0 ||
@@ -164,22 +165,22 @@ int mr_sum_partitions(const mr_partition_lines *lines, mr_inventory *inventory, 
         return mr_fail(err, MR_EINVAL, "AccountingStorageTRES has characters that cannot be shown");
     for (size_t i = 0; i < cluster->partition_count; i++) {
         mr_partition *rule = &cluster->partitions[i].rule;
-        mr_node_choice choice;
+        mr_node_selection selection;
         mr_buffer others = {0};
-        int status = mr_choose_nodes(inventory, lines->nodes[i], &choice, err);
+        int status = mr_select_nodes(inventory, lines->nodes[i], &selection, err);
         if (status == 0) {
             put_tracked(&others, inventory, tracked, licenses);
-            status = set_resources(cluster, rule, &choice, &others, err);
+            status = set_resources(cluster, rule, &selection, &others, err);
         }
         mr_buffer_clear(&others);
         if (status < 0)
             return mr_fail_at(err, "partition '%s'", mr_excerpt(rule->name).text);
-        if (choice.unknown)
+        if (selection.unknown)
             mr_note(cluster->log, cluster->log_data,
                     "partition '%s': left out of its tres %zu node%s that no NodeName defines, "
                     "from '%s' on; slurmctld needs them all",
-                    mr_excerpt(rule->name).text, choice.unknown, choice.unknown == 1 ? "" : "s",
-                    mr_excerpt(choice.first_unknown).text);
+                    mr_excerpt(rule->name).text, selection.unknown,
+                    selection.unknown == 1 ? "" : "s", mr_excerpt(selection.first_unknown).text);
     }
     return 0;
 }

@@ -20,21 +20,21 @@ int mr_pick_values(const mr_pair *pairs, size_t pair_count, const char *const *k
     return 0;
 }
 
-int mr_slurm_conf_integer(const char *key, const char *text, int64_t most, int64_t *out,
+int mr_slurm_conf_integer(const char *key, const char *text, int64_t max, int64_t *out,
                           mr_error *err)
 {
     if (!text)
         return 0;
     if (mr_same_word(text, "UNLIMITED") || mr_same_word(text, "INFINITE")) {
-        *out = most;
+        *out = max;
         return 0;
     }
     char *end;
     int64_t number = strtoll(text, &end, 0);
     int64_t unit = mr_lower(*end) == 'k' ? 1024 : 1;
-    if (!mr_is_digit(*text) || end[unit > 1] || number > most / unit)
+    if (!mr_is_digit(*text) || end[unit > 1] || number > max / unit)
         return mr_fail(err, MR_EINVAL, "%s: '%s' is not a whole number from 0 to %" PRId64, key,
-                       mr_excerpt(text).text, most);
+                       mr_excerpt(text).text, max);
     *out = number * unit;
     return 0;
 }

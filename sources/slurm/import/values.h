@@ -11,9 +11,9 @@
 int mr_pick_values(const mr_pair *pairs, size_t pair_count, const char *const *keys,
                    size_t key_count, const char **values, mr_symbols *texts, mr_error *err);
 
-/* A whole number up to `most`, for which UNLIMITED and INFINITE stand. As in C, 010 is 8 and 0x10
+/* A whole number up to `max`, for which UNLIMITED and INFINITE stand. As in C, 010 is 8 and 0x10
  * is 16; 2k is 2048. A NULL `text` leaves `out` alone. Errors begin with `key`. */
-int mr_slurm_conf_integer(const char *key, const char *text, int64_t most, int64_t *out,
+int mr_slurm_conf_integer(const char *key, const char *text, int64_t max, int64_t *out,
                           mr_error *err);
 
 /* Slurm keeps its periods and limits in minutes, rounded up. */

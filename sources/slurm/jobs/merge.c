@@ -14,75 +14,75 @@
 #include <strings.h>
 
 /* Factors that each round to 0 cannot add up to more. */
-#define MOST_FROM_UNSEEN_FACTORS 4
+#define MAX_FROM_UNSEEN_FACTORS 4
 
-static int take_row(void *data, const mr_sprio_row *row, mr_error *err)
+static int add_row(void *data, const mr_sprio_row *row, mr_error *err)
 {
-    mr_sprio_values *marks = data;
-    size_t end = mr_symbols_end(&marks->ids);
+    mr_sprio_values *values = data;
+    size_t end = mr_symbols_end(&values->ids);
     const char *id = row->id;
-    if (MR_RESERVE(marks->marks, marks->capacity, end + 1, err) < 0)
+    if (MR_RESERVE(values->values, values->capacity, end + 1, err) < 0)
         return -1;
-    uint32_t symbol = mr_symbols_keep(&marks->ids, &id, err);
+    uint32_t symbol = mr_symbols_keep(&values->ids, &id, err);
     if (symbol == MR_NONE)
         return -1;
     /* A job in several partitions is bare only if it is so in each. */
     if (symbol == end || row->kind == MR_SPRIO_FACTORS)
-        marks->marks[symbol] = (mr_sprio_value){row->site, row->priority, row->kind, row->size};
+        values->values[symbol] = (mr_sprio_value){row->site, row->priority, row->kind, row->size};
     return 0;
 }
 
-int mr_read_sprio_values(mr_sprio_values *marks, mr_input *input, mr_error *err)
+int mr_read_sprio_values(mr_sprio_values *values, mr_input *input, mr_error *err)
 {
-    return mr_read_sprio(input, take_row, marks, err);
+    return mr_read_sprio(input, add_row, values, err);
 }
 
-static int take_size(void *data, const mr_slurm_record *record, mr_error *err)
+static int add_size(void *data, const mr_slurm_record *record, mr_error *err)
 {
-    mr_sprio_values *marks = data;
-    uint32_t symbol = mr_symbols_find(&marks->ids, record->texts[0]);
-    if (symbol == MR_NONE || !marks->marks)
+    mr_sprio_values *values = data;
+    uint32_t symbol = mr_symbols_find(&values->ids, record->texts[0]);
+    if (symbol == MR_NONE || !values->values)
         return 0;
-    return mr_slurm_number(record, 1, &marks->marks[symbol].size, err);
+    return mr_slurm_number(record, 1, &values->values[symbol].size, err);
 }
 
-int mr_read_sprio_sizes(mr_sprio_values *marks, mr_input *input, mr_error *err)
+int mr_read_sprio_sizes(mr_sprio_values *values, mr_input *input, mr_error *err)
 {
     static const char *const names[] = {"JOBID", "JOBSIZE"};
-    mr_slurm_reader reader = {"sprio -o '%i|%j'", names, 2, 2, take_size, marks};
+    mr_slurm_reader reader = {"sprio -o '%i|%j'", names, 2, 2, add_size, values};
     return mr_read_slurm_table(input, &reader, err);
 }
 
-void mr_sprio_values_clear(mr_sprio_values *marks)
+void mr_sprio_values_clear(mr_sprio_values *values)
 {
-    mr_symbols_clear(&marks->ids);
-    free(marks->marks);
-    *marks = (mr_sprio_values){0};
+    mr_symbols_clear(&values->ids);
+    free(values->values);
+    *values = (mr_sprio_values){0};
 }
 
 /* Jobs that one note is about. */
 typedef struct {
     size_t count;
     int64_t first;
-} tally;
+} job_tally;
 
 typedef struct {
     const mr_slurm_queue *queue;
     mr_engine *scratch; /* Under Slurm's own rules. It is made when first needed. */
     mr_slurm_job_strings strings;
-    tally guessed;
-    tally printed;
-    tally overlong;
-    tally unlisted;
-} reading;
+    job_tally guessed;
+    job_tally printed;
+    job_tally overlong;
+    job_tally unlisted;
+} merger;
 
-static void count_job(tally *jobs, const mr_slurm_job *job)
+static void count_job(job_tally *jobs, const mr_slurm_job *job)
 {
     if (jobs->count++ == 0)
         jobs->first = job->job_id;
 }
 
-static int open_scratch(reading *state, mr_error *err)
+static int open_scratch(merger *state, mr_error *err)
 {
     mr_rules *rules = mr_rules_new(err);
     if (!rules || mr_cluster_rules(state->queue->cluster, rules, err) < 0) {
@@ -94,9 +94,9 @@ static int open_scratch(reading *state, mr_error *err)
 }
 
 /* A low priority with no factors is either fixed or all that the job has earned. */
-static int fix_unless_earned(reading *state, mr_job *job, int64_t priority, mr_error *err)
+static int fix_unless_earned(merger *state, mr_job *job, int64_t priority, mr_error *err)
 {
-    if (priority > MOST_FROM_UNSEEN_FACTORS) {
+    if (priority > MAX_FROM_UNSEEN_FACTORS) {
         job->fixed_priority = priority;
         return 0;
     }
@@ -111,15 +111,15 @@ static int fix_unless_earned(reading *state, mr_job *job, int64_t priority, mr_e
     return mr_cancel(state->scratch, job->id, state->queue->now, err);
 }
 
-static void place(reading *state, const mr_slurm_job *slurm, const mr_sprio_value *mark,
+static void place(merger *state, const mr_slurm_job *slurm, const mr_sprio_value *sprio,
                   mr_job *job)
 {
     const mr_cluster *cluster = state->queue->cluster;
     mr_placement placement = mr_predict_placement(cluster, slurm);
     int64_t cpus = 0;
-    if (mark && mark->kind == MR_SPRIO_FACTORS && mark->size >= 0 &&
+    if (sprio && sprio->kind == MR_SPRIO_FACTORS && sprio->size >= 0 &&
         cluster->settings.weights[MR_JOB_SIZE])
-        cpus = mr_cpus_for_size(cluster, job, placement.cpus, mark->size);
+        cpus = mr_cpus_for_size(cluster, job, placement.cpus, sprio->size);
     if (cpus && cpus != placement.cpus)
         count_job(&state->printed, slurm);
     else if (!cpus && placement.is_guess)
@@ -128,25 +128,25 @@ static void place(reading *state, const mr_slurm_job *slurm, const mr_sprio_valu
     job->placed_cpus = cpus == job->cpus ? 0 : cpus;
 }
 
-static int complete(reading *state, const mr_slurm_job *slurm, mr_job *job, mr_error *err)
+static int complete(merger *state, const mr_slurm_job *slurm, mr_job *job, mr_error *err)
 {
-    const mr_sprio_values *marks = state->queue->marks;
-    uint32_t symbol = mr_symbols_find(&marks->ids, job->id);
-    const mr_sprio_value *mark = symbol == MR_NONE ? NULL : &marks->marks[symbol];
+    const mr_sprio_values *values = state->queue->values;
+    uint32_t symbol = mr_symbols_find(&values->ids, job->id);
+    const mr_sprio_value *sprio = symbol == MR_NONE ? NULL : &values->values[symbol];
     /* Another reason can hide BeginTime, as one does for a while after a restart. */
-    if (!mark && job->state == MR_READY && slurm->begin > MR_MAX(state->queue->now, job->submit))
+    if (!sprio && job->state == MR_READY && slurm->begin > MR_MAX(state->queue->now, job->submit))
         job->state = MR_BLOCKED;
-    place(state, slurm, mark, job);
-    if (!mark) {
+    place(state, slurm, sprio, job);
+    if (!sprio) {
         if (job->state == MR_READY && state->queue->cluster->is_multifactor)
             count_job(&state->unlisted, slurm);
         return 0;
     }
-    job->manual = mark->site;
-    if (mark->kind == MR_SPRIO_GARBLED)
+    job->manual = sprio->site;
+    if (sprio->kind == MR_SPRIO_GARBLED)
         job->fixed_priority = MR_MAX(slurm->priority, 0);
-    else if (mark->kind == MR_SPRIO_BARE && job->state != MR_HELD)
-        return fix_unless_earned(state, job, mark->priority, err);
+    else if (sprio->kind == MR_SPRIO_NO_FACTORS && job->state != MR_HELD)
+        return fix_unless_earned(state, job, sprio->priority, err);
     return 0;
 }
 
@@ -176,9 +176,9 @@ static void resolve_qos(const mr_cluster *cluster, mr_slurm_job *slurm)
     slurm->qos_list = strchr(asked, ',') ? asked : NULL;
 }
 
-static int take_job(void *data, mr_slurm_job *slurm, mr_error *err)
+static int merge_job(void *data, mr_slurm_job *slurm, mr_error *err)
 {
-    reading *state = data;
+    merger *state = data;
     resolve_qos(state->queue->cluster, slurm);
     slurm->preempt_type = state->queue->cluster->preempt_type;
     if (mr_squeue_job_convert(slurm, &state->strings, err) < 0)
@@ -191,7 +191,7 @@ static int take_job(void *data, mr_slurm_job *slurm, mr_error *err)
     return state->queue->sink(state->queue->data, &job, err);
 }
 
-static void report(const mr_cluster *cluster, const tally *jobs, const char *trouble)
+static void report(const mr_cluster *cluster, const job_tally *jobs, const char *trouble)
 {
     mr_short_text first = mr_format_integer(jobs->first);
     if (jobs->count == 1)
@@ -204,9 +204,9 @@ static void report(const mr_cluster *cluster, const tally *jobs, const char *tro
 int mr_read_slurm_queue(const char *name, const char *fields, const mr_slurm_queue *queue,
                         mr_error *err)
 {
-    reading state = {.queue = queue};
-    int status = fields ? mr_read_squeue_fields(name, fields, take_job, &state, err)
-                        : mr_read_squeue_json(name, take_job, &state, err);
+    merger state = {.queue = queue};
+    int status = fields ? mr_read_squeue_fields(name, fields, merge_job, &state, err)
+                        : mr_read_squeue_json(name, merge_job, &state, err);
     mr_engine_free(state.scratch);
     mr_buffer_clear(&state.strings.tres);
     if (status < 0)

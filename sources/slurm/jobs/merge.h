@@ -16,18 +16,18 @@ typedef struct {
 /* What sprio alone shows of each job. Start from a zeroed one. */
 typedef struct {
     mr_symbols ids;
-    mr_sprio_value *marks; /* By symbol. */
+    mr_sprio_value *values; /* By symbol. */
     size_t capacity;
 } mr_sprio_values;
 
-int mr_read_sprio_values(mr_sprio_values *marks, mr_input *input, mr_error *err);
+int mr_read_sprio_values(mr_sprio_values *values, mr_input *input, mr_error *err);
 /* Adds the sizes of a listing of normalised factors. */
-int mr_read_sprio_sizes(mr_sprio_values *marks, mr_input *input, mr_error *err);
-void mr_sprio_values_clear(mr_sprio_values *marks);
+int mr_read_sprio_sizes(mr_sprio_values *values, mr_input *input, mr_error *err);
+void mr_sprio_values_clear(mr_sprio_values *values);
 
 typedef struct {
     const mr_cluster *cluster;
-    const mr_sprio_values *marks;
+    const mr_sprio_values *values;
     mr_time now; /* Of Slurm's last pass. */
     mr_job_sink sink;
     void *data;

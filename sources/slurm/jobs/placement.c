@@ -11,12 +11,12 @@
 /* A job as one kind of node would hold it. */
 typedef struct {
     const mr_node_shape *shape;
-    mr_alloc_unit grain;
+    mr_alloc_unit alloc_unit;
     int64_t tasks;
     int64_t cpus_per_task;
-    int64_t least_cpus;  /* On each node. */
-    int64_t used_a_core; /* How many of a core's CPUs the job may use. */
-    int64_t room;        /* Tasks that fit a node. */
+    int64_t min_cpus;       /* On each node. */
+    int64_t used_per_core;  /* How many of a core's CPUs the job may use. */
+    int64_t tasks_per_node; /* Tasks that fit a node. */
     int64_t nodes;
 } layout;
 
@@ -33,7 +33,7 @@ static int64_t cpus_per_task(const mr_slurm_job *job)
     return job->task_count ? MR_MAX(job->job.cpus / job->task_count, 1) : 1;
 }
 
-static int64_t cpus_used_a_core(const mr_slurm_job *job, const layout *plan)
+static int64_t cpus_used_per_core(const mr_slurm_job *job, const layout *plan)
 {
     int64_t all = plan->shape->cpus_per_core;
     if (job->threads_per_core)
@@ -47,34 +47,34 @@ static bool lay_out(const mr_slurm_job *job, int64_t available, layout *plan)
     const mr_node_shape *shape = plan->shape;
     plan->cpus_per_task = cpus_per_task(job);
     plan->tasks = MR_MAX(job->job.cpus / plan->cpus_per_task, 1);
-    plan->least_cpus = job->min_cpus_per_node;
-    plan->used_a_core = cpus_used_a_core(job, plan);
-    int64_t usable = shape->cpus / shape->cpus_per_core * plan->used_a_core;
-    plan->room = usable / plan->cpus_per_task;
+    plan->min_cpus = job->min_cpus_per_node;
+    plan->used_per_core = cpus_used_per_core(job, plan);
+    int64_t usable = shape->cpus / shape->cpus_per_core * plan->used_per_core;
+    plan->tasks_per_node = usable / plan->cpus_per_task;
     if (job->tasks_per_node)
-        plan->room = MR_MIN(plan->room, job->tasks_per_node);
-    if (!plan->room || plan->least_cpus > usable || (job->job.gpus && !shape->gpus))
+        plan->tasks_per_node = MR_MIN(plan->tasks_per_node, job->tasks_per_node);
+    if (!plan->tasks_per_node || plan->min_cpus > usable || (job->job.gpus && !shape->gpus))
         return false;
 
-    plan->nodes = MR_MAX(MR_MAX(job->job.nodes, 1), divide_up(plan->tasks, plan->room));
+    plan->nodes = MR_MAX(MR_MAX(job->job.nodes, 1), divide_up(plan->tasks, plan->tasks_per_node));
     if (job->job.gpus)
         plan->nodes = MR_MAX(plan->nodes, divide_up(job->job.gpus, shape->gpus));
     if (shape->memory)
         plan->nodes = MR_MAX(plan->nodes, divide_up(job->job.memory, shape->memory));
-    int64_t gpus_a_node = MR_MIN(job->job.gpus / plan->nodes, shape->gpus);
-    plan->least_cpus = MR_MAX(plan->least_cpus, MR_MIN(gpus_a_node * job->cpus_per_gpu, usable));
-    int64_t most = job->max_nodes ? job->max_nodes : MR_MAX(plan->tasks, job->node_count);
-    return plan->nodes <= MR_MIN(most, available);
+    int64_t gpus_per_node = MR_MIN(job->job.gpus / plan->nodes, shape->gpus);
+    plan->min_cpus = MR_MAX(plan->min_cpus, MR_MIN(gpus_per_node * job->cpus_per_gpu, usable));
+    int64_t max = job->max_nodes ? job->max_nodes : MR_MAX(plan->tasks, job->node_count);
+    return plan->nodes <= MR_MIN(max, available);
 }
 
 static int64_t cpus_on_node(const layout *plan, int64_t tasks)
 {
     const mr_node_shape *shape = plan->shape;
-    int64_t asked = MR_MAX(tasks * plan->cpus_per_task, plan->least_cpus);
-    if (plan->grain == MR_ALLOC_CPU)
+    int64_t asked = MR_MAX(tasks * plan->cpus_per_task, plan->min_cpus);
+    if (plan->alloc_unit == MR_ALLOC_CPU)
         return asked;
-    int64_t cores = divide_up(asked, plan->used_a_core);
-    if (plan->grain == MR_ALLOC_CORE)
+    int64_t cores = divide_up(asked, plan->used_per_core);
+    if (plan->alloc_unit == MR_ALLOC_CORE)
         return cores * shape->cpus_per_core;
     /* Tasks of one CPU are dealt round the sockets, a core at a time. */
     int64_t sockets = plan->cpus_per_task == 1
@@ -84,16 +84,16 @@ static int64_t cpus_on_node(const layout *plan, int64_t tasks)
 }
 
 /* Nodes are filled in turn, but a core's worth of tasks is kept back for each that follows. */
-static int64_t cpus_in_all(const layout *plan)
+static int64_t total_cpus(const layout *plan)
 {
-    if (plan->grain == MR_ALLOC_NODE)
+    if (plan->alloc_unit == MR_ALLOC_NODE)
         return plan->nodes * plan->shape->cpus;
-    int64_t kept =
-        plan->grain == MR_ALLOC_CPU ? 1 : MR_MAX(plan->used_a_core / plan->cpus_per_task, 1);
+    int64_t reserved =
+        plan->alloc_unit == MR_ALLOC_CPU ? 1 : MR_MAX(plan->used_per_core / plan->cpus_per_task, 1);
     int64_t tasks = plan->tasks;
     int64_t cpus = 0;
     for (int64_t following = plan->nodes - 1; following >= 0; following--) {
-        int64_t here = MR_MAX(MR_MIN(tasks - following * kept, plan->room), 1);
+        int64_t here = MR_MAX(MR_MIN(tasks - following * reserved, plan->tasks_per_node), 1);
         cpus += cpus_on_node(plan, here);
         tasks -= here;
     }
@@ -105,9 +105,10 @@ static bool splits_unevenly(const mr_slurm_job *job, const layout *plan)
 {
     if (plan->nodes == 1 || plan->tasks <= plan->nodes || job->tasks_per_node)
         return false;
-    if (plan->grain == MR_ALLOC_CORE)
-        return plan->cpus_per_task % plan->used_a_core && plan->used_a_core % plan->cpus_per_task;
-    return plan->grain == MR_ALLOC_SOCKET;
+    if (plan->alloc_unit == MR_ALLOC_CORE)
+        return plan->cpus_per_task % plan->used_per_core &&
+               plan->used_per_core % plan->cpus_per_task;
+    return plan->alloc_unit == MR_ALLOC_SOCKET;
 }
 
 /* Of several kinds of node, the one that wastes least. 0 CPUs if the job fits none. */
@@ -120,16 +121,17 @@ static mr_placement place_in(const mr_slurm_partition *partition, const mr_slurm
     for (size_t i = 0; i < partition->shape_count; i++) {
         layout plan = {
             .shape = &partition->shapes[i],
-            .grain = job->sharing == MR_SHARING_EXCLUSIVE ? MR_ALLOC_NODE : partition->grain,
+            .alloc_unit =
+                job->sharing == MR_SHARING_EXCLUSIVE ? MR_ALLOC_NODE : partition->alloc_unit,
         };
         if (!lay_out(job, available, &plan))
             continue;
-        int64_t cpus = cpus_in_all(&plan);
+        int64_t cpus = total_cpus(&plan);
         best.is_guess |= (best.cpus && best.cpus != cpus) || splits_unevenly(job, &plan);
         best.cpus = best.cpus ? MR_MIN(best.cpus, cpus) : cpus;
         if (job->max_nodes > plan.nodes) {
             plan.nodes = MR_MIN(job->max_nodes, available);
-            best.is_guess |= cpus_in_all(&plan) != cpus && cpus != job->job.cpus;
+            best.is_guess |= total_cpus(&plan) != cpus && cpus != job->job.cpus;
         }
     }
     return best;

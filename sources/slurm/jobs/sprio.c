@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define MOST_COLUMNS 32
+#define MAX_COLUMNS 32
 
 /* FACTOR plus an mr_builtin is that factor's points. */
 typedef enum { UNUSED, ID, PARTITION, PRIORITY, SITE, NICE, TRES, SIZE, FACTOR } role;
@@ -35,16 +35,16 @@ static const struct {
 typedef struct {
     bool piped;
     size_t count; /* 0 until the header has been read. */
-    role roles[MOST_COLUMNS];
-    const char *names[MOST_COLUMNS];
+    role roles[MAX_COLUMNS];
+    const char *names[MAX_COLUMNS];
 } layout;
 
 /* Returns how many cells the line has, which may be more than were stored. */
-static size_t split(char *line, bool piped, const char *cells[MOST_COLUMNS])
+static size_t split(char *line, bool piped, const char *cells[MAX_COLUMNS])
 {
     size_t count = 0;
     for (char *cell; (cell = strsep(&line, piped ? "|" : " \t"));) {
-        if ((piped || *cell) && count++ < MOST_COLUMNS)
+        if ((piped || *cell) && count++ < MAX_COLUMNS)
             cells[count - 1] = mr_trim(cell);
     }
     return count;
@@ -52,11 +52,11 @@ static size_t split(char *line, bool piped, const char *cells[MOST_COLUMNS])
 
 static int read_header(layout *columns, char *line, mr_error *err)
 {
-    const char *cells[MOST_COLUMNS];
+    const char *cells[MAX_COLUMNS];
     bool seen[ROLE_COUNT] = {0};
     columns->piped = strchr(line, '|') != NULL;
     size_t count = split(line, columns->piped, cells);
-    columns->count = MR_MIN(count, MOST_COLUMNS);
+    columns->count = MR_MIN(count, MAX_COLUMNS);
     for (size_t column = 0; column < columns->count; column++) {
         for (size_t i = 0; i < MR_COUNT(headings); i++) {
             if (!mr_same_word(cells[column], headings[i].name) || seen[headings[i].role])
@@ -104,7 +104,7 @@ static bool shows_a_factor(const mr_sprio_row *row)
 
 static int read_row(const layout *columns, char *line, mr_sprio_row *row, mr_error *err)
 {
-    const char *cells[MOST_COLUMNS];
+    const char *cells[MAX_COLUMNS];
     size_t count = split(line, columns->piped, cells);
     bool blank_tres =
         !columns->piped && count + 1 == columns->count && columns->roles[count] == TRES;
@@ -120,7 +120,7 @@ static int read_row(const layout *columns, char *line, mr_sprio_row *row, mr_err
         row->kind = MR_SPRIO_GARBLED;
         row->site = 0;
     } else if (!shows_a_factor(row)) {
-        row->kind = MR_SPRIO_BARE;
+        row->kind = MR_SPRIO_NO_FACTORS;
     }
     return 0;
 }

@@ -11,8 +11,8 @@
 #define MR_SPRIO_COMMAND "sprio -o '" MR_SPRIO_FORMAT "'"
 
 typedef enum {
-    MR_SPRIO_FACTORS, /* Some factor shows. */
-    MR_SPRIO_BARE,    /* None does: the priority is fixed, or all round to 0. */
+    MR_SPRIO_FACTORS,    /* Some factor shows. */
+    MR_SPRIO_NO_FACTORS, /* None does: the priority is fixed, or all round to 0. */
     MR_SPRIO_GARBLED, /* Fixed, in several partitions. sprio then prints nonsense, priority too. */
 } mr_sprio_kind;
 

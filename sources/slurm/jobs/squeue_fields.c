@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <sys/random.h>
 
-#define MARK_LENGTH 17 /* "#" and 64 bits. Having one "#", it cannot overlap itself. */
+#define DELIMITER_LENGTH 17 /* "#" and 64 bits. Having one "#", it cannot overlap itself. */
 
 /* From this release OverSubscribe is NO for an ordinary job too, so Exclusive takes its place. */
 #define HAS_EXCLUSIVE 2605
@@ -80,7 +80,7 @@ static const struct {
 
 #define COLUMN_COUNT MR_COUNT(columns)
 
-static bool is_marked(size_t column)
+static bool is_free_text(size_t column)
 {
     return columns[column].kind >= NAME;
 }
@@ -93,7 +93,7 @@ int mr_put_squeue_format(mr_buffer *out, int release, mr_error *err)
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
         bool is_replaced = columns[i].kind == SHARING && release >= HAS_EXCLUSIVE;
         mr_put_format(out, "%s%s:0", i ? "," : "", is_replaced ? "Exclusive" : columns[i].field);
-        if (is_marked(i))
+        if (is_free_text(i))
             mr_put_format(out, "#%016" PRIx64, secret);
         else
             mr_put_char(out, '|');
@@ -108,32 +108,33 @@ typedef struct {
 
 typedef struct {
     const char *next; /* Row. */
-    const char *mark;
+    const char *delimiter;
     bool has_exclusive;
     mr_buffer row;   /* The cells of one, each with a NUL. */
     mr_buffer tasks; /* Those of its array. */
     mr_short_text minutes;
     mr_json members[COLUMN_COUNT];
-} reading;
+} parser;
 
-static const char *find_mark(const char *text, const char *mark)
+static const char *find_delimiter(const char *text, const char *delimiter)
 {
-    while ((text = strchr(text, '#')) && strncmp(text, mark, MARK_LENGTH) != 0)
+    while ((text = strchr(text, '#')) && strncmp(text, delimiter, DELIMITER_LENGTH) != 0)
         text++;
     return text;
 }
 
 /* Steps over the next row. */
-static int split_row(reading *r, span cells[COLUMN_COUNT], mr_error *err)
+static int split_row(parser *r, span cells[COLUMN_COUNT], mr_error *err)
 {
     const char *text = r->next;
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
-        const char *end = is_marked(i) ? find_mark(text, r->mark) : text + strcspn(text, "|#\n");
-        if (!end || (!is_marked(i) && *end != '|'))
+        const char *end =
+            is_free_text(i) ? find_delimiter(text, r->delimiter) : text + strcspn(text, "|#\n");
+        if (!end || (!is_free_text(i) && *end != '|'))
             return mr_fail(err, MR_EINVAL, "the row ends before %s: expected squeue's whole output",
                            columns[i].field);
         cells[i] = (span){text, (size_t)(end - text)};
-        text = end + (is_marked(i) ? MARK_LENGTH : 1);
+        text = end + (is_free_text(i) ? DELIMITER_LENGTH : 1);
     }
     mr_scan_char(&text, '\r');
     if (!mr_scan_char(&text, '\n') && *text)
@@ -142,13 +143,13 @@ static int split_row(reading *r, span cells[COLUMN_COUNT], mr_error *err)
     return 0;
 }
 
-static int read_header(reading *r, mr_error *err)
+static int read_header(parser *r, mr_error *err)
 {
     span cells[COLUMN_COUNT];
     const char *header = r->next;
     size_t length = strcspn(r->next, "\r\n");
-    r->mark = r->next + length - MR_MIN(length, MARK_LENGTH);
-    if (strncmp(r->next, "JOBID|", strlen("JOBID|")) != 0 || *r->mark != '#' ||
+    r->delimiter = r->next + length - MR_MIN(length, DELIMITER_LENGTH);
+    if (strncmp(r->next, "JOBID|", strlen("JOBID|")) != 0 || *r->delimiter != '#' ||
         split_row(r, cells, NULL) < 0)
         return mr_fail(err, MR_EINVAL, "expected the header that `moonrank slurm capture` saves");
     r->has_exclusive = memmem(header, length, "|EXCLUSIVE|", strlen("|EXCLUSIVE|")) != NULL;
@@ -163,7 +164,7 @@ static int64_t task_in(span cell)
 }
 
 /* Takes the following rows that have this one's id, and lists the tasks of all in r->tasks. */
-static int gather_tasks(reading *r, const span *row, mr_error *err)
+static int gather_tasks(parser *r, const span *row, mr_error *err)
 {
     span id = row[ID_COLUMN], cells[COLUMN_COUNT];
     r->tasks.length = 0;
@@ -191,7 +192,7 @@ static bool is_count(const char *text)
     return *text && !text[strspn(text, "0123456789")];
 }
 
-static int restate_limit(reading *r, mr_json *member, mr_error *err)
+static int convert_limit(parser *r, mr_json *member, mr_error *err)
 {
     mr_time seconds = MR_UNPRINTABLE_LIMIT;
     if (strcmp(member->text, "NOT_SET") == 0) {
@@ -221,7 +222,7 @@ static void cut_details(char *reason)
         *end = '\0';
 }
 
-static int restate(reading *r, size_t column, char *text, mr_error *err)
+static int convert_cell(parser *r, size_t column, char *text, mr_error *err)
 {
     mr_json *member = &r->members[column];
     *member = (mr_json){.type = MR_JSON_STRING,
@@ -230,7 +231,7 @@ static int restate(reading *r, size_t column, char *text, mr_error *err)
                         .next = column + 1 < COLUMN_COUNT ? member + 1 : NULL};
     column_kind kind = columns[column].kind;
     if (kind == LIMIT)
-        return restate_limit(r, member, err);
+        return convert_limit(r, member, err);
     if (kind == TASKS && r->tasks.length)
         member->text = mr_buffer_text(&r->tasks);
     else if (kind == TASKS && is_count(text))
@@ -250,7 +251,7 @@ static int restate(reading *r, size_t column, char *text, mr_error *err)
     return 0;
 }
 
-static int read_job(reading *r, mr_slurm_job_sink sink, void *data, mr_error *err)
+static int read_job(parser *r, mr_slurm_job_sink sink, void *data, mr_error *err)
 {
     span cells[COLUMN_COUNT];
     const char *start = r->next;
@@ -263,7 +264,7 @@ static int read_job(reading *r, mr_slurm_job_sink sink, void *data, mr_error *er
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
         char *text = r->row.bytes + (cells[i].start - start);
         text[cells[i].length] = '\0';
-        if (restate(r, i, text, err) < 0)
+        if (convert_cell(r, i, text, err) < 0)
             return -1;
     }
     /* squeue gives any other job its own id for that of its array. */
@@ -284,7 +285,7 @@ static size_t line_of(const char *text, const char *place)
 int mr_read_squeue_fields(const char *name, const char *text, mr_slurm_job_sink sink, void *data,
                           mr_error *err)
 {
-    reading r = {.next = text};
+    parser r = {.next = text};
     const char *row = text;
     int status = read_header(&r, err);
     while (status == 0 && *(row = r.next))

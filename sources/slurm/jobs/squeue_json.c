@@ -17,7 +17,7 @@ static const struct {
     const char *key;
     size_t offset;
     int64_t unset;
-} numbers[] = {
+} number_members[] = {
     {"job_id", AT(job_id), UNSET_32},
     {"submit_time", AT(job.submit), MR_NEVER},
     {"start_time", AT(job.start), MR_NEVER},
@@ -43,7 +43,7 @@ static const struct {
 static const struct {
     const char *key;
     size_t offset;
-} texts[] = {
+} string_members[] = {
     {"name", AT(job.name)},
     {"user_name", AT(job.user)},
     {"group_name", AT(job.group)},
@@ -67,7 +67,7 @@ static const struct {
 };
 
 /* A word that later parsers wrap in an array of flags, of which it is the first. */
-static const char *text_of(const mr_json *record, const char *key)
+static const char *string_of(const mr_json *record, const char *key)
 {
     const mr_json *value = mr_json_get(record, key);
     if (value && value->type == MR_JSON_ARRAY)
@@ -77,7 +77,7 @@ static const char *text_of(const mr_json *record, const char *key)
 
 static bool is_true(const mr_json *object, const char *key)
 {
-    return strcmp(text_of(object, key), "true") == 0;
+    return strcmp(string_of(object, key), "true") == 0;
 }
 
 /* A bare number, null, "Infinity" or {"set", "infinite", "number"}. Gives MR_UNSET, MR_UNLIMITED or
@@ -91,7 +91,7 @@ static int number_of(const mr_json *record, const char *key, int64_t *out, mr_er
         return 0;
     }
     if (mr_json_get(value, "number")) {
-        if (strcmp(text_of(value, "set"), "false") == 0)
+        if (strcmp(string_of(value, "set"), "false") == 0)
             return 0;
         value = mr_json_get(value, "number");
     }
@@ -100,25 +100,25 @@ static int number_of(const mr_json *record, const char *key, int64_t *out, mr_er
     if (value->type >= MR_JSON_ARRAY)
         return mr_fail(err, MR_EINVAL, "%s is %s: expected a number", key,
                        mr_json_type_name(value->type));
-    int64_t least = strcmp(key, "nice") == 0 ? INT32_MIN : 0;
-    if (mr_parse_integer_in(value->text, least, MR_AMOUNT_MAX, out, err) < 0)
+    int64_t min = strcmp(key, "nice") == 0 ? INT32_MIN : 0;
+    if (mr_parse_integer_in(value->text, min, MR_AMOUNT_MAX, out, err) < 0)
         return mr_fail_at(err, "%s", key);
     return 0;
 }
 
 static int read_plain_members(mr_slurm_job *slurm, const mr_json *record, mr_error *err)
 {
-    for (size_t i = 0; i < MR_COUNT(numbers); i++) {
+    for (size_t i = 0; i < MR_COUNT(number_members); i++) {
         int64_t value;
-        if (number_of(record, numbers[i].key, &value, err) < 0)
+        if (number_of(record, number_members[i].key, &value, err) < 0)
             return -1;
-        if (value == MR_UNSET || value >= numbers[i].unset)
+        if (value == MR_UNSET || value >= number_members[i].unset)
             value = 0;
-        memcpy((char *)slurm + numbers[i].offset, &value, sizeof value);
+        memcpy((char *)slurm + number_members[i].offset, &value, sizeof value);
     }
-    for (size_t i = 0; i < MR_COUNT(texts); i++) {
-        const char *text = text_of(record, texts[i].key);
-        memcpy((char *)slurm + texts[i].offset, &text, sizeof text);
+    for (size_t i = 0; i < MR_COUNT(string_members); i++) {
+        const char *text = string_of(record, string_members[i].key);
+        memcpy((char *)slurm + string_members[i].offset, &text, sizeof text);
     }
     if (!slurm->job_id || !slurm->job.submit)
         return mr_fail(err, MR_EINVAL, "%s is unset", slurm->job_id ? "submit_time" : "job_id");
@@ -172,9 +172,9 @@ static mr_slurm_sharing sharing_of(const mr_json *record)
         {"shared", MR_SHARING_OVERSUBSCRIBE},
         {"oversubscribe", MR_SHARING_OVERSUBSCRIBE},
     };
-    const char *word = text_of(record, "shared");
+    const char *word = string_of(record, "shared");
     if (!*word) /* From 26.05. */
-        word = text_of(record, "exclusive");
+        word = string_of(record, "exclusive");
     for (size_t i = 0; i < MR_COUNT(kinds); i++) {
         if (mr_same_word(word, kinds[i].word))
             return kinds[i].sharing;
@@ -223,7 +223,7 @@ static int read_array(mr_slurm_job *slurm, const mr_json *record, mr_error *err)
 static int read_job(mr_slurm_job *slurm, const mr_json *record, mr_error *err)
 {
     slurm->sharing = sharing_of(record);
-    slurm->cpus_per_gpu = mr_count_gpus(text_of(record, "cpus_per_tres"));
+    slurm->cpus_per_gpu = mr_count_gpus(string_of(record, "cpus_per_tres"));
     if (read_plain_members(slurm, record, err) < 0)
         return -1;
     if (read_priority(slurm, record, err) < 0 || read_times(&slurm->job, record, err) < 0 ||
@@ -237,7 +237,7 @@ static mr_record_outcome read_record(const mr_json *record, mr_slurm_job *slurm,
     if (!mr_json_get(record, "job_id") || !mr_json_get(record, "job_state"))
         return MR_RECORD_DECLINED;
     *slurm = mr_slurm_job_defaults();
-    if (mr_parse_state(text_of(record, "job_state"), &slurm->job.state, err) < 0) {
+    if (mr_parse_state(string_of(record, "job_state"), &slurm->job.state, err) < 0) {
         mr_prefix_error(err, "job_state");
         return MR_RECORD_FAILED;
     }

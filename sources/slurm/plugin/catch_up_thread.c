@@ -7,47 +7,47 @@
 
 #define PAUSE_PER_STEP 9.0
 
-static void take_step(mr_catch_up_thread *encore)
+static void take_step(mr_catch_up_thread *catch_up)
 {
     double began = mr_monotonic_seconds();
-    encore->is_wanted = encore->step();
-    encore->pause = PAUSE_PER_STEP * (mr_monotonic_seconds() - began);
+    catch_up->is_wanted = catch_up->step();
+    catch_up->pause = PAUSE_PER_STEP * (mr_monotonic_seconds() - began);
 }
 
 static void *repeat(void *data)
 {
-    mr_catch_up_thread *encore = data;
-    pthread_mutex_lock(&encore->mutex);
-    while (encore->is_wanted) {
-        int milliseconds = (int)(encore->pause * 1000) + 1;
-        pthread_mutex_unlock(&encore->mutex);
+    mr_catch_up_thread *catch_up = data;
+    pthread_mutex_lock(&catch_up->mutex);
+    while (catch_up->is_wanted) {
+        int milliseconds = (int)(catch_up->pause * 1000) + 1;
+        pthread_mutex_unlock(&catch_up->mutex);
         poll(NULL, 0, milliseconds);
-        encore->hold_locks(true);
-        pthread_mutex_lock(&encore->mutex);
-        if (encore->is_wanted)
-            take_step(encore);
-        encore->hold_locks(false);
+        catch_up->hold_locks(true);
+        pthread_mutex_lock(&catch_up->mutex);
+        if (catch_up->is_wanted)
+            take_step(catch_up);
+        catch_up->hold_locks(false);
     }
-    encore->has_thread = false;
-    pthread_mutex_unlock(&encore->mutex);
+    catch_up->has_thread = false;
+    pthread_mutex_unlock(&catch_up->mutex);
     return NULL;
 }
 
 /* Without a thread, the work goes on at the next run. */
-void mr_catch_up_thread_run(mr_catch_up_thread *encore)
+void mr_catch_up_thread_run(mr_catch_up_thread *catch_up)
 {
-    pthread_mutex_lock(&encore->mutex);
-    take_step(encore);
+    pthread_mutex_lock(&catch_up->mutex);
+    take_step(catch_up);
     pthread_t thread;
-    if (encore->is_wanted && !encore->has_thread &&
-        (encore->has_thread = pthread_create(&thread, NULL, repeat, encore) == 0))
+    if (catch_up->is_wanted && !catch_up->has_thread &&
+        (catch_up->has_thread = pthread_create(&thread, NULL, repeat, catch_up) == 0))
         pthread_detach(thread);
-    pthread_mutex_unlock(&encore->mutex);
+    pthread_mutex_unlock(&catch_up->mutex);
 }
 
-void mr_catch_up_thread_cancel(mr_catch_up_thread *encore)
+void mr_catch_up_thread_cancel(mr_catch_up_thread *catch_up)
 {
-    pthread_mutex_lock(&encore->mutex);
-    encore->is_wanted = false;
-    pthread_mutex_unlock(&encore->mutex);
+    pthread_mutex_lock(&catch_up->mutex);
+    catch_up->is_wanted = false;
+    pthread_mutex_unlock(&catch_up->mutex);
 }

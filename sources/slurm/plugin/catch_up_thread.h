@@ -17,8 +17,8 @@ typedef struct {
 } mr_catch_up_thread;
 
 /* Takes the first step. The caller holds the locks. */
-void mr_catch_up_thread_run(mr_catch_up_thread *encore);
+void mr_catch_up_thread_run(mr_catch_up_thread *catch_up);
 /* No step is under way once this returns, or follows before the next run. Any lock may be held. */
-void mr_catch_up_thread_cancel(mr_catch_up_thread *encore);
+void mr_catch_up_thread_cancel(mr_catch_up_thread *catch_up);
 
 #endif

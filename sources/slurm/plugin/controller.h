@@ -11,9 +11,9 @@ typedef enum { MR_PHASE_PENDING, MR_PHASE_RUNNING, MR_PHASE_ENDED } mr_phase;
 typedef struct {
     void *job; /* The host's own record; good for one hook. */
     uint32_t id;
-    uint32_t array_id; /* 0 if it belongs to no array. */
-    int32_t value;     /* Its site factor. */
-    uint32_t stamp;    /* Changes with whatever can change without a call of the set hook. */
+    uint32_t array_id;    /* 0 if it belongs to no array. */
+    int32_t value;        /* Its site factor. */
+    uint32_t fingerprint; /* Changes with whatever can change without a call of the set hook. */
     mr_phase phase;
 } mr_job_summary;
 
@@ -24,7 +24,7 @@ typedef struct {
     uint32_t group_id;
 } mr_controller_job;
 
-typedef void (*mr_visitor)(void *data, const mr_job_summary *glance);
+typedef void (*mr_visitor)(void *data, const mr_job_summary *summary);
 
 /* Only the two logs are called outside a job hook, or from another thread. */
 typedef struct {
@@ -33,13 +33,13 @@ typedef struct {
     void (*each_job)(mr_visitor visit, void *data);
     /* A hint that a job which has not ended will be read: once for its record, and again, when that
      * should have come, for what it points to. */
-    void (*fetch_job)(const void *job, bool has_record);
+    void (*prefetch_job)(const void *job, bool has_record);
     void (*read_job)(void *job, mr_controller_job *view);
     void (*write_job)(void *job, int32_t value);
     /* Fills in the settings, partitions and associations. Returns false if memory ran out. */
     bool (*read_cluster)(mr_cluster *cluster);
-    mr_log note;
-    mr_log complain;
+    mr_log log_info;
+    mr_log log_error;
     size_t value_offset; /* Where write_job writes in a record, so that it can be fetched ahead. */
 } mr_controller;
 

@@ -46,10 +46,10 @@ static const char *name_of(mr_job_viewer *viewer, name_kind kind, uint32_t numbe
     return viewer->name_of[symbol];
 }
 
-void mr_job_viewer_read(mr_job_viewer *viewer, const mr_controller *host, void *job)
+void mr_job_viewer_read(mr_job_viewer *viewer, const mr_controller *controller, void *job)
 {
     viewer->view = (mr_controller_job){.slurm = mr_slurm_job_defaults()};
-    host->read_job(job, &viewer->view);
+    controller->read_job(job, &viewer->view);
 }
 
 const mr_job *mr_job_viewer_complete(mr_job_viewer *viewer, mr_error *err)

@@ -19,7 +19,7 @@ typedef struct {
 void mr_job_viewer_clear(mr_job_viewer *viewer);
 
 /* Reads a job into viewer->view. */
-void mr_job_viewer_read(mr_job_viewer *viewer, const mr_controller *host, void *job);
+void mr_job_viewer_read(mr_job_viewer *viewer, const mr_controller *controller, void *job);
 /* Completes that job, which has not ended. Good until the next is read; on failure NULL. */
 const mr_job *mr_job_viewer_complete(mr_job_viewer *viewer, mr_error *err);
 

@@ -24,7 +24,7 @@ void mr_config_copy_clear(mr_config_copy *copy)
 }
 
 /* Takes `text`, which is NULL if there was no memory for it. */
-static int take(mr_config_copy *copy, const char *name, size_t length, char *text, mr_error *err)
+static int store(mr_config_copy *copy, const char *name, size_t length, char *text, mr_error *err)
 {
     uint32_t symbol = MR_NONE;
     if (text && MR_RESERVE(copy->texts, copy->capacity, mr_symbols_end(&copy->names) + 1, err) == 0)
@@ -41,7 +41,7 @@ static int take(mr_config_copy *copy, const char *name, size_t length, char *tex
 
 int mr_config_copy_put(mr_config_copy *copy, const char *name, const char *text, mr_error *err)
 {
-    return take(copy, name, strlen(name), strdup(text), err);
+    return store(copy, name, strlen(name), strdup(text), err);
 }
 
 const char *mr_config_copy_get(const mr_config_copy *copy, const char *name)
@@ -60,19 +60,19 @@ bool mr_config_copy_covers(const mr_config_copy *whole, const mr_config_copy *pa
     return true;
 }
 
-static char *serve(void *data, const char *path, size_t limit, mr_error *err)
+static char *read_from_copy(void *data, const char *path, size_t limit, mr_error *err)
 {
     (void)limit; /* It was kept to when the copy was made. */
-    const char *kept = mr_config_copy_get(data, path);
-    char *text = kept ? strdup(kept) : NULL;
-    if (!kept)
+    const char *copied = mr_config_copy_get(data, path);
+    char *text = copied ? strdup(copied) : NULL;
+    if (!copied)
         mr_set_error(err, MR_ENOENT, "%s is not in " MR_CONFIG_COPY_FILE, path);
     else if (!text)
         (void)mr_fail_memory(err);
     return text;
 }
 
-static char *record(void *data, const char *path, size_t limit, mr_error *err)
+static char *read_and_copy(void *data, const char *path, size_t limit, mr_error *err)
 {
     struct stat status; /* A pipe could block for good. */
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
@@ -89,7 +89,7 @@ static char *record(void *data, const char *path, size_t limit, mr_error *err)
 
 mr_file_reader mr_config_copy_reader(mr_config_copy *copy)
 {
-    return (mr_file_reader){copy->was_read ? serve : record, copy};
+    return (mr_file_reader){copy->was_read ? read_from_copy : read_and_copy, copy};
 }
 
 static int read_texts(mr_config_copy *copy, const char *at, const char *end, mr_error *err)
@@ -101,17 +101,17 @@ static int read_texts(mr_config_copy *copy, const char *at, const char *end, mr_
         if (!mr_scan_digits(&at, &name) || !mr_scan_char(&at, ' ') || !mr_scan_digits(&at, &text) ||
             !mr_scan_char(&at, '\n') || name > end - at || text >= end - at - name)
             return mr_fail(err, MR_EINVAL, "it is damaged");
-        if (take(copy, at, (size_t)name, strndup(at + name, (size_t)text), err) < 0)
+        if (store(copy, at, (size_t)name, strndup(at + name, (size_t)text), err) < 0)
             return -1;
         at += name + text + 1;
     }
     return 0;
 }
 
-int mr_config_copy_read(mr_config_copy *copy, const char *folder, mr_error *err)
+int mr_config_copy_read(mr_config_copy *copy, const char *directory, mr_error *err)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" MR_CONFIG_COPY_FILE, folder);
+    snprintf(path, sizeof path, "%s/" MR_CONFIG_COPY_FILE, directory);
     size_t length;
     char *bytes = mr_read_file(path, BYTES_MAX, &length, err);
     if (!bytes)
@@ -124,10 +124,10 @@ int mr_config_copy_read(mr_config_copy *copy, const char *folder, mr_error *err)
 }
 
 /* The copy is private, as the files that it holds may be. */
-int mr_config_copy_save(mr_config_copy *copy, const char *folder, mr_error *err)
+int mr_config_copy_save(mr_config_copy *copy, const char *directory, mr_error *err)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" MR_CONFIG_COPY_FILE, folder);
+    snprintf(path, sizeof path, "%s/" MR_CONFIG_COPY_FILE, directory);
     mr_buffer out = {0};
     mr_put(&out, HEADER);
     for (uint32_t symbol = 1; symbol < mr_symbols_end(&copy->names); symbol++) {

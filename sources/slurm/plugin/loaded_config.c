@@ -3,46 +3,46 @@
 #include <stdlib.h>
 
 /* Whatever a configuration says, the controller keeps its memory and the worker comes back. */
-static const mr_policy_limits most = {
+static const mr_policy_limits max_limits = {
     .memory = (size_t)1 << 30,
     .job_instructions = MR_DEFAULT_PASS_INSTRUCTIONS,
     .pass_instructions = (uint64_t)10 * MR_DEFAULT_PASS_INSTRUCTIONS,
     .round_seconds = 30,
 };
 
-void mr_loaded_config_free(mr_loaded_config *setup)
+void mr_loaded_config_free(mr_loaded_config *loaded)
 {
-    if (!setup)
+    if (!loaded)
         return;
-    mr_rules_free(setup->rules);
-    mr_config_free(setup->config);
-    mr_config_copy_clear(&setup->copy);
-    free(setup);
+    mr_rules_free(loaded->rules);
+    mr_config_free(loaded->config);
+    mr_config_copy_clear(&loaded->copy);
+    free(loaded);
 }
 
-static int open_policies(mr_loaded_config *setup, mr_log log, mr_error *err)
+static int open_policies(mr_loaded_config *loaded, mr_log log, mr_error *err)
 {
-    const char *params = mr_config_copy_get(&setup->copy, MR_PLUGIN_PARAMS);
-    setup->files = mr_config_copy_reader(&setup->copy);
-    if (mr_plugin_params_read(params, &setup->params, err) < 0 ||
-        !(setup->config = mr_plugin_params_config(&setup->params, &setup->files, err)) ||
-        !(setup->rules = mr_rules_new(err)))
+    const char *params = mr_config_copy_get(&loaded->copy, MR_PLUGIN_PARAMS);
+    loaded->files = mr_config_copy_reader(&loaded->copy);
+    if (mr_plugin_params_read(params, &loaded->params, err) < 0 ||
+        !(loaded->config = mr_plugin_params_config(&loaded->params, &loaded->files, err)) ||
+        !(loaded->rules = mr_rules_new(err)))
         return -1;
-    mr_config_cap_limits(setup->config, &most);
+    mr_config_cap_limits(loaded->config, &max_limits);
     mr_options options = mr_options_defaults();
     options.log = log;
-    return mr_apply_site_factors(setup->config, setup->rules, &options, err);
+    return mr_apply_site_factors(loaded->config, loaded->rules, &options, err);
 }
 
-static mr_loaded_config *make(int (*fill)(mr_config_copy *, const char *, mr_error *),
-                              const char *from, mr_log log, mr_error *err)
+static mr_loaded_config *load_with(int (*fill)(mr_config_copy *, const char *, mr_error *),
+                                   const char *from, mr_log log, mr_error *err)
 {
-    mr_loaded_config *setup = calloc(1, sizeof *setup);
-    if (!setup)
+    mr_loaded_config *loaded = calloc(1, sizeof *loaded);
+    if (!loaded)
         (void)mr_fail_memory(err);
-    else if (fill(&setup->copy, from, err) == 0 && open_policies(setup, log, err) == 0)
-        return setup;
-    mr_loaded_config_free(setup);
+    else if (fill(&loaded->copy, from, err) == 0 && open_policies(loaded, log, err) == 0)
+        return loaded;
+    mr_loaded_config_free(loaded);
     return NULL;
 }
 
@@ -53,20 +53,20 @@ static int put_params(mr_config_copy *copy, const char *params, mr_error *err)
 
 mr_loaded_config *mr_loaded_config_load(const char *params, mr_log log, mr_error *err)
 {
-    return make(put_params, params, log, err);
+    return load_with(put_params, params, log, err);
 }
 
-mr_loaded_config *mr_loaded_config_restore(const char *folder, mr_log log, mr_error *err)
+mr_loaded_config *mr_loaded_config_restore(const char *directory, mr_log log, mr_error *err)
 {
-    return make(mr_config_copy_read, folder, log, err);
+    return load_with(mr_config_copy_read, directory, log, err);
 }
 
-bool mr_loaded_config_is_untried(const mr_loaded_config *setup, const char *folder)
+bool mr_loaded_config_is_untried(const mr_loaded_config *loaded, const char *directory)
 {
     mr_config_copy good = {0};
     mr_error err;
-    bool differs = mr_config_copy_read(&good, folder, &err) == 0 &&
-                   !mr_config_copy_covers(&good, &setup->copy);
+    bool differs = mr_config_copy_read(&good, directory, &err) == 0 &&
+                   !mr_config_copy_covers(&good, &loaded->copy);
     mr_config_copy_clear(&good);
     return differs;
 }

@@ -15,11 +15,11 @@ typedef struct {
 
 /* Both run the policies' `init` and examples. `log` gets what they print. On failure: NULL. */
 mr_loaded_config *mr_loaded_config_load(const char *params, mr_log log, mr_error *err);
-mr_loaded_config *mr_loaded_config_restore(const char *folder, mr_log log, mr_error *err);
+mr_loaded_config *mr_loaded_config_restore(const char *directory, mr_log log, mr_error *err);
 /* Accepts NULL. Its policies must have been freed, or still be its own. */
-void mr_loaded_config_free(mr_loaded_config *setup);
+void mr_loaded_config_free(mr_loaded_config *loaded);
 
 /* Whether the folder has a last good copy, and it is of another configuration. */
-bool mr_loaded_config_is_untried(const mr_loaded_config *setup, const char *folder);
+bool mr_loaded_config_is_untried(const mr_loaded_config *loaded, const char *directory);
 
 #endif

@@ -12,7 +12,7 @@
 /* The ranges are those that SchedMD's plugin accepts. */
 static const struct {
     const char *name;
-    int64_t most;
+    int64_t max;
 } xfactor_params[] = {
     {"xfactor_min_time", 129600},
     {"xfactor_max", INT64_C(1) << 31},
@@ -52,7 +52,7 @@ static int read_value(mr_plugin_params *params, const char *name, char *value, m
         return read_time_budget(params, value, err);
     for (size_t i = 0; i < MR_COUNT(xfactor_params); i++) {
         if (mr_same_word(name, xfactor_params[i].name))
-            return mr_parse_integer_in(value, 1, xfactor_params[i].most, &params->xfactor[i], err);
+            return mr_parse_integer_in(value, 1, xfactor_params[i].max, &params->xfactor[i], err);
     }
     return mr_fail(err, MR_EINVAL,
                    "there is no such parameter: expected config, time_budget, xfactor_min_time, "

@@ -7,9 +7,10 @@
 
 typedef struct mr_plugin mr_plugin;
 
-/* Borrows `host`. `folder` is StateSaveLocation. NULL only for want of memory or a thread. */
-mr_plugin *mr_plugin_start(const mr_controller *host, const char *folder, const char *params,
-                           mr_time now);
+/* Borrows `controller`. `directory` is StateSaveLocation. NULL only for want of memory or a thread.
+ */
+mr_plugin *mr_plugin_start(const mr_controller *controller, const char *directory,
+                           const char *params, mr_time now);
 /* No other call may be under way. */
 void mr_plugin_stop(mr_plugin *plugin);
 
@@ -17,7 +18,7 @@ void mr_plugin_stop(mr_plugin *plugin);
 void mr_plugin_reconfigure(mr_plugin *plugin, const char *params, mr_time now);
 
 /* The job hooks, which must run one at a time. */
-void mr_plugin_set(mr_plugin *plugin, const mr_job_summary *glance, mr_time now);
+void mr_plugin_set(mr_plugin *plugin, const mr_job_summary *summary, mr_time now);
 /* Gives whether some of the queue has yet to be read, so that it should be called again soon. */
 bool mr_plugin_update(mr_plugin *plugin, mr_time now);
 

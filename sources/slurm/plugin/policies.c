@@ -34,7 +34,7 @@ static uint64_t hash_cluster(const mr_cluster *cluster)
 }
 
 /* Adds Slurm's cluster to `rules`, and then the configuration's overrides. */
-static int add_cluster(mr_policies *policies, const mr_loaded_config *setup, mr_rules *rules,
+static int add_cluster(mr_policies *policies, const mr_loaded_config *loaded, mr_rules *rules,
                        mr_error *err)
 {
     if (!policies->has_cluster)
@@ -44,13 +44,13 @@ static int add_cluster(mr_policies *policies, const mr_loaded_config *setup, mr_
     mr_cluster_sort_associations(&policies->cluster);
     if (mr_cluster_rules(&policies->cluster, rules, err) < 0)
         return -1;
-    return setup ? mr_config_apply_builtin(setup->config, rules, NULL, err) : 0;
+    return loaded ? mr_config_apply_builtin(loaded->config, rules, NULL, err) : 0;
 }
 
 static mr_rules *cluster_rules(mr_policies *policies, mr_error *err)
 {
     mr_rules *rules = mr_rules_new(err);
-    if (rules && add_cluster(policies, policies->in_force, rules, err) == 0)
+    if (rules && add_cluster(policies, policies->active, rules, err) == 0)
         return rules;
     mr_rules_free(rules);
     return NULL;
@@ -74,84 +74,87 @@ static int sync_cluster(mr_policies *policies, mr_error *err)
 
 /* ---- Loading -------------------------------------------------------------------------------- */
 
-static void keep_copy(mr_policies *policies)
+static void save_last_good(mr_policies *policies)
 {
-    mr_config_copy *copy = &policies->in_force->copy;
+    mr_config_copy *copy = &policies->active->copy;
     mr_error err;
-    if (copy->has_changed && mr_config_copy_save(copy, policies->folder, &err) < 0)
-        mr_note(policies->host->complain, NULL, "cannot keep a copy of the configuration: %s",
-                err.text);
+    if (copy->has_changed && mr_config_copy_save(copy, policies->directory, &err) < 0)
+        mr_note(policies->controller->log_error, NULL,
+                "cannot keep a copy of the configuration: %s", err.text);
 }
 
-/* Takes `setup`, and puts it in force if it does well on the jobs that the engine has. */
-static int try_out(mr_policies *policies, mr_loaded_config *setup, mr_error *err)
+/* Takes `loaded`, and puts it in force if it does well on the jobs that the engine has. */
+static int try_activate(mr_policies *policies, mr_loaded_config *loaded, mr_error *err)
 {
-    int result = add_cluster(policies, setup, setup->rules, err);
+    int result = add_cluster(policies, loaded, loaded->rules, err);
     if (result == 0) {
-        result = mr_reload(policies->engine, setup->rules, policies->now, err);
-        setup->rules = NULL;
+        result = mr_reload(policies->engine, loaded->rules, policies->now, err);
+        loaded->rules = NULL;
         policies->cluster_is_new = policies->has_cluster;
     }
-    mr_loaded_config_free(result == 0 ? policies->in_force : setup);
+    mr_loaded_config_free(result == 0 ? policies->active : loaded);
     if (result < 0)
         return -1;
-    policies->in_force = setup;
+    policies->active = loaded;
     policies->applied_hash = hash_cluster(&policies->cluster);
     policies->are_loaded = true;
-    keep_copy(policies);
+    save_last_good(policies);
     return 0;
 }
 
-static bool recall(mr_policies *policies, mr_error *err)
+static bool restore_last_good(mr_policies *policies, mr_error *err)
 {
-    mr_loaded_config *good = mr_loaded_config_restore(policies->folder, policies->host->note, err);
-    return good && try_out(policies, good, err) == 0;
+    mr_loaded_config *good =
+        mr_loaded_config_restore(policies->directory, policies->controller->log_info, err);
+    return good && try_activate(policies, good, err) == 0;
 }
 
 static void fall_back(mr_policies *policies, const char *why)
 {
-    mr_log complain = policies->host->complain;
-    if (policies->in_force) {
-        mr_note(complain, NULL, "keeping the last good policies: %s", why);
+    mr_log log_error = policies->controller->log_error;
+    if (policies->active) {
+        mr_note(log_error, NULL, "keeping the last good policies: %s", why);
         return;
     }
     mr_error err;
-    if (recall(policies, &err)) {
-        mr_note(complain, NULL, "using the last good policies, from %s/" MR_CONFIG_COPY_FILE ": %s",
-                policies->folder, why);
+    if (restore_last_good(policies, &err)) {
+        mr_note(log_error, NULL,
+                "using the last good policies, from %s/" MR_CONFIG_COPY_FILE ": %s",
+                policies->directory, why);
         return;
     }
     policies->are_loaded = false;
-    mr_note(complain, NULL, "no policies, so site factors stay as they are: %s", why);
+    mr_note(log_error, NULL, "no policies, so site factors stay as they are: %s", why);
     if (err.code != MR_ENOENT)
-        mr_note(complain, NULL, "the last good policies fail too: %s", err.text);
+        mr_note(log_error, NULL, "the last good policies fail too: %s", err.text);
 }
 
-static void adopt(mr_policies *policies, mr_loaded_config *setup)
+static void activate(mr_policies *policies, mr_loaded_config *loaded)
 {
     mr_error err;
-    if (try_out(policies, setup, &err) < 0)
+    if (try_activate(policies, loaded, &err) < 0)
         fall_back(policies, err.text);
     else
-        mr_note(policies->host->note, NULL, "loaded %s",
-                mr_config_copy_get(&policies->in_force->copy, MR_PLUGIN_PARAMS));
+        mr_note(policies->controller->log_info, NULL, "loaded %s",
+                mr_config_copy_get(&policies->active->copy, MR_PLUGIN_PARAMS));
 }
 
 void mr_policies_load(void *data)
 {
     mr_policies *policies = data;
-    bool lacks_queue = !policies->in_force || policies->candidate;
+    bool lacks_queue = !policies->active || policies->candidate;
     mr_loaded_config_free(policies->candidate);
     policies->candidate = NULL;
     mr_error err;
-    mr_loaded_config *setup = mr_loaded_config_load(policies->params, policies->host->note, &err);
-    if (!setup) {
+    mr_loaded_config *loaded =
+        mr_loaded_config_load(policies->params, policies->controller->log_info, &err);
+    if (!loaded) {
         fall_back(policies, err.text);
-    } else if (lacks_queue && mr_loaded_config_is_untried(setup, policies->folder)) {
-        policies->candidate = setup;
+    } else if (lacks_queue && mr_loaded_config_is_untried(loaded, policies->directory)) {
+        policies->candidate = loaded;
         policies->are_loaded = true;
     } else {
-        adopt(policies, setup);
+        activate(policies, loaded);
     }
 }
 
@@ -159,7 +162,7 @@ void mr_policies_unload(void *data)
 {
     mr_policies *policies = data;
     mr_engine_free(policies->engine);
-    mr_loaded_config_free(policies->in_force);
+    mr_loaded_config_free(policies->active);
     mr_loaded_config_free(policies->candidate);
     mr_cluster_clear(&policies->cluster);
     free(policies->params);
@@ -174,15 +177,16 @@ static bool prepare(mr_policies *policies, bool has_whole_queue)
 {
     mr_loaded_config *candidate = policies->candidate;
     mr_error err;
-    if (candidate && (has_whole_queue || !(policies->in_force || recall(policies, &err)))) {
+    if (candidate &&
+        (has_whole_queue || !(policies->active || restore_last_good(policies, &err)))) {
         policies->candidate = NULL;
-        adopt(policies, candidate);
+        activate(policies, candidate);
     }
-    if (policies->in_force && policies->cluster_is_new && sync_cluster(policies, &err) < 0)
-        mr_note(policies->host->complain, NULL, "policies see the cluster as it was before: %s",
-                err.text);
+    if (policies->active && policies->cluster_is_new && sync_cluster(policies, &err) < 0)
+        mr_note(policies->controller->log_error, NULL,
+                "policies see the cluster as it was before: %s", err.text);
     policies->cluster_is_new = false;
-    return policies->in_force != NULL;
+    return policies->active != NULL;
 }
 
 static bool depend_on_other_jobs(const mr_policies *policies)
@@ -202,8 +206,9 @@ static bool report_failures(const mr_policies *policies)
     const mr_factor_status *status;
     for (size_t i = 0; (status = mr_get_factor_status(policies->engine, i)); i++) {
         if (status->errors)
-            mr_note(policies->host->complain, NULL, "site factor '%s' fails for %zu job%s: %s",
-                    status->name, status->errors, status->errors == 1 ? "" : "s", status->error);
+            mr_note(policies->controller->log_error, NULL,
+                    "site factor '%s' fails for %zu job%s: %s", status->name, status->errors,
+                    status->errors == 1 ? "" : "s", status->error);
         any |= status->errors > 0;
     }
     return any;
@@ -238,7 +243,7 @@ void mr_policies_pass(void *data)
     score_slots(policies, policies->slot, end, run);
     score_slots(policies, 0, policies->slot, run);
     if (!report_failures(policies))
-        keep_copy(policies); /* A table may have been read again. */
+        save_last_good(policies); /* A table may have been read again. */
 }
 
 void mr_policies_score_one(void *data)

@@ -9,10 +9,10 @@
 #include <stdatomic.h>
 
 typedef struct {
-    const mr_controller *host;
-    const char *folder;
+    const mr_controller *controller;
+    const char *directory;
     mr_engine *engine;
-    mr_loaded_config *in_force;
+    mr_loaded_config *active;
     mr_loaded_config *candidate; /* Loaded at start-up, and waiting for a queue to be tried on. */
     mr_cluster cluster;          /* A copy, which can be read without the controller's locks. */
     bool has_cluster;

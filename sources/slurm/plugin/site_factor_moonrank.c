@@ -61,7 +61,7 @@ static int64_t without_offset(uint32_t value)
     return MR_MIN(MR_MAX((int64_t)value - NICE_OFFSET, -MR_SITE_MAX), MR_SITE_MAX);
 }
 
-static uint32_t stamp_of(const job_record_t *job)
+static uint32_t fingerprint_of(const job_record_t *job)
 {
     uint64_t tasks = job->array_recs ? job->array_recs->task_cnt : 0;
     uint64_t state = job->job_state ^ (uint64_t)job->state_reason << 32;
@@ -71,7 +71,7 @@ static uint32_t stamp_of(const job_record_t *job)
     return (uint32_t)mr_hash_mix(mr_hash_mix(mr_hash_mix(state, odd) ^ counts, odd) ^ times, odd);
 }
 
-static inline mr_job_summary glance_at(job_record_t *job)
+static inline mr_job_summary summarize(job_record_t *job)
 {
     mr_phase phase = phase_of(job);
     return (mr_job_summary){
@@ -79,19 +79,19 @@ static inline mr_job_summary glance_at(job_record_t *job)
         .id = job->job_id,
         .array_id = job->array_job_id,
         .value = (int32_t)without_offset(job->site_factor),
-        .stamp = phase == MR_PHASE_ENDED ? 0 : stamp_of(job),
+        .fingerprint = phase == MR_PHASE_ENDED ? 0 : fingerprint_of(job),
         .phase = phase,
     };
 }
 
 /* A walk is mostly waiting for memory. So a job's record is asked for as the list yields it, its
  * details some jobs later, and it is looked at later still. */
-enum { LAG = 8, UNDER_WAY = 2 * LAG };
+enum { LAG = 8, IN_FLIGHT = 2 * LAG };
 
 typedef struct {
     mr_visitor visit;
     void *data;
-    job_record_t *jobs[UNDER_WAY];
+    job_record_t *jobs[IN_FLIGHT];
     size_t count;
 } pipeline;
 
@@ -99,7 +99,7 @@ typedef struct {
 static int add_to_pipeline(void *record, void *data)
 {
     job_record_t *job = record;
-    pipeline *line = data;
+    pipeline *stages = data;
     if (job) {
         const void *const members[] = {&job->array_recs,  &job->details,      &job->job_id,
                                        &job->job_state,   &job->priority,     &job->restart_cnt,
@@ -108,13 +108,13 @@ static int add_to_pipeline(void *record, void *data)
         for (size_t i = 0; i < MR_COUNT(members); i++)
             __builtin_prefetch(members[i]);
     }
-    const job_record_t *halfway = line->jobs[(line->count + LAG) % UNDER_WAY];
+    const job_record_t *halfway = stages->jobs[(stages->count + LAG) % IN_FLIGHT];
     if (halfway && halfway->details)
         __builtin_prefetch(&halfway->details->accrue_time);
-    job_record_t **oldest = &line->jobs[line->count++ % UNDER_WAY];
+    job_record_t **oldest = &stages->jobs[stages->count++ % IN_FLIGHT];
     if (*oldest) {
-        mr_job_summary glance = glance_at(*oldest);
-        line->visit(line->data, &glance);
+        mr_job_summary summary = summarize(*oldest);
+        stages->visit(stages->data, &summary);
     }
     *oldest = job;
     return 0;
@@ -122,27 +122,27 @@ static int add_to_pipeline(void *record, void *data)
 
 static void each_job(mr_visitor visit, void *data)
 {
-    pipeline line = {.visit = visit, .data = data};
+    pipeline stages = {.visit = visit, .data = data};
     if (job_list)
-        list_for_each(job_list, add_to_pipeline, &line);
-    for (size_t i = 0; i < UNDER_WAY; i++)
-        add_to_pipeline(NULL, &line);
+        list_for_each(job_list, add_to_pipeline, &stages);
+    for (size_t i = 0; i < IN_FLIGHT; i++)
+        add_to_pipeline(NULL, &stages);
 }
 
-static void fetch_bytes(const void *bytes, size_t size)
+static void prefetch_bytes(const void *bytes, size_t size)
 {
     for (size_t offset = 0; offset < size; offset += 64)
         __builtin_prefetch((const char *)bytes + offset);
 }
 
-static void fetch_job(const void *record, bool has_record)
+static void prefetch_job(const void *record, bool has_record)
 {
     const job_record_t *job = record;
     if (!has_record) {
-        fetch_bytes(job, sizeof *job);
+        prefetch_bytes(job, sizeof *job);
         return;
     }
-    fetch_bytes(job->details, sizeof *job->details);
+    prefetch_bytes(job->details, sizeof *job->details);
     const char *const texts[] = {job->name, job->account, job->partition, job->comment,
                                  job->tres_fmt_req_str};
     for (size_t i = 0; i < MR_COUNT(texts); i++)
@@ -341,21 +341,21 @@ static bool read_cluster(mr_cluster *cluster)
 
 /* ---- The hooks ------------------------------------------------------------------------------ */
 
-static void note(void *data, const char *message)
+static void log_info(void *data, const char *message)
 {
     (void)data;
     log_var(LOG_LEVEL_INFO, MR_PLUGIN_TYPE ": %s", message);
 }
 
-static void complain(void *data, const char *message)
+static void log_error(void *data, const char *message)
 {
     (void)data;
     error(MR_PLUGIN_TYPE ": %s", message);
 }
 
-static const mr_controller host = {
-    each_job,     fetch_job, read_job, write_job,
-    read_cluster, note,      complain, offsetof(job_record_t, site_factor)};
+static const mr_controller controller = {
+    each_job,     prefetch_job, read_job,  write_job,
+    read_cluster, log_info,     log_error, offsetof(job_record_t, site_factor)};
 static mr_plugin *plugin;
 
 static bool update(void)
@@ -371,20 +371,20 @@ static void hold_locks(bool wanted)
     (wanted ? lock_slurmctld : unlock_slurmctld)(locks);
 }
 
-static mr_catch_up_thread encore = {
+static mr_catch_up_thread catch_up = {
     .step = update, .hold_locks = hold_locks, .mutex = PTHREAD_MUTEX_INITIALIZER};
 
 /* It never fails, since that would stop the controller. */
 int init(void)
 {
-    plugin = mr_plugin_start(&host, slurm_conf.state_save_location, slurm_conf.site_factor_params,
-                             time(NULL));
+    plugin = mr_plugin_start(&controller, slurm_conf.state_save_location,
+                             slurm_conf.site_factor_params, time(NULL));
     return SLURM_SUCCESS;
 }
 
 FINI_RESULT fini(void)
 {
-    mr_catch_up_thread_cancel(&encore);
+    mr_catch_up_thread_cancel(&catch_up);
     if (plugin)
         mr_plugin_stop(plugin);
     plugin = NULL;
@@ -401,12 +401,12 @@ void site_factor_p_reconfig(void)
 
 void site_factor_p_set(job_record_t *job)
 {
-    mr_job_summary glance = glance_at(job);
+    mr_job_summary summary = summarize(job);
     if (plugin)
-        mr_plugin_set(plugin, &glance, time(NULL));
+        mr_plugin_set(plugin, &summary, time(NULL));
 }
 
 void site_factor_p_update(void)
 {
-    mr_catch_up_thread_run(&encore);
+    mr_catch_up_thread_run(&catch_up);
 }

@@ -45,14 +45,14 @@ static void *work(void *data)
 /* The controller has a thread of its own for signals, and this one must not take any from it. */
 static int start_thread(mr_worker *worker)
 {
-    sigset_t all, before;
+    sigset_t all, previous;
     sigfillset(&all);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
     int failure = pthread_create(&worker->thread, &attributes, work, worker);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
     pthread_attr_destroy(&attributes);
     return failure;
 }
@@ -123,13 +123,13 @@ void mr_worker_release(mr_worker *worker)
 bool mr_worker_run(mr_worker *worker, void (*task)(void *data), void *data, double deadline)
 {
     pthread_mutex_lock(&worker->lock);
-    uint64_t before = worker->tasks_done;
+    uint64_t previous = worker->tasks_done;
     worker->task = task;
     worker->data = data;
     pthread_cond_signal(&worker->has_task);
-    for (bool has_time = true; worker->tasks_done == before && has_time;)
+    for (bool has_time = true; worker->tasks_done == previous && has_time;)
         has_time = await(worker, deadline);
-    bool is_done = worker->tasks_done != before;
+    bool is_done = worker->tasks_done != previous;
     pthread_mutex_unlock(&worker->lock);
     return is_done;
 }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define OWN_FOLDER "/var/lib/moonrank"
+#define DEFAULT_DIRECTORY "/var/lib/moonrank"
 
 enum { DEPARTED_KEPT = 50000 };
 
@@ -28,55 +28,55 @@ static bool has_points(const mr_state_entry *entry)
 }
 
 typedef struct {
-    mr_manual_values *split;
+    mr_manual_values *values;
     const mr_symbols *listed;
-    const mr_state_file *book;
+    const mr_state_file *state_file;
     int32_t last_change;
-} splitting;
+} separation;
 
-static void count_change(splitting *s, const mr_state_entry *entry)
+static void count_change(separation *s, const mr_state_entry *entry)
 {
-    mr_manual_values *split = s->split;
-    const mr_state_entry *before = mr_state_file_find(s->book, entry->id);
+    mr_manual_values *values = s->values;
+    const mr_state_entry *before = mr_state_file_find(s->state_file, entry->id);
     if (!has_points(before))
         return;
     if (before->manual == entry->manual) {
-        split->kept++;
+        values->unchanged++;
         return;
     }
-    split->changed_alike =
-        !split->changed++ || (split->changed_alike && s->last_change == entry->manual);
+    values->changed_alike =
+        !values->changed++ || (values->changed_alike && s->last_change == entry->manual);
     s->last_change = entry->manual;
 }
 
 /* sprio leaves out held jobs, and shows 0 for one whose priority is fixed. */
-static int split_job(splitting *s, const mr_job *job, int64_t *manual, mr_error *err)
+static int separate_job(separation *s, const mr_job *job, int64_t *manual, mr_error *err)
 {
     mr_slurm_ids ids = mr_slurm_ids_of(job);
     mr_state_entry entry;
     if (!job->fixed_priority && job->state != MR_HELD && job->state != MR_RUNNING &&
         mr_symbols_find(s->listed, job->id) != MR_NONE) {
-        entry = mr_state_file_classify(s->book, ids.id, ids.array_id, (int32_t)job->manual);
+        entry = mr_state_file_classify(s->state_file, ids.id, ids.array_id, (int32_t)job->manual);
         count_change(s, &entry);
-        if (mr_symbols_add(&s->split->shown, job->id) == MR_NONE)
+        if (mr_symbols_add(&s->values->shown, job->id) == MR_NONE)
             return mr_fail_memory(err);
-    } else if (!mr_state_file_lookup(s->book, ids.id, ids.array_id, &entry)) {
+    } else if (!mr_state_file_lookup(s->state_file, ids.id, ids.array_id, &entry)) {
         return 0;
     }
     *manual = entry.manual;
-    return mr_state_file_put(&s->split->book, &entry, err);
+    return mr_state_file_put(&s->values->state_file, &entry, err);
 }
 
-int mr_separate_manual(mr_manual_values *split, mr_engine *engine, const mr_symbols *listed,
-                       const mr_state_file *book, mr_time now, mr_error *err)
+int mr_separate_manual(mr_manual_values *values, mr_engine *engine, const mr_symbols *listed,
+                       const mr_state_file *state_file, mr_time now, mr_error *err)
 {
-    splitting s = {.split = split, .listed = listed, .book = book};
+    separation s = {.values = values, .listed = listed, .state_file = state_file};
     const mr_job *found;
     for (size_t cursor = 0; (found = mr_next_job(engine, &cursor));) {
         mr_job job = *found;
-        if (mr_state_file_find(&split->book, mr_slurm_ids_of(&job).id))
+        if (mr_state_file_find(&values->state_file, mr_slurm_ids_of(&job).id))
             continue; /* It was changed, and has come round again. */
-        if (split_job(&s, found, &job.manual, err) < 0 ||
+        if (separate_job(&s, found, &job.manual, err) < 0 ||
             (job.manual != found->manual && mr_change(engine, &job, now, err) < 0))
             return -1;
     }
@@ -84,30 +84,30 @@ int mr_separate_manual(mr_manual_values *split, mr_engine *engine, const mr_symb
 }
 
 /* The book has the jobs that were there last time first, and so the latest departures are kept. */
-int mr_keep_departed(mr_manual_values *split, const mr_state_file *book, mr_error *err)
+int mr_keep_departed(mr_manual_values *values, const mr_state_file *state_file, mr_error *err)
 {
-    size_t most = split->book.ids.count + DEPARTED_KEPT;
-    for (size_t i = 0; i < book->ids.count && split->book.ids.count < most; i++) {
-        const mr_state_entry *entry = &book->entries[i];
+    size_t max = values->state_file.ids.count + DEPARTED_KEPT;
+    for (size_t i = 0; i < state_file->ids.count && values->state_file.ids.count < max; i++) {
+        const mr_state_entry *entry = &state_file->entries[i];
         if ((has_points(entry) || !entry->value_count) &&
-            !mr_state_file_find(&split->book, entry->id) &&
-            mr_state_file_put(&split->book, entry, err) < 0)
+            !mr_state_file_find(&values->state_file, entry->id) &&
+            mr_state_file_put(&values->state_file, entry, err) < 0)
             return -1;
     }
     return 0;
 }
 
-void mr_manual_values_clear(mr_manual_values *split)
+void mr_manual_values_clear(mr_manual_values *values)
 {
-    mr_state_file_clear(&split->book);
-    mr_symbols_clear(&split->shown);
-    *split = (mr_manual_values){0};
+    mr_state_file_clear(&values->state_file);
+    mr_symbols_clear(&values->shown);
+    *values = (mr_manual_values){0};
 }
 
-static bool has_book(const char *folder)
+static bool has_state_file(const char *directory)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" MR_STATE_FILE_NAME, folder);
+    snprintf(path, sizeof path, "%s/" MR_STATE_FILE_NAME, directory);
     return access(path, F_OK) == 0;
 }
 
@@ -120,15 +120,16 @@ static bool runs_plugin(const mr_cluster *cluster)
 const char *mr_state_file_dir(const mr_cluster *cluster, const mr_config *config)
 {
     const char *configured = mr_config_slurm(config)->state_dir;
-    const char *slurms = mr_or_empty(cluster->state_folder);
-    if (*slurms && has_book(slurms) &&
-        (runs_plugin(cluster) || !configured || !has_book(configured)))
+    const char *slurms = mr_or_empty(cluster->state_directory);
+    if (*slurms && has_state_file(slurms) &&
+        (runs_plugin(cluster) || !configured || !has_state_file(configured)))
         return slurms;
     if (configured)
         return configured;
-    if (*slurms && (runs_plugin(cluster) || (!has_book(OWN_FOLDER) && access(slurms, W_OK) == 0)))
+    if (*slurms &&
+        (runs_plugin(cluster) || (!has_state_file(DEFAULT_DIRECTORY) && access(slurms, W_OK) == 0)))
         return slurms;
-    return OWN_FOLDER;
+    return DEFAULT_DIRECTORY;
 }
 
 int mr_separate_manual_read_only(const mr_source *source, const mr_config *config,
@@ -136,23 +137,23 @@ int mr_separate_manual_read_only(const mr_source *source, const mr_config *confi
 {
     const mr_slurm_snapshot *snapshot = mr_slurm_snapshot_of(source);
     const mr_cluster *cluster = mr_slurm_snapshot_cluster(snapshot);
-    const char *folder =
+    const char *directory =
         source->spec.kind->is_live ? mr_state_file_dir(cluster, config) : source->spec.path;
-    mr_state_file book = {0};
-    int found = has_book(folder) ? mr_state_file_read(&book, folder, err) : 0;
+    mr_state_file state_file = {0};
+    int found = has_state_file(directory) ? mr_state_file_read(&state_file, directory, err) : 0;
     if (found == 0 && runs_plugin(cluster)) {
         mr_note(cluster->log, cluster->log_data,
                 "moonrank's plugin sets SITE, but its " MR_STATE_FILE_NAME
                 " cannot be read from here, so "
                 "values set by hand are left out: give slurm.state_dir a folder that has it");
-        book.kind = MR_STATE_ENTRY_MANUAL_ONLY;
+        state_file.kind = MR_STATE_FILE_MANUAL_ONLY;
         found = 1;
     }
-    mr_manual_values split = {0};
+    mr_manual_values values = {0};
     if (found > 0)
-        found =
-            mr_separate_manual(&split, engine, mr_slurm_snapshot_listed(snapshot), &book, now, err);
-    mr_manual_values_clear(&split);
-    mr_state_file_clear(&book);
+        found = mr_separate_manual(&values, engine, mr_slurm_snapshot_listed(snapshot), &state_file,
+                                   now, err);
+    mr_manual_values_clear(&values);
+    mr_state_file_clear(&state_file);
     return found;
 }

@@ -8,21 +8,21 @@
 
 /* Start from a zeroed one. */
 typedef struct {
-    mr_state_file book; /* With values. */
-    mr_symbols shown;   /* The ids of the jobs whose number Slurm showed, and which counts. */
-    size_t changed;     /* Jobs that had our points and now have another number. */
-    size_t kept;        /* Those that still have them. */
-    bool changed_alike; /* All to one number, as an administrator's one command does. */
+    mr_state_file state_file; /* With values. */
+    mr_symbols shown;         /* The ids of the jobs whose number Slurm showed, and which counts. */
+    size_t changed;           /* Jobs that had our points and now have another number. */
+    size_t unchanged;         /* Those that still have them. */
+    bool changed_alike;       /* All to one number, as an administrator's one command does. */
 } mr_manual_values;
 
-/* Splits every job of `engine`, as Slurm gave it, by `book`. `listed` has the ids that sprio
+/* Splits every job of `engine`, as Slurm gave it, by `state_file`. `listed` has the ids that sprio
  * listed. */
-int mr_separate_manual(mr_manual_values *split, mr_engine *engine, const mr_symbols *listed,
-                       const mr_state_file *book, mr_time now, mr_error *err);
+int mr_separate_manual(mr_manual_values *values, mr_engine *engine, const mr_symbols *listed,
+                       const mr_state_file *state_file, mr_time now, mr_error *err);
 /* For the writer, after that: keeps the entries of the jobs that left last. squeue may show a job
  * as ended while it is requeued, and it then comes back with the number that it had. */
-int mr_keep_departed(mr_manual_values *split, const mr_state_file *book, mr_error *err);
-void mr_manual_values_clear(mr_manual_values *split);
+int mr_keep_departed(mr_manual_values *values, const mr_state_file *state_file, mr_error *err);
+void mr_manual_values_clear(mr_manual_values *values);
 
 /* The same in read-only mode, by whatever state file can be found. */
 int mr_separate_manual_read_only(const mr_source *source, const mr_config *config,

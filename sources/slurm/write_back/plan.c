@@ -14,7 +14,7 @@ typedef struct {
     bool is_wanted; /* Else the job's number is unknown or idle, and is left alone. */
     bool is_due;
     uint32_t tier;
-    int64_t standing;
+    int64_t best_priority;
 } target;
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
     size_t due_count;
 } targets;
 
-static void aim_at_manual(target *job, const mr_state_entry *entry)
+static void want_manual(target *job, const mr_state_entry *entry)
 {
     job->wanted = entry->manual;
     job->is_wanted = true;
@@ -33,17 +33,17 @@ static void aim_at_manual(target *job, const mr_state_entry *entry)
         job->is_due |= entry->values[i] != entry->manual;
 }
 
-static void aim_at_points(target *job, const mr_state_entry *entry, const mr_explanation *why,
-                          const mr_write_terms *terms)
+static void want_points(target *job, const mr_state_entry *entry, const mr_explanation *why,
+                        const mr_write_options *options)
 {
     int64_t move = why->site - entry->values[0];
     double points = (double)entry->values[0] - entry->manual;
     job->wanted = (int32_t)why->site;
     job->is_wanted = true;
-    job->is_due = llabs(move) > terms->dead_band &&
-                  (double)llabs(move) * 100 > fabs(points) * terms->dead_band_percent;
+    job->is_due = llabs(move) > options->dead_band &&
+                  (double)llabs(move) * 100 > fabs(points) * options->dead_band_percent;
     job->tier = why->tier;
-    job->standing = why->priority - MR_MIN(move, 0);
+    job->best_priority = why->priority - MR_MIN(move, 0);
 }
 
 static int by_array(const void *a, const void *b)
@@ -59,24 +59,24 @@ static int by_importance(const void *a, const void *b)
     const target *x = *(target *const *)a, *y = *(target *const *)b;
     if (x->tier != y->tier)
         return x->tier > y->tier ? -1 : 1;
-    if (x->standing != y->standing)
-        return x->standing > y->standing ? -1 : 1;
+    if (x->best_priority != y->best_priority)
+        return x->best_priority > y->best_priority ? -1 : 1;
     return (x->id > y->id) - (x->id < y->id);
 }
 
-static void find_targets(targets *all, mr_engine *engine, const mr_state_file *book,
-                         const mr_symbols *shown, const mr_write_terms *terms)
+static void find_targets(targets *all, mr_engine *engine, const mr_state_file *state_file,
+                         const mr_symbols *shown, const mr_write_options *options)
 {
     const mr_job *job;
     for (size_t cursor = 0; (job = mr_next_job(engine, &cursor));) {
         mr_slurm_ids ids = mr_slurm_ids_of(job);
-        const mr_state_entry *entry = mr_state_file_find(book, ids.id);
+        const mr_state_entry *entry = mr_state_file_find(state_file, ids.id);
         target *next = &all->items[all->count++];
         *next = (target){.id = ids.id, .array_id = ids.array_id};
-        if (entry && terms->clearing)
-            aim_at_manual(next, entry);
+        if (entry && options->clearing)
+            want_manual(next, entry);
         else if (entry && mr_symbols_find(shown, job->id) != MR_NONE)
-            aim_at_points(next, entry, mr_explain(engine, job->id, NULL, NULL), terms);
+            want_points(next, entry, mr_explain(engine, job->id, NULL, NULL), options);
     }
     qsort(all->items, all->count, sizeof *all->items, by_array);
     for (target *next = all->items; next < all->items + all->count; next++) {
@@ -87,38 +87,38 @@ static void find_targets(targets *all, mr_engine *engine, const mr_state_file *b
 }
 
 /* A job whose number is unknown stays so: whatever it has then, the book's `manual` holds. */
-static void expect(mr_state_file *book, uint32_t id, int32_t value)
+static void record_possible_value(mr_state_file *state_file, uint32_t id, int32_t value)
 {
-    mr_state_entry *entry = mr_state_file_find(book, id);
+    mr_state_entry *entry = mr_state_file_find(state_file, id);
     if (entry && entry->value_count)
         mr_state_file_record(entry, value);
 }
 
-static int add_write(mr_write_plan *plan, mr_state_file *book, target *job, mr_error *err)
+static int add_write(mr_write_plan *plan, mr_state_file *state_file, target *job, mr_error *err)
 {
     if (MR_RESERVE(plan->writes, plan->capacity, plan->count + 1, err) < 0)
         return -1;
     plan->writes[plan->count++] = (mr_site_write){job->id, job->wanted};
     job->is_due = false;
-    expect(book, job->id, job->wanted);
+    record_possible_value(state_file, job->id, job->wanted);
     return 0;
 }
 
 /* `last` went to the array in an earlier round, and the array does not have it. A task that is out
  * of sight must not go on noting such numbers, which would crowd out the one that it has. */
-static void give_up_on_number(mr_state_file *book, uint32_t id, int32_t last)
+static void forget_values(mr_state_file *state_file, uint32_t id, int32_t last)
 {
-    mr_state_entry *entry = mr_state_file_find(book, id);
+    mr_state_entry *entry = mr_state_file_find(state_file, id);
     if (entry && entry->values[0] == last)
         entry->value_count = 0;
 }
 
 /* The array's number is about to go to its tasks too, so they need their own again. */
-static int add_array_writes(mr_write_plan *plan, mr_state_file *book, const targets *all,
+static int add_array_writes(mr_write_plan *plan, mr_state_file *state_file, const targets *all,
                             target *array, mr_error *err)
 {
-    mr_state_entry before = *mr_state_file_find(book, array->id);
-    if (add_write(plan, book, array, err) < 0)
+    mr_state_entry before = *mr_state_file_find(state_file, array->id);
+    if (add_write(plan, state_file, array, err) < 0)
         return -1;
     target *task = array;
     while (task > all->items && task[-1].array_id == array->id)
@@ -127,41 +127,41 @@ static int add_array_writes(mr_write_plan *plan, mr_state_file *book, const targ
         if (task == array)
             continue;
         if (!task->is_wanted && before.value_count > 1)
-            give_up_on_number(book, task->id, before.values[1]);
-        expect(book, task->id, array->wanted);
+            forget_values(state_file, task->id, before.values[1]);
+        record_possible_value(state_file, task->id, array->wanted);
         task->is_due = false;
         if (task->is_wanted && task->wanted != array->wanted &&
-            add_write(plan, book, task, err) < 0)
+            add_write(plan, state_file, task, err) < 0)
             return -1;
     }
     return 0;
 }
 
-static int add_writes(mr_write_plan *plan, mr_state_file *book, const targets *all, size_t most,
-                      mr_error *err)
+static int add_writes(mr_write_plan *plan, mr_state_file *state_file, const targets *all,
+                      size_t max, mr_error *err)
 {
     for (size_t i = 0; i < all->due_count; i++) {
         target *job = all->due[i];
-        if (job->is_due && plan->count >= most)
+        if (job->is_due && plan->count >= max)
             plan->postponed++;
         else if (job->is_due &&
-                 (job->id == job->array_id ? add_array_writes(plan, book, all, job, err)
-                                           : add_write(plan, book, job, err)) < 0)
+                 (job->id == job->array_id ? add_array_writes(plan, state_file, all, job, err)
+                                           : add_write(plan, state_file, job, err)) < 0)
             return -1;
     }
     return 0;
 }
 
-int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *book,
-                   const mr_symbols *shown, const mr_write_terms *terms, mr_error *err)
+int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *state_file,
+                   const mr_symbols *shown, const mr_write_options *options, mr_error *err)
 {
     size_t jobs = mr_get_counters(engine)->nsubmitted + 1;
     targets all = {.items = calloc(jobs, sizeof(target)), .due = calloc(jobs, sizeof(target *))};
     plan->count = plan->postponed = 0;
     int result = all.items && all.due ? 0 : mr_fail_memory(err);
     if (result == 0) {
-        find_targets(&all, engine, book, shown, terms);
-        result = add_writes(plan, book, &all, terms->most, err);
+        find_targets(&all, engine, state_file, shown, options);
+        result = add_writes(plan, state_file, &all, options->max, err);
     }
     free(all.items);
     free(all.due);

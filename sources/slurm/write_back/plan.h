@@ -26,16 +26,16 @@ typedef struct {
      * the job has. */
     int64_t dead_band;
     double dead_band_percent;
-    size_t most; /* An array with its tasks may go past it. */
-} mr_write_terms;
+    size_t max; /* An array with its tasks may go past it. */
+} mr_write_options;
 
-/* `book` has just been brought up to date with the engine's jobs, so an entry's newest value is
- * Slurm's, and `shown` lists the ids for which that was really seen. Notes in the book each value
- * that a job may get; it must be saved before the first is sent.
+/* `state_file` has just been brought up to date with the engine's jobs, so an entry's newest value
+ * is Slurm's, and `shown` lists the ids for which that was really seen. Notes in the book each
+ * value that a job may get; it must be saved before the first is sent.
  *
  * The most important jobs come first: those that stand highest, with either number. */
-int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *book,
-                   const mr_symbols *shown, const mr_write_terms *terms, mr_error *err);
+int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *state_file,
+                   const mr_symbols *shown, const mr_write_options *options, mr_error *err);
 /* As lines for scontrol. They hold numbers alone. */
 void mr_put_writes(mr_buffer *out, const mr_write_plan *plan);
 

@@ -10,25 +10,25 @@
 
 enum { FEW_CHANGES = 10 };
 
-static void let_go(mr_site_writer *writer)
+static void release_lock(mr_site_writer *writer)
 {
-    if (writer->folder && !writer->dry_run)
+    if (writer->directory && !writer->dry_run)
         close(writer->lock_fd);
-    free(writer->folder);
-    writer->folder = NULL;
+    free(writer->directory);
+    writer->directory = NULL;
 }
 
-static int take_hold(mr_site_writer *writer, const char *folder, mr_error *err)
+static int acquire_lock(mr_site_writer *writer, const char *directory, mr_error *err)
 {
     if (!writer->dry_run) {
-        mkdir(folder, 0755);
-        if ((writer->lock_fd = mr_state_file_lock(folder, writer->role, err)) < 0)
+        mkdir(directory, 0755);
+        if ((writer->lock_fd = mr_state_file_lock(directory, writer->role, err)) < 0)
             return err->code == MR_EEXIST
                        ? -1
                        : mr_fail_at(err,
                                     "set slurm.state_dir to a folder that this user can write");
     }
-    if ((writer->folder = strdup(folder)))
+    if ((writer->directory = strdup(directory)))
         return 0;
     if (!writer->dry_run)
         close(writer->lock_fd);
@@ -48,28 +48,30 @@ static int check_no_plugin(const mr_cluster *cluster, mr_error *err)
 
 /* A writer on another machine holds another lock. Each would take the other's points for `manual`
  * and add its own, for ever. */
-static int check_no_rival(const mr_manual_values *split, mr_error *err)
+static int check_no_other_writer(const mr_manual_values *manual, mr_error *err)
 {
-    if (split->changed < FEW_CHANGES || split->changed <= split->kept || split->changed_alike)
+    if (manual->changed < FEW_CHANGES || manual->changed <= manual->unchanged ||
+        manual->changed_alike)
         return 0;
     return mr_fail(err, MR_EEXIST,
                    "something else has set the site factors of %zu jobs, and there can be only one "
                    "writer: stop it, then run `moonrank slurm clear`",
-                   split->changed);
+                   manual->changed);
 }
 
-static int split(mr_site_writer *writer, mr_engine *engine, const mr_source *source, mr_error *err)
+static int separate_manual(mr_site_writer *writer, mr_engine *engine, const mr_source *source,
+                           mr_error *err)
 {
-    mr_state_file book = {0};
-    mr_manual_values_clear(&writer->split);
-    int found = mr_state_file_read(&book, writer->folder, err);
-    writer->has_book = found > 0;
+    mr_state_file state_file = {0};
+    mr_manual_values_clear(&writer->manual);
+    int found = mr_state_file_read(&state_file, writer->directory, err);
+    writer->has_state_file = found > 0;
     bool failed = found < 0 ||
-                  mr_separate_manual(&writer->split, engine,
-                                     mr_slurm_snapshot_listed(mr_slurm_snapshot_of(source)), &book,
-                                     0, err) < 0 ||
-                  mr_keep_departed(&writer->split, &book, err) < 0;
-    mr_state_file_clear(&book);
+                  mr_separate_manual(&writer->manual, engine,
+                                     mr_slurm_snapshot_listed(mr_slurm_snapshot_of(source)),
+                                     &state_file, 0, err) < 0 ||
+                  mr_keep_departed(&writer->manual, &state_file, err) < 0;
+    mr_state_file_clear(&state_file);
     return failed ? -1 : 0;
 }
 
@@ -79,30 +81,31 @@ int mr_site_writer_separate_manual(mr_site_writer *writer, mr_engine *engine,
     const mr_cluster *cluster = mr_slurm_snapshot_cluster(mr_slurm_snapshot_of(source));
     writer->settings = *mr_config_slurm(config);
     if (check_no_plugin(cluster, err) < 0) {
-        let_go(writer);
+        release_lock(writer);
         return -1;
     }
-    if (!writer->folder && take_hold(writer, mr_state_file_dir(cluster, config), err) < 0)
+    if (!writer->directory && acquire_lock(writer, mr_state_file_dir(cluster, config), err) < 0)
         return -1;
-    return split(writer, engine, source, err);
+    return separate_manual(writer, engine, source, err);
 }
 
 int mr_site_writer_prepare(mr_site_writer *writer, mr_engine *engine, bool clearing, double seconds,
                            mr_error *err)
 {
     const mr_slurm_config *settings = &writer->settings;
-    mr_manual_values *sites = &writer->split;
-    mr_write_terms terms = {
+    mr_manual_values *manual = &writer->manual;
+    mr_write_options options = {
         .clearing = clearing,
         .dead_band = settings->dead_band,
         .dead_band_percent = settings->dead_band_percent,
-        .most =
+        .max =
             clearing || writer->dry_run ? SIZE_MAX : (size_t)(settings->write_rate * seconds) + 1,
     };
     writer->commands.length = 0;
-    if ((!clearing && check_no_rival(sites, err) < 0) ||
-        mr_plan_writes(&writer->plan, engine, &sites->book, &sites->shown, &terms, err) < 0 ||
-        (!writer->dry_run && mr_state_file_save(&sites->book, writer->folder, err) < 0))
+    if ((!clearing && check_no_other_writer(manual, err) < 0) ||
+        mr_plan_writes(&writer->plan, engine, &manual->state_file, &manual->shown, &options, err) <
+            0 ||
+        (!writer->dry_run && mr_state_file_save(&manual->state_file, writer->directory, err) < 0))
         return -1;
     mr_put_writes(&writer->commands, &writer->plan);
     mr_buffer_text(&writer->commands);
@@ -110,7 +113,7 @@ int mr_site_writer_prepare(mr_site_writer *writer, mr_engine *engine, bool clear
 }
 
 /* scontrol goes on after a refusal, and gives a line for each. */
-static int check_complaints(mr_run *run, mr_error *err)
+static int check_scontrol_errors(mr_run *run, mr_error *err)
 {
     size_t count = 0, busy = 0;
     const char *first = NULL;
@@ -147,15 +150,15 @@ int mr_site_writer_send(const mr_site_writer *writer, int cancel_fd, mr_error *e
     mr_run run = {.argv = (const char *[]){"scontrol", NULL},
                   .input = writer->commands.bytes,
                   .lines_a_second = rate};
-    int result = mr_run_all(&run, 1, &limits, err) < 0 ? -1 : check_complaints(&run, err);
+    int result = mr_run_all(&run, 1, &limits, err) < 0 ? -1 : check_scontrol_errors(&run, err);
     mr_run_clear(&run);
     return result;
 }
 
 void mr_site_writer_close(mr_site_writer *writer)
 {
-    let_go(writer);
-    mr_manual_values_clear(&writer->split);
+    release_lock(writer);
+    mr_manual_values_clear(&writer->manual);
     mr_buffer_clear(&writer->commands);
     free(writer->plan.writes);
 }

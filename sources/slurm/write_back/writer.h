@@ -12,10 +12,10 @@
 typedef struct {
     const char *role; /* Names it to a second writer. */
     bool dry_run;     /* It takes no lock and saves nothing. */
-    char *folder;     /* Set while it may write. */
+    char *directory;  /* Set while it may write. */
     int lock_fd;
-    bool has_book; /* The folder had one before this round. */
-    mr_manual_values split;
+    bool has_state_file; /* The folder had one before this round. */
+    mr_manual_values manual;
     mr_write_plan plan;
     mr_buffer commands; /* Of the round. */
     mr_slurm_config settings;
