@@ -12,7 +12,7 @@
 
 struct mr_sprio_line {
     size_t offset;
-    size_t position; /* Of the partition, in the job's own list. */
+    size_t position; /* The partition's position in the job's own list. */
     uint32_t tier;
 };
 
@@ -22,7 +22,7 @@ static bool is_listed(const mr_sprio_report *report, mr_state state)
     return state == MR_READY || (state == MR_BLOCKED && always);
 }
 
-/* The layout has no quoting, so a bar in a text must not reach it. */
+/* The layout has no quoting, so a pipe in a value is replaced. */
 static void put_field(mr_buffer *out, const char *text)
 {
     size_t start = out->length;
@@ -97,7 +97,7 @@ void mr_sprio_add_row(mr_sprio_report *report, const mr_explanation *why)
     mr_put_char(&report->text, '\0');
 }
 
-/* By id; a job's partitions by tier, then as it names them. */
+/* Sorts by id, and a job's partitions by tier and then in the job's own order. */
 static int compare_lines(const void *first, const void *second, void *text)
 {
     const struct mr_sprio_line *a = first, *b = second;

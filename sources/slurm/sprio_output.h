@@ -1,5 +1,5 @@
-/* A ranking as `sprio -o '%i|%r|%u|%Y|%S|%A|%B|%F|%J|%P|%Q|%N|%T'` prints it: the same header,
- * rounding, rows and order, so that diff can compare the two. */
+/* Prints a ranking as `sprio -o '%i|%r|%u|%Y|%S|%A|%B|%F|%J|%P|%Q|%N|%T'` does, with the same
+ * header, rounding, rows and order, so that diff can compare the two. */
 #ifndef MR_SOURCES_SLURM_SPRIO_OUTPUT_H
 #define MR_SOURCES_SLURM_SPRIO_OUTPUT_H
 

@@ -35,7 +35,8 @@ static const mr_explanation *score_at(const verifier *v, mr_time when)
     return mr_forecast(v->engine, v->row->id, partition, when, NULL);
 }
 
-/* The first second at which the job has sprio's age and that priority, or else the last. */
+/* Returns the first second at which the job has sprio's age and `priority`, or else the span's
+ * last. */
 static mr_time first_reaching(const verifier *v, int64_t priority)
 {
     mr_time low = v->span.first, high = v->span.last;
@@ -120,7 +121,7 @@ static bool is_for_lesser_qos(const verifier *v, const mr_explanation *why)
            v->row->points[MR_QOS] < llrint(why->parts[MR_QOS].points);
 }
 
-/* Gives the count to which the row belongs. */
+/* Returns the counter to which the row belongs. */
 static size_t *classify_row(const verifier *v)
 {
     mr_verdict *verdict = v->verdict;

@@ -1,4 +1,5 @@
-/* Compares each row of sprio with the priority that Slurm's own settings give here. */
+/* Compares each row of sprio with the priority that moonrank computes from Slurm's own settings,
+ * for `moonrank slurm verify`. */
 #ifndef MR_SOURCES_SLURM_VERIFY_H
 #define MR_SOURCES_SLURM_VERIFY_H
 
@@ -10,7 +11,7 @@ typedef struct {
     int64_t ours;
 } mr_disagreement;
 
-/* It lasts for one call. */
+/* A row that differs. It is valid only during the call of the sink. */
 typedef struct {
     const char *id;
     const char *partition;
@@ -22,7 +23,7 @@ typedef struct {
 /* Each of sprio's rows is counted once. */
 typedef struct {
     size_t same;
-    size_t rounded; /* As near as sshare's decimals allow. */
+    size_t rounded; /* Equal to within the rounding of sshare's output. */
     size_t different;
     size_t skipped; /* The job changed between two commands, or sprio misprints it. */
 } mr_verdict;

@@ -40,7 +40,7 @@ static int read_queue(snapshot *s, const char *text, mr_error *err)
                         : mr_read_slurm_queue("squeue", text, &queue, err);
 }
 
-/* The book is found by its name, so the working folder gets a link to the file in memory. */
+/* The state file is found by name, so the working directory gets a link to the file in memory. */
 static int read_state_file(snapshot *s, const char *text, mr_error *err)
 {
     (void)s;

@@ -1,4 +1,4 @@
-/* The readers of Slurm's texts, on text in memory and on other sites' and releases' samples. */
+/* The readers of Slurm's output, on strings and on samples from other sites and releases. */
 #include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/import/conf_file.h"
 #include "sources/slurm/jobs/sprio.h"

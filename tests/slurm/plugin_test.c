@@ -1,4 +1,4 @@
-/* The plugin in a made-up controller, which can crash and split arrays at will. */
+/* The plugin in a fake controller, which can crash and split arrays at will. */
 #include "sources/slurm/plugin/params.h"
 #include "sources/slurm/plugin/plugin.h"
 #include "sources/slurm/write_back/state_file.h"
@@ -17,7 +17,7 @@ typedef struct {
     int64_t cpus;
     mr_time submit;
     bool is_held;
-    int32_t manual; /* What the plugin should take it for. */
+    int32_t manual; /* The value that the plugin should arrive at. */
 } fake_job;
 
 static fake_job jobs[JOBS_MAX];
@@ -116,7 +116,7 @@ static void start(const char *policy, const char *budget)
     plugin = mr_plugin_start(&controller, directory, params, ++now);
 }
 
-/* The plugin has no way to die, so what it leaves at a clean stop is taken back. */
+/* Simulates a crash by stopping cleanly and then restoring the earlier state file. */
 static void crash(void)
 {
     mr_error err;
@@ -202,7 +202,7 @@ END_TEST
 
 /* ---- `manual` ------------------------------------------------------------------------------- */
 
-/* Multiples of 1000, so that no `manual` below is ever a job's own number. */
+/* The points are multiples of 1000, so that no `manual` below equals a job's own site factor. */
 #define BY_WAIT "return { score = function(job) return 1000 * (job.wait + job.cpus) end }"
 
 static void check_update(void)

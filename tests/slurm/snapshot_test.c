@@ -283,7 +283,7 @@ START_TEST(only_the_site_factor_and_fixed_priority_come_from_sprio)
     ck_assert_uint_eq(mr_explain(ranked.engine, "37", NULL, NULL)->priority, 56000);
     ck_assert_uint_eq(mr_explain(ranked.engine, "38", NULL, NULL)->priority, 56187);
     ck_assert_int_eq(mr_get_job(ranked.engine, "52")->fixed_priority, 1);
-    assert_contains(mr_buffer_text(&ranked.notes), "job 38: not in sprio's listing");
+    assert_contains(mr_buffer_text(&ranked.notes), "job 38: not listed by sprio");
     forget(&ranked);
 }
 END_TEST

@@ -24,7 +24,7 @@ static const char *const usual[][2] = {
 
 static int release = 2205;
 
-/* A line in the format that squeue is asked for, with MARK as its mark. */
+/* A line in the format that squeue is asked for, with a fixed delimiter. */
 static void put_row(mr_buffer *out, const char *field, const char *value)
 {
     mr_buffer format = {0};

@@ -1,4 +1,4 @@
-/* The book as a file. */
+/* Reading and writing the state file. */
 #include "sources/slurm/write_back/state_file.h"
 #include "tests/support/suite.h"
 
@@ -15,7 +15,7 @@ static mr_error err;
 
 static void set_up(void)
 {
-    strcpy(directory, "/tmp/moonrank-book-XXXXXX");
+    strcpy(directory, "/tmp/moonrank-state-XXXXXX");
     ck_assert_ptr_nonnull(mkdtemp(directory));
 }
 

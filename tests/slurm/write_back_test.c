@@ -1,4 +1,4 @@
-/* Write-back against a made-up Slurm, in which jobs go out of sight and writes go missing. */
+/* Write-back against a fake Slurm, in which jobs drop out of sprio and writes get lost. */
 #include "sources/slurm/write_back/manual.h"
 #include "sources/slurm/write_back/plan.h"
 #include "tests/support/random.h"
@@ -10,14 +10,14 @@
 
 enum { JOBS_MAX = 40, ROUNDS = 150, POINTS_MAX = 1000 };
 
-/* A job that is being requeued is in neither listing. */
+/* A job that is being requeued is listed by neither squeue nor sprio. */
 typedef enum { LISTED, HELD, FIXED, RUNNING, UNLISTED, REQUEUING, CONDITION_COUNT } condition;
 
 typedef struct {
     uint32_t array_id;
     condition is;
     int32_t value;
-    int32_t manual; /* The truth. */
+    int32_t manual; /* The value that write-back should arrive at. */
     int32_t points;
 } fake_job;
 
@@ -107,8 +107,7 @@ static void add_job(uint64_t *seed)
     jobs[id] = (fake_job){random_below(seed, 2) ? id : 0, LISTED, manual, manual, 0};
 }
 
-/* Values are set only on jobs that are in sight before and after: the guide lists the other cases.
- */
+/* Values are set only on jobs that sprio lists before and after; the guide has the other cases. */
 static void stir(uint64_t *seed)
 {
     if (!last_id || (last_id < JOBS_MAX && random_below(seed, 3) == 0))
@@ -130,9 +129,9 @@ START_TEST(nothing_is_counted_twice_or_lost)
     uint64_t seed = (uint64_t)_i;
     for (int round = 0; round < ROUNDS; round++) {
         stir(&seed);
-        bool is_refused = round % 20 >= 14;
+        bool is_rejected = round % 20 >= 14;
         run_round((mr_write_options){.max = 1 + random_below(&seed, JOBS_MAX)},
-                  is_refused ? 0 : random_below(&seed, 2 * JOBS_MAX));
+                  is_rejected ? 0 : random_below(&seed, 2 * JOBS_MAX));
     }
     for (uint32_t id = 1; id <= last_id; id++)
         jobs[id].is = LISTED;

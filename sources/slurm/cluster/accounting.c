@@ -1,4 +1,4 @@
-/* QOS and associations from sacctmgr, and their usage from sshare. */
+/* Reads QOS and associations from sacctmgr's output, and their usage from sshare's. */
 #include "sources/slurm/cluster/cluster.h"
 
 #include "formats/io/text.h"
@@ -123,8 +123,8 @@ static int by_names(const void *left, const void *right)
     return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
-/* Unless it is asked to, sshare does not name partitions. It lists a user's associations in the
- * same order as sacctmgr, so a row is for the first that has had none. */
+/* By default sshare does not name partitions. It lists a user's associations in the same order as
+ * sacctmgr, so a row belongs to the first association that has no usage yet. */
 static mr_slurm_association *owner_of(const mr_cluster *cluster, const mr_slurm_record *record)
 {
     const char *account = record->texts[USED_ACCOUNT];
@@ -153,7 +153,7 @@ static int add_usage(void *data, const mr_slurm_record *record, mr_error *err)
     if (!owner)
         return mr_fail(err, MR_EINVAL,
                        "sacctmgr listed no association for account '%s', user '%s': expected both "
-                       "listings whole, and from one moment",
+                       "outputs whole, and from one moment",
                        mr_excerpt(record->texts[USED_ACCOUNT]).text,
                        mr_excerpt(record->texts[USED_USER]).text);
     owner->has_usage = true;

@@ -15,11 +15,12 @@
 static int fail_to_save(const char *directory, mr_error *err)
 {
     if (errno == ENOTEMPTY || errno == ENOTDIR)
-        return mr_fail(err, MR_EEXIST, "%s is in use: name a new or an empty folder", directory);
+        return mr_fail(err, MR_EEXIST, "%s is in use: name a new or an empty directory", directory);
     return mr_fail(err, MR_EIO, "cannot save %s: %s", directory, strerror(errno));
 }
 
-/* This only spares the wait for Slurm. It is the renaming that protects other files. */
+/* This check only fails early, before waiting for Slurm. The final rename protects existing
+ * files. */
 static int check_unused(const char *directory, mr_error *err)
 {
     DIR *entries = opendir(directory);
@@ -88,8 +89,8 @@ static int count_job(void *count, const mr_job *job, mr_error *err)
     return 0;
 }
 
-/* Without it, a policy tried on the snapshot would come on top of the points that moonrank wrote.
- */
+/* Without the state file, a policy tried on the snapshot would add to points that moonrank
+ * wrote. */
 static int add_state_file(mr_slurm_snapshot *snapshot, const mr_config *config, mr_error *err)
 {
     mr_buffer *output = &mr_slurm_snapshot_outputs(snapshot)->texts[MR_OUTPUT_STATE_FILE];
@@ -109,7 +110,7 @@ int mr_capture(const char *directory, const mr_config *config, mr_log log, size_
         while (length && directory[length - 1] == '/')
             length--;
         if (!length || length >= sizeof path)
-            return mr_fail(err, MR_EINVAL, "the folder's name is %s",
+            return mr_fail(err, MR_EINVAL, "the directory's name is %s",
                            length ? "too long" : "empty");
         snprintf(path, sizeof path, "%.*s", (int)length, directory);
     }

@@ -11,13 +11,13 @@
 #define MR_ASSOC_FORMAT   "format=Cluster,Account,User,Partition,Share,Priority,ParentName,ID"
 #define MR_SACCTMGR_ASSOC "sacctmgr -P show assoc " MR_ASSOC_FORMAT
 
-/* The least that a job is given. */
+/* The smallest unit that Slurm allocates to a job. */
 typedef enum { MR_ALLOC_CPU, MR_ALLOC_CORE, MR_ALLOC_SOCKET, MR_ALLOC_NODE } mr_alloc_unit;
 
-/* What a value of SelectType or SelectTypeParameters asks for. */
+/* Returns the unit that a value of SelectType or SelectTypeParameters asks for. */
 mr_alloc_unit mr_alloc_unit_named(const char *text);
 
-/* `count` nodes that are alike. */
+/* A group of `count` identical nodes. */
 typedef struct {
     int64_t cpus;
     int64_t cpus_per_core;
@@ -35,24 +35,24 @@ typedef struct {
     size_t shape_count;
 } mr_slurm_partition;
 
-/* A number that sshare did not print is negative. */
+/* The printed_ members are sshare's values, or negative if it printed none. */
 typedef struct {
     mr_association rule;
     int64_t id;
-    size_t line; /* In sacctmgr's listing. */
+    size_t line; /* The line in sacctmgr's output. */
     bool has_usage;
     double printed_factor;
     double printed_share;
     double printed_usage; /* EffectvUsage. */
 } mr_slurm_association;
 
-/* Start from a zeroed one, with `log` set if notes are wanted. */
+/* Start from a zeroed struct, and set `log` to receive warnings. */
 typedef struct {
     mr_log log;
     void *log_data;
     mr_symbols texts; /* Owns every string below. */
 
-    /* A text that scontrol did not print is NULL, and one that is not set is "". */
+    /* A string is NULL if scontrol did not print it, and "" if it is not set. */
     const char *name;
     const char *conf_path;
     const char *state_directory; /* StateSaveLocation. */
@@ -66,7 +66,7 @@ typedef struct {
     mr_alloc_unit alloc_unit;
     mr_settings settings;
 
-    mr_symbols partition_names; /* A name's symbol, less one, is its index. */
+    mr_symbols partition_names; /* A name's symbol, minus one, is its index in `partitions`. */
     mr_slurm_partition *partitions;
     size_t partition_count;
     size_t partition_capacity;
@@ -83,7 +83,7 @@ typedef struct {
 void mr_cluster_clear(mr_cluster *cluster);
 /* Points `*text` at a copy that the cluster owns. */
 int mr_cluster_keep(mr_cluster *cluster, const char **text, mr_error *err);
-/* The partition named by `length` bytes, or NULL. */
+/* Returns the partition whose name is the `length` bytes at `name`, or NULL. */
 mr_slurm_partition *mr_cluster_partition(const mr_cluster *cluster, const char *name,
                                          size_t length);
 
@@ -102,29 +102,30 @@ int mr_cluster_rules(const mr_cluster *cluster, mr_rules *rules, mr_error *err);
 /* ---- Readers of command output --------------------------------------------------------------
  * Call them in the order below. Their errors name the input and the line. */
 
-/* Takes one setting as scontrol prints it. Gives 1, or 0 for a key that it does not know, or -1. */
+/* Reads one setting as scontrol prints it. Returns 1, 0 for an unknown key, or -1. */
 int mr_take_slurm_setting(mr_cluster *cluster, const char *key, const char *value, mr_error *err);
 
-/* `scontrol show config`. */
+/* Reads `scontrol show config`. */
 int mr_read_slurm_config(mr_cluster *cluster, mr_input *input, mr_error *err);
-/* Whether slurm.conf must be read too: scontrol prints NO_NORMAL_ALL for any one of its flags. */
+/* Returns whether slurm.conf is needed too: scontrol prints NO_NORMAL_ALL for any NO_NORMAL
+ * flag. */
 bool mr_cluster_needs_conf(const mr_cluster *cluster);
-/* slurm.conf, for those flags. Included files are looked for in `directory`. */
+/* Reads the NO_NORMAL flags from slurm.conf. Included files are looked for in `directory`. */
 int mr_read_slurm_conf_flags(mr_cluster *cluster, mr_input *input, const char *directory,
                              mr_error *err);
-/* The same file, for `site_plugin` alone. */
+/* Reads only `site_plugin` from slurm.conf. */
 int mr_read_slurm_conf_site_plugin(mr_cluster *cluster, mr_input *input, const char *directory,
                                    mr_error *err);
-/* `scontrol show partition` and `scontrol show node`, with or without -o. */
+/* These read `scontrol show partition` and `scontrol show node`, with or without -o. */
 int mr_read_slurm_partitions(mr_cluster *cluster, mr_input *input, mr_error *err);
 int mr_read_slurm_nodes(mr_cluster *cluster, mr_input *input, mr_error *err);
-/* `sacctmgr -P show qos`, `sacctmgr -P show assoc` and `sshare -a -l -P`. */
+/* These read `sacctmgr -P show qos`, `sacctmgr -P show assoc` and `sshare -a -l -P`. */
 int mr_read_slurm_qos(mr_cluster *cluster, mr_input *input, mr_error *err);
 int mr_read_slurm_associations(mr_cluster *cluster, mr_input *input, mr_error *err);
 int mr_read_slurm_shares(mr_cluster *cluster, mr_input *input, mr_error *err);
 
-/* Checks the tree, and computes fair share from the usage. Where that does not give what sshare
- * printed, the printed factors become the stated ones, with a note. */
+/* Checks the share tree, and computes fair share from the usage. If the result differs from what
+ * sshare printed, it logs a warning and uses the printed factors. */
 int mr_cluster_check_fairshare(mr_cluster *cluster, mr_error *err);
 
 #endif

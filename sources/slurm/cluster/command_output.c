@@ -37,7 +37,7 @@ static const struct {
     [MR_OUTPUT_SPRIO] = {"sprio.txt", "sprio"},
     [MR_OUTPUT_SIZES] = {"sprio-normalized.txt", "sprio"},
     [MR_OUTPUT_JOBS] = {"squeue.txt", "squeue"},
-    [MR_OUTPUT_STATE_FILE] = {MR_STATE_FILE_NAME, "the book"},
+    [MR_OUTPUT_STATE_FILE] = {MR_STATE_FILE_NAME, "the state file"},
 };
 
 const char *mr_slurm_output_file(mr_slurm_output output)
@@ -93,7 +93,7 @@ static int fetch_config(mr_slurm_outputs *outputs, mr_cluster *cluster,
     return status;
 }
 
-/* The format goes in the environment, where other users cannot read its mark. */
+/* The format goes in the environment, where other users cannot read its secret delimiter. */
 static int fetch_rest(mr_slurm_outputs *outputs, const mr_cluster *cluster, const char *format,
                       const mr_run_options *limits, mr_error *err)
 {
@@ -135,7 +135,7 @@ static int read_conf(mr_cluster *cluster, conf_reader *read, mr_error *err)
     const char *path = getenv("SLURM_CONF");
     if (read_conf_at(cluster, read, path ? path : mr_or_empty(cluster->conf_path), err) == 0)
         return 0;
-    /* Where a node without a file of its own keeps the controller's. */
+    /* In a configless cluster, a node keeps the controller's file here. */
     return read_conf_at(cluster, read, "/run/slurm/conf/slurm.conf", NULL);
 }
 
@@ -188,7 +188,7 @@ int mr_slurm_outputs_take(mr_slurm_outputs *outputs, const mr_run_options *limit
     int status = -1;
     if (fetch_config(outputs, &cluster, limits, err) == 0 &&
         mr_put_squeue_format(&format, cluster.release, err) == 0) {
-        /* Before the jobs, so that none of them was scored earlier. */
+        /* Read this before the jobs, so that none of them was scored earlier. */
         outputs->last_pass = read_last_pass(&cluster);
         status = fetch_rest(outputs, &cluster, mr_buffer_text(&format), limits, err);
     }

@@ -1,4 +1,4 @@
-/* What Slurm's commands print at one moment: the files of a snapshot, in memory. */
+/* Runs the Slurm commands that describe a cluster, and holds their output: a snapshot in memory. */
 #ifndef MR_SOURCES_SLURM_CLUSTER_COMMAND_OUTPUT_H
 #define MR_SOURCES_SLURM_CLUSTER_COMMAND_OUTPUT_H
 
@@ -6,7 +6,7 @@
 
 #define MR_SNAPSHOT_VERSION 1
 
-/* In the order in which they are read. */
+/* The parts of a snapshot, in the order in which they are read. */
 typedef enum {
     MR_OUTPUT_VERSION,
     MR_OUTPUT_CONFIG,
@@ -21,23 +21,23 @@ typedef enum {
     MR_OUTPUT_SPRIO,
     MR_OUTPUT_SIZES,
     MR_OUTPUT_JOBS,
-    MR_OUTPUT_STATE_FILE, /* No command prints it: see site_book.h. */
+    MR_OUTPUT_STATE_FILE, /* No command prints this one: see write_back/state_file.h. */
     MR_OUTPUT_COUNT,
 } mr_slurm_output;
 
-/* Start from a zeroed one. A listing that the cluster does not need stays empty. */
+/* Start from a zeroed struct. Output that the cluster does not need stays empty. */
 typedef struct {
     mr_buffer texts[MR_OUTPUT_COUNT];
     mr_time last_pass; /* When Slurm last calculated priorities; 0 if this user may not know. */
 } mr_slurm_outputs;
 
-/* In a snapshot's folder. */
+/* Returns the output's file name in a snapshot directory. */
 const char *mr_slurm_output_file(mr_slurm_output output);
-/* The command that prints it, in a word or two. */
+/* Returns where the output comes from, in a word or two, for messages. */
 const char *mr_slurm_output_origin(mr_slurm_output output);
 
-/* Asks the cluster. MR_OUTPUT_NOW and MR_OUTPUT_TAKEN are the time at which the last command
- * answered. Clear the listings even after a failure. */
+/* Runs the commands. MR_OUTPUT_NOW and MR_OUTPUT_TAKEN are the time at which the last one finished.
+ * Clear `outputs` even after a failure. */
 int mr_slurm_outputs_take(mr_slurm_outputs *outputs, const mr_run_options *limits, mr_log log,
                           void *log_data, mr_error *err);
 void mr_slurm_outputs_set_time(mr_slurm_outputs *outputs, mr_slurm_output output, mr_time time);

@@ -1,7 +1,8 @@
-/* sshare cuts usage to a whole number and prints factors to six decimals, so neither gives a factor
- * exactly. Usage is the finer of the two while it agrees with the print. It does not when there is
- * little of it, when a classic pass has mixed usage from before and after running jobs were
- * charged, or when ties were broken in another order. */
+/* Chooses between computing fair share from sshare's usage and taking sshare's factors. sshare
+ * truncates usage and prints factors to six decimals, so neither is exact. Usage is the more
+ * precise as long as it reproduces the printed factors. It does not when there is little usage,
+ * when a classic pass has mixed usage from before and after running jobs were charged, or when ties
+ * were broken in another order. */
 #include "sources/slurm/cluster/cluster.h"
 
 #include "engine/multifactor/rules.h"

@@ -1,4 +1,4 @@
-/* Partitions and nodes, from scontrol. */
+/* Reads partitions and nodes from scontrol's output. */
 #include "sources/slurm/cluster/cluster.h"
 
 #include "engine/multifactor/tres.h"
@@ -23,7 +23,7 @@ static const char *const partition_fields[] = {
     "SelectTypeParameters", "Exclusive",
 };
 
-/* From 26.05 OverSubscribe no longer says so, and Exclusive does. */
+/* From 26.05 Exclusive, rather than OverSubscribe, says that a partition allocates whole nodes. */
 static bool gives_whole_nodes(const mr_slurm_record *record)
 {
     const char *exclusive = record->texts[EXCLUSIVE];
@@ -168,7 +168,7 @@ static int read_node(void *data, const mr_slurm_record *record, mr_error *err)
     return 0;
 }
 
-/* Compares a partition with its nodes. Older releases do not print what it holds. */
+/* Checks a partition's node count, and sums its TRES, which older releases do not print. */
 static int sum_up(mr_cluster *cluster, mr_slurm_partition *partition, const char *source,
                   mr_error *err)
 {

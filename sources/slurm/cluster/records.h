@@ -20,7 +20,7 @@ typedef struct {
     const char *const *names;
     size_t count;
     size_t required; /* The first so many must be there. */
-    /* Gives 0, or -1 with `err` set; the reader then puts "FILE:LINE: " before the error. */
+    /* Returns 0, or -1 with `err` set; the reader then puts "FILE:LINE: " before the error. */
     int (*sink)(void *data, const mr_slurm_record *record, mr_error *err);
     void *data;
 } mr_slurm_reader;

@@ -1,4 +1,5 @@
-/* Slurm's priority settings, from `scontrol show config` and, where that is vague, slurm.conf. */
+/* Reads Slurm's priority settings from `scontrol show config` and, where that is ambiguous,
+ * slurm.conf. */
 #include "sources/slurm/cluster/cluster.h"
 
 #include "conf/flags.h"
@@ -14,14 +15,14 @@
 #define NO_NORMAL_ALL                                                                              \
     (MR_NO_NORMAL_ASSOC | MR_NO_NORMAL_PART | MR_NO_NORMAL_QOS | MR_NO_NORMAL_TRES)
 
-/* Until this release job size divides by the room for nodes, not by those that exist. */
+/* Before this release job size divides by MaxNodeCount, not by the nodes that exist. */
 #define COUNTS_ACTIVE_NODES 2302
 
 typedef struct {
     const char *key;
     int (*read)(mr_cluster *cluster, void *field, const char *value, mr_error *err);
     size_t offset;
-    bool needed; /* With priority/multifactor. */
+    bool needed; /* The setting must be present under priority/multifactor. */
 } setting;
 
 static int read_text(mr_cluster *cluster, void *field, const char *value, mr_error *err)
@@ -99,7 +100,7 @@ static int read_release(mr_cluster *cluster, void *field, const char *value, mr_
     return 0;
 }
 
-/* SelectType and SelectTypeParameters, in either order. */
+/* Reads SelectType and SelectTypeParameters, in either order. */
 static int read_alloc_unit(mr_cluster *cluster, void *field, const char *value, mr_error *err)
 {
     (void)cluster;
@@ -261,7 +262,7 @@ bool mr_cluster_needs_conf(const mr_cluster *cluster)
     return (cluster->settings.flags & NO_NORMAL_ALL) == NO_NORMAL_ALL;
 }
 
-/* As in Slurm, the last PriorityFlags stands, and a flag's name counts wherever it is in it. */
+/* As in Slurm, the last PriorityFlags wins, and a flag's name matches anywhere in the value. */
 static int read_conf_line(void *data, const mr_pair *pairs, size_t count, mr_error *err)
 {
     (void)err;

@@ -12,7 +12,7 @@
 #define PASS_SECONDS 30 /* Allowed for a pass, and for the commands, on top of the period. */
 
 struct mr_slurm_snapshot {
-    char *directory; /* NULL if the listings are in memory. */
+    char *directory; /* NULL if the output is in memory. */
     mr_slurm_outputs outputs;
     char *jobs_path;
     bool jobs_are_json;
@@ -24,10 +24,11 @@ struct mr_slurm_snapshot {
 
 typedef struct {
     mr_slurm_output output;
-    const char *content; /* For the message if it is missing. NULL if it may be. */
+    /* Describes the file in the error if it is missing. NULL if it is optional. */
+    const char *content;
     int (*read_cluster)(mr_cluster *cluster, mr_input *input, mr_error *err);
     int (*read)(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err);
-    bool (*is_needed)(const mr_cluster *cluster); /* NULL: always. */
+    bool (*is_needed)(const mr_cluster *cluster); /* NULL if it is always needed. */
 } file;
 
 static int read_version(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err)
@@ -104,7 +105,7 @@ static const file files[] = {
     {MR_OUTPUT_SIZES, .read = read_sizes},
 };
 
-/* The path of the file or else of its gzipped twin, for the caller to free. */
+/* Returns the path of the file, or else of its .gz version, for the caller to free. */
 static char *locate(const char *directory, const char *name, const char *content, mr_error *err)
 {
     static const char *const endings[] = {"", ".gz"};
@@ -183,7 +184,7 @@ static int read_directory(mr_slurm_snapshot *snapshot, const char *directory, mr
         return mr_fail(err, errno == ENOENT ? MR_ENOENT : MR_EIO, "%s: %s", directory,
                        strerror(errno));
     if (!S_ISDIR(facts.st_mode))
-        return mr_fail(err, MR_EINVAL, "%s is a file: expected the folder of a snapshot",
+        return mr_fail(err, MR_EINVAL, "%s is a file: expected the directory of a snapshot",
                        directory);
     size_t length = strlen(directory);
     if (!(snapshot->directory = strndup(directory, length - (directory[length - 1] == '/'))))
@@ -287,7 +288,7 @@ const mr_symbols *mr_slurm_snapshot_listed(const mr_slurm_snapshot *snapshot)
 int mr_slurm_snapshot_sprio(const mr_slurm_snapshot *snapshot, mr_sprio_sink sink, void *data,
                             mr_error *err)
 {
-    mr_input *input = open_output(snapshot, MR_OUTPUT_SPRIO, "sprio's listing", err);
+    mr_input *input = open_output(snapshot, MR_OUTPUT_SPRIO, "sprio's output", err);
     int status = input ? mr_read_sprio(input, sink, data, err) : -1;
     mr_input_close(input);
     return status;

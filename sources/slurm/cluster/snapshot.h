@@ -1,5 +1,5 @@
-/* A snapshot: what Slurm's commands printed at one moment, in a folder or fresh from the cluster
- * (docs/slurm.md). */
+/* A snapshot is what Slurm's commands printed at one moment, read from a directory or taken from
+ * the live cluster (docs/slurm.md). */
 #ifndef MR_SOURCES_SLURM_CLUSTER_SNAPSHOT_H
 #define MR_SOURCES_SLURM_CLUSTER_SNAPSHOT_H
 
@@ -14,36 +14,35 @@ typedef struct {
     mr_time last;
 } mr_span;
 
-/* Reads all of the folder but its jobs. Notes go to `log`, which may be NULL and is borrowed for
- * the life of the snapshot. Errors from every call here name the file, and the line if there is
- * one. */
+/* Reads everything in the directory except the jobs. Warnings go to `log`, which may be NULL and
+ * must outlive the snapshot. Errors from every function here name the file, and any line. */
 mr_slurm_snapshot *mr_slurm_snapshot_open(const char *directory, mr_log log, void *log_data,
                                           mr_error *err);
-/* The same from the cluster itself, whose jobs it keeps in memory. */
+/* Takes a snapshot of the live cluster, and keeps it in memory. */
 mr_slurm_snapshot *mr_slurm_snapshot_take(const mr_run_options *limits, mr_log log, void *log_data,
                                           mr_error *err);
 /* Accepts NULL. */
 void mr_slurm_snapshot_close(mr_slurm_snapshot *snapshot);
 
-/* The moment that it shows. */
+/* Returns the time that the snapshot shows. */
 mr_time mr_slurm_snapshot_now(const mr_slurm_snapshot *snapshot);
-/* When Slurm can have calculated the priorities that sprio shows. */
+/* Returns the interval in which Slurm may have calculated the priorities that sprio shows. */
 mr_span mr_slurm_snapshot_scoring_span(const mr_slurm_snapshot *snapshot);
 const mr_cluster *mr_slurm_snapshot_cluster(const mr_slurm_snapshot *snapshot);
-/* The ids of the jobs that sprio listed. */
+/* Returns the ids of the jobs that sprio listed. */
 const mr_symbols *mr_slurm_snapshot_listed(const mr_slurm_snapshot *snapshot);
-/* Gives `sink` each row of sprio's listing. */
+/* Passes each row of sprio's output to `sink`. */
 int mr_slurm_snapshot_sprio(const mr_slurm_snapshot *snapshot, mr_sprio_sink sink, void *data,
                             mr_error *err);
-/* What the commands printed. It is empty for a folder. */
+/* Returns the commands' output, which is empty if the snapshot came from a directory. */
 mr_slurm_outputs *mr_slurm_snapshot_outputs(mr_slurm_snapshot *snapshot);
 
-/* Sets the settings, partitions, QOS and associations. It may be called for several rules, which
- * do not depend on the snapshot afterwards. */
+/* Copies the settings, partitions, QOS and associations into `rules`, which may outlive the
+ * snapshot. It may be called more than once. */
 int mr_slurm_snapshot_rules(const mr_slurm_snapshot *snapshot, mr_rules *rules, mr_error *err);
 
-/* Gives `sink` each pending and running job, which is good only during that call. A negative
- * answer ends the reading with the sink's error. It may be called more than once. */
+/* Passes each pending and running job to `sink`; the job is valid only during that call. If the
+ * sink fails, reading stops with its error. It may be called more than once. */
 int mr_slurm_snapshot_jobs(const mr_slurm_snapshot *snapshot,
                            int (*sink)(void *data, const mr_job *job, mr_error *err), void *data,
                            mr_error *err);

@@ -1,5 +1,5 @@
-/* The syntax of slurm.conf: comments, lines continued with a backslash, Include, quotes, and blanks
- * around "=". What the keys mean is left to the caller, who should compare them in any case. */
+/* Parses the syntax of slurm.conf: comments, lines continued with a backslash, Include, quotes, and
+ * spaces around "=". The caller interprets the keys, and should ignore their letter case. */
 #ifndef MR_SOURCES_SLURM_IMPORT_CONF_FILE_H
 #define MR_SOURCES_SLURM_IMPORT_CONF_FILE_H
 
@@ -8,14 +8,14 @@
 #include <moonrank/job.h>
 
 typedef struct {
-    /* Gets the Key=value pairs of one line, which last for the call. Gives 0, or -1 with `err` set;
-     * the reader then puts "FILE:LINE: " before the error. */
+    /* Receives the Key=value pairs of one line, which last for the call. Returns 0, or -1 with
+     * `err` set; the reader then puts "FILE:LINE: " before the error. */
     int (*line)(void *data, const mr_pair *pairs, size_t count, mr_error *err);
     void *data;
     /* Where included files are. Of an absolute path only the last part is used, since a copy of
      * the file is rarely read on the machine that it describes. */
     const char *directory;
-    mr_log log; /* For a note on each included file that is not there. May be NULL. */
+    mr_log log; /* Receives a warning for each included file that is missing. May be NULL. */
     void *log_data;
 } mr_slurm_conf_reader;
 

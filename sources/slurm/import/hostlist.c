@@ -83,10 +83,10 @@ typedef struct {
     mr_host_sink *sink;
     void *data;
     char host[MR_HOST_NAME_MAX + 1];
-    const char *end; /* Of the pattern, once a host has been made from it. */
+    const char *end; /* The end of the pattern, once a host has been made from it. */
 } expansion;
 
-/* `length` bytes of the host are written, and `text` is the rest of a pattern that is sound. */
+/* `length` bytes of the host are written, and `text` is the rest of a validated pattern. */
 static int expand(expansion *state, size_t length, const char *text, mr_error *err)
 {
     while (!ends_pattern(text) && *text != '[')

@@ -10,7 +10,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-/* Settings that are looked at once the file has been read. Those that are left out come first. */
+/* Settings that are handled once the whole file is read. Those that the import leaves out come
+ * first. */
 enum { PREEMPT, RESET, SITE_PLUGIN, PARAMETERS, MAX_NODES, LEFT_OUT };
 enum { TYPE = LEFT_OUT, STORAGE, FLAGS, TRACKED, LICENSES, SITE_PARAMETERS, KEY_COUNT };
 
@@ -79,7 +80,8 @@ static int read_setting(mr_cluster *cluster, const mr_pair *pair, mr_error *err)
     return known < 0 ? -1 : 0;
 }
 
-/* NodeName and its like take the rest of their line. Of a repeated setting the last stands. */
+/* NodeName, NodeSet and PartitionName own the rest of their line. The last of a repeated setting
+ * wins. */
 static int read_line(void *data, const mr_pair *pairs, size_t count, mr_error *err)
 {
     importer *state = data;
@@ -99,7 +101,7 @@ static int read_line(void *data, const mr_pair *pairs, size_t count, mr_error *e
     return 0;
 }
 
-/* Whether a value asks for anything: "none" and "preempt/none" do not. */
+/* Returns whether a value turns something on, which "none" and "preempt/none" do not. */
 static bool is_on(const char *value)
 {
     const char *slash = value ? strrchr(value, '/') : NULL;
@@ -167,7 +169,7 @@ static int note_untracked(const mr_cluster *cluster, const char *tracked, mr_err
     return 0;
 }
 
-/* What the engine refuses, `check` would refuse too. */
+/* Rejects now what `moonrank check` would reject in the result. */
 static int check_rules(const mr_cluster *cluster, mr_error *err)
 {
     mr_rules *rules = mr_rules_new(err);

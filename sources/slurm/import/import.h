@@ -1,4 +1,5 @@
-/* slurm.conf as a moonrank configuration (docs/commands.md). */
+/* Converts slurm.conf to a moonrank configuration, for `moonrank slurm import`
+ * (docs/commands.md). */
 #ifndef MR_SOURCES_SLURM_IMPORT_IMPORT_H
 #define MR_SOURCES_SLURM_IMPORT_IMPORT_H
 

@@ -35,8 +35,8 @@ void mr_inventory_clear(mr_inventory *inventory)
 
 /* ---- Defining ----------------------------------------------------------------------------- */
 
-/* CPUs stands only if it counts the sockets, the cores or the threads. A count of 0 is not given.
- */
+/* Slurm honours CPUs only if it equals the number of sockets, cores or threads. 0 means not
+ * given. */
 static int64_t usable_cpus(const int64_t counts[COUNTS])
 {
     int64_t cpus = counts[CPUS] ? counts[CPUS] : counts[PROCS];
@@ -170,7 +170,7 @@ static void select_node(selector *state, mr_conf_node *node)
     state->selection->memory += kind->memory;
 }
 
-/* All nodes if `feature` is NULL. */
+/* Selects the nodes that have `feature`, or all nodes if it is NULL. */
 static int select_by_feature(selector *state, const char *feature, mr_error *err)
 {
     mr_inventory *inventory = state->inventory;
@@ -224,7 +224,7 @@ int mr_select_nodes(mr_inventory *inventory, const char *list, mr_node_selection
 
 /* ---- Generic resources -------------------------------------------------------------------- */
 
-/* The count that ends an entry, as in ":4" or ":2G"; 1 if it has none. */
+/* Returns the count that ends an entry, as in ":4" or ":2G", or 1 if it has none. */
 static double count_of(const char *entry, size_t length)
 {
     static const char units[] = "kmgtp";

@@ -1,4 +1,4 @@
-/* The nodes that slurm.conf defines, and what a list of them holds. */
+/* Reads the nodes that slurm.conf defines, and sums the resources of a list of them. */
 #ifndef MR_SOURCES_SLURM_IMPORT_NODES_H
 #define MR_SOURCES_SLURM_IMPORT_NODES_H
 
@@ -7,7 +7,7 @@
 
 /* The nodes of one NodeName line. */
 typedef struct {
-    int64_t cpus;   /* Those that jobs may use. */
+    int64_t cpus;   /* The CPUs that jobs may use. */
     int64_t memory; /* MiB. */
     const char *gres;
     const char *features;
@@ -16,7 +16,8 @@ typedef struct {
 
 typedef struct {
     uint32_t kind;
-    uint32_t selection; /* The last that took it, so that none takes it twice. */
+    /* The last selection that included the node, so that none counts it twice. */
+    uint32_t selection;
 } mr_conf_node;
 
 typedef struct {
@@ -26,7 +27,7 @@ typedef struct {
 
 #define MR_NODE_KEY_COUNT 13
 
-/* Start from a zeroed one. */
+/* Start from a zeroed struct. */
 typedef struct {
     mr_symbols texts;
     const char *defaults[MR_NODE_KEY_COUNT];
@@ -34,18 +35,18 @@ typedef struct {
     size_t kind_count;
     size_t kind_capacity;
     mr_symbols names;
-    mr_conf_node *nodes; /* By the name's symbol. */
+    mr_conf_node *nodes; /* Indexed by symbol in `names`. */
     size_t node_capacity;
     mr_symbols set_names;
-    mr_node_set *sets; /* Likewise. */
+    mr_node_set *sets; /* Indexed by symbol in `set_names`. */
     size_t set_capacity;
-    int64_t cpus; /* Of all nodes. */
+    int64_t cpus; /* The total over all nodes. */
     uint32_t selection;
     size_t visits;
 } mr_inventory;
 
 void mr_inventory_clear(mr_inventory *inventory);
-/* A line whose first key is NodeName, and one whose first key is NodeSet. */
+/* These add a line whose first key is NodeName, and one whose first key is NodeSet. */
 int mr_add_node_line(mr_inventory *inventory, const mr_pair *pairs, size_t count, mr_error *err);
 int mr_add_node_set(mr_inventory *inventory, const mr_pair *pairs, size_t count, mr_error *err);
 
@@ -57,13 +58,13 @@ typedef struct {
     const char *first_unknown;
 } mr_node_selection;
 
-/* Sums up a partition's Nodes: hosts, node sets or ALL. */
+/* Selects and sums the nodes in a partition's Nodes value: hosts, node sets or ALL. */
 int mr_select_nodes(mr_inventory *inventory, const char *list, mr_node_selection *selection,
                     mr_error *err);
-/* How much those nodes have of the generic resource named by `length` bytes: gpu, or gpu:a100. */
+/* Returns how much the selected nodes have of a generic resource, such as gpu or gpu:a100. */
 double mr_selected_gres(const mr_inventory *inventory, const char *name, size_t length);
 
-/* The same in a value of Gres or Licenses, such as "gpu:a100:4,bandwidth:2G". */
+/* Returns the count of `name` in a value of Gres or Licenses, such as "gpu:a100:4,bandwidth:2G". */
 double mr_count_in_list(const char *list, const char *name, size_t length);
 
 #endif

@@ -1,4 +1,4 @@
-/* The partitions that slurm.conf defines. */
+/* Reads the partitions that slurm.conf defines, and sums their resources. */
 #ifndef MR_SOURCES_SLURM_IMPORT_PARTITIONS_H
 #define MR_SOURCES_SLURM_IMPORT_PARTITIONS_H
 
@@ -7,7 +7,7 @@
 
 #define MR_PARTITION_KEY_COUNT 6
 
-/* Start from a zeroed one with `cluster` set, and free `nodes` afterwards. */
+/* Start from a zeroed struct with `cluster` set, and free `nodes` afterwards. */
 typedef struct {
     mr_cluster *cluster;
     const char *defaults[MR_PARTITION_KEY_COUNT];
@@ -15,11 +15,11 @@ typedef struct {
     size_t capacity;
 } mr_partition_lines;
 
-/* A line whose first key is PartitionName. */
+/* Adds a line whose first key is PartitionName. */
 int mr_add_partition_line(mr_partition_lines *lines, const mr_pair *pairs, size_t count,
                           mr_error *err);
 
-/* Sets what each partition holds. `tracked` is AccountingStorageTRES; `licenses` is Licenses. */
+/* Sets each partition's TRES. `tracked` is AccountingStorageTRES, and `licenses` is Licenses. */
 int mr_sum_partitions(const mr_partition_lines *lines, mr_inventory *inventory, const char *tracked,
                       const char *licenses, mr_error *err);
 

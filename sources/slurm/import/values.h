@@ -1,4 +1,4 @@
-/* The values of slurm.conf, read as slurmctld reads them. */
+/* Reads the values in slurm.conf as slurmctld reads them. */
 #ifndef MR_SOURCES_SLURM_IMPORT_VALUES_H
 #define MR_SOURCES_SLURM_IMPORT_VALUES_H
 
@@ -11,8 +11,8 @@
 int mr_pick_values(const mr_pair *pairs, size_t pair_count, const char *const *keys,
                    size_t key_count, const char **values, mr_symbols *texts, mr_error *err);
 
-/* A whole number up to `max`, for which UNLIMITED and INFINITE stand. As in C, 010 is 8 and 0x10
- * is 16; 2k is 2048. A NULL `text` leaves `out` alone. Errors begin with `key`. */
+/* Reads a whole number up to `max`, for which UNLIMITED and INFINITE stand. As in C, 010 is 8 and
+ * 0x10 is 16; 2k is 2048. A NULL `text` leaves `out` alone. Errors begin with `key`. */
 int mr_slurm_conf_integer(const char *key, const char *text, int64_t max, int64_t *out,
                           mr_error *err);
 

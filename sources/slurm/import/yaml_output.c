@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-/* Whether every reader of YAML takes it for this very text. */
+/* Returns whether every YAML parser reads `text`, unquoted, as that same string. */
 static bool needs_no_quotes(const char *text)
 {
     bool truth;
@@ -22,7 +22,7 @@ static bool needs_no_quotes(const char *text)
     return true;
 }
 
-/* Writes nothing for an empty text. */
+/* Writes "key: text", or nothing if the string is empty. */
 static void put_text(mr_buffer *out, const char *key, const char *text)
 {
     if (!*mr_or_empty(text))

@@ -26,7 +26,7 @@ static int add_row(void *data, const mr_sprio_row *row, mr_error *err)
     uint32_t symbol = mr_symbols_keep(&values->ids, &id, err);
     if (symbol == MR_NONE)
         return -1;
-    /* A job in several partitions is bare only if it is so in each. */
+    /* A job in several partitions has no factors only if none of its rows shows any. */
     if (symbol == end || row->kind == MR_SPRIO_FACTORS)
         values->values[symbol] = (mr_sprio_value){row->site, row->priority, row->kind, row->size};
     return 0;
@@ -60,7 +60,7 @@ void mr_sprio_values_clear(mr_sprio_values *values)
     *values = (mr_sprio_values){0};
 }
 
-/* Jobs that one note is about. */
+/* The jobs that one warning is about. */
 typedef struct {
     size_t count;
     int64_t first;
@@ -68,7 +68,7 @@ typedef struct {
 
 typedef struct {
     const mr_slurm_queue *queue;
-    mr_engine *scratch; /* Under Slurm's own rules. It is made when first needed. */
+    mr_engine *scratch; /* An engine with Slurm's own rules, made when first needed. */
     mr_slurm_job_strings strings;
     job_tally guessed;
     job_tally printed;
@@ -93,7 +93,7 @@ static int open_scratch(merger *state, mr_error *err)
     return state->scratch ? 0 : -1;
 }
 
-/* A low priority with no factors is either fixed or all that the job has earned. */
+/* A low priority with no factors is either fixed, or the sum of factors that each round to 0. */
 static int fix_unless_earned(merger *state, mr_job *job, int64_t priority, mr_error *err)
 {
     if (priority > MAX_FROM_UNSEEN_FACTORS) {
@@ -159,8 +159,8 @@ static bool is_listed(const char *list, const char *name)
     return false;
 }
 
-/* From 24.11 a pending job shows its QOS as it was asked for: in any case, and perhaps as a list,
- * of which Slurm tries first the one with the highest priority. */
+/* From 24.11 a pending job shows its QOS as it was typed: in any letter case, and perhaps as a
+ * list, of which Slurm first tries the one with the highest priority. */
 static void resolve_qos(const mr_cluster *cluster, mr_slurm_job *slurm)
 {
     const char *asked = slurm->job.qos;
@@ -220,6 +220,6 @@ int mr_read_slurm_queue(const char *name, const char *fields, const mr_slurm_que
         report(queue->cluster, &state.overlong,
                "the time limit is taken as a year, since squeue prints none that is longer");
     report(queue->cluster, &state.unlisted,
-           "not in sprio's listing, so any site factor or fixed priority is unknown");
+           "not listed by sprio, so any site factor or fixed priority is unknown");
     return 0;
 }

@@ -1,4 +1,5 @@
-/* Completes the jobs of squeue with what sprio and the cluster's nodes add to them. */
+/* Merges squeue's jobs with what only sprio and the cluster show: the site factor, any fixed
+ * priority, and the CPUs that count for job size. */
 #ifndef MR_SOURCES_SLURM_JOBS_MERGE_H
 #define MR_SOURCES_SLURM_JOBS_MERGE_H
 
@@ -8,34 +9,34 @@
 
 typedef struct {
     int64_t site;
-    int64_t priority; /* Used only if it turns out to be fixed. */
+    int64_t priority; /* Used only if the priority turns out to be fixed. */
     mr_sprio_kind kind;
     double size; /* The factor for job size; -1 if it is not known. */
 } mr_sprio_value;
 
-/* What sprio alone shows of each job. Start from a zeroed one. */
+/* What only sprio shows of each job. Start from a zeroed struct. */
 typedef struct {
     mr_symbols ids;
-    mr_sprio_value *values; /* By symbol. */
+    mr_sprio_value *values; /* Indexed by symbol in `ids`. */
     size_t capacity;
 } mr_sprio_values;
 
 int mr_read_sprio_values(mr_sprio_values *values, mr_input *input, mr_error *err);
-/* Adds the sizes of a listing of normalised factors. */
+/* Adds the job sizes from sprio's output of normalized factors. */
 int mr_read_sprio_sizes(mr_sprio_values *values, mr_input *input, mr_error *err);
 void mr_sprio_values_clear(mr_sprio_values *values);
 
 typedef struct {
     const mr_cluster *cluster;
     const mr_sprio_values *values;
-    mr_time now; /* Of Slurm's last pass. */
+    mr_time now; /* The time of Slurm's last priority calculation. */
     mr_job_sink sink;
     void *data;
 } mr_slurm_queue;
 
-/* Gives the sink each job that has not ended. `fields` is squeue's listing by fields, which errors
- * call `name`; if it is NULL, `name` is a file of `squeue --json`. Notes go to the cluster's log.
- */
+/* Passes each job that has not ended to the sink. `fields` is the output of `squeue --Format`,
+ * which errors call `name`; if it is NULL, `name` is a file of `squeue --json`. Warnings go to the
+ * cluster's log. */
 int mr_read_slurm_queue(const char *name, const char *fields, const mr_slurm_queue *queue,
                         mr_error *err);
 

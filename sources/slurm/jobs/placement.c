@@ -8,7 +8,7 @@
 
 #define SIZE_ROUNDING 0.51e-7 /* sprio prints seven decimals. */
 
-/* A job as one kind of node would hold it. */
+/* How a job would be laid out on one kind of node. */
 typedef struct {
     const mr_node_shape *shape;
     mr_alloc_unit alloc_unit;
@@ -16,7 +16,7 @@ typedef struct {
     int64_t cpus_per_task;
     int64_t min_cpus;       /* On each node. */
     int64_t used_per_core;  /* How many of a core's CPUs the job may use. */
-    int64_t tasks_per_node; /* Tasks that fit a node. */
+    int64_t tasks_per_node; /* How many tasks fit on a node. */
     int64_t nodes;
 } layout;
 
@@ -76,7 +76,7 @@ static int64_t cpus_on_node(const layout *plan, int64_t tasks)
     int64_t cores = divide_up(asked, plan->used_per_core);
     if (plan->alloc_unit == MR_ALLOC_CORE)
         return cores * shape->cpus_per_core;
-    /* Tasks of one CPU are dealt round the sockets, a core at a time. */
+    /* Tasks of one CPU are distributed cyclically over the sockets, a core at a time. */
     int64_t sockets = plan->cpus_per_task == 1
                           ? cores
                           : divide_up(cores * shape->cpus_per_core, shape->cpus_per_socket);
@@ -111,7 +111,7 @@ static bool splits_unevenly(const mr_slurm_job *job, const layout *plan)
     return plan->alloc_unit == MR_ALLOC_SOCKET;
 }
 
-/* Of several kinds of node, the one that wastes least. 0 CPUs if the job fits none. */
+/* Picks the kind of node that wastes the fewest CPUs. The count is 0 if the job fits none. */
 static mr_placement place_in(const mr_slurm_partition *partition, const mr_slurm_job *job)
 {
     mr_placement best = {0};

@@ -1,5 +1,6 @@
-/* Slurm's job size counts the CPUs of the scheduler's last trial placement, which no command
- * prints. It is more than the request where jobs get whole cores, sockets or nodes. */
+/* Estimates the CPUs that count for a job's size. Slurm counts those of the scheduler's last trial
+ * placement, which no command prints, and which exceed the request where jobs get whole cores,
+ * sockets or nodes. */
 #ifndef MR_SOURCES_SLURM_JOBS_PLACEMENT_H
 #define MR_SOURCES_SLURM_JOBS_PLACEMENT_H
 
@@ -8,13 +9,14 @@
 
 typedef struct {
     int64_t cpus;
-    bool is_guess; /* It depends on which nodes the scheduler picked, or whether it has tried. */
+    /* The count depends on which nodes the scheduler picked, or whether it has tried. */
+    bool is_guess;
 } mr_placement;
 
-/* For a pending job. */
+/* Predicts the placement of a pending job. */
 mr_placement mr_predict_placement(const mr_cluster *cluster, const mr_slurm_job *job);
-/* The CPUs that give the job that factor for job size, as far as sprio's decimals show it:
- * `predicted` if they do, or 0 if none do. */
+/* Returns a CPU count that yields the job size factor `size`, to sprio's precision: `predicted` if
+ * that does, or 0 if none does. */
 int64_t mr_cpus_for_size(const mr_cluster *cluster, const mr_job *job, int64_t predicted,
                          double size);
 

@@ -1,4 +1,4 @@
-/* Each row is restated as the record that `squeue --json` would give, so that one reader decides
+/* Each row is converted to the record that `squeue --json` would print, so that one reader decides
  * what Slurm's values mean. */
 #include "sources/slurm/jobs/squeue_fields.h"
 
@@ -20,10 +20,10 @@ typedef enum {
     TASKS,   /* One task of an array, or a list of them. */
     LIMIT,   /* A duration. */
     SHARING, /* From OverSubscribe or Exclusive. */
-    /* These end in the mark. */
-    NAME,     /* Always there. */
-    TEXT,     /* Or "(null)". */
-    RESOURCE, /* Or "N/A". */
+    /* The kinds below are free text, and end in the delimiter. */
+    NAME,     /* Always has a value. */
+    TEXT,     /* "(null)" means empty. */
+    RESOURCE, /* "N/A" means empty. */
     REASON,
 } column_kind;
 
@@ -107,11 +107,11 @@ typedef struct {
 } span;
 
 typedef struct {
-    const char *next; /* Row. */
+    const char *next; /* The start of the next row. */
     const char *delimiter;
     bool has_exclusive;
-    mr_buffer row;   /* The cells of one, each with a NUL. */
-    mr_buffer tasks; /* Those of its array. */
+    mr_buffer row;   /* The cells of the current row, each ending in a NUL. */
+    mr_buffer tasks; /* The tasks of the current row's array. */
     mr_short_text minutes;
     mr_json members[COLUMN_COUNT];
 } parser;
@@ -123,7 +123,7 @@ static const char *find_delimiter(const char *text, const char *delimiter)
     return text;
 }
 
-/* Steps over the next row. */
+/* Splits the next row into cells, and advances past it. */
 static int split_row(parser *r, span cells[COLUMN_COUNT], mr_error *err)
 {
     const char *text = r->next;
@@ -163,7 +163,7 @@ static int64_t task_in(span cell)
     return task;
 }
 
-/* Takes the following rows that have this one's id, and lists the tasks of all in r->tasks. */
+/* Consumes the following rows that have this row's id, and lists all their tasks in r->tasks. */
 static int gather_tasks(parser *r, const span *row, mr_error *err)
 {
     span id = row[ID_COLUMN], cells[COLUMN_COUNT];
@@ -267,7 +267,7 @@ static int read_job(parser *r, mr_slurm_job_sink sink, void *data, mr_error *err
         if (convert_cell(r, i, text, err) < 0)
             return -1;
     }
-    /* squeue gives any other job its own id for that of its array. */
+    /* For a job that is not in an array, squeue prints its own id as the array's. */
     if (!*r->members[TASKS_COLUMN].text)
         r->members[TASKS_COLUMN + 1].text = "0";
     mr_json record = {.type = MR_JSON_OBJECT, .key = "", .text = "", .first = r->members};

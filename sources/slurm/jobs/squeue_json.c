@@ -66,7 +66,7 @@ static const struct {
     {"tres_per_task", AT(tres_per_task)},
 };
 
-/* A word that later parsers wrap in an array of flags, of which it is the first. */
+/* Returns a member's string. Later parsers wrap some in an array of flags, where it comes first. */
 static const char *string_of(const mr_json *record, const char *key)
 {
     const mr_json *value = mr_json_get(record, key);
@@ -80,8 +80,8 @@ static bool is_true(const mr_json *object, const char *key)
     return strcmp(string_of(object, key), "true") == 0;
 }
 
-/* A bare number, null, "Infinity" or {"set", "infinite", "number"}. Gives MR_UNSET, MR_UNLIMITED or
- * the number. */
+/* Reads a bare number, null, "Infinity" or {"set", "infinite", "number"} as the number, MR_UNSET or
+ * MR_UNLIMITED. */
 static int number_of(const mr_json *record, const char *key, int64_t *out, mr_error *err)
 {
     const mr_json *value = mr_json_get(record, key);
@@ -182,7 +182,8 @@ static mr_slurm_sharing sharing_of(const mr_json *record)
     return is_true(record, "exclusive") ? MR_SHARING_EXCLUSIVE : MR_SHARING_DEFAULT;
 }
 
-/* Of "1,3,5-9:2%4". Slurm cuts a long list with "...", and the count is then of what it shows. */
+/* Counts the tasks in a list such as "1,3,5-9:2%4". Slurm cuts a long list with "...", and then
+ * only the tasks that it shows are counted. */
 static int count_array_tasks(const char *list, int64_t *count, mr_error *err)
 {
     const char *text = list;

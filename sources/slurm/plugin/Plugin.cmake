@@ -21,7 +21,7 @@ string(REPLACE "#undef SLURM_VERSION_NUMBER" "#define SLURM_VERSION_NUMBER ${ver
   version_header "${version_header}")
 file(CONFIGURE OUTPUT "${stubs}/slurm/slurm_version.h" CONTENT "${version_header}" @ONLY)
 
-# moonrank_slurm_plugin(NAME FILE): NAME.so, at the top of the build folder.
+# moonrank_slurm_plugin(NAME FILE): NAME.so, at the top of the build directory.
 function(moonrank_slurm_plugin name file)
   add_library(${name} MODULE EXCLUDE_FROM_ALL ${file})
   set_target_properties(${name} PROPERTIES PREFIX "" C_EXTENSIONS ON

@@ -33,7 +33,7 @@ static void *repeat(void *data)
     return NULL;
 }
 
-/* Without a thread, the work goes on at the next run. */
+/* If the thread cannot be started, the work continues at Slurm's next update. */
 void mr_catch_up_thread_run(mr_catch_up_thread *catch_up)
 {
     pthread_mutex_lock(&catch_up->mutex);

@@ -1,24 +1,27 @@
-/* Repeats a step that needs the controller's locks until it is done, from a thread of its own and
- * for a tenth of the time. Slurm's next update is minutes away, and a long queue needs many. */
+/* Finishes an update that ran out of time, without waiting minutes for Slurm's next one. A
+ * background thread repeats the step under the controller's locks, which it holds for a tenth of
+ * the time, until no work is left. */
 #ifndef MR_SOURCES_SLURM_PLUGIN_CATCH_UP_THREAD_H
 #define MR_SOURCES_SLURM_PLUGIN_CATCH_UP_THREAD_H
 
 #include <pthread.h>
 #include <stdbool.h>
 
-/* It must be static: a thread that waits for the locks can be neither woken nor joined. */
+/* The struct must be static, because a thread that waits for the locks cannot be woken or
+ * joined. */
 typedef struct {
-    bool (*step)(void); /* Gives whether there is more to do. */
+    bool (*step)(void); /* Returns whether work is left. */
     void (*hold_locks)(bool wanted);
-    pthread_mutex_t mutex; /* Taken after the controller's locks. It guards the rest. */
+    pthread_mutex_t mutex; /* Taken after the controller's locks. Guards the members below. */
     bool is_wanted;
     bool has_thread;
     double pause;
 } mr_catch_up_thread;
 
-/* Takes the first step. The caller holds the locks. */
+/* Runs one step, and starts the thread if work is left. The caller holds the controller's locks. */
 void mr_catch_up_thread_run(mr_catch_up_thread *catch_up);
-/* No step is under way once this returns, or follows before the next run. Any lock may be held. */
+/* Once this returns, no step runs until the next mr_catch_up_thread_run. The caller may hold any
+ * lock. */
 void mr_catch_up_thread_cancel(mr_catch_up_thread *catch_up);
 
 #endif

@@ -1,4 +1,5 @@
-/* All that the plugin knows of the controller that it runs in. */
+/* The interface through which the plugin reads and writes slurmctld's data. site_factor_moonrank.c
+ * implements it for Slurm, and the tests for a fake controller. */
 #ifndef MR_SOURCES_SLURM_PLUGIN_CONTROLLER_H
 #define MR_SOURCES_SLURM_PLUGIN_CONTROLLER_H
 
@@ -7,13 +8,14 @@
 
 typedef enum { MR_PHASE_PENDING, MR_PHASE_RUNNING, MR_PHASE_ENDED } mr_phase;
 
-/* What is cheap enough to read from every job in every update. */
+/* The part of a job that is cheap enough to read from every job in every update. */
 typedef struct {
-    void *job; /* The host's own record; good for one hook. */
+    void *job; /* The controller's own record, valid until the hook returns. */
     uint32_t id;
-    uint32_t array_id;    /* 0 if it belongs to no array. */
-    int32_t value;        /* Its site factor. */
-    uint32_t fingerprint; /* Changes with whatever can change without a call of the set hook. */
+    uint32_t array_id; /* 0 if the job is not part of an array. */
+    int32_t value;     /* The job's site factor. */
+    /* A hash of the fields that Slurm changes without calling the set hook. */
+    uint32_t fingerprint;
     mr_phase phase;
 } mr_job_summary;
 
@@ -26,13 +28,13 @@ typedef struct {
 
 typedef void (*mr_visitor)(void *data, const mr_job_summary *summary);
 
-/* Only the two logs are called outside a job hook, or from another thread. */
+/* Only the two log functions may be called outside a job hook, or from another thread. */
 typedef struct {
-    /* Visits every job, ended ones too, in an order that rarely changes. Never called from the set
-     * hook, whose caller may be walking the same list. */
+    /* Visits every job, including ended ones, in an order that rarely changes. The set hook never
+     * calls this, because its caller may be iterating over the same list. */
     void (*each_job)(mr_visitor visit, void *data);
-    /* A hint that a job which has not ended will be read: once for its record, and again, when that
-     * should have come, for what it points to. */
+    /* Prefetches a job that has not ended. It is called twice: first for the record, and later,
+     * with `has_record`, for what the record points to. */
     void (*prefetch_job)(const void *job, bool has_record);
     void (*read_job)(void *job, mr_controller_job *view);
     void (*write_job)(void *job, int32_t value);
@@ -40,7 +42,7 @@ typedef struct {
     bool (*read_cluster)(mr_cluster *cluster);
     mr_log log_info;
     mr_log log_error;
-    size_t value_offset; /* Where write_job writes in a record, so that it can be fetched ahead. */
+    size_t value_offset; /* The offset in a record at which write_job writes, for prefetching. */
 } mr_controller;
 
 #endif

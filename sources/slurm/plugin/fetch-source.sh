@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# fetch-source.sh CACHE: prints the folder, under CACHE, that holds the source of the installed
+# fetch-source.sh CACHE: prints the directory, under CACHE, that holds the source of the installed
 # Slurm. It asks the repositories that apt already uses, and leaves apt's own set-up as it is.
 set -euo pipefail
 

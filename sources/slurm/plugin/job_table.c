@@ -10,9 +10,10 @@
 #include <unistd.h>
 
 enum { FIRST_HEADS = 64 }; /* A power of two. */
-enum { SLACK = 1000 }; /* Members that have left, or lines of the book, not worth tidying away. */
+/* Up to this many departed jobs or appended lines are not worth compacting. */
+enum { SLACK = 1000 };
 
-/* ---- The book that was found ---------------------------------------------------------------- */
+/* ---- Reading the state file ------------------------------------------------------------------ */
 
 static int read_state_file(mr_job_table *table, mr_error *err)
 {
@@ -33,7 +34,7 @@ static int read_state_file(mr_job_table *table, mr_error *err)
 void mr_job_table_open(mr_job_table *table, const char *directory)
 {
     *table = (mr_job_table){.directory = directory, .lock = -1, .must_save = true};
-    mr_error err; /* The first hook meets it again. */
+    mr_error err; /* The first hook hits any error again, and logs it. */
     read_state_file(table, &err);
 }
 
@@ -52,7 +53,7 @@ int mr_job_table_lock(mr_job_table *table, mr_error *err)
     return 0;
 }
 
-/* ---- Members -------------------------------------------------------------------------------- */
+/* ---- Jobs ------------------------------------------------------------------------------------ */
 
 static mr_tracked_job *find(const mr_job_table *table, uint32_t id)
 {
@@ -76,7 +77,7 @@ static void chain_all(mr_job_table *table)
         chain(table, i);
 }
 
-/* NULL if memory ran out. */
+/* Returns NULL if memory ran out. */
 static mr_tracked_job *add(mr_job_table *table, uint32_t id)
 {
     if (MR_RESERVE(table->jobs, table->capacity, table->count + 1, NULL) < 0)
@@ -93,7 +94,7 @@ static mr_tracked_job *add(mr_job_table *table, uint32_t id)
     return &table->jobs[table->count++];
 }
 
-/* The array that a task was split from, or NULL. */
+/* Returns the array that a task was split from, or NULL. */
 static const mr_tracked_job *array_of(const mr_job_table *table, uint32_t id, uint32_t array_id)
 {
     const mr_tracked_job *array = array_id && array_id != id ? find(table, array_id) : NULL;
@@ -147,7 +148,7 @@ void mr_job_table_set_value(mr_job_table *table, mr_tracked_job *tracked, int32_
     tracked->value = value;
 }
 
-/* The `manual` of a job that is seen for the first time. */
+/* Returns the `manual` of a job that is seen for the first time. */
 static int32_t classify(const mr_job_table *table, const mr_job_summary *summary,
                         const mr_tracked_job *array, bool is_new)
 {
@@ -194,7 +195,7 @@ static void set_manual(mr_job_table *table, mr_tracked_job *tracked, int32_t man
     tracked->manual = tracked->previous = manual;
     if (differs)
         queue_manual(table, tracked);
-    /* Tasks without an entry follow their array's. */
+    /* A task without an entry inherits its array's `manual`, which has just changed. */
     table->should_save |= differs && tracked->array_id == tracked->id;
 }
 
@@ -225,7 +226,7 @@ mr_tracked_job *mr_job_table_observe(mr_job_table *table, const mr_job_summary *
     return tracked;
 }
 
-/* Forgets those that have left both the controller and the engine. */
+/* Removes the jobs that have left both the controller and the engine. */
 static void compact(mr_job_table *table)
 {
     size_t kept = 0;
@@ -238,9 +239,9 @@ static void compact(mr_job_table *table)
     chain_all(table);
 }
 
-/* ---- Writing the book ----------------------------------------------------------------------- */
+/* ---- Writing the state file ------------------------------------------------------------------ */
 
-/* Lays the members over `state_file`, as its kind wants them. */
+/* Adds the table's jobs to `state_file`, in the form that its kind requires. */
 static int list_jobs(const mr_job_table *table, mr_state_file *state_file, mr_error *err)
 {
     for (size_t i = 0; i < table->count; i++) {
@@ -261,7 +262,7 @@ static int list_jobs(const mr_job_table *table, mr_state_file *state_file, mr_er
     return 0;
 }
 
-/* Until every job has been judged, the book that was found must stay whole and keep its kind. */
+/* Until every job has been classified, the file on disk must keep its entries and its kind. */
 static int save(mr_job_table *table, mr_state_file_kind kind, mr_error *err)
 {
     mr_state_file fresh = {.kind = kind};

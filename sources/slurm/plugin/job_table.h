@@ -1,5 +1,6 @@
-/* Every job that the controller has, with its `manual`, and the book that makes this last.
- * Only job hooks use it, which Slurm's lock runs one at a time. */
+/* The plugin's table of the controller's jobs, which remembers how much of each site factor is
+ * `manual` and keeps that in the state file. Only the job hooks use it, and Slurm's lock runs those
+ * one at a time. */
 #ifndef MR_SOURCES_SLURM_PLUGIN_JOB_TABLE_H
 #define MR_SOURCES_SLURM_PLUGIN_JOB_TABLE_H
 
@@ -13,40 +14,41 @@ typedef struct {
     uint32_t id;
     uint32_t array_id;
     int32_t manual;
-    int32_t points;   /* What the number last had on top of `manual`. */
-    int32_t value;    /* The number, as last seen or written. */
-    int32_t previous; /* The one before that, which may be what Slurm last saved. */
-    uint32_t scan;    /* The last in or after which it was seen. */
+    int32_t points;   /* The policies' latest points, which come on top of `manual`. */
+    int32_t value;    /* The site factor, as last seen or written. */
+    int32_t previous; /* The site factor before that, which may be the one that Slurm last saved. */
+    uint32_t scan;    /* The last scan during or after which the job was seen. */
     uint32_t fingerprint;
-    uint32_t slot; /* In the engine, or MR_NONE. */
+    uint32_t slot; /* The job's slot in the engine, or MR_NONE. */
     uint8_t phase; /* An mr_phase. */
-    bool is_stale; /* The engine does not have it as it is. */
+    bool is_stale; /* The engine's copy of the job is missing or out of date. */
 } mr_tracked_job;
 
 typedef struct {
     const char *directory;
-    int lock; /* -1 until it is held. */
+    int lock; /* The descriptor of the state file's lock, or -1 until it is held. */
 
-    mr_tracked_job *jobs; /* Mostly in the order of a walk. */
+    mr_tracked_job *jobs; /* Mostly in the order in which a scan visits them. */
     size_t count;
     size_t capacity;
-    /* Chains of members, by the low bits of their ids. Slurm gives ids out in order, so this reads
-     * memory in order too, which a hash would not. A link is an index plus one. */
+    /* A chained hash table on the low bits of job ids. Slurm assigns ids in order, so lookups read
+     * memory in order too, which a mixing hash would prevent. A link is an index plus one. */
     uint32_t *heads;
-    uint32_t *links; /* By member. */
+    uint32_t *links; /* Indexed like `jobs`. */
     size_t head_count;
-    size_t next; /* The member that a walk will probably meet next. */
+    size_t next; /* The index of the job that a scan will probably visit next. */
     uint32_t scan;
-    uint32_t last_scan; /* That has ended. Who was not seen in it or since has left. */
-    size_t seen;        /* In this walk. */
-    bool missed_some;   /* Likewise. */
+    uint32_t last_scan; /* The last complete scan. A job not seen during or after it has left. */
+    size_t seen;        /* How many jobs this scan has seen. */
+    bool missed_some;   /* This scan skipped jobs, for lack of time or memory. */
 
-    /* The numbers that arrays have had since the last walk, which tasks may have split off with. */
+    /* The site factors that arrays have had since the last scan, each with its `manual`. A task
+     * that was split off in that time still has one of them. */
     mr_symbols array_history;
     int32_t *history_manuals;
     size_t history_capacity;
 
-    mr_state_file on_disk; /* What was on disk, until every job has been judged by it. */
+    mr_state_file on_disk; /* The file as it was found, kept until every job has been classified. */
     struct stat on_disk_status;
     bool has_read;
     bool has_classified_all;
@@ -55,30 +57,31 @@ typedef struct {
     size_t unwritten_count;
     size_t unwritten_capacity;
     size_t appended;
-    bool must_save;   /* Nothing can be appended until then. */
-    bool should_save; /* At the next walk. */
+    bool must_save;   /* The file must be rewritten before anything is appended. */
+    bool should_save; /* The file is to be rewritten after the next scan. */
 } mr_job_table;
 
-/* Reads the book ahead, so that no hook need do so unless it has changed. Borrows `directory`. */
+/* Reads the state file now, so that a hook need read it only if it changes. Borrows `directory`. */
 void mr_job_table_open(mr_job_table *table, const char *directory);
-/* Leaves a book with values, if it held the lock. It is freed even on failure. */
+/* Saves a with-values state file if the lock is held, and frees the table even on failure. */
 int mr_job_table_close(mr_job_table *table, mr_error *err);
-/* The rest need the lock. Taking it again costs nothing. */
+/* Takes the state file's lock unless it is held already. The functions below need it. */
 int mr_job_table_lock(mr_job_table *table, mr_error *err);
 
-/* Notes the job, and any new `manual`. `is_new`: it was submitted to this very controller.
- * NULL if memory ran out. Members move when another is first seen, or a walk ends. */
+/* Records the job, and any new `manual`. `is_new` means that the job was submitted since this
+ * controller started. Returns NULL if memory ran out. Entries move when a job is added or a scan
+ * ends. */
 mr_tracked_job *mr_job_table_observe(mr_job_table *table, const mr_job_summary *summary,
                                      bool is_new);
 
-/* A walk sees every job or, while some have yet to be judged, may miss some for lack of time. */
+/* A scan observes every job. Until all have been classified, it may stop early for lack of time. */
 void mr_job_table_begin_scan(mr_job_table *table);
-/* Gives 1 if numbers may now be written, 0 if some jobs have yet to be judged, or -1. */
+/* Returns 1 if site factors may now be written, 0 if some jobs are still unclassified, or -1. */
 int mr_job_table_end_scan(mr_job_table *table, mr_error *err);
-/* Outside a walk, this comes before a number is written. */
+/* Brings the state file up to date. Outside a scan, call this before writing `value` to Slurm. */
 int mr_job_table_log_write(mr_job_table *table, const mr_tracked_job *tracked, int32_t value,
                            mr_error *err);
-/* Notes that `value` has been written. */
+/* Records that the job's site factor in Slurm is now `value`. */
 void mr_job_table_set_value(mr_job_table *table, mr_tracked_job *tracked, int32_t value);
 
 static inline bool mr_job_table_is_present(const mr_job_table *table, const mr_tracked_job *tracked)

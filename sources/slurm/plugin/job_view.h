@@ -1,17 +1,17 @@
-/* Turns the host's view of a job into the job that `moonrank rank` would read. */
+/* Reads a job from the controller, and turns it into the job that `moonrank rank` would see. */
 #ifndef MR_SOURCES_SLURM_PLUGIN_JOB_VIEW_H
 #define MR_SOURCES_SLURM_PLUGIN_JOB_VIEW_H
 
 #include "sources/slurm/plugin/controller.h"
 
-/* Start from a zeroed one. */
+/* Start from a zeroed struct. */
 typedef struct {
     mr_controller_job view;
     mr_slurm_job_strings strings;
 
-    /* The names of users and groups, since a directory service can be slow. */
+    /* A cache of the names of users and groups, since a directory service can be slow. */
     mr_symbols numbers;
-    const char **name_of; /* By symbol in `numbers`. */
+    const char **name_of; /* Indexed by symbol in `numbers`. */
     size_t capacity;
     mr_symbols names;
 } mr_job_viewer;
@@ -20,7 +20,8 @@ void mr_job_viewer_clear(mr_job_viewer *viewer);
 
 /* Reads a job into viewer->view. */
 void mr_job_viewer_read(mr_job_viewer *viewer, const mr_controller *controller, void *job);
-/* Completes that job, which has not ended. Good until the next is read; on failure NULL. */
+/* Converts the job last read, which must not have ended. The result is valid until the next read.
+ * Returns NULL on failure. */
 const mr_job *mr_job_viewer_complete(mr_job_viewer *viewer, mr_error *err);
 
 #endif

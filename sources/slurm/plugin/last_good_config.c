@@ -23,7 +23,7 @@ void mr_config_copy_clear(mr_config_copy *copy)
     mr_symbols_clear(&copy->names);
 }
 
-/* Takes `text`, which is NULL if there was no memory for it. */
+/* Takes ownership of `text`, which is NULL if allocating it failed. */
 static int store(mr_config_copy *copy, const char *name, size_t length, char *text, mr_error *err)
 {
     uint32_t symbol = MR_NONE;
@@ -62,7 +62,7 @@ bool mr_config_copy_covers(const mr_config_copy *whole, const mr_config_copy *pa
 
 static char *read_from_copy(void *data, const char *path, size_t limit, mr_error *err)
 {
-    (void)limit; /* It was kept to when the copy was made. */
+    (void)limit; /* The limit was enforced when the copy was made. */
     const char *copied = mr_config_copy_get(data, path);
     char *text = copied ? strdup(copied) : NULL;
     if (!copied)
@@ -74,7 +74,7 @@ static char *read_from_copy(void *data, const char *path, size_t limit, mr_error
 
 static char *read_and_copy(void *data, const char *path, size_t limit, mr_error *err)
 {
-    struct stat status; /* A pipe could block for good. */
+    struct stat status; /* Reading a pipe could block for ever. */
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         mr_set_error(err, MR_EINVAL, "%s: expected an ordinary file", path);
         return NULL;

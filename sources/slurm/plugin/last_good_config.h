@@ -1,6 +1,7 @@
-/* A copy of the plugin's parameters and of every file that they led to, by name. It is the file
- * moonrank.config: a line with the version, then for each text a line with the lengths of its name
- * and of itself, the two, and a newline. */
+/* A copy of the plugin's parameters and of every file that they refer to, so that the last good
+ * policies survive a restart. It is stored as moonrank.config: a version line and then, for each
+ * entry, a line with the lengths of its name and its content, the name, the content, and a
+ * newline. */
 #ifndef MR_SOURCES_SLURM_PLUGIN_LAST_GOOD_CONFIG_H
 #define MR_SOURCES_SLURM_PLUGIN_LAST_GOOD_CONFIG_H
 
@@ -9,27 +10,28 @@
 
 #define MR_CONFIG_COPY_FILE "moonrank.config"
 
-/* Start from a zeroed one. */
+/* Start from a zeroed struct. */
 typedef struct {
     mr_symbols names;
-    char **texts; /* By symbol. */
+    char **texts; /* Indexed by symbol in `names`. */
     size_t capacity;
-    bool was_read;    /* From disk. */
-    bool has_changed; /* Since it was last saved. */
+    bool was_read;    /* The copy was read from moonrank.config. */
+    bool has_changed; /* The copy differs from what was last saved. */
 } mr_config_copy;
 
 void mr_config_copy_clear(mr_config_copy *copy);
 
 int mr_config_copy_put(mr_config_copy *copy, const char *name, const char *text, mr_error *err);
-/* NULL if it has no such text. */
+/* Returns the content stored under `name`, or NULL. */
 const char *mr_config_copy_get(const mr_config_copy *copy, const char *name);
-/* Whether `whole` has every text of `part`. */
+/* Returns whether `whole` has every entry of `part`, with the same content. */
 bool mr_config_copy_covers(const mr_config_copy *whole, const mr_config_copy *part);
 
-/* A copy that was read from disk serves its own texts. Any other reads real files and adds them. */
+/* Returns a file reader. If the copy came from disk, it reads from the copy. Otherwise it reads
+ * real files and adds them to the copy. */
 mr_file_reader mr_config_copy_reader(mr_config_copy *copy);
 
-/* MR_ENOENT if the folder has none. */
+/* Fails with MR_ENOENT if the directory has no moonrank.config. */
 int mr_config_copy_read(mr_config_copy *copy, const char *directory, mr_error *err);
 int mr_config_copy_save(mr_config_copy *copy, const char *directory, mr_error *err);
 

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-/* Whatever a configuration says, the controller keeps its memory and the worker comes back. */
+/* No configuration can raise these limits, which bound the controller's memory and the worker's
+ * time. */
 static const mr_policy_limits max_limits = {
     .memory = (size_t)1 << 30,
     .job_instructions = MR_DEFAULT_PASS_INSTRUCTIONS,

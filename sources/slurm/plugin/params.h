@@ -10,16 +10,16 @@
 #define MR_DEFAULT_TIME_BUDGET 0.05
 
 typedef struct {
-    char config[4096];  /* An absolute path, or "" for SchedMD's xfactor. */
-    int64_t xfactor[3]; /* Its min_time, max and weight; 0 where not given. */
-    double time_budget; /* Seconds. */
+    char config[4096];  /* An absolute path, or "" if the xfactor parameters are used. */
+    int64_t xfactor[3]; /* xfactor_min_time, xfactor_max and xfactor_weight; 0 where not given. */
+    double time_budget; /* In seconds. */
 } mr_plugin_params;
 
 /* `text` may be NULL. It must name a configuration or an xfactor parameter, and not both. */
 int mr_plugin_params_read(const char *text, mr_plugin_params *params, mr_error *err);
 
-/* The configuration that they stand for, whose site factors are those that the plugin runs. It and
- * its policies read files through `files`, which may be NULL. On failure: NULL. */
+/* Returns the configuration that the parameters stand for, or NULL on failure. The configuration
+ * and its policies read files through `files`, which may be NULL. */
 mr_config *mr_plugin_params_config(const mr_plugin_params *params, const mr_file_reader *files,
                                    mr_error *err);
 

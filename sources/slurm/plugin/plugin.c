@@ -15,7 +15,8 @@
 #define STOP_SECONDS 5.0
 #define IDLE_SECONDS 3600.0 /* The policies' limits end a task long before this. */
 
-/* Parts of the budget. The last is left for writing, and for waking up late. */
+/* The fractions of the time budget at which the phases of an update end. The remainder is for
+ * writing, and for waking up late. */
 #define CLASSIFYING_ENDS 0.6
 #define SYNCING_ENDS     0.75
 #define SCORING_ENDS     0.8
@@ -24,8 +25,8 @@
 #define SET_SHARE 0.2
 
 enum { CLASSIFIED_PER_CLOCK_READING = 256, READ_PER_CLOCK_READING = 8 };
-enum { EXPECTED_MAX = 65536 }; /* New jobs. Making room for more would use up the budget. */
-enum { READ_AHEAD = 2, WRITTEN_AHEAD = 24 }; /* How many jobs early memory is asked for. */
+enum { EXPECTED_MAX = 65536 }; /* Reserving for more new jobs than this would use up the budget. */
+enum { READ_AHEAD = 2, WRITTEN_AHEAD = 24 }; /* How many jobs ahead to prefetch. */
 
 struct mr_plugin {
     const mr_controller *controller;
@@ -34,16 +35,16 @@ struct mr_plugin {
     _Atomic double budget;
     mr_worker *worker;
 
-    /* These two are for whoever has the worker. */
+    /* Only the thread that has claimed the worker may use these two members. */
     mr_policies policies;
     bool must_copy_cluster;
 
-    /* The rest is for the job hooks. */
+    /* Only the job hooks use the members below. */
     mr_job_table table;
     mr_job_viewer viewer;
-    size_t sync_from;    /* A member. */
-    uint32_t score_from; /* A slot. */
-    bool is_behind;      /* Some jobs have yet to be judged or read. */
+    size_t sync_from;    /* The index in the job table at which the next sync starts. */
+    uint32_t score_from; /* The engine slot at which the next pass starts. */
+    bool is_behind;      /* Some jobs have yet to be classified or read. */
     double classifying_ends;
     double set_allowance;
     double last_set;
@@ -62,10 +63,11 @@ static void log_error_once(mr_plugin *plugin, const char *outcome, const mr_erro
 static void load(mr_plugin *plugin, const char *params, mr_time now, bool may_hold_lock)
 {
     mr_plugin_params read;
-    mr_error err; /* The worker meets it again. */
+    mr_error err; /* The worker hits any error again, and logs it. */
     if (mr_plugin_params_read(params, &read, &err) == 0)
         plugin->budget = read.time_budget;
-    char *copy = strdup(mr_or_empty(params)); /* The controller's may not outlast the wait. */
+    /* The controller may free its string while the worker runs. */
+    char *copy = strdup(mr_or_empty(params));
     if (!mr_worker_claim(plugin->worker, mr_monotonic_seconds() + IDLE_SECONDS)) {
         free(copy);
         return;
@@ -112,7 +114,7 @@ void mr_plugin_stop(mr_plugin *plugin)
 {
     mr_error err;
     if (mr_job_table_close(&plugin->table, &err) < 0)
-        mr_note(plugin->controller->log_error, NULL, "cannot save the book: %s", err.text);
+        mr_note(plugin->controller->log_error, NULL, "cannot save the state file: %s", err.text);
     mr_job_viewer_clear(&plugin->viewer);
     double deadline = mr_monotonic_seconds() + STOP_SECONDS;
     if (!mr_worker_claim(plugin->worker, deadline) ||
@@ -154,7 +156,7 @@ static void drop(mr_plugin *plugin, mr_tracked_job *tracked)
     tracked->is_stale = false;
 }
 
-/* Gives the engine the job that the viewer has read. One that it refuses keeps its points. */
+/* Passes the job that the viewer has read to the engine. A rejected job keeps its points. */
 static void sync_job(mr_plugin *plugin, mr_tracked_job *tracked)
 {
     mr_policies *policies = &plugin->policies;
@@ -175,7 +177,7 @@ static void sync_job(mr_plugin *plugin, mr_tracked_job *tracked)
     log_error_once(plugin, "leaving a job out", &err);
 }
 
-/* The number that a job should have: with its latest points, or else those that it has. */
+/* Returns the site factor that a job should have: `manual` plus its latest known points. */
 static int32_t value_for(const mr_plugin *plugin, mr_tracked_job *tracked)
 {
     if (tracked->phase != MR_PHASE_PENDING)
@@ -221,7 +223,8 @@ static void score_alone(mr_plugin *plugin, mr_tracked_job *tracked, mr_time now)
     plugin->set_allowance -= plugin->last_set - began;
 }
 
-/* A restart can take less than a second, so of that second's jobs only the book can tell. */
+/* A restart can take less than a second, so for a job submitted in the second of the start, only
+ * the state file can tell whether it is new. */
 static bool is_newly_submitted(const mr_plugin *plugin, const mr_job_summary *summary,
                                const mr_job *job)
 {
@@ -277,7 +280,8 @@ static void prefetch_ahead(const mr_plugin *plugin, size_t index, bool has_recor
         plugin->controller->prefetch_job(tracked->job, has_record);
 }
 
-/* Gives how many jobs there was no time for. It always gets somewhere. */
+/* Copies changed jobs to the engine, always at least a few. Returns how many are left at the
+ * deadline. */
 static size_t sync_changes(mr_plugin *plugin, double deadline)
 {
     mr_job_table *table = &plugin->table;
@@ -364,7 +368,7 @@ bool mr_plugin_update(mr_plugin *plugin, mr_time now)
         log_error_once(plugin, "writing nothing for now", &err);
     else if (outcome == 0)
         plugin->controller->log_info(
-            NULL, "time_budget is spent: some jobs have yet to be looked up in the book");
+            NULL, "time_budget is spent: some jobs have yet to be looked up in the state file");
     if (outcome <= 0)
         return plugin->is_behind = outcome == 0;
     score_all(plugin, now, began, budget);

@@ -1,5 +1,6 @@
-/* site_factor/moonrank without Slurm: one function for each hook (docs/slurm-plugin.md).
- * Failures go to the host's log. */
+/* The logic of site_factor/moonrank, with one function for each of Slurm's hooks
+ * (docs/slurm-plugin.md). It reaches Slurm only through an mr_controller, which also logs any
+ * failure. */
 #ifndef MR_SOURCES_SLURM_PLUGIN_PLUGIN_H
 #define MR_SOURCES_SLURM_PLUGIN_PLUGIN_H
 
@@ -7,19 +8,19 @@
 
 typedef struct mr_plugin mr_plugin;
 
-/* Borrows `controller`. `directory` is StateSaveLocation. NULL only for want of memory or a thread.
- */
+/* Borrows `controller`. `directory` is StateSaveLocation. Returns NULL only if memory or threads
+ * ran out. */
 mr_plugin *mr_plugin_start(const mr_controller *controller, const char *directory,
                            const char *params, mr_time now);
-/* No other call may be under way. */
+/* No other call on the plugin may be running. */
 void mr_plugin_stop(mr_plugin *plugin);
 
-/* It may run beside either job hook. */
+/* Reloads the configuration. This may run at the same time as either job hook. */
 void mr_plugin_reconfigure(mr_plugin *plugin, const char *params, mr_time now);
 
-/* The job hooks, which must run one at a time. */
+/* mr_plugin_set and mr_plugin_update are the job hooks, which must run one at a time. */
 void mr_plugin_set(mr_plugin *plugin, const mr_job_summary *summary, mr_time now);
-/* Gives whether some of the queue has yet to be read, so that it should be called again soon. */
+/* Returns whether part of the queue is still unread, in which case call it again soon. */
 bool mr_plugin_update(mr_plugin *plugin, mr_time now);
 
 #endif

@@ -83,7 +83,7 @@ static void save_last_good(mr_policies *policies)
                 "cannot keep a copy of the configuration: %s", err.text);
 }
 
-/* Takes `loaded`, and puts it in force if it does well on the jobs that the engine has. */
+/* Takes ownership of `loaded`, and activates it if it passes a trial on the engine's jobs. */
 static int try_activate(mr_policies *policies, mr_loaded_config *loaded, mr_error *err)
 {
     int result = add_cluster(policies, loaded, loaded->rules, err);
@@ -171,8 +171,9 @@ void mr_policies_unload(void *data)
 
 /* ---- Scoring -------------------------------------------------------------------------------- */
 
-/* False if there are no policies to score by. A few jobs are no trial of a candidate, which would
- * then replace the last good policies. So those stand in until the engine has the whole queue. */
+/* Returns false if there are no policies to score with. A candidate could pass a trial on a few
+ * jobs by luck, and would then overwrite the last good policies. So those stay active until the
+ * engine has the whole queue. */
 static bool prepare(mr_policies *policies, bool has_whole_queue)
 {
     mr_loaded_config *candidate = policies->candidate;
@@ -199,7 +200,7 @@ static bool depend_on_other_jobs(const mr_policies *policies)
     return false;
 }
 
-/* Gives whether there were any. */
+/* Logs the site factors that failed for some job, and returns whether there were any. */
 static bool report_failures(const mr_policies *policies)
 {
     bool any = false;

@@ -1,5 +1,5 @@
-/* The policies in force, their engine, and the tasks that the worker runs on them. All of it
- * belongs to whoever has the worker, but for the atomic members. */
+/* The plugin's active policies, their engine, and the tasks that the worker thread runs on them.
+ * Except for atomic members, only the thread that has claimed the worker may use an mr_policies. */
 #ifndef MR_SOURCES_SLURM_PLUGIN_POLICIES_H
 #define MR_SOURCES_SLURM_PLUGIN_POLICIES_H
 
@@ -13,27 +13,27 @@ typedef struct {
     const char *directory;
     mr_engine *engine;
     mr_loaded_config *active;
-    mr_loaded_config *candidate; /* Loaded at start-up, and waiting for a queue to be tried on. */
+    mr_loaded_config *candidate; /* Loaded at start-up, but not yet tried on the whole queue. */
     mr_cluster cluster;          /* A copy, which can be read without the controller's locks. */
     bool has_cluster;
     bool cluster_is_complete; /* False if memory ran out while it was copied. */
     bool cluster_is_new;      /* The engine has not been updated from this copy yet. */
     uint64_t applied_hash;    /* Of the cluster that the engine's rules were made from. */
 
-    /* What the next task is to work on. */
+    /* The arguments of the next task. */
     char *params;
     mr_time now;
-    uint32_t slot;   /* The one to score, or that with which to begin a pass. */
+    uint32_t slot;   /* The slot to score, or the slot at which a pass begins. */
     bool is_partial; /* The engine lacks some jobs. */
 
     atomic_bool are_loaded;
     _Atomic uint32_t reached; /* The slot that the pass will score next. */
-    /* By slot: the latest points, or MR_UNDECIDED. Only job hooks move the array. */
+    /* The latest points of each slot, or MR_UNDECIDED. Only the job hooks reallocate the array. */
     _Atomic int32_t *points;
     size_t capacity;
 } mr_policies;
 
-/* Each takes an mr_policies. Failures go to the host's log. */
+/* The worker's tasks. `data` is an mr_policies, and failures go to the controller's log. */
 void mr_policies_load(void *data);
 void mr_policies_pass(void *data);
 void mr_policies_score_one(void *data);

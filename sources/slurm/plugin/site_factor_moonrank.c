@@ -84,8 +84,8 @@ static inline mr_job_summary summarize(job_record_t *job)
     };
 }
 
-/* A walk is mostly waiting for memory. So a job's record is asked for as the list yields it, its
- * details some jobs later, and it is looked at later still. */
+/* A scan spends most of its time waiting for memory. So a job's record is prefetched when the list
+ * yields it, its details LAG jobs later, and it is visited after another LAG jobs. */
 enum { LAG = 8, IN_FLIGHT = 2 * LAG };
 
 typedef struct {
@@ -95,7 +95,7 @@ typedef struct {
     size_t count;
 } pipeline;
 
-/* NULL only moves the others on. */
+/* A NULL record only advances the jobs that are already in the pipeline. */
 static int add_to_pipeline(void *record, void *data)
 {
     job_record_t *job = record;
@@ -219,14 +219,14 @@ static void read_array(const job_record_t *job, mr_slurm_job *slurm)
     }
 }
 
-/* The last one that was read, until the next update. Job hooks run one at a time. */
+/* Caches the name of the QOS last read, until the next update. Job hooks run one at a time. */
 static struct {
     const slurmdb_qos_rec_t *record;
     uint32_t id;
     char name[256];
 } last_qos;
 
-/* A list is in order of priority. The job itself points to whichever the scheduler tried last. */
+/* A job's QOS list is sorted by priority, but qos_ptr is whichever the scheduler tried last. */
 static const char *qos_of(const job_record_t *job, void *choices)
 {
     if (choices || !job->qos_ptr || last_qos.record != job->qos_ptr || last_qos.id != job->qos_id) {
@@ -374,7 +374,7 @@ static void hold_locks(bool wanted)
 static mr_catch_up_thread catch_up = {
     .step = update, .hold_locks = hold_locks, .mutex = PTHREAD_MUTEX_INITIALIZER};
 
-/* It never fails, since that would stop the controller. */
+/* This hook always reports success, since a failure would stop the controller. */
 int init(void)
 {
     plugin = mr_plugin_start(&controller, slurm_conf.state_save_location,
@@ -392,7 +392,7 @@ FINI_RESULT fini(void)
     return FINI_SUCCESS;
 }
 
-/* From 23.11 on the controller starts again instead. */
+/* From Slurm 23.11 the controller restarts instead of calling this hook. */
 void site_factor_p_reconfig(void)
 {
     if (plugin)

@@ -93,7 +93,7 @@ void mr_worker_free(mr_worker *worker)
     destroy(worker);
 }
 
-/* False once the deadline has passed. */
+/* Waits for a change in the worker. Returns false once the deadline has passed. */
 static bool await(mr_worker *worker, double deadline)
 {
     struct timespec until = {.tv_sec = (time_t)deadline};

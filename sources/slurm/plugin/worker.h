@@ -1,8 +1,7 @@
-/* The thread on which all Lua runs. A hook waits for it until a deadline and then leaves it to
- * finish alone, so that not even a step which cannot be interrupted holds Slurm's lock.
- *
- * What tasks work on belongs to whoever has claimed the worker, or else to the task that runs.
- * Deadlines are in mr_monotonic_seconds. */
+/* The thread on which the plugin runs all Lua. A hook waits for it only until a deadline, so that
+ * even a step that cannot be interrupted does not hold Slurm's lock for long. A task's data belongs
+ * to the thread that has claimed the worker, or to the task while it runs. Deadlines are values of
+ * mr_monotonic_seconds. */
 #ifndef MR_SOURCES_SLURM_PLUGIN_WORKER_H
 #define MR_SOURCES_SLURM_PLUGIN_WORKER_H
 
@@ -11,12 +10,12 @@
 typedef struct mr_worker mr_worker;
 
 mr_worker *mr_worker_new(mr_error *err);
-/* Of a worker that the caller has claimed. */
+/* Stops the thread and frees the worker, which the caller must have claimed. */
 void mr_worker_free(mr_worker *worker);
 
-/* False if it is still busy or claimed at the deadline. */
+/* Claims the worker. Returns false if it is still busy or claimed at the deadline. */
 bool mr_worker_claim(mr_worker *worker, double deadline);
-/* Either of these ends a claim. The second says whether the task was done by the deadline. */
+/* Both functions end a claim. mr_worker_run returns whether the task finished by the deadline. */
 void mr_worker_release(mr_worker *worker);
 bool mr_worker_run(mr_worker *worker, void (*task)(void *data), void *data, double deadline);
 

@@ -75,7 +75,7 @@ int mr_separate_manual(mr_manual_values *values, mr_engine *engine, const mr_sym
     for (size_t cursor = 0; (found = mr_next_job(engine, &cursor));) {
         mr_job job = *found;
         if (mr_state_file_find(&values->state_file, mr_slurm_ids_of(&job).id))
-            continue; /* It was changed, and has come round again. */
+            continue; /* mr_change moved the job, so the cursor has met it again. */
         if (separate_job(&s, found, &job.manual, err) < 0 ||
             (job.manual != found->manual && mr_change(engine, &job, now, err) < 0))
             return -1;
@@ -83,7 +83,7 @@ int mr_separate_manual(mr_manual_values *values, mr_engine *engine, const mr_sym
     return 0;
 }
 
-/* The book has the jobs that were there last time first, and so the latest departures are kept. */
+/* The state file lists the last poll's jobs first, so the latest departures are the ones kept. */
 int mr_keep_departed(mr_manual_values *values, const mr_state_file *state_file, mr_error *err)
 {
     size_t max = values->state_file.ids.count + DEPARTED_KEPT;
@@ -116,7 +116,7 @@ static bool runs_plugin(const mr_cluster *cluster)
     return strcmp(mr_or_empty(cluster->site_plugin), MR_PLUGIN_TYPE) == 0;
 }
 
-/* The plugin knows no folder but Slurm's, and a book that write-back left elsewhere is outdated. */
+/* The plugin uses only StateSaveLocation, so while it runs, a file elsewhere is out of date. */
 const char *mr_state_file_dir(const mr_cluster *cluster, const mr_config *config)
 {
     const char *configured = mr_config_slurm(config)->state_dir;
@@ -145,7 +145,7 @@ int mr_separate_manual_read_only(const mr_source *source, const mr_config *confi
         mr_note(cluster->log, cluster->log_data,
                 "moonrank's plugin sets SITE, but its " MR_STATE_FILE_NAME
                 " cannot be read from here, so "
-                "values set by hand are left out: give slurm.state_dir a folder that has it");
+                "values set by hand are left out: give slurm.state_dir a directory that has it");
         state_file.kind = MR_STATE_FILE_MANUAL_ONLY;
         found = 1;
     }

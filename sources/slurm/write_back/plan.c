@@ -11,16 +11,17 @@ typedef struct {
     uint32_t id;
     uint32_t array_id; /* 0 if none. Writing to the array's own id sets all its tasks. */
     int32_t wanted;
-    bool is_wanted; /* Else the job's number is unknown or idle, and is left alone. */
+    /* If false, the job's site factor is unknown or has no effect, and is left alone. */
+    bool is_wanted;
     bool is_due;
     uint32_t tier;
     int64_t best_priority;
 } target;
 
 typedef struct {
-    target *items; /* By array, then id. */
+    target *items; /* Sorted by array, then id. */
     size_t count;
-    target **due; /* By importance. */
+    target **due; /* Sorted by importance. */
     size_t due_count;
 } targets;
 
@@ -86,7 +87,8 @@ static void find_targets(targets *all, mr_engine *engine, const mr_state_file *s
     qsort(all->due, all->due_count, sizeof(target *), by_importance);
 }
 
-/* A job whose number is unknown stays so: whatever it has then, the book's `manual` holds. */
+/* An entry without values stays so: its `manual` holds whatever site factor the job turns out to
+ * have. */
 static void record_possible_value(mr_state_file *state_file, uint32_t id, int32_t value)
 {
     mr_state_entry *entry = mr_state_file_find(state_file, id);
@@ -104,8 +106,9 @@ static int add_write(mr_write_plan *plan, mr_state_file *state_file, target *job
     return 0;
 }
 
-/* `last` went to the array in an earlier round, and the array does not have it. A task that is out
- * of sight must not go on noting such numbers, which would crowd out the one that it has. */
+/* `last` was sent to the array in an earlier batch, but the array does not have it. A task that
+ * sprio does not list must stop collecting such values, or they would push out the one that it
+ * has. */
 static void forget_values(mr_state_file *state_file, uint32_t id, int32_t last)
 {
     mr_state_entry *entry = mr_state_file_find(state_file, id);
@@ -113,7 +116,7 @@ static void forget_values(mr_state_file *state_file, uint32_t id, int32_t last)
         entry->value_count = 0;
 }
 
-/* The array's number is about to go to its tasks too, so they need their own again. */
+/* Writing to an array also overwrites its tasks, so their own values are written again after it. */
 static int add_array_writes(mr_write_plan *plan, mr_state_file *state_file, const targets *all,
                             target *array, mr_error *err)
 {

@@ -12,31 +12,30 @@ typedef struct {
     int32_t value;
 } mr_site_write;
 
-/* Start from a zeroed one. */
+/* Start from a zeroed struct. */
 typedef struct {
     mr_site_write *writes;
     size_t count;
     size_t capacity;
-    size_t postponed; /* Jobs for which there was no room. */
+    size_t postponed; /* How many jobs did not fit in this batch. */
 } mr_write_plan;
 
 typedef struct {
-    bool clearing; /* Every job gets its `manual` alone, in any state and whatever the band. */
-    /* A number is written only if it has moved by more than both. The second is of the points that
-     * the job has. */
+    bool clearing; /* Resets every job to its `manual`, whatever its state and the dead band. */
+    /* A site factor is written only if it has moved by more than both of these. The percentage is
+     * of the points that the job has. */
     int64_t dead_band;
     double dead_band_percent;
-    size_t max; /* An array with its tasks may go past it. */
+    size_t max; /* The size of a batch. An array and its tasks may exceed it. */
 } mr_write_options;
 
-/* `state_file` has just been brought up to date with the engine's jobs, so an entry's newest value
- * is Slurm's, and `shown` lists the ids for which that was really seen. Notes in the book each
- * value that a job may get; it must be saved before the first is sent.
- *
- * The most important jobs come first: those that stand highest, with either number. */
+/* Fills in `plan`. `state_file` must be up to date with the engine's jobs, so that each entry's
+ * newest value is Slurm's, and `shown` lists the ids for which sprio confirmed that. Every value
+ * that a job may get is recorded in `state_file`, which must be saved before the first write is
+ * sent. Jobs are ordered by tier, and then by the higher of their old and new priorities. */
 int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *state_file,
                    const mr_symbols *shown, const mr_write_options *options, mr_error *err);
-/* As lines for scontrol. They hold numbers alone. */
+/* Formats the plan as input lines for scontrol. They contain no job text. */
 void mr_put_writes(mr_buffer *out, const mr_write_plan *plan);
 
 #endif

@@ -62,7 +62,7 @@ bool mr_state_file_lookup(const mr_state_file *state_file, uint32_t id, uint32_t
     return known || state_file->kind == MR_STATE_FILE_MANUAL_ONLY;
 }
 
-/* A write to an array reaches even a task that was out of sight. */
+/* A write to an array also reaches tasks that sprio did not list. */
 static bool came_from_array(const mr_state_file *state_file, uint32_t array_id, int32_t value)
 {
     const mr_state_entry *array = array_id ? mr_state_file_find(state_file, array_id) : NULL;
@@ -75,7 +75,7 @@ mr_state_entry mr_state_file_classify(const mr_state_file *state_file, uint32_t 
     mr_state_entry entry;
     bool is_trusted = mr_state_file_lookup(state_file, id, array_id, &entry) &&
                       (state_file->kind == MR_STATE_FILE_MANUAL_ONLY || !entry.value_count);
-    /* Earlier numbers are forgotten, or setting `manual` back to one of them would go unseen. */
+    /* Earlier values are dropped, or setting `manual` back to one of them would go unnoticed. */
     if (!is_trusted && !lists(&entry, value) && !came_from_array(state_file, array_id, value))
         entry = (mr_state_entry){.id = id, .manual = value};
     mr_state_file_record(&entry, value);

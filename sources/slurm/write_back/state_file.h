@@ -1,53 +1,55 @@
-/* The book: what a writer of Slurm's site factor must remember, so that nothing counts twice.
+/* The state file, moonrank.state: what a writer of Slurm's site factor must remember so that
+ * nothing counts twice. docs/slurm-guide.md has its format.
  *
- * Slurm keeps one number for each job. moonrank makes it `manual` plus the policies' points, and so
- * must tell its own numbers from those that an administrator or job_submit.lua has set. The book is
- * the file moonrank.state (docs/slurm.md has its format), and it is of one of two kinds.
+ * Slurm keeps one site factor for each job. moonrank sets it to `manual` plus the policies' points,
+ * and so must tell its own values from those that an administrator or job_submit.lua has set. There
+ * are two kinds of file.
  *
- * With values:  each entry lists the job's last few numbers, and is on disk before Slurm hears of a
- *               new one. Any other number, like any number of a job without an entry, is `manual`.
- *               An entry without numbers is for a job whose number has not been seen yet.
- * Manual only:  the writer sees every change as it happens, and lists each `manual` that is not 0.
- *               Slurm's number then says nothing.
- */
+ * In a with-values file, each entry lists the job's last few site factors, and is saved before a
+ * new one is sent to Slurm. Any other value, like the value of a job without an entry, is `manual`.
+ * An entry without values is for a job whose site factor has not been seen yet.
+ *
+ * A manual-only file comes from a writer that sees every change as it happens. It lists each
+ * `manual` that is not 0, and Slurm's value is then ignored. */
 #ifndef MR_SOURCES_SLURM_WRITE_BACK_STATE_FILE_H
 #define MR_SOURCES_SLURM_WRITE_BACK_STATE_FILE_H
 
 #include "util/intern.h"
 
 #define MR_STATE_FILE_NAME "moonrank.state"
-/* A write may not have arrived, and a controller that crashes forgets the last that did. */
+/* An entry keeps several values, since a write may be lost, and a crash loses Slurm's latest. */
 #define MR_STATE_ENTRY_VALUES 4
 
 typedef enum { MR_STATE_FILE_WITH_VALUES, MR_STATE_FILE_MANUAL_ONLY } mr_state_file_kind;
 
 typedef struct {
-    uint32_t id; /* Slurm's raw one. */
+    uint32_t id; /* Slurm's raw job id. */
     int32_t manual;
     int32_t values[MR_STATE_ENTRY_VALUES]; /* The newest first. */
     uint32_t value_count;
 } mr_state_entry;
 
-/* A zeroed book is empty, so that it takes every number for `manual`. */
+/* A zeroed struct is an empty file, under which every site factor counts as `manual`. */
 typedef struct {
     mr_state_file_kind kind;
     mr_symbols ids;
-    mr_state_entry *entries; /* By symbol, less one. */
+    mr_state_entry *entries; /* Indexed by symbol in `ids`, minus one. */
     size_t capacity;
 } mr_state_file;
 
 void mr_state_file_clear(mr_state_file *state_file);
 
-/* NULL if there is none. Entries move when one is put. */
+/* Returns a job's entry, or NULL. mr_state_file_put may move the entries. */
 mr_state_entry *mr_state_file_find(const mr_state_file *state_file, uint32_t id);
-/* Adds or replaces. */
+/* Adds an entry, or replaces the one with the same id. */
 int mr_state_file_put(mr_state_file *state_file, const mr_state_entry *entry, mr_error *err);
 
-/* The entry for a job whose number is now `value`, with the right `manual`. A task that was split
- * from array `array_id` (0 if none) and has no entry follows the array's. */
+/* Returns the updated entry, with the right `manual`, for a job whose site factor is now `value`. A
+ * task without an entry inherits that of the array `array_id` (0 if none). */
 mr_state_entry mr_state_file_classify(const mr_state_file *state_file, uint32_t id,
                                       uint32_t array_id, int32_t value);
-/* The same where the number cannot be seen. False if the book knows nothing of the job. */
+/* Finds the entry for a job whose site factor cannot be seen. Returns false if the job is
+ * unknown. */
 bool mr_state_file_lookup(const mr_state_file *state_file, uint32_t id, uint32_t array_id,
                           mr_state_entry *entry);
 /* Makes `value` the entry's newest. */
@@ -55,20 +57,20 @@ void mr_state_file_record(mr_state_entry *entry, int32_t value);
 
 /* ---- On disk ------------------------------------------------------------------------------- */
 
-/* Into an empty book. Gives 1, or 0 if the folder has none. It needs no lock. */
+/* Reads into an empty struct, without a lock. Returns 1, 0 if the directory has no file, or -1. */
 int mr_state_file_read(mr_state_file *state_file, const char *directory, mr_error *err);
-/* The file as it is, for the caller to free; NULL if it cannot be read. */
+/* Returns the file's content, for the caller to free, or NULL if it cannot be read. */
 char *mr_state_file_text(const char *directory, mr_error *err);
 
-/* The rest are for the one writer. What they write is on disk when they return. */
+/* Only the writer may call the functions below. What they write is on disk when they return. */
 
-/* Gives a descriptor that holds the folder's lock until it is closed, or -1. With MR_EEXIST, the
- * error names the writer that holds it. */
+/* Returns a descriptor that holds the directory's lock until it is closed, or -1. With MR_EEXIST,
+ * the error names the writer that holds the lock. */
 int mr_state_file_lock(const char *directory, const char *writer, mr_error *err);
-/* Replaces the file, whole or not at all. */
+/* Replaces the file atomically. */
 int mr_state_file_save(const mr_state_file *state_file, const char *directory, mr_error *err);
-/* Adds entries to a file that has been saved. A later one for the same job replaces an earlier.
- * After a failure the file may end in half a line, and must be saved before more is added. */
+/* Appends entries to a saved file. A later entry for a job replaces an earlier one. After a failure
+ * the file may end in half a line, and must be saved before more is appended. */
 int mr_state_file_append(const char *directory, const mr_state_entry *entries, size_t count,
                          mr_error *err);
 int mr_state_file_remove(const char *directory, mr_error *err);

@@ -1,4 +1,5 @@
-/* The book as a file: a line with the version and the kind, then "ID MANUAL VALUE..." lines. */
+/* Reads and writes the state file: a line with the version and kind, then "ID MANUAL VALUE..."
+ * lines. */
 #include "formats/io/input.h"
 #include "formats/io/text.h"
 #include "formats/values/units.h"
@@ -17,7 +18,7 @@
 
 #define LOCK_FILE  "moonrank.lock"
 #define BYTES_MAX  ((size_t)1 << 30)
-#define READABLE   0644 /* So that a watcher needs no privileges. */
+#define READABLE   0644 /* Read-only mode then needs no privileges. */
 #define FIRST_WORD "moonrank-state "
 
 static const char *const headers[] = {[MR_STATE_FILE_WITH_VALUES] = FIRST_WORD "1 with-values",
@@ -75,7 +76,7 @@ char *mr_state_file_text(const char *directory, mr_error *err)
     return mr_read_file(path_of(directory, MR_STATE_FILE_NAME).text, BYTES_MAX, NULL, err);
 }
 
-/* A last line without its end was being added, so Slurm has not heard of it yet. */
+/* A last line without a newline is ignored: it was being appended, so Slurm never got its value. */
 int mr_state_file_read(mr_state_file *state_file, const char *directory, mr_error *err)
 {
     path file = path_of(directory, MR_STATE_FILE_NAME);
@@ -98,7 +99,7 @@ int mr_state_file_lock(const char *directory, const char *writer, mr_error *err)
 {
     path file = path_of(directory, LOCK_FILE);
     int fd = open(file.text, O_RDWR | O_CREAT | O_CLOEXEC, READABLE);
-    /* Root may have made it, and the controller runs as SlurmUser. */
+    /* Root may have created the lock file, while the controller runs as SlurmUser. */
     if (fd < 0 && errno == EACCES && (fd = open(file.text, O_RDONLY | O_CLOEXEC)) < 0)
         errno = EACCES;
     if (fd < 0)

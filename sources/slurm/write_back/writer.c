@@ -26,7 +26,7 @@ static int acquire_lock(mr_site_writer *writer, const char *directory, mr_error 
             return err->code == MR_EEXIST
                        ? -1
                        : mr_fail_at(err,
-                                    "set slurm.state_dir to a folder that this user can write");
+                                    "set slurm.state_dir to a directory that this user can write");
     }
     if ((writer->directory = strdup(directory)))
         return 0;
@@ -46,8 +46,8 @@ static int check_no_plugin(const mr_cluster *cluster, mr_error *err)
                    mr_excerpt(plugin).text);
 }
 
-/* A writer on another machine holds another lock. Each would take the other's points for `manual`
- * and add its own, for ever. */
+/* A writer on another machine may hold a different lock. Each would take the other's points for
+ * `manual` and add its own, without end. */
 static int check_no_other_writer(const mr_manual_values *manual, mr_error *err)
 {
     if (manual->changed < FEW_CHANGES || manual->changed <= manual->unchanged ||
@@ -112,7 +112,7 @@ int mr_site_writer_prepare(mr_site_writer *writer, mr_engine *engine, bool clear
     return mr_buffer_flush(&writer->commands, err);
 }
 
-/* scontrol goes on after a refusal, and gives a line for each. */
+/* scontrol continues after a rejected update, and prints a line for each. */
 static int check_scontrol_errors(mr_run *run, mr_error *err)
 {
     size_t count = 0, busy = 0;
@@ -135,7 +135,7 @@ static int check_scontrol_errors(mr_run *run, mr_error *err)
     if (!run->status || !count)
         return 0;
     bool denied = strstr(first, "denied") || strstr(first, "Invalid user");
-    return mr_fail(err, MR_EIO, "Slurm refused %zu update%s: %.160s%s", count,
+    return mr_fail(err, MR_EIO, "Slurm rejected %zu update%s: %.160s%s", count,
                    count == 1 ? "" : "s", first,
                    denied ? ": run moonrank as an operator (sacctmgr's AdminLevel)" : "");
 }
