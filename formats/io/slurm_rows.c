@@ -163,10 +163,8 @@ static int add_line(const mr_slurm_rows *rows, row *self, const char *line, mr_e
 }
 
 /* Returns a column's cell, with the pipes of a free-form value put back. */
-static const char *cell_of(const mr_slurm_rows *rows, const row *self, size_t column)
+static const char *cell_of(const row *self, size_t column)
 {
-    if (is_plain(rows, self))
-        return mr_end_cell(piece(self, column), piece(self, column + 1) - 1);
     if (self->least[column] != self->most[column] ||
         self->least[column + 1] != self->most[column + 1])
         return mr_ambiguous_cell;
@@ -189,9 +187,15 @@ static int split_row(const mr_slurm_rows *rows, const row *self, mr_tokenizer *o
                        "the row has %zu cells for %zu columns, and no pipe or newline in a job's "
                        "own text accounts for it: is the row cut short, or are the columns wrong?",
                        self->pieces, rows->count);
-    out->row.count = self->is_complete ? rows->count : 1;
-    for (size_t i = 0; i < out->row.count; i++)
-        out->cells[i] = self->is_complete ? cell_of(rows, self, i) : mr_trim(piece(self, 0));
+    size_t count = out->row.count = self->is_complete ? rows->count : 1;
+    if (self->is_complete && !is_plain(rows, self)) {
+        for (size_t i = 0; i < count; i++)
+            out->cells[i] = cell_of(self, i);
+        return 0;
+    }
+    char *text = self->text.bytes;
+    for (size_t i = 0; i < count; i++)
+        out->cells[i] = mr_end_cell(text + self->starts[i], text + self->starts[i + 1] - 1);
     return 0;
 }
 
