@@ -76,9 +76,11 @@ static const struct {
     {"Comment", "comment", TEXT},
     {"admin_comment", "admin_comment", TEXT},
     {"Name", "name", NAME},
+    /* Add new columns here. The listing of an older snapshot simply ends before them. */
 };
 
-#define COLUMN_COUNT MR_COUNT(columns)
+#define COLUMN_COUNT   MR_COUNT(columns)
+#define FEWEST_COLUMNS 42 /* The oldest snapshots end with Name. */
 
 static bool is_free_text(size_t column)
 {
@@ -109,6 +111,7 @@ typedef struct {
 typedef struct {
     const char *next; /* The start of the next row. */
     const char *delimiter;
+    size_t count; /* Of the columns that this listing has. */
     bool has_exclusive;
     mr_buffer row;   /* The cells of the current row, each ending in a NUL. */
     mr_buffer tasks; /* The tasks of the current row's array. */
@@ -127,7 +130,7 @@ static const char *find_delimiter(const char *text, const char *delimiter)
 static int split_row(parser *r, span cells[COLUMN_COUNT], mr_error *err)
 {
     const char *text = r->next;
-    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+    for (size_t i = 0; i < r->count; i++) {
         const char *end =
             is_free_text(i) ? find_delimiter(text, r->delimiter) : text + strcspn(text, "|#\n");
         if (!end || (!is_free_text(i) && *end != '|'))
@@ -148,9 +151,11 @@ static int read_header(parser *r, mr_error *err)
     span cells[COLUMN_COUNT];
     const char *header = r->next;
     size_t length = strcspn(r->next, "\r\n");
-    r->delimiter = r->next + length - MR_MIN(length, DELIMITER_LENGTH);
-    if (strncmp(r->next, "JOBID|", strlen("JOBID|")) != 0 || *r->delimiter != '#' ||
-        split_row(r, cells, NULL) < 0)
+    r->delimiter = memchr(header, '#', length - MR_MIN(length, DELIMITER_LENGTH - 1));
+    r->count = r->delimiter && strncmp(header, "JOBID|", strlen("JOBID|")) == 0 ? COLUMN_COUNT : 0;
+    while (r->count >= FEWEST_COLUMNS && split_row(r, cells, NULL) < 0)
+        r->count--;
+    if (r->count < FEWEST_COLUMNS)
         return mr_fail(err, MR_EINVAL, "expected the header that `moonrank slurm capture` saves");
     r->has_exclusive = memmem(header, length, "|EXCLUSIVE|", strlen("|EXCLUSIVE|")) != NULL;
     return 0;
@@ -228,7 +233,7 @@ static int convert_cell(parser *r, size_t column, char *text, mr_error *err)
     *member = (mr_json){.type = MR_JSON_STRING,
                         .key = columns[column].key,
                         .text = text,
-                        .next = column + 1 < COLUMN_COUNT ? member + 1 : NULL};
+                        .next = column + 1 < r->count ? member + 1 : NULL};
     column_kind kind = columns[column].kind;
     if (kind == LIMIT)
         return convert_limit(r, member, err);
@@ -261,7 +266,7 @@ static int read_job(parser *r, mr_slurm_job_sink sink, void *data, mr_error *err
     mr_put_bytes(&r->row, start, (size_t)(r->next - start));
     if (mr_buffer_flush(&r->row, err) < 0 || gather_tasks(r, cells, err) < 0)
         return -1;
-    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+    for (size_t i = 0; i < r->count; i++) {
         char *text = r->row.bytes + (cells[i].start - start);
         text[cells[i].length] = '\0';
         if (convert_cell(r, i, text, err) < 0)
