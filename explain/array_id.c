@@ -1,7 +1,5 @@
 #include "explain/array_id.h"
 
-#include "engine/host.h"
-
 #include <stdlib.h>
 
 #define DIGITS "0123456789"
@@ -67,14 +65,4 @@ uint32_t mr_find_job_or_task(const mr_jobs *jobs, const char *name)
             return slot;
     }
     return MR_NONE;
-}
-
-char *mr_resolve_array_id(const mr_engine *engine, const char *name, mr_error *err)
-{
-    const mr_jobs *jobs = mr_engine_jobs(engine);
-    uint32_t slot = mr_find_job_or_task(jobs, name);
-    char *id = strdup(slot == MR_NONE ? name : mr_ids_text(&jobs->ids, slot));
-    if (!id)
-        mr_set_error(err, MR_ENOMEM, "out of memory");
-    return id;
 }

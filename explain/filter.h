@@ -1,19 +1,35 @@
-/* Which rows of a ranking someone wants to see. */
+/* Selects rows of the queue by user, account, partition, QOS or state, for the commands and for
+ * HTTP. explain/indexed_filter.h applies the same filter faster to an indexed queue. */
 #ifndef MR_EXPLAIN_FILTER_H
 #define MR_EXPLAIN_FILTER_H
 
 #include "util/comma_list.h"
 
-/* Each is names with commas, or NULL for all. */
+#include <moonrank/job.h>
+
+/* Each is a comma-separated list of names, or NULL for all. */
 typedef struct {
     const char *users;
     const char *accounts;
     const char *partitions;
+    const char *qos;
+    const char *states;
 } mr_filter;
 
-static inline bool mr_filter_admits(const char *list, const char *name)
+static inline bool mr_list_admits(const char *list, const char *name)
 {
     return !list || mr_position_in_list(list, mr_or_empty(name)) != SIZE_MAX;
+}
+
+/* Whether the filter selects the row that `job` has in `partition`. */
+static inline bool mr_filter_admits(const mr_filter *filter, const mr_job *job,
+                                    const char *partition)
+{
+    return mr_list_admits(filter->partitions, partition) &&
+           mr_list_admits(filter->users, job->user) &&
+           mr_list_admits(filter->accounts, job->account) &&
+           mr_list_admits(filter->qos, job->qos) &&
+           mr_list_admits(filter->states, mr_state_name(job->state));
 }
 
 #endif

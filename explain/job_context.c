@@ -1,49 +1,24 @@
 #include "explain/job_context.h"
 
-#include "explain/copy.h"
+#include "explain/array_id.h"
 #include "explain/filter.h"
+#include "explain/overtake.h"
 #include "formats/io/text.h"
-#include "util/array.h"
+#include "util/os/clock.h"
 
 #include <stdlib.h>
 
-static int add_place(mr_engine *engine, const mr_row *row, mr_inquiry *inquiry, mr_error *err)
+static void insert_in_order(mr_job_positions *found, uint32_t position)
 {
-    if (MR_RESERVE(inquiry->places, inquiry->capacity, inquiry->count + 1, err) < 0)
-        return -1;
-    mr_job_context *place = &inquiry->places[inquiry->count];
-    place->row = *row;
-    place->why = mr_copy_explanation(engine, row->id, row->partition, err);
-    if (!place->why)
-        return -1;
-    place->row.id = place->why->job->id;
-    place->row.partition = place->why->partition;
-    inquiry->count++;
-    return 0;
+    size_t i = found->count++;
+    for (; i > 0 && found->items[i - 1] > position; i--)
+        found->items[i] = found->items[i - 1];
+    found->items[i] = position;
 }
 
-/* Notes how a ready row stands to `place`. */
-static int count_row(mr_engine *engine, const mr_row *row, mr_job_context *place, mr_error *err)
+static int fail_without_rows(const mr_job *job, const char *id, const char *partitions,
+                             mr_error *err)
 {
-    place->ready_rows++;
-    place->higher_tier_rows += row->tier > place->row.tier;
-    if (strcmp(row->partition, place->row.partition) != 0)
-        return 0;
-    place->partition_ready_rows++;
-    place->reserved_rows += *mr_or_empty(mr_get_job(engine, row->id)->reservation) != '\0';
-    if (!mr_is_job_ahead(row->partition_rank, place->row.partition_rank))
-        return 0;
-    const mr_explanation *why = mr_explain(engine, row->id, row->partition, err);
-    if (!why)
-        return -1;
-    mr_add_job_ahead(&place->rivals, why);
-    return 0;
-}
-
-int mr_reject_inquiry(const mr_job *job, const char *id, const char *partitions, mr_error *err)
-{
-    if (!job)
-        return mr_fail(err, MR_ENOENT, "there is no job '%s' in the queue", mr_excerpt(id).text);
     if (job->state == MR_RUNNING)
         return mr_fail(err, MR_ESTATE, "job '%s' is running: only a waiting job has a priority",
                        mr_excerpt(id).text);
@@ -52,30 +27,89 @@ int mr_reject_inquiry(const mr_job *job, const char *id, const char *partitions,
                    mr_excerpt(mr_or_empty(job->partitions)).text);
 }
 
-int mr_inquire(mr_engine *engine, const char *id, const char *partitions, mr_inquiry *inquiry,
-               mr_error *err)
+int mr_find_positions(const mr_queue_snapshot *queue, const char *id, const char *partitions,
+                      mr_job_positions *found, mr_error *err)
 {
-    const mr_row *row;
-    for (mr_walk(engine, NULL); (row = mr_next_row(engine));) {
-        if (strcmp(row->id, id) == 0 && mr_filter_admits(partitions, row->partition) &&
-            add_place(engine, row, inquiry, err) < 0)
-            return -1;
+    uint32_t slot = mr_find_job_or_task(&queue->jobs, id);
+    if (slot == MR_NONE)
+        return mr_fail(err, MR_ENOENT, "there is no job '%s' in the queue", mr_excerpt(id).text);
+    found->count = 0;
+    for (uint32_t row = slot; row != MR_NONE; row = queue->rows.next[row]) {
+        if (queue->position[row] != MR_NONE &&
+            mr_list_admits(partitions, mr_jobs_text(&queue->jobs, MR_TEXT_PARTITION, row)))
+            insert_in_order(found, queue->position[row]);
     }
-    if (!inquiry->count)
-        return mr_reject_inquiry(mr_get_job(engine, id), id, partitions, err);
-    for (mr_walk(engine, NULL); (row = mr_next_row(engine)) && row->rank;) {
-        for (size_t i = 0; i < inquiry->count; i++) {
-            if (count_row(engine, row, &inquiry->places[i], err) < 0)
-                return -1;
-        }
-    }
-    return 0;
+    if (found->count)
+        return 0;
+    mr_job_copy copy;
+    mr_jobs_load(&queue->jobs, slot, &copy);
+    return fail_without_rows(&copy.job, id, partitions, err);
 }
 
-void mr_clear_inquiry(mr_inquiry *inquiry)
+/* `context` is zeroed, and its explanation goes in `storage`. */
+static void fill_context(const mr_queue_index *index, uint32_t position, mr_job_context *context,
+                         mr_explained *storage)
 {
-    for (size_t i = 0; i < inquiry->count; i++)
-        mr_free_explanation(inquiry->places[i].why);
-    free(inquiry->places);
-    *inquiry = (mr_inquiry){0};
+    const mr_queue_snapshot *queue = index->queue;
+    uint32_t row = queue->row_at[position];
+    uint32_t partition = mr_row_symbol(queue, MR_TEXT_PARTITION, row);
+    mr_positions ready = {.count = queue->ready};
+    mr_positions in_partition = mr_ready_rows_of(index, partition);
+    context->row = mr_row_at(index, position);
+    context->ready_rows = ready.count;
+    context->partition_ready_rows = in_partition.count;
+    context->reserved_rows = index->reserved_rows[partition];
+    context->higher_tier_rows =
+        mr_count_at_least(queue, &ready, mr_key_tier, (uint64_t)context->row.tier + 1);
+    size_t ahead = context->row.partition_rank ? context->row.partition_rank - 1 : 0;
+    size_t stride = (ahead + MR_JOBS_AHEAD_MAX - 1) / MR_JOBS_AHEAD_MAX;
+    for (size_t i = 0; i < ahead; i += stride) {
+        uint32_t other = queue->row_at[in_partition.items[i]];
+        mr_add_job_ahead(&context->ahead, mr_queue_snapshot_explain(queue, other, storage));
+    }
+    context->why = mr_queue_snapshot_explain(queue, row, storage);
+}
+
+/* A pass keeps only points, so the policies are asked again for the scores behind them. If one
+ * returns other points now, its score stays unknown. */
+static void add_scores(mr_engine *engine, mr_explained *explained)
+{
+    const mr_explanation *why = &explained->why;
+    const mr_explanation *fresh = mr_forecast(engine, why->job->id, why->partition, why->now, NULL);
+    for (size_t i = 0; fresh && i < MR_MIN(fresh->site_part_count, why->site_part_count); i++) {
+        mr_site_part *part = &explained->site_parts[i];
+        if (!part->error && fresh->site_parts[i]->points == part->points)
+            part->score = fresh->site_parts[i]->score;
+    }
+}
+
+int mr_job_report_fill(mr_job_report *report, const mr_job_query *query, mr_error *err)
+{
+    size_t own = query->job.count, count = own + (query->versus.count > 0);
+    *report = (mr_job_report){.settings = &query->index->queue->settings,
+                              .contexts = calloc(count, sizeof *report->contexts),
+                              .context_count = own,
+                              .storage = calloc(count, sizeof(mr_explained))};
+    mr_explained *storage = report->storage;
+    if (!report->contexts || !storage)
+        return mr_fail_memory(err);
+    double deadline = mr_monotonic_seconds() + query->seconds;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t position = i < own ? query->job.items[i] : query->versus.items[0];
+        fill_context(query->index, position, &report->contexts[i], &storage[i]);
+        if (mr_monotonic_seconds() < deadline)
+            add_scores(query->engine, &storage[i]);
+        if (query->hide)
+            query->hide(query->data, &storage[i]);
+    }
+    if (count == own)
+        return 0;
+    return mr_compare_with(query->engine, report, &report->contexts[own],
+                           mr_monotonic_seconds() + query->seconds, err);
+}
+
+void mr_job_report_clear(mr_job_report *report)
+{
+    free(report->contexts);
+    free(report->storage);
 }

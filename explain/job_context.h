@@ -1,24 +1,33 @@
-/* Gathers from an engine all that a report on one job needs. */
+/* Gathers what `explain` and a job's page say about one job: its rows, their breakdowns, and the
+ * queue around each. The cost does not grow with the queue. */
 #ifndef MR_EXPLAIN_JOB_CONTEXT_H
 #define MR_EXPLAIN_JOB_CONTEXT_H
 
-#include "explain/summary.h"
+#include "explain/queue_index.h"
+#include "explain/report.h"
 
-/* It owns its explanations, and outlives any change to the engine. */
 typedef struct {
-    mr_job_context *places; /* In the order of the queue. */
+    uint32_t items[MR_JOB_PARTITIONS_MAX]; /* In the order of the queue. */
     size_t count;
-    size_t capacity;
-} mr_inquiry;
+} mr_job_positions;
 
-/* Finds the rows of a pending job in `partitions` (names with commas, or NULL for all). It takes
- * the engine's walk, and is linear in the rows. Start from a zeroed inquiry, and clear it even
- * after a failure. */
-int mr_inquire(mr_engine *engine, const char *id, const char *partitions, mr_inquiry *inquiry,
-               mr_error *err);
-void mr_clear_inquiry(mr_inquiry *inquiry);
+/* Finds a pending job's rows in `partitions`, which is a comma-separated list or NULL for all. */
+int mr_find_positions(const mr_queue_snapshot *queue, const char *id, const char *partitions,
+                      mr_job_positions *found, mr_error *err);
 
-/* Says why `job`, which is NULL if there is none, has no row in `partitions`. Gives -1. */
-int mr_reject_inquiry(const mr_job *job, const char *id, const char *partitions, mr_error *err);
+typedef struct {
+    const mr_queue_index *index;
+    mr_engine *engine; /* The queue's own, for what a pass does not keep: scores and the future. */
+    mr_job_positions job;
+    mr_job_positions versus; /* Of the job to compare it with; empty for none. */
+    double seconds;          /* The most that the policies may take, for each of those two. */
+    /* Removes from an explanation what the reader may not see. May be NULL. */
+    void (*hide)(const void *data, mr_explained *explained);
+    const void *data;
+} mr_job_query;
+
+/* The report points into the queue snapshot. Clear it even after a failure. */
+int mr_job_report_fill(mr_job_report *report, const mr_job_query *query, mr_error *err);
+void mr_job_report_clear(mr_job_report *report);
 
 #endif

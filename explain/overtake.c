@@ -72,10 +72,10 @@ static int find_overtaking(mr_engine *engine, mr_comparison *comparison, double 
 int mr_compare_with(mr_engine *engine, mr_job_report *report, const mr_job_context *other,
                     double deadline, mr_error *err)
 {
-    if (strcmp(other->row.id, report->places[0].row.id) == 0)
+    if (strcmp(other->row.id, report->contexts[0].row.id) == 0)
         return mr_fail(err, MR_EINVAL, "job '%s' cannot be compared with itself",
                        mr_excerpt(other->row.id).text);
     report->other = other;
-    report->comparison = mr_compare_rows(report->places[0].why, other->why);
+    report->comparison = mr_compare_rows(report->contexts[0].why, other->why);
     return find_overtaking(engine, &report->comparison, deadline, err);
 }

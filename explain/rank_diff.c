@@ -230,9 +230,7 @@ static int add_row(finder *find, const char *id, const ranked_row *row, const bo
 {
     mr_rank_diff *moves = find->moves;
     mr_rank_change_list *list = &moves->lists[MR_JOB_CHANGES];
-    if (!mr_filter_admits(find->filter->partitions, row->partition) ||
-        !mr_filter_admits(find->filter->users, views->new->job->user) ||
-        !mr_filter_admits(find->filter->accounts, views->new->job->account))
+    if (!mr_filter_admits(find->filter, views->new->job, row->partition))
         return 0;
     if (MR_RESERVE(list->items, list->capacity, list->count + 1, err) < 0)
         return -1;

@@ -16,10 +16,11 @@ typedef struct {
 
 typedef struct {
     const mr_settings *settings;
-    const mr_job_context *places; /* One for each of the job's partitions, the best first. */
-    size_t place_count;
+    mr_job_context *contexts; /* One for each of the job's partitions, the best first. */
+    size_t context_count;
     const mr_job_context *other; /* The row that the first is compared with, or NULL. */
     mr_comparison comparison;
+    void *storage; /* Holds the explanations that the contexts point to. */
 } mr_job_report;
 
 /* "native" or "interpreted". */

@@ -126,8 +126,8 @@ void mr_csv_job_report(mr_buffer *out, const mr_job_report *report)
     mr_csv_writer csv = {.out = out};
     mr_csv_strings(&csv, term_columns, MR_COUNT(term_columns));
     mr_csv_end_row(&csv);
-    for (size_t i = 0; i < report->place_count; i++)
-        write_terms(&csv, report->places[i].why, report->settings);
+    for (size_t i = 0; i < report->context_count; i++)
+        write_terms(&csv, report->contexts[i].why, report->settings);
     if (report->other)
         write_terms(&csv, report->other->why, report->settings);
 }

@@ -193,11 +193,11 @@ void mr_json_job_report(mr_buffer *out, const mr_job_report *report)
 {
     mr_json_writer json = {.out = out, .line_depth = 4};
     mr_json_begin_object(&json, NULL);
-    mr_json_integer(&json, "now", report->places[0].why->now);
-    mr_json_string(&json, "id", report->places[0].why->job->id);
+    mr_json_integer(&json, "now", report->contexts[0].why->now);
+    mr_json_string(&json, "id", report->contexts[0].why->job->id);
     mr_json_begin_array(&json, "rows");
-    for (size_t i = 0; i < report->place_count; i++)
-        write_place(&json, NULL, &report->places[i], report->settings);
+    for (size_t i = 0; i < report->context_count; i++)
+        write_place(&json, NULL, &report->contexts[i], report->settings);
     mr_json_end_array(&json);
     if (report->other)
         write_versus(&json, report);

@@ -7,17 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-size_t mr_jobs_ahead_stride(size_t of_rank)
-{
-    return (of_rank - 1 + MR_JOBS_AHEAD_MAX - 1) / MR_JOBS_AHEAD_MAX;
-}
-
-bool mr_is_job_ahead(size_t partition_rank, size_t of_rank)
-{
-    return partition_rank > 0 && partition_rank < of_rank &&
-           (partition_rank - 1) % mr_jobs_ahead_stride(of_rank) == 0;
-}
-
 void mr_add_job_ahead(mr_jobs_ahead *rivals, const mr_explanation *why)
 {
     rivals->highest_priority = MR_MAX(rivals->highest_priority, why->priority);
@@ -52,7 +41,7 @@ static void put_weakest_term(mr_buffer *out, const mr_job_context *place)
     const mr_term *weakest = NULL;
     double widest_gap = 0;
     for (size_t i = 0; i < terms.count; i++) {
-        double gap = rint(typical_points(&place->rivals, i)) - rint(terms.items[i].points);
+        double gap = rint(typical_points(&place->ahead, i)) - rint(terms.items[i].points);
         if (!terms.items[i].shadow && gap > widest_gap) {
             weakest = &terms.items[i];
             widest_gap = gap;
@@ -76,10 +65,10 @@ static void put_obstacle(mr_buffer *out, const mr_job_context *place)
     else if (place->row.partition_rank == 1)
         mr_put(out, place->row.rank == 1 ? " No job is ahead of it."
                                          : " No job in its partition is ahead of it.");
-    else if (place->rivals.highest_priority <= place->row.priority)
+    else if (place->ahead.highest_priority <= place->row.priority)
         mr_put(out, " The jobs ahead of it have the same priority, and ties go to the earlier "
                     "submit time, then the lower id.");
-    else if (place->rivals.count == 0)
+    else if (place->ahead.count == 0)
         mr_put(out, " The jobs ahead of it have fixed priorities.");
     else
         put_weakest_term(out, place);

@@ -16,10 +16,6 @@ typedef struct {
     uint32_t highest_priority;
 } mr_jobs_ahead;
 
-/* The sample for the row at `of_rank` has the first row, and each that is this much further on. */
-size_t mr_jobs_ahead_stride(size_t of_rank);
-/* Whether the row at `partition_rank` is in it. */
-bool mr_is_job_ahead(size_t partition_rank, size_t of_rank);
 void mr_add_job_ahead(mr_jobs_ahead *rivals, const mr_explanation *why);
 
 /* One row of a job, and the queue around it. */
@@ -30,7 +26,7 @@ typedef struct {
     size_t partition_ready_rows;
     size_t higher_tier_rows; /* Ready, in partitions of a higher tier. */
     size_t reserved_rows;    /* Ready, in its partition, with a reservation. */
-    mr_jobs_ahead rivals;
+    mr_jobs_ahead ahead;
 } mr_job_context;
 
 /* Writes where the row stands, as in "9th of 40 in the queue and 2nd of 7 in partition gpu". */

@@ -32,6 +32,8 @@ foreach(module engine lua conf replay)
 endforeach()
 add_check_tests(util os)
 add_check_tests(formats explain)
+add_check_tests(explain explain)
+target_link_libraries(explain_queue_index_test PRIVATE engine_test_helpers)
 add_check_tests(slurm sources)
 add_check_tests(readers replay)
 

@@ -10,7 +10,7 @@ static void set_url(mr_web *web)
 {
     bool is_ipv6 = strchr(web->host, ':') != NULL;
     snprintf(web->url, sizeof web->url, "http://%s%s%s:%u%s/", is_ipv6 ? "[" : "", web->host,
-             is_ipv6 ? "]" : "", web->port, mr_or_empty(web->notices.options.prefix));
+             is_ipv6 ? "]" : "", web->port, mr_or_empty(web->info.options.prefix));
 }
 
 int mr_web_configure(mr_web *web, const mr_web_options *given, mr_error *err)
@@ -29,25 +29,25 @@ int mr_web_configure(mr_web *web, const mr_web_options *given, mr_error *err)
     }
     mr_symbols_clear(&web->option_texts);
     web->option_texts = texts;
-    web->notices.options = options;
+    web->info.options = options;
     set_url(web);
     return 0;
 }
 
 int mr_web_publish(mr_web *web, const mr_web_status *status, mr_error *err)
 {
-    mr_web_info *notices = &web->notices;
-    notices->status = mr_web_status_defaults();
-    if (status && mr_adopt(&notices->status, status, "mr_web_status", err) < 0)
+    mr_web_info *info = &web->info;
+    info->status = mr_web_status_defaults();
+    if (status && mr_adopt(&info->status, status, "mr_web_status", err) < 0)
         return -1;
     const mr_counters *counters = mr_get_counters(web->engine);
     double now = mr_monotonic_seconds();
-    if (counters->passes != web->passes || !notices->revision)
-        notices->pass_at = now;
+    if (counters->passes != web->passes || !info->revision)
+        info->pass_at = now;
     web->passes = counters->passes;
-    notices->revision++;
-    mr_counter_history_add(&notices->history, now, counters);
-    if (mr_publisher_publish(&web->shelf, web->engine, notices, err) < 0)
+    info->revision++;
+    mr_counter_history_add(&info->history, now, counters);
+    if (mr_publisher_publish(&web->publisher, web->engine, info, err) < 0)
         return -1;
     mr_deferred_unpark(&web->errands);
     return 0;
@@ -56,13 +56,13 @@ int mr_web_publish(mr_web *web, const mr_web_status *status, mr_error *err)
 static int set_up(mr_web *web, const mr_web_options *options, const mr_web_status *status,
                   mr_error *err)
 {
-    web->shelf.lock = web->clients.lock = web->errands.lock = web->searches.lock =
+    web->publisher.lock = web->clients.lock = web->errands.lock = web->searches.lock =
         (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     web->clients.alarm = web->errands.alarm = &web->alarm;
     if (mr_timer_open(&web->alarm, err) < 0 || mr_web_configure(web, options, err) < 0 ||
         mr_web_publish(web, status, err) < 0)
         return -1;
-    const char *address = web->notices.options.listen;
+    const char *address = web->info.options.listen;
     if (mr_server_start(web, address ? address : MR_DEFAULT_ADDRESS, err) < 0)
         return -1;
     set_url(web);
@@ -99,7 +99,7 @@ void mr_web_stop(mr_web *web)
         return;
     mr_deferred_close(&web->errands);
     mr_server_stop(web);
-    mr_publisher_clear(&web->shelf);
+    mr_publisher_clear(&web->publisher);
     mr_timer_close(&web->alarm);
     mr_symbols_clear(&web->option_texts);
     free(web);

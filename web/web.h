@@ -17,7 +17,7 @@ typedef struct {
 
 struct mr_web {
     /* These are shared between threads. */
-    mr_publisher shelf;
+    mr_publisher publisher;
     mr_timer alarm;
     mr_clients clients;
     mr_deferred errands;
@@ -31,7 +31,7 @@ struct mr_web {
     mr_engine *engine;
     struct MHD_Daemon *daemon;
     unsigned port;
-    mr_web_info notices;
+    mr_web_info info;
     mr_symbols option_texts;
     uint64_t passes;
     char url[600];

@@ -1,28 +1,16 @@
 #include "cli/commands/commands.h"
 #include "cli/ranked_queue.h"
 #include "cli/tables/explain_table.h"
-#include "explain/array_id.h"
 #include "explain/job_context.h"
-#include "explain/overtake.h"
 #include "sources/slurm/sprio_output.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-static int inquire(mr_engine *engine, const char *name, const char *partitions, mr_inquiry *inquiry,
-                   mr_error *err)
-{
-    char *id = mr_resolve_array_id(engine, name, err);
-    int result = id ? mr_inquire(engine, id, partitions, inquiry, err) : -1;
-    free(id);
-    return result;
-}
 
 static void write_sprio(mr_buffer *out, const mr_job_report *report, const mr_rules *rules)
 {
     mr_sprio_report sprio = {.rules = rules};
-    for (size_t i = 0; i < report->place_count; i++)
-        mr_sprio_add_row(&sprio, report->places[i].why);
+    for (size_t i = 0; i < report->context_count; i++)
+        mr_sprio_add_row(&sprio, report->contexts[i].why);
     if (report->other)
         mr_sprio_add_row(&sprio, report->other->why);
     mr_sprio_finish(&sprio, out);
@@ -50,18 +38,22 @@ static mr_exit explain(const mr_arguments *arguments, mr_terminal *terminal,
 {
     const char *partitions = arguments->values[MR_OPT_PARTITION];
     const char *versus = arguments->values[MR_OPT_VS];
-    mr_inquiry job = {0}, other = {0};
+    mr_queue_snapshot snapshot = {0};
+    mr_queue_index index = {0};
+    mr_job_query query = {.index = &index, .engine = queue->engine, .seconds = INFINITY};
+    mr_job_report report = {0};
     mr_error err;
-    bool failed = inquire(queue->engine, arguments->operand, partitions, &job, &err) < 0;
-    mr_job_report report = {
-        .settings = queue->settings, .places = job.places, .place_count = job.count};
-    if (!failed && versus)
-        failed = inquire(queue->engine, versus, partitions, &other, &err) < 0 ||
-                 mr_compare_with(queue->engine, &report, other.places, INFINITY, &err) < 0;
+    bool failed =
+        mr_queue_snapshot_take(&snapshot, queue->engine, &err) < 0 ||
+        mr_find_positions(&snapshot, arguments->operand, partitions, &query.job, &err) < 0 ||
+        (versus && mr_find_positions(&snapshot, versus, partitions, &query.versus, &err) < 0) ||
+        mr_queue_index_build(&index, &snapshot, &err) < 0 ||
+        mr_job_report_fill(&report, &query, &err) < 0;
     if (!failed)
         write_report(terminal, arguments->format, queue, &report);
-    mr_clear_inquiry(&job);
-    mr_clear_inquiry(&other);
+    mr_job_report_clear(&report);
+    mr_queue_index_clear(&index);
+    mr_queue_snapshot_clear(&snapshot);
     return failed ? mr_bad_input(&err) : MR_EXIT_DONE;
 }
 

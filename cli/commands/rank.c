@@ -5,26 +5,19 @@
 #include "explain/filter.h"
 #include "sources/slurm/sprio_output.h"
 
-/* The next row of the walk that passes the filter. Its rank is still that of the whole queue. */
+/* Returns the next row that passes `filter`, which may be NULL. Its rank is in the whole queue. */
 static const mr_row *next_match(mr_engine *engine, const mr_filter *filter)
 {
     const mr_row *row;
-    while ((row = mr_next_row(engine))) {
-        if (!mr_filter_admits(filter->partitions, row->partition))
-            continue;
-        if (!filter->users && !filter->accounts)
-            break;
-        const mr_job *job = mr_get_job(engine, row->id);
-        if (job && mr_filter_admits(filter->users, job->user) &&
-            mr_filter_admits(filter->accounts, job->account))
-            break;
-    }
+    while ((row = mr_next_row(engine)) && filter &&
+           !mr_filter_admits(filter, mr_get_job(engine, row->id), row->partition))
+        continue;
     return row;
 }
 
 static size_t count_matches(mr_engine *engine, const mr_filter *filter)
 {
-    if (!filter->partitions && !filter->users && !filter->accounts)
+    if (!filter)
         return mr_count_rows(engine);
     size_t count = 0;
     for (mr_walk(engine, NULL); next_match(engine, filter);)
@@ -88,8 +81,9 @@ static void end_listing(listing *list, size_t total)
 static mr_exit print_ranking(const mr_arguments *arguments, mr_terminal *terminal,
                              const mr_ranked_queue *queue)
 {
-    const mr_filter filter = mr_chosen_filter(arguments);
-    size_t total = count_matches(queue->engine, &filter);
+    const mr_filter chosen = mr_chosen_filter(arguments);
+    const mr_filter *filter = chosen.users || chosen.accounts || chosen.partitions ? &chosen : NULL;
+    size_t total = count_matches(queue->engine, filter);
     size_t wanted = MR_MIN(total, arguments->top);
     listing list = {.format = arguments->format, .out = &terminal->out};
     mr_exit status = MR_EXIT_DONE;
@@ -100,7 +94,7 @@ static mr_exit print_ranking(const mr_arguments *arguments, mr_terminal *termina
     begin_listing(&list, terminal, queue, total);
     mr_walk(queue->engine, NULL);
     for (size_t shown = 0; shown < wanted && !status && !terminal->out.failure; shown++) {
-        const mr_row *row = next_match(queue->engine, &filter);
+        const mr_row *row = next_match(queue->engine, filter);
         mr_prefetch_walk(queue->engine);
         const mr_explanation *why = mr_explain(queue->engine, row->id, row->partition, &err);
         if (why)

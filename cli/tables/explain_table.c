@@ -168,7 +168,7 @@ static void print_side_by_side(mr_terminal *terminal, const mr_job_report *repor
     mr_grid grid = {0};
     side jobs[2];
     mr_column *name = mr_add_column(&grid, "FACTOR", 12);
-    add_side(&grid, &jobs[0], report->places[0].why);
+    add_side(&grid, &jobs[0], report->contexts[0].why);
     add_side(&grid, &jobs[1], report->other->why);
     mr_column *difference = mr_add_column(&grid, "LEAD", 0);
 
@@ -194,17 +194,17 @@ static void print_side_by_side(mr_terminal *terminal, const mr_job_report *repor
 
 static void print_comparison(mr_terminal *terminal, const mr_job_report *report)
 {
-    const mr_job_context *places[] = {&report->places[0], report->other};
-    for (size_t i = 0; i < MR_COUNT(places); i++) {
+    const mr_job_context *contexts[] = {&report->contexts[0], report->other};
+    for (size_t i = 0; i < MR_COUNT(contexts); i++) {
         mr_buffer words = {0};
-        print_heading(terminal, places[i]->why);
-        mr_put_position(&words, places[i]);
+        print_heading(terminal, contexts[i]->why);
+        mr_put_position(&words, contexts[i]);
         mr_print_words(terminal, MR_PLAIN, &words);
         mr_put_char(&terminal->out, '\n');
     }
     print_side_by_side(terminal, report);
-    print_failures(terminal, places[0]->why);
-    print_failures(terminal, places[1]->why);
+    print_failures(terminal, contexts[0]->why);
+    print_failures(terminal, contexts[1]->why);
     mr_put_char(&terminal->out, '\n');
 
     mr_buffer words = {0};
@@ -220,9 +220,9 @@ void mr_print_job_report(mr_terminal *terminal, const mr_job_report *report)
         print_comparison(terminal, report);
         return;
     }
-    print_heading(terminal, report->places[0].why);
-    for (const mr_job_context *place = report->places; place < report->places + report->place_count;
-         place++) {
+    print_heading(terminal, report->contexts[0].why);
+    for (const mr_job_context *place = report->contexts;
+         place < report->contexts + report->context_count; place++) {
         mr_put_char(&terminal->out, '\n');
         print_summary(terminal, place);
         mr_put_char(&terminal->out, '\n');

@@ -84,8 +84,6 @@ static int read_constraints(const mr_request *request, take_constraints *constra
         return mr_fail(err, MR_EINVAL, "key and the header Idempotency-Key differ: give one");
     if (*header)
         constraints->strings[KEY] = header;
-    if (mr_check_names(constraints->strings[PARTITION], err) < 0)
-        return mr_fail_at(err, "partition");
     for (size_t i = NODES; i <= WAIT; i++) {
         constraints->numbers[i] = i == WAIT ? 0 : INT64_MAX;
         if (constraints->strings[i] &&
@@ -114,7 +112,7 @@ static mr_time max_time_of(const mr_rules *rules, const char *partition)
 
 static bool fits(mr_engine *engine, const mr_row *row, const take_constraints *constraints)
 {
-    if (!mr_filter_admits(constraints->strings[PARTITION], row->partition))
+    if (!mr_list_admits(constraints->strings[PARTITION], row->partition))
         return false;
     const mr_job *job = mr_get_job(engine, row->id);
     return fits_resources(job, constraints) &&

@@ -4,12 +4,12 @@
 
 static void expect_snapshot(mr_web *web, size_t jobs, const char *prefix)
 {
-    const mr_web_snapshot *published = mr_publisher_acquire(&web->shelf);
-    expect(published->still.counters.nsubmitted == jobs, "the snapshot's jobs");
-    expect(!strcmp(published->notices.options.prefix, prefix), published->notices.options.prefix);
-    expect(!strcmp(published->notices.status.source, "a test"), "the snapshot's status");
+    const mr_web_snapshot *published = mr_publisher_acquire(&web->publisher);
+    expect(published->queue.counters.nsubmitted == jobs, "the snapshot's jobs");
+    expect(!strcmp(published->info.options.prefix, prefix), published->info.options.prefix);
+    expect(!strcmp(published->info.status.source, "a test"), "the snapshot's status");
     expect(!strcmp(published->factors[0].name, "peers"), "the snapshot's factors");
-    mr_publisher_release(&web->shelf, published);
+    mr_publisher_release(&web->publisher, published);
 }
 
 static void configure_and_publish(mr_web *web, mr_web_options options, const mr_web_status *status)

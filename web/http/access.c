@@ -102,24 +102,21 @@ static void hide_worded_reason(mr_job_copy *copy)
     }
 }
 
-const mr_explanation *mr_explain_to_viewer(const mr_request *request, uint32_t row,
-                                           mr_explained *room)
+void mr_hide_from_viewer(const void *request, mr_explained *explained)
 {
-    const mr_explanation *why = mr_queue_snapshot_explain(&request->board->still, row, room);
     /* Even the error of one's own job may quote a table of names. */
-    for (size_t i = 0; i < why->site_part_count; i++)
-        room->site_parts[i].error = mr_shown(request, room->site_parts[i].error);
-    mr_job *job = &room->job.job;
+    for (size_t i = 0; i < explained->why.site_part_count; i++)
+        explained->site_parts[i].error = mr_shown(request, explained->site_parts[i].error);
+    mr_job *job = &explained->job.job;
     if (!mr_may_see(request, job->user)) {
         hide_private_fields(job);
-        hide_worded_reason(&room->job);
+        hide_worded_reason(&explained->job);
     }
-    return why;
 }
 
 mr_pass_report mr_pass_for_viewer(const mr_request *request, mr_factor_status room[MR_FACTORS_MAX])
 {
-    mr_pass_report pass = request->board->pass;
+    mr_pass_report pass = request->snapshot->pass;
     for (size_t i = 0; i < pass.factor_count; i++) {
         room[i] = pass.factors[i];
         room[i].error = mr_shown(request, room[i].error);

@@ -11,17 +11,16 @@ int mr_admit(mr_request *request, const mr_web_options *options, mr_error *err);
 
 static inline bool mr_is_anonymized(const mr_request *request)
 {
-    return request->board->notices.options.anonymize;
+    return request->snapshot->info.options.anonymize;
 }
 
 /* Whether the viewer may see the names on a job of `user`. */
 bool mr_may_see(const mr_request *request, const char *user);
 /* `text`, unless it must be hidden because it could quote a job or a name. Accepts NULL. */
 const char *mr_shown(const mr_request *request, const char *text);
-/* The explanation of a row of the request's board, less what the viewer may not see. */
-const mr_explanation *mr_explain_to_viewer(const mr_request *request, uint32_t row,
-                                           mr_explained *room);
-/* The report on the last pass, likewise. */
+/* Replaces what the viewer of an mr_request may not see in a row's explanation. */
+void mr_hide_from_viewer(const void *request, mr_explained *explained);
+/* Returns the report on the last pass, less what the viewer may not see. */
 mr_pass_report mr_pass_for_viewer(const mr_request *request, mr_factor_status room[MR_FACTORS_MAX]);
 
 #endif

@@ -73,14 +73,6 @@ int mr_request_job_id(const mr_request *request, const char **id, mr_error *err)
     return 0;
 }
 
-int mr_check_names(const char *names, mr_error *err)
-{
-    if (names && strstr(names, ", "))
-        return mr_fail(err, MR_EINVAL, "'%s' has a blank after a comma: leave it out",
-                       mr_excerpt(names).text);
-    return 0;
-}
-
 typedef struct {
     const char *known;
     bool takes_body;
@@ -158,11 +150,11 @@ void mr_request_reject(mr_request *request, const mr_error *err)
 mr_route_result mr_request_run(mr_request *request)
 {
     mr_error err;
-    request->board = mr_publisher_acquire(&request->web->shelf);
-    request->generation = request->board->notices.status.generation;
+    request->snapshot = mr_publisher_acquire(&request->web->publisher);
+    request->generation = request->snapshot->info.status.generation;
     mr_route_result outcome = request->route->handle(request, &err);
-    mr_publisher_release(&request->web->shelf, request->board);
-    request->board = NULL;
+    mr_publisher_release(&request->web->publisher, request->snapshot);
+    request->snapshot = NULL;
     if (outcome == MR_REPLIED && mr_buffer_flush(&request->reply, &err) < 0)
         outcome = MR_REJECTED;
     if (outcome == MR_REJECTED)

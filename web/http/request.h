@@ -34,10 +34,10 @@ struct mr_request {
     mr_buffer body;
     const char *viewer; /* As a trusted proxy names them, or NULL. */
 
-    const mr_web_snapshot *board; /* The newest, during each call of the route. */
-    mr_engine *engine;            /* NULL unless this is the engine's thread. */
-    double parked_until;          /* On the monotonic clock. */
-    uint64_t mark;                /* For the route to remember something by while it is parked. */
+    const mr_web_snapshot *snapshot; /* The newest, during each call of the route. */
+    mr_engine *engine;               /* NULL unless this is the engine's thread. */
+    double parked_until;             /* On the monotonic clock. */
+    uint64_t mark; /* For the route to remember something by while it is parked. */
 
     unsigned status;  /* 0 until there is a reply. */
     const char *type; /* Of the reply; by default JSON. */
@@ -64,12 +64,10 @@ int mr_request_duration(const mr_request *request, const char *name, mr_time lea
                         mr_time *value, mr_error *err);
 /* The `tail`, or else the parameter `id`: browsers and proxies rewrite a path that ends in "..". */
 int mr_request_job_id(const mr_request *request, const char **id, mr_error *err);
-/* Refuses a list with a blank after a comma, as that name would match nothing. Accepts NULL. */
-int mr_check_names(const char *names, mr_error *err);
 /* Refuses a parameter that the route does not know, or that is given twice. */
 int mr_request_check_params(const mr_request *request, mr_error *err);
 
-/* Calls the route with the newest board. If that gives a reply or a refusal, `status` is set. */
+/* Calls the route with the newest snapshot. If that gives a reply or a refusal, `status` is set. */
 mr_route_result mr_request_run(mr_request *request);
 /* Makes `err` the reply. */
 void mr_request_reject(mr_request *request, const mr_error *err);

@@ -135,8 +135,8 @@ static int route(mr_request *request, const mr_web_options *options, const char 
 void mr_route_request(mr_request *request, const char *method, const char *path)
 {
     mr_error err;
-    const mr_web_snapshot *board = mr_publisher_acquire(&request->web->shelf);
-    if (!request->status && route(request, &board->notices.options, method, path, &err) < 0)
+    const mr_web_snapshot *snapshot = mr_publisher_acquire(&request->web->publisher);
+    if (!request->status && route(request, &snapshot->info.options, method, path, &err) < 0)
         mr_request_reject(request, &err);
-    mr_publisher_release(&request->web->shelf, board);
+    mr_publisher_release(&request->web->publisher, snapshot);
 }

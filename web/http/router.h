@@ -19,4 +19,8 @@ mr_handler mr_serve_page, mr_serve_jobs, mr_serve_job, mr_serve_forecast, mr_ser
 /* The files of web/page, and openapi.yaml. Ends with NULLs. */
 extern const mr_pair mr_page_files[];
 
+/* For a route that has not found job `id`. A client that has just submitted or requeued it through
+ * the feed must not hear that there is none, so the request waits for the next snapshot. */
+mr_route_result mr_await_publication(mr_request *request, const char *id);
+
 #endif

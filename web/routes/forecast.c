@@ -1,10 +1,10 @@
 /* What time would do: to the priorities of two jobs, and to the points of one policy. */
 #include "engine/host.h"
+#include "explain/job_context.h"
 #include "explain/overtake.h"
 #include "formats/io/text.h"
 #include "util/os/clock.h"
 #include "web/http/router.h"
-#include "web/snapshot/job_context.h"
 
 enum { STEPS = 48, DAY = 86400 };
 
@@ -35,7 +35,7 @@ static void write_if(mr_json_writer *json, bool known, int64_t value)
 static void write_priorities(mr_json_writer *json, const mr_request *request, uint32_t position,
                              mr_time horizon)
 {
-    mr_row row = mr_web_snapshot_row(request->board, position);
+    mr_row row = mr_row_at(&request->snapshot->index, position);
     double deadline = mr_monotonic_seconds() + MR_FORECAST_SECONDS / 2;
     mr_json_begin_object(json, NULL);
     mr_json_string(json, "id", row.id);
@@ -43,7 +43,7 @@ static void write_priorities(mr_json_writer *json, const mr_request *request, ui
     mr_json_integer(json, "tier", row.tier);
     mr_json_begin_array(json, "priorities");
     for (mr_time step = 0; step <= STEPS; step++) {
-        mr_time when = request->board->still.now + horizon * step / STEPS;
+        mr_time when = request->snapshot->queue.now + horizon * step / STEPS;
         const mr_explanation *then =
             mr_monotonic_seconds() < deadline
                 ? mr_forecast(request->engine, row.id, row.partition, when, NULL)
@@ -62,10 +62,10 @@ mr_route_result mr_serve_forecast(mr_request *request, mr_error *err)
     mr_time horizon;
     if (!ids[0])
         return mr_fail(err, MR_EINVAL, "a forecast needs a job: add job=ID");
-    if (read_horizon(request, &horizon, err) < 0 || mr_check_names(partitions, err) < 0)
+    if (read_horizon(request, &horizon, err) < 0)
         return MR_REJECTED;
     for (size_t i = 0; i < MR_COUNT(ids) && ids[i]; i++) {
-        if (mr_find_positions(request->board, ids[i], partitions, &found[i], err) < 0)
+        if (mr_find_positions(&request->snapshot->queue, ids[i], partitions, &found[i], err) < 0)
             return mr_await_publication(request, ids[i]);
     }
     if (!request->engine)
@@ -73,7 +73,7 @@ mr_route_result mr_serve_forecast(mr_request *request, mr_error *err)
 
     mr_json_writer json = mr_reply_object(request);
     json.line_depth = 1;
-    write_steps(&json, "times", request->board->still.now, horizon);
+    write_steps(&json, "times", request->snapshot->queue.now, horizon);
     mr_json_begin_array(&json, "series");
     for (size_t i = 0; i < MR_COUNT(ids) && ids[i]; i++)
         write_priorities(&json, request, found[i].items[0], horizon);
@@ -87,8 +87,8 @@ static int find_policy(const mr_request *request, size_t *index, mr_error *err)
     const char *name = mr_request_param(request, "policy");
     if (!name)
         return mr_fail(err, MR_EINVAL, "a curve needs a policy: add policy=NAME");
-    for (*index = 0; *index < request->board->pass.factor_count; ++*index) {
-        if (strcmp(request->board->factors[*index].name, name) == 0)
+    for (*index = 0; *index < request->snapshot->pass.factor_count; ++*index) {
+        if (strcmp(request->snapshot->factors[*index].name, name) == 0)
             return 0;
     }
     return mr_fail(err, MR_ENOENT, "there is no site factor '%s'", mr_excerpt(name).text);
@@ -97,14 +97,14 @@ static int find_policy(const mr_request *request, size_t *index, mr_error *err)
 /* The job that is named, else the first of the queue, else a plain one without an id. */
 static int find_model(const mr_request *request, mr_job_copy *model, mr_error *err)
 {
-    const mr_queue_snapshot *still = &request->board->still;
+    const mr_queue_snapshot *queue = &request->snapshot->queue;
     const char *id = mr_request_param(request, "job");
     mr_job_positions found = {.count = 1};
     model->job = mr_job_defaults();
-    if (id && mr_find_positions(request->board, id, NULL, &found, err) < 0)
+    if (id && mr_find_positions(&request->snapshot->queue, id, NULL, &found, err) < 0)
         return -1;
-    if (still->count)
-        mr_jobs_load(&still->jobs, still->rows.job[still->row_at[found.items[0]]], model);
+    if (queue->count)
+        mr_jobs_load(&queue->jobs, queue->rows.job[queue->row_at[found.items[0]]], model);
     return 0;
 }
 
@@ -113,7 +113,7 @@ static void write_points(mr_json_writer *json, const mr_request *request, size_t
 {
     size_t series = MR_COUNT(curve_limits);
     double deadline = mr_monotonic_seconds() + MR_FORECAST_SECONDS / (double)series;
-    mr_time now = request->board->still.now;
+    mr_time now = request->snapshot->queue.now;
     mr_json_begin_object(json, NULL);
     mr_json_integer(json, "time_limit", job.time_limit);
     mr_json_begin_array(json, "points");
@@ -141,7 +141,7 @@ mr_route_result mr_serve_curve(mr_request *request, mr_error *err)
 
     mr_json_writer json = mr_reply_object(request);
     json.line_depth = 1;
-    mr_json_string(&json, "policy", request->board->factors[index].name);
+    mr_json_string(&json, "policy", request->snapshot->factors[index].name);
     mr_json_string(&json, "job", model.job.id);
     write_steps(&json, "waits", 0, horizon);
     mr_json_begin_array(&json, "series");

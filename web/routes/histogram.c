@@ -11,7 +11,7 @@ enum { DEFAULT_BUCKETS = 50, BUCKETS_MAX = 1000 };
 
 /* Lists that are each in order of priority, and none of them empty. */
 typedef struct {
-    const mr_queue_snapshot *still;
+    const mr_queue_snapshot *queue;
     mr_positions *lists;
     size_t count;
     size_t capacity;
@@ -26,16 +26,18 @@ static int add_run(runs *all, mr_positions list, mr_error *err)
     return 0;
 }
 
-static int find_runs(const mr_web_snapshot *board, const char *partition, runs *all, mr_error *err)
+static int find_runs(const mr_web_snapshot *snapshot, const char *partition, runs *all,
+                     mr_error *err)
 {
-    const mr_queue_snapshot *still = all->still = &board->still;
+    const mr_queue_snapshot *queue = all->queue = &snapshot->queue;
     if (partition) {
-        uint32_t symbol = mr_symbols_find(&still->jobs.texts[MR_TEXT_PARTITION].table, partition);
-        return symbol == MR_NONE ? 0 : add_run(all, mr_web_snapshot_partition(board, symbol), err);
+        uint32_t symbol = mr_symbols_find(&queue->jobs.texts[MR_TEXT_PARTITION].table, partition);
+        return symbol == MR_NONE ? 0
+                                 : add_run(all, mr_ready_rows_of(&snapshot->index, symbol), err);
     }
-    for (mr_positions tier = {0}; (tier.first += tier.count) < still->ready;) {
-        mr_positions rest = {NULL, tier.first, still->ready - tier.first};
-        tier.count = mr_count_at_least(still, &rest, mr_key_tier, mr_key_tier(still, tier.first));
+    for (mr_positions tier = {0}; (tier.first += tier.count) < queue->ready;) {
+        mr_positions rest = {NULL, tier.first, queue->ready - tier.first};
+        tier.count = mr_count_at_least(queue, &rest, mr_key_tier, mr_key_tier(queue, tier.first));
         if (add_run(all, tier, err) < 0)
             return -1;
     }
@@ -46,7 +48,7 @@ static uint32_t count_from(const runs *all, uint64_t least)
 {
     uint32_t count = 0;
     for (size_t i = 0; i < all->count; i++)
-        count += mr_count_at_least(all->still, &all->lists[i], mr_key_priority, least);
+        count += mr_count_at_least(all->queue, &all->lists[i], mr_key_priority, least);
     return count;
 }
 
@@ -55,9 +57,9 @@ static uint64_t lowest_from(const runs *all, uint64_t least)
 {
     uint64_t lowest = UINT64_MAX;
     for (const mr_positions *list = all->lists; list < all->lists + all->count; list++) {
-        uint32_t count = mr_count_at_least(all->still, list, mr_key_priority, least);
+        uint32_t count = mr_count_at_least(all->queue, list, mr_key_priority, least);
         if (count)
-            lowest = MR_MIN(lowest, mr_key_priority(all->still, mr_position_at(list, count - 1)));
+            lowest = MR_MIN(lowest, mr_key_priority(all->queue, mr_position_at(list, count - 1)));
     }
     return lowest;
 }
@@ -66,7 +68,7 @@ static uint64_t highest_of(const runs *all)
 {
     uint64_t highest = 0;
     for (const mr_positions *list = all->lists; list < all->lists + all->count; list++)
-        highest = MR_MAX(highest, mr_key_priority(all->still, mr_position_at(list, 0)));
+        highest = MR_MAX(highest, mr_key_priority(all->queue, mr_position_at(list, 0)));
     return highest;
 }
 
@@ -105,7 +107,7 @@ static void write_histogram(mr_request *request, const runs *all, int64_t bucket
 {
     bool exact = has_few_priorities(all, buckets);
     mr_json_writer json = mr_reply_object(request);
-    mr_json_integer(&json, "now", all->still->now);
+    mr_json_integer(&json, "now", all->queue->now);
     mr_json_integer(&json, "total", count_from(all, 0));
     mr_json_boolean(&json, "exact", exact);
     mr_json_begin_array(&json, "buckets");
@@ -130,7 +132,7 @@ mr_route_result mr_serve_histogram(mr_request *request, mr_error *err)
     if (partition && strchr(partition, ','))
         return mr_fail(err, MR_EINVAL, "partition: give one name, or none for the whole queue");
     runs all = {0};
-    int result = find_runs(request->board, partition, &all, err);
+    int result = find_runs(request->snapshot, partition, &all, err);
     if (result == 0)
         write_histogram(request, &all, buckets, logarithmic);
     free(all.lists);

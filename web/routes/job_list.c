@@ -1,9 +1,9 @@
 /* One page of the queue. */
+#include "explain/indexed_filter.h"
 #include "formats/io/text.h"
 #include "util/os/clock.h"
 #include "web/http/access.h"
 #include "web/http/router.h"
-#include "web/snapshot/filter.h"
 #include "web/web.h"
 
 #include <microhttpd.h>
@@ -53,29 +53,19 @@ static int check_names(mr_request *request, mr_error *err)
     return 0;
 }
 
-static int read_filters(mr_request *request, mr_row_filter *sieve, mr_error *err)
+static int read_filters(mr_request *request, mr_indexed_filter *indexed, mr_error *err)
 {
-    static const struct {
-        const char *param;
-        mr_text column;
-    } filters[MR_FILTER_COLUMNS_MAX] = {{"user", MR_TEXT_USER},
-                                        {"account", MR_TEXT_ACCOUNT},
-                                        {"partition", MR_TEXT_PARTITION},
-                                        {"qos", MR_TEXT_QOS},
-                                        {"state", MR_TEXT_STATE}};
-    if (check_state(request, err) < 0 || check_names(request, err) < 0)
+    mr_filter filter = {mr_request_param(request, "user"), mr_request_param(request, "account"),
+                        mr_request_param(request, "partition"), mr_request_param(request, "qos"),
+                        mr_request_param(request, "state")};
+    if (check_state(request, err) < 0 || check_names(request, err) < 0 ||
+        mr_indexed_filter_init(indexed, &request->snapshot->index, &filter, err) < 0)
         return -1;
-    for (size_t i = 0; i < MR_COUNT(filters); i++) {
-        const char *names = mr_request_param(request, filters[i].param);
-        if (mr_check_names(names, err) < 0 ||
-            mr_row_filter_require(sieve, filters[i].column, names, err) < 0)
-            return mr_fail_at(err, "%s", filters[i].param);
-    }
     const char *search = mr_request_param(request, "q");
     if (search && strlen(search) > SEARCH_MAX)
         return mr_fail(err, MR_ELIMIT, "q: a search may have %d bytes", SEARCH_MAX);
     const char *owner = mr_is_anonymized(request) ? mr_or_empty(request->viewer) : NULL;
-    return mr_row_filter_search(sieve, search, owner, err);
+    return mr_indexed_filter_search(indexed, search, owner, err);
 }
 
 typedef struct {
@@ -86,11 +76,11 @@ typedef struct {
     size_t count;
 } page;
 
-static int fill_page(mr_request *request, mr_row_filter *sieve, page *shown, mr_error *err)
+static int fill_page(mr_request *request, mr_indexed_filter *indexed, page *shown, mr_error *err)
 {
-    mr_positions list = mr_row_filter_narrow(sieve);
+    mr_positions list = mr_indexed_filter_narrow(indexed);
     size_t offset = (size_t)shown->offset, limit = (size_t)shown->limit;
-    if (!mr_row_filter_has_tests(sieve)) {
+    if (!mr_indexed_filter_has_tests(indexed)) {
         shown->total = list.count;
         for (size_t i = offset; i < list.count && shown->count < limit; i++)
             shown->positions[shown->count++] = mr_position_at(&list, (uint32_t)i);
@@ -103,7 +93,7 @@ static int fill_page(mr_request *request, mr_row_filter *sieve, page *shown, mr_
     }
     for (uint32_t i = 0; i < list.count; i++) {
         uint32_t position = mr_position_at(&list, i);
-        if (mr_row_filter_admits(sieve, position) && shown->total++ >= offset &&
+        if (mr_indexed_filter_admits(indexed, position) && shown->total++ >= offset &&
             shown->count < limit)
             shown->positions[shown->count++] = position;
     }
@@ -118,10 +108,12 @@ static void write_page(mr_request *request, const page *shown)
     mr_explained room;
     for (size_t i = 0; i < shown->count; i++) {
         uint32_t position = shown->positions[i];
-        mr_row row = mr_web_snapshot_row(request->board, position);
-        mr_json_ranking_row(
-            &json, &row,
-            mr_explain_to_viewer(request, request->board->still.row_at[position], &room));
+        mr_row row = mr_row_at(&request->snapshot->index, position);
+        const mr_queue_snapshot *queue = &request->snapshot->queue;
+        const mr_explanation *why =
+            mr_queue_snapshot_explain(queue, queue->row_at[position], &room);
+        mr_hide_from_viewer(request, &room);
+        mr_json_ranking_row(&json, &row, why);
     }
     mr_json_end_ranking(&json);
 }
@@ -129,12 +121,12 @@ static void write_page(mr_request *request, const page *shown)
 mr_route_result mr_serve_jobs(mr_request *request, mr_error *err)
 {
     page shown = {.limit = DEFAULT_LIMIT};
-    mr_row_filter sieve = {.board = request->board};
+    mr_indexed_filter indexed = {0};
     bool failed = mr_request_integer(request, "offset", 0, UINT32_MAX, &shown.offset, err) < 0 ||
                   mr_request_integer(request, "limit", 0, LIMIT_MAX, &shown.limit, err) < 0 ||
-                  read_filters(request, &sieve, err) < 0 ||
-                  fill_page(request, &sieve, &shown, err) < 0;
-    mr_row_filter_clear(&sieve);
+                  read_filters(request, &indexed, err) < 0 ||
+                  fill_page(request, &indexed, &shown, err) < 0;
+    mr_indexed_filter_clear(&indexed);
     if (failed)
         return MR_REJECTED;
     write_page(request, &shown);

@@ -31,9 +31,9 @@ static void put_labelled(mr_buffer *out, const char *name, mr_pair label, double
     mr_put_format(out, "\"} %s\n", mr_format_number(value).text);
 }
 
-static void put_queue(mr_buffer *out, const mr_web_snapshot *board)
+static void put_queue(mr_buffer *out, const mr_web_snapshot *snapshot)
 {
-    const mr_counters *counters = &board->still.counters;
+    const mr_counters *counters = &snapshot->queue.counters;
     put_plain(out, "nsubmitted", "Jobs submitted and not finished.", (double)counters->nsubmitted);
     put_plain(out, "nready", "Jobs that could start.", (double)counters->nready);
     put_plain(out, "nblocked", "Jobs that wait for a dependency or a begin time.",
@@ -41,25 +41,25 @@ static void put_queue(mr_buffer *out, const mr_web_snapshot *board)
     put_plain(out, "nheld", "Jobs that are held.", (double)counters->nheld);
     put_plain(out, "nrunning", "Jobs that are running.", (double)counters->nrunning);
     put_plain(out, "future_jobs", "Pending jobs whose submit time is still ahead.",
-              (double)board->future_jobs);
-    put_plain(out, "max_priority", "The highest priority of a ready job.", board->max_priority);
+              (double)snapshot->future_jobs);
+    put_plain(out, "max_priority", "The highest priority of a ready job.", snapshot->max_priority);
 
-    const mr_symbols *names = &board->still.jobs.texts[MR_TEXT_PARTITION].table;
+    const mr_symbols *names = &snapshot->queue.jobs.texts[MR_TEXT_PARTITION].table;
     describe(out, "partition_nready", "Ready jobs in a partition.");
     for (uint32_t symbol = 1; symbol <= MR_MIN(names->count, PARTITIONS_MAX); symbol++)
         put_labelled(out, "partition_nready",
                      (mr_pair){"partition", mr_symbols_text(names, symbol)},
-                     mr_web_snapshot_partition(board, symbol).count);
+                     mr_ready_rows_of(&snapshot->index, symbol).count);
 }
 
-static void put_server(mr_buffer *out, const mr_web_snapshot *board)
+static void put_server(mr_buffer *out, const mr_web_snapshot *snapshot)
 {
-    const mr_web_status *status = &board->notices.status;
-    put_plain(out, "passes_total", "Passes made.", (double)board->still.counters.passes);
+    const mr_web_status *status = &snapshot->info.status;
+    put_plain(out, "passes_total", "Passes made.", (double)snapshot->queue.counters.passes);
     put_plain(out, "pass_wall_seconds", "Wall time of the last pass.", status->wall_seconds);
     put_plain(out, "pass_cpu_seconds", "CPU time of the last pass.", status->cpu_seconds);
     put_plain(out, "pass_age_seconds", "Time since the last pass.",
-              mr_monotonic_seconds() - board->notices.pass_at);
+              mr_monotonic_seconds() - snapshot->info.pass_at);
     put_plain(out, "generation", "Configurations loaded.", (double)status->generation);
     put_plain(out, "failed_reloads_total", "Reloads refused.", (double)status->failed_reloads);
     put_plain(out, "last_reload_ok", "0 if the last reload was refused.", !status->reload_error);
@@ -89,8 +89,8 @@ mr_route_result mr_serve_metrics(mr_request *request, mr_error *err)
 {
     (void)err;
     request->type = "text/plain; version=0.0.4; charset=utf-8";
-    put_queue(&request->reply, request->board);
-    put_server(&request->reply, request->board);
-    put_factors(&request->reply, &request->board->pass);
+    put_queue(&request->reply, request->snapshot);
+    put_server(&request->reply, request->snapshot);
+    put_factors(&request->reply, &request->snapshot->pass);
     return MR_REPLIED;
 }

@@ -38,10 +38,10 @@ static void write_params(mr_json_writer *json, const mr_request *request,
 
 static void write_policy(mr_json_writer *json, const mr_request *request, size_t index)
 {
-    const mr_web_snapshot *board = request->board;
-    const mr_factor_status *factor = &board->factors[index];
-    const mr_scale *scale = &board->still.factors.items[index]->scale;
-    const mr_policy_info *policy = &board->policies[index];
+    const mr_web_snapshot *snapshot = request->snapshot;
+    const mr_factor_status *factor = &snapshot->factors[index];
+    const mr_scale *scale = &snapshot->queue.factors.items[index]->scale;
+    const mr_policy_info *policy = &snapshot->policies[index];
     bool is_lua = policy->label != NULL, has_reason = is_lua && *policy->reason;
     mr_json_begin_object(json, NULL);
     mr_json_string(json, "name", factor->name);
@@ -68,7 +68,7 @@ mr_route_result mr_serve_policies(mr_request *request, mr_error *err)
     (void)err;
     mr_json_writer json = mr_reply_object(request);
     mr_json_begin_array(&json, "policies");
-    for (size_t i = 0; i < request->board->pass.factor_count; i++)
+    for (size_t i = 0; i < request->snapshot->pass.factor_count; i++)
         write_policy(&json, request, i);
     mr_json_end_array(&json);
     mr_json_end_object(&json);

@@ -9,31 +9,31 @@
 
 enum { DEFAULT_WAIT = 25, WAIT_MAX = 60, PARTITIONS_MAX = 1000 };
 
-static void write_counters(mr_json_writer *json, const mr_web_snapshot *board)
+static void write_counters(mr_json_writer *json, const mr_web_snapshot *snapshot)
 {
-    const mr_counters *counters = &board->still.counters;
+    const mr_counters *counters = &snapshot->queue.counters;
     mr_json_integer(json, "passes", (int64_t)counters->passes);
     mr_json_integer(json, "nsubmitted", (int64_t)counters->nsubmitted);
     mr_json_integer(json, "nready", (int64_t)counters->nready);
     mr_json_integer(json, "nblocked", (int64_t)counters->nblocked);
     mr_json_integer(json, "nheld", (int64_t)counters->nheld);
     mr_json_integer(json, "nrunning", (int64_t)counters->nrunning);
-    mr_json_integer(json, "nfuture", (int64_t)board->future_jobs);
-    mr_json_integer(json, "max_priority", board->max_priority);
+    mr_json_integer(json, "nfuture", (int64_t)snapshot->future_jobs);
+    mr_json_integer(json, "max_priority", snapshot->max_priority);
 }
 
-static void write_partitions(mr_json_writer *json, const mr_web_snapshot *board)
+static void write_partitions(mr_json_writer *json, const mr_web_snapshot *snapshot)
 {
-    const mr_symbols *names = &board->still.jobs.texts[MR_TEXT_PARTITION].table;
+    const mr_symbols *names = &snapshot->queue.jobs.texts[MR_TEXT_PARTITION].table;
     mr_json_begin_array(json, "partitions");
     for (uint32_t symbol = 1, shown = 0; symbol <= names->count && shown < PARTITIONS_MAX;
          symbol++) {
-        if (!mr_index_find(&board->indexes[MR_INDEX_PARTITION], symbol).count)
+        if (!mr_index_find(&snapshot->index.columns[MR_INDEX_PARTITION], symbol).count)
             continue;
         mr_json_begin_object(json, NULL);
         mr_json_string(json, "name", mr_symbols_text(names, symbol));
-        mr_json_integer(json, "tier", board->still.tier[symbol]);
-        mr_json_integer(json, "nready", mr_web_snapshot_partition(board, symbol).count);
+        mr_json_integer(json, "tier", snapshot->queue.tier[symbol]);
+        mr_json_integer(json, "nready", mr_ready_rows_of(&snapshot->index, symbol).count);
         mr_json_end_object(json);
         shown++;
     }
@@ -51,27 +51,27 @@ static void write_settings(mr_json_writer *json, const mr_settings *settings)
 
 static void write_status(mr_request *request)
 {
-    const mr_web_snapshot *board = request->board;
-    const mr_web_status *status = &board->notices.status;
+    const mr_web_snapshot *snapshot = request->snapshot;
+    const mr_web_status *status = &snapshot->info.status;
     mr_factor_status factors[MR_FACTORS_MAX];
     mr_pass_report pass = mr_pass_for_viewer(request, factors);
     mr_json_writer json = mr_reply_object(request);
     json.line_depth = 1;
     mr_json_string(&json, "version", mr_version());
-    mr_json_integer(&json, "revision", (int64_t)board->notices.revision);
+    mr_json_integer(&json, "revision", (int64_t)snapshot->info.revision);
     mr_json_integer(&json, "generation", (int64_t)status->generation);
     mr_json_string(&json, "reload_error", mr_shown(request, status->reload_error));
     mr_json_string(&json, "source", mr_or_empty(status->source));
     mr_json_string(&json, "source_error", mr_shown(request, status->source_error));
     mr_json_string(&json, "warning", mr_shown(request, status->warning));
-    mr_json_boolean(&json, "stale", status->source_error || mr_web_snapshot_is_late(board));
-    mr_json_integer(&json, "now", board->still.now);
-    mr_json_number(&json, "pass_age", floor(mr_monotonic_seconds() - board->notices.pass_at));
+    mr_json_boolean(&json, "stale", status->source_error || mr_web_snapshot_is_late(snapshot));
+    mr_json_integer(&json, "now", snapshot->queue.now);
+    mr_json_number(&json, "pass_age", floor(mr_monotonic_seconds() - snapshot->info.pass_at));
     mr_json_boolean(&json, "anonymized", mr_is_anonymized(request));
     mr_json_string(&json, "viewer", request->viewer);
-    write_counters(&json, board);
-    write_settings(&json, &board->still.settings);
-    write_partitions(&json, board);
+    write_counters(&json, snapshot);
+    write_settings(&json, &snapshot->queue.settings);
+    write_partitions(&json, snapshot);
     mr_json_pass(&json, "pass", &pass);
     mr_json_end_object(&json);
 }
@@ -89,7 +89,7 @@ mr_route_result mr_serve_status(mr_request *request, mr_error *err)
     double now = mr_monotonic_seconds();
     if (request->parked_until == 0)
         request->parked_until = now + (double)wait;
-    if ((uint64_t)seen == request->board->notices.revision && now < request->parked_until)
+    if ((uint64_t)seen == request->snapshot->info.revision && now < request->parked_until)
         return request->engine ? MR_PARKED : MR_DEFER;
     write_status(request);
     return MR_REPLIED;
@@ -98,7 +98,7 @@ mr_route_result mr_serve_status(mr_request *request, mr_error *err)
 mr_route_result mr_serve_health(mr_request *request, mr_error *err)
 {
     (void)err;
-    bool late = mr_web_snapshot_is_late(request->board);
+    bool late = mr_web_snapshot_is_late(request->snapshot);
     request->status = late ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
     request->type = "text/plain; charset=utf-8";
     mr_put(&request->reply, late ? "a pass is overdue\n" : "ok\n");
@@ -109,7 +109,7 @@ mr_route_result mr_serve_health(mr_request *request, mr_error *err)
 mr_route_result mr_serve_history(mr_request *request, mr_error *err)
 {
     (void)err;
-    const mr_counter_history *history = &request->board->notices.history;
+    const mr_counter_history *history = &request->snapshot->info.history;
     struct timespec wall;
     timespec_get(&wall, TIME_UTC);
     double offset = (double)wall.tv_sec + (double)wall.tv_nsec / 1e9 - mr_monotonic_seconds();

@@ -2,54 +2,54 @@
 
 #include <stdlib.h>
 
-static mr_web_snapshot *exchange(mr_publisher *shelf, mr_web_snapshot **place,
-                                 mr_web_snapshot *board)
+static mr_web_snapshot *exchange(mr_publisher *publisher, mr_web_snapshot **place,
+                                 mr_web_snapshot *snapshot)
 {
-    pthread_mutex_lock(&shelf->lock);
+    pthread_mutex_lock(&publisher->lock);
     mr_web_snapshot *old = *place;
-    *place = board;
-    pthread_mutex_unlock(&shelf->lock);
+    *place = snapshot;
+    pthread_mutex_unlock(&publisher->lock);
     return old;
 }
 
-int mr_publisher_publish(mr_publisher *shelf, mr_engine *engine, const mr_web_info *notices,
+int mr_publisher_publish(mr_publisher *publisher, mr_engine *engine, const mr_web_info *info,
                          mr_error *err)
 {
-    mr_web_snapshot *board = exchange(shelf, &shelf->spare, NULL);
-    if (!board && !(board = calloc(1, sizeof *board)))
+    mr_web_snapshot *snapshot = exchange(publisher, &publisher->spare, NULL);
+    if (!snapshot && !(snapshot = calloc(1, sizeof *snapshot)))
         return mr_fail_memory(err);
-    if (mr_web_snapshot_fill(board, engine, notices, err) < 0) {
-        mr_web_snapshot_free(board);
+    if (mr_web_snapshot_fill(snapshot, engine, info, err) < 0) {
+        mr_web_snapshot_free(snapshot);
         return -1;
     }
-    board->holders = 1; /* The shelf itself. */
-    mr_web_snapshot *old = exchange(shelf, &shelf->current, board);
+    snapshot->holders = 1; /* The publisher itself. */
+    mr_web_snapshot *old = exchange(publisher, &publisher->current, snapshot);
     if (old)
-        mr_publisher_release(shelf, old);
+        mr_publisher_release(publisher, old);
     return 0;
 }
 
-void mr_publisher_clear(mr_publisher *shelf)
+void mr_publisher_clear(mr_publisher *publisher)
 {
-    mr_web_snapshot_free(shelf->current);
-    mr_web_snapshot_free(shelf->spare);
+    mr_web_snapshot_free(publisher->current);
+    mr_web_snapshot_free(publisher->spare);
 }
 
-const mr_web_snapshot *mr_publisher_acquire(mr_publisher *shelf)
+const mr_web_snapshot *mr_publisher_acquire(mr_publisher *publisher)
 {
-    pthread_mutex_lock(&shelf->lock);
-    mr_web_snapshot *board = shelf->current;
-    board->holders++;
-    pthread_mutex_unlock(&shelf->lock);
-    return board;
+    pthread_mutex_lock(&publisher->lock);
+    mr_web_snapshot *snapshot = publisher->current;
+    snapshot->holders++;
+    pthread_mutex_unlock(&publisher->lock);
+    return snapshot;
 }
 
-void mr_publisher_release(mr_publisher *shelf, const mr_web_snapshot *borrowed)
+void mr_publisher_release(mr_publisher *publisher, const mr_web_snapshot *borrowed)
 {
-    mr_web_snapshot *board = (mr_web_snapshot *)borrowed;
-    pthread_mutex_lock(&shelf->lock);
-    bool unused = --board->holders == 0;
-    pthread_mutex_unlock(&shelf->lock);
+    mr_web_snapshot *snapshot = (mr_web_snapshot *)borrowed;
+    pthread_mutex_lock(&publisher->lock);
+    bool unused = --snapshot->holders == 0;
+    pthread_mutex_unlock(&publisher->lock);
     if (unused)
-        mr_web_snapshot_free(exchange(shelf, &shelf->spare, board));
+        mr_web_snapshot_free(exchange(publisher, &publisher->spare, snapshot));
 }

@@ -13,13 +13,13 @@ typedef struct {
     mr_web_snapshot *spare; /* Nobody holds it, and its memory is used again. */
 } mr_publisher;
 
-int mr_publisher_publish(mr_publisher *shelf, mr_engine *engine, const mr_web_info *notices,
+int mr_publisher_publish(mr_publisher *publisher, mr_engine *engine, const mr_web_info *info,
                          mr_error *err);
-/* Nobody holds a board any more. */
-void mr_publisher_clear(mr_publisher *shelf);
+/* Nobody holds a snapshot any more. */
+void mr_publisher_clear(mr_publisher *publisher);
 
 /* Any thread may call these, once something has been published. */
-const mr_web_snapshot *mr_publisher_acquire(mr_publisher *shelf);
-void mr_publisher_release(mr_publisher *shelf, const mr_web_snapshot *borrowed);
+const mr_web_snapshot *mr_publisher_acquire(mr_publisher *publisher);
+void mr_publisher_release(mr_publisher *publisher, const mr_web_snapshot *borrowed);
 
 #endif

@@ -1,0 +1,47 @@
+/* Applies an mr_filter, and a text search, to an indexed queue. It compares symbols, not strings,
+ * and selects the same rows as mr_filter_admits. */
+#ifndef MR_EXPLAIN_INDEXED_FILTER_H
+#define MR_EXPLAIN_INDEXED_FILTER_H
+
+#include "explain/filter.h"
+#include "explain/queue_index.h"
+
+#define MR_FILTER_NAMES_MAX   64
+#define MR_FILTER_COLUMNS_MAX 5
+#define MR_SEARCHED_COLUMNS   3
+
+typedef struct {
+    const mr_queue_index *index;
+    struct mr_condition {
+        mr_text column;
+        uint32_t symbols[MR_FILTER_NAMES_MAX];
+        size_t count;
+    } conditions[MR_FILTER_COLUMNS_MAX];
+    size_t condition_count;
+
+    const char *search;
+    uint32_t searchable_user; /* A symbol, or MR_NONE. */
+    bool searches_everyone;
+    uint8_t *verdicts[MR_SEARCHED_COLUMNS]; /* By symbol, so that each string is searched once. */
+} mr_indexed_filter;
+
+/* Clear `indexed` even after a failure. An error begins with the name of the field. */
+int mr_indexed_filter_init(mr_indexed_filter *indexed, const mr_queue_index *index,
+                           const mr_filter *filter, mr_error *err);
+/* Also requires `text`, in any ASCII case, in the id, name, user or account. The last three are
+ * searched only for the jobs of `user`, unless that is NULL. */
+int mr_indexed_filter_search(mr_indexed_filter *indexed, const char *text, const char *user,
+                             mr_error *err);
+void mr_indexed_filter_clear(mr_indexed_filter *indexed);
+
+/* Returns the shortest list in the indexes that has every selected row. The condition which that
+ * index satisfies is dropped from the filter. */
+mr_positions mr_indexed_filter_narrow(mr_indexed_filter *indexed);
+/* Whether the rows of that list still have to be tested. */
+static inline bool mr_indexed_filter_has_tests(const mr_indexed_filter *indexed)
+{
+    return indexed->condition_count || indexed->search;
+}
+bool mr_indexed_filter_admits(mr_indexed_filter *indexed, uint32_t position);
+
+#endif

@@ -1,0 +1,110 @@
+/* The indexed filter and a job's context, against a plain walk of the engine's queue. */
+#include "explain/indexed_filter.h"
+#include "explain/job_context.h"
+#include "tests/engine/queue_fixture.h"
+#include "tests/support/random.h"
+
+#include <math.h>
+
+enum { JOBS = 200, FILTERS = 200 };
+
+static const char *const names[] = {"", "a", "b", "c"};
+static const char *const lists[] = {NULL, NULL, NULL, "a", "b, c", " c ,a,", "", "none", "a,none"};
+
+static mr_engine *random_engine(uint64_t *seed)
+{
+    static const char *const partitions[] = {"", "a", "b", "a,b", "c,b,a"};
+    static const mr_state states[] = {MR_READY, MR_READY, MR_HELD, MR_BLOCKED, MR_RUNNING};
+    mr_rules *rules = with_partition(rules_weighing(MR_AGE, 100000), "a", 1, 2);
+    mr_engine *engine = engine_with(with_partition(rules, "b", 1, 1));
+    for (int i = 0; i < JOBS; i++) {
+        char id[16];
+        snprintf(id, sizeof id, "%d", i);
+        mr_job job = job_named(id);
+        job.user = RANDOM_ITEM(seed, names);
+        job.account = RANDOM_ITEM(seed, names);
+        job.qos = RANDOM_ITEM(seed, names);
+        job.partitions = RANDOM_ITEM(seed, partitions);
+        job.state = RANDOM_ITEM(seed, states);
+        job.submit = random_below(seed, 5000);
+        submit_job(engine, job, 5000);
+    }
+    mr_pass(engine, 5000);
+    return engine;
+}
+
+static void check_filter(mr_engine *engine, const mr_queue_index *index, const mr_filter *filter)
+{
+    mr_indexed_filter indexed;
+    mr_error err;
+    bool selected[3 * JOBS] = {0};
+    assert_ok(mr_indexed_filter_init(&indexed, index, filter, &err), &err);
+    mr_positions list = mr_indexed_filter_narrow(&indexed);
+    for (uint32_t i = 0; i < list.count; i++)
+        selected[mr_position_at(&list, i)] =
+            mr_indexed_filter_admits(&indexed, mr_position_at(&list, i));
+    mr_indexed_filter_clear(&indexed);
+    mr_walk(engine, NULL);
+    size_t position = 0, wrong = 0;
+    for (const mr_row *row; (row = mr_next_row(engine)); position++)
+        wrong += selected[position] !=
+                 mr_filter_admits(filter, mr_get_job(engine, row->id), row->partition);
+    ck_assert_uint_eq(wrong, 0);
+}
+
+static void check_context(mr_engine *engine, const mr_job_context *context)
+{
+    size_t ready = 0, in_partition = 0, higher = 0;
+    mr_walk(engine, NULL);
+    for (const mr_row *row; (row = mr_next_row(engine));) {
+        bool is_same_partition = strcmp(row->partition, context->row.partition) == 0;
+        ready += row->rank > 0;
+        in_partition += row->rank && is_same_partition;
+        higher += row->rank && row->tier > context->row.tier;
+        if (is_same_partition && strcmp(row->id, context->row.id) == 0)
+            ck_assert(row->rank == context->row.rank && row->priority == context->why->priority &&
+                      row->partition_rank == context->row.partition_rank);
+    }
+    ck_assert_uint_eq(context->ready_rows, ready);
+    ck_assert_uint_eq(context->partition_ready_rows, in_partition);
+    ck_assert_uint_eq(context->higher_tier_rows, higher);
+}
+
+START_TEST(the_indexes_agree_with_a_walk)
+{
+    static const char *const states[] = {NULL, NULL, "ready", "held, blocked"};
+    uint64_t seed = _i;
+    mr_engine *engine = random_engine(&seed);
+    mr_queue_snapshot queue = {0};
+    mr_queue_index index = {0};
+    mr_error err;
+    assert_ok(mr_queue_snapshot_take(&queue, engine, &err), &err);
+    assert_ok(mr_queue_index_build(&index, &queue, &err), &err);
+    for (int i = 0; i < FILTERS; i++) {
+        mr_filter filter = {.states = RANDOM_ITEM(&seed, states)};
+        filter.users = RANDOM_ITEM(&seed, lists);
+        filter.accounts = RANDOM_ITEM(&seed, lists);
+        filter.partitions = RANDOM_ITEM(&seed, lists);
+        filter.qos = RANDOM_ITEM(&seed, lists);
+        check_filter(engine, &index, &filter);
+    }
+    for (uint32_t position = 0; position < queue.count; position++) {
+        mr_job_query query = {.index = &index, .engine = engine, .seconds = INFINITY};
+        mr_job_report report;
+        const char *id = mr_row_at(&index, position).id;
+        assert_ok(mr_find_positions(&queue, id, NULL, &query.job, &err), &err);
+        assert_ok(mr_job_report_fill(&report, &query, &err), &err);
+        for (size_t i = 0; i < report.context_count; i++)
+            check_context(engine, &report.contexts[i]);
+        mr_job_report_clear(&report);
+    }
+    mr_queue_index_clear(&index);
+    mr_queue_snapshot_clear(&queue);
+    mr_engine_free(engine);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, the_indexes_agree_with_a_walk, 0, 5);
+}
