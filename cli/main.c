@@ -56,7 +56,7 @@ static void print_group(mr_buffer *out, const char *group)
     }
 }
 
-/* Of the one or two words that `words` begins with. Says what is wrong if there is none. */
+/* Finds the command that `words` begins with. Prints an error if there is none. */
 static const mr_command *find_command(char **words)
 {
     char name[128];

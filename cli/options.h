@@ -6,7 +6,7 @@
 
 typedef enum {
     MR_EXIT_DONE,
-    MR_EXIT_BAD_INPUT, /* Or a failed check. */
+    MR_EXIT_BAD_INPUT, /* Also for a check that failed. */
     MR_EXIT_USAGE,
     MR_EXIT_POLICY_FAILED, /* The queue was ranked, but a policy failed for some jobs. */
 } mr_exit;
@@ -74,7 +74,7 @@ typedef struct mr_command mr_command;
 
 typedef struct {
     const mr_command *command;
-    const char *operand;                 /* Or NULL. */
+    const char *operand;                 /* NULL if none is given. */
     const char *values[MR_OPT_COUNT];    /* NULL if not given; "" for a switch that is. */
     const char *configs[MR_CONFIGS_MAX]; /* Every -c, in order; `values` has the first. */
     size_t config_count;
@@ -97,20 +97,20 @@ struct mr_command {
     const char *operand; /* What its one operand is, as in "a job id"; NULL if it takes none. */
     bool needs_operand;
     bool takes_many_configs;
-    uint64_t options;    /* Of MR_TAKES. Every command takes --help. */
+    uint64_t options;    /* A union of MR_TAKES bits. Every command takes --help. */
     const char *formats; /* For --format, as in "table or json"; NULL if it has them all. */
     mr_usage_example examples[6];
     mr_exit (*run)(const mr_arguments *arguments, mr_terminal *terminal);
 };
 
-/* Reads the words of `argv`, the first of which is the command's name. Says what is wrong with
- * them, if anything, and then gives MR_EXIT_USAGE. */
+/* Parses `argv`, which starts with the command's name. On an error it prints a message and returns
+ * MR_EXIT_USAGE. */
 mr_exit mr_parse_arguments(const mr_command *command, int argc, char **argv,
                            mr_arguments *arguments);
 
-/* Says what is wrong and where to find help. `command` may be NULL. Gives MR_EXIT_USAGE. */
+/* Prints the error and where to find help. `command` may be NULL. Returns MR_EXIT_USAGE. */
 mr_exit mr_usage_error(const mr_command *command, const char *format, ...) MR_PRINTF(2, 3);
-/* Says what went wrong. Gives MR_EXIT_BAD_INPUT. */
+/* Prints the error, and returns MR_EXIT_BAD_INPUT. */
 mr_exit mr_bad_input(const mr_error *err);
 
 void mr_put_help(mr_buffer *out, const mr_command *command);

@@ -176,7 +176,7 @@ mr_exit mr_with_queues(const mr_arguments *arguments, mr_terminal *terminal,
     const char *path = NULL;
     if (mr_choose_source(arguments, &kind, &path))
         return MR_EXIT_USAGE;
-    /* Left to itself, malloc soon keeps columns where growing them means copying them. */
+    /* By default malloc soon stops using mmap, and then growing a column copies it. */
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     mr_ranked_queue queues[2] = {0};
     mr_error err;

@@ -1,5 +1,5 @@
-/* What the commands that rank have in common: the SOURCE and its configuration, read into an
- * engine that has made one pass. */
+/* For the commands that rank: reads the source and the configuration that the options name into an
+ * engine, and runs one pass. */
 #ifndef MR_CLI_RANKED_QUEUE_H
 #define MR_CLI_RANKED_QUEUE_H
 

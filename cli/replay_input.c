@@ -29,7 +29,7 @@ static mr_exit read_options(const mr_arguments *arguments, mr_log_options *optio
     return MR_EXIT_DONE;
 }
 
-/* Its cluster.cpus, 0 if it has none, or -1. */
+/* Returns the configuration's cluster.cpus, 0 if it has none, or -1 on failure. */
 static int64_t cpus_in(const mr_config *config, mr_error *err)
 {
     mr_options quiet = mr_options_defaults();

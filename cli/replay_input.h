@@ -1,4 +1,4 @@
-/* What the commands that replay a log share: its options and the configurations. */
+/* For `replay` and `tune`: reads the log and the configurations that the options name. */
 #ifndef MR_CLI_REPLAY_INPUT_H
 #define MR_CLI_REPLAY_INPUT_H
 
@@ -10,14 +10,14 @@
      MR_TAKES(BACKFILL) | MR_TAKES(EVERY) | MR_TAKES(INTERPRET))
 
 typedef struct {
-    const char *name; /* The log's, for people. */
+    const char *name; /* The log's name, for messages. */
     mr_job_log log;
     mr_replay_settings settings;        /* From --backfill and --every. */
     mr_config *configs[MR_CONFIGS_MAX]; /* One for each -c. */
 } mr_replay_input;
 
-/* Reads the configurations and the log that is the command's operand, into a zeroed source, which
- * needs closing even after a failure. Says what is wrong, and which jobs are skipped. */
+/* Fills a zeroed input, which must be closed even after a failure. Prints any error, and which jobs
+ * are skipped. */
 mr_exit mr_open_replay_input(const mr_arguments *arguments, mr_replay_input *source);
 void mr_close_replay_input(mr_replay_input *source);
 

@@ -1,4 +1,4 @@
-/* Lays the `accounts` section over rules, and checks the tree while its lines are still known. */
+/* Applies the `accounts` section to rules, and checks the tree while line numbers are known. */
 #include "conf/config_internal.h"
 #include "engine/multifactor/rules.h"
 #include "formats/io/text.h"
@@ -90,7 +90,7 @@ static int refuse_cycle(const mr_config *config, const mr_symbols *visited, uint
     return 0;
 }
 
-/* Climbs until it meets root or an account that an earlier climb has cleared. */
+/* Follows the parents until it meets root or an account that has been checked before. */
 static int check_ancestors(const mr_config *config, const char *name, const mr_rules *rules,
                            mr_symbols *visited, mr_error *err)
 {

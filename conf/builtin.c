@@ -1,4 +1,4 @@
-/* Lays the sections `priority`, `cluster`, `partitions` and `qos` over rules. */
+/* Applies the sections `priority`, `cluster`, `partitions` and `qos` to rules. */
 #include "conf/config_internal.h"
 #include "conf/flags.h"
 #include "engine/multifactor/rules.h"
@@ -9,7 +9,7 @@ static bool has_flag(const mr_conf_value *flags, const mr_priority_flag *flag)
     return flags && (flags->as.integer >> (flag - mr_priority_flags) & 1);
 }
 
-/* The flag that decides the fair-share algorithm, or NULL if none speaks of it. */
+/* Returns the flag that selects the fair-share algorithm, or NULL if none does. */
 static const mr_priority_flag *deciding_flag(const mr_conf_value *flags)
 {
     const mr_priority_flag *deciding = NULL;

@@ -1,5 +1,5 @@
-/* A configuration file, read once, that can be laid over any number of rules.
- * Every error begins with the file and line that caused it. */
+/* A YAML configuration file. It is read once, and can then be applied to any number of rules. Every
+ * error begins with the file and line that caused it. */
 #ifndef MR_CONF_CONFIG_H
 #define MR_CONF_CONFIG_H
 
@@ -13,7 +13,7 @@ typedef struct mr_config mr_config;
 /* The `web` section. */
 typedef struct {
     mr_web_options options;
-    bool says_anonymize; /* Whether true or false. */
+    bool says_anonymize; /* Whether the key is given, as true or as false. */
 } mr_web_config;
 
 /* The `feed` section. */
@@ -44,7 +44,7 @@ void mr_config_free(mr_config *config);
 
 const char *mr_config_path(const mr_config *config);
 const mr_web_config *mr_config_web(const mr_config *config);
-/* These two give the defaults if `config` is NULL. */
+/* These two return the defaults if `config` is NULL. */
 const mr_feed_config *mr_config_feed(const mr_config *config);
 const mr_slurm_config *mr_config_slurm(const mr_config *config);
 /* Whether the file has nothing but blanks and comments. */
@@ -59,7 +59,7 @@ int mr_config_apply(const mr_config *config, mr_rules *rules, const mr_options *
 /* Applies everything but the site factors, and checks the share tree. */
 int mr_config_apply_builtin(const mr_config *config, mr_rules *rules, const mr_options *options,
                             mr_error *err);
-/* The rest: loads each policy, runs its examples and adds it. */
+/* Applies the site factors: loads each policy, runs its examples and adds it. */
 int mr_apply_site_factors(const mr_config *config, mr_rules *rules, const mr_options *options,
                           mr_error *err);
 /* The name, weight and bounds of site factor `index`; NULL past the last. */

@@ -1,4 +1,4 @@
-/* A configuration from the inside, and the steps that apply each part of it. */
+/* The structure behind mr_config, and the functions that apply each of its sections. */
 #ifndef MR_CONF_CONFIG_INTERNAL_H
 #define MR_CONF_CONFIG_INTERNAL_H
 
@@ -15,12 +15,12 @@ typedef struct {
 struct mr_config {
     mr_document document;
     mr_records records;
-    char *folder; /* Of the file; NULL for the working directory. */
+    char *folder; /* The file's own; NULL for the working directory. */
     const mr_file_reader *files;
     mr_web_config web;
     mr_slurm_config slurm;
     mr_feed_config feed;
-    mr_symbols texts; /* That are not in the document as they stand. */
+    mr_symbols texts; /* Owns the strings that are not part of the document. */
     mr_configured_factor factors[MR_FACTORS_MAX];
     size_t factor_count;
 };
@@ -33,8 +33,7 @@ int mr_read_site_factors(mr_config *config, mr_error *err);
 /* Sets `ours` to a caller's options, which may be NULL or from an older header. */
 int mr_adopt_options(mr_options *ours, const mr_options *theirs, mr_error *err);
 
-/* For an entry that overrides nothing although the rules list its kind: that may be a typing error.
- */
+/* Logs that an entry overrides nothing although the source lists its kind: it may be a typo. */
 void mr_note_addition(const mr_config *config, mr_record entry, const char *what,
                       const mr_options *options);
 

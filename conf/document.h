@@ -20,8 +20,8 @@ typedef struct {
     const mr_node *root; /* NULL if the file is empty or only comments. */
 } mr_document;
 
-/* Starts from a zeroed document, which needs clearing even after a failure. Unless `text` is NULL,
- * it stands for the file's. */
+/* `document` is zeroed, and must be cleared even after a failure. If `text` is not NULL, it is
+ * parsed in place of the file's content. */
 int mr_document_read(mr_document *document, const char *path, const char *text, mr_error *err);
 void mr_document_clear(mr_document *document);
 
@@ -31,7 +31,7 @@ bool mr_node_is_null(const mr_node *node);
 /* Puts the file and line before the error that is there, and gives -1. */
 #define mr_fail_line(err, document, line)                                                          \
     mr_fail_at(err, "%s:%zu", (document)->path, (size_t)(line))
-/* Fails with that place and a message. */
+/* Like mr_fail, with the file and line before the message. */
 #define mr_reject_line(err, document, line, ...)                                                   \
     (mr_set_error(err, MR_EINVAL, __VA_ARGS__), mr_fail_line(err, document, line))
 

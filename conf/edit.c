@@ -5,7 +5,7 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-/* The bytes from `from` to `to` give way to `words`. */
+/* The bytes from `from` to `to` are replaced by `words`. */
 typedef struct {
     mr_document document;
     size_t from;

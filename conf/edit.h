@@ -7,7 +7,7 @@
 /* Where a value is, as in {{"site_factors", "params", "cap"}, 2}. */
 typedef struct {
     const char *keys[4]; /* From the top, then NULL. */
-    size_t entry;        /* Which one, where a key leads to a list. It must be there. */
+    size_t entry;        /* The index, where a key leads to a list. That entry must exist. */
 } mr_yaml_place;
 
 /* Replaces the value, or adds it with the keys that are missing. `value` is YAML. `text` is that

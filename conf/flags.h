@@ -1,4 +1,4 @@
-/* Slurm's PriorityFlags by name, for every reader that meets them. */
+/* The table of Slurm's PriorityFlags, for the YAML configuration and for slurm.conf. */
 #ifndef MR_CONF_FLAGS_H
 #define MR_CONF_FLAGS_H
 

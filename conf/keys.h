@@ -30,7 +30,7 @@ typedef enum {
     MR_SCALAR,  /* One value. */
     MR_SECTION, /* A mapping with fixed keys. */
     MR_LIST,    /* A sequence of such mappings. */
-    MR_OPEN,    /* Anything: its parser is given the node. */
+    MR_OPEN,    /* Any YAML: its parser is passed the node. */
 } mr_key_shape;
 
 /* Sets value->as, or fails with a message that lacks only the place and the key. */
@@ -40,7 +40,7 @@ struct mr_key {
     const char *name; /* NULL ends a table. */
     mr_value_parser *parse;
     size_t offset; /* Where the value goes in the structure that the table describes. */
-    size_t size;   /* 0: nowhere. */
+    size_t size;   /* 0 if the value is not stored. */
     int64_t least;
     int64_t most;
     mr_key_shape shape;

@@ -133,7 +133,7 @@ static uint32_t add_identity(mr_symbols *identities, mr_symbols *texts, mr_recor
 typedef struct {
     mr_symbols texts;
     mr_symbols identities;
-    size_t *lines; /* By identity: of the entry that has it, or 0. */
+    size_t *lines; /* By identity's symbol: the line of the entry that has it, or 0. */
     size_t capacity;
 } seen_entries;
 

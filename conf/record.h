@@ -1,4 +1,5 @@
-/* A document's values, loaded by libcyaml as text and then parsed by their keys' types. */
+/* The values of a YAML document, loaded by libcyaml as strings and then parsed by the types that
+ * conf/keys.c gives their keys. */
 #ifndef MR_CONF_RECORD_H
 #define MR_CONF_RECORD_H
 

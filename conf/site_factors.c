@@ -1,4 +1,4 @@
-/* The `site_factors` section: from entries to policies, and from those to scorers. */
+/* Applies the `site_factors` section: loads each entry's policy, and adds it to the rules. */
 #include "conf/config_internal.h"
 #include "formats/io/text.h"
 
@@ -49,8 +49,8 @@ static double score_nothing(void *data, const mr_job *job, mr_time wait, mr_time
     return 0;
 }
 
-/* Each factor is tried on `spare` rules, so that a name which they refuse is found even by a caller
- * who only opens the policies. */
+/* Each factor is added to `spare` rules, so that a bad name is found even by a caller who only
+ * opens the policies. */
 static int read_factors(mr_config *config, mr_rules *spare, mr_error *err)
 {
     const mr_document *document = &config->document;

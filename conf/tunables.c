@@ -39,23 +39,24 @@ mr_short_text mr_format_tunable(mr_tunable_kind kind, double value)
 
 /* ---- Listing -------------------------------------------------------------------------------- */
 
-static int add_knob(mr_tunables *knobs, mr_tunable knob, mr_error *err)
+static int add_knob(mr_tunables *tunables, mr_tunable tunable, mr_error *err)
 {
-    if (mr_symbols_keep(&knobs->texts, &knob.name, err) == MR_NONE ||
-        MR_RESERVE(knobs->items, knobs->capacity, knobs->count + 1, err) < 0)
+    if (mr_symbols_keep(&tunables->texts, &tunable.name, err) == MR_NONE ||
+        MR_RESERVE(tunables->items, tunables->capacity, tunables->count + 1, err) < 0)
         return -1;
-    knobs->items[knobs->count++] = knob;
+    tunables->items[tunables->count++] = tunable;
     return 0;
 }
 
-static int list_builtin(const mr_config *config, mr_tunables *knobs, mr_error *err)
+static int list_builtin(const mr_config *config, mr_tunables *tunables, mr_error *err)
 {
     mr_settings settings = mr_settings_defaults();
     mr_record_store(mr_record_section(config->records.top, "priority"), &settings);
     for (mr_builtin factor = 0; factor < MR_TRES; factor++) {
         const char *name = mr_builtin_name(factor);
         mr_yaml_place place = {.keys = {"priority", "weights", name}};
-        if (add_knob(knobs, (mr_tunable){name, MR_TUNABLE_WHOLE, settings.weights[factor], place},
+        if (add_knob(tunables,
+                     (mr_tunable){name, MR_TUNABLE_WHOLE, settings.weights[factor], place},
                      err) < 0)
             return -1;
     }
@@ -63,14 +64,14 @@ static int list_builtin(const mr_config *config, mr_tunables *knobs, mr_error *e
     const mr_time durations[] = {settings.max_age, settings.decay_half_life};
     for (size_t i = 0; i < MR_COUNT(names); i++) {
         mr_yaml_place place = {.keys = {"priority", names[i]}};
-        mr_tunable knob = {names[i], MR_TUNABLE_DURATION, seconds_of(durations[i]), place};
-        if (add_knob(knobs, knob, err) < 0)
+        mr_tunable tunable = {names[i], MR_TUNABLE_DURATION, seconds_of(durations[i]), place};
+        if (add_knob(tunables, tunable, err) < 0)
             return -1;
     }
     return 0;
 }
 
-static int add_parameter(mr_tunables *knobs, const char *factor, size_t index,
+static int add_parameter(mr_tunables *tunables, const char *factor, size_t index,
                          const mr_policy_param *param, mr_error *err)
 {
     bool is_duration = strcmp(param->type, "duration") == 0;
@@ -79,18 +80,19 @@ static int add_parameter(mr_tunables *knobs, const char *factor, size_t index,
     char name[256];
     snprintf(name, sizeof name, "%s.%s%s", factor,
              strcmp(param->name, "weight") == 0 ? "params." : "", param->name);
-    mr_tunable knob = {name,
-                       is_duration ? MR_TUNABLE_DURATION : MR_TUNABLE_NUMBER,
-                       NAN,
-                       {{"site_factors", "params", param->name}, index}};
-    if (mr_parse_tunable(knob.kind, param->value_text, &knob.value, NULL) < 0 && *param->value_text)
-        knob.value = *param->value_text == '-' ? -INFINITY : INFINITY;
-    if (mr_symbols_keep(&knobs->texts, &knob.place.keys[2], err) == MR_NONE)
+    mr_tunable tunable = {name,
+                          is_duration ? MR_TUNABLE_DURATION : MR_TUNABLE_NUMBER,
+                          NAN,
+                          {{"site_factors", "params", param->name}, index}};
+    if (mr_parse_tunable(tunable.kind, param->value_text, &tunable.value, NULL) < 0 &&
+        *param->value_text)
+        tunable.value = *param->value_text == '-' ? -INFINITY : INFINITY;
+    if (mr_symbols_keep(&tunables->texts, &tunable.place.keys[2], err) == MR_NONE)
         return -1;
-    return add_knob(knobs, knob, err);
+    return add_knob(tunables, tunable, err);
 }
 
-static int list_factor(const mr_config *config, size_t index, mr_tunables *knobs, mr_error *err)
+static int list_factor(const mr_config *config, size_t index, mr_tunables *tunables, mr_error *err)
 {
     const mr_site_factor *factor = mr_config_factor(config, index);
     mr_policy *policy = mr_config_open_policy(config, index, NULL, err);
@@ -99,32 +101,33 @@ static int list_factor(const mr_config *config, size_t index, mr_tunables *knobs
     char name[256];
     snprintf(name, sizeof name, "%s.weight", factor->name);
     mr_yaml_place place = {{"site_factors", "weight"}, index};
-    int result = add_knob(knobs, (mr_tunable){name, MR_TUNABLE_NUMBER, factor->weight, place}, err);
+    int result =
+        add_knob(tunables, (mr_tunable){name, MR_TUNABLE_NUMBER, factor->weight, place}, err);
     const mr_policy_info *info = mr_policy_describe(policy);
     for (size_t i = 0; i < info->param_count && result == 0; i++)
-        result = add_parameter(knobs, factor->name, index, &info->params[i], err);
+        result = add_parameter(tunables, factor->name, index, &info->params[i], err);
     mr_policy_free(policy);
     return result;
 }
 
-int mr_list_tunables(const mr_config *config, mr_tunables *knobs, mr_error *err)
+int mr_list_tunables(const mr_config *config, mr_tunables *tunables, mr_error *err)
 {
     for (size_t i = 0; i < config->factor_count; i++) {
-        if (list_factor(config, i, knobs, err) < 0)
+        if (list_factor(config, i, tunables, err) < 0)
             return -1;
     }
-    return list_builtin(config, knobs, err);
+    return list_builtin(config, tunables, err);
 }
 
-void mr_tunables_clear(mr_tunables *knobs)
+void mr_tunables_clear(mr_tunables *tunables)
 {
-    free(knobs->items);
-    mr_symbols_clear(&knobs->texts);
+    free(tunables->items);
+    mr_symbols_clear(&tunables->texts);
 }
 
 /* ---- Other values --------------------------------------------------------------------------- */
 
-mr_config *mr_config_vary(const mr_config *config, const mr_tunable *knobs, size_t count,
+mr_config *mr_config_vary(const mr_config *config, const mr_tunable *tunables, size_t count,
                           mr_error *err)
 {
     const char *path = config->document.path;
@@ -132,8 +135,8 @@ mr_config *mr_config_vary(const mr_config *config, const mr_tunable *knobs, size
     mr_put(&text, config->document.text);
     int result = mr_buffer_flush(&text, err);
     for (size_t i = 0; i < count && result == 0; i++)
-        result = mr_edit_yaml(path, &text, &knobs[i].place,
-                              mr_format_tunable(knobs[i].kind, knobs[i].value).text, err);
+        result = mr_edit_yaml(path, &text, &tunables[i].place,
+                              mr_format_tunable(tunables[i].kind, tunables[i].value).text, err);
     mr_config *varied =
         result == 0 ? mr_config_parse(path, mr_buffer_text(&text), config->files, err) : NULL;
     mr_buffer_clear(&text);
@@ -142,7 +145,7 @@ mr_config *mr_config_vary(const mr_config *config, const mr_tunable *knobs, size
 
 /* ---- Another folder ------------------------------------------------------------------------- */
 
-/* Absolute, and with a slash at the end. */
+/* Finds the directory of `path`, as an absolute path that ends in a slash. */
 static int find_folder(const char *path, char folder[PATH_MAX + 1], mr_error *err)
 {
     char copy[PATH_MAX];
@@ -155,25 +158,25 @@ static int find_folder(const char *path, char folder[PATH_MAX + 1], mr_error *er
     return 0;
 }
 
-/* As in "../conf/"; nothing if they are the same. */
-static void put_way(mr_buffer *way, const char *from, const char *to)
+/* Writes the relative path between two directories, as in "../conf/". */
+static void put_relative_path(mr_buffer *relative, const char *from, const char *to)
 {
     size_t shared = 0;
     for (size_t i = 0; from[i] && from[i] == to[i]; i++)
         shared = from[i] == '/' ? i + 1 : shared;
     for (const char *at = from + shared; *at; at++)
-        mr_put(way, *at == '/' ? "../" : "");
-    mr_put(way, to + shared);
+        mr_put(relative, *at == '/' ? "../" : "");
+    mr_put(relative, to + shared);
 }
 
-static int redirect(const mr_config *config, const mr_yaml_place *place, const char *way,
+static int redirect(const mr_config *config, const mr_yaml_place *place, const char *relative,
                     const char *target, mr_buffer *text, mr_error *err)
 {
     if (*target == '/' || !*target)
         return 0;
     mr_buffer path = {0}, quoted = {0};
-    mr_put_format(&path, "%s%s", way, target);
-    /* A string of JSON is one of YAML. */
+    mr_put_format(&path, "%s%s", relative, target);
+    /* A JSON string is valid YAML. */
     mr_json_string(&(mr_json_writer){.out = &quoted}, NULL, mr_buffer_text(&path));
     int result = path.failure || quoted.failure ? mr_fail_memory(err)
                                                 : mr_edit_yaml(config->document.path, text, place,
@@ -183,8 +186,8 @@ static int redirect(const mr_config *config, const mr_yaml_place *place, const c
     return result;
 }
 
-static int redirect_factor(const mr_config *config, size_t index, const char *way, mr_buffer *text,
-                           mr_error *err)
+static int redirect_factor(const mr_config *config, size_t index, const char *relative,
+                           mr_buffer *text, mr_error *err)
 {
     mr_policy *policy = mr_config_open_policy(config, index, NULL, err);
     if (!policy)
@@ -193,15 +196,15 @@ static int redirect_factor(const mr_config *config, size_t index, const char *wa
     int result = 0;
     bool is_file = source && mr_policy_is_path(source);
     if (is_file)
-        result = redirect(config, &(mr_yaml_place){{"site_factors", "policy"}, index}, way, source,
-                          text, err);
+        result = redirect(config, &(mr_yaml_place){{"site_factors", "policy"}, index}, relative,
+                          source, text, err);
     const mr_policy_info *info = mr_policy_describe(policy);
     for (size_t i = 0; i < info->param_count && result == 0; i++) {
         const mr_policy_param *param = &info->params[i];
         mr_yaml_place place = {{"site_factors", "params", param->name}, index};
         /* A default is found from the policy's own folder, if it has one. */
         if (strcmp(param->type, "file") == 0 && (param->given || !is_file))
-            result = redirect(config, &place, way, param->value_text, text, err);
+            result = redirect(config, &place, relative, param->value_text, text, err);
     }
     mr_policy_free(policy);
     return result;
@@ -213,12 +216,12 @@ int mr_config_copy_text(const mr_config *config, const char *path, mr_buffer *te
     if (find_folder(config->document.path, old_folder, err) < 0 ||
         find_folder(path, new_folder, err) < 0)
         return -1;
-    mr_buffer way = {0};
-    put_way(&way, new_folder, old_folder);
+    mr_buffer relative = {0};
+    put_relative_path(&relative, new_folder, old_folder);
     mr_put(text, config->document.text);
-    int result = way.failure || text->failure ? mr_fail_memory(err) : 0;
-    for (size_t i = 0; way.length && i < config->factor_count && result == 0; i++)
-        result = redirect_factor(config, i, mr_buffer_text(&way), text, err);
-    mr_buffer_clear(&way);
+    int result = relative.failure || text->failure ? mr_fail_memory(err) : 0;
+    for (size_t i = 0; relative.length && i < config->factor_count && result == 0; i++)
+        result = redirect_factor(config, i, mr_buffer_text(&relative), text, err);
+    mr_buffer_clear(&relative);
     return result;
 }

@@ -1,5 +1,5 @@
-/* The numbers and durations of a configuration that may be varied, and the file with other values
- * for them. */
+/* For `tune`: lists the numbers and durations of a configuration that may be varied, and writes the
+ * file with other values for them. */
 #ifndef MR_CONF_TUNABLES_H
 #define MR_CONF_TUNABLES_H
 
@@ -23,15 +23,15 @@ typedef struct {
     mr_symbols texts;
 } mr_tunables;
 
-/* Into zeroed knobs, which need clearing even after a failure. It opens each policy. */
-int mr_list_tunables(const mr_config *config, mr_tunables *knobs, mr_error *err);
-void mr_tunables_clear(mr_tunables *knobs);
+/* `tunables` is zeroed, and must be cleared even after a failure. It opens each policy. */
+int mr_list_tunables(const mr_config *config, mr_tunables *tunables, mr_error *err);
+void mr_tunables_clear(mr_tunables *tunables);
 
 int mr_parse_tunable(mr_tunable_kind kind, const char *text, double *value, mr_error *err);
 mr_short_text mr_format_tunable(mr_tunable_kind kind, double value);
 
-/* A new configuration: the same file, but with the values of these knobs. On failure: NULL. */
-mr_config *mr_config_vary(const mr_config *config, const mr_tunable *knobs, size_t count,
+/* Returns the same configuration with the values of `tunables`, or NULL on failure. */
+mr_config *mr_config_vary(const mr_config *config, const mr_tunable *tunables, size_t count,
                           mr_error *err);
 /* Puts the file's text in an empty buffer, with the paths that it needs if it is saved as `path`.
  */

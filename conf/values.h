@@ -1,4 +1,5 @@
-/* The types that a key may have. All are strict: a value is understood whole, or refused. */
+/* The parsers for each type of value in a configuration. All are strict: a value is understood
+ * whole, or rejected. */
 #ifndef MR_CONF_VALUES_H
 #define MR_CONF_VALUES_H
 
@@ -14,7 +15,7 @@ mr_value_parser mr_conf_shares; /* An integer, or "parent". */
 mr_value_parser mr_conf_boolean;
 mr_value_parser mr_conf_bytes;
 mr_value_parser mr_conf_text;
-mr_value_parser mr_conf_name;    /* Text that is not empty and hides nothing. */
+mr_value_parser mr_conf_name;    /* A string that is not empty and has no invisible characters. */
 mr_value_parser mr_conf_address; /* HOST:PORT. */
 mr_value_parser mr_conf_prefix;
 mr_value_parser mr_conf_absolute_path;
@@ -23,7 +24,7 @@ mr_value_parser mr_conf_fairshare;
 mr_value_parser mr_conf_tres;
 mr_value_parser mr_conf_tres_weights;
 
-/* For open keys. One that fails may point value->node at the part that is to blame. */
+/* For MR_OPEN keys. On failure these may point value->node at the part that is wrong. */
 mr_value_parser mr_conf_mapping;
 mr_value_parser mr_conf_hosts;
 mr_value_parser mr_conf_ips;

@@ -1,4 +1,4 @@
-/* The `web` section. */
+/* Reads the `web` section of a configuration into mr_web_options. */
 #include "conf/config_internal.h"
 #include "conf/values.h"
 #include "formats/values/address.h"

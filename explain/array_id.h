@@ -5,8 +5,8 @@
 
 #include "engine/queue_snapshot.h"
 
-/* The slot of the job whose id is `name`, or else of the record that holds the task or tasks named;
- * or MR_NONE. A task that is not in the array's own record costs a scan of a column of numbers. */
+/* Returns the slot of the job whose id is `name`, or of the record that holds the tasks named, or
+ * MR_NONE. A task that is not in the array's own record costs a scan of one column. */
 uint32_t mr_find_job_or_task(const mr_jobs *jobs, const char *name);
 
 #endif

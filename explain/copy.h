@@ -13,7 +13,7 @@ typedef struct {
 } mr_owned_job;
 
 /* `copy` is zeroed, and must be cleared even after a failure. */
-int mr_copy_job(mr_owned_job *kept, const mr_job *job, mr_error *err);
-void mr_owned_job_clear(mr_owned_job *kept);
+int mr_copy_job(mr_owned_job *copy, const mr_job *job, mr_error *err);
+void mr_owned_job_clear(mr_owned_job *copy);
 
 #endif

@@ -1,4 +1,4 @@
-/* When one job overtakes another, if nothing but the time changes. */
+/* Finds when one job overtakes another, if nothing but the time changes. */
 #ifndef MR_EXPLAIN_OVERTAKE_H
 #define MR_EXPLAIN_OVERTAKE_H
 

@@ -1,4 +1,5 @@
-/* Who rises and falls between two engines that hold the same jobs, and which factor did it. */
+/* The comparison behind `moonrank diff`: which jobs, users and accounts rise or fall between two
+ * engines that hold the same jobs, and which factor moved them. */
 #ifndef MR_EXPLAIN_RANK_DIFF_H
 #define MR_EXPLAIN_RANK_DIFF_H
 
@@ -11,15 +12,15 @@ typedef struct {
     mr_term_kind kind;
     size_t old_term; /* Its index among the terms; SIZE_MAX if that engine has none. */
     size_t new_term;
-    bool gave_points; /* To any row, in the old engine. */
+    bool gave_points; /* Whether it gave points to any row in the old engine. */
     bool gives_points;
-    size_t rows;        /* Whose points it changes. */
+    size_t rows;        /* The number of rows whose points it changes. */
     double mean_change; /* Over all ready rows. */
 } mr_factor_change;
 
 /* One ready row, or the means over a user's or an account's. */
 typedef struct {
-    const char *name;      /* A row's is its job's id. */
+    const char *name;      /* A job's id, a user or an account. */
     const char *partition; /* These three are NULL except for a row. */
     const char *user;
     const char *account;
@@ -51,20 +52,20 @@ typedef struct {
 typedef struct {
     mr_engine *old;
     mr_engine *new;
-    mr_factor_change factors[2 * MR_TERMS_MAX]; /* Those that change any row's points. */
+    mr_factor_change factors[2 * MR_TERMS_MAX]; /* The factors that change any row's points. */
     size_t factor_count;
     mr_rank_change_list lists[MR_CHANGE_KINDS];
     mr_symbols texts;
 } mr_rank_diff;
 
-/* Fills in moves that have only their engines, which have each made a pass. They need clearing even
- * after a failure. The filter hides rows, and leaves the ranks as they are. */
-int mr_diff_ranks(mr_rank_diff *moves, const mr_filter *filter, mr_error *err);
-void mr_rank_diff_clear(mr_rank_diff *moves);
+/* Fills in a diff that has only its two engines set, each after a pass. Clear it even after a
+ * failure. The filter hides rows, and leaves the ranks as they are. */
+int mr_diff_ranks(mr_rank_diff *diff, const mr_filter *filter, mr_error *err);
+void mr_rank_diff_clear(mr_rank_diff *diff);
 
-static inline double mr_places_gained(const mr_rank_change *move)
+static inline double mr_places_gained(const mr_rank_change *change)
 {
-    return move->old_rank - move->new_rank;
+    return change->old_rank - change->new_rank;
 }
 
 /* "added", "removed" or "changed". */
@@ -72,13 +73,13 @@ const char *mr_factor_change_name(const mr_factor_change *factor);
 /* Whether item `index` is among the `top` that rise most or fall most. SIZE_MAX admits all. */
 bool mr_is_top_change(const mr_rank_change_list *list, size_t index, size_t top);
 
-int mr_json_rank_diff(mr_buffer *out, const mr_rank_diff *moves, mr_time now, size_t top,
+int mr_json_rank_diff(mr_buffer *out, const mr_rank_diff *diff, mr_time now, size_t top,
                       mr_error *err);
-void mr_csv_rank_diff(mr_buffer *out, const mr_rank_diff *moves, size_t top);
+void mr_csv_rank_diff(mr_buffer *out, const mr_rank_diff *diff, size_t top);
 
 /* For each factor, what it adds to a row's priority in the new engine less what it did in the old.
  */
-int mr_point_changes(const mr_rank_diff *moves, const mr_rank_change *row, double *changes,
+int mr_point_changes(const mr_rank_diff *diff, const mr_rank_change *row, double *changes,
                      mr_error *err);
 
 #endif

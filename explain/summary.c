@@ -7,16 +7,16 @@
 #include <math.h>
 #include <stdlib.h>
 
-void mr_add_job_ahead(mr_jobs_ahead *rivals, const mr_explanation *why)
+void mr_add_job_ahead(mr_jobs_ahead *ahead, const mr_explanation *why)
 {
-    rivals->highest_priority = MR_MAX(rivals->highest_priority, why->priority);
-    if (why->job->fixed_priority || rivals->count == MR_JOBS_AHEAD_MAX)
+    ahead->highest_priority = MR_MAX(ahead->highest_priority, why->priority);
+    if (why->job->fixed_priority || ahead->count == MR_JOBS_AHEAD_MAX)
         return;
     mr_terms terms;
     mr_list_terms(why, &terms);
     for (size_t i = 0; i < terms.count; i++)
-        rivals->points[i][rivals->count] = terms.items[i].points;
-    rivals->count++;
+        ahead->points[i][ahead->count] = terms.items[i].points;
+    ahead->count++;
 }
 
 static int compare_numbers(const void *a, const void *b)
@@ -26,22 +26,22 @@ static int compare_numbers(const void *a, const void *b)
 }
 
 /* The median, so that one job with a huge boost does not speak for the rest. */
-static double typical_points(const mr_jobs_ahead *rivals, size_t term)
+static double typical_points(const mr_jobs_ahead *ahead, size_t term)
 {
     double sorted[MR_JOBS_AHEAD_MAX];
-    memcpy(sorted, rivals->points[term], sizeof sorted);
-    qsort(sorted, rivals->count, sizeof *sorted, compare_numbers);
-    return sorted[rivals->count / 2];
+    memcpy(sorted, ahead->points[term], sizeof sorted);
+    qsort(sorted, ahead->count, sizeof *sorted, compare_numbers);
+    return sorted[ahead->count / 2];
 }
 
-static void put_weakest_term(mr_buffer *out, const mr_job_context *place)
+static void put_weakest_term(mr_buffer *out, const mr_job_context *context)
 {
     mr_terms terms;
-    mr_list_terms(place->why, &terms);
+    mr_list_terms(context->why, &terms);
     const mr_term *weakest = NULL;
     double widest_gap = 0;
     for (size_t i = 0; i < terms.count; i++) {
-        double gap = rint(typical_points(&place->ahead, i)) - rint(terms.items[i].points);
+        double gap = rint(typical_points(&context->ahead, i)) - rint(terms.items[i].points);
         if (!terms.items[i].shadow && gap > widest_gap) {
             weakest = &terms.items[i];
             widest_gap = gap;
@@ -57,21 +57,21 @@ static void put_weakest_term(mr_buffer *out, const mr_job_context *place)
                   weakest->name, weakest->points, rint(weakest->points) + widest_gap);
 }
 
-static void put_obstacle(mr_buffer *out, const mr_job_context *place)
+static void put_obstacle(mr_buffer *out, const mr_job_context *context)
 {
-    if (place->why->job->fixed_priority)
+    if (context->why->job->fixed_priority)
         mr_put_format(out, " Its priority is fixed at %" PRIu32 ", so its factors do not count.",
-                      place->row.priority);
-    else if (place->row.partition_rank == 1)
-        mr_put(out, place->row.rank == 1 ? " No job is ahead of it."
-                                         : " No job in its partition is ahead of it.");
-    else if (place->ahead.highest_priority <= place->row.priority)
+                      context->row.priority);
+    else if (context->row.partition_rank == 1)
+        mr_put(out, context->row.rank == 1 ? " No job is ahead of it."
+                                           : " No job in its partition is ahead of it.");
+    else if (context->ahead.highest_priority <= context->row.priority)
         mr_put(out, " The jobs ahead of it have the same priority, and ties go to the earlier "
                     "submit time, then the lower id.");
-    else if (place->ahead.count == 0)
+    else if (context->ahead.count == 0)
         mr_put(out, " The jobs ahead of it have fixed priorities.");
     else
-        put_weakest_term(out, place);
+        put_weakest_term(out, context);
 }
 
 static const char *ordinal_suffix(size_t number)
@@ -98,42 +98,42 @@ static void put_not_ready(mr_buffer *out, const mr_explanation *why)
                     "begin time.");
 }
 
-void mr_put_position(mr_buffer *out, const mr_job_context *place)
+void mr_put_position(mr_buffer *out, const mr_job_context *context)
 {
-    const mr_row *row = &place->row;
+    const mr_row *row = &context->row;
     if (row->state != MR_READY) {
         mr_put(out, mr_state_name(row->state));
         if (*row->partition)
             mr_put_format(out, " in partition %s", row->partition);
         return;
     }
-    put_ordinal(out, row->rank, place->ready_rows);
+    put_ordinal(out, row->rank, context->ready_rows);
     mr_put(out, " in the queue");
     if (*row->partition) {
         mr_put(out, " and ");
-        put_ordinal(out, row->partition_rank, place->partition_ready_rows);
+        put_ordinal(out, row->partition_rank, context->partition_ready_rows);
         mr_put_format(out, " in partition %s", row->partition);
     }
 }
 
-void mr_put_summary(mr_buffer *out, const mr_job_context *place)
+void mr_put_summary(mr_buffer *out, const mr_job_context *context)
 {
-    const mr_job *job = place->why->job;
-    mr_put_format(out, "Job %s is ", place->row.id);
-    mr_put_position(out, place);
-    if (place->row.state != MR_READY) {
-        put_not_ready(out, place->why);
+    const mr_job *job = context->why->job;
+    mr_put_format(out, "Job %s is ", context->row.id);
+    mr_put_position(out, context);
+    if (context->row.state != MR_READY) {
+        put_not_ready(out, context->why);
         mr_put_pending_reason(out, job);
         return;
     }
     mr_put(out, ".");
-    if (place->higher_tier_rows)
+    if (context->higher_tier_rows)
         mr_put_format(out, " Partitions of a higher tier fill the first %zu place%s.",
-                      place->higher_tier_rows, place->higher_tier_rows == 1 ? "" : "s");
-    put_obstacle(out, place);
+                      context->higher_tier_rows, context->higher_tier_rows == 1 ? "" : "s");
+    put_obstacle(out, context);
     mr_put_pending_reason(out, job);
-    mr_put_reservations(out, job, place->reserved_rows);
+    mr_put_reservations(out, job, context->reserved_rows);
     mr_put_preemption(out, job);
-    if (job->submit > place->why->now)
+    if (job->submit > context->why->now)
         mr_put(out, " Its submit time is in the future, so a clock is wrong somewhere.");
 }

@@ -1,5 +1,5 @@
-/* Why a job stands where it does, in plain words. All of it works on plain data; the sentences
- * hold job text as it is, for the caller to escape. */
+/* Writes in plain words why a job stands where it does, or why one is ahead of another. It needs no
+ * engine. The sentences hold job text as it is, for the caller to escape. */
 #ifndef MR_EXPLAIN_SUMMARY_H
 #define MR_EXPLAIN_SUMMARY_H
 
@@ -16,7 +16,7 @@ typedef struct {
     uint32_t highest_priority;
 } mr_jobs_ahead;
 
-void mr_add_job_ahead(mr_jobs_ahead *rivals, const mr_explanation *why);
+void mr_add_job_ahead(mr_jobs_ahead *ahead, const mr_explanation *why);
 
 /* One row of a job, and the queue around it. */
 typedef struct {
@@ -30,9 +30,9 @@ typedef struct {
 } mr_job_context;
 
 /* Writes where the row stands, as in "9th of 40 in the queue and 2nd of 7 in partition gpu". */
-void mr_put_position(mr_buffer *out, const mr_job_context *place);
-/* Writes that in a sentence, and what holds the row back. */
-void mr_put_summary(mr_buffer *out, const mr_job_context *place);
+void mr_put_position(mr_buffer *out, const mr_job_context *context);
+/* Writes the row's position in a sentence, and what holds it back. */
+void mr_put_summary(mr_buffer *out, const mr_job_context *context);
 
 /* ---- Two jobs ------------------------------------------------------------------------------ */
 
@@ -53,13 +53,13 @@ typedef struct {
     mr_time overtakes_at; /* When `behind` goes first, or MR_NEVER if not within the horizon. */
 } mr_comparison;
 
-/* Fills in all but the forecast, for which see forecast.h. */
+/* Fills in all but the overtaking time, for which see explain/overtake.h. */
 mr_comparison mr_compare_rows(const mr_explanation *a, const mr_explanation *b);
 /* "state", "tier", "priority", "submit" or "id". */
 const char *mr_decider_name(mr_decider decider);
-/* Writes why the one is ahead. */
+/* Writes why `ahead` is ahead. */
 void mr_put_lead(mr_buffer *out, const mr_comparison *comparison);
-/* Writes when that changes. */
+/* Writes when `behind` overtakes it. */
 void mr_put_outlook(mr_buffer *out, const mr_comparison *comparison);
 
 #endif

@@ -136,7 +136,7 @@ static void put_builtin_input(mr_buffer *out, const mr_explanation *why,
     }
 }
 
-/* Only the policy knows what it read, so this says what became of its score. */
+/* Only a policy knows its inputs, so this describes what happened to its score instead. */
 static const char *site_input(const mr_term *term)
 {
     if (term->error)

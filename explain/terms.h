@@ -1,4 +1,5 @@
-/* An explanation as one flat list of terms, which is how people read it and compare it. */
+/* Turns an mr_explanation into one flat list of terms, for tables and comparisons. A term is one
+ * summand of the priority: a built-in factor, a site factor, `manual` or nice. */
 #ifndef MR_EXPLAIN_TERMS_H
 #define MR_EXPLAIN_TERMS_H
 
@@ -17,8 +18,8 @@ typedef struct {
     const char *error; /* Why a site factor failed for this job, or NULL. */
     double value;      /* Before the weight. NaN if it is not known. */
     double weight;
-    double points; /* What it adds to the priority, so that of nice has the other sign. */
-    double share;  /* Of the points that count, all taken as positive; it keeps its own sign. */
+    double points; /* What it adds to the priority. For nice, that has the opposite sign. */
+    double share;  /* Its part of the sum of all absolute points, with its own sign. */
     mr_term_kind kind;
     bool shadow;
 } mr_term;

@@ -10,13 +10,13 @@ struct mr_arena_block {
 
 bool mr_arena_grow(mr_arena *arena, size_t size)
 {
-    size_t room = size + (arena->blocks ? 2 * arena->blocks->size : 4096);
-    struct mr_arena_block *block = malloc(sizeof *block + room);
+    size_t capacity = size + (arena->blocks ? 2 * arena->blocks->size : 4096);
+    struct mr_arena_block *block = malloc(sizeof *block + capacity);
     if (!block)
         return false;
     block->next = arena->blocks;
-    block->size = room;
-    *arena = (mr_arena){block, block->bytes, room, arena->total};
+    block->size = capacity;
+    *arena = (mr_arena){block, block->bytes, capacity, arena->total};
     return true;
 }
 

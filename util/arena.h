@@ -1,4 +1,4 @@
-/* Memory for many small things that end together. A zeroed arena is ready to use. */
+/* An arena allocator, for many small objects that are freed together. A zeroed arena is empty. */
 #ifndef MR_UTIL_ARENA_H
 #define MR_UTIL_ARENA_H
 
@@ -8,10 +8,10 @@ typedef struct {
     struct mr_arena_block *blocks; /* The newest and largest first. */
     char *next;                    /* The newest's unused part, */
     size_t left;                   /* and its size. */
-    size_t total;                  /* Handed out since the last reset. */
+    size_t total;                  /* Bytes allocated since the last reset. */
 } mr_arena;
 
-/* Adds a block with room for `size` bytes. Only mr_arena_take needs it. */
+/* Adds a block of at least `size` bytes. Only mr_arena_take needs it. */
 bool mr_arena_grow(mr_arena *arena, size_t size);
 
 /* Aligned for a pointer, and never moved. NULL if memory ran out. */
@@ -26,7 +26,7 @@ static inline void *mr_arena_take(mr_arena *arena, size_t size)
     return arena->next - size;
 }
 
-/* Ends all that was taken, but keeps memory for the next round. */
+/* Frees all objects, but keeps the memory for reuse. */
 void mr_arena_reset(mr_arena *arena);
 void mr_arena_clear(mr_arena *arena);
 

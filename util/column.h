@@ -1,4 +1,5 @@
-/* Memory for an array with one cell per slot. */
+/* Allocates columns: the large arrays, with one cell for each job slot, in which the engine keeps
+ * its jobs. */
 #ifndef MR_UTIL_COLUMN_H
 #define MR_UTIL_COLUMN_H
 

@@ -1,4 +1,4 @@
-/* Small tools that every room uses: errors, growing arrays and structures that carry their size. */
+/* Filling in an mr_error, and the few macros that every module uses. */
 #ifndef MR_UTIL_ERROR_H
 #define MR_UTIL_ERROR_H
 
@@ -21,13 +21,13 @@ static inline int mr_failed(void)
     return -1;
 }
 
-/* These fill `err` unless it is NULL, and give -1. As macros they let analysers see that. */
+/* These fill `err` unless it is NULL, and return -1. As macros they let analysers see that. */
 #define mr_fail(err, code, ...) (mr_set_error(err, code, __VA_ARGS__), mr_failed())
 #define mr_fail_memory(err)     mr_fail(err, MR_ENOMEM, "out of memory")
 /* Puts a place and ": " before the error that is already there. */
 #define mr_fail_at(err, ...) (mr_prefix_error(err, __VA_ARGS__), mr_failed())
 
-/* Lays a caller's structure, which begins with its size, over `ours`, which holds the defaults. */
+/* Copies a caller's structure, which begins with its size, over the defaults in `ours`. */
 int mr_adopt(void *ours, const void *theirs, const char *type, mr_error *err);
 
 static inline const char *mr_or_empty(const char *text)

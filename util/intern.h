@@ -1,5 +1,5 @@
-/* Numbers distinct texts 0, 1, 2, ... so that columns hold integers and lookups are indexing.
- * Symbol 0 is always the empty text. A zeroed table is ready to use. */
+/* String interning. Each distinct string gets a number, its symbol, so that columns can hold
+ * integers. Symbol 0 is always the empty string. A zeroed table is ready to use. */
 #ifndef MR_UTIL_INTERN_H
 #define MR_UTIL_INTERN_H
 

@@ -9,7 +9,7 @@ typedef struct {
     uint32_t slot;
 } mr_sort_item;
 
-/* Room for one sort. The caller fills `items`. */
+/* The scratch memory for one sort. The caller fills `items`. */
 typedef struct {
     mr_sort_item *items;
     mr_sort_item *spare;

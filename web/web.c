@@ -1,4 +1,4 @@
-/* The public calls. */
+/* The functions of <moonrank/web.h>: start the server, publish to it, and stop it. */
 #include "web/web.h"
 
 #include "formats/values/address.h"
@@ -49,17 +49,17 @@ int mr_web_publish(mr_web *web, const mr_web_status *status, mr_error *err)
     mr_counter_history_add(&info->history, now, counters);
     if (mr_publisher_publish(&web->publisher, web->engine, info, err) < 0)
         return -1;
-    mr_deferred_unpark(&web->errands);
+    mr_deferred_unpark(&web->deferred);
     return 0;
 }
 
 static int set_up(mr_web *web, const mr_web_options *options, const mr_web_status *status,
                   mr_error *err)
 {
-    web->publisher.lock = web->clients.lock = web->errands.lock = web->searches.lock =
+    web->publisher.lock = web->clients.lock = web->deferred.lock = web->searches.lock =
         (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    web->clients.alarm = web->errands.alarm = &web->alarm;
-    if (mr_timer_open(&web->alarm, err) < 0 || mr_web_configure(web, options, err) < 0 ||
+    web->clients.timer = web->deferred.timer = &web->timer;
+    if (mr_timer_open(&web->timer, err) < 0 || mr_web_configure(web, options, err) < 0 ||
         mr_web_publish(web, status, err) < 0)
         return -1;
     const char *address = web->info.options.listen;
@@ -97,10 +97,10 @@ void mr_web_stop(mr_web *web)
 {
     if (!web)
         return;
-    mr_deferred_close(&web->errands);
+    mr_deferred_close(&web->deferred);
     mr_server_stop(web);
     mr_publisher_clear(&web->publisher);
-    mr_timer_close(&web->alarm);
+    mr_timer_close(&web->timer);
     mr_symbols_clear(&web->option_texts);
     free(web);
 }
@@ -112,12 +112,12 @@ const char *mr_web_url(const mr_web *web)
 
 int mr_web_fd(const mr_web *web)
 {
-    return web->alarm.fd;
+    return web->timer.fd;
 }
 
 void mr_web_answer(mr_web *web)
 {
-    mr_timer_reset(&web->alarm);
+    mr_timer_reset(&web->timer);
     mr_clients_expire(&web->clients);
-    mr_deferred_run(&web->errands, web->engine);
+    mr_deferred_run(&web->deferred, web->engine);
 }

@@ -1,4 +1,4 @@
-/* A mounted page from the inside. */
+/* The web server's state, which <moonrank/web.h> keeps opaque. */
 #ifndef MR_WEB_WEB_H
 #define MR_WEB_WEB_H
 
@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-/* How many rows searches may go through: it fills with time, and they drain it. */
+/* A token bucket that limits the rows that searches may scan each second. */
 typedef struct {
     pthread_mutex_t lock;
     double rows;
@@ -18,12 +18,12 @@ typedef struct {
 struct mr_web {
     /* These are shared between threads. */
     mr_publisher publisher;
-    mr_timer alarm;
+    mr_timer timer;
     mr_clients clients;
-    mr_deferred errands;
+    mr_deferred deferred;
     mr_token_bucket searches;
-    atomic_size_t unsent_bytes;  /* Of replies on their way. */
-    const mr_route *host_routes; /* They end with a zeroed one. May be NULL. */
+    atomic_size_t unsent_bytes;  /* Of the replies that are being sent. */
+    const mr_route *host_routes; /* The feed's routes, ending with a zeroed one. May be NULL. */
     void *host_data;
     char host[256]; /* What it listens on, as it was given. */
 
@@ -37,7 +37,7 @@ struct mr_web {
     char url[600];
 };
 
-/* mr_web_start, with more routes that get `data`. It borrows both. */
+/* Like mr_web_start, with extra routes that are passed `data`. It borrows both. */
 mr_web *mr_web_start_with(mr_engine *engine, const mr_web_options *options,
                           const mr_web_status *status, const mr_route *routes, void *data,
                           mr_error *err);

@@ -23,7 +23,7 @@ static void check_lone_policy(mr_check_report *report, const char *path, const m
     check_policy(report, path, mr_policy_open(path, &loading, &err), NULL, &err);
 }
 
-/* A configuration for a Slurm cluster may lean on its accounts, so it is tried over them. */
+/* A configuration for a Slurm cluster may refer to its accounts, so it is applied over them. */
 static int check_builtin(const mr_config *config, const mr_arguments *arguments,
                          const mr_options *options, mr_error *err)
 {

@@ -1,4 +1,4 @@
-/* The commands, one to a file. main.c lists them. */
+/* The subcommands of `moonrank`. Each has a file in this directory, and cli/main.c lists them. */
 #ifndef MR_CLI_COMMANDS_COMMANDS_H
 #define MR_CLI_COMMANDS_COMMANDS_H
 

@@ -15,14 +15,14 @@ static void add_number(mr_column *column, mr_style style, const char *sign, int 
     mr_add_cell(column, style, text);
 }
 
-static void print_factors(mr_terminal *terminal, const mr_rank_diff *moves)
+static void print_factors(mr_terminal *terminal, const mr_rank_diff *diff)
 {
     mr_grid grid = {0};
     mr_column *name = mr_add_column(&grid, "FACTOR", 12), *change = mr_add_column(&grid, "IS", 7);
     mr_column *rows = mr_add_column(&grid, "ROWS", 0),
               *mean = mr_add_column(&grid, "MEAN POINTS", 0);
-    for (size_t i = 0; i < moves->factor_count; i++) {
-        const mr_factor_change *factor = &moves->factors[i];
+    for (size_t i = 0; i < diff->factor_count; i++) {
+        const mr_factor_change *factor = &diff->factors[i];
         mr_add_cell(name, MR_PLAIN, factor->name);
         mr_add_cell(change, MR_PLAIN, mr_factor_change_name(factor));
         mr_add_points(rows, MR_PLAIN, "", (double)factor->rows);
@@ -69,31 +69,31 @@ static void add_columns(mr_grid *grid, mr_rank_change_kind kind)
             mr_add_column(grid, i == NAME ? nouns[kind] : columns[i].title, columns[i].shortest);
         column->short_title = columns[i].short_title;
         column->spare = columns[i].spare;
-        /* Texts come back with the first that is not empty. */
+        /* A column of text is shown again as soon as a cell is not empty. */
         column->omitted = (i >= PARTITION && i <= ACCOUNT) ||
                           (kind == MR_JOB_CHANGES ? i >= ROWS && i <= FELL
                                                   : i == OLD_PRIORITY || i == NEW_PRIORITY);
     }
 }
 
-static void add_move(mr_column *columns, const mr_rank_change *move, int decimals)
+static void add_move(mr_column *columns, const mr_rank_change *change, int decimals)
 {
-    const char *texts[] = {move->name, move->partition, move->user, move->account};
-    const size_t counts[] = {move->rows, move->rose, move->fell};
-    double gained = mr_places_gained(move);
+    const char *texts[] = {change->name, change->partition, change->user, change->account};
+    const size_t counts[] = {change->rows, change->rose, change->fell};
+    double gained = mr_places_gained(change);
     for (size_t i = 0; i < MR_COUNT(texts); i++) {
         mr_add_cell(&columns[NAME + i], MR_PLAIN, texts[i]);
         columns[NAME + i].omitted &= !*mr_or_empty(texts[i]);
     }
     for (size_t i = 0; i < MR_COUNT(counts); i++)
         mr_add_points(&columns[ROWS + i], MR_PLAIN, "", (double)counts[i]);
-    add_number(&columns[OLD], MR_PLAIN, "", decimals, move->old_rank);
-    add_number(&columns[NEW], MR_PLAIN, "", decimals, move->new_rank);
+    add_number(&columns[OLD], MR_PLAIN, "", decimals, change->old_rank);
+    add_number(&columns[NEW], MR_PLAIN, "", decimals, change->new_rank);
     add_number(&columns[MOVE], gained > 0 ? MR_GOOD : MR_BAD, gained > 0 ? "+" : "", decimals,
                gained);
-    mr_add_points(&columns[OLD_PRIORITY], MR_PLAIN, "", move->old_priority);
-    mr_add_points(&columns[NEW_PRIORITY], MR_PLAIN, "", move->new_priority);
-    mr_add_cell(&columns[CAUSE], MR_PLAIN, move->cause);
+    mr_add_points(&columns[OLD_PRIORITY], MR_PLAIN, "", change->old_priority);
+    mr_add_points(&columns[NEW_PRIORITY], MR_PLAIN, "", change->new_priority);
+    mr_add_cell(&columns[CAUSE], MR_PLAIN, change->cause);
 }
 
 static void print_list(mr_terminal *terminal, const mr_rank_change_list *list,
@@ -119,10 +119,10 @@ static void print_list(mr_terminal *terminal, const mr_rank_change_list *list,
     mr_print_grid(&grid, terminal);
 }
 
-static void print_moves(mr_terminal *terminal, const mr_rank_diff *moves,
+static void print_moves(mr_terminal *terminal, const mr_rank_diff *diff,
                         const mr_ranked_queue *queue, size_t top)
 {
-    const mr_rank_change_list *rows = &moves->lists[MR_JOB_CHANGES];
+    const mr_rank_change_list *rows = &diff->lists[MR_JOB_CHANGES];
     mr_buffer words = {0};
     if (rows->rose || rows->fell)
         mr_put_format(&words, "Ready rows: %zu up, %zu down, %zu in the same place.", rows->rose,
@@ -130,10 +130,10 @@ static void print_moves(mr_terminal *terminal, const mr_rank_diff *moves,
     else
         mr_put(&words, "No ready row changes its place.");
     mr_print_words(terminal, MR_STRONG, &words);
-    if (moves->factor_count)
-        print_factors(terminal, moves);
+    if (diff->factor_count)
+        print_factors(terminal, diff);
     for (mr_rank_change_kind kind = 0; kind < MR_CHANGE_KINDS; kind++)
-        print_list(terminal, &moves->lists[kind], kind, top == SIZE_MAX ? USUAL_TOP : top);
+        print_list(terminal, &diff->lists[kind], kind, top == SIZE_MAX ? USUAL_TOP : top);
     mr_put_char(&terminal->out, '\n');
     mr_put_format(&words, "%zu row%s", rows->count, rows->count == 1 ? "" : "s");
     mr_print_footer(terminal, &queue->pass, &words);
@@ -142,22 +142,22 @@ static void print_moves(mr_terminal *terminal, const mr_rank_diff *moves,
 static mr_exit compare(const mr_arguments *arguments, mr_terminal *terminal,
                        const mr_ranked_queue *queues)
 {
-    mr_rank_diff moves = {.old = queues[0].engine, .new = queues[1].engine};
+    mr_rank_diff diff = {.old = queues[0].engine, .new = queues[1].engine};
     mr_filter filter = mr_chosen_filter(arguments);
     mr_error err;
-    int result = mr_diff_ranks(&moves, &filter, &err);
+    int result = mr_diff_ranks(&diff, &filter, &err);
     if (result == 0) {
-        if (!moves.lists[MR_JOB_CHANGES].count && mr_get_counters(moves.new)->nready)
+        if (!diff.lists[MR_JOB_CHANGES].count && mr_get_counters(diff.new)->nready)
             mr_note_no_match(arguments, "ready");
         if (arguments->format == MR_AS_JSON)
             result =
-                mr_json_rank_diff(&terminal->out, &moves, queues->pass.now, arguments->top, &err);
+                mr_json_rank_diff(&terminal->out, &diff, queues->pass.now, arguments->top, &err);
         else if (arguments->format == MR_AS_CSV)
-            mr_csv_rank_diff(&terminal->out, &moves, arguments->top);
+            mr_csv_rank_diff(&terminal->out, &diff, arguments->top);
         else
-            print_moves(terminal, &moves, &queues[1], arguments->top);
+            print_moves(terminal, &diff, &queues[1], arguments->top);
     }
-    mr_rank_diff_clear(&moves);
+    mr_rank_diff_clear(&diff);
     return result < 0 ? mr_bad_input(&err) : MR_EXIT_DONE;
 }
 

@@ -34,17 +34,17 @@ static void note_empty_ranking(const mr_arguments *arguments, const mr_counters 
                counters->nrunning == 1 ? "is" : "are");
 }
 
-/* A ranking on its way out, in any format. */
+/* The state of printing a ranking, in any format. */
 typedef struct {
     mr_output_format format;
     mr_buffer *out;
     mr_rank_table table;
     mr_json_writer json;
     mr_sprio_report sprio;
-} listing;
+} ranking_output;
 
-static void begin_listing(listing *list, mr_terminal *terminal, const mr_ranked_queue *queue,
-                          size_t total)
+static void begin_output(ranking_output *list, mr_terminal *terminal, const mr_ranked_queue *queue,
+                         size_t total)
 {
     if (list->format == MR_AS_TABLE)
         mr_begin_rank_table(&list->table, terminal, &queue->pass, queue->settings);
@@ -56,7 +56,7 @@ static void begin_listing(listing *list, mr_terminal *terminal, const mr_ranked_
         list->sprio.rules = mr_engine_rules(queue->engine);
 }
 
-static void add_row(listing *list, const mr_row *row, const mr_explanation *why)
+static void add_row(ranking_output *list, const mr_row *row, const mr_explanation *why)
 {
     if (list->format == MR_AS_TABLE)
         mr_add_rank_row(&list->table, row, why);
@@ -68,7 +68,7 @@ static void add_row(listing *list, const mr_row *row, const mr_explanation *why)
         mr_sprio_add_row(&list->sprio, why);
 }
 
-static void end_listing(listing *list, size_t total)
+static void end_output(ranking_output *list, size_t total)
 {
     if (list->format == MR_AS_TABLE)
         mr_end_rank_table(&list->table, total);
@@ -85,13 +85,13 @@ static mr_exit print_ranking(const mr_arguments *arguments, mr_terminal *termina
     const mr_filter *filter = chosen.users || chosen.accounts || chosen.partitions ? &chosen : NULL;
     size_t total = count_matches(queue->engine, filter);
     size_t wanted = MR_MIN(total, arguments->top);
-    listing list = {.format = arguments->format, .out = &terminal->out};
+    ranking_output list = {.format = arguments->format, .out = &terminal->out};
     mr_exit status = MR_EXIT_DONE;
     mr_error err;
 
     if (!total)
         note_empty_ranking(arguments, mr_get_counters(queue->engine));
-    begin_listing(&list, terminal, queue, total);
+    begin_output(&list, terminal, queue, total);
     mr_walk(queue->engine, NULL);
     for (size_t shown = 0; shown < wanted && !status && !terminal->out.failure; shown++) {
         const mr_row *row = next_match(queue->engine, filter);
@@ -102,7 +102,7 @@ static mr_exit print_ranking(const mr_arguments *arguments, mr_terminal *termina
         else
             status = mr_bad_input(&err);
     }
-    end_listing(&list, total);
+    end_output(&list, total);
     return status;
 }
 

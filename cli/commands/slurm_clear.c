@@ -36,8 +36,8 @@ static int clear(mr_site_writer *writer, const mr_config *config, mr_terminal *t
     return 0;
 }
 
-static int clear_patiently(mr_site_writer *writer, const mr_config *config, mr_terminal *terminal,
-                           mr_error *err)
+static int clear_with_retries(mr_site_writer *writer, const mr_config *config,
+                              mr_terminal *terminal, mr_error *err)
 {
     for (int attempt = 1; clear(writer, config, terminal, err) < 0; attempt++) {
         if (err->code != MR_ESTATE || attempt == ATTEMPTS)
@@ -54,7 +54,7 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
     mr_error err;
     mr_config *config;
     bool failed = mr_read_given_config(arguments, &config, &err) < 0 ||
-                  clear_patiently(&writer, config, terminal, &err) < 0;
+                  clear_with_retries(&writer, config, terminal, &err) < 0;
     mr_site_writer_close(&writer);
     mr_config_free(config);
     return failed ? mr_bad_input(&err) : MR_EXIT_DONE;

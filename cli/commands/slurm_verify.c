@@ -92,7 +92,7 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
         return mr_usage_error(arguments->command, "--format: slurm verify prints table or json");
     mr_error err;
     mr_verdict verdict;
-    mr_buffer report = {0}; /* Held back, so that an error leaves no half of it. */
+    mr_buffer report = {0}; /* Buffered, so that an error prints no partial report. */
     mr_config *config;
     mr_source *source = mr_read_given_config(arguments, &config, &err) < 0
                             ? NULL

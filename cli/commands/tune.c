@@ -112,7 +112,7 @@ static void put_shell_word(mr_buffer *out, const char *word)
     mr_buffer_finish_scratch(out, &quoted);
 }
 
-/* Those without which the log might not be read. */
+/* Repeats the options that are needed to read the log. */
 static void put_log_options(mr_buffer *out, const char *const *values)
 {
     const mr_pair given[] = {{" --cpus", values[MR_OPT_CPUS]},
@@ -126,7 +126,7 @@ static void put_log_options(mr_buffer *out, const char *const *values)
     mr_put(out, values[MR_OPT_USE_RUN_TIMES] ? " --use-run-times" : "");
 }
 
-/* From a tenth of the present value to ten times it, where there is one to go by. */
+/* Suggests from a tenth of the present value to ten times it, if there is a present value. */
 static void put_suggested_range(mr_buffer *out, const mr_tunable *tunable)
 {
     static const double usual[][2] = {[MR_TUNABLE_WHOLE] = {0, 10000},
@@ -205,12 +205,12 @@ static mr_exit offer_knobs(const mr_arguments *arguments, const mr_tunables *tun
 
 /* ---- Tuning --------------------------------------------------------------------------------- */
 
-/* With `is_rehearsal` it only finds out, before a long search, whether the folder is there. */
-static int save(const mr_config *config, const char *path, bool is_rehearsal, mr_error *err)
+/* With `is_dry_run` it only checks, before a long search, that the directory exists. */
+static int save(const mr_config *config, const char *path, bool is_dry_run, mr_error *err)
 {
     mr_buffer text = {0};
     int result = path ? mr_config_copy_text(config, path, &text, err) : 0;
-    if (path && result == 0 && !is_rehearsal)
+    if (path && result == 0 && !is_dry_run)
         result = mr_save_file(path, &text, MR_USUAL_MODE, err);
     mr_buffer_clear(&text);
     return result;

@@ -118,7 +118,7 @@ static void end_policy(mr_check_report *report, const char *mode, bool passed)
         mr_json_boolean(&report->json, "ok", passed);
         mr_json_end_object(&report->json);
     }
-    /* What the next policy prints or fails with, on standard error, then comes in its place. */
+    /* This keeps the order of results and of what the next policy prints on standard error. */
     mr_buffer_flush(&report->terminal->out, NULL);
 }
 
@@ -168,7 +168,8 @@ bool mr_end_check_report(mr_check_report *report, const char *subject)
     mr_buffer_flush(&report->terminal->out, NULL);
     if (report->policies > 1 && report->failed)
         mr_say("%s: %zu of %zu policies failed", subject, report->failed, report->policies);
-    else if (report->failed > report->unloadable) /* The others have had their one message. */
+    else if (report->failed >
+             report->unloadable) /* A policy that did not load has had its message already. */
         mr_say("%s failed its check", subject);
     return report->failed == 0;
 }

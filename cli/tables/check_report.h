@@ -1,4 +1,4 @@
-/* What `check` prints about each policy, as it goes. */
+/* Prints the results of `moonrank check`, one policy at a time. */
 #ifndef MR_CLI_TABLES_CHECK_REPORT_H
 #define MR_CLI_TABLES_CHECK_REPORT_H
 
@@ -13,7 +13,7 @@ typedef struct {
     bool shows_kernels;
 
     mr_json_writer json;
-    const char *name; /* Of the policy in hand. */
+    const char *name; /* Of the current policy. */
     mr_finding last_kind;
     bool native;
     size_t policies;
@@ -27,7 +27,7 @@ void mr_begin_check_report(mr_check_report *report);
 void mr_report_policy(mr_check_report *report, const char *name, const mr_policy *policy,
                       const mr_site_factor *factor);
 void mr_report_unloadable(mr_check_report *report, const char *name, const mr_error *err);
-/* Whether all passed. */
+/* Prints the summary, and returns whether all policies passed. */
 bool mr_end_check_report(mr_check_report *report, const char *subject);
 
 #endif

@@ -131,10 +131,10 @@ static void print_terms(mr_terminal *terminal, const mr_explanation *why,
     mr_print_grid(&grid, terminal);
 }
 
-static void print_summary(mr_terminal *terminal, const mr_job_context *place)
+static void print_summary(mr_terminal *terminal, const mr_job_context *context)
 {
     mr_buffer words = {0};
-    mr_put_summary(&words, place);
+    mr_put_summary(&words, context);
     mr_print_words(terminal, MR_PLAIN, &words);
 }
 
@@ -221,12 +221,12 @@ void mr_print_job_report(mr_terminal *terminal, const mr_job_report *report)
         return;
     }
     print_heading(terminal, report->contexts[0].why);
-    for (const mr_job_context *place = report->contexts;
-         place < report->contexts + report->context_count; place++) {
+    for (const mr_job_context *context = report->contexts;
+         context < report->contexts + report->context_count; context++) {
         mr_put_char(&terminal->out, '\n');
-        print_summary(terminal, place);
+        print_summary(terminal, context);
         mr_put_char(&terminal->out, '\n');
-        print_terms(terminal, place->why, report->settings);
-        print_failures(terminal, place->why);
+        print_terms(terminal, context->why, report->settings);
+        print_failures(terminal, context->why);
     }
 }

@@ -1,4 +1,4 @@
-/* One job's priority, or two side by side, for people. */
+/* Prints the table of `moonrank explain`: one job's priority, or two side by side. */
 #ifndef MR_CLI_TABLES_EXPLAIN_TABLE_H
 #define MR_CLI_TABLES_EXPLAIN_TABLE_H
 

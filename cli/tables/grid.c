@@ -54,16 +54,16 @@ static size_t title_width(const mr_grid *grid, const mr_column *column)
     return grid->short_titles ? MR_MIN(width, SHORT_TITLE) : width;
 }
 
-/* How much a layout gives up. */
+/* What a layout leaves out to save width. */
 typedef struct {
-    bool drops_idle; /* And cuts texts. */
+    bool drops_idle; /* It also truncates text cells. */
     unsigned most_spare;
     bool short_titles;
     size_t gap;
-} economy;
+} layout_choice;
 
 /* Gives each column that stays its least width, and returns the total. */
-static size_t lay_out(mr_grid *grid, economy plan)
+static size_t lay_out(mr_grid *grid, layout_choice plan)
 {
     grid->short_titles = plan.short_titles;
     grid->gap = plan.gap;
@@ -81,22 +81,22 @@ static size_t lay_out(mr_grid *grid, economy plan)
     return total;
 }
 
-/* Shares what is left among the texts that were cut. */
-static void hand_out(mr_grid *grid, size_t room)
+/* Shares the remaining width among the columns that were truncated. */
+static void share_width(mr_grid *grid, size_t spare_width)
 {
-    for (size_t before = 0; room != before && room;) {
-        before = room;
-        for (size_t i = 0; i < grid->count && room; i++) {
+    for (size_t before = 0; spare_width != before && spare_width;) {
+        before = spare_width;
+        for (size_t i = 0; i < grid->count && spare_width; i++) {
             mr_column *column = &grid->columns[i];
             if (column->width && column->width < column->widest) {
                 column->width++;
-                room--;
+                spare_width--;
             }
         }
     }
 }
 
-static bool tighten(economy *plan)
+static bool tighten(layout_choice *plan)
 {
     if (!plan->drops_idle)
         plan->drops_idle = true;
@@ -115,49 +115,49 @@ static bool tighten(economy *plan)
 
 bool mr_fit_grid(mr_grid *grid, size_t width)
 {
-    economy plan = {.gap = WIDE_GAP};
+    layout_choice plan = {.gap = WIDE_GAP};
     for (size_t i = 0; i < grid->count; i++)
         plan.most_spare = MR_MAX(plan.most_spare, grid->columns[i].spare);
     do {
         size_t total = lay_out(grid, plan);
         if (total <= width) {
-            hand_out(grid, width - total);
+            share_width(grid, width - total);
             return true;
         }
     } while (tighten(&plan));
     return false;
 }
 
-/* `*owed` is the blanks still to write, so that no line ends in any. */
+/* `*padding` counts the spaces still to write, so that no line ends in any. */
 static void print_cell(mr_terminal *terminal, const mr_column *column, mr_style style,
-                       const char *text, size_t *owed)
+                       const char *text, size_t *padding)
 {
     if (strcmp(text, MR_BLANK_CELL) == 0) {
-        *owed += column->width;
+        *padding += column->width;
         return;
     }
     size_t needed = column->shortest ? column->width : mr_display_width(text);
-    mr_put_repeated(&terminal->out, ' ', *owed + column->width - MR_MIN(needed, column->width));
+    mr_put_repeated(&terminal->out, ' ', *padding + column->width - MR_MIN(needed, column->width));
     size_t used = mr_print_styled(terminal, style, text, column->width);
-    *owed = column->shortest ? column->width - used : 0;
+    *padding = column->shortest ? column->width - used : 0;
 }
 
 /* Prints the cell at each of `cursors` and moves it on; or, without any, the titles. */
 static void print_line(const mr_grid *grid, mr_terminal *terminal, const char **cursors)
 {
-    size_t owed = 0;
+    size_t padding = 0;
     for (size_t i = 0; i < grid->count; i++) {
         const mr_column *column = &grid->columns[i];
         if (!column->width)
             continue;
         if (cursors) {
             const char *text = cursors[i] + 1;
-            print_cell(terminal, column, (mr_style)*cursors[i], text, &owed);
+            print_cell(terminal, column, (mr_style)*cursors[i], text, &padding);
             cursors[i] = text + strlen(text) + 1;
         } else {
-            print_cell(terminal, column, MR_STRONG, title_of(grid, column), &owed);
+            print_cell(terminal, column, MR_STRONG, title_of(grid, column), &padding);
         }
-        owed += grid->gap;
+        padding += grid->gap;
     }
     mr_put_char(&terminal->out, '\n');
 }

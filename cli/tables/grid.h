@@ -1,7 +1,6 @@
-/* A table that fits the terminal. Start from a zeroed one, add columns, then their cells.
- *
- * While it is too wide it gives up, in this order: idle columns, the ends of long texts, spare
- * columns, long titles, and the wider gap between columns. It never cuts a number. */
+/* A text table that fits the terminal's width. Start from a zeroed one, add columns, then their
+ * cells. While it is too wide it drops, in this order: idle columns, the ends of long text cells,
+ * optional columns, long titles, and the wider gap between columns. It never truncates a number. */
 #ifndef MR_CLI_TABLES_GRID_H
 #define MR_CLI_TABLES_GRID_H
 
@@ -16,8 +15,8 @@ typedef struct {
     const char *short_title; /* NULL: the title, cut if need be. */
     size_t shortest;         /* The width that its texts may be cut to. 0: it holds numbers. */
     unsigned spare;          /* Higher ones are dropped first; 1 only after titles; 0 never. */
-    bool idle;               /* It says nothing, as a column of zeros does. */
-    bool omitted;            /* Left out whatever the room. */
+    bool idle;               /* It has no information, like a column of zeros. */
+    bool omitted;            /* Left out at any width. */
 
     mr_buffer cells; /* For each: its style in one byte, its text, and a NUL. */
     size_t count;

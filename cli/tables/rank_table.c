@@ -93,7 +93,7 @@ static void add_text(mr_column *column, const char *text)
     column->idle &= !*mr_or_empty(text);
 }
 
-/* Without its blank, so that awk sees one field. */
+/* The duration has no space in it, so that awk sees one field. */
 static void add_duration(mr_column *column, mr_time seconds)
 {
     mr_short_text words = mr_format_duration_human(seconds);

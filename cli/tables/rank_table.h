@@ -1,4 +1,4 @@
-/* The queue as a table for people. */
+/* Prints the table of `moonrank rank`. */
 #ifndef MR_CLI_TABLES_RANK_TABLE_H
 #define MR_CLI_TABLES_RANK_TABLE_H
 
@@ -24,7 +24,7 @@ typedef struct {
 void mr_begin_rank_table(mr_rank_table *table, mr_terminal *terminal, const mr_pass_report *pass,
                          const mr_settings *settings);
 void mr_add_rank_row(mr_rank_table *table, const mr_row *row, const mr_explanation *why);
-/* Prints and frees it. `total` rows matched. */
+/* Prints and frees the table. `total` is the number of rows that matched the filter. */
 void mr_end_rank_table(mr_rank_table *table, size_t total);
 
 #endif

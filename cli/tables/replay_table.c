@@ -44,7 +44,7 @@ static double value_in(const mr_measures *measures, size_t column)
     return mr_metric_value(measures, (mr_metric)(column - MEAN));
 }
 
-/* Among the replays: what was recorded had other rules, so it does not compete. */
+/* Compares only the replays: the recorded schedule had other rules. */
 static bool is_lowest(const row_group *group, size_t column, double value)
 {
     bool beats_one = false;
@@ -69,7 +69,7 @@ static mr_short_text format_value(size_t column, double value)
     return cell;
 }
 
-/* The folders that every configuration lies in tell none apart. */
+/* Returns the length of the directory prefix that all configurations' names share. */
 static size_t shared_folders(const mr_replay_results *all)
 {
     const char *first = all->schedules[all->has_recorded].label;

@@ -1,4 +1,4 @@
-/* Replays side by side, for people. */
+/* Prints the tables of `moonrank replay`. */
 #ifndef MR_CLI_TABLES_REPLAY_TABLE_H
 #define MR_CLI_TABLES_REPLAY_TABLE_H
 

@@ -94,7 +94,7 @@ void mr_print_words(mr_terminal *terminal, mr_style style, mr_buffer *words)
     mr_buffer_finish_scratch(&terminal->out, words);
 }
 
-/* There is one standard error, and so one line. */
+/* The progress line is global, like standard error itself. */
 static struct {
     double due;
     atomic_bool is_shown; /* Any thread may say something. */

@@ -1,5 +1,5 @@
-/* Standard output, for results, and standard error, for all else. Text that passes through these
- * functions cannot command the terminal. */
+/* Writes results to standard output, and messages to standard error. Control characters are
+ * escaped, so that job text cannot control the terminal. */
 #ifndef MR_CLI_TABLES_TERMINAL_H
 #define MR_CLI_TABLES_TERMINAL_H
 
@@ -22,18 +22,18 @@ size_t mr_print_styled(mr_terminal *terminal, mr_style style, const char *text, 
 /* Writes `text` and a newline, wrapped to the terminal. The cursor is `indent` columns in, and
  * further lines start there too. */
 void mr_print_wrapped(mr_terminal *terminal, mr_style style, size_t indent, const char *text);
-/* The same from the margin, for what has been put in `words`. It empties them. */
+/* Like mr_print_wrapped from the left margin, for the text in `words`, which it empties. */
 void mr_print_words(mr_terminal *terminal, mr_style style, mr_buffer *words);
 
-/* One line on standard error. */
+/* Prints one line on standard error. */
 void mr_say(const char *format, ...) MR_PRINTF(1, 2);
-/* The same, as an mr_log. */
+/* mr_say, with the signature of an mr_log. */
 void mr_say_logged(void *unused, const char *message);
 
 /* Rewrites one line of standard error if that is a terminal, at most ten times a second and not
  * for work that is over at once. One thread at a time. */
 void mr_show_progress(const char *format, ...) MR_PRINTF(1, 2);
-/* Wipes that line. */
+/* Erases the progress line. */
 void mr_end_progress(void);
 
 #endif

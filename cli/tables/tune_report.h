@@ -1,4 +1,4 @@
-/* What `tune` found, for people or as JSON. */
+/* Prints the result of `moonrank tune`, as a table or as JSON. */
 #ifndef MR_CLI_TABLES_TUNE_REPORT_H
 #define MR_CLI_TABLES_TUNE_REPORT_H
 

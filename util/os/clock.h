@@ -3,7 +3,7 @@
 #define MR_UTIL_OS_CLOCK_H
 
 double mr_monotonic_seconds(void);
-/* Of the calling thread. */
+/* Returns the CPU time of the calling thread. */
 double mr_cpu_seconds(void);
 
 typedef struct {

@@ -35,7 +35,7 @@ static bool is_ip(const char *name, const void *wanted)
     return mr_parse_ip(name, listed, NULL) == 0 && memcmp(listed, wanted, sizeof listed) == 0;
 }
 
-/* Another site's page can reach us only by pointing a name of its own here, so numbers are safe. */
+/* Guards against DNS rebinding. That attack needs a host name, so IP addresses are accepted. */
 static int check_host(mr_request *request, const mr_web_options *options, mr_error *err)
 {
     mr_address asked;
@@ -114,13 +114,14 @@ void mr_hide_from_viewer(const void *request, mr_explained *explained)
     }
 }
 
-mr_pass_report mr_pass_for_viewer(const mr_request *request, mr_factor_status room[MR_FACTORS_MAX])
+mr_pass_report mr_pass_for_viewer(const mr_request *request,
+                                  mr_factor_status factors[MR_FACTORS_MAX])
 {
     mr_pass_report pass = request->snapshot->pass;
     for (size_t i = 0; i < pass.factor_count; i++) {
-        room[i] = pass.factors[i];
-        room[i].error = mr_shown(request, room[i].error);
+        factors[i] = pass.factors[i];
+        factors[i].error = mr_shown(request, factors[i].error);
     }
-    pass.factors = room;
+    pass.factors = factors;
     return pass;
 }

@@ -1,4 +1,4 @@
-/* Who is asking, and what they may see. */
+/* Access control: the Host check, the user whom a trusted proxy names, and `web.anonymize`. */
 #ifndef MR_WEB_HTTP_ACCESS_H
 #define MR_WEB_HTTP_ACCESS_H
 
@@ -6,7 +6,7 @@
 
 #define MR_HIDDEN "(hidden)"
 
-/* Refuses a Host that is not ours, and sets the request's `viewer`. */
+/* Rejects a request for an unknown Host, and sets the request's `viewer`. */
 int mr_admit(mr_request *request, const mr_web_options *options, mr_error *err);
 
 static inline bool mr_is_anonymized(const mr_request *request)
@@ -16,11 +16,12 @@ static inline bool mr_is_anonymized(const mr_request *request)
 
 /* Whether the viewer may see the names on a job of `user`. */
 bool mr_may_see(const mr_request *request, const char *user);
-/* `text`, unless it must be hidden because it could quote a job or a name. Accepts NULL. */
+/* Returns `text`, or MR_HIDDEN under anonymize, as it could quote a job or a name. Accepts NULL. */
 const char *mr_shown(const mr_request *request, const char *text);
 /* Replaces what the viewer of an mr_request may not see in a row's explanation. */
 void mr_hide_from_viewer(const void *request, mr_explained *explained);
 /* Returns the report on the last pass, less what the viewer may not see. */
-mr_pass_report mr_pass_for_viewer(const mr_request *request, mr_factor_status room[MR_FACTORS_MAX]);
+mr_pass_report mr_pass_for_viewer(const mr_request *request,
+                                  mr_factor_status factors[MR_FACTORS_MAX]);
 
 #endif

@@ -5,9 +5,10 @@
 #include <math.h>
 #include <microhttpd.h>
 
-enum { PARKED_MAX = 600 }; /* Leaves connections for others. */
+enum { PARKED_MAX = 600 }; /* Fewer than MR_CLIENTS_MAX, so that other clients can still connect. */
 
-#define TURN_SECONDS 0.025 /* Then the host gets its thread back, in case a pass is due. */
+#define SLICE_SECONDS                                                                              \
+    0.025 /* After this long the engine's thread returns to its loop, in case a pass is due. */
 
 static void push(mr_request_queue *line, mr_request *request)
 {
@@ -33,56 +34,56 @@ static void turn_away(mr_request *request, unsigned status, const char *why)
     mr_request_reject(request, &err);
 }
 
-bool mr_deferred_add(mr_deferred *errands, mr_request *request)
+bool mr_deferred_add(mr_deferred *deferred, mr_request *request)
 {
-    pthread_mutex_lock(&errands->lock);
-    bool open = !errands->closed;
+    pthread_mutex_lock(&deferred->lock);
+    bool open = !deferred->closed;
     if (open) {
         MHD_suspend_connection(request->connection);
-        push(&errands->waiting, request);
+        push(&deferred->waiting, request);
     }
-    pthread_mutex_unlock(&errands->lock);
+    pthread_mutex_unlock(&deferred->lock);
     if (open)
-        mr_timer_fire_by(errands->alarm, 0);
+        mr_timer_fire_by(deferred->timer, 0);
     else
         turn_away(request, MHD_HTTP_SERVICE_UNAVAILABLE, "the server is stopping");
     return open;
 }
 
-static mr_request *next_waiting(mr_deferred *errands)
+static mr_request *next_waiting(mr_deferred *deferred)
 {
-    pthread_mutex_lock(&errands->lock);
-    mr_request *request = pop(&errands->waiting);
-    pthread_mutex_unlock(&errands->lock);
+    pthread_mutex_lock(&deferred->lock);
+    mr_request *request = pop(&deferred->waiting);
+    pthread_mutex_unlock(&deferred->lock);
     return request;
 }
 
-/* Those that have waited go before any newcomer. Gives the time at which the next of those that
- * stay is due. */
-static double unpark_by(mr_deferred *errands, double time)
+/* Moves the parked requests that are due by `time` to the front of the queue. Returns the time at
+ * which the next of the others is due. */
+static double unpark_by(mr_deferred *deferred, double time)
 {
     double next = INFINITY;
-    pthread_mutex_lock(&errands->lock);
-    size_t newcomers = errands->waiting.count;
-    for (size_t left = errands->parked.count; left > 0; left--) {
-        mr_request *request = pop(&errands->parked);
+    pthread_mutex_lock(&deferred->lock);
+    size_t newcomers = deferred->waiting.count;
+    for (size_t left = deferred->parked.count; left > 0; left--) {
+        mr_request *request = pop(&deferred->parked);
         if (request->parked_until > time)
             next = MR_MIN(next, request->parked_until);
-        push(request->parked_until > time ? &errands->parked : &errands->waiting, request);
+        push(request->parked_until > time ? &deferred->parked : &deferred->waiting, request);
     }
     while (newcomers--)
-        push(&errands->waiting, pop(&errands->waiting));
-    pthread_mutex_unlock(&errands->lock);
+        push(&deferred->waiting, pop(&deferred->waiting));
+    pthread_mutex_unlock(&deferred->lock);
     return next;
 }
 
-static void run(mr_deferred *errands, mr_request *request, mr_engine *engine)
+static void run(mr_deferred *deferred, mr_request *request, mr_engine *engine)
 {
     request->engine = engine;
     if (mr_request_run(request) == MR_PARKED) {
-        if (errands->parked.count < PARKED_MAX) {
-            push(&errands->parked, request);
-            mr_timer_fire_by(errands->alarm, request->parked_until);
+        if (deferred->parked.count < PARKED_MAX) {
+            push(&deferred->parked, request);
+            mr_timer_fire_by(deferred->timer, request->parked_until);
             return;
         }
         turn_away(request, MHD_HTTP_TOO_MANY_REQUESTS, "too many requests are waiting");
@@ -90,34 +91,34 @@ static void run(mr_deferred *errands, mr_request *request, mr_engine *engine)
     MHD_resume_connection(request->connection);
 }
 
-void mr_deferred_run(mr_deferred *errands, mr_engine *engine)
+void mr_deferred_run(mr_deferred *deferred, mr_engine *engine)
 {
     double began = mr_monotonic_seconds();
-    mr_timer_fire_by(errands->alarm, unpark_by(errands, began));
-    for (mr_request *request; (request = next_waiting(errands));) {
-        run(errands, request, engine);
-        if (mr_monotonic_seconds() - began > TURN_SECONDS) {
-            mr_timer_fire_by(errands->alarm, 0);
+    mr_timer_fire_by(deferred->timer, unpark_by(deferred, began));
+    for (mr_request *request; (request = next_waiting(deferred));) {
+        run(deferred, request, engine);
+        if (mr_monotonic_seconds() - began > SLICE_SECONDS) {
+            mr_timer_fire_by(deferred->timer, 0);
             return;
         }
     }
 }
 
-void mr_deferred_unpark(mr_deferred *errands)
+void mr_deferred_unpark(mr_deferred *deferred)
 {
-    if (!errands->parked.count)
+    if (!deferred->parked.count)
         return;
-    unpark_by(errands, INFINITY);
-    mr_timer_fire_by(errands->alarm, 0);
+    unpark_by(deferred, INFINITY);
+    mr_timer_fire_by(deferred->timer, 0);
 }
 
-void mr_deferred_close(mr_deferred *errands)
+void mr_deferred_close(mr_deferred *deferred)
 {
-    unpark_by(errands, INFINITY);
-    pthread_mutex_lock(&errands->lock);
-    errands->closed = true;
-    pthread_mutex_unlock(&errands->lock);
-    for (mr_request *request; (request = next_waiting(errands));) {
+    unpark_by(deferred, INFINITY);
+    pthread_mutex_lock(&deferred->lock);
+    deferred->closed = true;
+    pthread_mutex_unlock(&deferred->lock);
+    for (mr_request *request; (request = next_waiting(deferred));) {
         turn_away(request, MHD_HTTP_SERVICE_UNAVAILABLE, "the server is stopping");
         MHD_resume_connection(request->connection);
     }

@@ -1,4 +1,6 @@
-/* Requests that wait for the engine's thread, with their connections suspended. */
+/* Hands requests that need the engine from the HTTP threads to the engine's thread. Their
+ * connections are suspended meanwhile. A request that waits for an event, as a long poll does, is
+ * called parked. */
 #ifndef MR_WEB_HTTP_DEFERRED_H
 #define MR_WEB_HTTP_DEFERRED_H
 
@@ -11,25 +13,25 @@ typedef struct {
     size_t count;
 } mr_request_queue;
 
-/* Start with only the lock and the alarm set. */
+/* Zero it, and then set the lock and the timer. */
 typedef struct {
     pthread_mutex_t lock;
-    mr_timer *alarm;
-    mr_request_queue waiting; /* Under the lock, like the next. */
+    mr_timer *timer;
+    mr_request_queue waiting; /* The lock guards this and the next member. */
     bool closed;
-    mr_request_queue parked; /* The engine's thread alone has these. */
+    mr_request_queue parked; /* Only the engine's thread uses these. */
 } mr_deferred;
 
-/* From the thread that serves the request. False if it has been refused instead. */
-bool mr_deferred_add(mr_deferred *errands, mr_request *request);
+/* For an HTTP thread. Returns false if the request was rejected instead. */
+bool mr_deferred_add(mr_deferred *deferred, mr_request *request);
 
-/* The rest belong to the engine's thread. */
+/* The functions below are for the engine's thread. */
 
-/* Runs those that wait and those whose parking is over, and sets the alarm for what is left. */
-void mr_deferred_run(mr_deferred *errands, mr_engine *engine);
-/* Puts the parked ones back in line. */
-void mr_deferred_unpark(mr_deferred *errands);
-/* Refuses them all, and any that follow. */
-void mr_deferred_close(mr_deferred *errands);
+/* Runs the waiting requests and the parked ones that are due, and sets the timer for the rest. */
+void mr_deferred_run(mr_deferred *deferred, mr_engine *engine);
+/* Makes every parked request due, so that its route is called again. */
+void mr_deferred_unpark(mr_deferred *deferred);
+/* Rejects every waiting or parked request, and any that come later. */
+void mr_deferred_close(mr_deferred *deferred);
 
 #endif

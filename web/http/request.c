@@ -86,7 +86,7 @@ static enum MHD_Result check_param(void *data, enum MHD_ValueKind kind, const ch
 {
     (void)kind, (void)value;
     param_check *check = data;
-    if (!*name || strcmp(name, "_") == 0) /* The usual way past a cache. */
+    if (!*name || strcmp(name, "_") == 0) /* Clients add "_" to bypass caches. */
         return MHD_YES;
     size_t index = mr_position_in_list(check->known, name);
     if (index == SIZE_MAX)

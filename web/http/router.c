@@ -33,15 +33,15 @@ static const char *match(const mr_route *route, const char *path)
     return route->path[length] || !path[length] ? path + length : NULL;
 }
 
-/* Takes the route that fits. Lists in `header_room` the methods of those whose path alone does. */
+/* Takes the route that fits. Lists in `header_text` the methods of those whose path alone does. */
 static void search(mr_request *request, const mr_route *list, const char *method, const char *path)
 {
     for (const mr_route *route = list; route && route->path; route++) {
         const char *tail = match(route, path);
-        size_t used = strlen(request->header_room);
+        size_t used = strlen(request->header_text);
         if (!tail)
             continue;
-        snprintf(request->header_room + used, sizeof request->header_room - used, "%s%s%s",
+        snprintf(request->header_text + used, sizeof request->header_text - used, "%s%s%s",
                  used ? ", " : "", route->method, strcmp(route->method, "GET") ? "" : ", HEAD");
         if (strcmp(route->method, strcmp(method, "HEAD") ? method : "GET") == 0) {
             request->route = route;
@@ -52,7 +52,7 @@ static void search(mr_request *request, const mr_route *list, const char *method
 
 static int find_route(mr_request *request, const char *method, const char *path, mr_error *err)
 {
-    const char *allowed = request->header_room;
+    const char *allowed = request->header_text;
     search(request, routes, method, path);
     search(request, request->web->host_routes, method, path);
     if (!*allowed && strncmp(path, "/api/", strlen("/api/")) != 0)
@@ -102,10 +102,10 @@ void mr_receive_body(mr_request *request, const char *bytes, size_t length)
 }
 
 /* The page's links are relative, so its own address must end in a slash. */
-static void redirect_to_folder(mr_request *request, const char *prefix)
+static void redirect_to_directory(mr_request *request, const char *prefix)
 {
-    snprintf(request->header_room, sizeof request->header_room, "%s/", prefix);
-    request->header = (mr_pair){"Location", request->header_room};
+    snprintf(request->header_text, sizeof request->header_text, "%s/", prefix);
+    request->header = (mr_pair){"Location", request->header_text};
     request->status = MHD_HTTP_FOUND;
 }
 
@@ -117,7 +117,7 @@ static int route(mr_request *request, const mr_web_options *options, const char 
         return -1;
     size_t length = strlen(options->prefix);
     if (length && strcmp(path, options->prefix) == 0) {
-        redirect_to_folder(request, options->prefix);
+        redirect_to_directory(request, options->prefix);
         return 0;
     }
     if (strncmp(path, options->prefix, length) == 0 && path[length] == '/')

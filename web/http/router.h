@@ -1,15 +1,16 @@
-/* The routes. web/openapi.yaml describes each. */
+/* Matches a request's path to its handler, and declares the handlers in web/routes/.
+ * web/openapi.yaml describes each route. */
 #ifndef MR_WEB_HTTP_ROUTER_H
 #define MR_WEB_HTTP_ROUTER_H
 
 #include "web/http/request.h"
 
-/* The most that one request may spend in site factors. What is not reached by then is left out. */
+/* The time that one request may spend in site factors. Results not ready by then are left out. */
 #define MR_FORECAST_SECONDS 0.025
 
-/* Sets the request's `route` and `tail`, or else its reply. */
+/* Sets the request's `route` and `tail`, or an error reply if no route matches. */
 void mr_route_request(mr_request *request, const char *method, const char *path);
-/* Adds to the request's body, or sets its reply. */
+/* Appends to the request's body, or sets an error reply if that is too long. */
 void mr_receive_body(mr_request *request, const char *bytes, size_t length);
 
 mr_handler mr_serve_page, mr_serve_jobs, mr_serve_job, mr_serve_forecast, mr_serve_histogram,

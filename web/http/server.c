@@ -1,4 +1,4 @@
-/* libmicrohttpd's side: the socket, the threads, and a request's way from arrival to reply. */
+/* The HTTP server on libmicrohttpd: the socket, the threads, and the callbacks for each request. */
 #include "formats/values/address.h"
 #include "formats/values/units.h"
 #include "web/http/router.h"
@@ -28,7 +28,7 @@ static mr_client *client_of(struct MHD_Connection *connection)
 
 static void enter(mr_web *web, struct MHD_Connection *connection, mr_client_phase phase)
 {
-    mr_client_enter(&web->clients, client_of(connection), phase);
+    mr_client_set_phase(&web->clients, client_of(connection), phase);
 }
 
 static void add_headers(struct MHD_Response *response, const mr_request *request)
@@ -93,18 +93,18 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
         return request->status && mr_request_has_body(request) ? send_reply(request) : MHD_YES;
     }
     if (!request->status) {
-        enter(web, connection, MR_CLIENT_SERVED);
-        if (mr_request_run(request) == MR_DEFER && mr_deferred_add(&web->errands, request))
+        enter(web, connection, MR_CLIENT_WAITING);
+        if (mr_request_run(request) == MR_DEFER && mr_deferred_add(&web->deferred, request))
             return MHD_YES;
     }
     return send_reply(request);
 }
 
-/* The only look at the target before it is decoded, which would cut it short at a NUL. */
+/* Only here can the target be seen before it is decoded, which would cut it short at a NUL. */
 static void *on_request_line(void *data, const char *target, struct MHD_Connection *connection)
 {
     mr_request *request = calloc(1, sizeof *request);
-    enter(data, connection, MR_CLIENT_ASKING);
+    enter(data, connection, MR_CLIENT_SENDING);
     if (!request)
         return NULL;
     *request = (mr_request){.web = data, .connection = connection};
@@ -118,7 +118,7 @@ static void on_request_end(void *data, struct MHD_Connection *connection, void *
 {
     (void)why;
     mr_request *request = *state;
-    enter(data, connection, MR_CLIENT_LINGERING);
+    enter(data, connection, MR_CLIENT_IDLE);
     if (request) {
         request->web->unsent_bytes -= request->counted_bytes;
         mr_buffer_clear(&request->body);
@@ -133,11 +133,11 @@ static void on_connection(void *data, struct MHD_Connection *connection, void **
 {
     mr_web *web = data;
     if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
-        mr_client_leave(&web->clients, *client);
+        mr_client_remove(&web->clients, *client);
         return;
     }
     int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    *client = mr_client_arrive(&web->clients, fd);
+    *client = mr_client_add(&web->clients, fd);
 }
 
 static int listen_at(const struct addrinfo *place)
@@ -152,7 +152,7 @@ static int listen_at(const struct addrinfo *place)
     return -1;
 }
 
-/* Gives the socket, or -1. */
+/* Returns the socket, or -1. */
 static int open_socket(const mr_address *address, const char *text, mr_error *err)
 {
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, *found;

@@ -8,21 +8,21 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-int mr_timer_open(mr_timer *alarm, mr_error *err)
+int mr_timer_open(mr_timer *timer, mr_error *err)
 {
-    *alarm = (mr_timer){PTHREAD_MUTEX_INITIALIZER, -1, INFINITY};
-    alarm->fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-    return alarm->fd < 0 ? mr_fail(err, MR_EIO, "cannot make a timer: %s", strerror(errno)) : 0;
+    *timer = (mr_timer){PTHREAD_MUTEX_INITIALIZER, -1, INFINITY};
+    timer->fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    return timer->fd < 0 ? mr_fail(err, MR_EIO, "cannot make a timer: %s", strerror(errno)) : 0;
 }
 
-void mr_timer_close(mr_timer *alarm)
+void mr_timer_close(mr_timer *timer)
 {
-    if (alarm->fd >= 0)
-        close(alarm->fd);
+    if (timer->fd >= 0)
+        close(timer->fd);
 }
 
-/* Setting a timer also clears any ring that has not been heard. All zeros turn it off. */
-static void set(mr_timer *alarm, double when)
+/* Setting a timerfd also clears an expiry that has not been read. All zeros disarm it. */
+static void set(mr_timer *timer, double when)
 {
     struct itimerspec setting = {0};
     if (isfinite(when)) {
@@ -30,21 +30,21 @@ static void set(mr_timer *alarm, double when)
         setting.it_value.tv_sec = (time_t)seconds;
         setting.it_value.tv_nsec = (long)((seconds - floor(seconds)) * 1e9);
     }
-    alarm->due = when;
-    timerfd_settime(alarm->fd, 0, &setting, NULL);
+    timer->due = when;
+    timerfd_settime(timer->fd, 0, &setting, NULL);
 }
 
-void mr_timer_fire_by(mr_timer *alarm, double when)
+void mr_timer_fire_by(mr_timer *timer, double when)
 {
-    pthread_mutex_lock(&alarm->lock);
-    if (when < alarm->due)
-        set(alarm, when);
-    pthread_mutex_unlock(&alarm->lock);
+    pthread_mutex_lock(&timer->lock);
+    if (when < timer->due)
+        set(timer, when);
+    pthread_mutex_unlock(&timer->lock);
 }
 
-void mr_timer_reset(mr_timer *alarm)
+void mr_timer_reset(mr_timer *timer)
 {
-    pthread_mutex_lock(&alarm->lock);
-    set(alarm, INFINITY);
-    pthread_mutex_unlock(&alarm->lock);
+    pthread_mutex_lock(&timer->lock);
+    set(timer, INFINITY);
+    pthread_mutex_unlock(&timer->lock);
 }

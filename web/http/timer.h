@@ -1,4 +1,4 @@
-/* A descriptor that becomes readable at the earliest of the times asked for. Any thread may ask. */
+/* A timerfd that becomes readable at the earliest of the times requested. It is thread-safe. */
 #ifndef MR_WEB_HTTP_TIMER_H
 #define MR_WEB_HTTP_TIMER_H
 
@@ -12,12 +12,12 @@ typedef struct {
     double due; /* On the monotonic clock; infinite if it is not set. */
 } mr_timer;
 
-int mr_timer_open(mr_timer *alarm, mr_error *err);
-void mr_timer_close(mr_timer *alarm);
+int mr_timer_open(mr_timer *timer, mr_error *err);
+void mr_timer_close(mr_timer *timer);
 
-/* Makes it ring at `when` at the latest. 0 is at once, and infinity changes nothing. */
-void mr_timer_fire_by(mr_timer *alarm, double when);
-/* Silences it, and forgets every time asked for. */
-void mr_timer_reset(mr_timer *alarm);
+/* Makes the timer fire at `when` at the latest. 0 is at once, and infinity changes nothing. */
+void mr_timer_fire_by(mr_timer *timer, double when);
+/* Disarms the timer, and forgets every time requested. */
+void mr_timer_reset(mr_timer *timer);
 
 #endif

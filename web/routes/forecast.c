@@ -1,4 +1,5 @@
-/* What time would do: to the priorities of two jobs, and to the points of one policy. */
+/* GET /api/v1/forecast and /api/v1/curve: how two jobs' priorities, and one policy's points, change
+ * as time passes. */
 #include "engine/host.h"
 #include "explain/job_context.h"
 #include "explain/overtake.h"
@@ -94,7 +95,7 @@ static int find_policy(const mr_request *request, size_t *index, mr_error *err)
     return mr_fail(err, MR_ENOENT, "there is no site factor '%s'", mr_excerpt(name).text);
 }
 
-/* The job that is named, else the first of the queue, else a plain one without an id. */
+/* Loads the job that is named, else the first of the queue, else a default one without an id. */
 static int find_model(const mr_request *request, mr_job_copy *model, mr_error *err)
 {
     const mr_queue_snapshot *queue = &request->snapshot->queue;

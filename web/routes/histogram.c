@@ -1,5 +1,5 @@
-/* Ready rows by priority. The rows of one tier are in order of priority, so each bucket is found by
- * bisection, and the cost does not grow with the queue. */
+/* GET /api/v1/histogram: counts the ready rows by priority. The rows of one tier are in order of
+ * priority, so each bucket is found by bisection, and the cost does not grow with the queue. */
 #include "formats/io/text.h"
 #include "util/array.h"
 #include "web/http/router.h"

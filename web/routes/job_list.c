@@ -1,4 +1,4 @@
-/* One page of the queue. */
+/* GET /api/v1/jobs: one page of the queue, filtered. */
 #include "explain/indexed_filter.h"
 #include "formats/io/text.h"
 #include "util/os/clock.h"
@@ -12,19 +12,18 @@ enum { DEFAULT_LIMIT = 1000, LIMIT_MAX = 5000, SEARCH_MAX = 200 };
 /* Searches get about half a core, in bursts of a few seconds. Short ones are not counted. */
 enum { FREE_ROWS = 50000, ROWS_A_SECOND = 3000000, ROWS_IN_A_BURST = 15000000 };
 
-static bool may_go_through(mr_token_bucket *allowance, uint32_t rows)
+static bool may_scan(mr_token_bucket *bucket, uint32_t rows)
 {
     if (rows <= FREE_ROWS)
         return true;
-    pthread_mutex_lock(&allowance->lock);
+    pthread_mutex_lock(&bucket->lock);
     double now = mr_monotonic_seconds();
-    double earned =
-        allowance->as_of > 0 ? (now - allowance->as_of) * ROWS_A_SECOND : ROWS_IN_A_BURST;
-    allowance->rows = MR_MIN(allowance->rows + earned, ROWS_IN_A_BURST);
-    allowance->as_of = now;
-    bool allowed = allowance->rows > 0;
-    allowance->rows -= allowed ? rows : 0;
-    pthread_mutex_unlock(&allowance->lock);
+    double earned = bucket->as_of > 0 ? (now - bucket->as_of) * ROWS_A_SECOND : ROWS_IN_A_BURST;
+    bucket->rows = MR_MIN(bucket->rows + earned, ROWS_IN_A_BURST);
+    bucket->as_of = now;
+    bool allowed = bucket->rows > 0;
+    bucket->rows -= allowed ? rows : 0;
+    pthread_mutex_unlock(&bucket->lock);
     return allowed;
 }
 
@@ -42,7 +41,7 @@ static int check_state(const mr_request *request, mr_error *err)
                : 0;
 }
 
-/* A filter by a hidden name would give it away. */
+/* Under anonymize, a filter by another user's name would reveal whose jobs are whose. */
 static int check_names(mr_request *request, mr_error *err)
 {
     const char *user = mr_request_param(request, "user");
@@ -86,7 +85,7 @@ static int fill_page(mr_request *request, mr_indexed_filter *indexed, page *show
             shown->positions[shown->count++] = mr_position_at(&list, (uint32_t)i);
         return 0;
     }
-    if (!may_go_through(&request->web->searches, list.count)) {
+    if (!may_scan(&request->web->searches, list.count)) {
         request->header = (mr_pair){"Retry-After", "1"};
         return mr_reject_with(request, MHD_HTTP_TOO_MANY_REQUESTS, err,
                               "too many searches at once: try again in a second");
@@ -105,14 +104,14 @@ static void write_page(mr_request *request, const page *shown)
     mr_factor_status factors[MR_FACTORS_MAX];
     mr_pass_report pass = mr_pass_for_viewer(request, factors);
     mr_json_writer json = mr_json_begin_ranking(&request->reply, &pass, shown->total);
-    mr_explained room;
+    mr_explained explained;
     for (size_t i = 0; i < shown->count; i++) {
         uint32_t position = shown->positions[i];
         mr_row row = mr_row_at(&request->snapshot->index, position);
         const mr_queue_snapshot *queue = &request->snapshot->queue;
         const mr_explanation *why =
-            mr_queue_snapshot_explain(queue, queue->row_at[position], &room);
-        mr_hide_from_viewer(request, &room);
+            mr_queue_snapshot_explain(queue, queue->row_at[position], &explained);
+        mr_hide_from_viewer(request, &explained);
         mr_json_ranking_row(&json, &row, why);
     }
     mr_json_end_ranking(&json);

@@ -1,4 +1,4 @@
-/* Prometheus's text format. */
+/* GET /metrics: the counters in Prometheus's text format. */
 #include "formats/values/units.h"
 #include "util/os/clock.h"
 #include "web/http/router.h"
@@ -18,7 +18,7 @@ static void put_plain(mr_buffer *out, const char *name, const char *help, double
     mr_put_format(out, "moonrank_%s %s\n", name, mr_format_number(value).text);
 }
 
-/* Bytes that are not plain ASCII become %XX, so that two names never fall together. */
+/* Bytes that are not plain ASCII become %XX, so that two names never give one label. */
 static void put_labelled(mr_buffer *out, const char *name, mr_pair label, double value)
 {
     mr_put_format(out, "moonrank_%s{%s=\"", name, label.name);

@@ -1,4 +1,4 @@
-/* The page's own files. */
+/* Serves the HTML, CSS and JavaScript of web/page/, which are compiled into the program. */
 #include "formats/io/text.h"
 #include "web/http/router.h"
 

@@ -1,8 +1,8 @@
-/* The site factors, with their policies. */
+/* GET /api/v1/policies: the site factors, with their policies and parameters. */
 #include "web/http/access.h"
 #include "web/http/router.h"
 
-/* Texts, tables and files are where a policy is told names. */
+/* A parameter that is a string, a table or a file may hold the names of users. */
 static const char *shown_value(const mr_request *request, const mr_policy_param *param,
                                const char *text)
 {
@@ -11,7 +11,7 @@ static const char *shown_value(const mr_request *request, const mr_policy_param 
     return is_plain ? text : mr_shown(request, text);
 }
 
-/* The server's folders are no business of a visitor's, and may be named after people. */
+/* Visitors do not see the server's directories, which may be named after people. */
 static const char *shown_label(const mr_request *request, const char *label)
 {
     const char *slash = label && mr_is_anonymized(request) ? strrchr(label, '/') : NULL;

@@ -1,4 +1,4 @@
-/* How the server is doing: now, and over time. */
+/* GET /api/v1/status, /api/v1/history and /healthz: the daemon's state, now and over time. */
 #include "util/os/clock.h"
 #include "web/http/access.h"
 #include "web/http/router.h"

@@ -1,4 +1,4 @@
-/* The counters over time, in a fixed amount of memory. */
+/* A time series of the queue's counters for the page's chart, in a fixed amount of memory. */
 #ifndef MR_WEB_SNAPSHOT_COUNTERS_H
 #define MR_WEB_SNAPSHOT_COUNTERS_H
 
@@ -18,7 +18,7 @@ typedef struct {
     size_t count;
 } mr_counter_history;
 
-/* When it is full the older half is thinned, so the further back, the coarser. */
+/* When the series is full, its older half is thinned, so older samples are further apart. */
 void mr_counter_history_add(mr_counter_history *history, double at, const mr_counters *counters);
 
 #endif

@@ -22,7 +22,7 @@ int mr_publisher_publish(mr_publisher *publisher, mr_engine *engine, const mr_we
         mr_web_snapshot_free(snapshot);
         return -1;
     }
-    snapshot->holders = 1; /* The publisher itself. */
+    snapshot->references = 1; /* The publisher's own reference. */
     mr_web_snapshot *old = exchange(publisher, &publisher->current, snapshot);
     if (old)
         mr_publisher_release(publisher, old);
@@ -39,7 +39,7 @@ const mr_web_snapshot *mr_publisher_acquire(mr_publisher *publisher)
 {
     pthread_mutex_lock(&publisher->lock);
     mr_web_snapshot *snapshot = publisher->current;
-    snapshot->holders++;
+    snapshot->references++;
     pthread_mutex_unlock(&publisher->lock);
     return snapshot;
 }
@@ -48,7 +48,7 @@ void mr_publisher_release(mr_publisher *publisher, const mr_web_snapshot *borrow
 {
     mr_web_snapshot *snapshot = (mr_web_snapshot *)borrowed;
     pthread_mutex_lock(&publisher->lock);
-    bool unused = --snapshot->holders == 0;
+    bool unused = --snapshot->references == 0;
     pthread_mutex_unlock(&publisher->lock);
     if (unused)
         mr_web_snapshot_free(exchange(publisher, &publisher->spare, snapshot));

@@ -1,4 +1,5 @@
-/* Hands boards from the engine's thread to readers. The lock is held only to swap a pointer. */
+/* Hands reference-counted snapshots from the engine's thread to the HTTP threads. The lock is held
+ * only to swap a pointer. */
 #ifndef MR_WEB_SNAPSHOT_PUBLISHER_H
 #define MR_WEB_SNAPSHOT_PUBLISHER_H
 
@@ -6,16 +7,16 @@
 
 #include <pthread.h>
 
-/* Start with only the lock set. */
+/* Zero it, and then set the lock. */
 typedef struct {
     pthread_mutex_t lock;
     mr_web_snapshot *current;
-    mr_web_snapshot *spare; /* Nobody holds it, and its memory is used again. */
+    mr_web_snapshot *spare; /* An old snapshot without references, whose memory is reused. */
 } mr_publisher;
 
 int mr_publisher_publish(mr_publisher *publisher, mr_engine *engine, const mr_web_info *info,
                          mr_error *err);
-/* Nobody holds a snapshot any more. */
+/* No thread may hold a snapshot any more. */
 void mr_publisher_clear(mr_publisher *publisher);
 
 /* Any thread may call these, once something has been published. */

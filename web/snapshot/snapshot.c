@@ -25,7 +25,7 @@ int mr_keep_web_options(mr_web_options *options, mr_symbols *texts, mr_error *er
                       &options->user_header, &options->trusted_proxies);
 }
 
-static int keep_notices(mr_web_snapshot *snapshot, const mr_web_info *info, mr_error *err)
+static int keep_info(mr_web_snapshot *snapshot, const mr_web_info *info, mr_error *err)
 {
     mr_web_status *status = &snapshot->info.status;
     snapshot->info = *info;
@@ -35,7 +35,7 @@ static int keep_notices(mr_web_snapshot *snapshot, const mr_web_info *info, mr_e
                       &status->source_error, &status->warning);
 }
 
-/* Its parameters go to `params`. */
+/* Copies the policy's strings to `texts`, and its parameters to `params`. */
 static int keep_policy(mr_symbols *texts, mr_policy_info *policy, mr_policy_param *params,
                        mr_error *err)
 {
@@ -91,7 +91,7 @@ int mr_web_snapshot_fill(mr_web_snapshot *snapshot, mr_engine *engine, const mr_
     mr_symbols_clear(&snapshot->texts);
     if (mr_queue_snapshot_take(&snapshot->queue, engine, err) < 0 ||
         mr_queue_index_build(&snapshot->index, &snapshot->queue, err) < 0 ||
-        keep_notices(snapshot, info, err) < 0)
+        keep_info(snapshot, info, err) < 0)
         return -1;
     snapshot->max_priority = mr_max_priority(engine, MR_OVERALL, NULL);
     snapshot->future_jobs = count_future_jobs(&snapshot->queue);

@@ -1,4 +1,5 @@
-/* A snapshot: all that readers see at one moment. It does not change while anybody holds it. */
+/* The web snapshot, from which the HTTP threads answer: a queue snapshot with its indexes, the
+ * policies and the daemon's status. It does not change while any thread holds a reference. */
 #ifndef MR_WEB_SNAPSHOT_SNAPSHOT_H
 #define MR_WEB_SNAPSHOT_SNAPSHOT_H
 
@@ -29,9 +30,9 @@ typedef struct mr_web_snapshot {
     mr_policy_info policies[MR_FACTORS_MAX]; /* The label of a factor written in C is NULL. */
     mr_policy_param *params;
     size_t param_capacity;
-    mr_symbols texts; /* Of the members from `info` on. */
+    mr_symbols texts; /* Owns the strings of the members from `info` on. */
 
-    size_t holders;
+    size_t references;
 } mr_web_snapshot;
 
 /* `snapshot` is zeroed, or was last filled from this same engine. */
