@@ -141,7 +141,7 @@ void mr_feed_notify_ready(mr_feed *feed, const mr_request *request, const char *
     char **slot = &feed->recent[feed->recent_count++ % MR_RECENT_MAX];
     free(*slot);
     *slot = strdup(id);
-    mr_deferred_unpark(&request->web->errands);
+    mr_deferred_unpark(&request->web->deferred);
 }
 
 /* Whether a job that became ready after the first `seen` could fit a waiting take. */

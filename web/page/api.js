@@ -1,12 +1,12 @@
-// Asks the server.
-import { queryString } from "./address.js";
+// Requests to the HTTP API.
+import { queryString } from "./url.js";
 
 const PATIENCE_MS = 15000;
 const TOO_MANY_REQUESTS = 429;
 const RETRY_PAUSES_MS = [250, 1000, 2000];
 
-/** The server's own "no", as opposed to no answer at all. */
-export class Refusal extends Error {}
+/** An error reply from the server, as opposed to no reply at all. */
+export class ApiError extends Error {}
 
 /** @param {number} milliseconds */
 export function timeout(milliseconds) {
@@ -29,7 +29,7 @@ async function request(path, query, retries = 0) {
     return request(path, query, retries + 1);
   }
   const reply = await response.json().catch(() => ({}));
-  throw reply.error ? new Refusal(reply.error) : new Error(`HTTP status ${response.status}`);
+  throw reply.error ? new ApiError(reply.error) : new Error(`HTTP status ${response.status}`);
 }
 
 /**
@@ -49,12 +49,12 @@ export function getJob(id, query = {}) {
 }
 
 /**
- * Gives a refusal as a value, for a part of a view that may fail by itself.
- * @template T @param {Promise<T>} reply @returns {Promise<T | Refusal>}
+ * Returns an error reply as a value, for a part of a view that may fail by itself.
+ * @template T @param {Promise<T>} reply @returns {Promise<T | ApiError>}
  */
-export function orRefusal(reply) {
+export function orApiError(reply) {
   return reply.catch((error) => {
-    if (error instanceof Refusal) return error;
+    if (error instanceof ApiError) return error;
     throw error;
   });
 }

@@ -1,6 +1,6 @@
 // Draws the view that the address names, and keeps it current.
-import { address, currentParams } from "./address.js";
-import { get, orRefusal, Refusal } from "./api.js";
+import { address, currentParams } from "./url.js";
+import { get, orApiError, ApiError } from "./api.js";
 import { banners } from "./banners.js";
 import { html, patch } from "./dom.js";
 import { moment, sentence } from "./format.js";
@@ -8,7 +8,7 @@ import { jobView } from "./job.js";
 import { stayCurrent } from "./live.js";
 import { startNavigation } from "./navigation.js";
 import { overviewView } from "./overview.js";
-import { emptyState, link } from "./parts.js";
+import { emptyState, link } from "./widgets.js";
 import { policiesView } from "./policies.js";
 import { queueView } from "./queue.js";
 
@@ -35,8 +35,8 @@ const causes = new Set();
 /** @param {Params} params @param {Status} status @returns {Promise<View>} */
 async function buildView(params, status) {
   const build = params.job && !params.view ? jobView : TABS.find(({ view }) => view === params.view)?.build;
-  const view = build ? await orRefusal(build(params, status)) : new Refusal(`there is no view '${params.view}'`);
-  if (!(view instanceof Refusal)) return view;
+  const view = build ? await orApiError(build(params, status)) : new ApiError(`there is no view '${params.view}'`);
+  if (!(view instanceof ApiError)) return view;
   const title = build === jobView ? `Job ${params.job} cannot be shown` : "This cannot be shown";
   return {
     title,

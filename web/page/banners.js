@@ -1,4 +1,4 @@
-// What the reader must know before trusting the numbers.
+// Warning banners: a lost connection, stale jobs, a failed reload.
 import { html } from "./dom.js";
 import { counted, duration } from "./format.js";
 

@@ -1,32 +1,32 @@
-// A job beside another, now and over the time to come.
-import { address } from "./address.js";
-import { get, getJob, orRefusal, Refusal } from "./api.js";
+// The cards of a job view that compare the job with another, now and in the future.
+import { address } from "./url.js";
+import { get, getJob, orApiError, ApiError } from "./api.js";
 import { durationAxis, linearAxis } from "./axes.js";
 import { knownValues, lineChart } from "./chart.js";
 import { html } from "./dom.js";
 import { factorLabel } from "./factors.js";
 import { duration, rounded, signed, whole } from "./format.js";
-import { card, choice, link, note, problem, table } from "./parts.js";
+import { card, choice, link, note, problem, table } from "./widgets.js";
 
 /** @type {Record<string, number>} */
 const HORIZONS = { "1h": 3600, "6h": 21600, "1d": 86400, "7d": 604800, "30d": 2592000 };
 
-/** @param {Place} place @param {Place} other @param {Pass} pass */
-function differences(place, other, pass) {
-  const pairs = place.terms.map((term, index) => ({ ...term, theirs: other.terms[index].points }))
+/** @param {JobRow} row @param {JobRow} other @param {Pass} pass */
+function differences(row, other, pass) {
+  const pairs = row.terms.map((term, index) => ({ ...term, theirs: other.terms[index].points }))
     .filter(({ shadow, points, theirs }) => !shadow && (points || theirs));
   return table([
     { title: "Factor", cell: ({ name }) => factorLabel(name, pass) },
-    { title: `Job ${place.id}`, style: "number name", cell: ({ points }) => whole(points) },
+    { title: `Job ${row.id}`, style: "number name", cell: ({ points }) => whole(points) },
     { title: `Job ${other.id}`, style: "number name", cell: ({ theirs }) => whole(theirs) },
     { title: "Difference", style: "number", cell: ({ points, theirs }) => signed(rounded(points) - rounded(theirs)) },
-  ], pairs, ["Priority", whole(place.priority), whole(other.priority), signed(place.priority - other.priority)]);
+  ], pairs, ["Priority", whole(row.priority), whole(other.priority), signed(row.priority - other.priority)]);
 }
 
-/** @param {Place} place @param {Params} params */
+/** @param {JobRow} row @param {Params} params */
 async function suggestion({ partition, partition_rank: rank }, params) {
-  const ahead = rank !== null && rank > 1 && await orRefusal(get("jobs", { partition, offset: rank - 2, limit: 1 }));
-  const id = ahead && !(ahead instanceof Refusal) && ahead.jobs[0]?.id;
+  const ahead = rank !== null && rank > 1 && await orApiError(get("jobs", { partition, offset: rank - 2, limit: 1 }));
+  const id = ahead && !(ahead instanceof ApiError) && ahead.jobs[0]?.id;
   return note("Name any pending job to see which is ahead, why, and for how long. ",
     id && html("a", { href: address({ ...params, vs: id }), "data-stay": true },
       `Try job ${id}, just ahead of this one.`));
@@ -72,21 +72,21 @@ function defaultHorizon(now, versus) {
   return Object.keys(HORIZONS).find((name) => wait <= HORIZONS[name]) ?? "1d";
 }
 
-/** @param {Place} place @param {Params} params @param {Status} status */
-export async function comparisonCards(place, params, { now, pass }) {
+/** @param {JobRow} row @param {Params} params @param {Status} status */
+export async function comparisonCards(row, params, { now, pass }) {
   const { vs, partition } = params;
-  const reply = vs ? await orRefusal(getJob(place.id, { vs, partition })) : undefined;
-  const pair = reply instanceof Refusal ? undefined : reply;
+  const reply = vs ? await orApiError(getJob(row.id, { vs, partition })) : undefined;
+  const pair = reply instanceof ApiError ? undefined : reply;
   const versus = pair?.versus;
   const horizon = params.horizon ?? defaultHorizon(now, versus);
-  const forecast = await orRefusal(get("forecast", { job: place.id, vs: versus && vs, partition, horizon }));
+  const forecast = await orApiError(get("forecast", { job: row.id, vs: versus && vs, partition, horizon }));
   return html("div", { class: "pair" },
     card("Comparison", compareForm(vs),
-      reply instanceof Refusal && problem(reply),
-      !vs && await suggestion(place, params),
+      reply instanceof ApiError && problem(reply),
+      !vs && await suggestion(row, params),
       versus && [
-        html("p", { class: "verdict" }, versus.summary, " ", link({ job: vs, vs: place.id }, `Open job ${vs}`)),
+        html("p", { class: "verdict" }, versus.summary, " ", link({ job: vs, vs: row.id }, `Open job ${vs}`)),
         differences(pair.rows[0], versus.row, pass)]),
     card("Forecast", choice("Horizon", "horizon", Object.keys(HORIZONS), horizon),
-      forecast instanceof Refusal ? problem(forecast) : forecastChart(forecast, versus)));
+      forecast instanceof ApiError ? problem(forecast) : forecastChart(forecast, versus)));
 }

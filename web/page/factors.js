@@ -3,7 +3,7 @@ import { html, svg } from "./dom.js";
 import { whole } from "./format.js";
 
 /** @typedef {{name: string, points: number}} Part */
-/** @typedef {{below: number, above: number}} Reach Points on either side of zero, both positive. */
+/** @typedef {{below: number, above: number}} Extent Points on either side of zero, both positive. */
 
 const SITE_COLOURS = 6;
 
@@ -42,8 +42,8 @@ function partsOf(row, pass) {
     .filter(({ points }) => points !== 0);
 }
 
-/** @param {Part[]} parts @returns {Reach} */
-function reachOf(parts) {
+/** @param {Part[]} parts @returns {Extent} */
+function extentOf(parts) {
   return {
     below: parts.reduce((sum, { points }) => sum - Math.min(points, 0), 0),
     above: parts.reduce((sum, { points }) => sum + Math.max(points, 0), 0),
@@ -52,10 +52,10 @@ function reachOf(parts) {
 
 /**
  * A scale on which all of these bars fit.
- * @param {Part[][]} bars @returns {Reach}
+ * @param {Part[][]} bars @returns {Extent}
  */
-export function widestReach(bars) {
-  const reaches = bars.map(reachOf);
+export function widestExtent(bars) {
+  const reaches = bars.map(extentOf);
   return {
     below: Math.max(0, ...reaches.map(({ below }) => below)),
     above: Math.max(0, ...reaches.map(({ above }) => above)),
@@ -69,28 +69,28 @@ function median(values) {
 
 /**
  * A side that few bars use gets no more than half a typical bar's room.
- * @param {Part[][]} bars @returns {Reach}
+ * @param {Part[][]} bars @returns {Extent}
  */
-function readableReach(bars) {
-  const reaches = bars.filter((parts) => parts.length > 0).map(reachOf);
+function readableExtent(bars) {
+  const reaches = bars.filter((parts) => parts.length > 0).map(extentOf);
   const typical = median(reaches.map(({ below, above }) => below + above));
-  const room = (/** @type {keyof Reach} */ side) => Math.min(widestReach(bars)[side],
+  const room = (/** @type {keyof Extent} */ side) => Math.min(widestExtent(bars)[side],
     Math.max(OUTLIER * median(reaches.map((reach) => reach[side])), typical / 2));
   return { below: room("below"), above: room("above") };
 }
 
 /**
  * By how much a bar must be divided to fit.
- * @param {Part[]} parts @param {Reach} scale
+ * @param {Part[]} parts @param {Extent} scale
  */
 function excess(parts, scale) {
-  const { below, above } = reachOf(parts);
+  const { below, above } = extentOf(parts);
   return Math.max(1, below / scale.below || 0, above / scale.above || 0);
 }
 
 /**
  * Negative parts go left from the zero line, and the others right.
- * @param {Part[]} parts @param {Reach} scale @param {Pass} pass
+ * @param {Part[]} parts @param {Extent} scale @param {Pass} pass
  */
 export function stackedBar(parts, scale, pass) {
   const unit = 100 / (scale.below + scale.above || 1);
@@ -117,7 +117,7 @@ export function stackedBar(parts, scale, pass) {
  */
 export function barsFor(rows, pass) {
   const bars = rows.map((row) => partsOf(row, pass));
-  const scale = readableReach(bars);
+  const scale = readableExtent(bars);
   const used = new Set(bars.flat().map(({ name }) => name));
   const names = rows.length ? Object.keys({ ...rows[0].factors, ...rows[0].site_factors }) : [];
   return {

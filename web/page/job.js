@@ -1,23 +1,23 @@
 // One job: where it stands and why.
-import { address } from "./address.js";
+import { address } from "./url.js";
 import { getJob } from "./api.js";
 import { comparisonCards } from "./comparison.js";
 import { html } from "./dom.js";
-import { barsFor, factorLabel, stackedBar, widestReach } from "./factors.js";
+import { barsFor, factorLabel, stackedBar, widestExtent } from "./factors.js";
 import { counted, duration, moment, percent, precise, whole } from "./format.js";
-import { badge, card, facts, filterLink, link, marks, note, table } from "./parts.js";
+import { badge, card, facts, filterLink, link, marks, note, table } from "./widgets.js";
 
-/** @param {Place} place */
-function jobFacts(place) {
-  const size = [counted(place.nodes, "node"), counted(place.cpus, "CPU"), place.gpus && counted(place.gpus, "GPU")];
+/** @param {JobRow} row */
+function jobFacts(row) {
+  const size = [counted(row.nodes, "node"), counted(row.cpus, "CPU"), row.gpus && counted(row.gpus, "GPU")];
   return facts("facts", [
-    ["User", place.user && filterLink("user", place.user)],
-    ["Account", place.account && filterLink("account", place.account)],
-    ["QOS", place.qos && filterLink("qos", place.qos)],
+    ["User", row.user && filterLink("user", row.user)],
+    ["Account", row.account && filterLink("account", row.account)],
+    ["QOS", row.qos && filterLink("qos", row.qos)],
     ["Size", size.filter(Boolean).join(", ")],
-    ["Time limit", duration(place.time_limit)],
-    ["Waited", duration(place.wait)],
-    ["Submitted", moment(place.submit)],
+    ["Time limit", duration(row.time_limit)],
+    ["Waited", duration(row.wait)],
+    ["Submitted", moment(row.submit)],
   ]);
 }
 
@@ -26,29 +26,29 @@ function standing(rank, count) {
   return rank === null ? "not ranked" : [html("b", {}, whole(rank)), ` of ${whole(count)}`];
 }
 
-/** @param {Place[]} places @param {Place} shown @param {Params} params @param {Pass} pass */
-function placesCard(places, shown, params, pass) {
-  const { bar } = barsFor(places, pass);
-  const partition = (/** @type {Place} */ place) => places.length === 1
-    ? filterLink("partition", place.partition)
+/** @param {JobRow[]} rows @param {JobRow} shown @param {Params} params @param {Pass} pass */
+function partitionsCard(rows, shown, params, pass) {
+  const { bar } = barsFor(rows, pass);
+  const partition = (/** @type {JobRow} */ row) => rows.length === 1
+    ? filterLink("partition", row.partition)
     : html("a", {
-      href: address({ ...params, partition: place.partition }),
-      "aria-current": place === shown && "true", "data-stay": true,
-    }, place.partition);
-  return card("Place", places.length > 1 && note("Choose a partition to see its factors."), table([
+      href: address({ ...params, partition: row.partition }),
+      "aria-current": row === shown && "true", "data-stay": true,
+    }, row.partition);
+  return card("Place", rows.length > 1 && note("Choose a partition to see its factors."), table([
     { title: "Partition", style: "name", cell: partition },
-    { title: "Tier", style: "number optional", cell: (place) => whole(place.tier) },
-    { title: "In queue", style: "number", cell: (place) => standing(place.rank, place.ready_rows) },
-    { title: "In partition", style: "number", cell: (place) =>
-      standing(place.partition_rank, place.partition_ready_rows) },
-    { title: "Priority", style: "number", cell: (place) => whole(place.priority) },
+    { title: "Tier", style: "number optional", cell: (row) => whole(row.tier) },
+    { title: "In queue", style: "number", cell: (row) => standing(row.rank, row.ready_rows) },
+    { title: "In partition", style: "number", cell: (row) =>
+      standing(row.partition_rank, row.partition_ready_rows) },
+    { title: "Priority", style: "number", cell: (row) => whole(row.priority) },
     { title: "Factors", style: "bars optional", cell: bar },
-  ], places));
+  ], rows));
 }
 
 /**
  * Why the priority is not the sum of the points, if it is not.
- * @param {Place} place
+ * @param {JobRow} row
  */
 function sumNote({ terms, priority, fixed_priority: fixed, state }) {
   const sum = terms.reduce((total, term) => total + (term.shadow ? 0 : term.points), 0);
@@ -58,15 +58,15 @@ function sumNote({ terms, priority, fixed_priority: fixed, state }) {
   return note(`The points add up to ${whole(sum)}, but ${reason}.`);
 }
 
-/** @param {Place} place @param {Pass} pass */
-function factorsCard(place, pass) {
+/** @param {JobRow} row @param {Pass} pass */
+function factorsCard(row, pass) {
   const isPolicy = (/** @type {Term} */ term) => pass.site_factors.some(({ name }) => name === term.name);
   const parts = (/** @type {Term} */ term) => term.shadow ? [] : [term];
-  const scale = widestReach(place.terms.map(parts));
-  /** @type {import("./parts.js").Column<Term>[]} */
+  const scale = widestExtent(row.terms.map(parts));
+  /** @type {import("./widgets.js").Column<Term>[]} */
   const columns = [
     { title: "Factor", cell: (term) => [
-      isPolicy(term) ? link({ view: "policies", policy: term.name, job: place.id }, factorLabel(term.name, pass))
+      isPolicy(term) ? link({ view: "policies", policy: term.name, job: row.id }, factorLabel(term.name, pass))
         : factorLabel(term.name, pass),
       term.shadow && badge("shadow", "plain", "Shown, but not counted"),
       html("small", { class: "narrow" }, term.error ?? term.input)] },
@@ -79,24 +79,24 @@ function factorsCard(place, pass) {
     { title: "Share", style: "number", cell: (term) => term.shadow || !term.points ? "–" : percent(term.share) },
     { title: "Effect", style: "bars optional", cell: (term) => stackedBar(parts(term), scale, pass) },
   ];
-  return card("Factors", place.partition && note(`In partition ${place.partition}`),
-    table(columns, place.terms, ["Priority", "", "", "", whole(place.priority)]), sumNote(place));
+  return card("Factors", row.partition && note(`In partition ${row.partition}`),
+    table(columns, row.terms, ["Priority", "", "", "", whole(row.priority)]), sumNote(row));
 }
 
 /** @param {Params} params @param {Status} status @returns {Promise<View>} */
 export async function jobView(params, status) {
   const { pass } = status;
   const { rows } = await getJob(params.job ?? "");
-  const place = rows.find(({ partition }) => partition === params.partition) ?? rows[0];
+  const row = rows.find(({ partition }) => partition === params.partition) ?? rows[0];
   return {
-    title: `Job ${place.id}`,
+    title: `Job ${row.id}`,
     content: [
       html("div", { class: "heading" },
-        html("h1", {}, `Job ${place.id} `, html("span", { class: "faint" }, place.name), marks(place))),
-      html("div", { class: "card" }, html("p", { class: "lead" }, place.summary), jobFacts(place)),
-      placesCard(rows, place, params, pass),
-      factorsCard(place, pass),
-      await comparisonCards(place, params, status),
+        html("h1", {}, `Job ${row.id} `, html("span", { class: "faint" }, row.name), marks(row))),
+      html("div", { class: "card" }, html("p", { class: "lead" }, row.summary), jobFacts(row)),
+      partitionsCard(rows, row, params, pass),
+      factorsCard(row, pass),
+      await comparisonCards(row, params, status),
     ],
   };
 }

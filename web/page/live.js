@@ -10,7 +10,7 @@ const LONGEST_PAUSE_MS = 30000;
 let waiter = null;
 
 /** This also ends its request. */
-function dismissWaiter() {
+function stopWaiter() {
   waiter?.terminate();
   waiter = null;
 }
@@ -20,11 +20,11 @@ function dismissWaiter() {
  * @param {number} revision @returns {Promise<Status | null>}
  */
 function statusAfter(revision) {
-  const worker = waiter = waiter ?? new Worker("waiter.js", { type: "module" });
+  const worker = waiter = waiter ?? new Worker("poll_worker.js", { type: "module" });
   return new Promise((resolve) => {
     worker.onmessage = ({ data }) => resolve(data);
     worker.onerror = () => {
-      dismissWaiter();
+      stopWaiter();
       resolve(null);
     };
     worker.postMessage(revision);
@@ -53,7 +53,7 @@ export function stayCurrent(shown, refresh) {
   if (!document.hidden) follow(shown, refresh, visit.signal);
   document.addEventListener("visibilitychange", () => {
     visit.abort();
-    dismissWaiter();
+    stopWaiter();
     if (document.hidden) return;
     visit = new AbortController();
     refresh();

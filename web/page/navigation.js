@@ -1,5 +1,5 @@
 // Turns links, forms and the back button into changes of address, without loading the page again.
-import { address, currentParams } from "./address.js";
+import { address, currentParams } from "./url.js";
 
 /**
  * Why a view is drawn. `arrival`: a link to another view. `option`: a link within one, marked

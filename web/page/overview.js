@@ -1,11 +1,11 @@
 // The queue as a whole, and what ranking it costs.
-import { get, orRefusal, Refusal } from "./api.js";
+import { get, orApiError, ApiError } from "./api.js";
 import { clockAxis, frame, linearAxis, numberAxis } from "./axes.js";
 import { knownValues, lineChart } from "./chart.js";
 import { html, svg } from "./dom.js";
 import { factorLabel } from "./factors.js";
 import { counted, duration, elapsed, moment, whole } from "./format.js";
-import { card, choice, emptyState, facts, link, note, partitionMenu, problem, table } from "./parts.js";
+import { card, choice, emptyState, facts, link, note, partitionMenu, problem, table } from "./widgets.js";
 
 /** @typedef {Replies["histogram"]["buckets"]} Buckets */
 
@@ -97,7 +97,7 @@ function serverCard(status) {
 /** @param {Params} params @param {Status} status @returns {Promise<View>} */
 export async function overviewView({ scale = "linear", partition }, status) {
   const [histogram, history] = await Promise.all([
-    orRefusal(get("histogram", { scale, partition, buckets: BUCKETS })), get("history")]);
+    orApiError(get("histogram", { scale, partition, buckets: BUCKETS })), get("history")]);
   const controls = html("form", { class: "controls" },
     partitionMenu(status, partition), choice("Scale", "scale", ["linear", "log"], scale));
   return {
@@ -109,7 +109,7 @@ export async function overviewView({ scale = "linear", partition }, status) {
         ["Held", whole(status.nheld)], ["Running", whole(status.nrunning)]])),
       html("div", { class: "pair" },
         card("Priorities", controls,
-          histogram instanceof Refusal ? problem(histogram) : histogramChart(histogram, scale)),
+          histogram instanceof ApiError ? problem(histogram) : histogramChart(histogram, scale)),
         card("Jobs over time", null, historyChart(history)),
         passCard(status.pass),
         serverCard(status)),

@@ -1,12 +1,12 @@
 // The site factors, one at a time: settings, curve and source.
-import { address } from "./address.js";
-import { get, orRefusal, Refusal } from "./api.js";
+import { address } from "./url.js";
+import { get, orApiError, ApiError } from "./api.js";
 import { durationAxis, numberAxis } from "./axes.js";
 import { knownValues, lineChart } from "./chart.js";
 import { html } from "./dom.js";
 import { factorLabel } from "./factors.js";
 import { counted, duration, elapsed, precise, sentence, whole } from "./format.js";
-import { badge, card, choice, emptyState, facts, link, note, problem, table } from "./parts.js";
+import { badge, card, choice, emptyState, facts, link, note, problem, table } from "./widgets.js";
 
 /** A `min` or `max` this far out is the range of a site factor, and not the site's own bound. */
 const UNBOUNDED = 2147483645;
@@ -79,11 +79,11 @@ function curveChart({ waits, series, job }, scale) {
 
 /** @param {Policy} policy @param {Params} params */
 async function curveCard({ name }, { horizon = "1d", scale = "linear", job }) {
-  const curve = await orRefusal(get("curve", { policy: name, job, horizon }));
+  const curve = await orApiError(get("curve", { policy: name, job, horizon }));
   const controls = html("div", { class: "controls" },
     choice("Scale", "scale", ["linear", "log"], scale),
     choice("Longest wait", "horizon", ["1h", "6h", "1d", "7d", "30d"], horizon));
-  return card("Points against wait", controls, curve instanceof Refusal ? problem(curve) : curveChart(curve, scale));
+  return card("Points against wait", controls, curve instanceof ApiError ? problem(curve) : curveChart(curve, scale));
 }
 
 /** @param {Policy} policy */

@@ -1,12 +1,12 @@
 // The queue: filters, a page of rows, and the way to other pages.
-import { address } from "./address.js";
-import { get, orRefusal, Refusal } from "./api.js";
+import { address } from "./url.js";
+import { get, orApiError, ApiError } from "./api.js";
 import { html } from "./dom.js";
 import { barsFor, shadowNames } from "./factors.js";
 import { duration, whole } from "./format.js";
 import {
   cells, emptyState, facts, filterLink, link, marks, menu, note, partitionMenu, problem, tableHead,
-} from "./parts.js";
+} from "./widgets.js";
 
 const PAGE_ROWS = 50;
 
@@ -32,7 +32,7 @@ function filterForm(filters, status) {
 /**
  * Columns that no row fills are left out.
  * @param {Row[]} rows @param {Params} filters @param {(row: Row) => Child} bar
- * @returns {import("./parts.js").Column<Row>[]}
+ * @returns {import("./widgets.js").Column<Row>[]}
  */
 function columnsFor(rows, filters, bar) {
   const names = /** @type {const} */ ([["User", "user"], ["Account", "account"], ["Partition", "partition"]]);
@@ -104,9 +104,9 @@ function noRows(total, filters, status) {
 /** @param {Params} params @param {Status} status @returns {Promise<View>} */
 export async function queueView({ q, user, account, partition, qos, state, offset }, status) {
   const filters = { q, user, account, partition, qos, state };
-  const ranking = await orRefusal(get("jobs", { ...filters, offset, limit: PAGE_ROWS }));
+  const ranking = await orApiError(get("jobs", { ...filters, offset, limit: PAGE_ROWS }));
   const results = () => {
-    if (ranking instanceof Refusal) return problem(ranking);
+    if (ranking instanceof ApiError) return problem(ranking);
     if (ranking.jobs.length === 0) return noRows(ranking.total, filters, status);
     return [queueTable(ranking, filters, status), pager(ranking, filters, Number(offset ?? 0))];
   };

@@ -69,7 +69,7 @@ interface Term {
   error: string | null;
 }
 
-interface Place extends Row {
+interface JobRow extends Row {
   ready_rows: number;
   partition_ready_rows: number;
   summary: string;
@@ -80,7 +80,7 @@ interface Versus {
   ahead: string | null;
   overtakes_at: number | null;
   summary: string;
-  row: Place;
+  row: JobRow;
 }
 
 interface Policy {
@@ -106,7 +106,7 @@ interface Policy {
 interface Replies {
   status: Status;
   jobs: { total: number; pass: Pass; jobs: Row[] };
-  job: { rows: Place[]; versus?: Versus };
+  job: { rows: JobRow[]; versus?: Versus };
   forecast: { times: number[]; series: { id: string; tier: number; priorities: Steps }[] };
   histogram: { total: number; exact: boolean; buckets: { from: number; to: number; count: number }[] };
   history: { samples: { time: number; nsubmitted: number; nready: number }[] };

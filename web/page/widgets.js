@@ -1,5 +1,5 @@
-// Pieces that several views share.
-import { address, currentParams } from "./address.js";
+// Links, cards, tables and menus that several views share.
+import { address, currentParams } from "./url.js";
 import { html } from "./dom.js";
 import { sentence } from "./format.js";
 
@@ -52,9 +52,9 @@ export function note(...children) {
   return html("p", { class: "note" }, children);
 }
 
-/** @param {Error} refusal */
-export function problem(refusal) {
-  return html("p", { class: "problem", role: "alert" }, sentence(refusal.message));
+/** @param {Error} error */
+export function problem(error) {
+  return html("p", { class: "problem", role: "alert" }, sentence(error.message));
 }
 
 /** @param {string} title @param {Child[]} children */

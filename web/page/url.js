@@ -1,4 +1,4 @@
-// The page's address holds all of its state.
+// Reads and writes the query string, which holds all of the state of the page.
 
 /** @param {Query} query */
 export function queryString(query) {
