@@ -172,10 +172,8 @@ int mr_conf_tres(const mr_key *key, mr_conf_value *value, mr_error *err)
 
 int mr_conf_tres_weights(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
-    mr_tres_weights weights;
-    if (check_characters(value, err) < 0 || mr_tres_parse_weights(value->text, &weights, err) < 0)
+    if (check_characters(value, err) < 0 || mr_tres_check_weights(value->text, err) < 0)
         return -1;
-    free(weights.items);
     return mr_conf_text(key, value, err);
 }
 

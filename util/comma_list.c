@@ -1,5 +1,7 @@
 #include "util/comma_list.h"
 
+#include <strings.h>
+
 bool mr_next_item(mr_item *item, const char *separators)
 {
     item->start += item->length;
@@ -19,4 +21,13 @@ size_t mr_position_in_list(const char *list, const char *name)
         position++;
     }
     return position == 0 && !*name ? 0 : SIZE_MAX;
+}
+
+bool mr_list_has_any_case(const char *list, const char *name, size_t length)
+{
+    MR_FOR_EACH_ITEM (item, list) {
+        if (item.length == length && strncasecmp(item.start, name, length) == 0)
+            return true;
+    }
+    return false;
 }

@@ -34,5 +34,7 @@ static inline bool mr_item_is(mr_item item, const char *name)
 /* Returns the position of `name` in the list, from 0, or SIZE_MAX. An empty list matches the
  * empty name, which is how a job without a partition is in the unnamed one. */
 size_t mr_position_in_list(const char *list, const char *name);
+/* Returns whether an item equals the `length` bytes at `name`, ignoring letter case. */
+bool mr_list_has_any_case(const char *list, const char *name, size_t length);
 
 #endif

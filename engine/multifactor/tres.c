@@ -234,3 +234,12 @@ double mr_tres_bill(const mr_resources *resources, const mr_tres_weights *weight
     }
     return MR_MAX(largest_cost + sum, 0);
 }
+
+int mr_tres_check_weights(const char *list, mr_error *err)
+{
+    mr_tres_weights weights;
+    if (mr_tres_parse_weights(mr_or_empty(list), &weights, err) < 0)
+        return -1;
+    free(weights.items);
+    return 0;
+}

@@ -68,5 +68,7 @@ static inline double mr_tres_amount(const mr_resources *resources, const mr_tres
 /* Returns the cost of the resources for a second, never negative: their CPUs if there are no
  * weights. With `largest`, only the costliest per-node resource counts (Slurm's MAX_TRES). */
 double mr_tres_bill(const mr_resources *resources, const mr_tres_weights *weights, bool largest);
+/* Checks a list of weights without keeping it. Accepts NULL. */
+int mr_tres_check_weights(const char *list, mr_error *err);
 
 #endif

@@ -25,7 +25,7 @@ static void close_slurm(mr_source *source)
 
 static int add_rules(const mr_source *source, mr_rules *rules, mr_error *err)
 {
-    return mr_slurm_snapshot_rules(source->self, rules, err);
+    return mr_cluster_rules(mr_slurm_snapshot_cluster(source->self), rules, err);
 }
 
 static int read_jobs(const mr_source *source, mr_job_sink sink, void *data, mr_error *err)

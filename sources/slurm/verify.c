@@ -177,11 +177,9 @@ int mr_verify(const mr_slurm_snapshot *snapshot, mr_difference_sink sink, void *
         return mr_fail(
             err, MR_EINVAL,
             "there is nothing to compare: sprio needs PriorityType=priority/multifactor");
-    mr_rules *rules = mr_rules_new(err);
-    if (!rules || mr_slurm_snapshot_rules(snapshot, rules, err) < 0) {
-        mr_rules_free(rules);
+    mr_rules *rules = mr_cluster_new_rules(mr_slurm_snapshot_cluster(snapshot), err);
+    if (!rules)
         return -1;
-    }
     *verdict = (mr_verdict){0};
     verifier v = {.engine = mr_engine_new(rules, err),
                   .now = mr_slurm_snapshot_now(snapshot),

@@ -40,7 +40,7 @@ static int rank_folder(const char *directory, ranking *ranked)
     if (!snapshot)
         return -1;
     mr_rules *rules = mr_rules_new(&err);
-    assert_ok(mr_slurm_snapshot_rules(snapshot, rules, &err), &err);
+    assert_ok(mr_cluster_rules(mr_slurm_snapshot_cluster(snapshot), rules, &err), &err);
     ranked->now = mr_slurm_snapshot_now(snapshot);
     ranked->engine = mr_engine_new(rules, &err);
     ck_assert_ptr_nonnull(ranked->engine);

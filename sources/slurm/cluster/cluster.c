@@ -92,3 +92,12 @@ int mr_cluster_rules(const mr_cluster *cluster, mr_rules *rules, mr_error *err)
     /* The rules forget stated factors whenever the tree changes, so set those again. */
     return set_associations(cluster, rules, true, err);
 }
+
+mr_rules *mr_cluster_new_rules(const mr_cluster *cluster, mr_error *err)
+{
+    mr_rules *rules = mr_rules_new(err);
+    if (rules && mr_cluster_rules(cluster, rules, err) == 0)
+        return rules;
+    mr_rules_free(rules);
+    return NULL;
+}

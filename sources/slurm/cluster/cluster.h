@@ -4,6 +4,7 @@
 #define MR_SOURCES_SLURM_CLUSTER_CLUSTER_H
 
 #include "formats/io/input.h"
+#include "formats/io/text.h"
 #include "util/intern.h"
 
 #include <moonrank/rules.h>
@@ -57,7 +58,6 @@ typedef struct {
     const char *conf_path;
     const char *state_directory; /* StateSaveLocation. */
     const char *site_plugin;     /* PrioritySiteFactorPlugin. */
-    const char *site_parameters; /* PrioritySiteFactorParameters. */
     const char *preempt_type;
     bool has_private_jobs; /* PrivateData=jobs. */
     bool is_multifactor;
@@ -98,6 +98,11 @@ void mr_cluster_reset(mr_cluster *cluster);
 
 /* Copies the settings, partitions, QOS and associations into `rules`. */
 int mr_cluster_rules(const mr_cluster *cluster, mr_rules *rules, mr_error *err);
+/* Returns new rules that hold only the cluster's, or NULL on failure. */
+mr_rules *mr_cluster_new_rules(const mr_cluster *cluster, mr_error *err);
+
+/* Logs a warning, given as for printf. */
+#define MR_CLUSTER_WARN(cluster, ...) mr_note((cluster)->log, (cluster)->log_data, __VA_ARGS__)
 
 /* ---- Readers of command output --------------------------------------------------------------
  * Call them in the order below. Their errors name the input and the line. */

@@ -6,7 +6,6 @@
 #include "sources/slurm/cluster/cluster.h"
 
 #include "engine/multifactor/rules.h"
-#include "formats/io/text.h"
 
 #include <math.h>
 
@@ -89,17 +88,17 @@ static void compare_with_sshare(mr_cluster *cluster, mr_shares *shares)
     if (!differing)
         return;
     use_printed_factors(cluster, shares, users);
-    mr_note(cluster->log, cluster->log_data,
-            "sshare's RawUsage does not give its FairShare for %zu of %zu users (off by up to "
-            "%.1g), so FairShare is used as printed",
-            differing, users, worst);
+    MR_CLUSTER_WARN(
+        cluster,
+        "sshare's RawUsage does not give its FairShare for %zu of %zu users (off by up to "
+        "%.1g), so FairShare is used as printed",
+        differing, users, worst);
 }
 
 int mr_cluster_check_fairshare(mr_cluster *cluster, mr_error *err)
 {
-    mr_rules *rules = mr_rules_new(err);
-    bool is_finalized =
-        rules && mr_cluster_rules(cluster, rules, err) == 0 && mr_rules_finalize(rules, err) == 0;
+    mr_rules *rules = mr_cluster_new_rules(cluster, err);
+    bool is_finalized = rules && mr_rules_finalize(rules, err) == 0;
     if (is_finalized)
         compare_with_sshare(cluster, mr_rules_shares(rules));
     mr_rules_free(rules);

@@ -41,12 +41,10 @@ static mr_alloc_unit alloc_unit_of(const mr_cluster *cluster, const mr_slurm_rec
 
 static int check_resources(const mr_partition *rule, mr_error *err)
 {
-    mr_tres_weights weights;
     if (mr_tres_check(rule->tres, err) < 0)
         return mr_fail_at(err, "TRES");
-    if (mr_tres_parse_weights(mr_or_empty(rule->billing_weights), &weights, err) < 0)
+    if (mr_tres_check_weights(rule->billing_weights, err) < 0)
         return mr_fail_at(err, "TRESBillingWeights");
-    free(weights.items);
     return 0;
 }
 
@@ -184,10 +182,11 @@ static int sum_up(mr_cluster *cluster, mr_slurm_partition *partition, const char
         gpus += (double)shape->count * (double)shape->gpus;
     }
     if (nodes < partition->total_nodes)
-        mr_note(cluster->log, cluster->log_data,
-                "%s lists %" PRId64 " of the %" PRId64
-                " nodes of partition '%s', so job sizes may differ from Slurm's",
-                source, nodes, partition->total_nodes, mr_excerpt(partition->rule.name).text);
+        MR_CLUSTER_WARN(cluster,
+                        "%s lists %" PRId64 " of the %" PRId64
+                        " nodes of partition '%s', so job sizes may differ from Slurm's",
+                        source, nodes, partition->total_nodes,
+                        mr_excerpt(partition->rule.name).text);
     if (*partition->rule.tres)
         return 0;
     char held[160];

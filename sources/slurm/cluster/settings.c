@@ -9,7 +9,6 @@
 #include "sources/slurm/import/conf_file.h"
 #include "util/comma_list.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
 #define NO_NORMAL_ALL                                                                              \
@@ -18,111 +17,92 @@
 /* Before this release job size divides by MaxNodeCount, not by the nodes that exist. */
 #define COUNTS_ACTIVE_NODES 2302
 
+typedef enum {
+    STRING,
+    TRES_WEIGHTS,
+    DURATION,
+    BOOLEAN,
+    COUNT_64,
+    COUNT_32,
+    FLAGS,
+    RELEASE,
+    ALLOC_UNIT,  /* From SelectType and SelectTypeParameters, in either order. */
+    USES_PLUGIN, /* True for priority/multifactor or accounting_storage/slurmdbd. */
+    LISTS_JOBS,
+} setting_type;
+
 typedef struct {
     const char *key;
-    int (*read)(mr_cluster *cluster, void *field, const char *value, mr_error *err);
+    setting_type type;
     size_t offset;
     bool needed; /* The setting must be present under priority/multifactor. */
 } setting;
 
-static int read_text(mr_cluster *cluster, void *field, const char *value, mr_error *err)
+static void read_flags(const mr_cluster *cluster, mr_settings *settings, const char *value)
 {
-    *(const char **)field = value;
-    return mr_cluster_keep(cluster, field, err);
-}
-
-static int read_tres_weights(mr_cluster *cluster, void *field, const char *value, mr_error *err)
-{
-    mr_tres_weights weights;
-    if (mr_tres_parse_weights(value, &weights, err) < 0)
-        return -1;
-    free(weights.items);
-    return read_text(cluster, field, value, err);
-}
-
-static int read_duration(mr_cluster *cluster, void *field, const char *value, mr_error *err)
-{
-    (void)cluster;
-    return mr_parse_duration(value, MR_BARE_MINUTES, field, err);
-}
-
-static int read_boolean(mr_cluster *cluster, void *field, const char *value, mr_error *err)
-{
-    (void)cluster;
-    return mr_parse_boolean(value, field, err);
-}
-
-static int read_count(mr_cluster *cluster, void *field, const char *value, mr_error *err)
-{
-    (void)cluster;
-    return mr_parse_integer_in(value, 0, UINT32_MAX, field, err);
-}
-
-static int read_uint32(mr_cluster *cluster, void *field, const char *value, mr_error *err)
-{
-    int64_t number;
-    if (read_count(cluster, &number, value, err) < 0)
-        return -1;
-    *(uint32_t *)field = (uint32_t)number;
-    return 0;
-}
-
-static int read_flags(mr_cluster *cluster, void *field, const char *value, mr_error *err)
-{
-    (void)err;
-    mr_settings *settings = field;
     MR_FOR_EACH_WORD (name, value) {
         const mr_priority_flag *flag = mr_find_priority_flag(name.start, name.length);
         if (!flag) {
-            mr_note(cluster->log, cluster->log_data, "PriorityFlags has %.*s, which is unknown",
-                    (int)MR_MIN(name.length, 40), mr_excerpt(name.start).text);
+            MR_CLUSTER_WARN(cluster, "PriorityFlags has %.*s, which is unknown",
+                            (int)MR_MIN(name.length, 40), mr_excerpt(name.start).text);
             continue;
         }
         if (flag->ignored)
-            mr_note(cluster->log, cluster->log_data, "PriorityFlags has %s, but %s", flag->name,
-                    flag->ignored);
+            MR_CLUSTER_WARN(cluster, "PriorityFlags has %s, but %s", flag->name, flag->ignored);
         settings->flags |= flag->flags;
         settings->fairshare = MR_MAX(settings->fairshare, flag->fairshare);
     }
-    return 0;
 }
 
-static int read_release(mr_cluster *cluster, void *field, const char *value, mr_error *err)
+static int read_release(const char *value, int *release, mr_error *err)
 {
-    (void)cluster;
     const char *rest = value;
     int64_t year;
     int64_t month;
     if (mr_scan_digits(&rest, &year) != 2 || !mr_scan_char(&rest, '.') ||
         mr_scan_digits(&rest, &month) != 2)
         return mr_reject_value(err, value, "a release: expected one such as 22.05.8");
-    *(int *)field = (int)(year * 100 + month);
+    *release = (int)(year * 100 + month);
     return 0;
 }
 
-/* Reads SelectType and SelectTypeParameters, in either order. */
-static int read_alloc_unit(mr_cluster *cluster, void *field, const char *value, mr_error *err)
+static int parse(mr_cluster *cluster, setting_type type, void *field, const char *value,
+                 mr_error *err)
 {
-    (void)cluster;
-    (void)err;
-    mr_alloc_unit *alloc_unit = field;
-    *alloc_unit = MR_MAX(*alloc_unit, mr_alloc_unit_named(value));
-    return 0;
-}
-
-static int read_plugin(mr_cluster *cluster, void *field, const char *value, mr_error *err)
-{
-    (void)cluster;
-    (void)err;
-    *(bool *)field = strstr(value, "/multifactor") || strstr(value, "/slurmdbd");
-    return 0;
-}
-
-static int read_privacy(mr_cluster *cluster, void *field, const char *value, mr_error *err)
-{
-    (void)cluster;
-    (void)err;
-    *(bool *)field = strcasestr(value, "jobs") != NULL;
+    int64_t number;
+    if (type == TRES_WEIGHTS && mr_tres_check_weights(value, err) < 0)
+        return -1;
+    switch (type) {
+    case STRING:
+    case TRES_WEIGHTS:
+        *(const char **)field = value;
+        return mr_cluster_keep(cluster, field, err);
+    case DURATION:
+        return mr_parse_duration(value, MR_BARE_MINUTES, field, err);
+    case BOOLEAN:
+        return mr_parse_boolean(value, field, err);
+    case RELEASE:
+        return read_release(value, field, err);
+    case COUNT_64:
+        return mr_parse_integer_in(value, 0, UINT32_MAX, field, err);
+    case COUNT_32:
+        if (mr_parse_integer_in(value, 0, UINT32_MAX, &number, err) < 0)
+            return -1;
+        *(uint32_t *)field = (uint32_t)number;
+        break;
+    case FLAGS:
+        read_flags(cluster, field, value);
+        break;
+    case ALLOC_UNIT:
+        cluster->alloc_unit = MR_MAX(cluster->alloc_unit, mr_alloc_unit_named(value));
+        break;
+    case USES_PLUGIN:
+        *(bool *)field = strstr(value, "/multifactor") || strstr(value, "/slurmdbd");
+        break;
+    case LISTS_JOBS:
+        *(bool *)field = strcasestr(value, "jobs") != NULL;
+        break;
+    }
     return 0;
 }
 
@@ -130,32 +110,31 @@ static int read_privacy(mr_cluster *cluster, void *field, const char *value, mr_
 #define WEIGHT(factor) AT(settings.weights[factor])
 
 static const setting known[] = {
-    {"PriorityType", read_plugin, AT(is_multifactor), true},
-    {"AccountingStorageType", read_plugin, AT(has_dbd), false},
-    {"ClusterName", read_text, AT(name), false},
-    {"SLURM_CONF", read_text, AT(conf_path), false},
-    {"StateSaveLocation", read_text, AT(state_directory), false},
-    {"PrioritySiteFactorPlugin", read_text, AT(site_plugin), false},
-    {"PrioritySiteFactorParameters", read_text, AT(site_parameters), false},
-    {"PrivateData", read_privacy, AT(has_private_jobs), false},
-    {"SLURM_VERSION", read_release, AT(release), false},
-    {"MaxNodeCount", read_count, AT(settings.cluster_nodes), false},
-    {"SelectType", read_alloc_unit, AT(alloc_unit), false},
-    {"SelectTypeParameters", read_alloc_unit, AT(alloc_unit), false},
-    {"FairShareDampeningFactor", read_uint32, AT(settings.dampening), false},
-    {"PreemptType", read_text, AT(preempt_type), false},
-    {"PriorityCalcPeriod", read_duration, AT(settings.calc_period), true},
-    {"PriorityDecayHalfLife", read_duration, AT(settings.decay_half_life), true},
-    {"PriorityFavorSmall", read_boolean, AT(settings.favor_small), true},
-    {"PriorityFlags", read_flags, AT(settings), true},
-    {"PriorityMaxAge", read_duration, AT(settings.max_age), true},
-    {"PriorityWeightAge", read_uint32, WEIGHT(MR_AGE), true},
-    {"PriorityWeightAssoc", read_uint32, WEIGHT(MR_ASSOC), false},
-    {"PriorityWeightFairShare", read_uint32, WEIGHT(MR_FAIRSHARE), true},
-    {"PriorityWeightJobSize", read_uint32, WEIGHT(MR_JOB_SIZE), true},
-    {"PriorityWeightPartition", read_uint32, WEIGHT(MR_PARTITION), true},
-    {"PriorityWeightQOS", read_uint32, WEIGHT(MR_QOS), true},
-    {"PriorityWeightTRES", read_tres_weights, AT(settings.tres_weights), true},
+    {"PriorityType", USES_PLUGIN, AT(is_multifactor), true},
+    {"AccountingStorageType", USES_PLUGIN, AT(has_dbd), false},
+    {"ClusterName", STRING, AT(name), false},
+    {"SLURM_CONF", STRING, AT(conf_path), false},
+    {"StateSaveLocation", STRING, AT(state_directory), false},
+    {"PrioritySiteFactorPlugin", STRING, AT(site_plugin), false},
+    {"PrivateData", LISTS_JOBS, AT(has_private_jobs), false},
+    {"SLURM_VERSION", RELEASE, AT(release), false},
+    {"MaxNodeCount", COUNT_64, AT(settings.cluster_nodes), false},
+    {"SelectType", ALLOC_UNIT, AT(alloc_unit), false},
+    {"SelectTypeParameters", ALLOC_UNIT, AT(alloc_unit), false},
+    {"FairShareDampeningFactor", COUNT_32, AT(settings.dampening), false},
+    {"PreemptType", STRING, AT(preempt_type), false},
+    {"PriorityCalcPeriod", DURATION, AT(settings.calc_period), true},
+    {"PriorityDecayHalfLife", DURATION, AT(settings.decay_half_life), true},
+    {"PriorityFavorSmall", BOOLEAN, AT(settings.favor_small), true},
+    {"PriorityFlags", FLAGS, AT(settings), true},
+    {"PriorityMaxAge", DURATION, AT(settings.max_age), true},
+    {"PriorityWeightAge", COUNT_32, WEIGHT(MR_AGE), true},
+    {"PriorityWeightAssoc", COUNT_32, WEIGHT(MR_ASSOC), false},
+    {"PriorityWeightFairShare", COUNT_32, WEIGHT(MR_FAIRSHARE), true},
+    {"PriorityWeightJobSize", COUNT_32, WEIGHT(MR_JOB_SIZE), true},
+    {"PriorityWeightPartition", COUNT_32, WEIGHT(MR_PARTITION), true},
+    {"PriorityWeightQOS", COUNT_32, WEIGHT(MR_QOS), true},
+    {"PriorityWeightTRES", TRES_WEIGHTS, AT(settings.tres_weights), true},
 };
 
 static const setting *find_setting(const char *key)
@@ -169,7 +148,7 @@ static const setting *find_setting(const char *key)
 
 static int read_value(mr_cluster *cluster, const setting *entry, const char *value, mr_error *err)
 {
-    if (entry->read(cluster, (char *)cluster + entry->offset, value, err) < 0)
+    if (parse(cluster, entry->type, (char *)cluster + entry->offset, value, err) < 0)
         return mr_fail_at(err, "%s", entry->key);
     return 0;
 }
@@ -222,8 +201,8 @@ static void drop_unused(mr_cluster *cluster)
     if (cluster->release >= COUNTS_ACTIVE_NODES)
         settings->cluster_nodes = 0;
     if (!cluster->is_multifactor) {
-        mr_note(cluster->log, cluster->log_data,
-                "Slurm does not use priority/multifactor, so all built-in weights are 0");
+        MR_CLUSTER_WARN(cluster,
+                        "Slurm does not use priority/multifactor, so all built-in weights are 0");
         memset(settings->weights, 0, sizeof settings->weights);
         settings->tres_weights = NULL;
     }

@@ -207,8 +207,9 @@ static int read_cluster(mr_slurm_snapshot *snapshot, const mr_run_options *limit
         read_files(snapshot, err) < 0)
         return -1;
     if (cluster->has_private_jobs && geteuid() != 0)
-        mr_note(cluster->log, cluster->log_data,
-                "Slurm has PrivateData=jobs: unless you are an operator, it shows only your jobs");
+        MR_CLUSTER_WARN(
+            cluster,
+            "Slurm has PrivateData=jobs: unless you are an operator, it shows only your jobs");
     return 0;
 }
 
@@ -297,11 +298,6 @@ int mr_slurm_snapshot_sprio(const mr_slurm_snapshot *snapshot, mr_sprio_sink sin
 mr_slurm_outputs *mr_slurm_snapshot_outputs(mr_slurm_snapshot *snapshot)
 {
     return &snapshot->outputs;
-}
-
-int mr_slurm_snapshot_rules(const mr_slurm_snapshot *snapshot, mr_rules *rules, mr_error *err)
-{
-    return mr_cluster_rules(&snapshot->cluster, rules, err);
 }
 
 int mr_slurm_snapshot_jobs(const mr_slurm_snapshot *snapshot,

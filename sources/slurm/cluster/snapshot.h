@@ -37,10 +37,6 @@ int mr_slurm_snapshot_sprio(const mr_slurm_snapshot *snapshot, mr_sprio_sink sin
 /* Returns the commands' output, which is empty if the snapshot came from a directory. */
 mr_slurm_outputs *mr_slurm_snapshot_outputs(mr_slurm_snapshot *snapshot);
 
-/* Copies the settings, partitions, QOS and associations into `rules`, which may outlive the
- * snapshot. It may be called more than once. */
-int mr_slurm_snapshot_rules(const mr_slurm_snapshot *snapshot, mr_rules *rules, mr_error *err);
-
 /* Passes each pending and running job to `sink`; the job is valid only during that call. If the
  * sink fails, reading stops with its error. It may be called more than once. */
 int mr_slurm_snapshot_jobs(const mr_slurm_snapshot *snapshot,

@@ -5,6 +5,7 @@
 #include "formats/values/units.h"
 #include "sources/slurm/import/conf_file.h"
 #include "sources/slurm/import/partitions.h"
+#include "sources/slurm/jobs/job.h"
 #include "util/comma_list.h"
 
 #include <stdlib.h>
@@ -75,8 +76,7 @@ static int read_setting(mr_cluster *cluster, const mr_pair *pair, mr_error *err)
     mr_short_text plain = mr_format_integer(number);
     int known = mr_take_slurm_setting(cluster, key, is_number ? plain.text : pair->value, err);
     if (known == 0)
-        mr_note(cluster->log, cluster->log_data, "left out %s, which is unknown",
-                mr_excerpt(key).text);
+        MR_CLUSTER_WARN(cluster, "left out %s, which is unknown", mr_excerpt(key).text);
     return known < 0 ? -1 : 0;
 }
 
@@ -101,53 +101,36 @@ static int read_line(void *data, const mr_pair *pairs, size_t count, mr_error *e
     return 0;
 }
 
-/* Returns whether a value turns something on, which "none" and "preempt/none" do not. */
-static bool is_on(const char *value)
-{
-    const char *slash = value ? strrchr(value, '/') : NULL;
-    return *mr_or_empty(value) && !mr_same_word(slash ? slash + 1 : value, "none");
-}
-
 static void note_left_out(const importer *state)
 {
     const mr_cluster *cluster = state->cluster;
     if (strcasestr(mr_or_empty(state->values[STORAGE]), "slurmdbd"))
-        mr_note(cluster->log, cluster->log_data,
-                "left out accounts and QOS, which are in Slurm's database: add them, or use a "
-                "Slurm source");
+        MR_CLUSTER_WARN(
+            cluster, "left out accounts and QOS, which are in Slurm's database: add them, or use a "
+                     "Slurm source");
     else
-        mr_note(cluster->log, cluster->log_data,
-                "without slurmdbd Slurm has no accounts, QOS, fair share or age factor; the "
-                "weights are as written");
+        MR_CLUSTER_WARN(
+            cluster, "without slurmdbd Slurm has no accounts, QOS, fair share or age factor; the "
+                     "weights are as written");
     for (size_t i = 0; i < LEFT_OUT; i++) {
-        if (is_on(state->values[i]))
-            mr_note(cluster->log, cluster->log_data, "left out %s=%s: %s", keys[i],
-                    mr_excerpt(state->values[i]).text, consequences[i]);
+        if (mr_slurm_plugin_name(state->values[i]))
+            MR_CLUSTER_WARN(cluster, "left out %s=%s: %s", keys[i],
+                            mr_excerpt(state->values[i]).text, consequences[i]);
     }
 }
 
 static void apply_type(mr_cluster *cluster, const char *type)
 {
     if (!type) {
-        mr_note(cluster->log, cluster->log_data,
-                "PriorityType is not set: the weights count only from Slurm 23.11, where "
-                "priority/multifactor is the default");
+        MR_CLUSTER_WARN(cluster,
+                        "PriorityType is not set: the weights count only from Slurm 23.11, where "
+                        "priority/multifactor is the default");
     } else if (!strcasestr(type, "multifactor")) {
-        mr_note(cluster->log, cluster->log_data, "left out all weights, since PriorityType is %s",
-                mr_excerpt(type).text);
+        MR_CLUSTER_WARN(cluster, "left out all weights, since PriorityType is %s",
+                        mr_excerpt(type).text);
         memset(cluster->settings.weights, 0, sizeof cluster->settings.weights);
         cluster->settings.tres_weights = NULL;
     }
-}
-
-static bool is_tracked(const char *tracked, const mr_tres *resource)
-{
-    MR_FOR_EACH_ITEM (name, tracked) {
-        if (name.length == resource->length &&
-            strncasecmp(name.start, resource->name, name.length) == 0)
-            return true;
-    }
-    return false;
 }
 
 /* No partition holds a resource that is not tracked, so its weight would do nothing. */
@@ -159,11 +142,11 @@ static int note_untracked(const mr_cluster *cluster, const char *tracked, mr_err
     for (size_t i = 0; i < weights.count; i++) {
         const mr_tres *weight = &weights.items[i];
         if ((begins_with(weight->name, "gres/") || begins_with(weight->name, "license/")) &&
-            !is_tracked(tracked, weight))
-            mr_note(cluster->log, cluster->log_data,
-                    "left out %.*s from each partition's tres: it has a weight, but "
-                    "AccountingStorageTRES lacks it, so slurmctld would not start",
-                    (int)MR_MIN(weight->length, 60), weight->name);
+            !mr_list_has_any_case(tracked, weight->name, weight->length))
+            MR_CLUSTER_WARN(cluster,
+                            "left out %.*s from each partition's tres: it has a weight, but "
+                            "AccountingStorageTRES lacks it, so slurmctld would not start",
+                            (int)MR_MIN(weight->length, 60), weight->name);
     }
     free(weights.items);
     return 0;
@@ -172,8 +155,8 @@ static int note_untracked(const mr_cluster *cluster, const char *tracked, mr_err
 /* Rejects now what `moonrank check` would reject in the result. */
 static int check_rules(const mr_cluster *cluster, mr_error *err)
 {
-    mr_rules *rules = mr_rules_new(err);
-    int status = rules ? mr_cluster_rules(cluster, rules, err) : -1;
+    mr_rules *rules = mr_cluster_new_rules(cluster, err);
+    int status = rules ? 0 : -1;
     mr_rules_free(rules);
     return status;
 }

@@ -62,13 +62,13 @@ static void note_ignored_keys(const mr_cluster *cluster, const mr_pair *pairs, s
         const char *key = pairs[i].name;
         bool replaces = mr_same_word(key, keys[JOB_FACTOR]) || mr_same_word(key, keys[TIER]);
         if (replaces && values[PRIORITY])
-            mr_note(cluster->log, cluster->log_data,
-                    "partition '%s': left out %s, since in Slurm the older Priority overrides it",
-                    mr_excerpt(pairs->value).text, key);
+            MR_CLUSTER_WARN(
+                cluster,
+                "partition '%s': left out %s, since in Slurm the older Priority overrides it",
+                mr_excerpt(pairs->value).text, key);
         else if (!replaces && strcasestr(key, keys[PRIORITY]) && !mr_same_word(key, keys[PRIORITY]))
-            mr_note(cluster->log, cluster->log_data,
-                    "partition '%s': left out %s, which is unknown", mr_excerpt(pairs->value).text,
-                    mr_excerpt(key).text);
+            MR_CLUSTER_WARN(cluster, "partition '%s': left out %s, which is unknown",
+                            mr_excerpt(pairs->value).text, mr_excerpt(key).text);
     }
 }
 
@@ -176,11 +176,12 @@ int mr_sum_partitions(const mr_partition_lines *lines, mr_inventory *inventory, 
         if (status < 0)
             return mr_fail_at(err, "partition '%s'", mr_excerpt(rule->name).text);
         if (selection.unknown)
-            mr_note(cluster->log, cluster->log_data,
-                    "partition '%s': left out of its tres %zu node%s that no NodeName defines, "
-                    "from '%s' on; slurmctld needs them all",
-                    mr_excerpt(rule->name).text, selection.unknown,
-                    selection.unknown == 1 ? "" : "s", mr_excerpt(selection.first_unknown).text);
+            MR_CLUSTER_WARN(
+                cluster,
+                "partition '%s': left out of its tres %zu node%s that no NodeName defines, "
+                "from '%s' on; slurmctld needs them all",
+                mr_excerpt(rule->name).text, selection.unknown, selection.unknown == 1 ? "" : "s",
+                mr_excerpt(selection.first_unknown).text);
     }
     return 0;
 }

@@ -100,10 +100,9 @@ static mr_state state_of(const mr_slurm_job *slurm)
     return by_reason == MR_HELD && slurm->priority != MR_UNSET ? MR_READY : by_reason;
 }
 
-/* Returns what follows "preempt/", or NULL if the cluster does not preempt. */
-static const char *preemption_of(const char *type)
+const char *mr_slurm_plugin_name(const char *setting)
 {
-    const char *slash = strchr(type, '/');
+    const char *type = mr_or_empty(setting), *slash = strchr(type, '/');
     const char *kind = slash ? slash + 1 : type;
     return *kind && !mr_same_word(kind, "none") ? kind : NULL;
 }
@@ -128,7 +127,7 @@ static void set_extras(mr_slurm_job *slurm, mr_slurm_job_strings *strings)
          is_array ? format_id(&strings->array_task_id, slurm->array_task_id) : NULL},
         {"array_tasks", is_array ? slurm->array_tasks : NULL},
         {MR_EXTRA_QOS_LIST, slurm->qos_list},
-        {MR_EXTRA_PREEMPT, preemption_of(mr_or_empty(slurm->preempt_type))},
+        {MR_EXTRA_PREEMPT, mr_slurm_plugin_name(slurm->preempt_type)},
     };
     _Static_assert(sizeof extras == sizeof strings->extras, "one pair for each extra");
     size_t count = 0;

@@ -84,6 +84,8 @@ typedef struct {
 /* Completes slurm->job, which then points into `strings`. It does not call mr_check_job. */
 int mr_slurm_job_convert(mr_slurm_job *slurm, mr_slurm_job_strings *strings, mr_error *err);
 
+/* Returns "qos" for a setting such as "preempt/qos", and NULL for one that is unset or "none". */
+const char *mr_slurm_plugin_name(const char *setting);
 /* Appends "first-last", or a single task, to a list such as `array_tasks`. */
 void mr_put_task_range(mr_buffer *list, int64_t first, int64_t last);
 /* Counts the GPUs in a list such as "gres:gpu:2", "gpu:a100" or "gres/gpu:h100:1,gres/gpu=2". */

@@ -1,6 +1,5 @@
 #include "sources/slurm/jobs/merge.h"
 
-#include "formats/io/text.h"
 #include "formats/values/units.h"
 #include "sources/slurm/cluster/records.h"
 #include "sources/slurm/jobs/placement.h"
@@ -11,7 +10,6 @@
 #include <moonrank/engine.h>
 
 #include <stdlib.h>
-#include <strings.h>
 
 /* Factors that each round to 0 cannot add up to more. */
 #define MAX_FROM_UNSEEN_FACTORS 4
@@ -84,12 +82,8 @@ static void count_job(job_tally *jobs, const mr_slurm_job *job)
 
 static int open_scratch(merger *state, mr_error *err)
 {
-    mr_rules *rules = mr_rules_new(err);
-    if (!rules || mr_cluster_rules(state->queue->cluster, rules, err) < 0) {
-        mr_rules_free(rules);
-        return -1;
-    }
-    state->scratch = mr_engine_new(rules, err);
+    mr_rules *rules = mr_cluster_new_rules(state->queue->cluster, err);
+    state->scratch = rules ? mr_engine_new(rules, err) : NULL;
     return state->scratch ? 0 : -1;
 }
 
@@ -150,15 +144,6 @@ static int complete(merger *state, const mr_slurm_job *slurm, mr_job *job, mr_er
     return 0;
 }
 
-static bool is_listed(const char *list, const char *name)
-{
-    MR_FOR_EACH_ITEM (item, list) {
-        if (item.length == strlen(name) && strncasecmp(item.start, name, item.length) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* From 24.11 a pending job shows its QOS as it was typed: in any letter case, and perhaps as a
  * list, of which Slurm first tries the one with the highest priority. */
 static void resolve_qos(const mr_cluster *cluster, mr_slurm_job *slurm)
@@ -169,7 +154,8 @@ static void resolve_qos(const mr_cluster *cluster, mr_slurm_job *slurm)
     const mr_qos *best = NULL;
     for (size_t i = 0; i < cluster->qos_count; i++) {
         const mr_qos *qos = &cluster->qos[i];
-        if ((!best || qos->priority > best->priority) && is_listed(asked, qos->name))
+        if ((!best || qos->priority > best->priority) &&
+            mr_list_has_any_case(asked, qos->name, strlen(qos->name)))
             best = qos;
     }
     slurm->job.qos = best ? best->name : asked;
@@ -195,10 +181,9 @@ static void report(const mr_cluster *cluster, const job_tally *jobs, const char 
 {
     mr_short_text first = mr_format_integer(jobs->first);
     if (jobs->count == 1)
-        mr_note(cluster->log, cluster->log_data, "job %s: %s", first.text, trouble);
+        MR_CLUSTER_WARN(cluster, "job %s: %s", first.text, trouble);
     else if (jobs->count)
-        mr_note(cluster->log, cluster->log_data, "job %s and %zu more: %s", first.text,
-                jobs->count - 1, trouble);
+        MR_CLUSTER_WARN(cluster, "job %s and %zu more: %s", first.text, jobs->count - 1, trouble);
 }
 
 int mr_read_slurm_queue(const char *name, const char *fields, const mr_slurm_queue *queue,

@@ -1,7 +1,6 @@
 #include "sources/slurm/write_back/manual.h"
 
 #include "engine/jobs/fields.h"
-#include "formats/io/text.h"
 #include "sources/slurm/plugin/params.h"
 
 #include <limits.h>
@@ -142,10 +141,11 @@ int mr_separate_manual_read_only(const mr_source *source, const mr_config *confi
     mr_state_file state_file = {0};
     int found = has_state_file(directory) ? mr_state_file_read(&state_file, directory, err) : 0;
     if (found == 0 && runs_plugin(cluster)) {
-        mr_note(cluster->log, cluster->log_data,
-                "moonrank's plugin sets SITE, but its " MR_STATE_FILE_NAME
-                " cannot be read from here, so "
-                "values set by hand are left out: give slurm.state_dir a directory that has it");
+        MR_CLUSTER_WARN(
+            cluster,
+            "moonrank's plugin sets SITE, but its " MR_STATE_FILE_NAME
+            " cannot be read from here, so "
+            "values set by hand are left out: give slurm.state_dir a directory that has it");
         state_file.kind = MR_STATE_FILE_MANUAL_ONLY;
         found = 1;
     }

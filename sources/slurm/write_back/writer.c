@@ -3,6 +3,7 @@
 #include "formats/io/text.h"
 #include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/command.h"
+#include "sources/slurm/jobs/job.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -37,13 +38,12 @@ static int acquire_lock(mr_site_writer *writer, const char *directory, mr_error 
 
 static int check_no_plugin(const mr_cluster *cluster, mr_error *err)
 {
-    const char *plugin = mr_or_empty(cluster->site_plugin);
-    if (!*plugin || strcmp(plugin, "site_factor/none") == 0)
+    if (!mr_slurm_plugin_name(cluster->site_plugin))
         return 0;
     return mr_fail(err, MR_EEXIST,
                    "%s sets this cluster's site factors, and there can be only one writer: take "
                    "PrioritySiteFactorPlugin out of slurm.conf and restart slurmctld first",
-                   mr_excerpt(plugin).text);
+                   mr_excerpt(cluster->site_plugin).text);
 }
 
 /* A writer on another machine may hold a different lock. Each would take the other's points for
