@@ -123,7 +123,7 @@ static int add_field_columns(mr_store *store, mr_error *err)
     return 0;
 }
 
-/* Brings the file up to date in one transaction, which writes nothing if it already is. */
+/* Begins a transaction that brings the file up to date, and writes nothing if it already is. */
 static int migrate(mr_store *store, size_t version, mr_error *err)
 {
     char set_version[96];
@@ -135,7 +135,7 @@ static int migrate(mr_store *store, size_t version, mr_error *err)
         result = execute(store, migrations[i], err);
     if (result == 0 && version < MR_COUNT(migrations))
         result = execute(store, set_version, err);
-    return mr_store_end(store, result < 0 ? result : add_field_columns(store, err), err);
+    return result < 0 ? -1 : add_field_columns(store, err);
 }
 
 /* SQLite's own locks would let two daemons take turns. flock excludes them, but not readers. */

@@ -39,7 +39,8 @@ int mr_queue_restore(const mr_durable_queue *queue, mr_time now, mr_error *err)
     mr_site_expect(queue->engine, mr_store_count_jobs(queue->store));
     if (mr_store_each_job(queue->store, restore_job, &to, err) < 0)
         return -1;
-    return mr_store_restore_usage(queue->store, queue->engine, now, err);
+    int result = mr_store_restore_usage(queue->store, queue->engine, now, err);
+    return mr_store_end(queue->store, result, err);
 }
 
 /* Usage is saved whenever an association's running jobs change. What it has been charged since then

@@ -11,7 +11,7 @@ typedef struct {
     mr_store *store;
 } mr_durable_queue;
 
-/* Puts the stored jobs and usage into the engine, which is empty. */
+/* Puts the stored jobs and usage into the empty engine, and then commits the store's migration. */
 int mr_queue_restore(const mr_durable_queue *queue, mr_time now, mr_error *err);
 /* Saves the usage of every association, which is needed after the rules have changed. */
 int mr_queue_save_usage(const mr_durable_queue *queue, mr_time now, mr_error *err);

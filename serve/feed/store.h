@@ -7,7 +7,8 @@
 typedef struct mr_store mr_store;
 
 /* Makes the file if there is none, and keeps any other daemon from opening it. Borrows `path`.
- * Returns NULL on failure. */
+ * Returns NULL on failure. A migration is left uncommitted: call mr_store_end once the content has
+ * been read, so that a file which is rejected stays as it was. */
 mr_store *mr_store_open(const char *path, mr_error *err);
 void mr_store_close(mr_store *store); /* Accepts NULL. */
 

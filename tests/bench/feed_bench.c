@@ -172,6 +172,7 @@ static sqlite3_stmt *prepare_insert(const char *path, int rows)
     unlink(path);
     mr_store *schema = mr_store_open(path, &err);
     bench_require(schema, &err);
+    bench_require(mr_store_end(schema, 0, &err) == 0, &err);
     mr_store_close(schema);
     mr_buffer sql = {0};
     mr_put(&sql, "INSERT INTO jobs (id, user, account, name, partitions, submit, time_limit, cpus, "

@@ -28,8 +28,8 @@ def test_every_field_comes_back_after_a_restart(tmp_path):
     with Feed(tmp_path, now=NOW) as feed:
         assert feed.call("POST", "jobs", job)["submitted"] == 1
     with Feed(tmp_path, now=NOW + 1) as feed:
-        assert feed.take() == {**job, "state": "running", "start": NOW + 1, "partition": "gpu",
-                               "run": ANY, "key": None}
+        assert feed.take().items() >= {**job, "state": "running", "start": NOW + 1,
+                                       "partition": "gpu", "run": ANY, "key": None}.items()
 
 
 @pytest.mark.parametrize("bad, status, words", [

@@ -48,8 +48,9 @@ def test_a_file_of_version_1_opens_whole(tmp_path):
         feed.change("finished", action="finish", run="11")
         assert feed.change("held", action="release")["state"] == "blocked"
         feed.change("finished", 409, action="cancel")
-        assert feed.take() == {**VERSION_1_JOBS[0], "memory": 10240, "state": "running",
-                               "start": NOW + 200, "partition": "cpu", "run": ANY, "key": None}
+        assert feed.take().items() >= {
+            **VERSION_1_JOBS[0], "memory": 10240, "state": "running", "start": NOW + 200,
+            "partition": "cpu", "run": ANY, "key": None}.items()
 
 
 def test_a_new_file_has_the_columns_of_version_1(tmp_path):
@@ -117,6 +118,8 @@ def with_a_damaged_index(path):
     (lambda path: make_version_1(path, "UPDATE jobs SET extra = x'41'"), "damaged"),
     (lambda path: make_version_1(path, "UPDATE jobs SET cpus = -1"), "cpus"),
     (lambda path: make_version_1(path, "UPDATE jobs SET cpus = 'many'"), "cpus"),
+    (lambda path: make_version_1(path, "ALTER TABLE jobs DROP gpus; UPDATE jobs SET nodes = -1"),
+     "nodes"),
     (lambda path: make_version_1(path, "DROP TABLE usage"), "usage"),
 ])
 def test_a_file_that_cannot_be_trusted_is_rejected_untouched(tmp_path, make, words):

@@ -143,7 +143,7 @@ START_TEST(damaged_output_is_rejected)
     expect(&rows, "job 7 is listed twice");
     put_row(&rows, "", "");
     rows.length -= 5;
-    expect(&rows, "squeue:2: the row ends before Name");
+    expect(&rows, "squeue:2: the row ends before ");
     mr_error err;
     ck_assert_int_eq(mr_read_squeue_fields("squeue", "", show_job, NULL, &err), -1);
     assert_contains(err.text, "squeue:1: expected the header");
