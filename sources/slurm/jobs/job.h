@@ -10,13 +10,11 @@
 /* The extra that lists every QOS of a job that asks for several. */
 #define MR_EXTRA_QOS_LIST "qos_list"
 
+/* The kinds of node sharing that affect job size. Any other kind counts as the default. */
 typedef enum {
     MR_SHARING_DEFAULT,
     MR_SHARING_EXCLUSIVE, /* --exclusive: whole nodes. */
     MR_SHARING_USER,      /* --exclusive=user. */
-    MR_SHARING_MCS,       /* --exclusive=mcs. */
-    MR_SHARING_TOPOLOGY,  /* --exclusive=topo. */
-    MR_SHARING_OVERSUBSCRIBE,
 } mr_slurm_sharing;
 
 /* Start from mr_slurm_job_defaults(). Unless noted, an unset number is 0. Strings may be NULL. */

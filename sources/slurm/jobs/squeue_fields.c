@@ -212,13 +212,6 @@ static int convert_limit(parser *r, mr_json *member, mr_error *err)
     return 0;
 }
 
-static const char *sharing_word(const char *text)
-{
-    if (strcmp(text, "NO") == 0)
-        return "none";
-    return strcmp(text, "YES") == 0 ? "oversubscribe" : text;
-}
-
 /* Some reasons come with details, as in "ReqNodeNotAvail, UnavailableNodes:c01". */
 static void cut_details(char *reason)
 {
@@ -248,7 +241,7 @@ static int convert_cell(parser *r, size_t column, char *text, mr_error *err)
     else if (kind == SHARING && r->has_exclusive)
         member->key = "exclusive";
     else if (kind == SHARING)
-        member->text = sharing_word(text);
+        member->text = strcmp(text, "NO") == 0 ? "none" : text;
     else if (kind == REASON)
         cut_details(text);
     else if (kind != NAME && kind != PLAIN && strcmp(text, kind == TEXT ? "(null)" : "N/A") == 0)

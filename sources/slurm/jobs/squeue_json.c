@@ -160,26 +160,14 @@ static int read_priority(mr_slurm_job *slurm, const mr_json *record, mr_error *e
 
 static mr_slurm_sharing sharing_of(const mr_json *record)
 {
-    static const struct {
-        const char *word;
-        mr_slurm_sharing sharing;
-    } kinds[] = {
-        {"none", MR_SHARING_EXCLUSIVE},
-        {"node", MR_SHARING_EXCLUSIVE},
-        {"user", MR_SHARING_USER},
-        {"mcs", MR_SHARING_MCS},
-        {"topo", MR_SHARING_TOPOLOGY},
-        {"shared", MR_SHARING_OVERSUBSCRIBE},
-        {"oversubscribe", MR_SHARING_OVERSUBSCRIBE},
-    };
     const char *word = string_of(record, "shared");
     if (!*word) /* From 26.05. */
         word = string_of(record, "exclusive");
-    for (size_t i = 0; i < MR_COUNT(kinds); i++) {
-        if (mr_same_word(word, kinds[i].word))
-            return kinds[i].sharing;
-    }
-    return is_true(record, "exclusive") ? MR_SHARING_EXCLUSIVE : MR_SHARING_DEFAULT;
+    if (mr_same_word(word, "user"))
+        return MR_SHARING_USER;
+    bool is_exclusive =
+        mr_same_word(word, "none") || mr_same_word(word, "node") || is_true(record, "exclusive");
+    return is_exclusive ? MR_SHARING_EXCLUSIVE : MR_SHARING_DEFAULT;
 }
 
 /* Counts the tasks in a list such as "1,3,5-9:2%4". Slurm cuts a long list with "...", and then
