@@ -179,7 +179,7 @@ static const struct {
 START_TEST(samples_of_slurm_conf)
 {
     int partitions = 0;
-    mr_slurm_conf_reader reader = {.line = count_partitions, .data = &partitions, .directory = "."};
+    mr_slurm_conf_reader reader = {.line = count_partitions, .data = &partitions, .dir = "."};
     mr_input *input = sample(confs[_i].name);
     assert_ok(mr_read_slurm_conf(input, &reader, &err), &err);
     ck_assert_int_eq(partitions, confs[_i].partitions);

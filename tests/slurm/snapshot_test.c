@@ -34,7 +34,7 @@ static int submit(void *data, const mr_job *job, mr_error *error)
     return mr_submit(ranked->engine, job, ranked->now, error);
 }
 
-static int rank_folder(const char *directory, ranking *ranked)
+static int rank_snapshot(const char *directory, ranking *ranked)
 {
     mr_slurm_snapshot *snapshot = mr_slurm_snapshot_open(directory, take_note, ranked, &err);
     if (!snapshot)
@@ -110,7 +110,7 @@ static const struct {
 START_TEST(priorities_are_those_of_sprio)
 {
     ranking ranked = {0};
-    assert_ok(rank_folder(sites[_i].directory, &ranked), &err);
+    assert_ok(rank_snapshot(sites[_i].directory, &ranked), &err);
     compare_with_sprio(sites[_i].directory, &ranked);
     ck_assert_str_eq(mr_buffer_text(&ranked.differing), sites[_i].differing);
     ck_assert_uint_eq(ranked.rows, sites[_i].rows);
@@ -128,7 +128,7 @@ END_TEST
 START_TEST(the_order_is_that_of_backfill)
 {
     ranking ranked = {0};
-    assert_ok(rank_folder(sites[_i].directory, &ranked), &err);
+    assert_ok(rank_snapshot(sites[_i].directory, &ranked), &err);
     char *order = mr_read_file(path_of(sites[_i].directory, "order.txt").text, 1 << 20, NULL, &err);
     ck_assert_ptr_nonnull(order);
     const char *wanted = strchr(order, '\n') + 1;
@@ -243,7 +243,7 @@ START_TEST(damage_gets_one_clear_error)
     else
         unlink(path_of(copy, damages[_i].file).text);
     ranking ranked = {0};
-    int status = rank_folder(copy, &ranked);
+    int status = rank_snapshot(copy, &ranked);
     remove_copy();
     forget(&ranked);
     ck_assert_int_eq(status, -1);
@@ -262,7 +262,7 @@ START_TEST(flags_are_found_however_slurm_conf_is_written)
     write_file("more.conf", "MailProg=\"/bin/x \\# y\" priorityflags = no_fair_tree,\\\n"
                             "no_normal_part");
     ranking ranked = {0};
-    assert_ok(rank_folder(copy, &ranked), &err);
+    assert_ok(rank_snapshot(copy, &ranked), &err);
     compare_with_sprio(copy, &ranked);
     remove_copy();
     ck_assert_str_eq(mr_buffer_text(&ranked.differing), "");
@@ -278,7 +278,7 @@ START_TEST(only_the_site_factor_and_fixed_priority_come_from_sprio)
     edit("sprio.txt", "38|bigmem|carol|", "9999|bigmem|carol|");
     edit("sprio.txt", "52|batch|frank|553|", "52|batch|frank|1|");
     ranking ranked = {0};
-    assert_ok(rank_folder(copy, &ranked), &err);
+    assert_ok(rank_snapshot(copy, &ranked), &err);
     remove_copy();
     ck_assert_uint_eq(mr_explain(ranked.engine, "37", NULL, NULL)->priority, 56000);
     ck_assert_uint_eq(mr_explain(ranked.engine, "38", NULL, NULL)->priority, 56187);
@@ -295,7 +295,7 @@ START_TEST(a_job_that_has_earned_nothing_is_not_taken_as_fixed)
     edit("config.txt", "priority/multifactor", "priority/basic");
     write_file("sprio.txt", "JOBID|PARTITION|PRIORITY|SITE|AGE\n37|batch|1|0|0\n38|bigmem|3|0|0\n");
     ranking ranked = {0};
-    assert_ok(rank_folder(copy, &ranked), &err);
+    assert_ok(rank_snapshot(copy, &ranked), &err);
     remove_copy();
     ck_assert_int_eq(mr_get_job(ranked.engine, "37")->fixed_priority, 0);
     ck_assert_int_eq(mr_get_job(ranked.engine, "38")->fixed_priority, 3);

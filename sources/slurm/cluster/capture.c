@@ -12,34 +12,34 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int fail_to_save(const char *directory, mr_error *err)
+static int fail_to_save(const char *dir, mr_error *err)
 {
     if (errno == ENOTEMPTY || errno == ENOTDIR)
-        return mr_fail(err, MR_EEXIST, "%s is in use: name a new or an empty directory", directory);
-    return mr_fail(err, MR_EIO, "cannot save %s: %s", directory, strerror(errno));
+        return mr_fail(err, MR_EEXIST, "%s is in use: name a new or an empty directory", dir);
+    return mr_fail(err, MR_EIO, "cannot save %s: %s", dir, strerror(errno));
 }
 
 /* This check only fails early, before waiting for Slurm. The final rename protects existing
  * files. */
-static int check_unused(const char *directory, mr_error *err)
+static int check_unused(const char *dir, mr_error *err)
 {
-    DIR *entries = opendir(directory);
+    DIR *entries = opendir(dir);
     if (!entries)
-        return errno == ENOENT ? 0 : fail_to_save(directory, err);
+        return errno == ENOENT ? 0 : fail_to_save(dir, err);
     size_t count = 0;
     while (readdir(entries))
         count++;
     closedir(entries);
     errno = ENOTEMPTY;
-    return count > 2 ? fail_to_save(directory, err) : 0;
+    return count > 2 ? fail_to_save(dir, err) : 0;
 }
 
-/* Saves each output as a file in `directory` or, to `undo` that, removes the files. */
-static int save_files(mr_slurm_outputs *outputs, const char *directory, bool undo, mr_error *err)
+/* Saves each output as a file in `dir` or, to `undo` that, removes the files. */
+static int save_files(mr_slurm_outputs *outputs, const char *dir, bool undo, mr_error *err)
 {
     for (mr_slurm_output i = 0; i < MR_OUTPUT_COUNT; i++) {
         char path[PATH_MAX + 64];
-        snprintf(path, sizeof path, "%s/%s", directory, mr_slurm_output_file(i));
+        snprintf(path, sizeof path, "%s/%s", dir, mr_slurm_output_file(i));
         bool is_needed = outputs->texts[i].length || i == MR_OUTPUT_SPRIO;
         if (undo)
             unlink(path);
@@ -50,19 +50,18 @@ static int save_files(mr_slurm_outputs *outputs, const char *directory, bool und
 }
 
 /* The files are written to a temporary directory, which is then renamed. */
-static int save(mr_slurm_outputs *outputs, const char *directory, mr_error *err)
+static int save(mr_slurm_outputs *outputs, const char *dir, mr_error *err)
 {
     char partial[PATH_MAX + 32];
-    snprintf(partial, sizeof partial, "%s.partial-%d", directory, (int)getpid());
+    snprintf(partial, sizeof partial, "%s.partial-%d", dir, (int)getpid());
     if (mkdir(partial, 0777) < 0)
-        return fail_to_save(directory, err);
+        return fail_to_save(dir, err);
     struct stat existing;
     /* An empty directory may have been made private on purpose. */
-    bool has_mode =
-        stat(directory, &existing) < 0 || chmod(partial, existing.st_mode & ALLPERMS) == 0;
-    int result = has_mode ? save_files(outputs, partial, false, err) : fail_to_save(directory, err);
-    if (result == 0 && rename(partial, directory) < 0)
-        result = fail_to_save(directory, err);
+    bool has_mode = stat(dir, &existing) < 0 || chmod(partial, existing.st_mode & ALLPERMS) == 0;
+    int result = has_mode ? save_files(outputs, partial, false, err) : fail_to_save(dir, err);
+    if (result == 0 && rename(partial, dir) < 0)
+        result = fail_to_save(dir, err);
     if (result < 0) {
         save_files(outputs, partial, true, NULL);
         rmdir(partial);
@@ -70,13 +69,12 @@ static int save(mr_slurm_outputs *outputs, const char *directory, mr_error *err)
     return result;
 }
 
-static int save_with_signals_blocked(mr_slurm_outputs *outputs, const char *directory,
-                                     mr_error *err)
+static int save_with_signals_blocked(mr_slurm_outputs *outputs, const char *dir, mr_error *err)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    int status = save(outputs, directory, err);
+    int status = save(outputs, dir, err);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;
 }
@@ -101,18 +99,17 @@ static int add_state_file(mr_slurm_snapshot *snapshot, const mr_config *config, 
     return mr_buffer_flush(output, err);
 }
 
-int mr_capture(const char *directory, const mr_config *config, mr_log log, size_t *jobs,
-               mr_error *err)
+int mr_capture(const char *dir, const mr_config *config, mr_log log, size_t *jobs, mr_error *err)
 {
     char path[PATH_MAX];
-    if (!realpath(directory, path)) {
-        size_t length = strlen(directory);
-        while (length && directory[length - 1] == '/')
+    if (!realpath(dir, path)) {
+        size_t length = strlen(dir);
+        while (length && dir[length - 1] == '/')
             length--;
         if (!length || length >= sizeof path)
             return mr_fail(err, MR_EINVAL, "the directory's name is %s",
                            length ? "too long" : "empty");
-        snprintf(path, sizeof path, "%.*s", (int)length, directory);
+        snprintf(path, sizeof path, "%.*s", (int)length, dir);
     }
     *jobs = 0;
     mr_run_options limits = mr_slurm_run_options((double)mr_config_slurm(config)->timeout, -1);

@@ -4,9 +4,8 @@
 
 #include "conf/config.h"
 
-/* `directory` must be new or empty. It is filled atomically, and only if the output can be read
+/* `dir` must be new or empty. It is filled atomically, and only if the output can be read
  * back. Sets `jobs` to the number of jobs. `config` may be NULL. Warnings go to `log`. */
-int mr_capture(const char *directory, const mr_config *config, mr_log log, size_t *jobs,
-               mr_error *err);
+int mr_capture(const char *dir, const mr_config *config, mr_log log, size_t *jobs, mr_error *err);
 
 #endif

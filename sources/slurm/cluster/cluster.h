@@ -115,11 +115,10 @@ int mr_read_slurm_config(mr_cluster *cluster, mr_input *input, mr_error *err);
 /* Returns whether slurm.conf is needed too: scontrol prints NO_NORMAL_ALL for any NO_NORMAL
  * flag. */
 bool mr_cluster_needs_conf(const mr_cluster *cluster);
-/* Reads the NO_NORMAL flags from slurm.conf. Included files are looked for in `directory`. */
-int mr_read_slurm_conf_flags(mr_cluster *cluster, mr_input *input, const char *directory,
-                             mr_error *err);
+/* Reads the NO_NORMAL flags from slurm.conf. Included files are looked for in `dir`. */
+int mr_read_slurm_conf_flags(mr_cluster *cluster, mr_input *input, const char *dir, mr_error *err);
 /* Reads only `site_plugin` from slurm.conf. */
-int mr_read_slurm_conf_site_plugin(mr_cluster *cluster, mr_input *input, const char *directory,
+int mr_read_slurm_conf_site_plugin(mr_cluster *cluster, mr_input *input, const char *dir,
                                    mr_error *err);
 /* These read `scontrol show partition` and `scontrol show node`, with or without -o. */
 int mr_read_slurm_partitions(mr_cluster *cluster, mr_input *input, mr_error *err);

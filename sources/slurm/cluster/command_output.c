@@ -118,14 +118,14 @@ static int fetch_rest(mr_slurm_outputs *outputs, const mr_cluster *cluster, cons
     return run_batch(outputs, &batch, limits, err);
 }
 
-typedef int conf_reader(mr_cluster *cluster, mr_input *input, const char *directory, mr_error *err);
+typedef int conf_reader(mr_cluster *cluster, mr_input *input, const char *dir, mr_error *err);
 
 static int read_conf_at(mr_cluster *cluster, conf_reader *read, const char *path, mr_error *err)
 {
-    char directory[PATH_MAX];
-    snprintf(directory, sizeof directory, "%s", path);
+    char dir[PATH_MAX];
+    snprintf(dir, sizeof dir, "%s", path);
     mr_input *input = mr_input_open(path, err);
-    int status = input ? read(cluster, input, dirname(directory), err) : -1;
+    int status = input ? read(cluster, input, dirname(dir), err) : -1;
     mr_input_close(input);
     return status;
 }

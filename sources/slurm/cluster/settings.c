@@ -256,12 +256,10 @@ static int read_conf_line(void *data, const mr_pair *pairs, size_t count, mr_err
     return 0;
 }
 
-int mr_read_slurm_conf_flags(mr_cluster *cluster, mr_input *input, const char *directory,
-                             mr_error *err)
+int mr_read_slurm_conf_flags(mr_cluster *cluster, mr_input *input, const char *dir, mr_error *err)
 {
     uint32_t flags = 0;
-    mr_slurm_conf_reader reader = {read_conf_line, &flags, directory, cluster->log,
-                                   cluster->log_data};
+    mr_slurm_conf_reader reader = {read_conf_line, &flags, dir, cluster->log, cluster->log_data};
     if (mr_read_slurm_conf(input, &reader, err) < 0)
         return -1;
     if (!flags)
@@ -286,10 +284,9 @@ static int take_site_plugin(void *cluster, const mr_pair *pairs, size_t count, m
     return 0;
 }
 
-int mr_read_slurm_conf_site_plugin(mr_cluster *cluster, mr_input *input, const char *directory,
+int mr_read_slurm_conf_site_plugin(mr_cluster *cluster, mr_input *input, const char *dir,
                                    mr_error *err)
 {
-    mr_slurm_conf_reader reader = {
-        .line = take_site_plugin, .data = cluster, .directory = directory};
+    mr_slurm_conf_reader reader = {.line = take_site_plugin, .data = cluster, .dir = dir};
     return mr_read_slurm_conf(input, &reader, err);
 }

@@ -12,7 +12,7 @@
 #define PASS_SECONDS 30 /* Allowed for a pass, and for the commands, on top of the period. */
 
 struct mr_slurm_snapshot {
-    char *directory; /* NULL if the output is in memory. */
+    char *dir; /* NULL if the output is in memory. */
     mr_slurm_outputs outputs;
     char *jobs_path;
     bool jobs_are_json;
@@ -65,8 +65,7 @@ static int read_taken(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *er
 
 static int read_conf(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err)
 {
-    return mr_read_slurm_conf_flags(&snapshot->cluster, input, mr_or_empty(snapshot->directory),
-                                    err);
+    return mr_read_slurm_conf_flags(&snapshot->cluster, input, mr_or_empty(snapshot->dir), err);
 }
 
 static int read_sprio(mr_slurm_snapshot *snapshot, mr_input *input, mr_error *err)
@@ -106,12 +105,12 @@ static const file files[] = {
 };
 
 /* Returns the path of the file, or else of its .gz version, for the caller to free. */
-static char *locate(const char *directory, const char *name, const char *content, mr_error *err)
+static char *locate(const char *dir, const char *name, const char *content, mr_error *err)
 {
     static const char *const endings[] = {"", ".gz"};
     for (size_t i = 0; i < MR_COUNT(endings); i++) {
         char *path;
-        if (asprintf(&path, "%s/%s%s", directory, name, endings[i]) < 0) {
+        if (asprintf(&path, "%s/%s%s", dir, name, endings[i]) < 0) {
             mr_set_error(err, MR_ENOMEM, "out of memory");
             return NULL;
         }
@@ -119,14 +118,14 @@ static char *locate(const char *directory, const char *name, const char *content
             return path;
         free(path);
     }
-    mr_set_error(err, MR_ENOENT, "%s/%s is missing: a snapshot holds there %s", directory, name,
+    mr_set_error(err, MR_ENOENT, "%s/%s is missing: a snapshot holds there %s", dir, name,
                  mr_or_empty(content));
     return NULL;
 }
 
-static bool has_file(const char *directory, const char *name)
+static bool has_file(const char *dir, const char *name)
 {
-    char *path = locate(directory, name, NULL, NULL);
+    char *path = locate(dir, name, NULL, NULL);
     bool found = path != NULL;
     free(path);
     return found;
@@ -134,18 +133,18 @@ static bool has_file(const char *directory, const char *name)
 
 static bool has_output(const mr_slurm_snapshot *snapshot, mr_slurm_output output)
 {
-    return snapshot->directory ? has_file(snapshot->directory, mr_slurm_output_file(output))
-                               : snapshot->outputs.texts[output].length > 0;
+    return snapshot->dir ? has_file(snapshot->dir, mr_slurm_output_file(output))
+                         : snapshot->outputs.texts[output].length > 0;
 }
 
 static mr_input *open_output(const mr_slurm_snapshot *snapshot, mr_slurm_output output,
                              const char *content, mr_error *err)
 {
     const mr_buffer *text = &snapshot->outputs.texts[output];
-    if (!snapshot->directory)
+    if (!snapshot->dir)
         return mr_input_from_memory(mr_slurm_output_origin(output), mr_or_empty(text->bytes),
                                     text->length, err);
-    char *path = locate(snapshot->directory, mr_slurm_output_file(output), content, err);
+    char *path = locate(snapshot->dir, mr_slurm_output_file(output), content, err);
     mr_input *input = path ? mr_input_open(path, err) : NULL;
     free(path);
     return input;
@@ -172,30 +171,27 @@ static int read_files(mr_slurm_snapshot *snapshot, mr_error *err)
             return -1;
     }
     if (mr_cluster_check_fairshare(&snapshot->cluster, err) < 0)
-        return mr_fail_at(err, "%s",
-                          snapshot->directory ? snapshot->directory : "Slurm's accounts");
+        return mr_fail_at(err, "%s", snapshot->dir ? snapshot->dir : "Slurm's accounts");
     return 0;
 }
 
-static int read_directory(mr_slurm_snapshot *snapshot, const char *directory, mr_error *err)
+static int read_directory(mr_slurm_snapshot *snapshot, const char *dir, mr_error *err)
 {
     struct stat facts;
-    if (stat(directory, &facts) < 0)
-        return mr_fail(err, errno == ENOENT ? MR_ENOENT : MR_EIO, "%s: %s", directory,
-                       strerror(errno));
+    if (stat(dir, &facts) < 0)
+        return mr_fail(err, errno == ENOENT ? MR_ENOENT : MR_EIO, "%s: %s", dir, strerror(errno));
     if (!S_ISDIR(facts.st_mode))
-        return mr_fail(err, MR_EINVAL, "%s is a file: expected the directory of a snapshot",
-                       directory);
-    size_t length = strlen(directory);
-    if (!(snapshot->directory = strndup(directory, length - (directory[length - 1] == '/'))))
+        return mr_fail(err, MR_EINVAL, "%s is a file: expected the directory of a snapshot", dir);
+    size_t length = strlen(dir);
+    if (!(snapshot->dir = strndup(dir, length - (dir[length - 1] == '/'))))
         return mr_fail_memory(err);
     if (read_files(snapshot, err) < 0)
         return -1;
     snapshot->jobs_are_json = !has_output(snapshot, MR_OUTPUT_JOBS);
     const char *name =
         snapshot->jobs_are_json ? "squeue.json" : mr_slurm_output_file(MR_OUTPUT_JOBS);
-    snapshot->jobs_path = locate(snapshot->directory, name,
-                                 "the output of `squeue --json`, unless it has squeue.txt", err);
+    snapshot->jobs_path =
+        locate(snapshot->dir, name, "the output of `squeue --json`, unless it has squeue.txt", err);
     return snapshot->jobs_path ? 0 : -1;
 }
 
@@ -225,11 +221,11 @@ static mr_slurm_snapshot *new_snapshot(mr_log log, void *log_data, mr_error *err
     return snapshot;
 }
 
-mr_slurm_snapshot *mr_slurm_snapshot_open(const char *directory, mr_log log, void *log_data,
+mr_slurm_snapshot *mr_slurm_snapshot_open(const char *dir, mr_log log, void *log_data,
                                           mr_error *err)
 {
     mr_slurm_snapshot *snapshot = new_snapshot(log, log_data, err);
-    if (snapshot && read_directory(snapshot, directory, err) == 0)
+    if (snapshot && read_directory(snapshot, dir, err) == 0)
         return snapshot;
     mr_slurm_snapshot_close(snapshot);
     return NULL;
@@ -255,7 +251,7 @@ void mr_slurm_snapshot_close(mr_slurm_snapshot *snapshot)
     mr_sprio_values_clear(&snapshot->sprio);
     mr_slurm_outputs_clear(&snapshot->outputs);
     free(snapshot->jobs_path);
-    free(snapshot->directory);
+    free(snapshot->dir);
     free(snapshot);
 }
 
@@ -305,7 +301,7 @@ int mr_slurm_snapshot_jobs(const mr_slurm_snapshot *snapshot,
                            mr_error *err)
 {
     mr_slurm_queue queue = {&snapshot->cluster, &snapshot->sprio, snapshot->now, sink, data};
-    if (!snapshot->directory)
+    if (!snapshot->dir)
         return mr_read_slurm_queue(mr_slurm_output_origin(MR_OUTPUT_JOBS),
                                    mr_or_empty(snapshot->outputs.texts[MR_OUTPUT_JOBS].bytes),
                                    &queue, err);

@@ -16,7 +16,7 @@ typedef struct {
 
 /* Reads everything in the directory except the jobs. Warnings go to `log`, which may be NULL and
  * must outlive the snapshot. Errors from every function here name the file, and any line. */
-mr_slurm_snapshot *mr_slurm_snapshot_open(const char *directory, mr_log log, void *log_data,
+mr_slurm_snapshot *mr_slurm_snapshot_open(const char *dir, mr_log log, void *log_data,
                                           mr_error *err);
 /* Takes a snapshot of the live cluster, and keeps it in memory. */
 mr_slurm_snapshot *mr_slurm_snapshot_take(const mr_run_options *limits, mr_log log, void *log_data,

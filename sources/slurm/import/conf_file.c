@@ -72,8 +72,7 @@ static int include(parser *state, const char *name, mr_error *err)
         return mr_fail(err, MR_ELIMIT, "too many Includes at '%s': does a file include itself?",
                        mr_excerpt(name).text);
     char *path;
-    if (asprintf(&path, "%s/%s", reader->directory, *name == '/' ? strrchr(name, '/') + 1 : name) <
-        0)
+    if (asprintf(&path, "%s/%s", reader->dir, *name == '/' ? strrchr(name, '/') + 1 : name) < 0)
         return mr_fail_memory(err);
     mr_error failure;
     mr_input *input = mr_input_open(path, &failure);
@@ -84,7 +83,7 @@ static int include(parser *state, const char *name, mr_error *err)
         state->depth--;
     } else if (failure.code == MR_ENOENT) {
         mr_note(reader->log, reader->log_data, "slurm.conf includes '%s', which is not in %s",
-                mr_excerpt(name).text, reader->directory);
+                mr_excerpt(name).text, reader->dir);
     } else {
         status = mr_fail(err, failure.code, "%s", failure.text);
     }

@@ -14,7 +14,7 @@ typedef struct {
     void *data;
     /* Where included files are. Of an absolute path only the last part is used, since a copy of
      * the file is rarely read on the machine that it describes. */
-    const char *directory;
+    const char *dir;
     mr_log log; /* Receives a warning for each included file that is missing. May be NULL. */
     void *log_data;
 } mr_slurm_conf_reader;

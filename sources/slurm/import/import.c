@@ -186,10 +186,10 @@ static int finish(importer *state, mr_error *err)
     return check_rules(cluster, err);
 }
 
-int mr_import_slurm_conf(mr_cluster *cluster, mr_input *input, const char *directory, mr_error *err)
+int mr_import_slurm_conf(mr_cluster *cluster, mr_input *input, const char *dir, mr_error *err)
 {
     importer state = {.cluster = cluster, .partitions.cluster = cluster};
-    mr_slurm_conf_reader reader = {read_line, &state, directory, cluster->log, cluster->log_data};
+    mr_slurm_conf_reader reader = {read_line, &state, dir, cluster->log, cluster->log_data};
     cluster->settings = mr_settings_defaults();
     int status = mr_read_slurm_conf(input, &reader, err);
     if (status == 0 && finish(&state, err) < 0)

@@ -241,22 +241,22 @@ static void compact(mr_job_table *table)
 
 /* ---- Writing the state file ------------------------------------------------------------------ */
 
-/* Adds the table's jobs to `state_file`, in the form that its kind requires. */
-static int list_jobs(const mr_job_table *table, mr_state_file *state_file, mr_error *err)
+/* Adds the table's jobs to `state`, in the form that its kind requires. */
+static int list_jobs(const mr_job_table *table, mr_state_file *state, mr_error *err)
 {
     for (size_t i = 0; i < table->count; i++) {
         const mr_tracked_job *tracked = &table->jobs[i];
         mr_state_entry entry = {.id = tracked->id, .manual = tracked->manual};
         if (!mr_job_table_is_present(table, tracked))
             continue;
-        if (state_file->kind == MR_STATE_FILE_WITH_VALUES) {
+        if (state->kind == MR_STATE_FILE_WITH_VALUES) {
             entry = entry_of(tracked);
         } else if (!tracked->manual && table->has_classified_all) {
             const mr_tracked_job *array = array_of(table, tracked->id, tracked->array_id);
             if (!array || !array->manual)
                 continue;
         }
-        if (mr_state_file_put(state_file, &entry, err) < 0)
+        if (mr_state_file_put(state, &entry, err) < 0)
             return -1;
     }
     return 0;
@@ -266,10 +266,9 @@ static int list_jobs(const mr_job_table *table, mr_state_file *state_file, mr_er
 static int save(mr_job_table *table, mr_state_file_kind kind, mr_error *err)
 {
     mr_state_file fresh = {.kind = kind};
-    mr_state_file *state_file = table->has_classified_all ? &fresh : &table->on_disk;
-    int result = list_jobs(table, state_file, err) < 0
-                     ? -1
-                     : mr_state_file_save(state_file, table->directory, err);
+    mr_state_file *state = table->has_classified_all ? &fresh : &table->on_disk;
+    int result =
+        list_jobs(table, state, err) < 0 ? -1 : mr_state_file_save(state, table->directory, err);
     mr_state_file_clear(&fresh);
     table->must_save = result < 0;
     table->should_save = false;

@@ -108,10 +108,10 @@ static int read_texts(mr_config_copy *copy, const char *at, const char *end, mr_
     return 0;
 }
 
-int mr_config_copy_read(mr_config_copy *copy, const char *directory, mr_error *err)
+int mr_config_copy_read(mr_config_copy *copy, const char *dir, mr_error *err)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" MR_CONFIG_COPY_FILE, directory);
+    snprintf(path, sizeof path, "%s/" MR_CONFIG_COPY_FILE, dir);
     size_t length;
     char *bytes = mr_read_file(path, BYTES_MAX, &length, err);
     if (!bytes)
@@ -124,10 +124,10 @@ int mr_config_copy_read(mr_config_copy *copy, const char *directory, mr_error *e
 }
 
 /* The copy is private, as the files that it holds may be. */
-int mr_config_copy_save(mr_config_copy *copy, const char *directory, mr_error *err)
+int mr_config_copy_save(mr_config_copy *copy, const char *dir, mr_error *err)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" MR_CONFIG_COPY_FILE, directory);
+    snprintf(path, sizeof path, "%s/" MR_CONFIG_COPY_FILE, dir);
     mr_buffer out = {0};
     mr_put(&out, HEADER);
     for (uint32_t symbol = 1; symbol < mr_symbols_end(&copy->names); symbol++) {

@@ -32,7 +32,7 @@ bool mr_config_copy_covers(const mr_config_copy *whole, const mr_config_copy *pa
 mr_file_reader mr_config_copy_reader(mr_config_copy *copy);
 
 /* Fails with MR_ENOENT if the directory has no moonrank.config. */
-int mr_config_copy_read(mr_config_copy *copy, const char *directory, mr_error *err);
-int mr_config_copy_save(mr_config_copy *copy, const char *directory, mr_error *err);
+int mr_config_copy_read(mr_config_copy *copy, const char *dir, mr_error *err);
+int mr_config_copy_save(mr_config_copy *copy, const char *dir, mr_error *err);
 
 #endif

@@ -57,17 +57,17 @@ mr_loaded_config *mr_loaded_config_load(const char *params, mr_log log, mr_error
     return load_with(put_params, params, log, err);
 }
 
-mr_loaded_config *mr_loaded_config_restore(const char *directory, mr_log log, mr_error *err)
+mr_loaded_config *mr_loaded_config_restore(const char *dir, mr_log log, mr_error *err)
 {
-    return load_with(mr_config_copy_read, directory, log, err);
+    return load_with(mr_config_copy_read, dir, log, err);
 }
 
-bool mr_loaded_config_is_untried(const mr_loaded_config *loaded, const char *directory)
+bool mr_loaded_config_is_untried(const mr_loaded_config *loaded, const char *dir)
 {
     mr_config_copy good = {0};
     mr_error err;
-    bool differs = mr_config_copy_read(&good, directory, &err) == 0 &&
-                   !mr_config_copy_covers(&good, &loaded->copy);
+    bool differs =
+        mr_config_copy_read(&good, dir, &err) == 0 && !mr_config_copy_covers(&good, &loaded->copy);
     mr_config_copy_clear(&good);
     return differs;
 }

@@ -17,11 +17,11 @@ typedef struct {
 /* Both functions run the policies' `init` and examples, send what those print to `log`, and return
  * NULL on failure. */
 mr_loaded_config *mr_loaded_config_load(const char *params, mr_log log, mr_error *err);
-mr_loaded_config *mr_loaded_config_restore(const char *directory, mr_log log, mr_error *err);
+mr_loaded_config *mr_loaded_config_restore(const char *dir, mr_log log, mr_error *err);
 /* Accepts NULL. If an engine has taken the rules, it must have freed them already. */
 void mr_loaded_config_free(mr_loaded_config *loaded);
 
 /* Returns whether the directory has a last good copy that differs from this configuration. */
-bool mr_loaded_config_is_untried(const mr_loaded_config *loaded, const char *directory);
+bool mr_loaded_config_is_untried(const mr_loaded_config *loaded, const char *dir);
 
 #endif

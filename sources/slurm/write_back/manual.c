@@ -29,14 +29,14 @@ static bool has_points(const mr_state_entry *entry)
 typedef struct {
     mr_manual_values *values;
     const mr_symbols *listed;
-    const mr_state_file *state_file;
+    const mr_state_file *state;
     int32_t last_change;
 } separation;
 
 static void count_change(separation *s, const mr_state_entry *entry)
 {
     mr_manual_values *values = s->values;
-    const mr_state_entry *before = mr_state_file_find(s->state_file, entry->id);
+    const mr_state_entry *before = mr_state_file_find(s->state, entry->id);
     if (!has_points(before))
         return;
     if (before->manual == entry->manual) {
@@ -55,11 +55,11 @@ static int separate_job(separation *s, const mr_job *job, int64_t *manual, mr_er
     mr_state_entry entry;
     if (!job->fixed_priority && job->state != MR_HELD && job->state != MR_RUNNING &&
         mr_symbols_find(s->listed, job->id) != MR_NONE) {
-        entry = mr_state_file_classify(s->state_file, ids.id, ids.array_id, (int32_t)job->manual);
+        entry = mr_state_file_classify(s->state, ids.id, ids.array_id, (int32_t)job->manual);
         count_change(s, &entry);
         if (mr_symbols_add(&s->values->shown, job->id) == MR_NONE)
             return mr_fail_memory(err);
-    } else if (!mr_state_file_lookup(s->state_file, ids.id, ids.array_id, &entry)) {
+    } else if (!mr_state_file_lookup(s->state, ids.id, ids.array_id, &entry)) {
         return 0;
     }
     *manual = entry.manual;
@@ -67,9 +67,9 @@ static int separate_job(separation *s, const mr_job *job, int64_t *manual, mr_er
 }
 
 int mr_separate_manual(mr_manual_values *values, mr_engine *engine, const mr_symbols *listed,
-                       const mr_state_file *state_file, mr_time now, mr_error *err)
+                       const mr_state_file *state, mr_time now, mr_error *err)
 {
-    separation s = {.values = values, .listed = listed, .state_file = state_file};
+    separation s = {.values = values, .listed = listed, .state = state};
     const mr_job *found;
     for (size_t cursor = 0; (found = mr_next_job(engine, &cursor));) {
         mr_job job = *found;
@@ -83,11 +83,11 @@ int mr_separate_manual(mr_manual_values *values, mr_engine *engine, const mr_sym
 }
 
 /* The state file lists the last poll's jobs first, so the latest departures are the ones kept. */
-int mr_keep_departed(mr_manual_values *values, const mr_state_file *state_file, mr_error *err)
+int mr_keep_departed(mr_manual_values *values, const mr_state_file *state, mr_error *err)
 {
     size_t max = values->state_file.ids.count + DEPARTED_KEPT;
-    for (size_t i = 0; i < state_file->ids.count && values->state_file.ids.count < max; i++) {
-        const mr_state_entry *entry = &state_file->entries[i];
+    for (size_t i = 0; i < state->ids.count && values->state_file.ids.count < max; i++) {
+        const mr_state_entry *entry = &state->entries[i];
         if ((has_points(entry) || !entry->value_count) &&
             !mr_state_file_find(&values->state_file, entry->id) &&
             mr_state_file_put(&values->state_file, entry, err) < 0)
@@ -103,10 +103,10 @@ void mr_manual_values_clear(mr_manual_values *values)
     *values = (mr_manual_values){0};
 }
 
-static bool has_state_file(const char *directory)
+static bool has_state_file(const char *dir)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" MR_STATE_FILE_NAME, directory);
+    snprintf(path, sizeof path, "%s/" MR_STATE_FILE_NAME, dir);
     return access(path, F_OK) == 0;
 }
 
@@ -136,24 +136,24 @@ int mr_separate_manual_read_only(const mr_source *source, const mr_config *confi
 {
     const mr_slurm_snapshot *snapshot = mr_slurm_snapshot_of(source);
     const mr_cluster *cluster = mr_slurm_snapshot_cluster(snapshot);
-    const char *directory =
+    const char *dir =
         source->spec.kind->is_live ? mr_state_file_dir(cluster, config) : source->spec.path;
-    mr_state_file state_file = {0};
-    int found = has_state_file(directory) ? mr_state_file_read(&state_file, directory, err) : 0;
+    mr_state_file state = {0};
+    int found = has_state_file(dir) ? mr_state_file_read(&state, dir, err) : 0;
     if (found == 0 && runs_plugin(cluster)) {
         MR_CLUSTER_WARN(
             cluster,
             "moonrank's plugin sets SITE, but its " MR_STATE_FILE_NAME
             " cannot be read from here, so "
             "values set by hand are left out: give slurm.state_dir a directory that has it");
-        state_file.kind = MR_STATE_FILE_MANUAL_ONLY;
+        state.kind = MR_STATE_FILE_MANUAL_ONLY;
         found = 1;
     }
     mr_manual_values values = {0};
     if (found > 0)
-        found = mr_separate_manual(&values, engine, mr_slurm_snapshot_listed(snapshot), &state_file,
-                                   now, err);
+        found = mr_separate_manual(&values, engine, mr_slurm_snapshot_listed(snapshot), &state, now,
+                                   err);
     mr_manual_values_clear(&values);
-    mr_state_file_clear(&state_file);
+    mr_state_file_clear(&state);
     return found;
 }

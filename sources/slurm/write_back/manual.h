@@ -17,13 +17,13 @@ typedef struct {
 } mr_manual_values;
 
 /* Reduces the `manual` of each job in `engine` from Slurm's whole site factor to the part set by
- * hand, according to `state_file`. `listed` has the ids that sprio listed. */
+ * hand, according to `state`. `listed` has the ids that sprio listed. */
 int mr_separate_manual(mr_manual_values *values, mr_engine *engine, const mr_symbols *listed,
-                       const mr_state_file *state_file, mr_time now, mr_error *err);
+                       const mr_state_file *state, mr_time now, mr_error *err);
 /* Carries over the entries of recently departed jobs; the writer calls it after mr_separate_manual.
  * squeue may show a job as ended while it is requeued, and it then returns with its old site
  * factor. */
-int mr_keep_departed(mr_manual_values *values, const mr_state_file *state_file, mr_error *err);
+int mr_keep_departed(mr_manual_values *values, const mr_state_file *state, mr_error *err);
 void mr_manual_values_clear(mr_manual_values *values);
 
 /* Does what mr_separate_manual does for read-only mode, with whatever state file can be found. */

@@ -65,13 +65,13 @@ static int by_importance(const void *a, const void *b)
     return (x->id > y->id) - (x->id < y->id);
 }
 
-static void find_targets(targets *all, mr_engine *engine, const mr_state_file *state_file,
+static void find_targets(targets *all, mr_engine *engine, const mr_state_file *state,
                          const mr_symbols *shown, const mr_write_options *options)
 {
     const mr_job *job;
     for (size_t cursor = 0; (job = mr_next_job(engine, &cursor));) {
         mr_slurm_ids ids = mr_slurm_ids_of(job);
-        const mr_state_entry *entry = mr_state_file_find(state_file, ids.id);
+        const mr_state_entry *entry = mr_state_file_find(state, ids.id);
         target *next = &all->items[all->count++];
         *next = (target){.id = ids.id, .array_id = ids.array_id};
         if (entry && options->clearing)
@@ -89,39 +89,39 @@ static void find_targets(targets *all, mr_engine *engine, const mr_state_file *s
 
 /* An entry without values stays so: its `manual` holds whatever site factor the job turns out to
  * have. */
-static void record_possible_value(mr_state_file *state_file, uint32_t id, int32_t value)
+static void record_possible_value(mr_state_file *state, uint32_t id, int32_t value)
 {
-    mr_state_entry *entry = mr_state_file_find(state_file, id);
+    mr_state_entry *entry = mr_state_file_find(state, id);
     if (entry && entry->value_count)
         mr_state_file_record(entry, value);
 }
 
-static int add_write(mr_write_plan *plan, mr_state_file *state_file, target *job, mr_error *err)
+static int add_write(mr_write_plan *plan, mr_state_file *state, target *job, mr_error *err)
 {
     if (MR_RESERVE(plan->writes, plan->capacity, plan->count + 1, err) < 0)
         return -1;
     plan->writes[plan->count++] = (mr_site_write){job->id, job->wanted};
     job->is_due = false;
-    record_possible_value(state_file, job->id, job->wanted);
+    record_possible_value(state, job->id, job->wanted);
     return 0;
 }
 
 /* `last` was sent to the array in an earlier batch, but the array does not have it. A task that
  * sprio does not list must stop collecting such values, or they would push out the one that it
  * has. */
-static void forget_values(mr_state_file *state_file, uint32_t id, int32_t last)
+static void forget_values(mr_state_file *state, uint32_t id, int32_t last)
 {
-    mr_state_entry *entry = mr_state_file_find(state_file, id);
+    mr_state_entry *entry = mr_state_file_find(state, id);
     if (entry && entry->values[0] == last)
         entry->value_count = 0;
 }
 
 /* Writing to an array also overwrites its tasks, so their own values are written again after it. */
-static int add_array_writes(mr_write_plan *plan, mr_state_file *state_file, const targets *all,
+static int add_array_writes(mr_write_plan *plan, mr_state_file *state, const targets *all,
                             target *array, mr_error *err)
 {
-    mr_state_entry before = *mr_state_file_find(state_file, array->id);
-    if (add_write(plan, state_file, array, err) < 0)
+    mr_state_entry before = *mr_state_file_find(state, array->id);
+    if (add_write(plan, state, array, err) < 0)
         return -1;
     target *task = array;
     while (task > all->items && task[-1].array_id == array->id)
@@ -130,32 +130,32 @@ static int add_array_writes(mr_write_plan *plan, mr_state_file *state_file, cons
         if (task == array)
             continue;
         if (!task->is_wanted && before.value_count > 1)
-            forget_values(state_file, task->id, before.values[1]);
-        record_possible_value(state_file, task->id, array->wanted);
+            forget_values(state, task->id, before.values[1]);
+        record_possible_value(state, task->id, array->wanted);
         task->is_due = false;
         if (task->is_wanted && task->wanted != array->wanted &&
-            add_write(plan, state_file, task, err) < 0)
+            add_write(plan, state, task, err) < 0)
             return -1;
     }
     return 0;
 }
 
-static int add_writes(mr_write_plan *plan, mr_state_file *state_file, const targets *all,
-                      size_t max, mr_error *err)
+static int add_writes(mr_write_plan *plan, mr_state_file *state, const targets *all, size_t max,
+                      mr_error *err)
 {
     for (size_t i = 0; i < all->due_count; i++) {
         target *job = all->due[i];
         if (job->is_due && plan->count >= max)
             plan->postponed++;
         else if (job->is_due &&
-                 (job->id == job->array_id ? add_array_writes(plan, state_file, all, job, err)
-                                           : add_write(plan, state_file, job, err)) < 0)
+                 (job->id == job->array_id ? add_array_writes(plan, state, all, job, err)
+                                           : add_write(plan, state, job, err)) < 0)
             return -1;
     }
     return 0;
 }
 
-int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *state_file,
+int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *state,
                    const mr_symbols *shown, const mr_write_options *options, mr_error *err)
 {
     size_t jobs = mr_get_counters(engine)->nsubmitted + 1;
@@ -163,8 +163,8 @@ int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *state_
     plan->count = plan->postponed = 0;
     int result = all.items && all.due ? 0 : mr_fail_memory(err);
     if (result == 0) {
-        find_targets(&all, engine, state_file, shown, options);
-        result = add_writes(plan, state_file, &all, options->max, err);
+        find_targets(&all, engine, state, shown, options);
+        result = add_writes(plan, state, &all, options->max, err);
     }
     free(all.items);
     free(all.due);

@@ -29,11 +29,11 @@ typedef struct {
     size_t max; /* The size of a batch. An array and its tasks may exceed it. */
 } mr_write_options;
 
-/* Fills in `plan`. `state_file` must be up to date with the engine's jobs, so that each entry's
+/* Fills in `plan`. `state` must be up to date with the engine's jobs, so that each entry's
  * newest value is Slurm's, and `shown` lists the ids for which sprio confirmed that. Every value
- * that a job may get is recorded in `state_file`, which must be saved before the first write is
+ * that a job may get is recorded in `state`, which must be saved before the first write is
  * sent. Jobs are ordered by tier, and then by the higher of their old and new priorities. */
-int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *state_file,
+int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *state,
                    const mr_symbols *shown, const mr_write_options *options, mr_error *err);
 /* Formats the plan as input lines for scontrol. They contain no job text. */
 void mr_put_writes(mr_buffer *out, const mr_write_plan *plan);

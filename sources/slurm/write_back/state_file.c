@@ -5,28 +5,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-void mr_state_file_clear(mr_state_file *state_file)
+void mr_state_file_clear(mr_state_file *state)
 {
-    mr_symbols_clear(&state_file->ids);
-    free(state_file->entries);
-    *state_file = (mr_state_file){0};
+    mr_symbols_clear(&state->ids);
+    free(state->entries);
+    *state = (mr_state_file){0};
 }
 
-mr_state_entry *mr_state_file_find(const mr_state_file *state_file, uint32_t id)
+mr_state_entry *mr_state_file_find(const mr_state_file *state, uint32_t id)
 {
-    uint32_t symbol = mr_symbols_find_bytes(&state_file->ids, &id, sizeof id);
-    return symbol == MR_NONE ? NULL : &state_file->entries[symbol - 1];
+    uint32_t symbol = mr_symbols_find_bytes(&state->ids, &id, sizeof id);
+    return symbol == MR_NONE ? NULL : &state->entries[symbol - 1];
 }
 
-int mr_state_file_put(mr_state_file *state_file, const mr_state_entry *entry, mr_error *err)
+int mr_state_file_put(mr_state_file *state, const mr_state_entry *entry, mr_error *err)
 {
     mr_state_entry copy = *entry;
-    if (MR_RESERVE(state_file->entries, state_file->capacity, state_file->ids.count + 1, err) < 0)
+    if (MR_RESERVE(state->entries, state->capacity, state->ids.count + 1, err) < 0)
         return -1;
-    uint32_t symbol = mr_symbols_add_bytes(&state_file->ids, &copy.id, sizeof copy.id);
+    uint32_t symbol = mr_symbols_add_bytes(&state->ids, &copy.id, sizeof copy.id);
     if (symbol == MR_NONE)
         return mr_fail_memory(err);
-    state_file->entries[symbol - 1] = copy;
+    state->entries[symbol - 1] = copy;
     return 0;
 }
 
@@ -51,32 +51,32 @@ void mr_state_file_record(mr_state_entry *entry, int32_t value)
     entry->values[0] = value;
 }
 
-bool mr_state_file_lookup(const mr_state_file *state_file, uint32_t id, uint32_t array_id,
+bool mr_state_file_lookup(const mr_state_file *state, uint32_t id, uint32_t array_id,
                           mr_state_entry *entry)
 {
-    const mr_state_entry *known = mr_state_file_find(state_file, id);
+    const mr_state_entry *known = mr_state_file_find(state, id);
     if (!known && array_id)
-        known = mr_state_file_find(state_file, array_id);
+        known = mr_state_file_find(state, array_id);
     *entry = known ? *known : (mr_state_entry){0};
     entry->id = id;
-    return known || state_file->kind == MR_STATE_FILE_MANUAL_ONLY;
+    return known || state->kind == MR_STATE_FILE_MANUAL_ONLY;
 }
 
 /* A write to an array also reaches tasks that sprio did not list. */
-static bool came_from_array(const mr_state_file *state_file, uint32_t array_id, int32_t value)
+static bool came_from_array(const mr_state_file *state, uint32_t array_id, int32_t value)
 {
-    const mr_state_entry *array = array_id ? mr_state_file_find(state_file, array_id) : NULL;
+    const mr_state_entry *array = array_id ? mr_state_file_find(state, array_id) : NULL;
     return array && value != array->manual && lists(array, value);
 }
 
-mr_state_entry mr_state_file_classify(const mr_state_file *state_file, uint32_t id,
-                                      uint32_t array_id, int32_t value)
+mr_state_entry mr_state_file_classify(const mr_state_file *state, uint32_t id, uint32_t array_id,
+                                      int32_t value)
 {
     mr_state_entry entry;
-    bool is_trusted = mr_state_file_lookup(state_file, id, array_id, &entry) &&
-                      (state_file->kind == MR_STATE_FILE_MANUAL_ONLY || !entry.value_count);
+    bool is_trusted = mr_state_file_lookup(state, id, array_id, &entry) &&
+                      (state->kind == MR_STATE_FILE_MANUAL_ONLY || !entry.value_count);
     /* Earlier values are dropped, or setting `manual` back to one of them would go unnoticed. */
-    if (!is_trusted && !lists(&entry, value) && !came_from_array(state_file, array_id, value))
+    if (!is_trusted && !lists(&entry, value) && !came_from_array(state, array_id, value))
         entry = (mr_state_entry){.id = id, .manual = value};
     mr_state_file_record(&entry, value);
     return entry;

@@ -37,20 +37,20 @@ typedef struct {
     size_t capacity;
 } mr_state_file;
 
-void mr_state_file_clear(mr_state_file *state_file);
+void mr_state_file_clear(mr_state_file *state);
 
 /* Returns a job's entry, or NULL. mr_state_file_put may move the entries. */
-mr_state_entry *mr_state_file_find(const mr_state_file *state_file, uint32_t id);
+mr_state_entry *mr_state_file_find(const mr_state_file *state, uint32_t id);
 /* Adds an entry, or replaces the one with the same id. */
-int mr_state_file_put(mr_state_file *state_file, const mr_state_entry *entry, mr_error *err);
+int mr_state_file_put(mr_state_file *state, const mr_state_entry *entry, mr_error *err);
 
 /* Returns the updated entry, with the right `manual`, for a job whose site factor is now `value`. A
  * task without an entry inherits that of the array `array_id` (0 if none). */
-mr_state_entry mr_state_file_classify(const mr_state_file *state_file, uint32_t id,
-                                      uint32_t array_id, int32_t value);
+mr_state_entry mr_state_file_classify(const mr_state_file *state, uint32_t id, uint32_t array_id,
+                                      int32_t value);
 /* Finds the entry for a job whose site factor cannot be seen. Returns false if the job is
  * unknown. */
-bool mr_state_file_lookup(const mr_state_file *state_file, uint32_t id, uint32_t array_id,
+bool mr_state_file_lookup(const mr_state_file *state, uint32_t id, uint32_t array_id,
                           mr_state_entry *entry);
 /* Makes `value` the entry's newest. */
 void mr_state_file_record(mr_state_entry *entry, int32_t value);
@@ -58,21 +58,21 @@ void mr_state_file_record(mr_state_entry *entry, int32_t value);
 /* ---- On disk ------------------------------------------------------------------------------- */
 
 /* Reads into an empty struct, without a lock. Returns 1, 0 if the directory has no file, or -1. */
-int mr_state_file_read(mr_state_file *state_file, const char *directory, mr_error *err);
+int mr_state_file_read(mr_state_file *state, const char *dir, mr_error *err);
 /* Returns the file's content, for the caller to free, or NULL if it cannot be read. */
-char *mr_state_file_text(const char *directory, mr_error *err);
+char *mr_state_file_text(const char *dir, mr_error *err);
 
 /* Only the writer may call the functions below. What they write is on disk when they return. */
 
 /* Returns a descriptor that holds the directory's lock until it is closed, or -1. With MR_EEXIST,
  * the error names the writer that holds the lock. */
-int mr_state_file_lock(const char *directory, const char *writer, mr_error *err);
+int mr_state_file_lock(const char *dir, const char *writer, mr_error *err);
 /* Replaces the file atomically. */
-int mr_state_file_save(const mr_state_file *state_file, const char *directory, mr_error *err);
+int mr_state_file_save(const mr_state_file *state, const char *dir, mr_error *err);
 /* Appends entries to a saved file. A later entry for a job replaces an earlier one. After a failure
  * the file may end in half a line, and must be saved before more is appended. */
-int mr_state_file_append(const char *directory, const mr_state_entry *entries, size_t count,
+int mr_state_file_append(const char *dir, const mr_state_entry *entries, size_t count,
                          mr_error *err);
-int mr_state_file_remove(const char *directory, mr_error *err);
+int mr_state_file_remove(const char *dir, mr_error *err);
 
 #endif

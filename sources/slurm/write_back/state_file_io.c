@@ -28,10 +28,10 @@ typedef struct {
     char text[PATH_MAX];
 } path;
 
-static path path_of(const char *directory, const char *name)
+static path path_of(const char *dir, const char *name)
 {
     path joined;
-    snprintf(joined.text, sizeof joined.text, "%s/%s", directory, name);
+    snprintf(joined.text, sizeof joined.text, "%s/%s", dir, name);
     return joined;
 }
 
@@ -40,11 +40,11 @@ static int fail_at(const char *name, mr_error *err)
     return mr_fail(err, errno == ENOENT ? MR_ENOENT : MR_EIO, "%s: %s", name, strerror(errno));
 }
 
-static int read_header(mr_state_file *state_file, const char *line, mr_error *err)
+static int read_header(mr_state_file *state, const char *line, mr_error *err)
 {
     for (size_t kind = 0; kind < MR_COUNT(headers); kind++) {
         if (strcmp(line, headers[kind]) == 0) {
-            state_file->kind = (mr_state_file_kind)kind;
+            state->kind = (mr_state_file_kind)kind;
             return 0;
         }
     }
@@ -53,7 +53,7 @@ static int read_header(mr_state_file *state_file, const char *line, mr_error *er
                    is_ours ? "use the newer moonrank that wrote it" : "the file is damaged");
 }
 
-static int read_entry(mr_state_file *state_file, char *line, mr_error *err)
+static int read_entry(mr_state_file *state, char *line, mr_error *err)
 {
     int64_t numbers[2 + MR_STATE_ENTRY_VALUES];
     uint32_t count = 0;
@@ -68,36 +68,36 @@ static int read_entry(mr_state_file *state_file, char *line, mr_error *err)
     mr_state_entry entry = {(uint32_t)numbers[0], (int32_t)numbers[1], .value_count = count - 2};
     for (size_t i = 0; i < entry.value_count; i++)
         entry.values[i] = (int32_t)numbers[2 + i];
-    return mr_state_file_put(state_file, &entry, err);
+    return mr_state_file_put(state, &entry, err);
 }
 
-char *mr_state_file_text(const char *directory, mr_error *err)
+char *mr_state_file_text(const char *dir, mr_error *err)
 {
-    return mr_read_file(path_of(directory, MR_STATE_FILE_NAME).text, BYTES_MAX, NULL, err);
+    return mr_read_file(path_of(dir, MR_STATE_FILE_NAME).text, BYTES_MAX, NULL, err);
 }
 
 /* A last line without a newline is ignored: it was being appended, so Slurm never got its value. */
-int mr_state_file_read(mr_state_file *state_file, const char *directory, mr_error *err)
+int mr_state_file_read(mr_state_file *state, const char *dir, mr_error *err)
 {
-    path file = path_of(directory, MR_STATE_FILE_NAME);
+    path file = path_of(dir, MR_STATE_FILE_NAME);
     if (access(file.text, F_OK) < 0 && errno == ENOENT)
         return 0;
-    char *text = mr_state_file_text(directory, err), *rest = text;
+    char *text = mr_state_file_text(dir, err), *rest = text;
     if (!text)
         return -1;
     size_t number = 1;
-    int result = read_header(state_file, strsep(&rest, "\n"), err);
+    int result = read_header(state, strsep(&rest, "\n"), err);
     for (char *line; result == 0 && (line = strsep(&rest, "\n")) && rest;) {
         number++;
-        result = read_entry(state_file, line, err);
+        result = read_entry(state, line, err);
     }
     free(text);
     return result < 0 ? mr_fail_at(err, "%s:%zu", file.text, number) : 1;
 }
 
-int mr_state_file_lock(const char *directory, const char *writer, mr_error *err)
+int mr_state_file_lock(const char *dir, const char *writer, mr_error *err)
 {
-    path file = path_of(directory, LOCK_FILE);
+    path file = path_of(dir, LOCK_FILE);
     int fd = open(file.text, O_RDWR | O_CREAT | O_CLOEXEC, READABLE);
     /* Root may have created the lock file, while the controller runs as SlurmUser. */
     if (fd < 0 && errno == EACCES && (fd = open(file.text, O_RDONLY | O_CLOEXEC)) < 0)
@@ -135,28 +135,28 @@ static void put_entries(mr_buffer *out, const mr_state_entry *entries, size_t co
     }
 }
 
-int mr_state_file_save(const mr_state_file *state_file, const char *directory, mr_error *err)
+int mr_state_file_save(const mr_state_file *state, const char *dir, mr_error *err)
 {
     mr_buffer out = {0};
-    mr_put_format(&out, "%s\n", headers[state_file->kind]);
-    put_entries(&out, state_file->entries, state_file->ids.count);
-    int result = mr_save_file(path_of(directory, MR_STATE_FILE_NAME).text, &out, READABLE, err);
+    mr_put_format(&out, "%s\n", headers[state->kind]);
+    put_entries(&out, state->entries, state->ids.count);
+    int result = mr_save_file(path_of(dir, MR_STATE_FILE_NAME).text, &out, READABLE, err);
     mr_buffer_clear(&out);
     return result;
 }
 
-int mr_state_file_append(const char *directory, const mr_state_entry *entries, size_t count,
+int mr_state_file_append(const char *dir, const mr_state_entry *entries, size_t count,
                          mr_error *err)
 {
     mr_buffer out = {0};
     put_entries(&out, entries, count);
-    int result = mr_append_file(path_of(directory, MR_STATE_FILE_NAME).text, &out, err);
+    int result = mr_append_file(path_of(dir, MR_STATE_FILE_NAME).text, &out, err);
     mr_buffer_clear(&out);
     return result;
 }
 
-int mr_state_file_remove(const char *directory, mr_error *err)
+int mr_state_file_remove(const char *dir, mr_error *err)
 {
-    path file = path_of(directory, MR_STATE_FILE_NAME);
+    path file = path_of(dir, MR_STATE_FILE_NAME);
     return unlink(file.text) < 0 && errno != ENOENT ? fail_at(file.text, err) : 0;
 }
