@@ -3,7 +3,7 @@
 #include "explain/pending_reason.h"
 #include "formats/io/csv_writer.h"
 
-/* The site factors stand between these and the last. */
+/* A column for each site factor comes between these columns and `last_column`. */
 static const char *const leading_columns[] = {"rank",       "partition_rank",
                                               "id",         "partition",
                                               "user",       "account",
@@ -22,13 +22,13 @@ static const char *const term_columns[] = {"id",    "partition", "factor", "kind
                                            "input", "value",     "weight", "points",
                                            "share", "shadow",    "error"};
 
-static void write_words(mr_csv_writer *csv, mr_buffer *words)
+static void write_buffer(mr_csv_writer *csv, mr_buffer *text)
 {
-    mr_csv_text(csv, mr_buffer_text(words));
-    mr_buffer_finish_scratch(csv->out, words);
+    mr_csv_text(csv, mr_buffer_text(text));
+    mr_buffer_finish_scratch(csv->out, text);
 }
 
-static bool is_taken(const char *name)
+static bool is_builtin_column(const char *name)
 {
     for (size_t i = 0; i < MR_COUNT(leading_columns); i++) {
         if (strcmp(name, leading_columns[i]) == 0)
@@ -43,9 +43,9 @@ void mr_csv_ranking_header(mr_buffer *out, const mr_pass_report *pass)
     mr_csv_strings(&csv, leading_columns, MR_COUNT(leading_columns));
     for (size_t i = 0; i < pass->factor_count; i++) {
         const char *name = pass->factors[i].name;
-        mr_buffer words = {0};
-        mr_put_format(&words, "%s%s", is_taken(name) ? "site:" : "", name);
-        write_words(&csv, &words);
+        mr_buffer text = {0};
+        mr_put_format(&text, "%s%s", is_builtin_column(name) ? "site:" : "", name);
+        write_buffer(&csv, &text);
     }
     mr_csv_text(&csv, last_column);
     mr_csv_end_row(&csv);
@@ -68,24 +68,24 @@ static void write_site_parts(mr_csv_writer *csv, const mr_explanation *why)
         if (part->error)
             mr_put_format(&errors, "%s%s: %s", errors.length ? "; " : "", part->name, part->error);
     }
-    write_words(csv, &errors);
+    write_buffer(csv, &errors);
 }
 
 void mr_csv_ranking_row(mr_buffer *out, const mr_row *row, const mr_explanation *why)
 {
     const mr_job *job = why->job;
-    const char *texts[] = {job->id,
-                           why->partition,
-                           job->user,
-                           job->account,
-                           job->qos,
-                           job->name,
-                           mr_state_name(row->state),
-                           mr_pending_reason(job)};
+    const char *strings[] = {job->id,
+                             why->partition,
+                             job->user,
+                             job->account,
+                             job->qos,
+                             job->name,
+                             mr_state_name(row->state),
+                             mr_pending_reason(job)};
     mr_csv_writer csv = {.out = out};
     write_rank(&csv, row->rank);
     write_rank(&csv, row->partition_rank);
-    mr_csv_strings(&csv, texts, MR_COUNT(texts));
+    mr_csv_strings(&csv, strings, MR_COUNT(strings));
     mr_csv_integer(&csv, row->tier);
     mr_csv_integer(&csv, row->priority);
     mr_csv_integer(&csv, why->wait);
@@ -104,13 +104,13 @@ static void write_terms(mr_csv_writer *csv, const mr_explanation *why, const mr_
     mr_list_terms(why, &terms);
     for (size_t i = 0; i < terms.count; i++) {
         const mr_term *term = &terms.items[i];
-        mr_buffer words = {0};
-        mr_put_term_input(&words, why, settings, &terms, i);
+        mr_buffer text = {0};
+        mr_put_term_input(&text, why, settings, &terms, i);
         mr_csv_text(csv, why->job->id);
         mr_csv_text(csv, why->partition);
         mr_csv_text(csv, term->name);
         mr_csv_text(csv, mr_term_kind_name(term->kind));
-        write_words(csv, &words);
+        write_buffer(csv, &text);
         mr_csv_number(csv, term->value);
         mr_csv_number(csv, term->weight);
         mr_csv_number(csv, term->points);

@@ -16,11 +16,11 @@ static void write_optional(mr_json_writer *json, const char *key, bool present, 
         mr_json_null(json, key);
 }
 
-/* Writes what has been put in `words`, and frees them. */
-static void write_words(mr_json_writer *json, const char *key, mr_buffer *words)
+/* Writes the contents of the buffer `text` as a string, and frees the buffer. */
+static void write_buffer(mr_json_writer *json, const char *key, mr_buffer *text)
 {
-    mr_json_string(json, key, mr_buffer_text(words));
-    mr_buffer_finish_scratch(json->out, words);
+    mr_json_string(json, key, mr_buffer_text(text));
+    mr_buffer_finish_scratch(json->out, text);
 }
 
 void mr_json_pass(mr_json_writer *json, const char *key, const mr_pass_report *pass)
@@ -139,12 +139,12 @@ static void write_terms(mr_json_writer *json, const mr_explanation *why,
     mr_json_begin_array(json, "terms");
     for (size_t i = 0; i < terms.count; i++) {
         const mr_term *term = &terms.items[i];
-        mr_buffer words = {0};
-        mr_put_term_input(&words, why, settings, &terms, i);
+        mr_buffer text = {0};
+        mr_put_term_input(&text, why, settings, &terms, i);
         mr_json_begin_object(json, NULL);
         mr_json_string(json, "name", term->name);
         mr_json_string(json, "kind", mr_term_kind_name(term->kind));
-        write_words(json, "input", &words);
+        write_buffer(json, "input", &text);
         mr_json_number(json, "value", term->value);
         mr_json_number(json, "weight", term->weight);
         mr_json_number(json, "points", term->points);
@@ -156,17 +156,17 @@ static void write_terms(mr_json_writer *json, const mr_explanation *why,
     mr_json_end_array(json);
 }
 
-static void write_place(mr_json_writer *json, const char *key, const mr_job_context *place,
-                        const mr_settings *settings)
+static void write_context(mr_json_writer *json, const char *key, const mr_job_context *context,
+                          const mr_settings *settings)
 {
-    mr_buffer words = {0};
-    mr_put_summary(&words, place);
+    mr_buffer text = {0};
+    mr_put_summary(&text, context);
     mr_json_begin_object(json, key);
-    write_row_members(json, &place->row, place->why);
-    write_count(json, "ready_rows", place->ready_rows);
-    write_count(json, "partition_ready_rows", place->partition_ready_rows);
-    write_words(json, "summary", &words);
-    write_terms(json, place->why, settings);
+    write_row_members(json, &context->row, context->why);
+    write_count(json, "ready_rows", context->ready_rows);
+    write_count(json, "partition_ready_rows", context->partition_ready_rows);
+    write_buffer(json, "summary", &text);
+    write_terms(json, context->why, settings);
     mr_json_end_object(json);
 }
 
@@ -174,18 +174,18 @@ static void write_versus(mr_json_writer *json, const mr_job_report *report)
 {
     const mr_comparison *comparison = &report->comparison;
     const mr_job *ahead = comparison->ahead->job;
-    mr_buffer words = {0};
-    mr_put_lead(&words, comparison);
-    mr_put_char(&words, ' ');
-    mr_put_outlook(&words, comparison);
+    mr_buffer text = {0};
+    mr_put_lead(&text, comparison);
+    mr_put_char(&text, ' ');
+    mr_put_outlook(&text, comparison);
     mr_json_begin_object(json, "versus");
     mr_json_string(json, "ahead", ahead->state == MR_READY ? ahead->id : NULL);
     mr_json_string(json, "decided_by", mr_decider_name(comparison->decider));
     write_optional(json, "overtakes_at", comparison->overtakes_at != MR_NEVER,
                    comparison->overtakes_at);
     mr_json_integer(json, "horizon", comparison->horizon);
-    write_words(json, "summary", &words);
-    write_place(json, "row", report->other, report->settings);
+    write_buffer(json, "summary", &text);
+    write_context(json, "row", report->other, report->settings);
     mr_json_end_object(json);
 }
 
@@ -197,7 +197,7 @@ void mr_json_job_report(mr_buffer *out, const mr_job_report *report)
     mr_json_string(&json, "id", report->contexts[0].why->job->id);
     mr_json_begin_array(&json, "rows");
     for (size_t i = 0; i < report->context_count; i++)
-        write_place(&json, NULL, &report->contexts[i], report->settings);
+        write_context(&json, NULL, &report->contexts[i], report->settings);
     mr_json_end_array(&json);
     if (report->other)
         write_versus(&json, report);

@@ -92,7 +92,7 @@ static void hide_private_fields(mr_job *job)
 #undef HIDE
 }
 
-/* A reason of one word is a code. Slurm's longer ones may name accounts. */
+/* A pending reason of one word is a code. Slurm's longer reasons may name accounts. */
 static void hide_worded_reason(mr_job_copy *copy)
 {
     for (size_t i = 0; i < copy->job.extra_count; i++) {
