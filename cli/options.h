@@ -2,7 +2,7 @@
 #ifndef MR_CLI_OPTIONS_H
 #define MR_CLI_OPTIONS_H
 
-#include "cli/tables/terminal.h"
+#include "cli/output/terminal.h"
 
 typedef enum {
     MR_EXIT_DONE,

@@ -4,7 +4,7 @@
 
 #include "conf/config.h"
 #include "conf/record.h"
-#include "engine/site/scorer.h"
+#include "engine/site_factors/scorer.h"
 
 typedef struct {
     mr_factor_keys keys;

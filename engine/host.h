@@ -4,7 +4,7 @@
 #ifndef MR_ENGINE_HOST_H
 #define MR_ENGINE_HOST_H
 
-#include "engine/site/view.h"
+#include "engine/site_factors/view.h"
 
 #include <moonrank/engine.h>
 

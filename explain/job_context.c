@@ -2,7 +2,7 @@
 
 #include "explain/array_id.h"
 #include "explain/filter.h"
-#include "explain/overtake.h"
+#include "explain/overtake_time.h"
 #include "formats/io/text.h"
 #include "util/os/clock.h"
 

@@ -4,7 +4,7 @@
 #define MR_EXPLAIN_RANK_DIFF_H
 
 #include "explain/filter.h"
-#include "explain/terms.h"
+#include "explain/priority_terms.h"
 #include "util/intern.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef MR_EXPLAIN_SUMMARY_H
 #define MR_EXPLAIN_SUMMARY_H
 
-#include "explain/terms.h"
+#include "explain/priority_terms.h"
 
 /* ---- One job ------------------------------------------------------------------------------- */
 
@@ -53,7 +53,7 @@ typedef struct {
     mr_time overtakes_at; /* When `behind` goes first, or MR_NEVER if not within the horizon. */
 } mr_comparison;
 
-/* Fills in all but the overtaking time, for which see explain/overtake.h. */
+/* Fills in all but the overtaking time, for which see explain/overtake_time.h. */
 mr_comparison mr_compare_rows(const mr_explanation *a, const mr_explanation *b);
 /* "state", "tier", "priority", "submit" or "id". */
 const char *mr_decider_name(mr_decider decider);

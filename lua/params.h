@@ -2,7 +2,7 @@
 #ifndef MR_LUA_PARAMS_H
 #define MR_LUA_PARAMS_H
 
-#include "lua/spec.h"
+#include "lua/policy_spec.h"
 
 #include <lua.h>
 

@@ -3,7 +3,7 @@
 #ifndef MR_LUA_POLICY_H
 #define MR_LUA_POLICY_H
 
-#include "engine/site/scorer.h"
+#include "engine/site_factors/scorer.h"
 #include "formats/io/input.h"
 
 typedef struct mr_policy mr_policy;

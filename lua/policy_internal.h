@@ -2,10 +2,10 @@
 #ifndef MR_LUA_POLICY_INTERNAL_H
 #define MR_LUA_POLICY_INTERNAL_H
 
+#include "lua/job_bindings.h"
 #include "lua/params.h"
+#include "lua/policy_spec.h"
 #include "lua/sandbox/sandbox.h"
-#include "lua/spec.h"
-#include "lua/views.h"
 
 typedef enum { MR_SCORE, MR_INIT, MR_UPDATE, MR_FINI, MR_HOOK_COUNT } mr_hook;
 

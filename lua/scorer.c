@@ -1,5 +1,5 @@
 /* A policy as the engine calls it: `update`, the kernel, and `score` in the interpreter. */
-#include "lua/sandbox/bounded.h"
+#include "lua/sandbox/termination_check.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 
 #include "formats/io/table_reader.h"
 #include "formats/io/text.h"
-#include "formats/values/local_numbers.h"
+#include "formats/values/locale_numbers.h"
 #include "formats/values/scan.h"
 #include "formats/values/units.h"
 #include "lua/sandbox/sandbox.h"

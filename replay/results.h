@@ -2,7 +2,7 @@
 #ifndef MR_REPLAY_RESULTS_H
 #define MR_REPLAY_RESULTS_H
 
-#include "replay/metrics.h"
+#include "replay/measures.h"
 #include "replay/simulate.h"
 #include "util/buffer.h"
 

@@ -4,7 +4,7 @@
 #define MR_REPLAY_SIMULATE_H
 
 #include "conf/config.h"
-#include "formats/trace.h"
+#include "formats/paje_trace.h"
 #include "replay/log/log.h"
 
 typedef enum { MR_BACKFILL_EASY, MR_BACKFILL_NONE } mr_backfill;

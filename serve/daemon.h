@@ -3,9 +3,9 @@
 #define MR_SERVE_DAEMON_H
 
 #include "formats/io/text.h"
-#include "formats/trace.h"
+#include "formats/paje_trace.h"
 #include "serve/feed/feed.h"
-#include "serve/reader.h"
+#include "serve/source_reader.h"
 #include "serve/write_back.h"
 #include "util/os/clock.h"
 

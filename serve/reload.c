@@ -1,5 +1,5 @@
 /* Brings the configuration and the source into the engine: at the start, and when they change. */
-#include "engine/site/scorer.h"
+#include "engine/site_factors/scorer.h"
 #include "explain/report.h"
 #include "formats/values/address.h"
 #include "serve/daemon.h"

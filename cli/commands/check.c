@@ -1,6 +1,6 @@
 #include "cli/commands/commands.h"
+#include "cli/output/check_report.h"
 #include "cli/ranked_queue.h"
-#include "cli/tables/check_report.h"
 #include "sources/load.h"
 #include "sources/source.h"
 

@@ -1,6 +1,6 @@
 #include "cli/commands/commands.h"
+#include "cli/output/grid.h"
 #include "cli/ranked_queue.h"
-#include "cli/tables/grid.h"
 #include "explain/rank_diff.h"
 
 #include <math.h>

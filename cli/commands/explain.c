@@ -1,6 +1,6 @@
 #include "cli/commands/commands.h"
+#include "cli/output/explain_table.h"
 #include "cli/ranked_queue.h"
-#include "cli/tables/explain_table.h"
 #include "explain/job_context.h"
 #include "sources/slurm/sprio_output.h"
 

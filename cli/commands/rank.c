@@ -1,6 +1,6 @@
 #include "cli/commands/commands.h"
+#include "cli/output/rank_table.h"
 #include "cli/ranked_queue.h"
-#include "cli/tables/rank_table.h"
 #include "engine/host.h"
 #include "explain/filter.h"
 #include "sources/slurm/sprio_output.h"

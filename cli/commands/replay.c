@@ -1,7 +1,7 @@
 #include "cli/commands/commands.h"
+#include "cli/output/replay_table.h"
 #include "cli/ranked_queue.h"
 #include "cli/replay_runs.h"
-#include "cli/tables/replay_table.h"
 #include "formats/io/text.h"
 #include "replay/report/report.h"
 #include "util/array.h"

@@ -1,7 +1,7 @@
 #include "cli/commands/commands.h"
+#include "cli/output/tune_report.h"
 #include "cli/ranked_queue.h"
 #include "cli/replay_input.h"
-#include "cli/tables/tune_report.h"
 #include "formats/io/text.h"
 #include "util/os/atomic_file.h"
 #include "util/os/parallel_for.h"

@@ -88,7 +88,7 @@ typedef enum {
     MR_NUMBER_TIME_LIMIT = MR_GIVEN_NUMBER_COUNT, /* With the partition's maximum filled in. */
     MR_NUMBER_ACCRUES_FROM,                       /* Infinite while the job does not accrue. */
     MR_STORED_NUMBER_COUNT,
-    /* These are computed when read: see engine/site/view.h. */
+    /* These are computed when read: see engine/site_factors/view.h. */
     MR_NUMBER_WAIT = MR_STORED_NUMBER_COUNT,
     MR_NUMBER_FAIRSHARE,
     MR_NUMBER_PEERS_RANK,

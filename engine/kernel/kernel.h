@@ -11,7 +11,7 @@
 #define MR_ENGINE_KERNEL_KERNEL_H
 
 #include "engine/kernel/ops.h"
-#include "engine/site/scorer.h"
+#include "engine/site_factors/scorer.h"
 
 #define MR_TILE_MAX  64 /* Rows. */
 #define MR_FIND_KEYS 3  /* Numbers that a lookup can depend on: its step's operands. */

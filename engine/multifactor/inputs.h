@@ -4,7 +4,7 @@
 #define MR_ENGINE_MULTIFACTOR_INPUTS_H
 
 #include "engine/jobs/rows.h"
-#include "engine/site/factor.h"
+#include "engine/site_factors/factor.h"
 
 #include <moonrank/engine.h>
 

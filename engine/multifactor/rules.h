@@ -4,7 +4,7 @@
 #define MR_ENGINE_MULTIFACTOR_RULES_H
 
 #include "engine/fairshare/shares.h"
-#include "engine/site/factor_list.h"
+#include "engine/site_factors/factor_list.h"
 
 #include <moonrank/rules.h>
 

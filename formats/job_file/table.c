@@ -2,7 +2,7 @@
 
 #include "formats/io/slurm_rows.h"
 #include "formats/job_file/states.h"
-#include "formats/values/local_numbers.h"
+#include "formats/values/locale_numbers.h"
 #include "formats/values/scan.h"
 
 #include <stdlib.h>

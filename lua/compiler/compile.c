@@ -1,6 +1,6 @@
 #include "lua/compiler/codegen/generate.h"
-#include "lua/compiler/trace/calls.h"
-#include "lua/compiler/trace/numbers.h"
+#include "lua/compiler/symbolic/calls.h"
+#include "lua/compiler/symbolic/numbers.h"
 
 #include <lauxlib.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #ifndef MR_LUA_COMPILER_COMPILE_H
 #define MR_LUA_COMPILER_COMPILE_H
 
-#include "engine/site/scorer.h"
+#include "engine/site_factors/scorer.h"
 #include "util/buffer.h"
 
 #include <lua.h>

@@ -1,6 +1,6 @@
 #include "replay/log/parser.h"
 
-#include "engine/site/view.h"
+#include "engine/site_factors/view.h"
 #include "util/array.h"
 #include "util/buffer.h"
 

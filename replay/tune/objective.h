@@ -3,7 +3,7 @@
 #define MR_REPLAY_TUNE_OBJECTIVE_H
 
 #include "conf/tunables.h"
-#include "replay/metrics.h"
+#include "replay/measures.h"
 
 typedef struct {
     mr_tunable tunable;

@@ -3,7 +3,7 @@
 #include "serve/feed/durable_queue.h"
 
 #include "engine/host.h"
-#include "explain/copy.h"
+#include "explain/job_copy.h"
 #include "formats/io/text.h"
 #include "util/comma_list.h"
 

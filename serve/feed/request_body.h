@@ -2,7 +2,7 @@
 #ifndef MR_SERVE_FEED_REQUEST_BODY_H
 #define MR_SERVE_FEED_REQUEST_BODY_H
 
-#include "explain/copy.h"
+#include "explain/job_copy.h"
 #include "formats/job_file/parser.h"
 #include "serve/feed/durable_queue.h"
 

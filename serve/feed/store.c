@@ -4,7 +4,7 @@
 #include "formats/io/text.h"
 #include "formats/job_file/job_file.h"
 #include "formats/job_file/states.h"
-#include "serve/feed/database.h"
+#include "serve/feed/schema.h"
 
 #define COLUMN(constant, member, ...) ", \"" #member "\""
 #define PARAMETER(...)                ", ?"

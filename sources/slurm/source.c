@@ -1,7 +1,7 @@
 #include "sources/slurm/source.h"
 
 #include "sources/slurm/command.h"
-#include "sources/slurm/write_back/manual.h"
+#include "sources/slurm/write_back/manual_values.h"
 
 static int open_slurm(mr_source *source, mr_error *err)
 {

@@ -1,5 +1,5 @@
 #include "formats/io/table_reader.h"
-#include "formats/values/local_numbers.h"
+#include "formats/values/locale_numbers.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 #include "util/buffer.h"

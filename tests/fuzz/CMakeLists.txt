@@ -26,7 +26,7 @@ glob_from_root(parsers
   sources/slurm/cluster/*.c sources/slurm/jobs/*.c sources/slurm/import/*.c
   sources/slurm/write_back/state_file*.c replay/log/*.c lua/compiler/decode/bytecode.c)
 glob_from_root(rest util/*.c engine/*.c formats/*.c sources/*.c lua/compiler/common/const.c
-  lua/compiler/common/unit.c)
+  lua/compiler/common/compilation_unit.c)
 list(FILTER rest EXCLUDE REGEX "/site_factor_moonrank\\.c$")
 list(REMOVE_ITEM rest ${parsers})
 set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS "-O1;-fsanitize=fuzzer-no-link")

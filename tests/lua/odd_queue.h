@@ -2,7 +2,7 @@
 #ifndef MR_TESTS_ODD_QUEUE_H
 #define MR_TESTS_ODD_QUEUE_H
 
-#include "engine/site/scorer.h"
+#include "engine/site_factors/scorer.h"
 
 enum { ODD_JOBS_MAX = 300, ODD_GROUPS = 7 };
 

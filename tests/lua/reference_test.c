@@ -1,7 +1,7 @@
 /* The manual and the editor's definitions list every member of ctx and shipped policy. */
 #include "formats/io/input.h"
+#include "lua/job_bindings.h"
 #include "lua/policy.h"
-#include "lua/views.h"
 #include "tests/support/suite.h"
 #include "util/buffer.h"
 

@@ -1,7 +1,7 @@
 /* What a policy cannot reach, and that it cannot run or grow for ever. */
 #include "tests/lua/host_fixture.h"
 
-#include "lua/sandbox/bounded.h"
+#include "lua/sandbox/termination_check.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -1,5 +1,5 @@
 /* Write-back against a fake Slurm, in which jobs drop out of sprio and writes get lost. */
-#include "sources/slurm/write_back/manual.h"
+#include "sources/slurm/write_back/manual_values.h"
 #include "sources/slurm/write_back/plan.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"

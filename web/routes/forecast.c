@@ -2,7 +2,7 @@
  * as time passes. */
 #include "engine/host.h"
 #include "explain/job_context.h"
-#include "explain/overtake.h"
+#include "explain/overtake_time.h"
 #include "formats/io/text.h"
 #include "util/os/clock.h"
 #include "web/http/router.h"

@@ -7,8 +7,8 @@
 #ifndef MR_LUA_COMPILER_COMMON_DEPENDENCIES_H
 #define MR_LUA_COMPILER_COMMON_DEPENDENCIES_H
 
+#include "lua/compiler/common/compilation_unit.h"
 #include "lua/compiler/common/const.h"
-#include "lua/compiler/common/unit.h"
 
 typedef enum {
     MR_LC_LOCATION_FIELD,    /* owner[key], without metamethods. */

@@ -2,8 +2,8 @@
 #ifndef MR_LUA_COMPILER_DECODE_BYTECODE_H
 #define MR_LUA_COMPILER_DECODE_BYTECODE_H
 
+#include "lua/compiler/common/compilation_unit.h"
 #include "lua/compiler/common/const.h"
-#include "lua/compiler/common/unit.h"
 
 /* The opcodes in numeric order, under the names that `luac -l` prints. */
 /* clang-format off */

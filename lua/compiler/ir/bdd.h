@@ -3,7 +3,7 @@
 #ifndef MR_LUA_COMPILER_IR_BDD_H
 #define MR_LUA_COMPILER_IR_BDD_H
 
-#include "lua/compiler/common/unit.h"
+#include "lua/compiler/common/compilation_unit.h"
 
 typedef uint32_t mr_lc_bdd_ref;
 enum { MR_LC_BDD_FALSE, MR_LC_BDD_TRUE };

@@ -1,7 +1,7 @@
 /* Which calls of string.format cannot fail. It knows only the commonest conversions, as in %s, %5d
  * and %.2f. */
 #include "lua/compiler/library/library.h"
-#include "lua/compiler/trace/numbers.h"
+#include "lua/compiler/symbolic/numbers.h"
 
 static bool is_always_number(mr_lc_tracer *t, mr_lc_value *value, bool must_be_integer)
 {

@@ -1,11 +1,11 @@
 #include "lua/compiler/library/library.h"
 
-#include "lua/compiler/trace/indexing.h"
-#include "lua/compiler/trace/loops.h"
-#include "lua/compiler/trace/matches.h"
-#include "lua/compiler/trace/operators.h"
-#include "lua/compiler/trace/partial_eval.h"
-#include "lua/compiler/trace/traversals.h"
+#include "lua/compiler/symbolic/indexing.h"
+#include "lua/compiler/symbolic/loops.h"
+#include "lua/compiler/symbolic/matches.h"
+#include "lua/compiler/symbolic/operators.h"
+#include "lua/compiler/symbolic/partial_eval.h"
+#include "lua/compiler/symbolic/traversals.h"
 
 /* Its address is the registry key of a table that maps library functions to names, and back. */
 static const char library_names = 0;

@@ -2,7 +2,7 @@
 #ifndef MR_LUA_COMPILER_LIBRARY_LIBRARY_H
 #define MR_LUA_COMPILER_LIBRARY_LIBRARY_H
 
-#include "lua/compiler/trace/calls.h"
+#include "lua/compiler/symbolic/calls.h"
 
 typedef struct {
     mr_lc_tracer *t;

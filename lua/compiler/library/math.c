@@ -1,5 +1,5 @@
 #include "lua/compiler/library/library.h"
-#include "lua/compiler/trace/numbers.h"
+#include "lua/compiler/symbolic/numbers.h"
 
 #define INTEGER_LIMIT 9223372036854775808.0 /* 2^63 */
 

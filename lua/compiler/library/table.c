@@ -1,7 +1,7 @@
 #include "lua/compiler/library/library.h"
-#include "lua/compiler/trace/indexing.h"
-#include "lua/compiler/trace/numbers.h"
-#include "lua/compiler/trace/operators.h"
+#include "lua/compiler/symbolic/indexing.h"
+#include "lua/compiler/symbolic/numbers.h"
+#include "lua/compiler/symbolic/operators.h"
 
 enum { UNPACKED_MAX = 256, LENGTHS_TRIED = 32, SORTED_MAX = 32, LENGTHS_SORTED = 8 };
 

@@ -1,7 +1,7 @@
 #include "sources/slurm/cluster/capture.h"
 
 #include "sources/slurm/cluster/snapshot.h"
-#include "sources/slurm/write_back/manual.h"
+#include "sources/slurm/write_back/manual_values.h"
 #include "util/os/atomic_file.h"
 
 #include <dirent.h>

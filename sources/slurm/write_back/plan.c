@@ -1,6 +1,6 @@
 #include "sources/slurm/write_back/plan.h"
 
-#include "sources/slurm/write_back/manual.h"
+#include "sources/slurm/write_back/manual_values.h"
 #include "util/array.h"
 
 #include <inttypes.h>

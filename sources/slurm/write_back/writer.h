@@ -4,7 +4,7 @@
 #ifndef MR_SOURCES_SLURM_WRITE_BACK_WRITER_H
 #define MR_SOURCES_SLURM_WRITE_BACK_WRITER_H
 
-#include "sources/slurm/write_back/manual.h"
+#include "sources/slurm/write_back/manual_values.h"
 #include "sources/slurm/write_back/plan.h"
 
 #define MR_RETRY_SECONDS 2

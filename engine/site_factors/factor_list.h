@@ -1,0 +1,19 @@
+/* The site factors of one set of rules, with the points that each has given. */
+#ifndef MR_ENGINE_SITE_FACTOR_LIST_H
+#define MR_ENGINE_SITE_FACTOR_LIST_H
+
+#include "engine/site_factors/scorer.h"
+
+#define MR_FACTOR_NAME_MAX 64
+
+typedef struct mr_factor mr_factor;
+
+/* A zeroed list is an empty one. */
+typedef struct {
+    mr_factor *items[MR_FACTORS_MAX];
+    size_t count;
+} mr_factors;
+
+void mr_factors_clear(mr_factors *factors);
+
+#endif

@@ -1,0 +1,209 @@
+/* Opens the feed's SQLite file: locking, integrity checks, migration and transactions. */
+#include "serve/feed/schema.h"
+
+#include "engine/jobs/fields.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define APPLICATION_ID 0x6d726e6b /* "mrnk" */
+
+/* A long read, such as a backup, lets the log grow. It is cut back to 64 MiB afterwards. */
+#define SETTINGS                                                                                   \
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864"
+
+/* Entry N turns a file of version N into one of the next version. The columns of job fields are
+ * not listed here: add_field_columns adds them, so a new field needs no new version. */
+static const char *const migrations[] = {
+    "CREATE TABLE jobs ("
+    " id TEXT PRIMARY KEY, state TEXT NOT NULL, digest INTEGER NOT NULL, was_blocked INTEGER,"
+    " run INTEGER, ran_in TEXT, take_key TEXT, ended INTEGER, extra BLOB"
+    ") WITHOUT ROWID;"
+    "CREATE INDEX ended_jobs ON jobs (ended) WHERE ended IS NOT NULL;"
+    "CREATE INDEX taken_jobs ON jobs (take_key) WHERE take_key IS NOT NULL;"
+    "CREATE INDEX running_jobs ON jobs (id) WHERE state = 'running';"
+    "CREATE TABLE usage ("
+    " account TEXT, user TEXT, partition TEXT, configured REAL NOT NULL, usage REAL NOT NULL,"
+    " as_of INTEGER NOT NULL, PRIMARY KEY (account, user, partition)"
+    ") WITHOUT ROWID;",
+};
+
+int mr_store_fail(const mr_store *store, mr_error *err)
+{
+    int code = sqlite3_errcode(store->db), cause = sqlite3_system_errno(store->db);
+    bool has_cause = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause;
+    return mr_fail(err, code == SQLITE_NOMEM ? MR_ENOMEM : MR_EIO, "%s: %s%s%s", store->path,
+                   sqlite3_errmsg(store->db), has_cause ? ": " : "",
+                   has_cause ? strerror(cause) : "");
+}
+
+static int execute(mr_store *store, const char *sql, mr_error *err)
+{
+    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) ? mr_store_fail(store, err) : 0;
+}
+
+int mr_store_begin(mr_store *store, mr_error *err)
+{
+    return execute(store, "BEGIN IMMEDIATE", err);
+}
+
+int mr_store_end(mr_store *store, int result, mr_error *err)
+{
+    if (result == 0 && execute(store, "COMMIT", err) == 0)
+        return 0;
+    execute(store, "ROLLBACK", NULL); /* After some errors SQLite has rolled back already. */
+    return result ? result : -1;
+}
+
+static int query_integer(mr_store *store, const char *sql, int64_t *answer, mr_error *err)
+{
+    sqlite3_stmt *statement;
+    bool answered = sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) == SQLITE_OK &&
+                    sqlite3_step(statement) == SQLITE_ROW;
+    *answer = answered ? sqlite3_column_int64(statement, 0) : 0;
+    int result = answered ? 0 : mr_store_fail(store, err);
+    sqlite3_finalize(statement);
+    return result;
+}
+
+/* This only reads, so that another program's file stays unchanged. */
+static int read_version(mr_store *store, int64_t *version, mr_error *err)
+{
+    int64_t application, tables;
+    if (query_integer(store, "PRAGMA application_id", &application, err) < 0 ||
+        query_integer(store, "PRAGMA user_version", version, err) < 0 ||
+        query_integer(store, "SELECT count(*) FROM sqlite_schema", &tables, err) < 0)
+        return -1;
+    if (application != APPLICATION_ID && (application || tables || *version))
+        return mr_fail(err, MR_EINVAL, "%s is another program's database: name a new file",
+                       store->path);
+    if (*version < 0 || *version > (int64_t)MR_COUNT(migrations))
+        return mr_fail(err, MR_EINVAL,
+                       "%s has version %d, and this moonrank reads up to %zu: use the newer one "
+                       "that wrote it",
+                       store->path, (int)*version, MR_COUNT(migrations));
+    return 0;
+}
+
+/* Reading the jobs would not show damage to an index, or to those that have ended. */
+static int check_integrity(mr_store *store, mr_error *err)
+{
+    int64_t is_intact;
+    if (query_integer(store, "SELECT quick_check = 'ok' FROM pragma_quick_check", &is_intact, err) <
+        0)
+        return -1;
+    if (!is_intact)
+        return mr_fail(err, MR_EINVAL, "%s is damaged: restore a backup, or try sqlite3's .recover",
+                       store->path);
+    return 0;
+}
+
+/* Adds a column for each job field that has none. Its NULLs stand for the field's default. */
+static int add_field_columns(mr_store *store, mr_error *err)
+{
+#define FIELD_COLUMN(member, type)                                                                 \
+    {"SELECT count(*) FROM pragma_table_info('jobs') WHERE name = '" #member "'",                  \
+     "ALTER TABLE jobs ADD COLUMN \"" #member "\" " type},
+#define NUMBER_COLUMN(constant, member, ...) FIELD_COLUMN(member, "INTEGER")
+#define STRING_COLUMN(constant, member, ...) FIELD_COLUMN(member, "TEXT")
+    static const struct {
+        const char *count_sql;
+        const char *add_sql;
+    } columns[] = {MR_GIVEN_NUMBERS(NUMBER_COLUMN) MR_GIVEN_TEXTS(STRING_COLUMN)};
+    for (size_t i = 0; i < MR_COUNT(columns); i++) {
+        int64_t count;
+        if (query_integer(store, columns[i].count_sql, &count, err) < 0 ||
+            (!count && execute(store, columns[i].add_sql, err) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+/* Begins a transaction that brings the file up to date, and writes nothing if it already is. */
+static int migrate(mr_store *store, size_t version, mr_error *err)
+{
+    char set_version[96];
+    snprintf(set_version, sizeof set_version,
+             "PRAGMA application_id = %d; PRAGMA user_version = %zu", APPLICATION_ID,
+             MR_COUNT(migrations));
+    int result = execute(store, "BEGIN", err);
+    for (size_t i = version; result == 0 && i < MR_COUNT(migrations); i++)
+        result = execute(store, migrations[i], err);
+    if (result == 0 && version < MR_COUNT(migrations))
+        result = execute(store, set_version, err);
+    return result < 0 ? -1 : add_field_columns(store, err);
+}
+
+/* SQLite's own locks would let two daemons take turns. flock excludes them, but not readers. */
+static int lock(mr_store *store, mr_error *err)
+{
+    store->lock_fd = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (store->lock_fd >= 0 && flock(store->lock_fd, LOCK_EX | LOCK_NB) == 0)
+        return 0;
+    if (errno == EWOULDBLOCK)
+        return mr_fail(err, MR_EEXIST, "%s is in use by another moonrank: stop that one first",
+                       store->path);
+    return mr_fail(err, MR_EIO, "%s: %s", store->path, strerror(errno));
+}
+
+static int set_up(mr_store *store, mr_error *err)
+{
+    enum { BUSY_MILLISECONDS = 1000 };
+    if (lock(store, err) < 0)
+        return -1;
+    /* SQLite would take ":memory:" and "file:..." for something other than a name. */
+    char *path = realpath(store->path, NULL);
+    int opened = sqlite3_open_v2(path ? path : "/", &store->db,
+                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    free(path);
+    if (opened != SQLITE_OK)
+        return mr_store_fail(store, err);
+    sqlite3_busy_timeout(store->db, BUSY_MILLISECONDS);
+    int64_t version;
+    /* Even closing would write to a file that is rejected, if it has a log beside it. */
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    if (read_version(store, &version, err) < 0 || check_integrity(store, err) < 0)
+        return -1;
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    if (execute(store, SETTINGS, err) < 0 || migrate(store, (size_t)version, err) < 0)
+        return -1;
+    for (mr_sql sql = 0; sql < MR_SQL_COUNT; sql++) {
+        if (sqlite3_prepare_v3(store->db, mr_sql_texts[sql], -1, SQLITE_PREPARE_PERSISTENT,
+                               &store->statements[sql], NULL) != SQLITE_OK)
+            return mr_store_fail(store, err);
+    }
+    return 0;
+}
+
+mr_store *mr_store_open(const char *path, mr_error *err)
+{
+    mr_store *store = calloc(1, sizeof *store);
+    if (!store) {
+        (void)mr_fail_memory(err);
+        return NULL;
+    }
+    store->path = path;
+    if (set_up(store, err) == 0)
+        return store;
+    mr_store_close(store);
+    return NULL;
+}
+
+/* The lock's descriptor is closed last, since closing it also drops SQLite's POSIX locks. */
+void mr_store_close(mr_store *store)
+{
+    if (!store)
+        return;
+    for (mr_sql sql = 0; sql < MR_SQL_COUNT; sql++)
+        sqlite3_finalize(store->statements[sql]);
+    sqlite3_close(store->db);
+    if (store->lock_fd >= 0)
+        close(store->lock_fd);
+    mr_arena_clear(&store->bound);
+    mr_symbols_clear(&store->found);
+    free(store);
+}
