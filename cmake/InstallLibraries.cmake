@@ -6,16 +6,16 @@ install(TARGETS ${public_libraries} EXPORT moonrank
   INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY include/moonrank TYPE INCLUDE)
 
-set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/moonrank")
+set(package_directory "${CMAKE_INSTALL_LIBDIR}/cmake/moonrank")
 install(EXPORT moonrank NAMESPACE moonrank:: FILE moonrankConfig.cmake
-  DESTINATION "${package_folder}")
+  DESTINATION "${package_directory}")
 write_basic_package_version_file(moonrankConfigVersion.cmake COMPATIBILITY SameMajorVersion)
-install(FILES "${PROJECT_BINARY_DIR}/moonrankConfigVersion.cmake" DESTINATION "${package_folder}")
+install(FILES "${PROJECT_BINARY_DIR}/moonrankConfigVersion.cmake" DESTINATION "${package_directory}")
 
 function(moonrank_pkg_config name description libs private_libs)
-  set(folder "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig")
-  file(RELATIVE_PATH pc_to_prefix "${folder}" "${CMAKE_INSTALL_PREFIX}")
-  file(RELATIVE_PATH pc_to_headers "${folder}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+  set(directory "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig")
+  file(RELATIVE_PATH pc_to_prefix "${directory}" "${CMAKE_INSTALL_PREFIX}")
+  file(RELATIVE_PATH pc_to_headers "${directory}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
   list(JOIN private_libs " " private_libs)
   configure_file(cmake/moonrank.pc.in ${name}.pc @ONLY)
   install(FILES "${PROJECT_BINARY_DIR}/${name}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")

@@ -30,9 +30,9 @@ endif()
 # these libraries' development files.
 set(private_libraries ${MOONRANK_LUA_LDFLAGS} ${MOONRANK_CYAML_LDFLAGS} ${MOONRANK_YAJL_LDFLAGS}
   ${MOONRANK_MICROHTTPD_LDFLAGS} -lcsv -lz -lm -pthread)
-get_filename_component(csv_folder "${MOONRANK_CSV_LIBRARY}" DIRECTORY)
-if(NOT csv_folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
-  list(PREPEND private_libraries "-L${csv_folder}")
+get_filename_component(csv_directory "${MOONRANK_CSV_LIBRARY}" DIRECTORY)
+if(NOT csv_directory IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+  list(PREPEND private_libraries "-L${csv_directory}")
 endif()
 
 set(modules util os engine formats explain lua conf web)

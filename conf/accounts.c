@@ -72,7 +72,7 @@ static int check_parent(const mr_config *config, mr_record account, const mr_rul
 
 /* The accounts in the cycle are those from symbol `first` on. If the file gives a parent to none of
  * them, the cycle is not its doing, and is left for the engine to report. */
-static int refuse_cycle(const mr_config *config, const mr_symbols *visited, uint32_t first,
+static int reject_cycle(const mr_config *config, const mr_symbols *visited, uint32_t first,
                         mr_error *err)
 {
     mr_record account;
@@ -98,7 +98,7 @@ static int check_ancestors(const mr_config *config, const char *name, const mr_r
     while (!is_root(name)) {
         uint32_t symbol = mr_symbols_find(visited, name);
         if (symbol != MR_NONE)
-            return symbol < climb_start ? 0 : refuse_cycle(config, visited, symbol, err);
+            return symbol < climb_start ? 0 : reject_cycle(config, visited, symbol, err);
         if (mr_symbols_add(visited, name) == MR_NONE)
             return mr_fail_memory(err);
         const mr_association *account = mr_rules_association(rules, name, NULL, NULL);

@@ -4,10 +4,10 @@ static const mr_feed_config feed_defaults = {.align_clocks = true, .remember = 8
 static const mr_slurm_config slurm_defaults = {
     .timeout = 60, .write_rate = 200, .dead_band_percent = 1};
 
-static int find_folder(mr_config *config, const char *path, mr_error *err)
+static int find_directory(mr_config *config, const char *path, mr_error *err)
 {
     const char *slash = strrchr(path, '/');
-    if (slash && !(config->folder = strndup(path, slash == path ? 1 : (size_t)(slash - path))))
+    if (slash && !(config->directory = strndup(path, slash == path ? 1 : (size_t)(slash - path))))
         return mr_fail_memory(err);
     return 0;
 }
@@ -37,7 +37,7 @@ mr_config *mr_config_parse(const char *path, const char *text, const mr_file_rea
         return NULL;
     }
     config->files = files;
-    if (find_folder(config, path, err) < 0 ||
+    if (find_directory(config, path, err) < 0 ||
         mr_document_read(&config->document, path, text, err) < 0 ||
         mr_records_load(&config->records, &config->document, err) < 0 ||
         mr_check_settings(config, err) < 0 || mr_read_site_factors(config, err) < 0 ||
@@ -61,7 +61,7 @@ void mr_config_free(mr_config *config)
     mr_records_clear(&config->records);
     mr_document_clear(&config->document);
     mr_symbols_clear(&config->texts);
-    free(config->folder);
+    free(config->directory);
     free(config);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 struct mr_config {
     mr_document document;
     mr_records records;
-    char *folder; /* The file's own; NULL for the working directory. */
+    char *directory; /* The file's own; NULL for the working directory. */
     const mr_file_reader *files;
     mr_web_config web;
     mr_slurm_config slurm;

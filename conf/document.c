@@ -34,7 +34,7 @@ static const char *start_of_line(const mr_document *document, size_t line)
     return start;
 }
 
-static int refuse_syntax(const mr_document *document, const yaml_parser_t *parser, mr_error *err)
+static int reject_syntax(const mr_document *document, const yaml_parser_t *parser, mr_error *err)
 {
     if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
         return mr_fail_memory(err);
@@ -128,7 +128,7 @@ static int check_events(mr_document *document, yaml_parser_t *parser, mr_error *
     for (bool more = true; more;) {
         yaml_event_t event;
         if (!yaml_parser_parse(parser, &event))
-            return refuse_syntax(document, parser, err);
+            return reject_syntax(document, parser, err);
         int result = check_event(&event, &at, err);
         size_t line = event.start_mark.line + 1;
         more = event.type != YAML_STREAM_END_EVENT;
@@ -164,7 +164,7 @@ static int convert_sequence(mr_document *document, const yaml_node_t *yaml, mr_n
     return 0;
 }
 
-static int refuse_repeated_keys(const mr_document *document, const mr_node *mapping, mr_error *err)
+static int reject_repeated_keys(const mr_document *document, const mr_node *mapping, mr_error *err)
 {
     mr_symbols seen = {0};
     int result = 0;
@@ -200,7 +200,7 @@ static int convert_mapping(mr_document *document, const yaml_node_t *yaml, mr_no
         items[i].key_quoted = key.quoted;
         items[i].line = key.line;
     }
-    return refuse_repeated_keys(document, node, err);
+    return reject_repeated_keys(document, node, err);
 }
 
 static int convert(mr_document *document, int index, mr_node *node, mr_error *err)
@@ -225,7 +225,7 @@ static int convert(mr_document *document, int index, mr_node *node, mr_error *er
 static int load_tree(mr_document *document, yaml_parser_t *parser, mr_error *err)
 {
     if (!yaml_parser_load(parser, &document->yaml))
-        return refuse_syntax(document, parser, err);
+        return reject_syntax(document, parser, err);
     if (!yaml_document_get_root_node(&document->yaml))
         return 0;
     size_t count = (size_t)(document->yaml.nodes.top - document->yaml.nodes.start);

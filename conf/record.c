@@ -137,7 +137,7 @@ typedef struct {
     size_t capacity;
 } seen_entries;
 
-static int refuse_repeat(const mr_document *document, const mr_key *list, mr_record entry,
+static int reject_repeat(const mr_document *document, const mr_key *list, mr_record entry,
                          seen_entries *seen, mr_error *err)
 {
     const mr_conf_value *name = mr_record_value(entry, "name");
@@ -162,7 +162,7 @@ static int parse_list(const mr_document *document, mr_record record, const mr_ke
     int result = 0;
     for (size_t i = 0; result == 0 && mr_record_entry(record, key->name, i, &entry); i++) {
         if (parse_record(document, entry, err) < 0 ||
-            refuse_repeat(document, key, entry, &seen, err) < 0)
+            reject_repeat(document, key, entry, &seen, err) < 0)
             result = -1;
     }
     mr_symbols_clear(&seen.texts);

@@ -117,7 +117,7 @@ mr_policy *mr_config_open_policy(const mr_config *config, size_t index, const mr
         .name = keys->factor.name,
         .params = keys->params,
         .params_file = config->document.path,
-        .directory = config->folder,
+        .directory = config->directory,
         .interpret = ours.interpret,
         .limits = keys->limits,
         .log = ours.log,

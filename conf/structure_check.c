@@ -31,7 +31,7 @@ static bool follows_stray_comma(const mr_node *mapping, const mr_node *item)
            item[-1].line == item->line && mr_node_is_null(item);
 }
 
-static int refuse_key(const mr_key *owner, const mr_node *mapping, const mr_node *item,
+static int reject_key(const mr_key *owner, const mr_node *mapping, const mr_node *item,
                       mr_error *err)
 {
     mr_suggestion suggestion = {.wrong = item->key};
@@ -79,7 +79,7 @@ static int check_mapping(const mr_document *document, const mr_key *owner, const
         const mr_node *item = &mapping->items[i];
         const mr_key *key = mr_find_key(owner->keys, item->key);
         if (!key) {
-            refuse_key(owner, mapping, item, err);
+            reject_key(owner, mapping, item, err);
             return mr_fail_line(err, document, item->line);
         }
         if (check_node(document, key, item, err) < 0)

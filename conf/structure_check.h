@@ -1,4 +1,4 @@
-/* Checks a document against the key tables. libcyaml would refuse the same faults, but it points at
+/* Checks a document against the key tables. libcyaml would reject the same faults, but it points at
  * an earlier line and suggests nothing. */
 #ifndef MR_CONF_STRUCTURE_CHECK_H
 #define MR_CONF_STRUCTURE_CHECK_H

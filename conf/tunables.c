@@ -39,7 +39,7 @@ mr_short_text mr_format_tunable(mr_tunable_kind kind, double value)
 
 /* ---- Listing -------------------------------------------------------------------------------- */
 
-static int add_knob(mr_tunables *tunables, mr_tunable tunable, mr_error *err)
+static int add_tunable(mr_tunables *tunables, mr_tunable tunable, mr_error *err)
 {
     if (mr_symbols_keep(&tunables->texts, &tunable.name, err) == MR_NONE ||
         MR_RESERVE(tunables->items, tunables->capacity, tunables->count + 1, err) < 0)
@@ -55,9 +55,9 @@ static int list_builtin(const mr_config *config, mr_tunables *tunables, mr_error
     for (mr_builtin factor = 0; factor < MR_TRES; factor++) {
         const char *name = mr_builtin_name(factor);
         mr_yaml_place place = {.keys = {"priority", "weights", name}};
-        if (add_knob(tunables,
-                     (mr_tunable){name, MR_TUNABLE_WHOLE, settings.weights[factor], place},
-                     err) < 0)
+        if (add_tunable(tunables,
+                        (mr_tunable){name, MR_TUNABLE_WHOLE, settings.weights[factor], place},
+                        err) < 0)
             return -1;
     }
     const char *const names[] = {"max_age", "decay_half_life"};
@@ -65,7 +65,7 @@ static int list_builtin(const mr_config *config, mr_tunables *tunables, mr_error
     for (size_t i = 0; i < MR_COUNT(names); i++) {
         mr_yaml_place place = {.keys = {"priority", names[i]}};
         mr_tunable tunable = {names[i], MR_TUNABLE_DURATION, seconds_of(durations[i]), place};
-        if (add_knob(tunables, tunable, err) < 0)
+        if (add_tunable(tunables, tunable, err) < 0)
             return -1;
     }
     return 0;
@@ -89,7 +89,7 @@ static int add_parameter(mr_tunables *tunables, const char *factor, size_t index
         tunable.value = *param->value_text == '-' ? -INFINITY : INFINITY;
     if (mr_symbols_keep(&tunables->texts, &tunable.place.keys[2], err) == MR_NONE)
         return -1;
-    return add_knob(tunables, tunable, err);
+    return add_tunable(tunables, tunable, err);
 }
 
 static int list_factor(const mr_config *config, size_t index, mr_tunables *tunables, mr_error *err)
@@ -102,7 +102,7 @@ static int list_factor(const mr_config *config, size_t index, mr_tunables *tunab
     snprintf(name, sizeof name, "%s.weight", factor->name);
     mr_yaml_place place = {{"site_factors", "weight"}, index};
     int result =
-        add_knob(tunables, (mr_tunable){name, MR_TUNABLE_NUMBER, factor->weight, place}, err);
+        add_tunable(tunables, (mr_tunable){name, MR_TUNABLE_NUMBER, factor->weight, place}, err);
     const mr_policy_info *info = mr_policy_describe(policy);
     for (size_t i = 0; i < info->param_count && result == 0; i++)
         result = add_parameter(tunables, factor->name, index, &info->params[i], err);
@@ -143,18 +143,19 @@ mr_config *mr_config_vary(const mr_config *config, const mr_tunable *tunables, s
     return varied;
 }
 
-/* ---- Another folder ------------------------------------------------------------------------- */
+/* ---- Another directory -------------------------------------------------------------------------
+ */
 
 /* Finds the directory of `path`, as an absolute path that ends in a slash. */
-static int find_folder(const char *path, char folder[PATH_MAX + 1], mr_error *err)
+static int find_directory(const char *path, char directory[PATH_MAX + 1], mr_error *err)
 {
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
-    if (!realpath(dirname(copy), folder))
-        return mr_fail(err, MR_EIO, "the folder of %s: %s", path, strerror(errno));
-    size_t length = strlen(folder);
+    if (!realpath(dirname(copy), directory))
+        return mr_fail(err, MR_EIO, "the directory of %s: %s", path, strerror(errno));
+    size_t length = strlen(directory);
     if (length > 1)
-        memcpy(folder + length, "/", 2);
+        memcpy(directory + length, "/", 2);
     return 0;
 }
 
@@ -202,7 +203,7 @@ static int redirect_factor(const mr_config *config, size_t index, const char *re
     for (size_t i = 0; i < info->param_count && result == 0; i++) {
         const mr_policy_param *param = &info->params[i];
         mr_yaml_place place = {{"site_factors", "params", param->name}, index};
-        /* A default is found from the policy's own folder, if it has one. */
+        /* A default is found from the policy's own directory, if it has one. */
         if (strcmp(param->type, "file") == 0 && (param->given || !is_file))
             result = redirect(config, &place, relative, param->value_text, text, err);
     }
@@ -212,12 +213,12 @@ static int redirect_factor(const mr_config *config, size_t index, const char *re
 
 int mr_config_copy_text(const mr_config *config, const char *path, mr_buffer *text, mr_error *err)
 {
-    char old_folder[PATH_MAX + 1], new_folder[PATH_MAX + 1];
-    if (find_folder(config->document.path, old_folder, err) < 0 ||
-        find_folder(path, new_folder, err) < 0)
+    char old_directory[PATH_MAX + 1], new_directory[PATH_MAX + 1];
+    if (find_directory(config->document.path, old_directory, err) < 0 ||
+        find_directory(path, new_directory, err) < 0)
         return -1;
     mr_buffer relative = {0};
-    put_relative_path(&relative, new_folder, old_folder);
+    put_relative_path(&relative, new_directory, old_directory);
     mr_put(text, config->document.text);
     int result = relative.failure || text->failure ? mr_fail_memory(err) : 0;
     for (size_t i = 0; relative.length && i < config->factor_count && result == 0; i++)

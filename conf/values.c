@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-#define refuse_text(err, text_, what)                                                              \
+#define reject_text(err, text_, what)                                                              \
     mr_fail(err, MR_EINVAL, "'%s' is not " what, mr_excerpt(text_).text)
 
 void mr_name_list_add(mr_name_list *list, const char *name)
@@ -89,7 +89,7 @@ int mr_conf_bytes(const mr_key *key, mr_conf_value *value, mr_error *err)
     if (mr_parse_memory(value->text, &mebibytes, err) < 0)
         return -1;
     if (mebibytes < 1 || mebibytes > PTRDIFF_MAX >> 20)
-        return refuse_text(err, value->text, "a usable size: expected one such as 64M or 2G");
+        return reject_text(err, value->text, "a usable size: expected one such as 64M or 2G");
     store_integer(key, value, mebibytes << 20);
     return 0;
 }
@@ -131,14 +131,14 @@ static int check_characters(const mr_conf_value *value, mr_error *err)
 int mr_conf_name(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     if (!*value->text)
-        return refuse_text(err, value->text, "a name: expected at least one character");
+        return reject_text(err, value->text, "a name: expected at least one character");
     return check_characters(value, err) < 0 ? -1 : mr_conf_text(key, value, err);
 }
 
 int mr_conf_absolute_path(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     if (*value->text != '/')
-        return refuse_text(err, value->text, "an absolute path: expected one that begins with /");
+        return reject_text(err, value->text, "an absolute path: expected one that begins with /");
     return mr_conf_name(key, value, err);
 }
 
@@ -146,7 +146,7 @@ int mr_conf_version(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     (void)key;
     if (mr_parse_integer_in(value->text, 1, 1, &value->as.integer, NULL) < 0)
-        return refuse_text(err, value->text, "a version that this moonrank reads: expected 1");
+        return reject_text(err, value->text, "a version that this moonrank reads: expected 1");
     return 0;
 }
 
@@ -159,7 +159,7 @@ int mr_conf_fairshare(const mr_key *key, mr_conf_value *value, mr_error *err)
             return 0;
         }
     }
-    return refuse_text(err, value->text,
+    return reject_text(err, value->text,
                        "an algorithm: expected fair_tree, classic or depth_oblivious");
 }
 
@@ -190,7 +190,7 @@ int mr_conf_mapping(const mr_key *key, mr_conf_value *value, mr_error *err)
     return 0;
 }
 
-static int refuse_flag(const char *name, size_t length, mr_error *err)
+static int reject_flag(const char *name, size_t length, mr_error *err)
 {
     char wrong[sizeof(mr_excerpt_text)];
     snprintf(wrong, sizeof wrong, "%.*s", (int)length, name);
@@ -216,7 +216,7 @@ static int add_flags(const mr_node *node, int64_t *bits, mr_error *err)
     MR_FOR_EACH_WORD (name, node->text) {
         const mr_priority_flag *flag = mr_find_priority_flag(name.start, name.length);
         if (!flag)
-            return refuse_flag(name.start, name.length, err);
+            return reject_flag(name.start, name.length, err);
         *bits |= INT64_C(1) << (flag - mr_priority_flags);
     }
     return 0;

@@ -167,11 +167,6 @@ const mr_rules *mr_engine_rules(const mr_engine *engine)
     return engine->rules;
 }
 
-const mr_jobs *mr_engine_jobs(const mr_engine *engine)
-{
-    return &engine->jobs;
-}
-
 const mr_counters *mr_get_counters(const mr_engine *engine)
 {
     return &engine->counters;

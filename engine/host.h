@@ -31,9 +31,6 @@ int mr_submit_running_in(mr_engine *engine, const mr_job *job, const char *parti
 
 /* ---- Listing the queue ----------------------------------------------------------------------- */
 
-/* Returns the job columns, to be read through site/view.h. */
-const mr_jobs *mr_engine_jobs(const mr_engine *engine);
-
 /* Orders ids as the queue does: like strcmp, but runs of digits compare as numbers. */
 int mr_compare_ids(const char *a, const char *b);
 

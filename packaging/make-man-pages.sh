@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# make-man-pages.sh PROGRAM FOLDER: fills FOLDER with a man page for the program and one for each of
+# make-man-pages.sh PROGRAM DIRECTORY: fills DIRECTORY with a man page for the program and one for each of
 # its commands, from their help.
 set -euo pipefail
 
-program=$1 folder=$2
+program=$1 directory=$2
 converter=$(dirname "${BASH_SOURCE[0]}")/help-to-man.awk
 version=$("$program" --version)
 pages=()
@@ -20,7 +20,7 @@ write_page() {
     name=$(IFS=- && set -- moonrank "${@:3}" && echo "$*")
     "$program" help "${@:3}" |
         awk -v name="$name" -v summary="$1" -v see_also="$2" -v version="$version" -f "$converter" |
-        gzip -9n >"$folder/$name.1.gz"
+        gzip -9n >"$directory/$name.1.gz"
     pages+=("$name")
 }
 
@@ -37,7 +37,7 @@ write_commands() {
     done <<<"$list"
 }
 
-mkdir -p "$folder"
-rm -f "$folder"/moonrank*.1.gz
+mkdir -p "$directory"
+rm -f "$directory"/moonrank*.1.gz
 write_commands
 write_page "decide which waiting batch job goes next, and show why" "${pages[*]}"

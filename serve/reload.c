@@ -139,7 +139,7 @@ void mr_daemon_reload(mr_daemon *daemon)
 {
     if (reload(daemon, &daemon->reload_error) < 0) {
         daemon->failed_reloads++;
-        mr_daemon_log(daemon, "reload refused, and configuration %" PRIu64 " stays: %s",
+        mr_daemon_log(daemon, "reload rejected, and configuration %" PRIu64 " stays: %s",
                       daemon->generation, daemon->reload_error.text);
         return;
     }

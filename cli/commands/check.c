@@ -73,11 +73,11 @@ static mr_exit check_usage(const mr_arguments *arguments)
         return ask_for_subject(command);
     if (config && operand)
         return mr_usage_error(command, "check takes -c FILE or '%s', not both", operand);
-    const char *folder = arguments->values[MR_OPT_SLURM_DIR],
+    const char *directory = arguments->values[MR_OPT_SLURM_DIR],
                *live = arguments->values[MR_OPT_SLURM];
-    if (folder && live)
+    if (directory && live)
         return mr_usage_error(command, "--slurm-dir and --slurm are both sources: give one");
-    if ((folder || live) && operand && !names_yaml(operand))
+    if ((directory || live) && operand && !names_yaml(operand))
         return mr_usage_error(command, "%s goes with a configuration, not a policy",
                               live ? "--slurm" : "--slurm-dir");
     return MR_EXIT_DONE;

@@ -23,7 +23,7 @@ const mr_command mr_slurm_capture_command = {
     .summary = "save the live cluster as a snapshot",
     .details = "Saves what Slurm's commands print in DIR, which must be new or empty, for\n"
                "--slurm-dir to read anywhere. Of a configuration it reads only `slurm`.",
-    .operand = "a folder",
+    .operand = "a directory",
     .needs_operand = true,
     .options = MR_TAKES(CONFIG),
     .examples = {{"Save today's queue, to try policies on it elsewhere", "snapshot"}},

@@ -5,7 +5,7 @@
 #include <libgen.h>
 #include <stdlib.h>
 
-/* Notes wait until the end, so that a refusal is the only message. */
+/* Notes wait until the end, so that a rejection is the only message. */
 static void keep_note(void *data, const char *message)
 {
     mr_put_printable(data, message);
@@ -14,13 +14,13 @@ static void keep_note(void *data, const char *message)
 
 static int read_conf(const char *path, mr_cluster *cluster, mr_error *err)
 {
-    char *folder = strdup(path);
-    if (!folder)
+    char *directory = strdup(path);
+    if (!directory)
         return mr_fail_memory(err);
     mr_input *input = mr_input_open(path, err);
-    int status = input ? mr_import_slurm_conf(cluster, input, dirname(folder), err) : -1;
+    int status = input ? mr_import_slurm_conf(cluster, input, dirname(directory), err) : -1;
     mr_input_close(input);
-    free(folder);
+    free(directory);
     return status;
 }
 

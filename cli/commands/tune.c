@@ -178,7 +178,7 @@ static void put_suggested_ranges(mr_buffer *out, const mr_tunables *tunables)
     }
 }
 
-static mr_exit offer_knobs(const mr_arguments *arguments, const mr_tunables *tunables)
+static mr_exit offer_tunables(const mr_arguments *arguments, const mr_tunables *tunables)
 {
     mr_say("tune needs --vary NAME=LOW..HIGH. These can be varied, and are now:");
     mr_buffer out = {.file = stderr};
@@ -246,7 +246,7 @@ static mr_exit tune(const mr_arguments *arguments, mr_terminal *terminal, mr_tun
     if (mr_list_tunables(tuning->base, &tunables, &err) < 0)
         status = mr_bad_input(&err);
     else if (!arguments->ranges.count)
-        status = offer_knobs(arguments, &tunables);
+        status = offer_tunables(arguments, &tunables);
     else if (read_ranges(arguments, &tunables, tuning, &err) < 0)
         status = mr_usage_error(arguments->command, "--vary: %s", err.text);
     else

@@ -70,7 +70,7 @@ static mr_short_text format_value(size_t column, double value)
 }
 
 /* Returns the length of the directory prefix that all configurations' names share. */
-static size_t shared_folders(const mr_replay_results *all)
+static size_t shared_directories(const mr_replay_results *all)
 {
     const char *first = all->schedules[all->has_recorded].label;
     size_t length = strlen(first);
@@ -91,7 +91,7 @@ static void add_rows(mr_grid *grid, const row_group *group, const char *name)
         mr_style style = is_replay ? MR_PLAIN : MR_FAINT;
         mr_add_cell(&grid->columns[CLASS], MR_PLAIN, i ? MR_BLANK_CELL : name);
         mr_add_cell(&grid->columns[RUN], all->results[i].failure ? MR_BAD : style,
-                    all->schedules[i].label + (is_replay ? shared_folders(all) : 0));
+                    all->schedules[i].label + (is_replay ? shared_directories(all) : 0));
         mr_add_cell(&grid->columns[JOBS], style, mr_format_integer((int64_t)measures->jobs).text);
         for (size_t column = MEAN; column < COLUMN_COUNT; column++) {
             double value = value_in(measures, column);

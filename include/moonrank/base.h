@@ -64,7 +64,7 @@ typedef enum mr_code MR_ENUM_BASE {
     MR_EPOLICY, /* A site factor failed. */
 } mr_code;
 
-/* Refuses -fshort-enums, which would move the fields of every structure that holds an enum. */
+/* Rejects -fshort-enums, which would move the fields of every structure that holds an enum. */
 typedef char mr_enums_are_ints[sizeof(mr_code) == sizeof(int) ? 1 : -1];
 
 /* A code for programs; the place, the cause and the fix for people. */

@@ -33,7 +33,7 @@ static inline mr_options mr_options_defaults(void)
 }
 
 /* Lays the file over `rules`, which may be new or already filled: what the file gives replaces
- * what is there, entry by entry and key by key. Then adds the file's site factors, refusing a
+ * what is there, entry by entry and key by key. Then adds the file's site factors, rejecting a
  * policy that fails one of its own examples. After a failure the rules are only fit to be freed. */
 MR_API int mr_rules_load(mr_rules *rules, const char *path, const mr_options *options,
                          mr_error *err);

@@ -1,5 +1,5 @@
 /* Jobs sent to a daemon over loopback, against the same rows put straight into SQLite. The files
- * lie in the build folder, since /tmp is often not on a disk. */
+ * lie in the build directory, since /tmp is often not on a disk. */
 #include "serve/feed/store.h"
 #include "serve/serve.h"
 #include "tests/bench/bench.h"

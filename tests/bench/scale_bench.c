@@ -74,13 +74,13 @@ static cost rank(const char *config, const char *option, size_t jobs, int rounds
 static FILE *create(const char *path)
 {
     FILE *file = fopen(path, "we");
-    bench_require(file, &(mr_error){MR_EIO, "cannot write in the build folder"});
+    bench_require(file, &(mr_error){MR_EIO, "cannot write in the build directory"});
     return file;
 }
 
 static void finish(FILE *file)
 {
-    bench_require(fclose(file) == 0, &(mr_error){MR_EIO, "the build folder is full"});
+    bench_require(fclose(file) == 0, &(mr_error){MR_EIO, "the build directory is full"});
 }
 
 /* With `users`, jobs belong to that many in turn, as write_site has them. */

@@ -35,13 +35,13 @@ def fill(lab, jobs):
     wait_for(lambda: len(lab.sites()) == jobs, seconds=600)
 
 
-def recorded_commands(read, folder):
+def recorded_commands(read, directory):
     """What `read` runs, each as its words and its environment."""
-    log = folder / "commands"
+    log = directory / "commands"
     for name in COMMANDS:
-        (folder / name).write_text(RECORDER.format(log=str(log), program=shutil.which(name)))
-        (folder / name).chmod(0o755)
-    subprocess.run(read, env={**os.environ, "PATH": str(folder)}, capture_output=True, check=True)
+        (directory / name).write_text(RECORDER.format(log=str(log), program=shutil.which(name)))
+        (directory / name).chmod(0o755)
+    subprocess.run(read, env={**os.environ, "PATH": str(directory)}, capture_output=True, check=True)
     return [json.loads(line) for line in log.read_text().splitlines()]
 
 
@@ -54,10 +54,10 @@ def seconds_for(*commands):
     return time.perf_counter() - began
 
 
-def time_read(program, folder):
+def time_read(program, directory):
     """Runs inside the lab, so that entering it is not timed."""
     read = [program, "rank", "--slurm", "--top", "1"]
-    commands = recorded_commands(read, Path(folder))
+    commands = recorded_commands(read, Path(directory))
     rounds = [(seconds_for((read, None)), sum(map(seconds_for, commands)),
                seconds_for(commands[0]) + seconds_for(*commands[1:])) for _ in range(ROUNDS)]
     print(json.dumps([statistics.median(times) for times in zip(*rounds)]))

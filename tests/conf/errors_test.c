@@ -137,7 +137,7 @@ START_TEST(a_file_that_cannot_be_read_is_named)
 }
 END_TEST
 
-START_TEST(a_file_past_the_size_limit_is_refused)
+START_TEST(a_file_past_the_size_limit_is_rejected)
 {
     mr_error err;
     size_t size = (32 << 20) + 1;
@@ -151,7 +151,7 @@ START_TEST(a_file_past_the_size_limit_is_refused)
 }
 END_TEST
 
-START_TEST(the_site_factor_past_the_limit_is_refused)
+START_TEST(the_site_factor_past_the_limit_is_rejected)
 {
     char yaml[4096] = "site_factors:\n";
     for (int i = 1; i <= 65; i++)
@@ -165,9 +165,9 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_scratch_folder(tests);
+    add_scratch_directory(tests);
     add_table_test(tests, a_fault_is_placed_and_explained, cases);
     tcase_add_test(tests, a_file_that_cannot_be_read_is_named);
-    tcase_add_test(tests, a_file_past_the_size_limit_is_refused);
-    tcase_add_test(tests, the_site_factor_past_the_limit_is_refused);
+    tcase_add_test(tests, a_file_past_the_size_limit_is_rejected);
+    tcase_add_test(tests, the_site_factor_past_the_limit_is_rejected);
 }

@@ -6,14 +6,14 @@
 #include <unistd.h>
 
 char notes[4096];
-static char folder[64];
+static char directory[64];
 
-static void enter_folder(void)
+static void enter_directory(void)
 {
     notes[0] = '\0';
-    snprintf(folder, sizeof folder, "/tmp/moonrank-conf-XXXXXX");
-    ck_assert_ptr_nonnull(mkdtemp(folder));
-    ck_assert_int_eq(chdir(folder), 0);
+    snprintf(directory, sizeof directory, "/tmp/moonrank-conf-XXXXXX");
+    ck_assert_ptr_nonnull(mkdtemp(directory));
+    ck_assert_int_eq(chdir(directory), 0);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -22,15 +22,15 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-static void remove_folder(void)
+static void remove_directory(void)
 {
     ck_assert_int_eq(chdir("/"), 0);
-    ck_assert_int_eq(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+    ck_assert_int_eq(nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
 }
 
-void add_scratch_folder(TCase *tests)
+void add_scratch_directory(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, enter_folder, remove_folder);
+    tcase_add_checked_fixture(tests, enter_directory, remove_directory);
 }
 
 void write_bytes(const char *path, const char *bytes, size_t length)

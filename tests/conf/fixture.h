@@ -1,4 +1,5 @@
-/* Configurations written to a scratch folder, which is the working directory until the test ends.
+/* Configurations written to a scratch directory, which is the working directory until the test
+ * ends.
  */
 #ifndef MR_TESTS_CONF_FIXTURE_H
 #define MR_TESTS_CONF_FIXTURE_H
@@ -8,7 +9,7 @@
 
 #define CONFIG_PATH "site.yaml"
 
-void add_scratch_folder(TCase *tests);
+void add_scratch_directory(TCase *tests);
 
 void write_bytes(const char *path, const char *bytes, size_t length);
 void write_text(const char *path, const char *text);

@@ -66,7 +66,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_scratch_folder(tests);
+    add_scratch_directory(tests);
     tcase_add_test(tests, every_example_loads);
     tcase_add_test(tests, every_key_and_flag_is_named);
 }

@@ -32,6 +32,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_scratch_folder(tests);
+    add_scratch_directory(tests);
     add_shortage_test(tests, a_failed_allocation_is_an_error_and_never_a_misread);
 }

@@ -148,7 +148,7 @@ START_TEST(one_configuration_makes_many_rules_that_outlive_it)
 }
 END_TEST
 
-START_TEST(options_without_a_size_are_refused)
+START_TEST(options_without_a_size_are_rejected)
 {
     mr_error err;
     ck_assert_ptr_null(mr_open(SOURCE_DIR "/conf/xfactor.yaml", &(mr_options){0}, &err));
@@ -158,12 +158,12 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_scratch_folder(tests);
+    add_scratch_directory(tests);
     add_table_test(tests, an_entry_gives_its_points, cases);
     tcase_add_loop_test(tests, the_shipped_example_is_native_unless_asked_not_to_be, 0, 2);
     tcase_add_test(tests, a_path_is_relative_to_the_file);
     tcase_add_test(tests, limits_reach_the_policy);
     tcase_add_test(tests, a_failed_example_stops_a_load_but_not_a_check);
     tcase_add_test(tests, one_configuration_makes_many_rules_that_outlive_it);
-    tcase_add_test(tests, options_without_a_size_are_refused);
+    tcase_add_test(tests, options_without_a_size_are_rejected);
 }

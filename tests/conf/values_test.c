@@ -216,7 +216,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_scratch_folder(tests);
+    add_scratch_directory(tests);
     tcase_add_test(tests, settings_are_stored);
     tcase_add_test(tests, partitions_and_qos_are_stored);
     tcase_add_test(tests, accounts_are_stored);

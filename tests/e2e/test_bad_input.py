@@ -81,7 +81,7 @@ def test_a_file_that_was_cut_short(write):
 @pytest.mark.parametrize("arguments, message", [
     (["--jobs", "nowhere"], "nowhere"), (["--slurm-dir", "nowhere"], "nowhere"),
     ([*EXAMPLE, "-c", "nowhere"], "nowhere: cannot open it: No such file"),
-    (["--jobs", "docs"], "Is a directory"), (["--slurm-dir", "dev"], "expected the folder"),
+    (["--jobs", "docs"], "Is a directory"), (["--slurm-dir", "dev"], "expected the directory"),
     ([*EXAMPLE, "-c", "policies/xfactor.lua"], "is a policy: expected a YAML configuration")])
 def test_a_path_to_the_wrong_thing(arguments, message):
     assert message in rejection("rank", *arguments, cwd=ROOT)

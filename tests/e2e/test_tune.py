@@ -153,7 +153,7 @@ def test_bad_usage(write, short, tmp_path, options, message):
 def test_bad_input(write, short, tmp_path):
     assert "longer log" in rejection("tune", write("few.swf", log_of(JOBS[:30])),
                                      "-c", BASE, *QUICK)
-    assert "folder" in rejection("tune", short, "-c", BASE, *QUICK, "-o", tmp_path / "no/x.yaml")
+    assert "directory" in rejection("tune", short, "-c", BASE, *QUICK, "-o", tmp_path / "no/x.yaml")
 
 
 @not_under_sanitizers("a thousand replays are too slow under a sanitizer")

@@ -1,5 +1,5 @@
 /* An input is Lua source or a dump of bytecode, and neither is ever run. Source is compiled, and
- * its decoding must be right. A dump, most likely damaged, must be decoded or refused safely. */
+ * its decoding must be right. A dump, most likely damaged, must be decoded or rejected safely. */
 #include "lua/compiler/decode/bytecode.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -30,7 +30,7 @@ static void check_import(const char *text, mr_error *err)
 {
     mr_cluster cluster = {.log = take_note};
     mr_input *input = input_of(text);
-    if (accepted(mr_import_slurm_conf(&cluster, input, NO_FOLDER, err), err)) {
+    if (accepted(mr_import_slurm_conf(&cluster, input, NO_DIRECTORY, err), err)) {
         mr_buffer yaml = {0};
         mr_put_cluster_yaml(&yaml, &cluster);
         require(mr_buffer_flush(&yaml, err) == 0);
@@ -45,7 +45,7 @@ static void check_part(int (*read)(mr_cluster *, mr_input *, const char *, mr_er
 {
     mr_cluster cluster = {.log = take_note};
     mr_input *input = input_of(text);
-    accepted(read(&cluster, input, NO_FOLDER, err), err);
+    accepted(read(&cluster, input, NO_DIRECTORY, err), err);
     mr_input_close(input);
     mr_cluster_clear(&cluster);
 }

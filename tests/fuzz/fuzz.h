@@ -7,7 +7,7 @@
 #include <moonrank/job.h>
 
 /* No path through it exists, so an Include reaches no file. */
-#define NO_FOLDER "/proc/self/no-such-folder"
+#define NO_DIRECTORY "/proc/self/no-such-directory"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

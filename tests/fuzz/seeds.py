@@ -1,4 +1,4 @@
-"""seeds.py NAME FOLDER: writes FOLDER/seeds/ and FOLDER/words, the dictionary, for one target.
+"""seeds.py NAME DIRECTORY: writes DIRECTORY/seeds/ and DIRECTORY/words, the dictionary, for one target.
 
 The seeds are cut from the project's samples. The words are the short strings in the source of the
 parsers, so they keep up with it.
@@ -118,14 +118,14 @@ TARGETS = {
 }
 
 
-def main(name, folder):
+def main(name, directory):
     make_seeds, words = TARGETS[name]
-    (folder / "seeds").mkdir(parents=True, exist_ok=True)
+    (directory / "seeds").mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(make_seeds()):
-        (folder / "seeds" / str(number)).write_text(seed, encoding="utf-8")
+        (directory / "seeds" / str(number)).write_text(seed, encoding="utf-8")
     words = sorted({word.encode() for word in words + EDGES if 0 < len(word.encode()) <= 60
                     and (name == "bytecode" or word.count(" ") < 2)})
-    (folder / "words").write_text(
+    (directory / "words").write_text(
         "".join('"' + "".join(f"\\x{byte:02x}" for byte in word) + '"\n' for word in words))
 
 

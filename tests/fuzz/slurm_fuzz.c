@@ -1,5 +1,5 @@
 /* Reads the listings of a snapshot. Form feeds part them, in the order of `readers`; one that is
- * empty is passed over, and one that is refused ends the reading. */
+ * empty is passed over, and one that is rejected ends the reading. */
 #include "sources/slurm/jobs/merge.h"
 #include "sources/slurm/write_back/state_file.h"
 #include "tests/fuzz/fuzz.h"

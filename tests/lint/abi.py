@@ -83,8 +83,8 @@ def measure(include):
     tree = json.loads(clang(include, PRELUDE, "-fsyntax-only", "-Xclang", "-ast-dump=json"))
     macros = CONSTANT.findall(clang(include, PRELUDE, "-E", "-dM"))
     statements = [*(number(f"constant {name}", name) for name in sorted(macros)), *describe(tree)]
-    with tempfile.TemporaryDirectory() as folder:
-        program = Path(folder, "facts")
+    with tempfile.TemporaryDirectory() as directory:
+        program = Path(directory, "facts")
         clang(include, PRELUDE + "int main(void) {\n" + "\n".join(statements) + "}", "-o", program)
         return parse(subprocess.check_output(program, text=True))
 

@@ -79,7 +79,7 @@ static const char *const statements[] = {
     "$V = $N", "$V = $V + $N", "v = $A", "s = $S", "a, b = two($N)", "t[#t + 1] = $N",
     "if $C then $B end", "if $C then $B else $B end", "if $C then $B elseif $C then $B else $B end",
     "if $C then return $N end", "if $C then return $A end", "if $C then $V = $N end",
-    "if $C then error('refused: ' .. $S) end", "if $V > $K then $V = $K end",
+    "if $C then error('rejected: ' .. $S) end", "if $V > $K then $V = $K end",
     "for i = 1, 3 do $V = $V + i $B end", "for i = $K, 2, -1 do a = a + i if i < 97 then break end end",
     "for i = 1, min($N, 4) do b = b + i if $C then break end end",
     "for i = $F % 3, 2, 0.5 do c = c + i end",

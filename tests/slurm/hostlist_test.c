@@ -43,7 +43,7 @@ END_TEST
 static const struct {
     const char *list;
     mr_code code;
-} refusals[] = {
+} rejections[] = {
     {"a,n[", MR_EINVAL},
     {"n[]", MR_EINVAL},
     {"n1]", MR_EINVAL},
@@ -61,8 +61,8 @@ static const struct {
 START_TEST(a_bad_list_expands_to_no_host)
 {
     mr_buffer hosts = {0};
-    ck_assert_int_eq(mr_each_host(refusals[_i].list, put_host, &hosts, &err), -1);
-    ck_assert_int_eq(err.code, refusals[_i].code);
+    ck_assert_int_eq(mr_each_host(rejections[_i].list, put_host, &hosts, &err), -1);
+    ck_assert_int_eq(err.code, rejections[_i].code);
     ck_assert_uint_eq(hosts.length, 0);
 }
 END_TEST
@@ -89,6 +89,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     add_table_test(tests, a_list_expands_to_its_hosts, lists);
-    add_table_test(tests, a_bad_list_expands_to_no_host, refusals);
+    add_table_test(tests, a_bad_list_expands_to_no_host, rejections);
     tcase_add_test(tests, limits_are_exact);
 }

@@ -66,7 +66,7 @@ int mr_request_duration(const mr_request *request, const char *name, mr_time lea
 /* Finds the job id in the `tail`, or else in the parameter `id`, which exists because browsers and
  * proxies rewrite a path that ends in "..". */
 int mr_request_job_id(const mr_request *request, const char **id, mr_error *err);
-/* Refuses a parameter that the route does not know, or that is given twice. */
+/* Rejects a parameter that the route does not know, or that is given twice. */
 int mr_request_check_params(const mr_request *request, mr_error *err);
 
 /* Calls the handler with the newest snapshot. If it replies or rejects, `status` is set. */

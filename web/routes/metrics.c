@@ -61,8 +61,8 @@ static void put_server(mr_buffer *out, const mr_web_snapshot *snapshot)
     put_plain(out, "pass_age_seconds", "Time since the last pass.",
               mr_monotonic_seconds() - snapshot->info.pass_at);
     put_plain(out, "generation", "Configurations loaded.", (double)status->generation);
-    put_plain(out, "failed_reloads_total", "Reloads refused.", (double)status->failed_reloads);
-    put_plain(out, "last_reload_ok", "0 if the last reload was refused.", !status->reload_error);
+    put_plain(out, "failed_reloads_total", "Reloads rejected.", (double)status->failed_reloads);
+    put_plain(out, "last_reload_ok", "0 if the last reload was rejected.", !status->reload_error);
     put_plain(out, "source_ok", "0 if the jobs are out of date.", !status->source_error);
     put_plain(out, "warning", "1 while there is a warning, as when write-back fails.",
               status->warning != NULL);

@@ -89,13 +89,13 @@ static int restore_value(void *record, void *cursor)
 
 static void *open_plugin(const char *name, int flags)
 {
-    char *folders = xstrdup(slurm_conf.plugindir), *rest = folders, path[PATH_MAX];
+    char *directories = xstrdup(slurm_conf.plugindir), *rest = directories, path[PATH_MAX];
     void *plugin = NULL;
     while (rest && !plugin) {
         snprintf(path, sizeof path, "%s/%s.so", strsep(&rest, ":"), name);
         plugin = dlopen(path, RTLD_LAZY | flags);
     }
-    xfree(folders);
+    xfree(directories);
     if (!plugin)
         fatal("cannot open %s", name);
     return plugin;
