@@ -1,6 +1,5 @@
 /* The command line: which options there are, which command takes which, and the help for both. */
-#ifndef MR_CLI_OPTIONS_H
-#define MR_CLI_OPTIONS_H
+#pragma once
 
 #include "cli/output/terminal.h"
 
@@ -115,5 +114,3 @@ mr_exit mr_bad_input(const mr_error *err);
 
 void mr_put_help(mr_buffer *out, const mr_command *command);
 void mr_put_example(mr_buffer *out, const mr_command *command, size_t index);
-
-#endif

@@ -1,7 +1,6 @@
 /* For the commands that rank: reads the source and the configuration that the options name into an
  * engine, and runs one pass. */
-#ifndef MR_CLI_RANKED_QUEUE_H
-#define MR_CLI_RANKED_QUEUE_H
+#pragma once
 
 #include "cli/options.h"
 #include "explain/filter.h"
@@ -49,5 +48,3 @@ void mr_note_no_match(const mr_arguments *arguments, const char *state);
 /* Ends a table: adds the time, each policy's mode and the cost of the pass to `words`, and prints
  * them. */
 void mr_print_footer(mr_terminal *terminal, const mr_pass_report *pass, mr_buffer *words);
-
-#endif

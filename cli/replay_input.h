@@ -1,6 +1,5 @@
 /* For `replay` and `tune`: reads the log and the configurations that the options name. */
-#ifndef MR_CLI_REPLAY_INPUT_H
-#define MR_CLI_REPLAY_INPUT_H
+#pragma once
 
 #include "cli/options.h"
 #include "replay/simulate.h"
@@ -23,5 +22,3 @@ void mr_close_replay_input(mr_replay_input *source);
 
 /* Whether writing to `path` would destroy the log or a configuration. */
 bool mr_is_input(const mr_arguments *arguments, const char *path);
-
-#endif

@@ -1,6 +1,5 @@
 /* Replays one log under several configurations, on as many cores as there are. */
-#ifndef MR_CLI_REPLAY_RUNS_H
-#define MR_CLI_REPLAY_RUNS_H
+#pragma once
 
 #include "cli/replay_input.h"
 
@@ -14,5 +13,3 @@ typedef struct {
 
 /* Returns the error of the first run that fails, and abandons the rest. */
 int mr_run_replays(const mr_replay_input *source, mr_replay_run *runs, size_t count, mr_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* A YAML configuration file. It is read once, and can then be applied to any number of rules. Every
  * error begins with the file and line that caused it. */
-#ifndef MR_CONF_CONFIG_H
-#define MR_CONF_CONFIG_H
+#pragma once
 
 #include "lua/policy.h"
 
@@ -68,5 +67,3 @@ const mr_site_factor *mr_config_factor(const mr_config *config, size_t index);
  * The caller frees it. */
 mr_policy *mr_config_open_policy(const mr_config *config, size_t index, const mr_options *options,
                                  mr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The structure behind mr_config, and the functions that apply each of its sections. */
-#ifndef MR_CONF_CONFIG_INTERNAL_H
-#define MR_CONF_CONFIG_INTERNAL_H
+#pragma once
 
 #include "conf/config.h"
 #include "conf/record.h"
@@ -40,5 +39,3 @@ void mr_note_addition(const mr_config *config, mr_record entry, const char *what
 int mr_apply_accounts(const mr_config *config, mr_rules *rules, const mr_options *options,
                       mr_error *err);
 int mr_read_web(mr_config *config, mr_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* A YAML file as a tree of nodes that know their lines. It has no aliases, tags or repeated keys.
  */
-#ifndef MR_CONF_DOCUMENT_H
-#define MR_CONF_DOCUMENT_H
+#pragma once
 
 #include "lua/policy.h"
 
@@ -34,5 +33,3 @@ bool mr_node_is_null(const mr_node *node);
 /* Like mr_fail, with the file and line before the message. */
 #define mr_reject_line(err, document, line, ...)                                                   \
     (mr_set_error(err, MR_EINVAL, __VA_ARGS__), mr_fail_line(err, document, line))
-
-#endif

@@ -1,6 +1,5 @@
 /* Changes one value in a YAML file's text, and leaves every other byte as it is. */
-#ifndef MR_CONF_EDIT_H
-#define MR_CONF_EDIT_H
+#pragma once
 
 #include "util/buffer.h"
 
@@ -14,5 +13,3 @@ typedef struct {
  * of a valid configuration, in UTF-8, and `path` is for messages. */
 int mr_edit_yaml(const char *path, mr_buffer *text, const mr_yaml_place *place, const char *value,
                  mr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The table of Slurm's PriorityFlags, for the YAML configuration and for slurm.conf. */
-#ifndef MR_CONF_FLAGS_H
-#define MR_CONF_FLAGS_H
+#pragma once
 
 #include <moonrank/rules.h>
 
@@ -19,5 +18,3 @@ extern const mr_priority_flag mr_priority_flags[];
 
 /* The flag whose name is these `length` bytes, in any case; NULL if there is none. */
 const mr_priority_flag *mr_find_priority_flag(const char *name, size_t length);
-
-#endif

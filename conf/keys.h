@@ -1,7 +1,6 @@
 /* The keys of a configuration, as tables. They drive the check for unknown keys, libcyaml's schema,
  * the parsing of values and where those are stored. A new key is a new row in keys.c. */
-#ifndef MR_CONF_KEYS_H
-#define MR_CONF_KEYS_H
+#pragma once
 
 #include "lua/policy.h"
 
@@ -63,5 +62,3 @@ extern const mr_key mr_top_keys[];
 /* The row of `keys` with that name, or NULL. */
 const mr_key *mr_find_key(const mr_key *keys, const char *name);
 size_t mr_key_count(const mr_key *keys);
-
-#endif

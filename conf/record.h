@@ -1,7 +1,6 @@
 /* The values of a YAML document, loaded by libcyaml as strings and then parsed by the types that
  * conf/keys.c gives their keys. */
-#ifndef MR_CONF_RECORD_H
-#define MR_CONF_RECORD_H
+#pragma once
 
 #include "conf/document.h"
 #include "conf/keys.h"
@@ -32,5 +31,3 @@ bool mr_record_entry(mr_record record, const char *name, size_t index, mr_record
 
 /* Stores each value that is given, in the record or its sections, in the table's structure. */
 void mr_record_store(mr_record record, void *structure);
-
-#endif

@@ -1,7 +1,6 @@
 /* For `tune`: lists the numbers and durations of a configuration that may be varied, and writes the
  * file with other values for them. */
-#ifndef MR_CONF_TUNABLES_H
-#define MR_CONF_TUNABLES_H
+#pragma once
 
 #include "conf/config.h"
 #include "conf/edit.h"
@@ -36,5 +35,3 @@ mr_config *mr_config_vary(const mr_config *config, const mr_tunable *tunables, s
 /* Puts the file's text in an empty buffer, with the paths that it needs if it is saved as `path`.
  */
 int mr_config_copy_text(const mr_config *config, const char *path, mr_buffer *text, mr_error *err);
-
-#endif

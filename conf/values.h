@@ -1,7 +1,6 @@
 /* The parsers for each type of value in a configuration. All are strict: a value is understood
  * whole, or rejected. */
-#ifndef MR_CONF_VALUES_H
-#define MR_CONF_VALUES_H
+#pragma once
 
 #include "conf/flags.h"
 #include "conf/keys.h"
@@ -41,5 +40,3 @@ typedef struct {
     char text[80];
 } mr_node_text;
 mr_node_text mr_describe_node(const mr_node *node);
-
-#endif

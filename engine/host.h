@@ -1,8 +1,7 @@
 /* The engine's internal interface: what moonrank's own commands, daemon and Slurm plugin may call
  * beyond <moonrank/engine.h>. It is not installed, and may change in any release. */
 /* Part of the engine's internal interface: other modules may include it. */
-#ifndef MR_ENGINE_HOST_H
-#define MR_ENGINE_HOST_H
+#pragma once
 
 #include "engine/site_factors/view.h"
 
@@ -73,5 +72,3 @@ uint32_t mr_site_begin_pass(mr_engine *engine, mr_time now);
 void mr_site_score_run(mr_engine *engine, uint32_t first, uint32_t count, int64_t *sums);
 /* Returns that sum for one pending job, between passes. There must have been a pass or a reload. */
 int64_t mr_site_score_one(mr_engine *engine, uint32_t slot, mr_time now);
-
-#endif

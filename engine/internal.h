@@ -1,6 +1,5 @@
 /* The layout of mr_engine and its internal calls, for the files that implement the public ones. */
-#ifndef MR_ENGINE_INTERNAL_H
-#define MR_ENGINE_INTERNAL_H
+#pragma once
 
 #include "engine/multifactor/inputs.h"
 #include "engine/multifactor/warnings.h"
@@ -151,5 +150,3 @@ static inline void mr_engine_set_accrual(mr_engine *engine, uint32_t slot, mr_st
     }
     numbers[MR_NUMBER_ACCRUES_FROM][slot] = from;
 }
-
-#endif

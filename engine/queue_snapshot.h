@@ -2,8 +2,7 @@
  * may read while the engine runs. Taking one copies columns, and reuses the previous one's
  * memory. */
 /* Part of the engine's internal interface: other modules may include it. */
-#ifndef MR_ENGINE_QUEUE_SNAPSHOT_H
-#define MR_ENGINE_QUEUE_SNAPSHOT_H
+#pragma once
 
 #include "engine/multifactor/inputs.h"
 
@@ -37,5 +36,3 @@ void mr_queue_snapshot_clear(mr_queue_snapshot *snapshot);
 /* Returns what mr_explain would have returned for that row when the snapshot was taken. */
 const mr_explanation *mr_queue_snapshot_explain(const mr_queue_snapshot *snapshot, uint32_t row,
                                                 mr_explained *out);
-
-#endif

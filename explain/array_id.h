@@ -1,12 +1,9 @@
 /* Finds a job by the name that squeue prints for it. Slurm knows the records of an array by raw
  * ids, but prints them as 4711_3 or 4711_[4-9]. */
-#ifndef MR_EXPLAIN_ARRAY_ID_H
-#define MR_EXPLAIN_ARRAY_ID_H
+#pragma once
 
 #include "engine/queue_snapshot.h"
 
 /* Returns the slot of the job whose id is `name`, or of the record that holds the tasks named, or
  * MR_NONE. A task that is not in the array's own record costs a scan of one column. */
 uint32_t mr_find_job_or_task(const mr_jobs *jobs, const char *name);
-
-#endif

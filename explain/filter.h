@@ -1,7 +1,6 @@
 /* Selects rows of the queue by user, account, partition, QOS or state, for the commands and for
  * HTTP. explain/indexed_filter.h applies the same filter faster to an indexed queue. */
-#ifndef MR_EXPLAIN_FILTER_H
-#define MR_EXPLAIN_FILTER_H
+#pragma once
 
 #include "util/comma_list.h"
 
@@ -31,5 +30,3 @@ static inline bool mr_filter_admits(const mr_filter *filter, const mr_job *job,
            mr_list_admits(filter->qos, job->qos) &&
            mr_list_admits(filter->states, mr_state_name(job->state));
 }
-
-#endif

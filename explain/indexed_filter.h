@@ -1,7 +1,6 @@
 /* Applies an mr_filter, and a text search, to an indexed queue. It compares symbols, not strings,
  * and selects the same rows as mr_filter_admits. */
-#ifndef MR_EXPLAIN_INDEXED_FILTER_H
-#define MR_EXPLAIN_INDEXED_FILTER_H
+#pragma once
 
 #include "explain/filter.h"
 #include "explain/queue_index.h"
@@ -43,5 +42,3 @@ static inline bool mr_indexed_filter_has_tests(const mr_indexed_filter *indexed)
     return indexed->condition_count || indexed->search;
 }
 bool mr_indexed_filter_admits(mr_indexed_filter *indexed, uint32_t position);
-
-#endif

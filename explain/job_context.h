@@ -1,7 +1,6 @@
 /* Gathers what `explain` and a job's page say about one job: its rows, their breakdowns, and the
  * queue around each. The cost does not grow with the queue. */
-#ifndef MR_EXPLAIN_JOB_CONTEXT_H
-#define MR_EXPLAIN_JOB_CONTEXT_H
+#pragma once
 
 #include "explain/queue_index.h"
 #include "explain/report.h"
@@ -29,5 +28,3 @@ typedef struct {
 /* The report points into the queue snapshot. Clear it even after a failure. */
 int mr_job_report_fill(mr_job_report *report, const mr_job_query *query, mr_error *err);
 void mr_job_report_clear(mr_job_report *report);
-
-#endif

@@ -1,6 +1,5 @@
 /* A copy of a job that owns its strings, and so outlives any change to the engine. */
-#ifndef MR_EXPLAIN_COPY_H
-#define MR_EXPLAIN_COPY_H
+#pragma once
 
 #include "util/intern.h"
 
@@ -15,5 +14,3 @@ typedef struct {
 /* `copy` is zeroed, and must be cleared even after a failure. */
 int mr_copy_job(mr_owned_job *copy, const mr_job *job, mr_error *err);
 void mr_owned_job_clear(mr_owned_job *copy);
-
-#endif

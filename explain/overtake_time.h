@@ -1,6 +1,5 @@
 /* Finds when one job overtakes another, if nothing but the time changes. */
-#ifndef MR_EXPLAIN_OVERTAKE_H
-#define MR_EXPLAIN_OVERTAKE_H
+#pragma once
 
 #include "explain/report.h"
 
@@ -13,5 +12,3 @@
  * clock. */
 int mr_compare_with(mr_engine *engine, mr_job_report *report, const mr_job_context *other,
                     double deadline, mr_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* Explains what keeps a job waiting besides its priority: Slurm's pending reason, reservations and
  * preemption. The reason and the kind of preemption come from the extras `reason` and `preempt`. */
-#ifndef MR_EXPLAIN_PENDING_REASON_H
-#define MR_EXPLAIN_PENDING_REASON_H
+#pragma once
 
 #include "formats/job_file/states.h"
 #include "util/buffer.h"
@@ -16,5 +15,3 @@ void mr_put_pending_reason(mr_buffer *out, const mr_job *job);
 /* `reserved_rows` counts the ready rows in the job's partition that have a reservation. */
 void mr_put_reservations(mr_buffer *out, const mr_job *job, size_t reserved_rows);
 void mr_put_preemption(mr_buffer *out, const mr_job *job);
-
-#endif

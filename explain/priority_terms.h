@@ -1,7 +1,6 @@
 /* Turns an mr_explanation into one flat list of terms, for tables and comparisons. A term is one
  * summand of the priority: a built-in factor, a site factor, `manual` or nice. */
-#ifndef MR_EXPLAIN_TERMS_H
-#define MR_EXPLAIN_TERMS_H
+#pragma once
 
 #include "engine/site_factors/scorer.h"
 #include "util/buffer.h"
@@ -40,5 +39,3 @@ bool mr_term_in_use(const mr_term *term);
 /* Writes what term `index` was computed from, as in "waited 3d 4h of the 7d that count". */
 void mr_put_term_input(mr_buffer *out, const mr_explanation *why, const mr_settings *settings,
                        const mr_terms *terms, size_t index);
-
-#endif

@@ -1,7 +1,6 @@
 /* Indexes over a queue snapshot, which find the rows of a user, an account or a partition without a
  * scan. A position is a row's index in the order of the queue. */
-#ifndef MR_EXPLAIN_QUEUE_INDEX_H
-#define MR_EXPLAIN_QUEUE_INDEX_H
+#pragma once
 
 #include "engine/queue_snapshot.h"
 
@@ -62,5 +61,3 @@ mr_position_key mr_key_ready, mr_key_tier, mr_key_priority;
 /* Counts the `positions` whose `key` is `least` or more, by bisection: the key must never rise. */
 uint32_t mr_count_at_least(const mr_queue_snapshot *queue, const mr_positions *positions,
                            mr_position_key *key, uint64_t least);
-
-#endif

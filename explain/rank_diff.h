@@ -1,7 +1,6 @@
 /* The comparison behind `moonrank diff`: which jobs, users and accounts rise or fall between two
  * engines that hold the same jobs, and which factor moved them. */
-#ifndef MR_EXPLAIN_RANK_DIFF_H
-#define MR_EXPLAIN_RANK_DIFF_H
+#pragma once
 
 #include "explain/filter.h"
 #include "explain/priority_terms.h"
@@ -81,5 +80,3 @@ void mr_csv_rank_diff(mr_buffer *out, const mr_rank_diff *diff, size_t top);
  */
 int mr_point_changes(const mr_rank_diff *diff, const mr_rank_change *row, double *changes,
                      mr_error *err);
-
-#endif

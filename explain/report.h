@@ -1,7 +1,6 @@
 /* The results of `rank` and `explain`, as JSON and CSV. The writers take plain data and no engine,
  * so they serve a published copy as well. The layouts are in docs/commands.md. */
-#ifndef MR_EXPLAIN_REPORT_H
-#define MR_EXPLAIN_REPORT_H
+#pragma once
 
 #include "explain/summary.h"
 #include "formats/io/json_writer.h"
@@ -47,5 +46,3 @@ void mr_csv_ranking_row(mr_buffer *out, const mr_row *row, const mr_explanation 
 
 /* One line for each term of each row. */
 void mr_csv_job_report(mr_buffer *out, const mr_job_report *report);
-
-#endif

@@ -1,7 +1,6 @@
 /* Writes in plain words why a job stands where it does, or why one is ahead of another. It needs no
  * engine. The sentences hold job text as it is, for the caller to escape. */
-#ifndef MR_EXPLAIN_SUMMARY_H
-#define MR_EXPLAIN_SUMMARY_H
+#pragma once
 
 #include "explain/priority_terms.h"
 
@@ -61,5 +60,3 @@ const char *mr_decider_name(mr_decider decider);
 void mr_put_lead(mr_buffer *out, const mr_comparison *comparison);
 /* Writes when `behind` overtakes it. */
 void mr_put_outlook(mr_buffer *out, const mr_comparison *comparison);
-
-#endif

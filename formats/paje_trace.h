@@ -1,7 +1,6 @@
 /* Writes the counters `nsubmitted` and `nready` over time, in the two forms that StarPU's tools
  * read: a Paje trace, and activity.data. */
-#ifndef MR_FORMATS_TRACE_H
-#define MR_FORMATS_TRACE_H
+#pragma once
 
 #include "util/error.h"
 
@@ -17,5 +16,3 @@ void mr_trace_add(mr_trace *trace, double seconds, const mr_counters *counters);
 int mr_trace_flush(mr_trace *trace, mr_error *err);
 /* Ends the trace at the last time added, and frees it. Accepts NULL. */
 int mr_trace_close(mr_trace *trace, mr_error *err);
-
-#endif

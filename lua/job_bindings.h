@@ -1,6 +1,5 @@
 /* What a policy sees of the engine: `job`, `job.peers`, `job.extra` and `ctx`, all read-only. */
-#ifndef MR_LUA_VIEWS_H
-#define MR_LUA_VIEWS_H
+#pragma once
 
 #include "lua/compiler/compile.h"
 
@@ -53,5 +52,3 @@ void mr_views_publish_job(lua_State *lua, const mr_views *views, int index);
 /* ctx.jobs() works between these two. */
 void mr_views_begin_update(mr_views *views, const mr_view *view);
 void mr_views_end_update(mr_views *views);
-
-#endif

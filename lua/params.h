@@ -1,6 +1,5 @@
 /* A policy's parameters: their declarations, and the table `p` that holds their values. */
-#ifndef MR_LUA_PARAMS_H
-#define MR_LUA_PARAMS_H
+#pragma once
 
 #include "lua/policy_spec.h"
 
@@ -29,5 +28,3 @@ bool mr_params_refresh(lua_State *lua, mr_params *params);
 /* From now on, reading a name that `p` lacks but that is close to one it has sets `misspelling`.
  * That is no error, since a hook may be about to add the name. */
 void mr_params_detect_typos(lua_State *lua, mr_params *params);
-
-#endif

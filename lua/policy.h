@@ -1,7 +1,6 @@
 /* A site factor written in Lua: one sandboxed Lua state, and the kernel compiled from it.
  * One thread at a time may use a policy. Policies share nothing. */
-#ifndef MR_LUA_POLICY_H
-#define MR_LUA_POLICY_H
+#pragma once
 
 #include "engine/site_factors/scorer.h"
 #include "formats/io/input.h"
@@ -111,5 +110,3 @@ typedef void (*mr_finding_fn)(void *data, mr_finding kind, const char *text);
  * failures. The policy itself is not touched. */
 size_t mr_policy_check(const mr_policy *policy, const mr_site_factor *factor, mr_finding_fn report,
                        void *data);
-
-#endif

@@ -1,6 +1,5 @@
 /* The layout of mr_policy, for the files of lua/. Other modules use policy.h. */
-#ifndef MR_LUA_POLICY_INTERNAL_H
-#define MR_LUA_POLICY_INTERNAL_H
+#pragma once
 
 #include "lua/job_bindings.h"
 #include "lua/params.h"
@@ -53,5 +52,3 @@ void mr_prepare_scoring(mr_policy *policy);
 
 /* Reads and checks the table that the policy's file returned, which is at `index`. */
 void mr_read_definition(lua_State *lua, mr_policy *policy, int index);
-
-#endif

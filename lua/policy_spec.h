@@ -1,6 +1,5 @@
 /* A policy spec: a copy of its source and options, from which checks can open further instances. */
-#ifndef MR_LUA_SPEC_H
-#define MR_LUA_SPEC_H
+#pragma once
 
 #include "lua/policy.h"
 
@@ -20,5 +19,3 @@ mr_policy_spec *mr_policy_spec_find(const char *policy, const mr_policy_options 
 mr_policy_spec *mr_policy_spec_new(const char *label, const char *source,
                                    const mr_policy_options *options, mr_error *err);
 void mr_policy_spec_free(mr_policy_spec *spec); /* Accepts NULL. */
-
-#endif

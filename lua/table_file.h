@@ -1,6 +1,5 @@
 /* A parameter of type `file`: a CSV file, loaded into a Lua table and reloaded when it changes. */
-#ifndef MR_LUA_TABLE_FILE_H
-#define MR_LUA_TABLE_FILE_H
+#pragma once
 
 #include "util/error.h"
 
@@ -18,5 +17,3 @@ typedef struct {
 int mr_table_file_open(lua_State *lua, mr_table_file *file, const char *directory, mr_error *err);
 /* Reads the file again if it has changed. Returns 1 if it had, 0 if not, or -1. */
 int mr_table_file_refresh(lua_State *lua, mr_table_file *file, mr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Errors about misspelt names, which suggest the right one. */
-#ifndef MR_LUA_UNKNOWN_FIELDS_H
-#define MR_LUA_UNKNOWN_FIELDS_H
+#pragma once
 
 #include "engine/jobs/fields.h"
 
@@ -15,5 +14,3 @@ int mr_raise_unknown_field(lua_State *lua, const char *what, const char *name,
                            const mr_field *fields, const char *const *others);
 /* Raises likewise if the table at `index` has a key that is not among `keys`. */
 void mr_check_keys(lua_State *lua, int index, const char *what, const char *const *keys);
-
-#endif

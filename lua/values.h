@@ -1,6 +1,5 @@
 /* Conversions between configuration text, CSV files and Lua values. Any of them may raise. */
-#ifndef MR_LUA_VALUES_H
-#define MR_LUA_VALUES_H
+#pragma once
 
 #include "lua/sandbox/sandbox.h"
 
@@ -19,5 +18,3 @@ bool mr_next_in_order(lua_State *lua, int table);
 const char *mr_push_description(lua_State *lua, int index);
 /* Pops a string or a userdata, keeps it alive as long as the state, and returns its bytes. */
 void *mr_lua_anchor(lua_State *lua);
-
-#endif

@@ -1,6 +1,5 @@
 /* Measures the waits of a replay, or those that the log recorded, overall and by class of job. */
-#ifndef MR_REPLAY_METRICS_H
-#define MR_REPLAY_METRICS_H
+#pragma once
 
 #include "replay/log/log.h"
 
@@ -67,5 +66,3 @@ typedef struct {
 int mr_break_down(const mr_schedule *schedule, mr_facet facet, mr_breakdown *breakdown,
                   mr_error *err);
 void mr_breakdown_clear(mr_breakdown *breakdown);
-
-#endif

@@ -1,6 +1,5 @@
 /* The measured results of several replays of one log, and their output as JSON or CSV. */
-#ifndef MR_REPLAY_RESULTS_H
-#define MR_REPLAY_RESULTS_H
+#pragma once
 
 #include "replay/measures.h"
 #include "replay/simulate.h"
@@ -31,5 +30,3 @@ void mr_json_results(mr_buffer *out, const mr_replay_results *all);
 void mr_csv_results(mr_buffer *out, const mr_replay_results *all);
 /* Writes a line for each job, with its start and its wait in every schedule. */
 void mr_csv_replayed_jobs(mr_buffer *out, const mr_replay_results *all);
-
-#endif

@@ -1,7 +1,6 @@
 /* Replays a log on a machine of identical CPUs, in the order that an engine computes. A run is
  * deterministic and shares nothing with others, so runs may be on separate threads. */
-#ifndef MR_REPLAY_SIMULATE_H
-#define MR_REPLAY_SIMULATE_H
+#pragma once
 
 #include "conf/config.h"
 #include "formats/paje_trace.h"
@@ -35,5 +34,3 @@ mr_rules *mr_replay_rules(const mr_job_log *log, const mr_config *config, const 
  * 1. */
 int mr_simulate(const mr_job_log *log, size_t first, size_t count, mr_rules *rules,
                 const mr_replay_settings *settings, mr_time *starts, mr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* An array of jobs sorted by a key, such as a time or a size. A zeroed list is empty. */
-#ifndef MR_REPLAY_SORTED_JOBS_H
-#define MR_REPLAY_SORTED_JOBS_H
+#pragma once
 
 #include "replay/log/log.h"
 
@@ -33,5 +32,3 @@ static inline int64_t mr_sorted_jobs_least_key(const mr_sorted_jobs *list)
 {
     return list->count ? mr_sorted_jobs_at(list, 0).key : INT64_MAX;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The daemon's state, and the steps that its loop takes. All of it belongs to one thread. */
-#ifndef MR_SERVE_DAEMON_H
-#define MR_SERVE_DAEMON_H
+#pragma once
 
 #include "formats/io/text.h"
 #include "formats/paje_trace.h"
@@ -74,5 +73,3 @@ void mr_daemon_end_pass(mr_daemon *daemon, mr_timing began);
 mr_web_status mr_daemon_status(const mr_daemon *daemon);
 void mr_daemon_trace(mr_daemon *daemon);
 void mr_daemon_publish(mr_daemon *daemon);
-
-#endif

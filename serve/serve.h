@@ -1,6 +1,5 @@
 /* The daemon behind `moonrank serve`: it keeps a queue ranked, and serves it over HTTP. */
-#ifndef MR_SERVE_SERVE_H
-#define MR_SERVE_SERVE_H
+#pragma once
 
 #include "sources/source.h"
 
@@ -24,5 +23,3 @@ typedef struct {
 
 /* Serves until SIGTERM or SIGINT. It takes over those signals, SIGHUP and SIGPIPE. */
 int mr_serve(const mr_serve_options *options, mr_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* Polls the daemon's source. It reads on a thread of its own, so that a large file or a slow Slurm
  * delays nothing, and into an engine of its own, so that a bad source changes nothing. */
-#ifndef MR_SERVE_READER_H
-#define MR_SERVE_READER_H
+#pragma once
 
 #include "serve/serve.h"
 #include "util/intern.h"
@@ -33,5 +32,3 @@ void mr_source_reader_begin(mr_source_reader *reader, const mr_config *config);
 /* Waits for the poll to end. The caller owns the result, and clears it. */
 mr_poll_result mr_source_reader_collect(mr_source_reader *reader);
 void mr_poll_result_clear(mr_poll_result *result);
-
-#endif

@@ -1,6 +1,5 @@
 /* Notices that a job file or a snapshot has changed. */
-#ifndef MR_SERVE_WATCH_H
-#define MR_SERVE_WATCH_H
+#pragma once
 
 #include "util/error.h"
 
@@ -12,5 +11,3 @@ uint64_t mr_fingerprint(const char *path);
  * -1 if there can be none. Changes made on another machine go unnoticed. */
 int mr_watch_open(const char *path);
 void mr_watch_drain(int fd);
-
-#endif

@@ -1,7 +1,6 @@
 /* Write-back as the daemon runs it: after each poll of Slurm, a thread sends one batch of updates.
  */
-#ifndef MR_SERVE_WRITE_BACK_H
-#define MR_SERVE_WRITE_BACK_H
+#pragma once
 
 #include "serve/serve.h"
 #include "sources/slurm/write_back/writer.h"
@@ -31,5 +30,3 @@ void mr_write_back_begin(mr_write_back *back, mr_engine *engine);
 /* Ends the batch, at once if it is still being sent. Returns the seconds until another is needed
  * for the jobs that it left out, or infinity if the next period will do. */
 double mr_write_back_end(mr_write_back *back);
-
-#endif

@@ -1,7 +1,6 @@
 /* The one path from a source and a configuration to an engine, for the commands and the daemon.
  * Every `config` may be NULL. Functions that return a pointer return NULL on failure. */
-#ifndef MR_SOURCES_LOAD_H
-#define MR_SOURCES_LOAD_H
+#pragma once
 
 #include "sources/source.h"
 
@@ -22,5 +21,3 @@ mr_engine *mr_load_engine(const mr_source *source, const mr_config *config,
 /* Brings `engine` up to date with a source that was opened again. The policies stay as loaded. */
 int mr_load_changes(mr_engine *engine, const mr_source *source, const mr_config *config,
                     mr_engine *jobs, mr_time now, mr_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* A source is where jobs come from, and perhaps rules too: a job file, a Slurm snapshot or a live
  * cluster. Each kind of source fills in an mr_source_ops. sources/load.h makes an engine of one. */
-#ifndef MR_SOURCES_SOURCE_H
-#define MR_SOURCES_SOURCE_H
+#pragma once
 
 #include "conf/config.h"
 #include "formats/job_file/job_file.h"
@@ -61,5 +60,3 @@ void mr_source_close(mr_source *source);
 const char *mr_source_name(const mr_source *source);
 /* Returns the moment that the source shows, or `otherwise` if it has none, like a job file. */
 mr_time mr_source_time(const mr_source *source, mr_time otherwise);
-
-#endif

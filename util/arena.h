@@ -1,6 +1,5 @@
 /* An arena allocator, for many small objects that are freed together. A zeroed arena is empty. */
-#ifndef MR_UTIL_ARENA_H
-#define MR_UTIL_ARENA_H
+#pragma once
 
 #include "util/error.h"
 
@@ -29,5 +28,3 @@ static inline void *mr_arena_take(mr_arena *arena, size_t size)
 /* Frees all objects, but keeps the memory for reuse. */
 void mr_arena_reset(mr_arena *arena);
 void mr_arena_clear(mr_arena *arena);
-
-#endif

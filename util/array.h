@@ -1,6 +1,5 @@
 /* Growing heap arrays, with the size checked for overflow. */
-#ifndef MR_UTIL_ARRAY_H
-#define MR_UTIL_ARRAY_H
+#pragma once
 
 #include "util/error.h"
 
@@ -12,5 +11,3 @@ int mr_resize(void *array, size_t count, size_t item_size, mr_error *err);
 int mr_reserve(void *array, size_t *capacity, size_t needed, size_t item_size, mr_error *err);
 #define MR_RESERVE(array, capacity, needed, err)                                                   \
     mr_reserve(&(array), &(capacity), needed, sizeof *(array), err)
-
-#endif

@@ -3,8 +3,7 @@
  *
  *     mr_buffer out = {.file = stdout};    or    mr_buffer out = {0};
  */
-#ifndef MR_UTIL_BUFFER_H
-#define MR_UTIL_BUFFER_H
+#pragma once
 
 #include "util/error.h"
 
@@ -40,5 +39,3 @@ int mr_buffer_flush(mr_buffer *out, mr_error *err);
 void mr_buffer_clear(mr_buffer *out);
 /* Frees a scratch buffer whose text has gone to `out`, which takes over any failure that it had. */
 void mr_buffer_finish_scratch(mr_buffer *out, mr_buffer *scratch);
-
-#endif

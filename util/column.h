@@ -1,7 +1,6 @@
 /* Allocates columns: the large arrays, with one cell for each job slot, in which the engine keeps
  * its jobs. */
-#ifndef MR_UTIL_COLUMN_H
-#define MR_UTIL_COLUMN_H
+#pragma once
 
 #include "util/error.h"
 
@@ -22,5 +21,3 @@ int mr_column_copy(void *column, const void *source, size_t cells, size_t cell_s
 
 /* Accepts NULL. */
 void mr_column_free(void *cells);
-
-#endif

@@ -4,8 +4,7 @@
  *     MR_FOR_EACH_ITEM (name, job->partitions)
  *         printf("%.*s\n", (int)name.length, name.start);
  */
-#ifndef MR_UTIL_COMMA_LIST_H
-#define MR_UTIL_COMMA_LIST_H
+#pragma once
 
 #include "util/error.h"
 
@@ -36,5 +35,3 @@ static inline bool mr_item_is(mr_item item, const char *name)
 size_t mr_position_in_list(const char *list, const char *name);
 /* Returns whether an item equals the `length` bytes at `name`, ignoring letter case. */
 bool mr_list_has_any_case(const char *list, const char *name, size_t length);
-
-#endif

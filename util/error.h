@@ -1,6 +1,5 @@
 /* Filling in an mr_error, and the few macros that every module uses. */
-#ifndef MR_UTIL_ERROR_H
-#define MR_UTIL_ERROR_H
+#pragma once
 
 #include <moonrank/base.h>
 
@@ -34,5 +33,3 @@ static inline const char *mr_or_empty(const char *text)
 {
     return text ? text : "";
 }
-
-#endif

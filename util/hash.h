@@ -1,6 +1,5 @@
 /* Seeded hashing. Each table has its own random seed, so names cannot be chosen to collide. */
-#ifndef MR_UTIL_HASH_H
-#define MR_UTIL_HASH_H
+#pragma once
 
 #include <stdint.h>
 #include <string.h>
@@ -53,5 +52,3 @@ static inline uint32_t mr_hash(const void *data, size_t length, uint64_t seed)
     }
     return (uint32_t)mr_hash_mix(mr_hash_mix(state ^ mr_hash_tail(bytes, length), odd), odd);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* String interning. Each distinct string gets a number, its symbol, so that columns can hold
  * integers. Symbol 0 is always the empty string. A zeroed table is ready to use. */
-#ifndef MR_UTIL_INTERN_H
-#define MR_UTIL_INTERN_H
+#pragma once
 
 #include "util/error.h"
 
@@ -49,5 +48,3 @@ static inline const char *mr_symbols_text(const mr_symbols *symbols, uint32_t sy
 {
     return symbol ? symbols->texts[symbol - 1] : "";
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Sorts slots by a 32-bit key, in time linear in their number. */
-#ifndef MR_UTIL_RADIX_SORT_H
-#define MR_UTIL_RADIX_SORT_H
+#pragma once
 
 #include "util/error.h"
 
@@ -21,5 +20,3 @@ void mr_sorter_clear(mr_sorter *sorter);
 /* Writes the slots of the first `count` items to `sorted`, by rising key; equal keys keep their
  * order. Scrambles the items. */
 void mr_sort(const mr_sorter *sorter, uint32_t count, uint32_t *sorted);
-
-#endif

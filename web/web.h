@@ -1,6 +1,5 @@
 /* The web server's state, which <moonrank/web.h> keeps opaque. */
-#ifndef MR_WEB_WEB_H
-#define MR_WEB_WEB_H
+#pragma once
 
 #include "web/http/clients.h"
 #include "web/http/deferred.h"
@@ -45,5 +44,3 @@ mr_web *mr_web_start_with(mr_engine *engine, const mr_web_options *options,
 /* Binds the address in `text`, sets `host` and `port`, and starts the threads that serve. */
 int mr_server_start(mr_web *web, const char *text, mr_error *err);
 void mr_server_stop(mr_web *web);
-
-#endif

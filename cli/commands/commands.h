@@ -1,6 +1,5 @@
 /* The subcommands of `moonrank`. Each has a file in this directory, and cli/main.c lists them. */
-#ifndef MR_CLI_COMMANDS_COMMANDS_H
-#define MR_CLI_COMMANDS_COMMANDS_H
+#pragma once
 
 #include "cli/options.h"
 
@@ -15,5 +14,3 @@ extern const mr_command mr_slurm_capture_command;
 extern const mr_command mr_slurm_import_command;
 extern const mr_command mr_slurm_verify_command;
 extern const mr_command mr_slurm_clear_command;
-
-#endif

@@ -1,6 +1,5 @@
 /* Prints the results of `moonrank check`, one policy at a time. */
-#ifndef MR_CLI_TABLES_CHECK_REPORT_H
-#define MR_CLI_TABLES_CHECK_REPORT_H
+#pragma once
 
 #include "cli/options.h"
 #include "formats/io/json_writer.h"
@@ -29,5 +28,3 @@ void mr_report_policy(mr_check_report *report, const char *name, const mr_policy
 void mr_report_unloadable(mr_check_report *report, const char *name, const mr_error *err);
 /* Prints the summary, and returns whether all policies passed. */
 bool mr_end_check_report(mr_check_report *report, const char *subject);
-
-#endif

@@ -1,8 +1,7 @@
 /* A text table that fits the terminal's width. Start from a zeroed one, add columns, then their
  * cells. While it is too wide it drops, in this order: idle columns, the ends of long text cells,
  * optional columns, long titles, and the wider gap between columns. It never truncates a number. */
-#ifndef MR_CLI_TABLES_GRID_H
-#define MR_CLI_TABLES_GRID_H
+#pragma once
 
 #include "cli/output/terminal.h"
 #include "explain/priority_terms.h"
@@ -43,5 +42,3 @@ void mr_clear_column(mr_column *column);
 bool mr_fit_grid(mr_grid *grid, size_t width);
 /* Fits, prints and frees the grid. Every column that is not omitted has as many cells. */
 void mr_print_grid(mr_grid *grid, mr_terminal *terminal);
-
-#endif

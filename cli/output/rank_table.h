@@ -1,6 +1,5 @@
 /* Prints the table of `moonrank rank`. */
-#ifndef MR_CLI_TABLES_RANK_TABLE_H
-#define MR_CLI_TABLES_RANK_TABLE_H
+#pragma once
 
 #include "cli/output/grid.h"
 #include "explain/report.h"
@@ -26,5 +25,3 @@ void mr_begin_rank_table(mr_rank_table *table, mr_terminal *terminal, const mr_p
 void mr_add_rank_row(mr_rank_table *table, const mr_row *row, const mr_explanation *why);
 /* Prints and frees the table. `total` is the number of rows that matched the filter. */
 void mr_end_rank_table(mr_rank_table *table, size_t total);
-
-#endif

@@ -1,7 +1,6 @@
 /* Writes results to standard output, and messages to standard error. Control characters are
  * escaped, so that job text cannot control the terminal. */
-#ifndef MR_CLI_TABLES_TERMINAL_H
-#define MR_CLI_TABLES_TERMINAL_H
+#pragma once
 
 #include "util/buffer.h"
 
@@ -35,5 +34,3 @@ void mr_say_logged(void *unused, const char *message);
 void mr_show_progress(const char *format, ...) MR_PRINTF(1, 2);
 /* Erases the progress line. */
 void mr_end_progress(void);
-
-#endif

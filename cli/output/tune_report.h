@@ -1,6 +1,5 @@
 /* Prints the result of `moonrank tune`, as a table or as JSON. */
-#ifndef MR_CLI_TABLES_TUNE_REPORT_H
-#define MR_CLI_TABLES_TUNE_REPORT_H
+#pragma once
 
 #include "cli/output/terminal.h"
 #include "replay/tune/tune.h"
@@ -10,5 +9,3 @@ void mr_print_tuned(mr_terminal *terminal, const mr_tuning *tuning, const mr_tun
                     const char *saved_as);
 void mr_json_tuned(mr_buffer *out, const mr_tuning *tuning, const mr_tuned *tuned,
                    const char *saved_as);
-
-#endif

@@ -4,8 +4,7 @@
  * children of such an account compete under the nearest account above that has shares of its own:
  * their fair-share parent, `fs_parent`. Siblings are nodes with the same `fs_parent`. Nothing here
  * recurses, so the tree may have any depth. Long doubles are used where Slurm uses them. */
-#ifndef MR_ENGINE_FAIRSHARE_ASSOC_TREE_H
-#define MR_ENGINE_FAIRSHARE_ASSOC_TREE_H
+#pragma once
 
 #include "engine/fairshare/shares.h"
 #include "util/intern.h"
@@ -88,5 +87,3 @@ mr_usage_accumulator *mr_shares_accumulator(mr_shares *shares, uint32_t associat
 /* The two algorithms compute the users' factors from the nodes' usage. */
 void mr_fair_tree(mr_shares *tree);
 void mr_fair_classic(mr_shares *tree);
-
-#endif

@@ -1,6 +1,5 @@
 /* Fair share: each association's usage, which grows and decays, and the factors that follow. */
-#ifndef MR_ENGINE_FAIRSHARE_SHARES_H
-#define MR_ENGINE_FAIRSHARE_SHARES_H
+#pragma once
 
 #include "util/error.h"
 
@@ -34,5 +33,3 @@ double mr_shares_of_cluster(const mr_shares *shares, uint32_t association);
 /* Takes over the usage, as of `now`, of each association that `old` has too, unless its configured
  * usage differs. Running rates are not copied. */
 void mr_shares_inherit(mr_shares *shares, const mr_shares *old, mr_time now);
-
-#endif

@@ -3,8 +3,7 @@
  * tables, the Lua definitions and the OpenAPI schema from them. docs/contributing.md says how to
  * add a field. */
 /* Part of the engine's internal interface: other modules may include it. */
-#ifndef MR_ENGINE_JOBS_FIELDS_H
-#define MR_ENGINE_JOBS_FIELDS_H
+#pragma once
 
 #include "util/error.h"
 
@@ -138,5 +137,3 @@ int mr_check_job(const mr_job *job, mr_error *err);
 const char *mr_job_extra(const mr_job *job, const char *name);
 /* Whether two jobs agree in every field. Extras may be in any order. */
 bool mr_same_job(const mr_job *a, const mr_job *b);
-
-#endif

@@ -1,6 +1,5 @@
 /* Job ids: the id of each slot, and a hash table from id back to slot. */
-#ifndef MR_ENGINE_JOBS_IDS_H
-#define MR_ENGINE_JOBS_IDS_H
+#pragma once
 
 #include "util/error.h"
 
@@ -59,5 +58,3 @@ static inline const char *mr_ids_text(const mr_ids *ids, uint32_t slot)
 {
     return mr_id_text(&ids->by_slot[slot]);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The partitions that jobs have named, and their entries in the rules. Each distinct list, such as
  * "gpu,batch", is parsed once. A partition's number here is its symbol in MR_TEXT_PARTITION. */
-#ifndef MR_ENGINE_JOBS_PARTITIONS_H
-#define MR_ENGINE_JOBS_PARTITIONS_H
+#pragma once
 
 #include "engine/jobs/store.h"
 #include "engine/multifactor/rules.h"
@@ -54,5 +53,3 @@ static inline uint32_t mr_partitions_find(const mr_partitions *partitions, const
     uint32_t partition = mr_symbols_find(&partitions->jobs->texts[MR_TEXT_PARTITION].table, name);
     return partition < partitions->known ? partition : MR_NONE;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The rows of the queue: one for each partition of each job, with its priority and fixed factors. A
  * job's own slot is its row in its first partition. Its other rows are a linked list from there. */
-#ifndef MR_ENGINE_JOBS_ROWS_H
-#define MR_ENGINE_JOBS_ROWS_H
+#pragma once
 
 #include "engine/jobs/partitions.h"
 #include "engine/jobs/store.h"
@@ -31,5 +30,3 @@ void mr_rows_release(mr_rows *rows, mr_jobs *jobs, uint32_t slot);
  * `slot`, from the rules. Returns the rule indices of its first row. */
 mr_rule_indices mr_rows_place(mr_rows *rows, mr_jobs *jobs, const mr_partitions *partitions,
                               const mr_rules *rules, const mr_job *job, uint32_t slot);
-
-#endif

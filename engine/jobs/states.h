@@ -1,7 +1,6 @@
 /* The job state machine. Every change of a job's state, from submission to removal, goes through
  * here, and nothing else touches the counters, so they cannot drift. */
-#ifndef MR_ENGINE_JOBS_STATES_H
-#define MR_ENGINE_JOBS_STATES_H
+#pragma once
 
 #include "engine/internal.h"
 
@@ -10,5 +9,3 @@
 void mr_transition(mr_engine *engine, uint32_t slot, mr_state to);
 /* Ends a job and frees its slots and id. */
 void mr_retire(mr_engine *engine, uint32_t slot);
-
-#endif

@@ -4,8 +4,7 @@
  * Each further partition of a job takes a slot too, so that a row of the queue is just a slot.
  * Those slots and vacant ones have no state. Their other cells are stale but safe to read: numbers
  * are numbers and symbols are within their tables, so vector code can run straight across them. */
-#ifndef MR_ENGINE_JOBS_STORE_H
-#define MR_ENGINE_JOBS_STORE_H
+#pragma once
 
 #include "engine/jobs/fields.h"
 #include "engine/jobs/ids.h"
@@ -132,5 +131,3 @@ static inline void mr_jobs_release(mr_jobs *jobs, uint32_t slot)
     jobs->vacant[slot / 64] |= (uint64_t)1 << slot % 64;
     jobs->vacant_count++;
 }
-
-#endif

@@ -7,8 +7,7 @@
  * Every value is a double. A condition is a double with all its bits set, or none.
  */
 /* Part of the engine's internal interface: other modules may include it. */
-#ifndef MR_ENGINE_KERNEL_KERNEL_H
-#define MR_ENGINE_KERNEL_KERNEL_H
+#pragma once
 
 #include "engine/kernel/ops.h"
 #include "engine/site_factors/scorer.h"
@@ -87,5 +86,3 @@ static inline bool mr_leave_undecided(const mr_batch *batch, int32_t *points)
         points[row] = MR_UNDECIDED;
     return true;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The operations of a kernel, and what each means for one row. */
 /* Part of the engine's internal interface: other modules may include it. */
-#ifndef MR_ENGINE_KERNEL_OPS_H
-#define MR_ENGINE_KERNEL_OPS_H
+#pragma once
 
 #include "util/error.h"
 
@@ -80,5 +79,3 @@ static inline bool mr_holds(double condition)
 {
     return condition != 0;
 }
-
-#endif

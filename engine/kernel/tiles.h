@@ -1,6 +1,5 @@
 /* The vector interpreter, built once for each instruction set from tiles.inc.h. */
-#ifndef MR_ENGINE_KERNEL_TILES_H
-#define MR_ENGINE_KERNEL_TILES_H
+#pragma once
 
 #include "engine/kernel/kernel.h"
 
@@ -8,5 +7,3 @@
 bool mr_run_tiles_baseline(const mr_kernel *kernel, const mr_kernel_call *call, int32_t *points);
 bool mr_run_tiles_avx2(const mr_kernel *kernel, const mr_kernel_call *call, int32_t *points);
 bool mr_run_tiles_avx512(const mr_kernel *kernel, const mr_kernel_call *call, int32_t *points);
-
-#endif

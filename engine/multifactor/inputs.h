@@ -1,7 +1,6 @@
 /* Pointers to all the inputs of a priority and its explanation. An engine points at its own columns
  * and a queue snapshot at its copies, so both compute the same answers with the same code. */
-#ifndef MR_ENGINE_MULTIFACTOR_INPUTS_H
-#define MR_ENGINE_MULTIFACTOR_INPUTS_H
+#pragma once
 
 #include "engine/jobs/rows.h"
 #include "engine/site_factors/factor.h"
@@ -31,5 +30,3 @@ void mr_fill_site_parts(const mr_priority_inputs *inputs, uint32_t slot, mr_expl
 /* Fills in the rest of the explanation, for `row` at `now`. */
 const mr_explanation *mr_explain_row(const mr_priority_inputs *inputs, uint32_t row, mr_time now,
                                      mr_explained *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* The weighted sum that turns the factors into a priority. */
-#ifndef MR_ENGINE_MULTIFACTOR_PRIORITY_H
-#define MR_ENGINE_MULTIFACTOR_PRIORITY_H
+#pragma once
 
 #include "engine/multifactor/inputs.h"
 
@@ -15,5 +14,3 @@ uint32_t mr_row_priority(const mr_priority_inputs *inputs, uint32_t row, mr_time
 /* Sets the priority of every row of the selected jobs. Their site factors have been scored. */
 void mr_set_priorities(const mr_priority_inputs *inputs, const mr_selection *selection,
                        mr_time now);
-
-#endif

@@ -1,7 +1,6 @@
 /* Internal access to mr_rules: what the engine needs to compute the built-in factors. */
 /* Part of the engine's internal interface: other modules may include it. */
-#ifndef MR_ENGINE_MULTIFACTOR_RULES_H
-#define MR_ENGINE_MULTIFACTOR_RULES_H
+#pragma once
 
 #include "engine/fairshare/shares.h"
 #include "engine/site_factors/factor_list.h"
@@ -41,5 +40,3 @@ double mr_job_size(const mr_settings *settings, const mr_job *job, const mr_part
 
 /* Returns the usage that the job adds for each second that it runs in `indices->partition`. */
 double mr_charge_rate(const mr_rules *rules, const mr_job *job, const mr_rule_indices *indices);
-
-#endif

@@ -1,6 +1,5 @@
 /* The layout of mr_rules, for the files that implement it. Other files use rules.h. */
-#ifndef MR_ENGINE_MULTIFACTOR_RULES_INTERNAL_H
-#define MR_ENGINE_MULTIFACTOR_RULES_INTERNAL_H
+#pragma once
 
 #include "engine/multifactor/rules.h"
 #include "engine/multifactor/tres.h"
@@ -39,5 +38,3 @@ struct mr_rules {
 
 /* Derives what mr_fixed_factors needs from the partitions and QOS. */
 int mr_derive_factors(mr_rules *rules, mr_error *err);
-
-#endif

@@ -1,8 +1,7 @@
 /* Trackable resources (TRES): lists such as "cpu=4,mem=16G,gres/gpu:a100=2", as amounts or weights.
  * Names match in any case. Memory and burst buffers are counted in MiB. */
 /* Part of the engine's internal interface: other modules may include it. */
-#ifndef MR_ENGINE_MULTIFACTOR_TRES_H
-#define MR_ENGINE_MULTIFACTOR_TRES_H
+#pragma once
 
 #include "util/error.h"
 
@@ -70,5 +69,3 @@ static inline double mr_tres_amount(const mr_resources *resources, const mr_tres
 double mr_tres_bill(const mr_resources *resources, const mr_tres_weights *weights, bool largest);
 /* Checks a list of weights without keeping it. Accepts NULL. */
 int mr_tres_check_weights(const char *list, mr_error *err);
-
-#endif

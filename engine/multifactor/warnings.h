@@ -1,6 +1,5 @@
 /* Warns, once for each name, of partitions, QOS and users that jobs have but the rules lack. */
-#ifndef MR_ENGINE_MULTIFACTOR_WARNINGS_H
-#define MR_ENGINE_MULTIFACTOR_WARNINGS_H
+#pragma once
 
 #include "engine/multifactor/rules.h"
 #include "util/intern.h"
@@ -14,5 +13,3 @@ typedef struct {
 /* Checks one row of `job`, in the partition of that name. `warnings->log` must be set. */
 void mr_warn_of_unknowns(mr_warnings *warnings, const mr_rules *rules, const mr_job *job,
                          const char *partition, const mr_rule_indices *indices);
-
-#endif

@@ -7,8 +7,7 @@
  *
  * An index is all the subqueues of one kind. They are linked lists through the run, built lazily
  * from the top as far as queries need. No row is linked twice between passes. */
-#ifndef MR_ENGINE_ORDER_PENDING_SET_H
-#define MR_ENGINE_ORDER_PENDING_SET_H
+#pragma once
 
 #include "engine/jobs/rows.h"
 #include "engine/order/submit_order.h"
@@ -90,5 +89,3 @@ size_t mr_order_histogram(mr_order *order, mr_by by, uint32_t key, mr_bucket *bu
                           size_t capacity);
 /* Rebuilds only if rows have arrived, so that the run holds them all. */
 void mr_order_absorb(mr_order *order);
-
-#endif

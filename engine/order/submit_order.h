@@ -3,8 +3,7 @@
  *
  * Jobs mostly arrive in that order. Those that do not are appended as an unsorted tail, and those
  * that leave become gaps, until the list is next compacted. */
-#ifndef MR_ENGINE_ORDER_SUBMIT_ORDER_H
-#define MR_ENGINE_ORDER_SUBMIT_ORDER_H
+#pragma once
 
 #include "engine/jobs/store.h"
 #include "util/radix_sort.h"
@@ -35,5 +34,3 @@ static inline bool mr_submit_order_is_last(const mr_submit_order *fifo, uint32_t
 {
     return fifo->in_order == fifo->count && fifo->position[slot] + 1 == fifo->count;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* One site factor: it calls its scorer, and stores each job's points and any failure. */
-#ifndef MR_ENGINE_SITE_FACTOR_H
-#define MR_ENGINE_SITE_FACTOR_H
+#pragma once
 
 #include "engine/site_factors/factor_list.h"
 #include "engine/site_factors/peers.h"
@@ -60,5 +59,3 @@ const char *mr_factor_error(const mr_factor *factor, uint32_t slot);
 /* Returns the factor's first error since the last pass began, or NULL. */
 const char *mr_factor_first_error(const mr_factor *factor);
 bool mr_factor_is_native(const mr_factor *factor);
-
-#endif

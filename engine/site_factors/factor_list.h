@@ -1,6 +1,5 @@
 /* The site factors of one set of rules, with the points that each has given. */
-#ifndef MR_ENGINE_SITE_FACTOR_LIST_H
-#define MR_ENGINE_SITE_FACTOR_LIST_H
+#pragma once
 
 #include "engine/site_factors/scorer.h"
 
@@ -15,5 +14,3 @@ typedef struct {
 } mr_factors;
 
 void mr_factors_clear(mr_factors *factors);
-
-#endif

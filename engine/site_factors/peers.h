@@ -1,6 +1,5 @@
 /* The counts behind job.peers. A job's peers are the jobs that agree in the chosen text fields. */
-#ifndef MR_ENGINE_SITE_PEERS_H
-#define MR_ENGINE_SITE_PEERS_H
+#pragma once
 
 #include "engine/order/submit_order.h"
 #include "engine/site_factors/scorer.h"
@@ -29,5 +28,3 @@ void mr_peers_move(mr_peers *peers, const mr_submit_order *fifo, uint32_t slot, 
                    mr_state to);
 /* Compacts the submit order, and ranks every ready job among its peers. */
 void mr_peers_rank(mr_peers *peers, mr_submit_order *fifo, const mr_sorter *sorter);
-
-#endif

@@ -1,6 +1,5 @@
 /* A site factor's description of itself, which commands and the web page display. */
-#ifndef MR_ENGINE_SITE_POLICY_INFO_H
-#define MR_ENGINE_SITE_POLICY_INFO_H
+#pragma once
 
 #include <moonrank/base.h>
 
@@ -26,5 +25,3 @@ typedef struct {
     int line;           /* The line that keeps the policy interpreted, or 0. */
     const char *reason; /* Why it is interpreted; empty if it is native. */
 } mr_policy_info;
-
-#endif

@@ -1,7 +1,6 @@
 /* The interface of a site factor's scorer. Lua policies and C callbacks both implement it. */
 /* Part of the engine's internal interface: other modules may include it. */
-#ifndef MR_ENGINE_SITE_SCORER_H
-#define MR_ENGINE_SITE_SCORER_H
+#pragma once
 
 #include "engine/site_factors/policy_info.h"
 #include "engine/site_factors/view.h"
@@ -74,5 +73,3 @@ int mr_rules_add_scorer(mr_rules *rules, const mr_site_factor *factor, const mr_
                         mr_error *err);
 /* Returns the scorer of site factor `index`, or NULL past the last. */
 const mr_scorer *mr_rules_scorer(const mr_rules *rules, size_t index);
-
-#endif

@@ -1,7 +1,6 @@
 /* Read-only access to an engine's jobs: their columns (jobs/store.h), and the moment of scoring. */
 /* Part of the engine's internal interface: other modules may include it. */
-#ifndef MR_ENGINE_SITE_VIEW_H
-#define MR_ENGINE_SITE_VIEW_H
+#pragma once
 
 #include "engine/jobs/store.h"
 
@@ -66,5 +65,3 @@ static inline uint32_t mr_view_next(const mr_view *view, mr_state state, uint32_
     }
     return MR_NONE;
 }
-
-#endif

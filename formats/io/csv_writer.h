@@ -1,6 +1,5 @@
 /* Writes CSV that is always valid UTF-8:  mr_csv_writer csv = {.out = &out}; */
-#ifndef MR_FORMATS_IO_CSV_WRITER_H
-#define MR_FORMATS_IO_CSV_WRITER_H
+#pragma once
 
 #include "util/buffer.h"
 
@@ -16,5 +15,3 @@ void mr_csv_strings(mr_csv_writer *csv, const char *const *strings, size_t count
 void mr_csv_integer(mr_csv_writer *csv, int64_t value);
 void mr_csv_number(mr_csv_writer *csv, double value); /* Not finite: an empty cell. */
 void mr_csv_end_row(mr_csv_writer *csv);
-
-#endif

@@ -1,7 +1,6 @@
 /* Reads a file or standard input, gzipped or not, without its UTF-8 byte order mark. Errors begin
  * with the file's name. Truncated gzip data, NUL bytes and UTF-16 are errors. */
-#ifndef MR_FORMATS_IO_INPUT_H
-#define MR_FORMATS_IO_INPUT_H
+#pragma once
 
 #include "util/error.h"
 
@@ -49,5 +48,3 @@ static inline char *mr_read_file_with(const mr_file_reader *files, const char *p
     return files ? files->read(files->data, path, limit, err)
                  : mr_read_file(path, limit, NULL, err);
 }
-
-#endif

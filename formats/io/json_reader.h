@@ -1,7 +1,6 @@
 /* Reads JSON one record at a time, so that memory does not grow with the file. The records are
  * objects: one after another (JSON Lines), in an array, or in a list inside an outer object. */
-#ifndef MR_FORMATS_IO_JSON_READER_H
-#define MR_FORMATS_IO_JSON_READER_H
+#pragma once
 
 #include "formats/io/input.h"
 
@@ -54,5 +53,3 @@ int mr_json_reject_errors(void *data, const mr_json_record *wrapper, mr_error *e
 
 /* Strings may hold bytes that are not UTF-8. An escaped NUL becomes U+FFFD. */
 int mr_read_json(mr_input *input, const mr_json_reader *reader, mr_error *err);
-
-#endif

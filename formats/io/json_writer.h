@@ -6,8 +6,7 @@
  *     mr_json_end_object(&json);
  *
  * `key` is NULL except in an object. A newline follows each outermost object or array. */
-#ifndef MR_FORMATS_IO_JSON_WRITER_H
-#define MR_FORMATS_IO_JSON_WRITER_H
+#pragma once
 
 #include "util/buffer.h"
 
@@ -28,5 +27,3 @@ void mr_json_integer(mr_json_writer *json, const char *key, int64_t value);
 void mr_json_number(mr_json_writer *json, const char *key, double value); /* Not finite: null. */
 void mr_json_boolean(mr_json_writer *json, const char *key, bool value);
 void mr_json_null(mr_json_writer *json, const char *key);
-
-#endif

@@ -1,8 +1,7 @@
 /* Splits the pipe-separated output of sacct and squeue into rows, for table_reader.c. Slurm escapes
  * nothing, so a job's name or command line may contain pipes and newlines. The shapes of the other
  * columns show where such a value begins and ends. */
-#ifndef MR_FORMATS_IO_SLURM_ROWS_H
-#define MR_FORMATS_IO_SLURM_ROWS_H
+#pragma once
 
 #include "formats/io/tokenizer.h"
 
@@ -20,5 +19,3 @@ int mr_slurm_rows_next(mr_slurm_rows *rows, mr_tokenizer *tokenizer, mr_error *e
 
 /* Fails if `line` is not a row but a message that sacct or squeue has printed among the rows. */
 int mr_reject_slurm_message(const char *line, mr_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* Reads a table with a header: CSV, or the same with semicolons, tabs or pipes. A title above the
  * header, empty rows, repeats of the header and blanks around cells are skipped. */
-#ifndef MR_FORMATS_IO_TABLE_READER_H
-#define MR_FORMATS_IO_TABLE_READER_H
+#pragma once
 
 #include "formats/io/input.h"
 
@@ -44,5 +43,3 @@ typedef struct {
 /* A file without a header, or a row that does not fit the header, is an error. */
 int mr_read_table(mr_input *input, const mr_table_reader *reader, mr_error *err);
 int mr_read_table_file(const char *path, const mr_table_reader *reader, mr_error *err);
-
-#endif

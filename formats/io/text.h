@@ -1,7 +1,6 @@
 /* Helpers for untrusted strings: UTF-8 decoding, safe display, comparison and spelling
  * suggestions. */
-#ifndef MR_FORMATS_IO_TEXT_H
-#define MR_FORMATS_IO_TEXT_H
+#pragma once
 
 #include "util/buffer.h"
 
@@ -47,5 +46,3 @@ const char *mr_nearest_name(const char *wrong, const char *const *names, size_t 
 
 /* Formats one line for `log`, which may be NULL. */
 void mr_note(mr_log log, void *data, const char *format, ...) MR_PRINTF(3, 4);
-
-#endif

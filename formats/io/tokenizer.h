@@ -1,6 +1,5 @@
 /* Splits the lines of a table into cells, for table_reader.c. */
-#ifndef MR_FORMATS_IO_TOKENIZER_H
-#define MR_FORMATS_IO_TOKENIZER_H
+#pragma once
 
 #include "formats/io/table_reader.h"
 #include "formats/values/scan.h"
@@ -46,5 +45,3 @@ static inline size_t mr_filled_cells(const mr_table_row *row)
         count--;
     return count;
 }
-
-#endif

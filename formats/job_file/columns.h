@@ -1,7 +1,6 @@
 /* Maps the columns of a job file to job fields, and builds a job from their cells. The keys of a
  * JSON record count as columns. */
-#ifndef MR_FORMATS_JOB_FILE_COLUMNS_H
-#define MR_FORMATS_JOB_FILE_COLUMNS_H
+#pragma once
 
 #include "engine/jobs/fields.h"
 #include "formats/job_file/job_file.h"
@@ -62,5 +61,3 @@ int mr_job_builder_finish(mr_job_builder *builder, mr_error *err);
 /* Call this after a table's last job. It fails if a spreadsheet seems to have turned the times into
  * day numbers. */
 int mr_job_builder_reject_days(const mr_job_builder *builder, mr_error *err);
-
-#endif

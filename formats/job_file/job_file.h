@@ -1,6 +1,5 @@
 /* Reads a job file: a table, JSON Lines, a JSON array or {"jobs": [...]}, told apart by content. */
-#ifndef MR_FORMATS_JOB_FILE_JOB_FILE_H
-#define MR_FORMATS_JOB_FILE_JOB_FILE_H
+#pragma once
 
 #include "formats/io/json_reader.h"
 
@@ -34,5 +33,3 @@ typedef struct {
 /* Every job that reaches the sink has passed mr_check_job. "-" is standard input. */
 int mr_read_job_file(const char *path, const mr_job_reader *reader, mr_error *err);
 int mr_read_jobs(mr_input *input, const mr_job_reader *reader, mr_error *err);
-
-#endif

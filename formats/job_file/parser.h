@@ -1,6 +1,5 @@
 /* The state that the table reader and the JSON reader share while they read one job file. */
-#ifndef MR_FORMATS_JOB_FILE_PARSER_H
-#define MR_FORMATS_JOB_FILE_PARSER_H
+#pragma once
 
 #include "formats/job_file/columns.h"
 #include "util/buffer.h"
@@ -53,5 +52,3 @@ int mr_read_job_object(mr_job_parser *parser, const mr_json *object, const char 
                        mr_error *err);
 
 int mr_read_job_json(mr_job_parser *parser, mr_input *input, mr_error *err);
-
-#endif

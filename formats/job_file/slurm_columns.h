@@ -1,7 +1,6 @@
 /* The columns of sacct and squeue that mean more than their names say: what their cells look like,
  * and how sacct spells their values. Columns that simply set a job field are in columns.h. */
-#ifndef MR_FORMATS_JOB_FILE_SLURM_COLUMNS_H
-#define MR_FORMATS_JOB_FILE_SLURM_COLUMNS_H
+#pragma once
 
 #include "engine/multifactor/tres.h"
 #include "formats/io/table_reader.h"
@@ -40,5 +39,3 @@ bool mr_is_slurm_job_id(const char *cell);
 int mr_parse_slurm_cell(mr_slurm_column column, const char *cell, int64_t *value, mr_error *err);
 /* The amount of one kind in a TRES list, or -1. GPUs that are only listed by type are added up. */
 int mr_parse_tres_amount(const char *list, mr_tres_kind kind, int64_t *amount, mr_error *err);
-
-#endif

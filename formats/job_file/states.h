@@ -1,6 +1,5 @@
 /* The job states and pending reasons that schedulers print, and what they mean to moonrank. */
-#ifndef MR_FORMATS_JOB_FILE_STATES_H
-#define MR_FORMATS_JOB_FILE_STATES_H
+#pragma once
 
 #include "util/error.h"
 
@@ -34,5 +33,3 @@ typedef struct {
 
 /* Returns the first of Slurm's pending reasons whose pattern matches, or NULL. */
 const mr_slurm_reason *mr_find_slurm_reason(const char *reason);
-
-#endif

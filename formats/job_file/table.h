@@ -1,7 +1,6 @@
 /* Reads a table of jobs, one row at a time, into a job builder. `rank --jobs` and `replay` both
  * read the output of sacct and squeue through this, so that they understand it in the same way. */
-#ifndef MR_FORMATS_JOB_FILE_TABLE_H
-#define MR_FORMATS_JOB_FILE_TABLE_H
+#pragma once
 
 #include "formats/job_file/parser.h"
 #include "formats/job_file/slurm_columns.h"
@@ -34,5 +33,3 @@ int mr_job_table_number(const mr_job_table *table, mr_slurm_column column, int64
 /* Sets `amount` to what the job held or else requested of a resource, if a column says so. */
 int mr_job_table_amount(const mr_job_table *table, mr_tres_kind kind, int64_t *amount,
                         mr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Parses host names, addresses and URL prefixes. Errors have the form that units.h describes. */
-#ifndef MR_FORMATS_VALUES_ADDRESS_H
-#define MR_FORMATS_VALUES_ADDRESS_H
+#pragma once
 
 #include "util/error.h"
 
@@ -21,5 +20,3 @@ int mr_parse_ip(const char *text, unsigned char out[16], mr_error *err);
 /* Parses a path such as "/queue", with or without its slashes. The result has only the leading
  * slash, and is empty for the root. */
 int mr_parse_prefix(const char *text, char out[MR_PREFIX_MAX], mr_error *err);
-
-#endif

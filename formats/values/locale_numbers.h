@@ -1,6 +1,5 @@
 /* Numbers in a table's cells, as spreadsheets write them in the world's locales. */
-#ifndef MR_FORMATS_VALUES_LOCAL_NUMBERS_H
-#define MR_FORMATS_VALUES_LOCAL_NUMBERS_H
+#pragma once
 
 #include "formats/values/units.h"
 
@@ -9,5 +8,3 @@
  * `separator` is the table's: a semicolon is a sign of decimal commas, and a comma rules them out.
  */
 int mr_respell_number(const char *cell, char separator, mr_short_text *plain, mr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Locale-independent character tests and scanning steps, shared by the value parsers. */
-#ifndef MR_FORMATS_VALUES_SCAN_H
-#define MR_FORMATS_VALUES_SCAN_H
+#pragma once
 
 #include "formats/io/text.h"
 
@@ -63,5 +62,3 @@ mr_word mr_scan_word(const char **text);
 
 #define mr_reject_value(err, value, what)                                                          \
     mr_fail(err, MR_EINVAL, "'%s' is not %s", mr_excerpt(value).text, what)
-
-#endif

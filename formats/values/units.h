@@ -2,8 +2,7 @@
  *
  * Each parser takes the whole of `text` or rejects it. An error leaves `out` alone and says
  * "'VALUE' is not ...: expected ...", for the caller to put a place before with mr_fail_at. */
-#ifndef MR_FORMATS_VALUES_UNITS_H
-#define MR_FORMATS_VALUES_UNITS_H
+#pragma once
 
 #include "util/buffer.h"
 
@@ -51,5 +50,3 @@ mr_short_text mr_format_integer(int64_t value);
 mr_short_text mr_format_number(double value);
 /* Appends what mr_format_number returns. */
 void mr_put_number(mr_buffer *out, double value);
-
-#endif

@@ -1,6 +1,5 @@
 /* A small queue described in Lua, as an example describes one, to try a policy on. */
-#ifndef MR_LUA_CHECK_SAMPLE_QUEUE_H
-#define MR_LUA_CHECK_SAMPLE_QUEUE_H
+#pragma once
 
 #include "lua/policy_internal.h"
 
@@ -29,5 +28,3 @@ void mr_samples_read(lua_State *lua, mr_samples *samples, mr_policy *policy, int
 int mr_samples_update(mr_samples *samples, mr_policy *policy, mr_error *err);
 int mr_samples_score(mr_samples *samples, mr_policy *policy, uint32_t slot, double *score,
                      mr_error *err);
-
-#endif

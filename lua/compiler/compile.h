@@ -3,8 +3,7 @@
  *
  * The interpreter defines the result: a row whose result could differ is left MR_UNDECIDED. No
  * function here raises a Lua error unless its comment says so, and all preserve the Lua stack. */
-#ifndef MR_LUA_COMPILER_COMPILE_H
-#define MR_LUA_COMPILER_COMPILE_H
+#pragma once
 
 #include "engine/site_factors/scorer.h"
 #include "util/buffer.h"
@@ -81,5 +80,3 @@ bool mr_compiled_run(mr_compiled *compiled, const mr_view *view, const mr_batch 
 
 /* Writes the kernel of a native policy as text, one line for each step. */
 void mr_compiled_listing(const mr_compiled *compiled, mr_buffer *out);
-
-#endif

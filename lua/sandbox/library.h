@@ -1,6 +1,5 @@
 /* The globals that a policy starts with. */
-#ifndef MR_LUA_SANDBOX_LIBRARY_H
-#define MR_LUA_SANDBOX_LIBRARY_H
+#pragma once
 
 #include <lua.h>
 
@@ -14,5 +13,3 @@ const char *mr_explain_missing_global(lua_State *lua, const char *message);
 
 /* Whether calling that function may run Lua code that was not among its arguments. */
 int mr_is_require(lua_CFunction function);
-
-#endif

@@ -3,8 +3,7 @@
  * The matcher backtracks and cannot be interrupted: "(.-)_(.-)_(.-)_x" takes minutes on a job name
  * of a thousand underscores. The steps that it would repeat can be counted once each.
  */
-#ifndef MR_LUA_SANDBOX_PATTERN_COST_H
-#define MR_LUA_SANDBOX_PATTERN_COST_H
+#pragma once
 
 #include <stddef.h>
 
@@ -25,5 +24,3 @@ double mr_rough_match_cost(const mr_search *search);
 size_t mr_match_scratch_size(const mr_search *search);
 /* The steps themselves; more for a pattern with %b or a back reference. O(pattern × subject). */
 double mr_match_cost(const mr_search *search, void *scratch);
-
-#endif

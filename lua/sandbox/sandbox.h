@@ -2,8 +2,7 @@
  *
  * Throughout lua/, a function that takes a lua_State may raise a Lua error, so it may be called
  * only under mr_sandbox_run. The sandbox has no pcall: an error always reaches the host. */
-#ifndef MR_LUA_SANDBOX_SANDBOX_H
-#define MR_LUA_SANDBOX_SANDBOX_H
+#pragma once
 
 #include "lua/policy.h"
 
@@ -113,5 +112,3 @@ void mr_grant_free_instructions(lua_State *lua);
 void mr_load_source(lua_State *lua, const char *label, const char *text);
 /* Raises the error's text. */
 int mr_raise(lua_State *lua, const mr_error *err);
-
-#endif

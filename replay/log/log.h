@@ -1,6 +1,5 @@
 /* A job log: what a machine ran, read from Standard Workload Format or from `sacct -P`. */
-#ifndef MR_REPLAY_LOG_LOG_H
-#define MR_REPLAY_LOG_LOG_H
+#pragma once
 
 #include "engine/jobs/fields.h"
 #include "util/intern.h"
@@ -69,5 +68,3 @@ typedef struct {
 int mr_read_job_log(const char *path, const mr_log_options *options, mr_job_log *log,
                     mr_error *err);
 void mr_job_log_clear(mr_job_log *log);
-
-#endif

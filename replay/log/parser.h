@@ -1,6 +1,5 @@
 /* What the SWF and sacct readers share: deciding which jobs can be replayed, and storing them. */
-#ifndef MR_REPLAY_LOG_PARSER_H
-#define MR_REPLAY_LOG_PARSER_H
+#pragma once
 
 #include "formats/io/input.h"
 #include "replay/log/log.h"
@@ -38,5 +37,3 @@ int mr_add_logged_job(mr_log_parser *parser, mr_logged_job job, int64_t most_cpu
 int mr_read_swf(mr_log_parser *parser, mr_error *err);
 /* `columns` stands in for the header, unless it is NULL. */
 int mr_read_sacct(mr_log_parser *parser, const char *columns, mr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The state and HTML helpers that the sections of the replay report share. */
-#ifndef MR_REPLAY_REPORT_PAGE_H
-#define MR_REPLAY_REPORT_PAGE_H
+#pragma once
 
 #include "formats/values/units.h"
 #include "replay/report/report.h"
@@ -39,5 +38,3 @@ void mr_html_distribution(mr_report_page *page);
 void mr_html_queue_length(mr_report_page *page);
 void mr_html_bands(mr_report_page *page);
 int mr_html_winners(mr_report_page *page, mr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Parses what a user asks of `tune`: the parameter ranges, the objective and the limits. */
-#ifndef MR_REPLAY_TUNE_OBJECTIVE_H
-#define MR_REPLAY_TUNE_OBJECTIVE_H
+#pragma once
 
 #include "conf/tunables.h"
 #include "replay/measures.h"
@@ -55,5 +54,3 @@ typedef struct {
 int mr_parse_limit(const char *text, mr_tune_limit *limit, mr_error *err);
 /* Returns a limit's bound as a value. `measures` is indexed by contender. */
 double mr_limit_bound(const mr_tune_limit *limit, const mr_measures *measures);
-
-#endif

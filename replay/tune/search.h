@@ -1,8 +1,7 @@
 /* Searches a unit cube for the point of least cost, where the cost is noisy and has no gradient:
  * first evenly over the whole cube, then ever closer around the best points so far. The points
  * depend only on the seed and the costs, so the result is the same for any number of threads. */
-#ifndef MR_REPLAY_TUNE_SEARCH_H
-#define MR_REPLAY_TUNE_SEARCH_H
+#pragma once
 
 #include "util/error.h"
 
@@ -39,5 +38,3 @@ static inline bool mr_costs_less(mr_trial_cost a, mr_trial_cost b)
 
 /* Fills `trials`, an array of `search->trials`, in order of cost. Returns the trial to choose. */
 const mr_trial *mr_run_search(const mr_tune_search *search, mr_trial *trials);
-
-#endif

@@ -1,7 +1,6 @@
 /* Searches for a configuration's best values on the earlier part of a log, and then tries them on
  * the later part. */
-#ifndef MR_REPLAY_TUNE_TUNE_H
-#define MR_REPLAY_TUNE_TUNE_H
+#pragma once
 
 #include "replay/simulate.h"
 #include "replay/tune/objective.h"
@@ -44,5 +43,3 @@ bool mr_keeps_limit(const mr_tuning *tuning, const mr_tuned *tuned, size_t index
 /* Returns the winner's objective divided by that of `reference`, on that part of the log. */
 double mr_goal_ratio(const mr_tuning *tuning, const mr_tuned *tuned, mr_contender reference,
                      mr_log_part part);
-
-#endif

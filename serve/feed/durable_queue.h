@@ -1,7 +1,6 @@
 /* A durable queue: an engine and a store that change together. A call that fails changes neither;
  * one that succeeds is on disk. */
-#ifndef MR_SERVE_FEED_DURABLE_QUEUE_H
-#define MR_SERVE_FEED_DURABLE_QUEUE_H
+#pragma once
 
 #include "serve/feed/store.h"
 #include "util/buffer.h"
@@ -59,5 +58,3 @@ typedef struct {
 /* Ending a job or a named run again in the same way succeeds, and does nothing. */
 int mr_queue_change(const mr_durable_queue *queue, const mr_job_change *change, mr_time now,
                     mr_error *err);
-
-#endif

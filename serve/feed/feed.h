@@ -1,6 +1,5 @@
 /* The job feed: routes through which other programs submit, change and take jobs. */
-#ifndef MR_SERVE_FEED_FEED_H
-#define MR_SERVE_FEED_FEED_H
+#pragma once
 
 #include "conf/config.h"
 #include "serve/feed/durable_queue.h"
@@ -34,5 +33,3 @@ void mr_feed_notify_ready(mr_feed *feed, const mr_request *request, const char *
 int mr_feed_reply_with_job(mr_request *request, const char *id, mr_error *err);
 /* Turns a handler's result into the route's. A disk error gets the status 507. */
 mr_route_result mr_feed_outcome(mr_request *request, int result, const mr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Parses the bodies of the feed's requests into jobs and changes. */
-#ifndef MR_SERVE_FEED_REQUEST_BODY_H
-#define MR_SERVE_FEED_REQUEST_BODY_H
+#pragma once
 
 #include "explain/job_copy.h"
 #include "formats/job_file/parser.h"
@@ -29,5 +28,3 @@ int mr_read_change(mr_request_body *body, const mr_job *job, mr_job_change *chan
 
 /* Passes the one object of `body` to `sink`, unless the body is empty. */
 int mr_read_body_object(const mr_buffer *body, mr_json_sink sink, void *data, mr_error *err);
-
-#endif

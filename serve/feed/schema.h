@@ -1,6 +1,5 @@
 /* The private parts of the feed's store, shared by schema.c and store.c. */
-#ifndef MR_SERVE_FEED_DATABASE_H
-#define MR_SERVE_FEED_DATABASE_H
+#pragma once
 
 #include "serve/feed/store.h"
 #include "util/arena.h"
@@ -37,5 +36,3 @@ struct mr_store {
 
 /* Reports SQLite's last error. Returns -1. */
 int mr_store_fail(const mr_store *store, mr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Stores the feed's jobs and usage in SQLite. docs/feed.md describes the file. */
-#ifndef MR_SERVE_FEED_STORE_H
-#define MR_SERVE_FEED_STORE_H
+#pragma once
 
 #include "engine/host.h"
 
@@ -65,5 +64,3 @@ int mr_store_each_running(mr_store *store, const char *after, int64_t limit,
                           mr_stored_job_sink *sink, void *data, mr_error *err);
 /* Passes all stored usage to mr_restore_usage. */
 int mr_store_restore_usage(mr_store *store, mr_engine *engine, mr_time now, mr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The bearer token that clients of the feed must send. */
-#ifndef MR_SERVE_FEED_TOKEN_H
-#define MR_SERVE_FEED_TOKEN_H
+#pragma once
 
 #include "util/error.h"
 
@@ -23,5 +22,3 @@ void mr_token_set(mr_token *token, const mr_token_text *text);
 /* Whether an Authorization header, which may be NULL, has the token. The comparison takes constant
  * time, so it reveals nothing of the token, not even its length. */
 bool mr_token_matches(mr_token *token, const char *header);
-
-#endif

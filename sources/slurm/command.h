@@ -1,6 +1,5 @@
 /* How moonrank runs Slurm's commands, such as squeue and scontrol. */
-#ifndef MR_SOURCES_SLURM_COMMAND_H
-#define MR_SOURCES_SLURM_COMMAND_H
+#pragma once
 
 #include "util/os/subprocess.h"
 
@@ -23,5 +22,3 @@ static inline mr_run_options mr_slurm_run_options(double timeout, int cancel_fd)
         .if_slow = "check the controller, or raise slurm.timeout",
     };
 }
-
-#endif

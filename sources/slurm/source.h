@@ -1,6 +1,5 @@
 /* Slurm as a source of jobs and rules: a saved snapshot, or the live cluster. */
-#ifndef MR_SOURCES_SLURM_SOURCE_H
-#define MR_SOURCES_SLURM_SOURCE_H
+#pragma once
 
 #include "sources/slurm/cluster/snapshot.h"
 #include "sources/source.h"
@@ -13,5 +12,3 @@ static inline mr_slurm_snapshot *mr_slurm_snapshot_of(const mr_source *source)
 {
     return source->self;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Prints a ranking as `sprio -o '%i|%r|%u|%Y|%S|%A|%B|%F|%J|%P|%Q|%N|%T'` does, with the same
  * header, rounding, rows and order, so that diff can compare the two. */
-#ifndef MR_SOURCES_SLURM_SPRIO_OUTPUT_H
-#define MR_SOURCES_SLURM_SPRIO_OUTPUT_H
+#pragma once
 
 #include "util/buffer.h"
 
@@ -22,5 +21,3 @@ typedef struct {
 void mr_sprio_add_row(mr_sprio_report *report, const mr_explanation *why);
 /* Writes the report, and frees it. */
 void mr_sprio_finish(mr_sprio_report *report, mr_buffer *out);
-
-#endif

@@ -1,7 +1,6 @@
 /* Compares each row of sprio with the priority that moonrank computes from Slurm's own settings,
  * for `moonrank slurm verify`. */
-#ifndef MR_SOURCES_SLURM_VERIFY_H
-#define MR_SOURCES_SLURM_VERIFY_H
+#pragma once
 
 #include "sources/slurm/cluster/snapshot.h"
 
@@ -32,5 +31,3 @@ typedef void (*mr_difference_sink)(void *data, const mr_difference *difference);
 
 int mr_verify(const mr_slurm_snapshot *snapshot, mr_difference_sink sink, void *data,
               mr_verdict *verdict, mr_error *err);
-
-#endif

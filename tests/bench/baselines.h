@@ -1,6 +1,5 @@
 /* What a competent C programmer would write instead of moonrank. */
-#ifndef MR_TESTS_BASELINES_H
-#define MR_TESTS_BASELINES_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -41,5 +40,3 @@ const char *bare_queue_take(bare_queue *queue);
 /* The same by looking at every job, with the heap as a plain array. */
 const char *bare_queue_take_by_rescan(bare_queue *queue);
 void bare_queue_finish(bare_queue *queue, const char *id);
-
-#endif

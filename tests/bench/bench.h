@@ -1,6 +1,5 @@
 /* What benchmarks share: timing, reporting, and a generated cluster with its queue. */
-#ifndef MR_TESTS_BENCH_H
-#define MR_TESTS_BENCH_H
+#pragma once
 
 #include "util/error.h"
 
@@ -68,5 +67,3 @@ void bench_name_user(bench_job *made, unsigned user);
 void bench_make_job(bench_job *made, size_t index, size_t jobs);
 /* An engine with `rules`, the CPU clock and that many ready jobs, after one pass at BENCH_NOW. */
 mr_engine *bench_engine(mr_rules *rules, size_t jobs);
-
-#endif

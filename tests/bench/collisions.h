@@ -1,6 +1,5 @@
 /* Names that are chosen to fall into one place of a hash table. */
-#ifndef MR_TESTS_BENCH_COLLISIONS_H
-#define MR_TESTS_BENCH_COLLISIONS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -17,5 +16,3 @@ typedef struct {
 
 /* The first are random, for comparison. Ends with a NULL `make`. */
 extern const bench_flood bench_floods[];
-
-#endif

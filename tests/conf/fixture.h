@@ -1,8 +1,7 @@
 /* Configurations written to a scratch directory, which is the working directory until the test
  * ends.
  */
-#ifndef MR_TESTS_CONF_FIXTURE_H
-#define MR_TESTS_CONF_FIXTURE_H
+#pragma once
 
 #include "conf/config.h"
 #include "tests/support/suite.h"
@@ -20,5 +19,3 @@ int try_load(mr_rules *rules, const char *yaml, mr_error *err);
 mr_rules *load(mr_rules *rules, const char *yaml);
 
 extern char notes[4096];
-
-#endif

@@ -1,6 +1,5 @@
 /* A slow, obvious queue for the engine to agree with: an array of jobs, sorted whenever asked. */
-#ifndef MR_TESTS_MODEL_H
-#define MR_TESTS_MODEL_H
+#pragma once
 
 #include <moonrank/engine.h>
 
@@ -48,5 +47,3 @@ void model_score(const model *m, model_job *job, mr_time now);
 void model_pass(model *m, mr_time now);
 /* The rows of the jobs in `state`, in scheduling order. Returns how many. */
 size_t model_order(const model *m, mr_state state, model_row rows[MODEL_ROWS]);
-
-#endif

@@ -1,6 +1,5 @@
 /* Short ways to set up a queue. Each fails the test if the engine rejects. */
-#ifndef MR_TESTS_QUEUE_FIXTURE_H
-#define MR_TESTS_QUEUE_FIXTURE_H
+#pragma once
 
 #include "tests/support/suite.h"
 
@@ -18,5 +17,3 @@ void submit_job(mr_engine *engine, mr_job job, mr_time now);
 const mr_explanation *explained(mr_engine *engine, const char *id, const char *partition);
 /* The whole walk, as in "7/gpu=900 7/batch=100". */
 const char *listing(mr_engine *engine);
-
-#endif

@@ -1,6 +1,5 @@
 /* Short ways to write rules in a test. Each fails the test if the rules reject. */
-#ifndef MR_TESTS_ENGINE_RULES_FIXTURE_H
-#define MR_TESTS_ENGINE_RULES_FIXTURE_H
+#pragma once
 
 #include "engine/multifactor/rules.h"
 #include "tests/support/suite.h"
@@ -71,5 +70,3 @@ static inline mr_shares *finalize(mr_rules *rules)
     assert_ok(mr_rules_finalize(rules, &err), &err);
     return mr_rules_shares(rules);
 }
-
-#endif

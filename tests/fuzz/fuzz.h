@@ -1,6 +1,5 @@
 /* What the fuzz targets share. A target aborts where a promise of the parser does not hold. */
-#ifndef MR_TESTS_FUZZ_FUZZ_H
-#define MR_TESTS_FUZZ_FUZZ_H
+#pragma once
 
 #include "formats/io/input.h"
 
@@ -31,5 +30,3 @@ int take_job(void *data, const mr_job *job, mr_error *err);
 /* Reads a job log as `moonrank replay` does, and holds the result to what replay/log/log.h
  * promises. */
 void check_job_log(const char *text, const char *columns);
-
-#endif

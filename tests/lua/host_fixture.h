@@ -1,8 +1,7 @@
 /* One policy as the only factor of an engine, in a scratch directory, for the tests of the Lua
  * host.
  */
-#ifndef MR_TESTS_LUA_HOST_FIXTURE_H
-#define MR_TESTS_LUA_HOST_FIXTURE_H
+#pragma once
 
 #include "lua/policy.h"
 #include "tests/support/suite.h"
@@ -64,5 +63,3 @@ const mr_site_part *part_of(const char *id);
 int points_of(const char *id);
 /* The job's error after a pass at NOW. Fails the test if there is none. */
 const char *error_of(const char *id);
-
-#endif

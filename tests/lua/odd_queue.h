@@ -1,6 +1,5 @@
 /* A seeded queue of ordinary and awkward jobs, in columns, for a scorer to be called on. */
-#ifndef MR_TESTS_ODD_QUEUE_H
-#define MR_TESTS_ODD_QUEUE_H
+#pragma once
 
 #include "engine/site_factors/scorer.h"
 
@@ -29,5 +28,3 @@ typedef struct {
 /* Runs the scorer's update and, if it is then native, compares its kernel with its interpreter on
  * every job, at several scales. Returns whether it was native. */
 bool compare_with_interpreter(const mr_scorer *scorer, odd_queue *queue, agreement *result);
-
-#endif

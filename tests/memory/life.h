@@ -1,6 +1,5 @@
 /* Rules, jobs and scenarios for the twin engines of twins.h. */
-#ifndef MR_TESTS_MEMORY_LIFE_H
-#define MR_TESTS_MEMORY_LIFE_H
+#pragma once
 
 #include "tests/memory/twins.h"
 
@@ -25,5 +24,3 @@ void scenario_short_lifecycle(void);
 void scenario_garbage_collection(void);
 void scenario_replace_rules(void);
 void scenario_what_if(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* Two engines in step. The subject's allocations may fail. Its twin's never do, and it skips each
  * call that failed for the subject. The two must give the same answers. */
-#ifndef MR_TESTS_MEMORY_TWINS_H
-#define MR_TESTS_MEMORY_TWINS_H
+#pragma once
 
 #include "tests/support/heap/heap.h"
 
@@ -37,5 +36,3 @@ void expect_same_explanation(const mr_explanation *ours, const mr_explanation *t
 void compare_twins(void);
 /* Compares them, also after a pass with memory to spare, and frees them. */
 void end_twins(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* A slow reference implementation of the simulator, and random logs on which to compare the two. */
-#ifndef MR_TESTS_SIMULATE_SLOWLY_H
-#define MR_TESTS_SIMULATE_SLOWLY_H
+#pragma once
 
 #include "replay/simulate.h"
 
@@ -10,5 +9,3 @@ void simulate_slowly(const mr_job_log *log, mr_rules *rules, const mr_replay_set
 
 /* Crowded into few seconds, so that events often coincide. Its ids fall. Free its `jobs`. */
 mr_job_log make_random_log(uint64_t seed, size_t count);
-
-#endif

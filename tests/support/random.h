@@ -1,6 +1,5 @@
 /* Seeded random numbers that are the same on every machine (SplitMix64). */
-#ifndef MR_TESTS_RANDOM_H
-#define MR_TESTS_RANDOM_H
+#pragma once
 
 #include <stdint.h>
 
@@ -19,5 +18,3 @@ static inline uint32_t random_below(uint64_t *state, uint64_t bound)
 }
 
 #define RANDOM_ITEM(state, array) ((array)[random_below(state, sizeof(array) / sizeof *(array))])
-
-#endif

@@ -1,6 +1,5 @@
 /* A test file defines add_tests; the main function in suite.c runs them. */
-#ifndef MR_TESTS_SUITE_H
-#define MR_TESTS_SUITE_H
+#pragma once
 
 #include "util/error.h"
 
@@ -16,5 +15,3 @@ void add_tests(TCase *tests);
 
 #define assert_contains(text, part)                                                                \
     ck_assert_msg(strstr(text, part) != NULL, "'%s' lacks '%s'", text, part)
-
-#endif

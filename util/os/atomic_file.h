@@ -1,6 +1,5 @@
 /* Saves a file so that a full disk or a crash leaves either the old content or the new, whole. */
-#ifndef MR_UTIL_OS_ATOMIC_FILE_H
-#define MR_UTIL_OS_ATOMIC_FILE_H
+#pragma once
 
 #include "util/buffer.h"
 
@@ -12,5 +11,3 @@
 int mr_save_file(const char *path, mr_buffer *content, unsigned mode, mr_error *err);
 /* Adds `content` to the end of an existing file, and waits until it is on the disk. */
 int mr_append_file(const char *path, mr_buffer *content, mr_error *err);
-
-#endif

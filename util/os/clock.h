@@ -1,6 +1,5 @@
 /* Clocks for measuring. Neither is moved when somebody sets the time. */
-#ifndef MR_UTIL_OS_CLOCK_H
-#define MR_UTIL_OS_CLOCK_H
+#pragma once
 
 double mr_monotonic_seconds(void);
 /* Returns the CPU time of the calling thread. */
@@ -21,5 +20,3 @@ static inline mr_timing mr_timing_since(mr_timing began)
     double cpu = mr_cpu_seconds() - began.cpu;
     return (mr_timing){mr_monotonic_seconds() - began.wall, cpu};
 }
-
-#endif

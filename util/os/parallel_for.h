@@ -1,6 +1,5 @@
 /* Spreads the iterations of a loop over several threads. */
-#ifndef MR_UTIL_OS_PARALLEL_FOR_H
-#define MR_UTIL_OS_PARALLEL_FOR_H
+#pragma once
 
 #include <stddef.h>
 
@@ -13,5 +12,3 @@ size_t mr_core_count(void);
  * are done. The calling thread is one of them, so a thread that cannot start only costs time. */
 void mr_parallel_for(size_t count, size_t threads, void (*body)(void *data, size_t index),
                      void *data);
-
-#endif

@@ -1,7 +1,6 @@
 /* Runs other programs and collects their output, within a time limit. No shell is involved, and
  * they inherit no descriptor or blocked signal. */
-#ifndef MR_UTIL_OS_SUBPROCESS_H
-#define MR_UTIL_OS_SUBPROCESS_H
+#pragma once
 
 #include "util/buffer.h"
 
@@ -35,5 +34,3 @@ int mr_run_all(mr_run *runs, size_t count, const mr_run_options *options, mr_err
 /* Turns a status other than 0 into an error that quotes the command's last line of errors. */
 int mr_run_check(mr_run *run, mr_error *err);
 void mr_run_clear(mr_run *run);
-
-#endif

@@ -1,7 +1,6 @@
 /* Runs a function on a thread of its own, for a caller that sleeps in poll(). A task can be started
  * again once it has been joined. Start from a zeroed one. */
-#ifndef MR_UTIL_OS_TASK_H
-#define MR_UTIL_OS_TASK_H
+#pragma once
 
 #include "util/error.h"
 
@@ -29,5 +28,3 @@ void mr_task_start(mr_task *task);
 void mr_task_join(mr_task *task);
 /* Asks the function to return, and joins. Returns false if it had returned already. */
 bool mr_task_cancel(mr_task *task);
-
-#endif

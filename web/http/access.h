@@ -1,6 +1,5 @@
 /* Access control: the Host check, the user whom a trusted proxy names, and `web.anonymize`. */
-#ifndef MR_WEB_HTTP_ACCESS_H
-#define MR_WEB_HTTP_ACCESS_H
+#pragma once
 
 #include "web/http/request.h"
 
@@ -23,5 +22,3 @@ void mr_hide_from_viewer(const void *request, mr_explained *explained);
 /* Returns the report on the last pass, less what the viewer may not see. */
 mr_pass_report mr_pass_for_viewer(const mr_request *request,
                                   mr_factor_status factors[MR_FACTORS_MAX]);
-
-#endif

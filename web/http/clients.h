@@ -1,7 +1,6 @@
 /* Deadlines for HTTP connections. libmicrohttpd times out only idle ones, so a client that sends a
  * byte a second could keep its connection for ever. Any thread may call these functions. */
-#ifndef MR_WEB_HTTP_CLIENTS_H
-#define MR_WEB_HTTP_CLIENTS_H
+#pragma once
 
 #include "web/http/timer.h"
 
@@ -38,5 +37,3 @@ void mr_client_remove(mr_clients *clients, mr_client *client);
 
 /* Disconnects the clients that are overdue, and sets the timer for the next deadline. */
 void mr_clients_expire(mr_clients *clients);
-
-#endif

@@ -1,8 +1,7 @@
 /* Hands requests that need the engine from the HTTP threads to the engine's thread. Their
  * connections are suspended meanwhile. A request that waits for an event, as a long poll does, is
  * called parked. */
-#ifndef MR_WEB_HTTP_DEFERRED_H
-#define MR_WEB_HTTP_DEFERRED_H
+#pragma once
 
 #include "web/http/request.h"
 #include "web/http/timer.h"
@@ -33,5 +32,3 @@ void mr_deferred_run(mr_deferred *deferred, mr_engine *engine);
 void mr_deferred_unpark(mr_deferred *deferred);
 /* Rejects every waiting or parked request, and any that come later. */
 void mr_deferred_close(mr_deferred *deferred);
-
-#endif

@@ -1,6 +1,5 @@
 /* One HTTP request and its reply, as a route's handler sees them. */
-#ifndef MR_WEB_HTTP_REQUEST_H
-#define MR_WEB_HTTP_REQUEST_H
+#pragma once
 
 #include "web/snapshot/snapshot.h"
 
@@ -80,5 +79,3 @@ mr_json_writer mr_reply_object(mr_request *request);
 /* Like mr_fail, with an HTTP status of the handler's choice. */
 #define mr_reject_with(request, http_status, err, ...)                                             \
     ((request)->status = (http_status), mr_fail(err, MR_EINVAL, __VA_ARGS__))
-
-#endif

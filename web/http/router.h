@@ -1,7 +1,6 @@
 /* Matches a request's path to its handler, and declares the handlers in web/routes/.
  * web/openapi.yaml describes each route. */
-#ifndef MR_WEB_HTTP_ROUTER_H
-#define MR_WEB_HTTP_ROUTER_H
+#pragma once
 
 #include "web/http/request.h"
 
@@ -23,5 +22,3 @@ extern const mr_pair mr_page_files[];
 /* For a route that has not found job `id`. A client that has just submitted or requeued it through
  * the feed must not hear that there is none, so the request waits for the next snapshot. */
 mr_route_result mr_await_publication(mr_request *request, const char *id);
-
-#endif

@@ -1,6 +1,5 @@
 /* A timerfd that becomes readable at the earliest of the times requested. It is thread-safe. */
-#ifndef MR_WEB_HTTP_TIMER_H
-#define MR_WEB_HTTP_TIMER_H
+#pragma once
 
 #include "util/error.h"
 
@@ -19,5 +18,3 @@ void mr_timer_close(mr_timer *timer);
 void mr_timer_fire_by(mr_timer *timer, double when);
 /* Disarms the timer, and forgets every time requested. */
 void mr_timer_reset(mr_timer *timer);
-
-#endif

@@ -1,6 +1,5 @@
 /* A time series of the queue's counters for the page's chart, in a fixed amount of memory. */
-#ifndef MR_WEB_SNAPSHOT_COUNTERS_H
-#define MR_WEB_SNAPSHOT_COUNTERS_H
+#pragma once
 
 #include <moonrank/engine.h>
 
@@ -20,5 +19,3 @@ typedef struct {
 
 /* When the series is full, its older half is thinned, so older samples are further apart. */
 void mr_counter_history_add(mr_counter_history *history, double at, const mr_counters *counters);
-
-#endif

@@ -1,7 +1,6 @@
 /* Hands reference-counted snapshots from the engine's thread to the HTTP threads. The lock is held
  * only to swap a pointer. */
-#ifndef MR_WEB_SNAPSHOT_PUBLISHER_H
-#define MR_WEB_SNAPSHOT_PUBLISHER_H
+#pragma once
 
 #include "web/snapshot/snapshot.h"
 
@@ -22,5 +21,3 @@ void mr_publisher_clear(mr_publisher *publisher);
 /* Any thread may call these, once something has been published. */
 const mr_web_snapshot *mr_publisher_acquire(mr_publisher *publisher);
 void mr_publisher_release(mr_publisher *publisher, const mr_web_snapshot *borrowed);
-
-#endif

@@ -1,7 +1,6 @@
 /* The web snapshot, from which the HTTP threads answer: a queue snapshot with its indexes, the
  * policies and the daemon's status. It does not change while any thread holds a reference. */
-#ifndef MR_WEB_SNAPSHOT_SNAPSHOT_H
-#define MR_WEB_SNAPSHOT_SNAPSHOT_H
+#pragma once
 
 #include "explain/queue_index.h"
 #include "explain/report.h"
@@ -46,5 +45,3 @@ int mr_keep_web_options(mr_web_options *options, mr_symbols *texts, mr_error *er
 
 /* Whether a pass is overdue. */
 bool mr_web_snapshot_is_late(const mr_web_snapshot *snapshot);
-
-#endif

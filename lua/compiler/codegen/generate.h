@@ -1,6 +1,5 @@
 /* Code generation: orders the graph's nodes as kernel steps, and allocates registers. */
-#ifndef MR_LUA_COMPILER_CODEGEN_GENERATE_H
-#define MR_LUA_COMPILER_CODEGEN_GENERATE_H
+#pragma once
 
 #include "lua/compiler/codegen/lookups.h"
 
@@ -20,5 +19,3 @@ void mr_lc_program_clear(mr_lc_program *program);
 /* These two are in listing.c. A lookup is named after its keys, while `jobs` is at hand. */
 void mr_lc_name_lookup(mr_lc_lookup *lookup, const mr_jobs *jobs);
 void mr_lc_list(const mr_lc_program *program, mr_buffer *out);
-
-#endif

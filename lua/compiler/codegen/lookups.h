@@ -1,7 +1,6 @@
 /* Lookups: the run-time caches through which a kernel reads deferred expressions. An entry is
  * computed when a row first needs it. It holds the nodes that depend on those expressions alone. */
-#ifndef MR_LUA_COMPILER_CODEGEN_LOOKUPS_H
-#define MR_LUA_COMPILER_CODEGEN_LOOKUPS_H
+#pragma once
 
 #include "lua/compiler/ir/expr.h"
 
@@ -53,5 +52,3 @@ void mr_lc_lookups_forget_state(mr_lc_lookups *lookups);
 /* The `find` of an mr_kernel_call, whose `data` is an mr_lc_lookups. */
 bool mr_lc_lookups_find(void *data, uint32_t lookup, const mr_batch *rows,
                         const double *const *keys, mr_found *found);
-
-#endif

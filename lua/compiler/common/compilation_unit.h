@@ -2,8 +2,7 @@
  *
  * A compilation runs inside one protected Lua call, and rejecting the policy raises a Lua error. So
  * any function that takes an mr_lc_unit, or something that holds one, may not return. */
-#ifndef MR_LUA_COMPILER_COMMON_UNIT_H
-#define MR_LUA_COMPILER_COMMON_UNIT_H
+#pragma once
 
 #include "lua/compiler/compile.h"
 #include "util/arena.h"
@@ -33,5 +32,3 @@ void *mr_lc_grow(mr_lc_unit *unit, void *items, size_t count, size_t item_size);
 
 /* Returns the key's index. Distinct keys are numbered from 0, in the order of first use. */
 uint32_t mr_lc_intern(mr_lc_unit *unit, mr_symbols *seen, const void *key, size_t size);
-
-#endif

@@ -1,7 +1,6 @@
 /* Lua values that are known at compile time. Two constants are equal if their bytes are, so 1 and
  * 1.0 differ. Strings, tables and functions are pinned in a table against garbage collection. */
-#ifndef MR_LUA_COMPILER_COMMON_CONST_H
-#define MR_LUA_COMPILER_COMMON_CONST_H
+#pragma once
 
 #include "util/error.h"
 
@@ -54,5 +53,3 @@ static inline bool mr_lc_const_equal(mr_lc_const a, mr_lc_const b)
 {
     return a.type == b.type && a.is_integer == b.is_integer && a.integer == b.integer;
 }
-
-#endif

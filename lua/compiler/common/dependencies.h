@@ -4,8 +4,7 @@
  * A location whose value has changed is marked volatile for the life of the Lua state. The next
  * compilation reads it at run time where it can, so that an `update` which sets a variable before
  * every pass causes one more compilation, not one for each pass. */
-#ifndef MR_LUA_COMPILER_COMMON_DEPENDENCIES_H
-#define MR_LUA_COMPILER_COMMON_DEPENDENCIES_H
+#pragma once
 
 #include "lua/compiler/common/compilation_unit.h"
 #include "lua/compiler/common/const.h"
@@ -44,5 +43,3 @@ mr_lc_const mr_lc_read_dependency(mr_lc_unit *unit, mr_lc_dependencies *dependen
 bool mr_lc_is_volatile(lua_State *lua, mr_lc_location location);
 /* Whether every dependency still has its value. Marks the changed ones volatile. */
 bool mr_lc_dependencies_hold(lua_State *lua, const mr_lc_dependencies *dependencies);
-
-#endif

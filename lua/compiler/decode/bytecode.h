@@ -1,6 +1,5 @@
 /* Lua 5.4 bytecode, decoded from lua_dump: Lua installs no header that describes it. */
-#ifndef MR_LUA_COMPILER_DECODE_BYTECODE_H
-#define MR_LUA_COMPILER_DECODE_BYTECODE_H
+#pragma once
 
 #include "lua/compiler/common/compilation_unit.h"
 #include "lua/compiler/common/const.h"
@@ -60,5 +59,3 @@ const mr_lc_prototype *mr_lc_decode(mr_lc_unit *unit, mr_lc_const function);
 /* Any bytes are safe to decode, and all jumps stay within their function. Other operands are not
  * checked, so only what lua_dump wrote may be traced. */
 const mr_lc_prototype *mr_lc_decode_dump(mr_lc_unit *unit, const void *bytes, size_t size);
-
-#endif

@@ -1,7 +1,6 @@
 /* Binary decision diagrams (BDDs). Equivalent conditions have the same diagram, which is how the
  * compiler sees that two branches together are the path before them, or that a path is dead. */
-#ifndef MR_LUA_COMPILER_IR_BDD_H
-#define MR_LUA_COMPILER_IR_BDD_H
+#pragma once
 
 #include "lua/compiler/common/compilation_unit.h"
 
@@ -27,5 +26,3 @@ mr_lc_bdd_ref mr_lc_bdd_variable(mr_lc_bdd *bdd);
 /* If-then-else. Returns MR_NONE if it takes too many steps: diagrams can grow exponentially. */
 mr_lc_bdd_ref mr_lc_bdd_ite(mr_lc_bdd *bdd, mr_lc_bdd_ref test, mr_lc_bdd_ref yes,
                             mr_lc_bdd_ref no);
-
-#endif

@@ -1,8 +1,7 @@
 /* Deferred expressions: those that a kernel cannot compute, such as p.boost[job.account] or
  * job.name:match("^ci"). Lua evaluates one at run time, once for each distinct combination of its
  * keys, which are the text fields and numbers that it depends on. They have no side effects. */
-#ifndef MR_LUA_COMPILER_IR_EXPR_H
-#define MR_LUA_COMPILER_IR_EXPR_H
+#pragma once
 
 #include "engine/kernel/kernel.h"
 #include "lua/compiler/common/const.h"
@@ -98,5 +97,3 @@ bool mr_lc_is_too_long_for(lua_State *lua, mr_lc_expr_op op);
  * MR_LC_EXPR_UPVALUE or a later one. Returns false, leaving the stack in no set state, if Lua would
  * raise an error, or might run the policy's code. Raises if memory runs out. */
 bool mr_lc_apply_expr(const mr_compile_request *host, mr_lc_expr_op op, int count);
-
-#endif

@@ -1,7 +1,6 @@
 /* The intermediate representation: a data-flow graph of kernel operations, simplified as it is
  * built. A node is a double or a condition. Equal nodes are shared, and follow their operands. */
-#ifndef MR_LUA_COMPILER_IR_GRAPH_H
-#define MR_LUA_COMPILER_IR_GRAPH_H
+#pragma once
 
 #include "lua/compiler/ir/bdd.h"
 #include "lua/compiler/ir/ranges.h"
@@ -99,5 +98,3 @@ static inline bool mr_lc_is_literal(const mr_lc_graph *graph, mr_lc_ref ref)
 {
     return graph->nodes[ref].scope == MR_LC_SCOPE_LITERAL;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Range analysis: bounds on a node's value for any job. They let the compiler drop checks. */
-#ifndef MR_LUA_COMPILER_IR_RANGES_H
-#define MR_LUA_COMPILER_IR_RANGES_H
+#pragma once
 
 #include "engine/kernel/ops.h"
 #include "lua/compiler/compile.h"
@@ -30,5 +29,3 @@ static inline double mr_lc_magnitude(mr_lc_range range)
 mr_lc_range mr_lc_ctx_range(mr_ctx_field field);
 /* The range of an operation's result. For MR_OP_SELECT, `a` and `b` are its two choices. */
 mr_lc_range mr_lc_range_of(mr_op op, mr_lc_range a, mr_lc_range b);
-
-#endif

@@ -1,6 +1,5 @@
 /* Lua's standard library, on symbolic values. */
-#ifndef MR_LUA_COMPILER_LIBRARY_LIBRARY_H
-#define MR_LUA_COMPILER_LIBRARY_LIBRARY_H
+#pragma once
 
 #include "lua/compiler/symbolic/calls.h"
 
@@ -37,5 +36,3 @@ static inline void mr_lc_return_one(const mr_lc_library_call *c, mr_lc_value *re
 {
     mr_lc_return(c->t, c->call, MR_LC_VALUES(result));
 }
-
-#endif

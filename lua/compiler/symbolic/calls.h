@@ -1,6 +1,5 @@
 /* Function calls. Every call is inlined: the callee is executed symbolically at the call site. */
-#ifndef MR_LUA_COMPILER_TRACE_CALLS_H
-#define MR_LUA_COMPILER_TRACE_CALLS_H
+#pragma once
 
 #include "lua/compiler/symbolic/heap.h"
 
@@ -45,5 +44,3 @@ void mr_lc_trace_closure(mr_lc_tracer *t, const mr_lc_closure *closure, mr_lc_ca
 void mr_lc_trace_library_call(mr_lc_tracer *t, mr_lc_const function, mr_lc_call *call);
 /* Returns the name of a library function, such as "math.min", or "" for any other function. */
 const char *mr_lc_library_name(mr_lc_tracer *t, mr_lc_const function);
-
-#endif

@@ -3,8 +3,7 @@
  * A branch forks the execution state. The state that is earliest in the code always runs next, so
  * states meet where their paths do, and are merged there: n branches cost n merges, not 2^n paths.
  * A state that jumps back waits until the rest of its loop's body has run. */
-#ifndef MR_LUA_COMPILER_TRACE_FRAMES_H
-#define MR_LUA_COMPILER_TRACE_FRAMES_H
+#pragma once
 
 #include "lua/compiler/symbolic/calls.h"
 
@@ -67,5 +66,3 @@ static inline void mr_lc_set_register(mr_lc_tracer *t, mr_lc_state *state, int i
     else
         r->value = value;
 }
-
-#endif

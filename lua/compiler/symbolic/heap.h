@@ -2,8 +2,7 @@
  *
  * All paths share one copy of each. A write holds only for the rows of its path, and every row
  * meets the writes in the order in which they were traced, so merging paths needs no work here. */
-#ifndef MR_LUA_COMPILER_TRACE_HEAP_H
-#define MR_LUA_COMPILER_TRACE_HEAP_H
+#pragma once
 
 #include "lua/compiler/symbolic/values.h"
 
@@ -52,5 +51,3 @@ bool mr_lc_table_has_fixed_layout(const mr_lc_table *table);
 const mr_lc_write_log *mr_lc_table_log(mr_lc_tracer *t, mr_lc_table *table);
 /* Pushes a real table whose keys Lua traverses in the same order. */
 void mr_lc_table_push_keys(mr_lc_tracer *t, const mr_lc_table *table);
-
-#endif

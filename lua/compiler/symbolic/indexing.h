@@ -1,6 +1,5 @@
 /* Reading and writing fields: of `job`, of `ctx`, of the policy's tables and of local tables. */
-#ifndef MR_LUA_COMPILER_TRACE_INDEXING_H
-#define MR_LUA_COMPILER_TRACE_INDEXING_H
+#pragma once
 
 #include "lua/compiler/symbolic/values.h"
 
@@ -13,5 +12,3 @@ mr_lc_value *mr_lc_index(mr_lc_tracer *t, mr_lc_value *owner, mr_lc_value *key);
 mr_lc_value *mr_lc_method(mr_lc_tracer *t, mr_lc_value *owner, mr_lc_value *key);
 void mr_lc_assign(mr_lc_tracer *t, mr_lc_value *owner, mr_lc_value *key, mr_lc_value *value);
 mr_lc_value *mr_lc_length(mr_lc_tracer *t, mr_lc_value *owner);
-
-#endif

@@ -1,6 +1,5 @@
 /* Unrolling of the numeric and the generic `for`. A trip is one iteration of a loop. */
-#ifndef MR_LUA_COMPILER_TRACE_LOOPS_H
-#define MR_LUA_COMPILER_TRACE_LOOPS_H
+#pragma once
 
 #include "lua/compiler/symbolic/calls.h"
 
@@ -17,5 +16,3 @@ void mr_lc_begin_generic_for(mr_lc_tracer *t, mr_lc_call *call, mr_lc_atom itera
 /* Returns the iterator's result number `result` (from 0) on trip number `trip` (from 1). */
 mr_lc_value *mr_lc_iterate(mr_lc_tracer *t, mr_lc_atom iterator, mr_lc_value *subject, int64_t trip,
                            int result);
-
-#endif

@@ -1,7 +1,6 @@
 /* Iteration over the matches of a pattern, by gmatch or gsub. `matches` is always the list of
  * matches, which Lua computes once for each distinct string. */
-#ifndef MR_LUA_COMPILER_TRACE_MATCHES_H
-#define MR_LUA_COMPILER_TRACE_MATCHES_H
+#pragma once
 
 #include "lua/compiler/symbolic/calls.h"
 
@@ -17,5 +16,3 @@ void mr_lc_call_matcher(mr_lc_tracer *t, const mr_lc_matcher *matcher, mr_lc_cal
 /* Calls a function of `count` parameters with each match, as gsub does. Rows where it returns a
  * replacement bail out. */
 void mr_lc_visit_matches(mr_lc_tracer *t, mr_lc_value *matches, mr_lc_value *function, int count);
-
-#endif

@@ -1,7 +1,6 @@
 /* Lua's numbers, as doubles. Lua's integers have 64 bits, wrap, and have no -0. So each result
  * carries a condition that says where it is an integer, and a row bails out if one reaches 2^53. */
-#ifndef MR_LUA_COMPILER_TRACE_NUMBERS_H
-#define MR_LUA_COMPILER_TRACE_NUMBERS_H
+#pragma once
 
 #include "lua/compiler/symbolic/values.h"
 
@@ -31,5 +30,3 @@ mr_lc_ref mr_lc_num_compare(mr_lc_tracer *t, mr_op op, mr_lc_num a, mr_lc_num b)
 /* Returns the condition under which the number has no fraction. Infinities have none. */
 mr_lc_ref mr_lc_is_whole(mr_lc_tracer *t, mr_lc_num number);
 mr_lc_ref mr_lc_is_zero(mr_lc_tracer *t, mr_lc_num number);
-
-#endif

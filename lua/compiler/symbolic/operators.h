@@ -1,6 +1,5 @@
 /* Lua's operators on symbolic values. */
-#ifndef MR_LUA_COMPILER_TRACE_OPERATORS_H
-#define MR_LUA_COMPILER_TRACE_OPERATORS_H
+#pragma once
 
 #include "lua/compiler/symbolic/values.h"
 
@@ -10,5 +9,3 @@ mr_lc_value *mr_lc_arith(mr_lc_tracer *t, int op, mr_lc_value *a, mr_lc_value *b
 mr_lc_ref mr_lc_compare(mr_lc_tracer *t, int op, mr_lc_value *a, mr_lc_value *b);
 mr_lc_ref mr_lc_atoms_equal(mr_lc_tracer *t, mr_lc_atom a, mr_lc_atom b);
 mr_lc_value *mr_lc_concat(mr_lc_tracer *t, mr_lc_value *a, mr_lc_value *b);
-
-#endif

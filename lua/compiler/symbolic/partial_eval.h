@@ -1,8 +1,7 @@
 /* Partial evaluation of the operations that only Lua can do, and of reads of the policy's state.
  * They are folded at compile time if they can be, and otherwise deferred as expressions
  * (expr.h). */
-#ifndef MR_LUA_COMPILER_TRACE_PARTIAL_EVAL_H
-#define MR_LUA_COMPILER_TRACE_PARTIAL_EVAL_H
+#pragma once
 
 #include "lua/compiler/symbolic/values.h"
 
@@ -42,5 +41,3 @@ mr_lc_value *mr_lc_list_value(mr_lc_tracer *t, mr_lc_value *list, int64_t index,
 mr_lc_value *mr_lc_enumerate(mr_lc_tracer *t, mr_lc_value *value, size_t most);
 /* Like mr_lc_enumerate, for the strings that the policy's tables hold. */
 mr_lc_value *mr_lc_enumerate_strings(mr_lc_tracer *t, mr_lc_atom atom, size_t most);
-
-#endif

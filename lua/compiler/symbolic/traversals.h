@@ -1,7 +1,6 @@
 /* `pairs` and `next` on a local table whose keys depend on the job. Only Lua knows the order of the
  * keys, so a deferred expression replays the table's writes and lists the keys. */
-#ifndef MR_LUA_COMPILER_TRACE_TRAVERSALS_H
-#define MR_LUA_COMPILER_TRACE_TRAVERSALS_H
+#pragma once
 
 #include "lua/compiler/symbolic/heap.h"
 
@@ -13,5 +12,3 @@ mr_lc_value *mr_lc_begin_traversal(mr_lc_tracer *t, mr_lc_value *tables);
 /* Like mr_lc_iterate. Rows where the loop has added a key, or cleared a later one, bail out. */
 mr_lc_value *mr_lc_traverse(mr_lc_tracer *t, const mr_lc_traversal *traversal, int64_t trip,
                             int result);
-
-#endif

@@ -3,8 +3,7 @@
  * A value is a list of cases. A case is an atom (one constant, number, expression or object) and a
  * guard, the condition under which a row has that atom. No two guards hold together. A row of the
  * current path that no guard covers has bailed out: it is left to the interpreter. */
-#ifndef MR_LUA_COMPILER_TRACE_VALUES_H
-#define MR_LUA_COMPILER_TRACE_VALUES_H
+#pragma once
 
 #include "lua/compiler/common/dependencies.h"
 #include "lua/compiler/decode/bytecode.h"
@@ -145,5 +144,3 @@ static inline mr_lc_value *mr_lc_value_at(const mr_lc_tracer *t, mr_lc_values va
 {
     return index < values.count ? values.items[index] : t->nil;
 }
-
-#endif

@@ -1,11 +1,8 @@
 /* Saves the output of Slurm's commands as a snapshot directory, for `moonrank slurm capture`. */
-#ifndef MR_SOURCES_SLURM_CLUSTER_CAPTURE_H
-#define MR_SOURCES_SLURM_CLUSTER_CAPTURE_H
+#pragma once
 
 #include "conf/config.h"
 
 /* `dir` must be new or empty. It is filled atomically, and only if the output can be read
  * back. Sets `jobs` to the number of jobs. `config` may be NULL. Warnings go to `log`. */
 int mr_capture(const char *dir, const mr_config *config, mr_log log, size_t *jobs, mr_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* A Slurm cluster's settings, partitions, QOS and associations, and how they become rules. The
  * plugin fills one in from the controller, and the commands through the readers declared here. */
-#ifndef MR_SOURCES_SLURM_CLUSTER_CLUSTER_H
-#define MR_SOURCES_SLURM_CLUSTER_CLUSTER_H
+#pragma once
 
 #include "formats/io/input.h"
 #include "formats/io/text.h"
@@ -131,5 +130,3 @@ int mr_read_slurm_shares(mr_cluster *cluster, mr_input *input, mr_error *err);
 /* Checks the share tree, and computes fair share from the usage. If the result differs from what
  * sshare printed, it logs a warning and uses the printed factors. */
 int mr_cluster_check_fairshare(mr_cluster *cluster, mr_error *err);
-
-#endif

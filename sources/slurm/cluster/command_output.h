@@ -1,6 +1,5 @@
 /* Runs the Slurm commands that describe a cluster, and holds their output: a snapshot in memory. */
-#ifndef MR_SOURCES_SLURM_CLUSTER_COMMAND_OUTPUT_H
-#define MR_SOURCES_SLURM_CLUSTER_COMMAND_OUTPUT_H
+#pragma once
 
 #include "sources/slurm/command.h"
 
@@ -42,5 +41,3 @@ int mr_slurm_outputs_take(mr_slurm_outputs *outputs, const mr_run_options *limit
                           void *log_data, mr_error *err);
 void mr_slurm_outputs_set_time(mr_slurm_outputs *outputs, mr_slurm_output output, mr_time time);
 void mr_slurm_outputs_clear(mr_slurm_outputs *outputs);
-
-#endif

@@ -1,7 +1,6 @@
 /* The two layouts in which Slurm's commands print records: Key=value, and a table with pipes.
  * A reader names the fields that it wants, and its sink gets their texts in that order. */
-#ifndef MR_SOURCES_SLURM_CLUSTER_RECORDS_H
-#define MR_SOURCES_SLURM_CLUSTER_RECORDS_H
+#pragma once
 
 #include "formats/io/input.h"
 
@@ -35,5 +34,3 @@ int mr_slurm_integer(const mr_slurm_record *record, size_t field, int64_t max, i
                      mr_error *err);
 int mr_slurm_uint32(const mr_slurm_record *record, size_t field, uint32_t *out, mr_error *err);
 int mr_slurm_number(const mr_slurm_record *record, size_t field, double *out, mr_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* A snapshot is what Slurm's commands printed at one moment, read from a directory or taken from
  * the live cluster (docs/slurm.md). */
-#ifndef MR_SOURCES_SLURM_CLUSTER_SNAPSHOT_H
-#define MR_SOURCES_SLURM_CLUSTER_SNAPSHOT_H
+#pragma once
 
 #include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/cluster/command_output.h"
@@ -42,5 +41,3 @@ mr_slurm_outputs *mr_slurm_snapshot_outputs(mr_slurm_snapshot *snapshot);
 int mr_slurm_snapshot_jobs(const mr_slurm_snapshot *snapshot,
                            int (*sink)(void *data, const mr_job *job, mr_error *err), void *data,
                            mr_error *err);
-
-#endif

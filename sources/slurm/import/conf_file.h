@@ -1,7 +1,6 @@
 /* Parses the syntax of slurm.conf: comments, lines continued with a backslash, Include, quotes, and
  * spaces around "=". The caller interprets the keys, and should ignore their letter case. */
-#ifndef MR_SOURCES_SLURM_IMPORT_CONF_FILE_H
-#define MR_SOURCES_SLURM_IMPORT_CONF_FILE_H
+#pragma once
 
 #include "formats/io/input.h"
 
@@ -20,5 +19,3 @@ typedef struct {
 } mr_slurm_conf_reader;
 
 int mr_read_slurm_conf(mr_input *input, const mr_slurm_conf_reader *reader, mr_error *err);
-
-#endif

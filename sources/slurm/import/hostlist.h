@@ -1,7 +1,6 @@
 /* Expands Slurm's host lists, such as "head,r[1-2]n[08-11,20]". A range is padded to the width of
  * its first number. */
-#ifndef MR_SOURCES_SLURM_IMPORT_HOSTLIST_H
-#define MR_SOURCES_SLURM_IMPORT_HOSTLIST_H
+#pragma once
 
 #include "util/error.h"
 
@@ -15,5 +14,3 @@ typedef int mr_host_sink(void *data, const char *host, mr_error *err);
 int mr_count_hosts(const char *list, size_t *count, mr_error *err);
 /* Passes each host to `sink`, in order. If the list is invalid, `sink` is never called. */
 int mr_each_host(const char *list, mr_host_sink *sink, void *data, mr_error *err);
-
-#endif

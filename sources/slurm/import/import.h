@@ -1,7 +1,6 @@
 /* Converts slurm.conf to a moonrank configuration, for `moonrank slurm import`
  * (docs/commands.md). */
-#ifndef MR_SOURCES_SLURM_IMPORT_IMPORT_H
-#define MR_SOURCES_SLURM_IMPORT_IMPORT_H
+#pragma once
 
 #include "sources/slurm/cluster/cluster.h"
 #include "util/buffer.h"
@@ -12,5 +11,3 @@ int mr_import_slurm_conf(mr_cluster *cluster, mr_input *input, const char *dir, 
 
 /* Writes the settings and partitions as YAML. */
 void mr_put_cluster_yaml(mr_buffer *out, const mr_cluster *cluster);
-
-#endif

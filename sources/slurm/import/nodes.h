@@ -1,6 +1,5 @@
 /* Reads the nodes that slurm.conf defines, and sums the resources of a list of them. */
-#ifndef MR_SOURCES_SLURM_IMPORT_NODES_H
-#define MR_SOURCES_SLURM_IMPORT_NODES_H
+#pragma once
 
 #include "sources/slurm/import/values.h"
 #include "util/buffer.h"
@@ -66,5 +65,3 @@ double mr_selected_gres(const mr_inventory *inventory, const char *name, size_t 
 
 /* Returns the count of `name` in a value of Gres or Licenses, such as "gpu:a100:4,bandwidth:2G". */
 double mr_count_in_list(const char *list, const char *name, size_t length);
-
-#endif

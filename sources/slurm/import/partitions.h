@@ -1,6 +1,5 @@
 /* Reads the partitions that slurm.conf defines, and sums their resources. */
-#ifndef MR_SOURCES_SLURM_IMPORT_PARTITIONS_H
-#define MR_SOURCES_SLURM_IMPORT_PARTITIONS_H
+#pragma once
 
 #include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/import/nodes.h"
@@ -22,5 +21,3 @@ int mr_add_partition_line(mr_partition_lines *lines, const mr_pair *pairs, size_
 /* Sets each partition's TRES. `tracked` is AccountingStorageTRES, and `licenses` is Licenses. */
 int mr_sum_partitions(const mr_partition_lines *lines, mr_inventory *inventory, const char *tracked,
                       const char *licenses, mr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads the values in slurm.conf as slurmctld reads them. */
-#ifndef MR_SOURCES_SLURM_IMPORT_VALUES_H
-#define MR_SOURCES_SLURM_IMPORT_VALUES_H
+#pragma once
 
 #include "util/intern.h"
 
@@ -21,5 +20,3 @@ static inline mr_time mr_whole_minutes(mr_time seconds)
 {
     return seconds == MR_UNLIMITED ? seconds : (seconds + 59) / 60 * 60;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A job as Slurm describes it. squeue's readers and the plugin each fill in an mr_slurm_job, and
  * mr_slurm_job_convert derives the engine's job from it, so policies see the same job in both. */
-#ifndef MR_SOURCES_SLURM_JOBS_JOB_H
-#define MR_SOURCES_SLURM_JOBS_JOB_H
+#pragma once
 
 #include "formats/values/units.h"
 
@@ -88,5 +87,3 @@ const char *mr_slurm_plugin_name(const char *setting);
 void mr_put_task_range(mr_buffer *list, int64_t first, int64_t last);
 /* Counts the GPUs in a list such as "gres:gpu:2", "gpu:a100" or "gres/gpu:h100:1,gres/gpu=2". */
 int64_t mr_count_gpus(const char *list);
-
-#endif

@@ -1,7 +1,6 @@
 /* Merges squeue's jobs with what only sprio and the cluster show: the site factor, any fixed
  * priority, and the CPUs that count for job size. */
-#ifndef MR_SOURCES_SLURM_JOBS_MERGE_H
-#define MR_SOURCES_SLURM_JOBS_MERGE_H
+#pragma once
 
 #include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/jobs/sprio.h"
@@ -39,5 +38,3 @@ typedef struct {
  * cluster's log. */
 int mr_read_slurm_queue(const char *name, const char *fields, const mr_slurm_queue *queue,
                         mr_error *err);
-
-#endif

@@ -1,8 +1,7 @@
 /* Estimates the CPUs that count for a job's size. Slurm counts those of the scheduler's last trial
  * placement, which no command prints, and which exceed the request where jobs get whole cores,
  * sockets or nodes. */
-#ifndef MR_SOURCES_SLURM_JOBS_PLACEMENT_H
-#define MR_SOURCES_SLURM_JOBS_PLACEMENT_H
+#pragma once
 
 #include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/jobs/job.h"
@@ -19,5 +18,3 @@ mr_placement mr_predict_placement(const mr_cluster *cluster, const mr_slurm_job 
  * that does, or 0 if none does. */
 int64_t mr_cpus_for_size(const mr_cluster *cluster, const mr_job *job, int64_t predicted,
                          double size);
-
-#endif

@@ -1,7 +1,6 @@
 /* Reads sprio's output, with pipes or in fixed columns. Only sprio shows a job's site factor, and
  * whether its priority is fixed. */
-#ifndef MR_SOURCES_SLURM_JOBS_SPRIO_H
-#define MR_SOURCES_SLURM_JOBS_SPRIO_H
+#pragma once
 
 #include "formats/io/input.h"
 
@@ -33,5 +32,3 @@ typedef struct {
 typedef int (*mr_sprio_sink)(void *data, const mr_sprio_row *row, mr_error *err);
 
 int mr_read_sprio(mr_input *input, mr_sprio_sink sink, void *data, mr_error *err);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * squeue quotes nothing, and a job's name may hold any byte. So each field of free text ends in a
  * delimiter that is drawn at random for each run, and that the reader learns from the header. */
-#ifndef MR_SOURCES_SLURM_JOBS_SQUEUE_FIELDS_H
-#define MR_SOURCES_SLURM_JOBS_SQUEUE_FIELDS_H
+#pragma once
 
 #include "sources/slurm/jobs/squeue_json.h"
 #include "util/buffer.h"
@@ -18,5 +17,3 @@ int mr_put_squeue_format(mr_buffer *out, int release, mr_error *err);
  * times as Unix time. Tasks on separate lines that share a raw id are merged into one job. */
 int mr_read_squeue_fields(const char *name, const char *text, mr_slurm_job_sink sink, void *data,
                           mr_error *err);
-
-#endif

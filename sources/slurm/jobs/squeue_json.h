@@ -1,6 +1,5 @@
 /* Reads the job records of `squeue --json` and slurmrestd, from Slurm 21.08 on. */
-#ifndef MR_SOURCES_SLURM_JOBS_SQUEUE_JSON_H
-#define MR_SOURCES_SLURM_JOBS_SQUEUE_JSON_H
+#pragma once
 
 #include "formats/job_file/job_file.h"
 #include "sources/slurm/jobs/job.h"
@@ -15,5 +14,3 @@ int mr_squeue_job_convert(mr_slurm_job *slurm, mr_slurm_job_strings *strings, mr
 /* The mr_job_converter with which mr_read_job_file reads these records. */
 mr_record_outcome mr_squeue_convert(const mr_json *record, mr_job_sink sink, void *data,
                                     mr_error *err);
-
-#endif

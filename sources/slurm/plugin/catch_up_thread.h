@@ -1,8 +1,7 @@
 /* Finishes an update that ran out of time, without waiting minutes for Slurm's next one. A
  * background thread repeats the step under the controller's locks, which it holds for a tenth of
  * the time, until no work is left. */
-#ifndef MR_SOURCES_SLURM_PLUGIN_CATCH_UP_THREAD_H
-#define MR_SOURCES_SLURM_PLUGIN_CATCH_UP_THREAD_H
+#pragma once
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -23,5 +22,3 @@ void mr_catch_up_thread_run(mr_catch_up_thread *catch_up);
 /* Once this returns, no step runs until the next mr_catch_up_thread_run. The caller may hold any
  * lock. */
 void mr_catch_up_thread_cancel(mr_catch_up_thread *catch_up);
-
-#endif

@@ -1,7 +1,6 @@
 /* The interface through which the plugin reads and writes slurmctld's data. site_factor_moonrank.c
  * implements it for Slurm, and the tests for a fake controller. */
-#ifndef MR_SOURCES_SLURM_PLUGIN_CONTROLLER_H
-#define MR_SOURCES_SLURM_PLUGIN_CONTROLLER_H
+#pragma once
 
 #include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/jobs/job.h"
@@ -44,5 +43,3 @@ typedef struct {
     mr_log log_error;
     size_t value_offset; /* The offset in a record at which write_job writes, for prefetching. */
 } mr_controller;
-
-#endif

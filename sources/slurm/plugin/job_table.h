@@ -1,8 +1,7 @@
 /* The plugin's table of the controller's jobs, which remembers how much of each site factor is
  * `manual` and keeps that in the state file. Only the job hooks use it, and Slurm's lock runs those
  * one at a time. */
-#ifndef MR_SOURCES_SLURM_PLUGIN_JOB_TABLE_H
-#define MR_SOURCES_SLURM_PLUGIN_JOB_TABLE_H
+#pragma once
 
 #include "sources/slurm/plugin/controller.h"
 #include "sources/slurm/write_back/state_file.h"
@@ -88,5 +87,3 @@ static inline bool mr_job_table_is_present(const mr_job_table *table, const mr_t
 {
     return tracked->scan >= table->last_scan;
 }
-
-#endif

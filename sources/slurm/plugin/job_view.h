@@ -1,6 +1,5 @@
 /* Reads a job from the controller, and turns it into the job that `moonrank rank` would see. */
-#ifndef MR_SOURCES_SLURM_PLUGIN_JOB_VIEW_H
-#define MR_SOURCES_SLURM_PLUGIN_JOB_VIEW_H
+#pragma once
 
 #include "sources/slurm/plugin/controller.h"
 
@@ -23,5 +22,3 @@ void mr_job_viewer_read(mr_job_viewer *viewer, const mr_controller *controller, 
 /* Converts the job last read, which must not have ended. The result is valid until the next read.
  * Returns NULL on failure. */
 const mr_job *mr_job_viewer_complete(mr_job_viewer *viewer, mr_error *err);
-
-#endif

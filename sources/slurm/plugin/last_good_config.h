@@ -2,8 +2,7 @@
  * policies survive a restart. It is stored as moonrank.config: a version line and then, for each
  * entry, a line with the lengths of its name and its content, the name, the content, and a
  * newline. */
-#ifndef MR_SOURCES_SLURM_PLUGIN_LAST_GOOD_CONFIG_H
-#define MR_SOURCES_SLURM_PLUGIN_LAST_GOOD_CONFIG_H
+#pragma once
 
 #include "formats/io/input.h"
 #include "util/intern.h"
@@ -34,5 +33,3 @@ mr_file_reader mr_config_copy_reader(mr_config_copy *copy);
 /* Fails with MR_ENOENT if the directory has no moonrank.config. */
 int mr_config_copy_read(mr_config_copy *copy, const char *dir, mr_error *err);
 int mr_config_copy_save(mr_config_copy *copy, const char *dir, mr_error *err);
-
-#endif

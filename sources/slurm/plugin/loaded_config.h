@@ -1,7 +1,6 @@
 /* Loads a configuration with its policies, from the plugin's parameters or from the last good
  * copy. */
-#ifndef MR_SOURCES_SLURM_PLUGIN_LOADED_CONFIG_H
-#define MR_SOURCES_SLURM_PLUGIN_LOADED_CONFIG_H
+#pragma once
 
 #include "sources/slurm/plugin/last_good_config.h"
 #include "sources/slurm/plugin/params.h"
@@ -23,5 +22,3 @@ void mr_loaded_config_free(mr_loaded_config *loaded);
 
 /* Returns whether the directory has a last good copy that differs from this configuration. */
 bool mr_loaded_config_is_untried(const mr_loaded_config *loaded, const char *dir);
-
-#endif

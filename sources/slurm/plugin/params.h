@@ -1,6 +1,5 @@
 /* PrioritySiteFactorParameters, as site_factor/moonrank reads it (docs/slurm-plugin.md). */
-#ifndef MR_SOURCES_SLURM_PLUGIN_PARAMS_H
-#define MR_SOURCES_SLURM_PLUGIN_PARAMS_H
+#pragma once
 
 #include "conf/config.h"
 #include "formats/io/input.h"
@@ -22,5 +21,3 @@ int mr_plugin_params_read(const char *text, mr_plugin_params *params, mr_error *
  * and its policies read files through `files`, which may be NULL. */
 mr_config *mr_plugin_params_config(const mr_plugin_params *params, const mr_file_reader *files,
                                    mr_error *err);
-
-#endif

@@ -1,8 +1,7 @@
 /* The logic of site_factor/moonrank, with one function for each of Slurm's hooks
  * (docs/slurm-plugin.md). It reaches Slurm only through an mr_controller, which also logs any
  * failure. */
-#ifndef MR_SOURCES_SLURM_PLUGIN_PLUGIN_H
-#define MR_SOURCES_SLURM_PLUGIN_PLUGIN_H
+#pragma once
 
 #include "sources/slurm/plugin/controller.h"
 
@@ -22,5 +21,3 @@ void mr_plugin_reconfigure(mr_plugin *plugin, const char *params, mr_time now);
 void mr_plugin_set(mr_plugin *plugin, const mr_job_summary *summary, mr_time now);
 /* Returns whether part of the queue is still unread, in which case call it again soon. */
 bool mr_plugin_update(mr_plugin *plugin, mr_time now);
-
-#endif

@@ -1,7 +1,6 @@
 /* The plugin's active policies, their engine, and the tasks that the worker thread runs on them.
  * Except for atomic members, only the thread that has claimed the worker may use an mr_policies. */
-#ifndef MR_SOURCES_SLURM_PLUGIN_POLICIES_H
-#define MR_SOURCES_SLURM_PLUGIN_POLICIES_H
+#pragma once
 
 #include "sources/slurm/plugin/controller.h"
 #include "sources/slurm/plugin/loaded_config.h"
@@ -43,5 +42,3 @@ static inline int32_t mr_within_site_range(int64_t points)
 {
     return (int32_t)MR_MIN(MR_MAX(points, -MR_SITE_MAX), MR_SITE_MAX);
 }
-
-#endif

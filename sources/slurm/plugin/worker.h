@@ -2,8 +2,7 @@
  * even a step that cannot be interrupted does not hold Slurm's lock for long. A task's data belongs
  * to the thread that has claimed the worker, or to the task while it runs. Deadlines are values of
  * mr_monotonic_seconds. */
-#ifndef MR_SOURCES_SLURM_PLUGIN_WORKER_H
-#define MR_SOURCES_SLURM_PLUGIN_WORKER_H
+#pragma once
 
 #include "util/error.h"
 
@@ -18,5 +17,3 @@ bool mr_worker_claim(mr_worker *worker, double deadline);
 /* Both functions end a claim. mr_worker_run returns whether the task finished by the deadline. */
 void mr_worker_release(mr_worker *worker);
 bool mr_worker_run(mr_worker *worker, void (*task)(void *data), void *data, double deadline);
-
-#endif

@@ -1,7 +1,6 @@
 /* Separates `manual`, the part of Slurm's site factor that an administrator set, from the points
  * that moonrank wrote. Without this, applying policies to such a cluster would count them twice. */
-#ifndef MR_SOURCES_SLURM_WRITE_BACK_MANUAL_H
-#define MR_SOURCES_SLURM_WRITE_BACK_MANUAL_H
+#pragma once
 
 #include "sources/slurm/source.h"
 #include "sources/slurm/write_back/state_file.h"
@@ -41,5 +40,3 @@ typedef struct {
 } mr_slurm_ids;
 
 mr_slurm_ids mr_slurm_ids_of(const mr_job *job);
-
-#endif

@@ -1,6 +1,5 @@
 /* Decides which site factors to write to Slurm, and in what order. */
-#ifndef MR_SOURCES_SLURM_WRITE_BACK_PLAN_H
-#define MR_SOURCES_SLURM_WRITE_BACK_PLAN_H
+#pragma once
 
 #include "sources/slurm/write_back/state_file.h"
 #include "util/buffer.h"
@@ -37,5 +36,3 @@ int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *state,
                    const mr_symbols *shown, const mr_write_options *options, mr_error *err);
 /* Formats the plan as input lines for scontrol. They contain no job text. */
 void mr_put_writes(mr_buffer *out, const mr_write_plan *plan);
-
-#endif

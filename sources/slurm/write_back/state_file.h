@@ -11,8 +11,7 @@
  *
  * A manual-only file comes from a writer that sees every change as it happens. It lists each
  * `manual` that is not 0, and Slurm's value is then ignored. */
-#ifndef MR_SOURCES_SLURM_WRITE_BACK_STATE_FILE_H
-#define MR_SOURCES_SLURM_WRITE_BACK_STATE_FILE_H
+#pragma once
 
 #include "util/intern.h"
 
@@ -74,5 +73,3 @@ int mr_state_file_save(const mr_state_file *state, const char *dir, mr_error *er
 int mr_state_file_append(const char *dir, const mr_state_entry *entries, size_t count,
                          mr_error *err);
 int mr_state_file_remove(const char *dir, mr_error *err);
-
-#endif

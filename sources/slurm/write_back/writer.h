@@ -1,8 +1,7 @@
 /* Writes site factors to Slurm through scontrol, one batch after each poll. The caller separates
  * `manual` in the polled jobs, scores them, prepares the batch and sends it. A poll must not
  * overlap a send. */
-#ifndef MR_SOURCES_SLURM_WRITE_BACK_WRITER_H
-#define MR_SOURCES_SLURM_WRITE_BACK_WRITER_H
+#pragma once
 
 #include "sources/slurm/write_back/manual_values.h"
 #include "sources/slurm/write_back/plan.h"
@@ -35,5 +34,3 @@ int mr_site_writer_prepare(mr_site_writer *writer, mr_engine *engine, bool clear
  * Slurm was still recording a job in its database, and a retry should succeed. */
 int mr_site_writer_send(const mr_site_writer *writer, int cancel_fd, mr_error *err);
 void mr_site_writer_close(mr_site_writer *writer);
-
-#endif

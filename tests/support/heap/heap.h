@@ -1,7 +1,6 @@
 /* Replaces the allocator of a test program, libraries included, with one that fails on demand and
  * counts its blocks. It works with and without sanitizers. */
-#ifndef MR_TESTS_HEAP_H
-#define MR_TESTS_HEAP_H
+#pragma once
 
 #include "tests/support/suite.h"
 
@@ -41,5 +40,3 @@ long failing_allocation(void);
     } while (0)
 
 #define expect_no_memory(err) expect(ran_short() && (err)->code == MR_ENOMEM, (err)->text)
-
-#endif
