@@ -41,7 +41,8 @@ def recorded_commands(read, directory):
     for name in COMMANDS:
         (directory / name).write_text(RECORDER.format(log=str(log), program=shutil.which(name)))
         (directory / name).chmod(0o755)
-    subprocess.run(read, env={**os.environ, "PATH": str(directory)}, capture_output=True, check=True)
+    subprocess.run(read, env={**os.environ, "PATH": str(directory)}, capture_output=True,
+                   check=True)
     return [json.loads(line) for line in log.read_text().splitlines()]
 
 

@@ -1,4 +1,4 @@
-"""seeds.py NAME DIRECTORY: writes DIRECTORY/seeds/ and DIRECTORY/words, the dictionary, for one target.
+"""seeds.py NAME DIR: writes DIR/seeds/ and DIR/words, the dictionary, for one target.
 
 The seeds are cut from the project's samples. The words are the short strings in the source of the
 parsers, so they keep up with it.
