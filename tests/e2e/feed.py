@@ -6,7 +6,6 @@ from contextlib import closing
 from urllib.parse import quote, urlencode
 
 from daemon import Daemon
-from program import TIMEOUT
 from served import dial
 
 TOKEN = "open-sesame"
