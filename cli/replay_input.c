@@ -1,10 +1,18 @@
 #include "cli/replay_input.h"
 
+#include "formats/io/text.h"
 #include "formats/values/units.h"
+#include "replay/pool_limits.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+
+void mr_say_and_keep(void *list, const char *message)
+{
+    mr_say_logged(NULL, message);
+    mr_add_warning(list, message);
+}
 
 static mr_exit read_options(const mr_arguments *arguments, mr_log_options *options,
                             mr_replay_settings *settings)
@@ -64,7 +72,7 @@ static int size_from_configs(const mr_arguments *arguments, const mr_replay_inpu
 
 mr_exit mr_open_replay_input(const mr_arguments *arguments, mr_replay_input *source)
 {
-    mr_log_options options = {.log = mr_say_logged};
+    mr_log_options options = {.log = mr_say_and_keep, .log_data = &source->warnings};
     mr_error err;
     if (read_options(arguments, &options, &source->settings))
         return MR_EXIT_USAGE;
@@ -77,12 +85,14 @@ mr_exit mr_open_replay_input(const mr_arguments *arguments, mr_replay_input *sou
     const char *sized_by = NULL;
     if ((!options.cpus &&
          size_from_configs(arguments, source, &options.cpus, &sized_by, &err) < 0) ||
-        mr_read_job_log(arguments->operand, &options, &source->log, &err) < 0)
+        mr_read_job_log(arguments->operand, &options, &source->log, &err) < 0 ||
+        mr_warn_of_pool_limits(&source->log, options.log, options.log_data, &err) < 0)
         return mr_bad_input(&err);
     /* A configuration from another site would otherwise resize the machine unnoticed. */
     if (sized_by)
-        mr_say("the machine has %" PRId64 " CPUs, as %s says; --cpus changes that", options.cpus,
-               sized_by);
+        mr_note(options.log, options.log_data,
+                "the machine has %" PRId64 " CPUs, as %s says; --cpus changes that", options.cpus,
+                sized_by);
     return MR_EXIT_DONE;
 }
 
@@ -107,4 +117,5 @@ void mr_close_replay_input(mr_replay_input *source)
     for (size_t i = 0; i < MR_CONFIGS_MAX; i++)
         mr_config_free(source->configs[i]);
     mr_job_log_clear(&source->log);
+    mr_warning_list_clear(&source->warnings);
 }

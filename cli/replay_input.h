@@ -3,6 +3,7 @@
 
 #include "cli/options.h"
 #include "replay/simulate.h"
+#include "replay/warning_list.h"
 
 #define MR_TAKES_LOG                                                                               \
     (MR_TAKES(CONFIG) | MR_TAKES(CPUS) | MR_TAKES(COLUMNS) | MR_TAKES(USE_RUN_TIMES) |             \
@@ -13,7 +14,12 @@ typedef struct {
     mr_job_log log;
     mr_replay_settings settings;        /* From --backfill and --every. */
     mr_config *configs[MR_CONFIGS_MAX]; /* One for each -c. */
+    mr_warning_list warnings;
 } mr_replay_input;
+
+/* An mr_log that prints a warning, and adds it to the mr_warning_list that `list` points to. Every
+ * warning of a replay goes through it, so that the report has them all. */
+void mr_say_and_keep(void *list, const char *message);
 
 /* Fills a zeroed input, which must be closed even after a failure. Prints any error, and which jobs
  * are skipped. */

@@ -1,5 +1,6 @@
 #include "cli/replay_runs.h"
 
+#include "formats/io/text.h"
 #include "util/os/parallel_for.h"
 
 #include <pthread.h>
@@ -38,7 +39,7 @@ static void say_note(void *data, const char *message)
     const run_progress *own = data;
     pthread_mutex_lock(&own->all->lock);
     mr_end_progress();
-    mr_say("%s: %s", own->run->label, message);
+    mr_note(mr_say_and_keep, &own->run->warnings, "%s: %s", own->run->label, message);
     pthread_mutex_unlock(&own->all->lock);
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     mr_time *starts; /* One for each job of the log. */
     int status;      /* The result of mr_simulate, like `err`. */
     mr_error err;
+    mr_warning_list warnings; /* Its own, so that their order does not depend on the threads. */
 } mr_replay_run;
 
 /* Returns the error of the first run that fails, and abandons the rest. */

@@ -27,6 +27,18 @@ void mr_clear_results(const mr_replay_results *all)
     }
 }
 
+const char *mr_short_label(const mr_replay_results *all, size_t schedule)
+{
+    const char *label = all->schedules[schedule].label;
+    size_t shared = strlen(label);
+    for (size_t i = all->has_recorded; i < all->count; i++) {
+        while (shared &&
+               (label[shared - 1] != '/' || strncmp(label, all->schedules[i].label, shared) != 0))
+            shared--;
+    }
+    return label + shared;
+}
+
 /* An empty set of jobs has no measures. The writers turn NaN into null or an empty cell. */
 static double measure_at(const mr_measures *measures, mr_metric metric)
 {
@@ -81,6 +93,10 @@ void mr_json_results(mr_buffer *out, const mr_replay_results *all)
     mr_json_string(&json, "backfill",
                    all->settings->backfill == MR_BACKFILL_EASY ? "easy" : "none");
     mr_json_integer(&json, "every", all->settings->every);
+    mr_json_begin_array(&json, "warnings");
+    for (size_t i = 0; i < mr_warning_count(all->warnings); i++)
+        mr_json_string(&json, NULL, mr_warning_at(all->warnings, i));
+    mr_json_end_array(&json);
     mr_json_begin_array(&json, "runs");
     for (size_t i = all->has_recorded; i < all->count; i++) {
         mr_json_begin_object(&json, NULL);

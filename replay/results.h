@@ -3,6 +3,7 @@
 
 #include "replay/measures.h"
 #include "replay/simulate.h"
+#include "replay/warning_list.h"
 #include "util/buffer.h"
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     const char *log_name;
     const mr_job_log *log;
     const mr_replay_settings *settings;
+    const mr_warning_list *warnings;
     const mr_schedule *schedules; /* Each of the whole log. */
     mr_run_result *results;       /* By schedule; zeroed at first. */
     size_t count;
@@ -25,6 +27,9 @@ typedef struct {
 /* Fills in `results` with those breakdowns. They need clearing even after a failure. */
 int mr_measure_results(const mr_replay_results *all, unsigned facets, mr_error *err);
 void mr_clear_results(const mr_replay_results *all);
+
+/* Returns a schedule's label without the directories that all configurations share. */
+const char *mr_short_label(const mr_replay_results *all, size_t schedule);
 
 void mr_json_results(mr_buffer *out, const mr_replay_results *all);
 void mr_csv_results(mr_buffer *out, const mr_replay_results *all);

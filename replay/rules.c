@@ -51,11 +51,28 @@ static int share_equally(const mr_job_log *log, const char *path, mr_rules *rule
     return 0;
 }
 
+/* On the cluster, a file with only site factors gets Slurm's weights from slurm.conf. */
+static bool lacks_slurm_weights(const mr_job_log *log, mr_rules *rules)
+{
+    const mr_settings *settings = mr_rules_settings(rules);
+    for (size_t i = 0; i < MR_COUNT(settings->weights); i++) {
+        if (settings->weights[i])
+            return false;
+    }
+    return log->is_from_slurm && mr_rules_factors(rules)->count &&
+           !*mr_or_empty(settings->tres_weights);
+}
+
 static int configure(const mr_job_log *log, const mr_config *config, mr_rules *rules,
                      const mr_options *options, mr_error *err)
 {
     if (mr_config_apply(config, rules, options, err) < 0)
         return -1;
+    if (options && lacks_slurm_weights(log, rules))
+        mr_note(options->log, options->log_data,
+                "%s sets none of Slurm's weights, so age, fair share, size, partition and QOS "
+                "count 0; 'replay --slurm-dir DIR' brings in the cluster's",
+                mr_config_path(config));
     bool lacks_shares = mr_rules_settings(rules)->weights[MR_FAIRSHARE] && !has_accounts(rules);
     return lacks_shares ? share_equally(log, mr_config_path(config), rules, options, err) : 0;
 }

@@ -89,10 +89,12 @@ static int add_runs(replay *self, mr_error *err)
     const mr_arguments *arguments = self->arguments;
     const mr_job_log *log = &self->source.log;
     mr_options options = mr_library_options(arguments);
+    options.log = mr_say_and_keep;
     self->run_count = MR_MAX(arguments->config_count, 1);
     for (size_t i = 0; i < self->run_count; i++) {
         mr_replay_run *run = &self->runs[i];
         run->label = arguments->config_count ? arguments->configs[i] : "first come";
+        options.log_data = &run->warnings;
         run->rules = mr_replay_rules(log, self->source.configs[i], &options, err);
         if (!run->rules || MR_RESIZE(run->starts, log->count, err) < 0)
             return -1;
@@ -113,6 +115,7 @@ static int simulate(replay *self, mr_error *err)
         status = -1;
     *trace = NULL;
     for (size_t i = 0; i < self->run_count; i++) {
+        mr_add_warnings(&self->source.warnings, &self->runs[i].warnings);
         if (self->runs[i].status > 0)
             self->results[self->all.has_recorded + i].failure = self->runs[i].err.text;
     }
@@ -175,6 +178,7 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
     replay self = {.arguments = arguments};
     self.all = (mr_replay_results){.log = &self.source.log,
                                    .settings = &self.source.settings,
+                                   .warnings = &self.source.warnings,
                                    .schedules = self.schedules,
                                    .results = self.results};
     if (read_facets(arguments, &self.all.facets) || check_outputs(arguments))
@@ -186,6 +190,7 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
     for (size_t i = 0; i < self.run_count; i++) {
         mr_rules_free(self.runs[i].rules);
         free(self.runs[i].starts);
+        mr_warning_list_clear(&self.runs[i].warnings);
     }
     free(self.recorded);
     mr_close_replay_input(&self.source);

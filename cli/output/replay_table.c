@@ -69,19 +69,6 @@ static mr_short_text format_value(size_t column, double value)
     return cell;
 }
 
-/* Returns the length of the directory prefix that all configurations' names share. */
-static size_t shared_directories(const mr_replay_results *all)
-{
-    const char *first = all->schedules[all->has_recorded].label;
-    size_t length = strlen(first);
-    for (size_t i = all->has_recorded; i < all->count; i++) {
-        while (length &&
-               (first[length - 1] != '/' || strncmp(first, all->schedules[i].label, length) != 0))
-            length--;
-    }
-    return length;
-}
-
 static void add_rows(mr_grid *grid, const row_group *group, const char *name)
 {
     const mr_replay_results *all = group->all;
@@ -91,7 +78,7 @@ static void add_rows(mr_grid *grid, const row_group *group, const char *name)
         mr_style style = is_replay ? MR_PLAIN : MR_FAINT;
         mr_add_cell(&grid->columns[CLASS], MR_PLAIN, i ? MR_BLANK_CELL : name);
         mr_add_cell(&grid->columns[RUN], all->results[i].failure ? MR_BAD : style,
-                    all->schedules[i].label + (is_replay ? shared_directories(all) : 0));
+                    mr_short_label(all, i));
         mr_add_cell(&grid->columns[JOBS], style, mr_format_integer((int64_t)measures->jobs).text);
         for (size_t column = MEAN; column < COLUMN_COUNT; column++) {
             double value = value_in(measures, column);

@@ -178,6 +178,11 @@ static int finish(const mr_log_parser *parser, mr_error *err)
         return reject_unknown_size(log, mr_input_name(parser->input), err);
     if (report_skipped(parser, err) < 0)
         return -1;
+    if (parser->made_up_limits)
+        mr_note(parser->options->log, parser->options->log_data,
+                "--use-run-times gave %zu of %zu jobs their run time as their limit: that is a "
+                "perfect estimate, which flatters backfilling",
+                parser->made_up_limits, log->count);
     return is_in_order(log) ? 0 : sort_by_submit_time(log, err);
 }
 

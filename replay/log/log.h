@@ -51,7 +51,8 @@ typedef struct {
     size_t skipped;
     mr_skip_reason reasons[MR_SKIP_REASONS_MAX]; /* Those that occurred. */
     size_t reason_count;
-    bool is_generated; /* The log's header says that it is synthetic. */
+    bool is_from_slurm; /* The log is the output of sacct. */
+    bool is_generated;  /* The log's header says that it is synthetic. */
     mr_symbols texts;
 } mr_job_log;
 

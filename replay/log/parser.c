@@ -56,7 +56,8 @@ static int keep_first_partition(mr_job_log *log, const char **partition, mr_erro
 int mr_add_logged_job(mr_log_parser *parser, mr_logged_job job, int64_t most_cpus, mr_error *err)
 {
     mr_job_log *log = parser->log;
-    if (job.time_limit <= 0 && parser->options->use_run_times)
+    bool makes_up_limit = job.time_limit <= 0 && parser->options->use_run_times;
+    if (makes_up_limit)
         job.time_limit = job.run;
     mr_skip reason = reason_to_skip(&job, most_cpus, log->cpus);
     if (reason != MR_SKIP_COUNT) {
@@ -83,5 +84,6 @@ int mr_add_logged_job(mr_log_parser *parser, mr_logged_job job, int64_t most_cpu
         MR_RESERVE(log->jobs, log->capacity, log->count + 1, err) < 0)
         return -1;
     log->jobs[log->count++] = job;
+    parser->made_up_limits += makes_up_limit;
     return 0;
 }

@@ -25,7 +25,8 @@ typedef struct {
     const mr_log_options *options;
     mr_job_log *log; /* While its `cpus` are 0, no job is too wide. */
     size_t skipped[MR_SKIP_COUNT];
-    uint32_t *id_uses; /* By symbol. */
+    size_t made_up_limits; /* Jobs that got their run time as their time limit. */
+    uint32_t *id_uses;     /* By symbol. */
     size_t id_capacity;
 } mr_log_parser;
 

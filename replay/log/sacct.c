@@ -183,6 +183,7 @@ static int take_job(void *data, const mr_job_table *table, mr_job_builder *build
 int mr_read_sacct(mr_log_parser *parser, const char *columns, mr_error *err)
 {
     sacct_reader sacct = {.parser = parser};
+    parser->log->is_from_slurm = true;
     mr_job_reader notes = {.log = parser->options->log, .log_data = parser->options->log_data};
     mr_job_parser jobs = {.reader = &notes, .name = mr_input_name(parser->input)};
     mr_job_table_reader reader = {check_header, take_job, &sacct, columns, .is_log = true};

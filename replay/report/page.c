@@ -5,7 +5,10 @@
 #include <math.h>
 #include <time.h>
 
-enum { LONGEST_TEXT = 120, SERIES_STYLES = 6, FIRST_DATE = 315532800 /* 1980. */ };
+/* A relative change below this is reported as no change. */
+#define NOTICEABLE 0.005
+
+enum { LONGEST_TEXT = 1024, FIRST_DATE = 315532800 /* 1980. */ };
 
 void mr_html_text(mr_buffer *out, const char *text)
 {
@@ -24,19 +27,28 @@ mr_short_text mr_html_series(const mr_report_page *page, size_t schedule)
 {
     mr_short_text name = {"recorded"};
     if (schedule >= page->first_replay)
-        snprintf(name.text, sizeof name.text, "replay-%zu",
-                 (schedule - page->first_replay) % SERIES_STYLES);
+        snprintf(name.text, sizeof name.text, "replay-%zu", schedule - page->first_replay);
     return name;
+}
+
+mr_short_text mr_html_letter(const mr_report_page *page, size_t schedule)
+{
+    mr_short_text letter = {""};
+    if (schedule >= page->first_replay)
+        letter.text[0] = (char)('A' + schedule - page->first_replay);
+    return letter;
 }
 
 void mr_html_label(mr_report_page *page, size_t schedule)
 {
     mr_put_format(&page->out,
-                  "<span class=label><svg class='%s' width=22 height=10 aria-hidden=true>"
-                  "<path class=line d='M0 5H22'/></svg>",
-                  mr_html_series(page, schedule).text);
-    mr_html_text(&page->out, page->schedules[schedule].label);
-    mr_put(&page->out, "</span>");
+                  "<span class=label><svg class='%s' width=46 height=18 aria-hidden=true>"
+                  "<text class=letter y=14>%s</text><path class=line d='M15 10H46'/></svg><span>",
+                  mr_html_series(page, schedule).text, mr_html_letter(page, schedule).text);
+    mr_html_text(&page->out, mr_short_label(page->all, schedule));
+    if (page->results[schedule].failure)
+        mr_put(&page->out, " <mark>policy failed</mark>");
+    mr_put(&page->out, "</span></span>");
 }
 
 void mr_html_legend(mr_report_page *page)
@@ -50,6 +62,11 @@ void mr_html_legend(mr_report_page *page)
 void mr_html_section(mr_buffer *out, const char *title, const char *introduction)
 {
     mr_put_format(out, "<section>\n<h2>%s</h2>\n<p class=note>%s</p>\n", title, introduction);
+}
+
+int mr_direction(double before, double after)
+{
+    return (after > before * (1 + NOTICEABLE)) - (after < before * (1 - NOTICEABLE));
 }
 
 mr_short_text mr_html_count(size_t count)

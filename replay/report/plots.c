@@ -3,46 +3,50 @@
 
 #include <math.h>
 
-enum { LEFT = 46, RIGHT = 14, TOP = 8, BOTTOM = 22, WAIT_POINTS = 100, PERIODS = 200 };
+enum { WAIT_POINTS = 100, PERIODS = 200 };
 
-/* A plot's coordinates run from 0 to 1, rightwards and upwards. */
-typedef struct {
-    mr_buffer *out;
-    int width;
-    int height;
-} plot;
-
-static double across(const plot *frame, double x)
+/* A plot stretches to its place on the page, but its text and its lines keep their size. So labels
+ * are placed in percent, and curves are in an inner drawing of 100 by 100 units. The functions here
+ * take coordinates from 0 to 1, rightwards and upwards. */
+static double across(double x)
 {
-    return LEFT + x * (frame->width - LEFT - RIGHT);
+    return 100 * x;
 }
 
-static double down(const plot *frame, double y)
+static double down(double y)
 {
-    return TOP + (1 - y) * (frame->height - TOP - BOTTOM);
+    return 100 * (1 - y);
 }
 
-static plot begin_plot(mr_buffer *out, int width, int height, const char *description)
+static void begin_plot(mr_buffer *out, const char *style, const char *description)
 {
-    mr_put_format(out, "<svg class=plot viewBox='0 0 %d %d' role=img aria-label='%s'>\n", width,
-                  height, description);
-    return (plot){out, width, height};
+    mr_put_format(out, "<svg class='plot %s' role=img aria-label='%s'>\n", style, description);
 }
 
-static void mark_level(const plot *frame, double y, const char *label)
+static void begin_curves(mr_buffer *out)
 {
-    mr_put_format(frame->out,
-                  "<path class=%s d='M%d %.1fH%.1f'/><text x=%d y=%.1f text-anchor=end>%s</text>\n",
-                  y > 0 ? "grid" : "axis", LEFT, down(frame, y), across(frame, 1), LEFT - 6,
-                  down(frame, y) + 4, label);
+    mr_put(out, "<svg viewBox='0 0 100 100' preserveAspectRatio=none>\n");
 }
 
-static void mark_time(const plot *frame, double x, const char *label)
+static void end_figure(mr_buffer *out)
 {
-    mr_put_format(frame->out,
-                  "<path class=axis d='M%.1f %.1fv4'/><text x=%.1f y=%d text-anchor=middle>%s"
-                  "</text>\n",
-                  across(frame, x), down(frame, 0), across(frame, x), frame->height - 4, label);
+    mr_put(out, "</svg></svg></figure>\n");
+}
+
+static void mark_level(mr_buffer *out, double y, const char *label)
+{
+    mr_put_format(out,
+                  "<line class=%s x2=100%% y1=%.1f%% y2=%.1f%% />"
+                  "<text x=-6 y=%.1f%% dy=4 text-anchor=end>%s</text>\n",
+                  y > 0 ? "grid" : "axis", down(y), down(y), down(y), label);
+}
+
+static void mark_time(mr_buffer *out, double x, const char *label)
+{
+    mr_put_format(out,
+                  "<svg class=tick x=%.1f%% y=100%%><path class=axis d='M0 0v4'/>"
+                  "<text y=17 text-anchor=middle>%s</text></svg>\n",
+                  across(x), label);
 }
 
 /* ---- The distribution of waits -------------------------------------------------------------- */
@@ -55,11 +59,11 @@ static double position_of_wait(double wait, double longest)
     return log(fmax(wait, SHORTEST_WAIT) / SHORTEST_WAIT) / log(longest / SHORTEST_WAIT);
 }
 
-static void mark_waits(const plot *frame, double longest)
+static void mark_waits(mr_buffer *out, double longest)
 {
     static const mr_time marks[] = {10, 60, 600, 3600, 21600, 86400, 604800, 2592000, 31536000};
     for (size_t i = 0; i < MR_COUNT(marks) && (double)marks[i] <= longest; i++)
-        mark_time(frame, position_of_wait((double)marks[i], longest),
+        mark_time(out, position_of_wait((double)marks[i], longest),
                   mr_format_duration(marks[i]).text);
 }
 
@@ -80,30 +84,30 @@ static void count_longer(const mr_schedule *schedule, double longest, double *lo
 
 /* Plots the jobs still waiting, on a scale of `decades` powers of ten. If that is 0, it plots the
  * share that have started. */
-static void draw_waits(mr_report_page *page, const plot *frame, double longest, int decades)
+static void draw_waits(mr_report_page *page, double longest, int decades)
 {
-    mark_waits(frame, longest);
+    mr_buffer *out = &page->out;
+    mark_waits(out, longest);
+    begin_curves(out);
     for (size_t i = 0; i < page->count; i++) {
         double longer[WAIT_POINTS + 1] = {0}, jobs = fmax((double)page->results[i].overall.jobs, 1);
         count_longer(&page->schedules[i], longest, longer);
-        mr_put_format(frame->out, "<polyline class='line %s' points='",
-                      mr_html_series(page, i).text);
+        mr_put_format(out, "<polyline class='line %s' points='", mr_html_series(page, i).text);
         for (size_t point = 0; point <= WAIT_POINTS; point++) {
             double y = decades ? log10(fmax(longer[point], 1)) / decades : 1 - longer[point] / jobs;
-            mr_put_format(frame->out, "%.1f,%.1f ", across(frame, (double)point / WAIT_POINTS),
-                          down(frame, y));
+            mr_put_format(out, "%.1f,%.1f ", across((double)point / WAIT_POINTS), down(y));
             if (decades && longer[point] == 0)
                 break;
         }
-        mr_put(frame->out, "'/>\n");
+        mr_put(out, "'/>\n");
     }
-    mr_put(frame->out, "</svg></figure>\n");
+    end_figure(out);
 }
 
-static plot begin_figure(mr_buffer *out, const char *caption)
+static void begin_figure(mr_buffer *out, const char *caption)
 {
     mr_put_format(out, "<figure><figcaption>%s</figcaption>\n", caption);
-    return begin_plot(out, 450, 230, caption);
+    begin_plot(out, "waits", caption);
 }
 
 void mr_html_distribution(mr_report_page *page)
@@ -118,19 +122,19 @@ void mr_html_distribution(mr_report_page *page)
     mr_html_legend(page);
     mr_put(out, "<div class=pair>\n");
 
-    plot frame = begin_figure(out, "Share of jobs that start within a time");
+    begin_figure(out, "Share of jobs that start within a time");
     static const char *const quarters[] = {"0%", "25%", "50%", "75%", "100%"};
     for (size_t i = 0; i < MR_COUNT(quarters); i++)
-        mark_level(&frame, (double)i / 4, quarters[i]);
-    draw_waits(page, &frame, longest, 0);
+        mark_level(out, (double)i / 4, quarters[i]);
+    draw_waits(page, longest, 0);
 
     static const char *const powers[] = {"1",    "10", "100", "1k",  "10k",
                                          "100k", "1M", "10M", "100M"};
     int decades = MR_MIN((int)log10((double)page->log->count) + 1, (int)MR_COUNT(powers) - 1);
-    frame = begin_figure(out, "Number of jobs that wait longer than a time");
+    begin_figure(out, "Number of jobs that wait longer than a time");
     for (int i = 0; i <= decades; i++)
-        mark_level(&frame, (double)i / decades, powers[i]);
-    draw_waits(page, &frame, longest, decades);
+        mark_level(out, (double)i / decades, powers[i]);
+    draw_waits(page, longest, decades);
     mr_put(out, "</div>\n</section>\n");
 }
 
@@ -165,14 +169,14 @@ static double round_up(double value)
     return fmax(ceil(value / unit), 1) * unit;
 }
 
-static void mark_dates(const plot *frame, const mr_job_log *log, span time)
+static void mark_dates(mr_buffer *out, const mr_job_log *log, span time)
 {
     enum { MARKS = 6 };
     bool as_dates = mr_log_has_dates(log) && time.length >= MARKS * 86400;
     for (int i = 0; i < MARKS; i++) {
         double elapsed = time.length * i / MARKS;
         mark_time(
-            frame, (double)i / MARKS,
+            out, (double)i / MARKS,
             (as_dates ? mr_html_date(time.first + (mr_time)elapsed) : mr_html_wait(elapsed)).text);
     }
 }
@@ -185,16 +189,18 @@ static void draw_lengths(mr_report_page *page, size_t schedule, span time, doubl
     mr_put(out, "<figure><figcaption>");
     mr_html_label(page, schedule);
     mr_put(out, "</figcaption>\n");
-    plot frame = begin_plot(out, 920, 104, "Jobs waiting, over time");
+    begin_plot(out, "lengths", "Jobs waiting, over time");
     for (int i = 0; i <= 2; i++)
-        mark_level(&frame, i / 2.0, mr_html_count((size_t)(top * i / 2)).text);
-    mark_dates(&frame, page->log, time);
-    mr_put_format(out, "<path class='area %s' d='M%d %.1f", mr_html_series(page, schedule).text,
-                  LEFT, down(&frame, 0));
+        mark_level(out, i / 2.0, mr_html_count((size_t)(top * i / 2)).text);
+    mark_dates(out, page->log, time);
+    begin_curves(out);
+    mr_put_format(out, "<path class='area %s' d='M0 %.1f", mr_html_series(page, schedule).text,
+                  down(0));
     for (size_t period = 0; period < PERIODS; period++)
-        mr_put_format(out, "V%.1fH%.1f", down(&frame, lengths[period] / top),
-                      across(&frame, (double)(period + 1) / PERIODS));
-    mr_put_format(out, "V%.1fz'/>\n</svg></figure>\n", down(&frame, 0));
+        mr_put_format(out, "V%.1fH%.1f", down(lengths[period] / top),
+                      across((double)(period + 1) / PERIODS));
+    mr_put_format(out, "V%.1fz'/>\n", down(0));
+    end_figure(out);
 }
 
 void mr_html_queue_length(mr_report_page *page)

@@ -47,3 +47,21 @@ def write(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    from browser import Browser  # Only the tests that use a browser need Selenium.
+
+    started = Browser(tmp_path_factory.mktemp("profile"))
+    yield started
+    started.driver.quit()
+
+
+@pytest.fixture
+def page(browser):
+    """The shared browser, with a desktop's window and an empty console."""
+    browser.emulate()
+    browser.complaints()
+    yield browser
+    browser.driver.get("about:blank")

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from browser import Browser, chromium_flags, installed
+from browser import chromium_flags, installed
 from daemon import Daemon
 from program import EXAMPLE_NOW as NOW, ROOT, TIMEOUT, UNIVERSITY
 from waiting import wait_for
@@ -34,21 +34,6 @@ def jobs_csv(jobs):
     writer.writeheader()
     writer.writerows(jobs)
     return text.getvalue()
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    started = Browser(tmp_path_factory.mktemp("profile"))
-    yield started
-    started.driver.quit()
-
-
-@pytest.fixture
-def page(browser):
-    browser.emulate()
-    browser.complaints()
-    yield browser
-    browser.driver.get("about:blank")
 
 
 @pytest.fixture(scope="module")
