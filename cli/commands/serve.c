@@ -38,7 +38,6 @@ static mr_exit choose_source(const mr_arguments *arguments, mr_serve_options *op
         return mr_usage_error(command, "--feed is a source itself: give no other");
     if (!options->token_path)
         return mr_usage_error(command, "--feed needs --token-file FILE, with a secret in it");
-    options->source_kind = &mr_empty_source;
     options->source_path = "the job feed";
     return mr_check_now(arguments);
 }
@@ -47,6 +46,7 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
 {
     const char *const *values = arguments->values;
     mr_serve_options options = {
+        .source_kind = &mr_empty_source,
         .config_path = values[MR_OPT_CONFIG],
         .listen = values[MR_OPT_LISTEN],
         .now = values[MR_OPT_NOW],

@@ -18,13 +18,14 @@ static int require_column(const mr_table_row *header, const char *name, mr_error
         mr_excerpt(header->cells[0]).text, name, MR_PIPES_ADVICE);
 }
 
-static int check_header(const mr_job_table *table, const mr_table_row *header, mr_error *err)
+static int check_header(const mr_job_file_table *table, const mr_table_row *header, mr_error *err)
 {
     (void)table;
     return require_column(header, "id", err) < 0 ? -1 : require_column(header, "submit", err);
 }
 
-static int take_job(void *parser, const mr_job_table *table, mr_job_builder *builder, mr_error *err)
+static int take_job(void *parser, const mr_job_file_table *table, mr_job_builder *builder,
+                    mr_error *err)
 {
     (void)table;
     mr_job *job = &builder->job;

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-struct mr_job_table {
+struct mr_job_file_table {
     const mr_job_table_reader *reader;
     mr_job_parser *parser;
     mr_table_reader rows;
@@ -41,7 +41,7 @@ bool mr_header_has_field(const mr_table_row *header, const char *name)
     return false;
 }
 
-bool mr_job_table_has(const mr_job_table *table, mr_slurm_column column)
+bool mr_job_table_has(const mr_job_file_table *table, mr_slurm_column column)
 {
     return table->slurm_cells[column] != 0;
 }
@@ -68,7 +68,7 @@ static bool is_job_header(void *data, const mr_table_row *row)
 }
 
 /* Slurm prints its tables with pipes, spells the id's column in its own way, and quotes nothing. */
-static void detect_slurm(mr_job_table *table, const mr_table_row *header)
+static void detect_slurm(mr_job_file_table *table, const mr_table_row *header)
 {
     bool is_verbatim = false, has_free_form = false;
     for (size_t i = 0; i < header->count; i++) {
@@ -105,7 +105,8 @@ static int resolve_same_field(mr_job_parser *parser, mr_job_column *column, mr_e
     return 0;
 }
 
-static int plan_column(mr_job_table *table, const mr_table_row *header, size_t cell, mr_error *err)
+static int plan_column(mr_job_file_table *table, const mr_table_row *header, size_t cell,
+                       mr_error *err)
 {
     mr_job_parser *parser = table->parser;
     size_t known = parser->names.count;
@@ -131,7 +132,7 @@ static int plan_column(mr_job_table *table, const mr_table_row *header, size_t c
 }
 
 /* Also names an extra in lower case, so that a policy finds it however the header spells it. */
-static int add_plain_name(mr_job_table *table, mr_job_column *column, mr_error *err)
+static int add_plain_name(mr_job_file_table *table, mr_job_column *column, mr_error *err)
 {
     mr_job_parser *parser = table->parser;
     char *plain = strdup(column->is_reason ? MR_EXTRA_REASON : column->name);
@@ -149,7 +150,7 @@ static int add_plain_name(mr_job_table *table, mr_job_column *column, mr_error *
     return 0;
 }
 
-static int add_plain_names(mr_job_table *table, mr_error *err)
+static int add_plain_names(mr_job_file_table *table, mr_error *err)
 {
     const mr_job_parser *parser = table->parser;
     for (size_t i = 0; i < parser->names.count; i++) {
@@ -163,7 +164,7 @@ static int add_plain_names(mr_job_table *table, mr_error *err)
 
 static int on_header(void *data, const mr_table_row *header, mr_error *err)
 {
-    mr_job_table *table = data;
+    mr_job_file_table *table = data;
     detect_slurm(table, header);
     if (table->reader->check_header(table, header, err) < 0)
         return -1;
@@ -178,7 +179,7 @@ static int on_header(void *data, const mr_table_row *header, mr_error *err)
 /* ---- Cells --------------------------------------------------------------------------------- */
 
 /* In aligned output, sacct cuts a value that is wider than its column and ends it with a plus. */
-static int reject_if_cut(const mr_job_table *table, const char *name, const char *cell,
+static int reject_if_cut(const mr_job_file_table *table, const char *name, const char *cell,
                          mr_error *err)
 {
     if (table->row->separator != ' ' || !*cell || cell[strlen(cell) - 1] != '+')
@@ -187,7 +188,7 @@ static int reject_if_cut(const mr_job_table *table, const char *name, const char
                    mr_excerpt(name).text, mr_excerpt(cell).text);
 }
 
-static int set_cell(const mr_job_table *table, const mr_job_column *column, const char *cell,
+static int set_cell(const mr_job_file_table *table, const mr_job_column *column, const char *cell,
                     mr_error *err)
 {
     mr_job_builder *builder = &table->parser->builder;
@@ -209,12 +210,12 @@ static int set_cell(const mr_job_table *table, const mr_job_column *column, cons
     return mr_job_builder_set(builder, column, cell, err);
 }
 
-const char *mr_job_table_cell(const mr_job_table *table, mr_slurm_column column)
+const char *mr_job_table_cell(const mr_job_file_table *table, mr_slurm_column column)
 {
     return table->slurm_cells[column] ? table->row->cells[table->slurm_cells[column] - 1] : "";
 }
 
-static int reject_cell(const mr_job_table *table, mr_slurm_column column, mr_error *err)
+static int reject_cell(const mr_job_file_table *table, mr_slurm_column column, mr_error *err)
 {
     const char *name = mr_slurm_column_name(column);
     return reject_if_cut(table, name, mr_job_table_cell(table, column), err) < 0
@@ -222,7 +223,7 @@ static int reject_cell(const mr_job_table *table, mr_slurm_column column, mr_err
                : mr_fail_at(err, "%s", name);
 }
 
-int mr_job_table_number(const mr_job_table *table, mr_slurm_column column, int64_t *value,
+int mr_job_table_number(const mr_job_file_table *table, mr_slurm_column column, int64_t *value,
                         mr_error *err)
 {
     const char *cell = mr_job_table_cell(table, column);
@@ -235,7 +236,7 @@ int mr_job_table_number(const mr_job_table *table, mr_slurm_column column, int64
     return reject_cell(table, column, err);
 }
 
-int mr_job_table_amount(const mr_job_table *table, mr_tres_kind kind, int64_t *amount,
+int mr_job_table_amount(const mr_job_file_table *table, mr_tres_kind kind, int64_t *amount,
                         mr_error *err)
 {
     int64_t found = -1;
@@ -261,7 +262,7 @@ int mr_job_table_amount(const mr_job_table *table, mr_tres_kind kind, int64_t *a
 
 /* A step is 4711.batch or 4711_3.0, but not 88.pbs1. Other schedulers number tasks as 4711.1, so
  * that form is a step only if the separator, a column or an earlier step points to sacct. */
-static bool is_step(const mr_job_table *table, const char *id)
+static bool is_step(const mr_job_file_table *table, const char *id)
 {
     char separator = table->row->separator;
     while (mr_is_digit(*id) || *id == '_' || *id == '+')
@@ -285,7 +286,7 @@ static bool is_essential(const mr_job_column *column)
 }
 
 /* Files that were joined each bring a header, and so may a file that --columns describes. */
-static int check_repeated_header(const mr_job_table *table, mr_error *err)
+static int check_repeated_header(const mr_job_file_table *table, mr_error *err)
 {
     for (size_t i = 0; i < table->plan_length; i++) {
         const mr_job_column *column = &table->parser->columns[table->plan[i].column];
@@ -299,7 +300,7 @@ static int check_repeated_header(const mr_job_table *table, mr_error *err)
     return 0;
 }
 
-static int read_cell(const mr_job_table *table, const mr_job_column *column, const char *cell,
+static int read_cell(const mr_job_file_table *table, const mr_job_column *column, const char *cell,
                      mr_error *err)
 {
     bool is_wanted = column->field || !table->reader->is_log;
@@ -315,7 +316,7 @@ static int read_cell(const mr_job_table *table, const mr_job_column *column, con
 }
 
 /* sacct --duplicates lists each earlier attempt of a job as REQUEUED or RESIZING. */
-static int end_earlier_attempt(const mr_job_table *table, mr_job *job, mr_error *err)
+static int end_earlier_attempt(const mr_job_file_table *table, mr_job *job, mr_error *err)
 {
     const char *state = mr_job_table_cell(table, MR_COLUMN_STATE);
     if (mr_lower(*state) != 'r' ||
@@ -332,7 +333,8 @@ static int end_earlier_attempt(const mr_job_table *table, mr_job *job, mr_error 
 }
 
 /* Takes what the fields' own columns have left open from Slurm's other columns. */
-static int complete_slurm_job(const mr_job_table *table, mr_job_builder *builder, mr_error *err)
+static int complete_slurm_job(const mr_job_file_table *table, mr_job_builder *builder,
+                              mr_error *err)
 {
     mr_job *job = &builder->job;
     job->user = job->user ? job->user : mr_job_table_cell(table, MR_COLUMN_UID);
@@ -357,7 +359,7 @@ static int complete_slurm_job(const mr_job_table *table, mr_job_builder *builder
     return end_earlier_attempt(table, job, err);
 }
 
-static int build_job(const mr_job_table *table, mr_job_builder *builder, mr_error *err)
+static int build_job(const mr_job_file_table *table, mr_job_builder *builder, mr_error *err)
 {
     mr_job_builder_begin(builder);
     builder->job.cpus = builder->job.nodes = -1;
@@ -373,7 +375,7 @@ static int build_job(const mr_job_table *table, mr_job_builder *builder, mr_erro
 
 static int on_row(void *data, const mr_table_row *row, mr_error *err)
 {
-    mr_job_table *table = data;
+    mr_job_file_table *table = data;
     mr_job_builder *builder = &table->parser->builder;
     const char *id = row->cells[table->id_cell];
     table->row = row;
@@ -408,7 +410,7 @@ static int check_encoding(mr_job_parser *parser, mr_input *input, mr_error *err)
 int mr_read_job_table(mr_job_parser *parser, mr_input *input, const mr_job_table_reader *reader,
                       mr_error *err)
 {
-    mr_job_table table = {.reader = reader, .parser = parser};
+    mr_job_file_table table = {.reader = reader, .parser = parser};
     table.rows = (mr_table_reader){.header = on_header,
                                    .row = on_row,
                                    .data = &table,

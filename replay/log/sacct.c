@@ -13,7 +13,7 @@ typedef struct {
 } sacct_reader;
 
 /* Returns the name of a column that a replay needs and the header lacks, or NULL. */
-static const char *missing_column(const mr_job_table *table, const mr_table_row *header)
+static const char *missing_column(const mr_job_file_table *table, const mr_table_row *header)
 {
     if (!mr_header_has_field(header, "id"))
         return "JobID";
@@ -30,7 +30,7 @@ static const char *missing_column(const mr_job_table *table, const mr_table_row 
     return NULL;
 }
 
-static int check_header(const mr_job_table *table, const mr_table_row *header, mr_error *err)
+static int check_header(const mr_job_file_table *table, const mr_table_row *header, mr_error *err)
 {
     const char *missing = missing_column(table, header);
     if (header->line && !mr_header_has_field(header, "id") &&
@@ -53,7 +53,7 @@ typedef struct {
     mr_time elapsed;
 } attempt_times;
 
-static int read_times(const mr_job_table *table, const mr_job *job, attempt_times *times,
+static int read_times(const mr_job_file_table *table, const mr_job *job, attempt_times *times,
                       mr_error *err)
 {
     bool has_start = job->start || mr_is_digit(*mr_job_table_cell(table, MR_COLUMN_START));
@@ -70,7 +70,7 @@ static int read_times(const mr_job_table *table, const mr_job *job, attempt_time
 }
 
 /* Returns MR_SKIP_COUNT for a job that has run and ended. */
-static mr_skip reason_to_skip(const mr_job_table *table, const mr_job_builder *builder,
+static mr_skip reason_to_skip(const mr_job_file_table *table, const mr_job_builder *builder,
                               const attempt_times *times)
 {
     mr_state state = builder->job.state;
@@ -128,7 +128,7 @@ static void set_times(mr_logged_job *logged, const mr_job *job, const attempt_ti
     logged->time_limit = job->time_limit == MR_UNLIMITED ? -1 : job->time_limit;
 }
 
-static int add_job(sacct_reader *sacct, const mr_job_table *table, mr_job_builder *builder,
+static int add_job(sacct_reader *sacct, const mr_job_file_table *table, mr_job_builder *builder,
                    const attempt_times *times, mr_error *err)
 {
     /* What the job held counts before what it asked for: that is what others could not have. */
@@ -156,7 +156,8 @@ static int add_job(sacct_reader *sacct, const mr_job_table *table, mr_job_builde
     return mr_add_logged_job(sacct->parser, logged, logged.cpus, err);
 }
 
-static int take_job(void *data, const mr_job_table *table, mr_job_builder *builder, mr_error *err)
+static int take_job(void *data, const mr_job_file_table *table, mr_job_builder *builder,
+                    mr_error *err)
 {
     sacct_reader *sacct = data;
     mr_job *job = &builder->job;

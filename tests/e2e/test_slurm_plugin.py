@@ -88,7 +88,8 @@ def jobs_shown(output):
     """Returns what SHOW_JOBS last printed of each job, by id."""
     jobs = {}
     for job, pairs in re.findall(r"shown (\d+) (.*)", output):
-        jobs.setdefault(job, {}).update(pair.split("=", 1) for pair in pairs.split())
+        # A pending reason may be a sentence, so a space alone does not end a value.
+        jobs.setdefault(job, {}).update(re.findall(r"([\w.]+)=(.*?)(?= [\w.]+=|$)", pairs))
     return jobs
 
 
@@ -112,7 +113,8 @@ def test_policies_see_what_rank_would(lab):
 
     for job, seen in by_plugin.items():
         if job != held:  # The scheduler may change any other job's reason at any moment.
-            del seen["extra.reason"], by_rank[job]["extra.reason"]
+            seen.pop("extra.reason", None)
+            by_rank[job].pop("extra.reason", None)
         assert float(seen.pop("fairshare")) == pytest.approx(float(by_rank[job].pop("fairshare")),
                                                              abs=1e-6)
     assert by_plugin == by_rank
