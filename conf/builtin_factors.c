@@ -1,4 +1,4 @@
-/* Applies the sections `priority`, `cluster`, `partitions` and `qos` to rules. */
+/* Applies the sections `priority`, `cluster`, `partitions`, `qos` and `queues` to rules. */
 #include "conf/config_internal.h"
 #include "conf/flags.h"
 #include "engine/multifactor/rules.h"
@@ -112,6 +112,19 @@ static int apply_qos(const mr_config *config, mr_rules *rules, const mr_options 
     return 0;
 }
 
+static int apply_queues(const mr_config *config, mr_rules *rules, mr_error *err)
+{
+    mr_record entry;
+    for (size_t i = 0; mr_record_entry(config->records.top, "queues", i, &entry); i++) {
+        const mr_queue *old = mr_rules_queue(rules, mr_record_value(entry, "name")->text);
+        mr_queue queue = old ? *old : mr_queue_defaults();
+        mr_record_store(entry, &queue);
+        if (mr_rules_set_queue(rules, &queue, err) < 0)
+            return mr_fail_line(err, &config->document, entry.node->line);
+    }
+    return 0;
+}
+
 int mr_config_apply_builtin(const mr_config *config, mr_rules *rules, const mr_options *options,
                             mr_error *err)
 {
@@ -122,7 +135,8 @@ int mr_config_apply_builtin(const mr_config *config, mr_rules *rules, const mr_o
         mr_note(ours.log, ours.log_data, "%s: the file sets nothing", config->document.path);
     if (apply_settings(config, "priority", rules, &ours, err) < 0 ||
         apply_settings(config, "cluster", rules, &ours, err) < 0 ||
-        apply_partitions(config, rules, &ours, err) < 0 || apply_qos(config, rules, &ours, err) < 0)
+        apply_partitions(config, rules, &ours, err) < 0 ||
+        apply_qos(config, rules, &ours, err) < 0 || apply_queues(config, rules, err) < 0)
         return -1;
     return mr_apply_accounts(config, rules, &ours, err);
 }

@@ -85,6 +85,8 @@ const mr_slurm_config *mr_config_slurm(const mr_config *config)
     return config ? &config->slurm : &slurm_defaults;
 }
 
+MR_DEFINE_INIT(mr_options, options)
+
 int mr_adopt_options(mr_options *ours, const mr_options *theirs, mr_error *err)
 {
     *ours = mr_options_defaults();

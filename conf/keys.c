@@ -2,6 +2,7 @@
 
 #include "conf/config.h"
 #include "conf/values.h"
+#include "engine/multifactor/queue_rules.h"
 
 #define INTO(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)0)->member)
 #define RANGE(from, to)    .least = (from), .most = (to)
@@ -58,6 +59,14 @@ static const mr_key qos_keys[] = {
     {"name", mr_conf_name, INTO(mr_qos, name), ENTRY_NAME},
     {"priority", mr_conf_integer, INTO(mr_qos, priority), ANY_UINT32},
     {"usage_factor", mr_conf_number, INTO(mr_qos, usage_factor), RANGE(0, 1000000000)},
+    {0},
+};
+
+static const mr_key queue_keys[] = {
+    {"name", mr_conf_name, INTO(mr_queue, name), ENTRY_NAME},
+    {"offset", mr_conf_integer, INTO(mr_queue, offset),
+     RANGE(-MR_QUEUE_OFFSET_MAX, MR_QUEUE_OFFSET_MAX)},
+    {"fence", mr_conf_boolean, INTO(mr_queue, fence)},
     {0},
 };
 
@@ -134,6 +143,7 @@ const mr_key mr_top_keys[] = {
     {"partitions", LIST(partition_keys)},
     {"qos", LIST(qos_keys)},
     {"accounts", LIST(account_keys)},
+    {"queues", LIST(queue_keys)},
     {"site_factors", LIST(site_factor_keys)},
     {"web", SECTION(web_keys)},
     {"slurm", SECTION(slurm_keys)},

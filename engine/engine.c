@@ -1,6 +1,7 @@
 /* Creates, grows and frees an engine. */
 #include "engine/host.h"
 #include "engine/internal.h"
+#include "engine/order/take_index.h"
 #include "util/array.h"
 #include "util/column.h"
 
@@ -122,8 +123,13 @@ static int set_up(mr_engine *engine, mr_error *err)
     if (mr_rules_finalize(engine->rules, err) < 0 || mr_jobs_init(&engine->jobs, err) < 0)
         return -1;
     mr_engine_use_rules(engine, engine->rules);
-    return grow(engine, engine->jobs.capacity, err) < 0 ? -1
-                                                        : mr_engine_reserve_subqueues(engine, err);
+    mr_take_index *index;
+    if (grow(engine, engine->jobs.capacity, err) < 0 ||
+        mr_engine_reserve_subqueues(engine, err) < 0 ||
+        mr_take_index_for_rules(engine, &index, err) < 0)
+        return -1;
+    mr_take_index_install(engine, index);
+    return 0;
 }
 
 mr_engine *mr_engine_new(mr_rules *rules, mr_error *err)
@@ -159,6 +165,9 @@ void mr_engine_free(mr_engine *engine)
     mr_column_free(engine->unscored);
     mr_column_free(engine->unordered);
     free(engine->walker.partition_ranks);
+    mr_column_free(engine->walker.tree_rows);
+    free(engine->returned.taken);
+    mr_take_index_free(engine->take_index);
     free(engine);
 }
 

@@ -26,11 +26,18 @@ typedef struct {
     size_t rank;
     uint32_t *partition_ranks;
     size_t partition_capacity;
+    uint32_t *tree_rows; /* Under a queue tree: the ready rows, which `position` then indexes. */
+    uint32_t tree_row_count;
 } mr_walker;
 
 /* Storage for the results that the public calls return by pointer. */
 typedef struct {
     mr_row row;
+    struct {
+        uint32_t row;
+        mr_row described;
+    } * taken; /* By the last mr_take_fitting. */
+    size_t taken_capacity;
     mr_job_copy job;
     mr_factor_status factor;
     mr_usage usage;
@@ -48,6 +55,8 @@ struct mr_engine {
     mr_rows rows;
     mr_submit_order fifo;
     mr_order order;
+    struct mr_take_index *take_index; /* NULL unless it is needed: see take_index.h. */
+    bool has_queue_tree;
     mr_partitions partitions;
     mr_counters counters;
 
@@ -96,6 +105,11 @@ uint32_t mr_engine_find_row(const mr_engine *engine, uint32_t slot, const char *
 void mr_engine_set_charge(mr_engine *engine, uint32_t slot, uint32_t row);
 /* Starts the job in that row's partition. The job must be ready. */
 void mr_engine_start_row(mr_engine *engine, uint32_t row);
+
+/* Returns the row that mr_best describes, or MR_NONE. */
+uint32_t mr_engine_best_row(mr_engine *engine, const char *partition);
+/* Describes a row as mr_best does. */
+const mr_row *mr_engine_return_row(mr_engine *engine, uint32_t row);
 
 /* Writes all rows in the order of a walk. Returns their number, and counts the ready ones. */
 uint32_t mr_engine_list_rows(mr_engine *engine, uint32_t *rows, uint32_t *ready);

@@ -1,6 +1,7 @@
 /* Scoring: every pending job in a pass, and arrivals between passes. */
 #include "engine/internal.h"
 #include "engine/multifactor/priority.h"
+#include "engine/order/take_index.h"
 
 /* Scanning all slots is faster than gathering the pending jobs, up to this many slots a job. */
 enum { SLOTS_PER_JOB_MAX = 3 };
@@ -117,6 +118,8 @@ void mr_engine_finish_pass(mr_engine *engine, mr_time now)
     note_all_scored(engine, &pending);
     set_priorities(engine, &pending, now);
     mr_order_rebuild(&engine->order);
+    if (engine->take_index)
+        engine->take_index->is_stale = true;
     engine->walker.phase = MR_WALK_OVER;
     engine->now = engine->last_pass = now;
     engine->updated = true;
@@ -158,6 +161,8 @@ void mr_engine_order_arrivals(mr_engine *engine)
     uint32_t count = engine->unordered_count;
     keep_flags(engine->flags, engine->unordered, count, (uint8_t)~MR_FLAG_UNORDERED);
     engine->unordered_count = 0;
+    if (engine->take_index)
+        mr_take_index_admit(engine, engine->unordered, count);
     mr_order_admit(&engine->order, engine->unordered, count, engine->walker.phase != MR_WALK_READY);
 }
 

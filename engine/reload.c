@@ -1,6 +1,7 @@
 /* Replaces an engine's rules atomically: after a failure the old rules are still in force. */
 #include "engine/host.h"
 #include "engine/internal.h"
+#include "engine/order/take_index.h"
 
 /* Recomputes all that depends on the rules. It cannot fail, so it also serves to roll back. */
 static void apply(mr_engine *engine, mr_rules *rules)
@@ -87,11 +88,17 @@ int mr_reload(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
     if (result == 0) {
         engine->walker.phase = MR_WALK_OVER;
         apply(engine, rules);
-        result = score_with_new_rules(engine, mr_rules_shares(old), now, err);
+        mr_take_index *index;
+        result = mr_take_index_for_rules(engine, &index, err);
         if (result == 0)
+            result = score_with_new_rules(engine, mr_rules_shares(old), now, err);
+        if (result == 0) {
+            mr_take_index_install(engine, index);
             mr_engine_finish_pass(engine, now);
-        else
+        } else {
+            mr_take_index_free(index);
             apply(engine, old);
+        }
     }
     mr_rules_free(result == 0 ? old : rules);
     return result;
@@ -144,13 +151,16 @@ int mr_replace_builtin_rules(mr_engine *engine, mr_rules *rules, mr_time now, mr
         return -1;
     }
     apply_with_same_factors(engine, rules);
-    if (make_groups(engine, err) < 0) {
+    mr_take_index *index;
+    if (mr_take_index_for_rules(engine, &index, err) < 0 || make_groups(engine, err) < 0) {
+        mr_take_index_free(index);
         apply_with_same_factors(engine, old);
         mr_rules_free(rules);
         return -1;
     }
     for (size_t i = 0; i < engine->factors->count; i++)
         regroup_peers(engine, &engine->factors->items[i]->peers);
+    mr_take_index_install(engine, index);
     charge_running_jobs(engine, false, now);
     mr_order_rebuild(&engine->order);
     mr_rules_free(old);

@@ -49,3 +49,18 @@ int mr_adopt(void *ours, const void *theirs, const char *type, mr_error *err)
     *(size_t *)ours = our_size;
     return 0;
 }
+
+int mr_init_from(void *theirs, size_t size, const void *defaults, const char *type, mr_error *err)
+{
+    size_t our_size = *(const size_t *)defaults;
+    if (!theirs)
+        return mr_fail(err, MR_EINVAL, "%s is NULL: pass the address of one", type);
+    if (size <= sizeof size || size > our_size || size % sizeof size)
+        return mr_fail(err, MR_EINVAL,
+                       "%s cannot have %zu bytes: in this library (%s) it has %zu, and older "
+                       "ones have fewer fields",
+                       type, size, MR_VERSION, our_size);
+    memcpy(theirs, defaults, size);
+    memcpy(theirs, &size, sizeof size);
+    return 0;
+}

@@ -29,6 +29,18 @@ static inline int mr_failed(void)
 /* Copies a caller's structure, which begins with its size, over the defaults in `ours`. */
 int mr_adopt(void *ours, const void *theirs, const char *type, mr_error *err);
 
+/* Copies the first `size` bytes of `defaults` into a caller's structure, and records that size. */
+int mr_init_from(void *theirs, size_t size, const void *defaults, const char *type, mr_error *err);
+/* Defines the exported TYPE_init, from the inline TYPE_defaults. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type. */
+#define MR_DEFINE_INIT(type, name)                                                                 \
+    int type##_init(type *name, size_t size, mr_error *err)                                        \
+    {                                                                                              \
+        const type defaults = type##_defaults();                                                   \
+        return mr_init_from(name, size, &defaults, #type, err);                                    \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 static inline const char *mr_or_empty(const char *text)
 {
     return text ? text : "";

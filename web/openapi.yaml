@@ -280,6 +280,7 @@ components:
         user: {type: string, description: "Its owner. Private."}
         account: {type: string, description: "The account that it is charged to. Private."}
         qos: {type: string, description: "Its quality of service."}
+        queue: {type: string, description: "Its leaf of the queue tree, as in `root.tenants.a`. Private."}
         # End of generated lines.
         state: {enum: [ready, blocked, held]}
         rank: {type: [integer, "null"]}
@@ -527,6 +528,7 @@ components:
         comment: {type: string, description: "Its owner's comment."}
         admin_comment: {type: string, description: "An administrator's comment."}
         partitions: {type: string, description: "One partition, or several with commas."}
+        queue: {type: string, description: "Its leaf of the queue tree, as in `root.tenants.a`."}
         # End of generated lines.
         extra: {type: object, additionalProperties: {type: string}}
         run: {type: [string, "null"], description: Names this run of it. Null unless it is running.}

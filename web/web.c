@@ -121,3 +121,6 @@ void mr_web_answer(mr_web *web)
     mr_clients_expire(&web->clients);
     mr_deferred_run(&web->deferred, web->engine);
 }
+
+MR_DEFINE_INIT(mr_web_options, options)
+MR_DEFINE_INIT(mr_web_status, status)

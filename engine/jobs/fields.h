@@ -32,6 +32,7 @@ enum {
     MR_OWNER_SETS = 1 << 4,  /* The job's owner can choose it. */
     MR_MAY_UNSET = 1 << 5,   /* MR_UNSET is allowed. */
     MR_MAY_ENDLESS = 1 << 6, /* MR_NEVER or MR_UNLIMITED is allowed. */
+    MR_ALSO_EXTRA = 1 << 7,  /* Job files set job.extra.NAME too, which older policies read. */
     MR_SHARED = MR_IN_FILES | MR_IN_POLICIES,
     MR_OWNED = MR_SHARED | MR_OWNER_SETS,
 };
@@ -60,7 +61,9 @@ enum {
     X(MANUAL, manual, PLAIN, MR_IN_FILES, -MR_SITE_MAX, MR_SITE_MAX, \
       "Site points set by an administrator.") \
     X(FIXED_PRIORITY, fixed_priority, PLAIN, MR_IN_FILES, 0, MR_PRIORITY_MAX, \
-      "Replaces the sum of the factors, unless it is 0.")
+      "Replaces the sum of the factors, unless it is 0.") \
+    X(ARRAY_TASK, array_task, PLAIN, 0, 0, MR_AMOUNT_MAX, \
+      "The number of an array's next task, or of the task that it is.")
 
 /* The strings of mr_job: constant, member, flags, description. */
 #define MR_GIVEN_TEXTS(X) \
@@ -76,7 +79,9 @@ enum {
     X(COMMENT, comment, MR_OWNED | MR_PRIVATE, "Its owner's comment.") \
     X(ADMIN_COMMENT, admin_comment, MR_SHARED | MR_PRIVATE, "An administrator's comment.") \
     X(REQUESTED_PARTITIONS, partitions, MR_IN_FILES, "One partition, or several with commas.") \
-    X(TRES, tres, 0, "Further resources, for TRES weights and billing.")
+    X(TRES, tres, 0, "Further resources, for TRES weights and billing.") \
+    X(QUEUE, queue, MR_OWNED | MR_IN_RANKING | MR_PRIVATE | MR_ALSO_EXTRA, \
+      "Its leaf of the queue tree, as in `root.tenants.a`.")
 
 #define MR_NUMBER_CONSTANT(constant, ...) MR_NUMBER_##constant,
 #define MR_TEXT_CONSTANT(constant, ...) MR_TEXT_##constant,

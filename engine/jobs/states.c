@@ -1,5 +1,7 @@
 #include "engine/jobs/states.h"
 
+#include "engine/order/take_index.h"
+
 static MR_ALWAYS_INLINE void count(mr_engine *engine, uint32_t slot, mr_state from, mr_state to)
 {
     mr_counters *counters = &engine->counters;
@@ -79,6 +81,8 @@ static MR_ALWAYS_INLINE void move(mr_engine *engine, uint32_t slot, mr_state fro
 void mr_transition(mr_engine *engine, uint32_t slot, mr_state to)
 {
     mr_state from = mr_jobs_state(&engine->jobs, slot);
+    if (engine->take_index)
+        mr_take_index_move(engine, slot, from, to);
     if (from == 0 && to == MR_READY)
         move(engine, slot, 0, MR_READY);
     else if (from == MR_READY && to == MR_RUNNING)

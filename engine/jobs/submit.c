@@ -1,6 +1,7 @@
 /* Submits and changes jobs. All that can fail is done first, in slots that nothing refers to
  * yet. */
 #include "engine/jobs/states.h"
+#include "engine/order/take_index.h"
 
 static int register_names(mr_engine *engine, const mr_job_symbols *symbols, mr_error *err)
 {
@@ -99,7 +100,8 @@ static int put_checked(mr_engine *engine, const mr_job *job, bool replace, mr_er
     mr_rule_indices indices;
     uint32_t slot = stage(engine, job, &indices, err);
     uint32_t existing = mr_ids_find_prepared(ids, &id);
-    if (slot == MR_NONE || check_id(&id, existing, replace, err) < 0) {
+    if (slot == MR_NONE || check_id(&id, existing, replace, err) < 0 ||
+        (engine->take_index && mr_take_index_prepare(engine, slot, existing, err) < 0)) {
         if (slot != MR_NONE)
             mr_rows_release(&engine->rows, &engine->jobs, slot);
         mr_ids_discard(&id);

@@ -49,6 +49,8 @@ void mr_rules_free(mr_rules *rules)
     }
     free(rules->partitions);
     free(rules->qos);
+    free(rules->queues);
+    mr_symbols_clear(&rules->queue_names);
     free(rules->tres_weights.items);
     mr_symbols_clear(&rules->partition_names);
     mr_symbols_clear(&rules->qos_names);

@@ -1,6 +1,7 @@
 /* The layout of mr_rules, for the files that implement it. Other files use rules.h. */
 #pragma once
 
+#include "engine/multifactor/queue_rules.h"
 #include "engine/multifactor/rules.h"
 #include "engine/multifactor/tres.h"
 #include "util/intern.h"
@@ -30,6 +31,11 @@ struct mr_rules {
     mr_symbols qos_names;
     mr_qos_entry *qos;
     size_t qos_capacity;
+
+    mr_symbols queue_names; /* Those of the configured queues, and of their ancestors. */
+    mr_queue_entry *queues;
+    size_t queue_capacity;
+    bool has_queues;
 
     mr_shares *shares;
     mr_factors factors;

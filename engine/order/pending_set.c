@@ -60,7 +60,7 @@ static inline uint32_t key_of(const mr_order *order, mr_by by, uint32_t row)
     }
 }
 
-static bool wins_tie(const mr_order *order, uint32_t a, uint32_t b)
+bool mr_order_wins_tie(const mr_order *order, uint32_t a, uint32_t b)
 {
     const uint32_t *job = order->rows->job;
     if (job[a] != job[b])
@@ -71,7 +71,8 @@ static bool wins_tie(const mr_order *order, uint32_t a, uint32_t b)
 
 static inline bool goes_before(const mr_order *order, mr_arrival a, mr_arrival b)
 {
-    return a.priority != b.priority ? a.priority > b.priority : wins_tie(order, a.row, b.row);
+    return a.priority != b.priority ? a.priority > b.priority
+                                    : mr_order_wins_tie(order, a.row, b.row);
 }
 
 static inline mr_arrival arrival_of(const mr_order *order, uint32_t row)

@@ -76,6 +76,9 @@ void mr_order_rebuild(mr_order *order);
 /* Removes a row that is no longer ready, or is about to change. */
 void mr_order_remove(mr_order *order, uint32_t row);
 
+/* Whether ready row `a` goes before `b` when their priorities are equal. */
+bool mr_order_wins_tie(const mr_order *order, uint32_t a, uint32_t b);
+
 /* Returns an index, which is maintained from now on. */
 mr_order_index *mr_order_get_index(mr_order *order, mr_by by);
 /* These return a subqueue's first remaining position, or the first after `position`; MR_NONE if

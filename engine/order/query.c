@@ -1,6 +1,7 @@
 /* Queries on the order: the best row, the highest priority, the histogram and the walk. */
 #include "engine/host.h"
 #include "engine/internal.h"
+#include "engine/order/take_index.h"
 
 static const mr_row *answer(mr_engine *engine, uint32_t row, size_t rank, size_t partition_rank)
 {
@@ -46,11 +47,25 @@ static inline uint32_t best_row(mr_engine *engine, const char *partition, subque
     mr_engine_catch_up_order(engine);
     *subqueue = partition ? find_subqueue(engine, MR_IN_PARTITION, partition)
                           : (subqueue_key){by_schedule(engine), 0};
+    if (engine->has_queue_tree)
+        return subqueue->index == MR_NONE
+                   ? MR_NONE
+                   : mr_take_index_best(engine, partition ? subqueue->index : MR_NONE);
     uint32_t row;
     while ((row = mr_order_best(order, subqueue->by, subqueue->index)) == MR_NONE && !partition &&
            subqueue->index + 1 < order->indexes[subqueue->by].count)
         subqueue->index++;
     return row;
+}
+
+uint32_t mr_engine_best_row(mr_engine *engine, const char *partition)
+{
+    return best_row(engine, partition, &(subqueue_key){0});
+}
+
+const mr_row *mr_engine_return_row(mr_engine *engine, uint32_t row)
+{
+    return answer(engine, row, 1, 1);
 }
 
 const mr_row *mr_best(mr_engine *engine, const char *partition)
@@ -59,9 +74,24 @@ const mr_row *mr_best(mr_engine *engine, const char *partition)
     return row == MR_NONE ? NULL : answer(engine, row, 1, 1);
 }
 
-/* Starting and finishing a job touch a dozen columns, each a cache miss in a long queue. But the
- * jobs that are likely to go next are known, so their cells can be prefetched. Unless it is
- * inlined, gcc drops a function that only prefetches. */
+/* Starting and finishing a job touch a dozen columns, each a cache miss in a long queue. Unless it
+ * is inlined, gcc drops a function that only prefetches. */
+static MR_ALWAYS_INLINE void prefetch_start(const mr_engine *engine, uint32_t row)
+{
+    const mr_jobs *jobs = &engine->jobs;
+    __builtin_prefetch(&engine->order.where[row]);
+    __builtin_prefetch(&engine->fifo.position[row]);
+    __builtin_prefetch(&engine->rows.priority[row]);
+    __builtin_prefetch(&jobs->ids.by_slot[row]);
+    __builtin_prefetch(&jobs->ids.by_slot[row].hash);
+    __builtin_prefetch(&jobs->texts[MR_TEXT_STATE].symbols[row]);
+    __builtin_prefetch(&jobs->texts[MR_TEXT_PARTITION].symbols[row]);
+    __builtin_prefetch(&jobs->numbers[MR_NUMBER_CPUS][row]);
+    __builtin_prefetch(&jobs->numbers[MR_NUMBER_START][row]);
+    __builtin_prefetch(&jobs->numbers[MR_NUMBER_ACCRUES_FROM][row]);
+}
+
+/* The jobs that are likely to go next are those after `position` in the run. */
 static MR_ALWAYS_INLINE void prefetch_next_takes(const mr_engine *engine, uint32_t position)
 {
     enum { FAR = 6, NEAR = 3, FITS_THE_CACHE = 4096 };
@@ -69,16 +99,7 @@ static MR_ALWAYS_INLINE void prefetch_next_takes(const mr_engine *engine, uint32
         return;
     const mr_jobs *jobs = &engine->jobs;
     uint32_t far = engine->order.run[position + FAR];
-    __builtin_prefetch(&engine->order.where[far]);
-    __builtin_prefetch(&engine->fifo.position[far]);
-    __builtin_prefetch(&engine->rows.priority[far]);
-    __builtin_prefetch(&jobs->ids.by_slot[far]);
-    __builtin_prefetch(&jobs->ids.by_slot[far].hash);
-    __builtin_prefetch(&jobs->texts[MR_TEXT_STATE].symbols[far]);
-    __builtin_prefetch(&jobs->texts[MR_TEXT_PARTITION].symbols[far]);
-    __builtin_prefetch(&jobs->numbers[MR_NUMBER_CPUS][far]);
-    __builtin_prefetch(&jobs->numbers[MR_NUMBER_START][far]);
-    __builtin_prefetch(&jobs->numbers[MR_NUMBER_ACCRUES_FROM][far]);
+    prefetch_start(engine, far);
     uint32_t near = engine->order.run[position + NEAR];
     if (engine->order.where[near] == MR_IN_RUN) {
         __builtin_prefetch(
@@ -94,7 +115,9 @@ const mr_row *mr_take(mr_engine *engine, const char *partition, mr_time now)
     uint32_t row = best_row(engine, partition, &subqueue);
     if (row == MR_NONE)
         return NULL;
-    if (engine->order.where[row] == MR_IN_RUN)
+    if (engine->has_queue_tree)
+        prefetch_start(engine, row);
+    else if (engine->order.where[row] == MR_IN_RUN)
         prefetch_next_takes(engine,
                             engine->order.indexes[subqueue.by].subqueues[subqueue.index].cursor);
     mr_engine_start_row(engine, row);
@@ -131,14 +154,29 @@ void mr_walk(mr_engine *engine, const char *partition)
         return;
     walker->subqueue = partition ? walker->partition : 0;
     walker->position = MR_NONE;
+    if (engine->has_queue_tree)
+        walker->tree_row_count = mr_take_index_drain(engine, walker->partition, walker->tree_rows);
     walker->phase = MR_WALK_READY;
     walker->rebuilds = order->rebuilds;
     walker->rank = 0;
     memset(walker->partition_ranks, 0, walker->partition_capacity * sizeof(uint32_t));
 }
 
+static uint32_t next_tree_row(mr_engine *engine)
+{
+    mr_walker *walker = &engine->walker;
+    uint32_t position = walker->position == MR_NONE ? 0 : walker->position + 1;
+    while (position < walker->tree_row_count &&
+           engine->order.where[walker->tree_rows[position]] != MR_IN_RUN)
+        position++;
+    walker->position = position;
+    return position < walker->tree_row_count ? walker->tree_rows[position] : MR_NONE;
+}
+
 static inline uint32_t next_ready_row(mr_engine *engine)
 {
+    if (engine->has_queue_tree)
+        return next_tree_row(engine);
     mr_walker *walker = &engine->walker;
     mr_order *order = &engine->order;
     for (;; walker->subqueue++) {
@@ -253,7 +291,7 @@ void mr_prefetch_walk(mr_engine *engine)
     mr_order *order = &engine->order;
     uint32_t position = walker->position;
     if (walker->phase != MR_WALK_READY || walker->rebuilds != order->rebuilds ||
-        position == MR_NONE ||
+        position == MR_NONE || engine->has_queue_tree ||
         (position = mr_order_after(order, walker->by, walker->subqueue, position)) == MR_NONE)
         return;
     const mr_ids *ids = &engine->jobs.ids;

@@ -247,7 +247,8 @@ static int set_cell(mr_job_builder *builder, const mr_job_column *column, const 
     if (field->type != MR_TYPE_TEXT)
         return set_number(builder, column, text, err);
     memcpy((char *)&builder->job + field->offset, &text, sizeof text);
-    return 0;
+    bool adds_extra = (field->flags & MR_ALSO_EXTRA) && !*mr_job_extra(&builder->job, column->name);
+    return adds_extra ? add_pair(builder, column->name, text, err) : 0;
 }
 
 int mr_job_builder_set(mr_job_builder *builder, const mr_job_column *column, const char *text,

@@ -11,6 +11,9 @@
  * Growth:  a program runs with any later library of the same soname. That may add functions, enum
  *          values, and fields at the end of two kinds of structure: those that begin with `size`,
  *          and those that only come back by pointer. All other structures are fixed.
+ * Defaults: a structure that begins with `size` starts from its inline _defaults() function. Where
+ *          that cannot be called, as through a foreign-function interface, its exported _init()
+ *          function writes the same defaults into the `size` bytes that the caller has.
  */
 #ifndef MOONRANK_BASE_H
 #define MOONRANK_BASE_H

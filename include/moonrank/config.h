@@ -32,6 +32,8 @@ static inline mr_options mr_options_defaults(void)
     return options;
 }
 
+MR_API int mr_options_init(mr_options *options, size_t size, mr_error *err);
+
 /* Lays the file over `rules`, which may be new or already filled: what the file gives replaces
  * what is there, entry by entry and key by key. Then adds the file's site factors, rejecting a
  * policy that fails one of its own examples. After a failure the rules are only fit to be freed. */

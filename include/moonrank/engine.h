@@ -27,8 +27,9 @@ MR_API void mr_engine_free(mr_engine *engine);
 
 /* Tries `rules` on the present queue with a pass, and keeps them if it goes well. If a factor's
  * update fails, or a factor fails for over half the jobs (and for more than one), that is
- * MR_EPOLICY. Usage carries over, except where the configured usage itself has changed. Takes
- * `rules`, even on failure; NULL is as for mr_engine_new. O(jobs). */
+ * MR_EPOLICY. If a job's queue would not be a leaf of the new tree, that is MR_EINVAL. Usage
+ * carries over, except where the configured usage itself has changed. Takes `rules`, even on
+ * failure; NULL is as for mr_engine_new. O(jobs). */
 MR_API int mr_reload(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err);
 /* The rules in force, until the next reload. */
 MR_API const mr_rules *mr_engine_rules(const mr_engine *engine);
@@ -111,6 +112,11 @@ MR_API const mr_factor_status *mr_get_factor_status(mr_engine *engine, size_t in
  *
  * Partition tier, then priority (both descending), then submit time, then id, in which runs of
  * digits compare as numbers. A job has one row in each of its partitions.
+ *
+ * If the rules have queues, the tree (see mr_queue) takes the place of priority and submit time,
+ * and the order is that in which it would drain. A call that names a partition, or an offer, sees
+ * the tree as if only the rows that match were ready. A take then costs O(log queues), and a walk
+ * O(rows log queues) to begin. mr_max_priority and mr_histogram ignore the tree.
  */
 
 typedef struct mr_row {
@@ -127,6 +133,56 @@ typedef struct mr_row {
 MR_API const mr_row *mr_best(mr_engine *engine, const char *partition);
 /* mr_best, then mr_start of that row; NULL if none is ready. */
 MR_API const mr_row *mr_take(mr_engine *engine, const char *partition, mr_time now);
+
+/* What a worker has free, and which jobs it accepts. Start from mr_offer_defaults(), which limits
+ * nothing. Lists are names with commas, and an empty list admits every job. */
+typedef struct mr_offer {
+    size_t size;
+    const char *partitions;
+    const char *accounts;
+    const char *queues; /* Each admits the queues below it too. */
+
+    /* The most that each job may ask for, or MR_UNLIMITED. A job with no time limit has the
+     * `max_time` of the partition that it would run in. */
+    int64_t nodes;
+    mr_time time_limit;
+
+    /* The most that the jobs of one take may ask for together, or MR_UNLIMITED. */
+    int64_t cpus;
+    int64_t gpus;
+    int64_t memory; /* MiB. */
+    /* Up to 32 further resources, spelt as in mr_job: "fpga=2,license/x=0". One that is not named
+     * has no limit. */
+    const char *tres;
+
+    /* Starts only the next task of an array, which asks for the job's own amounts. It becomes a job
+     * with the id ID_N, where N is its `array_task`; the last task keeps the array's id. */
+    bool one_task;
+} mr_offer;
+
+static inline mr_offer mr_offer_defaults(void)
+{
+    mr_offer offer;
+    memset(&offer, 0, sizeof offer);
+    offer.size = sizeof offer;
+    offer.nodes = offer.time_limit = offer.cpus = offer.gpus = offer.memory = MR_UNLIMITED;
+    return offer;
+}
+
+MR_API int mr_offer_init(mr_offer *offer, size_t size, mr_error *err);
+
+/* Finds the first ready row that fits the offer. Returns 1 and sets `*row`, 0 if none fits, or -1.
+ *
+ * It searches an index, which typically costs O(log jobs). Building that costs O(jobs), and happens
+ * when a job must be passed over for a limit that no offer since the last reload has set. The first
+ * search after a pass also costs O(jobs). */
+MR_API int mr_best_fitting(mr_engine *engine, const mr_offer *offer, const mr_row **row,
+                           mr_error *err);
+/* Starts the row that mr_best_fitting finds, and repeats with what is left of the offer, up to
+ * `capacity` times. Writes the rows that started, and returns their number. A failure after the
+ * first start only ends the take early. */
+MR_API int mr_take_fitting(mr_engine *engine, const mr_offer *offer, mr_time now,
+                           const mr_row **rows, size_t capacity, mr_error *err);
 
 typedef enum mr_scope MR_ENUM_BASE { MR_OVERALL, MR_IN_PARTITION, MR_IN_APPLICATION } mr_scope;
 
@@ -172,6 +228,8 @@ static inline mr_usage mr_usage_defaults(void)
     usage.size = sizeof usage;
     return usage;
 }
+
+MR_API int mr_usage_init(mr_usage *usage, size_t size, mr_error *err);
 
 /* The usage at `now` of every association in turn; then NULL. `*cursor` starts at 0. No name is
  * NULL. O(1). */

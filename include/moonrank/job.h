@@ -57,6 +57,9 @@ typedef struct mr_job {
 
     const mr_pair *extra; /* What policies read as job.extra.NAME. An empty value is none. */
     size_t extra_count;
+
+    const char *queue;  /* A leaf of the queue tree, as in "root.tenants.a": see mr_queue. */
+    int64_t array_task; /* The number of an array's next task, or of the task that this job is. */
 } mr_job;
 
 /* A ready job of one task on one CPU of one node. It lacks only `id` and `submit`. */
@@ -71,6 +74,8 @@ static inline mr_job mr_job_defaults(void)
     job.nodes = job.cpus = job.tasks = 1;
     return job;
 }
+
+MR_API int mr_job_init(mr_job *job, size_t size, mr_error *err);
 
 /* "ready", "blocked", "held" or "running"; "" for any other value. Static text. */
 MR_API const char *mr_state_name(mr_state state);

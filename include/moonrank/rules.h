@@ -82,6 +82,8 @@ static inline mr_settings mr_settings_defaults(void)
     return settings;
 }
 
+MR_API int mr_settings_init(mr_settings *settings, size_t size, mr_error *err);
+
 MR_API int mr_rules_set_settings(mr_rules *rules, const mr_settings *settings, mr_error *err);
 MR_API const mr_settings *mr_rules_settings(const mr_rules *rules);
 
@@ -108,6 +110,8 @@ static inline mr_partition mr_partition_defaults(void)
     return partition;
 }
 
+MR_API int mr_partition_init(mr_partition *partition, size_t size, mr_error *err);
+
 MR_API int mr_rules_set_partition(mr_rules *rules, const mr_partition *partition, mr_error *err);
 MR_API const mr_partition *mr_rules_partition(const mr_rules *rules, const char *name);
 
@@ -126,6 +130,8 @@ static inline mr_qos mr_qos_defaults(void)
     qos.usage_factor = 1;
     return qos;
 }
+
+MR_API int mr_qos_init(mr_qos *qos, size_t size, mr_error *err);
 
 MR_API int mr_rules_set_qos(mr_rules *rules, const mr_qos *qos, mr_error *err);
 MR_API const mr_qos *mr_rules_qos(const mr_rules *rules, const char *name);
@@ -174,10 +180,40 @@ static inline mr_association mr_association_defaults(void)
     return association;
 }
 
+MR_API int mr_association_init(mr_association *association, size_t size, mr_error *err);
+
 MR_API int mr_rules_set_association(mr_rules *rules, const mr_association *association,
                                     mr_error *err);
 MR_API const mr_association *mr_rules_association(const mr_rules *rules, const char *account,
                                                   const char *user, const char *partition);
+
+/* ---- The queue tree ----------------------------------------------------------------------- */
+
+/* One configured queue turns the tree on. Each job's `queue` must then be a leaf, or be empty to
+ * compete directly under "root". A queue that is not configured has offset 0 and no fence.
+ *
+ * A queue shows its parent the highest priority among its ready jobs or children, plus its offset.
+ * The best job is found by descending from "root"; of equal siblings, the one whose best job was
+ * submitted first wins. Partition tiers come before all this, and no job's priority changes. */
+typedef struct mr_queue {
+    size_t size;
+    const char *name; /* Its path, as in "root.tenants.a". The parents need not be configured. */
+    int64_t offset;   /* Within plus or minus 10^12. */
+    bool fence;       /* It shows its parent only its offset. */
+} mr_queue;
+
+static inline mr_queue mr_queue_defaults(void)
+{
+    mr_queue queue;
+    memset(&queue, 0, sizeof queue);
+    queue.size = sizeof queue;
+    return queue;
+}
+
+MR_API int mr_queue_init(mr_queue *queue, size_t size, mr_error *err);
+
+MR_API int mr_rules_set_queue(mr_rules *rules, const mr_queue *queue, mr_error *err);
+MR_API const mr_queue *mr_rules_queue(const mr_rules *rules, const char *name);
 
 /* ---- Site factors ------------------------------------------------------------------------- */
 
@@ -201,6 +237,8 @@ static inline mr_site_factor mr_site_factor_defaults(void)
     factor.max = MR_SITE_MAX;
     return factor;
 }
+
+MR_API int mr_site_factor_init(mr_site_factor *factor, size_t size, mr_error *err);
 
 /* Scores one job that has waited `wait` seconds. NaN is a failure. It borrows `job`, and must not
  * call the engine. Any call that reads a priority may run it, not only mr_pass. */

@@ -36,6 +36,8 @@ static inline mr_web_options mr_web_options_defaults(void)
     return options;
 }
 
+MR_API int mr_web_options_init(mr_web_options *options, size_t size, mr_error *err);
+
 /* What only the host knows, for the page to show. Start from mr_web_status_defaults(). */
 typedef struct mr_web_status {
     size_t size;
@@ -57,6 +59,8 @@ static inline mr_web_status mr_web_status_defaults(void)
     status.generation = 1;
     return status;
 }
+
+MR_API int mr_web_status_init(mr_web_status *status, size_t size, mr_error *err);
 
 /* Listens, publishes the engine as it is, and starts to serve. Borrows `engine` until mr_web_stop.
  * `options` and `status` may be NULL. It fails if the address cannot be bound. O(jobs). */

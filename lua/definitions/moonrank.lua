@@ -29,6 +29,7 @@
 ---@field reservation string The reservation that it asks for.
 ---@field comment string Its owner's comment.
 ---@field admin_comment string An administrator's comment.
+---@field queue string Its leaf of the queue tree, as in `root.tenants.a`.
 ---@field partitions string All its partitions, sorted, with commas.
 ---@field partition string Its partition; of several, the highest tier, then the first by name.
 -- End of generated lines.

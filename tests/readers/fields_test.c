@@ -8,16 +8,17 @@
 
 #include <stdlib.h>
 
-/* Job files have no column for what only Slurm's cluster data can supply. */
-#define WAIVED_BY_JOB_FILES "placed_cpus,tres"
-/* Slurm has no applications. merge.c takes the other three from sprio and the nodes. */
-#define WAIVED_BY_SQUEUE "application,manual,fixed_priority,placed_cpus"
+/* Job files have no column for what only Slurm's cluster data or a take can supply. */
+#define WAIVED_BY_JOB_FILES "placed_cpus,tres,array_task"
+/* Slurm has no applications, queue tree or takes. merge.c fills the rest from sprio and the nodes.
+ */
+#define WAIVED_BY_SQUEUE "application,queue,array_task,manual,fixed_priority,placed_cpus"
 /* The controller computes the built-in factors itself, and the plugin tracks `manual` apart. */
-#define WAIVED_BY_PLUGIN "application,manual,fixed_priority,placed_cpus"
+#define WAIVED_BY_PLUGIN "application,queue,array_task,manual,fixed_priority,placed_cpus"
 /* A replay decides when a job starts, and models no deadlines, arrays or administrators. */
 #define WAIVED_BY_SACCT                                                                            \
     "eligible,start,deadline,nice,restarts,tasks,manual,fixed_priority,placed_cpus,application,"   \
-    "tres"
+    "tres,queue,array_task"
 
 #define FIELD_NAME(constant, member, ...) #member,
 static const char *const names[] = {MR_GIVEN_NUMBERS(FIELD_NAME) MR_GIVEN_TEXTS(FIELD_NAME)};
