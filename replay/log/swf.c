@@ -48,7 +48,9 @@ typedef struct {
     int64_t max_procs;
     int64_t max_nodes;
     mr_time start;
-    size_t width; /* The fields of the first job; 0 until it has come. */
+    size_t width;          /* The fields of the first job; 0 until it has come. */
+    bool lists_jobs_twice; /* Each job that ran in parts has a summary line as well. */
+    int64_t last_summary;  /* The number of the last job that had a line for its whole run. */
 } swf_reader;
 
 static int read_value(const char *text, int64_t *value, mr_error *err)
@@ -85,6 +87,8 @@ static int read_comment(swf_reader *swf, char *comment, mr_error *err)
         *remark = '\0';
     if (mr_same_word(label, "Generated"))
         swf->parser->log->is_generated = !mr_same_word(value, "no");
+    if (mr_same_word(label, "Preemption"))
+        swf->lists_jobs_twice = mr_same_word(value, "double");
     for (size_t i = 0; i < MR_COUNT(headers); i++) {
         if (!*value || !mr_same_word(label, headers[i].label))
             continue;
@@ -157,6 +161,12 @@ static int add_job(const swf_reader *swf, const char *const *fields, const int64
     return mr_add_logged_job(swf->parser, job, MR_MAX(cpus, values[ALLOCATED]), err);
 }
 
+/* The statuses 2, 3 and 4 mark one part of a job that was checkpointed or swapped out. */
+static bool is_partial_execution(const char *status)
+{
+    return *status >= '2' && *status <= '4' && !mr_is_digit(status[1]);
+}
+
 static int read_job(swf_reader *swf, char *line, mr_error *err)
 {
     const char *fields[FIELD_COUNT];
@@ -181,12 +191,16 @@ static int read_job(swf_reader *swf, char *line, mr_error *err)
         if (read_value(fields[field], &values[field], err) < 0)
             return mr_fail_at(err, "field %zu (%s)", field + 1, numbers[i].name);
     }
+    if (!is_partial_execution(fields[STATUS]))
+        swf->last_summary = values[JOB];
+    else if (swf->lists_jobs_twice || swf->last_summary == values[JOB])
+        return 0;
     return add_job(swf, fields, values, err);
 }
 
 int mr_read_swf(mr_log_parser *parser, mr_error *err)
 {
-    swf_reader swf = {.parser = parser};
+    swf_reader swf = {.parser = parser, .last_summary = INT64_MIN};
     mr_input *input = parser->input;
     if (parser->options->columns)
         return mr_fail(err, MR_EINVAL, "%s: --columns is for sacct -P, and this log has no pipes",
