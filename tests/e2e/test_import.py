@@ -193,3 +193,29 @@ def test_names_stay_text(imported):
 ])
 def test_rejections(write, text, message):
     assert message in rejection("slurm", "import", write("slurm.conf", text))
+
+
+@pytest.mark.parametrize("line", [
+    "Include queues/all.conf", "include /opt/site/queues/all.conf", "INCLUDE {}/queues/all.conf",
+    "ClusterName=QUEUES\nInclude %c/all.conf # The nodes.", "Include \\\n  queues/all.conf"])
+def test_an_included_file_is_found(imported, write, tmp_path, line):
+    (tmp_path / "queues").mkdir()
+    write("queues/all.conf", "Include nodes.conf\nPartitionName=p Nodes=ALL\n")
+    write("queues/nodes.conf", "NodeName=n[1-3] CPUs=4\n")
+    write("nodes.conf", "NodeName=other\n")
+    config, notes = imported(MULTIFACTOR + line.format(tmp_path))
+    assert config["cluster"] == {"nodes": 3, "cpus": 12} and "includes" not in notes
+
+
+def test_an_absolute_path_that_exists_is_read_before_a_copy(imported, write, tmp_path):
+    (tmp_path / "etc").mkdir()
+    original = write("etc/nodes.conf", "NodeName=n[1-3]\n")
+    (tmp_path / "copy").mkdir()
+    write("copy/nodes.conf", "NodeName=n1\n")
+    config, notes = imported(write("copy/slurm.conf", f"Include {original}\n"))
+    assert config["cluster"]["nodes"] == 3 and "copy/nodes.conf is not read" in notes
+
+
+def test_the_clusters_name_must_come_before_its_use(write):
+    path = write("slurm.conf", "Include %c.conf\nClusterName=lab\n")
+    assert ":1: an Include with %c needs ClusterName" in rejection("slurm", "import", path)

@@ -11,8 +11,7 @@ typedef struct {
      * `err` set; the reader then puts "FILE:LINE: " before the error. */
     int (*line)(void *data, const mr_pair *pairs, size_t count, mr_error *err);
     void *data;
-    /* Where included files are. Of an absolute path only the last part is used, since a copy of
-     * the file is rarely read on the machine that it describes. */
+    /* The directory of slurm.conf, where included files are looked for. */
     const char *dir;
     mr_log log; /* Receives a warning for each included file that is missing. May be NULL. */
     void *log_data;
