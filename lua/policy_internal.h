@@ -31,6 +31,7 @@ struct mr_policy {
     bool kernel_reads_calendar;
     bool ctx_is_fixed; /* An example has set `ctx`. */
     unsigned calls;
+    mr_isa isa; /* For its kernels. */
     mr_compiled *compiled;
 };
 

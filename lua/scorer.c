@@ -138,6 +138,7 @@ static void compile(mr_policy *policy, mr_jobs *jobs)
         .params = policy->params.p,
         .jobs = jobs,
         .has_peers = policy->views.has_peers,
+        .isa = policy->isa,
         .budget = (int64_t)MR_MIN(policy->sandbox.limits.job_instructions, INT64_MAX),
         .call = call_for_compiler,
         .is_spent = is_spent,

@@ -30,10 +30,6 @@ int mr_kernel_prepare(mr_kernel *kernel, mr_error *err)
     kernel->found = calloc(kernel->lookup_count + 1, sizeof *kernel->found);
     if (!kernel->registers || !kernel->found)
         return mr_fail_memory(err);
-    for (mr_isa isa = MR_ISA_BASELINE; isa < MR_ISA_COUNT; isa++) {
-        if (mr_isa_is_supported(isa))
-            kernel->isa = isa;
-    }
     return 0;
 }
 

@@ -48,8 +48,8 @@ typedef struct {
     size_t scalar_count;
     size_t register_count;
     size_t lookup_count;
-    bool may_be_nan; /* Whether the score can be NaN, which leaves its row undecided. */
-    mr_isa isa;
+    bool may_be_nan;   /* Whether the score can be NaN, which leaves its row undecided. */
+    mr_isa isa;        /* The widest that may be used. */
     double *registers; /* Scratch, as is `found`. */
     mr_found *found;
 } mr_kernel;
@@ -68,7 +68,11 @@ typedef struct {
 bool mr_isa_is_supported(mr_isa isa);
 const char *mr_isa_name(mr_isa isa);
 
-/* Allocates the scratch space of a finished program, and picks the CPU's widest instructions. */
+/* Returns the CPU's widest instruction set that agrees with the baseline on every operation. One
+ * that does not is reported to `log`, which may be NULL. It takes under a millisecond. */
+mr_isa mr_choose_isa(mr_log log, void *log_data);
+
+/* Allocates the scratch space of a finished program. */
 int mr_kernel_prepare(mr_kernel *kernel, mr_error *err);
 void mr_kernel_clear(mr_kernel *kernel);
 

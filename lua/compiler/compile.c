@@ -75,6 +75,7 @@ static int translate(lua_State *lua)
     luaL_checkstack(lua, STACK_SLOTS, NULL);
     mr_lc_graph_init(&a->graph, &a->unit);
     mr_lc_generate(&compiled->program, &a->graph, trace_score(&a->tracer));
+    compiled->program.kernel.isa = a->tracer.request->isa;
     for (size_t i = 0; i < lookups->count; i++)
         mr_lc_name_lookup(&lookups->items[i], a->tracer.request->jobs);
     return 0;

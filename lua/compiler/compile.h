@@ -5,6 +5,7 @@
  * function here raises a Lua error unless its comment says so, and all preserve the Lua stack. */
 #pragma once
 
+#include "engine/kernel/kernel.h"
 #include "engine/site_factors/scorer.h"
 #include "util/buffer.h"
 
@@ -36,6 +37,7 @@ typedef struct {
     int params;     /* A registry reference to `p`. */
     mr_jobs *jobs;  /* Gets a column for each name read under job.extra. Not kept. */
     bool has_peers; /* Whether the policy declares `peers`. */
+    mr_isa isa;     /* The widest instruction set that the kernel may use. */
     int64_t budget; /* Instructions per job. A score that might need more is rejected. */
     /* Like lua_pcall with no message handler, but metered. It is called from within a protected
      * call of the compiler's own, and only on the sandbox's library functions. */

@@ -1,5 +1,5 @@
 /* The vector interpreter, with each instruction set that this CPU has, against its slow twin. */
-#include "engine/kernel/kernel.h"
+#include "engine/kernel/tiles.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 #include "util/array.h"
@@ -264,8 +264,56 @@ START_TEST(scores_become_points_and_nan_is_undecided)
 }
 END_TEST
 
+static mr_op broken_op;
+static char logged[200];
+
+static void keep_message(void *data, const char *message)
+{
+    (void)data;
+    snprintf(logged, sizeof logged, "%s", message);
+}
+
+/* Runs the baseline, but the step under test, which is the third from the end, is another. */
+static bool run_wrongly(const mr_kernel *kernel, const mr_kernel_call *call, int32_t *points)
+{
+    mr_step steps[STEPS_MAX], *tested = &steps[kernel->step_count - 3];
+    mr_kernel wrong = *kernel;
+    wrong.steps = memcpy(steps, kernel->steps, kernel->step_count * sizeof *steps);
+    if (tested->op == broken_op)
+        tested->op = broken_op == MR_OP_COPY || broken_op == MR_OP_FIND ? MR_OP_ABS : MR_OP_COPY;
+    return mr_run_tiles_baseline(&wrong, call, points);
+}
+
+START_TEST(an_instruction_set_with_any_wrong_operation_is_not_used)
+{
+    mr_tile_runner *const right = mr_run_tiles_baseline;
+    for (broken_op = 0; broken_op < MR_OP_COUNT; broken_op++) {
+        mr_tile_runner *runners[MR_ISA_COUNT] = {right, right, run_wrongly};
+        ck_assert_int_eq(mr_choose_isa_among(runners, keep_message, NULL), MR_ISA_AVX2);
+        assert_contains(logged, "AVX-512");
+        assert_contains(logged, mr_ops[broken_op].name);
+        runners[MR_ISA_AVX2] = run_wrongly;
+        runners[MR_ISA_AVX512] = right;
+        ck_assert_int_eq(mr_choose_isa_among(runners, NULL, NULL), MR_ISA_BASELINE);
+    }
+}
+END_TEST
+
+START_TEST(this_cpus_widest_instruction_set_is_chosen)
+{
+    mr_isa widest = MR_ISA_COUNT - 1;
+    while (!mr_isa_is_supported(widest))
+        widest--;
+    *logged = '\0';
+    ck_assert_int_eq(mr_choose_isa(keep_message, NULL), widest);
+    ck_assert_str_eq(logged, "");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, an_instruction_set_with_any_wrong_operation_is_not_used);
+    tcase_add_test(tests, this_cpus_widest_instruction_set_is_chosen);
     tcase_add_loop_test(tests, vectors_agree_with_the_slow_twin, 0, MR_ISA_COUNT);
     tcase_add_test(tests, scores_become_points_and_nan_is_undecided);
 }
