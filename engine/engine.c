@@ -24,17 +24,24 @@ static int grow(mr_engine *engine, uint32_t capacity, mr_error *err)
     return mr_jobs_grow(&engine->jobs, capacity, err);
 }
 
+int mr_reject_too_many_jobs(mr_error *err)
+{
+    return mr_fail(err, MR_ELIMIT,
+                   "there are more jobs than the limit of %d, counting each once for each of its "
+                   "partitions",
+                   MR_SLOTS_MAX);
+}
+
 int mr_engine_reserve(mr_engine *engine, uint32_t count, mr_error *err)
 {
+    /* Even in a full queue a job can have a checkpoint and be changed, which takes two copies. */
+    enum { CAPACITY_MAX = MR_SLOTS_MAX + 3 * MR_JOB_PARTITIONS_MAX };
     uint32_t capacity = engine->jobs.capacity;
-    if (capacity + count > MR_SLOTS_MAX)
-        return mr_fail(err, MR_ELIMIT,
-                       "there are more jobs than the limit of %d, counting each once for each of "
-                       "its partitions",
-                       MR_SLOTS_MAX);
+    if (capacity == CAPACITY_MAX || mr_jobs_used_slots(&engine->jobs) + count > CAPACITY_MAX)
+        return mr_reject_too_many_jobs(err);
     /* Small steps waste little, and cost little: the system moves large blocks without copying. */
     uint32_t step = capacity < 4096 ? capacity : capacity / 8;
-    return grow(engine, MR_MIN(capacity + MR_MAX(step, count), MR_SLOTS_MAX), err);
+    return grow(engine, MR_MIN(capacity + MR_MAX(step, count), CAPACITY_MAX), err);
 }
 
 int mr_engine_reserve_subqueues(mr_engine *engine, mr_error *err)
@@ -51,56 +58,6 @@ int mr_engine_reserve_subqueues(mr_engine *engine, mr_error *err)
         mr_order_add_subqueues(order, MR_BY_PARTITION, partitions, err) < 0)
         return -1;
     return mr_order_add_subqueues(order, MR_BY_APPLICATION, applications, err);
-}
-
-/* Partition lists are keyed by symbols, which must therefore stay. */
-static bool is_pinned(uint32_t column)
-{
-    return column == MR_TEXT_REQUESTED_PARTITIONS ||
-           (column >= MR_GIVEN_TEXT_COUNT && column < MR_TEXT_EXTRA);
-}
-
-static bool is_grouped_by(const mr_peers *peers, uint32_t column)
-{
-    for (size_t field = 0; field < peers->field_count; field++) {
-        if (peers->fields[field] == column)
-            return true;
-    }
-    return false;
-}
-
-/* Peer groups are keyed by symbols too. Only those that have a job can be given new keys. */
-static int collect_column(mr_engine *engine, uint32_t column)
-{
-    mr_jobs *jobs = &engine->jobs;
-    mr_peers *affected[MR_FACTORS_MAX];
-    size_t count = 0;
-    for (size_t i = 0; mr_jobs_has_spare_texts(jobs, column) && i < engine->factors->count; i++) {
-        mr_peers *peers = &engine->factors->items[i]->peers;
-        if (is_grouped_by(peers, column) &&
-            mr_peers_collect_garbage(affected[count++] = peers, jobs) < 0)
-            return -1;
-    }
-    mr_jobs_collect_garbage(jobs, column);
-    while (count)
-        mr_peers_rekey(affected[--count], jobs, column);
-    return 0;
-}
-
-void mr_engine_collect_garbage(mr_engine *engine)
-{
-    mr_jobs *jobs = &engine->jobs;
-    uint32_t application_epoch = jobs->texts[MR_TEXT_APPLICATION].epoch;
-    for (uint32_t column = 0; column < mr_jobs_text_columns(jobs); column++) {
-        mr_text_column *texts = &jobs->texts[column];
-        if (texts->table.count < texts->gc_threshold)
-            continue;
-        if (is_pinned(column) || collect_column(engine, column) < 0)
-            texts->gc_threshold *= 2;
-    }
-    if (jobs->texts[MR_TEXT_APPLICATION].epoch != application_epoch)
-        engine->order.indexes[MR_BY_APPLICATION].in_use = false;
-    jobs->gc_due = false;
 }
 
 void mr_engine_use_rules(mr_engine *engine, mr_rules *rules)
@@ -160,6 +117,8 @@ void mr_engine_free(mr_engine *engine)
     mr_partitions_clear(&engine->partitions);
     mr_jobs_clear(&engine->jobs);
     mr_symbols_clear(&engine->warnings.given);
+    for (size_t i = 0; i < MR_COUNT(engine->replaced_names); i++)
+        mr_symbols_clear(&engine->replaced_names[i]);
     mr_column_free(engine->flags);
     mr_column_free(engine->notes);
     mr_column_free(engine->unscored);

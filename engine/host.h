@@ -15,8 +15,22 @@
 int mr_replace_builtin_rules(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err);
 
 /* Submits, changes and cancels jobs until the engine has those of `model`. Jobs that are the same
- * in both are not touched. After a failure, some of that has been done. O(jobs). */
+ * in both are not touched. After a failure, none of that has been done. O(jobs). */
 int mr_sync_jobs(mr_engine *engine, mr_engine *model, mr_time now, mr_error *err);
+
+/* Stops charging each running job whose time limit ends before `until`, at the moment when it ends.
+ * The jobs stay running. This is for looking ahead from a queue as it was at `from`. O(jobs). */
+int mr_stop_charges_at_limits(mr_engine *engine, mr_time from, mr_time until, mr_error *err);
+
+/* ---- Undoing a change to one job ------------------------------------------------------------- */
+
+/* Keeps a copy of a job inside the engine. Only calls about that job may follow, and then one of
+ * the next two. */
+int mr_checkpoint_job(mr_engine *engine, const char *id, mr_error *err);
+/* Puts the job back as it was, even if it has ended since. It cannot fail. A pending job is then
+ * scored afresh, like any arrival. */
+void mr_roll_back_job(mr_engine *engine);
+void mr_release_checkpoint(mr_engine *engine);
 
 /* ---- Storing usage as it changes ------------------------------------------------------------- */
 

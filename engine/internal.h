@@ -45,6 +45,14 @@ typedef struct {
     mr_error site_errors[MR_FACTORS_MAX];
 } mr_returned;
 
+/* A job in fresh slots, which nothing refers to yet. It must be committed or discarded. */
+typedef struct {
+    uint32_t slot;
+    uint32_t replaced; /* The slot of the job that has the same id, or MR_NONE. */
+    mr_state state;
+    mr_id id;
+} mr_staged_job;
+
 struct mr_engine {
     mr_rules *rules;
     const mr_settings *settings; /* This and the next two belong to the rules. */
@@ -83,19 +91,34 @@ struct mr_engine {
     mr_walker walker;
     mr_jobs jobs;
     mr_returned returned;
+    mr_staged_job checkpoint; /* See mr_checkpoint_job. */
+    /* The tables that mr_engine_drop_unused_names last replaced. The job that it made way for may
+     * have borrowed its strings from them. */
+    mr_symbols replaced_names[4];
 };
 
+int mr_reject_too_many_jobs(mr_error *err);
 /* Reserves `count` more slots. */
 int mr_engine_reserve(mr_engine *engine, uint32_t count, mr_error *err);
 /* Reserves a subqueue for every partition and application that has a symbol. */
 int mr_engine_reserve_subqueues(mr_engine *engine, mr_error *err);
 /* Frees the interned strings that no job uses any more. */
 void mr_engine_collect_garbage(mr_engine *engine);
+/* Forgets the names of extras and partitions that no job has, so that they count against no limit.
+ * No job but the checkpoint may be staged. O(jobs). */
+int mr_engine_drop_unused_names(mr_engine *engine, mr_error *err);
 void mr_engine_use_rules(mr_engine *engine, mr_rules *rules);
 
 /* Writes the job to fresh slots, with no state or id. On failure: MR_NONE. */
 uint32_t mr_engine_stage(mr_engine *engine, const mr_job *job, mr_rule_indices *indices,
                          mr_error *err);
+
+/* Does all of a submission or a change that can fail. The job must be valid. */
+int mr_engine_prepare(mr_engine *engine, const mr_job *job, bool replace, mr_staged_job *staged,
+                      mr_error *err);
+void mr_engine_commit(mr_engine *engine, const mr_staged_job *staged);
+void mr_engine_discard(mr_engine *engine, mr_staged_job *staged);
+
 /* Returns the slot of a job, or MR_NONE on failure. */
 uint32_t mr_engine_find(const mr_engine *engine, const char *id, mr_error *err);
 /* Returns the job's row in `partition` or, for NULL, its best row. On failure: MR_NONE. */

@@ -15,6 +15,12 @@ static int add_new_symbols(mr_symbols *copy, const mr_symbols *symbols, mr_error
 
 static int copy_texts(mr_jobs *copy, const mr_jobs *jobs, mr_error *err)
 {
+    if (copy->extras_epoch != jobs->extras_epoch) {
+        for (size_t i = MR_TEXT_EXTRA; i < MR_COUNT(copy->texts); i++)
+            mr_symbols_clear(&copy->texts[i].table);
+        mr_symbols_clear(&copy->extra_names);
+        copy->extras_epoch = jobs->extras_epoch;
+    }
     if (add_new_symbols(&copy->extra_names, &jobs->extra_names, err) < 0)
         return -1;
     for (uint32_t i = 0; i < mr_jobs_text_columns(jobs); i++) {

@@ -24,6 +24,7 @@ typedef struct {
     uint64_t failed_reloads;
     mr_error reload_error; /* Like `source_error`, MR_OK if all is well. */
     mr_error source_error;
+    mr_error feed_error; /* Why the feed's writes fail. */
     mr_timing pass;
     uint64_t failing_factors; /* A bit for each site factor that was logged as failing. */
 
@@ -56,7 +57,7 @@ void mr_daemon_log_policies(const mr_daemon *daemon);
 int mr_daemon_open_feed(mr_daemon *daemon, mr_error *err);
 /* Applies a new configuration and token to the feed. */
 void mr_daemon_configure_feed(mr_daemon *daemon, const mr_token_text *token);
-/* Deletes the jobs that ended long ago from the database. */
+/* Deletes the jobs that ended long ago from the database, and checks that its files are there. */
 void mr_daemon_prune_feed(mr_daemon *daemon);
 /* Does nothing if there is no feed. */
 void mr_daemon_close_feed(mr_daemon *daemon);

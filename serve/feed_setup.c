@@ -12,13 +12,28 @@ static mr_time now_for_feed(void *daemon)
     return mr_daemon_now(daemon);
 }
 
+/* Logs when writes begin to fail or work again. Returns whether either has happened. */
+static bool update_feed_error(mr_daemon *daemon)
+{
+    const char *failure = mr_store_failure(daemon->feed->queue.store);
+    bool was_failing = daemon->feed_error.code != MR_OK;
+    if (failure)
+        mr_set_error(&daemon->feed_error, MR_EIO, "the feed cannot save changes: %s", failure);
+    else
+        daemon->feed_error.code = MR_OK;
+    if (was_failing == (failure != NULL))
+        return false;
+    mr_daemon_log(daemon, "%s", failure ? daemon->feed_error.text : "the feed saves changes again");
+    return true;
+}
+
 static void on_change(void *data)
 {
     mr_daemon *daemon = data;
     mr_daemon_trace(daemon);
     double pause = MR_MAX(PUBLISHING_SECONDS, daemon->publishing_cpu / PUBLISHING_SHARE);
     daemon->publication_due = daemon->published_at + pause;
-    if (mr_monotonic_seconds() >= daemon->publication_due)
+    if (update_feed_error(daemon) || mr_monotonic_seconds() >= daemon->publication_due)
         mr_daemon_publish(daemon);
 }
 
@@ -49,6 +64,9 @@ int mr_daemon_open_feed(mr_daemon *daemon, mr_error *err)
     if (!(feed->queue.store = mr_store_open(daemon->options->feed_path, err)) ||
         mr_queue_restore(&feed->queue, mr_daemon_now(daemon), err) < 0)
         return -1;
+    if (mr_store_is_new(feed->queue.store))
+        mr_daemon_log(daemon, "created the database %s, which was missing or empty: it has no jobs",
+                      daemon->options->feed_path);
     mr_daemon_configure_feed(daemon, &token);
     return 0;
 }
@@ -62,6 +80,8 @@ void mr_daemon_prune_feed(mr_daemon *daemon)
            mr_store_forget(feed->queue.store, now - feed->settings.remember, NULL) > 0 &&
            mr_monotonic_seconds() < deadline)
         continue;
+    mr_store_check_files(feed->queue.store, NULL);
+    update_feed_error(daemon);
 }
 
 void mr_daemon_close_feed(mr_daemon *daemon)

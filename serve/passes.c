@@ -80,6 +80,8 @@ mr_web_status mr_daemon_status(const mr_daemon *daemon)
     status.source = mr_source_name(daemon->source);
     status.source_error = text_of(&daemon->source_error);
     status.warning = daemon->write_back ? text_of(&daemon->write_back->warning) : NULL;
+    if (daemon->feed)
+        status.warning = text_of(&daemon->feed_error);
     status.wall_seconds = daemon->pass.wall;
     status.cpu_seconds = daemon->pass.cpu;
     return status;

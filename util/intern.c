@@ -144,6 +144,17 @@ uint32_t mr_symbols_keep(mr_symbols *symbols, const char **text, mr_error *err)
     return symbol;
 }
 
+void mr_symbols_swap(mr_symbols *symbols, uint32_t a, uint32_t b)
+{
+    const char *first = symbols->texts[a - 1], *second = symbols->texts[b - 1];
+    mr_symbol_bucket *of_first = probe(symbols, first, strlen(first));
+    mr_symbol_bucket *of_second = probe(symbols, second, strlen(second));
+    of_first->symbol = b;
+    of_second->symbol = a;
+    symbols->texts[a - 1] = second;
+    symbols->texts[b - 1] = first;
+}
+
 void mr_symbols_rewrite(mr_symbols *symbols, uint32_t symbol, const void *bytes, size_t length)
 {
     memcpy((char *)symbols->texts[symbol - 1], bytes, length);

@@ -33,6 +33,8 @@ uint32_t mr_symbols_add(mr_symbols *symbols, const char *text);
 /* mr_symbols_add, which also points `*text` at the table's own copy, or else fills `err`. */
 uint32_t mr_symbols_keep(mr_symbols *symbols, const char **text, mr_error *err);
 
+/* Exchanges the symbols of two strings that hold no NUL. Neither string moves. */
+void mr_symbols_swap(mr_symbols *symbols, uint32_t a, uint32_t b);
 /* Overwrites a text with as many other bytes. Nothing can be found until mr_symbols_rehash. */
 void mr_symbols_rewrite(mr_symbols *symbols, uint32_t symbol, const void *bytes, size_t length);
 /* For a table whose texts are all distinct and `length` long. It needs no memory. */

@@ -2,8 +2,10 @@
 
 #include "engine/fairshare/assoc_tree.h"
 #include "engine/internal.h"
+#include "util/array.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 uint32_t mr_job_association(const mr_engine *engine, const char *id)
 {
@@ -68,5 +70,46 @@ int mr_submit_running_in(mr_engine *engine, const mr_job *job, const char *parti
     }
     engine->jobs.numbers[MR_NUMBER_START][mr_engine_find(engine, job->id, NULL)] =
         (double)job->start;
+    return 0;
+}
+
+typedef struct {
+    double time;
+    uint32_t slot;
+} job_end;
+
+static int compare_ends(const void *left, const void *right)
+{
+    const job_end *a = left, *b = right;
+    return a->time != b->time ? (a->time > b->time) - (a->time < b->time)
+                              : (a->slot > b->slot) - (a->slot < b->slot);
+}
+
+int mr_stop_charges_at_limits(mr_engine *engine, mr_time from, mr_time until, mr_error *err)
+{
+    const mr_jobs *jobs = &engine->jobs;
+    job_end *ends = NULL;
+    size_t count = 0;
+    if (!engine->charges || !engine->counters.nrunning || until <= from)
+        return 0;
+    if (MR_RESIZE(ends, engine->counters.nrunning, err) < 0)
+        return -1;
+    for (uint32_t slot = 0; slot < jobs->end; slot++) {
+        if (mr_jobs_state(jobs, slot) != MR_RUNNING)
+            continue;
+        double start = jobs->numbers[MR_NUMBER_START][slot];
+        double end = (start > 0 ? start : (double)from) + jobs->numbers[MR_NUMBER_TIME_LIMIT][slot];
+        if (end < (double)until)
+            ends[count++] = (job_end){end, slot};
+    }
+    qsort(ends, count, sizeof *ends, compare_ends); /* The clock of the shares never goes back. */
+    for (const job_end *end = ends; end < ends + count; end++) {
+        uint32_t association = engine->rows.association[end->slot];
+        double *rate = &engine->notes[end->slot].charge_rate;
+        mr_shares_stop(engine->shares, association, *rate, (mr_time)end->time);
+        *rate = 0;
+        mr_shares_start(engine->shares, association, *rate, (mr_time)end->time);
+    }
+    free(ends);
     return 0;
 }

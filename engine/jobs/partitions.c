@@ -89,9 +89,11 @@ static int split(char *text, const char **names)
     return MR_MAX(count, 1);
 }
 
-static uint32_t symbol_of(mr_symbols *known, const char *name, mr_error *err)
+static uint32_t symbol_of(mr_jobs *jobs, const char *name, mr_error *err)
 {
-    if (known->count < MR_PARTITIONS_MAX || mr_symbols_find(known, name) != MR_NONE)
+    mr_symbols *known = &jobs->texts[MR_TEXT_PARTITION].table;
+    if (!mr_jobs_is_at_limit(jobs, known->count, MR_PARTITIONS_MAX) ||
+        mr_symbols_find(known, name) != MR_NONE)
         return mr_symbols_keep(known, &name, err);
     mr_set_error(err, MR_ELIMIT, "partition '%.60s' is one too many: the limit is %d names", name,
                  MR_PARTITIONS_MAX);
@@ -115,7 +117,7 @@ static int parse_list(mr_partitions *partitions, char *text, char *joined, mr_pa
     for (int i = 0; i < count; i++) {
         if (i > 0 && strcmp(names[i], names[i - 1]) == 0)
             continue;
-        uint32_t partition = symbol_of(&texts[MR_TEXT_PARTITION].table, names[i], err);
+        uint32_t partition = symbol_of(partitions->jobs, names[i], err);
         if (partition == MR_NONE)
             return -1;
         partitions->members[list->offset + list->count++] = partition;

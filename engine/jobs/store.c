@@ -66,26 +66,49 @@ int mr_jobs_grow(mr_jobs *jobs, uint32_t capacity, mr_error *err)
     return 0;
 }
 
-static int add_extra_column(mr_jobs *jobs, const char *name, mr_error *err)
+static int reject_extra(const char *name, mr_error *err)
 {
-    if (jobs->extra_names.count == MR_EXTRAS_MAX)
-        return mr_fail(err, MR_ELIMIT, "extra field '%.60s' is one too many: the limit is %d names",
-                       name, MR_EXTRAS_MAX);
-    if (MR_GROW_ZEROED(jobs->texts[mr_jobs_text_columns(jobs)].symbols, jobs->capacity, err) < 0)
-        return -1;
-    return mr_symbols_add(&jobs->extra_names, name) == MR_NONE ? mr_fail_memory(err) : 0;
+    return mr_fail(err, MR_ELIMIT, "extra field '%.60s' is one too many: the limit is %d names",
+                   name, MR_EXTRAS_MAX);
+}
+
+/* Returns the symbol of an extra's name, and adds its column if it has none, unless `is_full`. On
+ * failure: MR_NONE. */
+static uint32_t find_or_add_extra(mr_jobs *jobs, const char *name, bool is_full, mr_error *err)
+{
+    uint32_t symbol = mr_symbols_find(&jobs->extra_names, name);
+    if (symbol != 0 && symbol != MR_NONE)
+        return symbol;
+    if (symbol == 0)
+        mr_set_error(err, MR_EINVAL, "an extra field needs a name");
+    else if (is_full)
+        reject_extra(name, err);
+    else if (MR_GROW_ZEROED(jobs->texts[mr_jobs_text_columns(jobs)].symbols, jobs->capacity, err) ==
+             0)
+        return mr_symbols_keep(&jobs->extra_names, &name, err);
+    return MR_NONE;
 }
 
 uint32_t mr_jobs_extra_column(mr_jobs *jobs, const char *name, mr_error *err)
 {
-    uint32_t symbol = mr_symbols_find(&jobs->extra_names, name);
-    if (symbol == 0) {
-        mr_set_error(err, MR_EINVAL, "an extra field needs a name");
+    bool is_full = jobs->pinned_extras == MR_EXTRAS_MAX;
+    uint32_t symbol = find_or_add_extra(jobs, name, is_full, err);
+    if (symbol == MR_NONE)
+        return MR_NONE;
+    mr_text_column *extras = &jobs->texts[MR_TEXT_EXTRA];
+    if (symbol <= jobs->pinned_extras)
+        return MR_TEXT_EXTRA + symbol - 1;
+    if (is_full) {
+        reject_extra(name, err);
         return MR_NONE;
     }
-    if (symbol != MR_NONE)
-        return MR_TEXT_EXTRA + symbol - 1;
-    return add_extra_column(jobs, name, err) < 0 ? MR_NONE : mr_jobs_text_columns(jobs) - 1;
+    uint32_t position = jobs->pinned_extras++;
+    mr_text_column displaced = extras[position];
+    extras[position] = extras[symbol - 1];
+    extras[symbol - 1] = displaced;
+    mr_symbols_swap(&jobs->extra_names, symbol, position + 1);
+    jobs->extras_epoch++;
+    return MR_TEXT_EXTRA + position;
 }
 
 static bool give_own_symbols(const mr_jobs *jobs, mr_text_column *column)
@@ -105,7 +128,8 @@ static uint32_t add_text(mr_jobs *jobs, uint32_t column, const char *name, const
     if (strlen(text) > MR_TEXT_MAX)
         mr_set_error(err, MR_ELIMIT, "%.60s is longer than the limit of %u MiB", name,
                      MR_TEXT_MAX >> 20);
-    else if (column == MR_TEXT_REQUESTED_PARTITIONS && texts->table.count == MR_PARTITION_LISTS_MAX)
+    else if (column == MR_TEXT_REQUESTED_PARTITIONS &&
+             mr_jobs_is_at_limit(jobs, texts->table.count, MR_PARTITION_LISTS_MAX))
         mr_set_error(err, MR_ELIMIT,
                      "jobs have given more lists of partitions than the limit of %d",
                      MR_PARTITION_LISTS_MAX);
@@ -130,14 +154,18 @@ static inline bool intern(mr_jobs *jobs, uint32_t column, const char *name, cons
 static int intern_extras(mr_jobs *jobs, const mr_job *job, uint32_t *extras, mr_error *err)
 {
     size_t cleared = 0;
+    if (job->extra_count > MR_EXTRAS_MAX)
+        return reject_extra(mr_or_empty(job->extra[MR_EXTRAS_MAX].name), err);
     for (size_t i = 0; i < job->extra_count; i++) {
-        uint32_t column = mr_jobs_extra_column(jobs, job->extra[i].name, err);
-        if (column == MR_NONE)
+        bool is_full =
+            mr_jobs_is_at_limit(jobs, jobs->extra_names.count - jobs->pinned_extras, MR_EXTRAS_MAX);
+        uint32_t symbol = find_or_add_extra(jobs, job->extra[i].name, is_full, err);
+        if (symbol == MR_NONE)
             return -1;
         while (cleared < jobs->extra_names.count)
             extras[cleared++] = 0;
-        if (!intern(jobs, column, job->extra[i].name, job->extra[i].value,
-                    &extras[column - MR_TEXT_EXTRA], err))
+        if (!intern(jobs, MR_TEXT_EXTRA + symbol - 1, job->extra[i].name, job->extra[i].value,
+                    &extras[symbol - 1], err))
             return -1;
     }
     while (cleared < jobs->extra_names.count)
@@ -217,7 +245,7 @@ static int collect(const mr_jobs *jobs, const mr_text_column *column, mr_symbols
 {
     for (uint32_t slot = 0; slot < jobs->end; slot++) {
         uint32_t symbol = column->symbols[slot];
-        if (!mr_jobs_state(jobs, slot) || renumbered[symbol])
+        if (!mr_jobs_is_live(jobs, slot) || renumbered[symbol])
             continue;
         renumbered[symbol] = mr_symbols_add(kept, mr_symbols_text(&column->table, symbol));
         if (renumbered[symbol] == MR_NONE)

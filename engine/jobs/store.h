@@ -13,8 +13,10 @@
 #define MR_SLOTS_MAX  20000000
 #define MR_EXTRAS_MAX 256        /* Distinct names under job.extra. */
 #define MR_TEXT_MAX   (1U << 20) /* Bytes in one of a job's texts. */
-/* Distinct values of job.partitions. They are never forgotten. */
+/* Distinct values of job.partitions. */
 #define MR_PARTITION_LISTS_MAX 100000
+/* The extras that policies read, those of the jobs, and those of the jobs that replace them. */
+#define MR_EXTRA_COLUMNS_MAX (3 * MR_EXTRAS_MAX)
 
 typedef struct {
     uint32_t *symbols; /* By slot. */
@@ -27,9 +29,12 @@ typedef struct {
     uint32_t end; /* One past the highest slot ever used. */
     uint32_t capacity;
     double *numbers[MR_STORED_NUMBER_COUNT]; /* MR_NEVER is +inf here, and MR_UNSET is -inf. */
-    mr_text_column texts[MR_TEXT_EXTRA + MR_EXTRAS_MAX];
+    mr_text_column texts[MR_TEXT_EXTRA + MR_EXTRA_COLUMNS_MAX];
     uint32_t *no_texts;     /* Zeros: the `symbols` of each given column until it has a text. */
     mr_symbols extra_names; /* Symbol 1 names column MR_TEXT_EXTRA, and so on. */
+    uint32_t pinned_extras; /* Kernels refer to the first so many by number, so those stay. */
+    uint32_t extras_epoch;  /* Changes when the other extras move to other columns. */
+    bool is_syncing;        /* Old and new jobs are both stored, so the limits on names double. */
     mr_ids ids;
 
     /* Vacant slots are handed out a word of neighbours at a time, so that jobs which arrive
@@ -39,13 +44,14 @@ typedef struct {
     uint32_t vacant_word_count;
     uint32_t vacant_count;
 
-    bool gc_due; /* Some column has reached its `gc_threshold`. */
+    uint32_t checkpoint_end; /* One past the slot of the engine's checkpoint, or 0 without one. */
+    bool gc_due;             /* Some column has reached its `gc_threshold`. */
 } mr_jobs;
 
 /* A job's strings, interned. Storing the job after that cannot fail. */
 typedef struct {
     uint32_t texts[MR_GIVEN_TEXT_COUNT];
-    uint32_t extras[MR_EXTRAS_MAX];
+    uint32_t extras[MR_EXTRA_COLUMNS_MAX];
 } mr_job_symbols;
 
 /* Storage for a job read back from the columns. */
@@ -58,8 +64,8 @@ int mr_jobs_init(mr_jobs *jobs, mr_error *err);
 void mr_jobs_clear(mr_jobs *jobs);
 int mr_jobs_grow(mr_jobs *jobs, uint32_t capacity, mr_error *err);
 
-/* Returns the column of job.extra.`name`, and creates it if needed. Symbol 0 there means nil. On
- * failure: MR_NONE. */
+/* Returns the column of job.extra.`name`, creating it if needed, and pins it so that its number
+ * stays valid. Symbol 0 there means nil. On failure: MR_NONE. */
 uint32_t mr_jobs_extra_column(mr_jobs *jobs, const char *name, mr_error *err);
 int mr_jobs_intern(mr_jobs *jobs, const mr_job *job, mr_job_symbols *symbols, mr_error *err);
 /* Writes the job's fields, except its id and state. */
@@ -69,6 +75,12 @@ void mr_jobs_load(const mr_jobs *jobs, uint32_t slot, mr_job_copy *copy);
 void mr_jobs_blank(mr_jobs *jobs, uint32_t slot);
 /* Frees the strings of `column` that no job uses, and renumbers the rest. */
 void mr_jobs_collect_garbage(mr_jobs *jobs, uint32_t column);
+
+/* Whether `count` names leave no place for another under `limit`. */
+static inline bool mr_jobs_is_at_limit(const mr_jobs *jobs, size_t count, size_t limit)
+{
+    return count >= (jobs->is_syncing ? 2 * limit : limit);
+}
 
 static inline uint32_t mr_jobs_text_columns(const mr_jobs *jobs)
 {
@@ -101,9 +113,20 @@ static inline mr_state mr_jobs_state(const mr_jobs *jobs, uint32_t slot)
     return (mr_state)jobs->texts[MR_TEXT_STATE].symbols[slot];
 }
 
+/* Whether the strings in a slot are still needed, and so must outlast a garbage collection. */
+static inline bool mr_jobs_is_live(const mr_jobs *jobs, uint32_t slot)
+{
+    return mr_jobs_state(jobs, slot) || slot + 1 == jobs->checkpoint_end;
+}
+
 static inline bool mr_is_pending(mr_state state)
 {
     return state >= MR_READY && state <= MR_HELD;
+}
+
+static inline uint32_t mr_jobs_used_slots(const mr_jobs *jobs)
+{
+    return jobs->end - jobs->vacant_count;
 }
 
 static inline uint32_t mr_jobs_free_slots(const mr_jobs *jobs)

@@ -37,12 +37,33 @@ static int add_to_factors(mr_engine *engine, uint32_t slot, mr_error *err)
     return 0;
 }
 
+static inline int intern_names(mr_engine *engine, const mr_job *job, mr_job_symbols *symbols,
+                               mr_error *err)
+{
+    return mr_jobs_intern(&engine->jobs, job, symbols, err) < 0
+               ? -1
+               : register_names(engine, symbols, err);
+}
+
+/* Tries intern_names again if it reached a limit, which may be only because of the names of jobs
+ * that have ended or were rejected. A sync drops those itself, before it stages any job. */
+static int retry_names(mr_engine *engine, const mr_job *job, mr_job_symbols *symbols,
+                       const mr_error *failure, mr_error *err)
+{
+    if (failure->code != MR_ELIMIT || engine->jobs.is_syncing)
+        return mr_fail(err, failure->code, "%s", failure->text);
+    return mr_engine_drop_unused_names(engine, err) < 0 ? -1
+                                                        : intern_names(engine, job, symbols, err);
+}
+
 static MR_ALWAYS_INLINE uint32_t stage(mr_engine *engine, const mr_job *job,
                                        mr_rule_indices *indices, mr_error *err)
 {
     mr_jobs *jobs = &engine->jobs;
     mr_job_symbols symbols;
-    if (mr_jobs_intern(jobs, job, &symbols, err) < 0 || register_names(engine, &symbols, err) < 0)
+    mr_error failure;
+    if (intern_names(engine, job, &symbols, &failure) < 0 &&
+        retry_names(engine, job, &symbols, &failure, err) < 0)
         return MR_NONE;
     uint32_t rows = engine->partitions.lists[symbols.texts[MR_TEXT_REQUESTED_PARTITIONS]].count;
     if (mr_jobs_free_slots(jobs) < rows && mr_engine_reserve(engine, rows, err) < 0)
@@ -91,31 +112,42 @@ static int check_id(const mr_id *id, uint32_t existing, bool replace, mr_error *
     return 0;
 }
 
-static int put_checked(mr_engine *engine, const mr_job *job, bool replace, mr_error *err)
+void mr_engine_discard(mr_engine *engine, mr_staged_job *staged)
+{
+    if (staged->slot != MR_NONE)
+        mr_rows_release(&engine->rows, &engine->jobs, staged->slot);
+    mr_ids_discard(&staged->id);
+}
+
+int mr_engine_prepare(mr_engine *engine, const mr_job *job, bool replace, mr_staged_job *staged,
+                      mr_error *err)
 {
     mr_ids *ids = &engine->jobs.ids;
-    mr_id id;
-    if (mr_ids_prepare(ids, job->id, &id, err) < 0)
+    if (mr_ids_prepare(ids, job->id, &staged->id, err) < 0)
         return -1;
     mr_rule_indices indices;
-    uint32_t slot = stage(engine, job, &indices, err);
-    uint32_t existing = mr_ids_find_prepared(ids, &id);
-    if (slot == MR_NONE || check_id(&id, existing, replace, err) < 0 ||
-        (engine->take_index && mr_take_index_prepare(engine, slot, existing, err) < 0)) {
-        if (slot != MR_NONE)
-            mr_rows_release(&engine->rows, &engine->jobs, slot);
-        mr_ids_discard(&id);
+    staged->state = job->state;
+    staged->slot = stage(engine, job, &indices, err);
+    staged->replaced = mr_ids_find_prepared(ids, &staged->id);
+    bool is_over_limit = !replace && mr_jobs_used_slots(&engine->jobs) > MR_SLOTS_MAX;
+    if (staged->slot == MR_NONE || check_id(&staged->id, staged->replaced, replace, err) < 0 ||
+        (is_over_limit && mr_reject_too_many_jobs(err) < 0) ||
+        (engine->take_index &&
+         mr_take_index_prepare(engine, staged->slot, staged->replaced, err) < 0)) {
+        mr_engine_discard(engine, staged);
         return -1;
     }
     if (engine->warnings.log && job->state != MR_RUNNING)
-        warn(engine, job, slot, indices);
-    if (replace)
-        carry_over(engine, existing, slot, job->state);
-    mr_ids_add(ids, slot, &id);
-    mr_transition(engine, slot, job->state);
-    if (engine->jobs.gc_due)
-        mr_engine_collect_garbage(engine);
+        warn(engine, job, staged->slot, indices);
     return 0;
+}
+
+void mr_engine_commit(mr_engine *engine, const mr_staged_job *staged)
+{
+    if (staged->replaced != MR_NONE)
+        carry_over(engine, staged->replaced, staged->slot, staged->state);
+    mr_ids_add(&engine->jobs.ids, staged->slot, &staged->id);
+    mr_transition(engine, staged->slot, staged->state);
 }
 
 static int put(mr_engine *engine, const mr_job *job, mr_time now, bool replace, mr_error *err)
@@ -130,7 +162,13 @@ static int put(mr_engine *engine, const mr_job *job, mr_time now, bool replace, 
     if (mr_check_job(job, err) < 0)
         return -1;
     mr_engine_set_time(engine, now);
-    return put_checked(engine, job, replace, err);
+    mr_staged_job staged;
+    if (mr_engine_prepare(engine, job, replace, &staged, err) < 0)
+        return -1;
+    mr_engine_commit(engine, &staged);
+    if (engine->jobs.gc_due)
+        mr_engine_collect_garbage(engine);
+    return 0;
 }
 
 int mr_submit(mr_engine *engine, const mr_job *job, mr_time now, mr_error *err)

@@ -81,16 +81,18 @@ static void add_job(const mr_engine *engine, mr_take_index *index, uint32_t slot
     }
 }
 
-static int add_all_jobs(mr_engine *engine, mr_take_index *index, mr_error *err)
+static int add_jobs(mr_engine *engine, mr_take_index *index, const bool *included, mr_error *err)
 {
     if (mr_queue_tree_init(&index->tree, engine->rules, err) < 0 ||
         reserve_rows(engine, index, err) < 0 || mr_index_reserve_nodes(index, 0, 0, err) < 0)
         return -1;
     for (uint32_t slot = 0; slot < engine->jobs.end; slot++) {
-        if (!mr_jobs_state(&engine->jobs, slot))
+        if (included ? !included[slot] : !mr_jobs_state(&engine->jobs, slot))
             continue;
-        if (prepare(engine, index, slot, MR_NONE, err) < 0)
-            return mr_fail_at(err, "job '%.80s'", mr_ids_text(&engine->jobs.ids, slot));
+        if (prepare(engine, index, slot, MR_NONE, err) < 0) {
+            const char *id = mr_ids_text(&engine->jobs.ids, slot); /* A staged job has none yet. */
+            return *id ? mr_fail_at(err, "job '%.80s'", id) : -1;
+        }
         add_job(engine, index, slot);
     }
     index->names_max = 2 * count_names(index) + SPARE_NAMES;
@@ -98,6 +100,12 @@ static int add_all_jobs(mr_engine *engine, mr_take_index *index, mr_error *err)
 }
 
 mr_take_index *mr_take_index_new(mr_engine *engine, const mr_dimensions *dimensions, mr_error *err)
+{
+    return mr_take_index_of_slots(engine, dimensions, NULL, err);
+}
+
+mr_take_index *mr_take_index_of_slots(mr_engine *engine, const mr_dimensions *dimensions,
+                                      const bool *included, mr_error *err)
 {
     mr_take_index *index = calloc(1, sizeof *index);
     if (!index) {
@@ -107,7 +115,7 @@ mr_take_index *mr_take_index_new(mr_engine *engine, const mr_dimensions *dimensi
     index->dimensions = *dimensions;
     index->heaps.order = &engine->order;
     index->is_stale = true;
-    if (add_all_jobs(engine, index, err) == 0)
+    if (add_jobs(engine, index, included, err) == 0)
         return index;
     mr_take_index_free(index);
     return NULL;
@@ -150,7 +158,9 @@ void mr_take_index_install(mr_engine *engine, mr_take_index *index)
 static void collect_names(mr_engine *engine)
 {
     mr_take_index *index = engine->take_index;
-    if (count_names(index) <= index->names_max + engine->jobs.end / 8)
+    /* A checkpoint that is rolled back needs its queue, even if no job is in it by then. */
+    if (count_names(index) <= index->names_max + engine->jobs.end / 8 ||
+        engine->jobs.checkpoint_end)
         return;
     index->names_max *= 2;
     if ((index = mr_take_index_new(engine, &index->dimensions, NULL)))

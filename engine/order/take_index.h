@@ -87,6 +87,9 @@ void mr_index_recompute(mr_take_index *index);
 
 /* Builds an index of the engine's jobs under its present rules. On failure: NULL. */
 mr_take_index *mr_take_index_new(mr_engine *engine, const mr_dimensions *dimensions, mr_error *err);
+/* The same for the jobs, staged or not, whose slots are marked in `included`. */
+mr_take_index *mr_take_index_of_slots(mr_engine *engine, const mr_dimensions *dimensions,
+                                      const bool *included, mr_error *err);
 void mr_take_index_free(mr_take_index *index); /* Accepts NULL. */
 /* Builds the index that the engine needs under rules that have just been applied. `*index` is NULL
  * if it needs none. Fails if a job is not in a leaf. */

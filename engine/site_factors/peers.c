@@ -68,7 +68,7 @@ static int collect(const mr_peers *peers, const mr_jobs *jobs, mr_symbols *kept,
                    uint32_t *renumbered)
 {
     for (uint32_t slot = 0; slot < jobs->end; slot++)
-        renumbered[peers->columns.group[slot]] |= mr_jobs_state(jobs, slot) != 0;
+        renumbered[peers->columns.group[slot]] |= mr_jobs_is_live(jobs, slot);
     for (uint32_t group = 1; group <= peers->groups.count; group++) {
         if (renumbered[group])
             renumbered[group] = mr_symbols_add_bytes(kept, mr_symbols_text(&peers->groups, group),
@@ -115,7 +115,7 @@ int mr_peers_collect_garbage(mr_peers *peers, const mr_jobs *jobs)
 void mr_peers_rekey(mr_peers *peers, const mr_jobs *jobs, uint32_t column)
 {
     for (uint32_t slot = 0; slot < jobs->end; slot++) {
-        if (!mr_jobs_state(jobs, slot))
+        if (!mr_jobs_is_live(jobs, slot))
             continue;
         uint32_t key[MR_PEER_FIELDS_MAX], group = peers->columns.group[slot];
         memcpy(key, mr_symbols_text(&peers->groups, group), key_length(peers));

@@ -3,9 +3,9 @@
 #include "serve/feed/durable_queue.h"
 
 #include "engine/host.h"
-#include "explain/job_copy.h"
 #include "formats/io/text.h"
 #include "util/comma_list.h"
+#include "util/intern.h"
 
 /* Puts a stored job into the engine. The engine also remembers whether a held job was blocked, and
  * where a running one runs, so those steps are repeated. */
@@ -125,8 +125,7 @@ static const char *end_state_of(mr_action action)
 
 /* A job as it was before a change. */
 typedef struct {
-    mr_owned_job copy;
-    mr_job_record record;
+    mr_state state;
     uint32_t association;
 } previous_job;
 
@@ -160,7 +159,7 @@ static int replace_fields(mr_engine *engine, const mr_job *job, mr_job_record *r
     return restore_in_engine(engine, job, record, now, err);
 }
 
-/* Starts a job and records its partition, even if the engine chose it. `strings` holds the name. */
+/* Starts a job and records its partition, even if the engine chose it. `texts` holds the name. */
 static int start(mr_engine *engine, const mr_job_change *change, mr_job_record *record,
                  mr_symbols *texts, mr_time now, mr_error *err)
 {
@@ -175,17 +174,17 @@ static int start(mr_engine *engine, const mr_job_change *change, mr_job_record *
 }
 
 /* Changes the job in the engine, and its record with it. */
-static int act(mr_engine *engine, const mr_job_change *change, previous_job *was,
-               mr_job_record *record, mr_time now, mr_error *err)
+static int act(mr_engine *engine, const mr_job_change *change, const previous_job *was,
+               mr_job_record *record, mr_symbols *texts, mr_time now, mr_error *err)
 {
     static int (*const calls[])(mr_engine *, const char *, mr_time, mr_error *) = {
         [MR_DO_HOLD] = mr_hold,       [MR_DO_RELEASE] = mr_release, [MR_DO_BLOCK] = block,
         [MR_DO_REQUEUE] = mr_requeue, [MR_DO_FINISH] = mr_finish,   [MR_DO_CANCEL] = mr_cancel};
     if (change->fields && replace_fields(engine, change->fields, record, now, err) < 0)
         return -1;
-    record->was_blocked |= was->copy.job.state == MR_BLOCKED || change->action == MR_DO_BLOCK;
+    record->was_blocked |= was->state == MR_BLOCKED || change->action == MR_DO_BLOCK;
     if (change->action == MR_DO_START)
-        return start(engine, change, record, &was->copy.texts, now, err);
+        return start(engine, change, record, texts, now, err);
     return calls[change->action] ? calls[change->action](engine, change->id, now, err) : 0;
 }
 
@@ -193,7 +192,7 @@ static int save(const mr_durable_queue *queue, const mr_job_change *change, cons
                 mr_job_record record, mr_time now, mr_error *err)
 {
     const mr_job *job = mr_get_job(queue->engine, change->id);
-    if (was->copy.job.state == MR_RUNNING && save_usage(queue, was->association, now, err) < 0)
+    if (was->state == MR_RUNNING && save_usage(queue, was->association, now, err) < 0)
         return -1;
     if (!job && change->fields && mr_store_put(queue->store, change->fields, &record, err) < 0)
         return -1;
@@ -232,6 +231,24 @@ static int check_change(const mr_job_change *change, const mr_stored_job *known,
     return mr_fail(err, MR_ESTATE, "job '%s' is not in that run: it has been requeued", id.text);
 }
 
+/* Makes the change within a transaction and a checkpoint, and ends both. */
+static int change_both(const mr_durable_queue *queue, const mr_job_change *change,
+                       const previous_job *was, mr_job_record record, mr_time now, mr_error *err)
+{
+    mr_symbols texts = {0};
+    int result = act(queue->engine, change, was, &record, &texts, now, err);
+    bool has_changed = result == 0 || change->fields;
+    if (result == 0)
+        result = save(queue, change, was, record, now, err);
+    result = mr_store_end(queue->store, result, err);
+    if (result < 0 && has_changed)
+        mr_roll_back_job(queue->engine);
+    else
+        mr_release_checkpoint(queue->engine);
+    mr_symbols_clear(&texts);
+    return result;
+}
+
 int mr_queue_change(const mr_durable_queue *queue, const mr_job_change *change, mr_time now,
                     mr_error *err)
 {
@@ -244,19 +261,8 @@ int mr_queue_change(const mr_durable_queue *queue, const mr_job_change *change, 
     int is_needed = found < 0 ? -1 : check_change(change, &known, job, err);
     if (is_needed <= 0)
         return is_needed;
-    previous_job was = {.record = known.record,
-                        .association = mr_job_association(engine, change->id)};
-    int result = mr_copy_job(&was.copy, job, err) < 0 ? -1 : mr_store_begin(queue->store, err);
-    if (result == 0) {
-        mr_job_record record = was.record;
-        int acted = act(engine, change, &was, &record, now, err);
-        result = mr_store_end(queue->store,
-                              acted < 0 ? -1 : save(queue, change, &was, record, now, err), err);
-        if (result < 0 && (acted == 0 || change->fields)) {
-            mr_cancel(engine, change->id, now, NULL);
-            restore_in_engine(engine, &was.copy.job, &was.record, now, NULL);
-        }
-    }
-    mr_owned_job_clear(&was.copy);
-    return result;
+    previous_job was = {job->state, mr_job_association(engine, change->id)};
+    if (mr_store_begin(queue->store, err) < 0 || mr_checkpoint_job(engine, change->id, err) < 0)
+        return mr_store_end(queue->store, -1, err);
+    return change_both(queue, change, &was, known.record, now, err);
 }

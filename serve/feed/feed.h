@@ -15,7 +15,7 @@ typedef struct {
     mr_feed_config settings;
     void *host;
     mr_time (*now)(void *host);
-    void (*changed)(void *host); /* After each write, and before its reply. */
+    void (*changed)(void *host); /* After each write or disk error, and before its reply. */
 
     /* The jobs that most recently became ready. A waiting take need check only these. */
     char *recent[MR_RECENT_MAX];

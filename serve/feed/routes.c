@@ -19,8 +19,11 @@ static int admit(mr_request *request, mr_error *err)
 
 mr_route_result mr_feed_outcome(mr_request *request, int result, const mr_error *err)
 {
-    if (result < 0 && err->code == MR_EIO)
+    const mr_feed *feed = request->data;
+    if (result < 0 && err->code == MR_EIO) {
         request->status = MHD_HTTP_INSUFFICIENT_STORAGE;
+        feed->changed(feed->host);
+    }
     return result < 0 ? MR_REJECTED : MR_REPLIED;
 }
 

@@ -32,13 +32,54 @@ static const char *const migrations[] = {
     ") WITHOUT ROWID;",
 };
 
-int mr_store_fail(const mr_store *store, mr_error *err)
+static int pass_on_failure(const mr_store *store, mr_error *err)
+{
+    return mr_fail(err, MR_EIO, "%s", store->failure.text);
+}
+
+int mr_store_fail(mr_store *store, mr_error *err)
 {
     int code = sqlite3_errcode(store->db), cause = sqlite3_system_errno(store->db);
+    if (code == SQLITE_NOMEM)
+        return mr_fail(err, MR_ENOMEM, "%s: out of memory", store->path);
     bool has_cause = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause;
-    return mr_fail(err, code == SQLITE_NOMEM ? MR_ENOMEM : MR_EIO, "%s: %s%s%s", store->path,
-                   sqlite3_errmsg(store->db), has_cause ? ": " : "",
-                   has_cause ? strerror(cause) : "");
+    mr_set_error(&store->failure, MR_EIO, "%s: %s%s%s", store->path, sqlite3_errmsg(store->db),
+                 has_cause ? ": " : "", has_cause ? strerror(cause) : "");
+    return pass_on_failure(store, err);
+}
+
+const char *mr_store_failure(const mr_store *store)
+{
+    return store->failure.code == MR_OK ? NULL : store->failure.text;
+}
+
+bool mr_store_is_new(const mr_store *store)
+{
+    return store->is_new;
+}
+
+static const char *file_name(const mr_store *store, size_t index)
+{
+    const char *database = sqlite3_db_filename(store->db, "main");
+    return index ? sqlite3_filename_wal(database) : database;
+}
+
+/* SQLite would go on writing to a file that has lost its name, and report success. */
+int mr_store_check_files(mr_store *store, mr_error *err)
+{
+    for (size_t i = 0; i < MR_COUNT(store->files); i++) {
+        const struct stat *opened = &store->files[i];
+        struct stat now;
+        if (!opened->st_ino || (stat(file_name(store, i), &now) == 0 && (i || now.st_size) &&
+                                now.st_dev == opened->st_dev && now.st_ino == opened->st_ino))
+            continue;
+        mr_set_error(&store->failure, MR_EIO,
+                     "%s was deleted, emptied or replaced while in use: restore a backup, and "
+                     "restart moonrank",
+                     file_name(store, i));
+        return pass_on_failure(store, err);
+    }
+    return 0;
 }
 
 static int execute(mr_store *store, const char *sql, mr_error *err)
@@ -48,14 +89,21 @@ static int execute(mr_store *store, const char *sql, mr_error *err)
 
 int mr_store_begin(mr_store *store, mr_error *err)
 {
+    store->changes_at_begin = sqlite3_total_changes(store->db);
     return execute(store, "BEGIN IMMEDIATE", err);
 }
 
 int mr_store_end(mr_store *store, int result, mr_error *err)
 {
-    if (result == 0 && execute(store, "COMMIT", err) == 0)
+    if (result == 0 && mr_store_check_files(store, err) == 0 &&
+        execute(store, "COMMIT", err) == 0) {
+        if (sqlite3_total_changes(store->db) != store->changes_at_begin)
+            store->failure.code = MR_OK;
         return 0;
-    execute(store, "ROLLBACK", NULL); /* After some errors SQLite has rolled back already. */
+    }
+    /* After some errors SQLite has rolled back already, and this fails harmlessly. */
+    sqlite3_step(store->statements[MR_SQL_ROLLBACK]);
+    sqlite3_reset(store->statements[MR_SQL_ROLLBACK]);
     return result ? result : -1;
 }
 
@@ -176,6 +224,9 @@ static int set_up(mr_store *store, mr_error *err)
                                &store->statements[sql], NULL) != SQLITE_OK)
             return mr_store_fail(store, err);
     }
+    store->is_new = version == 0;
+    for (size_t i = 0; i < MR_COUNT(store->files); i++)
+        stat(file_name(store, i), &store->files[i]);
     return 0;
 }
 

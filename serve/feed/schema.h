@@ -6,6 +6,7 @@
 #include "util/intern.h"
 
 #include <sqlite3.h>
+#include <sys/stat.h>
 
 typedef enum {
     MR_SQL_ADD,
@@ -19,6 +20,7 @@ typedef enum {
     MR_SQL_JOBS,
     MR_SQL_RUNNING,
     MR_SQL_USAGE,
+    MR_SQL_ROLLBACK,
     MR_SQL_COUNT,
 } mr_sql;
 
@@ -28,6 +30,10 @@ struct mr_store {
     const char *path;
     int lock_fd;
     sqlite3 *db;
+    bool is_new;
+    struct stat files[2]; /* The database and its write-ahead log, as they were opened. */
+    int changes_at_begin; /* SQLite's count of changed rows when the transaction began. */
+    mr_error failure;     /* The last disk error, until a write succeeds. */
     sqlite3_stmt *statements[MR_SQL_COUNT];
     mr_arena bound;   /* Strings of the jobs being written. */
     int unwritten;    /* Jobs bound to MR_SQL_ADD. */
@@ -35,4 +41,4 @@ struct mr_store {
 };
 
 /* Reports SQLite's last error. Returns -1. */
-int mr_store_fail(const mr_store *store, mr_error *err);
+int mr_store_fail(mr_store *store, mr_error *err);

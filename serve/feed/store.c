@@ -35,6 +35,7 @@ const char *const mr_sql_texts[MR_SQL_COUNT] = {
     [MR_SQL_RUNNING] = "SELECT " COLUMNS " FROM jobs INDEXED BY running_jobs "
                        "WHERE state = 'running' AND id > ? ORDER BY id LIMIT ?",
     [MR_SQL_USAGE] = "SELECT account, user, partition, configured, usage, as_of FROM usage",
+    [MR_SQL_ROLLBACK] = "ROLLBACK", /* It is prepared in advance, as memory may be short by then. */
 };
 
 /* The number is random because a counter would repeat itself after a backup is restored. */

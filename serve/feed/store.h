@@ -11,6 +11,13 @@ typedef struct mr_store mr_store;
 mr_store *mr_store_open(const char *path, mr_error *err);
 void mr_store_close(mr_store *store); /* Accepts NULL. */
 
+/* Whether the file was missing or empty when it was opened. */
+bool mr_store_is_new(const mr_store *store);
+/* Fails if the files that are open are no longer those under the database's name. */
+int mr_store_check_files(mr_store *store, mr_error *err);
+/* Returns the last disk error, or NULL if a write has succeeded since. */
+const char *mr_store_failure(const mr_store *store);
+
 /* What is stored of a job besides its fields. */
 typedef struct {
     int64_t digest;       /* Of the job as it was first sent. */

@@ -151,6 +151,8 @@ def check_full_disk(directory, fill, free_space):
             kept.append(f"j{len(kept):03}")
             assert len(kept) < 999
         assert reply.status == 507 and "state.db" in reply.text
+        assert "state.db" in feed.get("status")["warning"]
+        assert "moonrank_warning 1" in feed.request("/metrics").text
         feed.submit(*({"id": n, "comment": "x" * 999} for n in range(3000)), status=507)
         feed.call("POST", "take", status=507)
         feed.change("runs", 507, action="finish")
@@ -158,6 +160,8 @@ def check_full_disk(directory, fill, free_space):
         assert [row["id"] for row in feed.rows()] == ["waits", *kept]
         free_space(feed)
         feed.submit({"id": "later"})
+        assert feed.get("status")["warning"] is None
+        assert "cannot save changes" in feed.log() and "saves changes again" in feed.log()
     finally:
         feed.crash()
     with Feed(directory, now=NOW + 10) as feed:
@@ -186,3 +190,29 @@ def test_a_full_disk_loses_nothing(tmp_path):
         check_full_disk(tmp_path, fill, lambda _: ballast.unlink())
     finally:
         subprocess.run(["umount", "--lazy", tmp_path], check=True)
+
+
+@pytest.mark.parametrize("name, lose", [
+    ("state.db", lambda path: path.unlink()),
+    ("state.db-wal", lambda path: path.unlink()),
+    ("state.db", lambda path: path.with_name("c.yaml").replace(path)),
+])
+def test_writes_fail_once_the_file_is_gone(tmp_path, name, lose):
+    with Feed(tmp_path) as feed:
+        feed.submit({"id": "before"})
+        lose(tmp_path / name)
+        assert f"{name} was deleted" in feed.send("POST", "jobs", {"id": "after"}).text
+        feed.change("before", 507, action="cancel")
+        status = feed.get("status")
+        assert status["nsubmitted"] == 1 and "was deleted" in status["warning"]
+        assert feed.log().count("was deleted") == 1
+
+
+def test_a_new_database_is_announced(tmp_path):
+    def is_announced():
+        with Feed(tmp_path) as feed:
+            return "created the database" in feed.log()
+
+    assert is_announced() and not is_announced()
+    (tmp_path / "state.db").write_bytes(b"")
+    assert is_announced()

@@ -266,7 +266,7 @@ START_TEST(capacity_past_the_limit_on_jobs_is_rejected)
 {
     mr_error err;
     mr_engine *engine = mr_engine_new(NULL, &err);
-    ck_assert_int_eq(mr_engine_reserve(engine, MR_SLOTS_MAX + 1, &err), -1);
+    ck_assert_int_eq(mr_engine_reserve(engine, 2 * MR_SLOTS_MAX, &err), -1);
     assert_contains(err.text, "more jobs than the limit of 20000000");
     mr_engine_free(engine);
 }

@@ -7,7 +7,7 @@ target_link_libraries(conf_memory_test PRIVATE test_heap)
 add_library(memory_test_helpers STATIC life.c twins.c)
 target_link_libraries(memory_test_helpers PUBLIC test_heap)
 
-foreach(module engine formats lua web)
+foreach(module engine formats lua web serve)
   add_executable(memory_${module}_test ${module}_test.c)
   target_link_libraries(memory_${module}_test PRIVATE memory_test_helpers moonrank_${module})
   add_test(NAME memory_${module}_test COMMAND memory_${module}_test)

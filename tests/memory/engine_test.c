@@ -1,7 +1,12 @@
 /* Each allocation of the engine fails in turn. */
 #include "engine/host.h"
+#include "engine/internal.h"
 #include "engine/queue_snapshot.h"
 #include "tests/memory/life.h"
+#include "tests/support/random.h"
+
+#include <limits.h>
+#include <stdio.h>
 
 static void take_snapshot(mr_queue_snapshot *snapshot)
 {
@@ -45,12 +50,47 @@ static void scene_of_a_mirror(void)
         job->comment = number % 2 ? "changed" : NULL;
         mr_submit(model, job, twins.now, NULL);
     }
-    if (RISK(mr_sync_jobs(twins.subject, model, twins.now, &twins.err)) < 0) {
-        expect_no_memory(&twins.err);
-        expect(mr_sync_jobs(twins.subject, model, twins.now, &twins.err) == 0, twins.err.text);
-    }
-    expect(mr_sync_jobs(twins.twin, model, twins.now, &twins.err) == 0, twins.err.text);
+    BOTH(mr_sync_jobs, model);
     mr_engine_free(model);
+    end_twins();
+}
+
+/* Returns a job whose extras and partitions have names that no other `number` has. */
+static mr_job *job_with_names(int number, size_t extras, size_t partitions)
+{
+    static char names[MR_EXTRAS_MAX + 1][24], list[(MR_JOB_PARTITIONS_MAX + 1) * 24];
+    static mr_pair pairs[MR_COUNT(names)];
+    mr_job *job = numbered_job(number);
+    for (size_t i = 0; i < extras; i++) {
+        snprintf(names[i], sizeof *names, "x%d_%zu", number, i);
+        pairs[i] = (mr_pair){names[i], names[i]};
+    }
+    char *end = stpcpy(list, "gpu");
+    for (size_t i = 1; i < partitions; i++)
+        end += snprintf(end, 24, ",p%d_%zu", number, i);
+    job->extra = pairs;
+    job->extra_count = extras;
+    job->partitions = list;
+    return job;
+}
+
+/* Only the subject sees the jobs that come and go, and they leave it at its limits on names. */
+static void use_up_names(int first)
+{
+    const mr_jobs *jobs = &twins.subject->jobs;
+    for (size_t left; (left = MR_PARTITIONS_MAX - jobs->texts[MR_TEXT_PARTITION].table.count);) {
+        mr_job *job = job_with_names(first++, MR_EXTRAS_MAX - jobs->extra_names.count,
+                                     MR_MIN(left + 1, MR_JOB_PARTITIONS_MAX));
+        expect(mr_submit(twins.subject, job, twins.now, &twins.err) == 0, twins.err.text);
+        mr_cancel(twins.subject, job->id, twins.now, NULL);
+    }
+}
+
+static void scene_at_the_limits(void)
+{
+    begin_twins(2);
+    use_up_names(100);
+    BOTH(mr_submit, job_with_names(2, 1, 2));
     end_twins();
 }
 
@@ -63,8 +103,10 @@ static void scene_without_rules(void)
 }
 
 static void (*const scenes[])(void) = {
-    scenario_full_lifecycle, scenario_garbage_collection, scenario_replace_rules, scenario_what_if,
-    scene_of_stills,         scene_of_a_mirror,           scene_without_rules,
+    scenario_full_lifecycle, scenario_garbage_collection,
+    scenario_replace_rules,  scenario_what_if,
+    scene_of_stills,         scene_of_a_mirror,
+    scene_without_rules,     scene_at_the_limits,
 };
 
 START_TEST(one_failure_leaves_the_engine_as_it_was)
@@ -79,8 +121,88 @@ START_TEST(an_engine_with_no_more_memory_gives_right_answers)
 }
 END_TEST
 
+/* The twin never sees a job that is rejected, and so has no names to forget. */
+static void submit_if_within_limits(const mr_job *job, bool is_known)
+{
+    int (*put)(mr_engine *, const mr_job *, mr_time, mr_error *) = is_known ? mr_change : mr_submit;
+    mr_engine *fresh = mr_engine_new(NULL, NULL);
+    expect(mr_sync_jobs(fresh, twins.twin, twins.now, &twins.err) == 0, twins.err.text);
+    int wanted = put(fresh, job, twins.now, NULL);
+    mr_engine_free(fresh);
+    expect(put(twins.subject, job, twins.now, &twins.err) == wanted, twins.err.text);
+    if (wanted == 0)
+        expect(put(twins.twin, job, twins.now, &twins.err) == 0, twins.err.text);
+    else
+        expect(twins.err.code == MR_ELIMIT, twins.err.text);
+}
+
+START_TEST(only_the_names_of_present_jobs_count_against_a_limit)
+{
+    uint64_t seed = 12;
+    mr_queue_snapshot snapshot = {0};
+    fail_allocation(LONG_MAX, FAIL_ONCE);
+    begin_twins(12);
+    use_up_names(1000);
+    for (int number = 20; number < 140; number++) {
+        mr_job *job = job_with_names(number, random_below(&seed, 6) * (MR_EXTRAS_MAX + 1) / 5,
+                                     random_below(&seed, 4) ? MR_JOB_PARTITIONS_MAX : 257);
+        char id[8];
+        snprintf(id, sizeof id, "j%u", (unsigned)random_below(&seed, 2));
+        job->id = id;
+        job->state = MR_READY;
+        submit_if_within_limits(job, mr_get_job(twins.twin, id) != NULL);
+        if (random_below(&seed, 2))
+            BOTH(mr_cancel, id);
+        if (number % 8 == 0) {
+            compare_twins();
+            take_snapshot(&snapshot);
+            pass_both();
+        }
+    }
+    expect(twins.subject->jobs.texts[MR_TEXT_PARTITION].epoch > 1, "no partition was dropped");
+    mr_queue_snapshot_clear(&snapshot);
+    end_twins();
+}
+END_TEST
+
+START_TEST(a_checkpoint_outlasts_the_dropping_of_names)
+{
+    fail_allocation(LONG_MAX, FAIL_ONCE);
+    begin_twins(12);
+    BOTH(mr_submit, job_with_names(21, 3, 3));
+    use_up_names(100);
+    ck_assert_int_eq(mr_checkpoint_job(twins.subject, "21", NULL), 0);
+    mr_cancel(twins.subject, "21", twins.now, NULL);
+    ck_assert_int_eq(mr_submit(twins.subject, job_with_names(22, 3, 3), twins.now, NULL), 0);
+    mr_cancel(twins.subject, "22", twins.now, NULL);
+    mr_roll_back_job(twins.subject);
+    pass_both();
+    end_twins();
+}
+END_TEST
+
+START_TEST(a_sync_replaces_every_name)
+{
+    begin_twins(0);
+    for (int number = 1; number < 6; number++) {
+        mr_engine *model = mr_engine_new(NULL, NULL);
+        mr_job *job = job_with_names(number, MR_EXTRAS_MAX, 2);
+        job->id = "same";
+        ck_assert_int_eq(mr_submit(model, job, twins.now, NULL), 0);
+        expect(mr_sync_jobs(twins.subject, model, twins.now, &twins.err) == 0, twins.err.text);
+        ck_assert(mr_same_job(mr_get_job(twins.subject, "same"), job));
+        mr_engine_free(model);
+    }
+    mr_cancel(twins.subject, "same", twins.now, NULL);
+    end_twins();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, only_the_names_of_present_jobs_count_against_a_limit);
+    tcase_add_test(tests, a_checkpoint_outlasts_the_dropping_of_names);
+    tcase_add_test(tests, a_sync_replaces_every_name);
     add_table_test(tests, one_failure_leaves_the_engine_as_it_was, scenes);
     add_table_test(tests, an_engine_with_no_more_memory_gives_right_answers, scenes);
 }

@@ -125,12 +125,18 @@ long failing_allocation(void)
     return play.first_failure;
 }
 
+void fail_allocation(long number, shortage kind)
+{
+    play.kind = kind;
+    play.first_failure = number;
+    play.allocations = 0;
+    play.is_short = false;
+}
+
 static long blocks_left_by(void (*scene)(void), long first_failure)
 {
     long before = add_blocks(0);
-    play.first_failure = first_failure;
-    play.allocations = 0;
-    play.is_short = false;
+    fail_allocation(first_failure, play.kind);
     scene();
     return add_blocks(0) - before;
 }

@@ -11,6 +11,9 @@ typedef enum { FAIL_ONCE, FAIL_FOR_THE_CALL, FAIL_FOR_GOOD, SHORTAGE_COUNT } sho
  * the test if a play leaks, or if the scene allocates nothing. */
 void fail_each_allocation(void (*scene)(void), shortage kind);
 
+/* Makes one allocation fail, counting from 0, for a test that has a loop of its own. */
+void fail_allocation(long number, shortage kind);
+
 /* Runs `test` for each kind of shortage, which is in _i. */
 #define add_shortage_test(tests, test) tcase_add_loop_test(tests, test, 0, SHORTAGE_COUNT)
 
