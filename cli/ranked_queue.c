@@ -78,12 +78,13 @@ static void run_pass(mr_ranked_queue *queue, mr_time now)
     queue->settings = mr_rules_settings(mr_engine_rules(queue->engine));
 }
 
-static int load(mr_ranked_queue *queue, const mr_source *source, const mr_config *config,
+static int load(mr_ranked_queue *queue, mr_source *source, const mr_config *config,
                 const mr_arguments *arguments, mr_error *err)
 {
     mr_time now;
     if (read_now(arguments, mr_source_time(source, time(NULL)), &now, err) < 0)
         return -1;
+    source->spec.now = now;
     mr_options options = mr_library_options(arguments);
     if (!(queue->engine = mr_load_engine(source, config, &options, NULL, now, err)))
         return -1;

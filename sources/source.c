@@ -3,6 +3,7 @@
 #include "sources/slurm/jobs/squeue_json.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 static int read_job_file(const mr_source *source, mr_job_sink sink, void *data, mr_error *err)
 {
@@ -10,7 +11,8 @@ static int read_job_file(const mr_source *source, mr_job_sink sink, void *data, 
                             .data = data,
                             .convert = mr_squeue_convert,
                             .log = source->spec.log,
-                            .log_data = source->spec.log_data};
+                            .log_data = source->spec.log_data,
+                            .now = source->spec.now == MR_UNSET ? time(NULL) : source->spec.now};
     return mr_read_job_file(source->spec.path, &reader, err);
 }
 
@@ -23,6 +25,7 @@ mr_source_spec mr_source_spec_for(const mr_source_ops *kind, const char *path,
     return (mr_source_spec){.kind = kind,
                             .path = kind->is_live ? "Slurm" : path,
                             .timeout = (double)mr_config_slurm(config)->timeout,
+                            .now = MR_UNSET,
                             .cancel_fd = -1};
 }
 

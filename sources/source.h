@@ -33,6 +33,7 @@ typedef struct {
     const mr_source_ops *kind;
     const char *path;
     double timeout; /* Seconds that a live source may take to answer. */
+    mr_time now;    /* When a job file is scored, or MR_UNSET for the present. */
     int cancel_fd;  /* Stops the opening of a live source once it is readable. May be -1. */
     mr_log log;     /* May be NULL, like `progress`. */
     void *log_data;

@@ -10,10 +10,11 @@ enum { SAMPLE_BYTES = 1 << 16, SAMPLE_ROWS = 40 };
 /* The result of trying one separator: where the header is, and how well the rows below agree. */
 typedef struct {
     char separator;
-    size_t line;     /* 0: there are no rows. */
-    size_t width;    /* Cells in the header. */
-    size_t agreeing; /* Rows below it that are as wide. */
-    bool recognised; /* By the reader's is_header. */
+    size_t line;      /* 0: there are no rows. */
+    size_t width;     /* Cells in the header. */
+    size_t agreeing;  /* Rows below it that are as wide. */
+    bool recognised;  /* By the reader's is_header. */
+    bool is_too_wide; /* A row has more cells than the limit, and might have been the header. */
 } layout;
 
 typedef struct {
@@ -63,7 +64,7 @@ static int try_separator(table *t, layout *found, mr_error *err)
     while (count < SAMPLE_ROWS && mr_tokenizer_next(&t->rows, &failure) > 0) {
         size_t filled = mr_filled_cells(row);
         if (filled && reader->is_header && reader->is_header(reader->data, row)) {
-            *found = (layout){row->separator, row->line, row->count, 0, true};
+            *found = (layout){row->separator, row->line, row->count, 0, true, false};
             return 0;
         }
         if (filled)
@@ -73,6 +74,8 @@ static int try_separator(table *t, layout *found, mr_error *err)
     }
     if (count)
         find_header(found, shapes, count);
+    if (failure.code == MR_ELIMIT && row->count > MR_COLUMNS_MAX && !found->agreeing)
+        *found = (layout){row->separator, row->line, row->count, 0, false, true};
     return failure.code == MR_ENOMEM ? mr_fail_memory(err) : 0;
 }
 
@@ -82,6 +85,8 @@ static bool is_better(const layout *a, const layout *b)
         return a->recognised && !b->recognised;
     if (a->recognised != b->recognised)
         return a->recognised;
+    if (a->is_too_wide != b->is_too_wide && !a->agreeing && !b->agreeing)
+        return a->is_too_wide; /* Reading with that separator then reports the limit. */
     if (a->recognised && a->line != b->line)
         return a->line < b->line;
     return a->agreeing != b->agreeing ? a->agreeing > b->agreeing : a->width > b->width;

@@ -19,6 +19,7 @@ typedef struct {
     const char *plain_name;    /* A second name for an extra, or NULL. */
     const mr_field *field;     /* NULL: it goes to job.extra. */
     const mr_job_alias *alias; /* NULL: it has the field's own name. */
+    bool is_declared_extra;    /* It was given inside the JSON object `extra`. */
     bool is_reason;            /* An extra that also says why a pending job waits. */
 } mr_job_column;
 

@@ -28,6 +28,7 @@ typedef struct {
     mr_job_converter convert; /* Such as mr_squeue_convert. May be NULL. */
     mr_log log;               /* For notes on extra columns and skipped jobs. May be NULL. */
     void *log_data;
+    mr_time now; /* A job of sacct's that was eligible by this time is no longer blocked. */
 } mr_job_reader;
 
 /* Every job that reaches the sink has passed mr_check_job. "-" is standard input. */

@@ -71,8 +71,10 @@ static int set_member(mr_job_parser *parser, const mr_json *member, bool is_extr
     if (!known)
         return -1;
     mr_job_column column = *known;
-    if (is_extra)
+    if (is_extra) {
         column.field = NULL;
+        parser->columns[known - parser->columns].is_declared_extra = true;
+    }
     uint64_t bit = column.field ? UINT64_C(1) << (column.field - mr_fields) : 0;
     if (parser->given & bit)
         return mr_reject_repeated_column(&column, err);

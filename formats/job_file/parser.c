@@ -1,6 +1,7 @@
 #include "formats/job_file/parser.h"
 
 #include "formats/io/table_reader.h"
+#include "formats/job_file/slurm_columns.h"
 #include "formats/job_file/states.h"
 #include "formats/values/scan.h"
 #include "util/array.h"
@@ -66,8 +67,11 @@ int mr_job_parser_deliver(mr_job_parser *parser, mr_error *err)
             __VA_ARGS__)
 
 /* Logs a note if an extra's name looks as if it was meant to be a field. */
-static void note_mistaken_extra(const mr_job_parser *parser, const char *name)
+static void note_mistaken_extra(const mr_job_parser *parser, const mr_job_column *column)
 {
+    const char *name = column->name;
+    if (column->is_declared_extra || mr_slurm_column_shape(name).is_free_form)
+        return;
     const mr_field *derived = mr_derived_field_named(name);
     mr_suggestion suggestion = {.wrong = name};
     for (const mr_field *field = mr_fields; field->name; field++) {
@@ -94,7 +98,7 @@ static int note_extras(const mr_job_parser *parser, mr_error *err)
         const mr_job_column *column = &parser->columns[i];
         if (column->field)
             continue;
-        note_mistaken_extra(parser, column->name);
+        note_mistaken_extra(parser, column);
         if (++count <= NOTED_EXTRAS_MAX)
             mr_put_format(&list, "%s'%s'", count > 1 ? ", " : "", mr_excerpt(column->name).text);
     }
@@ -122,6 +126,9 @@ void mr_job_parser_log_table_notes(const mr_job_parser *parser)
     if (parser->has_invalid_utf8)
         NOTE(parser, "some text is not UTF-8, and matches no name in a configuration or policy: %s",
              "save the file as \"CSV UTF-8\"");
+    if (parser->lacks_memory_total)
+        NOTE(parser, "MIN_MEMORY may be for each node or for each CPU, so job.memory is 0: %s",
+             "add squeue's field tres-alloc, or use squeue --json");
     note_skipped(parser, parser->ambiguous, "comment or extra that pipes make ambiguous",
                  "comments or extras that pipes make ambiguous");
 }

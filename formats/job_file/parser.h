@@ -22,8 +22,9 @@ typedef struct {
     size_t next_column;   /* The column after that of the last key. */
     mr_buffer partitions; /* An array of partitions, joined with commas. */
 
-    bool is_aligned;       /* The file is a table with spaces between its cells. */
-    bool has_invalid_utf8; /* The file is a table that is not all UTF-8. */
+    bool is_aligned;         /* The file is a table with spaces between its cells. */
+    bool has_invalid_utf8;   /* The file is a table that is not all UTF-8. */
+    bool lacks_memory_total; /* Some job has only squeue's MIN_MEMORY. */
 
     /* Counts of what was skipped. */
     size_t finished;

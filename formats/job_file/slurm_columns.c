@@ -3,6 +3,7 @@
 #include "formats/job_file/columns.h"
 #include "formats/job_file/states.h"
 #include "formats/values/scan.h"
+#include "util/comma_list.h"
 
 #include <math.h>
 
@@ -58,7 +59,7 @@ static bool is_count_or_empty(const char *cell)
 
 static bool is_tres(const char *cell)
 {
-    return mr_tres_check(cell, NULL) == 0;
+    return mr_is_missing_word(cell) || mr_tres_check(cell, NULL) == 0;
 }
 
 static bool is_state(const char *cell)
@@ -70,31 +71,41 @@ static const struct {
     const char *name;
     bool (*fits)(const char *cell);
     int (*parse)(const char *cell, int64_t *value, mr_error *err);
+    const char *squeue_name; /* NULL unless squeue has the column under another name. */
 } columns[MR_SLURM_COLUMN_COUNT] = {
-    [MR_COLUMN_JOB_ID] = {"JobID", mr_is_slurm_job_id, NULL},
-    [MR_COLUMN_STATE] = {"State", is_state, NULL},
-    [MR_COLUMN_ELIGIBLE] = {"Eligible", is_time, mr_parse_time},
-    [MR_COLUMN_START] = {"Start", is_time, mr_parse_time},
-    [MR_COLUMN_END] = {"End", is_time, mr_parse_time},
-    [MR_COLUMN_ELAPSED_RAW] = {"ElapsedRaw", is_count, mr_parse_count},
-    [MR_COLUMN_ELAPSED] = {"Elapsed", is_duration, parse_clock},
-    [MR_COLUMN_TIME_LIMIT] = {"Timelimit", is_duration, parse_clock},
-    [MR_COLUMN_TIME_LIMIT_RAW] = {"TimelimitRaw", is_minutes, parse_minutes},
-    [MR_COLUMN_ALLOC_CPUS] = {"AllocCPUS", is_count, mr_parse_count},
-    [MR_COLUMN_NCPUS] = {"NCPUS", is_count, mr_parse_count},
-    [MR_COLUMN_ALLOC_NODES] = {"AllocNodes", is_count, mr_parse_count},
-    [MR_COLUMN_NNODES] = {"NNodes", is_count, mr_parse_count},
-    [MR_COLUMN_ALLOC_TRES] = {"AllocTRES", is_tres, NULL},
-    [MR_COLUMN_REQ_TRES] = {"ReqTRES", is_tres, NULL},
-    [MR_COLUMN_CLUSTER] = {"Cluster", NULL, NULL},
-    [MR_COLUMN_UID] = {"UID", is_count_or_empty, NULL},
-    [MR_COLUMN_GID] = {"GID", is_count_or_empty, NULL},
+    [MR_COLUMN_JOB_ID] = {"JobID", mr_is_slurm_job_id, NULL, NULL},
+    [MR_COLUMN_STATE] = {"State", is_state, NULL, NULL},
+    [MR_COLUMN_ELIGIBLE] = {"Eligible", is_time, mr_parse_time, NULL},
+    [MR_COLUMN_START] = {"Start", is_time, mr_parse_time, NULL},
+    [MR_COLUMN_END] = {"End", is_time, mr_parse_time, NULL},
+    [MR_COLUMN_ELAPSED_RAW] = {"ElapsedRaw", is_count, mr_parse_count, NULL},
+    [MR_COLUMN_ELAPSED] = {"Elapsed", is_duration, parse_clock, NULL},
+    [MR_COLUMN_TIME_LIMIT] = {"Timelimit", is_duration, parse_clock, NULL},
+    [MR_COLUMN_TIME_LIMIT_RAW] = {"TimelimitRaw", is_minutes, parse_minutes, NULL},
+    [MR_COLUMN_ALLOC_CPUS] = {"AllocCPUS", is_count, mr_parse_count, NULL},
+    [MR_COLUMN_NCPUS] = {"NCPUS", is_count, mr_parse_count, NULL},
+    [MR_COLUMN_ALLOC_NODES] = {"AllocNodes", is_count, mr_parse_count, NULL},
+    [MR_COLUMN_NNODES] = {"NNodes", is_count, mr_parse_count, NULL},
+    [MR_COLUMN_ALLOC_TRES] = {"AllocTRES", is_tres, NULL, "TRES_ALLOC"},
+    [MR_COLUMN_REQ_TRES] = {"ReqTRES", is_tres, NULL, NULL},
+    [MR_COLUMN_TRES_PER_JOB] = {"TRES_PER_JOB", NULL, NULL, NULL},
+    [MR_COLUMN_TRES_PER_NODE] = {"TRES_PER_NODE", NULL, NULL, "GRES"},
+    [MR_COLUMN_MIN_MEMORY] = {"MIN_MEMORY", NULL, NULL, NULL},
+    [MR_COLUMN_CLUSTER] = {"Cluster", NULL, NULL, NULL},
+    [MR_COLUMN_UID] = {"UID", is_count_or_empty, NULL, NULL},
+    [MR_COLUMN_GID] = {"GID", is_count_or_empty, NULL, NULL},
 };
+
+static bool is_named(mr_slurm_column column, const char *name)
+{
+    const char *other = columns[column].squeue_name;
+    return mr_same_name(name, columns[column].name) || (other && mr_same_name(name, other));
+}
 
 mr_slurm_column mr_find_slurm_column(const char *name)
 {
     mr_slurm_column column = 0;
-    while (column < MR_SLURM_COLUMN_COUNT && !mr_same_name(name, columns[column].name))
+    while (column < MR_SLURM_COLUMN_COUNT && !is_named(column, name))
         column++;
     return column;
 }
@@ -144,4 +155,22 @@ int mr_parse_tres_amount(const char *list, mr_tres_kind kind, int64_t *amount, m
     /* The caller's range check rejects an amount that had to be clamped. */
     *amount = (int64_t)ceil(fmax(fmin(total < 0 ? by_type : total, 2.0 * MR_AMOUNT_MAX), -1));
     return status;
+}
+
+int64_t mr_count_requested_gpus(const char *list)
+{
+    int64_t total = 0;
+    MR_FOR_EACH_ITEM (item, list) {
+        const char *name = item.start, *end = name + item.length, *last = end;
+        if (strncmp(name, "gres:", 5) == 0 || strncmp(name, "gres/", 5) == 0)
+            name += 5;
+        if (strncmp(name, "gpu", 3) != 0 || (name + 3 != end && !strchr(":=", name[3])))
+            continue;
+        while (last > name && !strchr(":=", last[-1]))
+            last--;
+        int64_t count;
+        bool has_count = mr_scan_digits(&last, &count) && last == end;
+        total += has_count ? MR_MIN(count, (int64_t)UINT32_MAX) : 1;
+    }
+    return total;
 }

@@ -21,6 +21,9 @@ typedef enum {
     MR_COLUMN_ALLOC_NODES,
     MR_COLUMN_ALLOC_TRES,
     MR_COLUMN_REQ_TRES,
+    MR_COLUMN_TRES_PER_JOB,
+    MR_COLUMN_TRES_PER_NODE,
+    MR_COLUMN_MIN_MEMORY,
     MR_COLUMN_CLUSTER,
     MR_COLUMN_UID,
     MR_COLUMN_GID,
@@ -39,3 +42,5 @@ bool mr_is_slurm_job_id(const char *cell);
 int mr_parse_slurm_cell(mr_slurm_column column, const char *cell, int64_t *value, mr_error *err);
 /* The amount of one kind in a TRES list, or -1. GPUs that are only listed by type are added up. */
 int mr_parse_tres_amount(const char *list, mr_tres_kind kind, int64_t *amount, mr_error *err);
+/* Counts the GPUs in a request as squeue prints it: gpu:2, gres:gpu:a100:2 or gres/gpu=2. */
+int64_t mr_count_requested_gpus(const char *list);

@@ -332,6 +332,42 @@ static int end_earlier_attempt(const mr_job_file_table *table, mr_job *job, mr_e
     return 0;
 }
 
+/* sacct's Reason is the last one that ever applied, so its Eligible time says whether a job still
+ * waits for something other than its turn. */
+static void apply_eligible_time(const mr_job_file_table *table, mr_job_builder *builder)
+{
+    const char *cell = mr_job_table_cell(table, MR_COLUMN_ELIGIBLE);
+    mr_job *job = &builder->job;
+    if (!builder->pending || !*cell)
+        return;
+    bool has_obstacle = mr_state_for_reason(builder->reason) != MR_READY;
+    if (!has_obstacle && job->eligible == MR_NEVER) {
+        builder->pending = false;
+        job->state = MR_BLOCKED;
+        job->start = 0;
+    } else if (has_obstacle && mr_is_digit(*cell) && job->eligible <= table->parser->reader->now) {
+        builder->reason = "";
+        for (size_t i = 0; i < job->extra_count; i++) {
+            if (strcmp(builder->extra[i].name, MR_EXTRA_REASON) == 0)
+                builder->extra[i].value = "";
+        }
+    }
+}
+
+/* Without a TRES list, squeue has a job's GPUs only as they were requested. */
+static void apply_squeue_requests(const mr_job_file_table *table, mr_job *job)
+{
+    if (job->gpus <= 0)
+        job->gpus = mr_count_requested_gpus(mr_job_table_cell(table, MR_COLUMN_TRES_PER_JOB));
+    const char *per_node = mr_job_table_cell(table, MR_COLUMN_TRES_PER_NODE);
+    if (job->gpus <= 0 && __builtin_mul_overflow(mr_count_requested_gpus(per_node),
+                                                 MR_MAX(job->nodes, 1), &job->gpus))
+        job->gpus = INT64_MAX;
+    char first_digit = *mr_job_table_cell(table, MR_COLUMN_MIN_MEMORY);
+    table->parser->lacks_memory_total |=
+        job->memory <= 0 && mr_is_digit(first_digit) && first_digit != '0';
+}
+
 /* Takes what the fields' own columns have left open from Slurm's other columns. */
 static int complete_slurm_job(const mr_job_file_table *table, mr_job_builder *builder,
                               mr_error *err)
@@ -341,10 +377,7 @@ static int complete_slurm_job(const mr_job_file_table *table, mr_job_builder *bu
     job->group = job->group ? job->group : mr_job_table_cell(table, MR_COLUMN_GID);
     if (job->memory <= 0)
         builder->memory_per = '\0';
-    /* sacct's Reason is the last one that ever applied. An Eligible time shows that it is over. */
-    if (mr_is_digit(*mr_job_table_cell(table, MR_COLUMN_ELIGIBLE)) &&
-        mr_same_word(builder->reason, "Dependency"))
-        builder->reason = "";
+    apply_eligible_time(table, builder);
     int64_t limit = -1;
     if (job->time_limit == MR_UNSET &&
         mr_job_table_number(table, MR_COLUMN_TIME_LIMIT_RAW, &limit, err) < 0)
@@ -356,6 +389,7 @@ static int complete_slurm_job(const mr_job_file_table *table, mr_job_builder *bu
          (job->gpus <= 0 && mr_job_table_amount(table, MR_TRES_GPU, &job->gpus, err) < 0) ||
          (job->memory <= 0 && mr_job_table_amount(table, MR_TRES_MEMORY, &job->memory, err) < 0)))
         return -1;
+    apply_squeue_requests(table, job);
     return end_earlier_attempt(table, job, err);
 }
 

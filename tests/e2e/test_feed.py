@@ -270,3 +270,20 @@ def test_hostile_text_stays_text(tmp_path):
             assert (job["id"], job["name"], job["extra"]) == (text, text, {text: text})
         feed.submit({"id": ".."})
         assert feed.call("DELETE", "jobs/?id=..")["id"] == ".."
+
+
+@pytest.mark.parametrize("count, fields", [
+    (300, lambda number: {"extra": {f"x{number}": "1"}}),
+    (10_001, lambda number: {"partitions": f"p{number}"}),
+])
+def test_a_batch_over_a_limit_on_names_leaves_no_trace(tmp_path, count, fields):
+    with Feed(tmp_path) as feed:
+        feed.submit(*({"id": number, **fields(number)} for number in range(count)), status=400)
+        feed.submit({"id": "ordinary", "partitions": "cpu", "extra": {"project": "a"}})
+        assert feed.drain() == ["ordinary"]
+
+
+def test_a_declared_extra_is_not_taken_for_a_misspelt_field(tmp_path):
+    with Feed(tmp_path) as feed:
+        notes = feed.submit({"id": "a", "extra": {"command": "ls", "gpu": "a100"}})["notes"]
+        assert not any("did you mean" in note for note in notes)

@@ -55,6 +55,10 @@ def read_by_both(write, tmp_path):
     ({"NCPUS": None, "AllocCPUS": "0", "AllocTRES": "", "ReqTRES": "cpu=64,gres/gpu=8,node=2"},
      {"cpus": 64, "gpus": 8, "nodes": 2}),
     ({"AllocTRES": "gres/gpu:a100=2,gres/gpu:t4=1"}, {"gpus": 3}),
+    ({"TRES_ALLOC": "cpu=4,mem=8G,node=2,gres/gpu=6"}, {"gpus": 6, "nodes": 2}),
+    ({"NODES": "2", "TRES_PER_NODE": "gres:gpu:a100:2,gres:gpumem:9"}, {"gpus": 4, "nodes": 2}),
+    ({"TRES_PER_NODE": "gres/gpu:a100"}, {"gpus": 1}),
+    ({"TRES_PER_NODE": "N/A", "TRES_PER_JOB": "gres/gpu=5"}, {"gpus": 5}),
     ({"ReqMem": "0?"}, {}),
     ({"Timelimit": "", "TimelimitRaw": "90"}, {"time_limit": 5400}),
     ({"User": "", "UID": "7"}, {"user": "7"}),
@@ -122,3 +126,49 @@ def test_a_dependency_is_over_once_sacct_has_an_eligible_time(write):
 def test_scontrols_output_is_named_as_such(write):
     path = write("job.txt", "JobId=5 JobName=sim\n   SubmitTime=2024-03-01T12:00:00\n")
     assert "scontrol show job is not a job file" in rejection("rank", "--jobs", path)
+
+
+@pytest.mark.parametrize("reason, eligible, state, shown", [
+    ("BeginTime", "2024-03-01T13:00:00", "ready", None),
+    ("JobHeldUser", "2024-03-01T13:00:00", "ready", None),
+    ("BeginTime", "2024-03-09T00:00:00", "blocked", "BeginTime"),
+    ("JobHeldUser", "Unknown", "held", "JobHeldUser"),
+    ("", "Unknown", "blocked", None),
+])
+def test_saccts_eligible_time_decides_whether_its_reason_holds(write, reason, eligible, state,
+                                                               shown):
+    text = piped(rows_of({"State": "PENDING", "Reason": reason, "Eligible": eligible}))
+    jobs = run_json("rank", "--jobs", write("table.txt", text), "--now", "2024-03-02")["jobs"]
+    assert [(job["state"], job["reason"]) for job in jobs] == [(state, shown)]
+
+
+@pytest.mark.parametrize("reason", [
+    "launch failed requeued held", "user env retrieval failed requeued held",
+    "launch failure limit exceeded requeued held", "job requeued in held state"])
+def test_a_job_that_slurm_requeued_with_a_hold_is_held(write, reason):
+    text = f"JOBID|SUBMIT_TIME|STATE|REASON\n1|2024-03-01T12:00:00|PENDING|{reason}\n"
+    assert run_json("rank", "--jobs", write("queue.txt", text))["jobs"][0]["state"] == "held"
+
+
+def test_all_of_squeues_columns(write):
+    path = write("queue.txt", "GROUP|JOBID|COMMAND||MIN_MEMORY|JOBID|GROUP|CPUS|SUBMIT_TIME\n"
+                              "staff|12|/bin/sim||4G|12|100|8|2024-03-01T12:00:00\n")
+    assert pick(run_json("rank", "--jobs", path)["jobs"], "id", "cpus") == [("12", 8)]
+    notes = run("rank", "--jobs", path).stderr
+    assert "MIN_MEMORY may be for each node or for each CPU" in notes
+    assert "did you mean" not in notes
+
+
+@pytest.mark.parametrize("header, statuses, jobs", [
+    ("", (1, 2, 3), 1), ("; Preemption: Double\n", (2, 4, 0), 1), ("", (2, 2, 3), 3)])
+def test_the_parts_of_a_job_with_a_summary_line_are_not_jobs(write, tmp_path, header, statuses,
+                                                             jobs):
+    lines = "".join(f"7 0 0 60 1 -1 -1 1 99 -1 {status} 1 1 1 1 1 -1 -1\n" for status in statuses)
+    assert len(replayed_jobs(tmp_path, write("log.swf", header + lines), "--cpus", 4)) == jobs
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_too_many_columns_are_named_as_the_cause(write, separator):
+    rows = [["id", "submit", *(f"c{i}" for i in range(1100))], ["1"] * 1102]
+    path = write("wide.csv", saved(rows, delimiter=separator))
+    assert ":1: the row has 1102 cells: the limit is 1024" in rejection("rank", "--jobs", path)
