@@ -14,7 +14,7 @@ void mr_put_pending_reason(mr_buffer *out, const mr_job *job)
     const char *reason = mr_pending_reason(job);
     if (!reason)
         return;
-    mr_put_format(out, " Slurm's reason is %s", mr_excerpt(reason).text);
+    mr_put_format(out, " Its pending reason is %s", mr_excerpt(reason).text);
     const mr_slurm_reason *known = mr_find_slurm_reason(reason);
     if (known)
         mr_put_format(out, ": %s", known->meaning);

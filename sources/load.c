@@ -83,8 +83,13 @@ static int read_jobs(mr_engine *engine, const mr_source *source, const mr_config
     submission to = {.source = source, .engine = engine, .now = arrival_time(source, now)};
     if (submit_all(&to, err) < 0)
         return -1;
+    if (source->has_time && now < source->time)
+        mr_note(source->spec.log, source->spec.log_data,
+                "a past queue cannot be told from today's: these are the jobs and usage of %s, and "
+                "at %s the submit times of %zu of them were still in the future",
+                mr_format_time(source->time).text, mr_format_time(now).text, to.from_future);
     /* It takes a while to save a snapshot, so jobs newer than its own moment are no surprise. */
-    if (to.from_future && now < mr_source_time(source, MR_NEVER))
+    if (to.from_future && !source->has_time)
         mr_note(source->spec.log, source->spec.log_data,
                 "%s: submit times are in the future for %zu job%s (up to %s; now is %s): check the "
                 "time and its zone",
@@ -102,8 +107,10 @@ mr_engine *mr_load_engine(const mr_source *source, const mr_config *config,
         return NULL;
     mr_set_cpu_clock(engine, mr_cpu_seconds);
     mr_set_log(engine, options->log, options->log_data);
-    if ((jobs ? mr_sync_jobs(engine, jobs, arrival_time(source, now), err)
-              : read_jobs(engine, source, config, now, err)) == 0)
+    mr_time arrival = arrival_time(source, now);
+    int result = jobs ? mr_sync_jobs(engine, jobs, arrival, err)
+                      : read_jobs(engine, source, config, now, err);
+    if (result == 0 && mr_stop_charges_at_limits(engine, arrival, now, err) == 0)
         return engine;
     mr_engine_free(engine);
     return NULL;
@@ -118,5 +125,7 @@ int mr_load_changes(mr_engine *engine, const mr_source *source, const mr_config 
         if (!rules || mr_replace_builtin_rules(engine, rules, arrival, err) < 0)
             return -1;
     }
-    return mr_sync_jobs(engine, jobs, arrival, err);
+    if (mr_sync_jobs(engine, jobs, arrival, err) < 0)
+        return -1;
+    return mr_stop_charges_at_limits(engine, arrival, now, err);
 }

@@ -23,9 +23,26 @@ static void check_lone_policy(mr_check_report *report, const char *path, const m
     check_policy(report, path, mr_policy_open(path, &loading, &err), NULL, &err);
 }
 
+/* Sets `*queue` to the source's jobs after a pass, unless a policy does not load. That is left for
+ * the policy's own check to report. */
+static int score_queue(const mr_source *source, const mr_config *config, const mr_options *options,
+                       mr_engine **queue, mr_error *err)
+{
+    mr_options quiet = *options;
+    quiet.log = NULL;
+    mr_rules *rules = mr_load_rules(source, config, &quiet, NULL);
+    if (!rules)
+        return 0;
+    mr_rules_free(rules);
+    if (!(*queue = mr_load_engine(source, config, &quiet, NULL, source->time, err)))
+        return -1;
+    mr_pass(*queue, source->time);
+    return 0;
+}
+
 /* A configuration for a Slurm cluster may refer to its accounts, so it is applied over them. */
-static int check_builtin(const mr_config *config, const mr_arguments *arguments,
-                         const mr_options *options, mr_error *err)
+static int check_over_source(const mr_config *config, const mr_arguments *arguments,
+                             const mr_options *options, mr_engine **queue, mr_error *err)
 {
     mr_source *source = NULL;
     if ((arguments->values[MR_OPT_SLURM_DIR] || arguments->values[MR_OPT_SLURM]) &&
@@ -33,6 +50,8 @@ static int check_builtin(const mr_config *config, const mr_arguments *arguments,
         return -1;
     mr_rules *rules = source ? mr_load_rules(source, NULL, NULL, err) : mr_rules_new(err);
     int result = rules ? mr_config_apply_builtin(config, rules, options, err) : -1;
+    if (result == 0 && source && mr_config_factor(config, 0))
+        result = score_queue(source, config, options, queue, err);
     mr_rules_free(rules);
     mr_source_close(source);
     return result;
@@ -90,22 +109,25 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
     mr_options options = mr_library_options(arguments);
     const char *path = arguments->operand ? arguments->operand : arguments->values[MR_OPT_CONFIG];
     mr_config *config = NULL;
+    mr_engine *queue = NULL;
     mr_error err;
     if (!arguments->operand || names_yaml(path)) {
         config = mr_config_read(path, &err);
-        if (!config || check_builtin(config, arguments, &options, &err) < 0) {
+        if (!config || check_over_source(config, arguments, &options, &queue, &err) < 0) {
             mr_config_free(config);
             return mr_bad_input(&err);
         }
     }
     mr_check_report report = {.terminal = terminal,
                               .format = arguments->format,
-                              .shows_kernels = arguments->values[MR_OPT_SHOW] != NULL};
+                              .shows_kernels = arguments->values[MR_OPT_SHOW] != NULL,
+                              .queue = queue};
     mr_begin_check_report(&report);
     if (config)
         check_factors(&report, config, &options);
     else
         check_lone_policy(&report, path, &options);
+    mr_engine_free(queue);
     mr_config_free(config);
     return mr_end_check_report(&report, path) ? MR_EXIT_DONE : MR_EXIT_BAD_INPUT;
 }
@@ -124,7 +146,7 @@ const mr_command mr_check_command = {
     .examples = {{"Test a configuration and its policies", "-c site.yaml"},
                  {"Test a policy that you are writing", "mine.lua"},
                  {"See a shipped policy's parameters and its kernel", "xfactor --show"},
-                 {"Test a configuration over a cluster's own accounts and partitions",
+                 {"Test a configuration on a cluster's own accounts and jobs",
                   "-c site.yaml --slurm-dir snapshot"}},
     .run = run,
 };

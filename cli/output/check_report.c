@@ -122,6 +122,22 @@ static void end_policy(mr_check_report *report, const char *mode, bool passed)
     mr_buffer_flush(&report->terminal->out, NULL);
 }
 
+/* Returns whether the current policy fails for any job of the cluster. */
+static bool report_queue(mr_check_report *report)
+{
+    const mr_counters *counters = mr_get_counters(report->queue);
+    const mr_factor_status *status = mr_get_factor_status(report->queue, report->policies - 1);
+    size_t pending = counters->nsubmitted - counters->nrunning;
+    char text[sizeof(mr_error) + 100];
+    if (status->errors)
+        snprintf(text, sizeof text, "it fails for %zu of the cluster's %zu pending jobs: %s",
+                 status->errors, pending, status->error);
+    else
+        snprintf(text, sizeof text, "it scores all of the cluster's pending jobs (%zu)", pending);
+    take_finding(report, status->errors ? MR_FINDING_FAILURE : MR_FINDING_NOTE, text);
+    return status->errors > 0;
+}
+
 void mr_report_policy(mr_check_report *report, const char *name, const mr_policy *policy,
                       const mr_site_factor *factor)
 {
@@ -130,6 +146,7 @@ void mr_report_policy(mr_check_report *report, const char *name, const mr_policy
     if (is_table)
         print_description(report->terminal, name, mr_policy_describe(policy));
     size_t failures = mr_policy_check(policy, factor, take_finding, report);
+    failures += report->queue && report_queue(report);
     mr_put(&report->terminal->out, is_table ? "\n" : "");
     end_policy(report, mr_mode_name(report->native), failures == 0);
 }

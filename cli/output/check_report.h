@@ -5,11 +5,14 @@
 #include "formats/io/json_writer.h"
 #include "lua/policy.h"
 
-/* Fill in the first three members, and leave the rest zero. */
+#include <moonrank/engine.h>
+
+/* Fill in the first four members, and leave the rest zero. */
 typedef struct {
     mr_terminal *terminal;
     mr_output_format format;
     bool shows_kernels;
+    mr_engine *queue; /* A cluster's jobs after a pass with these policies, or NULL. */
 
     mr_json_writer json;
     const char *name; /* Of the current policy. */

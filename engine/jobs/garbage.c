@@ -1,8 +1,8 @@
 /* Frees what only jobs that have left were using: their strings, the columns of their extras, and
  * the names of their partitions. None of it changes what a caller can see of the other jobs. */
 #include "engine/internal.h"
-#include "util/column.h"
 #include "engine/order/take_index.h"
+#include "util/column.h"
 
 /* ---- Strings -------------------------------------------------------------------------------- */
 

@@ -2,8 +2,8 @@
  * beside the old ones first, and what follows cannot fail. */
 #include "engine/host.h"
 #include "engine/jobs/states.h"
-#include "util/array.h"
 #include "engine/order/take_index.h"
+#include "util/array.h"
 
 #include <stdlib.h>
 
@@ -52,7 +52,8 @@ static mr_take_index *index_of_outcome(mr_engine *engine, const mr_engine *model
         return NULL;
     for (uint32_t slot = 0; slot < engine->jobs.end; slot++)
         included[slot] = mr_jobs_state(&engine->jobs, slot) && is_in_model(engine, model, slot);
-    for (const mr_staged_job *job = staged->items; job && job < staged->items + staged->count; job++) {
+    for (const mr_staged_job *job = staged->items; job && job < staged->items + staged->count;
+         job++) {
         included[job->slot] = true;
         if (job->replaced != MR_NONE)
             included[job->replaced] = false;

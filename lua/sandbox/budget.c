@@ -64,8 +64,8 @@ static void describe_exhaustion(const mr_sandbox *sandbox, mr_error *err)
                      sandbox->round.retained >> 20, sandbox->limits.memory >> 20);
     else
         mr_set_error(err, MR_EPOLICY,
-                     "the pass has spent its budget of %" PRIu64 " instructions: is there an "
-                     "endless loop, or does memory run short?",
+                     "the pass has spent its budget of %" PRIu64 " instructions "
+                     "(limits.pass_instructions): is there an endless loop, or is memory short?",
                      sandbox->limits.pass_instructions);
 }
 
@@ -79,8 +79,10 @@ int mr_sandbox_fail_exhausted(const mr_sandbox *sandbox, mr_error *err)
 
 static void raise_overrun(lua_State *lua, const char *hint)
 {
-    lua_pushfstring(lua, "over the budget of %I instructions: %s",
-                    (LUAI_UACINT)mr_sandbox_of(lua)->budget, hint);
+    const mr_sandbox *sandbox = mr_sandbox_of(lua);
+    lua_pushfstring(lua, "over the budget of %I instructions (limits.%s): %s",
+                    (LUAI_UACINT)sandbox->budget,
+                    sandbox->is_in_hook ? "pass_instructions" : "job_instructions", hint);
     lua_error(lua);
 }
 
@@ -124,7 +126,7 @@ static void count_instructions(lua_State *lua, lua_Debug *event)
     }
     read_clock(sandbox);
     if (sandbox->spent >= sandbox->budget)
-        raise_overrun(lua, "is there an endless loop?");
+        raise_overrun(lua, "raise that limit, unless this is an endless loop");
     mr_sandbox_check_time(sandbox);
     raise_if_exhausted(lua);
 }
@@ -188,7 +190,7 @@ void mr_charge(lua_State *lua, double instructions)
         return;
     if ((double)sandbox->spent + instructions > (double)sandbox->budget &&
         instructions < MR_FREE_INSTRUCTIONS)
-        raise_overrun(lua, "is there an endless loop?");
+        raise_overrun(lua, "raise that limit, unless this is an endless loop");
     if ((double)sandbox->spent + instructions > (double)sandbox->budget)
         reject_work(lua);
     note_work(sandbox, instructions);
@@ -298,6 +300,7 @@ void mr_grant_free_instructions(lua_State *lua)
 void mr_call_hook(lua_State *lua, int argument_count, int result_count)
 {
     mr_sandbox *sandbox = mr_sandbox_of(lua);
+    sandbox->is_in_hook = true;
     start_meter(sandbox, sandbox->limits.pass_instructions, true, false);
     lua_call(lua, argument_count, result_count);
     sandbox->budget = 0;
@@ -308,6 +311,7 @@ int mr_sandbox_call_for_job(mr_sandbox *sandbox, int argument_count, int result_
 {
     mr_round *round = &sandbox->round;
     uint64_t spent_before = round->spent, job = round->jobs++;
+    sandbox->is_in_hook = false;
     start_meter(sandbox, sandbox->limits.job_instructions, may_loop,
                 job % JOBS_PER_SAMPLE == 1 || job < round->timed_until);
     int status = lua_pcall(sandbox->lua, argument_count, result_count, handler);

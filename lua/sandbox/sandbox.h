@@ -38,6 +38,7 @@ typedef struct {
     size_t long_string_bytes;
 
     uint64_t budget; /* Of the call that is running; 0 between calls. */
+    bool is_in_hook; /* The budget is that of a hook, not that of one job. */
     uint64_t spent;
     uint64_t unbilled; /* Instructions seen, which are added to `spent` once they are not free. */
     int step;          /* Instructions between two runs of the hook; 0 if there is no hook. */

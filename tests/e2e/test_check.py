@@ -2,7 +2,7 @@
 
 import pytest
 
-from program import rejection, run, run_csv, run_json
+from program import UNIVERSITY, rejection, run, run_csv, run_json
 
 JOBS = "id,submit,account\n1,5,physics\n2,5,bio\n3,5,art\n"
 
@@ -156,3 +156,28 @@ def test_a_flood_of_prints_is_cut_short(site, write):
     log = run("rank", *site("policy: a.lua"), "--jobs", "-", "--now", 100, stdin=JOBS).stderr
     assert log.count("hello") == 50
     assert log.count("it prints too much") == 1
+
+
+def test_each_policy_is_tried_on_the_clusters_jobs(write):
+    user = run_json("rank", *UNIVERSITY)["jobs"][0]["user"]
+    write("picky.lua", "return { score = function(job)"
+                       f" return job.user == '{user}' and error('no entry') or 1 end }}")
+    config = write("site.yaml", "site_factors:\n  - {name: fine, policy: xfactor}\n"
+                                "  - {name: picky, policy: picky.lua}\n")
+    run("check", "-c", config)
+    fine, picky = run_json("check", "-c", config, *UNIVERSITY, status=1)["policies"]
+    assert fine["ok"] and not picky["ok"]
+    text = picky["findings"][-1]["text"]
+    assert "of the cluster's" in text and "picky.lua:1: no entry" in text
+
+
+@pytest.mark.parametrize("hooks, limit", [
+    ("update = function() for _ = 1, 1e9 do end end, score = function() end", "pass"),
+    ("score = function() for _ = 1, 1e9 do end end", "job"),
+])
+def test_an_overrun_names_its_limit(write, hooks, limit):
+    write("slow.lua", f"return {{ {hooks} }}")
+    config = write("site.yaml", "site_factors: [{name: slow, policy: slow.lua, "
+                                "limits: {pass_instructions: 90000, job_instructions: 900}}]")
+    assert f"(limits.{limit}_instructions)" in run("check", "-c", config, "--format", "csv",
+                                                   status=1).stdout

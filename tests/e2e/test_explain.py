@@ -108,3 +108,16 @@ def test_a_task_of_a_real_array_is_found_as_squeue_names_it():
         task = re.match(r"\d+", job["array_task_string"] or str(job["array_task_id"]))[0]
         found = run_json("explain", f"{job['array_job_id']}_{task}", *UNIVERSITY)
         assert found["id"] == str(job["job_id"])
+
+
+def test_a_past_queue_is_not_passed_off_as_known():
+    job = run_json("rank", *UNIVERSITY)["jobs"][0]["id"]
+    assert "past queue" not in run("explain", job, *UNIVERSITY).stderr
+    notes = run("explain", job, *UNIVERSITY, "--now", "-1d").stderr
+    assert "a past queue cannot be told from today's" in notes
+
+
+def test_a_job_file_has_nothing_to_do_with_slurm(write):
+    path = write("jobs.csv", "id,submit,reason\n1,1,no licence\n")
+    text = " ".join(run("explain", 1, "--jobs", path).stdout.split())
+    assert "reason is no licence" in text and "Slurm" not in text

@@ -176,3 +176,15 @@ def test_a_table_in_a_code_page_gets_a_note(tmp_path, encoding, noted):
     jobs.write_text("id,submit,user\n" + "".join(f"{i},1,{'é' * 99}\n" for i in range(400)),
                     encoding=encoding)
     assert ("not UTF-8" in run("rank", "--jobs", jobs).stderr) == noted
+
+
+def test_running_jobs_are_charged_only_up_to_their_limits(write):
+    """Once nothing is charged, all usage decays alike, so fair share stands still."""
+    config = write("site.yaml", "priority: {fairshare: classic, weights: {fairshare: 1000000}}")
+
+    def fairshare(now):
+        rows = run_json("rank", *UNIVERSITY, "-c", config, "--now", now)["jobs"]
+        return {row["id"]: row["factors"]["fairshare"] for row in rows}
+
+    assert fairshare("+30d") == pytest.approx(fairshare("+60d"), abs=1)
+    assert fairshare("+30d") != pytest.approx(fairshare("+1s"), abs=1)

@@ -139,3 +139,27 @@ def test_standard_input_is_read_once(write):
 def test_it_does_not_start_on_a_broken_source(write):
     assert "q.csv" in rejection("serve", "--jobs", write("q.csv", "id,submit\n1,soon\n"),
                                 "--listen", "127.0.0.1:0")
+
+
+def test_a_job_file_may_replace_all_its_extras(write):
+    def jobs(prefix):
+        names = ",".join(f"{prefix}{number}" for number in range(150))
+        return f"id,submit,user,{names}\n" + "".join(
+            f"{number},1,{prefix}{',x' * 150}\n" for number in range(5))
+
+    path = write("jobs.csv", jobs("a"))
+    with Daemon("--jobs", path) as daemon:
+        for prefix in "bcde":
+            write("next.csv", jobs(prefix)).replace(path)
+            wait_for(lambda: [job["user"] for job in daemon.get("jobs")["jobs"]] == [prefix] * 5)
+        assert daemon.get("status")["source_error"] is None
+
+
+def test_why_a_hidden_policy_is_interpreted_is_hidden_too(write):
+    write("count.lua", "local heidi = 0\n"
+                       "return { score = function() heidi = heidi + 1 return heidi end }")
+    config = write("site.yaml", "web: {anonymize: true}\n"
+                                "site_factors: [{name: count, policy: count.lua}]\n")
+    with Daemon("--jobs", write("jobs.csv", "id,submit\n1,1\n"), "-c", config) as daemon:
+        reply = daemon.request("/api/v1/policies").text
+        assert "interpreted" in reply and "heidi" not in reply

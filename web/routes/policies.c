@@ -53,7 +53,7 @@ static void write_policy(mr_json_writer *json, const mr_request *request, size_t
     mr_json_number(json, "max", scale->max);
     mr_json_boolean(json, "shadow", factor->shadow);
     mr_json_string(json, "mode", mr_mode_name(factor->native));
-    mr_json_string(json, "reason", has_reason ? policy->reason : NULL);
+    mr_json_string(json, "reason", has_reason ? mr_shown(request, policy->reason) : NULL);
     mr_json_integer(json, "line", policy->line);
     mr_json_number(json, "cpu_seconds", factor->cpu_seconds);
     mr_json_integer(json, "errors", (int64_t)factor->errors);
