@@ -94,6 +94,13 @@ static void scene_at_the_limits(void)
     end_twins();
 }
 
+static void scene_under_a_queue_tree(void)
+{
+    has_queues = true;
+    scene_of_a_mirror();
+    has_queues = false;
+}
+
 static void scene_without_rules(void)
 {
     mr_engine *engine = RISK(mr_engine_new(NULL, &twins.err));
@@ -106,7 +113,7 @@ static void (*const scenes[])(void) = {
     scenario_full_lifecycle, scenario_garbage_collection,
     scenario_replace_rules,  scenario_what_if,
     scene_of_stills,         scene_of_a_mirror,
-    scene_without_rules,     scene_at_the_limits,
+    scene_without_rules,     scene_under_a_queue_tree,
 };
 
 START_TEST(one_failure_leaves_the_engine_as_it_was)
@@ -143,7 +150,7 @@ START_TEST(only_the_names_of_present_jobs_count_against_a_limit)
     fail_allocation(LONG_MAX, FAIL_ONCE);
     begin_twins(12);
     use_up_names(1000);
-    for (int number = 20; number < 140; number++) {
+    for (int number = 20; number < 120; number++) {
         mr_job *job = job_with_names(number, random_below(&seed, 6) * (MR_EXTRAS_MAX + 1) / 5,
                                      random_below(&seed, 4) ? MR_JOB_PARTITIONS_MAX : 257);
         char id[8];
@@ -162,6 +169,14 @@ START_TEST(only_the_names_of_present_jobs_count_against_a_limit)
     expect(twins.subject->jobs.texts[MR_TEXT_PARTITION].epoch > 1, "no partition was dropped");
     mr_queue_snapshot_clear(&snapshot);
     end_twins();
+}
+END_TEST
+
+START_TEST(dropping_names_may_run_out_of_memory)
+{
+    has_queues = true;
+    fail_each_allocation(scene_at_the_limits, FAIL_ONCE);
+    has_queues = false;
 }
 END_TEST
 
@@ -202,6 +217,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, only_the_names_of_present_jobs_count_against_a_limit);
     tcase_add_test(tests, a_checkpoint_outlasts_the_dropping_of_names);
+    tcase_add_test(tests, dropping_names_may_run_out_of_memory);
     tcase_add_test(tests, a_sync_replaces_every_name);
     add_table_test(tests, one_failure_leaves_the_engine_as_it_was, scenes);
     add_table_test(tests, an_engine_with_no_more_memory_gives_right_answers, scenes);

@@ -8,6 +8,7 @@
 enum { EPOCH = 1700000000 };
 
 void (*add_policies)(mr_rules *rules);
+bool has_queues;
 
 static const char *const users[] = {"ann", "bob", "cy", "a-user-with-no-association"};
 
@@ -57,6 +58,11 @@ mr_rules *builtin_rules(uint32_t version, bool at_risk)
     qos.name = "high";
     qos.priority = 5;
     SET(mr_rules_set_qos, &qos);
+    mr_queue queue = mr_queue_defaults();
+    queue.name = "root.a";
+    queue.offset = 500;
+    if (has_queues)
+        SET(mr_rules_set_queue, &queue);
     set_partitions(rules, version, at_risk);
     set_accounts(rules, at_risk);
     return rules;
@@ -140,6 +146,7 @@ mr_job *numbered_job(int number)
     job.qos = number % 2 ? "high" : NULL;
     job.partitions = partitions[number % 3];
     job.application = application;
+    job.queue = !has_queues ? NULL : number % 2 ? "root.a" : "root.b.c";
     job.extra = extra;
     job.extra_count = number % 3;
     return &job;

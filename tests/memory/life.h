@@ -6,6 +6,9 @@
 /* Adds site factors to the rules of each engine, and of each reload. NULL: two written in C. */
 extern void (*add_policies)(mr_rules *rules);
 
+/* Whether the rules have a queue tree, and so the engines a take index. */
+extern bool has_queues;
+
 /* Each version has other tiers and weights. With `at_risk`, a setter that fails is retried. */
 mr_rules *builtin_rules(uint32_t version, bool at_risk);
 mr_rules *whole_rules(uint32_t version);

@@ -140,6 +140,7 @@ START_TEST(a_request_that_fails_changes_nothing)
     files->xSetSystemCall(files, "pwrite", (sqlite3_syscall_ptr)write_until_full);
     files->xSetSystemCall(files, "pwrite64", (sqlite3_syscall_ptr)write_until_full);
     ck_assert(mkdtemp(strcpy(directory, "/tmp/moonrank-feed-XXXXXX")));
+    has_queues = _i % 2;
     begin_twins(0);
     open_queue(&subject, twins.subject, 0);
     open_queue(&twin, twins.twin, 1);
