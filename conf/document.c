@@ -2,10 +2,10 @@
 
 #include "formats/io/input.h"
 #include "formats/io/text.h"
+#include "formats/values/scan.h"
 #include "util/intern.h"
 
 /* Text copied from a web page has these where YAML needs spaces. */
-#define NO_BREAK_SPACE "\xC2\xA0"
 
 /* ---- Syntax errors -------------------------------------------------------------------------- */
 
@@ -88,7 +88,7 @@ static int check_value_event(const yaml_event_t *event, const yaml_char_t *tag, 
         return mr_fail(err, MR_EINVAL, "'%s' is followed by a NUL character: remove it",
                        mr_excerpt((const char *)event->data.scalar.value).text);
     if (scalar && event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-        strstr((const char *)event->data.scalar.value, NO_BREAK_SPACE))
+        strstr((const char *)event->data.scalar.value, MR_NO_BREAK_SPACE))
         return mr_fail(err, MR_EINVAL,
                        "'%s' holds a no-break space: use an ordinary one, or quotes",
                        mr_excerpt((const char *)event->data.scalar.value).text);

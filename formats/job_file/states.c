@@ -88,7 +88,9 @@ static const mr_slurm_reason reasons[] = {
 static const char *after_word(const char *text, const char *word)
 {
     for (; *word; text++, word++) {
-        if (mr_lower(*text) != mr_lower(*word))
+        if (*word == ' ' && strncmp(text, MR_NO_BREAK_SPACE, 2) == 0)
+            text++;
+        else if (mr_lower(*text) != mr_lower(*word))
             return NULL;
     }
     return text;

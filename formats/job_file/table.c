@@ -20,6 +20,7 @@ struct mr_job_file_table {
     } plan[MR_COLUMNS_MAX];
     size_t plan_length;
     mr_symbols plain_names;
+    bool has_jobs; /* Some row is a job, and not a step of one. */
 
     bool is_slurm;    /* The id column has one of Slurm's names. Only then is the rest used. */
     bool has_amounts; /* A column says what jobs held, or has a TRES list. */
@@ -420,6 +421,7 @@ static int on_row(void *data, const mr_table_row *row, mr_error *err)
     if (table->is_slurm && mr_is_letter(*id) &&
         (mr_same_name(id, "JobID") || mr_same_name(id, "JobIDRaw")))
         return check_repeated_header(table, err);
+    table->has_jobs = true;
     if (build_job(table, builder, err) < 0)
         return -1;
     return table->reader->take_job(table->reader->data, table, builder, err);
@@ -455,6 +457,10 @@ int mr_read_job_table(mr_job_parser *parser, mr_input *input, const mr_job_table
     mr_symbols_clear(&table.plain_names);
     if (status == 0 && mr_job_builder_reject_days(&parser->builder, err) < 0)
         return mr_fail_at(err, "%s", parser->name);
+    if (status == 0 && parser->steps && !table.has_jobs)
+        return mr_fail(err, MR_EINVAL,
+                       "%s: it has %zu job step%s and no jobs: run sacct with --allocations",
+                       parser->name, parser->steps, parser->steps == 1 ? "" : "s");
     if (status == 0)
         mr_job_parser_log_table_notes(parser);
     return status;

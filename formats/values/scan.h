@@ -8,6 +8,9 @@ static inline bool mr_is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+/* Text that was pasted from a web page often has this in place of a space. */
+#define MR_NO_BREAK_SPACE "\xC2\xA0"
+
 static inline bool mr_is_blank(char c)
 {
     return c == ' ' || c == '\t';

@@ -9,7 +9,6 @@ typedef struct {
     mr_symbols attempts; /* Keys of the attempts seen so far, so that dumps may overlap. */
     mr_buffer attempt;
     mr_symbols clusters;
-    size_t jobs;
 } sacct_reader;
 
 /* Returns the name of a column that a replay needs and the header lacks, or NULL. */
@@ -166,7 +165,6 @@ static int take_job(void *data, const mr_job_file_table *table, mr_job_builder *
     job->id = *id ? id : mr_or_empty(job->id);
     if (!mr_is_slurm_job_id(job->id))
         return mr_reject_value(err, job->id, "a job id: expected one such as 17 or 17_3");
-    sacct->jobs++;
     attempt_times times;
     const char *cluster = mr_job_table_cell(table, MR_COLUMN_CLUSTER);
     if (read_times(table, job, &times, err) < 0 || note_cluster(sacct, cluster, err) < 0)
@@ -189,10 +187,6 @@ int mr_read_sacct(mr_log_parser *parser, const char *columns, mr_error *err)
     mr_job_parser jobs = {.reader = &notes, .name = mr_input_name(parser->input)};
     mr_job_table_reader reader = {check_header, take_job, &sacct, columns, .is_log = true};
     int status = mr_read_job_table(&jobs, parser->input, &reader, err);
-    if (status == 0 && jobs.steps && !sacct.jobs)
-        status = mr_fail(err, MR_EINVAL,
-                         "%s: it has %zu job step%s and no jobs: run sacct with --allocations",
-                         jobs.name, jobs.steps, jobs.steps == 1 ? "" : "s");
     mr_job_parser_clear(&jobs);
     mr_symbols_clear(&sacct.attempts);
     mr_symbols_clear(&sacct.clusters);

@@ -219,3 +219,13 @@ def test_an_absolute_path_that_exists_is_read_before_a_copy(imported, write, tmp
 def test_the_clusters_name_must_come_before_its_use(write):
     path = write("slurm.conf", "Include %c.conf\nClusterName=lab\n")
     assert ":1: an Include with %c needs ClusterName" in rejection("slurm", "import", path)
+
+
+def test_a_no_break_space_separates_keys(imported):
+    config, _ = imported("NodeName=n[1-3]\xa0CPUs=4\n")
+    assert config["cluster"] == {"nodes": 3, "cpus": 12}
+
+
+def test_keys_in_quotes_do_not_become_nodes(write):
+    path = write("slurm.conf", 'NodeName="n1 CPUs=4"\n')
+    assert "quotes around one value only" in rejection("slurm", "import", path)

@@ -144,7 +144,8 @@ def test_saccts_eligible_time_decides_whether_its_reason_holds(write, reason, el
 
 @pytest.mark.parametrize("reason", [
     "launch failed requeued held", "user env retrieval failed requeued held",
-    "launch failure limit exceeded requeued held", "job requeued in held state"])
+    "launch failure limit exceeded requeued held", "job requeued in held state",
+    "launch\xa0failed\xa0requeued\xa0held"])
 def test_a_job_that_slurm_requeued_with_a_hold_is_held(write, reason):
     text = f"JOBID|SUBMIT_TIME|STATE|REASON\n1|2024-03-01T12:00:00|PENDING|{reason}\n"
     assert run_json("rank", "--jobs", write("queue.txt", text))["jobs"][0]["state"] == "held"
@@ -172,3 +173,8 @@ def test_too_many_columns_are_named_as_the_cause(write, separator):
     rows = [["id", "submit", *(f"c{i}" for i in range(1100))], ["1"] * 1102]
     path = write("wide.csv", saved(rows, delimiter=separator))
     assert ":1: the row has 1102 cells: the limit is 1024" in rejection("rank", "--jobs", path)
+
+
+def test_steps_alone_are_not_an_empty_queue(write):
+    path = write("table.txt", piped(rows_of({"JobID": "1.0"})))
+    assert "1 job step and no jobs" in rejection("rank", "--jobs", path)

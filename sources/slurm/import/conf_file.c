@@ -34,7 +34,9 @@ static bool append_line(mr_buffer *text, const char *line)
                 return true;
             line++;
         }
-        mr_put_char(text, *line);
+        bool is_space = strncmp(line, MR_NO_BREAK_SPACE, 2) == 0;
+        mr_put_char(text, (char)(is_space ? ' ' : *line));
+        line += is_space;
     }
     return false;
 }

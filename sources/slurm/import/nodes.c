@@ -118,6 +118,8 @@ int mr_add_node_line(mr_inventory *inventory, const mr_pair *pairs, size_t count
         return -1;
     if (is_default)
         return 0;
+    if (strchr(pairs->value, '='))
+        return mr_reject_value(err, pairs->value, "a host list: put quotes around one value only");
     if (MR_RESERVE(inventory->kinds, inventory->kind_capacity, inventory->kind_count + 1, err) <
             0 ||
         read_kind(own, &inventory->kinds[inventory->kind_count++], err) < 0)
