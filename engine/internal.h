@@ -30,13 +30,18 @@ typedef struct {
     uint32_t tree_row_count;
 } mr_walker;
 
+/* A start that mr_take_fitting has made, with what it takes to undo it. */
+typedef struct {
+    uint32_t row;
+    uint32_t array; /* The slot of the array that the job was a task of, or MR_NONE. */
+    double old_start;
+    mr_row described;
+} mr_taken;
+
 /* Storage for the results that the public calls return by pointer. */
 typedef struct {
     mr_row row;
-    struct {
-        uint32_t row;
-        mr_row described;
-    } * taken; /* By the last mr_take_fitting. */
+    mr_taken *taken; /* By the last mr_take_fitting. */
     size_t taken_capacity;
     mr_job_copy job;
     mr_factor_status factor;

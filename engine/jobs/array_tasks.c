@@ -1,7 +1,7 @@
-/* Starts one task of an array as a job of its own. */
+#include "engine/jobs/array_tasks.h"
+
 #include "engine/host.h"
 #include "engine/jobs/states.h"
-#include "engine/order/offer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,24 +20,36 @@ static void name_task(const mr_engine *engine, const mr_job *array, char id[ID_S
         snprintf(id + length, (size_t)(ID_SIZE - length), "_%u", i);
 }
 
-const char *mr_start_task(mr_engine *engine, const char *id, const char *partition, mr_time now,
-                          mr_error *err)
+/* The array is scored again, since policies may read `tasks`. */
+static void remove_tasks(mr_engine *engine, uint32_t array, double count)
 {
-    uint32_t array = mr_engine_find(engine, id, err);
-    if (array == MR_NONE)
-        return NULL;
-    char task_id[ID_SIZE];
+    engine->jobs.numbers[MR_NUMBER_TASKS][array] -= count;
+    engine->jobs.numbers[MR_NUMBER_ARRAY_TASK][array] += count;
+    mr_transition(engine, array, MR_READY);
+}
+
+uint32_t mr_start_task(mr_engine *engine, uint32_t row, mr_error *err)
+{
+    uint32_t array = mr_rows_job(&engine->rows, row);
+    char id[ID_SIZE];
     mr_job_copy task;
     mr_jobs_load(&engine->jobs, array, &task);
-    name_task(engine, &task.job, task_id);
-    task.job.id = task_id;
+    name_task(engine, &task.job, id);
+    task.job.id = id;
     task.job.tasks = 1;
-    task.job.state = MR_RUNNING;
-    task.job.start = now;
-    if (mr_submit_running_in(engine, &task.job, partition, now, err) < 0)
-        return NULL;
-    engine->jobs.numbers[MR_NUMBER_TASKS][array]--;
-    engine->jobs.numbers[MR_NUMBER_ARRAY_TASK][array]++;
-    mr_transition(engine, array, MR_READY); /* Scores it again, since policies may read `tasks`. */
-    return mr_ids_text(&engine->jobs.ids, mr_engine_find(engine, task_id, NULL));
+    task.job.start = engine->now;
+    const char *partition = mr_jobs_text(&engine->jobs, MR_TEXT_PARTITION, row);
+    if (mr_submit_running_in(engine, &task.job, partition, engine->now, err) < 0)
+        return MR_NONE;
+    remove_tasks(engine, array, 1);
+    uint32_t task_row =
+        mr_engine_find_row(engine, mr_engine_find(engine, id, NULL), partition, NULL);
+    engine->rows.priority[task_row] = engine->rows.priority[row];
+    return task_row;
+}
+
+void mr_return_task(mr_engine *engine, uint32_t task, uint32_t array)
+{
+    mr_retire(engine, task);
+    remove_tasks(engine, array, -1);
 }

@@ -1,5 +1,5 @@
-/* The steps of mr_take_fitting, for a host that must do more between them, such as saving each
- * start. An offer is what a worker has free. */
+/* What a host that saves its takes needs beyond mr_take_fitting: checking an offer, which is what a
+ * worker has free, and undoing a take. */
 /* Part of the engine's internal interface: other modules may include it. */
 #pragma once
 
@@ -28,11 +28,10 @@ int mr_offer_parse(const mr_offer *offer, mr_parsed_offer *parsed, mr_error *err
 /* Rejects a name that cannot stand for a resource of its own in `tres`. */
 int mr_check_resource_name(const char *name, size_t length, mr_error *err);
 
-/* mr_best_fitting. If `consumes`, what the row asks for is then subtracted from the offer. */
-int mr_offer_find(mr_engine *engine, mr_parsed_offer *offer, bool consumes, const mr_row **row,
-                  mr_error *err);
+/* These two refer to the last mr_take_fitting, and nothing may have changed the engine since. */
 
-/* Starts the next task of a ready array of several, as a job of its own. Returns that job's id, or
- * NULL on failure. */
-const char *mr_start_task(mr_engine *engine, const char *id, const char *partition, mr_time now,
-                          mr_error *err);
+/* Returns the id of the array whose task the `index`th row is, or NULL if it is a whole job. */
+const char *mr_array_of_taken(const mr_engine *engine, size_t index);
+/* Makes the `count` jobs ready again, and returns tasks to their arrays. It cannot fail. The jobs
+ * are then scored afresh, like any arrivals. */
+void mr_undo_take(mr_engine *engine, size_t count);

@@ -1,6 +1,7 @@
 /* Queries on the order: the best row, the highest priority, the histogram and the walk. */
 #include "engine/host.h"
 #include "engine/internal.h"
+#include "engine/order/prefetch.h"
 #include "engine/order/take_index.h"
 
 static const mr_row *answer(mr_engine *engine, uint32_t row, size_t rank, size_t partition_rank)
@@ -58,11 +59,6 @@ static inline uint32_t best_row(mr_engine *engine, const char *partition, subque
     return row;
 }
 
-uint32_t mr_engine_best_row(mr_engine *engine, const char *partition)
-{
-    return best_row(engine, partition, &(subqueue_key){0});
-}
-
 const mr_row *mr_engine_return_row(mr_engine *engine, uint32_t row)
 {
     return answer(engine, row, 1, 1);
@@ -74,52 +70,37 @@ const mr_row *mr_best(mr_engine *engine, const char *partition)
     return row == MR_NONE ? NULL : answer(engine, row, 1, 1);
 }
 
-/* Starting and finishing a job touch a dozen columns, each a cache miss in a long queue. Unless it
- * is inlined, gcc drops a function that only prefetches. */
-static MR_ALWAYS_INLINE void prefetch_start(const mr_engine *engine, uint32_t row)
+/* Returns the best row, and prefetches for those after it in the run, which are likely to go next.
+ * The take index does its own prefetching. */
+static MR_ALWAYS_INLINE uint32_t row_to_take(mr_engine *engine, const char *partition)
 {
-    const mr_jobs *jobs = &engine->jobs;
-    __builtin_prefetch(&engine->order.where[row]);
-    __builtin_prefetch(&engine->fifo.position[row]);
-    __builtin_prefetch(&engine->rows.priority[row]);
-    __builtin_prefetch(&jobs->ids.by_slot[row]);
-    __builtin_prefetch(&jobs->ids.by_slot[row].hash);
-    __builtin_prefetch(&jobs->texts[MR_TEXT_STATE].symbols[row]);
-    __builtin_prefetch(&jobs->texts[MR_TEXT_PARTITION].symbols[row]);
-    __builtin_prefetch(&jobs->numbers[MR_NUMBER_CPUS][row]);
-    __builtin_prefetch(&jobs->numbers[MR_NUMBER_START][row]);
-    __builtin_prefetch(&jobs->numbers[MR_NUMBER_ACCRUES_FROM][row]);
+    enum { FAR = 6, NEAR = 3 };
+    const mr_order *order = &engine->order;
+    subqueue_key subqueue;
+    uint32_t row = best_row(engine, partition, &subqueue);
+    if (row == MR_NONE || engine->jobs.end < MR_PREFETCH_SLOTS_MIN || engine->has_queue_tree ||
+        order->where[row] != MR_IN_RUN)
+        return row;
+    size_t position = order->indexes[subqueue.by].subqueues[subqueue.index].cursor;
+    if (position + FAR < order->run_length) {
+        mr_prefetch_row_cells(engine, order->run[position + FAR]);
+        if (order->where[order->run[position + NEAR]] == MR_IN_RUN)
+            mr_prefetch_row_links(engine, order->run[position + NEAR]);
+    }
+    return row;
 }
 
-/* The jobs that are likely to go next are those after `position` in the run. */
-static MR_ALWAYS_INLINE void prefetch_next_takes(const mr_engine *engine, uint32_t position)
+uint32_t mr_engine_best_row(mr_engine *engine, const char *partition)
 {
-    enum { FAR = 6, NEAR = 3, FITS_THE_CACHE = 4096 };
-    if (engine->jobs.end < FITS_THE_CACHE || (size_t)position + FAR >= engine->order.run_length)
-        return;
-    const mr_jobs *jobs = &engine->jobs;
-    uint32_t far = engine->order.run[position + FAR];
-    prefetch_start(engine, far);
-    uint32_t near = engine->order.run[position + NEAR];
-    if (engine->order.where[near] == MR_IN_RUN) {
-        __builtin_prefetch(
-            &engine->fifo.slots[engine->fifo.position[mr_rows_job(&engine->rows, near)]]);
-        mr_ids_prefetch(&jobs->ids, jobs->ids.by_slot[near].hash);
-    }
+    return row_to_take(engine, partition);
 }
 
 const mr_row *mr_take(mr_engine *engine, const char *partition, mr_time now)
 {
     mr_engine_set_time(engine, now);
-    subqueue_key subqueue;
-    uint32_t row = best_row(engine, partition, &subqueue);
+    uint32_t row = row_to_take(engine, partition);
     if (row == MR_NONE)
         return NULL;
-    if (engine->has_queue_tree)
-        prefetch_start(engine, row);
-    else if (engine->order.where[row] == MR_IN_RUN)
-        prefetch_next_takes(engine,
-                            engine->order.indexes[subqueue.by].subqueues[subqueue.index].cursor);
     mr_engine_start_row(engine, row);
     return answer(engine, row, 1, 1);
 }

@@ -1,5 +1,6 @@
 /* Finds and starts the best ready jobs that fit an offer. */
-#include "engine/internal.h"
+#include "engine/jobs/array_tasks.h"
+#include "engine/jobs/states.h"
 #include "engine/order/offer.h"
 #include "engine/order/take_index.h"
 #include "util/array.h"
@@ -156,47 +157,38 @@ static void consume(const mr_engine *engine, mr_parsed_offer *offer, uint32_t ro
     }
 }
 
-int mr_offer_find(mr_engine *engine, mr_parsed_offer *offer, bool consumes, const mr_row **row,
-                  mr_error *err)
-{
-    uint32_t found;
-    *row = NULL;
-    if (find(engine, offer, &found, err) < 0)
-        return -1;
-    if (found == MR_NONE)
-        return 0;
-    if (consumes)
-        consume(engine, offer, found);
-    *row = mr_engine_return_row(engine, found);
-    return 1;
-}
-
 int mr_best_fitting(mr_engine *engine, const mr_offer *offer, const mr_row **row, mr_error *err)
 {
     mr_parsed_offer parsed;
+    uint32_t found;
     *row = NULL;
-    if (mr_offer_parse(offer, &parsed, err) < 0)
+    if (mr_offer_parse(offer, &parsed, err) < 0 || find(engine, &parsed, &found, err) < 0)
         return -1;
-    return mr_offer_find(engine, &parsed, false, row, err);
+    if (found != MR_NONE)
+        *row = mr_engine_return_row(engine, found);
+    return found != MR_NONE;
 }
 
-/* Starts the row's job or its next task. Returns the row that now runs, or MR_NONE on failure. */
-static uint32_t start(mr_engine *engine, const mr_parsed_offer *offer, uint32_t row, mr_error *err)
+/* Starts the best job that fits, or its next task. Returns 1, 0 if none fits, or -1. */
+static int take_one(mr_engine *engine, mr_parsed_offer *offer, mr_taken *taken, mr_error *err)
 {
+    uint32_t row;
+    if (find(engine, offer, &row, err) < 0)
+        return -1;
+    if (row == MR_NONE)
+        return 0;
+    consume(engine, offer, row);
     uint32_t slot = mr_rows_job(&engine->rows, row);
+    taken->row = row;
+    taken->array = MR_NONE;
+    taken->old_start = engine->jobs.numbers[MR_NUMBER_START][slot];
     if (!offer->one_task || engine->jobs.numbers[MR_NUMBER_TASKS][slot] <= 1) {
         mr_engine_start_row(engine, row);
-        return row;
+        return 1;
     }
-    const char *partition = mr_jobs_text(&engine->jobs, MR_TEXT_PARTITION, row);
-    uint32_t priority = engine->rows.priority[row];
-    const char *id =
-        mr_start_task(engine, mr_ids_text(&engine->jobs.ids, slot), partition, engine->now, err);
-    if (!id)
-        return MR_NONE;
-    row = mr_engine_find_row(engine, mr_engine_find(engine, id, NULL), partition, NULL);
-    engine->rows.priority[row] = priority;
-    return row;
+    taken->array = slot;
+    taken->row = mr_start_task(engine, row, err);
+    return taken->row == MR_NONE ? -1 : 1;
 }
 
 /* The rows are described only after the last start, since a new task may move the ids. */
@@ -210,19 +202,33 @@ int mr_take_fitting(mr_engine *engine, const mr_offer *offer, mr_time now, const
     mr_engine_set_time(engine, now);
     size_t count = 0;
     int result = 0;
-    for (uint32_t row; count < MR_MIN(capacity, MR_SLOTS_MAX); count++) {
-        if ((result = find(engine, &parsed, &row, err)) < 0 || row == MR_NONE ||
-            (result = MR_RESERVE(returned->taken, returned->taken_capacity, count + 1, err)) < 0)
-            break;
-        consume(engine, &parsed, row);
-        if ((returned->taken[count].row = start(engine, &parsed, row, err)) == MR_NONE) {
-            result = -1;
-            break;
-        }
-    }
+    while (count < MR_MIN(capacity, MR_SLOTS_MAX) &&
+           (result = MR_RESERVE(returned->taken, returned->taken_capacity, count + 1, err)) == 0 &&
+           (result = take_one(engine, &parsed, &returned->taken[count], err)) > 0)
+        count++;
     for (size_t i = 0; i < count; i++) {
         returned->taken[i].described = *mr_engine_return_row(engine, returned->taken[i].row);
         rows[i] = &returned->taken[i].described;
     }
     return count ? (int)count : result;
+}
+
+const char *mr_array_of_taken(const mr_engine *engine, size_t index)
+{
+    uint32_t array = engine->returned.taken[index].array;
+    return array == MR_NONE ? NULL : mr_ids_text(&engine->jobs.ids, array);
+}
+
+void mr_undo_take(mr_engine *engine, size_t count)
+{
+    while (count--) {
+        const mr_taken *taken = &engine->returned.taken[count];
+        uint32_t slot = mr_rows_job(&engine->rows, taken->row);
+        if (taken->array != MR_NONE) {
+            mr_return_task(engine, slot, taken->array);
+        } else {
+            engine->jobs.numbers[MR_NUMBER_START][slot] = taken->old_start;
+            mr_transition(engine, slot, MR_READY);
+        }
+    }
 }

@@ -2,6 +2,7 @@
 #include "engine/order/take_index.h"
 
 #include "engine/internal.h"
+#include "engine/order/prefetch.h"
 #include "util/column.h"
 
 #include <stdlib.h>
@@ -176,18 +177,50 @@ int mr_take_index_prepare(mr_engine *engine, uint32_t slot, uint32_t replaced, m
     return reserve_rows(engine, index, err) < 0 ? -1 : prepare(engine, index, slot, vacated, err);
 }
 
-static void remove_ready_row(mr_take_index *index, uint32_t row)
-{
-    uint32_t group = group_of(index, row);
-    uint32_t best = mr_row_heap_remove(&index->heaps, index->nodes[group].best.row, row);
-    if (best != MR_NONE && index->heaps.entries[best].child != MR_NONE)
-        __builtin_prefetch(&index->heaps.entries[index->heaps.entries[best].child]);
-    mr_index_set_best(index, group, best);
-}
-
 static bool is_in_order(const mr_order *order, uint32_t row)
 {
     return order->where[row] == MR_IN_RUN || order->where[row] == MR_IN_HEAP;
+}
+
+/* Taking a row follows a chain of links, each a cache miss. So every removal follows one more link
+ * for each upcoming row. A row that has left meanwhile only wastes its prefetches. */
+static void prefetch_upcoming(const mr_engine *engine, mr_take_index *index, uint32_t newest)
+{
+    const mr_index_node *nodes = index->nodes;
+    mr_upcoming_row *upcoming = index->upcoming;
+    for (size_t age = MR_UPCOMING_ROWS - 1; age > 1; age--) {
+        uint32_t parent = nodes[upcoming[age - 1].node].parent;
+        uint32_t sibling = nodes[upcoming[age - 1].node].children[0] ^
+                           nodes[upcoming[age - 1].node].children[1] ^ upcoming[age - 1].from;
+        upcoming[age] =
+            (mr_upcoming_row){upcoming[age - 1].node, parent == MR_NONE ? MR_TOP_NODE : parent};
+        __builtin_prefetch(&nodes[upcoming[age].node]);
+        if (sibling < index->node_end)
+            __builtin_prefetch(&nodes[sibling]);
+    }
+    __builtin_prefetch(&index->tree.queues[nodes[upcoming[1].node].queue]);
+    uint32_t row = upcoming[0].from;
+    upcoming[1] = (mr_upcoming_row){0};
+    if (is_in_order(&engine->order, row)) {
+        const mr_heap_entry *entry = &index->heaps.entries[row];
+        upcoming[1].node = entry->group;
+        __builtin_prefetch(&nodes[entry->group]);
+        __builtin_prefetch(&index->heaps.entries[entry->child == MR_NONE ? row : entry->child]);
+        mr_prefetch_row_links(engine, row);
+    }
+    upcoming[0].from = newest;
+    __builtin_prefetch(&index->heaps.entries[newest]);
+    mr_prefetch_row_cells(engine, newest);
+}
+
+static void remove_ready_row(const mr_engine *engine, uint32_t row)
+{
+    mr_take_index *index = engine->take_index;
+    uint32_t group = group_of(index, row);
+    uint32_t best = mr_row_heap_remove(&index->heaps, index->nodes[group].best.row, row);
+    uint32_t upcoming = mr_index_set_best(index, group, best);
+    if (upcoming != MR_NONE && engine->jobs.end >= MR_PREFETCH_SLOTS_MIN)
+        prefetch_upcoming(engine, index, upcoming);
 }
 
 static uint32_t next_row(const mr_engine *engine, uint32_t row)
@@ -206,7 +239,7 @@ void mr_take_index_move(mr_engine *engine, uint32_t slot, mr_state from, mr_stat
         mr_queue_tree_count(&index->tree, index->nodes[group_of(index, slot)].queue, -1);
     for (uint32_t row = slot; row != MR_NONE; row = next_row(engine, row)) {
         if (from == MR_READY && !index->is_stale && is_in_order(&engine->order, row))
-            remove_ready_row(index, row);
+            remove_ready_row(engine, row);
         if (!to)
             mr_index_leave_group(index, group_of(index, row));
     }
@@ -277,7 +310,7 @@ uint32_t mr_take_index_drain(mr_engine *engine, uint32_t partition, uint32_t *ro
     uint32_t count = 0;
     refill(engine, partition);
     for (uint32_t row; (row = index->nodes[MR_TOP_NODE].best.row) != MR_NONE; rows[count++] = row)
-        remove_ready_row(index, row);
+        remove_ready_row(engine, row);
     index->is_stale = true;
     return count;
 }

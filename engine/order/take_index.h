@@ -19,24 +19,30 @@
 #include "engine/order/queue_tree.h"
 #include "engine/order/row_heap.h"
 
-enum { MR_TOP_NODE };
+enum { MR_TOP_NODE, MR_CACHE_LINE = 64, MR_UPCOMING_ROWS = 8 };
 
 typedef enum { MR_GROUP_NODE, MR_QUEUE_NODE, MR_BRANCH_NODE } mr_node_kind;
 typedef enum { MR_UNMARKED, MR_ABOVE_WANTED, MR_WANTED } mr_node_mark;
 
 typedef struct {
-    mr_row_key best;      /* As the node shows it to its parent. */
-    int64_t offset;       /* Of a queue. */
-    uint32_t parent;      /* Of a free node: the next free one. */
-    uint32_t children[2]; /* A queue has only the first. */
-    uint32_t queue;       /* The number of a queue, or of a group's queue. */
-    uint32_t rows;        /* Of a group, in any state. */
-    uint16_t bit;         /* Of a branch. */
+    _Alignas(MR_CACHE_LINE) mr_row_key best; /* As the node shows it to its parent. */
+    int64_t offset;                          /* Of a queue. */
+    uint32_t parent;                         /* Of a free node: the next free one. */
+    uint32_t children[2];                    /* A queue has only the first. */
+    uint32_t queue;                          /* The number of a queue, or of a group's queue. */
+    uint32_t rows;                           /* Of a group, in any state. */
+    uint16_t bit;                            /* Of a branch. */
     uint8_t kind;
     bool fence;     /* Of a queue. */
     bool has_fence; /* Some ready row below it is behind a fence at or below it. */
     uint8_t mark;   /* During a search for some queues only. */
 } mr_index_node;
+
+/* How far the path of a row that may soon be taken has been prefetched. */
+typedef struct {
+    uint32_t from; /* The node before or, at first, the row. */
+    uint32_t node;
+} mr_upcoming_row;
 
 typedef struct mr_take_index {
     mr_dimensions dimensions;
@@ -55,6 +61,8 @@ typedef struct mr_take_index {
     uint32_t node_capacity;
     uint32_t free_node;
     uint32_t free_count;
+
+    mr_upcoming_row upcoming[MR_UPCOMING_ROWS]; /* The newest first. */
 } mr_take_index;
 
 static inline double *mr_least_of(const mr_take_index *index, uint32_t node)
@@ -78,8 +86,9 @@ int mr_index_reserve_nodes(mr_take_index *index, uint32_t queue, uint32_t rows, 
 uint32_t mr_index_join_group(mr_take_index *index, uint32_t queue, const double *amounts);
 /* Counts one row less. A group with no rows is removed, and so is a queue with no groups. */
 void mr_index_leave_group(mr_take_index *index, uint32_t group);
-/* Sets the best row of a group, and updates the path above it. */
-void mr_index_set_best(mr_take_index *index, uint32_t group, uint32_t row);
+/* Sets the best row of a group, and updates the path above it. Returns the row that is now best a
+ * few branches below the end of that path, which may soon be taken, or MR_NONE. */
+uint32_t mr_index_set_best(mr_take_index *index, uint32_t group, uint32_t row);
 /* Recomputes every node from the `best.row` of the groups. */
 void mr_index_recompute(mr_take_index *index);
 

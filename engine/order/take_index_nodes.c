@@ -93,12 +93,14 @@ static void update_least(mr_take_index *index, uint32_t group)
     }
 }
 
-void mr_index_set_best(mr_take_index *index, uint32_t group, uint32_t row)
+uint32_t mr_index_set_best(mr_take_index *index, uint32_t group, uint32_t row)
 {
+    enum { LEAD_BRANCHES = 7 };
+    uint32_t winners[8], branches = 0;
     mr_index_node *nodes = index->nodes;
     uint32_t old_row = nodes[group].best.row;
     if (row == old_row)
-        return;
+        return MR_NONE;
     mr_row_key key = nodes[group].best = mr_row_key_of(&index->heaps, row);
     for (uint32_t child = group, parent; (parent = nodes[child].parent) != MR_NONE;
          child = parent) {
@@ -110,6 +112,7 @@ void mr_index_set_best(mr_take_index *index, uint32_t group, uint32_t row)
             uint32_t other = node->children[0] ^ node->children[1] ^ child;
             uint32_t other_wins = mr_row_key_before(&index->heaps, &nodes[other].best, &key);
             key = nodes[child ^ ((child ^ other) & -other_wins)].best;
+            winners[branches++ % MR_COUNT(winners)] = key.row;
         }
         if (key.row == node->best.row)
             break;
@@ -117,6 +120,7 @@ void mr_index_set_best(mr_take_index *index, uint32_t group, uint32_t row)
     }
     if (row == MR_NONE || old_row == MR_NONE)
         update_least(index, group);
+    return branches < LEAD_BRANCHES ? row : winners[(branches - LEAD_BRANCHES) % MR_COUNT(winners)];
 }
 
 static void recompute(mr_take_index *index, uint32_t top)
