@@ -5,6 +5,7 @@ import re
 import shlex
 import signal
 import subprocess
+import sys
 import urllib.request
 
 import pytest
@@ -88,6 +89,19 @@ def test_c_factors_need_only_the_c_library(flags, tmp_path):
     program = build_c99(ENGINE_ONLY, tmp_path, flags("moonrank-engine"))
     assert call(program) == "priority 100\n"
     assert needed(program) <= {"c", "m"}
+
+
+def test_the_python_example(prefix, libdir):
+    printed = call(sys.executable, prefix / "share/moonrank/examples/python/take.py",
+                   libdir / "libmoonrank.so.0", XFACTOR[1])
+    assert printed == "short starts with priority 500\nlong starts with priority 125\n"
+
+
+def test_each_inline_default_has_an_exported_twin(prefix):
+    headers = "".join(path.read_text() for path in (prefix / "include" / "moonrank").iterdir())
+    inline = re.findall(r"^static inline \w+ (mr_\w+)_defaults\(", headers, re.MULTILINE)
+    assert "mr_job" in inline
+    assert inline == re.findall(r"^MR_API int (mr_\w+)_init\(", headers, re.MULTILINE)
 
 
 def test_find_package_gives_the_static_targets(prefix, tmp_path, write):
