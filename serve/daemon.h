@@ -59,6 +59,9 @@ int mr_daemon_open_feed(mr_daemon *daemon, mr_error *err);
 void mr_daemon_configure_feed(mr_daemon *daemon, const mr_token_text *token);
 /* Deletes the jobs that ended long ago from the database, and checks that its files are there. */
 void mr_daemon_prune_feed(mr_daemon *daemon);
+/* Requeues the jobs whose leases have run out, and ends delays. Returns when to call it again, on
+ * the monotonic clock. Does nothing if there is no feed. */
+double mr_daemon_expire_leases(mr_daemon *daemon);
 /* Does nothing if there is no feed. */
 void mr_daemon_close_feed(mr_daemon *daemon);
 

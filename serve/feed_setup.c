@@ -1,6 +1,9 @@
 /* The daemon's side of the job feed. */
 #include "serve/daemon.h"
+#include "serve/feed/leases.h"
+#include "web/web.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -84,13 +87,32 @@ void mr_daemon_prune_feed(mr_daemon *daemon)
     update_feed_error(daemon);
 }
 
+/* Each job takes a write, so after a time slice the loop answers requests again. */
+double mr_daemon_expire_leases(mr_daemon *daemon)
+{
+    const double slice_seconds = 0.025, retry_seconds = 1;
+    const mr_feed *feed = daemon->feed;
+    if (!feed || mr_store_next_due(feed->queue.store) == MR_NEVER)
+        return INFINITY;
+    mr_time now = mr_daemon_now(daemon);
+    double began = mr_monotonic_seconds();
+    int result = mr_store_next_due(feed->queue.store) < now;
+    while (result > 0 && mr_monotonic_seconds() - began < slice_seconds &&
+           (result = mr_queue_expire_one(&feed->queue, now, NULL)) != 0) {
+        if (result > 0)
+            mr_deferred_unpark(&daemon->web->deferred);
+        on_change(daemon);
+    }
+    if (result < 0)
+        return began + retry_seconds;
+    return began + (double)mr_store_next_due(feed->queue.store) + 1 - (double)now;
+}
+
 void mr_daemon_close_feed(mr_daemon *daemon)
 {
     mr_feed *feed = daemon->feed;
     if (!feed)
         return;
     mr_store_close(feed->queue.store);
-    for (size_t i = 0; i < MR_RECENT_MAX; i++)
-        free(feed->recent[i]);
     free(feed);
 }

@@ -19,6 +19,7 @@ typedef struct {
     mr_daemon daemon;
     struct pollfd waited[WAITED_COUNT];
     double poll_due; /* When to see whether the source has changed, apart from each pass. */
+    double expiry_due;
     bool stopping;
 } loop;
 
@@ -145,7 +146,7 @@ static void on_time(loop *l)
 static int milliseconds_to_wait(const loop *l)
 {
     double due = l->daemon.reader.task.busy ? INFINITY : l->poll_due;
-    due = MR_MIN(due, l->daemon.publication_due);
+    due = MR_MIN(due, MR_MIN(l->daemon.publication_due, l->expiry_due));
     double seconds = MR_MIN(due, l->daemon.pass_due) - mr_monotonic_seconds();
     return (int)ceil(1000 * MR_MIN(MR_MAX(seconds, 0), 86400));
 }
@@ -153,6 +154,7 @@ static int milliseconds_to_wait(const loop *l)
 static int run(loop *l, mr_error *err)
 {
     while (!l->stopping) {
+        l->expiry_due = mr_daemon_expire_leases(&l->daemon);
         if (poll(l->waited, WAITED_COUNT, milliseconds_to_wait(l)) < 0) {
             if (errno == EINTR)
                 continue;

@@ -109,15 +109,24 @@ paths:
     post:
       tags: [feed]
       security: [{token: []}]
-      summary: Start the best ready job that fits
+      summary: Start the best ready job that fits, or several
       description: Each parameter may be a member of the body instead. A resource not named has no limit.
       parameters:
         - {name: partition, in: query, schema: {$ref: "#/components/schemas/Names"}}
+        - {name: account, in: query, schema: {$ref: "#/components/schemas/Names"}}
+        - {name: queue, in: query, description: Each admits the queues below it too., schema: {$ref: "#/components/schemas/Names"}}
         - {name: nodes, in: query, schema: {type: integer, minimum: 0}}
         - {name: cpus, in: query, schema: {type: integer, minimum: 0}}
         - {name: gpus, in: query, schema: {type: integer, minimum: 0}}
         - {name: memory, in: query, description: MiB or as in `4G`., schema: {type: string}}
         - {name: time_limit, in: query, description: Seconds or as in `2h`., schema: {type: string}}
+        - {name: resources, in: query, description: "As in `fpga=2,licence=0`. In a body it may be an object.", schema: {type: string}}
+        - {name: one_task, in: query, description: Start only the next task of an array., schema: {type: boolean}}
+        - name: count
+          in: query
+          description: The most jobs to start. They share `cpus`, `gpus`, `memory` and `resources`.
+          schema: {type: integer, minimum: 1, maximum: 1000}
+        - {name: lease, in: query, description: The job is requeued after this long without a heartbeat., schema: {type: string}}
         - {name: wait, in: query, description: How long to wait for a job; up to `10m`., schema: {type: string}}
         - {name: key, in: query, description: The same key returns the same job while that runs., schema: {type: string, maxLength: 200}}
         - {name: Idempotency-Key, in: header, description: Stands for `key`., schema: {type: string}}
@@ -125,8 +134,8 @@ paths:
         content: {application/json: {schema: {type: object}}}
       responses:
         "200":
-          description: The job, now running.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+          description: The job, now running. With `count`, a list of them.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Taken"}}}
         "204": {description: No ready job fits.}
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/running:
@@ -489,9 +498,13 @@ components:
       type: object
       description: Also any `Fields`, and no other key; null unsets one. Give `action` or `state`, not both.
       properties:
-        action: {enum: [hold, release, block, start, requeue, finish, cancel]}
+        action: {enum: [hold, release, block, start, requeue, heartbeat, finish, cancel]}
         state: {enum: [held, ready, blocked, running, finished, cancelled]}
         run: {type: [string, "null"], description: "The run that is meant, as the job's `run` named it."}
+        lease: {type: [string, integer, "null"], description: A duration for `start` or `heartbeat`.}
+        delay: {type: [string, integer, "null"], description: "With `requeue`, how long the job stays blocked."}
+        keep_seniority: {type: [boolean, "null"], description: "With `requeue`, its wait does not begin anew."}
+        resources: {type: [object, "null"], description: Replaces all of them.}
     Receipt:
       type: object
       properties:
@@ -534,6 +547,14 @@ components:
         run: {type: [string, "null"], description: Names this run of it. Null unless it is running.}
         partition: {type: [string, "null"], description: Where a take or `start` put it.}
         key: {type: [string, "null"], description: Of the take that started this run.}
+        resources: {type: object, description: What it asks for beyond the fields above., additionalProperties: {type: number}}
+        array_task: {type: integer, description: "The number of an array's next task, or of the task that it is."}
+        lease_expires: {type: [integer, "null"], description: The last second of its lease. In Unix time.}
+        delayed_until: {type: [integer, "null"], description: The last second of a requeue's delay. In Unix time.}
+    Taken:
+      oneOf:
+        - {$ref: "#/components/schemas/Job"}
+        - {type: object, properties: {jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}}}
     Changed:
       oneOf:
         - {$ref: "#/components/schemas/Job"}

@@ -3,7 +3,9 @@
 #include "serve/feed/durable_queue.h"
 
 #include "engine/host.h"
+#include "engine/order/offer.h"
 #include "formats/io/text.h"
+#include "serve/feed/leases.h"
 #include "util/comma_list.h"
 #include "util/intern.h"
 
@@ -117,6 +119,62 @@ int mr_batch_end(mr_job_batch *batch, int result, mr_error *err)
     return -1;
 }
 
+/* Saves a job that is in the engine. A task is new to the store; any other job keeps its digest. */
+static int save_taken(const mr_durable_queue *queue, const char *id, bool is_task,
+                      mr_job_record record, mr_error *err)
+{
+    mr_stored_job known = {0};
+    if (!is_task && mr_store_find(queue->store, id, &known, err) < 0)
+        return -1;
+    record.digest = known.record.digest;
+    if (!record.run)
+        record.run = known.record.run;
+    return mr_store_put(queue->store, mr_get_job(queue->engine, id), &record, err);
+}
+
+static int save_take(const mr_durable_queue *queue, const mr_durable_take *take, const mr_row *row,
+                     const char *array, mr_time now, mr_error *err)
+{
+    const mr_job_record record = {.run = mr_new_run(),
+                                  .ran_in = row->partition,
+                                  .take_key = take->key,
+                                  .lease = take->lease,
+                                  .due = take->lease ? now + take->lease : 0};
+    /* The same take may go on to start the array's last task, and then saves the array again. */
+    if (save_taken(queue, row->id, array != NULL, record, err) < 0 ||
+        (array && save_taken(queue, array, false, (mr_job_record){0}, err) < 0))
+        return -1;
+    return save_usage(queue, mr_job_association(queue->engine, row->id), now, err);
+}
+
+int mr_queue_take(const mr_durable_queue *queue, const mr_durable_take *take, mr_time now,
+                  mr_buffer *ids, mr_error *err)
+{
+    const mr_row *rows[MR_TAKE_COUNT_MAX];
+    size_t most = MR_MIN(take->count, MR_COUNT(rows));
+    int count = mr_take_fitting(queue->engine, take->offer, now, rows, most, err);
+    if (count <= 0)
+        return count;
+    int result = mr_store_begin(queue->store, err);
+    for (size_t i = 0; result == 0 && i < (size_t)count; i++) {
+        mr_put_bytes(ids, rows[i]->id, strlen(rows[i]->id) + 1);
+        result = save_take(queue, take, rows[i], mr_array_of_taken(queue->engine, i), now, err);
+    }
+    if (mr_store_end(queue->store, result < 0 ? -1 : mr_buffer_flush(ids, err), err) == 0)
+        return 0;
+    mr_undo_take(queue->engine, (size_t)count);
+    return -1;
+}
+
+int mr_queue_renew_take(const mr_durable_queue *queue, const char *key, mr_time lease, mr_time now,
+                        mr_error *err)
+{
+    int result = mr_store_begin(queue->store, err);
+    if (result == 0)
+        result = mr_store_renew_take(queue->store, key, lease, now, err);
+    return mr_store_end(queue->store, result, err);
+}
+
 /* Returns the state in which an action ends a job, or NULL if it ends none. */
 static const char *end_state_of(mr_action action)
 {
@@ -159,14 +217,12 @@ static int replace_fields(mr_engine *engine, const mr_job *job, mr_job_record *r
     return restore_in_engine(engine, job, record, now, err);
 }
 
-/* Starts a job and records its partition, even if the engine chose it. `texts` holds the name. */
+/* Starts a job where it stands best, and records that partition. `texts` holds the name. */
 static int start(mr_engine *engine, const mr_job_change *change, mr_job_record *record,
                  mr_symbols *texts, mr_time now, mr_error *err)
 {
-    const mr_explanation *best =
-        change->partition ? NULL : mr_explain(engine, change->id, NULL, NULL);
-    record->ran_in = best ? best->partition : change->partition;
-    record->take_key = change->take_key;
+    const mr_explanation *best = mr_explain(engine, change->id, NULL, NULL);
+    record->ran_in = best ? best->partition : NULL;
     record->run = mr_new_run();
     if (record->ran_in && mr_symbols_keep(texts, &record->ran_in, err) == MR_NONE)
         return -1;
@@ -178,11 +234,16 @@ static int act(mr_engine *engine, const mr_job_change *change, const previous_jo
                mr_job_record *record, mr_symbols *texts, mr_time now, mr_error *err)
 {
     static int (*const calls[])(mr_engine *, const char *, mr_time, mr_error *) = {
-        [MR_DO_HOLD] = mr_hold,       [MR_DO_RELEASE] = mr_release, [MR_DO_BLOCK] = block,
-        [MR_DO_REQUEUE] = mr_requeue, [MR_DO_FINISH] = mr_finish,   [MR_DO_CANCEL] = mr_cancel};
+        [MR_DO_HOLD] = mr_hold,           [MR_DO_RELEASE] = mr_release, [MR_DO_BLOCK] = block,
+        [MR_DO_END_DELAY] = mr_end_delay, [MR_DO_FINISH] = mr_finish,   [MR_DO_CANCEL] = mr_cancel};
+    if (mr_update_due(record, change, was->state, now, err) < 0)
+        return -1;
     if (change->fields && replace_fields(engine, change->fields, record, now, err) < 0)
         return -1;
     record->was_blocked |= was->state == MR_BLOCKED || change->action == MR_DO_BLOCK;
+    record->was_blocked &= change->action != MR_DO_END_DELAY;
+    if (change->action == MR_DO_REQUEUE)
+        return mr_requeue_with_options(engine, change, now, err);
     if (change->action == MR_DO_START)
         return start(engine, change, record, texts, now, err);
     return calls[change->action] ? calls[change->action](engine, change->id, now, err) : 0;

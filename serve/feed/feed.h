@@ -6,9 +6,7 @@
 #include "serve/feed/token.h"
 #include "web/http/request.h"
 
-#define MR_RECENT_MAX 256
-
-/* The daemon sets all members but the last two. Only `token` may be used from other threads. */
+/* The daemon sets the members. Only `token` may be used from other threads. */
 typedef struct {
     mr_durable_queue queue;
     mr_token token;
@@ -16,10 +14,6 @@ typedef struct {
     void *host;
     mr_time (*now)(void *host);
     void (*changed)(void *host); /* After each write or disk error, and before its reply. */
-
-    /* The jobs that most recently became ready. A waiting take need check only these. */
-    char *recent[MR_RECENT_MAX];
-    uint64_t recent_count; /* How many have been added in all. */
 } mr_feed;
 
 /* These routes need the mr_feed as their `data`. */
@@ -27,8 +21,8 @@ extern const mr_route mr_feed_routes[];
 
 mr_handler mr_feed_take;
 
-/* Notes that the job may have become ready, and wakes the takes that wait. */
-void mr_feed_notify_ready(mr_feed *feed, const mr_request *request, const char *id);
+/* Writes the members of the job as it now stands. */
+int mr_feed_write_job(mr_request *request, mr_json_writer *json, const char *id, mr_error *err);
 /* Replies with the job as it now stands. */
 int mr_feed_reply_with_job(mr_request *request, const char *id, mr_error *err);
 /* Turns a handler's result into the route's. A disk error gets the status 507. */

@@ -2,6 +2,8 @@
 
 #include "formats/io/text.h"
 #include "formats/job_file/states.h"
+#include "serve/feed/leases.h"
+#include "serve/feed/resources.h"
 #include "util/comma_list.h"
 #include "util/hash.h"
 
@@ -11,6 +13,7 @@ void mr_request_body_clear(mr_request_body *body)
 {
     mr_job_parser_clear(&body->parser);
     mr_owned_job_clear(&body->changed);
+    mr_buffer_clear(&body->resources);
 }
 
 static int read_body(const mr_buffer *body, const mr_json_reader *reader, mr_error *err)
@@ -88,6 +91,16 @@ static int read_job_object(mr_request_body *body, const mr_json *object, const c
     return mr_read_job_object(&body->parser, object, ignored, err);
 }
 
+/* Sets the `tres` of the job that has just been read. `resources` is an object, or null. */
+static int read_resources(mr_request_body *body, const mr_json *resources, mr_error *err)
+{
+    if (mr_read_resources(resources, &body->resources, err) < 0)
+        return -1;
+    body->parser.builder.job.tres = resources->first ? mr_buffer_text(&body->resources) : NULL;
+    body->parser.named |= UINT64_C(1) << (mr_find_field(mr_fields, "tres", 0) - mr_fields);
+    return 0;
+}
+
 /* Moves the times that the sender gave from its clock to ours. */
 static int align(const mr_request_body *body, const mr_json *object, mr_job *job, mr_error *err)
 {
@@ -123,6 +136,11 @@ static MR_ALWAYS_INLINE uint64_t digest_of_field(const char *name, const char *t
     return mr_hash_mix(state ^ (uint64_t)number, 0x9e3779b97f4a7c15U);
 }
 
+static bool is_also_extra(const mr_job *job, const char *name, const char *value)
+{
+    return strcmp(mr_job_extra(job, name), value) == 0;
+}
+
 /* The digest is a sum over the fields that differ from their defaults, so that neither the order of
  * keys nor a field that is added later changes it. */
 static int64_t digest_of(const mr_job_builder *builder)
@@ -131,8 +149,9 @@ static int64_t digest_of(const mr_job_builder *builder)
     uint64_t sum = digest_of_field("state", mr_state_name(job->state), 0);
 #define ADD_NUMBER(constant, member, ...)                                                          \
     sum += job->member != defaults.member ? digest_of_field(#member, "", job->member) : 0;
-#define ADD_TEXT(constant, member, ...)                                                            \
-    sum += job->member ? digest_of_field(#member, job->member, 0) : 0;
+#define ADD_TEXT(constant, member, flags, ...)                                                     \
+    if (job->member && !(((flags)&MR_ALSO_EXTRA) && is_also_extra(job, #member, job->member)))     \
+        sum += digest_of_field(#member, job->member, 0);
     MR_GIVEN_NUMBERS(ADD_NUMBER)
     MR_GIVEN_TEXTS(ADD_TEXT)
     for (size_t i = 0; i < job->extra_count; i++)
@@ -150,7 +169,12 @@ typedef struct {
 static int submit(const submit_context *s, const mr_json *object, mr_error *err)
 {
     mr_job_builder *builder = &s->body->parser.builder;
-    if (read_job_object(s->body, object, "sent_at", err) < 0)
+    /* Any other `resources` than an object is an extra, like every key that is no field. */
+    const mr_json *resources = mr_json_get(object, "resources");
+    bool has_resources = resources && resources->type == MR_JSON_OBJECT;
+    if (read_job_object(s->body, object, has_resources ? "sent_at,resources" : "sent_at", err) <
+            0 ||
+        (has_resources && read_resources(s->body, resources, err) < 0))
         return -1;
     if (!builder->job.id)
         return mr_fail(err, MR_EINVAL, "it has no 'id', which every job needs");
@@ -193,7 +217,8 @@ int mr_read_submissions(mr_request_body *body, mr_job_batch *batch, mr_error *er
 
 /* ---- Changes ------------------------------------------------------------------------------- */
 
-#define CHANGE_KEYS "action,state,run,sent_at" /* Allowed besides the fields and `extra`. */
+/* Allowed besides the fields and `extra`. */
+#define CHANGE_KEYS "action,state,run,sent_at,resources,lease,delay,keep_seniority"
 
 typedef struct {
     mr_request_body *body;
@@ -211,6 +236,8 @@ static const struct {
     [MR_DO_BLOCK] = {"block", "blocked"},
     [MR_DO_START] = {"start", "running"},
     [MR_DO_REQUEUE] = {"requeue", ""},
+    [MR_DO_HEARTBEAT] = {"heartbeat", ""},
+    [MR_DO_END_DELAY] = {"", ""},
     [MR_DO_FINISH] = {"finish", "finished"},
     [MR_DO_CANCEL] = {"cancel", "cancelled"},
 };
@@ -242,8 +269,35 @@ static int read_action(const change_context *c, const mr_json *object, mr_error 
         return 0;
     return mr_fail(err, MR_EINVAL, "%s: '%s' is not one of %s", given->key,
                    mr_excerpt(given->text).text,
-                   action ? "hold, release, block, start, requeue, finish or cancel"
+                   action ? "hold, release, block, start, requeue, heartbeat, finish or cancel"
                           : "ready, blocked, held, running, finished or cancelled");
+}
+
+/* Returns the text of an option, or NULL if it is not given. */
+static const char *option_of(const mr_json *object, const char *name)
+{
+    const mr_json *option = mr_json_get(object, name);
+    return option && option->type != MR_JSON_NULL ? option->text : NULL;
+}
+
+static int read_options(const mr_json *object, mr_job_change *change, mr_error *err)
+{
+    const char *lease = option_of(object, "lease"), *delay = option_of(object, "delay");
+    const char *keeps = option_of(object, "keep_seniority");
+    if (lease && change->action != MR_DO_START && change->action != MR_DO_HEARTBEAT)
+        return mr_fail(err, MR_EINVAL, "lease goes only with the action start or heartbeat");
+    if ((delay || keeps) && change->action != MR_DO_REQUEUE)
+        return mr_fail(err, MR_EINVAL, "%s goes only with the action requeue",
+                       delay ? "delay" : "keep_seniority");
+    if (change->action == MR_DO_HEARTBEAT && !change->run)
+        return mr_fail(err, MR_EINVAL,
+                       "a heartbeat could renew another worker's lease: send the 'run' that the "
+                       "take returned");
+    if (keeps && mr_parse_boolean(keeps, &change->keeps_seniority, err) < 0)
+        return mr_fail_at(err, "keep_seniority");
+    if (lease && mr_parse_period("lease", lease, &change->lease, err) < 0)
+        return -1;
+    return delay ? mr_parse_period("delay", delay, &change->delay, err) : 0;
 }
 
 static int reject_key(const char *key, mr_error *err)
@@ -273,9 +327,9 @@ static int check_keys(const mr_json *object, mr_error *err)
         const mr_field *field = mr_job_column_named(member->key).field;
         if (mr_json_get(object, member->key) != member)
             return mr_fail(err, MR_EINVAL, "'%s' is given twice", mr_excerpt(member->key).text);
-        if (strcmp(member->key, "extra") == 0) {
+        if (strcmp(member->key, "extra") == 0 || strcmp(member->key, "resources") == 0) {
             if (member->type != MR_JSON_OBJECT && member->type != MR_JSON_NULL)
-                return mr_fail(err, MR_EINVAL, "extra is %s: expected an object",
+                return mr_fail(err, MR_EINVAL, "%s is %s: expected an object", member->key,
                                mr_json_type_name(member->type));
         } else if ((!field || field->unit == MR_UNIT_STATE) &&
                    mr_position_in_list(CHANGE_KEYS, member->key) == SIZE_MAX) {
@@ -285,15 +339,19 @@ static int check_keys(const mr_json *object, mr_error *err)
     return 0;
 }
 
+static bool is_named(const mr_job_parser *parser, const mr_field *field)
+{
+    return parser->named >> (field - mr_fields) & 1;
+}
+
 /* Copies the fields that the request does not name from the job as it stands. */
 static int fill_unnamed_fields(mr_job_parser *parser, const mr_json *object, const mr_job *job,
                                mr_error *err)
 {
     mr_job_builder *builder = &parser->builder;
     for (const mr_field *field = mr_fields; field->name; field++) {
-        bool is_named = parser->named >> (field - mr_fields) & 1;
         size_t size = field->type == MR_TYPE_TEXT ? sizeof(char *) : sizeof(int64_t);
-        if (field->offset && field->unit != MR_UNIT_STATE && !is_named)
+        if (field->offset && field->unit != MR_UNIT_STATE && !is_named(parser, field))
             memcpy((char *)&builder->job + field->offset, (const char *)job + field->offset, size);
     }
     builder->job.state = job->state;
@@ -301,7 +359,9 @@ static int fill_unnamed_fields(mr_job_parser *parser, const mr_json *object, con
     const mr_json *extras = mr_json_get(object, "extra");
     size_t old_extras = extras && extras->type == MR_JSON_NULL ? 0 : job->extra_count;
     for (size_t i = 0; i < old_extras; i++) {
-        if (mr_json_get(extras, job->extra[i].name))
+        const mr_field *field = mr_job_column_named(job->extra[i].name).field;
+        bool follows_field = field && (field->flags & MR_ALSO_EXTRA) && is_named(parser, field);
+        if (follows_field || mr_json_get(extras, job->extra[i].name))
             continue;
         if (builder->job.extra_count == MR_FILE_EXTRAS_MAX)
             return mr_fail(err, MR_ELIMIT, "a job can have at most %d extras", MR_FILE_EXTRAS_MAX);
@@ -317,9 +377,12 @@ static int on_change(void *data, const mr_json_record *record, mr_error *err)
     const change_context *c = data;
     mr_request_body *body = c->body;
     mr_job *builder = &body->parser.builder.job;
+    const mr_json *resources = mr_json_get(record->object, "resources");
     if (check_keys(record->object, err) < 0 || read_run(record->object, &c->change->run, err) < 0 ||
         read_action(c, record->object, err) < 0 ||
+        read_options(record->object, c->change, err) < 0 ||
         read_job_object(body, record->object, CHANGE_KEYS, err) < 0 ||
+        (resources && read_resources(body, resources, err) < 0) ||
         align(body, record->object, builder, err) < 0)
         return -1;
     if (!c->job)

@@ -16,13 +16,14 @@ typedef struct {
     bool is_ascii; /* The body is plain ASCII, so its strings need no UTF-8 check. */
     mr_job_parser parser;
     mr_owned_job changed;
+    mr_buffer resources;
 } mr_request_body;
 
 void mr_request_body_clear(mr_request_body *body);
 
 /* Adds each job of the body to the batch. */
 int mr_read_submissions(mr_request_body *body, mr_job_batch *batch, mr_error *err);
-/* Fills in the change's `fields`, `action` and `run`. `job` is as it stands, or NULL if it has
+/* Fills in all of the change but its `id`. `job` is as it stands, or NULL if it has
  * ended. */
 int mr_read_change(mr_request_body *body, const mr_job *job, mr_job_change *change, mr_error *err);
 

@@ -2,6 +2,8 @@
 #include "formats/values/units.h"
 #include "serve/feed/feed.h"
 #include "serve/feed/request_body.h"
+#include "serve/feed/resources.h"
+#include "web/web.h"
 
 #include <microhttpd.h>
 
@@ -42,6 +44,14 @@ static void write_field(mr_json_writer *json, const mr_job *job, const mr_field 
         mr_json_integer(json, field->name, *(const int64_t *)member);
 }
 
+static void write_time(mr_json_writer *json, const char *key, mr_time time)
+{
+    if (time)
+        mr_json_integer(json, key, time);
+    else
+        mr_json_null(json, key);
+}
+
 /* The run is written as a string, since many clients would round so large a number. */
 static void write_job_members(mr_json_writer *json, const mr_job *job, const mr_job_record *record)
 {
@@ -57,9 +67,13 @@ static void write_job_members(mr_json_writer *json, const mr_job *job, const mr_
                    job->state == MR_RUNNING ? mr_format_integer(record->run).text : NULL);
     mr_json_string(json, "partition", record->ran_in);
     mr_json_string(json, "key", record->take_key);
+    mr_write_resources(json, job->tres);
+    mr_json_integer(json, "array_task", job->array_task);
+    write_time(json, "lease_expires", job->state == MR_RUNNING ? record->due : 0);
+    write_time(json, "delayed_until", job->state == MR_RUNNING ? 0 : record->due);
 }
 
-int mr_feed_reply_with_job(mr_request *request, const char *id, mr_error *err)
+int mr_feed_write_job(mr_request *request, mr_json_writer *json, const char *id, mr_error *err)
 {
     const mr_feed *feed = request->data;
     const mr_job *job = mr_get_job(request->engine, id);
@@ -68,16 +82,22 @@ int mr_feed_reply_with_job(mr_request *request, const char *id, mr_error *err)
         request->status = MHD_HTTP_INTERNAL_SERVER_ERROR;
         return mr_fail(err, MR_ESTATE, "the change was made, but the job cannot be read back");
     }
+    if (job) {
+        write_job_members(json, job, &stored.record);
+    } else {
+        mr_json_string(json, "id", id);
+        mr_json_string(json, "state", stored.ending);
+    }
+    return 0;
+}
+
+int mr_feed_reply_with_job(mr_request *request, const char *id, mr_error *err)
+{
     mr_json_writer json = mr_reply_object(request);
     json.line_depth = 0;
-    if (job) {
-        write_job_members(&json, job, &stored.record);
-    } else {
-        mr_json_string(&json, "id", id);
-        mr_json_string(&json, "state", stored.ending);
-    }
+    int result = mr_feed_write_job(request, &json, id, err);
     mr_json_end_object(&json);
-    return 0;
+    return result;
 }
 
 static void write_note(void *json, const char *text)
@@ -110,12 +130,10 @@ static int submit_batch(mr_request *request, bool presumes_new, mr_error *err)
     mr_json_integer(&json, "submitted", (int64_t)batch.added);
     mr_json_integer(&json, "unchanged", (int64_t)batch.unchanged);
     mr_json_end_object(&json);
-    const char *id = batch.ids.bytes;
-    size_t notified = result == 0 ? MR_MIN(batch.added, MR_RECENT_MAX + 1) : 0;
-    for (size_t i = 0; i < notified; i++, id += strlen(id) + 1)
-        mr_feed_notify_ready(feed, request, id);
-    if (notified)
+    if (result == 0 && batch.added) {
+        mr_deferred_unpark(&request->web->deferred);
         feed->changed(feed->host);
+    }
     mr_buffer_clear(&batch.ids);
     mr_request_body_clear(&body);
     return result;
@@ -140,7 +158,7 @@ static int apply(mr_request *request, const mr_job_change *change, mr_time now, 
         return -1;
     const mr_job *job = mr_get_job(request->engine, change->id);
     if (job && job->state == MR_READY)
-        mr_feed_notify_ready(feed, request, change->id);
+        mr_deferred_unpark(&request->web->deferred);
     feed->changed(feed->host);
     return mr_feed_reply_with_job(request, change->id, err);
 }
@@ -193,7 +211,9 @@ const mr_route mr_feed_routes[] = {
     {"POST", "/api/v1/jobs", submit, "sent_at", admit, BATCH_BYTES_MAX},
     {"PATCH", "/api/v1/jobs/*", change_or_cancel, "id,sent_at", admit, BODY_BYTES_MAX},
     {"DELETE", "/api/v1/jobs/*", change_or_cancel, "id", admit, 0},
-    {"POST", "/api/v1/take", mr_feed_take, "partition,nodes,cpus,gpus,memory,time_limit,wait,key",
+    {"POST", "/api/v1/take", mr_feed_take,
+     "partition,account,queue,nodes,cpus,gpus,memory,time_limit,resources,"
+     "one_task,count,lease,wait,key",
      admit, BODY_BYTES_MAX},
     {"GET", "/api/v1/running", list_running, "after,limit", admit, 0},
     {0},

@@ -30,6 +30,10 @@ static const char *const migrations[] = {
     " account TEXT, user TEXT, partition TEXT, configured REAL NOT NULL, usage REAL NOT NULL,"
     " as_of INTEGER NOT NULL, PRIMARY KEY (account, user, partition)"
     ") WITHOUT ROWID;",
+
+    "ALTER TABLE jobs ADD COLUMN lease INTEGER;"
+    "ALTER TABLE jobs ADD COLUMN due INTEGER;"
+    "CREATE INDEX due_jobs ON jobs (due) WHERE due IS NOT NULL;",
 };
 
 static int pass_on_failure(const mr_store *store, mr_error *err)

@@ -16,6 +16,8 @@ typedef enum {
     MR_SQL_PUT_USAGE,
     MR_SQL_FIND,
     MR_SQL_FIND_TAKE,
+    MR_SQL_RENEW_TAKE,
+    MR_SQL_FIRST_DUE,
     MR_SQL_COUNT_JOBS,
     MR_SQL_JOBS,
     MR_SQL_RUNNING,
@@ -31,6 +33,7 @@ struct mr_store {
     int lock_fd;
     sqlite3 *db;
     bool is_new;
+    mr_time next_due;     /* No job is due before this. */
     struct stat files[2]; /* The database and its write-ahead log, as they were opened. */
     int changes_at_begin; /* SQLite's count of changed rows when the transaction began. */
     mr_error failure;     /* The last disk error, until a write succeeds. */

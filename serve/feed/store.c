@@ -10,11 +10,12 @@
 #define PARAMETER(...)                ", ?"
 #define FIELDS(X)                     MR_GIVEN_NUMBERS(X) MR_GIVEN_TEXTS(X)
 
-#define COLUMNS       "id, state, digest, was_blocked, run, ran_in, take_key, extra" FIELDS(COLUMN)
+#define RECORD        "digest, was_blocked, run, ran_in, take_key, lease, due"
+#define COLUMNS       "id, state, " RECORD ", extra" FIELDS(COLUMN)
 #define INTO_JOBS     " INTO jobs (" COLUMNS ") VALUES "
-#define ROW           "(?, ?, ?, ?, ?, ?, ?, ?" FIELDS(PARAMETER) ")"
+#define ROW           "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?" FIELDS(PARAMETER) ")"
 #define FOUR_OF(rows) rows ", " rows ", " rows ", " rows
-enum { ID, STATE, DIGEST, WAS_BLOCKED, RUN, RAN_IN, TAKE_KEY, EXTRA, FIRST_FIELD };
+enum { ID, STATE, DIGEST, WAS_BLOCKED, RUN, RAN_IN, TAKE_KEY, LEASE, DUE, EXTRA, FIRST_FIELD };
 enum { COLUMN_COUNT = FIRST_FIELD + MR_GIVEN_NUMBER_COUNT + MR_GIVEN_TEXT_COUNT };
 
 enum { ADDED_AT_ONCE = 16, FORGOTTEN_AT_ONCE = 10000 };
@@ -23,12 +24,14 @@ const char *const mr_sql_texts[MR_SQL_COUNT] = {
     /* A row is skipped if its id exists already, or is NULL because nothing was bound. */
     [MR_SQL_ADD] = "INSERT OR IGNORE" INTO_JOBS FOUR_OF(FOUR_OF(ROW)),
     [MR_SQL_PUT] = "REPLACE" INTO_JOBS ROW,
-    [MR_SQL_RETIRE] = "UPDATE jobs SET state = ?2, ended = ?3, take_key = NULL WHERE id = ?1",
+    [MR_SQL_RETIRE] = "UPDATE jobs SET state = ?2, ended = ?3, take_key = NULL, lease = NULL, "
+                      "due = NULL WHERE id = ?1",
     [MR_SQL_FORGET] = "DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE ended < ? LIMIT ?)",
     [MR_SQL_PUT_USAGE] = "REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?)",
-    [MR_SQL_FIND] = "SELECT ended, state, digest, was_blocked, run, ran_in, take_key FROM jobs "
-                    "WHERE id = ?",
-    [MR_SQL_FIND_TAKE] = "SELECT id FROM jobs WHERE take_key = ?",
+    [MR_SQL_FIND] = "SELECT ended, state, " RECORD " FROM jobs WHERE id = ?",
+    [MR_SQL_FIND_TAKE] = "SELECT id FROM jobs WHERE take_key = ? ORDER BY id",
+    [MR_SQL_RENEW_TAKE] = "UPDATE jobs SET lease = ?2, due = ?3 WHERE take_key = ?1",
+    [MR_SQL_FIRST_DUE] = "SELECT id, due FROM jobs WHERE due IS NOT NULL ORDER BY due LIMIT 1",
     [MR_SQL_COUNT_JOBS] = "SELECT (SELECT count(*) FROM jobs) - count(*) FROM jobs "
                           "WHERE ended IS NOT NULL",
     [MR_SQL_JOBS] = "SELECT " COLUMNS " FROM jobs WHERE ended IS NULL",
@@ -148,6 +151,10 @@ static int bind_job(row *to, const mr_job *job, const mr_job_record *record, mr_
         bind_integer(to->statement, to->first + RUN, record->run);
     bind_copy(to, RAN_IN, record->ran_in);
     bind_copy(to, TAKE_KEY, record->take_key);
+    if (record->lease)
+        bind_integer(to->statement, to->first + LEASE, record->lease);
+    if (record->due)
+        bind_integer(to->statement, to->first + DUE, record->due);
     bind_extras(to, job);
     bind_fields(to, job);
     return to->lacks_memory ? mr_fail_memory(err) : 0;
@@ -183,6 +190,8 @@ int mr_store_add(mr_store *store, const mr_job *job, const mr_job_record *record
 
 int mr_store_put(mr_store *store, const mr_job *job, const mr_job_record *record, mr_error *err)
 {
+    if (record->due)
+        store->next_due = MR_MIN(store->next_due, record->due);
     row to = {store->statements[MR_SQL_PUT], 0, &store->bound, false};
     return write_bound(store, MR_SQL_PUT, bind_job(&to, job, record, err), err);
 }
@@ -222,8 +231,11 @@ static mr_job_record record_at(sqlite3_stmt *statement)
 {
     return (mr_job_record){sqlite3_column_int64(statement, DIGEST),
                            sqlite3_column_int(statement, WAS_BLOCKED) != 0,
-                           sqlite3_column_int64(statement, RUN), text_at(statement, RAN_IN),
-                           text_at(statement, TAKE_KEY)};
+                           sqlite3_column_int64(statement, RUN),
+                           text_at(statement, RAN_IN),
+                           text_at(statement, TAKE_KEY),
+                           sqlite3_column_int64(statement, LEASE),
+                           sqlite3_column_int64(statement, DUE)};
 }
 
 /* Copies a string, since SQLite's own ends when the statement is reset. NULL stays NULL. */
@@ -249,17 +261,47 @@ int mr_store_find(mr_store *store, const char *id, mr_stored_job *found, mr_erro
     return finish(statement, result);
 }
 
-int mr_store_find_take(mr_store *store, const char *key, const char **id, mr_error *err)
+int mr_store_find_take(mr_store *store, const char *key, mr_buffer *ids, mr_error *err)
 {
     sqlite3_stmt *statement = store->statements[MR_SQL_FIND_TAKE];
     bind_text(statement, 0, key);
-    int result = step(store, statement, err);
-    if (result > 0) {
-        *id = text_at(statement, 0);
-        mr_symbols_clear(&store->found);
-        result = check_row(store, err) == 0 && keep(store, id, err) ? 1 : -1;
+    int result;
+    while ((result = step(store, statement, err)) > 0) {
+        mr_put(ids, mr_or_empty(text_at(statement, 0)));
+        mr_put_char(ids, '\0');
+        if (check_row(store, err) < 0 || mr_buffer_flush(ids, err) < 0)
+            return finish(statement, -1);
     }
     return finish(statement, result);
+}
+
+int mr_store_renew_take(mr_store *store, const char *key, mr_time lease, mr_time now, mr_error *err)
+{
+    sqlite3_stmt *statement = store->statements[MR_SQL_RENEW_TAKE];
+    bind_text(statement, 0, key);
+    bind_integer(statement, 1, lease);
+    bind_integer(statement, 2, now + lease);
+    store->next_due = MR_MIN(store->next_due, now + lease);
+    return finish(statement, step(store, statement, err));
+}
+
+mr_time mr_store_next_due(const mr_store *store)
+{
+    return store->next_due;
+}
+
+int mr_store_find_overdue(mr_store *store, mr_time now, const char **id, mr_error *err)
+{
+    sqlite3_stmt *statement = store->statements[MR_SQL_FIRST_DUE];
+    int result = step(store, statement, err);
+    if (result < 0)
+        return finish(statement, -1);
+    store->next_due = result ? sqlite3_column_int64(statement, 1) : MR_NEVER;
+    if (store->next_due >= now)
+        return finish(statement, 0);
+    *id = text_at(statement, 0);
+    mr_symbols_clear(&store->found);
+    return finish(statement, check_row(store, err) == 0 && keep(store, id, err) ? 1 : -1);
 }
 
 static int read_extras(sqlite3_stmt *statement, mr_job *job, mr_pair *extras, mr_error *err)

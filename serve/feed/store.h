@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/host.h"
+#include "util/buffer.h"
 
 typedef struct mr_store mr_store;
 
@@ -25,6 +26,8 @@ typedef struct {
     int64_t run;          /* Names its latest run, even once that is over. 0 before the first. */
     const char *ran_in;   /* The partition that it was started in, or NULL. */
     const char *take_key; /* Of the take that started it, or NULL. */
+    mr_time lease;        /* The seconds by which a heartbeat renews its lease, or 0. */
+    mr_time due;          /* The last second of its lease or delay, or 0. */
 } mr_job_record;
 
 /* Returns a random positive number to identify a run. */
@@ -55,9 +58,19 @@ int mr_store_retire(mr_store *store, const char *id, const char *ending, mr_time
 int mr_store_forget(mr_store *store, mr_time time, mr_error *err);
 int mr_store_put_usage(mr_store *store, const mr_usage *usage, mr_error *err);
 
+/* Gives the jobs that run under that key a lease from `now`. */
+int mr_store_renew_take(mr_store *store, const char *key, mr_time lease, mr_time now,
+                        mr_error *err);
+
+/* Returns a time before which no job is due. O(1). */
+mr_time mr_store_next_due(const mr_store *store);
+/* Appends the ids of the jobs that run under that key, each with its NUL. */
+int mr_store_find_take(mr_store *store, const char *key, mr_buffer *ids, mr_error *err);
+
 /* These two return 1 if they find a job, 0 if there is none, or -1. */
 int mr_store_find(mr_store *store, const char *id, mr_stored_job *found, mr_error *err);
-int mr_store_find_take(mr_store *store, const char *key, const char **id, mr_error *err);
+/* Finds the job that is due first, if that is before `now`. Call it outside a transaction. */
+int mr_store_find_overdue(mr_store *store, mr_time now, const char **id, mr_error *err);
 
 typedef int mr_stored_job_sink(void *data, const mr_job *job, const mr_job_record *record,
                                mr_error *err);

@@ -14,4 +14,4 @@ def test_the_walk_through_and_the_worker(tmp_path):
             ["sh", "-ec", script.replace("127.0.0.1:8470", "%s:%d" % feed.address)],
             cwd=tmp_path, encoding="utf-8", timeout=TIMEOUT).splitlines()
         assert "two" in printed and "one" not in printed
-        assert query_file(feed.state, "SELECT state FROM jobs") == [("finished",)] * 2
+        assert query_file(feed.state, "SELECT state FROM jobs") == [("finished",)] * 3

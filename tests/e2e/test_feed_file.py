@@ -48,6 +48,9 @@ def test_a_file_of_version_1_opens_whole(tmp_path):
         feed.change("finished", action="finish", run="11")
         assert feed.change("held", action="release")["state"] == "blocked"
         feed.change("finished", 409, action="cancel")
+        leased = feed.change("running", action="heartbeat", run="13", lease=60)
+        assert leased["lease_expires"] == NOW + 260
+        assert query_file(feed.state, "PRAGMA user_version") == [(2,)]
         assert feed.take().items() >= {
             **VERSION_1_JOBS[0], "memory": 10240, "state": "running", "start": NOW + 200,
             "partition": "cpu", "run": ANY, "key": None}.items()

@@ -96,6 +96,7 @@ def test_the_feeds_replies_are_as_described(tmp_path):
                 ("post", "jobs", [{"id": "a", "x": 1}, {"id": "b", "state": "running"}]),
                 ("patch", "jobs/{id}", {"time_limit": "unlimited", "eligible": "never"}),
                 ("post", "take", {"key": "k"}), ("get", "running", None),
+                ("post", "take", {"key": "k", "count": 2, "lease": "1m"}),
                 ("delete", "jobs/{id}", None)]:
             operation = resolved(DOCUMENT["paths"]["/api/v1/" + path][method])
             schema = operation["responses"]["200"]["content"]["application/json"]["schema"]
@@ -107,6 +108,7 @@ def test_the_feeds_replies_are_as_described(tmp_path):
 def test_every_route_and_parameter_is_documented(daemon):
     source = "".join((ROOT / path).read_text()
                      for path in ("web/http/router.c", "serve/feed/routes.c"))
+    source = re.sub(r'"\s+"', "", source)  # Joins the parts of a long string.
     routes = re.findall(r'\{"(\w+)", "(/[^"]*)", \w+,\s+(?:\.params = )?(?:"([^"]*)"|NULL)', source)
     served = {(method, path.replace("jobs/*", "jobs/{id}").rstrip("*")):
               set(names.split(",")) - {""} for method, path, names in routes}

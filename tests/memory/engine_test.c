@@ -101,6 +101,35 @@ static void scene_under_a_queue_tree(void)
     has_queues = false;
 }
 
+/* Each take limits something new, and so builds another index. */
+static void scene_of_takes_that_fit(void)
+{
+    begin_twins(12);
+    mr_offer offer = mr_offer_defaults();
+    offer.one_task = true;
+    for (int i = 0; i < 4; i++) {
+        offer.cpus = 2;
+        offer.accounts = i > 0 ? "bio" : NULL;
+        offer.partitions = i > 1 ? "gpu,unlisted" : NULL;
+        offer.queues = i > 2 ? "root.a" : NULL;
+        const mr_row *ours, *theirs;
+        int count = RISK(mr_take_fitting(twins.subject, &offer, twins.now, &ours, 1, &twins.err));
+        if (twin_follows(MR_MIN(count, 0)))
+            expect(mr_take_fitting(twins.twin, &offer, twins.now, &theirs, 1, NULL) == count &&
+                       (!count || strcmp(ours->id, theirs->id) == 0),
+                   "another job was taken");
+        submit_to_both(12 + i, 13 + i);
+    }
+    end_twins();
+}
+
+static void scene_of_takes_from_a_tree(void)
+{
+    has_queues = true;
+    scene_of_takes_that_fit();
+    has_queues = false;
+}
+
 static void scene_without_rules(void)
 {
     mr_engine *engine = RISK(mr_engine_new(NULL, &twins.err));
@@ -114,6 +143,7 @@ static void (*const scenes[])(void) = {
     scenario_replace_rules,  scenario_what_if,
     scene_of_stills,         scene_of_a_mirror,
     scene_without_rules,     scene_under_a_queue_tree,
+    scene_of_takes_that_fit, scene_of_takes_from_a_tree,
 };
 
 START_TEST(one_failure_leaves_the_engine_as_it_was)

@@ -141,6 +141,7 @@ mr_job *numbered_job(int number)
     job.state = number % 7 == 6 ? MR_BLOCKED + number / 7 % 3 : MR_READY;
     job.submit = EPOCH - 1000 - number * 37 % 900;
     job.cpus = 1 + number % 8;
+    job.tasks = number % 4 == 1 ? 3 : 1;
     job.user = users[number % 4];
     job.account = number % 3 ? "bio" : "physics";
     job.qos = number % 2 ? "high" : NULL;

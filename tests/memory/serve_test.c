@@ -11,14 +11,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { JOBS = 8, REQUESTS = 150, SUBMISSION = MR_DO_CANCEL + 1, NOW = 1700000000 };
+enum { JOBS = 8, REQUESTS = 150, TAKE = MR_DO_CANCEL + 1, SUBMISSION, NOW = 1700000000 };
 
 /* The twin is sent only the requests that did not run into a fault. */
 static mr_durable_queue subject, twin;
 static char directory[] = "/tmp/moonrank-feed-XXXXXX", paths[2][64];
 
 typedef struct {
-    uint32_t action; /* An mr_action, or SUBMISSION. */
+    uint32_t action; /* An mr_action, TAKE or SUBMISSION. */
     int number;
     bool has_fields;
 } request;
@@ -49,17 +49,33 @@ static int submit_two(const mr_durable_queue *queue, mr_error *err)
     return result;
 }
 
+static int take_three(const mr_durable_queue *queue, mr_error *err)
+{
+    mr_offer offer = mr_offer_defaults();
+    offer.one_task = true;
+    offer.cpus = current.has_fields ? MR_UNLIMITED : 4 + current.number;
+    const mr_durable_take take = {&offer, 3, 60, "key"};
+    mr_buffer ids = {0};
+    int result = mr_queue_take(queue, &take, NOW, &ids, err);
+    mr_buffer_clear(&ids);
+    return result;
+}
+
 static int send_to(const mr_durable_queue *queue, mr_error *err)
 {
     if (current.action == SUBMISSION)
         return submit_two(queue, err);
+    if (current.action == TAKE)
+        return take_three(queue, err);
     mr_job fields = *numbered_job(current.number);
     const mr_job *known = mr_get_job(queue->engine, fields.id);
     fields.state = known ? known->state : MR_READY;
     fields.comment = "changed";
     mr_job_change change = {.id = fields.id,
                             .fields = current.has_fields ? &fields : NULL,
-                            .action = (mr_action)current.action};
+                            .action = (mr_action)current.action,
+                            .lease = current.action == MR_DO_HEARTBEAT ? 30 : 0,
+                            .delay = current.action == MR_DO_REQUEUE ? current.number % 2 : 0};
     return mr_queue_change(queue, &change, NOW, err);
 }
 
@@ -70,7 +86,7 @@ static int expect_in_twin(void *count, const mr_job *job, const mr_job_record *r
     const mr_job *live = mr_get_job(twin.engine, job->id);
     expect(live && mr_same_job(job, live), job->id);
     expect(mr_store_find(twin.store, job->id, &theirs, err) == 1, job->id);
-    expect(record->was_blocked == theirs.record.was_blocked &&
+    expect(record->was_blocked == theirs.record.was_blocked && record->due == theirs.record.due &&
                !strcmp(mr_or_empty(record->ran_in), mr_or_empty(theirs.record.ran_in)),
            job->id);
     ++*(size_t *)count;

@@ -37,7 +37,6 @@ struct mr_request {
     const mr_web_snapshot *snapshot; /* The newest one, held during each call of the handler. */
     mr_engine *engine;               /* NULL unless this is the engine's thread. */
     double parked_until;             /* On the monotonic clock. */
-    uint64_t mark; /* A value that the handler keeps while the request is parked. */
 
     unsigned status;  /* 0 until there is a reply. */
     const char *type; /* The reply's Content-Type; by default JSON. */
