@@ -54,8 +54,9 @@ void mr_prefetch_walk(mr_engine *engine);
 
 /* ---- Scoring a job that is not in the queue -------------------------------------------------- */
 
-/* Computes the points that site factor `index` would give `job` at `now` if it were ready and the
- * first of its peers. All else is as for mr_forecast. A failure of the factor is MR_EPOLICY. */
+/* Computes the points that site factor `index` would give `job` at `now` if it were ready. Among
+ * its peers it has the rank of the ready job with its id, or else the first. All else is as for
+ * mr_forecast. A failure of the factor is MR_EPOLICY. */
 int mr_try_job(mr_engine *engine, size_t index, const mr_job *job, mr_time now, int32_t *points,
                mr_error *err);
 

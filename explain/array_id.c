@@ -66,3 +66,12 @@ uint32_t mr_find_job_or_task(const mr_jobs *jobs, const char *name)
     }
     return MR_NONE;
 }
+
+mr_job_array mr_find_array(const mr_jobs *jobs, const char *name)
+{
+    size_t length = strspn(name, DIGITS);
+    const mr_text_column *arrays = extra_column(jobs, "array_job_id");
+    if (!arrays || !length || name[length + (name[length] == '_')])
+        return (mr_job_array){0};
+    return (mr_job_array){arrays->symbols, mr_symbols_find_bytes(&arrays->table, name, length)};
+}

@@ -1,5 +1,7 @@
 #include "explain/indexed_filter.h"
 
+#include "formats/io/text.h"
+
 #include <stdlib.h>
 
 static const mr_text searched_columns[MR_SEARCHED_COLUMNS] = {MR_TEXT_NAME, MR_TEXT_USER,
@@ -51,11 +53,15 @@ int mr_indexed_filter_init(mr_indexed_filter *indexed, const mr_queue_index *ind
 int mr_indexed_filter_search(mr_indexed_filter *indexed, const char *text, const char *user,
                              mr_error *err)
 {
+    if (!text)
+        return 0;
     indexed->search = text;
+    indexed->named_slot = mr_find_job_or_task(&indexed->index->queue->jobs, text);
+    indexed->named_array = mr_find_array(&indexed->index->queue->jobs, text);
     indexed->searches_everyone = !user;
     indexed->searchable_user =
         user && *user ? mr_symbols_find(table_of(indexed, MR_TEXT_USER), user) : MR_NONE;
-    for (size_t i = 0; text && i < MR_SEARCHED_COLUMNS; i++) {
+    for (size_t i = 0; i < MR_SEARCHED_COLUMNS; i++) {
         if (!(indexed->verdicts[i] =
                   calloc(mr_symbols_end(table_of(indexed, searched_columns[i])), 1)))
             return mr_fail_memory(err);
@@ -115,13 +121,14 @@ static bool has_text(mr_indexed_filter *indexed, uint32_t row)
         uint8_t *verdict = &indexed->verdicts[i][symbol];
         if (*verdict == UNTRIED) {
             const char *text = mr_symbols_text(table_of(indexed, searched_columns[i]), symbol);
-            *verdict = strcasestr(text, indexed->search) ? MATCHES : MISSES;
+            *verdict = mr_contains_any_case(text, indexed->search) ? MATCHES : MISSES;
         }
         if (*verdict == MATCHES)
             return true;
     }
-    return strcasestr(mr_ids_text(&queue->jobs.ids, mr_rows_job(&queue->rows, row)),
-                      indexed->search);
+    uint32_t slot = mr_rows_job(&queue->rows, row);
+    return slot == indexed->named_slot || mr_array_has(&indexed->named_array, slot) ||
+           mr_contains_any_case(mr_ids_text(&queue->jobs.ids, slot), indexed->search);
 }
 
 bool mr_indexed_filter_admits(mr_indexed_filter *indexed, uint32_t position)

@@ -2,6 +2,7 @@
  * and selects the same rows as mr_filter_admits. */
 #pragma once
 
+#include "explain/array_id.h"
 #include "explain/filter.h"
 #include "explain/queue_index.h"
 
@@ -19,6 +20,8 @@ typedef struct {
     size_t condition_count;
 
     const char *search;
+    uint32_t named_slot; /* The job that the search names as squeue would, or MR_NONE. */
+    mr_job_array named_array;
     uint32_t searchable_user; /* A symbol, or MR_NONE. */
     bool searches_everyone;
     uint8_t *verdicts[MR_SEARCHED_COLUMNS]; /* By symbol, so that each string is searched once. */
@@ -27,8 +30,9 @@ typedef struct {
 /* Clear `indexed` even after a failure. An error begins with the name of the field. */
 int mr_indexed_filter_init(mr_indexed_filter *indexed, const mr_queue_index *index,
                            const mr_filter *filter, mr_error *err);
-/* Also requires `text`, in any ASCII case, in the id, name, user or account. The last three are
- * searched only for the jobs of `user`, unless that is NULL. */
+/* Also requires `text`, in any case, in the id, name, user or account. The last three are
+ * searched only for the jobs of `user`, unless that is NULL. The text may also name an array or one
+ * of its tasks. */
 int mr_indexed_filter_search(mr_indexed_filter *indexed, const char *text, const char *user,
                              mr_error *err);
 void mr_indexed_filter_clear(mr_indexed_filter *indexed);

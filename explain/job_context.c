@@ -46,6 +46,24 @@ int mr_find_positions(const mr_queue_snapshot *queue, const char *id, const char
     return fail_without_rows(&copy.job, id, partitions, err);
 }
 
+static uint32_t partition_at(const mr_queue_snapshot *queue, uint32_t position)
+{
+    return mr_row_symbol(queue, MR_TEXT_PARTITION, queue->row_at[position]);
+}
+
+void mr_choose_compared_rows(const mr_queue_snapshot *queue, const mr_job_positions *job,
+                             const mr_job_positions *versus, size_t chosen[2])
+{
+    for (chosen[0] = 0; chosen[0] < job->count; chosen[0]++) {
+        for (chosen[1] = 0; chosen[1] < versus->count; chosen[1]++) {
+            if (partition_at(queue, job->items[chosen[0]]) ==
+                partition_at(queue, versus->items[chosen[1]]))
+                return;
+        }
+    }
+    chosen[0] = chosen[1] = 0;
+}
+
 /* `context` is zeroed, and its explanation goes in `storage`. */
 static void fill_context(const mr_queue_index *index, uint32_t position, mr_job_context *context,
                          mr_explained *storage)
@@ -93,9 +111,12 @@ int mr_job_report_fill(mr_job_report *report, const mr_job_query *query, mr_erro
     mr_explained *storage = report->storage;
     if (!report->contexts || !storage)
         return mr_fail_memory(err);
+    size_t chosen[2];
+    mr_choose_compared_rows(query->index->queue, &query->job, &query->versus, chosen);
+    report->compared = &report->contexts[chosen[0]];
     double deadline = mr_monotonic_seconds() + query->seconds;
     for (size_t i = 0; i < count; i++) {
-        uint32_t position = i < own ? query->job.items[i] : query->versus.items[0];
+        uint32_t position = i < own ? query->job.items[i] : query->versus.items[chosen[1]];
         fill_context(query->index, position, &report->contexts[i], &storage[i]);
         if (mr_monotonic_seconds() < deadline)
             add_scores(query->engine, &storage[i]);

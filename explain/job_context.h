@@ -14,6 +14,11 @@ typedef struct {
 int mr_find_positions(const mr_queue_snapshot *queue, const char *id, const char *partitions,
                       mr_job_positions *found, mr_error *err);
 
+/* Chooses the rows by which two jobs are compared, as indices into their positions: those in the
+ * first of the job's partitions in which both wait, or else the best row of each. */
+void mr_choose_compared_rows(const mr_queue_snapshot *queue, const mr_job_positions *job,
+                             const mr_job_positions *versus, size_t chosen[2]);
+
 typedef struct {
     const mr_queue_index *index;
     mr_engine *engine; /* The queue's own, for what a pass does not keep: scores and the future. */

@@ -31,42 +31,55 @@ static outcome order_at(mr_engine *engine, const mr_comparison *comparison, mr_t
     return mr_compare_rows(&then[0], &then[1]).ahead == &then[0] ? STILL_BEHIND : OVERTAKEN;
 }
 
-/* The order holds at `before`, and has changed at `after`. */
-static int bisect(mr_engine *engine, mr_comparison *comparison, mr_time before, mr_time after,
-                  mr_error *err)
+/* The order is not yet `sought` at `before`, and is at `*after`, which moves to the first second at
+ * which it is. */
+static int bisect(mr_engine *engine, const mr_comparison *comparison, outcome sought,
+                  mr_time before, mr_time *after, mr_error *err)
 {
-    while (after - before > 1) {
-        mr_time middle = before + (after - before) / 2;
+    while (*after - before > 1) {
+        mr_time middle = before + (*after - before) / 2;
         outcome order = order_at(engine, comparison, middle, err);
         if (order == FAILED)
             return -1;
-        *(order == OVERTAKEN ? &after : &before) = middle;
+        *(order == sought ? after : &before) = middle;
     }
-    comparison->overtakes_at = after;
     return 0;
 }
 
-static int find_overtaking(mr_engine *engine, mr_comparison *comparison, double deadline,
-                           mr_error *err)
+/* Looks beyond the comparison's horizon, and extends it, until the order is `sought`. Sets `*found`
+ * only if that happens. */
+static int find_order(mr_engine *engine, mr_comparison *comparison, outcome sought, mr_time *found,
+                      double deadline, mr_error *err)
 {
-    comparison->horizon = 0;
-    comparison->overtakes_at = MR_NEVER;
-    if (comparison->decider == MR_DECIDED_BY_STATE || comparison->decider == MR_DECIDED_BY_TIER)
-        return 0;
-    mr_time now = comparison->ahead->now;
+    mr_time now = comparison->ahead->now, from = comparison->horizon;
     while (comparison->horizon < MR_OVERTAKE_HORIZON && mr_monotonic_seconds() < deadline) {
         mr_time seen = comparison->horizon;
-        mr_time step = MR_MIN(MR_MAX(seen / STEPS_PER_DOUBLING, SHORTEST_STEP), LONGEST_STEP);
+        mr_time step =
+            MR_MIN(MR_MAX((seen - from) / STEPS_PER_DOUBLING, SHORTEST_STEP), LONGEST_STEP);
         mr_time next = MR_MIN(seen + step, MR_OVERTAKE_HORIZON);
         outcome order = order_at(engine, comparison, now + next, err);
         /* Past a failure the points mean nothing, and each try may cost a policy's whole budget. */
         if (order == FAILED || order == UNKNOWN)
             return order == FAILED ? -1 : 0;
         comparison->horizon = next;
-        if (order == OVERTAKEN)
-            return bisect(engine, comparison, now + seen, now + next, err);
+        if (order == sought) {
+            *found = now + next;
+            return bisect(engine, comparison, sought, now + seen, found, err);
+        }
     }
     return 0;
+}
+
+static int find_overtaking(mr_engine *engine, mr_comparison *comparison, double deadline,
+                           mr_error *err)
+{
+    if (comparison->decider == MR_DECIDED_BY_STATE || comparison->decider == MR_DECIDED_BY_TIER)
+        return 0;
+    if (find_order(engine, comparison, OVERTAKEN, &comparison->overtakes_at, deadline, err) < 0)
+        return -1;
+    if (comparison->overtakes_at == MR_NEVER)
+        return 0;
+    return find_order(engine, comparison, STILL_BEHIND, &comparison->regains_at, deadline, err);
 }
 
 int mr_compare_with(mr_engine *engine, mr_job_report *report, const mr_job_context *other,
@@ -76,6 +89,6 @@ int mr_compare_with(mr_engine *engine, mr_job_report *report, const mr_job_conte
         return mr_fail(err, MR_EINVAL, "job '%s' cannot be compared with itself",
                        mr_excerpt(other->row.id).text);
     report->other = other;
-    report->comparison = mr_compare_rows(report->contexts[0].why, other->why);
+    report->comparison = mr_compare_rows(report->compared->why, other->why);
     return find_overtaking(engine, &report->comparison, deadline, err);
 }

@@ -2,11 +2,21 @@
 
 #include "engine/jobs/fields.h"
 #include "formats/io/text.h"
+#include "formats/values/units.h"
 
 const char *mr_pending_reason(const mr_job *job)
 {
     const char *reason = mr_job_extra(job, MR_EXTRA_REASON);
     return *reason && strcmp(reason, "None") != 0 ? reason : NULL;
+}
+
+mr_time mr_begin_time(const mr_explanation *why)
+{
+    mr_time begin = why->job->eligible;
+    const char *from_slurm = mr_job_extra(why->job, MR_EXTRA_BEGIN_TIME);
+    if (begin == MR_NEVER && *from_slurm && mr_parse_time(from_slurm, &begin, NULL) < 0)
+        return MR_NEVER;
+    return why->job->state != MR_READY && begin > why->now ? begin : MR_NEVER;
 }
 
 void mr_put_pending_reason(mr_buffer *out, const mr_job *job)

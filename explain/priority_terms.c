@@ -23,6 +23,33 @@ static void set_shares(mr_terms *terms)
         terms->items[i].share = terms->items[i].shadow ? 0 : terms->items[i].points / total;
 }
 
+static double fraction_left(const mr_term *term)
+{
+    return term->points - term->whole;
+}
+
+/* A priority is the sum cut to a whole number, so terms that are each rounded to the nearest can
+ * miss it by several points. This rounds all down, and then the largest fractions up. Only built-in
+ * factors have fractions. */
+static void set_whole_points(mr_terms *terms, uint32_t priority)
+{
+    double sum = 0, whole_sum = 0;
+    for (mr_term *term = terms->items; term < terms->items + terms->count; term++) {
+        term->whole = floor(term->points);
+        sum += term->shadow ? 0 : term->points;
+        whole_sum += term->shadow ? 0 : term->whole;
+    }
+    /* The engine adds in another order, which can decide a sum that is all but whole. */
+    double total = fabs(sum - priority) <= 1 ? priority : floor(sum);
+    int missing = (int)fmin(fmax(total - whole_sum, 0), MR_BUILTIN_COUNT);
+    for (; missing > 0; missing--) {
+        mr_term *largest = terms->items;
+        for (mr_term *term = terms->items; term < terms->items + MR_BUILTIN_COUNT; term++)
+            largest = fraction_left(term) > fraction_left(largest) ? term : largest;
+        largest->whole = ceil(largest->points);
+    }
+}
+
 void mr_list_terms(const mr_explanation *why, mr_terms *terms)
 {
     terms->count = 0;
@@ -40,6 +67,7 @@ void mr_list_terms(const mr_explanation *why, mr_terms *terms)
              (mr_part){(double)job->manual, 1, (double)job->manual});
     add_term(terms, MR_TERM_NICE, "nice", (mr_part){(double)job->nice, -1, (double)-job->nice});
     set_shares(terms);
+    set_whole_points(terms, why->priority);
 }
 
 const char *mr_term_kind_name(mr_term_kind kind)

@@ -18,6 +18,7 @@ typedef struct {
     double value;      /* Before the weight. NaN if it is not known. */
     double weight;
     double points; /* What it adds to the priority. For nice, that has the opposite sign. */
+    double whole;  /* `points`, rounded up or down so that the terms add up to the priority. */
     double share;  /* Its part of the sum of all absolute points, with its own sign. */
     mr_term_kind kind;
     bool shadow;

@@ -17,7 +17,8 @@ typedef struct {
     const mr_settings *settings;
     mr_job_context *contexts; /* One for each of the job's partitions, the best first. */
     size_t context_count;
-    const mr_job_context *other; /* The row that the first is compared with, or NULL. */
+    const mr_job_context *other;    /* The row of another job, or NULL. */
+    const mr_job_context *compared; /* The one of `contexts` that `other` is compared with. */
     mr_comparison comparison;
     void *storage; /* Holds the explanations that the contexts point to. */
 } mr_job_report;

@@ -148,6 +148,7 @@ static void write_terms(mr_json_writer *json, const mr_explanation *why,
         mr_json_number(json, "value", term->value);
         mr_json_number(json, "weight", term->weight);
         mr_json_number(json, "points", term->points);
+        mr_json_number(json, "whole_points", term->whole);
         mr_json_number(json, "share", term->share);
         mr_json_boolean(json, "shadow", term->shadow);
         mr_json_string(json, "error", term->error);
@@ -163,6 +164,8 @@ static void write_context(mr_json_writer *json, const char *key, const mr_job_co
     mr_put_summary(&text, context);
     mr_json_begin_object(json, key);
     write_row_members(json, &context->row, context->why);
+    mr_time begin = mr_begin_time(context->why);
+    write_optional(json, "begin_time", begin != MR_NEVER, begin);
     write_count(json, "ready_rows", context->ready_rows);
     write_count(json, "partition_ready_rows", context->partition_ready_rows);
     write_buffer(json, "summary", &text);
@@ -179,10 +182,12 @@ static void write_versus(mr_json_writer *json, const mr_job_report *report)
     mr_put_char(&text, ' ');
     mr_put_outlook(&text, comparison);
     mr_json_begin_object(json, "versus");
+    mr_json_string(json, "partition", report->compared->row.partition);
     mr_json_string(json, "ahead", ahead->state == MR_READY ? ahead->id : NULL);
     mr_json_string(json, "decided_by", mr_decider_name(comparison->decider));
     write_optional(json, "overtakes_at", comparison->overtakes_at != MR_NEVER,
                    comparison->overtakes_at);
+    write_optional(json, "regains_at", comparison->regains_at != MR_NEVER, comparison->regains_at);
     mr_json_integer(json, "horizon", comparison->horizon);
     write_buffer(json, "summary", &text);
     write_context(json, "row", report->other, report->settings);

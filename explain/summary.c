@@ -54,7 +54,7 @@ static void put_weakest_term(mr_buffer *out, const mr_job_context *context)
     mr_put_format(out,
                   " What holds it back most is %s: it gets %.0f points, where a typical job ahead "
                   "of it gets %.0f.",
-                  weakest->name, weakest->points, rint(weakest->points) + widest_gap);
+                  weakest->name, weakest->whole, rint(weakest->points) + widest_gap);
 }
 
 static void put_obstacle(mr_buffer *out, const mr_job_context *context)
@@ -90,9 +90,9 @@ static void put_not_ready(mr_buffer *out, const mr_explanation *why)
     const mr_job *job = why->job;
     if (job->state == MR_HELD)
         mr_put(out, ": it has priority 0 and no place in the queue until it is released.");
-    else if (job->eligible > why->now && job->eligible != MR_NEVER)
+    else if (mr_begin_time(why) != MR_NEVER)
         mr_put_format(out, ": it has no place in the queue before its begin time, %s.",
-                      mr_format_time(job->eligible).text);
+                      mr_format_time(mr_begin_time(why)).text);
     else
         mr_put(out, ": it has no place in the queue while it waits for a dependency or a "
                     "begin time.");

@@ -50,6 +50,7 @@ typedef struct {
     mr_decider decider;
     mr_time horizon;      /* How far ahead a forecast has looked; 0 if none has. */
     mr_time overtakes_at; /* When `behind` goes first, or MR_NEVER if not within the horizon. */
+    mr_time regains_at;   /* When `ahead` then goes first again, or MR_NEVER likewise. */
 } mr_comparison;
 
 /* Fills in all but the overtaking time, for which see explain/overtake_time.h. */

@@ -4,7 +4,6 @@
 #include "formats/values/units.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 static mr_comparison decided(mr_decider decider, bool a_leads, const mr_explanation *a,
                              const mr_explanation *b)
@@ -12,7 +11,8 @@ static mr_comparison decided(mr_decider decider, bool a_leads, const mr_explanat
     return (mr_comparison){.ahead = a_leads ? a : b,
                            .behind = a_leads ? b : a,
                            .decider = decider,
-                           .overtakes_at = MR_NEVER};
+                           .overtakes_at = MR_NEVER,
+                           .regains_at = MR_NEVER};
 }
 
 mr_comparison mr_compare_rows(const mr_explanation *a, const mr_explanation *b)
@@ -44,8 +44,9 @@ static void put_best_term(mr_buffer *out, const char *verb, const mr_explanation
     const char *name = NULL;
     double widest_gap = 0;
     for (size_t i = 0; i < ours.count; i++) {
-        double gap = rint(ours.items[i].points) - rint(theirs.items[i].points);
-        if (!ours.items[i].shadow && gap > widest_gap) {
+        double gap = ours.items[i].whole - theirs.items[i].whole;
+        if (!ours.items[i].shadow && ours.items[i].points > theirs.items[i].points &&
+            gap > widest_gap) {
             name = ours.items[i].name;
             widest_gap = gap;
         }
@@ -123,4 +124,8 @@ void mr_put_outlook(mr_buffer *out, const mr_comparison *comparison)
                       ahead->job->id, mr_format_duration_human(comparison->horizon).text);
     else
         mr_put(out, "There is no forecast while a policy fails for either job.");
+    if (comparison->regains_at != MR_NEVER)
+        mr_put_format(
+            out, " It loses the lead again %s later.",
+            mr_format_duration_human(comparison->regains_at - comparison->overtakes_at).text);
 }

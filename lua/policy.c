@@ -104,6 +104,10 @@ static int start(mr_policy *policy, size_t example, mr_error *err)
     policy->interpret = spec->options.interpret || example;
     policy->info = (mr_policy_info){
         .label = spec->label,
+        .origin = spec->is_formula      ? "formula"
+                  : spec->is_shipped    ? "shipped"
+                  : spec->own_directory ? "file"
+                                        : "string",
         .description = "",
         .source = spec->source,
         .reason = policy->interpret ? "kernels are turned off" : "it has not been compiled yet",

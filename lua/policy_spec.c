@@ -136,7 +136,10 @@ static mr_policy_spec *find_shipped(const char *name, const mr_policy_options *o
         if (strcmp(shipped->name, name) == 0) {
             char label[64];
             snprintf(label, sizeof label, "%s.lua", shipped->name);
-            return make(label, shipped->source, false, options, err);
+            mr_policy_spec *spec = make(label, shipped->source, false, options, err);
+            if (spec)
+                spec->is_shipped = true;
+            return spec;
         }
     }
     reject_name(name, err);

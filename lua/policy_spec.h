@@ -9,6 +9,7 @@ typedef struct {
     const char *source;
     const char *own_directory; /* Of the policy's file, in the same form; NULL if it is no file. */
     bool is_formula;
+    bool is_shipped;
     mr_symbols texts; /* Owns every string here. */
     mr_node *nodes;
 } mr_policy_spec;

@@ -6,7 +6,8 @@ info:
     The routes of `moonrank serve`. Times are Unix time and durations are seconds. Fields may be
     added to any reply, and none is ever removed. An empty parameter is the same as none, and an
     unknown one is rejected. Each reply comes from one publication of the queue, and its header
-    `Moonrank-Generation` says under which configuration.
+    `Moonrank-Generation` says under which configuration. Pages of a list fit together only if their
+    `Moonrank-Revision` is the same.
   license: {name: MIT, identifier: MIT}
 tags:
   - {name: feed, description: These exist only under `serve --feed`.}
@@ -31,9 +32,13 @@ paths:
         - {name: partition, in: query, schema: {$ref: "#/components/schemas/Names"}}
         - {name: qos, in: query, schema: {$ref: "#/components/schemas/Names"}}
         - {name: state, in: query, schema: {enum: [ready, blocked, held]}}
+        - name: case
+          in: query
+          description: With `any`, a single name that no job has stands for one that differs only in case.
+          schema: {enum: [any]}
         - name: q
           in: query
-          description: A string to find, in any ASCII case, in the id, name, user or account.
+          description: A string to find, in any case, in the id, name, user or account; or an array or its task, as in `4711_3`.
           schema: {type: string, maxLength: 200}
         - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
         - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 5000, default: 1000}}
@@ -162,7 +167,7 @@ paths:
         - {$ref: "#/components/parameters/Horizon"}
       responses:
         "200":
-          description: A series for the best row of each job.
+          description: A series for each job, in the first partition that they share, or else for its best row.
           content: {application/json: {schema: {$ref: "#/components/schemas/Forecast"}}}
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/histogram:
@@ -335,6 +340,7 @@ components:
         - {$ref: "#/components/schemas/Row"}
         - type: object
           properties:
+            begin_time: {type: [integer, "null"], description: It may not start before this.}
             ready_rows: {type: integer}
             partition_ready_rows: {type: integer}
             summary: {type: string, description: Where it stands and what holds it back.}
@@ -349,6 +355,7 @@ components:
                   value: {type: [number, "null"], description: Before the weight.}
                   weight: {type: number}
                   points: {type: number, description: What it adds to the priority.}
+                  whole_points: {type: number, description: Rounded so that the terms add up to the priority.}
                   share: {type: number, description: Of all points taken as positive; signed.}
                   shadow: {type: boolean}
                   error: {type: [string, "null"]}
@@ -362,10 +369,12 @@ components:
           type: object
           description: Only with `vs`.
           properties:
+            partition: {type: string, description: That of the one of `rows` which is compared.}
             ahead: {type: [string, "null"], description: Null if neither is ready.}
             decided_by: {enum: [state, tier, priority, submit, id]}
             overtakes_at: {type: [integer, "null"]}
-            horizon: {type: integer, description: How far ahead that was looked for.}
+            regains_at: {type: [integer, "null"], description: When `ahead` then goes first again.}
+            horizon: {type: integer, description: How far ahead those were looked for.}
             summary: {type: string}
             row: {$ref: "#/components/schemas/Place"}
     Steps:
@@ -391,6 +400,7 @@ components:
         policy: {type: string}
         job: {type: [string, "null"], description: Null if the queue is empty.}
         waits: {type: array, items: {type: integer}}
+        points: {$ref: "#/components/schemas/Steps", description: With the job's own time limit.}
         series:
           type: array
           items:
@@ -428,6 +438,7 @@ components:
             properties:
               name: {type: string}
               policy: {type: [string, "null"], description: Its file. Null for a factor in C.}
+              origin: {enum: [shipped, file, formula, string, null]}
               description: {type: string}
               hash: {type: [string, "null"]}
               weight: {type: number}
@@ -456,6 +467,7 @@ components:
       type: object
       properties:
         version: {type: string}
+        instance: {type: integer, description: "It differs after a restart, when `revision` begins again."}
         revision: {type: integer, description: Publications so far.}
         generation: {type: integer, description: Configurations loaded.}
         reload_error: {type: [string, "null"]}
@@ -482,7 +494,16 @@ components:
           description: Those with pending jobs, up to 1,000.
           items:
             type: object
-            properties: {name: {type: string}, tier: {type: integer}, nready: {type: integer}}
+            properties:
+              name: {type: string}
+              tier: {type: integer}
+              nready: {type: integer}
+              npending: {type: integer, description: "Ready, blocked and held jobs."}
+              first:
+                type: [object, "null"]
+                description: The ready job that goes first.
+                properties: {id: {type: string}, priority: {type: integer}}
+        descriptions: {type: object, description: Of the site factors., additionalProperties: {type: string}}
         pass: {$ref: "#/components/schemas/Pass"}
     Fields:
       type: object

@@ -5,6 +5,7 @@
 #include "util/os/clock.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 static void set_url(mr_web *web)
 {
@@ -81,6 +82,9 @@ mr_web *mr_web_start_with(mr_engine *engine, const mr_web_options *options,
     web->engine = engine;
     web->host_routes = routes;
     web->host_data = data;
+    struct timespec wall;
+    timespec_get(&wall, TIME_UTC);
+    web->info.instance = (int64_t)wall.tv_sec * 1000000 + wall.tv_nsec / 1000;
     if (set_up(web, options, status, err) == 0)
         return web;
     mr_web_stop(web);

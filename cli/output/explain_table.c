@@ -54,7 +54,7 @@ static void add_share(mr_column *column, const mr_term *term)
 static void add_term_points(mr_column *column, const mr_term *term)
 {
     mr_style style = term->error ? MR_BAD : term->shadow ? MR_FAINT : MR_PLAIN;
-    mr_add_points(column, style, term->error ? "!" : "", term->points);
+    mr_add_points(column, style, term->error ? "!" : "", term->whole);
 }
 
 static void add_input(mr_terminal *terminal, mr_column *column, const mr_explanation *why,
@@ -159,7 +159,7 @@ static void add_side(mr_grid *grid, side *job, const mr_explanation *why)
 
 static void add_difference(mr_column *column, mr_style style, double a, double b)
 {
-    double difference = rint(a) - rint(b);
+    double difference = a - b;
     mr_add_points(column, style, difference > 0 ? "+" : "", difference);
 }
 
@@ -168,7 +168,7 @@ static void print_side_by_side(mr_terminal *terminal, const mr_job_report *repor
     mr_grid grid = {0};
     side jobs[2];
     mr_column *name = mr_add_column(&grid, "FACTOR", 12);
-    add_side(&grid, &jobs[0], report->contexts[0].why);
+    add_side(&grid, &jobs[0], report->compared->why);
     add_side(&grid, &jobs[1], report->other->why);
     mr_column *difference = mr_add_column(&grid, "LEAD", 0);
 
@@ -181,7 +181,7 @@ static void print_side_by_side(mr_terminal *terminal, const mr_job_report *repor
             add_term_points(job->points, &job->terms.items[i]);
             add_input(terminal, job->input, job->why, report->settings, &job->terms, i);
         }
-        add_difference(difference, a->shadow ? MR_FAINT : MR_PLAIN, a->points, b->points);
+        add_difference(difference, a->shadow ? MR_FAINT : MR_PLAIN, a->whole, b->whole);
     }
     mr_add_cell(name, MR_STRONG, "priority");
     for (side *job = jobs; job < jobs + 2; job++) {
@@ -194,7 +194,7 @@ static void print_side_by_side(mr_terminal *terminal, const mr_job_report *repor
 
 static void print_comparison(mr_terminal *terminal, const mr_job_report *report)
 {
-    const mr_job_context *contexts[] = {&report->contexts[0], report->other};
+    const mr_job_context *contexts[] = {report->compared, report->other};
     for (size_t i = 0; i < MR_COUNT(contexts); i++) {
         mr_buffer words = {0};
         print_heading(terminal, contexts[i]->why);

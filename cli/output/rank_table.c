@@ -122,12 +122,12 @@ static void add_terms(mr_rank_table *table, const mr_explanation *why)
                       : counts    ? MR_PLAIN
                                   : MR_FAINT,
                       term->error ? "!" : "",
-                      term->kind == MR_TERM_NICE ? term->value : term->points);
-        table->factors[i].idle &= rint(term->points) == 0 && !term->error;
+                      term->kind == MR_TERM_NICE ? term->value : term->whole);
+        table->factors[i].idle &= term->whole == 0 && !term->error;
         table->failed[i] |= term->error != NULL;
         table->magnitudes[i] += fabs(term->points);
         if (keeps)
-            table->points[first + i] = term->points;
+            table->points[first + i] = term->whole;
     }
 }
 

@@ -2,6 +2,13 @@
 
 #include "engine/internal.h"
 
+static double rank_among_peers(const mr_engine *engine, const mr_peers *peers, const char *id)
+{
+    uint32_t slot = id ? mr_ids_find(&engine->jobs.ids, id) : MR_NONE;
+    bool is_ranked = slot != MR_NONE && mr_jobs_state(&engine->jobs, slot) == MR_READY;
+    return is_ranked ? peers->columns.rank[slot] : 1;
+}
+
 int mr_try_job(mr_engine *engine, size_t index, const mr_job *job, mr_time now, int32_t *points,
                mr_error *err)
 {
@@ -15,7 +22,7 @@ int mr_try_job(mr_engine *engine, size_t index, const mr_job *job, mr_time now, 
     *state = MR_READY;
     mr_engine_set_accrual(engine, slot, MR_READY);
     if (factor->peers.field_count)
-        factor->peers.columns.rank[slot] = 1;
+        factor->peers.columns.rank[slot] = rank_among_peers(engine, &factor->peers, job->id);
     double score;
     int result = mr_factor_try(factor, mr_engine_view(engine, now), slot, &score, err);
     *points = result == 0 ? mr_points(&factor->scale, score) : 0;

@@ -14,7 +14,8 @@ typedef struct {
 
 /* No string here is NULL. */
 typedef struct {
-    const char *label; /* The shipped policy's file name, the path, or "formula". */
+    const char *label;  /* The shipped policy's file name, the path, or "formula". */
+    const char *origin; /* "shipped", "file", "formula" or "string". It is a constant. */
     const char *description;
     const char *source;
     char hash[17];                 /* Of the source, in hex. It is not cryptographic. */

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <wchar.h>
+#include <wctype.h>
 
 #define ELLIPSIS "\xE2\x80\xA6"
 
@@ -61,6 +62,40 @@ static size_t columns_of(uint32_t character)
     int columns = wcwidth((wchar_t)character);
     uselocale(previous);
     return columns < 0 ? 1 : (size_t)columns;
+}
+
+/* Going by way of upper case also unites letters with two lower forms, such as the Greek sigma. */
+static uint32_t fold_case(uint32_t character)
+{
+    if (character < 0x80)
+        return character >= 'A' && character <= 'Z' ? character + ('a' - 'A') : character;
+    locale_t locale = utf8_locale();
+    return locale ? towlower_l(towupper_l(character, locale), locale) : character;
+}
+
+/* Returns what follows `prefix` in `text`, or NULL if the text does not begin with it. */
+static const char *skip_any_case(const char *text, const char *prefix)
+{
+    while (*prefix) {
+        if (!*text || fold_case(mr_utf8_next(&text)) != fold_case(mr_utf8_next(&prefix)))
+            return NULL;
+    }
+    return text;
+}
+
+bool mr_equals_any_case(const char *a, const char *b)
+{
+    const char *rest = skip_any_case(a, b);
+    return rest && !*rest;
+}
+
+bool mr_contains_any_case(const char *text, const char *part)
+{
+    for (; !skip_any_case(text, part); mr_utf8_next(&text)) {
+        if (!*text)
+            return false;
+    }
+    return true;
 }
 
 static void put_repaired(mr_buffer *out, const char *text, const char *end)

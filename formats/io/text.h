@@ -28,6 +28,9 @@ mr_excerpt_text mr_excerpt(const char *text);
 
 /* Compares without regard to ASCII case, whatever the locale. */
 bool mr_same_word(const char *a, const char *b);
+/* These two ignore case in every alphabet of UTF-8, whatever the locale. */
+bool mr_equals_any_case(const char *a, const char *b);
+bool mr_contains_any_case(const char *text, const char *part);
 /* Compares column names, ignoring ASCII case, spaces and punctuation. */
 bool mr_same_name(const char *a, const char *b);
 /* Cuts blanks from both ends, in place. */

@@ -6,8 +6,9 @@
 #include <moonrank/job.h>
 
 /* The extras that hold a scheduler's pending reason, and its kind of preemption. */
-#define MR_EXTRA_REASON  "reason"
-#define MR_EXTRA_PREEMPT "preempt"
+#define MR_EXTRA_REASON     "reason"
+#define MR_EXTRA_PREEMPT    "preempt"
+#define MR_EXTRA_BEGIN_TIME "begin_time"
 
 #define MR_FINISHED ((mr_state)0) /* No state of the engine's: the job has left the queue. */
 

@@ -7,6 +7,9 @@ import pytest
 
 pytest.register_assert_rewrite("feed", "program", "waiting")
 
+from daemon import Daemon  # noqa: E402
+from page_sites import QUICK, SLOW, jobs_csv, policy  # noqa: E402
+from program import EXAMPLE_NOW, ROOT, UNIVERSITY  # noqa: E402
 from skips import UNAVOIDABLE, skip_unavoidably  # noqa: E402
 
 
@@ -65,3 +68,21 @@ def page(browser):
     browser.complaints()
     yield browser
     browser.driver.get("about:blank")
+
+
+@pytest.fixture(scope="module")
+def university():
+    with Daemon(*UNIVERSITY, "-c", ROOT / "conf" / "university.yaml") as daemon:
+        yield daemon
+
+
+@pytest.fixture
+def site(write):
+    """Makes a daemon whose first site factor is mine.lua; `more` continues its configuration."""
+    def make(jobs=(SLOW, QUICK), lua=policy(), more="", **options):
+        write("mine.lua", lua)
+        config = "version: 1\nsite_factors:\n- {name: mine, policy: mine.lua, weight: 1000}\n"
+        return Daemon("--jobs", write("jobs.csv", jobs_csv(jobs)), "--now", EXAMPLE_NOW,
+                      "-c", write("site.yaml", config + more), **options)
+
+    return make

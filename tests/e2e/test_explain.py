@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from program import EXAMPLE, EXAMPLE_NOW, UNIVERSITY, XFACTOR, rejection, run, run_csv, run_json
+from program import (EXAMPLE, EXAMPLE_NOW, ROOT, UNIVERSITY, XFACTOR, rejection, run, run_csv,
+                     run_json)
 
 
 def test_the_terms_give_the_priority_that_rank_shows():
@@ -121,3 +122,28 @@ def test_a_job_file_has_nothing_to_do_with_slurm(write):
     path = write("jobs.csv", "id,submit,reason\n1,1,no licence\n")
     text = " ".join(run("explain", 1, "--jobs", path).stdout.split())
     assert "reason is no licence" in text and "Slurm" not in text
+
+
+CAMPUS = (*UNIVERSITY, "-c", ROOT / "conf" / "university.yaml")
+
+
+def test_a_comparison_is_in_a_shared_partition_and_tells_of_a_lead_lost_again():
+    table = run("explain", 85, "--vs", 118, *CAMPUS).stdout
+    assert "by 192 points" in table and "overtakes it in 1d 14h" in table
+    versus = run_json("explain", 115, "--vs", 135, *CAMPUS)["versus"]
+    for second, ahead in ((versus["regains_at"] - 1, "115"), (versus["regains_at"], "135")):
+        then = run_json("explain", 115, "--vs", 135, *CAMPUS, "--now", second)
+        assert then["versus"]["ahead"] == ahead
+    assert "It loses the lead again" in versus["summary"]
+
+
+def test_the_points_in_the_tables_add_up():
+    titles, *lines = (line.split() for line in run("rank", *CAMPUS).stdout.splitlines())
+    first, nice = titles.index("PRIORITY"), titles.index("NICE")
+    counted = [i for i in range(first + 1, nice) if not titles[i].startswith("(")]
+    rows = [row for row in lines if row[0].isdigit() and row[first].isdigit() and row[first] != "1"]
+    assert len(rows) > 140
+    for row in rows:
+        assert sum(int(row[i]) for i in counted) - int(row[nice]) == int(row[first]), row
+    terms = [line.split() for line in run("explain", 133, *CAMPUS).stdout.splitlines()]
+    assert sum(int(words[-2]) for words in terms if words and words[-1].endswith("%")) == 4948

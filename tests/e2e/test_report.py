@@ -78,7 +78,8 @@ def gpu_log(write):
     """Four accounts with long names take turns. Every fifth job has no time limit."""
     rows = (f"{n}|user{n % 4}|{'department-of-computational-' * 2}{n % 4}|"
             f"{('gpu', 'cpu')[n % 2]}|{1700000000 + n}|{60 + n % 4 * 900}|"
-            f"{f'0{1 + n % 4}:00:00' if n % 5 else 'UNLIMITED'}|cpu=4,gres/gpu=4\n" for n in range(1, 31))
+            f"{f'0{1 + n % 4}:00:00' if n % 5 else 'UNLIMITED'}|cpu=4,gres/gpu=4\n"
+            for n in range(1, 31))
     header = "JobID|User|Account|Partition|Submit|ElapsedRaw|Timelimit|AllocTRES\n"
     return write("sacct.txt", header + "".join(rows)), "--cpus", 8
 

@@ -54,7 +54,7 @@ def test_a_comparison_is_that_of_explain():
             served = daemon.get(f"jobs/{job}?vs={other}")
             printed = run_json("explain", job, "--vs", other, *EXAMPLE, *XFACTOR)
             if served["versus"]["horizon"] < printed["versus"]["horizon"]:  # Out of time.
-                for field in ("horizon", "overtakes_at", "summary"):
+                for field in ("horizon", "overtakes_at", "regains_at", "summary"):
                     served["versus"][field] = printed["versus"][field]
             assert served == printed
         daemon.get("jobs/104", status=409)

@@ -152,6 +152,7 @@ mr_route_result mr_request_run(mr_request *request)
     mr_error err;
     request->snapshot = mr_publisher_acquire(&request->web->publisher);
     request->generation = request->snapshot->info.status.generation;
+    request->revision = request->snapshot->info.revision;
     mr_route_result outcome = request->route->handle(request, &err);
     mr_publisher_release(&request->web->publisher, request->snapshot);
     request->snapshot = NULL;

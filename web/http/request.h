@@ -43,6 +43,7 @@ struct mr_request {
     mr_pair header;   /* An extra header for the reply, if it has a name. */
     char header_text[300];
     uint64_t generation;
+    uint64_t revision;
     mr_buffer reply;
 
     bool is_routed;

@@ -40,6 +40,9 @@ static void add_headers(struct MHD_Response *response, const mr_request *request
     if (request->generation)
         MHD_add_response_header(response, "Moonrank-Generation",
                                 mr_format_integer((int64_t)request->generation).text);
+    if (request->revision)
+        MHD_add_response_header(response, "Moonrank-Revision",
+                                mr_format_integer((int64_t)request->revision).text);
     if (request->header.name)
         MHD_add_response_header(response, request->header.name, request->header.value);
 }

@@ -1,15 +1,23 @@
 // Requests to the HTTP API.
 import { queryString } from "./url.js";
 
+/** Other routes may have to wait for a pass, but a server that works gives its status at once. */
+const STATUS_PATIENCE_MS = 4000;
 const PATIENCE_MS = 15000;
 const TOO_MANY_REQUESTS = 429;
 const RETRY_PAUSES_MS = [250, 1000, 2000];
 
 /** An error reply from the server, as opposed to no reply at all. */
-export class ApiError extends Error {}
+export class ApiError extends Error {
+  /** @param {string} message @param {number} [status] The HTTP status. */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
 
 /** @param {number} milliseconds */
-export function timeout(milliseconds) {
+function timeout(milliseconds) {
   const controller = new AbortController();
   setTimeout(() => controller.abort(), milliseconds);
   return controller.signal;
@@ -22,14 +30,15 @@ export function sleep(milliseconds) {
 
 /** @param {string} path @param {Query} query @returns {Promise<any>} */
 async function request(path, query, retries = 0) {
-  const response = await fetch(`api/v1/${path}${queryString(query)}`, { signal: timeout(PATIENCE_MS) });
+  const signal = timeout(path === "status" ? STATUS_PATIENCE_MS : PATIENCE_MS);
+  const response = await fetch(`api/v1/${path}${queryString(query)}`, { signal });
   if (response.ok) return response.json();
   if (response.status === TOO_MANY_REQUESTS && retries < RETRY_PAUSES_MS.length) {
     await sleep(RETRY_PAUSES_MS[retries]);
     return request(path, query, retries + 1);
   }
   const reply = await response.json().catch(() => ({}));
-  throw reply.error ? new ApiError(reply.error) : new Error(`HTTP status ${response.status}`);
+  throw reply.error ? new ApiError(reply.error, response.status) : new Error(`HTTP status ${response.status}`);
 }
 
 /**
@@ -58,3 +67,9 @@ export function orApiError(reply) {
     throw error;
   });
 }
+
+/**
+ * Names the copy of the queue that a status describes. A restart begins the revisions again.
+ * @param {Status} status
+ */
+export const publicationOf = ({ instance, revision }) => `${instance} ${revision}`;

@@ -6,9 +6,9 @@ import { html, patch } from "./dom.js";
 import { moment, sentence } from "./format.js";
 import { jobView } from "./job.js";
 import { stayCurrent } from "./live.js";
-import { startNavigation } from "./navigation.js";
+import { restorePlace, startNavigation } from "./navigation.js";
 import { overviewView } from "./overview.js";
-import { emptyState, link } from "./widgets.js";
+import { link, messageView } from "./widgets.js";
 import { policiesView } from "./policies.js";
 import { queueView } from "./queue.js";
 
@@ -24,6 +24,11 @@ const region = (/** @type {string} */ id) => /** @type {HTMLElement} */ (documen
 
 /** @type {Status | null} */
 let shownStatus = null;
+/**
+ * The query string of the view on show.
+ * @type {string | null}
+ */
+let shownQuery = null;
 let newestDrawing = 0;
 
 /**
@@ -37,18 +42,13 @@ async function buildView(params, status) {
   const build = params.job && !params.view ? jobView : TABS.find(({ view }) => view === params.view)?.build;
   const view = build ? await orApiError(build(params, status)) : new ApiError(`there is no view '${params.view}'`);
   if (!(view instanceof ApiError)) return view;
-  const title = build === jobView ? `Job ${params.job} cannot be shown` : "This cannot be shown";
-  return {
-    title,
-    content: html("div", { class: "card" },
-      emptyState(title, sentence(view.message), " ", link({}, "Go to the queue"))),
-  };
+  return messageView("This cannot be shown", sentence(view.message), " ", link({}, "Go to the queue"));
 }
 
-/** @param {View} view @param {Status} status */
-function show(view, status) {
+/** @param {View} view */
+function show(view) {
+  shownQuery = location.search;
   document.title = `${view.title} · moonrank`;
-  patch(region("clock"), `As of ${moment(status.now)}`);
   patch(region("view"), view.content);
   if (causes.has("arrival") || causes.has("return") || causes.has("option")) {
     for (const form of document.forms) form.reset();
@@ -56,8 +56,8 @@ function show(view, status) {
   if (causes.has("arrival")) {
     region("view").focus({ preventScroll: true });
     window.scrollTo(0, 0);
-  } else if (causes.has("return") && history.state?.scroll) {
-    window.scrollTo(0, history.state.scroll);
+  } else if (causes.has("return")) {
+    restorePlace();
   }
   causes.clear();
 }
@@ -84,8 +84,13 @@ async function draw(cause) {
   const loaded = await load(params);
   if (drawing !== newestDrawing) return;
   shownStatus = loaded && loaded.status;
-  patch(region("banners"), banners(shownStatus));
-  if (loaded) show(loaded.view, loaded.status);
+  patch(region("banners"), banners(shownStatus, () => draw("input")));
+  if (loaded) {
+    patch(region("clock"), `As of ${moment(loaded.status.now)}`);
+    show(loaded.view);
+  } else if (shownQuery !== location.search) {
+    show(messageView("Waiting for the server", "This view will appear as soon as the server answers."));
+  }
   region("view").removeAttribute("aria-busy");
 }
 

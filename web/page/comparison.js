@@ -5,7 +5,7 @@ import { durationAxis, linearAxis } from "./axes.js";
 import { knownValues, lineChart } from "./chart.js";
 import { html } from "./dom.js";
 import { factorLabel } from "./factors.js";
-import { duration, rounded, signed, whole } from "./format.js";
+import { duration, inLocalTime, signed, whole } from "./format.js";
 import { card, choice, link, note, problem, table } from "./widgets.js";
 
 /** @type {Record<string, number>} */
@@ -13,13 +13,14 @@ const HORIZONS = { "1h": 3600, "6h": 21600, "1d": 86400, "7d": 604800, "30d": 25
 
 /** @param {JobRow} row @param {JobRow} other @param {Pass} pass */
 function differences(row, other, pass) {
-  const pairs = row.terms.map((term, index) => ({ ...term, theirs: other.terms[index].points }))
+  const pairs = row.terms
+    .map((term, index) => ({ ...term, points: term.whole_points, theirs: other.terms[index].whole_points }))
     .filter(({ shadow, points, theirs }) => !shadow && (points || theirs));
   return table([
     { title: "Factor", cell: ({ name }) => factorLabel(name, pass) },
     { title: `Job ${row.id}`, style: "number name", cell: ({ points }) => whole(points) },
     { title: `Job ${other.id}`, style: "number name", cell: ({ theirs }) => whole(theirs) },
-    { title: "Difference", style: "number", cell: ({ points, theirs }) => signed(rounded(points) - rounded(theirs)) },
+    { title: "Lead", style: "number", cell: ({ points, theirs }) => signed(points - theirs) },
   ], pairs, ["Priority", whole(row.priority), whole(other.priority), signed(row.priority - other.priority)]);
 }
 
@@ -28,7 +29,7 @@ async function suggestion({ partition, partition_rank: rank }, params) {
   const ahead = rank !== null && rank > 1 && await orApiError(get("jobs", { partition, offset: rank - 2, limit: 1 }));
   const id = ahead && !(ahead instanceof ApiError) && ahead.jobs[0]?.id;
   return note("Name any pending job to see which is ahead, why, and for how long. ",
-    id && html("a", { href: address({ ...params, vs: id }), "data-stay": true },
+    id && html("a", { href: address({ ...params, partition, vs: id }), "data-stay": true },
       `Try job ${id}, just ahead of this one.`));
 }
 
@@ -49,7 +50,8 @@ function forecastChart({ times, series }, versus) {
   const lines = series.map(({ id, priorities }) => ({ name: `Job ${id}`, values: priorities }));
   const overtaking = versus?.overtakes_at ? versus.overtakes_at - times[0] : Infinity;
   const behind = series.find(({ id }) => id !== versus?.ahead);
-  const event = { x: overtaking, text: `Job ${behind?.id} overtakes in ${duration(overtaking)}` };
+  const lasting = versus?.regains_at ? `, for ${duration(versus.regains_at - times[0] - overtaking)}` : "";
+  const event = { x: overtaking, text: `Job ${behind?.id} overtakes in ${duration(overtaking)}${lasting}` };
   return [
     lineChart({
       label: `Priority over the next ${duration(span)}`, xs, lines,
@@ -72,9 +74,36 @@ function defaultHorizon(now, versus) {
   return Object.keys(HORIZONS).find((name) => wait <= HORIZONS[name]) ?? "1d";
 }
 
+/**
+ * The partition that the reader has chosen, if both jobs wait in it. Without one, the server picks
+ * a partition in which they compete.
+ * @param {JobRow} row @param {Params} params
+ */
+async function chosenPartition(row, { vs, partition }) {
+  if (partition !== row.partition) return undefined;
+  const other = vs && await orApiError(getJob(vs));
+  if (!other || other instanceof ApiError) return partition;
+  return other.rows.find((theirs) => theirs.partition === partition)?.partition;
+}
+
+/** @param {JobRow[]} rows @param {Versus} versus @param {Pass} pass */
+function verdict(rows, versus, pass) {
+  const [ours, theirs] = [rows.find(({ partition }) => partition === versus.partition) ?? rows[0], versus.row];
+  const where = ours.partition === theirs.partition
+    ? ours.partition && `Both wait in partition ${ours.partition}.`
+    : "They wait in different partitions, so the best row of each is compared.";
+  return [
+    html("p", { class: "verdict" }, inLocalTime(versus.summary), " ",
+      link({ job: theirs.id, partition: theirs.partition, vs: ours.id }, `Open job ${theirs.id}`)),
+    differences(ours, theirs, pass),
+    where && note(where),
+  ];
+}
+
 /** @param {JobRow} row @param {Params} params @param {Status} status */
 export async function comparisonCards(row, params, { now, pass }) {
-  const { vs, partition } = params;
+  const { vs } = params;
+  const partition = await chosenPartition(row, params);
   const reply = vs ? await orApiError(getJob(row.id, { vs, partition })) : undefined;
   const pair = reply instanceof ApiError ? undefined : reply;
   const versus = pair?.versus;
@@ -84,9 +113,7 @@ export async function comparisonCards(row, params, { now, pass }) {
     card("Comparison", compareForm(vs),
       reply instanceof ApiError && problem(reply),
       !vs && await suggestion(row, params),
-      versus && [
-        html("p", { class: "verdict" }, versus.summary, " ", link({ job: vs, vs: row.id }, `Open job ${vs}`)),
-        differences(pair.rows[0], versus.row, pass)]),
+      versus && verdict(pair.rows, versus, pass)),
     card("Forecast", choice("Horizon", "horizon", Object.keys(HORIZONS), horizon),
       forecast instanceof ApiError ? problem(forecast) : forecastChart(forecast, versus)));
 }

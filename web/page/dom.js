@@ -4,7 +4,7 @@
 /** @typedef {Record<string, string | number | boolean | null | undefined | Function>} Attributes */
 
 /** The handlers that an element may have. They must find it through `currentTarget`. */
-const HANDLERS = ["onpointermove", "onpointerleave", "onkeydown", "onblur"];
+const HANDLERS = ["onclick", "onpointermove", "onpointerleave", "onkeydown", "onblur"];
 
 /** @param {Child} child @returns {(Node | string)[]} */
 function flatten(child) {
@@ -49,7 +49,8 @@ function patchNode(live, fresh) {
     return;
   }
   for (const name of live.getAttributeNames()) {
-    if (!fresh.hasAttribute(name)) live.removeAttribute(name);
+    // Whether a <details> is open is up to the reader.
+    if (!fresh.hasAttribute(name) && name !== "open") live.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (live.getAttribute(name) !== value) live.setAttribute(name, value);

@@ -1,11 +1,23 @@
 // Factors as colours and as stacked bars.
 import { html, svg } from "./dom.js";
-import { whole } from "./format.js";
+import { fractional } from "./format.js";
 
 /** @typedef {{name: string, points: number}} Part */
 /** @typedef {{below: number, above: number}} Extent Points on either side of zero, both positive. */
 
 const SITE_COLOURS = 6;
+
+const BUILTIN_DESCRIPTIONS = new Map(Object.entries({
+  age: "How long the job has waited.",
+  assoc: "The priority given to the user in this account.",
+  fairshare: "Higher for those who have used less than their share.",
+  job_size: "How much of the cluster the job asks for.",
+  partition: "The priority given to the partition.",
+  qos: "The priority given to the quality of service.",
+  tres: "Points for CPUs, memory, GPUs and other resources.",
+  manual: "Points that an administrator has set.",
+  nice: "Points that the job gives up.",
+}));
 
 /** Bars this many times the median are shortened, or one starving job would flatten the rest. */
 const OUTLIER = 3;
@@ -22,6 +34,11 @@ function colourOf(name, pass) {
 /** @param {string} name @param {Pass} pass */
 export function factorLabel(name, pass) {
   return html("span", { class: "factor" }, html("i", { class: `swatch ${colourOf(name, pass)}` }), name);
+}
+
+/** @param {string} name @param {Status} status */
+export function describeFactor(name, { descriptions }) {
+  return new Map(Object.entries(descriptions)).get(name) ?? BUILTIN_DESCRIPTIONS.get(name);
 }
 
 /** @param {Pass} pass */
@@ -96,7 +113,7 @@ export function stackedBar(parts, scale, pass) {
   const unit = 100 / (scale.below + scale.above || 1);
   const divisor = excess(parts, scale);
   const zero = scale.below * unit;
-  const words = parts.map(({ name, points }) => `${name} ${whole(points)}`);
+  const words = parts.map(({ name, points }) => `${name} ${fractional(points)}`);
   let [left, right] = [zero, zero];
   const segments = parts.map(({ name, points }, index) => {
     const width = Math.abs(points) * unit / divisor;
@@ -112,18 +129,19 @@ export function stackedBar(parts, scale, pass) {
 }
 
 /**
- * Bars on one scale for these rows, and their legend.
+ * Bars on one scale for these rows, their legend, and the names of the factors in it.
  * @param {Row[]} rows @param {Pass} pass
  */
 export function barsFor(rows, pass) {
   const bars = rows.map((row) => partsOf(row, pass));
   const scale = readableExtent(bars);
   const used = new Set(bars.flat().map(({ name }) => name));
-  const names = rows.length ? Object.keys({ ...rows[0].factors, ...rows[0].site_factors }) : [];
+  const names = Object.keys({ ...rows[0]?.factors, ...rows[0]?.site_factors }).filter((name) => used.has(name));
   return {
+    names,
     bar: (/** @type {Row} */ row) => stackedBar(partsOf(row, pass), scale, pass),
     legend: html("ul", { class: "legend", "aria-label": "Factors" },
-      names.filter((name) => used.has(name)).map((name) => html("li", {}, factorLabel(name, pass))),
+      names.map((name) => html("li", {}, factorLabel(name, pass))),
       bars.some((parts) => excess(parts, scale) > 1) && html("li", { class: "faint" }, "» shortened to fit")),
   };
 }

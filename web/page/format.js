@@ -2,6 +2,8 @@
 
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const PRECISE = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+const EXACT = new Intl.NumberFormat("en", { maximumSignificantDigits: 15 });
+const FRACTIONAL = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 /** @type {[string, number][]} */
@@ -24,6 +26,15 @@ export const whole = (value) => written(WHOLE, rounded(value));
 
 /** @param {number} value */
 export const precise = (value) => written(Math.abs(value) < 1000 ? PRECISE : WHOLE, value);
+
+/**
+ * For a number that somebody has set, such as a weight.
+ * @param {number} value
+ */
+export const exact = (value) => written(EXACT, value);
+
+/** @param {number} value */
+export const fractional = (value) => written(FRACTIONAL, value);
 
 /**
  * For an axis: short, unless that would blur the steps between them.
@@ -81,3 +92,13 @@ export function localTime(time, parts) {
 
 /** @param {number} time */
 export const moment = (time) => localTime(time, { dateStyle: "medium", timeStyle: "long" });
+
+/**
+ * Puts the times in the server's sentences, which are UTC, in the reader's zone. A job's id that
+ * looks like a time stays as it is.
+ * @param {string} text
+ */
+export function inLocalTime(text) {
+  return text.replace(/(\S+) (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ)/g, (match, word, time) =>
+    /^job$/i.test(word) ? match : `${word} ${moment(Date.parse(time) / 1000)}`);
+}

@@ -1,10 +1,14 @@
 // Refreshes the page when the server publishes, for as long as the tab is visible.
-import { sleep } from "./api.js";
+import { publicationOf, sleep } from "./api.js";
+import { queryString } from "./url.js";
 
 /** Leaves the network idle after loading, which tools that capture a page wait for. */
 const FIRST_PAUSE_MS = 2000;
 const PAUSE_MS = 500;
-const LONGEST_PAUSE_MS = 30000;
+const LONGEST_PAUSE_MS = 3000;
+/** The server answers after this long even without news, so silence soon shows that it hangs. */
+const WAIT_SECONDS = 5;
+const PATIENCE_MS = 1000 * (WAIT_SECONDS + 2);
 
 /** @type {Worker | null} */
 let waiter = null;
@@ -22,12 +26,18 @@ function stopWaiter() {
 function statusAfter(revision) {
   const worker = waiter = waiter ?? new Worker("poll_worker.js", { type: "module" });
   return new Promise((resolve) => {
-    worker.onmessage = ({ data }) => resolve(data);
-    worker.onerror = () => {
-      stopWaiter();
+    const giveUp = () => {
+      if (waiter === worker) stopWaiter();
       resolve(null);
     };
-    worker.postMessage(revision);
+    // The timer is here, because a server that hangs may not even deliver the worker's script.
+    const timer = setTimeout(giveUp, PATIENCE_MS);
+    worker.onerror = giveUp;
+    worker.onmessage = ({ data }) => {
+      clearTimeout(timer);
+      resolve(data);
+    };
+    worker.postMessage(queryString({ after: revision, wait: `${WAIT_SECONDS}s` }));
   });
 }
 
@@ -41,7 +51,8 @@ async function follow(shown, refresh, hidden) {
   for (await sleep(pause); !hidden.aborted; await sleep(pause)) {
     const before = shown();
     const after = before && await statusAfter(before.revision);
-    if (!after || after.revision !== before?.revision || after.stale) await refresh();
+    if (hidden.aborted) return;
+    if (!before || !after || publicationOf(after) !== publicationOf(before) || after.stale) await refresh();
     const failed = !shown() || (before && !after);
     pause = failed ? Math.min(2 * pause, LONGEST_PAUSE_MS) : PAUSE_MS;
   }

@@ -28,6 +28,24 @@ function formAddress(form) {
   return address({ ...currentParams(), offset: null, ...Object.fromEntries(fields) });
 }
 
+/** @param {string | null | undefined} href */
+function linksTo(href) {
+  return [...document.links].filter((link) => link.getAttribute("href") === href);
+}
+
+/** The reader's place in a view: how far it is scrolled, and which link has the focus. */
+function currentPlace() {
+  const href = document.activeElement?.getAttribute("href");
+  return { scroll: window.scrollY, href, index: linksTo(href).findIndex((link) => link === document.activeElement) };
+}
+
+/** Puts the reader back where they left the view that the history has returned to. */
+export function restorePlace() {
+  const { scroll, href, index } = history.state ?? {};
+  linksTo(href)[index]?.focus({ preventScroll: true });
+  if (scroll) window.scrollTo(0, scroll);
+}
+
 /** @param {(cause: Cause) => void} draw */
 export function startNavigation(draw) {
   let typingTimer = 0;
@@ -43,7 +61,7 @@ export function startNavigation(draw) {
       history.replaceState({ typed }, "", href);
     } else {
       // The browser would restore the scroll position before the view is back.
-      history.replaceState({ scroll: window.scrollY }, "");
+      history.replaceState(currentPlace(), "");
       history.pushState({ typed }, "", href);
     }
     draw(cause);

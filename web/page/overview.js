@@ -5,7 +5,9 @@ import { knownValues, lineChart } from "./chart.js";
 import { html, svg } from "./dom.js";
 import { factorLabel } from "./factors.js";
 import { counted, duration, elapsed, moment, whole } from "./format.js";
-import { card, choice, emptyState, facts, link, note, partitionMenu, problem, table } from "./widgets.js";
+import {
+  card, choice, emptyState, facts, filterLink, link, note, partitionMenu, problem, table,
+} from "./widgets.js";
 
 /** @typedef {Replies["histogram"]["buckets"]} Buckets */
 
@@ -35,7 +37,7 @@ function histogramChart({ total, buckets: given, exact }, scale) {
   const buckets = (exact ? joined(given, slotOf) : given).filter(({ count }) => count > 0);
   const y = linearAxis(buckets.map(({ count }) => count));
   const words = buckets.map(({ from, to, count }) =>
-    `${from === to ? whole(from) : `${whole(from)} to ${whole(to)}`}: ${counted(count, "job")}`);
+    `${from === to ? whole(from) : `${whole(from)} to ${whole(to)}`}: ${counted(count, "row")}`);
   const columns = buckets.map(({ from, to, count }, index) => {
     const left = exact ? (slotOf(from) - 0.5) * SLOT : x.at(from);
     const width = exact ? SLOT : x.at(to + 1) - left;
@@ -43,10 +45,10 @@ function histogramChart({ total, buckets: given, exact }, scale) {
       class: "bucket", x: `${left}%`, width: `${width}%`, y: `${100 - y.at(count)}%`, height: `${y.at(count)}%`,
     }, svg("title", {}, words[index]));
   });
-  const label = `Ready jobs by priority. ${words.join("; ")}`;
+  const label = `Ready rows by priority. ${words.join("; ")}`;
   return [
     html("figure", { class: "chart" }, frame(x, y, label, columns)),
-    note(`${counted(total, "ready job")} by priority, counted once in each of their partitions.`),
+    note(`${counted(total, "ready row")} by priority. A job has a row in each of its partitions.`),
   ];
 }
 
@@ -66,6 +68,19 @@ function historyChart({ samples }) {
     note("Submitted jobs are all that have not ended. ",
       samples.length < 2 && "The server has only just started, and each pass adds a point."),
   ];
+}
+
+/** @param {Partition[]} partitions */
+function partitionsCard(partitions) {
+  return card("Partitions", note("A job counts in each of its partitions."), table([
+    { title: "Partition", style: "name", cell: ({ name }) => filterLink("partition", name) },
+    { title: "Tier", style: "number", cell: ({ tier }) => whole(tier) },
+    { title: "Ready", style: "number", cell: ({ nready }) => whole(nready) },
+    { title: "Blocked or held", style: "number prose", cell: ({ npending, nready }) => whole(npending - nready) },
+    { title: "First job", style: "number name optional", cell: ({ name, first }) =>
+      first ? link({ job: first.id, partition: name }, first.id) : "–" },
+    { title: "Its priority", style: "number optional", cell: ({ first }) => first ? whole(first.priority) : "–" },
+  ], [...partitions].sort((a, b) => b.tier - a.tier || b.nready - a.nready)));
 }
 
 /** @param {Pass} pass */
@@ -107,6 +122,7 @@ export async function overviewView({ scale = "linear", partition }, status) {
       html("div", { class: "card" }, facts("figures", [
         ["Submitted", whole(status.nsubmitted)], ["Ready", whole(status.nready)], ["Blocked", whole(status.nblocked)],
         ["Held", whole(status.nheld)], ["Running", whole(status.nrunning)]])),
+      status.partitions.length > 0 && partitionsCard(status.partitions),
       html("div", { class: "pair" },
         card("Priorities", controls,
           histogram instanceof ApiError ? problem(histogram) : histogramChart(histogram, scale)),

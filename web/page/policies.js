@@ -5,7 +5,7 @@ import { durationAxis, numberAxis } from "./axes.js";
 import { knownValues, lineChart } from "./chart.js";
 import { html } from "./dom.js";
 import { factorLabel } from "./factors.js";
-import { counted, duration, elapsed, precise, sentence, whole } from "./format.js";
+import { counted, duration, elapsed, exact, sentence, whole } from "./format.js";
 import { badge, card, choice, emptyState, facts, link, note, problem, table } from "./widgets.js";
 
 /** A `min` or `max` this far out is the range of a site factor, and not the site's own bound. */
@@ -24,6 +24,13 @@ function policyList(policies, shown, params, pass) {
     }, factorLabel(policy.name, pass), policyMarks(policy))));
 }
 
+/** @param {Policy} policy @returns {[string, Child]} */
+function originOf({ origin, policy }) {
+  if (origin === "file") return ["File", policy];
+  if (origin === "shipped") return ["Policy", `${policy?.replace(/\.lua$/, "")}, built into moonrank`];
+  return ["Policy", origin === "formula" ? "A formula in the configuration" : policy];
+}
+
 /** @param {Policy} policy */
 function summaryCard(policy) {
   const bound = (/** @type {number} */ points) => Math.abs(points) < UNBOUNDED && whole(points);
@@ -36,8 +43,8 @@ function summaryCard(policy) {
     policy.reason &&
       note(sentence(`It is interpreted: ${policy.reason}`), policy.line > 0 && ` See line ${policy.line}.`),
     facts("facts", [
-      ["Weight", precise(policy.weight)], ["Least points", bound(policy.min)], ["Most points", bound(policy.max)],
-      ["CPU time in the last pass", elapsed(policy.cpu_seconds)], ["File", policy.policy],
+      ["Weight", exact(policy.weight)], ["Least points", bound(policy.min)], ["Most points", bound(policy.max)],
+      ["CPU time in the last pass", elapsed(policy.cpu_seconds)], originOf(policy),
       ["Hash", policy.hash && html("code", {}, policy.hash)]]),
     policy.params.length > 0 && table([
       { title: "Parameter", cell: ({ name, help }) =>
@@ -63,27 +70,44 @@ function distinctLines(series) {
   return [...lines.values()];
 }
 
-/** @param {Replies["curve"]} curve @param {string} scale */
-function curveChart({ waits, series, job }, scale) {
-  const lines = distinctLines(series);
+/** @param {Replies["curve"]} curve @param {string} scale @param {boolean} isChosen The reader has named the job. */
+function curveChart({ waits, points, series, job }, scale, isChosen) {
+  const limits = distinctLines(series);
+  const lines = isChosen ? [{ name: `Job ${job}`, values: points }, ...limits] : limits;
   return [
     lineChart({
       label: "Points against wait, for several time limits", xs: waits, lines,
       x: durationAxis(waits[waits.length - 1]), y: numberAxis(scale, knownValues(lines)),
       when: (wait) => `After ${duration(wait)}`,
     }),
-    note(lines.length < series.length && "Time limits that get the same points share a line. ",
-      job !== null && ["All other fields are those of ", link({ job }, `job ${job}`), "."]),
+    note(limits.length < series.length && "Time limits that get the same points share a line. ",
+      job !== null && ["All other fields are those of ", link({ job }, `job ${job}`), ", taken as ready."]),
   ];
 }
 
+/**
+ * The curve up to the first of `horizons` within which the points change, or else up to the first.
+ * @param {Query} query @param {string[]} horizons
+ */
+async function tellingCurve(query, horizons) {
+  const flat = [];
+  for (const horizon of horizons) {
+    const curve = await orApiError(get("curve", { ...query, horizon }));
+    const varies = (/** @type {{points: Steps}} */ { points }) => new Set(knownValues([{ values: points }])).size > 1;
+    if (curve instanceof ApiError || curve.series.some(varies)) return { curve, horizon };
+    flat.push({ curve, horizon });
+  }
+  return flat[0];
+}
+
 /** @param {Policy} policy @param {Params} params */
-async function curveCard({ name }, { horizon = "1d", scale = "linear", job }) {
-  const curve = await orApiError(get("curve", { policy: name, job, horizon }));
+async function curveCard({ name }, { horizon: chosen, scale = "linear", job }) {
+  const { curve, horizon } = await tellingCurve({ policy: name, job }, chosen ? [chosen] : ["1d", "7d", "30d"]);
   const controls = html("div", { class: "controls" },
     choice("Scale", "scale", ["linear", "log"], scale),
     choice("Longest wait", "horizon", ["1h", "6h", "1d", "7d", "30d"], horizon));
-  return card("Points against wait", controls, curve instanceof ApiError ? problem(curve) : curveChart(curve, scale));
+  return card("Points against wait", controls,
+    curve instanceof ApiError ? problem(curve) : curveChart(curve, scale, Boolean(job)));
 }
 
 /** @param {Policy} policy */

@@ -1,20 +1,23 @@
 // The queue: filters, a page of rows, and the way to other pages.
 import { address } from "./url.js";
-import { get, orApiError, ApiError } from "./api.js";
+import { get, orApiError, publicationOf, ApiError } from "./api.js";
 import { html } from "./dom.js";
-import { barsFor, shadowNames } from "./factors.js";
-import { duration, whole } from "./format.js";
+import { barsFor, describeFactor, factorLabel, shadowNames } from "./factors.js";
+import { counted, duration, whole } from "./format.js";
 import {
   cells, emptyState, facts, filterLink, link, marks, menu, note, partitionMenu, problem, tableHead,
 } from "./widgets.js";
 
 const PAGE_ROWS = 50;
 
+/** The list through which the reader is paging, and the publication at which they began. */
+let paging = { list: "", publication: "" };
+
 /** @param {Params} filters @param {Status} status */
 function filterForm(filters, status) {
   const field = (/** @type {string} */ name, /** @type {string} */ label) => html("input", {
     type: "search", name, value: filters[name] ?? "", placeholder: label, "aria-label": label,
-    "data-key": name, "data-instant": name === "q", maxlength: 200, autocomplete: "off", autocapitalize: "off",
+    "data-key": name, "data-instant": true, maxlength: 200, autocomplete: "off", autocapitalize: "off",
   });
   return html("form", { class: "filters", role: "search" },
     field("q", status.anonymized ? "Search by id" : "Search id, name, user or account"),
@@ -39,7 +42,8 @@ function columnsFor(rows, filters, bar) {
   return [
     { title: "Rank", style: "rank number", cell: (row) => row.rank === null ? "–" : whole(row.rank) },
     { title: "Job", style: "job", cell: (row) => html("div", {},
-      link({ job: row.id }, html("b", {}, row.id), " ", html("span", { title: row.name }, row.name)), marks(row)) },
+      link({ job: row.id, partition: row.partition },
+        html("b", {}, row.id), " ", html("span", { title: row.name }, row.name)), marks(row)) },
     ...names.filter(([, field]) => rows.some((row) => row[field])).map(([title, field]) => ({
       title, style: `${field} name`, cell: (/** @type {Row} */ row) => filterLink(field, row[field], filters),
     })),
@@ -59,9 +63,16 @@ function groupOf(row, tiered) {
   return tiered ? [`Tier ${row.tier}`, "A higher tier goes first, whatever the priority."] : [];
 }
 
+/** @param {string[]} names @param {Pass} pass @param {Status} status */
+function glossary(names, pass, status) {
+  return names.length > 0 && html("details", { class: "glossary" }, html("summary", {}, "What the factors mean"),
+    html("dl", { class: "list" }, names.map((name) =>
+      html("div", {}, html("dt", {}, factorLabel(name, pass)), html("dd", {}, describeFactor(name, status))))));
+}
+
 /** @param {Replies["jobs"]} ranking @param {Params} filters @param {Status} status */
 function queueTable({ jobs, pass }, filters, status) {
-  const { bar, legend } = barsFor(jobs, pass);
+  const { bar, legend, names } = barsFor(jobs, pass);
   const columns = columnsFor(jobs, filters, bar);
   const tiered = new Set(status.partitions.map(({ tier }) => tier)).size > 1;
   const rows = jobs.map((row, index) => {
@@ -75,48 +86,98 @@ function queueTable({ jobs, pass }, filters, status) {
         cells(columns, row)),
     ];
   });
-  return [legend, html("div", { class: "scroller" },
+  return [legend, glossary(names, pass, status), html("div", { class: "scroller" },
     html("table", { class: "queue", "aria-label": "Pending jobs" }, tableHead(columns), html("tbody", {}, rows)))];
 }
 
-/** @param {Replies["jobs"]} ranking @param {Params} filters @param {number} offset */
-function pager({ total, jobs, pass }, filters, offset) {
-  const shadows = shadowNames(pass).join(", ");
+/** @param {Replies["jobs"]} ranking @param {number} offset */
+function range({ total, jobs }, offset) {
+  return `${whole(offset + 1)}–${whole(offset + jobs.length)} of ${counted(total, "row")}`;
+}
+
+/**
+ * Tells rows from jobs, where they can differ.
+ * @param {number} total @param {Params} filters @param {Status} status
+ */
+function rowsNote(total, { state, ...others }, { nready, nblocked, nheld, partitions }) {
+  const pending = nready + nblocked + nheld;
+  const reason = "A job has a row in each of its partitions.";
+  if (Object.values(others).some(Boolean)) {
+    return partitions.reduce((rows, { npending }) => rows + npending, 0) > pending && reason;
+  }
+  const jobs = { ready: nready, blocked: nblocked, held: nheld }[state ?? ""] ?? pending;
+  return total > jobs && `They are ${counted(jobs, "job")}. ${reason}`;
+}
+
+/**
+ * With `stay`, a link keeps the focus and the scroll position.
+ * @param {Replies["jobs"]} ranking @param {Params} filters @param {number} offset
+ */
+function pageLinks({ total, jobs }, filters, offset, { stay = false } = {}) {
   const last = Math.floor((total - 1) / PAGE_ROWS) * PAGE_ROWS;
   const hasMore = offset + jobs.length < total;
   /** @type {[string, number, boolean][]} */
   const steps = [["First", 0, offset > 0], ["Previous", Math.max(offset - PAGE_ROWS, 0), offset > 0],
     ["Next", offset + PAGE_ROWS, hasMore], ["Last", last, hasMore]];
-  return html("nav", { class: "pager", "aria-label": "Pages" },
-    html("p", { role: "status" }, `${whole(offset + 1)}–${whole(offset + jobs.length)} of ${whole(total)}`),
-    note(shadows && `In shadow, and not counted: ${shadows}`),
-    total > jobs.length && steps.map(([label, to, possible]) =>
-      html("a", { class: "button", href: possible && address({ ...filters, offset: to || null }) }, label)));
+  return total > jobs.length && html("div", { class: "steps" }, steps.map(([label, to, possible]) => html("a", {
+    class: "button", href: possible && address({ ...filters, offset: to || null }), "data-stay": stay,
+  }, label)));
+}
+
+/** @param {Replies["jobs"]} ranking @param {Params} filters @param {number} offset */
+function footer(ranking, filters, offset) {
+  const shadows = shadowNames(ranking.pass).join(", ");
+  const links = pageLinks(ranking, filters, offset);
+  return (shadows || links) && html("nav", { class: "pager", "aria-label": "Pages, at the end of the list" },
+    note(shadows && `In shadow, and not counted: ${shadows}`), links);
+}
+
+/**
+ * Notes where the reader is, and tells whether the queue has been published anew since they began.
+ * @param {string} list @param {number} offset @param {Status} status
+ */
+function followPaging(list, offset, status) {
+  if (offset === 0 || list !== paging.list) paging = { list, publication: publicationOf(status) };
+  return paging.publication !== publicationOf(status);
 }
 
 /** @param {number} total @param {Params} filters @param {Status} status */
 function noRows(total, filters, status) {
   if (total > 0) return emptyState("The queue ends before this page", link(filters, "Go to its start"));
   if (status.nsubmitted === status.nrunning) return emptyState("No job is waiting", "Pending jobs will appear here.");
-  return emptyState("No pending job matches", "Running and finished jobs are not listed. ", link({}, "Show all jobs"));
+  return emptyState("No pending job matches",
+    filters.q && status.anonymized && "This server hides the names of other people and their jobs, so search by id. ",
+    (filters.user || filters.account) && "A user or an account must be a whole name. ",
+    "Running and finished jobs are not listed. ", link({}, "Show all jobs"));
 }
 
 /** @param {Params} params @param {Status} status @returns {Promise<View>} */
 export async function queueView({ q, user, account, partition, qos, state, offset }, status) {
   const filters = { q, user, account, partition, qos, state };
-  const ranking = await orApiError(get("jobs", { ...filters, offset, limit: PAGE_ROWS }));
+  const ranking = await orApiError(get("jobs", { ...filters, case: "any", offset, limit: PAGE_ROWS }));
+  const skipped = Number(offset ?? 0);
+  const hasMoved = followPaging(address(filters), skipped, status);
   const results = () => {
     if (ranking instanceof ApiError) return problem(ranking);
     if (ranking.jobs.length === 0) return noRows(ranking.total, filters, status);
-    return [queueTable(ranking, filters, status), pager(ranking, filters, Number(offset ?? 0))];
+    return [
+      html("nav", { class: "pager", "aria-label": "Pages" },
+        html("p", { role: "status" }, range(ranking, skipped)), note(rowsNote(ranking.total, filters, status)),
+        pageLinks(ranking, filters, skipped, { stay: true })),
+      hasMoved && html("p", { class: "notice warn", role: "status" },
+        "The queue has been ranked again since you began to page through it, so rows may repeat or be missed. ",
+        link(filters, "Start again")),
+      queueTable(ranking, filters, status),
+      footer(ranking, filters, skipped),
+    ];
   };
   const count = (/** @type {string} */ name, /** @type {number} */ jobs) =>
-    html("a", { class: "quiet", href: address({ state: name }), "aria-label": `${jobs} ${name}` }, whole(jobs));
+    html("a", { class: "quiet", href: address({ state: name }), "aria-label": `${jobs} ${name} jobs` }, whole(jobs));
   return {
     title: "Queue",
     content: [
       html("div", { class: "heading" }, html("h1", {}, "Queue"), facts("counts", [
-        ["ready", count("ready", status.nready)], ["blocked", count("blocked", status.nblocked)],
+        ["jobs ready", count("ready", status.nready)], ["blocked", count("blocked", status.nblocked)],
         ["held", count("held", status.nheld)], ["running", whole(status.nrunning)]])),
       filterForm(filters, status),
       html("div", { class: "card flush" }, results()),

@@ -8,8 +8,17 @@ interface Pass {
   site_factors: { name: string; mode: string; shadow: boolean; cpu_seconds: number; errors: number }[];
 }
 
+interface Partition {
+  name: string;
+  tier: number;
+  nready: number;
+  npending: number;
+  first: { id: string; priority: number } | null;
+}
+
 interface Status {
   version: string;
+  instance: number;
   revision: number;
   generation: number;
   reload_error: string | null;
@@ -29,7 +38,8 @@ interface Status {
   nrunning: number;
   nfuture: number;
   calc_period: number;
-  partitions: { name: string; tier: number }[];
+  partitions: Partition[];
+  descriptions: Record<string, string>;
   pass: Pass;
 }
 
@@ -64,12 +74,14 @@ interface Term {
   value: number | null;
   weight: number;
   points: number;
+  whole_points: number;
   share: number;
   shadow: boolean;
   error: string | null;
 }
 
 interface JobRow extends Row {
+  begin_time: number | null;
   ready_rows: number;
   partition_ready_rows: number;
   summary: string;
@@ -77,8 +89,10 @@ interface JobRow extends Row {
 }
 
 interface Versus {
+  partition: string;
   ahead: string | null;
   overtakes_at: number | null;
+  regains_at: number | null;
   summary: string;
   row: JobRow;
 }
@@ -86,6 +100,7 @@ interface Versus {
 interface Policy {
   name: string;
   policy: string | null;
+  origin: "shipped" | "file" | "formula" | "string" | null;
   description: string;
   hash: string | null;
   weight: number;
@@ -111,7 +126,7 @@ interface Replies {
   histogram: { total: number; exact: boolean; buckets: { from: number; to: number; count: number }[] };
   history: { samples: { time: number; nsubmitted: number; nready: number }[] };
   policies: { policies: Policy[] };
-  curve: { job: string | null; waits: number[]; series: { time_limit: number; points: Steps }[] };
+  curve: { job: string | null; waits: number[]; points: Steps; series: { time_limit: number; points: Steps }[] };
 }
 
 /** The parameters of an address. Empty ones are left out of it. */

@@ -62,6 +62,11 @@ export function emptyState(title, ...children) {
   return html("div", { class: "empty" }, html("h2", {}, title), html("p", {}, children));
 }
 
+/** @param {string} title @param {Child[]} children @returns {View} */
+export function messageView(title, ...children) {
+  return { title, content: html("div", { class: "card" }, emptyState(title, children)) };
+}
+
 /** @param {string} style @param {[string, Child][]} pairs Those without a value are left out. */
 export function facts(style, pairs) {
   return html("dl", { class: style }, pairs.map(([name, value]) =>
@@ -110,7 +115,7 @@ export function tableHead(columns) {
 
 /** @template T @param {Column<T>[]} columns @param {T} item */
 export function cells(columns, item) {
-  return columns.map(({ style, cell }) => html("td", { class: style }, cell(item)));
+  return columns.map(({ title, style, cell }) => html("td", { class: style, "data-title": title }, cell(item)));
 }
 
 /** @template T @param {Column<T>[]} columns @param {T[]} items @param {Child[]} [totals] One for each column. */

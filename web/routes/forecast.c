@@ -59,7 +59,7 @@ mr_route_result mr_serve_forecast(mr_request *request, mr_error *err)
 {
     const char *ids[] = {mr_request_param(request, "job"), mr_request_param(request, "vs")};
     const char *partitions = mr_request_param(request, "partition");
-    mr_job_positions found[MR_COUNT(ids)];
+    mr_job_positions found[MR_COUNT(ids)] = {0};
     mr_time horizon;
     if (!ids[0])
         return mr_fail(err, MR_EINVAL, "a forecast needs a job: add job=ID");
@@ -72,12 +72,14 @@ mr_route_result mr_serve_forecast(mr_request *request, mr_error *err)
     if (!request->engine)
         return MR_DEFER;
 
+    size_t chosen[MR_COUNT(ids)];
+    mr_choose_compared_rows(&request->snapshot->queue, &found[0], &found[1], chosen);
     mr_json_writer json = mr_reply_object(request);
     json.line_depth = 1;
     write_steps(&json, "times", request->snapshot->queue.now, horizon);
     mr_json_begin_array(&json, "series");
     for (size_t i = 0; i < MR_COUNT(ids) && ids[i]; i++)
-        write_priorities(&json, request, found[i].items[0], horizon);
+        write_priorities(&json, request, found[i].items[chosen[i]], horizon);
     mr_json_end_array(&json);
     mr_json_end_object(&json);
     return MR_REPLIED;
@@ -112,11 +114,9 @@ static int find_model(const mr_request *request, mr_job_copy *model, mr_error *e
 static void write_points(mr_json_writer *json, const mr_request *request, size_t index, mr_job job,
                          mr_time horizon)
 {
-    size_t series = MR_COUNT(curve_limits);
+    size_t series = MR_COUNT(curve_limits) + 1;
     double deadline = mr_monotonic_seconds() + MR_FORECAST_SECONDS / (double)series;
     mr_time now = request->snapshot->queue.now;
-    mr_json_begin_object(json, NULL);
-    mr_json_integer(json, "time_limit", job.time_limit);
     mr_json_begin_array(json, "points");
     for (mr_time step = 0; step <= STEPS; step++) {
         int32_t points = 0;
@@ -126,7 +126,6 @@ static void write_points(mr_json_writer *json, const mr_request *request, size_t
         write_if(json, known, points);
     }
     mr_json_end_array(json);
-    mr_json_end_object(json);
 }
 
 mr_route_result mr_serve_curve(mr_request *request, mr_error *err)
@@ -145,11 +144,15 @@ mr_route_result mr_serve_curve(mr_request *request, mr_error *err)
     mr_json_string(&json, "policy", request->snapshot->factors[index].name);
     mr_json_string(&json, "job", model.job.id);
     write_steps(&json, "waits", 0, horizon);
-    mr_json_begin_array(&json, "series");
     model.job.state = MR_READY;
+    write_points(&json, request, index, model.job, horizon);
+    mr_json_begin_array(&json, "series");
     for (size_t i = 0; i < MR_COUNT(curve_limits); i++) {
         model.job.time_limit = curve_limits[i];
+        mr_json_begin_object(&json, NULL);
+        mr_json_integer(&json, "time_limit", model.job.time_limit);
         write_points(&json, request, index, model.job, horizon);
+        mr_json_end_object(&json);
     }
     mr_json_end_array(&json);
     mr_json_end_object(&json);

@@ -52,11 +52,31 @@ static int check_names(mr_request *request, mr_error *err)
     return 0;
 }
 
+/* With case=any, a name that no job has stands for one that differs from it only in case. Under
+ * anonymize that could be another user's, so names stay as they are. */
+static const char *read_name(const mr_request *request, const char *param, mr_text column)
+{
+    const char *name = mr_request_param(request, param);
+    const mr_symbols *known = &request->snapshot->queue.jobs.texts[column].table;
+    if (!name || !mr_request_param(request, "case") || mr_is_anonymized(request) ||
+        mr_symbols_find(known, name) != MR_NONE)
+        return name;
+    for (uint32_t symbol = 1; symbol < mr_symbols_end(known); symbol++) {
+        if (mr_equals_any_case(mr_symbols_text(known, symbol), name))
+            return mr_symbols_text(known, symbol);
+    }
+    return name;
+}
+
 static int read_filters(mr_request *request, mr_indexed_filter *indexed, mr_error *err)
 {
-    mr_filter filter = {mr_request_param(request, "user"), mr_request_param(request, "account"),
-                        mr_request_param(request, "partition"), mr_request_param(request, "qos"),
-                        mr_request_param(request, "state")};
+    mr_filter filter = {read_name(request, "user", MR_TEXT_USER),
+                        read_name(request, "account", MR_TEXT_ACCOUNT),
+                        read_name(request, "partition", MR_TEXT_PARTITION),
+                        read_name(request, "qos", MR_TEXT_QOS), mr_request_param(request, "state")};
+    const char *letter_case = mr_request_param(request, "case");
+    if (letter_case && strcmp(letter_case, "any") != 0)
+        return mr_fail(err, MR_EINVAL, "case: '%s' is not 'any'", mr_excerpt(letter_case).text);
     if (check_state(request, err) < 0 || check_names(request, err) < 0 ||
         mr_indexed_filter_init(indexed, &request->snapshot->index, &filter, err) < 0)
         return -1;

@@ -46,6 +46,7 @@ static void write_policy(mr_json_writer *json, const mr_request *request, size_t
     mr_json_begin_object(json, NULL);
     mr_json_string(json, "name", factor->name);
     mr_json_string(json, "policy", shown_label(request, policy->label));
+    mr_json_string(json, "origin", policy->origin);
     mr_json_string(json, "description", mr_or_empty(policy->description));
     mr_json_string(json, "hash", is_lua ? policy->hash : NULL);
     mr_json_number(json, "weight", scale->weight);

@@ -22,22 +22,50 @@ static void write_counters(mr_json_writer *json, const mr_web_snapshot *snapshot
     mr_json_integer(json, "max_priority", snapshot->max_priority);
 }
 
+static void write_partition(mr_json_writer *json, const mr_web_snapshot *snapshot, uint32_t symbol,
+                            uint32_t pending)
+{
+    mr_positions ready = mr_ready_rows_of(&snapshot->index, symbol);
+    mr_json_begin_object(json, NULL);
+    mr_json_string(json, "name",
+                   mr_symbols_text(&snapshot->queue.jobs.texts[MR_TEXT_PARTITION].table, symbol));
+    mr_json_integer(json, "tier", snapshot->queue.tier[symbol]);
+    mr_json_integer(json, "nready", ready.count);
+    mr_json_integer(json, "npending", pending);
+    if (ready.count) {
+        mr_row first = mr_row_at(&snapshot->index, mr_position_at(&ready, 0));
+        mr_json_begin_object(json, "first");
+        mr_json_string(json, "id", first.id);
+        mr_json_integer(json, "priority", first.priority);
+        mr_json_end_object(json);
+    } else {
+        mr_json_null(json, "first");
+    }
+    mr_json_end_object(json);
+}
+
 static void write_partitions(mr_json_writer *json, const mr_web_snapshot *snapshot)
 {
-    const mr_symbols *names = &snapshot->queue.jobs.texts[MR_TEXT_PARTITION].table;
+    size_t names = snapshot->queue.jobs.texts[MR_TEXT_PARTITION].table.count;
     mr_json_begin_array(json, "partitions");
-    for (uint32_t symbol = 1, shown = 0; symbol <= names->count && shown < PARTITIONS_MAX;
-         symbol++) {
-        if (!mr_index_find(&snapshot->index.columns[MR_INDEX_PARTITION], symbol).count)
+    for (uint32_t symbol = 1, shown = 0; symbol <= names && shown < PARTITIONS_MAX; symbol++) {
+        uint32_t pending =
+            mr_index_find(&snapshot->index.columns[MR_INDEX_PARTITION], symbol).count;
+        if (!pending)
             continue;
-        mr_json_begin_object(json, NULL);
-        mr_json_string(json, "name", mr_symbols_text(names, symbol));
-        mr_json_integer(json, "tier", snapshot->queue.tier[symbol]);
-        mr_json_integer(json, "nready", mr_ready_rows_of(&snapshot->index, symbol).count);
-        mr_json_end_object(json);
+        write_partition(json, snapshot, symbol, pending);
         shown++;
     }
     mr_json_end_array(json);
+}
+
+static void write_descriptions(mr_json_writer *json, const mr_web_snapshot *snapshot)
+{
+    mr_json_begin_object(json, "descriptions");
+    for (size_t i = 0; i < snapshot->pass.factor_count; i++)
+        mr_json_string(json, snapshot->factors[i].name,
+                       mr_or_empty(snapshot->policies[i].description));
+    mr_json_end_object(json);
 }
 
 static void write_settings(mr_json_writer *json, const mr_settings *settings)
@@ -58,6 +86,7 @@ static void write_status(mr_request *request)
     mr_json_writer json = mr_reply_object(request);
     json.line_depth = 1;
     mr_json_string(&json, "version", mr_version());
+    mr_json_integer(&json, "instance", snapshot->info.instance);
     mr_json_integer(&json, "revision", (int64_t)snapshot->info.revision);
     mr_json_integer(&json, "generation", (int64_t)status->generation);
     mr_json_string(&json, "reload_error", mr_shown(request, status->reload_error));
@@ -72,6 +101,7 @@ static void write_status(mr_request *request)
     write_counters(&json, snapshot);
     write_settings(&json, &snapshot->queue.settings);
     write_partitions(&json, snapshot);
+    write_descriptions(&json, snapshot);
     mr_json_pass(&json, "pass", &pass);
     mr_json_end_object(&json);
 }

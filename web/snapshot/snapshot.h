@@ -13,6 +13,7 @@ typedef struct {
     mr_web_options options;
     mr_web_status status;
     uint64_t revision; /* Publications so far. */
+    int64_t instance;  /* When the server started, in microseconds of Unix time. */
     double pass_at;    /* On the monotonic clock. */
     mr_counter_history history;
 } mr_web_info;

@@ -116,6 +116,8 @@ static const char *format_id(mr_short_text *storage, int64_t id)
 static void set_extras(mr_slurm_job *slurm, mr_slurm_job_strings *strings)
 {
     bool is_array = slurm->array_job_id != 0;
+    bool has_begin_time = (slurm->job.state == MR_BLOCKED || slurm->job.state == MR_HELD) &&
+                          slurm->begin > slurm->job.submit && slurm->begin != MR_NEVER;
     const mr_pair extras[] = {
         {"constraints", slurm->constraints},
         {"licenses", slurm->licenses},
@@ -126,6 +128,8 @@ static void set_extras(mr_slurm_job *slurm, mr_slurm_job_strings *strings)
         {"array_task_id",
          is_array ? format_id(&strings->array_task_id, slurm->array_task_id) : NULL},
         {"array_tasks", is_array ? slurm->array_tasks : NULL},
+        {MR_EXTRA_BEGIN_TIME,
+         has_begin_time ? format_id(&strings->begin_time, slurm->begin) : NULL},
         {MR_EXTRA_QOS_LIST, slurm->qos_list},
         {MR_EXTRA_PREEMPT, mr_slurm_plugin_name(slurm->preempt_type)},
     };

@@ -74,7 +74,8 @@ typedef struct {
     mr_short_text id;
     mr_short_text array_job_id;
     mr_short_text array_task_id;
-    mr_pair extras[10];
+    mr_short_text begin_time;
+    mr_pair extras[11];
     mr_buffer tres;
 } mr_slurm_job_strings;
 

@@ -250,6 +250,7 @@ static void read_job(void *record, mr_controller_job *view)
     ours->state = is_running ? MR_RUNNING : MR_READY;
     ours->submit = job->details->submit_time;
     ours->eligible = job->details->accrue_time;
+    slurm->begin = job->details->begin_time;
     ours->start = job->start_time;
     ours->deadline = job->deadline == NO_VAL ? 0 : job->deadline;
     ours->time_limit = seconds_of(job->time_limit);

@@ -1,0 +1,32 @@
+"""The jobs, policies and helpers that the tests of the page share."""
+
+import csv
+import io
+
+from program import EXAMPLE_NOW as NOW
+
+HOUR = 3600
+IDS = ".queue .job b"
+PRIORITIES = ".queue td.priority"
+
+# Under the policy that the fixture `site` starts with, they have 2,000 and 1,000 points.
+SLOW = {"id": "slow", "user": "ana", "submit": NOW - 20 * HOUR, "time_limit": "10h"}
+QUICK = {"id": "quick", "user": "ben", "submit": NOW - HOUR, "time_limit": "1h"}
+
+
+def policy(score="job.wait / job.time_limit", description="Mine."):
+    return f'return {{ description = "{description}", score = function(job) return {score} end }}\n'
+
+
+def jobs_csv(jobs):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, sorted({"id", "submit"}.union(*jobs)))
+    writer.writeheader()
+    writer.writerows(jobs)
+    return text.getvalue()
+
+
+def table(page, title):
+    return page.run("return [...document.querySelectorAll(arguments[0])]"
+                    ".map((row) => [...row.cells].map((cell) => cell.innerText))",
+                    f"[aria-label='{title}'] :is(tbody, tfoot) tr")
