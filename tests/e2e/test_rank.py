@@ -22,6 +22,7 @@ def test_json_lists_ready_rows_in_order_and_then_the_rest():
     assert [job["rank"] for job in ranking["jobs"]] == [*range(1, 13), None, None]
     assert ranking["jobs"][0] == {
         "id": "113", "partition": "", "user": "dana", "account": "", "qos": "", "name": "debug-run",
+        "queue": "",
         "state": "ready", "reason": None, "rank": 1, "partition_rank": 1, "tier": 1,
         "priority": 6000,
         "fixed_priority": None, "wait": 3600, "submit": EXAMPLE_NOW - 3600, "future": False,
