@@ -122,7 +122,7 @@ static int start(mr_policy *policy, size_t example, mr_error *err)
         .log = policy->is_trial ? NULL : spec->options.log,
         .log_data = spec->options.log_data,
     };
-    if (!policy->interpret)
+    if (!policy->interpret && !policy->is_trial)
         policy->isa = mr_choose_isa(policy->sandbox.log, policy->sandbox.log_data);
     if (policy->is_trial) /* A busy machine must not fail an example. */
         policy->sandbox.limits.round_seconds = 0;

@@ -69,7 +69,7 @@ bool mr_isa_is_supported(mr_isa isa);
 const char *mr_isa_name(mr_isa isa);
 
 /* Returns the CPU's widest instruction set that agrees with the baseline on every operation. One
- * that does not is reported to `log`, which may be NULL. It takes under a millisecond. */
+ * that does not is reported to `log`, which may be NULL. It takes about a millisecond. */
 mr_isa mr_choose_isa(mr_log log, void *log_data);
 
 /* Allocates the scratch space of a finished program. */
