@@ -73,25 +73,24 @@ static uint32_t fold_case(uint32_t character)
     return locale ? towlower_l(towupper_l(character, locale), locale) : character;
 }
 
-/* Returns what follows `prefix` in `text`, or NULL if the text does not begin with it. */
-static const char *skip_any_case(const char *text, const char *prefix)
+/* Steps over `prefix`. Returns false if the text does not begin with it. */
+static bool skip_any_case(const char **text, const char *prefix)
 {
     while (*prefix) {
-        if (!*text || fold_case(mr_utf8_next(&text)) != fold_case(mr_utf8_next(&prefix)))
-            return NULL;
+        if (!**text || fold_case(mr_utf8_next(text)) != fold_case(mr_utf8_next(&prefix)))
+            return false;
     }
-    return text;
+    return true;
 }
 
 bool mr_equals_any_case(const char *a, const char *b)
 {
-    const char *rest = skip_any_case(a, b);
-    return rest && !*rest;
+    return skip_any_case(&a, b) && !*a;
 }
 
 bool mr_contains_any_case(const char *text, const char *part)
 {
-    for (; !skip_any_case(text, part); mr_utf8_next(&text)) {
+    for (; !skip_any_case(&(const char *){text}, part); mr_utf8_next(&text)) {
         if (!*text)
             return false;
     }
