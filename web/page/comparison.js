@@ -49,9 +49,9 @@ function forecastChart({ times, series }, versus) {
   const span = xs[xs.length - 1];
   const lines = series.map(({ id, priorities }) => ({ name: `Job ${id}`, values: priorities }));
   const overtaking = versus?.overtakes_at ? versus.overtakes_at - times[0] : Infinity;
+  const regaining = (versus?.regains_at ?? Infinity) - times[0];
   const behind = series.find(({ id }) => id !== versus?.ahead);
-  const lasting = versus?.regains_at ? `, for ${duration(versus.regains_at - times[0] - overtaking)}` : "";
-  const event = { x: overtaking, text: `Job ${behind?.id} overtakes in ${duration(overtaking)}${lasting}` };
+  const event = { x: overtaking, text: `Job ${behind?.id} overtakes in ${duration(overtaking)}` };
   return [
     lineChart({
       label: `Priority over the next ${duration(span)}`, xs, lines,
@@ -60,7 +60,8 @@ function forecastChart({ times, series }, versus) {
       when: (seconds) => seconds ? `In ${duration(seconds)}` : "Now",
       event: overtaking <= span ? event : undefined,
     }),
-    note("If nothing else changes: no job comes or goes, and past use stays as it is. ",
+    note(regaining < Infinity && `Job ${behind?.id} falls behind again in ${duration(regaining)}. `,
+      "If nothing else changes: no job comes or goes, and past use stays as it is. ",
       series.some(({ tier }) => tier !== series[0].tier) && "Their tiers differ, and tier outranks priority."),
   ];
 }
