@@ -26,6 +26,6 @@ endif()
 
 if(MOONRANK_SANITIZE)
   add_compile_options(-fsanitize=${MOONRANK_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer -g)
+                      -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${MOONRANK_SANITIZE})
 endif()

@@ -45,5 +45,7 @@ target_link_libraries(example_scheduler PRIVATE moonrank::moonrank)
 add_executable(print_fields lint/print_fields.c)
 target_link_libraries(print_fields PRIVATE moonrank_formats)
 
-add_subdirectory(bench)
+if(NOT MOONRANK_SANITIZE)
+  add_subdirectory(bench)
+endif()
 add_subdirectory(memory)

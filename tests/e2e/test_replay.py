@@ -9,6 +9,7 @@ import pytest
 
 from program import ROOT, STYLE, XFACTOR, rejection, run, run_csv, run_json, run_on_terminal
 from replays import FIRST_COME, SAMPLE, pick, replayed_jobs, swf_line
+from skips import not_under_sanitizers
 
 # Job 2 must wait for job 1. Job 3 ends before then, and so may be backfilled; job 4 would not.
 HEADER = "; MaxProcs: 4\n; UnixStartTime: 1000000\n"
@@ -233,7 +234,8 @@ def test_known_figures(test_data, options, slowdown, mean_wait):
 
 @pytest.mark.parametrize("name, cpus", [
     ("KTH-SP2", 100), ("SDSC-SP2-1998-4.2-cln", 128), ("NASA-iPSC-1993-3.1-cln", 128),
-    ("LLNL-Thunder-2007-1.1-cln", 4008), ("CEA-Curie-2011-2.1-cln", 93312)])
+    ("LLNL-Thunder-2007-1.1-cln", 4008),
+    pytest.param("CEA-Curie-2011-2.1-cln", 93312, marks=not_under_sanitizers("it is too long"))])
 def test_archive_logs(test_data, tmp_path, name, cpus):
     path = test_data / "swf" / f"{name}.swf.gz"
     expected = []

@@ -42,7 +42,7 @@ static bool try_policy(uint64_t seed, odd_queue *queue, agreement *result)
 START_TEST(kernel_agrees_with_interpreter)
 {
     uint64_t first = setting("MOONRANK_RANDOM_SEED", 0), native = 0;
-    uint64_t count = setting("MOONRANK_RANDOM_POLICIES", DEFAULT_POLICIES);
+    uint64_t count = setting("MOONRANK_RANDOM_POLICIES", SEED_COUNT(DEFAULT_POLICIES));
     agreement result = {0};
     for (uint64_t seed = first; seed < first + count;) {
         uint64_t queue_number = seed / POLICIES_PER_QUEUE;
@@ -63,7 +63,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    uint64_t count = setting("MOONRANK_RANDOM_POLICIES", DEFAULT_POLICIES);
-    tcase_set_timeout(tests, 60 + (double)count / 20);
+    uint64_t count = setting("MOONRANK_RANDOM_POLICIES", SEED_COUNT(DEFAULT_POLICIES));
+    tcase_set_timeout(tests, TEST_TIMEOUT + (double)count / 20);
     tcase_add_test(tests, kernel_agrees_with_interpreter);
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { JOBS = 150, SEEDS = 12 };
+enum { JOBS = 150, SEEDS = SEED_COUNT(12) };
 
 #define FORMULA(text) "site_factors: [{name: f, formula: '" text "'}]"
 #define XFACTOR(min_time)                                                                          \

@@ -57,7 +57,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_set_timeout(tests, 60);
     tcase_add_test(tests, steps_are_repeated_under_the_locks_until_done);
     tcase_add_test(tests, cancelling_does_not_wait_for_the_locks);
 }

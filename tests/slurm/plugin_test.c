@@ -447,9 +447,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
-    tcase_set_timeout(tests, 120);
     add_table_test(tests, parameters_are_read_or_rejected, parameters);
-    tcase_add_loop_test(tests, nothing_is_counted_twice, 0, 12);
+    tcase_add_loop_test(tests, nothing_is_counted_twice, 0, SEED_COUNT(12));
     tcase_add_test(tests, a_job_from_the_second_of_a_restart_may_be_old_or_new);
     tcase_add_test(tests, jobs_that_left_are_forgotten);
     tcase_add_test(tests, a_slow_policy_is_left_to_finish_alone);

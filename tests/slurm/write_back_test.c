@@ -149,6 +149,5 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_set_timeout(tests, 60);
-    tcase_add_loop_test(tests, nothing_is_counted_twice_or_lost, 0, 60);
+    tcase_add_loop_test(tests, nothing_is_counted_twice_or_lost, 0, SEED_COUNT(60));
 }

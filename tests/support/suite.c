@@ -1,7 +1,5 @@
 #include "tests/support/suite.h"
 
-#include "tests/support/timeout.h"
-
 #include <errno.h>
 #include <stdlib.h>
 

@@ -1,5 +1,4 @@
 #include "tests/support/suite.h"
-#include "tests/support/timeout.h"
 #include "util/os/subprocess.h"
 
 #include <signal.h>
