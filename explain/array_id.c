@@ -1,5 +1,7 @@
 #include "explain/array_id.h"
 
+#include "formats/job_file/states.h"
+
 #include <stdlib.h>
 
 #define DIGITS "0123456789"
@@ -42,10 +44,29 @@ static bool has_pending(const mr_text_column *lists, uint32_t slot, const char *
                                         strtoul(tasks, NULL, 10)));
 }
 
+/* `name` has a plus sign after its first `length` bytes. */
+static uint32_t find_component(const mr_jobs *jobs, const char *name, size_t length)
+{
+    const mr_text_column *leaders = extra_column(jobs, MR_EXTRA_HET_ID);
+    const mr_text_column *offsets = extra_column(jobs, MR_EXTRA_HET_OFFSET);
+    if (!leaders || !offsets)
+        return MR_NONE;
+    uint32_t leader = mr_symbols_find_bytes(&leaders->table, name, length);
+    uint32_t offset = mr_symbols_find(&offsets->table, name + length + 1);
+    for (uint32_t slot = 0; slot < jobs->end; slot++) {
+        if (leaders->symbols[slot] == leader && offsets->symbols[slot] == offset &&
+            mr_jobs_state(jobs, slot))
+            return slot;
+    }
+    return MR_NONE;
+}
+
 uint32_t mr_find_job_or_task(const mr_jobs *jobs, const char *name)
 {
     uint32_t slot = mr_ids_find(&jobs->ids, name);
     size_t length = strspn(name, DIGITS);
+    if (slot == MR_NONE && length && name[length] == '+')
+        return find_component(jobs, name, length);
     const mr_text_column *arrays = extra_column(jobs, "array_job_id");
     if (slot != MR_NONE || !arrays || !length || name[length] != '_' || !name[length + 1])
         return slot;

@@ -1,11 +1,12 @@
 /* Finds a job by the name that squeue prints for it. Slurm knows the records of an array by raw
- * ids, but prints them as 4711_3 or 4711_[4-9]. */
+ * ids, but prints them as 4711_3 or 4711_[4-9], and a component of a heterogeneous job as 4711+1.
+ */
 #pragma once
 
 #include "engine/queue_snapshot.h"
 
 /* Returns the slot of the job whose id is `name`, or of the record that holds the tasks named, or
- * MR_NONE. A task that is not in the array's own record costs a scan of one column. */
+ * MR_NONE. A component, or a task outside the array's own record, costs a scan of one column. */
 uint32_t mr_find_job_or_task(const mr_jobs *jobs, const char *name);
 
 /* The records of one array. A zeroed one has none. */

@@ -47,6 +47,16 @@ void mr_put_reservations(mr_buffer *out, const mr_job *job, size_t reserved_rows
                       reserved_rows);
 }
 
+void mr_put_heterogeneous(mr_buffer *out, const mr_job *job)
+{
+    const char *leader = mr_job_extra(job, MR_EXTRA_HET_ID);
+    if (*leader)
+        mr_put_format(out,
+                      " It is component %s+%s of a heterogeneous job, and starts only together "
+                      "with the others.",
+                      leader, mr_job_extra(job, MR_EXTRA_HET_OFFSET));
+}
+
 void mr_put_preemption(mr_buffer *out, const mr_job *job)
 {
     const char *kind = mr_job_extra(job, MR_EXTRA_PREEMPT);

@@ -14,6 +14,7 @@ const char *mr_pending_reason(const mr_job *job);
 void mr_put_pending_reason(mr_buffer *out, const mr_job *job);
 /* `reserved_rows` counts the ready rows in the job's partition that have a reservation. */
 void mr_put_reservations(mr_buffer *out, const mr_job *job, size_t reserved_rows);
+void mr_put_heterogeneous(mr_buffer *out, const mr_job *job);
 void mr_put_preemption(mr_buffer *out, const mr_job *job);
 
 /* Returns the time before which a blocked or held job may not start, or MR_NEVER if none is known.

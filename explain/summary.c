@@ -124,6 +124,7 @@ void mr_put_summary(mr_buffer *out, const mr_job_context *context)
     if (context->row.state != MR_READY) {
         put_not_ready(out, context->why);
         mr_put_pending_reason(out, job);
+        mr_put_heterogeneous(out, job);
         return;
     }
     mr_put(out, ".");
@@ -132,6 +133,7 @@ void mr_put_summary(mr_buffer *out, const mr_job_context *context)
                       context->higher_tier_rows, context->higher_tier_rows == 1 ? "" : "s");
     put_obstacle(out, context);
     mr_put_pending_reason(out, job);
+    mr_put_heterogeneous(out, job);
     mr_put_reservations(out, job, context->reserved_rows);
     mr_put_preemption(out, job);
     if (job->submit > context->why->now)

@@ -65,6 +65,7 @@ static int start(loop *l, mr_error *err)
     if (daemon->write_back) {
         l->waited[WRITE_BACK].fd = daemon->write_back->task.done_fd;
         mr_write_back_begin(daemon->write_back, daemon->engine);
+        mr_daemon_publish(daemon);
     }
     mr_notify_systemd("READY=1");
     return 0;
@@ -78,8 +79,10 @@ static bool poll_source(loop *l, bool retry)
     bool has_failed = l->daemon.source_error.code != MR_OK;
     if (reader->task.busy || !((retry && has_failed) || mr_source_reader_is_behind(reader)))
         return false;
-    if (l->daemon.write_back)
+    if (l->daemon.write_back) {
         mr_write_back_end(l->daemon.write_back);
+        l->poll_due = INFINITY; /* This poll serves for any that was asked for earlier. */
+    }
     /* The path may lead to another directory by now. */
     if (l->waited[WATCH].fd >= 0)
         close(l->waited[WATCH].fd);
@@ -116,10 +119,8 @@ static void on_poll_result(loop *l)
 static void on_batch_sent(loop *l)
 {
     mr_write_back *back = l->daemon.write_back;
-    mr_code before = back->warning.code;
     l->poll_due = fmin(l->poll_due, mr_monotonic_seconds() + mr_write_back_end(back));
-    if (back->warning.code != before)
-        mr_daemon_publish(&l->daemon);
+    mr_daemon_publish(&l->daemon);
 }
 
 /* A poll ends with a pass of its own, so the periodic pass waits for one that has just begun. */
@@ -135,7 +136,8 @@ static void on_time(loop *l)
         mr_daemon_publish(daemon);
     if (now < daemon->pass_due)
         return;
-    if (poll_source(l, true)) {
+    bool is_writing = daemon->write_back && mr_write_back_needs_time(daemon->write_back);
+    if (!is_writing && poll_source(l, true)) {
         daemon->pass_due = now + mr_daemon_period(daemon) / 2;
         return;
     }

@@ -82,6 +82,7 @@ mr_web_status mr_daemon_status(const mr_daemon *daemon)
     status.warning = daemon->write_back ? text_of(&daemon->write_back->warning) : NULL;
     if (daemon->feed)
         status.warning = text_of(&daemon->feed_error);
+    status.write_back = daemon->write_back ? &daemon->write_back->status : NULL;
     status.wall_seconds = daemon->pass.wall;
     status.cpu_seconds = daemon->pass.cpu;
     return status;

@@ -1,18 +1,26 @@
 #include "serve/write_back.h"
 
 #include "formats/io/text.h"
+#include "util/os/clock.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* A value that an administrator sets between our poll and our write is lost, so Slurm is polled
  * again after this long. */
-#define BATCH_SECONDS 30
+#define BATCH_SECONDS     30
+#define RETRY_SECONDS_MAX 16
+/* However short the period, a batch may go on for as long as it takes to get past so many stalls.
+ */
+#define STALLS_PER_BATCH 4
+
+#define NOTE(back, ...)                                                                            \
+    mr_note((back)->options->library.log, (back)->options->library.log_data, __VA_ARGS__)
 
 static void send_batch(void *data)
 {
     mr_write_back *back = data;
-    mr_site_writer_send(&back->writer, back->task.cancel_fd, &back->send_result);
+    mr_site_writer_send(&back->writer, back->task.cancel_fd);
 }
 
 mr_write_back *mr_write_back_open(const mr_serve_options *options, mr_error *err)
@@ -39,18 +47,56 @@ void mr_write_back_close(mr_write_back *back)
     free(back);
 }
 
-/* Only changes are logged. */
-static void set_warning(mr_write_back *back, const mr_error *now)
+/* A warning is logged only if its cause is new, and not whenever a count in it changes. */
+static void warn(mr_write_back *back, const mr_error *warning, const char *cause)
 {
-    const mr_options *library = &back->options->library;
-    mr_error warning = *now;
-    if (now->code != MR_OK)
-        mr_prefix_error(&warning, "Slurm does not get these points");
-    if (now->code == MR_OK && back->warning.code != MR_OK)
-        mr_note(library->log, library->log_data, "writing back again");
-    else if (now->code != MR_OK && strcmp(warning.text, back->warning.text) != 0)
-        mr_note(library->log, library->log_data, "%s", warning.text);
-    back->warning = warning;
+    if (back->warning.code == MR_OK || strcmp(cause, back->logged.text) != 0)
+        NOTE(back, "%s", warning->text);
+    mr_set_error(&back->logged, warning->code, "%s", cause);
+    back->warning = *warning;
+}
+
+static void warn_of_failure(mr_write_back *back, const mr_error *err)
+{
+    mr_error warning = *err;
+    mr_prefix_error(&warning, "Slurm does not get these points");
+    warn(back, &warning, err->text);
+}
+
+/* Warns of the jobs that did not fit in the batch or, if there are none, ends any warning. */
+static void warn_of_backlog(mr_write_back *back)
+{
+    const mr_site_writer *writer = &back->writer;
+    mr_error warning = {.code = MR_OK};
+    if (writer->plan.postponed) {
+        mr_set_error(&warning, MR_ELIMIT,
+                     "write-back is behind: %zu jobs wait for their points, at the %g updates a "
+                     "second that %s allows",
+                     mr_site_writer_behind(writer), writer->settings.write_rate,
+                     writer->is_rate_limited ? "Slurm's rate limit" : "slurm.write_rate");
+        warn(back, &warning, "behind");
+    } else if (back->warning.code != MR_OK) {
+        NOTE(back, "writing back again, and up to date");
+        back->warning = warning;
+    }
+}
+
+static void update_status(mr_write_back *back)
+{
+    const mr_site_writer *writer = &back->writer;
+    mr_web_write_back *status = &back->status;
+    if (writer->is_rate_limited &&
+        (!status->rate_limited || status->rate != writer->settings.write_rate))
+        NOTE(back, MR_RATE_LIMIT_NOTE, writer->settings.write_rate);
+    status->rate = writer->settings.write_rate;
+    status->rate_limited = writer->is_rate_limited;
+    status->written += writer->sent.counts[MR_WRITE_DONE];
+    status->refused += mr_count_failed(&writer->sent);
+    status->behind = mr_site_writer_behind(writer);
+    status->skipped = writer->plan.skipped + writer->sent.counts[MR_WRITE_SKIPPED];
+    if (status->skipped && !back->has_noted_scrontab)
+        NOTE(back, MR_SCRONTAB_NOTE);
+    back->has_noted_scrontab |= status->skipped > 0;
 }
 
 int mr_write_back_separate_manual(mr_write_back *back, mr_engine *jobs, const mr_source *source,
@@ -58,37 +104,68 @@ int mr_write_back_separate_manual(mr_write_back *back, mr_engine *jobs, const mr
 {
     back->may_send = mr_site_writer_separate_manual(&back->writer, jobs, source, config, err) == 0;
     if (!back->may_send && back->has_begun)
-        set_warning(back, err);
+        warn_of_failure(back, err);
     return back->may_send ? 0 : -1;
+}
+
+static void print_batch(mr_write_back *back)
+{
+    const mr_write_plan *plan = &back->writer.plan;
+    mr_buffer commands = {0};
+    mr_put_writes(&commands, plan->writes, plan->count);
+    back->options->print(back->options->print_data, mr_buffer_text(&commands));
+    mr_buffer_clear(&commands);
+    if (!plan->count && !back->was_idle)
+        NOTE(back, "there is nothing to write");
+    back->was_idle = !plan->count;
 }
 
 void mr_write_back_begin(mr_write_back *back, mr_engine *engine)
 {
     mr_site_writer *writer = &back->writer;
-    mr_error err = {.code = MR_OK};
+    mr_error err;
     if (!back->may_send)
         return;
     back->may_send = false;
     back->has_begun = true;
-    back->send_result = err;
-    if (mr_site_writer_prepare(writer, engine, false, BATCH_SECONDS, &err) == 0) {
-        if (writer->dry_run)
-            back->options->print(back->options->print_data, writer->commands.bytes);
-        else if (writer->plan.count)
-            mr_task_start(&back->task);
+    if (mr_site_writer_prepare(writer, engine, false, BATCH_SECONDS, &err) < 0) {
+        warn_of_failure(back, &err);
+        return;
     }
-    if (!back->task.busy)
-        set_warning(back, &err);
+    update_status(back);
+    bool sends = writer->plan.count && !writer->dry_run;
+    /* An earlier warning stands until this batch has shown whether its cause is gone. */
+    if (!sends || back->warning.code == MR_OK)
+        warn_of_backlog(back);
+    if (writer->dry_run)
+        print_batch(back);
+    back->began_at = mr_monotonic_seconds();
+    if (sends)
+        mr_task_start(&back->task);
+}
+
+bool mr_write_back_needs_time(const mr_write_back *back)
+{
+    double seconds = STALLS_PER_BATCH * mr_stall_seconds((double)back->writer.settings.timeout);
+    return back->task.busy && mr_monotonic_seconds() < back->began_at + seconds;
 }
 
 double mr_write_back_end(mr_write_back *back)
 {
     if (!back->task.busy)
         return INFINITY;
+    const mr_send_result *sent = &back->writer.sent;
     bool was_cancelled = mr_task_cancel(&back->task);
-    if (back->send_result.code == MR_ESTATE)
-        return MR_RETRY_SECONDS;
-    if (!was_cancelled)
-        set_warning(back, &back->send_result);
-    return back->send_result.code == MR_OK && back->writer.plan.postponed ? 0 : INFINITY;
+    update_status(back);
+    mr_error err;
+    if (mr_site_writer_check(&back->writer, &err) < 0)
+        warn(back, &err, sent->reason.text);
+    else if (!was_cancelled)
+        warn_of_backlog(back);
+    bool is_slow = sent->counts[MR_WRITE_UNANSWERED] || sent->counts[MR_WRITE_PUT_OFF];
+    back->retry_seconds =
+        is_slow ? fmin(fmax(2 * back->retry_seconds, MR_RETRY_SECONDS), RETRY_SECONDS_MAX) : 0;
+    if (sent->counts[MR_WRITE_DONE] && back->status.behind > mr_count_failed(sent))
+        return 0;
+    return is_slow ? back->retry_seconds : INFINITY;
 }

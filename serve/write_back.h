@@ -6,6 +6,8 @@
 #include "sources/slurm/write_back/writer.h"
 #include "util/os/task.h"
 
+#include <moonrank/web.h>
+
 typedef struct {
     const mr_serve_options *options;
     mr_site_writer writer;
@@ -13,8 +15,13 @@ typedef struct {
     /* True if the last poll separated manual values from our points; only then may we send. */
     bool may_send;
     bool has_begun;       /* Before the first batch, an error keeps the daemon from starting. */
-    mr_error send_result; /* The outcome of the last batch. */
+    double began_at;      /* When the last batch began, on the monotonic clock. */
+    double retry_seconds; /* The pause before updates that Slurm put off are sent again. */
     mr_error warning;     /* Why Slurm does not get our points; MR_OK if it does. */
+    mr_error logged;      /* The cause of the last warning that was logged. */
+    mr_web_write_back status;
+    bool has_noted_scrontab;
+    bool was_idle; /* The last dry run had nothing to write. */
 } mr_write_back;
 
 /* Returns NULL on failure. */
@@ -27,6 +34,8 @@ int mr_write_back_separate_manual(mr_write_back *back, mr_engine *jobs, const mr
                                   const mr_config *config, mr_error *err);
 /* Starts a batch for the jobs of that poll, which `engine` has scored since. */
 void mr_write_back_begin(mr_write_back *back, mr_engine *engine);
+/* Whether a periodic poll should wait for the batch, which it would otherwise cut short. */
+bool mr_write_back_needs_time(const mr_write_back *back);
 /* Ends the batch, at once if it is still being sent. Returns the seconds until another is needed
  * for the jobs that it left out, or infinity if the next period will do. */
 double mr_write_back_end(mr_write_back *back);

@@ -474,6 +474,16 @@ components:
         source: {type: string}
         source_error: {type: [string, "null"], description: Why the jobs are out of date.}
         warning: {type: [string, "null"], description: Such as why write-back fails.}
+        write_back:
+          type: [object, "null"]
+          description: Null without `--write-back`.
+          properties:
+            written: {type: integer, description: Updates that Slurm has accepted.}
+            refused: {type: integer, description: "Updates that it has rejected, put off or not answered."}
+            behind: {type: integer, description: Jobs that wait for an update.}
+            skipped: {type: integer, description: Jobs that scontrol cannot modify.}
+            rate: {type: number, description: The most updates a second.}
+            rate_limited: {type: boolean, description: Slurm's rate limit sets that rate.}
         stale: {type: boolean, description: The source has failed or a pass is overdue.}
         now: {type: integer, description: The time that the last pass scored for.}
         pass_age: {type: integer, description: Seconds since it ran.}

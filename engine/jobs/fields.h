@@ -9,6 +9,9 @@
 
 #include <moonrank/job.h>
 
+/* The extra that marks a job which Slurm has requeued to the front of its queue. */
+#define MR_EXTRA_EXPEDITED "expedited"
+
 /* Times and amounts stay far below 2^53, so that doubles hold them exactly. */
 #define MR_AMOUNT_MAX 1000000000000000
 

@@ -9,6 +9,9 @@
 #define MR_EXTRA_REASON     "reason"
 #define MR_EXTRA_PREEMPT    "preempt"
 #define MR_EXTRA_BEGIN_TIME "begin_time"
+/* The extras that name a component of a heterogeneous job, which squeue prints as ID+OFFSET. */
+#define MR_EXTRA_HET_ID     "het_job_id"
+#define MR_EXTRA_HET_OFFSET "het_job_offset"
 
 #define MR_FINISHED ((mr_state)0) /* No state of the engine's: the job has left the queue. */
 

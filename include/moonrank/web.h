@@ -38,6 +38,16 @@ static inline mr_web_options mr_web_options_defaults(void)
 
 MR_API int mr_web_options_init(mr_web_options *options, size_t size, mr_error *err);
 
+/* How a host is getting on with writing site factors to its scheduler. It never grows. */
+typedef struct mr_web_write_back {
+    uint64_t written;  /* Updates that the scheduler has accepted so far. */
+    uint64_t refused;  /* Updates that it has rejected, put off or not answered. */
+    uint64_t behind;   /* Jobs that now wait for an update. */
+    uint64_t skipped;  /* Jobs that it never lets the host update. */
+    double rate;       /* The most updates a second. */
+    bool rate_limited; /* That rate is the scheduler's limit, and not the host's own. */
+} mr_web_write_back;
+
 /* What only the host knows, for the page to show. Start from mr_web_status_defaults(). */
 typedef struct mr_web_status {
     size_t size;
@@ -49,6 +59,7 @@ typedef struct mr_web_status {
     const char *warning;      /* Anything else that viewers should know, or NULL. */
     double wall_seconds;      /* Of the last pass, like the next. */
     double cpu_seconds;
+    const mr_web_write_back *write_back; /* NULL if the host writes nothing. */
 } mr_web_status;
 
 static inline mr_web_status mr_web_status_defaults(void)

@@ -234,21 +234,27 @@ static const char *first_running(const batch *b)
 static int wait_for_all(batch *b, mr_error *err)
 {
     b->began = mr_monotonic_seconds();
-    double deadline = b->began + b->options->timeout;
+    double deadline = b->began + b->options->timeout, active_at = b->began;
+    double idle_timeout = b->options->idle_timeout > 0 ? b->options->idle_timeout : INFINITY;
     size_t streams = b->count * STREAMS;
     b->waited[streams].fd = b->options->cancel_fd;
     for (;;) {
         bool is_ending = reap(b);
         const char *running = first_running(b);
-        double left = deadline - mr_monotonic_seconds();
+        double now = mr_monotonic_seconds(), left = fmin(deadline, active_at + idle_timeout) - now;
         if (!running)
             return 0;
         if (left <= 0)
             return mr_fail(err, MR_EIO, "%s did not answer within %g s: %s", running,
-                           b->options->timeout, b->options->if_slow);
-        left = fmin(left, send_inputs(b));
+                           now < deadline ? idle_timeout : b->options->timeout,
+                           b->options->if_slow);
+        double next_input = send_inputs(b);
+        left = fmin(left, next_input);
         int wait = is_ending ? EXIT_POLL_MILLISECONDS : (int)ceil(1000 * MR_MIN(left, 3600));
-        if (poll(b->waited, streams + 1, wait) < 0) {
+        int ready = poll(b->waited, streams + 1, wait);
+        if (ready > 0 || isfinite(next_input))
+            active_at = mr_monotonic_seconds();
+        if (ready < 0) {
             if (errno == EINTR)
                 continue;
             return mr_fail(err, MR_EIO, "cannot wait for %s: %s", running, strerror(errno));
@@ -282,6 +288,8 @@ int mr_run_all(mr_run *runs, size_t count, const mr_run_options *options, mr_err
     batch b = {.runs = runs, .count = count, .options = options};
     for (size_t slot = 0; slot < MR_COUNT(b.waited); slot++)
         b.waited[slot] = (struct pollfd){.fd = -1, .events = POLLIN};
+    for (size_t i = 0; i < count; i++)
+        runs[i].status = MR_UNFINISHED;
     int status = 0;
     for (size_t i = 0; i < count && status == 0; i++)
         status = start(&b, i, err);

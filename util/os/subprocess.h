@@ -4,10 +4,13 @@
 
 #include "util/buffer.h"
 
-#define MR_RUNS_MAX 8
+#define MR_RUNS_MAX   8
+#define MR_UNFINISHED (-1) /* The status of a command that did not start, or had to be killed. */
 
 typedef struct {
-    double timeout;    /* Seconds, for all that run together. */
+    double timeout; /* Seconds, for all that run together. */
+    /* Seconds for which all may be silent once their input has been sent; 0 for no limit. */
+    double idle_timeout;
     size_t output_max; /* Bytes, for each of a command's two streams. */
     int cancel_fd;     /* Ends the commands once it is readable. It is not read. May be -1. */
     const char *const *unset; /* Prefixes of the variables to withhold, ending with NULL. */
@@ -24,7 +27,7 @@ typedef struct {
 
     mr_buffer output;
     mr_buffer errors;
-    int status; /* The exit status, or 128 plus the signal that ended it. */
+    int status; /* The exit status, 128 plus the signal that ended it, or MR_UNFINISHED. */
 } mr_run;
 
 /* Runs up to MR_RUNS_MAX commands at once, and returns 0 when all have ended, with whatever status.

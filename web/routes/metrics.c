@@ -68,6 +68,20 @@ static void put_server(mr_buffer *out, const mr_web_snapshot *snapshot)
               status->warning != NULL);
 }
 
+static void put_write_back(mr_buffer *out, const mr_web_write_back *back)
+{
+    put_plain(out, "write_back_written_total", "Updates that Slurm accepted.",
+              (double)back->written);
+    put_plain(out, "write_back_refused_total",
+              "Updates that Slurm rejected, put off or did not answer.", (double)back->refused);
+    put_plain(out, "write_back_behind", "Jobs that wait for an update.", (double)back->behind);
+    put_plain(out, "write_back_skipped", "Jobs that scontrol cannot modify.",
+              (double)back->skipped);
+    put_plain(out, "write_back_rate", "The most updates a second.", back->rate);
+    put_plain(out, "write_back_rate_limited", "1 if Slurm's rate limit sets that rate.",
+              back->rate_limited);
+}
+
 static void put_factors(mr_buffer *out, const mr_pass_report *pass)
 {
     static const mr_pair metrics[] = {
@@ -91,6 +105,8 @@ mr_route_result mr_serve_metrics(mr_request *request, mr_error *err)
     request->type = "text/plain; version=0.0.4; charset=utf-8";
     put_queue(&request->reply, request->snapshot);
     put_server(&request->reply, request->snapshot);
+    if (request->snapshot->info.status.write_back)
+        put_write_back(&request->reply, request->snapshot->info.status.write_back);
     put_factors(&request->reply, &request->snapshot->pass);
     return MR_REPLIED;
 }

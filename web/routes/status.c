@@ -77,6 +77,22 @@ static void write_settings(mr_json_writer *json, const mr_settings *settings)
     mr_json_end_object(json);
 }
 
+static void write_write_back(mr_json_writer *json, const mr_web_write_back *back)
+{
+    if (!back) {
+        mr_json_null(json, "write_back");
+        return;
+    }
+    mr_json_begin_object(json, "write_back");
+    mr_json_integer(json, "written", (int64_t)back->written);
+    mr_json_integer(json, "refused", (int64_t)back->refused);
+    mr_json_integer(json, "behind", (int64_t)back->behind);
+    mr_json_integer(json, "skipped", (int64_t)back->skipped);
+    mr_json_number(json, "rate", back->rate);
+    mr_json_boolean(json, "rate_limited", back->rate_limited);
+    mr_json_end_object(json);
+}
+
 static void write_status(mr_request *request)
 {
     const mr_web_snapshot *snapshot = request->snapshot;
@@ -93,6 +109,7 @@ static void write_status(mr_request *request)
     mr_json_string(&json, "source", mr_or_empty(status->source));
     mr_json_string(&json, "source_error", mr_shown(request, status->source_error));
     mr_json_string(&json, "warning", mr_shown(request, status->warning));
+    write_write_back(&json, status->write_back);
     mr_json_boolean(&json, "stale", status->source_error || mr_web_snapshot_is_late(snapshot));
     mr_json_integer(&json, "now", snapshot->queue.now);
     mr_json_number(&json, "pass_age", floor(mr_monotonic_seconds() - snapshot->info.pass_at));

@@ -29,6 +29,10 @@ static int keep_info(mr_web_snapshot *snapshot, const mr_web_info *info, mr_erro
 {
     mr_web_status *status = &snapshot->info.status;
     snapshot->info = *info;
+    if (status->write_back) {
+        snapshot->write_back = *status->write_back;
+        status->write_back = &snapshot->write_back;
+    }
     if (mr_keep_web_options(&snapshot->info.options, &snapshot->texts, err) < 0)
         return -1;
     return KEEP_TEXTS(&snapshot->texts, err, &status->reload_error, &status->source,

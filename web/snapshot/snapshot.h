@@ -22,6 +22,7 @@ typedef struct mr_web_snapshot {
     mr_queue_snapshot queue;
     mr_queue_index index;
     uint32_t max_priority;
+    mr_web_write_back write_back; /* What the status points to. */
     size_t future_jobs;
 
     mr_web_info info;

@@ -34,7 +34,7 @@ int mr_read_slurm_qos(mr_cluster *cluster, mr_input *input, mr_error *err)
 {
     static const char *const names[] = {"Name", "Priority", "UsageFactor"};
     mr_slurm_reader reader = {
-        "sacctmgr -P show qos", names, MR_COUNT(names), QOS_USAGE_FACTOR, add_qos, cluster,
+        "sacctmgr -P show qos", names, MR_COUNT(names), QOS_USAGE_FACTOR, add_qos, cluster, NULL,
     };
     return mr_read_slurm_table(input, &reader, err);
 }
@@ -173,7 +173,7 @@ int mr_read_slurm_shares(mr_cluster *cluster, mr_input *input, mr_error *err)
         "Account", "User", "RawUsage", "FairShare", "NormShares", "EffectvUsage", "Partition",
     };
     mr_slurm_reader reader = {
-        "sshare -a -l -P", names, MR_COUNT(names), FACTOR, add_usage, cluster,
+        "sshare -a -l -P", names, MR_COUNT(names), FACTOR, add_usage, cluster, NULL,
     };
     if (cluster->association_count)
         qsort(cluster->associations, cluster->association_count, sizeof *cluster->associations,

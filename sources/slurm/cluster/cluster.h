@@ -58,7 +58,9 @@ typedef struct {
     const char *state_directory; /* StateSaveLocation. */
     const char *site_plugin;     /* PrioritySiteFactorPlugin. */
     const char *preempt_type;
-    bool has_private_jobs; /* PrivateData=jobs. */
+    const char *slurm_user;            /* As in "slurm(64030)". */
+    const char *controller_parameters; /* SlurmctldParameters. */
+    bool has_private_jobs;             /* PrivateData=jobs. */
     bool is_multifactor;
     int release;  /* As in 2205; 0 if unknown. */
     bool has_dbd; /* Without slurmdbd there are no QOS, associations or shares to read. */

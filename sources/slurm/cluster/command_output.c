@@ -107,7 +107,7 @@ static int fetch_rest(mr_slurm_outputs *outputs, const mr_cluster *cluster, cons
     add(&batch, MR_OUTPUT_JOBS, WORDS("squeue", "--local", "--all", "--sort=i", arrays))
         ->environment = WORDS(format, "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0");
     add(&batch, MR_OUTPUT_PARTITIONS, WORDS("scontrol", "-a", "-o", "show", "partition"));
-    add(&batch, MR_OUTPUT_NODES, WORDS("scontrol", "-a", "-o", "show", "node"));
+    add(&batch, MR_OUTPUT_NODES, WORDS("scontrol", "-a", "-F", "-o", "show", "node"));
     if (cluster->is_multifactor)
         add(&batch, MR_OUTPUT_SPRIO, sprio);
     if (cluster->has_dbd) {

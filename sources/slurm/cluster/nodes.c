@@ -209,6 +209,7 @@ int mr_read_slurm_nodes(mr_cluster *cluster, mr_input *input, mr_error *err)
         .required = EFFECTIVE_CPUS,
         .sink = read_node,
         .data = &totals,
+        .free_text = "Reason,Comment,Extra,InstanceId,InstanceType",
     };
     if (mr_read_slurm_pairs(input, &reader, err) < 0)
         return -1;

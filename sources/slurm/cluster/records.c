@@ -3,6 +3,7 @@
 #include "formats/io/table_reader.h"
 #include "formats/io/text.h"
 #include "formats/values/units.h"
+#include "util/comma_list.h"
 
 #include <string.h>
 #include <strings.h>
@@ -54,9 +55,10 @@ typedef struct {
     mr_input *input;
     mr_buffer text; /* Of the record so far. */
     size_t line;
+    bool is_indented; /* scontrol was run without -o. */
 } pair_parser;
 
-/* Free text, such as a node's Reason, is not quoted. It comes last, so the first value stands. */
+/* Free text, such as a node's Reason, is not quoted. It comes last, and is not searched. */
 static int end_record(pair_parser *parser, mr_error *err)
 {
     const mr_slurm_reader *reader = parser->reader;
@@ -73,6 +75,8 @@ static int end_record(pair_parser *parser, mr_error *err)
         if (!equals)
             continue;
         *equals = '\0';
+        if (reader->free_text && mr_list_has_any_case(reader->free_text, word, strlen(word)))
+            break;
         size_t field = field_named(reader, word);
         if (field < reader->count && !record.texts[field])
             record.texts[field] = equals + 1;
@@ -83,6 +87,29 @@ static int end_record(pair_parser *parser, mr_error *err)
     return 0;
 }
 
+static bool has_key(const char *text, const char *key, size_t length)
+{
+    for (const char *word = text; (word = strpbrk(word, BLANKS));) {
+        if (strncmp(++word, key, length) == 0 && word[length] == '=')
+            return true;
+    }
+    return false;
+}
+
+/* A line of free text may begin as a record does. A real record that follows one on a single line
+ * is on a single line too, so it has its second field there. */
+static bool continues_free_text(pair_parser *parser, const char *line)
+{
+    const char *second = parser->reader->names[1], *text = mr_buffer_text(&parser->text);
+    if (parser->is_indented || has_key(line, second, strlen(second)))
+        return false;
+    MR_FOR_EACH_ITEM (key, parser->reader->free_text) {
+        if (has_key(text, key.start, key.length))
+            return true;
+    }
+    return false;
+}
+
 static int read_line(pair_parser *parser, const char *line, mr_error *err)
 {
     const char *first = parser->reader->names[0];
@@ -91,15 +118,21 @@ static int read_line(pair_parser *parser, const char *line, mr_error *err)
     size_t indent = strspn(line, BLANKS);
     if (!line[indent])
         return 0;
-    if (strncmp(line, first, length) == 0 && line[length] == '=') {
+    if (strncmp(line, first, length) == 0 && line[length] == '=' &&
+        !continues_free_text(parser, line)) {
         if (end_record(parser, err) < 0)
             return -1;
         parser->line = number;
-    } else if (!indent || !parser->line) {
+    } else if (!parser->line || (!indent && !parser->reader->free_text)) {
         return mr_fail(err, MR_EINVAL, "%s:%zu: '%s' does not begin with %s=: expected `%s`",
                        mr_input_name(parser->input), number, mr_excerpt(line).text, first,
                        parser->reader->command);
     }
+    /* Without -o the second line of every record is indented, and has the second field. */
+    const char *second = parser->reader->names[1];
+    if (number == parser->line + 1 && indent && has_key(line, second, strlen(second)))
+        parser->is_indented = true;
+    mr_put_char(&parser->text, ' ');
     mr_put(&parser->text, line);
     return 0;
 }

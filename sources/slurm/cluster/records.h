@@ -22,10 +22,12 @@ typedef struct {
     /* Returns 0, or -1 with `err` set; the reader then puts "FILE:LINE: " before the error. */
     int (*sink)(void *data, const mr_slurm_record *record, mr_error *err);
     void *data;
+    /* For Key=value only: the keys, with commas, from which on a record is free text. Or NULL. */
+    const char *free_text;
 } mr_slurm_reader;
 
-/* A record begins with its first field, at the start of a line, and may go on over indented ones.
- */
+/* A record begins with its first field, at the start of a line. It may go on over indented lines
+ * and, if the reader has `free_text`, over any others. */
 int mr_read_slurm_pairs(mr_input *input, const mr_slurm_reader *reader, mr_error *err);
 int mr_read_slurm_table(mr_input *input, const mr_slurm_reader *reader, mr_error *err);
 

@@ -70,6 +70,21 @@ static void add_untracked_resources(mr_job *job, const mr_slurm_job *slurm)
         job->gpus = mr_count_gpus(job->tres);
 }
 
+/* Slurm leaves --cpus-per-gpu out of a request until the job starts, and its factors count the
+ * smaller number. So that number stays in the list of resources, where it overrides `cpus`. */
+static void add_cpus_of_gpus(mr_slurm_job *slurm, mr_buffer *others)
+{
+    mr_job *job = &slurm->job;
+    int64_t cpus = MR_MIN(saturating_product(job->gpus, slurm->cpus_per_gpu), MR_AMOUNT_MAX);
+    if (cpus <= job->cpus)
+        return;
+    mr_put(others, others->length ? ",cpu=" : "cpu=");
+    mr_put_integer(others, job->cpus);
+    job->tres = mr_buffer_text(others);
+    job->placed_cpus = job->cpus;
+    job->cpus = cpus;
+}
+
 /* A pending job has the resources that it requests, and a running job those that it was given. */
 static int set_resources(mr_slurm_job *slurm, mr_buffer *others, mr_error *err)
 {
@@ -83,6 +98,9 @@ static int set_resources(mr_slurm_job *slurm, mr_buffer *others, mr_error *err)
         return mr_fail_at(err, is_allocated ? "tres_alloc_str" : "tres_req_str");
     job->tres = mr_buffer_text(others);
     add_untracked_resources(job, slurm);
+    slurm->cpu_count = job->cpus;
+    if (!is_allocated)
+        add_cpus_of_gpus(slurm, others);
     return mr_buffer_flush(others, err);
 }
 
@@ -115,7 +133,7 @@ static const char *format_id(mr_short_text *storage, int64_t id)
 
 static void set_extras(mr_slurm_job *slurm, mr_slurm_job_strings *strings)
 {
-    bool is_array = slurm->array_job_id != 0;
+    bool is_array = slurm->array_job_id != 0, is_het = slurm->het_job_id != 0;
     bool has_begin_time = (slurm->job.state == MR_BLOCKED || slurm->job.state == MR_HELD) &&
                           slurm->begin > slurm->job.submit && slurm->begin != MR_NEVER;
     const mr_pair extras[] = {
@@ -130,6 +148,10 @@ static void set_extras(mr_slurm_job *slurm, mr_slurm_job_strings *strings)
         {"array_tasks", is_array ? slurm->array_tasks : NULL},
         {MR_EXTRA_BEGIN_TIME,
          has_begin_time ? format_id(&strings->begin_time, slurm->begin) : NULL},
+        {MR_EXTRA_HET_ID, is_het ? format_id(&strings->het_job_id, slurm->het_job_id) : NULL},
+        {MR_EXTRA_HET_OFFSET,
+         is_het ? format_id(&strings->het_job_offset, slurm->het_job_offset) : NULL},
+        {MR_EXTRA_EXPEDITED, slurm->is_expedited ? "yes" : NULL},
         {MR_EXTRA_QOS_LIST, slurm->qos_list},
         {MR_EXTRA_PREEMPT, mr_slurm_plugin_name(slurm->preempt_type)},
     };

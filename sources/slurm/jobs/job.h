@@ -33,6 +33,9 @@ typedef struct {
     int64_t array_job_id;
     int64_t array_task_id;   /* -1 unless the record is a single task of an array. */
     const char *array_tasks; /* The tasks that are still pending, as in "1-9:2%4". */
+    int64_t het_job_id;      /* The id of the first component, if the job is heterogeneous. */
+    int64_t het_job_offset;
+    bool is_expedited;
 
     /* Resources come from a TRES list. The other members supply what the list leaves out. */
     const char *requested_tres; /* As in "cpu=4,mem=8G,node=1". */
@@ -40,7 +43,8 @@ typedef struct {
     const char *tres_per_job;
     const char *tres_per_node;
     const char *tres_per_task;
-    int64_t cpu_count;
+    int64_t cpu_count; /* Conversion sets it to the CPUs that Slurm's own factors count. */
+    int64_t cpus_per_gpu;
     int64_t node_count;
     int64_t task_count;      /* --ntasks. */
     int64_t memory_per_node; /* In MiB. */
@@ -49,7 +53,6 @@ typedef struct {
     /* Only placement.h and merge.h use the rest, so the plugin leaves it unset. */
     mr_slurm_sharing sharing;
     int64_t cpus_per_task;
-    int64_t cpus_per_gpu;
     int64_t tasks_per_node;
     int64_t tasks_per_core;
     int64_t threads_per_core;
@@ -75,7 +78,9 @@ typedef struct {
     mr_short_text array_job_id;
     mr_short_text array_task_id;
     mr_short_text begin_time;
-    mr_pair extras[11];
+    mr_short_text het_job_id;
+    mr_short_text het_job_offset;
+    mr_pair extras[14];
     mr_buffer tres;
 } mr_slurm_job_strings;
 

@@ -47,7 +47,7 @@ static int add_size(void *data, const mr_slurm_record *record, mr_error *err)
 int mr_read_sprio_sizes(mr_sprio_values *values, mr_input *input, mr_error *err)
 {
     static const char *const names[] = {"JOBID", "JOBSIZE"};
-    mr_slurm_reader reader = {"sprio -o '%i|%j'", names, 2, 2, add_size, values};
+    mr_slurm_reader reader = {"sprio -o '%i|%j'", names, 2, 2, add_size, values, NULL};
     return mr_read_slurm_table(input, &reader, err);
 }
 
@@ -119,7 +119,7 @@ static void place(merger *state, const mr_slurm_job *slurm, const mr_sprio_value
     else if (!cpus && placement.is_guess)
         count_job(&state->guessed, slurm);
     cpus = cpus ? cpus : placement.cpus;
-    job->placed_cpus = cpus == job->cpus ? 0 : cpus;
+    job->placed_cpus = cpus == job->cpus && cpus == slurm->cpu_count ? 0 : cpus;
 }
 
 static int complete(merger *state, const mr_slurm_job *slurm, mr_job *job, mr_error *err)
@@ -132,7 +132,8 @@ static int complete(merger *state, const mr_slurm_job *slurm, mr_job *job, mr_er
         job->state = MR_BLOCKED;
     place(state, slurm, sprio, job);
     if (!sprio) {
-        if (job->state == MR_READY && state->queue->cluster->is_multifactor)
+        /* sprio omits a job without an eligible time, such as an array at its task limit. */
+        if (job->state == MR_READY && slurm->begin && state->queue->cluster->is_multifactor)
             count_job(&state->unlisted, slurm);
         return 0;
     }

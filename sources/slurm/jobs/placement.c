@@ -30,7 +30,7 @@ static int64_t cpus_per_task(const mr_slurm_job *job)
 {
     if (job->cpus_per_task)
         return job->cpus_per_task;
-    return job->task_count ? MR_MAX(job->job.cpus / job->task_count, 1) : 1;
+    return job->task_count ? MR_MAX(job->cpu_count / job->task_count, 1) : 1;
 }
 
 static int64_t cpus_used_per_core(const mr_slurm_job *job, const layout *plan)
@@ -46,7 +46,7 @@ static bool lay_out(const mr_slurm_job *job, int64_t available, layout *plan)
 {
     const mr_node_shape *shape = plan->shape;
     plan->cpus_per_task = cpus_per_task(job);
-    plan->tasks = MR_MAX(job->job.cpus / plan->cpus_per_task, 1);
+    plan->tasks = MR_MAX(job->cpu_count / plan->cpus_per_task, 1);
     plan->min_cpus = job->min_cpus_per_node;
     plan->used_per_core = cpus_used_per_core(job, plan);
     int64_t usable = shape->cpus / shape->cpus_per_core * plan->used_per_core;
@@ -131,7 +131,7 @@ static mr_placement place_in(const mr_slurm_partition *partition, const mr_slurm
         best.cpus = best.cpus ? MR_MIN(best.cpus, cpus) : cpus;
         if (job->max_nodes > plan.nodes) {
             plan.nodes = MR_MIN(job->max_nodes, available);
-            best.is_guess |= total_cpus(&plan) != cpus && cpus != job->job.cpus;
+            best.is_guess |= total_cpus(&plan) != cpus && cpus != job->cpu_count;
         }
     }
     return best;
@@ -144,7 +144,7 @@ static bool is_tried_later(const mr_partition *a, const mr_partition *b)
 
 mr_placement mr_predict_placement(const mr_cluster *cluster, const mr_slurm_job *job)
 {
-    mr_placement placement = {job->max_cpus ? job->max_cpus : job->job.cpus, false};
+    mr_placement placement = {job->max_cpus ? job->max_cpus : job->cpu_count, false};
     /* No trial succeeds for --exclusive=user while others' jobs are on the nodes. */
     if (job->job.state != MR_READY || (job->sharing == MR_SHARING_USER && !job->expected_start))
         return placement;
@@ -161,7 +161,7 @@ mr_placement mr_predict_placement(const mr_cluster *cluster, const mr_slurm_job 
         }
     }
     /* Only a trial gives a job an expected start. Without one it may never have been placed. */
-    placement.is_guess |= !job->expected_start && placement.cpus != job->job.cpus;
+    placement.is_guess |= !job->expected_start && placement.cpus != job->cpu_count;
     return placement;
 }
 

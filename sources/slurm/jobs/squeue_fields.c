@@ -76,6 +76,8 @@ static const struct {
     {"Comment", "comment", TEXT},
     {"admin_comment", "admin_comment", TEXT},
     {"Name", "name", NAME},
+    {"HetJobID", "het_job_id", COUNT},
+    {"HetJobOffset", "het_job_offset", COUNT},
     /* Add new columns here. The listing of an older snapshot simply ends before them. */
 };
 

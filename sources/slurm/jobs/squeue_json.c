@@ -26,6 +26,8 @@ static const struct {
     {"deadline", AT(job.deadline), MR_NEVER},
     {"restart_cnt", AT(job.restarts), UNSET_16},
     {"array_job_id", AT(array_job_id), UNSET_32},
+    {"het_job_id", AT(het_job_id), UNSET_32},
+    {"het_job_offset", AT(het_job_offset), UNSET_32},
     {"tasks", AT(task_count), UNSET_32},
     {"cpus_per_task", AT(cpus_per_task), UNSET_16},
     {"tasks_per_node", AT(tasks_per_node), UNSET_16},
@@ -209,8 +211,20 @@ static int read_array(mr_slurm_job *slurm, const mr_json *record, mr_error *err)
     return 0;
 }
 
+/* The state is one word, or an array of the base state and its flags. */
+static bool has_state(const mr_json *record, const char *name)
+{
+    const mr_json *state = mr_json_get(record, "job_state");
+    for (const mr_json *flag = state->first; flag; flag = flag->next) {
+        if (mr_same_word(flag->text, name))
+            return true;
+    }
+    return mr_same_word(state->text, name);
+}
+
 static int read_job(mr_slurm_job *slurm, const mr_json *record, mr_error *err)
 {
+    slurm->is_expedited = has_state(record, "EXPEDITING");
     slurm->sharing = sharing_of(record);
     slurm->cpus_per_gpu = mr_count_gpus(string_of(record, "cpus_per_tres"));
     if (read_plain_members(slurm, record, err) < 0)

@@ -18,9 +18,10 @@ typedef struct {
     int32_t previous; /* The site factor before that, which may be the one that Slurm last saved. */
     uint32_t scan;    /* The last scan during or after which the job was seen. */
     uint32_t fingerprint;
-    uint32_t slot; /* The job's slot in the engine, or MR_NONE. */
-    uint8_t phase; /* An mr_phase. */
-    bool is_stale; /* The engine's copy of the job is missing or out of date. */
+    uint32_t slot;   /* The job's slot in the engine, or MR_NONE. */
+    uint8_t phase;   /* An mr_phase. */
+    bool is_stale;   /* The engine's copy of the job is missing or out of date. */
+    bool lacks_name; /* Its user or group could not be looked up, so each update tries again. */
 } mr_tracked_job;
 
 typedef struct {

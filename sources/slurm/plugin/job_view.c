@@ -15,7 +15,7 @@ void mr_job_viewer_clear(mr_job_viewer *viewer)
     mr_buffer_clear(&viewer->strings.tres);
     mr_symbols_clear(&viewer->numbers);
     mr_symbols_clear(&viewer->names);
-    free((void *)viewer->name_of);
+    free(viewer->name_of);
     *viewer = (mr_job_viewer){0};
 }
 
@@ -41,9 +41,15 @@ static const char *name_of(mr_job_viewer *viewer, name_kind kind, uint32_t numbe
     uint32_t symbol = mr_symbols_add_bytes(&viewer->numbers, key, sizeof key);
     if (symbol == MR_NONE || MR_RESERVE(viewer->name_of, viewer->capacity, symbol + 1, NULL) < 0)
         return NULL;
-    if (!viewer->name_of[symbol])
-        viewer->name_of[symbol] = look_up(&viewer->names, kind, number);
-    return viewer->name_of[symbol];
+    mr_cached_name *cached = &viewer->name_of[symbol];
+    if (!cached->name || (!*cached->name && cached->failed_in != viewer->round))
+        *cached = (mr_cached_name){look_up(&viewer->names, kind, number), viewer->round};
+    return cached->name;
+}
+
+void mr_job_viewer_retry_names(mr_job_viewer *viewer)
+{
+    viewer->round++;
 }
 
 void mr_job_viewer_read(mr_job_viewer *viewer, const mr_controller *controller, void *job)

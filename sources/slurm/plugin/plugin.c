@@ -11,9 +11,7 @@
 
 #include <stdlib.h>
 
-#define LOAD_SECONDS 0.4 /* Slurm warns of a reconfig hook that takes 0.5 s. */
 #define STOP_SECONDS 5.0
-#define IDLE_SECONDS 3600.0 /* The policies' limits end a task long before this. */
 
 /* The fractions of the time budget at which the phases of an update end. The remainder is for
  * writing, and for waking up late. */
@@ -34,6 +32,8 @@ struct mr_plugin {
     mr_time started;
     _Atomic double budget;
     mr_worker *worker;
+    char *_Atomic params_to_load; /* NULL once the worker has taken them. */
+    _Atomic mr_time load_time;
 
     /* Only the thread that has claimed the worker may use these two members. */
     mr_policies policies;
@@ -60,25 +60,36 @@ static void log_error_once(mr_plugin *plugin, const char *outcome, const mr_erro
 
 /* ---- Start, reconfiguration and stop -------------------------------------------------------- */
 
-static void load(mr_plugin *plugin, const char *params, mr_time now, bool may_hold_lock)
+static void load_on_worker(void *data)
 {
+    mr_plugin *plugin = data;
+    char *params = atomic_exchange(&plugin->params_to_load, NULL);
+    if (!params)
+        return;
+    free(plugin->policies.params);
+    plugin->policies.params = params;
+    plugin->policies.now = plugin->load_time;
+    plugin->must_copy_cluster = true;
+    mr_policies_load(&plugin->policies);
+}
+
+/* Slurm may hold its configuration lock here, so a slow load ends in the background. */
+void mr_plugin_reconfigure(mr_plugin *plugin, const char *params, mr_time now)
+{
+    double began = mr_monotonic_seconds();
     mr_plugin_params read;
     mr_error err; /* The worker hits any error again, and logs it. */
     if (mr_plugin_params_read(params, &read, &err) == 0)
         plugin->budget = read.time_budget;
     /* The controller may free its string while the worker runs. */
     char *copy = strdup(mr_or_empty(params));
-    if (!mr_worker_claim(plugin->worker, mr_monotonic_seconds() + IDLE_SECONDS)) {
-        free(copy);
+    if (!copy) {
+        plugin->controller->log_error(NULL, "the policies stay as they are: out of memory");
         return;
     }
-    mr_policies *policies = &plugin->policies;
-    free(policies->params);
-    policies->params = copy;
-    policies->now = now;
-    plugin->must_copy_cluster = true;
-    double max_wait = may_hold_lock ? plugin->budget : MR_MAX(plugin->budget, LOAD_SECONDS);
-    mr_worker_run(plugin->worker, mr_policies_load, policies, mr_monotonic_seconds() + max_wait);
+    plugin->load_time = now;
+    free(atomic_exchange(&plugin->params_to_load, copy));
+    mr_worker_queue(plugin->worker, load_on_worker, plugin, began + SCORING_ENDS * plugin->budget);
 }
 
 mr_plugin *mr_plugin_start(const mr_controller *controller, const char *directory,
@@ -100,14 +111,9 @@ mr_plugin *mr_plugin_start(const mr_controller *controller, const char *director
     plugin->policies.engine = engine;
     plugin->started = now;
     plugin->budget = MR_DEFAULT_TIME_BUDGET;
-    load(plugin, params, now, true);
+    mr_plugin_reconfigure(plugin, params, now);
     mr_job_table_open(&plugin->table, own_directory);
     return plugin;
-}
-
-void mr_plugin_reconfigure(mr_plugin *plugin, const char *params, mr_time now)
-{
-    load(plugin, params, now, false);
 }
 
 void mr_plugin_stop(mr_plugin *plugin)
@@ -167,6 +173,7 @@ static void sync_job(mr_plugin *plugin, mr_tracked_job *tracked)
     if (slot != MR_NONE) {
         tracked->slot = slot;
         tracked->is_stale = false;
+        tracked->lacks_name = !*mr_or_empty(job->user) || !*mr_or_empty(job->group);
         if (MR_RESERVE(policies->points, policies->capacity, slot + 1, &err) == 0) {
             atomic_store_explicit(&policies->points[slot], MR_UNDECIDED, memory_order_relaxed);
             return;
@@ -240,6 +247,7 @@ void mr_plugin_set(mr_plugin *plugin, const mr_job_summary *summary, mr_time now
     if (summary->phase == MR_PHASE_ENDED || !may_write(plugin))
         return;
     mr_slurm_job *view = &plugin->viewer.view.slurm;
+    mr_job_viewer_retry_names(&plugin->viewer);
     mr_job_viewer_read(&plugin->viewer, plugin->controller, summary->job);
     view->priority = MR_MAX(view->priority, 1); /* Slurm is about to set one: it is not held. */
     mr_tracked_job *tracked = mr_job_table_observe(&plugin->table, summary,
@@ -290,11 +298,12 @@ static size_t sync_changes(mr_plugin *plugin, double deadline)
     mr_engine *engine = plugin->policies.engine;
     mr_site_expect(engine, MR_MIN(table->seen, (size_t)mr_site_end(engine) + EXPECTED_MAX));
     plugin->policies.is_partial = false;
+    mr_job_viewer_retry_names(&plugin->viewer);
     for (size_t step = 0; step < count; step++, i++) {
         mr_tracked_job *tracked = &table->jobs[i = i < count ? i : 0];
         if (!mr_job_table_is_present(table, tracked) || tracked->phase == MR_PHASE_ENDED) {
             drop(plugin, tracked);
-        } else if (tracked->is_stale && has_time) {
+        } else if ((tracked->is_stale || tracked->lacks_name) && has_time) {
             prefetch_ahead(plugin, i + READ_AHEAD + READ_AHEAD, false);
             prefetch_ahead(plugin, i + READ_AHEAD, true);
             mr_job_viewer_read(&plugin->viewer, plugin->controller, tracked->job);

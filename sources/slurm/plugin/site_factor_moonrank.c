@@ -63,7 +63,8 @@ static int64_t without_offset(uint32_t value)
 
 static uint32_t fingerprint_of(const job_record_t *job)
 {
-    uint64_t tasks = job->array_recs ? job->array_recs->task_cnt : 0;
+    /* A job is never both an array and heterogeneous. */
+    uint64_t tasks = job->array_recs ? job->array_recs->task_cnt : job->het_job_id;
     uint64_t state = job->job_state ^ (uint64_t)job->state_reason << 32;
     uint64_t counts = tasks ^ (uint64_t)job->restart_cnt << 32 ^ (uint64_t)!job->priority << 48;
     uint64_t times = (uint64_t)job->details->accrue_time ^ (uint64_t)job->time_limit << 32;
@@ -103,8 +104,9 @@ static int add_to_pipeline(void *record, void *data)
     if (job) {
         const void *const members[] = {&job->array_recs,  &job->details,      &job->job_id,
                                        &job->job_state,   &job->priority,     &job->restart_cnt,
-                                       &job->site_factor, &job->state_reason, &job->time_limit};
-#pragma GCC unroll 9
+                                       &job->site_factor, &job->state_reason, &job->time_limit,
+                                       &job->het_job_id};
+#pragma GCC unroll 10
         for (size_t i = 0; i < MR_COUNT(members); i++)
             __builtin_prefetch(members[i]);
     }
@@ -165,6 +167,7 @@ static void read_resources(const job_record_t *job, mr_slurm_job *slurm)
     slurm->tres_per_node = job->tres_per_node;
     slurm->tres_per_task = job->tres_per_task;
     slurm->cpu_count = job->details->min_cpus;
+    slurm->cpus_per_gpu = mr_count_gpus(job->cpus_per_tres);
     slurm->node_count = job->details->min_nodes;
     slurm->task_count = job->details->num_tasks == NO_VAL ? 0 : job->details->num_tasks;
     slurm->memory_per_node = memory & MEM_PER_CPU ? 0 : (int64_t)memory;
@@ -269,6 +272,11 @@ static void read_job(void *record, mr_controller_job *view)
 #endif
     ours->qos = qos_of(job, choices);
     slurm->job_id = job->job_id;
+    slurm->het_job_id = job->het_job_id;
+    slurm->het_job_offset = job->het_job_offset;
+#ifdef IS_JOB_EXPEDITING
+    slurm->is_expedited = IS_JOB_EXPEDITING(job);
+#endif
     slurm->priority = job->priority;
     slurm->reason = REASON_TEXT(job->state_reason);
     slurm->dependency = job->details->dependency;

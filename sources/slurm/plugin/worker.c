@@ -19,7 +19,24 @@ struct mr_worker {
     void (*task)(void *data);
     void *data;
     uint64_t tasks_done;
+    void (*queued_task)(void *data); /* It runs before anyone else can claim the worker. */
+    void *queued_data;
+    uint64_t queued_number; /* The value of `tasks_done` once the last queued task to begin ends. */
 };
+
+/* Frees the worker, or hands it to the queued task. The caller holds the lock. */
+static void pass_on(mr_worker *worker)
+{
+    worker->task = worker->queued_task;
+    worker->data = worker->queued_data;
+    worker->queued_task = NULL;
+    worker->is_taken = worker->task != NULL;
+    if (worker->task) {
+        worker->queued_number = worker->tasks_done + 1;
+        pthread_cond_signal(&worker->has_task);
+    }
+    pthread_cond_broadcast(&worker->is_free);
+}
 
 static void *work(void *data)
 {
@@ -33,10 +50,8 @@ static void *work(void *data)
         pthread_mutex_unlock(&worker->lock);
         worker->task(worker->data);
         pthread_mutex_lock(&worker->lock);
-        worker->task = NULL;
-        worker->is_taken = false;
         worker->tasks_done++;
-        pthread_cond_broadcast(&worker->is_free);
+        pass_on(worker);
     }
     pthread_mutex_unlock(&worker->lock);
     return NULL;
@@ -115,8 +130,7 @@ bool mr_worker_claim(mr_worker *worker, double deadline)
 void mr_worker_release(mr_worker *worker)
 {
     pthread_mutex_lock(&worker->lock);
-    worker->is_taken = false;
-    pthread_cond_broadcast(&worker->is_free);
+    pass_on(worker);
     pthread_mutex_unlock(&worker->lock);
 }
 
@@ -132,4 +146,17 @@ bool mr_worker_run(mr_worker *worker, void (*task)(void *data), void *data, doub
     bool is_done = worker->tasks_done != previous;
     pthread_mutex_unlock(&worker->lock);
     return is_done;
+}
+
+void mr_worker_queue(mr_worker *worker, void (*task)(void *data), void *data, double deadline)
+{
+    pthread_mutex_lock(&worker->lock);
+    worker->queued_task = task;
+    worker->queued_data = data;
+    if (!worker->is_taken)
+        pass_on(worker);
+    for (bool has_time = true;
+         (worker->queued_task || worker->tasks_done < worker->queued_number) && has_time;)
+        has_time = await(worker, deadline);
+    pthread_mutex_unlock(&worker->lock);
 }

@@ -17,3 +17,6 @@ bool mr_worker_claim(mr_worker *worker, double deadline);
 /* Both functions end a claim. mr_worker_run returns whether the task finished by the deadline. */
 void mr_worker_release(mr_worker *worker);
 bool mr_worker_run(mr_worker *worker, void (*task)(void *data), void *data, double deadline);
+/* Runs a task without a claim, as soon as the worker is free, and waits for it until the deadline.
+ * It replaces a task that was queued earlier and has not begun. */
+void mr_worker_queue(mr_worker *worker, void (*task)(void *data), void *data, double deadline);

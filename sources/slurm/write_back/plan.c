@@ -1,5 +1,7 @@
 #include "sources/slurm/write_back/plan.h"
 
+#include "engine/jobs/fields.h"
+#include "formats/job_file/states.h"
 #include "sources/slurm/write_back/manual_values.h"
 #include "util/array.h"
 
@@ -14,6 +16,8 @@ typedef struct {
     /* If false, the job's site factor is unknown or has no effect, and is left alone. */
     bool is_wanted;
     bool is_due;
+    bool leads_components;
+    mr_failed_write failure;
     uint32_t tier;
     int64_t best_priority;
 } target;
@@ -58,6 +62,8 @@ static int by_array(const void *a, const void *b)
 static int by_importance(const void *a, const void *b)
 {
     const target *x = *(target *const *)a, *y = *(target *const *)b;
+    if (x->failure.batch != y->failure.batch)
+        return x->failure.batch < y->failure.batch ? -1 : 1;
     if (x->tier != y->tier)
         return x->tier > y->tier ? -1 : 1;
     if (x->best_priority != y->best_priority)
@@ -73,7 +79,11 @@ static void find_targets(targets *all, mr_engine *engine, const mr_state_file *s
         mr_slurm_ids ids = mr_slurm_ids_of(job);
         const mr_state_entry *entry = mr_state_file_find(state, ids.id);
         target *next = &all->items[all->count++];
-        *next = (target){.id = ids.id, .array_id = ids.array_id};
+        *next =
+            (target){.id = ids.id,
+                     .array_id = ids.array_id,
+                     .leads_components = strcmp(mr_job_extra(job, MR_EXTRA_HET_ID), job->id) == 0,
+                     .failure = mr_failed_writes_find(options->failed, ids.id)};
         if (entry && options->clearing)
             want_manual(next, entry);
         else if (entry && mr_symbols_find(shown, job->id) != MR_NONE)
@@ -100,7 +110,11 @@ static int add_write(mr_write_plan *plan, mr_state_file *state, target *job, mr_
 {
     if (MR_RESERVE(plan->writes, plan->capacity, plan->count + 1, err) < 0)
         return -1;
-    plan->writes[plan->count++] = (mr_site_write){job->id, job->wanted};
+    plan->writes[plan->count++] =
+        (mr_site_write){.id = job->id,
+                        .value = job->wanted,
+                        .leads_components = job->leads_components,
+                        .was_slow = mr_is_slow_outcome(job->failure.outcome)};
     job->is_due = false;
     record_possible_value(state, job->id, job->wanted);
     return 0;
@@ -133,9 +147,11 @@ static int add_array_writes(mr_write_plan *plan, mr_state_file *state, const tar
             forget_values(state, task->id, before.values[1]);
         record_possible_value(state, task->id, array->wanted);
         task->is_due = false;
-        if (task->is_wanted && task->wanted != array->wanted &&
-            add_write(plan, state, task, err) < 0)
+        if (!task->is_wanted || task->wanted == array->wanted)
+            continue;
+        if (add_write(plan, state, task, err) < 0)
             return -1;
+        plan->writes[plan->count - 1].follows_array = true;
     }
     return 0;
 }
@@ -145,10 +161,13 @@ static int add_writes(mr_write_plan *plan, mr_state_file *state, const targets *
 {
     for (size_t i = 0; i < all->due_count; i++) {
         target *job = all->due[i];
-        if (job->is_due && plan->count >= max)
+        if (!job->is_due)
+            continue;
+        if (job->failure.outcome == MR_WRITE_SKIPPED)
+            plan->skipped++;
+        else if (plan->count >= max)
             plan->postponed++;
-        else if (job->is_due &&
-                 (job->id == job->array_id ? add_array_writes(plan, state, all, job, err)
+        else if ((job->id == job->array_id ? add_array_writes(plan, state, all, job, err)
                                            : add_write(plan, state, job, err)) < 0)
             return -1;
     }
@@ -160,7 +179,7 @@ int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *state,
 {
     size_t jobs = mr_get_counters(engine)->nsubmitted + 1;
     targets all = {.items = calloc(jobs, sizeof(target)), .due = calloc(jobs, sizeof(target *))};
-    plan->count = plan->postponed = 0;
+    plan->count = plan->postponed = plan->skipped = 0;
     int result = all.items && all.due ? 0 : mr_fail_memory(err);
     if (result == 0) {
         find_targets(&all, engine, state, shown, options);
@@ -171,9 +190,9 @@ int mr_plan_writes(mr_write_plan *plan, mr_engine *engine, mr_state_file *state,
     return result;
 }
 
-void mr_put_writes(mr_buffer *out, const mr_write_plan *plan)
+void mr_put_writes(mr_buffer *out, const mr_site_write *writes, size_t count)
 {
-    for (size_t i = 0; i < plan->count; i++)
-        mr_put_format(out, "update JobId=%" PRIu32 " SiteFactor=%" PRId32 "\n", plan->writes[i].id,
-                      plan->writes[i].value);
+    for (size_t i = 0; i < count; i++)
+        mr_put_format(out, "update JobId=%" PRIu32 "%s SiteFactor=%" PRId32 "\n", writes[i].id,
+                      writes[i].leads_components ? "+0" : "", writes[i].value);
 }

@@ -1,15 +1,19 @@
 #include "sources/slurm/write_back/writer.h"
 
 #include "formats/io/text.h"
+#include "formats/values/units.h"
 #include "sources/slurm/cluster/cluster.h"
-#include "sources/slurm/command.h"
 #include "sources/slurm/jobs/job.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FEW_CHANGES = 10 };
+/* Reading Slurm takes requests too, so updates get only this part of a rate limit. */
+#define SHARE_OF_RATE_LIMIT 0.8
+
+enum { FEW_CHANGES = 10, DEFAULT_REFILL_RATE = 2, DEFAULT_REFILL_PERIOD = 1 };
 
 static void release_lock(mr_site_writer *writer)
 {
@@ -75,11 +79,33 @@ static int separate_manual(mr_site_writer *writer, mr_engine *engine, const mr_s
     return failed ? -1 : 0;
 }
 
+static double parameter(const mr_cluster *cluster, const char *key, double otherwise)
+{
+    const char *found = strcasestr(cluster->controller_parameters, key);
+    long value = found ? strtol(found + strlen(key), NULL, 10) : 0;
+    return value > 0 ? (double)value : otherwise;
+}
+
+/* With SlurmctldParameters=rl_enable, Slurm limits the requests of all but root and SlurmUser. */
+static void keep_to_rate_limit(mr_site_writer *writer, const mr_cluster *cluster)
+{
+    const char *uid = strrchr(mr_or_empty(cluster->slurm_user), '(');
+    writer->is_rate_limited = false;
+    if (!strcasestr(mr_or_empty(cluster->controller_parameters), "rl_enable") || geteuid() == 0 ||
+        (uid && strtoul(uid + 1, NULL, 10) == geteuid()))
+        return;
+    double rate = SHARE_OF_RATE_LIMIT * parameter(cluster, "rl_refill_rate=", DEFAULT_REFILL_RATE) /
+                  parameter(cluster, "rl_refill_period=", DEFAULT_REFILL_PERIOD);
+    writer->is_rate_limited = rate < writer->settings.write_rate;
+    writer->settings.write_rate = MR_MIN(writer->settings.write_rate, rate);
+}
+
 int mr_site_writer_separate_manual(mr_site_writer *writer, mr_engine *engine,
                                    const mr_source *source, const mr_config *config, mr_error *err)
 {
     const mr_cluster *cluster = mr_slurm_snapshot_cluster(mr_slurm_snapshot_of(source));
     writer->settings = *mr_config_slurm(config);
+    keep_to_rate_limit(writer, cluster);
     if (check_no_plugin(cluster, err) < 0) {
         release_lock(writer);
         return -1;
@@ -87,6 +113,27 @@ int mr_site_writer_separate_manual(mr_site_writer *writer, mr_engine *engine,
     if (!writer->directory && acquire_lock(writer, mr_state_file_dir(cluster, config), err) < 0)
         return -1;
     return separate_manual(writer, engine, source, err);
+}
+
+/* Adds the failures of the last batch to the record, and drops the jobs that have left. */
+static int record_failures(mr_site_writer *writer, mr_engine *engine, mr_error *err)
+{
+    mr_failed_writes *old = &writer->failed, kept = {0};
+    for (size_t i = 0; i < writer->plan.count; i++) {
+        const mr_site_write *write = &writer->plan.writes[i];
+        mr_failed_write entry = {write->id, write->outcome, writer->batches};
+        if (write->outcome != MR_WRITE_UNSENT && mr_failed_writes_put(old, entry, err) < 0)
+            return -1;
+    }
+    int status = 0;
+    for (size_t i = 0; i < old->ids.count && status == 0; i++) {
+        if (old->items[i].outcome >= MR_WRITE_SKIPPED &&
+            mr_get_job(engine, mr_format_integer(old->items[i].id).text))
+            status = mr_failed_writes_put(&kept, old->items[i], err);
+    }
+    mr_failed_writes_clear(old);
+    *old = kept;
+    return status;
 }
 
 int mr_site_writer_prepare(mr_site_writer *writer, mr_engine *engine, bool clearing, double seconds,
@@ -100,65 +147,52 @@ int mr_site_writer_prepare(mr_site_writer *writer, mr_engine *engine, bool clear
         .dead_band_percent = settings->dead_band_percent,
         .max =
             clearing || writer->dry_run ? SIZE_MAX : (size_t)(settings->write_rate * seconds) + 1,
+        .failed = &writer->failed,
     };
-    writer->commands.length = 0;
+    if (record_failures(writer, engine, err) < 0)
+        return -1;
+    writer->batches++;
+    writer->plan.count = 0;
+    writer->sent = (mr_send_result){0};
     if ((!clearing && check_no_other_writer(manual, err) < 0) ||
         mr_plan_writes(&writer->plan, engine, &manual->state_file, &manual->shown, &options, err) <
-            0 ||
-        (!writer->dry_run && mr_state_file_save(&manual->state_file, writer->directory, err) < 0))
+            0)
         return -1;
-    mr_put_writes(&writer->commands, &writer->plan);
-    mr_buffer_text(&writer->commands);
-    return mr_buffer_flush(&writer->commands, err);
+    return writer->dry_run ? 0 : mr_state_file_save(&manual->state_file, writer->directory, err);
 }
 
-/* scontrol continues after a rejected update, and prints a line for each. */
-static int check_scontrol_errors(mr_run *run, mr_error *err)
+void mr_site_writer_send(mr_site_writer *writer, int cancel_fd)
 {
-    size_t count = 0, busy = 0;
-    const char *first = NULL;
-    mr_buffer_text(&run->errors);
-    for (char *rest = run->errors.bytes, *line; (line = strsep(&rest, "\n"));) {
-        if (!*line || strstr(line, "already finished") || strstr(line, "Invalid job id") ||
-            strstr(line, "already completing"))
-            continue;
-        if (strstr(line, "try again in a bit"))
-            busy++;
-        else
-            first = count++ ? first : line;
-    }
-    if (run->status > 1 || (run->status && !run->errors.length))
-        return mr_run_check(run, err);
-    if (busy && !count)
-        return mr_fail(err, MR_ESTATE, "slurmdbd has yet to record %zu job%s: try again", busy,
-                       busy == 1 ? "" : "s");
-    if (!run->status || !count)
-        return 0;
-    bool denied = strstr(first, "denied") || strstr(first, "Invalid user");
-    return mr_fail(err, MR_EIO, "Slurm rejected %zu update%s: %.160s%s", count,
-                   count == 1 ? "" : "s", first,
-                   denied ? ": run moonrank as an operator (sacctmgr's AdminLevel)" : "");
+    mr_send_options options = {writer->settings.write_rate, (double)writer->settings.timeout,
+                               cancel_fd};
+    mr_send_writes(&writer->plan, &options, &writer->sent);
 }
 
-int mr_site_writer_send(const mr_site_writer *writer, int cancel_fd, mr_error *err)
+size_t mr_site_writer_behind(const mr_site_writer *writer)
 {
-    if (!writer->plan.count)
+    const size_t *counts = writer->sent.counts;
+    return writer->plan.postponed + writer->plan.count - counts[MR_WRITE_DONE] -
+           counts[MR_WRITE_JOB_ENDED] - counts[MR_WRITE_SKIPPED];
+}
+
+int mr_site_writer_check(const mr_site_writer *writer, mr_error *err)
+{
+    const mr_send_result *sent = &writer->sent;
+    if (!mr_count_failed(sent))
         return 0;
-    double rate = writer->settings.write_rate;
-    mr_run_options limits = mr_slurm_run_options(
-        (double)writer->settings.timeout + 2 * (double)writer->plan.count / rate, cancel_fd);
-    mr_run run = {.argv = (const char *[]){"scontrol", NULL},
-                  .input = writer->commands.bytes,
-                  .lines_a_second = rate};
-    int result = mr_run_all(&run, 1, &limits, err) < 0 ? -1 : check_scontrol_errors(&run, err);
-    mr_run_clear(&run);
-    return result;
+    size_t behind = mr_site_writer_behind(writer);
+    return mr_fail(err, sent->reason.code,
+                   "Slurm lacks the site factor%s of %zu job%s. It %s the update of job %" PRIu32
+                   ": %s",
+                   behind == 1 ? "" : "s", behind, behind == 1 ? "" : "s",
+                   sent->worst == MR_WRITE_UNANSWERED ? "has not confirmed" : "rejected",
+                   sent->worst_id, sent->reason.text);
 }
 
 void mr_site_writer_close(mr_site_writer *writer)
 {
     release_lock(writer);
     mr_manual_values_clear(&writer->manual);
-    mr_buffer_clear(&writer->commands);
+    mr_failed_writes_clear(&writer->failed);
     free(writer->plan.writes);
 }
