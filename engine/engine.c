@@ -119,6 +119,8 @@ void mr_engine_free(mr_engine *engine)
     mr_symbols_clear(&engine->warnings.given);
     for (size_t i = 0; i < MR_COUNT(engine->replaced_names); i++)
         mr_symbols_clear(&engine->replaced_names[i]);
+    mr_column_free(engine->reported.priority);
+    mr_column_free(engine->reported.rank);
     mr_column_free(engine->flags);
     mr_column_free(engine->notes);
     mr_column_free(engine->unscored);

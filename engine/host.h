@@ -3,6 +3,7 @@
 /* Part of the engine's internal interface: other modules may include it. */
 #pragma once
 
+#include "engine/order/slurm_order.h"
 #include "engine/site_factors/view.h"
 
 #include <moonrank/engine.h>
@@ -17,6 +18,17 @@ int mr_replace_builtin_rules(mr_engine *engine, mr_rules *rules, mr_time now, mr
 /* Submits, changes and cancels jobs until the engine has those of `model`. Jobs that are the same
  * in both are not touched. After a failure, none of that has been done. O(jobs). */
 int mr_sync_jobs(mr_engine *engine, mr_engine *model, mr_time now, mr_error *err);
+
+/* Returns Slurm's priority for a ready job in one partition, or 0 if it is not known. */
+typedef uint32_t mr_priority_lookup(const void *data, const char *id, const char *partition);
+/* Orders the queue as `slurm` says from now on, and records Slurm's own priority and rank of each
+ * ready row for explanations. Call it again whenever the jobs have changed. Where more than tier
+ * and priority counts, mr_walk, mr_best and mr_take are then O(rows), and each ends a walk. Takes
+ * ownership of `slurm`, even on failure. O(rows). */
+int mr_follow_slurm(mr_engine *engine, mr_slurm_order *slurm, mr_priority_lookup *lookup,
+                    const void *data, mr_error *err);
+/* Returns the order that the engine follows, or NULL. A queue tree overrides it. */
+const mr_slurm_order *mr_engine_slurm_order(const mr_engine *engine);
 
 /* Stops charging each running job whose time limit ends before `until`, at the moment when it ends.
  * The jobs stay running. This is for looking ahead from a queue as it was at `from`. O(jobs). */

@@ -20,14 +20,17 @@ typedef struct {
     uint32_t partition; /* MR_NONE: all. */
     mr_by by;
     uint32_t subqueue;
-    uint32_t position;   /* Of the last row returned from that subqueue, or MR_NONE. */
+    uint32_t position; /* Of the last row returned from that subqueue, or MR_NONE. */
     uint64_t rebuilds;   /* The value of `order.rebuilds` when the walk began. */
     uint32_t rows_given; /* How many rows of the job at `fifo.bookmark` were returned. */
     size_t rank;
     uint32_t *partition_ranks;
     size_t partition_capacity;
-    uint32_t *tree_rows; /* Under a queue tree: the ready rows, which `position` then indexes. */
-    uint32_t tree_row_count;
+    /* Under a queue tree, or in Slurm's order, the ready rows are listed when the walk begins, in
+     * `tree_rows` or `order.slurm_run`. `position` then indexes that list. */
+    bool is_listed;
+    uint32_t listed_count;
+    uint32_t *tree_rows;
 } mr_walker;
 
 /* A start that mr_take_fitting has made, with what it takes to undo it. */
@@ -72,6 +75,7 @@ struct mr_engine {
     bool has_queue_tree;
     mr_partitions partitions;
     mr_counters counters;
+    mr_reported reported;
 
     uint8_t *flags; /* By slot, like the next. */
     union {
@@ -138,6 +142,8 @@ void mr_engine_start_row(mr_engine *engine, uint32_t row);
 uint32_t mr_engine_best_row(mr_engine *engine, const char *partition);
 /* Describes a row as mr_best does. */
 const mr_row *mr_engine_return_row(mr_engine *engine, uint32_t row);
+/* Fills `order.slurm_run`, and returns its length. The engine must follow Slurm. */
+uint32_t mr_engine_sort_as_slurm(mr_engine *engine);
 
 /* Writes all rows in the order of a walk. Returns their number, and counts the ready ones. */
 uint32_t mr_engine_list_rows(mr_engine *engine, uint32_t *rows, uint32_t *ready);

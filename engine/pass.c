@@ -16,6 +16,7 @@ mr_priority_inputs mr_engine_priority_inputs(const mr_engine *engine)
         .tier = engine->partitions.tier,
         .assoc = mr_shares_priorities(engine->shares),
         .fairshare = mr_shares_factors(engine->shares),
+        .reported = &engine->reported,
     };
 }
 

@@ -120,6 +120,34 @@ static int copy_rules(mr_queue_snapshot *snapshot, const mr_engine *engine, mr_e
     return MR_COPY(snapshot->fairshare, inputs.fairshare, associations, err);
 }
 
+static int copy_reported(mr_reported *copy, const mr_reported *reported, mr_error *err)
+{
+    copy->end = reported->end;
+    if (!reported->end)
+        return 0;
+    if (MR_COPY(copy->priority, reported->priority, reported->end, err) < 0)
+        return -1;
+    return MR_COPY(copy->rank, reported->rank, reported->end, err);
+}
+
+static int number_sections(mr_queue_snapshot *snapshot, const mr_engine *engine, mr_error *err)
+{
+    snapshot->has_sections = engine->walker.is_listed;
+    if (!snapshot->has_sections)
+        return 0;
+    if (MR_GROW(snapshot->section, engine->jobs.end, err) < 0)
+        return -1;
+    const uint32_t *priority = engine->rows.priority, *tier = engine->partitions.tier;
+    const uint32_t *partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols;
+    for (uint32_t position = 0, section = UINT32_MAX; position < snapshot->ready; position++) {
+        uint32_t row = snapshot->row_at[position], before = snapshot->row_at[position - !!position];
+        section -=
+            priority[row] > priority[before] || tier[partition[row]] != tier[partition[before]];
+        snapshot->section[position] = section;
+    }
+    return 0;
+}
+
 static int copy_order(mr_queue_snapshot *snapshot, mr_engine *engine, mr_error *err)
 {
     uint32_t end = engine->jobs.end;
@@ -132,7 +160,9 @@ static int copy_order(mr_queue_snapshot *snapshot, mr_engine *engine, mr_error *
         snapshot->position[snapshot->row_at[position]] = position;
     for (uint32_t slot = 0; slot < end; slot++)
         snapshot->scored_at[slot] = mr_engine_scored_at(engine, slot);
-    return 0;
+    if (copy_reported(&snapshot->reported, &engine->reported, err) < 0)
+        return -1;
+    return number_sections(snapshot, engine, err);
 }
 
 int mr_queue_snapshot_take(mr_queue_snapshot *snapshot, mr_engine *engine, mr_error *err)
@@ -154,8 +184,10 @@ void mr_queue_snapshot_clear(mr_queue_snapshot *snapshot)
     mr_rows_clear(&snapshot->rows);
     for (size_t i = 0; i < MR_FACTORS_MAX; i++)
         mr_factor_clear_results(&snapshot->factor_copies[i]);
-    void *columns[] = {snapshot->row_at, snapshot->position,  snapshot->scored_at, snapshot->tier,
-                       snapshot->assoc,  snapshot->fairshare, snapshot->long_ids};
+    void *columns[] = {snapshot->row_at,       snapshot->position, snapshot->scored_at,
+                       snapshot->tier,         snapshot->assoc,    snapshot->fairshare,
+                       snapshot->long_ids,     snapshot->section,  snapshot->reported.priority,
+                       snapshot->reported.rank};
     for (size_t i = 0; i < MR_COUNT(columns); i++)
         mr_column_free(columns[i]);
 }
@@ -163,9 +195,9 @@ void mr_queue_snapshot_clear(mr_queue_snapshot *snapshot)
 const mr_explanation *mr_queue_snapshot_explain(const mr_queue_snapshot *snapshot, uint32_t row,
                                                 mr_explained *out)
 {
-    const mr_priority_inputs inputs = {&snapshot->jobs,     &snapshot->rows, &snapshot->factors,
-                                       &snapshot->settings, snapshot->tier,  snapshot->assoc,
-                                       snapshot->fairshare};
+    const mr_priority_inputs inputs = {&snapshot->jobs,     &snapshot->rows,    &snapshot->factors,
+                                       &snapshot->settings, snapshot->tier,     snapshot->assoc,
+                                       snapshot->fairshare, &snapshot->reported};
     uint32_t slot = snapshot->rows.job[row];
     mr_fill_site_parts(&inputs, slot, out);
     return mr_explain_row(&inputs, row, snapshot->scored_at[slot], out);

@@ -19,7 +19,13 @@ typedef struct {
     uint32_t ready;
     uint32_t *row_at;   /* By position. */
     uint32_t *position; /* By row; MR_NONE for a slot that is no pending row. */
+    /* The ready rows fall into sections, each of one tier and in order of priority. If there are
+     * more sections than tiers, as in Slurm's order, `section` numbers them downwards by position.
+     */
+    bool has_sections;
+    uint32_t *section;
 
+    mr_reported reported;
     mr_time *scored_at; /* By slot. */
     uint32_t *tier;
     double *assoc;

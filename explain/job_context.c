@@ -1,5 +1,6 @@
 #include "explain/job_context.h"
 
+#include "engine/host.h"
 #include "explain/array_id.h"
 #include "explain/filter.h"
 #include "explain/overtake_time.h"
@@ -64,7 +65,49 @@ void mr_choose_compared_rows(const mr_queue_snapshot *queue, const mr_job_positi
     chosen[0] = chosen[1] = 0;
 }
 
-/* `context` is zeroed, and its explanation goes in `storage`. */
+static mr_standing standing_at(const mr_slurm_order *slurm, const mr_queue_snapshot *queue,
+                               uint32_t position)
+{
+    mr_standing_inputs inputs = {&queue->jobs, &queue->rows, queue->tier};
+    return mr_standing_of(slurm, &inputs, queue->row_at[position]);
+}
+
+static mr_order_rule rule_between(const mr_job_context *context, const mr_queue_snapshot *queue,
+                                  uint32_t other, bool *other_leads)
+{
+    return mr_deciding_rule(context->slurm, standing_at(context->slurm, queue, other),
+                            context->rules.standing, other_leads);
+}
+
+static void count_rule_effects(mr_job_context *context, const mr_queue_snapshot *queue,
+                               uint32_t position)
+{
+    mr_rule_effects *effects = &context->rules;
+    effects->standing = standing_at(context->slurm, queue, position);
+    for (uint32_t other = 0; other < queue->ready; other++) {
+        bool other_leads, is_ahead = other < position;
+        mr_order_rule rule = rule_between(context, queue, other, &other_leads);
+        uint32_t priority = mr_key_priority(queue, other);
+        if (rule == MR_RULE_NONE)
+            other_leads =
+                priority == context->row.priority ? is_ahead : priority > context->row.priority;
+        if (other_leads != is_ahead)
+            effects->is_contradicted = true;
+        else if (rule != MR_RULE_NONE)
+            (is_ahead ? effects->ahead : effects->behind)[rule]++;
+    }
+}
+
+/* The factors of a job that is ahead by one of Slurm's rules say nothing. */
+static bool is_ahead_on_priority(const mr_job_context *context, const mr_queue_snapshot *queue,
+                                 uint32_t other)
+{
+    bool other_leads;
+    return !context->slurm || (rule_between(context, queue, other, &other_leads) == MR_RULE_NONE &&
+                               mr_key_priority(queue, other) >= context->row.priority);
+}
+
+/* `context` is zeroed but for `slurm`, and its explanation goes in `storage`. */
 static void fill_context(const mr_queue_index *index, uint32_t position, mr_job_context *context,
                          mr_explained *storage)
 {
@@ -77,13 +120,17 @@ static void fill_context(const mr_queue_index *index, uint32_t position, mr_job_
     context->ready_rows = ready.count;
     context->partition_ready_rows = in_partition.count;
     context->reserved_rows = index->reserved_rows[partition];
-    context->higher_tier_rows =
-        mr_count_at_least(queue, &ready, mr_key_tier, (uint64_t)context->row.tier + 1);
+    if (context->slurm && position < queue->ready)
+        count_rule_effects(context, queue, position);
+    else
+        context->higher_tier_rows =
+            mr_count_at_least(queue, &ready, mr_key_tier, (uint64_t)context->row.tier + 1);
     size_t ahead = context->row.partition_rank ? context->row.partition_rank - 1 : 0;
     size_t stride = (ahead + MR_JOBS_AHEAD_MAX - 1) / MR_JOBS_AHEAD_MAX;
     for (size_t i = 0; i < ahead; i += stride) {
         uint32_t other = queue->row_at[in_partition.items[i]];
-        mr_add_job_ahead(&context->ahead, mr_queue_snapshot_explain(queue, other, storage));
+        if (is_ahead_on_priority(context, queue, in_partition.items[i]))
+            mr_add_job_ahead(&context->ahead, mr_queue_snapshot_explain(queue, other, storage));
     }
     context->why = mr_queue_snapshot_explain(queue, row, storage);
 }
@@ -117,6 +164,8 @@ int mr_job_report_fill(mr_job_report *report, const mr_job_query *query, mr_erro
     double deadline = mr_monotonic_seconds() + query->seconds;
     for (size_t i = 0; i < count; i++) {
         uint32_t position = i < own ? query->job.items[i] : query->versus.items[chosen[1]];
+        if (query->index->queue->has_sections)
+            report->contexts[i].slurm = mr_engine_slurm_order(query->engine);
         fill_context(query->index, position, &report->contexts[i], &storage[i]);
         if (mr_monotonic_seconds() < deadline)
             add_scores(query->engine, &storage[i]);

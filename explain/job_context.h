@@ -1,5 +1,6 @@
 /* Gathers what `explain` and a job's page say about one job: its rows, their breakdowns, and the
- * queue around each. The cost does not grow with the queue. */
+ * queue around each. The cost grows with the queue only where Slurm's order has more to it than
+ * tiers and priorities. */
 #pragma once
 
 #include "explain/queue_index.h"

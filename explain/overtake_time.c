@@ -73,7 +73,7 @@ static int find_order(mr_engine *engine, mr_comparison *comparison, outcome soug
 static int find_overtaking(mr_engine *engine, mr_comparison *comparison, double deadline,
                            mr_error *err)
 {
-    if (comparison->decider == MR_DECIDED_BY_STATE || comparison->decider == MR_DECIDED_BY_TIER)
+    if (comparison->decider < MR_DECIDED_BY_PRIORITY)
         return 0;
     if (find_order(engine, comparison, OVERTAKEN, &comparison->overtakes_at, deadline, err) < 0)
         return -1;
@@ -89,6 +89,6 @@ int mr_compare_with(mr_engine *engine, mr_job_report *report, const mr_job_conte
         return mr_fail(err, MR_EINVAL, "job '%s' cannot be compared with itself",
                        mr_excerpt(other->row.id).text);
     report->other = other;
-    report->comparison = mr_compare_rows(report->compared->why, other->why);
+    report->comparison = mr_compare_contexts(report->compared, other);
     return find_overtaking(engine, &report->comparison, deadline, err);
 }

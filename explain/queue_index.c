@@ -105,6 +105,11 @@ uint32_t mr_key_tier(const mr_queue_snapshot *queue, uint32_t position)
     return queue->tier[mr_row_symbol(queue, MR_TEXT_PARTITION, queue->row_at[position])];
 }
 
+uint32_t mr_key_section(const mr_queue_snapshot *queue, uint32_t position)
+{
+    return queue->has_sections ? queue->section[position] : mr_key_tier(queue, position);
+}
+
 uint32_t mr_key_priority(const mr_queue_snapshot *queue, uint32_t position)
 {
     return queue->rows.priority[queue->row_at[position]];

@@ -57,6 +57,8 @@ static inline uint32_t mr_position_at(const mr_positions *positions, uint32_t i)
 /* A sort key of the queue: higher values come first. */
 typedef uint32_t mr_position_key(const mr_queue_snapshot *queue, uint32_t position);
 mr_position_key mr_key_ready, mr_key_tier, mr_key_priority;
+/* Ready rows with the same value of this key are in order of priority. */
+mr_position_key mr_key_section;
 
 /* Counts the `positions` whose `key` is `least` or more, by bisection: the key must never rise. */
 uint32_t mr_count_at_least(const mr_queue_snapshot *queue, const mr_positions *positions,

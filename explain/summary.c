@@ -65,6 +65,8 @@ static void put_obstacle(mr_buffer *out, const mr_job_context *context)
     else if (context->row.partition_rank == 1)
         mr_put(out, context->row.rank == 1 ? " No job is ahead of it."
                                            : " No job in its partition is ahead of it.");
+    else if (!context->ahead.highest_priority)
+        return; /* Slurm's rules, and not priorities, put the others ahead. */
     else if (context->ahead.highest_priority <= context->row.priority)
         mr_put(out, " The jobs ahead of it have the same priority, and ties go to the earlier "
                     "submit time, then the lower id.");
@@ -83,6 +85,44 @@ static const char *ordinal_suffix(size_t number)
 static void put_ordinal(mr_buffer *out, size_t rank, size_t count)
 {
     mr_put_format(out, "%zu%s of %zu", rank, ordinal_suffix(rank), count);
+}
+
+static void put_rule_effects(mr_buffer *out, const mr_rule_effects *effects)
+{
+    static const struct {
+        const char *others; /* Said of the jobs that the rule puts ahead. */
+        const char *own;    /* Said of this job, if the rule puts it ahead of others. */
+    } words[] = {
+        [MR_RULE_EXPEDITED] = {"Expedited jobs", "It is expedited"},
+        [MR_RULE_PREEMPTION] = {"Jobs that may preempt it", "It may preempt others"},
+        [MR_RULE_RESERVATION] = {"Jobs with a reservation", "It has a reservation"},
+        [MR_RULE_TIER] = {"Partitions of a higher tier", NULL},
+    };
+    for (mr_order_rule rule = 0; rule < MR_RULE_NONE; rule++) {
+        size_t ahead = effects->ahead[rule], behind = effects->behind[rule];
+        if (ahead)
+            mr_put_format(out, " %s take %zu place%s ahead of it, whatever the priorities.",
+                          words[rule].others, ahead, ahead == 1 ? "" : "s");
+        if (behind && words[rule].own)
+            mr_put_format(out, " %s, which puts it ahead of %zu, whatever the priorities.",
+                          words[rule].own, behind);
+    }
+    if (effects->is_contradicted)
+        mr_put(out, " Preemption and the other rules disagree about its place, so Slurm's own "
+                    "order may differ.");
+}
+
+static void put_slurms_numbers(mr_buffer *out, const mr_job_context *context)
+{
+    const mr_explanation *why = context->why;
+    if (!mr_differs_from_slurm(&context->row, why))
+        return;
+    mr_put_format(out, " Slurm schedules by its own numbers: there it has priority %" PRIu32,
+                  why->scheduler_priority);
+    if (why->scheduler_priority != context->row.priority)
+        mr_put_format(out, ", not %" PRIu32 ",", context->row.priority);
+    mr_put_format(out, " and is %" PRIu32 "%s in the queue.", why->scheduler_rank,
+                  ordinal_suffix(why->scheduler_rank));
 }
 
 static void put_not_ready(mr_buffer *out, const mr_explanation *why)
@@ -128,14 +168,19 @@ void mr_put_summary(mr_buffer *out, const mr_job_context *context)
         return;
     }
     mr_put(out, ".");
-    if (context->higher_tier_rows)
+    put_slurms_numbers(out, context);
+    if (context->slurm)
+        put_rule_effects(out, &context->rules);
+    else if (context->higher_tier_rows)
         mr_put_format(out, " Partitions of a higher tier fill the first %zu place%s.",
                       context->higher_tier_rows, context->higher_tier_rows == 1 ? "" : "s");
     put_obstacle(out, context);
     mr_put_pending_reason(out, job);
     mr_put_heterogeneous(out, job);
-    mr_put_reservations(out, job, context->reserved_rows);
-    mr_put_preemption(out, job);
+    if (!context->slurm) {
+        mr_put_reservations(out, job, context->reserved_rows);
+        mr_put_preemption(out, job);
+    }
     if (job->submit > context->why->now)
         mr_put(out, " Its submit time is in the future, so a clock is wrong somewhere.");
 }

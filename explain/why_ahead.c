@@ -28,9 +28,26 @@ mr_comparison mr_compare_rows(const mr_explanation *a, const mr_explanation *b)
     return decided(MR_DECIDED_BY_ID, mr_compare_ids(a->job->id, b->job->id) < 0, a, b);
 }
 
+mr_comparison mr_compare_contexts(const mr_job_context *a, const mr_job_context *b)
+{
+    mr_comparison comparison = mr_compare_rows(a->why, b->why);
+    if (!a->slurm || comparison.decider == MR_DECIDED_BY_STATE)
+        return comparison;
+    bool a_leads, a_ranks_first = a->row.rank < b->row.rank;
+    mr_order_rule rule = mr_deciding_rule(a->slurm, a->rules.standing, b->rules.standing, &a_leads);
+    if (rule != MR_RULE_NONE)
+        comparison = decided((mr_decider)(MR_DECIDED_BY_EXPEDITED + rule), a_leads, a->why, b->why);
+    if ((comparison.ahead == a->why) != a_ranks_first) {
+        comparison = decided(MR_DECIDED_BY_PREEMPTION, a_ranks_first, a->why, b->why);
+        comparison.is_indirect = true;
+    }
+    return comparison;
+}
+
 const char *mr_decider_name(mr_decider decider)
 {
-    static const char *const names[] = {"state", "tier", "priority", "submit", "id"};
+    static const char *const names[] = {"state", "expedited", "preemption", "reservation",
+                                        "tier",  "priority",  "submit",     "id"};
     return names[decider];
 }
 
@@ -88,6 +105,20 @@ void mr_put_lead(mr_buffer *out, const mr_comparison *comparison)
         mr_put_format(out, ", which is %s and has no place in the queue.",
                       mr_state_name(second->state));
         break;
+    case MR_DECIDED_BY_EXPEDITED:
+        mr_put(out, " because it is expedited, and Slurm tries such jobs before all others.");
+        break;
+    case MR_DECIDED_BY_PREEMPTION:
+        mr_put(out,
+               comparison->is_indirect
+                   ? ", which comes after other jobs that may preempt it. Slurm compares jobs "
+                     "in pairs, and may itself put these two either way round."
+                   : " because it may preempt that job, and preemption comes before priorities.");
+        break;
+    case MR_DECIDED_BY_RESERVATION:
+        mr_put(out,
+               " because it has a reservation, and reservations come before tiers and priorities.");
+        break;
     case MR_DECIDED_BY_TIER:
         mr_put_format(out,
                       " because its partition has a higher tier (%" PRIu32 " against %" PRIu32
@@ -105,6 +136,11 @@ void mr_put_lead(mr_buffer *out, const mr_comparison *comparison)
         mr_put(out, ": their priorities and submit times are equal, and its id is lower.");
         break;
     }
+    if (behind->scheduler_rank && behind->scheduler_rank < ahead->scheduler_rank)
+        mr_put_format(out,
+                      " Slurm itself has them the other way round, with priority %" PRIu32
+                      " for job %s and %" PRIu32 " for job %s.",
+                      behind->scheduler_priority, second->id, ahead->scheduler_priority, first->id);
 }
 
 void mr_put_outlook(mr_buffer *out, const mr_comparison *comparison)
@@ -112,7 +148,7 @@ void mr_put_outlook(mr_buffer *out, const mr_comparison *comparison)
     const mr_explanation *ahead = comparison->ahead, *behind = comparison->behind;
     if (comparison->decider == MR_DECIDED_BY_STATE)
         mr_put(out, "Priorities decide only when both are ready.");
-    else if (comparison->decider == MR_DECIDED_BY_TIER)
+    else if (comparison->decider < MR_DECIDED_BY_PRIORITY)
         mr_put(out, "Waiting does not change that.");
     else if (comparison->overtakes_at != MR_NEVER)
         mr_put_format(out, "If nothing else changes, job %s overtakes it in %s, at %s.",

@@ -98,6 +98,11 @@ static int read_jobs(mr_engine *engine, const mr_source *source, const mr_config
     return mr_load_separate_manual(source, config, engine, now, err);
 }
 
+static int follow(const mr_source *source, mr_engine *engine, mr_error *err)
+{
+    return source->spec.kind->follow ? source->spec.kind->follow(source, engine, err) : 0;
+}
+
 mr_engine *mr_load_engine(const mr_source *source, const mr_config *config,
                           const mr_options *options, mr_engine *jobs, mr_time now, mr_error *err)
 {
@@ -110,7 +115,8 @@ mr_engine *mr_load_engine(const mr_source *source, const mr_config *config,
     mr_time arrival = arrival_time(source, now);
     int result = jobs ? mr_sync_jobs(engine, jobs, arrival, err)
                       : read_jobs(engine, source, config, now, err);
-    if (result == 0 && mr_stop_charges_at_limits(engine, arrival, now, err) == 0)
+    if (result == 0 && mr_stop_charges_at_limits(engine, arrival, now, err) == 0 &&
+        follow(source, engine, err) == 0)
         return engine;
     mr_engine_free(engine);
     return NULL;
@@ -125,7 +131,7 @@ int mr_load_changes(mr_engine *engine, const mr_source *source, const mr_config 
         if (!rules || mr_replace_builtin_rules(engine, rules, arrival, err) < 0)
             return -1;
     }
-    if (mr_sync_jobs(engine, jobs, arrival, err) < 0)
+    if (mr_sync_jobs(engine, jobs, arrival, err) < 0 || follow(source, engine, err) < 0)
         return -1;
     return mr_stop_charges_at_limits(engine, arrival, now, err);
 }

@@ -21,6 +21,8 @@ typedef struct {
     /* Subtracts from each job's `manual` the points that moonrank wrote to the scheduler. */
     int (*separate_manual)(const mr_source *source, const mr_config *config, mr_engine *jobs,
                            mr_time now, mr_error *err);
+    /* Makes an engine that has the source's jobs follow the scheduler's own queue order. */
+    int (*follow)(const mr_source *source, mr_engine *engine, mr_error *err);
 } mr_source_ops;
 
 /* Any file that mr_read_job_file reads, and the output of `squeue --json`. */

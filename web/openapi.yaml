@@ -302,6 +302,8 @@ components:
         tier: {type: integer}
         priority: {type: integer}
         fixed_priority: {type: [integer, "null"], description: It replaces the sum.}
+        slurm_priority: {type: integer, description: "Slurm's own. Only for a ready row from Slurm, like the next."}
+        slurm_rank: {type: integer, description: Its rank by Slurm's own priorities and tiers.}
         reason: {type: [string, "null"], description: "Why Slurm says it waits, as in Resources."}
         wait: {type: integer}
         submit: {type: integer}
@@ -371,7 +373,7 @@ components:
           properties:
             partition: {type: string, description: That of the one of `rows` which is compared.}
             ahead: {type: [string, "null"], description: Null if neither is ready.}
-            decided_by: {enum: [state, tier, priority, submit, id]}
+            decided_by: {enum: [state, expedited, preemption, reservation, tier, priority, submit, id]}
             overtakes_at: {type: [integer, "null"]}
             regains_at: {type: [integer, "null"], description: When `ahead` then goes first again.}
             horizon: {type: integer, description: How far ahead those were looked for.}

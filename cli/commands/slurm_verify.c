@@ -56,7 +56,7 @@ static void write_difference(void *json, const mr_difference *found)
     mr_json_end_object(json);
 }
 
-static int verify_as_json(const mr_slurm_snapshot *snapshot, mr_buffer *out, mr_verdict *verdict,
+static int verify_as_json(mr_slurm_snapshot *snapshot, mr_buffer *out, mr_verdict *verdict,
                           mr_error *err)
 {
     mr_json_writer json = {.out = out, .line_depth = 2};
@@ -74,7 +74,7 @@ static int verify_as_json(const mr_slurm_snapshot *snapshot, mr_buffer *out, mr_
     return mr_buffer_flush(out, err);
 }
 
-static int verify_as_text(const mr_slurm_snapshot *snapshot, mr_buffer *out, mr_verdict *verdict,
+static int verify_as_text(mr_slurm_snapshot *snapshot, mr_buffer *out, mr_verdict *verdict,
                           mr_error *err)
 {
     if (mr_verify(snapshot, put_difference, out, verdict, err) < 0)
@@ -97,7 +97,7 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
     mr_source *source = mr_read_given_config(arguments, &config, &err) < 0
                             ? NULL
                             : mr_open_slurm(arguments, config, &err);
-    const mr_slurm_snapshot *snapshot = source ? mr_slurm_snapshot_of(source) : NULL;
+    mr_slurm_snapshot *snapshot = source ? mr_slurm_snapshot_of(source) : NULL;
     int status = -1;
     if (snapshot)
         status = arguments->format == MR_AS_JSON

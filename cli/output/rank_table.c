@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -51,6 +52,12 @@ static mr_column *other_column(const mr_rank_table *table)
 
 static mr_column *reason_column(const mr_rank_table *table)
 {
+    return other_column(table) + 2;
+}
+
+/* Slurm's own rank and priority, as in "12:7815". */
+static mr_column *slurm_column(const mr_rank_table *table)
+{
     return other_column(table) + 1;
 }
 
@@ -79,6 +86,9 @@ void mr_begin_rank_table(mr_rank_table *table, mr_terminal *terminal, const mr_p
     add_factor_column(table, "manual", false);
     add_factor_column(table, "nice", false);
     mr_add_column(&table->grid, "OTHER", 0)->omitted = true;
+    mr_column *slurm = mr_add_column(&table->grid, "SLURM", 0);
+    slurm->spare = 1;
+    slurm->idle = true;
     mr_column *reason = mr_add_column(&table->grid, "REASON", 12);
     reason->spare = 3;
     reason->idle = true;
@@ -131,6 +141,16 @@ static void add_terms(mr_rank_table *table, const mr_explanation *why)
     }
 }
 
+static void add_slurms_numbers(mr_rank_table *table, const mr_row *row, const mr_explanation *why)
+{
+    char text[32] = "";
+    if (why->scheduler_rank)
+        snprintf(text, sizeof text, "%" PRIu32 ":%" PRIu32, why->scheduler_rank,
+                 why->scheduler_priority);
+    mr_add_cell(slurm_column(table), MR_PLAIN, text);
+    slurm_column(table)->idle &= !mr_differs_from_slurm(row, why);
+}
+
 void mr_add_rank_row(mr_rank_table *table, const mr_row *row, const mr_explanation *why)
 {
     mr_column *columns = table->grid.columns;
@@ -155,6 +175,7 @@ void mr_add_rank_row(mr_rank_table *table, const mr_row *row, const mr_explanati
                  isfinite(why->time_limit) ? (mr_time)why->time_limit : MR_UNLIMITED);
     mr_add_points(&columns[PRIORITY], MR_STRONG, fixed ? "=" : "", row->priority);
     add_terms(table, why);
+    add_slurms_numbers(table, row, why);
     add_text(reason_column(table), mr_pending_reason(job));
     add_text(name_column(table), job->name);
     table->rows++;
@@ -247,10 +268,11 @@ static void put_legend(const mr_rank_table *table, mr_buffer *words)
         any_failed |= table->failed[i] && column->width;
         any_shadow |= column->spare && column->width;
     }
-    const char *marks[] = {table->any_fixed ? "= fixed priority" : NULL,
-                           any_failed ? "! its policy failed" : NULL,
-                           any_shadow ? "() shadow, not counted" : NULL,
-                           any_configured ? NULL : "no factors are configured: see -c FILE"};
+    const char *marks[] = {
+        table->any_fixed ? "= fixed priority" : NULL, any_failed ? "! its policy failed" : NULL,
+        any_shadow ? "() shadow, not counted" : NULL,
+        slurm_column(table)->width ? "SLURM: its own rank:priority, by which it schedules" : NULL,
+        any_configured ? NULL : "no factors are configured: see -c FILE"};
     for (size_t i = 0; i < MR_COUNT(marks); i++) {
         if (marks[i])
             mr_put_format(words, "%s%s", words->length ? "; " : "", marks[i]);

@@ -40,6 +40,10 @@ const mr_explanation *mr_explain_row(const mr_priority_inputs *inputs, uint32_t 
         .site_part_count = inputs->factors->count,
         .site_parts = out->site_part_list,
     };
+    if (row < inputs->reported->end) {
+        why->scheduler_priority = inputs->reported->priority[row];
+        why->scheduler_rank = inputs->reported->rank[row];
+    }
     why->priority = mr_row_priority(inputs, row, now, why->site, why->parts);
     return why;
 }

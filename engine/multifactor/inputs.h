@@ -7,6 +7,13 @@
 
 #include <moonrank/engine.h>
 
+/* What the scheduler that an engine follows has for each row below `end`; 0 where it is unknown. */
+typedef struct {
+    uint32_t *priority;
+    uint32_t *rank;
+    uint32_t end;
+} mr_reported;
+
 typedef struct {
     const mr_jobs *jobs;
     const mr_rows *rows;
@@ -15,6 +22,7 @@ typedef struct {
     const uint32_t *tier; /* By partition. */
     const double *assoc;  /* By association, like the next. */
     const double *fairshare;
+    const mr_reported *reported;
 } mr_priority_inputs;
 
 /* Storage for an explanation and what it points to. */

@@ -14,7 +14,8 @@ int mr_order_grow(mr_order *order, uint32_t capacity, mr_error *err)
             return -1;
     }
     if (MR_GROW(order->run, capacity, err) < 0 || MR_GROW_ZEROED(order->where, capacity, err) < 0 ||
-        MR_GROW(order->scratch, capacity, err) < 0)
+        MR_GROW(order->scratch, capacity, err) < 0 ||
+        (order->slurm && MR_GROW(order->slurm_run, capacity, err) < 0))
         return -1;
     return mr_sorter_grow(&order->sorter, capacity, err);
 }
@@ -42,6 +43,8 @@ void mr_order_clear(mr_order *order)
     mr_column_free(order->run);
     mr_column_free(order->where);
     mr_column_free(order->scratch);
+    mr_column_free(order->slurm_run);
+    mr_slurm_order_free(order->slurm);
     mr_sorter_clear(&order->sorter);
 }
 

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "engine/jobs/rows.h"
+#include "engine/order/slurm_order.h"
 #include "engine/order/submit_order.h"
 
 #include <moonrank/engine.h>
@@ -56,6 +57,8 @@ typedef struct {
     uint8_t *where;      /* By row. */
     mr_order_index indexes[MR_BY_COUNT];
     uint64_t rebuilds;
+    mr_slurm_order *slurm; /* NULL, like the next, unless the engine follows Slurm. */
+    uint32_t *slurm_run;   /* The ready rows in Slurm's order, as of the last query. */
 } mr_order;
 
 int mr_order_grow(mr_order *order, uint32_t capacity, mr_error *err);

@@ -42,9 +42,43 @@ static mr_by by_schedule(const mr_engine *engine)
     return engine->partitions.several_tiers ? MR_BY_TIER : MR_BY_NOTHING;
 }
 
+static inline bool needs_slurm_order(const mr_engine *engine)
+{
+    return engine->order.slurm && mr_slurm_order_matters(mr_engine_slurm_order(engine), &engine->jobs);
+}
+
+/* Returns the next row of a listed walk that is still ready and in the walk's partition. */
+static uint32_t next_listed_row(mr_engine *engine)
+{
+    mr_walker *walker = &engine->walker;
+    const uint32_t *rows = engine->has_queue_tree ? walker->tree_rows : engine->order.slurm_run;
+    const uint32_t *partitions = engine->jobs.texts[MR_TEXT_PARTITION].symbols;
+    uint32_t position = walker->position == MR_NONE ? 0 : walker->position + 1;
+    for (; position < walker->listed_count; position++) {
+        uint32_t row = rows[position];
+        if (engine->order.where[row] == MR_IN_RUN &&
+            (walker->partition == MR_NONE || partitions[row] == walker->partition)) {
+            walker->position = position;
+            return row;
+        }
+    }
+    return MR_NONE;
+}
+
+static uint32_t best_slurm_row(mr_engine *engine, const char *partition)
+{
+    mr_walk(engine, partition);
+    uint32_t row = engine->walker.phase == MR_WALK_READY ? next_listed_row(engine) : MR_NONE;
+    engine->walker.phase = MR_WALK_OVER;
+    return row;
+}
+
 static inline uint32_t best_row(mr_engine *engine, const char *partition, subqueue_key *subqueue)
 {
     mr_order *order = &engine->order;
+    *subqueue = (subqueue_key){MR_BY_NOTHING, 0};
+    if (needs_slurm_order(engine))
+        return best_slurm_row(engine, partition);
     mr_engine_catch_up_order(engine);
     *subqueue = partition ? find_subqueue(engine, MR_IN_PARTITION, partition)
                           : (subqueue_key){by_schedule(engine), 0};
@@ -135,31 +169,23 @@ void mr_walk(mr_engine *engine, const char *partition)
         return;
     walker->subqueue = partition ? walker->partition : 0;
     walker->position = MR_NONE;
+    walker->is_listed = engine->has_queue_tree || needs_slurm_order(engine);
     if (engine->has_queue_tree)
-        walker->tree_row_count = mr_take_index_drain(engine, walker->partition, walker->tree_rows);
+        walker->listed_count = mr_take_index_drain(engine, walker->partition, walker->tree_rows);
+    else if (walker->is_listed)
+        walker->listed_count = mr_engine_sort_as_slurm(engine);
     walker->phase = MR_WALK_READY;
     walker->rebuilds = order->rebuilds;
     walker->rank = 0;
     memset(walker->partition_ranks, 0, walker->partition_capacity * sizeof(uint32_t));
 }
 
-static uint32_t next_tree_row(mr_engine *engine)
-{
-    mr_walker *walker = &engine->walker;
-    uint32_t position = walker->position == MR_NONE ? 0 : walker->position + 1;
-    while (position < walker->tree_row_count &&
-           engine->order.where[walker->tree_rows[position]] != MR_IN_RUN)
-        position++;
-    walker->position = position;
-    return position < walker->tree_row_count ? walker->tree_rows[position] : MR_NONE;
-}
-
 static inline uint32_t next_ready_row(mr_engine *engine)
 {
-    if (engine->has_queue_tree)
-        return next_tree_row(engine);
     mr_walker *walker = &engine->walker;
     mr_order *order = &engine->order;
+    if (walker->is_listed)
+        return next_listed_row(engine);
     for (;; walker->subqueue++) {
         walker->position =
             walker->position == MR_NONE
@@ -272,7 +298,7 @@ void mr_prefetch_walk(mr_engine *engine)
     mr_order *order = &engine->order;
     uint32_t position = walker->position;
     if (walker->phase != MR_WALK_READY || walker->rebuilds != order->rebuilds ||
-        position == MR_NONE || engine->has_queue_tree ||
+        position == MR_NONE || walker->is_listed ||
         (position = mr_order_after(order, walker->by, walker->subqueue, position)) == MR_NONE)
         return;
     const mr_ids *ids = &engine->jobs.ids;

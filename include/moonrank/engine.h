@@ -270,6 +270,9 @@ typedef struct mr_explanation {
     int64_t site; /* The job's `manual` plus the site parts that count. */
     size_t site_part_count;
     const mr_site_part *const *site_parts;
+    /* What Slurm itself had for this row, if the engine was loaded from it; else 0. */
+    uint32_t scheduler_priority;
+    uint32_t scheduler_rank;
 } mr_explanation;
 
 /* Why a pending job has its priority in `partition`; NULL means the one where it stands best.

@@ -1,5 +1,7 @@
 #include "sources/slurm/source.h"
 
+#include "engine/host.h"
+#include "sources/slurm/cluster/queue_order.h"
 #include "sources/slurm/command.h"
 #include "sources/slurm/write_back/manual_values.h"
 
@@ -33,9 +35,18 @@ static int read_jobs(const mr_source *source, mr_job_sink sink, void *data, mr_e
     return mr_slurm_snapshot_jobs(source->self, sink, data, err);
 }
 
+static int follow(const mr_source *source, mr_engine *engine, mr_error *err)
+{
+    mr_slurm_order *order = mr_cluster_new_order(mr_slurm_snapshot_cluster(source->self), err);
+    if (!order)
+        return -1;
+    return mr_follow_slurm(engine, order, mr_slurm_priorities_find,
+                           mr_slurm_snapshot_priorities(source->self), err);
+}
+
 #define SLURM_OPS                                                                                  \
     .open = open_slurm, .close = close_slurm, .rules = add_rules, .jobs = read_jobs,               \
-    .separate_manual = mr_separate_manual_read_only
+    .follow = follow, .separate_manual = mr_separate_manual_read_only
 
 const mr_source_ops mr_slurm_snapshot_source = {SLURM_OPS};
 const mr_source_ops mr_slurm_live_source = {SLURM_OPS, .is_live = true};

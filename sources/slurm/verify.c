@@ -170,8 +170,8 @@ static int submit(void *data, const mr_job *job, mr_error *err)
     return mr_submit(v->engine, job, v->now, err);
 }
 
-int mr_verify(const mr_slurm_snapshot *snapshot, mr_difference_sink sink, void *data,
-              mr_verdict *verdict, mr_error *err)
+int mr_verify(mr_slurm_snapshot *snapshot, mr_difference_sink sink, void *data, mr_verdict *verdict,
+              mr_error *err)
 {
     if (!mr_slurm_snapshot_cluster(snapshot)->is_multifactor)
         return mr_fail(

@@ -29,5 +29,5 @@ typedef struct {
 
 typedef void (*mr_difference_sink)(void *data, const mr_difference *difference);
 
-int mr_verify(const mr_slurm_snapshot *snapshot, mr_difference_sink sink, void *data,
-              mr_verdict *verdict, mr_error *err);
+int mr_verify(mr_slurm_snapshot *snapshot, mr_difference_sink sink, void *data, mr_verdict *verdict,
+              mr_error *err);

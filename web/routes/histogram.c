@@ -1,4 +1,4 @@
-/* GET /api/v1/histogram: counts the ready rows by priority. The rows of one tier are in order of
+/* GET /api/v1/histogram: counts the ready rows by priority. The rows of one section are in order of
  * priority, so each bucket is found by bisection, and the cost does not grow with the queue. */
 #include "formats/io/text.h"
 #include "util/array.h"
@@ -30,16 +30,19 @@ static int find_runs(const mr_web_snapshot *snapshot, const char *partition, run
                      mr_error *err)
 {
     const mr_queue_snapshot *queue = all->queue = &snapshot->queue;
+    mr_positions rest = {.count = queue->ready};
     if (partition) {
         uint32_t symbol = mr_symbols_find(&queue->jobs.texts[MR_TEXT_PARTITION].table, partition);
-        return symbol == MR_NONE ? 0
-                                 : add_run(all, mr_ready_rows_of(&snapshot->index, symbol), err);
+        rest = symbol == MR_NONE ? (mr_positions){0} : mr_ready_rows_of(&snapshot->index, symbol);
     }
-    for (mr_positions tier = {0}; (tier.first += tier.count) < queue->ready;) {
-        mr_positions rest = {NULL, tier.first, queue->ready - tier.first};
-        tier.count = mr_count_at_least(queue, &rest, mr_key_tier, mr_key_tier(queue, tier.first));
-        if (add_run(all, tier, err) < 0)
+    while (rest.count) {
+        mr_positions section = rest;
+        section.count = mr_count_at_least(queue, &rest, mr_key_section,
+                                          mr_key_section(queue, mr_position_at(&rest, 0)));
+        if (add_run(all, section, err) < 0)
             return -1;
+        rest = (mr_positions){rest.items ? rest.items + section.count : NULL,
+                              rest.first + section.count, rest.count - section.count};
     }
     return 0;
 }

@@ -12,7 +12,17 @@
 
 /* ---- QOS ---------------------------------------------------------------------------------- */
 
-enum { QOS_NAME, QOS_PRIORITY, QOS_USAGE_FACTOR };
+enum { QOS_NAME, QOS_PRIORITY, QOS_USAGE_FACTOR, QOS_PREEMPT };
+
+static int add_preemptor(mr_cluster *cluster, mr_pair preemptor, mr_error *err)
+{
+    if (mr_cluster_keep(cluster, &preemptor.value, err) < 0 ||
+        MR_RESERVE(cluster->preemptors, cluster->preemptor_capacity, cluster->preemptor_count + 1,
+                   err) < 0)
+        return -1;
+    cluster->preemptors[cluster->preemptor_count++] = preemptor;
+    return 0;
+}
 
 static int add_qos(void *data, const mr_slurm_record *record, mr_error *err)
 {
@@ -27,12 +37,13 @@ static int add_qos(void *data, const mr_slurm_record *record, mr_error *err)
         MR_RESERVE(cluster->qos, cluster->qos_capacity, cluster->qos_count + 1, err) < 0)
         return -1;
     cluster->qos[cluster->qos_count++] = qos;
-    return 0;
+    const char *victims = record->texts[QOS_PREEMPT];
+    return *victims ? add_preemptor(cluster, (mr_pair){qos.name, victims}, err) : 0;
 }
 
 int mr_read_slurm_qos(mr_cluster *cluster, mr_input *input, mr_error *err)
 {
-    static const char *const names[] = {"Name", "Priority", "UsageFactor"};
+    static const char *const names[] = {"Name", "Priority", "UsageFactor", "Preempt"};
     mr_slurm_reader reader = {
         "sacctmgr -P show qos", names, MR_COUNT(names), QOS_USAGE_FACTOR, add_qos, cluster, NULL,
     };

@@ -17,6 +17,8 @@ void mr_cluster_clear(mr_cluster *cluster)
     mr_cluster_reset(cluster);
     free(cluster->partitions);
     free(cluster->qos);
+    free(cluster->preemptors);
+    mr_symbols_clear(&cluster->overlaps);
     free(cluster->associations);
     mr_symbols_clear(&cluster->texts);
     *cluster = (mr_cluster){0};

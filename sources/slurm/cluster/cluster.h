@@ -58,6 +58,7 @@ typedef struct {
     const char *state_directory; /* StateSaveLocation. */
     const char *site_plugin;     /* PrioritySiteFactorPlugin. */
     const char *preempt_type;
+    const char *scheduler_parameters;
     const char *slurm_user;            /* As in "slurm(64030)". */
     const char *controller_parameters; /* SlurmctldParameters. */
     bool has_private_jobs;             /* PrivateData=jobs. */
@@ -75,6 +76,11 @@ typedef struct {
     mr_qos *qos;
     size_t qos_count;
     size_t qos_capacity;
+
+    mr_pair *preemptors; /* Each QOS that may preempt, with the list of those that it may. */
+    size_t preemptor_count;
+    size_t preemptor_capacity;
+    mr_symbols overlaps; /* The distinct lists of partitions that share a node. */
 
     mr_slurm_association *associations; /* In order of ID, which breaks Fair Tree's ties. */
     size_t association_count;

@@ -155,6 +155,8 @@ static int read_node(void *data, const mr_slurm_record *record, mr_error *err)
     mr_node_shape shape;
     if (read_shape(record, &shape, err) < 0)
         return -1;
+    if (mr_symbols_add(&totals->cluster->overlaps, record->texts[PARTITIONS]) == MR_NONE)
+        return mr_fail_memory(err);
     totals->nodes++;
     totals->cluster->settings.cluster_cpus += shape.cpus;
     MR_FOR_EACH_ITEM (name, record->texts[PARTITIONS]) {

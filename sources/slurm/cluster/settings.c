@@ -123,6 +123,7 @@ static const setting known[] = {
     {"SelectTypeParameters", ALLOC_UNIT, AT(alloc_unit), false},
     {"FairShareDampeningFactor", COUNT_32, AT(settings.dampening), false},
     {"PreemptType", STRING, AT(preempt_type), false},
+    {"SchedulerParameters", STRING, AT(scheduler_parameters), false},
     {"SlurmUser", STRING, AT(slurm_user), false},
     {"SlurmctldParameters", STRING, AT(controller_parameters), false},
     {"PriorityCalcPeriod", DURATION, AT(settings.calc_period), true},

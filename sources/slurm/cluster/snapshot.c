@@ -282,6 +282,11 @@ const mr_symbols *mr_slurm_snapshot_listed(const mr_slurm_snapshot *snapshot)
     return &snapshot->sprio.ids;
 }
 
+const mr_slurm_priorities *mr_slurm_snapshot_priorities(const mr_slurm_snapshot *snapshot)
+{
+    return &snapshot->sprio.priorities;
+}
+
 int mr_slurm_snapshot_sprio(const mr_slurm_snapshot *snapshot, mr_sprio_sink sink, void *data,
                             mr_error *err)
 {
@@ -296,7 +301,7 @@ mr_slurm_outputs *mr_slurm_snapshot_outputs(mr_slurm_snapshot *snapshot)
     return &snapshot->outputs;
 }
 
-int mr_slurm_snapshot_jobs(const mr_slurm_snapshot *snapshot,
+int mr_slurm_snapshot_jobs(mr_slurm_snapshot *snapshot,
                            int (*sink)(void *data, const mr_job *job, mr_error *err), void *data,
                            mr_error *err)
 {

@@ -4,6 +4,7 @@
 
 #include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/cluster/command_output.h"
+#include "sources/slurm/jobs/priorities.h"
 #include "sources/slurm/jobs/sprio.h"
 
 typedef struct mr_slurm_snapshot mr_slurm_snapshot;
@@ -30,6 +31,8 @@ mr_span mr_slurm_snapshot_scoring_span(const mr_slurm_snapshot *snapshot);
 const mr_cluster *mr_slurm_snapshot_cluster(const mr_slurm_snapshot *snapshot);
 /* Returns the ids of the jobs that sprio listed. */
 const mr_symbols *mr_slurm_snapshot_listed(const mr_slurm_snapshot *snapshot);
+/* Returns Slurm's own priorities, which are complete once the jobs have been read. */
+const mr_slurm_priorities *mr_slurm_snapshot_priorities(const mr_slurm_snapshot *snapshot);
 /* Passes each row of sprio's output to `sink`. */
 int mr_slurm_snapshot_sprio(const mr_slurm_snapshot *snapshot, mr_sprio_sink sink, void *data,
                             mr_error *err);
@@ -38,6 +41,6 @@ mr_slurm_outputs *mr_slurm_snapshot_outputs(mr_slurm_snapshot *snapshot);
 
 /* Passes each pending and running job to `sink`; the job is valid only during that call. If the
  * sink fails, reading stops with its error. It may be called more than once. */
-int mr_slurm_snapshot_jobs(const mr_slurm_snapshot *snapshot,
+int mr_slurm_snapshot_jobs(mr_slurm_snapshot *snapshot,
                            int (*sink)(void *data, const mr_job *job, mr_error *err), void *data,
                            mr_error *err);

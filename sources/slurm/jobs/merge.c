@@ -27,7 +27,9 @@ static int add_row(void *data, const mr_sprio_row *row, mr_error *err)
     /* A job in several partitions has no factors only if none of its rows shows any. */
     if (symbol == end || row->kind == MR_SPRIO_FACTORS)
         values->values[symbol] = (mr_sprio_value){row->site, row->priority, row->kind, row->size};
-    return 0;
+    if (row->kind == MR_SPRIO_GARBLED)
+        return 0;
+    return mr_slurm_priorities_add(&values->priorities, id, row->partition, row->priority, err);
 }
 
 int mr_read_sprio_values(mr_sprio_values *values, mr_input *input, mr_error *err)
@@ -54,6 +56,7 @@ int mr_read_sprio_sizes(mr_sprio_values *values, mr_input *input, mr_error *err)
 void mr_sprio_values_clear(mr_sprio_values *values)
 {
     mr_symbols_clear(&values->ids);
+    mr_slurm_priorities_clear(&values->priorities);
     free(values->values);
     *values = (mr_sprio_values){0};
 }
@@ -72,6 +75,7 @@ typedef struct {
     job_tally printed;
     job_tally overlong;
     job_tally unlisted;
+    job_tally heterogeneous;
 } merger;
 
 static void count_job(job_tally *jobs, const mr_slurm_job *job)
@@ -124,13 +128,18 @@ static void place(merger *state, const mr_slurm_job *slurm, const mr_sprio_value
 
 static int complete(merger *state, const mr_slurm_job *slurm, mr_job *job, mr_error *err)
 {
-    const mr_sprio_values *values = state->queue->values;
+    mr_sprio_values *values = state->queue->values;
     uint32_t symbol = mr_symbols_find(&values->ids, job->id);
     const mr_sprio_value *sprio = symbol == MR_NONE ? NULL : &values->values[symbol];
     /* Another reason can hide BeginTime, as one does for a while after a restart. */
     if (!sprio && job->state == MR_READY && slurm->begin > MR_MAX(state->queue->now, job->submit))
         job->state = MR_BLOCKED;
     place(state, slurm, sprio, job);
+    if (slurm->het_job_id)
+        count_job(&state->heterogeneous, slurm);
+    if ((!sprio || sprio->kind == MR_SPRIO_GARBLED) &&
+        mr_slurm_priorities_add(&values->priorities, job->id, "", slurm->priority, err) < 0)
+        return -1;
     if (!sprio) {
         /* sprio omits a job without an eligible time, such as an array at its task limit. */
         if (job->state == MR_READY && slurm->begin && state->queue->cluster->is_multifactor)
@@ -205,6 +214,9 @@ int mr_read_slurm_queue(const char *name, const char *fields, const mr_slurm_que
     if (fields)
         report(queue->cluster, &state.overlong,
                "the time limit is taken as a year, since squeue prints none that is longer");
+    if (strcasestr(mr_or_empty(queue->cluster->scheduler_parameters), "bf_hetjob_prio="))
+        report(queue->cluster, &state.heterogeneous,
+               "each component is ranked alone, but with bf_hetjob_prio Slurm ranks them together");
     report(queue->cluster, &state.unlisted,
            "not listed by sprio, so any site factor or fixed priority is unknown");
     return 0;

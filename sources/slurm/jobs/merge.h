@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sources/slurm/cluster/cluster.h"
+#include "sources/slurm/jobs/priorities.h"
 #include "sources/slurm/jobs/sprio.h"
 #include "sources/slurm/jobs/squeue_json.h"
 
@@ -18,6 +19,8 @@ typedef struct {
     mr_symbols ids;
     mr_sprio_value *values; /* Indexed by symbol in `ids`. */
     size_t capacity;
+    /* sprio's priorities. Reading the queue adds squeue's, for the jobs that lack one. */
+    mr_slurm_priorities priorities;
 } mr_sprio_values;
 
 int mr_read_sprio_values(mr_sprio_values *values, mr_input *input, mr_error *err);
@@ -27,7 +30,7 @@ void mr_sprio_values_clear(mr_sprio_values *values);
 
 typedef struct {
     const mr_cluster *cluster;
-    const mr_sprio_values *values;
+    mr_sprio_values *values;
     mr_time now; /* The time of Slurm's last priority calculation. */
     mr_job_sink sink;
     void *data;
