@@ -102,6 +102,8 @@ def test_policies_see_what_rank_would(lab):
     blocked = lab.submit(f"--dependency=afterok:{held}", user="bob")
     whole = lab.submit("-Jshown", "-pgpu", "-N2", "-n4", "--gres=gpu:2", "--mem=1G", "--nice=5",
                        "--array=1-6", "--comment=why")
+    with_gpus = lab.submit("-pgpu", "--gpus=8", "--cpus-per-gpu=4")
+    leader = lab.submit("-n1", ":", "-n4")
     split = lab.submit("--array=1-9")
     lab.update(f"{split}_4", "Comment=split")
     # Later releases of squeue list an array task by task, which loses the step and the limit.
@@ -122,6 +124,9 @@ def test_policies_see_what_rank_would(lab):
     assert by_plugin[whole].items() >= {
         "gpus": "4", "memory": "2048", "tasks": "6", "user": "alice", "extra.preempt": "qos",
         "extra.array_job_id": whole, "extra.array_tasks": "1-6", "ctx.cluster_cpus": "480"}.items()
+    assert by_plugin[with_gpus]["cpus"] == "32"
+    assert by_plugin[str(int(leader) + 1)].items() >= {
+        "extra.het_job_id": leader, "extra.het_job_offset": "1"}.items()
     assert by_plugin[split]["extra.array_tasks"] == "1-3,5-9"
     assert by_plugin[str(int(split) + 1)]["extra.array_task_id"] == "4"
     assert not stepped or by_plugin[stepped]["extra.array_tasks"] == "0-40:4%2"

@@ -4,15 +4,13 @@ import json
 import os
 import signal
 import time
-from contextlib import contextmanager
 
 import pytest
 
-from daemon import Daemon
-from lab import SCRIPT, Lab
-from program import TIMEOUT, run, run_json
-from served import replace
+from lab import Lab
+from program import run, run_json
 from waiting import wait_for
+from writer import configure, writing
 
 # Points by time limit, so that the right value does not depend on the clock.
 BY_LIMIT = "%d // (job.time_limit // 60)"
@@ -30,56 +28,6 @@ def lab(cluster):
     yield cluster
     cluster.run("sh", "-c", "squeue -h -o %F | xargs -r scancel")
     (cluster.state / "moonrank.state").unlink(missing_ok=True)
-
-
-def configure(lab, formula, more="", period="1s"):
-    path = lab.scratch / "site.yaml"
-    replace(path, f"priority: {{calc_period: {period}}}\n{more}\n"
-                  f"site_factors: [{{name: short, formula: '{formula}'}}]\n")
-    return path
-
-
-class Writer:
-    """The daemon inside the lab. The lab's shell tells its process id, which it then keeps."""
-
-    def __init__(self, lab, *arguments, user=None, path=""):
-        self.lab = lab
-        self.pid_file = lab.scratch / "run" / "pid"
-        self.pid_file.parent.mkdir(exist_ok=True)
-        self.pid_file.parent.chmod(0o777)
-        self.pid_file.unlink(missing_ok=True)
-        runner = (SCRIPT, "run", *(("-u", user) if user else ()), lab.directory, "sh", "-c",
-                  f'echo $$ >{self.pid_file}; PATH={path}$PATH exec "$@"', "sh")
-        self.daemon = Daemon("--slurm", "--write-back", "-c", lab.scratch / "site.yaml",
-                             *arguments, runner=runner, cwd=lab.scratch)
-        self.pid = self.pid_file.read_text().strip()
-
-    def send(self, number):
-        self.lab.run("sh", "-c", f"kill -{int(number)} {self.pid}")
-
-    def end(self, number=signal.SIGTERM):
-        self.send(number)
-        return self.daemon.process.wait(TIMEOUT)
-
-    def get(self, route):
-        fetch = "import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).read().decode())"
-        return json.loads(self.lab.run("/usr/bin/python3", "-c", fetch,
-                                       f"{self.daemon.url}api/v1/{route}").stdout)
-
-    def wait_for_passes(self, count=3):
-        wanted = self.get("status")["passes"] + count
-        wait_for(lambda: self.get("status")["passes"] >= wanted)
-
-
-@contextmanager
-def writing(lab, *arguments, **options):
-    writer = Writer(lab, *arguments, **options)
-    try:
-        yield writer
-    finally:
-        if writer.daemon.process.poll() is None:
-            assert writer.end() == 0, writer.daemon.log()
-        writer.daemon.process.stdout.close()
 
 
 def set_site(lab, job, value):
@@ -176,7 +124,7 @@ def test_tasks_split_from_an_array_keep_their_own_numbers(lab):
 def test_one_scontrol_sends_the_most_important_first_and_only_what_moved(lab):
     jobs = {limit: lab.submit("-t", str(limit)) for limit in (40, 10, 50, 20)}
     path, record = spy_on_scontrol(lab)
-    band = "slurm: {dead_band: 30, write_rate: 4}"
+    band = "slurm: {dead_band: 30, write_rate: 4, timeout: 1h}"
     configure(lab, BY_LIMIT % 10000, band, period="1h")
     with writing(lab, path=path) as writer:
         lab.wait_for_sites({job: 10000 // limit for limit, job in jobs.items()})
@@ -201,7 +149,7 @@ def test_an_update_that_slurm_puts_off_is_sent_again(lab):
     configure(lab, BY_LIMIT % 10000, period="1h")
     with writing(lab, path=path) as writer:
         lab.wait_for_sites({job: 1000})
-        assert writer.get("status")["warning"] is None
+        wait_for(lambda: writer.get("status")["warning"] is None)
     (lab.scratch / "once").rmdir()
     lab.run("sh", "-c", f'PATH={path}$PATH exec "$@"', "sh", lab.program, "slurm", "clear")
     assert lab.sites() == {job: 0}

@@ -5,8 +5,11 @@
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 
+#include <errno.h>
 #include <ftw.h>
 #include <pthread.h>
+#include <pwd.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -77,9 +80,17 @@ static bool read_cluster(mr_cluster *cluster)
     return mr_cluster_add_partition(cluster, &batch, NULL) == 0;
 }
 
+/* While `stalls_after_loading` is set, the worker stops at its log line until it may go on. */
+static _Atomic bool stalls_after_loading;
+static sem_t has_stalled, may_go_on;
+
 static void log_info(void *data, const char *message)
 {
-    (void)data, (void)message;
+    (void)data;
+    if (stalls_after_loading && strncmp(message, "loaded", strlen("loaded")) == 0) {
+        sem_post(&has_stalled);
+        sem_wait(&may_go_on);
+    }
 }
 
 static void log_error(void *data, const char *message)
@@ -424,6 +435,53 @@ START_TEST(policies_see_a_changed_partition)
 }
 END_TEST
 
+/* A hook that waited for the stalled worker would never return. */
+START_TEST(reconfiguring_does_not_wait_for_a_busy_worker)
+{
+    start(BY_WAIT, "10s");
+    add_job(1);
+    check_update();
+    sem_init(&has_stalled, 0, 0);
+    sem_init(&may_go_on, 0, 0);
+    stalls_after_loading = true;
+    char hasty[sizeof params];
+    snprintf(hasty, sizeof hasty, "config=%s,time_budget=1ms", path_of("site.yaml"));
+    mr_plugin_reconfigure(plugin, hasty, now);
+    sem_wait(&has_stalled);
+    save("site.lua", "return { score = function() return 7 end }");
+    mr_plugin_reconfigure(plugin, hasty, now);
+    stalls_after_loading = false;
+    sem_post(&may_go_on);
+    while (jobs[0].summary.value != 7)
+        mr_plugin_update(plugin, ++now);
+}
+END_TEST
+
+static bool directory_is_down;
+
+/* Replaces the C library's function, as a directory service that can fail. */
+int getpwuid_r(uid_t uid, struct passwd *entry, char *buffer, size_t size, struct passwd **found)
+{
+    snprintf(buffer, size, "ann");
+    *entry = (struct passwd){.pw_uid = uid, .pw_name = buffer};
+    *found = directory_is_down ? NULL : entry;
+    return directory_is_down ? EIO : 0;
+}
+
+START_TEST(a_name_that_could_not_be_found_is_looked_up_again)
+{
+    start("return { score = function(job) return job.user == 'ann' and 2 or 1 end }", "10s");
+    directory_is_down = true;
+    touch(add_job(1));
+    ck_assert_int_eq(jobs[0].summary.value, 1);
+    directory_is_down = false;
+    touch(add_job(1));
+    ck_assert_int_eq(jobs[1].summary.value, 2);
+    mr_plugin_update(plugin, ++now);
+    ck_assert_int_eq(jobs[0].summary.value, 2);
+}
+END_TEST
+
 static void *reconfigure_often(void *unused)
 {
     for (int i = 0; i < 50; i++)
@@ -457,5 +515,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_new_policy_is_not_accepted_on_part_of_the_queue);
     tcase_add_test(tests, peers_and_update_follow_the_queue);
     tcase_add_test(tests, policies_see_a_changed_partition);
+    tcase_add_test(tests, reconfiguring_does_not_wait_for_a_busy_worker);
+    tcase_add_test(tests, a_name_that_could_not_be_found_is_looked_up_again);
     tcase_add_test(tests, reconfiguring_may_race_with_the_job_hooks);
 }
