@@ -20,7 +20,7 @@ typedef struct {
     uint32_t partition; /* MR_NONE: all. */
     mr_by by;
     uint32_t subqueue;
-    uint32_t position; /* Of the last row returned from that subqueue, or MR_NONE. */
+    uint32_t position;   /* Of the last row returned from that subqueue, or MR_NONE. */
     uint64_t rebuilds;   /* The value of `order.rebuilds` when the walk began. */
     uint32_t rows_given; /* How many rows of the job at `fifo.bookmark` were returned. */
     size_t rank;

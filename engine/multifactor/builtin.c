@@ -117,11 +117,11 @@ double mr_job_size(const mr_settings *settings, const mr_job *job, const mr_part
     return size < 0 ? 0 : MR_MIN(size, 1);
 }
 
-/* Slurm may count fewer CPUs than a job will get, and `tres` then lists them. */
 static mr_resources request_of(const mr_job *job)
 {
     return (mr_resources){
-        .cpus = job->placed_cpus ? listed(job->tres, "cpu", (double)job->cpus) : (double)job->cpus,
+        .cpus = job->placed_cpus ? listed(job->tres, MR_TRES_COUNTED_CPUS, (double)job->cpus)
+                                 : (double)job->cpus,
         .memory = (double)job->memory,
         .nodes = (double)job->nodes,
         .gpus = (double)job->gpus,

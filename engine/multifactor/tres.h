@@ -6,6 +6,10 @@
 #include "util/error.h"
 
 /* In the order in which Slurm sums them. */
+/* An item in a job's list for the CPUs that the TRES factor counts, where Slurm counts fewer than
+ * the job will get. It is read only for a job that has `placed_cpus`. */
+#define MR_TRES_COUNTED_CPUS "cpu/counted"
+
 typedef enum {
     MR_TRES_CPU,
     MR_TRES_MEMORY,

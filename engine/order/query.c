@@ -44,7 +44,8 @@ static mr_by by_schedule(const mr_engine *engine)
 
 static inline bool needs_slurm_order(const mr_engine *engine)
 {
-    return engine->order.slurm && mr_slurm_order_matters(mr_engine_slurm_order(engine), &engine->jobs);
+    return engine->order.slurm &&
+           mr_slurm_order_matters(mr_engine_slurm_order(engine), &engine->jobs);
 }
 
 /* Returns the next row of a listed walk that is still ready and in the walk's partition. */

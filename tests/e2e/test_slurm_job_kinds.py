@@ -7,6 +7,7 @@ import re
 import pytest
 
 from lab import Lab
+from waiting import wait_for
 from writer import configure, writing
 
 CONF = """
@@ -116,3 +117,28 @@ def test_rank_is_the_order_of_the_backfill_scheduler(lab):
         report = ask(lab, "explain", jobs[behind], "--vs", jobs[ahead])
         assert (report["versus"]["ahead"], report["versus"]["decided_by"]) == (jobs[ahead], decider)
         assert words in report["rows"][0]["summary"]
+
+
+@pytest.mark.parametrize("name", ["a|b", "two\nlines", "é x"])
+def test_an_account_or_a_qos_may_have_any_name(lab, name):
+    lab.run("sacctmgr", "-i", "add", "qos", name, "priority=5", "description=c|d\ne")
+    lab.run("sacctmgr", "-i", "add", "account", name, "description=c|d\ne")
+    lab.run("sacctmgr", "-i", "add", "user", "alice", f"account={name}")
+    wait_for(lambda: f"{name}|alice" in lab.run("sshare", "-anP", "-o", "Account,User").stdout)
+    lab.submit("-A", name, "-q", name)
+    row = ask(lab, "rank")["jobs"][0]
+    assert (row["account"], row["qos"], row["factors"]["qos"]) == (name, name, 1000)
+
+
+def test_cloud_nodes_that_are_powered_down_count_for_job_size():
+    with Lab("--light", conf="""
+SuspendProgram=/bin/true
+ResumeProgram=/bin/true
+SuspendTime=100000
+NodeName=c01 NodeAddr=head CPUs=32 RealMemory=128000
+NodeName=k[1-3] NodeAddr=head,head,head Port=[7301-7303] CPUs=10 RealMemory=128000 State=CLOUD
+PartitionName=batch Nodes=c01,k[1-2] Default=YES State=DOWN
+PartitionName=cloud Nodes=k[1-3] State=DOWN
+""") as lab:
+        lab.submit("-n", "20")
+        assert "job size is" not in assert_verified(lab)

@@ -99,7 +99,7 @@ static const char *const cases[][3] = {
     {"SubmitTime", "2024-03-01T12:00:00", "squeue:2: submit_time: "},
     {"AccrueTime", "2024-03-01T12:00:00", "accrue_time: "},
     {"Nice", "0\n", "squeue:2: the row ends before Nice"},
-    {"Name", "x" DELIMITER "y", "squeue:2: the row goes on"},
+    {"HetJobOffset", "0|y", "squeue:2: the row goes on"},
 };
 
 START_TEST(a_field_is_read_or_rejected)

@@ -45,7 +45,8 @@ int mr_read_slurm_qos(mr_cluster *cluster, mr_input *input, mr_error *err)
 {
     static const char *const names[] = {"Name", "Priority", "UsageFactor", "Preempt"};
     mr_slurm_reader reader = {
-        "sacctmgr -P show qos", names, MR_COUNT(names), QOS_USAGE_FACTOR, add_qos, cluster, NULL,
+        "sacctmgr -P show qos", names, MR_COUNT(names), QOS_USAGE_FACTOR, add_qos, cluster,
+        "Name,Preempt",
     };
     return mr_read_slurm_table(input, &reader, err);
 }
@@ -105,6 +106,7 @@ int mr_read_slurm_associations(mr_cluster *cluster, mr_input *input, mr_error *e
         .required = PARTITION,
         .sink = add_association,
         .data = cluster,
+        .free_text = "Account,ParentName,Par Name",
     };
     if (mr_read_slurm_table(input, &reader, err) < 0)
         return -1;
@@ -184,7 +186,7 @@ int mr_read_slurm_shares(mr_cluster *cluster, mr_input *input, mr_error *err)
         "Account", "User", "RawUsage", "FairShare", "NormShares", "EffectvUsage", "Partition",
     };
     mr_slurm_reader reader = {
-        "sshare -a -l -P", names, MR_COUNT(names), FACTOR, add_usage, cluster, NULL,
+        "sshare -a -l -P", names, MR_COUNT(names), FACTOR, add_usage, cluster, "Account",
     };
     if (cluster->association_count)
         qsort(cluster->associations, cluster->association_count, sizeof *cluster->associations,

@@ -31,6 +31,8 @@ typedef struct {
     mr_partition rule;
     mr_alloc_unit alloc_unit;
     int64_t total_nodes;
+    int64_t total_cpus;
+    const char *node_list; /* As in "c[01-08]"; NULL if it is not known. */
     mr_node_shape *shapes;
     size_t shape_count;
 } mr_slurm_partition;

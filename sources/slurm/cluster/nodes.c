@@ -5,6 +5,7 @@
 #include "formats/io/text.h"
 #include "formats/values/units.h"
 #include "sources/slurm/cluster/records.h"
+#include "sources/slurm/import/hostlist.h"
 #include "util/array.h"
 #include "util/comma_list.h"
 
@@ -15,12 +16,25 @@
 
 /* ---- Partitions --------------------------------------------------------------------------- */
 
-enum { NAME, MAX_TIME, JOB_FACTOR, TIER, TOTAL_NODES, TRES, BILLING, SHARING, SELECT, EXCLUSIVE };
+enum {
+    NAME,
+    MAX_TIME,
+    JOB_FACTOR,
+    TIER,
+    TOTAL_NODES,
+    TRES,
+    BILLING,
+    SHARING,
+    SELECT,
+    EXCLUSIVE,
+    TOTAL_CPUS,
+    NODE_LIST
+};
 
 static const char *const partition_fields[] = {
     "PartitionName",        "MaxTime",   "PriorityJobFactor",  "PriorityTier",
     "TotalNodes",           "TRES",      "TRESBillingWeights", "OverSubscribe",
-    "SelectTypeParameters", "Exclusive",
+    "SelectTypeParameters", "Exclusive", "TotalCPUs",          "Nodes",
 };
 
 /* From 26.05 Exclusive, rather than OverSubscribe, says that a partition allocates whole nodes. */
@@ -68,7 +82,8 @@ static int add_partition(void *data, const mr_slurm_record *record, mr_error *er
 {
     mr_cluster *cluster = data;
     mr_slurm_partition partition = {mr_partition_defaults(),
-                                    .alloc_unit = alloc_unit_of(cluster, record)};
+                                    .alloc_unit = alloc_unit_of(cluster, record),
+                                    .node_list = record->texts[NODE_LIST]};
     mr_partition *rule = &partition.rule;
     rule->name = record->texts[NAME];
     rule->tres = record->texts[TRES];
@@ -77,7 +92,9 @@ static int add_partition(void *data, const mr_slurm_record *record, mr_error *er
         return mr_fail_at(err, "MaxTime");
     if (mr_slurm_uint32(record, JOB_FACTOR, &rule->job_factor, err) < 0 ||
         mr_slurm_uint32(record, TIER, &rule->tier, err) < 0 ||
-        mr_slurm_integer(record, TOTAL_NODES, UINT32_MAX, &partition.total_nodes, err) < 0)
+        mr_slurm_integer(record, TOTAL_NODES, UINT32_MAX, &partition.total_nodes, err) < 0 ||
+        mr_slurm_integer(record, TOTAL_CPUS, UINT32_MAX, &partition.total_cpus, err) < 0 ||
+        mr_cluster_keep(cluster, &partition.node_list, err) < 0)
         return -1;
     return mr_cluster_add_partition(cluster, &partition, err);
 }
@@ -107,6 +124,7 @@ static const char *const node_fields[] = {
 typedef struct {
     mr_cluster *cluster;
     int64_t nodes;
+    mr_symbols names;
 } node_totals;
 
 static int read_shape(const mr_slurm_record *record, mr_node_shape *shape, mr_error *err)
@@ -155,7 +173,8 @@ static int read_node(void *data, const mr_slurm_record *record, mr_error *err)
     mr_node_shape shape;
     if (read_shape(record, &shape, err) < 0)
         return -1;
-    if (mr_symbols_add(&totals->cluster->overlaps, record->texts[PARTITIONS]) == MR_NONE)
+    if (mr_symbols_add(&totals->cluster->overlaps, record->texts[PARTITIONS]) == MR_NONE ||
+        mr_symbols_add(&totals->names, record->texts[NODE]) == MR_NONE)
         return mr_fail_memory(err);
     totals->nodes++;
     totals->cluster->settings.cluster_cpus += shape.cpus;
@@ -165,6 +184,32 @@ static int read_node(void *data, const mr_slurm_record *record, mr_error *err)
         if (partition && add_node(partition, &shape, err) < 0)
             return -1;
     }
+    return 0;
+}
+
+static int add_name(void *names, const char *name, mr_error *err)
+{
+    return mr_symbols_add(names, name) == MR_NONE ? mr_fail_memory(err) : 0;
+}
+
+/* Slurm 22.05 hides cloud nodes that are powered down, but counts them for job size. Their CPUs are
+ * what a partition's total leaves over. A node that is in several partitions counts once. */
+static int count_hidden_nodes(node_totals *totals, const mr_slurm_partition *partition,
+                              mr_error *err)
+{
+    int64_t hidden = partition->total_nodes, cpus = partition->total_cpus;
+    for (size_t i = 0; i < partition->shape_count; i++) {
+        hidden -= partition->shapes[i].count;
+        cpus -= partition->shapes[i].count * partition->shapes[i].cpus;
+    }
+    size_t before = totals->names.count;
+    if (hidden <= 0 || cpus <= 0 || !*mr_or_empty(partition->node_list))
+        return 0;
+    if (mr_each_host(partition->node_list, add_name, &totals->names, err) < 0)
+        return mr_fail_at(err, "partition '%s': Nodes", mr_excerpt(partition->rule.name).text);
+    int64_t added = MR_MIN((int64_t)(totals->names.count - before), hidden);
+    totals->nodes += added;
+    totals->cluster->settings.cluster_cpus += cpus * added / hidden;
     return 0;
 }
 
@@ -213,7 +258,11 @@ int mr_read_slurm_nodes(mr_cluster *cluster, mr_input *input, mr_error *err)
         .data = &totals,
         .free_text = "Reason,Comment,Extra,InstanceId,InstanceType",
     };
-    if (mr_read_slurm_pairs(input, &reader, err) < 0)
+    int status = mr_read_slurm_pairs(input, &reader, err);
+    for (size_t i = 0; i < cluster->partition_count && status == 0; i++)
+        status = count_hidden_nodes(&totals, &cluster->partitions[i], err);
+    mr_symbols_clear(&totals.names);
+    if (status < 0)
         return -1;
     cluster->settings.cluster_nodes = MR_MAX(cluster->settings.cluster_nodes, totals.nodes);
     for (size_t i = 0; i < cluster->partition_count; i++) {

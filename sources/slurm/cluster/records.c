@@ -55,7 +55,6 @@ typedef struct {
     mr_input *input;
     mr_buffer text; /* Of the record so far. */
     size_t line;
-    bool is_indented; /* scontrol was run without -o. */
 } pair_parser;
 
 /* Free text, such as a node's Reason, is not quoted. It comes last, and is not searched. */
@@ -96,13 +95,16 @@ static bool has_key(const char *text, const char *key, size_t length)
     return false;
 }
 
-/* A line of free text may begin as a record does. A real record that follows one on a single line
- * is on a single line too, so it has its second field there. */
+/* A line of free text may begin as a record does, but a real record's first line has more fields.
+ */
 static bool continues_free_text(pair_parser *parser, const char *line)
 {
-    const char *second = parser->reader->names[1], *text = mr_buffer_text(&parser->text);
-    if (parser->is_indented || has_key(line, second, strlen(second)))
-        return false;
+    const mr_slurm_reader *reader = parser->reader;
+    for (size_t field = 1; field < reader->required; field++) {
+        if (has_key(line, reader->names[field], strlen(reader->names[field])))
+            return false;
+    }
+    const char *text = mr_buffer_text(&parser->text);
     MR_FOR_EACH_ITEM (key, parser->reader->free_text) {
         if (has_key(text, key.start, key.length))
             return true;
@@ -128,10 +130,6 @@ static int read_line(pair_parser *parser, const char *line, mr_error *err)
                        mr_input_name(parser->input), number, mr_excerpt(line).text, first,
                        parser->reader->command);
     }
-    /* Without -o the second line of every record is indented, and has the second field. */
-    const char *second = parser->reader->names[1];
-    if (number == parser->line + 1 && indent && has_key(line, second, strlen(second)))
-        parser->is_indented = true;
     mr_put_char(&parser->text, ' ');
     mr_put(&parser->text, line);
     return 0;
@@ -160,7 +158,28 @@ int mr_read_slurm_pairs(mr_input *input, const mr_slurm_reader *reader, mr_error
 typedef struct {
     const mr_slurm_reader *reader;
     size_t columns[MR_SLURM_FIELDS_MAX]; /* By field, from 1. */
+    mr_table_reader table;
+    mr_column_shape shapes[MR_COLUMNS_MAX];
 } table_reading;
+
+static bool is_amount(const char *cell)
+{
+    return !*cell || (*cell >= '0' && *cell <= '9') || mr_same_word(cell, "parent");
+}
+
+/* The name of an account or a QOS may hold pipes and newlines. The numbers show where it ends. */
+static void set_shapes(table_reading *parser, const mr_table_row *header)
+{
+    static const char amounts[] = "Priority,GraceTime,Share,Shares,RawShares,RawUsage,ID";
+    for (size_t column = 0; column < header->count; column++) {
+        const char *name = header->cells[column];
+        parser->shapes[column] = (mr_column_shape){
+            .is_free_form = mr_list_has_any_case(parser->reader->free_text, name, strlen(name))};
+        if (mr_list_has_any_case(amounts, name, strlen(name)))
+            parser->shapes[column].fits = is_amount;
+    }
+    parser->table.shapes = parser->shapes;
+}
 
 static int take_header(void *data, const mr_table_row *row, mr_error *err)
 {
@@ -175,6 +194,8 @@ static int take_header(void *data, const mr_table_row *row, mr_error *err)
         if (!parser->columns[field])
             return fail_lacking(reader, field, err);
     }
+    if (reader->free_text)
+        set_shapes(parser, row);
     return 0;
 }
 
@@ -192,14 +213,14 @@ static int take_row(void *data, const mr_table_row *row, mr_error *err)
 int mr_read_slurm_table(mr_input *input, const mr_slurm_reader *reader, mr_error *err)
 {
     table_reading parser = {.reader = reader};
-    mr_table_reader table = {
+    parser.table = (mr_table_reader){
         .header = take_header,
         .row = take_row,
         .data = &parser,
         .separator = '|',
         .unquoted = true,
     };
-    return mr_read_table(input, &table, err);
+    return mr_read_table(input, &parser.table, err);
 }
 
 /* ---- Fields ------------------------------------------------------------------------------- */

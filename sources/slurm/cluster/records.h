@@ -22,7 +22,8 @@ typedef struct {
     /* Returns 0, or -1 with `err` set; the reader then puts "FILE:LINE: " before the error. */
     int (*sink)(void *data, const mr_slurm_record *record, mr_error *err);
     void *data;
-    /* For Key=value only: the keys, with commas, from which on a record is free text. Or NULL. */
+    /* The names, with commas, of the fields that may hold any text; or NULL. In Key=value, all from
+     * the first of them on is free text. */
     const char *free_text;
 } mr_slurm_reader;
 

@@ -71,14 +71,15 @@ static void add_untracked_resources(mr_job *job, const mr_slurm_job *slurm)
 }
 
 /* Slurm leaves --cpus-per-gpu out of a request until the job starts, and its factors count the
- * smaller number. So that number stays in the list of resources, where it overrides `cpus`. */
+ * smaller number. So that number is kept for them, and policies see the larger. */
 static void add_cpus_of_gpus(mr_slurm_job *slurm, mr_buffer *others)
 {
     mr_job *job = &slurm->job;
     int64_t cpus = MR_MIN(saturating_product(job->gpus, slurm->cpus_per_gpu), MR_AMOUNT_MAX);
     if (cpus <= job->cpus)
         return;
-    mr_put(others, others->length ? ",cpu=" : "cpu=");
+    mr_put(others, others->length ? "," : "");
+    mr_put(others, MR_TRES_COUNTED_CPUS "=");
     mr_put_integer(others, job->cpus);
     job->tres = mr_buffer_text(others);
     job->placed_cpus = job->cpus;
