@@ -98,9 +98,9 @@ static void write_row_members(mr_json_writer *json, const mr_row *row, const mr_
     write_optional(json, "partition_rank", row->rank != 0, (int64_t)row->partition_rank);
     mr_json_integer(json, "tier", row->tier);
     mr_json_integer(json, "priority", row->priority);
-    if (why->scheduler_rank) {
-        mr_json_integer(json, "slurm_priority", why->scheduler_priority);
-        mr_json_integer(json, "slurm_rank", why->scheduler_rank);
+    if (why->has_scheduler) {
+        write_optional(json, "slurm_priority", why->scheduler_rank != 0, why->scheduler_priority);
+        write_optional(json, "slurm_rank", why->scheduler_rank != 0, why->scheduler_rank);
     }
     write_optional(json, "fixed_priority", job->fixed_priority != 0, job->fixed_priority);
     mr_json_integer(json, "wait", why->wait);

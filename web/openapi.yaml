@@ -302,8 +302,8 @@ components:
         tier: {type: integer}
         priority: {type: integer}
         fixed_priority: {type: [integer, "null"], description: It replaces the sum.}
-        slurm_priority: {type: integer, description: "Slurm's own. Only for a ready row from Slurm, like the next."}
-        slurm_rank: {type: integer, description: Its rank by Slurm's own priorities and tiers.}
+        slurm_priority: {type: [integer, "null"], description: "Slurm's own, if the row is ready. Only jobs from Slurm have this and the next."}
+        slurm_rank: {type: [integer, "null"], description: Its rank by Slurm's own priorities and tiers.}
         reason: {type: [string, "null"], description: "Why Slurm says it waits, as in Resources."}
         wait: {type: integer}
         submit: {type: integer}

@@ -41,6 +41,7 @@ const mr_explanation *mr_explain_row(const mr_priority_inputs *inputs, uint32_t 
         .site_parts = out->site_part_list,
     };
     if (row < inputs->reported->end) {
+        why->has_scheduler = true;
         why->scheduler_priority = inputs->reported->priority[row];
         why->scheduler_rank = inputs->reported->rank[row];
     }

@@ -270,7 +270,8 @@ typedef struct mr_explanation {
     int64_t site; /* The job's `manual` plus the site parts that count. */
     size_t site_part_count;
     const mr_site_part *const *site_parts;
-    /* What Slurm itself had for this row, if the engine was loaded from it; else 0. */
+    /* Whether the engine was loaded from Slurm, and what Slurm then had for this row, or 0. */
+    bool has_scheduler;
     uint32_t scheduler_priority;
     uint32_t scheduler_rank;
 } mr_explanation;

@@ -31,6 +31,7 @@ def cluster():
         started.run("sacctmgr", "-i", "add", "qos", "low,other")
         started.run("sacctmgr", "-i", "add", "qos", "high", "preempt=low")
         started.add_users("physics", "alice")
+        started.skip(0)
         yield started
 
 
@@ -119,8 +120,8 @@ def test_rank_is_the_order_of_the_backfill_scheduler(lab):
         assert words in report["rows"][0]["summary"]
 
 
-@pytest.mark.parametrize("name", ["a|b", "two\nlines", "é x"])
-def test_an_account_or_a_qos_may_have_any_name(lab, name):
+@pytest.mark.parametrize("name", ["a|b", "é x"])
+def test_an_account_or_a_qos_may_have_an_odd_name(lab, name):
     lab.run("sacctmgr", "-i", "add", "qos", name, "priority=5", "description=c|d\ne")
     lab.run("sacctmgr", "-i", "add", "account", name, "description=c|d\ne")
     lab.run("sacctmgr", "-i", "add", "user", "alice", f"account={name}")

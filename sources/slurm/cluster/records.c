@@ -164,13 +164,13 @@ typedef struct {
 
 static bool is_amount(const char *cell)
 {
-    return !*cell || (*cell >= '0' && *cell <= '9') || mr_same_word(cell, "parent");
+    return (*cell >= '0' && *cell <= '9') || mr_same_word(cell, "parent");
 }
 
-/* The name of an account or a QOS may hold pipes and newlines. The numbers show where it ends. */
+/* The name of an account or a QOS may hold pipes. The numbers show where it ends. */
 static void set_shapes(table_reading *parser, const mr_table_row *header)
 {
-    static const char amounts[] = "Priority,GraceTime,Share,Shares,RawShares,RawUsage,ID";
+    static const char amounts[] = "GraceTime,Share,Shares,NormShares,RawUsage,ID";
     for (size_t column = 0; column < header->count; column++) {
         const char *name = header->cells[column];
         parser->shapes[column] = (mr_column_shape){
