@@ -167,6 +167,11 @@ static bool is_amount(const char *cell)
     return (*cell >= '0' && *cell <= '9') || mr_same_word(cell, "parent");
 }
 
+static bool is_amount_or_empty(const char *cell)
+{
+    return !*cell || is_amount(cell);
+}
+
 /* The name of an account or a QOS may hold pipes. The numbers show where it ends. */
 static void set_shapes(table_reading *parser, const mr_table_row *header)
 {
@@ -177,6 +182,8 @@ static void set_shapes(table_reading *parser, const mr_table_row *header)
             .is_free_form = mr_list_has_any_case(parser->reader->free_text, name, strlen(name))};
         if (mr_list_has_any_case(amounts, name, strlen(name)))
             parser->shapes[column].fits = is_amount;
+        else if (mr_same_word(name, "Priority"))
+            parser->shapes[column].fits = is_amount_or_empty;
     }
     parser->table.shapes = parser->shapes;
 }
