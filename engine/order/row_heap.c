@@ -6,7 +6,7 @@ void mr_row_heaps_set_key(const mr_row_heaps *heaps, uint32_t row)
     mr_heap_entry *entry = &heaps->entries[row];
     entry->tier = order->partitions->tier[order->jobs->texts[MR_TEXT_PARTITION].symbols[row]];
     entry->priority = order->rows->priority[row];
-    entry->submit = order->jobs->numbers[MR_NUMBER_SUBMIT][mr_rows_job(order->rows, row)];
+    entry->submit = (mr_time)order->jobs->numbers[MR_NUMBER_SUBMIT][mr_rows_job(order->rows, row)];
 }
 
 /* Makes the worse of two heaps the first child of the better, and returns the better. */

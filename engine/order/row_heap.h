@@ -8,7 +8,7 @@
 /* What two rows are compared by. */
 typedef struct {
     int64_t priority; /* The row's own, or what a queue above it shows. */
-    double submit;
+    mr_time submit;
     uint32_t tier;
     uint32_t row;
 } mr_row_key;
@@ -17,7 +17,7 @@ typedef struct {
 #define MR_NO_ROW_KEY ((mr_row_key){.priority = INT64_MIN, .row = MR_NONE})
 
 typedef struct {
-    double submit;
+    mr_time submit;
     uint32_t tier;
     uint32_t priority;
     uint32_t child;

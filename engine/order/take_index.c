@@ -271,7 +271,7 @@ void mr_take_index_admit(mr_engine *engine, const uint32_t *slots, uint32_t coun
  * worst to best, which makes each heap a sorted list. */
 static void refill(mr_engine *engine, uint32_t partition)
 {
-    enum { PREFETCH_DISTANCE = 16 };
+    enum { FAR = 24, NEAR = 12 };
     mr_take_index *index = engine->take_index;
     const mr_order *order = &engine->order;
     const uint32_t *partition_of = engine->jobs.texts[MR_TEXT_PARTITION].symbols;
@@ -283,8 +283,12 @@ static void refill(mr_engine *engine, uint32_t partition)
     }
     for (uint32_t position = order->run_length; position-- > 0;) {
         uint32_t row = order->run[position];
-        if (position >= PREFETCH_DISTANCE)
-            __builtin_prefetch(&index->heaps.entries[order->run[position - PREFETCH_DISTANCE]]);
+        if (position >= FAR) {
+            __builtin_prefetch(&index->heaps.entries[order->run[position - FAR]]);
+            __builtin_prefetch(&order->where[order->run[position - FAR]]);
+            if (is_in_order(order, order->run[position - NEAR]))
+                __builtin_prefetch(&index->nodes[group_of(index, order->run[position - NEAR])]);
+        }
         if (order->where[row] == MR_IN_RUN &&
             (partition == MR_NONE || partition_of[row] == partition))
             index->nodes[group_of(index, row)].best.row = insert(index, row);

@@ -8,7 +8,7 @@ enum { QUEUE_BITS = 32, SAME_KEY = UINT16_MAX };
  * the highest bit of each amount, then the next bit of each, and so on. */
 typedef struct {
     uint32_t child_queue;  /* 0 for a group. */
-    const double *amounts; /* Of a group. */
+    const double *amounts; /* They are ignored for a queue. */
 } leaf_key;
 
 static uint64_t bits_of(double amount)
@@ -93,6 +93,18 @@ static void update_least(mr_take_index *index, uint32_t group)
     }
 }
 
+/* Either key is as likely to win, so a mask chooses the winner, and not a jump. */
+static inline mr_row_key better_key(const mr_row_heaps *heaps, mr_row_key key,
+                                    const mr_row_key *other)
+{
+    int64_t mask = -(int64_t)mr_row_key_before(heaps, other, &key);
+    key.priority ^= (key.priority ^ other->priority) & mask;
+    key.submit ^= (key.submit ^ other->submit) & mask;
+    key.tier ^= (key.tier ^ other->tier) & (uint32_t)mask;
+    key.row ^= (key.row ^ other->row) & (uint32_t)mask;
+    return key;
+}
+
 uint32_t mr_index_set_best(mr_take_index *index, uint32_t group, uint32_t row)
 {
     enum { LEAD_BRANCHES = 7 };
@@ -108,10 +120,8 @@ uint32_t mr_index_set_best(mr_take_index *index, uint32_t group, uint32_t row)
         if (node->kind == MR_QUEUE_NODE) {
             key = mr_key_shown_by(node, key);
         } else {
-            /* An index rather than a jump chooses the winner, as either is equally likely. */
-            uint32_t other = node->children[0] ^ node->children[1] ^ child;
-            uint32_t other_wins = mr_row_key_before(&index->heaps, &nodes[other].best, &key);
-            key = nodes[child ^ ((child ^ other) & -other_wins)].best;
+            uint32_t sibling = node->children[0] ^ node->children[1] ^ child;
+            key = better_key(&index->heaps, key, &nodes[sibling].best);
             winners[branches++ % MR_COUNT(winners)] = key.row;
         }
         if (key.row == node->best.row)
@@ -129,6 +139,11 @@ static void recompute(mr_take_index *index, uint32_t top)
     if (node->kind == MR_GROUP_NODE) {
         node->best = mr_row_key_of(&index->heaps, node->best.row);
     } else if (node->children[0] != MR_NONE) {
+        if (node->kind == MR_BRANCH_NODE) {
+            __builtin_prefetch(&index->nodes[node->children[1]]);
+            __builtin_prefetch(mr_least_of(index, node->children[1]));
+        }
+        __builtin_prefetch(mr_least_of(index, top));
         recompute(index, node->children[0]);
         if (node->kind == MR_BRANCH_NODE)
             recompute(index, node->children[1]);
@@ -223,7 +238,7 @@ static uint32_t find_or_add(mr_take_index *index, uint32_t queue, leaf_key key)
     mr_index_node *nodes = index->nodes;
     const mr_tree_queue *entry = &index->tree.queues[queue];
     if (entry->node == MR_NONE)
-        find_or_add(index, entry->parent, (leaf_key){.child_queue = queue});
+        find_or_add(index, entry->parent, (leaf_key){queue, key.amounts});
     uint32_t nearest = descend(nodes, entry->node, key, SAME_KEY);
     if (nearest == MR_NONE) {
         uint32_t only = new_leaf(index, queue, key);
