@@ -170,6 +170,7 @@ int mr_queue_snapshot_take(mr_queue_snapshot *snapshot, mr_engine *engine, mr_er
     mr_engine_catch_up(engine);
     snapshot->counters = engine->counters;
     snapshot->now = engine->last_pass;
+    snapshot->has_queue_tree = engine->has_queue_tree;
     if (copy_order(snapshot, engine, err) < 0 || copy_jobs(snapshot, &engine->jobs, err) < 0 ||
         copy_rows(&snapshot->rows, &engine->rows, engine->jobs.end, err) < 0)
         return -1;

@@ -14,6 +14,7 @@ typedef struct {
     mr_settings settings;
     mr_counters counters;
     mr_time now; /* The time of the last pass. */
+    bool has_queue_tree;
 
     uint32_t count; /* The number of positions. */
     uint32_t ready;

@@ -107,7 +107,22 @@ static bool is_ahead_on_priority(const mr_job_context *context, const mr_queue_s
                                mr_key_priority(queue, other) >= context->row.priority);
 }
 
-/* `context` is zeroed but for `slurm`, and its explanation goes in `storage`. */
+static const char *queue_of(const mr_queue_snapshot *queue, uint32_t row)
+{
+    return mr_jobs_text(&queue->jobs, MR_TEXT_QUEUE, mr_rows_job(&queue->rows, row));
+}
+
+static bool is_ahead_by_queue(const mr_job_context *context, const mr_queue_snapshot *queue,
+                              uint32_t other)
+{
+    mr_queue_side ours, theirs;
+    return context->tree &&
+           mr_find_queue_sides(context->tree, context->queue, queue_of(queue, other), &ours,
+                               &theirs) &&
+           (ours.fence_length || theirs.fence_length || theirs.offset > ours.offset);
+}
+
+/* `context` is zeroed but for `slurm` and `tree`, and its explanation goes in `storage`. */
 static void fill_context(const mr_queue_index *index, uint32_t position, mr_job_context *context,
                          mr_explained *storage)
 {
@@ -117,6 +132,7 @@ static void fill_context(const mr_queue_index *index, uint32_t position, mr_job_
     mr_positions ready = {.count = queue->ready};
     mr_positions in_partition = mr_ready_rows_of(index, partition);
     context->row = mr_row_at(index, position);
+    context->queue = queue_of(queue, row);
     context->ready_rows = ready.count;
     context->partition_ready_rows = in_partition.count;
     context->reserved_rows = index->reserved_rows[partition];
@@ -127,11 +143,15 @@ static void fill_context(const mr_queue_index *index, uint32_t position, mr_job_
             mr_count_at_least(queue, &ready, mr_key_tier, (uint64_t)context->row.tier + 1);
     size_t ahead = context->row.partition_rank ? context->row.partition_rank - 1 : 0;
     size_t stride = (ahead + MR_JOBS_AHEAD_MAX - 1) / MR_JOBS_AHEAD_MAX;
-    for (size_t i = 0; i < ahead; i += stride) {
+    size_t sampled = 0, by_queue = 0;
+    for (size_t i = 0; i < ahead; i += stride, sampled++) {
         uint32_t other = queue->row_at[in_partition.items[i]];
-        if (is_ahead_on_priority(context, queue, in_partition.items[i]))
+        if (is_ahead_by_queue(context, queue, other))
+            by_queue++;
+        else if (is_ahead_on_priority(context, queue, in_partition.items[i]))
             mr_add_job_ahead(&context->ahead, mr_queue_snapshot_explain(queue, other, storage));
     }
+    context->trails_by_queue = 2 * by_queue > sampled;
     context->why = mr_queue_snapshot_explain(queue, row, storage);
 }
 
@@ -164,7 +184,9 @@ int mr_job_report_fill(mr_job_report *report, const mr_job_query *query, mr_erro
     double deadline = mr_monotonic_seconds() + query->seconds;
     for (size_t i = 0; i < count; i++) {
         uint32_t position = i < own ? query->job.items[i] : query->versus.items[chosen[1]];
-        if (query->index->queue->has_sections)
+        if (query->index->queue->has_queue_tree)
+            report->contexts[i].tree = mr_engine_rules(query->engine);
+        else if (query->index->queue->has_sections)
             report->contexts[i].slurm = mr_engine_slurm_order(query->engine);
         fill_context(query->index, position, &report->contexts[i], &storage[i]);
         if (mr_monotonic_seconds() < deadline)

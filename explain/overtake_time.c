@@ -28,6 +28,14 @@ static outcome order_at(mr_engine *engine, const mr_comparison *comparison, mr_t
             return UNKNOWN;
         then[i].priority = forecast->priority;
     }
+    if (comparison->decider == MR_DECIDED_BY_QUEUE) {
+        int64_t lead = mr_shown_priority(&comparison->sides[0], then[0].priority) -
+                       mr_shown_priority(&comparison->sides[1], then[1].priority);
+        bool has_fence = comparison->sides[0].fence_length || comparison->sides[1].fence_length;
+        if (lead || has_fence) /* A tie across a fence depends on other jobs too. */
+            return lead >= 0 ? STILL_BEHIND : OVERTAKEN;
+        then[1].priority = then[0].priority;
+    }
     return mr_compare_rows(&then[0], &then[1]).ahead == &then[0] ? STILL_BEHIND : OVERTAKEN;
 }
 
@@ -73,7 +81,7 @@ static int find_order(mr_engine *engine, mr_comparison *comparison, outcome soug
 static int find_overtaking(mr_engine *engine, mr_comparison *comparison, double deadline,
                            mr_error *err)
 {
-    if (comparison->decider < MR_DECIDED_BY_PRIORITY)
+    if (!mr_priorities_matter(comparison))
         return 0;
     if (find_order(engine, comparison, OVERTAKEN, &comparison->overtakes_at, deadline, err) < 0)
         return -1;

@@ -59,7 +59,10 @@ static void put_weakest_term(mr_buffer *out, const mr_job_context *context)
 
 static void put_obstacle(mr_buffer *out, const mr_job_context *context)
 {
-    if (context->why->job->fixed_priority)
+    if (context->trails_by_queue)
+        mr_put(out,
+               " Most jobs ahead of it are there because of their queues' offsets and fences.");
+    else if (context->why->job->fixed_priority)
         mr_put_format(out, " Its priority is fixed at %" PRIu32 ", so its factors do not count.",
                       context->row.priority);
     else if (context->row.partition_rank == 1)
@@ -68,8 +71,10 @@ static void put_obstacle(mr_buffer *out, const mr_job_context *context)
     else if (!context->ahead.highest_priority)
         return; /* Slurm's rules, and not priorities, put the others ahead. */
     else if (context->ahead.highest_priority <= context->row.priority)
-        mr_put(out, " The jobs ahead of it have the same priority, and ties go to the earlier "
-                    "submit time, then the lower id.");
+        mr_put_format(out,
+                      " %s ahead of it have the same priority, and ties go to the earlier submit "
+                      "time, then the lower id.",
+                      context->tree ? "Many jobs" : "The jobs");
     else if (context->ahead.count == 0)
         mr_put(out, " The jobs ahead of it have fixed priorities.");
     else
@@ -174,6 +179,8 @@ void mr_put_summary(mr_buffer *out, const mr_job_context *context)
     else if (context->higher_tier_rows)
         mr_put_format(out, " Partitions of a higher tier fill the first %zu place%s.",
                       context->higher_tier_rows, context->higher_tier_rows == 1 ? "" : "s");
+    if (context->tree && mr_visible_queue(context))
+        mr_put_queue_path(out, context->tree, context->queue);
     put_obstacle(out, context);
     mr_put_pending_reason(out, job);
     mr_put_heterogeneous(out, job);

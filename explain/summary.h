@@ -4,6 +4,7 @@
 
 #include "engine/order/slurm_order.h"
 #include "explain/priority_terms.h"
+#include "explain/queue_tree.h"
 
 /* ---- One job ------------------------------------------------------------------------------- */
 
@@ -36,8 +37,17 @@ typedef struct {
     size_t reserved_rows;        /* Ready, in its partition, with a reservation. */
     const mr_slurm_order *slurm; /* NULL if only tiers and priorities count. */
     mr_rule_effects rules;       /* Zeroed without `slurm`. */
+    const mr_rules *tree;        /* The rules, if they have a queue tree; else NULL. */
+    const char *queue;           /* The job's, even if `why` hides it. */
+    bool trails_by_queue;        /* Most of the rows ahead of it are there because of the tree. */
     mr_jobs_ahead ahead;
 } mr_job_context;
+
+/* Returns the job's queue, or NULL if the reader may not see it. */
+static inline const char *mr_visible_queue(const mr_job_context *context)
+{
+    return context->why->job->queue == context->queue ? context->queue : NULL;
+}
 
 /* Whether Slurm has another priority or rank for the row. */
 static inline bool mr_differs_from_slurm(const mr_row *row, const mr_explanation *why)
@@ -60,6 +70,7 @@ typedef enum {
     MR_DECIDED_BY_PREEMPTION,
     MR_DECIDED_BY_RESERVATION,
     MR_DECIDED_BY_TIER,
+    MR_DECIDED_BY_QUEUE,
     MR_DECIDED_BY_PRIORITY,
     MR_DECIDED_BY_SUBMIT,
     MR_DECIDED_BY_ID
@@ -71,13 +82,22 @@ typedef struct {
     mr_decider decider;
     bool is_indirect; /* `behind` waits for other jobs that may preempt it, and `ahead` need not. */
     mr_time horizon;  /* How far ahead a forecast has looked; 0 if none has. */
-    mr_time overtakes_at; /* When `behind` goes first, or MR_NEVER if not within the horizon. */
-    mr_time regains_at;   /* When `ahead` then goes first again, or MR_NEVER likewise. */
+    mr_time overtakes_at;   /* When `behind` goes first, or MR_NEVER if not within the horizon. */
+    mr_time regains_at;     /* When `ahead` then goes first again, or MR_NEVER likewise. */
+    mr_queue_side sides[2]; /* Of `ahead` and `behind`, if the queue decides. */
 } mr_comparison;
+
+/* Whether a change in the two jobs' priorities can change their order. */
+static inline bool mr_priorities_matter(const mr_comparison *comparison)
+{
+    if (comparison->decider == MR_DECIDED_BY_QUEUE)
+        return !comparison->sides[0].fence_length || !comparison->sides[1].fence_length;
+    return comparison->decider > MR_DECIDED_BY_QUEUE;
+}
 
 /* Fills in all but the overtaking time, for which see explain/overtake_time.h. */
 mr_comparison mr_compare_rows(const mr_explanation *a, const mr_explanation *b);
-/* mr_compare_rows, with the rules that Slurm applies first if the queue follows them. */
+/* mr_compare_rows, with a queue tree, or the rules that Slurm applies first, if there are any. */
 mr_comparison mr_compare_contexts(const mr_job_context *a, const mr_job_context *b);
 /* Returns the decider's name in lower case, such as "tier". */
 const char *mr_decider_name(mr_decider decider);

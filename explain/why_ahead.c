@@ -28,9 +28,26 @@ mr_comparison mr_compare_rows(const mr_explanation *a, const mr_explanation *b)
     return decided(MR_DECIDED_BY_ID, mr_compare_ids(a->job->id, b->job->id) < 0, a, b);
 }
 
+/* Returns whether the tree decides between two ready rows of one tier, and then says how. */
+static bool compare_queues(const mr_job_context *a, const mr_job_context *b,
+                           mr_comparison *comparison)
+{
+    const mr_job_context *ahead = a->row.rank < b->row.rank ? a : b, *behind = ahead == a ? b : a;
+    mr_comparison by_queue = decided(MR_DECIDED_BY_QUEUE, true, ahead->why, behind->why);
+    mr_queue_side *sides = by_queue.sides;
+    if (!mr_find_queue_sides(a->tree, ahead->queue, behind->queue, &sides[0], &sides[1]))
+        return false;
+    sides[0].queue = mr_visible_queue(ahead);
+    sides[1].queue = mr_visible_queue(behind);
+    *comparison = by_queue;
+    return true;
+}
+
 mr_comparison mr_compare_contexts(const mr_job_context *a, const mr_job_context *b)
 {
     mr_comparison comparison = mr_compare_rows(a->why, b->why);
+    if (a->tree && comparison.decider > MR_DECIDED_BY_TIER && compare_queues(a, b, &comparison))
+        return comparison;
     if (!a->slurm || comparison.decider == MR_DECIDED_BY_STATE)
         return comparison;
     bool a_leads, a_ranks_first = a->row.rank < b->row.rank;
@@ -46,8 +63,8 @@ mr_comparison mr_compare_contexts(const mr_job_context *a, const mr_job_context 
 
 const char *mr_decider_name(mr_decider decider)
 {
-    static const char *const names[] = {"state", "expedited", "preemption", "reservation",
-                                        "tier",  "priority",  "submit",     "id"};
+    static const char *const names[] = {"state", "expedited", "preemption", "reservation", "tier",
+                                        "queue", "priority",  "submit",     "id"};
     return names[decider];
 }
 
@@ -89,6 +106,23 @@ static void put_priority_lead(mr_buffer *out, const mr_explanation *ahead,
     }
 }
 
+static bool is_queue_tie(const mr_comparison *comparison)
+{
+    return comparison->decider == MR_DECIDED_BY_QUEUE &&
+           mr_shown_priority(&comparison->sides[0], comparison->ahead->priority) ==
+               mr_shown_priority(&comparison->sides[1], comparison->behind->priority);
+}
+
+static void put_queue_lead(mr_buffer *out, const mr_comparison *comparison)
+{
+    const mr_explanation *ahead = comparison->ahead, *behind = comparison->behind;
+    mr_put(out, " in the queue tree.");
+    mr_put_queue_side(out, &comparison->sides[0], ahead->job->id, ahead->priority);
+    mr_put_queue_side(out, &comparison->sides[1], behind->job->id, behind->priority);
+    if (is_queue_tie(comparison))
+        mr_put(out, " Of equal queues, the one whose best job was submitted first goes next.");
+}
+
 void mr_put_lead(mr_buffer *out, const mr_comparison *comparison)
 {
     const mr_explanation *ahead = comparison->ahead, *behind = comparison->behind;
@@ -125,6 +159,9 @@ void mr_put_lead(mr_buffer *out, const mr_comparison *comparison)
                       "), and tiers come before priorities.",
                       ahead->tier, behind->tier);
         break;
+    case MR_DECIDED_BY_QUEUE:
+        put_queue_lead(out, comparison);
+        break;
     case MR_DECIDED_BY_PRIORITY:
         put_priority_lead(out, ahead, behind);
         break;
@@ -148,7 +185,9 @@ void mr_put_outlook(mr_buffer *out, const mr_comparison *comparison)
     const mr_explanation *ahead = comparison->ahead, *behind = comparison->behind;
     if (comparison->decider == MR_DECIDED_BY_STATE)
         mr_put(out, "Priorities decide only when both are ready.");
-    else if (comparison->decider < MR_DECIDED_BY_PRIORITY)
+    else if (!mr_priorities_matter(comparison) && is_queue_tie(comparison))
+        mr_put(out, "So their order depends on the other jobs in their queues.");
+    else if (!mr_priorities_matter(comparison))
         mr_put(out, "Waiting does not change that.");
     else if (comparison->overtakes_at != MR_NEVER)
         mr_put_format(out, "If nothing else changes, job %s overtakes it in %s, at %s.",

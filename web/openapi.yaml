@@ -373,7 +373,7 @@ components:
           properties:
             partition: {type: string, description: That of the one of `rows` which is compared.}
             ahead: {type: [string, "null"], description: Null if neither is ready.}
-            decided_by: {enum: [state, expedited, preemption, reservation, tier, priority, submit, id]}
+            decided_by: {enum: [state, expedited, preemption, reservation, tier, queue, priority, submit, id]}
             overtakes_at: {type: [integer, "null"]}
             regains_at: {type: [integer, "null"], description: When `ahead` then goes first again.}
             horizon: {type: integer, description: How far ahead those were looked for.}
@@ -490,6 +490,7 @@ components:
         now: {type: integer, description: The time that the last pass scored for.}
         pass_age: {type: integer, description: Seconds since it ran.}
         anonymized: {type: boolean}
+        queue_tree: {type: boolean, description: "Ranks follow a queue tree, and not priorities alone."}
         viewer: {type: [string, "null"], description: As a trusted proxy names them.}
         passes: {type: integer}
         nsubmitted: {type: integer}

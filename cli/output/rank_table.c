@@ -11,7 +11,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { RANK, ID, PARTITION, TIER, USER, ACCOUNT, WAIT, LIMIT, PRIORITY };
+enum { RANK, ID, PARTITION, TIER, USER, ACCOUNT, QUEUE, WAIT, LIMIT, PRIORITY };
 
 static const struct {
     const char *title;
@@ -25,6 +25,7 @@ static const struct {
     [TIER] = {"TIER", NULL, 0, 1},
     [USER] = {"USER", NULL, 8, 0},
     [ACCOUNT] = {"ACCOUNT", NULL, 8, 5},
+    [QUEUE] = {"QUEUE", NULL, 12, 2},
     [WAIT] = {"WAIT", NULL, 0, 1},
     [LIMIT] = {"LIMIT", NULL, 0, 2},
     [PRIORITY] = {"PRIORITY", "PRIO", 0, 0},
@@ -75,7 +76,7 @@ void mr_begin_rank_table(mr_rank_table *table, mr_terminal *terminal, const mr_p
             mr_add_column(&table->grid, job_columns[i].title, job_columns[i].shortest);
         column->short_title = job_columns[i].short_title;
         column->spare = job_columns[i].spare;
-        column->idle = i == PARTITION || i == TIER || i == USER || i == ACCOUNT;
+        column->idle = i == PARTITION || i == TIER || i == USER || i == ACCOUNT || i == QUEUE;
     }
     table->factors = &table->grid.columns[table->grid.count];
     for (mr_builtin factor = 0; factor < MR_BUILTIN_COUNT; factor++)
@@ -170,6 +171,7 @@ void mr_add_rank_row(mr_rank_table *table, const mr_row *row, const mr_explanati
     mr_add_points(&columns[TIER], MR_PLAIN, "", row->tier);
     add_text(&columns[USER], job->user);
     add_text(&columns[ACCOUNT], job->account);
+    add_text(&columns[QUEUE], job->queue);
     add_duration(&columns[WAIT], why->wait);
     add_duration(&columns[LIMIT],
                  isfinite(why->time_limit) ? (mr_time)why->time_limit : MR_UNLIMITED);

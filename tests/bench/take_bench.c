@@ -211,6 +211,14 @@ static void take_by_rescan(void *data)
     }
 }
 
+static double time_walk(mr_engine *engine)
+{
+    double began = bench_cpu_seconds();
+    for (mr_walk(engine, NULL); mr_next_row(engine);)
+        continue;
+    return (bench_cpu_seconds() - began) * 1e9 / JOBS;
+}
+
 static void compare_trees(void)
 {
     uint32_t *priorities = bench_alloc(JOBS, sizeof *priorities);
@@ -226,6 +234,7 @@ static void compare_trees(void)
     race(runners, MR_COUNT(runners));
     bench_within("10,000 queues, against flat", JOBS, runners[0].time, runners[1].time, 3);
     bench_beside("  the same, beside a bare rescan", JOBS, runners[0].time, runners[2].time);
+    bench_beside("a row of a walk, beside flat", JOBS, time_walk(tree), time_walk(flat));
     mr_engine_free(tree);
     mr_engine_free(flat);
     free(baseline);

@@ -190,3 +190,15 @@ def test_a_row_has_labels_on_a_phone(page, university):
     labels = page.run("return [...document.querySelector('.row').cells]"
                       ".map((cell) => getComputedStyle(cell, '::before').content).join()")
     assert all(word in labels for word in ("Rank", "User", "Partition", "Waited", "Priority"))
+
+
+def test_a_queue_tree_shows_in_the_list_and_explains_a_job(page, site):
+    jobs = [{**SLOW, "queue": "root.tenants.a"}, {**QUICK, "queue": "root.system"}]
+    with site(jobs, more="queues: [{name: root.tenants, fence: true}]\n") as daemon:
+        page.open(daemon.url)
+        assert page.texts(IDS) == ["quick", "slow"]
+        assert page.texts("td.leaf") == ["root.system", "root.tenants.a"]
+        assert "Ranks follow a tree of queues" in page.text()
+        page.open(daemon.url + "?job=slow&vs=quick")
+        assert "queue root.tenants is fenced" in page.text(".lead")
+        assert "offsets and fences are not drawn" in page.text()

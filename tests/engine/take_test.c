@@ -1,9 +1,11 @@
 /* The queue tree and takes that fit, on small examples and on bad input. */
 #include "engine/internal.h"
 #include "engine/order/take_index.h"
+#include "tests/support/random.h"
 #include "tests/support/suite.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static mr_error err;
 static mr_engine *engine;
@@ -174,6 +176,32 @@ START_TEST(queues_that_no_job_names_any_more_are_forgotten)
 }
 END_TEST
 
+/* The queue is long enough for takes to prefetch, and its nodes are freed while they do. */
+START_TEST(takes_from_a_large_tree_follow_its_walk)
+{
+    enum { JOBS = 6000 };
+    static int walked[JOBS];
+    uint64_t seed = 3;
+    engine = mr_engine_new(rules_with(&(mr_queue){0, "root.3", 400, true}, 1), &err);
+    for (int i = 0; i < JOBS; i++) {
+        char id[16], queue[32];
+        snprintf(id, sizeof id, "%d", i);
+        snprintf(queue, sizeof queue, "root.%d.%u", i % 40, random_below(&seed, 50));
+        if (submit(job_in(queue, id, 1 + random_below(&seed, 1000))) < 0)
+            ck_abort_msg("%s", err.text);
+    }
+    mr_walk(engine, NULL);
+    for (int i = 0; i < JOBS; i++)
+        walked[i] = (int)strtol(mr_next_row(engine)->id, NULL, 10);
+    for (int i = 0; i < JOBS; i++) {
+        const char *id = mr_take(engine, NULL, 100)->id;
+        if (strtol(id, NULL, 10) != walked[i] || mr_finish(engine, id, 100, NULL) < 0)
+            ck_abort_msg("take %d is not job %d", i, walked[i]);
+    }
+    ck_assert_ptr_null(mr_best(engine, NULL));
+}
+END_TEST
+
 static const struct {
     int64_t cpus;
     const char *tres, *complaint;
@@ -263,6 +291,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_only_job_of_a_queue_may_move_below_or_above_it);
     tcase_add_test(tests, a_reload_that_gives_a_jobs_queue_children_changes_nothing);
     tcase_add_test(tests, queues_that_no_job_names_any_more_are_forgotten);
+    tcase_add_test(tests, takes_from_a_large_tree_follow_its_walk);
     add_table_test(tests, a_bad_offer_starts_nothing, bad_offers);
     tcase_add_test(tests, offers_may_name_any_number_of_resources_between_them);
     tcase_add_test(tests, tasks_are_taken_in_order_and_share_the_offer);

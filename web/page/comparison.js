@@ -62,7 +62,8 @@ function forecastChart({ times, series }, versus) {
     }),
     note(regaining < Infinity && `Job ${behind?.id} falls behind again in ${duration(regaining)}. `,
       "If nothing else changes: no job comes or goes, and past use stays as it is. ",
-      series.some(({ tier }) => tier !== series[0].tier) && "Their tiers differ, and tier outranks priority."),
+      series.some(({ tier }) => tier !== series[0].tier) && "Their tiers differ, and tier outranks priority.",
+      versus?.decided_by === "queue" && "Their queues' offsets and fences are not drawn."),
   ];
 }
 

@@ -10,13 +10,14 @@ import { badge, card, facts, filterLink, link, marks, messageView, note, table }
 /** The HTTP statuses for a job that is not waiting. */
 const [UNKNOWN, RUNNING] = [404, 409];
 
-/** @param {JobRow} row */
-function jobFacts(row) {
+/** @param {JobRow} row @param {Status} status */
+function jobFacts(row, status) {
   const size = [counted(row.nodes, "node"), counted(row.cpus, "CPU"), row.gpus && counted(row.gpus, "GPU")];
   return facts("facts", [
     ["User", row.user && filterLink("user", row.user)],
     ["Account", row.account && filterLink("account", row.account)],
     ["QOS", row.qos && filterLink("qos", row.qos)],
+    ["Queue", status.queue_tree && row.queue],
     ["Size", size.filter(Boolean).join(", ")],
     ["Time limit", duration(row.time_limit)],
     ["Waited", duration(row.wait)],
@@ -126,7 +127,7 @@ export async function jobView(params, status) {
       html("div", { class: "heading" },
         html("h1", {}, `Job ${row.id} `, html("span", { class: "faint" }, row.name), marks(row))),
       html("div", { class: "card" }, html("p", { class: "lead" }, inLocalTime(row.summary)),
-        factorsNamedIn(row.summary, status), jobFacts(row)),
+        factorsNamedIn(row.summary, status), jobFacts(row, status)),
       partitionsCard(rows, row, params, status.pass),
       factorsCard(row, status),
       await comparisonCards(row, params, status),

@@ -34,10 +34,10 @@ function filterForm(filters, status) {
 
 /**
  * Columns that no row fills are left out.
- * @param {Row[]} rows @param {Params} filters @param {(row: Row) => Child} bar
+ * @param {Row[]} rows @param {Params} filters @param {(row: Row) => Child} bar @param {Status} status
  * @returns {import("./widgets.js").Column<Row>[]}
  */
-function columnsFor(rows, filters, bar) {
+function columnsFor(rows, filters, bar, status) {
   const names = /** @type {const} */ ([["User", "user"], ["Account", "account"], ["Partition", "partition"]]);
   return [
     { title: "Rank", style: "rank number", cell: (row) => row.rank === null ? "–" : whole(row.rank) },
@@ -47,6 +47,7 @@ function columnsFor(rows, filters, bar) {
     ...names.filter(([, field]) => rows.some((row) => row[field])).map(([title, field]) => ({
       title, style: `${field} name`, cell: (/** @type {Row} */ row) => filterLink(field, row[field], filters),
     })),
+    ...status.queue_tree ? [{ title: "Queue", style: "leaf name", cell: (/** @type {Row} */ row) => row.queue }] : [],
     { title: "Waited", style: "waited number", cell: (row) => duration(row.wait) },
     { title: "Limit", style: "limit number", cell: (row) => duration(row.time_limit) },
     { title: "Priority", style: "priority number", cell: (row) => whole(row.priority) },
@@ -73,7 +74,7 @@ function glossary(names, pass, status) {
 /** @param {Replies["jobs"]} ranking @param {Params} filters @param {Status} status */
 function queueTable({ jobs, pass }, filters, status) {
   const { bar, legend, names } = barsFor(jobs, pass);
-  const columns = columnsFor(jobs, filters, bar);
+  const columns = columnsFor(jobs, filters, bar, status);
   const tiered = new Set(status.partitions.map(({ tier }) => tier)).size > 1;
   const rows = jobs.map((row, index) => {
     const [title, meaning] = groupOf(row, tiered);
@@ -167,6 +168,8 @@ export async function queueView({ q, user, account, partition, qos, state, offse
       hasMoved && html("p", { class: "notice warn", role: "status" },
         "The queue has been ranked again since you began to page through it, so rows may repeat or be missed. ",
         link(filters, "Start again")),
+      status.queue_tree && html("p", { class: "notice" },
+        "Ranks follow a tree of queues, whose offsets and fences can outweigh a job's own priority."),
       queueTable(ranking, filters, status),
       footer(ranking, filters, skipped),
     ];

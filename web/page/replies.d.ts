@@ -29,6 +29,7 @@ interface Status {
   now: number;
   pass_age: number;
   anonymized: boolean;
+  queue_tree: boolean;
   viewer: string | null;
   passes: number;
   nsubmitted: number;
@@ -49,6 +50,7 @@ interface Row {
   user: string;
   account: string;
   qos: string;
+  queue: string;
   name: string;
   state: "ready" | "blocked" | "held";
   rank: number | null;
@@ -89,6 +91,7 @@ interface JobRow extends Row {
 }
 
 interface Versus {
+  decided_by: string;
   partition: string;
   ahead: string | null;
   overtakes_at: number | null;

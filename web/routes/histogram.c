@@ -2,12 +2,13 @@
  * priority, so each bucket is found by bisection, and the cost does not grow with the queue. */
 #include "formats/io/text.h"
 #include "util/array.h"
+#include "util/radix_sort.h"
 #include "web/http/router.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { DEFAULT_BUCKETS = 50, BUCKETS_MAX = 1000 };
+enum { DEFAULT_BUCKETS = 50, BUCKETS_MAX = 1000, ROWS_PER_RUN_MIN = 4096 };
 
 /* Lists that are each in order of priority, and none of them empty. */
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     mr_positions *lists;
     size_t count;
     size_t capacity;
+    uint32_t *merged; /* The positions of the only list, if the lists had to be merged. */
 } runs;
 
 static int add_run(runs *all, mr_positions list, mr_error *err)
@@ -45,6 +47,32 @@ static int find_runs(const mr_web_snapshot *snapshot, const char *partition, run
                               rest.first + section.count, rest.count - section.count};
     }
     return 0;
+}
+
+/* A queue tree can break the queue into so many sections that one sort is cheaper than bisecting
+ * each of them for every bucket. */
+static int merge_short_runs(runs *all, mr_error *err)
+{
+    uint32_t count = all->queue->ready;
+    if (all->count <= 1 + count / ROWS_PER_RUN_MIN || !all->queue->has_queue_tree)
+        return 0;
+    mr_sorter sorter = {0};
+    int result = mr_sorter_grow(&sorter, count, err) < 0 ? -1 : MR_RESIZE(all->merged, count, err);
+    if (result == 0) {
+        count = 0;
+        for (const mr_positions *list = all->lists; list < all->lists + all->count; list++) {
+            for (uint32_t i = 0; i < list->count; i++) {
+                uint32_t position = mr_position_at(list, i);
+                sorter.items[count++] =
+                    (mr_sort_item){~mr_key_priority(all->queue, position), position};
+            }
+        }
+        mr_sort(&sorter, count, all->merged);
+        all->lists[0] = (mr_positions){all->merged, 0, count};
+        all->count = 1;
+    }
+    mr_sorter_clear(&sorter);
+    return result;
 }
 
 static uint32_t count_from(const runs *all, uint64_t least)
@@ -137,7 +165,10 @@ mr_route_result mr_serve_histogram(mr_request *request, mr_error *err)
     runs all = {0};
     int result = find_runs(request->snapshot, partition, &all, err);
     if (result == 0)
+        result = merge_short_runs(&all, err);
+    if (result == 0)
         write_histogram(request, &all, buckets, logarithmic);
     free(all.lists);
+    free(all.merged);
     return result;
 }

@@ -114,6 +114,7 @@ static void write_status(mr_request *request)
     mr_json_integer(&json, "now", snapshot->queue.now);
     mr_json_number(&json, "pass_age", floor(mr_monotonic_seconds() - snapshot->info.pass_at));
     mr_json_boolean(&json, "anonymized", mr_is_anonymized(request));
+    mr_json_boolean(&json, "queue_tree", snapshot->queue.has_queue_tree);
     mr_json_string(&json, "viewer", request->viewer);
     write_counters(&json, snapshot);
     write_settings(&json, &snapshot->queue.settings);
