@@ -1,5 +1,6 @@
 #include "cli/replay_input.h"
 
+#include "cli/replay_cluster.h"
 #include "formats/io/text.h"
 #include "formats/values/units.h"
 #include "replay/pool_limits.h"
@@ -13,6 +14,8 @@ void mr_say_and_keep(void *list, const char *message)
     mr_say_logged(NULL, message);
     mr_add_warning(list, message);
 }
+
+#define HISTORY_MAX ((mr_time)20 * 365 * 86400)
 
 static mr_exit read_options(const mr_arguments *arguments, mr_log_options *options,
                             mr_replay_settings *settings)
@@ -74,13 +77,16 @@ mr_exit mr_open_replay_input(const mr_arguments *arguments, mr_replay_input *sou
 {
     mr_log_options options = {.log = mr_say_and_keep, .log_data = &source->warnings};
     mr_error err;
-    if (read_options(arguments, &options, &source->settings))
+    if (read_options(arguments, &options, &source->settings) || mr_choose_model(arguments, source))
         return MR_EXIT_USAGE;
     for (size_t i = 0; i < arguments->config_count; i++) {
         source->configs[i] = mr_config_read(arguments->configs[i], &err);
         if (!source->configs[i])
             return mr_bad_input(&err);
     }
+    if (arguments->values[MR_OPT_SLURM_DIR] || arguments->values[MR_OPT_SLURM])
+        return mr_read_log_on_cluster(arguments, options, source, &err) < 0 ? mr_bad_input(&err)
+                                                                            : MR_EXIT_DONE;
     source->name = strcmp(arguments->operand, "-") == 0 ? "standard input" : arguments->operand;
     const char *sized_by = NULL;
     if ((!options.cpus &&
@@ -93,6 +99,17 @@ mr_exit mr_open_replay_input(const mr_arguments *arguments, mr_replay_input *sou
         mr_note(options.log, options.log_data,
                 "the machine has %" PRId64 " CPUs, as %s says; --cpus changes that", options.cpus,
                 sized_by);
+    return MR_EXIT_DONE;
+}
+
+mr_exit mr_read_history_option(const mr_arguments *arguments, mr_time *span)
+{
+    const char *text = arguments->values[MR_OPT_HISTORY];
+    mr_error err;
+    if (mr_parse_duration(text, MR_BARE_REJECTED, span, &err) < 0)
+        return mr_usage_error(arguments->command, "--history: %s", err.text);
+    if (*span < 1 || *span > HISTORY_MAX)
+        return mr_usage_error(arguments->command, "--history: '%s' is out of range: try 90d", text);
     return MR_EXIT_DONE;
 }
 
@@ -109,7 +126,7 @@ bool mr_is_input(const mr_arguments *arguments, const char *path)
         if (is_same_file(path, arguments->configs[i]))
             return true;
     }
-    return is_same_file(path, arguments->operand);
+    return arguments->operand && is_same_file(path, arguments->operand);
 }
 
 void mr_close_replay_input(mr_replay_input *source)
@@ -117,5 +134,7 @@ void mr_close_replay_input(mr_replay_input *source)
     for (size_t i = 0; i < MR_CONFIGS_MAX; i++)
         mr_config_free(source->configs[i]);
     mr_job_log_clear(&source->log);
+    mr_cluster_log_clear(&source->cluster_log);
+    mr_source_close(source->slurm);
     mr_warning_list_clear(&source->warnings);
 }

@@ -28,7 +28,8 @@ static bool show_progress(void *data, size_t started)
     all->started += started - own->started;
     own->started = started;
     mr_show_progress("replaying: %zu%%",
-                     100 * all->started / (all->count * all->source->log.count));
+                     100 * all->started /
+                         (all->count * all->source->runs * all->source->log.count));
     bool continues = !all->failed;
     pthread_mutex_unlock(&all->lock);
     return continues;
@@ -47,7 +48,7 @@ static void replay_one(void *data, size_t index)
 {
     batch *all = data;
     const mr_job_log *log = &all->source->log;
-    mr_replay_run *run = &all->runs[index];
+    mr_replay_run *run = &all->runs[index / all->source->runs];
     run_progress own = {.all = all, .run = run};
     if (!show_progress(&own, 0))
         return;
@@ -55,10 +56,21 @@ static void replay_one(void *data, size_t index)
     settings.progress = show_progress;
     settings.log = say_note;
     settings.data = settings.log_data = &own;
-    run->status = mr_simulate(log, 0, log->count, run->rules, &settings, run->starts, &run->err);
-    run->rules = NULL;
+    mr_error err;
+    int status;
+    if (all->source->is_on_cluster) {
+        status =
+            mr_run_cluster_replay(&run->on_cluster, index % all->source->runs, &settings, &err);
+    } else {
+        status = mr_simulate(log, 0, log->count, run->rules, &settings, run->starts, &err);
+        run->rules = NULL;
+    }
     show_progress(&own, log->count);
     pthread_mutex_lock(&all->lock);
+    if (status && run->status >= 0) {
+        run->status = status;
+        run->err = err;
+    }
     if (run->status < 0 && !all->failed)
         all->failed = run;
     pthread_mutex_unlock(&all->lock);
@@ -67,7 +79,7 @@ static void replay_one(void *data, size_t index)
 int mr_run_replays(const mr_replay_input *source, mr_replay_run *runs, size_t count, mr_error *err)
 {
     batch all = {.source = source, .runs = runs, .count = count, .lock = PTHREAD_MUTEX_INITIALIZER};
-    mr_parallel_for(count, mr_core_count(), replay_one, &all);
+    mr_parallel_for(count * source->runs, mr_core_count(), replay_one, &all);
     mr_end_progress();
     if (!all.failed)
         return 0;

@@ -5,11 +5,15 @@
 
 typedef struct {
     const char *label;
-    mr_rules *rules; /* The replay takes them, and leaves NULL. */
+    /* For the pool of CPUs. The replay takes the rules, and leaves NULL. */
+    mr_rules *rules;
     mr_time *starts; /* One for each job of the log. */
-    int status;      /* The result of mr_simulate, like `err`. */
+    /* For the model of Slurm. */
+    mr_cluster_replay on_cluster;
+
+    int status; /* The result of mr_simulate, like `err`. */
     mr_error err;
-    mr_warning_list warnings; /* Its own, so that their order does not depend on the threads. */
+    mr_warning_list warnings;
 } mr_replay_run;
 
 /* Returns the error of the first run that fails, and abandons the rest. */

@@ -70,6 +70,16 @@ const char *mr_config_path(const mr_config *config)
     return config->document.path;
 }
 
+mr_record mr_config_record(const mr_config *config)
+{
+    return config->records.top;
+}
+
+const mr_document *mr_config_document(const mr_config *config)
+{
+    return &config->document;
+}
+
 const mr_web_config *mr_config_web(const mr_config *config)
 {
     return &config->web;

@@ -3,6 +3,7 @@
 #include "conf/config.h"
 #include "conf/values.h"
 #include "engine/multifactor/queue_rules.h"
+#include "sched/cluster/parameters.h"
 
 #define INTO(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)0)->member)
 #define RANGE(from, to)    .least = (from), .most = (to)
@@ -55,10 +56,31 @@ static const mr_key partition_keys[] = {
     {0},
 };
 
+/* The scheduler model reads these from their text, as it does sacctmgr's columns. */
+#define COUNT_LIMIT(key)                                                                           \
+    {                                                                                              \
+        key, .parse = mr_conf_count_limit                                                          \
+    }
+#define TRES_LIMIT(key)                                                                            \
+    {                                                                                              \
+        key, .parse = mr_conf_tres_limit                                                           \
+    }
+#define COMMON_LIMITS                                                                              \
+    COUNT_LIMIT("grp_jobs"), TRES_LIMIT("grp_tres"), TRES_LIMIT("grp_tres_run_mins"),              \
+        TRES_LIMIT("max_tres"), TRES_LIMIT("max_tres_per_node"),                                   \
+    {                                                                                              \
+        "max_wall", mr_conf_duration, NOT_NEGATIVE                                                 \
+    }
+
 static const mr_key qos_keys[] = {
     {"name", mr_conf_name, INTO(mr_qos, name), ENTRY_NAME},
     {"priority", mr_conf_integer, INTO(mr_qos, priority), ANY_UINT32},
     {"usage_factor", mr_conf_number, INTO(mr_qos, usage_factor), RANGE(0, 1000000000)},
+    COMMON_LIMITS,
+    COUNT_LIMIT("max_jobs_per_user"),
+    COUNT_LIMIT("max_jobs_per_account"),
+    TRES_LIMIT("max_tres_per_user"),
+    TRES_LIMIT("max_tres_per_account"),
     {0},
 };
 
@@ -76,6 +98,8 @@ static const mr_key user_keys[] = {
     {"shares", mr_conf_shares, INTO(mr_association, shares), ANY_UINT32},
     {"priority", mr_conf_integer, INTO(mr_association, priority), ANY_UINT32},
     {"usage", mr_conf_number, INTO(mr_association, usage), NOT_NEGATIVE},
+    COMMON_LIMITS,
+    COUNT_LIMIT("max_jobs"),
     {0},
 };
 
@@ -85,7 +109,29 @@ static const mr_key account_keys[] = {
     {"shares", mr_conf_shares, INTO(mr_association, shares), ANY_UINT32},
     {"priority", mr_conf_integer, INTO(mr_association, priority), ANY_UINT32},
     {"usage", mr_conf_number, INTO(mr_association, usage), NOT_NEGATIVE},
+    COMMON_LIMITS,
+    COUNT_LIMIT("max_jobs"),
     {"users", LIST(user_keys)},
+    {0},
+};
+
+#define PARSE_SECONDS mr_conf_seconds
+#define PARSE_MINUTES mr_conf_minutes
+#define PARSE_COUNT   mr_conf_integer
+#define PARSE_SWITCH  mr_conf_switch
+#define PARAMETER_KEY(name, kind, usual, lowest)                                                   \
+    {#name, PARSE_##kind, INTO(mr_sched_parameters, name), RANGE(lowest, UINT32_MAX)},
+
+static const mr_key scheduler_keys[] = {MR_SCHED_PARAMETERS(PARAMETER_KEY){0}};
+
+static const mr_key node_keys[] = {
+    {"add", mr_conf_integer, RANGE(1, 100000)},
+    {"like", .parse = mr_conf_name},
+    {"cpus", mr_conf_integer, RANGE(1, UINT16_MAX)},
+    {"memory", .parse = mr_conf_bytes},
+    {"gres", .parse = mr_conf_text},
+    {"partitions", .parse = mr_conf_name},
+    {"remove", .parse = mr_conf_name},
     {0},
 };
 
@@ -144,6 +190,8 @@ const mr_key mr_top_keys[] = {
     {"qos", LIST(qos_keys)},
     {"accounts", LIST(account_keys)},
     {"queues", LIST(queue_keys)},
+    {"scheduler", SECTION(scheduler_keys)},
+    {"nodes", LIST(node_keys)},
     {"site_factors", LIST(site_factor_keys)},
     {"web", SECTION(web_keys)},
     {"slurm", SECTION(slurm_keys)},

@@ -140,7 +140,8 @@ typedef struct {
 static int reject_repeat(const mr_document *document, const mr_key *list, mr_record entry,
                          seen_entries *seen, mr_error *err)
 {
-    const mr_conf_value *name = mr_record_value(entry, "name");
+    const mr_conf_value *name =
+        mr_find_key(entry.keys, "name") ? mr_record_value(entry, "name") : NULL;
     if (!name)
         return 0;
     uint32_t identity = add_identity(&seen->identities, &seen->texts, entry);

@@ -21,6 +21,11 @@ typedef struct {
 int mr_records_load(mr_records *records, const mr_document *document, mr_error *err);
 void mr_records_clear(mr_records *records);
 
+struct mr_config;
+/* These are for the code outside conf/ that applies a configuration's keys to the cluster. */
+mr_record mr_config_record(const struct mr_config *config);
+const mr_document *mr_config_document(const struct mr_config *config);
+
 /* In these, `name` must be in the record's table. */
 
 /* NULL if the file does not give that key. */

@@ -60,15 +60,45 @@ int mr_conf_number(const mr_key *key, mr_conf_value *value, mr_error *err)
     return 0;
 }
 
-int mr_conf_duration(const mr_key *key, mr_conf_value *value, mr_error *err)
+static int parse_duration(const mr_key *key, mr_bare bare, mr_conf_value *value, mr_error *err)
 {
-    if (mr_parse_duration(value->text, MR_BARE_REJECTED, &value->as.integer, err) < 0)
+    if (key->least < 0 && strcmp(value->text, "-1") == 0)
+        value->as.integer = -1;
+    else if (mr_parse_duration(value->text, bare, &value->as.integer, err) < 0)
         return -1;
     if (value->as.integer < key->least || value->as.integer > key->most)
         return mr_fail(err, MR_EINVAL, "'%s' is out of range: expected %s to %s",
-                       mr_excerpt(value->text).text, mr_format_duration(key->least).text,
+                       mr_excerpt(value->text).text, mr_format_duration(MR_MAX(key->least, 0)).text,
                        mr_format_duration(key->most).text);
     return 0;
+}
+
+int mr_conf_duration(const mr_key *key, mr_conf_value *value, mr_error *err)
+{
+    return parse_duration(key, MR_BARE_REJECTED, value, err);
+}
+
+int mr_conf_seconds(const mr_key *key, mr_conf_value *value, mr_error *err)
+{
+    return parse_duration(key, MR_BARE_SECONDS, value, err);
+}
+
+int mr_conf_minutes(const mr_key *key, mr_conf_value *value, mr_error *err)
+{
+    return parse_duration(key, MR_BARE_MINUTES, value, err);
+}
+
+int mr_conf_count_limit(const mr_key *key, mr_conf_value *value, mr_error *err)
+{
+    (void)key;
+    if (mr_same_word(value->text, "unlimited"))
+        return 0;
+    return mr_parse_integer_in(value->text, 0, UINT32_MAX, &value->as.integer, err);
+}
+
+int mr_conf_tres_limit(const mr_key *key, mr_conf_value *value, mr_error *err)
+{
+    return mr_same_word(value->text, "unlimited") ? 0 : mr_conf_tres(key, value, err);
 }
 
 int mr_conf_shares(const mr_key *key, mr_conf_value *value, mr_error *err)
@@ -100,6 +130,15 @@ int mr_conf_boolean(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
     (void)key;
     return mr_parse_boolean(value->text, &value->as.boolean, err);
+}
+
+int mr_conf_switch(const mr_key *key, mr_conf_value *value, mr_error *err)
+{
+    bool is_on;
+    if (mr_parse_boolean(value->text, &is_on, err) < 0)
+        return -1;
+    store_integer(key, value, is_on);
+    return 0;
 }
 
 int mr_conf_text(const mr_key *key, mr_conf_value *value, mr_error *err)

@@ -10,7 +10,15 @@ mr_value_parser mr_conf_integer;
 mr_value_parser mr_conf_number;
 mr_value_parser mr_conf_duration;
 mr_value_parser mr_conf_shares; /* An integer, or "parent". */
+/* A duration, or a bare number in the unit that Slurm reads. -1 is allowed if the range has it. */
+mr_value_parser mr_conf_seconds;
+mr_value_parser mr_conf_minutes;
 
+/* These two only check the text. "unlimited" lifts the limit. */
+mr_value_parser mr_conf_count_limit;
+mr_value_parser mr_conf_tres_limit;
+
+mr_value_parser mr_conf_switch; /* A boolean, stored as an integer. */
 mr_value_parser mr_conf_boolean;
 mr_value_parser mr_conf_bytes;
 mr_value_parser mr_conf_text;

@@ -2,6 +2,7 @@
 
 #include "util/array.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,6 +42,9 @@ typedef struct {
     double wait;
     double slowdown;
     double work;
+    double gpu_work;
+    double memory_work;
+    mr_lost_work lost;
 } totals;
 
 static double work_of(const mr_logged_job *job)
@@ -48,8 +52,10 @@ static double work_of(const mr_logged_job *job)
     return (double)job->cpus * (double)job->run;
 }
 
-static void add_job(totals *sums, const mr_logged_job *job, mr_time start)
+static void add_job(totals *sums, const mr_schedule *schedule, size_t index)
 {
+    const mr_logged_job *job = &schedule->jobs[index];
+    mr_time start = schedule->starts[index];
     if (start == MR_UNSET)
         return;
     mr_time wait = start - job->submit;
@@ -58,10 +64,17 @@ static void add_job(totals *sums, const mr_logged_job *job, mr_time start)
     sums->wait += (double)wait;
     sums->slowdown += MR_MAX(slowdown, 1);
     sums->work += work_of(job);
+    sums->gpu_work += (double)job->gpus * (double)job->run;
+    sums->memory_work += (double)job->memory * (double)job->run;
+    if (schedule->lost) {
+        sums->lost.preemptions += schedule->lost[index].preemptions;
+        sums->lost.cpu_seconds += schedule->lost[index].cpu_seconds;
+        sums->lost.gpu_seconds += schedule->lost[index].gpu_seconds;
+    }
 }
 
-/* Returns the machine's CPU seconds from the first submission to the last end. */
-static double capacity_of(const mr_schedule *schedule)
+/* Returns the seconds from the first submission to the last end. */
+static double span_of(const mr_schedule *schedule)
 {
     mr_time first = INT64_MAX, last = INT64_MIN;
     for (size_t i = 0; i < schedule->count; i++) {
@@ -70,7 +83,7 @@ static double capacity_of(const mr_schedule *schedule)
         first = MR_MIN(first, schedule->jobs[i].submit);
         last = MR_MAX(last, schedule->starts[i] + schedule->jobs[i].run);
     }
-    return first < last ? (double)(last - first) * (double)schedule->cpus : 0;
+    return first < last ? (double)(last - first) : 0;
 }
 
 static int compare_times(const void *left, const void *right)
@@ -84,7 +97,12 @@ static mr_time percentile(const totals *sorted, size_t percent)
     return sorted->waits[(sorted->count * percent + 99) / 100 - 1];
 }
 
-static mr_measures measures_of(const totals *sums, double capacity)
+static double part_of(double work, double span, int64_t amount)
+{
+    return amount ? work / (span * (double)amount) : 0;
+}
+
+static mr_measures measures_of(const totals *sums, const mr_schedule *schedule, double span)
 {
     if (!sums->count)
         return (mr_measures){0};
@@ -95,17 +113,31 @@ static mr_measures measures_of(const totals *sums, double capacity)
                          .p95_wait = percentile(sums, 95),
                          .max_wait = percentile(sums, 100),
                          .mean_bounded_slowdown = sums->slowdown / (double)sums->count,
-                         .utilization = sums->work / capacity};
+                         .utilization = part_of(sums->work, span, schedule->cpus),
+                         .gpu_utilization = part_of(sums->gpu_work, span, schedule->gpus),
+                         .memory_utilization = part_of(sums->memory_work, span, schedule->memory),
+                         .lost = sums->lost};
 }
 
-const char *const mr_metric_names[MR_METRIC_COUNT] = {
-    "mean_wait", "median_wait", "p95_wait", "max_wait", "mean_bounded_slowdown", "utilization"};
+const char *const mr_metric_names[MR_MODEL_METRIC_COUNT] = {
+    "mean_wait",       "median_wait",           "p95_wait",
+    "max_wait",        "mean_bounded_slowdown", "utilization",
+    "gpu_utilization", "memory_utilization",    "preemptions",
+    "lost_cpu_hours",  "lost_gpu_hours"};
 
 double mr_metric_value(const mr_measures *measures, mr_metric metric)
 {
-    const double values[MR_METRIC_COUNT] = {
-        measures->mean_wait,        (double)measures->median_wait,   (double)measures->p95_wait,
-        (double)measures->max_wait, measures->mean_bounded_slowdown, measures->utilization};
+    const double values[MR_MODEL_METRIC_COUNT] = {measures->mean_wait,
+                                                  (double)measures->median_wait,
+                                                  (double)measures->p95_wait,
+                                                  (double)measures->max_wait,
+                                                  measures->mean_bounded_slowdown,
+                                                  measures->utilization,
+                                                  measures->gpu_utilization,
+                                                  measures->memory_utilization,
+                                                  measures->lost.preemptions,
+                                                  measures->lost.cpu_seconds / HOUR,
+                                                  measures->lost.gpu_seconds / HOUR};
     return values[metric];
 }
 
@@ -115,15 +147,54 @@ int mr_measure(const mr_schedule *schedule, mr_measures *measures, mr_error *err
     if (MR_RESIZE(sums.waits, schedule->count + 1, err) < 0)
         return -1;
     for (size_t i = 0; i < schedule->count; i++)
-        add_job(&sums, &schedule->jobs[i], schedule->starts[i]);
-    *measures = measures_of(&sums, capacity_of(schedule));
+        add_job(&sums, schedule, i);
+    *measures = measures_of(&sums, schedule, span_of(schedule));
     free(sums.waits);
     return 0;
 }
 
+void mr_add_run(mr_measures *measures, const mr_measures *run)
+{
+    for (mr_metric i = 0; i < MR_MODEL_METRIC_COUNT; i++) {
+        double value = mr_metric_value(run, i);
+        measures->low[i] = measures->runs ? fmin(measures->low[i], value) : value;
+        measures->high[i] = measures->runs ? fmax(measures->high[i], value) : value;
+    }
+    measures->runs++;
+}
+
+int mr_sure_direction(const mr_measures *before, const mr_measures *after, mr_metric metric)
+{
+    if (!before->runs || !after->runs) {
+        double old = mr_metric_value(before, metric), new = mr_metric_value(after, metric);
+        return (new > old) - (new < old);
+    }
+    if (MR_MIN(before->runs, after->runs) < MR_RUNS_TO_BE_SURE)
+        return 0;
+    return (after->low[metric] > before->high[metric]) -
+           (after->high[metric] < before->low[metric]);
+}
+
+mr_schedule_difference mr_compare_schedules(const mr_schedule *schedule,
+                                            const mr_schedule *reference)
+{
+    double error = 0, wait = 0, reference_wait = 0;
+    for (size_t i = 0; i < schedule->count; i++) {
+        if (schedule->starts[i] == MR_UNSET || reference->starts[i] == MR_UNSET)
+            continue;
+        error += fabs((double)(schedule->starts[i] - reference->starts[i]));
+        wait += (double)(schedule->starts[i] - schedule->jobs[i].submit);
+        reference_wait += (double)(reference->starts[i] - schedule->jobs[i].submit);
+    }
+    if (reference_wait <= 0)
+        return (mr_schedule_difference){error, NAN, NAN};
+    return (mr_schedule_difference){error, error / reference_wait, wait / reference_wait};
+}
+
 const char *mr_facet_name(mr_facet facet)
 {
-    static const char *const names[MR_FACET_COUNT] = {"size", "time_limit", "user", "account"};
+    static const char *const names[MR_FACET_COUNT] = {"size",    "time_limit", "user",
+                                                      "account", "partition",  "qos"};
     return names[facet];
 }
 
@@ -152,7 +223,11 @@ static uint32_t classify(classifier *classes, const mr_logged_job *job, mr_facet
         return find_band(size_bands, job->cpus, name);
     if (facet == MR_FACET_LIMIT)
         return find_band(limit_bands, job->time_limit, name);
-    *name = facet == MR_FACET_USER ? job->user : job->account;
+    const char *const names[MR_FACET_COUNT] = {[MR_FACET_USER] = job->user,
+                                               [MR_FACET_ACCOUNT] = job->account,
+                                               [MR_FACET_PARTITION] = job->partitions,
+                                               [MR_FACET_QOS] = job->qos};
+    *name = names[facet];
     return mr_symbols_keep(&classes->names, name, err);
 }
 
@@ -178,8 +253,7 @@ static int sum_classes(classifier *classes, const mr_schedule *schedule, mr_face
     for (size_t i = 0; i < classes->capacity; next_waits += classes->class_totals[i++].members)
         classes->class_totals[i].waits = next_waits;
     for (size_t i = 0; i < schedule->count; i++)
-        add_job(&classes->class_totals[classes->class_of[i]], &schedule->jobs[i],
-                schedule->starts[i]);
+        add_job(&classes->class_totals[classes->class_of[i]], schedule, i);
     return 0;
 }
 
@@ -191,9 +265,10 @@ static int compare_demand(const void *left, const void *right)
     return strcmp(mr_or_empty(a->name), mr_or_empty(b->name));
 }
 
-static int list_classes(const classifier *classes, double capacity, mr_breakdown *breakdown,
-                        mr_error *err)
+static int list_classes(const classifier *classes, const mr_schedule *schedule,
+                        mr_breakdown *breakdown, mr_error *err)
 {
+    double span = span_of(schedule);
     if (MR_RESIZE(breakdown->classes, classes->capacity, err) < 0)
         return -1;
     for (const totals *sums = classes->class_totals;
@@ -203,7 +278,8 @@ static int list_classes(const classifier *classes, double capacity, mr_breakdown
         char *name = strdup(sums->name);
         if (!name)
             return mr_fail_memory(err);
-        breakdown->classes[breakdown->count++] = (mr_job_class){name, measures_of(sums, capacity)};
+        breakdown->classes[breakdown->count++] =
+            (mr_job_class){name, measures_of(sums, schedule, span)};
     }
     return 0;
 }
@@ -214,10 +290,10 @@ int mr_break_down(const mr_schedule *schedule, mr_facet facet, mr_breakdown *bre
     classifier classes = {0};
     int status = sum_classes(&classes, schedule, facet, err);
     if (status == 0) {
-        if (facet == MR_FACET_USER || facet == MR_FACET_ACCOUNT)
+        if (facet >= MR_FACET_USER)
             qsort(classes.class_totals, classes.capacity, sizeof *classes.class_totals,
                   compare_demand);
-        status = list_classes(&classes, capacity_of(schedule), breakdown, err);
+        status = list_classes(&classes, schedule, breakdown, err);
     }
     mr_symbols_clear(&classes.names);
     free(classes.class_of);

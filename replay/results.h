@@ -21,8 +21,17 @@ typedef struct {
     mr_run_result *results;       /* By schedule; zeroed at first. */
     size_t count;
     bool has_recorded; /* The first schedule is the log's own. */
-    unsigned facets;   /* A bit for each breakdown that is printed. */
+    /* The replays are on the model of Slurm, and the first is of its current settings. */
+    bool is_on_cluster;
+    size_t first_asked; /* The first schedule that the user asked for. */
+    unsigned facets;    /* A bit for each breakdown that is printed. */
 } mr_replay_results;
+
+/* Returns how many of the metrics these replays have. */
+static inline mr_metric mr_metric_count(const mr_replay_results *all)
+{
+    return all->is_on_cluster ? MR_MODEL_METRIC_COUNT : MR_METRIC_COUNT;
+}
 
 /* Fills in `results` with those breakdowns. They need clearing even after a failure. */
 int mr_measure_results(const mr_replay_results *all, unsigned facets, mr_error *err);

@@ -3,6 +3,22 @@
 
 #include "engine/multifactor/rules.h"
 #include "formats/io/text.h"
+#include "sources/slurm/source.h"
+
+static int add_slurm_rules(const mr_job_log *log, mr_rules *rules, mr_error *err)
+{
+    const mr_cluster *slurm = mr_slurm_snapshot_cluster(mr_slurm_snapshot_of(log->source));
+    if (mr_cluster_rules(slurm, rules, err) < 0)
+        return -1;
+    for (size_t i = 0; log->usage && i < slurm->association_count; i++) {
+        mr_association association = slurm->associations[i].rule;
+        association.usage = log->usage[i];
+        association.stated_factor = -1;
+        if (mr_rules_set_association(rules, &association, err) < 0)
+            return -1;
+    }
+    return 0;
+}
 
 static int size_cluster(const mr_job_log *log, mr_rules *rules, mr_error *err)
 {
@@ -59,7 +75,7 @@ static bool lacks_slurm_weights(const mr_job_log *log, mr_rules *rules)
         if (settings->weights[i])
             return false;
     }
-    return log->is_from_slurm && mr_rules_factors(rules)->count &&
+    return log->is_from_slurm && !log->source && mr_rules_factors(rules)->count &&
            !*mr_or_empty(settings->tres_weights);
 }
 
@@ -81,10 +97,24 @@ mr_rules *mr_replay_rules(const mr_job_log *log, const mr_config *config, const 
                           mr_error *err)
 {
     mr_rules *rules = mr_rules_new(err);
-    if (!rules || size_cluster(log, rules, err) < 0 ||
+    if (!rules || (log->source ? add_slurm_rules : size_cluster)(log, rules, err) < 0 ||
         (config && configure(log, config, rules, options, err) < 0)) {
         mr_rules_free(rules);
         return NULL;
     }
     return rules;
+}
+
+mr_rules *mr_first_come_rules(const mr_job_log *log, mr_error *err)
+{
+    mr_rules *rules = mr_replay_rules(log, NULL, NULL, err);
+    if (!rules)
+        return NULL;
+    mr_settings settings = *mr_rules_settings(rules);
+    memset(settings.weights, 0, sizeof settings.weights);
+    settings.tres_weights = NULL;
+    if (mr_rules_set_settings(rules, &settings, err) == 0)
+        return rules;
+    mr_rules_free(rules);
+    return NULL;
 }

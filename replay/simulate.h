@@ -21,11 +21,13 @@ typedef struct {
 } mr_replay_settings;
 
 /* Returns the rules for replaying `log` under `config`, or NULL on failure. A NULL `config` is
- * first come, first served. The log supplies the machine's size if the configuration does not, and
- * equal shares if it weighs fair share but lists no accounts. Jobs with no account are in
- * "root". */
+ * first come, first served, unless the log has a source. The log supplies the machine's size if the
+ * configuration does not, and equal shares if it weighs fair share but lists no accounts. Jobs with
+ * no account are in "root". */
 mr_rules *mr_replay_rules(const mr_job_log *log, const mr_config *config, const mr_options *options,
                           mr_error *err);
+/* Returns rules in which every weight is 0, or NULL on failure. */
+mr_rules *mr_first_come_rules(const mr_job_log *log, mr_error *err);
 
 /* Replays `count` jobs of the log from `first` on, on an initially empty machine, and writes their
  * start times to starts[0] onwards. Takes ownership of `rules`, even on failure. Returns 0; or 1 if

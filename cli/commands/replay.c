@@ -11,14 +11,18 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { SCHEDULES_MAX = MR_CONFIGS_MAX + 1, EVERY_FACET = (1U << MR_FACET_COUNT) - 1 };
+/* The model of Slurm also replays the current settings, and the log has a schedule of its own. */
+enum { RUNS_MAX = MR_CONFIGS_MAX + 1, SCHEDULES_MAX = RUNS_MAX + 1 };
+
+#define CURRENT_LABEL "current settings"
 
 typedef struct {
     const mr_arguments *arguments;
     mr_replay_input source;
-    mr_replay_run runs[MR_CONFIGS_MAX];
+    mr_replay_run runs[RUNS_MAX];
     size_t run_count;
     mr_time *recorded;
+    mr_schedule recorded_on_cluster;
     mr_schedule schedules[SCHEDULES_MAX];
     mr_run_result results[SCHEDULES_MAX];
     mr_replay_results all;
@@ -33,13 +37,17 @@ static mr_exit read_facets(const mr_arguments *arguments, unsigned *facets)
         if (facet == MR_FACET_COUNT)
             return mr_usage_error(
                 arguments->command,
-                "--by: unknown kind '%.*s': use size, time_limit, user or account",
+                "--by: unknown kind '%.*s': use size, time_limit, user, account, partition or qos",
                 (int)name.length, name.start);
         *facets |= 1U << facet;
     }
-    if (arguments->format == MR_AS_JSON)
-        *facets = EVERY_FACET;
     return MR_EXIT_DONE;
+}
+
+/* JSON and the report have these breakdowns without being asked. */
+static unsigned usual_facets(const replay *self)
+{
+    return (1U << (self->source.is_on_cluster ? MR_FACET_COUNT : MR_FACET_PARTITION)) - 1;
 }
 
 static mr_exit check_outputs(const mr_arguments *arguments)
@@ -78,9 +86,15 @@ static int add_recorded(replay *self, mr_error *err)
         self->recorded[i] = job->recorded_wait < 0 ? MR_UNSET : job->submit + job->recorded_wait;
         self->all.has_recorded |= job->recorded_wait >= 0;
     }
-    if (self->all.has_recorded)
-        add_schedule(self, "recorded", self->recorded);
-    return 0;
+    if (!self->all.has_recorded)
+        return 0;
+    add_schedule(self, "recorded", self->recorded);
+    if (!self->source.is_on_cluster)
+        return 0;
+    int status =
+        mr_recorded_schedule(&self->source.cluster_log, log, &self->recorded_on_cluster, err);
+    self->schedules[0] = self->recorded_on_cluster;
+    return status;
 }
 
 /* Every policy is loaded before any is replayed, so that a mistake in the last shows at once. */
@@ -93,12 +107,37 @@ static int add_runs(replay *self, mr_error *err)
     self->run_count = MR_MAX(arguments->config_count, 1);
     for (size_t i = 0; i < self->run_count; i++) {
         mr_replay_run *run = &self->runs[i];
-        run->label = arguments->config_count ? arguments->configs[i] : "first come";
+        run->label = arguments->config_count ? arguments->configs[i]
+                     : log->source           ? CURRENT_LABEL
+                                             : "first come";
         options.log_data = &run->warnings;
         run->rules = mr_replay_rules(log, self->source.configs[i], &options, err);
         if (!run->rules || MR_RESIZE(run->starts, log->count, err) < 0)
             return -1;
         add_schedule(self, run->label, run->starts);
+    }
+    return 0;
+}
+
+static int add_cluster_runs(replay *self, mr_error *err)
+{
+    const mr_arguments *arguments = self->arguments;
+    const mr_replay_input *source = &self->source;
+    self->run_count = arguments->config_count + 1;
+    self->all.first_asked += arguments->config_count > 0;
+    for (size_t i = 0; i < self->run_count; i++) {
+        mr_replay_run *run = &self->runs[i];
+        run->label = i ? arguments->configs[i - 1] : CURRENT_LABEL;
+        run->on_cluster = (mr_cluster_replay){.cluster_log = &source->cluster_log,
+                                              .log = &source->log,
+                                              .config = i ? source->configs[i - 1] : NULL,
+                                              .options = mr_library_options(arguments),
+                                              .seed = source->seed,
+                                              .run_count = source->runs};
+        run->on_cluster.options.log = mr_say_and_keep;
+        run->on_cluster.options.log_data = &run->warnings;
+        if (mr_prepare_cluster_replay(&run->on_cluster, err) < 0)
+            return -1;
     }
     return 0;
 }
@@ -116,6 +155,9 @@ static int simulate(replay *self, mr_error *err)
     *trace = NULL;
     for (size_t i = 0; i < self->run_count; i++) {
         mr_add_warnings(&self->source.warnings, &self->runs[i].warnings);
+        if (status == 0 && self->source.is_on_cluster)
+            self->schedules[self->all.count++] =
+                mr_typical_run(&self->runs[i].on_cluster, self->runs[i].label);
         if (self->runs[i].status > 0)
             self->results[self->all.has_recorded + i].failure = self->runs[i].err.text;
     }
@@ -157,10 +199,17 @@ static void print_results(const replay *self, mr_terminal *terminal)
 static mr_exit compare(replay *self, mr_terminal *terminal)
 {
     mr_error err;
-    unsigned facets = self->arguments->values[MR_OPT_REPORT] ? EVERY_FACET : self->all.facets;
+    if (self->arguments->format == MR_AS_JSON)
+        self->all.facets |= usual_facets(self);
+    unsigned facets =
+        self->all.facets | (self->arguments->values[MR_OPT_REPORT] ? usual_facets(self) : 0);
+    self->all.is_on_cluster = self->source.is_on_cluster;
     self->all.log_name = self->source.name;
-    if (add_recorded(self, &err) < 0 || add_runs(self, &err) < 0 || simulate(self, &err) < 0 ||
-        mr_measure_results(&self->all, facets, &err) < 0)
+    if (add_recorded(self, &err) < 0)
+        return mr_bad_input(&err);
+    self->all.first_asked = self->all.has_recorded;
+    if ((self->source.is_on_cluster ? add_cluster_runs : add_runs)(self, &err) < 0 ||
+        simulate(self, &err) < 0 || mr_measure_results(&self->all, facets, &err) < 0)
         return mr_bad_input(&err);
     print_results(self, terminal);
     mr_exit status = MR_EXIT_DONE;
@@ -190,28 +239,33 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
     for (size_t i = 0; i < self.run_count; i++) {
         mr_rules_free(self.runs[i].rules);
         free(self.runs[i].starts);
+        mr_cluster_replay_clear(&self.runs[i].on_cluster);
         mr_warning_list_clear(&self.runs[i].warnings);
     }
     free(self.recorded);
+    mr_recorded_schedule_clear(&self.recorded_on_cluster);
     mr_close_replay_input(&self.source);
     return status;
 }
 
 const mr_command mr_replay_command = {
     .name = "replay",
-    .synopsis = "LOG [-c FILE]... [OPTIONS]",
+    .synopsis = "[LOG] [--slurm-dir DIR] [-c FILE]... [OPTIONS]",
     .summary = "simulate a job log under each configuration, and compare the waits",
     .details = "Runs the jobs of a log again on a simulated machine, once for each -c, and\n"
-               "compares the waits. With no -c the order is first come, first served. LOG is\n"
-               "in Standard Workload Format or from sacct -P; gzip or not; - is stdin.",
+               "compares the waits. LOG is in Standard Workload Format or from sacct -P; gzip\n"
+               "or not; - is stdin. With --slurm-dir or --slurm the machine is a model of that\n"
+               "cluster, each -c is laid over its settings, and LOG defaults to its history.\n"
+               "Otherwise it is a pool of CPUs, and with no -c the order is first come.",
     .operand = "a job log",
-    .needs_operand = true,
     .takes_many_configs = true,
     .options = MR_TAKES_LOG | MR_TAKES(BY) | MR_TAKES(TOP) | MR_TAKES(REPORT) | MR_TAKES(JOBS_CSV) |
                MR_TAKES(TRACE) | MR_TAKES(ACTIVITY) | MR_TAKES(FORMAT),
     .formats = "table, json or csv",
     .examples = {{"Two configurations on the generated sample log",
                   "examples/sample.swf -c conf/first-come.yaml -c conf/xfactor.yaml"},
+                 {"A new policy on a model of the cluster, from slurm capture --history",
+                  "--slurm-dir snapshot -c new.yaml --by partition --report replay.html"},
                  {"Who gains and who pays, in a cluster's own history",
                   "sacct.txt --cpus 4096 -c now.yaml -c new.yaml --by size,user"},
                  {"A page of plots, with priorities refreshed as Slurm does",

@@ -216,6 +216,16 @@ const char *mr_job_table_cell(const mr_job_file_table *table, mr_slurm_column co
     return table->slurm_cells[column] ? table->row->cells[table->slurm_cells[column] - 1] : "";
 }
 
+const char *mr_job_table_named(const mr_job_file_table *table, const char *name)
+{
+    for (size_t i = 0; i < table->plan_length; i++) {
+        const char *cell = table->row->cells[table->plan[i].cell];
+        if (mr_same_word(table->parser->columns[table->plan[i].column].name, name))
+            return cell == mr_ambiguous_cell ? "" : cell;
+    }
+    return "";
+}
+
 static int reject_cell(const mr_job_file_table *table, mr_slurm_column column, mr_error *err)
 {
     const char *name = mr_slurm_column_name(column);

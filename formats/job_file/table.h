@@ -27,6 +27,8 @@ int mr_read_job_table(mr_job_parser *parser, mr_input *input, const mr_job_table
 bool mr_header_has_field(const mr_table_row *header, const char *name);
 bool mr_job_table_has(const mr_job_file_table *table, mr_slurm_column column);
 
+/* Returns the current row's cell in any column, or "" if that is missing or cannot be told. */
+const char *mr_job_table_named(const mr_job_file_table *table, const char *name);
 /* These three read the current row. A missing value is "" or -1. */
 const char *mr_job_table_cell(const mr_job_file_table *table, mr_slurm_column column);
 int mr_job_table_number(const mr_job_file_table *table, mr_slurm_column column, int64_t *value,

@@ -186,13 +186,21 @@ static int finish(const mr_log_parser *parser, mr_error *err)
     return is_in_order(log) ? 0 : sort_by_submit_time(log, err);
 }
 
+int mr_read_job_log_from(mr_input *input, const mr_log_options *options, mr_job_log *log,
+                         mr_error *err)
+{
+    mr_log_parser parser = {.input = input, .options = options, .log = log};
+    log->cpus = options->cpus;
+    int status = read_either_format(&parser, err) == 0 ? finish(&parser, err) : -1;
+    free(parser.id_uses);
+    return status;
+}
+
 int mr_read_job_log(const char *path, const mr_log_options *options, mr_job_log *log, mr_error *err)
 {
-    mr_log_parser parser = {.input = mr_input_open(path, err), .options = options, .log = log};
-    log->cpus = options->cpus;
-    int status = parser.input && read_either_format(&parser, err) == 0 ? finish(&parser, err) : -1;
-    free(parser.id_uses);
-    mr_input_close(parser.input);
+    mr_input *input = mr_input_open(path, err);
+    int status = input ? mr_read_job_log_from(input, options, log, err) : -1;
+    mr_input_close(input);
     return status;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/jobs/fields.h"
+#include "formats/io/input.h"
 #include "util/intern.h"
 
 /* One job of a log. Its strings belong to the log; none is NULL, and equal ones are one pointer. */
@@ -54,6 +55,10 @@ typedef struct {
     bool is_from_slurm; /* The log is the output of sacct. */
     bool is_generated;  /* The log's header says that it is synthetic. */
     mr_symbols texts;
+    /* If this is not NULL, its rules lie under every configuration. `usage` may then replace that
+     * of each of its associations. */
+    const struct mr_source *source;
+    const double *usage;
 } mr_job_log;
 
 /* Zeroed options are valid. */
@@ -68,4 +73,6 @@ typedef struct {
 /* Reads into a zeroed log, which needs clearing even after a failure. "-" is standard input. */
 int mr_read_job_log(const char *path, const mr_log_options *options, mr_job_log *log,
                     mr_error *err);
+int mr_read_job_log_from(mr_input *input, const mr_log_options *options, mr_job_log *log,
+                         mr_error *err);
 void mr_job_log_clear(mr_job_log *log);

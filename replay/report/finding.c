@@ -9,10 +9,14 @@ static void put_name(mr_report_page *page, size_t schedule)
     mr_put(&page->out, "</b>");
 }
 
-static void put_movement(mr_buffer *out, const char *what, double before, double after)
+static void put_movement(mr_buffer *out, const char *what, const mr_measures *old,
+                         const mr_measures *new, mr_metric metric)
 {
-    int way = mr_direction(before, after);
-    if (!way)
+    double before = mr_metric_value(old, metric), after = mr_metric_value(new, metric);
+    int way = mr_metric_direction(old, new, metric);
+    if (!way && new->runs)
+        mr_put_format(out, "makes no sure difference to %s", what);
+    else if (!way)
         mr_put_format(out, "leaves %s at <span>%s</span>", what, mr_html_wait(after).text);
     else
         mr_put_format(out, "%s %s from <span>%s</span> to <span class=%s>%s</span>",
@@ -41,17 +45,16 @@ static void put_comparison(mr_report_page *page, size_t best, size_t candidates)
     mr_buffer *out = &page->out;
     const mr_measures *before = &page->results[page->baseline].overall,
                       *after = &page->results[best].overall;
-    double longest_before = (double)before->max_wait, longest_after = (double)after->max_wait;
-    int agreement = mr_direction(before->mean_wait, after->mean_wait) *
-                    mr_direction(longest_before, longest_after);
+    int agreement = mr_metric_direction(before, after, MR_MEAN_WAIT) *
+                    mr_metric_direction(before, after, MR_MAX_WAIT);
     mr_put(out, "<h1>Going from ");
     put_name(page, page->baseline);
     mr_put(out, " to ");
     put_name(page, best);
     mr_put(out, " ");
-    put_movement(out, "the mean wait", before->mean_wait, after->mean_wait);
+    put_movement(out, "the mean wait", before, after, MR_MEAN_WAIT);
     mr_put(out, agreement < 0 ? ", but " : ", and ");
-    put_movement(out, "the longest", longest_before, longest_after);
+    put_movement(out, "the longest", before, after, MR_MAX_WAIT);
     mr_put(out, ".</h1>\n");
     if (candidates > 1)
         mr_put_format(
@@ -61,6 +64,8 @@ static void put_comparison(mr_report_page *page, size_t best, size_t candidates)
         mr_put(out, "<p class=note>This compares a model with a real machine, so the order of the "
                     "queue is only one cause. To see its effect alone, replay two "
                     "configurations.</p>\n");
+    if (page->all->is_on_cluster)
+        mr_html_certainty(page, best);
     mr_html_worse_off(page, best);
 }
 
@@ -74,12 +79,12 @@ static void put_failure(mr_report_page *page, size_t schedule)
 
 static void put_only_run(mr_report_page *page)
 {
+    const mr_measures *overall = &page->results[page->baseline].overall;
     mr_put(&page->out, "<h1>Under ");
-    put_name(page, 0);
-    mr_put_format(&page->out,
-                  ", the mean wait is <span>%s</span> and the longest is <span>%s</span>.</h1>\n",
-                  mr_html_wait(page->results->overall.mean_wait).text,
-                  mr_html_wait((double)page->results->overall.max_wait).text);
+    put_name(page, page->baseline);
+    mr_put_format(
+        &page->out, ", the mean wait is <span>%s</span> and the longest is <span>%s</span>.</h1>\n",
+        mr_html_wait(overall->mean_wait).text, mr_html_wait((double)overall->max_wait).text);
 }
 
 void mr_html_finding(mr_report_page *page)
@@ -89,7 +94,7 @@ void mr_html_finding(mr_report_page *page)
         put_failure(page, page->baseline);
     else if (candidates)
         put_comparison(page, best, candidates);
-    else if (page->count > 1)
+    else if (page->count > page->baseline + 1)
         put_failure(page, page->baseline + 1);
     else
         put_only_run(page);

@@ -64,6 +64,10 @@ void mr_html_bands(mr_report_page *page)
     mr_put(&page->out, "<div class=pair>\n");
     put_bands(page, MR_FACET_SIZE, "Size");
     put_bands(page, MR_FACET_LIMIT, "Time limit");
+    if (page->all->is_on_cluster) {
+        put_bands(page, MR_FACET_PARTITION, "Partition");
+        put_bands(page, MR_FACET_QOS, "QOS");
+    }
     mr_put(&page->out, "</div>\n</section>\n");
 }
 
@@ -79,7 +83,8 @@ typedef struct {
 static change change_between(const mr_job_class *before, const mr_job_class *after)
 {
     double old = before->measures.mean_wait, new = after->measures.mean_wait;
-    bool changes = before->measures.jobs && mr_direction(old, new);
+    bool changes = before->measures.jobs &&
+                   mr_metric_direction(&before->measures, &after->measures, MR_MEAN_WAIT);
     return (change){before, after, changes ? (new - old) * (double)after->measures.jobs : 0};
 }
 
@@ -189,6 +194,8 @@ static const struct {
     [MR_FACET_LIMIT] = {"time limits", "limits of "},
     [MR_FACET_USER] = {"users", "user "},
     [MR_FACET_ACCOUNT] = {"accounts", "account "},
+    [MR_FACET_PARTITION] = {"partitions", "partition "},
+    [MR_FACET_QOS] = {"QOS", "QOS "},
 };
 
 /* The classes of one facet that wait longer under a schedule than under the baseline. */

@@ -69,6 +69,13 @@ int mr_direction(double before, double after)
     return (after > before * (1 + NOTICEABLE)) - (after < before * (1 - NOTICEABLE));
 }
 
+int mr_metric_direction(const mr_measures *before, const mr_measures *after, mr_metric metric)
+{
+    if (!mr_sure_direction(before, after, metric))
+        return 0;
+    return mr_direction(mr_metric_value(before, metric), mr_metric_value(after, metric));
+}
+
 mr_short_text mr_html_count(size_t count)
 {
     mr_short_text digits = mr_format_integer((int64_t)count), grouped = {""};

@@ -61,7 +61,9 @@ static void put_measure(mr_report_page *page, size_t schedule, mr_metric measure
         mr_put_format(out, "<b>%.1f</b>", value);
     else
         mr_put_format(out, "<b>%.1f%%</b>", 100 * value);
-    int way = mr_direction(before, value);
+    mr_html_range(out, &page->results[schedule].overall, measure);
+    int way = mr_metric_direction(&page->results[page->baseline].overall,
+                                  &page->results[schedule].overall, measure);
     if (schedule <= page->baseline || !way || before == 0 || page->results[schedule].failure)
         return;
     mr_put_format(out, "<small class=%s>%s%.0f%%</small>",
@@ -136,17 +138,25 @@ int mr_write_report(const char *path, const mr_replay_results *all, mr_error *er
                            .results = all->results,
                            .count = all->count,
                            .first_replay = all->has_recorded};
-    page.baseline = page.count > page.first_replay + 1 ? page.first_replay : 0;
+    page.baseline =
+        all->is_on_cluster || page.count > page.first_replay + 1 ? page.first_replay : 0;
     put_heading(&page, all->log_name);
     mr_html_finding(&page);
+    if (all->is_on_cluster)
+        mr_html_fidelity(&page);
     put_failures(&page);
     mr_html_warnings(&page);
     put_measures(&page);
+    if (all->is_on_cluster)
+        mr_html_resource_use(&page);
     mr_html_distribution(&page);
     mr_html_bands(&page);
     int result = mr_html_winners(&page, err);
     mr_html_queue_length(&page);
-    put_method(&page, all->settings);
+    if (all->is_on_cluster)
+        mr_html_model_method(&page);
+    else
+        put_method(&page, all->settings);
     mr_put_format(&page.out, "<footer>Simulated by moonrank %s.</footer>\n</main>\n</html>\n",
                   mr_version());
     if (result == 0)

@@ -45,7 +45,8 @@ static int measure_periods(const mr_job_log *log, const mr_time *starts, mr_cont
     for (size_t period = 0; period <= PERIODS; period++) {
         size_t first = period < PERIODS ? log->count * period / PERIODS : 0;
         size_t end = period < PERIODS ? log->count * (period + 1) / PERIODS : log->count;
-        mr_schedule schedule = {"", log->jobs + first, starts + first, end - first, log->cpus};
+        mr_schedule schedule = {"", log->jobs + first, starts + first, end - first,
+                                .cpus = log->cpus};
         if (mr_measure(&schedule, &out->in[period][contender], err) < 0)
             return -1;
     }

@@ -20,6 +20,13 @@ typedef enum {
     MR_OUTPUT_SPRIO,
     MR_OUTPUT_SIZES,
     MR_OUTPUT_JOBS,
+    /* Only the scheduler model reads these, and only model/fetch.h runs their commands. */
+    MR_OUTPUT_RESERVATIONS,
+    MR_OUTPUT_JOB_DETAILS,
+    MR_OUTPUT_HISTORY,
+    MR_OUTPUT_HISTORY_START,
+    MR_OUTPUT_PAST_RESERVATIONS,
+    MR_OUTPUT_OUTAGES,
     MR_OUTPUT_STATE_FILE, /* No command prints this one: see write_back/state_file.h. */
     MR_OUTPUT_COUNT,
 } mr_slurm_output;

@@ -131,7 +131,7 @@ static bool has_file(const char *dir, const char *name)
     return found;
 }
 
-static bool has_output(const mr_slurm_snapshot *snapshot, mr_slurm_output output)
+bool mr_slurm_snapshot_has(const mr_slurm_snapshot *snapshot, mr_slurm_output output)
 {
     return snapshot->dir ? has_file(snapshot->dir, mr_slurm_output_file(output))
                          : snapshot->outputs.texts[output].length > 0;
@@ -153,7 +153,7 @@ static mr_input *open_output(const mr_slurm_snapshot *snapshot, mr_slurm_output 
 static int read_file(mr_slurm_snapshot *snapshot, const file *wanted, mr_error *err)
 {
     if ((wanted->is_needed && !wanted->is_needed(&snapshot->cluster)) ||
-        (!wanted->content && !has_output(snapshot, wanted->output)))
+        (!wanted->content && !mr_slurm_snapshot_has(snapshot, wanted->output)))
         return 0;
     mr_input *input = open_output(snapshot, wanted->output, wanted->content, err);
     int status = -1;
@@ -187,7 +187,7 @@ static int read_directory(mr_slurm_snapshot *snapshot, const char *dir, mr_error
         return mr_fail_memory(err);
     if (read_files(snapshot, err) < 0)
         return -1;
-    snapshot->jobs_are_json = !has_output(snapshot, MR_OUTPUT_JOBS);
+    snapshot->jobs_are_json = !mr_slurm_snapshot_has(snapshot, MR_OUTPUT_JOBS);
     const char *name =
         snapshot->jobs_are_json ? "squeue.json" : mr_slurm_output_file(MR_OUTPUT_JOBS);
     snapshot->jobs_path =
@@ -294,6 +294,23 @@ int mr_slurm_snapshot_sprio(const mr_slurm_snapshot *snapshot, mr_sprio_sink sin
     int status = input ? mr_read_sprio(input, sink, data, err) : -1;
     mr_input_close(input);
     return status;
+}
+
+mr_input *mr_slurm_snapshot_input(const mr_slurm_snapshot *snapshot, mr_slurm_output output,
+                                  mr_error *err)
+{
+    return open_output(snapshot, output, mr_slurm_output_origin(output), err);
+}
+
+int mr_slurm_snapshot_history_start(const mr_slurm_snapshot *snapshot, mr_time *start,
+                                    mr_error *err)
+{
+    if (!mr_slurm_snapshot_has(snapshot, MR_OUTPUT_HISTORY_START))
+        return 0;
+    mr_input *input = mr_slurm_snapshot_input(snapshot, MR_OUTPUT_HISTORY_START, err);
+    int status = input ? read_time(input, start, err) : -1;
+    mr_input_close(input);
+    return status < 0 ? -1 : 0;
 }
 
 mr_slurm_outputs *mr_slurm_snapshot_outputs(mr_slurm_snapshot *snapshot)

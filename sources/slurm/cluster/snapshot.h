@@ -36,6 +36,13 @@ const mr_slurm_priorities *mr_slurm_snapshot_priorities(const mr_slurm_snapshot 
 /* Passes each row of sprio's output to `sink`. */
 int mr_slurm_snapshot_sprio(const mr_slurm_snapshot *snapshot, mr_sprio_sink sink, void *data,
                             mr_error *err);
+/* Sets `start` to when the snapshot's history begins, if the snapshot says. */
+int mr_slurm_snapshot_history_start(const mr_slurm_snapshot *snapshot, mr_time *start,
+                                    mr_error *err);
+bool mr_slurm_snapshot_has(const mr_slurm_snapshot *snapshot, mr_slurm_output output);
+/* Opens one part of the snapshot, for the caller to close. Returns NULL on failure. */
+mr_input *mr_slurm_snapshot_input(const mr_slurm_snapshot *snapshot, mr_slurm_output output,
+                                  mr_error *err);
 /* Returns the commands' output, which is empty if the snapshot came from a directory. */
 mr_slurm_outputs *mr_slurm_snapshot_outputs(mr_slurm_snapshot *snapshot);
 

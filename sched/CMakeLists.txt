@@ -1,0 +1,1 @@
+moonrank_module(sched PLAIN_C USES moonrank_engine)

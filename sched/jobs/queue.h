@@ -1,0 +1,20 @@
+/* The order in which both schedulers see jobs. The engine ranks them, and this file keeps the
+ * engine informed. As in Slurm, the waiting tasks of an array are one job to the engine. */
+#pragma once
+
+#include "sched/state.h"
+
+/* Tells the engine of a job in its present stage: blocked, ready or running. */
+void mr_engine_add_job(mr_sched *s, uint32_t job);
+void mr_engine_remove_job(mr_sched *s, uint32_t job);
+/* Recalculates every priority, as Slurm does once in each PriorityCalcPeriod. */
+void mr_recalculate_priorities(mr_sched *s);
+
+/* Brings the queue up to date. Its order then stays the same until the next call. */
+void mr_queue_refresh(mr_sched *s);
+/* Copies the queue's entry at `position`, or returns false at the end. Positions must be asked for
+ * in order. The entry's job may have left the queue since. */
+bool mr_queue_at(mr_sched *s, size_t position, mr_queue_entry *entry);
+/* Returns the ready job that the entry now stands for, or MR_NONE. Once an array's task has
+ * started, that is the next task. */
+uint32_t mr_entry_job(const mr_sched *s, const mr_queue_entry *entry);

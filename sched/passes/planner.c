@@ -1,0 +1,106 @@
+#include "sched/passes/planner.h"
+
+#include "sched/nodes/reservations.h"
+#include "sched/passes/earliest_start.h"
+
+const mr_sched_reservation *mr_find_unplanned_nodes(const mr_planner *planner,
+                                                    const mr_sched_request *request, mr_time start)
+{
+    mr_sched *s = planner->s;
+    const mr_sched_reservation *in_the_way = mr_usable_nodes(s, request, start, s->usable);
+    mr_withdraw_planned(planner->plans, start, start + request->time_limit, s->usable);
+    return in_the_way;
+}
+
+static mr_time window_end(const mr_sched *s)
+{
+    return s->now + s->parameters->bf_window;
+}
+
+/* Returns the next time within the window at which more nodes may be usable, or MR_NEVER. */
+static mr_time next_candidate(const mr_planner *planner, const mr_sched_request *request,
+                              mr_time candidate, const mr_sched_reservation *in_the_way)
+{
+    mr_time next = mr_next_plan_end(planner->plans, candidate, request->nodes);
+    if (in_the_way)
+        next = MR_MIN(next, in_the_way->name == request->reservation ? in_the_way->start
+                                                                     : in_the_way->end);
+    return next < window_end(planner->s) ? next : MR_NEVER;
+}
+
+/* A plan's times round down to bf_resolution, and it lasts at least that long. */
+static mr_node_plan round_times(const mr_sched *s, const mr_sched_request *request, mr_time start)
+{
+    mr_time slot = s->parameters->bf_resolution, end = start + request->time_limit;
+    mr_node_plan plan = {.start = start - start % slot};
+    plan.end = MR_MAX(end - end % slot, plan.start + slot);
+    return plan;
+}
+
+static bool chosen_nodes_clash(const mr_planner *planner, const mr_sched_request *request,
+                               mr_time start)
+{
+    mr_sched *s = planner->s;
+    mr_node_plan plan = round_times(s, request, start);
+    mr_nodes_empty(s->marked);
+    mr_nodes_put_allocation(s->marked, s->chosen, true);
+    return mr_clashes_with_plan(planner->plans, plan.start, plan.end, s->marked);
+}
+
+/* Returns the job's start, or MR_NEVER. If that is within the window, its nodes are in s->chosen.
+ */
+static mr_time find_start(const mr_planner *planner, const mr_sched_request *request)
+{
+    mr_sched *s = planner->s;
+    for (mr_time candidate = s->now; candidate != MR_NEVER;) {
+        const mr_sched_reservation *in_the_way =
+            mr_find_unplanned_nodes(planner, request, candidate);
+        mr_time next = next_candidate(planner, request, candidate, in_the_way);
+        mr_time latest = planner->publishes ? next : MR_MIN(next, window_end(s));
+        mr_time start = mr_earliest_start(s, request, s->usable, latest);
+        start = MR_MAX(start, candidate);
+        if (start == MR_NEVER || start > next)
+            candidate = next;
+        else if (start > candidate && start <= window_end(s) &&
+                 chosen_nodes_clash(planner, request, start))
+            candidate = start;
+        else
+            return start;
+    }
+    return MR_NEVER;
+}
+
+static bool may_have_plan(const mr_sched *s, uint32_t job, const mr_sched_request *request)
+{
+    const mr_sched_parameters *parameters = s->parameters;
+    const mr_sched_qos *qos = request->class_info->qos;
+    int64_t most = parameters->bf_job_part_count_reserve;
+    return !(qos && qos->gets_no_plan) &&
+           !(most && s->partitions[request->partition].tried >= most) &&
+           !(parameters->bf_one_resv_per_job && s->states[job].planned_in == s->cycle);
+}
+
+static bool has_no_slices_left(const mr_planner *planner)
+{
+    const mr_sched_parameters *parameters = planner->s->parameters;
+    int64_t most = parameters->bf_node_space_size ? parameters->bf_node_space_size
+                                                  : parameters->bf_max_job_test;
+    return planner->plans->count && (int64_t)planner->plans->boundaries + 1 >= most;
+}
+
+bool mr_plan_job(mr_planner *planner, uint32_t job, const mr_sched_request *request)
+{
+    mr_sched *s = planner->s;
+    mr_job_state *state = &s->states[job];
+    mr_time start = find_start(planner, request);
+    if (planner->publishes)
+        state->outcome.planned_start = MR_MIN(state->outcome.planned_start, start);
+    if (start > window_end(s) || !may_have_plan(s, job, request))
+        return false;
+    if ((planner->is_full = has_no_slices_left(planner)))
+        return false;
+    mr_node_plan plan = round_times(s, request, start);
+    state->planned_in = s->cycle;
+    s->partitions[request->partition].tried++;
+    return mr_plans_add(planner->plans, plan.start, plan.end, s->chosen, mr_sched_error(s)) == 0;
+}

@@ -1,0 +1,19 @@
+/* Finds a later start for a job that cannot start now, and protects it with a plan. */
+#pragma once
+
+#include "sched/passes/plans.h"
+#include "sched/state.h"
+
+typedef struct {
+    mr_sched *s;
+    mr_plans *plans;
+    bool publishes; /* Each job's `planned_start` is wanted. */
+    bool is_full;   /* There are bf_node_space_size time slices, which ends the cycle. */
+} mr_planner;
+
+/* Sets s->usable to the nodes that the job could have from `start` to the end of its limit. Returns
+ * the reservation in its way that ends first, or NULL. */
+const mr_sched_reservation *mr_find_unplanned_nodes(const mr_planner *planner,
+                                                    const mr_sched_request *request, mr_time start);
+/* Returns whether the job got a plan. */
+bool mr_plan_job(mr_planner *planner, uint32_t job, const mr_sched_request *request);

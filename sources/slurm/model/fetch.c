@@ -1,0 +1,74 @@
+#include "sources/slurm/model/fetch.h"
+
+#include "sources/slurm/model/history.h"
+
+#include <time.h>
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+enum { HAS_SUBMIT_LINE = 2108, HISTORY_PATIENCE = 10 /* Times the usual time-out. */ };
+
+/* Times are asked for as Unix time, so that the snapshot reads the same in any time zone. */
+static int fetch(mr_slurm_snapshot *snapshot, mr_slurm_output output, const char *const *argv,
+                 const mr_run_options *limits, mr_error *err)
+{
+    mr_run run = {.argv = argv, .environment = WORDS("SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0")};
+    int status = mr_run_all(&run, 1, limits, err) < 0 ? -1 : mr_run_check(&run, err);
+    if (status == 0) {
+        mr_slurm_snapshot_outputs(snapshot)->texts[output] = run.output;
+        run.output = (mr_buffer){0};
+    }
+    mr_run_clear(&run);
+    return status < 0 ? mr_fail_at(err, "cannot read Slurm") : 0;
+}
+
+/* PrivateData can hide these, and a replay without them is still of use. */
+static void fetch_if_allowed(mr_slurm_snapshot *snapshot, mr_slurm_output output,
+                             const char *const *argv, const mr_run_options *limits)
+{
+    mr_error err;
+    if (fetch(snapshot, output, argv, limits, &err) < 0)
+        MR_CLUSTER_WARN(mr_slurm_snapshot_cluster(snapshot), "going on without %s: %s",
+                        mr_slurm_output_file(output), err.text);
+}
+
+int mr_fetch_model_state(mr_slurm_snapshot *snapshot, const mr_run_options *limits, mr_error *err)
+{
+    if (fetch(snapshot, MR_OUTPUT_RESERVATIONS, WORDS("scontrol", "-o", "show", "reservation"),
+              limits, err) < 0)
+        return -1;
+    return fetch(snapshot, MR_OUTPUT_JOB_DETAILS,
+                 WORDS("scontrol", "-a", "-o", "-d", "show", "job"), limits, err);
+}
+
+int mr_fetch_history(mr_slurm_snapshot *snapshot, mr_time since, const mr_run_options *limits,
+                     mr_error *err)
+{
+    const mr_cluster *cluster = mr_slurm_snapshot_cluster(snapshot);
+    if (!cluster->has_dbd)
+        return mr_fail(err, MR_EINVAL, "this cluster has no slurmdbd, so it keeps no history");
+    char start[48];
+    struct tm local;
+    strftime(start, sizeof start, "Start=%Y-%m-%dT%H:%M:%S", localtime_r(&(time_t){since}, &local));
+    const char *format = cluster->release < HAS_SUBMIT_LINE ? "--format=" MR_HISTORY_FORMAT
+                                                            : "--format=" MR_HISTORY_FORMAT
+                                                              ",SubmitLine";
+    mr_run_options patient = *limits;
+    patient.timeout *= HISTORY_PATIENCE;
+    if (fetch(snapshot, MR_OUTPUT_HISTORY,
+              WORDS("sacct", "--local", "--allusers", "--allocations", "--duplicates",
+                    "--parsable2", "--starttime", strchr(start, '=') + 1, "--endtime", "now",
+                    format),
+              &patient, err) < 0)
+        return -1;
+    mr_slurm_outputs_set_time(mr_slurm_snapshot_outputs(snapshot), MR_OUTPUT_HISTORY_START, since);
+    fetch_if_allowed(snapshot, MR_OUTPUT_PAST_RESERVATIONS,
+                     WORDS("sacctmgr", "-P", "show", "reservation", start,
+                           "format=Cluster,Name,Start,End,NodeNames,Flags"),
+                     &patient);
+    fetch_if_allowed(snapshot, MR_OUTPUT_OUTAGES,
+                     WORDS("sacctmgr", "-P", "show", "event", "Event=Node", start,
+                           "format=Cluster,NodeName,Start,End,State"),
+                     &patient);
+    return 0;
+}
