@@ -53,7 +53,10 @@ static const struct {
                       0},
     [MR_OPT_FIT] = {"fit", "PERCENT", "the part of the jobs that the search sees; by default 50%",
                     0},
-    [MR_OPT_TRIALS] = {"trials", "N", "how many replays to try; by default 1000", 0},
+    [MR_OPT_TRIALS] = {"trials", "N",
+                       "how many replays to try; by default 1000, or 100 in the\n"
+                       "Slurm model",
+                       0},
     [MR_OPT_SEED] = {"seed", "N", "the seed of the search and of the jitter; by default 1", 0},
     [MR_OPT_THREADS] = {"threads", "N", "by default one for each core; the result is the same", 0},
     [MR_OPT_OUTPUT] = {"output", "FILE", "save the configuration with the winning values", 'o'},

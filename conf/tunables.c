@@ -48,9 +48,9 @@ static int add_tunable(mr_tunables *tunables, mr_tunable tunable, mr_error *err)
     return 0;
 }
 
-static int list_builtin(const mr_config *config, mr_tunables *tunables, mr_error *err)
+static int list_builtin(const mr_config *config, mr_settings settings, mr_tunables *tunables,
+                        mr_error *err)
 {
-    mr_settings settings = mr_settings_defaults();
     mr_record_store(mr_record_section(config->records.top, "priority"), &settings);
     for (mr_builtin factor = 0; factor < MR_TRES; factor++) {
         const char *name = mr_builtin_name(factor);
@@ -110,13 +110,14 @@ static int list_factor(const mr_config *config, size_t index, mr_tunables *tunab
     return result;
 }
 
-int mr_list_tunables(const mr_config *config, mr_tunables *tunables, mr_error *err)
+int mr_list_tunables(const mr_config *config, const mr_settings *below, mr_tunables *tunables,
+                     mr_error *err)
 {
     for (size_t i = 0; i < config->factor_count; i++) {
         if (list_factor(config, i, tunables, err) < 0)
             return -1;
     }
-    return list_builtin(config, tunables, err);
+    return list_builtin(config, *below, tunables, err);
 }
 
 void mr_tunables_clear(mr_tunables *tunables)

@@ -22,8 +22,10 @@ typedef struct {
     mr_symbols texts;
 } mr_tunables;
 
-/* `tunables` is zeroed, and must be cleared even after a failure. It opens each policy. */
-int mr_list_tunables(const mr_config *config, mr_tunables *tunables, mr_error *err);
+/* `tunables` is zeroed, and must be cleared even after a failure. It opens each policy.
+ * `below` has the values of the settings that the configuration does not give. */
+int mr_list_tunables(const mr_config *config, const mr_settings *below, mr_tunables *tunables,
+                     mr_error *err);
 void mr_tunables_clear(mr_tunables *tunables);
 
 int mr_parse_tunable(mr_tunable_kind kind, const char *text, double *value, mr_error *err);

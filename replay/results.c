@@ -55,7 +55,7 @@ const char *mr_short_label(const mr_replay_results *all, size_t schedule)
 {
     const char *label = all->schedules[schedule].label;
     size_t shared = strlen(label);
-    for (size_t i = all->has_recorded; i < all->count; i++) {
+    for (size_t i = all->first_asked; i < all->count; i++) {
         while (shared &&
                (label[shared - 1] != '/' || strncmp(label, all->schedules[i].label, shared) != 0))
             shared--;
@@ -69,7 +69,7 @@ static double measure_at(const mr_measures *measures, mr_metric metric)
     return measures->jobs ? mr_metric_value(measures, metric) : NAN;
 }
 
-static void json_ranges(mr_json_writer *json, const mr_measures *measures)
+void mr_json_ranges(mr_json_writer *json, const mr_measures *measures)
 {
     mr_json_begin_object(json, "range");
     for (mr_metric i = 0; i < MR_MODEL_METRIC_COUNT; i++) {
@@ -88,7 +88,7 @@ static void json_measures(mr_json_writer *json, const mr_replay_results *all,
     for (mr_metric i = 0; i < mr_metric_count(all); i++)
         mr_json_number(json, mr_metric_names[i], measure_at(measures, i));
     if (measures->runs && measures->jobs)
-        json_ranges(json, measures);
+        mr_json_ranges(json, measures);
 }
 
 static void json_result(mr_json_writer *json, const mr_replay_results *all,

@@ -1,6 +1,7 @@
 /* The measured results of several replays of one log, and their output as JSON or CSV. */
 #pragma once
 
+#include "formats/io/json_writer.h"
 #include "replay/measures.h"
 #include "replay/simulate.h"
 #include "replay/warning_list.h"
@@ -40,6 +41,8 @@ void mr_clear_results(const mr_replay_results *all);
 /* Returns a schedule's label without the directories that all configurations share. */
 const char *mr_short_label(const mr_replay_results *all, size_t schedule);
 
+/* Writes the member "range": the lowest and the highest value of each metric over the runs. */
+void mr_json_ranges(mr_json_writer *json, const mr_measures *measures);
 void mr_json_results(mr_buffer *out, const mr_replay_results *all);
 void mr_csv_results(mr_buffer *out, const mr_replay_results *all);
 /* Writes a line for each job, with its start and its wait in every schedule. */

@@ -11,7 +11,8 @@
 
 typedef enum { MR_AFTER_START, MR_AFTER_ANY, MR_AFTER_OK, MR_AFTER_NOT_OK } mr_dependency_kind;
 
-/* A dependency on `count` jobs from `first` on, which is more than one for a whole array. */
+/* A dependency on `count` jobs from `first` on, which is more than one for a whole array.
+ * MR_AFTER_NOT_OK on no job at all stands for a dependency that has failed already. */
 typedef struct {
     mr_dependency_kind kind;
     uint32_t first;

@@ -27,7 +27,7 @@ function(add_check_tests dir module)
   endforeach()
 endfunction()
 
-foreach(module engine lua conf replay)
+foreach(module engine sched lua conf replay)
   add_check_tests(${module} ${module})
 endforeach()
 add_check_tests(util os)

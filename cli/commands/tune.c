@@ -3,12 +3,13 @@
 #include "cli/ranked_queue.h"
 #include "cli/replay_input.h"
 #include "formats/io/text.h"
+#include "sources/slurm/source.h"
 #include "util/os/atomic_file.h"
 #include "util/os/parallel_for.h"
 
 #include <math.h>
 
-enum { USUAL_TRIALS = 1000, TRIALS_MAX = 100000, SUGGESTED_RANGES = 6 };
+enum { USUAL_TRIALS = 1000, USUAL_CLUSTER_TRIALS = 100, TRIALS_MAX = 100000, SUGGESTED_RANGES = 6 };
 
 _Static_assert(MR_REPEATS_MAX <= MR_DIMENSIONS_MAX, "every --vary fits");
 _Static_assert(MR_REPEATS_MAX <= MR_LIMITS_MAX, "every --limit fits");
@@ -115,7 +116,10 @@ static void put_shell_word(mr_buffer *out, const char *word)
 /* Repeats the options that are needed to read the log. */
 static void put_log_options(mr_buffer *out, const char *const *values)
 {
-    const mr_pair given[] = {{" --cpus", values[MR_OPT_CPUS]},
+    const mr_pair given[] = {{" --slurm-dir", values[MR_OPT_SLURM_DIR]},
+                             {" --history", values[MR_OPT_HISTORY]},
+                             {" --model", values[MR_OPT_MODEL]},
+                             {" --cpus", values[MR_OPT_CPUS]},
                              {" --columns", values[MR_OPT_COLUMNS]}};
     for (size_t i = 0; i < MR_COUNT(given); i++) {
         if (given[i].value) {
@@ -123,6 +127,7 @@ static void put_log_options(mr_buffer *out, const char *const *values)
             put_shell_word(out, given[i].value);
         }
     }
+    mr_put(out, values[MR_OPT_SLURM] ? " --slurm" : "");
     mr_put(out, values[MR_OPT_USE_RUN_TIMES] ? " --use-run-times" : "");
 }
 
@@ -192,7 +197,8 @@ static mr_exit offer_tunables(const mr_arguments *arguments, const mr_tunables *
         mr_put_format(&out, "%s\n", mr_format_tunable(tunable->kind, tunable->value).text);
     }
     mr_put(&out, "For example:\n  moonrank tune");
-    put_shell_word(&out, arguments->operand);
+    if (arguments->operand)
+        put_shell_word(&out, arguments->operand);
     mr_put(&out, " -c");
     put_shell_word(&out, arguments->values[MR_OPT_CONFIG]);
     put_log_options(&out, arguments->values);
@@ -243,7 +249,10 @@ static mr_exit tune(const mr_arguments *arguments, mr_terminal *terminal, mr_tun
     mr_tunables tunables = {0};
     mr_error err;
     mr_exit status;
-    if (mr_list_tunables(tuning->base, &tunables, &err) < 0)
+    const mr_source *slurm = tuning->log->source;
+    mr_settings below = slurm ? mr_slurm_snapshot_cluster(mr_slurm_snapshot_of(slurm))->settings
+                              : mr_settings_defaults();
+    if (mr_list_tunables(tuning->base, &below, &tunables, &err) < 0)
         status = mr_bad_input(&err);
     else if (!arguments->ranges.count)
         status = offer_tunables(arguments, &tunables);
@@ -267,6 +276,10 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
         tuning.log = &source.log;
         tuning.base = source.configs[0];
         tuning.settings = source.settings;
+        tuning.cluster_log = source.is_on_cluster ? &source.cluster_log : NULL;
+        tuning.runs = source.runs;
+        if (source.is_on_cluster && !arguments->values[MR_OPT_TRIALS])
+            tuning.search.trials = USUAL_CLUSTER_TRIALS;
         status = tune(arguments, terminal, &tuning);
     }
     mr_close_replay_input(&source);
@@ -275,20 +288,21 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
 
 const mr_command mr_tune_command = {
     .name = "tune",
-    .synopsis = "LOG -c BASE.yaml --vary NAME=LOW..HIGH... [OPTIONS]",
+    .synopsis = "[LOG] -c BASE.yaml --vary NAME=LOW..HIGH... [OPTIONS]",
     .summary = "search a job log for better weights and parameters",
     .details = "Replays the earlier part of a log under many values of the weights and\n"
                "parameters that you name. Then it tries the best on the later part, which the\n"
                "search never saw, and says whether the gain and the limits carry over.\n"
                "A MEASURE is mean_bounded_slowdown, mean_wait, median_wait, p95_wait or max_wait.",
     .operand = "a job log",
-    .needs_operand = true,
     .options = MR_TAKES_LOG | MR_TAKES(VARY) | MR_TAKES(GOAL) | MR_TAKES(LIMIT) | MR_TAKES(FIT) |
                MR_TAKES(TRIALS) | MR_TAKES(SEED) | MR_TAKES(THREADS) | MR_TAKES(OUTPUT) |
                MR_TAKES(FORMAT),
     .formats = "table or json",
     .examples = {{"The best balance of two weights, saved as a configuration",
                   "jobs.swf -c site.yaml --vary age=0..10000 --vary job_size=0..10000 -o new.yaml"},
+                 {"The same on a model of the cluster, from slurm capture --history",
+                  "--slurm-dir snapshot -c site.yaml --vary age=0..10000"},
                  {"What can be varied", "jobs.swf -c site.yaml"},
                  {"The lowest mean wait, with no job waiting over three days",
                   "jobs.swf -c site.yaml --vary xfactor.weight=10..10000 \\\n"

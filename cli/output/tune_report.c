@@ -2,6 +2,7 @@
 
 #include "cli/output/grid.h"
 #include "explain/report.h"
+#include "replay/results.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -21,7 +22,7 @@ static mr_short_text format_measure(mr_objective objective, double value)
 
 static bool gains(const mr_tuning *tuning, const mr_tuned *tuned, mr_log_part part)
 {
-    return mr_goal_ratio(tuning, tuned, MR_BASE, part) < 1;
+    return mr_goal_direction(tuning, tuned, part) < 0;
 }
 
 static bool carries_over(const mr_tuning *tuning, const mr_tuned *tuned)
@@ -44,6 +45,12 @@ static void put_ratio(mr_buffer *words, double ratio)
 
 static void put_gain(mr_buffer *words, const mr_tuning *tuning, const mr_tuned *tuned)
 {
+    if (tuned->was_noise) {
+        mr_put(
+            words,
+            "The best trial's gain is within the noise between runs, so the base stays as it is.");
+        return;
+    }
     if (tuned->is_base) {
         mr_put_format(words, "No trial did better than the base%s, so it stays as it is.",
                       tuning->limit_count ? " with room to spare under the limits" : "");
@@ -62,6 +69,10 @@ static void put_gain(mr_buffer *words, const mr_tuning *tuning, const mr_tuned *
     mr_put(words, " first come's; on the earlier ones it was ");
     put_ratio(words, mr_goal_ratio(tuning, tuned, MR_BASE, MR_FITTED));
     mr_put(words, " the base's.");
+    if (tuning->cluster_log)
+        mr_put_format(
+            words, " Over %zu runs of each, the difference on the later jobs is %s the noise.",
+            tuning->runs, mr_goal_direction(tuning, tuned, MR_UNSEEN) ? "beyond" : "within");
 }
 
 static void put_limit(mr_buffer *words, const mr_tuning *tuning, const mr_tuned *tuned,
@@ -198,6 +209,8 @@ static void json_part(mr_json_writer *json, const mr_tuning *tuning, const mr_tu
             mr_json_number(json, mr_metric_names[mr_objectives[objective].metric],
                            mr_objective_value(&measures[contender], objective));
         mr_json_number(json, "utilization", measures[contender].utilization);
+        if (measures[contender].runs)
+            mr_json_ranges(json, &measures[contender]);
         mr_json_end_object(json);
     }
     mr_json_begin_array(json, "limits");

@@ -1,6 +1,7 @@
 #include "replay/tune/search.h"
 
 #include "util/os/parallel_for.h"
+#include "util/random.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -40,13 +41,10 @@ static void evaluate_batch(const mr_tune_search *search, mr_trial *trials, size_
 
 /* ---- Drawing points ------------------------------------------------------------------------- */
 
-/* Returns a number from 0 to just under 1, by SplitMix64. */
+/* Returns a number from 0 to just under 1. */
 static double uniform(uint64_t *state)
 {
-    uint64_t bits = *state += 0x9e3779b97f4a7c15U;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
-    return ldexp((double)((bits ^ bits >> 31) >> 11), -53);
+    return ldexp((double)(mr_random_next(state) >> 11), -53);
 }
 
 /* Returns a roughly normal number with a mean of 0 and a standard deviation of 1. */

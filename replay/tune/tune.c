@@ -39,43 +39,114 @@ static mr_job_log part_of(const mr_tuning *tuning, mr_log_part part)
     return log;
 }
 
-static int measure_periods(const mr_job_log *log, const mr_time *starts, mr_contender contender,
+/* Returns the part of a schedule that has the jobs from `first` up to `end`. */
+static mr_schedule slice(const mr_schedule *whole, size_t first, size_t end)
+{
+    mr_schedule part = *whole;
+    part.jobs += first;
+    part.starts += first;
+    part.lost = part.lost ? part.lost + first : NULL;
+    part.count = end - first;
+    return part;
+}
+
+static int measure_slice(const mr_schedule *whole, size_t first, size_t end, mr_measures *measures,
+                         mr_error *err)
+{
+    mr_schedule part = slice(whole, first, end);
+    if (mr_measure(&part, measures, err) < 0)
+        return -1;
+    for (size_t i = 0; i < whole->run_count; i++) {
+        mr_measures run;
+        part = slice(&whole->runs[i], first, end);
+        if (mr_measure(&part, &run, err) < 0)
+            return -1;
+        mr_add_run(measures, &run);
+    }
+    return 0;
+}
+
+/* Measures the schedule's last `count` jobs. */
+static int measure_periods(const mr_schedule *schedule, size_t count, mr_contender contender,
                            scores *out, mr_error *err)
 {
+    size_t skipped = schedule->count - count;
     for (size_t period = 0; period <= PERIODS; period++) {
-        size_t first = period < PERIODS ? log->count * period / PERIODS : 0;
-        size_t end = period < PERIODS ? log->count * (period + 1) / PERIODS : log->count;
-        mr_schedule schedule = {"", log->jobs + first, starts + first, end - first,
-                                .cpus = log->cpus};
-        if (mr_measure(&schedule, &out->in[period][contender], err) < 0)
+        size_t first = period < PERIODS ? count * period / PERIODS : 0;
+        size_t end = period < PERIODS ? count * (period + 1) / PERIODS : count;
+        if (measure_slice(schedule, skipped + first, skipped + end, &out->in[period][contender],
+                          err) < 0)
             return -1;
     }
     return 0;
 }
 
-static int replay(const mr_tuning *tuning, const mr_job_log *log, const mr_config *config,
-                  mr_contender contender, scores *out, mr_error *err)
+/* One configuration on one part of the log. */
+typedef struct {
+    const mr_job_log *log;
+    const mr_config *config;
+    mr_contender contender;
+    bool is_trial;
+} replay_task;
+
+static int replay_on_pool(const mr_tuning *tuning, replay_task task, const mr_options *options,
+                          scores *out, mr_error *err)
 {
-    mr_options options = tuning->options;
-    if (contender != MR_BASE || log->count != tuning->log->count)
-        options.log = NULL;
+    const mr_job_log *log = task.log;
     mr_time *starts = NULL;
     if (MR_RESIZE(starts, log->count, err) < 0)
         return -1;
-    mr_rules *rules = mr_replay_rules(log, config, &options, err);
+    mr_rules *rules = task.config ? mr_replay_rules(log, task.config, options, err)
+                                  : mr_first_come_rules(log, err);
     bool done =
         rules && mr_simulate(log, 0, log->count, rules, &tuning->settings, starts, err) == 0;
-    int result = done ? measure_periods(log, starts, contender, out, err) : -1;
+    mr_schedule schedule = {"", log->jobs, starts, log->count, .cpus = log->cpus};
+    int result = done ? measure_periods(&schedule, log->count, task.contender, out, err) : -1;
     free(starts);
     return result;
+}
+
+/* Trials have a seed of their own, so that the luck which made one win is not repeated when it is
+ * measured. */
+static int replay_on_cluster(const mr_tuning *tuning, replay_task task, const mr_options *options,
+                             scores *out, mr_error *err)
+{
+    mr_job_log so_far = *tuning->log;
+    so_far.count = (size_t)(task.log->jobs - so_far.jobs) + task.log->count;
+    mr_cluster_replay replay = {.cluster_log = tuning->cluster_log,
+                                .log = &so_far,
+                                .config = task.config ? task.config : tuning->base,
+                                .is_first_come = !task.config,
+                                .options = *options,
+                                .seed = 2 * tuning->search.seed + task.is_trial,
+                                .run_count = task.is_trial ? 1 : tuning->runs};
+    mr_replay_settings settings = {.log = options->log, .log_data = options->log_data};
+    int result = mr_prepare_cluster_replay(&replay, err);
+    for (size_t run = 0; run < replay.run_count && result == 0; run++)
+        result = mr_run_cluster_replay(&replay, run, &settings, err) == 0 ? 0 : -1;
+    if (result == 0) {
+        mr_schedule typical = mr_typical_run(&replay, "");
+        result = measure_periods(&typical, task.log->count, task.contender, out, err);
+    }
+    mr_cluster_replay_clear(&replay);
+    return result;
+}
+
+static int replay(const mr_tuning *tuning, replay_task task, scores *out, mr_error *err)
+{
+    mr_options options = tuning->options;
+    if (task.contender != MR_BASE || task.log->count != tuning->log->count)
+        options.log = NULL;
+    return (tuning->cluster_log ? replay_on_cluster : replay_on_pool)(tuning, task, &options, out,
+                                                                      err);
 }
 
 static int replay_references(const mr_tuning *tuning, const mr_job_log *log, scores *out,
                              mr_error *err)
 {
-    if (replay(tuning, log, NULL, MR_FIRST_COME, out, err) < 0)
+    if (replay(tuning, (replay_task){log, NULL, MR_FIRST_COME, false}, out, err) < 0)
         return -1;
-    return replay(tuning, log, tuning->base, MR_BASE, out, err);
+    return replay(tuning, (replay_task){log, tuning->base, MR_BASE, false}, out, err);
 }
 
 /* ---- The cost of a trial -------------------------------------------------------------------- */
@@ -125,7 +196,9 @@ static mr_trial_cost try_point(const problem *task, const double *at, mr_error *
     mr_tunable values[MR_DIMENSIONS_MAX];
     scores found = task->references;
     mr_config *config = config_at(task->tuning, at, values, err);
-    bool done = config && replay(task->tuning, &task->fitted, config, MR_WINNER, &found, err) == 0;
+    bool done =
+        config && replay(task->tuning, (replay_task){&task->fitted, config, MR_WINNER, true},
+                         &found, err) == 0;
     mr_config_free(config);
     return done ? cost_of(task->tuning, &found, MR_WINNER) : (mr_trial_cost){INFINITY, INFINITY};
 }
@@ -154,15 +227,21 @@ static int choose(const problem *task, const mr_trial *trials, const mr_trial *c
 
     scores found = task->references;
     tuned->winner = config_at(tuning, chosen->at, tuned->values, err);
-    if (!tuned->winner || replay(tuning, &task->fitted, tuned->winner, MR_WINNER, &found, err) < 0)
+    if (!tuned->winner ||
+        replay(tuning, (replay_task){&task->fitted, tuned->winner, MR_WINNER, false}, &found, err) <
+            0)
         return -1;
     const mr_measures *whole = found.in[PERIODS];
-    mr_trial_cost winner = {chosen->result.excess,
+    mr_trial_cost winner = {cost_of(tuning, &found, MR_WINNER).excess,
                             mr_objective_value(&whole[MR_WINNER], tuning->goal)};
     mr_trial_cost base = {cost_of(tuning, &found, MR_BASE).excess,
                           mr_objective_value(&whole[MR_BASE], tuning->goal)};
-    if (mr_costs_less(winner, base))
+    bool is_sure =
+        winner.excess < base.excess || mr_sure_direction(&whole[MR_BASE], &whole[MR_WINNER],
+                                                         mr_objectives[tuning->goal].metric) < 0;
+    if (mr_costs_less(winner, base) && is_sure)
         return 0;
+    tuned->was_noise = mr_costs_less(winner, base);
     tuned->is_base = true;
     for (size_t i = 0; i < tuning->range_count; i++)
         tuned->values[i] = tuning->ranges[i].tunable;
@@ -201,11 +280,18 @@ int mr_tune(const mr_tuning *tuning, mr_tuned *tuned, mr_error *err)
         mr_job_log log = part_of(tuning, part);
         scores found;
         if (replay_references(tuning, &log, &found, err) < 0 ||
-            replay(tuning, &log, tuned->winner, MR_WINNER, &found, err) < 0)
+            replay(tuning, (replay_task){&log, tuned->winner, MR_WINNER, false}, &found, err) < 0)
             return -1;
         memcpy(tuned->measures[part], found.in[PERIODS], sizeof tuned->measures[part]);
     }
     return 0;
+}
+
+int mr_goal_direction(const mr_tuning *tuning, const mr_tuned *tuned, mr_log_part part)
+{
+    const mr_measures *measures = tuned->measures[part];
+    return mr_sure_direction(&measures[MR_BASE], &measures[MR_WINNER],
+                             mr_objectives[tuning->goal].metric);
 }
 
 bool mr_keeps_limit(const mr_tuning *tuning, const mr_tuned *tuned, size_t index, mr_log_part part)

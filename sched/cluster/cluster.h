@@ -32,7 +32,11 @@ typedef struct {
     size_t capacity;
 } mr_node_list;
 
-typedef enum { MR_PREEMPT_NONE, MR_PREEMPT_BY_PARTITION, MR_PREEMPT_BY_QOS } mr_preempt_type;
+typedef enum {
+    MR_PREEMPT_TYPE_NONE,
+    MR_PREEMPT_TYPE_PARTITION,
+    MR_PREEMPT_TYPE_QOS
+} mr_preempt_type;
 typedef enum { MR_PREEMPT_OFF, MR_PREEMPT_CANCEL, MR_PREEMPT_REQUEUE } mr_preempt_mode;
 
 /* What happens to a job of a partition or QOS when it is preempted. */

@@ -35,7 +35,8 @@ static verdict judge(const mr_sched *s, const mr_dependency *dependency, mr_caus
         return UNMET;
     if (dependency->kind != (has_failure ? MR_AFTER_OK : MR_AFTER_NOT_OK))
         return MET;
-    mr_cause_add_job(cause, dependency->first);
+    if (dependency->count)
+        mr_cause_add_job(cause, dependency->first);
     return UNSATISFIABLE;
 }
 

@@ -165,7 +165,7 @@ static void reorder(mr_sched *s)
         mr_queue_entry *entry = &queue->entries[i];
         const mr_sched_request *request = &s->states[entry->job].requests[entry->request];
         entry->sort_key = KEY_STEP * (int64_t)(request->reservation ? i : queue->count + i);
-        if (s->cluster->preempt_type == MR_PREEMPT_BY_QOS && request->class_info->qos)
+        if (s->cluster->preempt_type == MR_PREEMPT_TYPE_QOS && request->class_info->qos)
             advance_preemptor(s, entry, request->class_info->qos);
     }
     if (queue->count)
@@ -175,7 +175,7 @@ static void reorder(mr_sched *s)
 void mr_queue_refresh(mr_sched *s)
 {
     bool needs_reordering =
-        s->queue.with_reservation || s->cluster->preempt_type == MR_PREEMPT_BY_QOS;
+        s->queue.with_reservation || s->cluster->preempt_type == MR_PREEMPT_TYPE_QOS;
     if (!s->queue.is_stale)
         return;
     s->queue.is_stale = false;

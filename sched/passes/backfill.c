@@ -64,7 +64,7 @@ static void owe_plan(cycle *c, uint32_t job, const mr_sched_request *request)
 static bool fits_beside_plans(cycle *c, const mr_sched_request *request)
 {
     mr_sched *s = c->s;
-    if (s->cluster->preempt_type == MR_PREEMPT_NONE &&
+    if (s->cluster->preempt_type == MR_PREEMPT_TYPE_NONE &&
         request->demand.cpus > s->occupancy.free_cpus)
         return false;
     mr_find_unplanned_nodes(&c->planner, request, s->now);

@@ -24,7 +24,7 @@ bool mr_qos_preempts(const mr_sched_qos *qos, const mr_sched_qos *other)
 mr_preempt_terms mr_preempt_terms_of(const mr_sched *s, const mr_sched_request *request)
 {
     const mr_sched_qos *qos = request->class_info->qos;
-    if (s->cluster->preempt_type == MR_PREEMPT_BY_QOS)
+    if (s->cluster->preempt_type == MR_PREEMPT_TYPE_QOS)
         return qos ? qos->preemption : (mr_preempt_terms){0};
     return s->cluster->partitions[request->partition].preemption;
 }
@@ -36,14 +36,14 @@ bool mr_may_preempt(const mr_sched *s, const mr_sched_request *request, uint32_t
     mr_preempt_terms terms = mr_preempt_terms_of(s, other);
     if (terms.mode == MR_PREEMPT_OFF || s->now < state->outcome.start + terms.exempt_time)
         return false;
-    if (s->cluster->preempt_type == MR_PREEMPT_BY_QOS)
+    if (s->cluster->preempt_type == MR_PREEMPT_TYPE_QOS)
         return mr_qos_preempts(request->class_info->qos, other->class_info->qos);
     return s->partitions[other->partition].tier < s->partitions[request->partition].tier;
 }
 
 static size_t list_candidates(mr_sched *s, const mr_sched_request *request, mr_node_set usable)
 {
-    if (s->cluster->preempt_type == MR_PREEMPT_NONE ||
+    if (s->cluster->preempt_type == MR_PREEMPT_TYPE_NONE ||
         MR_RESERVE(s->victims, s->victim_capacity, s->running_count + 1, mr_sched_error(s)) < 0)
         return 0;
     size_t count = 0;
@@ -81,7 +81,7 @@ static int compare_victims(const void *left, const void *right)
 
 static int64_t rank_of(const mr_sched *s, const mr_sched_request *request)
 {
-    if (s->cluster->preempt_type == MR_PREEMPT_BY_PARTITION)
+    if (s->cluster->preempt_type == MR_PREEMPT_TYPE_PARTITION)
         return s->partitions[request->partition].tier;
     const mr_qos *qos = mr_rules_qos(mr_engine_rules(s->engine), request->class_info->qos->name);
     return qos ? qos->priority : 0;

@@ -8,7 +8,11 @@
 
 #include <moonrank/rules.h>
 
-#define MR_ASSOC_FORMAT   "format=Cluster,Account,User,Partition,Share,Priority,ParentName,ID"
+#define MR_ASSOC_FORMAT "format=Cluster,Account,User,Partition,Share,Priority,ParentName,ID"
+/* The further columns that the scheduler model reads. */
+#define MR_ASSOC_LIMITS                                                                            \
+    ",GrpJobs,GrpTRES,GrpTRESRunMins,GrpTRESMins,GrpWall,GrpJobsAccrue,MaxJobs,MaxJobsAccrue,"     \
+    "MaxTRES,MaxTRESPerNode,MaxTRESMins,MaxWall"
 #define MR_SACCTMGR_ASSOC "sacctmgr -P show assoc " MR_ASSOC_FORMAT
 
 /* The smallest unit that Slurm allocates to a job. */

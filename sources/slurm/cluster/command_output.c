@@ -107,7 +107,8 @@ static int fetch_rest(mr_slurm_outputs *outputs, const mr_cluster *cluster, cons
     const char *with_size = MR_SPRIO_FORMAT "|%j";
     const char *const *sprio = WORDS("sprio", "--local", "-o", with_size);
     const char *const *qos = WORDS("sacctmgr", "-P", "show", "qos");
-    const char *const *associations = WORDS("sacctmgr", "-P", "show", "assoc", MR_ASSOC_FORMAT);
+    const char *with_limits = MR_ASSOC_FORMAT MR_ASSOC_LIMITS;
+    const char *const *associations = WORDS("sacctmgr", "-P", "show", "assoc", with_limits);
     const char *const *shares = WORDS("sshare", "-a", "-l", "-P");
     command_batch batch = {0};
     add(&batch, MR_OUTPUT_JOBS, WORDS("squeue", "--local", "--all", "--sort=i", arrays))

@@ -76,9 +76,6 @@ static int index_job(linker *l, uint32_t index, mr_error *err)
 
 static int add(linker *l, mr_dependency_kind kind, job_range range, mr_time delay, mr_error *err)
 {
-    l->has_unknown |= !range.count;
-    if (!range.count)
-        return 0;
     if (MR_RESERVE(l->found, l->found_capacity, l->found_count + 1, err) < 0)
         return -1;
     l->found[l->found_count++] = (mr_dependency){kind, range.first, range.count, delay};
@@ -98,7 +95,8 @@ static int read_targets(linker *l, const char *at, mr_dependency_kind kind, int6
         job_range range = look_up(l, BY_ID, number, named);
         if (!range.count)
             range = look_up(l, named < 0 ? BY_RAW_ID : BY_ID, number, named < 0 ? 0 : -1);
-        if (add(l, kind, range, 60 * MR_MIN(minutes, UINT32_MAX), err) < 0)
+        l->has_unknown |= !range.count;
+        if (range.count && add(l, kind, range, 60 * MR_MIN(minutes, UINT32_MAX), err) < 0)
             return -1;
     }
     return 0;
@@ -108,6 +106,8 @@ static int read_item(linker *l, mr_item item, uint32_t index, mr_error *err)
 {
     const mr_job *job = &l->workload->jobs[index].job;
     mr_item name = {item.start, MR_MIN(strcspn(item.start, ":("), item.length)};
+    if (memmem(item.start, item.length, "(failed)", strlen("(failed)")))
+        return add(l, MR_AFTER_NOT_OK, (job_range){0}, 0, err);
     if (mr_item_is(name, "singleton")) {
         job_range before =
             look_up(l, BY_OWNER_AND_NAME, identity_of(job->user), identity_of(job->name));

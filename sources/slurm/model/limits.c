@@ -170,7 +170,8 @@ int mr_read_model_qos(mr_model_reader *reader, mr_input *input, mr_error *err)
 {
     static const char *const names[OWN_FIELDS] = {"Name",      "Preempt",           "PreemptMode",
                                                   "GraceTime", "PreemptExemptTime", "Flags"};
-    mr_slurm_reader table = {"sacctmgr -P show qos", names, OWN_FIELDS, 1, read_qos, reader};
+    mr_slurm_reader table = {"sacctmgr -P show qos", names, OWN_FIELDS, 1, read_qos,
+                             .data = reader};
     return read_table(input, table, mr_qos_limit_kinds, err);
 }
 
@@ -233,7 +234,12 @@ int mr_read_model_associations(mr_model_reader *reader, mr_input *input, mr_erro
         mr_note_omission(reader->model, !strstr(start, "GrpTRES"),
                          "any limits of associations (assoc.txt has no columns for them)", err) < 0)
         return -1;
-    mr_slurm_reader table = {MR_SACCTMGR_ASSOC, names, OWN_FIELDS, PARENT,
-                             read_association,  reader};
+    mr_slurm_reader table = {MR_SACCTMGR_ASSOC,
+                             names,
+                             OWN_FIELDS,
+                             PARENT,
+                             read_association,
+                             .data = reader,
+                             .free_text = "Account,ParentName,Par Name"};
     return read_table(input, table, mr_association_limit_kinds, err);
 }

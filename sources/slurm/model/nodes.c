@@ -77,7 +77,7 @@ int mr_read_model_partitions(mr_model_reader *reader, mr_input *input, mr_error 
                                MR_COUNT(partition_fields),
                                1,
                                read_partition,
-                               reader};
+                               .data = reader};
     return mr_read_slurm_pairs(input, &records, err);
 }
 
@@ -215,7 +215,12 @@ static int read_node(void *data, const mr_slurm_record *record, mr_error *err)
 
 int mr_read_model_nodes(mr_model_reader *reader, mr_input *input, mr_error *err)
 {
-    mr_slurm_reader records = {
-        "scontrol -o show node", node_fields, MR_COUNT(node_fields), SOCKETS, read_node, reader};
+    mr_slurm_reader records = {"scontrol -o show node",
+                               node_fields,
+                               MR_COUNT(node_fields),
+                               SOCKETS,
+                               read_node,
+                               .data = reader,
+                               .free_text = "Reason,Comment,Extra,InstanceId,InstanceType"};
     return mr_read_slurm_pairs(input, &records, err);
 }

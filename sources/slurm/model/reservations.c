@@ -58,7 +58,7 @@ int mr_read_model_reservations(mr_model_reader *reader, mr_input *input, mr_erro
     if (found <= 0 || strncmp(start, "No reservations", strlen("No reservations")) == 0)
         return found < 0 ? -1 : 0;
     mr_slurm_reader records = {
-        "scontrol -o show reservation", names, MR_COUNT(names), NODES, add_present, reader};
+        "scontrol -o show reservation", names, MR_COUNT(names), NODES, add_present, .data = reader};
     return mr_read_slurm_pairs(input, &records, err);
 }
 
@@ -79,7 +79,7 @@ int mr_read_model_past_reservations(mr_model_reader *reader, mr_input *input, mr
     static const char *const names[FIELD_COUNT] = {
         "Name", "TimeStart/Start", "TimeEnd/End", "Node Names/Nodes/NodeNames", "Flags", "Cluster"};
     mr_slurm_reader table = {
-        "sacctmgr -P show reservation", names, FIELD_COUNT, FLAGS, add_past, reader};
+        "sacctmgr -P show reservation", names, FIELD_COUNT, FLAGS, add_past, .data = reader};
     return mr_read_slurm_table(input, &table, err);
 }
 
@@ -103,6 +103,6 @@ int mr_read_model_outages(mr_model_reader *reader, mr_input *input, mr_error *er
     static const char *const names[FIELD_COUNT] = {
         "State", "TimeStart/Start", "TimeEnd/End", "NodeName/Node Name", "Flags", "Cluster"};
     mr_slurm_reader table = {
-        "sacctmgr -P show event", names, FIELD_COUNT, FLAGS, add_outage, reader};
+        "sacctmgr -P show event", names, FIELD_COUNT, FLAGS, add_outage, .data = reader};
     return mr_read_slurm_table(input, &table, err);
 }

@@ -134,9 +134,9 @@ static void read_plain_setting(mr_sched_cluster *cluster, const char *key, const
     else if (mr_same_word(key, "PreemptParameters") && strcasestr(value, "youngest_first"))
         cluster->parameters.preempt_youngest_first = true;
     else if (mr_same_word(key, "PreemptType"))
-        cluster->preempt_type = strstr(value, "partition_prio") ? MR_PREEMPT_BY_PARTITION
-                                : strstr(value, "qos")          ? MR_PREEMPT_BY_QOS
-                                                                : MR_PREEMPT_NONE;
+        cluster->preempt_type = strstr(value, "partition_prio") ? MR_PREEMPT_TYPE_PARTITION
+                                : strstr(value, "qos")          ? MR_PREEMPT_TYPE_QOS
+                                                                : MR_PREEMPT_TYPE_NONE;
 }
 
 static int read_setting(mr_model_reader *reader, const char *key, const char *value, mr_error *err)
