@@ -15,6 +15,14 @@
 
 enum { JOBS_MAX = 6000, START = 1700000000 };
 
+/* OVER_BUDGET is more jobs than a budget of a few milliseconds covers. ThreadSanitizer makes each
+ * job far slower, so it gets fewer of them, and fewer seeds. */
+#ifdef __SANITIZE_THREAD__
+enum { OVER_BUDGET = 600, SEEDS = 2 };
+#else
+enum { OVER_BUDGET = JOBS_MAX, SEEDS = 12 };
+#endif
+
 typedef struct {
     mr_job_summary summary;
     int64_t cpus;
@@ -337,15 +345,15 @@ static size_t count_scored(void)
 
 START_TEST(a_slow_policy_is_left_to_finish_alone)
 {
-    while (job_count < JOBS_MAX)
+    while (job_count < OVER_BUDGET)
         add_job(1);
     start("local calls = 0 return { score = function() calls = calls + 1\n"
           "for i = 1, 1500 do calls = calls + 1 end return 7 end }",
           "2ms");
     while (!count_scored())
         mr_plugin_update(plugin, ++now);
-    ck_assert_uint_lt(count_scored(), JOBS_MAX);
-    while (count_scored() < JOBS_MAX)
+    ck_assert_uint_lt(count_scored(), OVER_BUDGET);
+    while (count_scored() < OVER_BUDGET)
         mr_plugin_update(plugin, ++now);
     for (size_t i = 0; i < job_count; i++)
         ck_assert_int_eq(jobs[i].summary.value, 7);
@@ -391,8 +399,8 @@ END_TEST
 
 START_TEST(a_new_policy_is_not_accepted_on_part_of_the_queue)
 {
-    while (job_count < JOBS_MAX)
-        add_job(job_count < JOBS_MAX / 2 - 1 ? 1 : 2);
+    while (job_count < OVER_BUDGET)
+        add_job(job_count < OVER_BUDGET / 2 - 1 ? 1 : 2);
     start(BY_WAIT, "10s");
     check_update();
     mr_plugin_stop(plugin);
