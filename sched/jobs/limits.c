@@ -204,6 +204,18 @@ mr_breach mr_find_lasting_breach(const mr_sched *s, const mr_sched_request *requ
     return find_breach(s, request, NULL, false);
 }
 
+bool mr_is_at_job_limit(const mr_sched_request *request)
+{
+    const mr_job_class_info *info = request->class_info;
+    for (size_t i = 0; i < info->binding_count; i++) {
+        const mr_limit_binding *binding = &info->bindings[i];
+        if (binding->is_enforced && binding->limit->resource == MR_LIMIT_JOBS &&
+            binding->counter->amount >= binding->limit->most)
+            return true;
+    }
+    return false;
+}
+
 void mr_count_in_limits(const mr_sched *s, const mr_job_state *state, int sign)
 {
     const mr_sched_request *request = state->running_as;

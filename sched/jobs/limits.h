@@ -19,6 +19,8 @@ mr_breach mr_find_breach(const mr_sched *s, const mr_sched_request *request,
                          const mr_allocation *allocation);
 /* Finds a limit that the job would pass even if no other job were running. */
 mr_breach mr_find_lasting_breach(const mr_sched *s, const mr_sched_request *request);
+/* Whether a limit on the number of jobs is reached. Slurm tests those before it looks for nodes. */
+bool mr_is_at_job_limit(const mr_sched_request *request);
 int64_t mr_limit_in_use(const mr_sched *s, const mr_limit_binding *binding);
 
 /* Adds a running job to its limits' counters if `sign` is 1, and removes it if that is -1. */

@@ -121,7 +121,7 @@ static bool admit(cycle *c, uint32_t job, const mr_sched_request *request)
 {
     const mr_sched *s = c->s;
     if (is_over(c) || mr_is_partition_down(s, request) || mr_is_throttled(s, job) ||
-        mr_find_breach(s, request, NULL).binding || !count_in_groups(s, request->class_info))
+        mr_is_at_job_limit(request) || !count_in_groups(s, request->class_info))
         return false;
     c->tests_left--;
     return true;
@@ -155,6 +155,11 @@ static bool try_job(cycle *c, uint32_t job, const mr_queue_entry *entry)
     const mr_sched_request *request = &s->states[job].requests[entry->request];
     if (!admit(c, job, request))
         return false;
+    if (mr_find_breach(s, request, NULL).binding) {
+        if (c->planner.publishes)
+            mr_publish_unprotected(&c->planner, job, request);
+        return false;
+    }
     mr_attempt attempt = can_start_now(c, request)
                              ? mr_attempt_start(s, job, request, s->usable, MR_STARTED_BY_BACKFILL)
                              : MR_ATTEMPT_BUSY;

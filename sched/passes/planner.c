@@ -104,3 +104,12 @@ bool mr_plan_job(mr_planner *planner, uint32_t job, const mr_sched_request *requ
     s->partitions[request->partition].tried++;
     return mr_plans_add(planner->plans, plan.start, plan.end, s->chosen, mr_sched_error(s)) == 0;
 }
+
+void mr_publish_unprotected(const mr_planner *planner, uint32_t job,
+                            const mr_sched_request *request)
+{
+    mr_job_outcome *outcome = &planner->s->states[job].outcome;
+    mr_time start = find_start(planner, request);
+    if (start > planner->s->now)
+        outcome->planned_start = MR_MIN(outcome->planned_start, start);
+}

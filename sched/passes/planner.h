@@ -17,3 +17,7 @@ const mr_sched_reservation *mr_find_unplanned_nodes(const mr_planner *planner,
                                                     const mr_sched_request *request, mr_time start);
 /* Returns whether the job got a plan. */
 bool mr_plan_job(mr_planner *planner, uint32_t job, const mr_sched_request *request);
+/* Sets the `planned_start` of a job that is over a limit on resources, if it must also wait for
+ * nodes. Slurm shows that time, but makes no plan for it. */
+void mr_publish_unprotected(const mr_planner *planner, uint32_t job,
+                            const mr_sched_request *request);
