@@ -16,11 +16,11 @@
 enum { JOBS_MAX = 6000, START = 1700000000 };
 
 /* OVER_BUDGET is more jobs than a budget of a few milliseconds covers. ThreadSanitizer makes each
- * job far slower, so it gets fewer of them, and fewer seeds. */
+ * job far slower, so it gets fewer of them. */
 #ifdef __SANITIZE_THREAD__
-enum { OVER_BUDGET = 600, SEEDS = 2 };
+enum { OVER_BUDGET = 600 };
 #else
-enum { OVER_BUDGET = JOBS_MAX, SEEDS = 12 };
+enum { OVER_BUDGET = JOBS_MAX };
 #endif
 
 typedef struct {
@@ -468,11 +468,12 @@ END_TEST
 static bool directory_is_down;
 
 /* Replaces the C library's function, as a directory service that can fail. */
-int getpwuid_r(uid_t uid, struct passwd *entry, char *buffer, size_t size, struct passwd **found)
+int getpwuid_r(uid_t uid, struct passwd *resultbuf, char *buffer, size_t buflen,
+               struct passwd **result)
 {
-    snprintf(buffer, size, "ann");
-    *entry = (struct passwd){.pw_uid = uid, .pw_name = buffer};
-    *found = directory_is_down ? NULL : entry;
+    snprintf(buffer, buflen, "ann");
+    *resultbuf = (struct passwd){.pw_uid = uid, .pw_name = buffer};
+    *result = directory_is_down ? NULL : resultbuf;
     return directory_is_down ? EIO : 0;
 }
 
