@@ -366,6 +366,11 @@ components:
       properties:
         now: {type: integer}
         id: {type: string}
+        start: {$ref: "#/components/schemas/Start"}
+        slurm_start: {type: [integer, "null"]}
+        cause:
+          description: This and the two before it are absent if the latest forecast lacks the job.
+          $ref: "#/components/schemas/Cause"
         rows: {type: array, items: {$ref: "#/components/schemas/Place"}}
         versus:
           type: object
@@ -379,6 +384,138 @@ components:
             horizon: {type: integer, description: How far ahead those were looked for.}
             summary: {type: string}
             row: {$ref: "#/components/schemas/Place"}
+    Start:
+      type: [object, "null"]
+      description: Four real starts in five should fall from `early` to `late`. Null if there is none to give.
+      properties:
+        expected: {type: integer}
+        early: {type: integer}
+        late: {type: integer}
+    Cause:
+      type: object
+      description: What keeps a job waiting. Times in `text` are in the server's time zone.
+      properties:
+        code: {enum: [held, dependency, begin_time, array_throttle, never, limit, reservation, nodes_down, resources, priority]}
+        text: {type: string, description: One to three plain sentences.}
+        preempted: {type: boolean, description: The job has run and was preempted.}
+    ForecastBasis:
+      type: object
+      description: What the forecast rests on.
+      properties:
+        available: {type: boolean}
+        runs: {type: integer, description: Simulations behind it.}
+        history_jobs: {type: integer, description: Ended jobs from which run times were drawn.}
+        horizon: {type: [integer, "null"], description: "If the queue was too large to simulate to its end, the time reached."}
+        notes:
+          type: array
+          description: Sentences to show with it, such as why there is no forecast or that it rests on time limits.
+          items: {type: string}
+    JobStart:
+      type: object
+      properties:
+        id: {type: string, description: "As in `/api/v1/jobs`, or `new` for a job that is only tried."}
+        user: {type: string, description: Private.}
+        start: {$ref: "#/components/schemas/Start"}
+        slurm_start: {type: [integer, "null"], description: Slurm's own estimate.}
+        cause: {$ref: "#/components/schemas/Cause"}
+    Suggestion:
+      type: object
+      description: A change that made the job start sooner in the model.
+      properties:
+        try: {type: string, description: "The change, as `try` takes it."}
+        text: {type: string}
+        command: {type: string, description: The scontrol command that makes the change.}
+        start: {$ref: "#/components/schemas/Start"}
+    Starts:
+      type: object
+      description: The reply of `/api/v1/starts`.
+      properties:
+        now: {type: integer}
+        forecast: {$ref: "#/components/schemas/ForecastBasis"}
+        total: {type: integer, description: Jobs that pass the filters.}
+        jobs: {type: array, description: By expected start., items: {$ref: "#/components/schemas/JobStart"}}
+        try: {type: string, description: "Only with `try`. `jobs` then has the one job, as changed."}
+        unchanged:
+          description: Only with `try` and `id`. The job as it is.
+          $ref: "#/components/schemas/JobStart"
+        suggestions: {type: array, description: "Only with `suggest`, the best first.", items: {$ref: "#/components/schemas/Suggestion"}}
+    User:
+      type: object
+      description: The reply of `/api/v1/user`.
+      properties:
+        now: {type: integer}
+        forecast: {$ref: "#/components/schemas/ForecastBasis"}
+        user: {type: string}
+        running: {type: integer, description: Jobs and array tasks.}
+        total: {type: integer, description: Waiting jobs.}
+        jobs: {type: array, description: The first 1000 of them., items: {$ref: "#/components/schemas/JobStart"}}
+        limits:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string, description: "Slurm's, as in MaxTRESPerUser."}
+              owner: {type: string, description: "Who sets it, as in `QOS gpu` or `account physics`."}
+              scope: {enum: [user, account, group, run_minutes, job, node]}
+              resource: {enum: [jobs, cpus, memory, nodes, gpus, time]}
+              most: {type: integer, description: Memory is in MiB and time in seconds.}
+              in_use: {type: [integer, "null"], description: Null for a limit on each job or node.}
+              text: {type: string}
+        shares:
+          type: array
+          description: One for each of the user's associations. Empty if fair share has no weight.
+          items:
+            type: object
+            properties:
+              account: {type: string}
+              partition: {type: string, description: Empty unless the association is for one partition.}
+              factor: {type: number, description: "The fair-share factor, from 0 to 1."}
+              weight: {type: integer, description: The points that a factor of 1 gives.}
+              share: {type: number, description: "The user's part of the cluster, from 0 to 1."}
+              usage: {type: number, description: "The user's part of all recent usage, from 0 to 1."}
+              text: {type: string}
+              recovery:
+                type: object
+                description: The factor if the user submits nothing more and everyone else goes on as lately.
+                properties:
+                  times: {type: array, items: {type: integer}}
+                  factors: {type: array, items: {type: number}}
+                  text: {type: string}
+    Plan:
+      type: object
+      description: The reply of `/api/v1/plan`. Each series has a mean over the runs for each of `times`.
+      properties:
+        now: {type: integer}
+        forecast: {$ref: "#/components/schemas/ForecastBasis"}
+        times: {type: array, description: "Every 15 minutes for a day, or up to the horizon.", items: {type: integer}}
+        partitions:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              nodes: {type: integer}
+              cpus: {$ref: "#/components/schemas/PlannedUse"}
+              gpus: {$ref: "#/components/schemas/PlannedUse"}
+              reservations:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    name: {type: string, description: "Private, unless it is for maintenance."}
+                    kind: {enum: [maintenance, reservation, down]}
+                    start: {type: integer}
+                    end: {type: [integer, "null"]}
+                    nodes: {type: integer, description: "Of this partition, like the next two."}
+                    cpus: {type: integer}
+                    gpus: {type: integer}
+    PlannedUse:
+      type: object
+      description: Counts the jobs of this partition only, though other partitions may share its nodes.
+      properties:
+        total: {type: integer, description: What the partition has.}
+        running: {type: array, description: Held by jobs that are running now., items: {type: number}}
+        waiting: {type: array, description: Held by jobs that are waiting now., items: {type: number}}
     Steps:
       type: array
       description: Null where a policy failed or the request's 25 ms ran out.
