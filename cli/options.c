@@ -20,6 +20,8 @@ static const struct {
     [MR_OPT_FEED] = {"feed", "STATE.db", "take jobs over HTTP, and keep them in this file", 0},
     [MR_OPT_TOKEN_FILE] = {"token-file", "FILE",
                            "holds the token that the feed's clients must send", 0},
+    [MR_OPT_HISTORY_FILE] = {"history", "FILE.db",
+                             "the file in which `serve` records each job's past", 0},
     [MR_OPT_CONFIG] = {"config", "FILE", "the configuration, in YAML", 'c'},
     [MR_OPT_NOW] = {"now", "TIME",
                     "Unix time, ISO 8601, or +6h after the default: the\n"

@@ -17,6 +17,7 @@ typedef enum {
     MR_OPT_SLURM,
     MR_OPT_FEED,
     MR_OPT_TOKEN_FILE,
+    MR_OPT_HISTORY_FILE,
     MR_OPT_CONFIG,
     MR_OPT_NOW,
     MR_OPT_TOP,

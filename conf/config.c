@@ -1,6 +1,7 @@
 #include "conf/config_internal.h"
 
 static const mr_feed_config feed_defaults = {.align_clocks = true, .remember = 86400};
+static const mr_history_config history_defaults = {.retention = (mr_time)30 * 86400};
 static const mr_slurm_config slurm_defaults = {
     .timeout = 60, .write_rate = 200, .dead_band_percent = 1};
 
@@ -45,6 +46,8 @@ mr_config *mr_config_parse(const char *path, const char *text, const mr_file_rea
         mr_config_free(config);
         return NULL;
     }
+    config->history = history_defaults;
+    mr_record_store(mr_record_section(config->records.top, "history"), &config->history);
     config->feed = feed_defaults;
     mr_record_store(mr_record_section(config->records.top, "feed"), &config->feed);
     config->slurm = slurm_defaults;
@@ -83,6 +86,11 @@ const mr_document *mr_config_document(const mr_config *config)
 const mr_web_config *mr_config_web(const mr_config *config)
 {
     return &config->web;
+}
+
+const mr_history_config *mr_config_history(const mr_config *config)
+{
+    return config ? &config->history : &history_defaults;
 }
 
 const mr_feed_config *mr_config_feed(const mr_config *config)

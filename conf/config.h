@@ -21,6 +21,11 @@ typedef struct {
     mr_time remember;
 } mr_feed_config;
 
+/* The `history` section. */
+typedef struct {
+    mr_time retention;
+} mr_history_config;
+
 /* The `slurm` section. */
 typedef struct {
     mr_time timeout;       /* For Slurm's commands. */
@@ -43,8 +48,9 @@ void mr_config_free(mr_config *config);
 
 const char *mr_config_path(const mr_config *config);
 const mr_web_config *mr_config_web(const mr_config *config);
-/* These two return the defaults if `config` is NULL. */
+/* These return the defaults if `config` is NULL. */
 const mr_feed_config *mr_config_feed(const mr_config *config);
+const mr_history_config *mr_config_history(const mr_config *config);
 const mr_slurm_config *mr_config_slurm(const mr_config *config);
 /* Whether the file has nothing but blanks and comments. */
 bool mr_config_is_empty(const mr_config *config);

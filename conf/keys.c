@@ -182,6 +182,11 @@ static const mr_key feed_keys[] = {
     {0},
 };
 
+static const mr_key history_keys[] = {
+    {"retention", mr_conf_duration, INTO(mr_history_config, retention), NOT_NEGATIVE},
+    {0},
+};
+
 const mr_key mr_top_keys[] = {
     {"version", .parse = mr_conf_version},
     {"priority", SECTION(priority_keys)},
@@ -196,6 +201,7 @@ const mr_key mr_top_keys[] = {
     {"web", SECTION(web_keys)},
     {"slurm", SECTION(slurm_keys)},
     {"feed", SECTION(feed_keys)},
+    {"history", SECTION(history_keys)},
     {0},
 };
 

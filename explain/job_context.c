@@ -21,7 +21,9 @@ static int fail_without_rows(const mr_job *job, const char *id, const char *part
                              mr_error *err)
 {
     if (job->state == MR_RUNNING)
-        return mr_fail(err, MR_ESTATE, "job '%s' is running: only a waiting job has a priority",
+        return mr_fail(err, MR_ESTATE,
+                       "job '%s' is running: only a waiting job has a priority, but --history "
+                       "says how it started",
                        mr_excerpt(id).text);
     return mr_fail(err, MR_ENOENT, "job '%s' is not in partition '%s': it asks for '%s'",
                    mr_excerpt(id).text, mr_excerpt(mr_or_empty(partitions)).text,

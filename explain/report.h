@@ -2,6 +2,7 @@
  * so they serve a published copy as well. The layouts are in docs/commands.md. */
 #pragma once
 
+#include "explain/job_history.h"
 #include "explain/summary.h"
 #include "formats/io/json_writer.h"
 
@@ -20,7 +21,8 @@ typedef struct {
     const mr_job_context *other;    /* The row of another job, or NULL. */
     const mr_job_context *compared; /* The one of `contexts` that `other` is compared with. */
     mr_comparison comparison;
-    void *storage; /* Holds the explanations that the contexts point to. */
+    const mr_job_history *history; /* The job's past, or NULL. */
+    void *storage;                 /* Holds the explanations that the contexts point to. */
 } mr_job_report;
 
 /* "native" or "interpreted". */

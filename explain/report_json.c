@@ -8,21 +8,6 @@ static void write_count(mr_json_writer *json, const char *key, size_t count)
     mr_json_integer(json, key, (int64_t)count);
 }
 
-static void write_optional(mr_json_writer *json, const char *key, bool present, int64_t value)
-{
-    if (present)
-        mr_json_integer(json, key, value);
-    else
-        mr_json_null(json, key);
-}
-
-/* Writes the contents of the buffer `text` as a string, and frees the buffer. */
-static void write_buffer(mr_json_writer *json, const char *key, mr_buffer *text)
-{
-    mr_json_string(json, key, mr_buffer_text(text));
-    mr_buffer_finish_scratch(json->out, text);
-}
-
 void mr_json_pass(mr_json_writer *json, const char *key, const mr_pass_report *pass)
 {
     mr_json_begin_object(json, key);
@@ -80,8 +65,8 @@ static void write_number_fields(mr_json_writer *json, const mr_job *job)
 {
 #define WRITE_NUMBER(constant, member, unit, flags, ...)                                           \
     if ((flags)&MR_IN_RANKING)                                                                     \
-        write_optional(json, #member, job->member != MR_UNSET && job->member != MR_NEVER,          \
-                       job->member);
+        mr_json_optional(json, #member, job->member != MR_UNSET && job->member != MR_NEVER,        \
+                         job->member);
     MR_GIVEN_NUMBERS(WRITE_NUMBER)
 }
 
@@ -94,15 +79,15 @@ static void write_row_members(mr_json_writer *json, const mr_row *row, const mr_
     write_string_fields(json, job, 0, MR_TEXT_USER); /* The name follows, as in CSV. */
     mr_json_string(json, "state", mr_state_name(row->state));
     mr_json_string(json, "reason", mr_pending_reason(job));
-    write_optional(json, "rank", row->rank != 0, (int64_t)row->rank);
-    write_optional(json, "partition_rank", row->rank != 0, (int64_t)row->partition_rank);
+    mr_json_optional(json, "rank", row->rank != 0, (int64_t)row->rank);
+    mr_json_optional(json, "partition_rank", row->rank != 0, (int64_t)row->partition_rank);
     mr_json_integer(json, "tier", row->tier);
     mr_json_integer(json, "priority", row->priority);
     if (why->has_scheduler) {
-        write_optional(json, "slurm_priority", why->scheduler_rank != 0, why->scheduler_priority);
-        write_optional(json, "slurm_rank", why->scheduler_rank != 0, why->scheduler_rank);
+        mr_json_optional(json, "slurm_priority", why->scheduler_rank != 0, why->scheduler_priority);
+        mr_json_optional(json, "slurm_rank", why->scheduler_rank != 0, why->scheduler_rank);
     }
-    write_optional(json, "fixed_priority", job->fixed_priority != 0, job->fixed_priority);
+    mr_json_optional(json, "fixed_priority", job->fixed_priority != 0, job->fixed_priority);
     mr_json_integer(json, "wait", why->wait);
     mr_json_integer(json, "submit", job->submit);
     mr_json_boolean(json, "future", job->submit > why->now);
@@ -148,7 +133,7 @@ static void write_terms(mr_json_writer *json, const mr_explanation *why,
         mr_json_begin_object(json, NULL);
         mr_json_string(json, "name", term->name);
         mr_json_string(json, "kind", mr_term_kind_name(term->kind));
-        write_buffer(json, "input", &text);
+        mr_json_take_string(json, "input", &text);
         mr_json_number(json, "value", term->value);
         mr_json_number(json, "weight", term->weight);
         mr_json_number(json, "points", term->points);
@@ -169,10 +154,10 @@ static void write_context(mr_json_writer *json, const char *key, const mr_job_co
     mr_json_begin_object(json, key);
     write_row_members(json, &context->row, context->why);
     mr_time begin = mr_begin_time(context->why);
-    write_optional(json, "begin_time", begin != MR_NEVER, begin);
+    mr_json_optional(json, "begin_time", begin != MR_NEVER, begin);
     write_count(json, "ready_rows", context->ready_rows);
     write_count(json, "partition_ready_rows", context->partition_ready_rows);
-    write_buffer(json, "summary", &text);
+    mr_json_take_string(json, "summary", &text);
     write_terms(json, context->why, settings);
     mr_json_end_object(json);
 }
@@ -189,11 +174,12 @@ static void write_versus(mr_json_writer *json, const mr_job_report *report)
     mr_json_string(json, "partition", report->compared->row.partition);
     mr_json_string(json, "ahead", ahead->state == MR_READY ? ahead->id : NULL);
     mr_json_string(json, "decided_by", mr_decider_name(comparison->decider));
-    write_optional(json, "overtakes_at", comparison->overtakes_at != MR_NEVER,
-                   comparison->overtakes_at);
-    write_optional(json, "regains_at", comparison->regains_at != MR_NEVER, comparison->regains_at);
+    mr_json_optional(json, "overtakes_at", comparison->overtakes_at != MR_NEVER,
+                     comparison->overtakes_at);
+    mr_json_optional(json, "regains_at", comparison->regains_at != MR_NEVER,
+                     comparison->regains_at);
     mr_json_integer(json, "horizon", comparison->horizon);
-    write_buffer(json, "summary", &text);
+    mr_json_take_string(json, "summary", &text);
     write_context(json, "row", report->other, report->settings);
     mr_json_end_object(json);
 }
@@ -210,5 +196,7 @@ void mr_json_job_report(mr_buffer *out, const mr_job_report *report)
     mr_json_end_array(&json);
     if (report->other)
         write_versus(&json, report);
+    if (report->history)
+        mr_json_job_history(&json, "history", report->history, NULL);
     mr_json_end_object(&json);
 }

@@ -81,7 +81,7 @@ static void put_obstacle(mr_buffer *out, const mr_job_context *context)
         put_weakest_term(out, context);
 }
 
-static const char *ordinal_suffix(size_t number)
+const char *mr_ordinal_suffix(size_t number)
 {
     static const char *const suffixes[] = {"th", "st", "nd", "rd"};
     return number % 10 < 4 && number % 100 / 10 != 1 ? suffixes[number % 10] : "th";
@@ -89,7 +89,7 @@ static const char *ordinal_suffix(size_t number)
 
 static void put_ordinal(mr_buffer *out, size_t rank, size_t count)
 {
-    mr_put_format(out, "%zu%s of %zu", rank, ordinal_suffix(rank), count);
+    mr_put_format(out, "%zu%s of %zu", rank, mr_ordinal_suffix(rank), count);
 }
 
 static void put_rule_effects(mr_buffer *out, const mr_rule_effects *effects)
@@ -127,7 +127,7 @@ static void put_slurms_numbers(mr_buffer *out, const mr_job_context *context)
     if (why->scheduler_priority != context->row.priority)
         mr_put_format(out, ", not %" PRIu32 ",", context->row.priority);
     mr_put_format(out, " and is %" PRIu32 "%s in the queue.", why->scheduler_rank,
-                  ordinal_suffix(why->scheduler_rank));
+                  mr_ordinal_suffix(why->scheduler_rank));
 }
 
 static void put_not_ready(mr_buffer *out, const mr_explanation *why)

@@ -56,6 +56,8 @@ static inline bool mr_differs_from_slurm(const mr_row *row, const mr_explanation
            (why->scheduler_priority != row->priority || why->scheduler_rank != row->rank);
 }
 
+/* Returns the "nd" of 22nd. */
+const char *mr_ordinal_suffix(size_t number);
 /* Writes where the row stands, as in "9th of 40 in the queue and 2nd of 7 in partition gpu". */
 void mr_put_position(mr_buffer *out, const mr_job_context *context);
 /* Writes the row's position in a sentence, and what holds it back. */

@@ -4,6 +4,7 @@
 #include "formats/io/text.h"
 #include "formats/paje_trace.h"
 #include "serve/feed/feed.h"
+#include "serve/history_writer.h"
 #include "serve/source_reader.h"
 #include "serve/write_back.h"
 #include "util/os/clock.h"
@@ -17,8 +18,9 @@ typedef struct {
     mr_source *source; /* As last read. */
     mr_source_reader reader;
     mr_web *web;
-    mr_write_back *write_back; /* NULL if it is not in use, like `feed`. */
+    mr_write_back *write_back; /* NULL if it is not in use, like the next two. */
     mr_feed *feed;
+    mr_history_writer *history;
 
     uint64_t generation;
     uint64_t failed_reloads;
@@ -77,3 +79,5 @@ void mr_daemon_end_pass(mr_daemon *daemon, mr_timing began);
 mr_web_status mr_daemon_status(const mr_daemon *daemon);
 void mr_daemon_trace(mr_daemon *daemon);
 void mr_daemon_publish(mr_daemon *daemon);
+/* Has the history record what was last published. Does nothing if none is kept. */
+void mr_daemon_record(mr_daemon *daemon);

@@ -13,7 +13,7 @@
 
 #define SETTLING_SECONDS 0.2 /* A snapshot's files are saved one after another. */
 
-enum { SIGNALS, WATCH, READER, WRITE_BACK, WEB, WAITED_COUNT };
+enum { SIGNALS, WATCH, READER, WRITE_BACK, HISTORY, WEB, WAITED_COUNT };
 
 typedef struct {
     mr_daemon daemon;
@@ -27,6 +27,19 @@ static void block_signal(int signal, sigset_t *blocked)
 {
     sigaddset(blocked, signal);
     pthread_sigmask(SIG_BLOCK, blocked, NULL);
+}
+
+static int start_history(loop *l, mr_error *err)
+{
+    mr_daemon *daemon = &l->daemon;
+    if (!daemon->options->history_path)
+        return 0;
+    if (!(daemon->history = mr_history_writer_open(daemon->options->history_path, err)))
+        return -1;
+    l->waited[HISTORY].fd = daemon->history->task.done_fd;
+    daemon->web->info.job_history = &daemon->history->source;
+    mr_daemon_publish(daemon);
+    return 0;
 }
 
 static int start(loop *l, mr_error *err)
@@ -53,7 +66,8 @@ static int start(loop *l, mr_error *err)
     if (!(daemon->web =
               mr_web_start_with(daemon->engine, &web, &status, daemon->feed ? mr_feed_routes : NULL,
                                 daemon->feed, err)) ||
-        !(daemon->trace = mr_trace_open(options->trace_path, options->activity_path, err)))
+        !(daemon->trace = mr_trace_open(options->trace_path, options->activity_path, err)) ||
+        start_history(l, err) < 0)
         return -1;
     l->waited[READER].fd = daemon->reader.task.done_fd;
     l->waited[WEB].fd = mr_web_fd(daemon->web);
@@ -123,6 +137,19 @@ static void on_batch_sent(loop *l)
     mr_daemon_publish(&l->daemon);
 }
 
+static void on_recorded(loop *l)
+{
+    mr_history_writer *history = l->daemon.history;
+    if (mr_history_writer_end(history)) {
+        mr_daemon_log(&l->daemon, "%s",
+                      history->warning.code == MR_OK ? "history is being saved again"
+                                                     : history->warning.text);
+        mr_daemon_publish(&l->daemon);
+    } else if (history->is_behind) {
+        mr_daemon_record(&l->daemon);
+    }
+}
+
 /* A poll ends with a pass of its own, so the periodic pass waits for one that has just begun. */
 static void on_time(loop *l)
 {
@@ -164,6 +191,8 @@ static int run(loop *l, mr_error *err)
         }
         if (l->waited[WRITE_BACK].revents)
             on_batch_sent(l);
+        if (l->waited[HISTORY].revents)
+            on_recorded(l);
         if (l->waited[SIGNALS].revents)
             on_signals(l);
         if (l->waited[WATCH].revents) {
@@ -183,7 +212,9 @@ static int run(loop *l, mr_error *err)
 static int end(loop *l, mr_error *err)
 {
     mr_daemon *daemon = &l->daemon;
+    mr_history_writer_finish(daemon->history);
     mr_web_stop(daemon->web);
+    mr_history_writer_close(daemon->history);
     mr_daemon_trace(daemon);
     int result = mr_trace_close(daemon->trace, err);
     mr_daemon_close_feed(daemon);

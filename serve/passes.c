@@ -82,6 +82,8 @@ mr_web_status mr_daemon_status(const mr_daemon *daemon)
     status.warning = daemon->write_back ? text_of(&daemon->write_back->warning) : NULL;
     if (daemon->feed)
         status.warning = text_of(&daemon->feed_error);
+    if (daemon->history && !status.warning)
+        status.warning = text_of(&daemon->history->warning);
     status.write_back = daemon->write_back ? &daemon->write_back->status : NULL;
     status.wall_seconds = daemon->pass.wall;
     status.cpu_seconds = daemon->pass.cpu;
@@ -98,4 +100,12 @@ void mr_daemon_publish(mr_daemon *daemon)
     daemon->publishing_cpu = mr_timing_since(began).cpu;
     daemon->published_at = mr_monotonic_seconds();
     daemon->publication_due = INFINITY;
+    mr_daemon_record(daemon);
+}
+
+void mr_daemon_record(mr_daemon *daemon)
+{
+    if (daemon->history)
+        mr_history_writer_begin(daemon->history, &daemon->web->publisher,
+                                mr_config_history(daemon->config)->retention);
 }

@@ -12,6 +12,7 @@ typedef struct {
     const char *now; /* As --now gives it, and known to be well formed. */
     const char *trace_path;
     const char *activity_path;
+    const char *history_path;
     mr_options library;    /* Its log is the daemon's, and is called from several threads. */
     const char *feed_path; /* With it, the source is mr_empty_source. */
     const char *token_path;

@@ -184,11 +184,38 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/history:
     get:
-      summary: The counters since the server started
+      summary: The past of one job, or without `job` the counters since the server started
+      parameters:
+        - name: job
+          in: query
+          description: A job's id, also after it has ended. This needs `serve --history`.
+          schema: {type: string}
+        - name: vs
+          in: query
+          description: Another job, to learn why one of the two started first.
+          schema: {type: string}
       responses:
         "200":
-          description: A sample for each publication, at most 2,048; older ones are thinned.
-          content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}
+          description: >-
+            Without `job`, a sample for each publication, at most 2,048; older ones are thinned.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/History"
+                  - $ref: "#/components/schemas/JobHistory"
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/accuracy:
+    get:
+      summary: How well past forecasts came true
+      description: >-
+        Compares the first forecast of each of the last 1,000 jobs to start with its real start.
+        This needs `serve --history`.
+      responses:
+        "200":
+          description: Times are in seconds. A mean of no jobs is null.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Accuracy"}}}
+        default: {$ref: "#/components/responses/Refusal"}
   /api/v1/policies:
     get:
       summary: The site factors
@@ -567,6 +594,88 @@ components:
           items:
             type: object
             properties: {time: {type: number}, nsubmitted: {type: integer}, nready: {type: integer}}
+    Sample:
+      type: [object, "null"]
+      description: Where a job stood at one moment, in its best partition.
+      properties:
+        time: {type: integer}
+        state: {enum: [ready, blocked, held, running]}
+        cause: {type: [string, "null"], description: The code of the forecast's cause.}
+        reason: {type: [string, "null"], description: The scheduler's pending reason.}
+        rank: {type: [integer, "null"]}
+        partition_rank: {type: [integer, "null"]}
+        priority: {type: [integer, "null"]}
+        factors: {type: object, additionalProperties: {type: integer}, description: Points by name.}
+        start:
+          type: [object, "null"]
+          properties:
+            expected: {type: integer}
+            early: {type: [integer, "null"]}
+            late: {type: [integer, "null"]}
+        slurm_start: {type: [integer, "null"]}
+    PastJob:
+      type: object
+      properties:
+        id: {type: string}
+        name: {type: string}
+        user: {type: string}
+        account: {type: string}
+        partitions: {type: string}
+        qos: {type: string}
+        nodes: {type: integer}
+        cpus: {type: integer}
+        gpus: {type: integer}
+        time_limit: {type: [integer, "null"]}
+        submit: {type: integer}
+        state:
+          enum: [ready, blocked, held, running, ended, left]
+          description: A job that has `left` was last seen waiting.
+        started:
+          type: [object, "null"]
+          description: Its latest start. The last three fields are null unless the pass before saw it ready.
+          properties:
+            time: {type: integer}
+            partition: {type: string}
+            priority: {type: [integer, "null"]}
+            partition_rank: {type: [integer, "null"]}
+            passed: {type: [integer, "null"], description: Jobs ahead of it that were left waiting.}
+        left_at: {type: [integer, "null"], description: The first pass that no longer saw it.}
+        summary: {type: string}
+        yesterday: {$ref: "#/components/schemas/Sample"}
+        samples: {type: array, maxItems: 32, items: {$ref: "#/components/schemas/Sample"}}
+    JobHistory:
+      allOf:
+        - $ref: "#/components/schemas/PastJob"
+        - type: object
+          properties:
+            now: {type: integer, description: The last pass that was recorded.}
+            versus:
+              type: object
+              description: Only with `vs`.
+              properties:
+                decided_by:
+                  enum: [priority, backfill, at_once, partition, reservation, limit, not_ready,
+                         submitted_later, unknown, null]
+                first: {type: [string, "null"], description: The id of the job that started first.}
+                summary: {type: string}
+                job: {$ref: "#/components/schemas/PastJob"}
+    Accuracy:
+      type: object
+      properties:
+        jobs: {type: integer}
+        in_range: {type: [number, "null"], description: The fraction that started from `early` to `late`.}
+        mean_error: {type: [number, "null"]}
+        mean_wait: {type: [number, "null"], description: From the forecast to the start.}
+        slurm:
+          type: object
+          description: The jobs among them for which Slurm had an estimate.
+          properties:
+            jobs: {type: integer}
+            mean_error: {type: [number, "null"], description: Of Slurm's estimates.}
+            own_mean_error: {type: [number, "null"], description: Of the forecasts.}
+        waits:
+          type: array
+          items: {type: object, properties: {expected: {type: integer}, real: {type: integer}}}
     Policies:
       type: object
       properties:
@@ -627,6 +736,7 @@ components:
         now: {type: integer, description: The time that the last pass scored for.}
         pass_age: {type: integer, description: Seconds since it ran.}
         anonymized: {type: boolean}
+        has_history: {type: boolean, description: The server runs with `--history`.}
         queue_tree: {type: boolean, description: "Ranks follow a queue tree, and not priorities alone."}
         viewer: {type: [string, "null"], description: As a trusted proxy names them.}
         passes: {type: integer}

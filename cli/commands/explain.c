@@ -1,7 +1,10 @@
 #include "cli/commands/commands.h"
 #include "cli/output/explain_table.h"
+#include "cli/output/history_table.h"
 #include "cli/ranked_queue.h"
+#include "explain/array_id.h"
 #include "explain/job_context.h"
+#include "serve/history/reader.h"
 #include "sources/slurm/sprio_output.h"
 
 #include <math.h>
@@ -28,9 +31,52 @@ static void write_report(mr_terminal *terminal, mr_output_format format,
     } else {
         mr_buffer words = {0};
         mr_print_job_report(terminal, report);
+        if (report->history) {
+            mr_put_char(&terminal->out, '\n');
+            mr_print_history(terminal, report->history);
+        }
         mr_put(&words, "Scored");
         mr_print_footer(terminal, &queue->pass, &words);
     }
+}
+
+/* Answers from the history alone, for a job that no longer waits or when there is no source. */
+static mr_exit explain_past(const mr_arguments *arguments, mr_terminal *terminal)
+{
+    const char *path = arguments->values[MR_OPT_HISTORY_FILE],
+               *other = arguments->values[MR_OPT_VS];
+    mr_job_history job = {0}, versus = {0};
+    mr_error err;
+    bool failed = mr_history_read_job(path, arguments->operand, &job, &err) < 0 ||
+                  (other && mr_history_read_job(path, other, &versus, &err) < 0);
+    if (!failed && arguments->format == MR_AS_JSON)
+        mr_json_job_history(&(mr_json_writer){.out = &terminal->out, .line_depth = 2}, NULL, &job,
+                            other ? &versus : NULL);
+    else if (!failed)
+        mr_print_history_report(terminal, &job, other ? &versus : NULL);
+    mr_job_history_clear(&job);
+    mr_job_history_clear(&versus);
+    return failed ? mr_bad_input(&err) : MR_EXIT_DONE;
+}
+
+static bool is_waiting(const mr_queue_snapshot *queue, const char *id)
+{
+    uint32_t slot = mr_find_job_or_task(&queue->jobs, id);
+    return slot != MR_NONE && mr_is_pending(mr_jobs_state(&queue->jobs, slot));
+}
+
+/* A job that was just submitted has no history yet, or only that of an older job with its id. */
+static int add_history(const char *path, mr_job_report *report, mr_job_history *history,
+                       mr_error *err)
+{
+    const mr_job *job = report->contexts[0].why->job;
+    if (mr_history_read_job(path, job->id, history, err) < 0 && err->code != MR_ENOENT)
+        return -1;
+    if (history->sample_count && history->submit == job->submit)
+        report->history = history;
+    else
+        mr_say("%s has no record of job %s yet", path, job->id);
+    return 0;
 }
 
 static mr_exit explain(const mr_arguments *arguments, mr_terminal *terminal,
@@ -43,15 +89,26 @@ static mr_exit explain(const mr_arguments *arguments, mr_terminal *terminal,
     mr_job_query query = {.index = &index, .engine = queue->engine, .seconds = INFINITY};
     mr_job_report report = {0};
     mr_error err;
-    bool failed =
-        mr_queue_snapshot_take(&snapshot, queue->engine, &err) < 0 ||
+    const char *history_path = arguments->values[MR_OPT_HISTORY_FILE];
+    mr_job_history history = {0};
+    bool failed = mr_queue_snapshot_take(&snapshot, queue->engine, &err) < 0;
+    if (!failed && history_path &&
+        !(is_waiting(&snapshot, arguments->operand) &&
+          (!versus || is_waiting(&snapshot, versus)))) {
+        mr_queue_snapshot_clear(&snapshot);
+        return explain_past(arguments, terminal);
+    }
+    failed =
+        failed ||
         mr_find_positions(&snapshot, arguments->operand, partitions, &query.job, &err) < 0 ||
         (versus && mr_find_positions(&snapshot, versus, partitions, &query.versus, &err) < 0) ||
         mr_queue_index_build(&index, &snapshot, &err) < 0 ||
-        mr_job_report_fill(&report, &query, &err) < 0;
+        mr_job_report_fill(&report, &query, &err) < 0 ||
+        (history_path && add_history(history_path, &report, &history, &err) < 0);
     if (!failed)
         write_report(terminal, arguments->format, queue, &report);
     mr_job_report_clear(&report);
+    mr_job_history_clear(&history);
     mr_queue_index_clear(&index);
     mr_queue_snapshot_clear(&snapshot);
     return failed ? mr_bad_input(&err) : MR_EXIT_DONE;
@@ -59,7 +116,18 @@ static mr_exit explain(const mr_arguments *arguments, mr_terminal *terminal,
 
 static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
 {
-    return mr_with_queue(arguments, terminal, explain);
+    const char *const *values = arguments->values;
+    if (values[MR_OPT_HISTORY_FILE] && arguments->format != MR_AS_TABLE &&
+        arguments->format != MR_AS_JSON)
+        return mr_usage_error(arguments->command, "--history goes with --format table or json");
+    if (!values[MR_OPT_HISTORY_FILE] || values[MR_OPT_JOBS] || values[MR_OPT_SLURM_DIR] ||
+        values[MR_OPT_SLURM])
+        return mr_with_queue(arguments, terminal, explain);
+    if (values[MR_OPT_CONFIG] || values[MR_OPT_NOW] || values[MR_OPT_PARTITION])
+        return mr_usage_error(arguments->command,
+                              "-c, --now and --partition cannot change the past: drop them, or "
+                              "add a source");
+    return explain_past(arguments, terminal);
 }
 
 const mr_command mr_explain_command = {
@@ -68,10 +136,12 @@ const mr_command mr_explain_command = {
     .summary = "show why one job has its priority, or why another is ahead of it",
     .details = "Shows a waiting job's place in the queue, what holds it back, and each factor's\n"
                "input, value, weight, points and share. A Slurm job may be named as squeue prints\n"
-               "it, such as 4711_3 or 4711+1.",
+               "it, such as 4711_3 or 4711+1. With --history it also tells of the past, and of\n"
+               "jobs that have started. It then needs no source.",
     .operand = "a job id",
     .needs_operand = true,
-    .options = MR_TAKES_SOURCE | MR_TAKES(PARTITION) | MR_TAKES(VS) | MR_TAKES(FORMAT),
+    .options = MR_TAKES_SOURCE | MR_TAKES(PARTITION) | MR_TAKES(VS) | MR_TAKES(HISTORY_FILE) |
+               MR_TAKES(FORMAT),
     .examples = {{"Why is job 43 waiting?", "43 --slurm-dir snapshot -c site.yaml"},
                  {"Why is job 44 ahead of it, or behind, and for how long?",
                   "43 --vs 44 --slurm-dir snapshot -c site.yaml"},

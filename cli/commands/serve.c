@@ -52,6 +52,7 @@ static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
         .now = values[MR_OPT_NOW],
         .trace_path = values[MR_OPT_TRACE],
         .activity_path = values[MR_OPT_ACTIVITY],
+        .history_path = values[MR_OPT_HISTORY_FILE],
         .library = mr_library_options(arguments),
         .feed_path = values[MR_OPT_FEED],
         .token_path = values[MR_OPT_TOKEN_FILE],
@@ -76,7 +77,8 @@ const mr_command mr_serve_command = {
                "changes. SIGHUP reloads the configuration and its policies; if they are broken,\n"
                "the old ones stay. SIGTERM ends it.",
     .options = MR_TAKES_SOURCE | MR_TAKES(FEED) | MR_TAKES(TOKEN_FILE) | MR_TAKES(LISTEN) |
-               MR_TAKES(WRITE_BACK) | MR_TAKES(DRY_RUN) | MR_TAKES(TRACE) | MR_TAKES(ACTIVITY),
+               MR_TAKES(HISTORY_FILE) | MR_TAKES(WRITE_BACK) | MR_TAKES(DRY_RUN) | MR_TAKES(TRACE) |
+               MR_TAKES(ACTIVITY),
     .examples = {{"Show a Slurm snapshot under a new configuration, at http://127.0.0.1:8470/",
                   "--slurm-dir snapshot -c site.yaml"},
                  {"Follow a file that another program keeps writing, on any free port",

@@ -133,3 +133,17 @@ void mr_json_null(mr_json_writer *json, const char *key)
 {
     put_literal(json, key, "null");
 }
+
+void mr_json_optional(mr_json_writer *json, const char *key, bool present, int64_t value)
+{
+    if (present)
+        mr_json_integer(json, key, value);
+    else
+        mr_json_null(json, key);
+}
+
+void mr_json_take_string(mr_json_writer *json, const char *key, mr_buffer *text)
+{
+    mr_json_string(json, key, mr_buffer_text(text));
+    mr_buffer_finish_scratch(json->out, text);
+}

@@ -27,3 +27,7 @@ void mr_json_integer(mr_json_writer *json, const char *key, int64_t value);
 void mr_json_number(mr_json_writer *json, const char *key, double value); /* Not finite: null. */
 void mr_json_boolean(mr_json_writer *json, const char *key, bool value);
 void mr_json_null(mr_json_writer *json, const char *key);
+/* Writes `value` if it is present, and else null. */
+void mr_json_optional(mr_json_writer *json, const char *key, bool present, int64_t value);
+/* Writes the contents of the buffer `text` as a string, and frees the buffer. */
+void mr_json_take_string(mr_json_writer *json, const char *key, mr_buffer *text);

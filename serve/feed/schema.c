@@ -2,12 +2,10 @@
 #include "serve/feed/schema.h"
 
 #include "engine/jobs/fields.h"
+#include "serve/database.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #define APPLICATION_ID 0x6d726e6b /* "mrnk" */
@@ -43,12 +41,9 @@ static int pass_on_failure(const mr_store *store, mr_error *err)
 
 int mr_store_fail(mr_store *store, mr_error *err)
 {
-    int code = sqlite3_errcode(store->db), cause = sqlite3_system_errno(store->db);
-    if (code == SQLITE_NOMEM)
-        return mr_fail(err, MR_ENOMEM, "%s: out of memory", store->path);
-    bool has_cause = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause;
-    mr_set_error(&store->failure, MR_EIO, "%s: %s%s%s", store->path, sqlite3_errmsg(store->db),
-                 has_cause ? ": " : "", has_cause ? strerror(cause) : "");
+    if (sqlite3_errcode(store->db) == SQLITE_NOMEM)
+        return mr_database_fail(store->db, store->path, err);
+    mr_database_fail(store->db, store->path, &store->failure);
     return pass_on_failure(store, err);
 }
 
@@ -113,32 +108,7 @@ int mr_store_end(mr_store *store, int result, mr_error *err)
 
 static int query_integer(mr_store *store, const char *sql, int64_t *answer, mr_error *err)
 {
-    sqlite3_stmt *statement;
-    bool answered = sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) == SQLITE_OK &&
-                    sqlite3_step(statement) == SQLITE_ROW;
-    *answer = answered ? sqlite3_column_int64(statement, 0) : 0;
-    int result = answered ? 0 : mr_store_fail(store, err);
-    sqlite3_finalize(statement);
-    return result;
-}
-
-/* This only reads, so that another program's file stays unchanged. */
-static int read_version(mr_store *store, int64_t *version, mr_error *err)
-{
-    int64_t application, tables;
-    if (query_integer(store, "PRAGMA application_id", &application, err) < 0 ||
-        query_integer(store, "PRAGMA user_version", version, err) < 0 ||
-        query_integer(store, "SELECT count(*) FROM sqlite_schema", &tables, err) < 0)
-        return -1;
-    if (application != APPLICATION_ID && (application || tables || *version))
-        return mr_fail(err, MR_EINVAL, "%s is another program's database: name a new file",
-                       store->path);
-    if (*version < 0 || *version > (int64_t)MR_COUNT(migrations))
-        return mr_fail(err, MR_EINVAL,
-                       "%s has version %d, and this moonrank reads up to %zu: use the newer one "
-                       "that wrote it",
-                       store->path, (int)*version, MR_COUNT(migrations));
-    return 0;
+    return mr_database_query_integer(store->db, store->path, sql, answer, err);
 }
 
 /* Reading the jobs would not show damage to an index, or to those that have ended. */
@@ -190,35 +160,17 @@ static int migrate(mr_store *store, size_t version, mr_error *err)
     return result < 0 ? -1 : add_field_columns(store, err);
 }
 
-/* SQLite's own locks would let two daemons take turns. flock excludes them, but not readers. */
-static int lock(mr_store *store, mr_error *err)
-{
-    store->lock_fd = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (store->lock_fd >= 0 && flock(store->lock_fd, LOCK_EX | LOCK_NB) == 0)
-        return 0;
-    if (errno == EWOULDBLOCK)
-        return mr_fail(err, MR_EEXIST, "%s is in use by another moonrank: stop that one first",
-                       store->path);
-    return mr_fail(err, MR_EIO, "%s: %s", store->path, strerror(errno));
-}
-
 static int set_up(mr_store *store, mr_error *err)
 {
-    enum { BUSY_MILLISECONDS = 1000 };
-    if (lock(store, err) < 0)
+    const mr_database_format format = {APPLICATION_ID, MR_COUNT(migrations)};
+    if (mr_database_lock(store->path, &store->lock_fd, err) < 0 ||
+        mr_database_open(store->path, SQLITE_OPEN_READWRITE, &store->db, err) < 0)
         return -1;
-    /* SQLite would take ":memory:" and "file:..." for something other than a name. */
-    char *path = realpath(store->path, NULL);
-    int opened = sqlite3_open_v2(path ? path : "/", &store->db,
-                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-    free(path);
-    if (opened != SQLITE_OK)
-        return mr_store_fail(store, err);
-    sqlite3_busy_timeout(store->db, BUSY_MILLISECONDS);
     int64_t version;
     /* Even closing would write to a file that is rejected, if it has a log beside it. */
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    if (read_version(store, &version, err) < 0 || check_integrity(store, err) < 0)
+    if (mr_database_read_version(store->db, store->path, format, &version, err) < 0 ||
+        check_integrity(store, err) < 0)
         return -1;
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     if (execute(store, SETTINGS, err) < 0 || migrate(store, (size_t)version, err) < 0)

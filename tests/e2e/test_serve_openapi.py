@@ -55,7 +55,9 @@ OPERATIONS = {path: resolved(item["get"]) for path, item in DOCUMENT["paths"].it
 
 @pytest.fixture(name="daemon")
 def running_daemon(write):
-    with Daemon(*UNIVERSITY, "-c", write("c.yaml", CONFIG)) as daemon:
+    config = write("c.yaml", CONFIG)
+    with Daemon(*UNIVERSITY, "-c", config, "--history", config.with_name("h.db")) as daemon:
+        daemon.wait_until_idle()
         yield daemon
 
 
@@ -80,6 +82,7 @@ def test_each_documented_parameter_works_and_replies_are_as_described(daemon, pa
     needed = {p["name"]: examples[p["name"]] for p in parameters if p.get("required")}
     needed.update({"after": examples["after"]} if path.endswith("status") else {})
     check_reply(daemon, path, needed, 200)
+    needed.update({"job": examples["job"]} if path.endswith("history") else {})
     for parameter in parameters:
         name, schema = parameter["name"], parameter["schema"]
         limits = {key: schema[key] for key in ("default", "minimum", "maximum") if key in schema}

@@ -93,13 +93,27 @@ static void hide_private_fields(mr_job *job)
 }
 
 /* A pending reason of one word is a code. Slurm's longer reasons may name accounts. */
+static const char *public_reason(const char *reason)
+{
+    return strpbrk(mr_or_empty(reason), " _") ? MR_HIDDEN : reason;
+}
+
 static void hide_worded_reason(mr_job_copy *copy)
 {
     for (size_t i = 0; i < copy->job.extra_count; i++) {
         mr_pair *extra = &copy->extra[i];
-        if (strcmp(extra->name, MR_EXTRA_REASON) == 0 && strpbrk(mr_or_empty(extra->value), " _"))
-            extra->value = MR_HIDDEN;
+        if (strcmp(extra->name, MR_EXTRA_REASON) == 0)
+            extra->value = public_reason(extra->value);
     }
+}
+
+void mr_hide_history_from_viewer(const mr_request *request, mr_job_history *job)
+{
+    if (mr_may_see(request, job->user))
+        return;
+    job->name = job->user = job->account = MR_HIDDEN;
+    for (size_t i = 0; i < job->sample_count; i++)
+        job->samples[i].reason = public_reason(job->samples[i].reason);
 }
 
 void mr_hide_from_viewer(const void *request, mr_explained *explained)

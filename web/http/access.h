@@ -19,6 +19,8 @@ bool mr_may_see(const mr_request *request, const char *user);
 const char *mr_shown(const mr_request *request, const char *text);
 /* Replaces what the viewer of an mr_request may not see in a row's explanation. */
 void mr_hide_from_viewer(const void *request, mr_explained *explained);
+/* Does the same in a job's history. */
+void mr_hide_history_from_viewer(const mr_request *request, mr_job_history *job);
 /* Returns the report on the last pass, less what the viewer may not see. */
 mr_pass_report mr_pass_for_viewer(const mr_request *request,
                                   mr_factor_status factors[MR_FACTORS_MAX]);

@@ -13,8 +13,8 @@ void mr_route_request(mr_request *request, const char *method, const char *path)
 void mr_receive_body(mr_request *request, const char *bytes, size_t length);
 
 mr_handler mr_serve_page, mr_serve_jobs, mr_serve_job, mr_serve_forecast, mr_serve_histogram,
-    mr_serve_history, mr_serve_policies, mr_serve_curve, mr_serve_status, mr_serve_health,
-    mr_serve_metrics;
+    mr_serve_history, mr_serve_counter_history, mr_serve_accuracy, mr_serve_policies,
+    mr_serve_curve, mr_serve_status, mr_serve_health, mr_serve_metrics;
 
 /* The files of web/page, and openapi.yaml. Ends with NULLs. */
 extern const mr_pair mr_page_files[];

@@ -25,14 +25,6 @@ static void write_steps(mr_json_writer *json, const char *key, mr_time from, mr_
     mr_json_end_array(json);
 }
 
-static void write_if(mr_json_writer *json, bool known, int64_t value)
-{
-    if (known)
-        mr_json_integer(json, NULL, value);
-    else
-        mr_json_null(json, NULL);
-}
-
 static void write_priorities(mr_json_writer *json, const mr_request *request, uint32_t position,
                              mr_time horizon)
 {
@@ -49,7 +41,7 @@ static void write_priorities(mr_json_writer *json, const mr_request *request, ui
             mr_monotonic_seconds() < deadline
                 ? mr_forecast(request->engine, row.id, row.partition, when, NULL)
                 : NULL;
-        write_if(json, then != NULL, then ? then->priority : 0);
+        mr_json_optional(json, NULL, then != NULL, then ? then->priority : 0);
     }
     mr_json_end_array(json);
     mr_json_end_object(json);
@@ -123,7 +115,7 @@ static void write_points(mr_json_writer *json, const mr_request *request, size_t
         job.submit = job.eligible = now - horizon * step / STEPS;
         bool known = job.submit >= 0 && mr_monotonic_seconds() < deadline &&
                      mr_try_job(request->engine, index, &job, now, &points, NULL) == 0;
-        write_if(json, known, points);
+        mr_json_optional(json, NULL, known, points);
     }
     mr_json_end_array(json);
 }

@@ -115,6 +115,7 @@ static void write_status(mr_request *request)
     mr_json_number(&json, "pass_age", floor(mr_monotonic_seconds() - snapshot->info.pass_at));
     mr_json_boolean(&json, "anonymized", mr_is_anonymized(request));
     mr_json_boolean(&json, "queue_tree", snapshot->queue.has_queue_tree);
+    mr_json_boolean(&json, "has_history", snapshot->info.job_history != NULL);
     mr_json_string(&json, "viewer", request->viewer);
     write_counters(&json, snapshot);
     write_settings(&json, &snapshot->queue.settings);
@@ -154,7 +155,7 @@ mr_route_result mr_serve_health(mr_request *request, mr_error *err)
 }
 
 /* Times are counted back from the present, so they rise even if the clock was set back. */
-mr_route_result mr_serve_history(mr_request *request, mr_error *err)
+mr_route_result mr_serve_counter_history(mr_request *request, mr_error *err)
 {
     (void)err;
     const mr_counter_history *history = &request->snapshot->info.history;

@@ -2,11 +2,19 @@
  * policies and the daemon's status. It does not change while any thread holds a reference. */
 #pragma once
 
+#include "explain/forecast_accuracy.h"
 #include "explain/queue_index.h"
 #include "explain/report.h"
 #include "web/snapshot/counters.h"
 
 #include <moonrank/web.h>
+
+/* How the routes read the history file. Any thread may call the functions. */
+typedef struct {
+    const char *path;
+    int (*read_job)(const char *path, const char *id, mr_job_history *job, mr_error *err);
+    int (*read_outcomes)(const char *path, mr_forecast_outcomes *outcomes, mr_error *err);
+} mr_history_source;
 
 /* What a snapshot shows besides the engine. */
 typedef struct {
@@ -16,6 +24,7 @@ typedef struct {
     int64_t instance;  /* When the server started, in microseconds of Unix time. */
     double pass_at;    /* On the monotonic clock. */
     mr_counter_history history;
+    const mr_history_source *job_history; /* NULL if none is kept. */
 } mr_web_info;
 
 typedef struct mr_web_snapshot {
