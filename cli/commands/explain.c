@@ -135,9 +135,9 @@ const mr_command mr_explain_command = {
     .synopsis = "ID (--jobs FILE | --slurm-dir DIR | --slurm) [OPTIONS]",
     .summary = "show why one job has its priority, or why another is ahead of it",
     .details = "Shows a waiting job's place in the queue, what holds it back, and each factor's\n"
-               "input, value, weight, points and share. A Slurm job may be named as squeue prints\n"
-               "it, such as 4711_3 or 4711+1. With --history it also tells of the past, and of\n"
-               "jobs that have started. It then needs no source.",
+               "input, value, weight, points and share. A Slurm job may be named as squeue\n"
+               "prints it, such as 4711_3 or 4711+1. With --history it also tells of the past,\n"
+               "and of jobs that have started. It then needs no source.",
     .operand = "a job id",
     .needs_operand = true,
     .options = MR_TAKES_SOURCE | MR_TAKES(PARTITION) | MR_TAKES(VS) | MR_TAKES(HISTORY_FILE) |
