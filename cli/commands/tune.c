@@ -11,7 +11,7 @@
 
 enum { USUAL_TRIALS = 1000, USUAL_CLUSTER_TRIALS = 100, TRIALS_MAX = 100000, SUGGESTED_RANGES = 6 };
 
-_Static_assert(MR_REPEATS_MAX <= MR_DIMENSIONS_MAX, "every --vary fits");
+_Static_assert(MR_REPEATS_MAX <= MR_TUNED_VALUES_MAX, "every --vary fits");
 _Static_assert(MR_REPEATS_MAX <= MR_LIMITS_MAX, "every --limit fits");
 
 /* ---- Options -------------------------------------------------------------------------------- */

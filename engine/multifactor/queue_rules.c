@@ -77,9 +77,9 @@ int mr_rules_set_queue(mr_rules *rules, const mr_queue *queue, mr_error *err)
     return 0;
 }
 
-const mr_queue_entry *mr_rules_queue_entry(const mr_rules *rules, const char *name, size_t length)
+const mr_queue_rule *mr_rules_queue_entry(const mr_rules *rules, const char *name, size_t length)
 {
-    static const mr_queue_entry none;
+    static const mr_queue_rule none;
     uint32_t symbol = mr_symbols_find_bytes(&rules->queue_names, name, length);
     return symbol && symbol != MR_NONE ? &rules->queues[symbol] : &none;
 }

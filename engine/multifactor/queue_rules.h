@@ -26,10 +26,10 @@ bool mr_rules_have_queues(const mr_rules *rules);
 typedef struct {
     mr_queue given;    /* Its name is NULL if only queues below it are configured. */
     const char *child; /* The name of some configured queue below it, or NULL. */
-} mr_queue_entry;
+} mr_queue_rule;
 
 /* Never returns NULL: a queue that is not configured has an entry of zeros. */
-const mr_queue_entry *mr_rules_queue_entry(const mr_rules *rules, const char *name, size_t length);
+const mr_queue_rule *mr_rules_queue_entry(const mr_rules *rules, const char *name, size_t length);
 
 /* Returns what a queue shows its parent when the highest priority within it is `priority`. */
 static inline int64_t mr_queue_shows(int64_t offset, bool fence, int64_t priority)

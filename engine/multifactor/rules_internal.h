@@ -33,7 +33,7 @@ struct mr_rules {
     size_t qos_capacity;
 
     mr_symbols queue_names; /* Those of the configured queues, and of their ancestors. */
-    mr_queue_entry *queues;
+    mr_queue_rule *queues;
     size_t queue_capacity;
     bool has_queues;
 

@@ -12,7 +12,7 @@ typedef struct {
     uint32_t node;       /* In the take index; MR_NONE while it has no job in or below it. */
     uint32_t jobs;       /* In any state, like the next. */
     uint32_t jobs_below; /* In its descendants. */
-    const mr_queue_entry *rule;
+    const mr_queue_rule *rule;
 } mr_tree_queue;
 
 typedef struct {

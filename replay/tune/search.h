@@ -5,7 +5,7 @@
 
 #include "util/error.h"
 
-#define MR_DIMENSIONS_MAX 32
+#define MR_TUNED_VALUES_MAX 32
 
 /* `excess` is how far limits are exceeded, and outweighs any `cost`. Both are infinite for a trial
  * that failed. */
@@ -15,7 +15,7 @@ typedef struct {
 } mr_trial_cost;
 
 typedef struct {
-    double at[MR_DIMENSIONS_MAX];
+    double at[MR_TUNED_VALUES_MAX];
     mr_trial_cost result;
     size_t number; /* In the order in which they were drawn. */
 } mr_trial;

@@ -193,7 +193,7 @@ static mr_config *config_at(const mr_tuning *tuning, const double *at, mr_tunabl
 
 static mr_trial_cost try_point(const problem *task, const double *at, mr_error *err)
 {
-    mr_tunable values[MR_DIMENSIONS_MAX];
+    mr_tunable values[MR_TUNED_VALUES_MAX];
     scores found = task->references;
     mr_config *config = config_at(task->tuning, at, values, err);
     bool done =

@@ -15,7 +15,7 @@ typedef struct {
     mr_replay_settings settings;
     const mr_cluster_log *cluster_log; /* NULL for the pool of CPUs. */
     size_t runs; /* On the cluster, of each configuration that is reported. A trial has one. */
-    mr_tune_range ranges[MR_DIMENSIONS_MAX];
+    mr_tune_range ranges[MR_TUNED_VALUES_MAX];
     size_t range_count;
     mr_objective goal;
     mr_tune_limit limits[MR_LIMITS_MAX];
@@ -32,7 +32,7 @@ typedef struct {
     mr_config *winner; /* The caller frees it, even after a failure. */
     bool is_base;      /* No trial did better, so the winner is the base as it was. */
     bool was_noise;    /* The best trial did better, but only within the noise between runs. */
-    mr_tunable values[MR_DIMENSIONS_MAX]; /* The winner's, by range. */
+    mr_tunable values[MR_TUNED_VALUES_MAX]; /* The winner's, by range. */
     mr_measures measures[MR_LOG_PART_COUNT][MR_CONTENDER_COUNT];
     size_t failed_trials;
     mr_error failure; /* Of the first of those. */

@@ -11,7 +11,7 @@
 
 /* Puts a stored job into the engine. The engine also remembers whether a held job was blocked, and
  * where a running one runs, so those steps are repeated. */
-static int restore_in_engine(mr_engine *engine, const mr_job *job, const mr_job_record *record,
+static int restore_in_engine(mr_engine *engine, const mr_job *job, const mr_feed_record *record,
                              mr_time now, mr_error *err)
 {
     mr_job before = *job;
@@ -29,7 +29,7 @@ typedef struct {
     mr_time now;
 } restore_context;
 
-static int restore_job(void *data, const mr_job *job, const mr_job_record *record, mr_error *err)
+static int restore_job(void *data, const mr_job *job, const mr_feed_record *record, mr_error *err)
 {
     const restore_context *to = data;
     return restore_in_engine(to->engine, job, record, to->now, err);
@@ -74,8 +74,8 @@ int mr_batch_begin(mr_job_batch *batch, mr_error *err)
 static int store_new(const mr_job_batch *batch, const mr_job *job, int64_t digest, mr_error *err)
 {
     mr_store *store = batch->queue->store;
-    const mr_job_record record = {.digest = digest,
-                                  .run = job->state == MR_RUNNING ? mr_new_run() : 0};
+    const mr_feed_record record = {.digest = digest,
+                                   .run = job->state == MR_RUNNING ? mr_new_run() : 0};
     if (batch->presumes_new)
         return mr_store_add(store, job, &record, err) < 0 ? -1 : 1;
     mr_stored_job known;
@@ -121,7 +121,7 @@ int mr_batch_end(mr_job_batch *batch, int result, mr_error *err)
 
 /* Saves a job that is in the engine. A task is new to the store; any other job keeps its digest. */
 static int save_taken(const mr_durable_queue *queue, const char *id, bool is_task,
-                      mr_job_record record, mr_error *err)
+                      mr_feed_record record, mr_error *err)
 {
     mr_stored_job known = {0};
     if (!is_task && mr_store_find(queue->store, id, &known, err) < 0)
@@ -135,14 +135,14 @@ static int save_taken(const mr_durable_queue *queue, const char *id, bool is_tas
 static int save_take(const mr_durable_queue *queue, const mr_durable_take *take, const mr_row *row,
                      const char *array, mr_time now, mr_error *err)
 {
-    const mr_job_record record = {.run = mr_new_run(),
-                                  .ran_in = row->partition,
-                                  .take_key = take->key,
-                                  .lease = take->lease,
-                                  .due = take->lease ? now + take->lease : 0};
+    const mr_feed_record record = {.run = mr_new_run(),
+                                   .ran_in = row->partition,
+                                   .take_key = take->key,
+                                   .lease = take->lease,
+                                   .due = take->lease ? now + take->lease : 0};
     /* The same take may go on to start the array's last task, and then saves the array again. */
     if (save_taken(queue, row->id, array != NULL, record, err) < 0 ||
-        (array && save_taken(queue, array, false, (mr_job_record){0}, err) < 0))
+        (array && save_taken(queue, array, false, (mr_feed_record){0}, err) < 0))
         return -1;
     return save_usage(queue, mr_job_association(queue->engine, row->id), now, err);
 }
@@ -203,7 +203,7 @@ static int block(mr_engine *engine, const char *id, mr_time now, mr_error *err)
 
 /* Replaces a job's fields. A running job is then entered again, or the engine would charge it as if
  * it ran in its first partition. */
-static int replace_fields(mr_engine *engine, const mr_job *job, mr_job_record *record, mr_time now,
+static int replace_fields(mr_engine *engine, const mr_job *job, mr_feed_record *record, mr_time now,
                           mr_error *err)
 {
     if (mr_change(engine, job, now, err) < 0)
@@ -218,7 +218,7 @@ static int replace_fields(mr_engine *engine, const mr_job *job, mr_job_record *r
 }
 
 /* Starts a job where it stands best, and records that partition. `texts` holds the name. */
-static int start(mr_engine *engine, const mr_job_change *change, mr_job_record *record,
+static int start(mr_engine *engine, const mr_job_change *change, mr_feed_record *record,
                  mr_symbols *texts, mr_time now, mr_error *err)
 {
     const mr_explanation *best = mr_explain(engine, change->id, NULL, NULL);
@@ -231,7 +231,7 @@ static int start(mr_engine *engine, const mr_job_change *change, mr_job_record *
 
 /* Changes the job in the engine, and its record with it. */
 static int act(mr_engine *engine, const mr_job_change *change, const previous_job *was,
-               mr_job_record *record, mr_symbols *texts, mr_time now, mr_error *err)
+               mr_feed_record *record, mr_symbols *texts, mr_time now, mr_error *err)
 {
     static int (*const calls[])(mr_engine *, const char *, mr_time, mr_error *) = {
         [MR_DO_HOLD] = mr_hold,           [MR_DO_RELEASE] = mr_release, [MR_DO_BLOCK] = block,
@@ -250,7 +250,7 @@ static int act(mr_engine *engine, const mr_job_change *change, const previous_jo
 }
 
 static int save(const mr_durable_queue *queue, const mr_job_change *change, const previous_job *was,
-                mr_job_record record, mr_time now, mr_error *err)
+                mr_feed_record record, mr_time now, mr_error *err)
 {
     const mr_job *job = mr_get_job(queue->engine, change->id);
     if (was->state == MR_RUNNING && save_usage(queue, was->association, now, err) < 0)
@@ -294,7 +294,7 @@ static int check_change(const mr_job_change *change, const mr_stored_job *known,
 
 /* Makes the change within a transaction and a checkpoint, and ends both. */
 static int change_both(const mr_durable_queue *queue, const mr_job_change *change,
-                       const previous_job *was, mr_job_record record, mr_time now, mr_error *err)
+                       const previous_job *was, mr_feed_record record, mr_time now, mr_error *err)
 {
     mr_symbols texts = {0};
     int result = act(queue->engine, change, was, &record, &texts, now, err);

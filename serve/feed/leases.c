@@ -17,7 +17,7 @@ int mr_parse_period(const char *name, const char *text, mr_time *seconds, mr_err
     return 0;
 }
 
-static int renew(mr_job_record *record, const mr_job_change *change, mr_time now, mr_error *err)
+static int renew(mr_feed_record *record, const mr_job_change *change, mr_time now, mr_error *err)
 {
     if (!change->lease && !record->lease)
         return mr_fail(err, MR_ESTATE, "job '%s' has no lease to renew: give 'lease' to begin one",
@@ -27,7 +27,7 @@ static int renew(mr_job_record *record, const mr_job_change *change, mr_time now
     return 0;
 }
 
-int mr_update_due(mr_job_record *record, const mr_job_change *change, mr_state state, mr_time now,
+int mr_update_due(mr_feed_record *record, const mr_job_change *change, mr_state state, mr_time now,
                   mr_error *err)
 {
     if (change->action == MR_DO_HEARTBEAT)

@@ -11,7 +11,7 @@ int mr_parse_period(const char *name, const char *text, mr_time *seconds, mr_err
 
 /* Sets the lease and the due time that `record` has after the change. `state` is the job's state
  * before it. Fails for a heartbeat that has no lease to renew. */
-int mr_update_due(mr_job_record *record, const mr_job_change *change, mr_state state, mr_time now,
+int mr_update_due(mr_feed_record *record, const mr_job_change *change, mr_state state, mr_time now,
                   mr_error *err);
 /* Requeues a running job with the change's `delay` and `keeps_seniority`. */
 int mr_requeue_with_options(mr_engine *engine, const mr_job_change *change, mr_time now,

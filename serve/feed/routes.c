@@ -53,7 +53,7 @@ static void write_time(mr_json_writer *json, const char *key, mr_time time)
 }
 
 /* The run is written as a string, since many clients would round so large a number. */
-static void write_job_members(mr_json_writer *json, const mr_job *job, const mr_job_record *record)
+static void write_job_members(mr_json_writer *json, const mr_job *job, const mr_feed_record *record)
 {
     for (const mr_field *field = mr_fields; field->name; field++) {
         if (field->flags & MR_IN_FILES)
@@ -180,7 +180,7 @@ static mr_route_result change_or_cancel(mr_request *request, mr_error *err)
     return mr_feed_outcome(request, result, err);
 }
 
-static int write_running(void *json, const mr_job *job, const mr_job_record *record, mr_error *err)
+static int write_running(void *json, const mr_job *job, const mr_feed_record *record, mr_error *err)
 {
     (void)err;
     mr_json_begin_object(json, NULL);

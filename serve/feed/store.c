@@ -141,7 +141,7 @@ static void bind_fields(row *to, const mr_job *job)
     MR_GIVEN_TEXTS(BIND_TEXT)
 }
 
-static int bind_job(row *to, const mr_job *job, const mr_job_record *record, mr_error *err)
+static int bind_job(row *to, const mr_job *job, const mr_feed_record *record, mr_error *err)
 {
     bind_copy(to, ID, job->id);
     bind_text(to->statement, to->first + STATE, mr_state_name(job->state));
@@ -180,7 +180,7 @@ int mr_store_flush(mr_store *store, int result, mr_error *err)
     return sqlite3_changes(store->db) == count ? 0 : mr_fail(err, MR_EEXIST, "an id is taken");
 }
 
-int mr_store_add(mr_store *store, const mr_job *job, const mr_job_record *record, mr_error *err)
+int mr_store_add(mr_store *store, const mr_job *job, const mr_feed_record *record, mr_error *err)
 {
     row to = {store->statements[MR_SQL_ADD], store->unwritten++ * COLUMN_COUNT, &store->bound,
               false};
@@ -188,7 +188,7 @@ int mr_store_add(mr_store *store, const mr_job *job, const mr_job_record *record
     return store->unwritten == ADDED_AT_ONCE ? mr_store_flush(store, result, err) : result;
 }
 
-int mr_store_put(mr_store *store, const mr_job *job, const mr_job_record *record, mr_error *err)
+int mr_store_put(mr_store *store, const mr_job *job, const mr_feed_record *record, mr_error *err)
 {
     if (record->due)
         store->next_due = MR_MIN(store->next_due, record->due);
@@ -227,15 +227,15 @@ int mr_store_put_usage(mr_store *store, const mr_usage *usage, mr_error *err)
     return finish(statement, step(store, statement, err));
 }
 
-static mr_job_record record_at(sqlite3_stmt *statement)
+static mr_feed_record record_at(sqlite3_stmt *statement)
 {
-    return (mr_job_record){sqlite3_column_int64(statement, DIGEST),
-                           sqlite3_column_int(statement, WAS_BLOCKED) != 0,
-                           sqlite3_column_int64(statement, RUN),
-                           text_at(statement, RAN_IN),
-                           text_at(statement, TAKE_KEY),
-                           sqlite3_column_int64(statement, LEASE),
-                           sqlite3_column_int64(statement, DUE)};
+    return (mr_feed_record){sqlite3_column_int64(statement, DIGEST),
+                            sqlite3_column_int(statement, WAS_BLOCKED) != 0,
+                            sqlite3_column_int64(statement, RUN),
+                            text_at(statement, RAN_IN),
+                            text_at(statement, TAKE_KEY),
+                            sqlite3_column_int64(statement, LEASE),
+                            sqlite3_column_int64(statement, DUE)};
 }
 
 /* Copies a string, since SQLite's own ends when the statement is reset. NULL stays NULL. */
@@ -353,7 +353,7 @@ static int each_job(mr_store *store, sqlite3_stmt *statement, mr_stored_job_sink
     int result;
     while ((result = step(store, statement, err)) > 0) {
         mr_job job;
-        mr_job_record record = record_at(statement);
+        mr_feed_record record = record_at(statement);
         if (read_job(statement, &job, extras, err) < 0 || check_row(store, err) < 0 ||
             sink(data, &job, &record, err) < 0)
             return finish(statement, mr_fail_at(err, "%s: job '%s'", store->path,

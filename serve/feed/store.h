@@ -28,13 +28,13 @@ typedef struct {
     const char *take_key; /* Of the take that started it, or NULL. */
     mr_time lease;        /* The seconds by which a heartbeat renews its lease, or 0. */
     mr_time due;          /* The last second of its lease or delay, or 0. */
-} mr_job_record;
+} mr_feed_record;
 
 /* Returns a random positive number to identify a run. */
 int64_t mr_new_run(void);
 
 typedef struct {
-    mr_job_record record;
+    mr_feed_record record;
     const char *ending; /* "finished" or "cancelled"; NULL while the job lives. */
 } mr_stored_job;
 
@@ -48,10 +48,10 @@ int mr_store_end(mr_store *store, int result, mr_error *err);
 /* Adds jobs in groups, which is faster than mr_store_put. Always call mr_store_flush afterwards: it
  * writes the last group, reports an id that exists already as MR_EEXIST, and passes on `result` as
  * mr_store_end does. Do not put or look up a job in between. */
-int mr_store_add(mr_store *store, const mr_job *job, const mr_job_record *record, mr_error *err);
+int mr_store_add(mr_store *store, const mr_job *job, const mr_feed_record *record, mr_error *err);
 int mr_store_flush(mr_store *store, int result, mr_error *err);
 /* Adds a job, or replaces the one with its id. */
-int mr_store_put(mr_store *store, const mr_job *job, const mr_job_record *record, mr_error *err);
+int mr_store_put(mr_store *store, const mr_job *job, const mr_feed_record *record, mr_error *err);
 int mr_store_retire(mr_store *store, const char *id, const char *ending, mr_time now,
                     mr_error *err);
 /* Forgets some of the jobs that ended before `time`. Returns 1 if more are left. */
@@ -72,7 +72,7 @@ int mr_store_find(mr_store *store, const char *id, mr_stored_job *found, mr_erro
 /* Finds the job that is due first, if that is before `now`. Call it outside a transaction. */
 int mr_store_find_overdue(mr_store *store, mr_time now, const char **id, mr_error *err);
 
-typedef int mr_stored_job_sink(void *data, const mr_job *job, const mr_job_record *record,
+typedef int mr_stored_job_sink(void *data, const mr_job *job, const mr_feed_record *record,
                                mr_error *err);
 
 /* Counts the jobs that have not ended. Returns 0 on failure. */

@@ -79,7 +79,7 @@ static int send_to(const mr_durable_queue *queue, mr_error *err)
     return mr_queue_change(queue, &change, NOW, err);
 }
 
-static int expect_in_twin(void *count, const mr_job *job, const mr_job_record *record,
+static int expect_in_twin(void *count, const mr_job *job, const mr_feed_record *record,
                           mr_error *err)
 {
     mr_stored_job theirs;

@@ -36,6 +36,15 @@ static mr_input *sample(const char *name)
     return mr_input_open(path, &err);
 }
 
+START_TEST(a_name_may_have_a_space)
+{
+    read_text(mr_read_slurm_partitions,
+              "PartitionName=big mem MaxTime=1:00:00 PriorityJobFactor=3 PriorityTier=2 "
+              "OverSubscribe=NO TotalCPUs=24 TotalNodes=2\n");
+    ck_assert_ptr_nonnull(mr_cluster_partition(&cluster, "big mem", 7));
+}
+END_TEST
+
 START_TEST(multiline_records_and_partitions_without_tres)
 {
     read_text(mr_read_slurm_partitions,
@@ -190,6 +199,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, NULL, clear_cluster);
+    tcase_add_test(tests, a_name_may_have_a_space);
     tcase_add_test(tests, multiline_records_and_partitions_without_tres);
     tcase_add_test(tests, partitions_of_26_05_are_exclusive_by_a_key_of_their_own);
     tcase_add_test(tests, without_slurmdbd_a_new_release_has_no_age_either);

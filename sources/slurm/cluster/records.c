@@ -68,11 +68,16 @@ static int end_record(pair_parser *parser, mr_error *err)
     if (mr_buffer_flush(&parser->text, err) < 0)
         return -1;
     char *rest;
+    size_t pairs = 0;
     for (char *word = strtok_r(parser->text.bytes, BLANKS, &rest); word;
          word = strtok_r(NULL, BLANKS, &rest)) {
         char *equals = strchr(word, '=');
+        /* The first value is the record's name, which Slurm does not quote if it has spaces. */
+        if (!equals && pairs == 1)
+            word[-1] = ' ';
         if (!equals)
             continue;
+        pairs++;
         *equals = '\0';
         if (reader->free_text && mr_list_has_any_case(reader->free_text, word, strlen(word)))
             break;

@@ -65,7 +65,7 @@ static int count_spare_cpus(const char *list, size_t *count, mr_error *err)
     return status < 0 ? mr_reject_value(err, list, "a CpuSpecList: expected one such as 0-3,8") : 0;
 }
 
-static int read_kind(const char *const *values, mr_node_kind *kind, mr_error *err)
+static int read_kind(const char *const *values, mr_conf_node_kind *kind, mr_error *err)
 {
     int64_t counts[COUNTS] = {0};
     for (size_t i = 0; i < COUNTS; i++) {
@@ -77,7 +77,7 @@ static int read_kind(const char *const *values, mr_node_kind *kind, mr_error *er
         return -1;
     if (spare)
         counts[SPARE_CORES] = 0;
-    *kind = (mr_node_kind){
+    *kind = (mr_conf_node_kind){
         .cpus = usable_cpus(counts) - (int64_t)spare,
         .memory = 1,
         .gres = mr_or_empty(values[GRES]),
@@ -140,7 +140,7 @@ int mr_add_node_set(mr_inventory *inventory, const mr_pair *pairs, size_t count,
     if (symbol == MR_NONE ||
         MR_RESERVE(inventory->sets, inventory->set_capacity, symbol + 1, err) < 0)
         return -1;
-    inventory->sets[symbol] = (mr_node_set){values[0], values[1]};
+    inventory->sets[symbol] = (mr_conf_node_set){values[0], values[1]};
     return 0;
 }
 
@@ -165,7 +165,7 @@ static void select_node(selector *state, mr_conf_node *node)
     if (node->selection == state->inventory->selection)
         return;
     node->selection = state->inventory->selection;
-    mr_node_kind *kind = &state->inventory->kinds[node->kind];
+    mr_conf_node_kind *kind = &state->inventory->kinds[node->kind];
     kind->selected++;
     state->selection->nodes++;
     state->selection->cpus += kind->cpus;
@@ -199,7 +199,7 @@ static int select_name(void *data, const char *name, mr_error *err)
     if (mr_same_word(name, "ALL"))
         return select_by_feature(state, NULL, err);
     if (!state->in_set && (symbol = mr_symbols_find(&inventory->set_names, name)) != MR_NONE) {
-        const mr_node_set *set = &inventory->sets[symbol];
+        const mr_conf_node_set *set = &inventory->sets[symbol];
         selector inner = {inventory, state->selection, true};
         if (*set->feature && select_by_feature(state, set->feature, err) < 0)
             return -1;
@@ -257,7 +257,7 @@ double mr_selected_gres(const mr_inventory *inventory, const char *name, size_t 
 {
     double sum = 0;
     for (size_t i = 0; i < inventory->kind_count; i++) {
-        const mr_node_kind *kind = &inventory->kinds[i];
+        const mr_conf_node_kind *kind = &inventory->kinds[i];
         if (kind->selected)
             sum += (double)kind->selected * mr_count_in_list(kind->gres, name, length);
     }

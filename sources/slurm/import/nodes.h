@@ -11,7 +11,7 @@ typedef struct {
     const char *gres;
     const char *features;
     int64_t selected; /* How many of them the last mr_select_nodes found. */
-} mr_node_kind;
+} mr_conf_node_kind;
 
 typedef struct {
     uint32_t kind;
@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     const char *nodes;
     const char *feature;
-} mr_node_set;
+} mr_conf_node_set;
 
 #define MR_NODE_KEY_COUNT 13
 
@@ -30,14 +30,14 @@ typedef struct {
 typedef struct {
     mr_symbols texts;
     const char *defaults[MR_NODE_KEY_COUNT];
-    mr_node_kind *kinds;
+    mr_conf_node_kind *kinds;
     size_t kind_count;
     size_t kind_capacity;
     mr_symbols names;
     mr_conf_node *nodes; /* Indexed by symbol in `names`. */
     size_t node_capacity;
     mr_symbols set_names;
-    mr_node_set *sets; /* Indexed by symbol in `set_names`. */
+    mr_conf_node_set *sets; /* Indexed by symbol in `set_names`. */
     size_t set_capacity;
     int64_t cpus; /* The total over all nodes. */
     uint32_t selection;
