@@ -135,9 +135,11 @@ END_TEST
 START_TEST(samples_of_other_releases)
 {
     read_from(mr_read_slurm_partitions, sample("slurm-text/scontrol-partition-owens.txt"));
-    read_from(mr_read_slurm_nodes, sample("slurm-text/scontrol-node-24.11.txt"));
     ck_assert_uint_eq(cluster.partition_count, 15);
     ck_assert_uint_eq(mr_cluster_partition(&cluster, "debug", 5)->rule.job_factor, 5000);
+    /* The nodes are another site's, so those of these partitions must not count as hidden. */
+    mr_cluster_clear(&cluster);
+    read_from(mr_read_slurm_nodes, sample("slurm-text/scontrol-node-24.11.txt"));
     ck_assert_int_eq(cluster.settings.cluster_nodes, 20);
     ck_assert_int_eq(cluster.settings.cluster_cpus, 640);
 }
