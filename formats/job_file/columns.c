@@ -234,6 +234,18 @@ static int add_extra(mr_job_builder *builder, const mr_job_column *column, const
     return plain ? add_pair(builder, column->plain_name, plain, err) : 0;
 }
 
+/* Like any extra of a table, it has its name both as written and in lower case. */
+static int copy_to_extras(mr_job_builder *builder, const mr_job_column *column, const char *text,
+                          mr_error *err)
+{
+    const char *const names[] = {column->name, column->field->name};
+    for (size_t i = 0; i < MR_COUNT(names); i++) {
+        if (!*mr_job_extra(&builder->job, names[i]) && add_pair(builder, names[i], text, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int set_cell(mr_job_builder *builder, const mr_job_column *column, const char *text,
                     mr_error *err)
 {
@@ -247,8 +259,7 @@ static int set_cell(mr_job_builder *builder, const mr_job_column *column, const 
     if (field->type != MR_TYPE_TEXT)
         return set_number(builder, column, text, err);
     memcpy((char *)&builder->job + field->offset, &text, sizeof text);
-    bool adds_extra = (field->flags & MR_ALSO_EXTRA) && !*mr_job_extra(&builder->job, column->name);
-    return adds_extra ? add_pair(builder, column->name, text, err) : 0;
+    return field->flags & MR_ALSO_EXTRA ? copy_to_extras(builder, column, text, err) : 0;
 }
 
 int mr_job_builder_set(mr_job_builder *builder, const mr_job_column *column, const char *text,

@@ -31,7 +31,7 @@ def source_of(write):
     def make(config=TREE, more=""):
         rows = "".join(f"{job},{NOW},root.{JOBS[job]},{priority_of(job)},ann\n"
                        for job in sorted(JOBS))
-        return ("--jobs", write("jobs.csv", "id,submit,queue,manual,user\n" + rows + more),
+        return ("--jobs", write("jobs.csv", "id,submit,Queue,manual,user\n" + rows + more),
                 "-c", write("site.yaml", config), "--now", NOW)
 
     return make
