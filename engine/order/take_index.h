@@ -21,7 +21,7 @@
 
 enum { MR_TOP_NODE, MR_CACHE_LINE = 64, MR_UPCOMING_ROWS = 8 };
 
-typedef enum { MR_GROUP_NODE, MR_QUEUE_NODE, MR_BRANCH_NODE } mr_node_kind;
+typedef enum { MR_GROUP_NODE, MR_QUEUE_NODE, MR_BRANCH_NODE } mr_index_node_kind;
 typedef enum { MR_UNMARKED, MR_ABOVE_WANTED, MR_WANTED } mr_node_mark;
 
 typedef struct {

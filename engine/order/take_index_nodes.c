@@ -158,7 +158,7 @@ void mr_index_recompute(mr_take_index *index)
 
 /* ---- Adding and removing nodes ---- */
 
-static uint32_t new_node(mr_take_index *index, mr_node_kind kind, uint32_t queue)
+static uint32_t new_node(mr_take_index *index, mr_index_node_kind kind, uint32_t queue)
 {
     uint32_t node = index->free_count ? index->free_node : index->node_end++;
     if (index->free_count) {
