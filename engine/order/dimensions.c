@@ -21,7 +21,7 @@ bool mr_dimensions_add(mr_dimensions *dimensions, const mr_dimension *dimension)
     if (mr_dimensions_find(dimensions, dimension) != MR_NONE)
         return true;
     bool has_negated = dimension->kind < MR_DIMENSION_NODES;
-    if (dimensions->count + has_negated >= MR_DIMENSIONS_MAX)
+    if (dimensions->count + has_negated >= MR_INDEX_DIMENSIONS_MAX)
         return false;
     dimensions->items[dimensions->count++] = *dimension;
     if (has_negated)

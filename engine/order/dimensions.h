@@ -3,8 +3,8 @@
 
 #include "util/error.h"
 
-#define MR_DIMENSIONS_MAX    64
-#define MR_RESOURCE_NAME_MAX 63 /* Bytes. */
+#define MR_INDEX_DIMENSIONS_MAX 64
+#define MR_RESOURCE_NAME_MAX    63 /* Bytes. */
 
 /* A partition or an account has a number, which is indexed as it is and also negated. The least of
  * each then gives the range of the numbers below a node. The two are always neighbours. */
@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     uint32_t count;
     bool by_queue; /* The index follows the jobs' queues. */
-    mr_dimension items[MR_DIMENSIONS_MAX];
+    mr_dimension items[MR_INDEX_DIMENSIONS_MAX];
 } mr_dimensions;
 
 /* Returns the dimension's index, or MR_NONE. */

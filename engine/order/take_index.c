@@ -76,7 +76,7 @@ static void add_job(const mr_engine *engine, mr_take_index *index, uint32_t slot
     uint32_t queue = mr_queue_tree_find(&index->tree, queue_of(engine, index, slot));
     mr_queue_tree_count(&index->tree, queue, 1);
     for (uint32_t row = slot; row != MR_NONE; row = engine->rows.next[row]) {
-        double amounts[MR_DIMENSIONS_MAX];
+        double amounts[MR_INDEX_DIMENSIONS_MAX];
         measure(engine, index, row, amounts);
         index->heaps.entries[row].group = mr_index_join_group(index, queue, amounts);
     }

@@ -138,7 +138,7 @@ typedef struct {
 typedef struct {
     mr_name_filter names[2];
     size_t name_count;
-    mr_amount_filter amounts[MR_DIMENSIONS_MAX];
+    mr_amount_filter amounts[MR_INDEX_DIMENSIONS_MAX];
     size_t amount_count;
     const char *queues; /* A comma-separated list, or NULL for all. */
 } mr_index_query;

@@ -25,7 +25,9 @@ static unsigned bit_at(leaf_key key, unsigned bit)
     if (key.child_queue)
         return 0;
     bit -= QUEUE_BITS;
-    return bits_of(key.amounts[bit % MR_DIMENSIONS_MAX]) >> (63 - bit / MR_DIMENSIONS_MAX) & 1;
+    return bits_of(key.amounts[bit % MR_INDEX_DIMENSIONS_MAX]) >>
+               (63 - bit / MR_INDEX_DIMENSIONS_MAX) &
+           1;
 }
 
 static unsigned first_different_bit(const mr_take_index *index, leaf_key key, uint32_t leaf)
@@ -39,7 +41,8 @@ static unsigned first_different_bit(const mr_take_index *index, leaf_key key, ui
         uint64_t difference = bits_of(key.amounts[i]) ^ bits_of(mr_least_of(index, leaf)[i]);
         if (!difference)
             continue;
-        unsigned bit = QUEUE_BITS + (unsigned)__builtin_clzll(difference) * MR_DIMENSIONS_MAX + i;
+        unsigned bit =
+            QUEUE_BITS + (unsigned)__builtin_clzll(difference) * MR_INDEX_DIMENSIONS_MAX + i;
         first = MR_MIN(first, bit);
     }
     return first;

@@ -234,7 +234,7 @@ START_TEST(offers_may_name_any_number_of_resources_between_them)
     mr_offer offer = mr_offer_defaults();
     char tres[16];
     offer.tres = tres;
-    for (int i = 0; i < 3 * MR_DIMENSIONS_MAX; i++) {
+    for (int i = 0; i < 3 * MR_INDEX_DIMENSIONS_MAX; i++) {
         mr_job job = job_in(NULL, "large", 2);
         snprintf(tres, sizeof tres, "r%d=2", i);
         job.tres = tres;
