@@ -81,14 +81,18 @@ typedef struct {
 typedef struct {
     mr_time limit_end;
     uint32_t job;
+    bool is_vacated; /* Scratch, for a search that frees jobs on trial. */
     mr_allocation allocation;
+    const mr_sched_request *request;
+    mr_time preemptible_from; /* May be MR_NEVER. */
 } mr_running_job;
 
 typedef struct {
     mr_node_set nodes;
     uint32_t tier;
     mr_sched_limit max_time;
-    size_t ready;   /* Jobs. */
+    size_t ready;       /* Jobs. */
+    size_t preemptible; /* Running jobs that could ever be preempted. */
     int64_t tried;  /* Jobs in this pass of the main scheduler, or plans in this backfill cycle. */
     bool is_closed; /* For the rest of this pass of the main scheduler. */
 } mr_partition_state;

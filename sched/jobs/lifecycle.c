@@ -158,8 +158,16 @@ static void hold_resources(mr_sched *s, uint32_t job)
 {
     mr_job_state *state = &s->states[job];
     size_t at = running_position(s, limit_end_of(state), job);
+    mr_preempt_terms terms = mr_preempt_terms_of(s, state->running_as);
     memmove(&s->running[at + 1], &s->running[at], (s->running_count++ - at) * sizeof *s->running);
-    s->running[at] = (mr_running_job){limit_end_of(state), job, state->allocation};
+    s->running[at] = (mr_running_job){
+        .limit_end = limit_end_of(state),
+        .job = job,
+        .allocation = state->allocation,
+        .request = state->running_as,
+        .preemptible_from =
+            terms.mode == MR_PREEMPT_OFF ? MR_NEVER : state->outcome.start + terms.exempt_time};
+    s->partitions[state->outcome.partition].preemptible += terms.mode != MR_PREEMPT_OFF;
     s->states[state->first_task].running_tasks++;
     mr_occupy(&s->occupancy, state->allocation);
     mr_count_in_limits(s, state, 1);
@@ -170,6 +178,8 @@ static void release_resources(mr_sched *s, uint32_t job)
 {
     mr_job_state *state = &s->states[job];
     size_t at = running_position(s, limit_end_of(state), job);
+    s->partitions[state->outcome.partition].preemptible -=
+        s->running[at].preemptible_from != MR_NEVER;
     memmove(&s->running[at], &s->running[at + 1], (--s->running_count - at) * sizeof *s->running);
     s->states[state->first_task].running_tasks--;
     mr_vacate(&s->occupancy, state->allocation);

@@ -33,6 +33,11 @@ static inline uint64_t mr_nodes_mask(uint32_t word, uint32_t first, uint32_t end
 /* Adds or removes `count` nodes from `first` on. */
 static inline void mr_nodes_put(mr_node_set set, uint32_t first, uint32_t count, bool is_member)
 {
+    if (first % 64 + count < 64) { /* The usual case. */
+        uint64_t mask = ((UINT64_C(1) << count) - 1) << first % 64, *word = &set.words[first / 64];
+        *word = is_member ? *word | mask : *word & ~mask;
+        return;
+    }
     for (uint32_t word = first / 64, end = first + count; word * 64 < end; word++) {
         uint64_t mask = mr_nodes_mask(word, first, end);
         set.words[word] = is_member ? set.words[word] | mask : set.words[word] & ~mask;

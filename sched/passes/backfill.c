@@ -20,6 +20,8 @@ typedef struct {
 
 struct mr_backfill_scratch {
     mr_plans plans;
+    mr_outlook outlook;
+    mr_shape_memo memos[MR_SHAPE_MEMOS];
     unplanned_job *unplanned;
     size_t capacity;
 };
@@ -64,8 +66,7 @@ static void owe_plan(cycle *c, uint32_t job, const mr_sched_request *request)
 static bool fits_beside_plans(cycle *c, const mr_sched_request *request)
 {
     mr_sched *s = c->s;
-    if (s->cluster->preempt_type == MR_PREEMPT_TYPE_NONE &&
-        request->demand.cpus > s->occupancy.free_cpus)
+    if (request->demand.cpus > s->occupancy.free_cpus && !mr_may_have_victims(s, request))
         return false;
     mr_find_unplanned_nodes(&c->planner, request, s->now);
     if (mr_fits_now(&s->occupancy, &request->demand, s->usable))
@@ -79,12 +80,15 @@ static bool fits_beside_plans(cycle *c, const mr_sched_request *request)
 /* More plans can only take nodes away, so they are made only while the job still fits. */
 static bool can_start_now(cycle *c, const mr_sched_request *request)
 {
+    if (mr_shape_memo_of(c->s, c->planner.memos, request)->cannot_start_now)
+        return false;
     while (fits_beside_plans(c, request)) {
         if (!owes_plans(c))
             return !c->planner.is_full;
         while (owes_plans(c) && !plan_next(c))
             continue;
     }
+    mr_shape_memo_of(c->s, c->planner.memos, request)->cannot_start_now = true;
     return false;
 }
 
@@ -175,7 +179,8 @@ void mr_run_backfill(mr_sched *s, bool publishes)
         return;
     int64_t most_starts = s->parameters->bf_max_job_start;
     cycle c = {.s = s,
-               .planner = {s, &s->backfill->plans, .publishes = publishes},
+               .planner = {s, &s->backfill->plans, s->backfill->memos, &s->backfill->outlook,
+                           .publishes = publishes},
                .is_lazy = !publishes && !s->options.takes_no_short_cuts,
                .tests_left = s->parameters->bf_max_job_test,
                .starts_left = most_starts ? most_starts : INT64_MAX};

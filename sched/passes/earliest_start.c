@@ -20,7 +20,7 @@ typedef struct {
 static bool is_in_the_way(const release *r, const mr_running_job *running)
 {
     return mr_nodes_touch(r->usable, running->allocation) &&
-           !(r->has_victims && mr_may_preempt(r->s, r->request, running->job));
+           !(r->has_victims && mr_may_preempt(r->s, r->request, running));
 }
 
 static bool is_past_window(const release *r)
@@ -34,8 +34,8 @@ static mr_time release_batch(release *r)
 {
     mr_time last = MR_NEVER;
     while (r->next < r->s->running_count) {
-        const mr_running_job *running = &r->s->running[r->next++];
-        if (!is_in_the_way(r, running))
+        mr_running_job *running = &r->s->running[r->next++];
+        if (!(running->is_vacated = is_in_the_way(r, running)))
             continue;
         mr_vacate(&r->s->occupancy, running->allocation);
         last = running->limit_end;
@@ -55,7 +55,7 @@ static void undo(const release *r)
 {
     for (const mr_running_job *running = r->s->running; running < r->s->running + r->next;
          running++) {
-        if (is_in_the_way(r, running))
+        if (running->is_vacated)
             mr_occupy(&r->s->occupancy, running->allocation);
     }
 }
@@ -79,8 +79,6 @@ static mr_time release_until_fit(release *r, mr_time latest)
 mr_time mr_earliest_start(mr_sched *s, const mr_sched_request *request, mr_node_set usable,
                           mr_time latest)
 {
-    if (!mr_fits_when_idle(&s->occupancy, &request->demand, usable))
-        return MR_NEVER;
     bool fits_now = mr_fits_now(&s->occupancy, &request->demand, usable);
     size_t victims = fits_now ? 0 : mr_vacate_victims(s, request, usable);
     release r = {s, request, usable, victims > 0, .window = FIRST_WINDOW};

@@ -37,14 +37,19 @@ static mr_node_plan round_times(const mr_sched *s, const mr_sched_request *reque
     return plan;
 }
 
+static mr_node_set chosen_nodes(mr_sched *s)
+{
+    mr_nodes_empty(s->marked);
+    mr_nodes_put_allocation(s->marked, s->chosen, true);
+    return s->marked;
+}
+
 static bool chosen_nodes_clash(const mr_planner *planner, const mr_sched_request *request,
                                mr_time start)
 {
     mr_sched *s = planner->s;
     mr_node_plan plan = round_times(s, request, start);
-    mr_nodes_empty(s->marked);
-    mr_nodes_put_allocation(s->marked, s->chosen, true);
-    return mr_clashes_with_plan(planner->plans, plan.start, plan.end, s->marked);
+    return mr_clashes_with_plan(planner->plans, plan.start, plan.end, chosen_nodes(s));
 }
 
 /* Returns the job's start, or MR_NEVER. If that is within the window, its nodes are in s->chosen.
@@ -52,11 +57,18 @@ static bool chosen_nodes_clash(const mr_planner *planner, const mr_sched_request
 static mr_time find_start(const mr_planner *planner, const mr_sched_request *request)
 {
     mr_sched *s = planner->s;
-    for (mr_time candidate = s->now; candidate != MR_NEVER;) {
+    mr_shape_memo *memo = mr_shape_memo_of(s, planner->memos, request);
+    for (mr_time candidate = memo->first_candidate; candidate != MR_NEVER;) {
         const mr_sched_reservation *in_the_way =
             mr_find_unplanned_nodes(planner, request, candidate);
         mr_time next = next_candidate(planner, request, candidate, in_the_way);
         mr_time latest = planner->publishes ? next : MR_MIN(next, window_end(s));
+        if (!mr_may_fit_by(s, planner->outlook, request, s->usable, latest)) {
+            memo->first_candidate =
+                memo->first_candidate == candidate ? next : memo->first_candidate;
+            candidate = next;
+            continue;
+        }
         mr_time start = mr_earliest_start(s, request, s->usable, latest);
         start = MR_MAX(start, candidate);
         if (start == MR_NEVER || start > next)
@@ -102,7 +114,8 @@ bool mr_plan_job(mr_planner *planner, uint32_t job, const mr_sched_request *requ
     mr_node_plan plan = round_times(s, request, start);
     state->planned_in = s->cycle;
     s->partitions[request->partition].tried++;
-    return mr_plans_add(planner->plans, plan.start, plan.end, s->chosen, mr_sched_error(s)) == 0;
+    return mr_plans_add(planner->plans, plan.start, plan.end, chosen_nodes(s), mr_sched_error(s)) ==
+           0;
 }
 
 void mr_publish_unprotected(const mr_planner *planner, uint32_t job,

@@ -1,12 +1,15 @@
 /* Finds a later start for a job that cannot start now, and protects it with a plan. */
 #pragma once
 
+#include "sched/passes/outlook.h"
 #include "sched/passes/plans.h"
-#include "sched/state.h"
+#include "sched/passes/shape_memo.h"
 
 typedef struct {
     mr_sched *s;
     mr_plans *plans;
+    mr_shape_memo *memos;
+    mr_outlook *outlook;
     bool publishes; /* Each job's `planned_start` is wanted. */
     bool is_full;   /* There are bf_node_space_size time slices, which ends the cycle. */
 } mr_planner;

@@ -29,12 +29,26 @@ mr_preempt_terms mr_preempt_terms_of(const mr_sched *s, const mr_sched_request *
     return s->cluster->partitions[request->partition].preemption;
 }
 
-bool mr_may_preempt(const mr_sched *s, const mr_sched_request *request, uint32_t running_job)
+bool mr_may_have_victims(const mr_sched *s, const mr_sched_request *request)
 {
-    const mr_job_state *state = &s->states[running_job];
-    const mr_sched_request *other = state->running_as;
-    mr_preempt_terms terms = mr_preempt_terms_of(s, other);
-    if (terms.mode == MR_PREEMPT_OFF || s->now < state->outcome.start + terms.exempt_time)
+    const mr_sched_qos *qos = request->class_info->qos;
+    bool is_by_qos = s->cluster->preempt_type == MR_PREEMPT_TYPE_QOS;
+    if (s->cluster->preempt_type == MR_PREEMPT_TYPE_NONE || (is_by_qos && !(qos && *qos->preempts)))
+        return false;
+    for (size_t i = 0; i < s->cluster->partition_count; i++) {
+        const mr_partition_state *other = &s->partitions[i];
+        if (other->preemptible &&
+            (is_by_qos || other->tier < s->partitions[request->partition].tier))
+            return true;
+    }
+    return false;
+}
+
+bool mr_may_preempt(const mr_sched *s, const mr_sched_request *request,
+                    const mr_running_job *running)
+{
+    const mr_sched_request *other = running->request;
+    if (s->now < running->preemptible_from)
         return false;
     if (s->cluster->preempt_type == MR_PREEMPT_TYPE_QOS)
         return mr_qos_preempts(request->class_info->qos, other->class_info->qos);
@@ -43,13 +57,13 @@ bool mr_may_preempt(const mr_sched *s, const mr_sched_request *request, uint32_t
 
 static size_t list_candidates(mr_sched *s, const mr_sched_request *request, mr_node_set usable)
 {
-    if (s->cluster->preempt_type == MR_PREEMPT_TYPE_NONE ||
+    if (!mr_may_have_victims(s, request) ||
         MR_RESERVE(s->victims, s->victim_capacity, s->running_count + 1, mr_sched_error(s)) < 0)
         return 0;
     size_t count = 0;
     for (size_t i = 0; i < s->running_count; i++) {
         const mr_running_job *running = &s->running[i];
-        if (mr_may_preempt(s, request, running->job) && mr_nodes_touch(usable, running->allocation))
+        if (mr_may_preempt(s, request, running) && mr_nodes_touch(usable, running->allocation))
             s->victims[count++] = (victim){.job = running->job, .allocation = running->allocation};
     }
     return count;

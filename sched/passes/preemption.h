@@ -6,7 +6,10 @@
 bool mr_qos_preempts(const mr_sched_qos *qos, const mr_sched_qos *other);
 /* Returns what happens to a job that runs as `request` if it is preempted. */
 mr_preempt_terms mr_preempt_terms_of(const mr_sched *s, const mr_sched_request *request);
-bool mr_may_preempt(const mr_sched *s, const mr_sched_request *request, uint32_t running_job);
+bool mr_may_preempt(const mr_sched *s, const mr_sched_request *request,
+                    const mr_running_job *running);
+/* A quick test: false only if the request can preempt none of the running jobs. */
+bool mr_may_have_victims(const mr_sched *s, const mr_sched_request *request);
 
 /* Frees, on trial, what is held by the jobs that the request may preempt, and returns how many
  * there are. mr_restore_victims must follow before anything else is started. */

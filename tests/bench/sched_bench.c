@@ -104,6 +104,7 @@ int main(int argc, char **argv)
     getrusage(RUSAGE_SELF, &usage);
     printf("  %.0f jobs/s; %ld MiB at most, of 1024 allowed\n", (double)log.count / model,
            usage.ru_maxrss / 1024);
+    fflush(stdout);
 
     bench_heading("A tenth of that log ten times over, beside once");
     double once = time_model(&cluster, &log, log.count / COPIES, 1);

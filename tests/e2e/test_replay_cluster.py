@@ -22,7 +22,8 @@ def cluster_of_twelve_gpus(tmp_path):
     """The university's accounts, on three nodes in the partition `gpu`."""
     site = shutil.copytree(SITES / "university", tmp_path / "site")
     (site / "partitions.txt").write_text(
-        "PartitionName=gpu Default=YES MaxTime=1-0 PriorityJobFactor=1 PriorityTier=1 TotalNodes=3\n")
+        "PartitionName=gpu Default=YES MaxTime=1-0 PriorityJobFactor=1 PriorityTier=1 "
+        "TotalNodes=3\n")
     (site / "nodes.txt").write_text("".join(
         f"NodeName=g{n} CPUTot=32 RealMemory=256000 Sockets=2 CoresPerSocket=16 State=IDLE "
         "Gres=gpu:a100:4(S:0,1) Partitions=gpu CfgTRES=cpu=32,gres/gpu=4\n" for n in (1, 2, 3)))
@@ -65,7 +66,8 @@ def test_gpus_make_jobs_wait_as_they_did(site):
     assert result["fidelity"]["start_error"] < 0.01
     assert current["mean_wait"] == pytest.approx(4.5 * HOUR, rel=0.01)
     assert current["gpu_utilization"] == pytest.approx(1, rel=0.01)
-    assert current["range"]["mean_wait"][0] <= current["mean_wait"] <= current["range"]["mean_wait"][1]
+    low, high = current["range"]["mean_wait"]
+    assert low < high and low <= current["mean_wait"] <= high
     assert [group["name"] for group in current["by"]["partition"]] == ["gpu"]
     assert result == run_json("replay", *save(site, THIRTY))
     assert run_json("replay", *save(site, THIRTY), "--model", "pool")["runs"][0]["mean_wait"] == 0
@@ -128,8 +130,8 @@ def test_jobs_from_before_the_log_and_cancelled_ones_take_part(site):
     (site / "since").write_text(f"{START}\n")
     starts, warnings = replay(site, [
         job(1, -9 * HOUR, wait=8 * HOUR, run_time=5 * HOUR, Timelimit="06:00:00"),
-        job(2, -HOUR, State="CANCELLED by 1", Start="None", End=START + 2 * HOUR, ReqTRES=everything,
-            NodeList="None assigned"),
+        job(2, -HOUR, State="CANCELLED by 1", Start="None", End=START + 2 * HOUR,
+            ReqTRES=everything, NodeList="None assigned"),
         job(3, 60, Timelimit="10:00:00")])
     assert starts == {"1": -1, "2": None, "3": 2}
     assert "1 were running when the log begins, 1 were cancelled" in warnings
@@ -142,7 +144,8 @@ def test_what_cannot_be_replayed_is_named(site):
         job(1), job(2, Partition="old"), job(3, ReqTRES="cpu=1,gres/gpu=5,node=1"),
         job(4, Timelimit="2-00:00:00"), job(5, Cluster="other"), job(6, NodeList="x9")])
     assert starts == {"1": 0, "2": None, "3": None, "4": None, "6": 0}
-    for part in ("(2): the cluster has no partition 'old'", "(3): the nodes of partition 'gpu' lack",
+    for part in ("(2): the cluster has no partition 'old'",
+                 "(3): the nodes of partition 'gpu' lack",
                  "(4): the request is over MaxTime", "such as 'other'", "1 jobs ran on nodes that",
                  "network topology; licences; gang scheduling"):
         assert part in warnings
@@ -151,7 +154,8 @@ def test_what_cannot_be_replayed_is_named(site):
 
 def test_tune_reports_a_gain_only_beyond_the_noise(site, write):
     def tune(jobs):
-        base = write("base.yaml", "site_factors: [{name: short, formula: -job.time_limit, weight: 0}]")
+        base = write("base.yaml",
+                     "site_factors: [{name: short, formula: -job.time_limit, weight: 0}]")
         return run_json("tune", *save(site, jobs), "-c", base, "--vary", "short.weight=0..10",
                         "--trials", 8, "--runs", 4, "--limit", "none", "--goal", "mean_wait")
 

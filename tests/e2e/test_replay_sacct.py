@@ -207,15 +207,40 @@ def test_a_real_dump_of_steps(test_data):
     assert "68 job steps" in rejection("replay", test_data / "slurm-text" / "sacct-gcm.txt")
 
 
+def check_captured_history(lab, finished):
+    """An ordinary user captures the lab, and replays it with its limit, outage and reservation."""
+    lab.run("sacctmgr", "-i", "modify", "account", "root", "set", "GrpTRES=cpu=2")
+    lab.run("scontrol", "update", "NodeName=c08", "State=DRAIN", "Reason=broken fan")
+    lab.run("scontrol", "create", "ReservationName=course", "StartTime=now", "Duration=60",
+            "Nodes=c07", "Users=bob")
+    poll(lambda: lab.run("sacctmgr", "-P", "show", "event").stdout, lambda text: "c08" in text)
+    poll(lambda: lab.run("sacctmgr", "-P", "show", "reservation").stdout,
+         lambda text: "course" in text)
+    home = lab.scratch / "home"
+    home.mkdir()
+    home.chmod(0o777)
+    snapshot = home / "snapshot"
+    lab.moonrank("slurm", "capture", snapshot, "--history", "1d", user="bob")
+    for name, part in (("events", "c08"), ("past-reservations", "c07"), ("reservations", "c07"),
+                       ("assoc", "cpu=2"), ("jobs", "JobHeldUser"), ("sacct", "--array")):
+        assert part in (snapshot / f"{name}.txt").read_text()
+    saved = run("replay", "--slurm-dir", snapshot)
+    live = lab.moonrank("replay", "--slurm", "--history", "1d", user="bob")
+    for result in saved, live:
+        assert f"({finished}): the request is over GrpTRES of account 'root'" in result.stderr
+
+
 def test_the_manuals_command_on_a_real_slurm(read):
     manual = (ROOT / "docs" / "replay.md").read_text()
     command = re.search(r"SLURM_TIME_FORMAT=%s sacct[^>]+", manual)[0]
-    with Lab("--slurmd", records_jobs=True) as lab:
+    with Lab("--slurmd", records_jobs=True, conf="AccountingStorageEnforce=limits") as lab:
+        lab.add_users("physics", "alice", "bob")
         plain = lab.submit("-n", 3, "-t", 5, "--mem-per-cpu", "100M", script="sleep 2")
         array = lab.submit("--array", "1-2", "-t", 7, "--mem", "1G", user="bob", script="sleep 2")
         lab.submit("--hold")
         text = poll(lambda: lab.run("bash", "-c", command).stdout,
                     lambda printed: printed.count("COMPLETED") == 3)
+        check_captured_history(lab, plain)
     jobs = read(text)
     assert sorted(pick(jobs, "id", "user", "time_limit", "memory")) == [
         (plain, "alice", 300, 300), (f"{array}_1", "bob", 420, 1024),

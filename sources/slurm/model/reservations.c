@@ -77,7 +77,7 @@ static int add_past(void *data, const mr_slurm_record *record, mr_error *err)
 int mr_read_model_past_reservations(mr_model_reader *reader, mr_input *input, mr_error *err)
 {
     static const char *const names[FIELD_COUNT] = {
-        "Name", "TimeStart/Start", "TimeEnd/End", "Node Names/Nodes/NodeNames", "Flags", "Cluster"};
+        "Name", "TimeStart/Start", "TimeEnd/End", "NodeName/NodeNames", "Flags", "Cluster"};
     mr_slurm_reader table = {
         "sacctmgr -P show reservation", names, FIELD_COUNT, FLAGS, add_past, .data = reader};
     return mr_read_slurm_table(input, &table, err);
@@ -100,8 +100,8 @@ static int add_outage(void *data, const mr_slurm_record *record, mr_error *err)
 
 int mr_read_model_outages(mr_model_reader *reader, mr_input *input, mr_error *err)
 {
-    static const char *const names[FIELD_COUNT] = {
-        "State", "TimeStart/Start", "TimeEnd/End", "NodeName/Node Name", "Flags", "Cluster"};
+    static const char *const names[FIELD_COUNT] = {"State",    "TimeStart/Start", "TimeEnd/End",
+                                                   "NodeName", "Flags",           "Cluster"};
     mr_slurm_reader table = {
         "sacctmgr -P show event", names, FIELD_COUNT, FLAGS, add_outage, .data = reader};
     return mr_read_slurm_table(input, &table, err);
