@@ -4,6 +4,7 @@
 #include "formats/io/text.h"
 #include "formats/values/units.h"
 #include "replay/pool_limits.h"
+#include "sources/slurm/model/what_if.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -83,6 +84,12 @@ mr_exit mr_open_replay_input(const mr_arguments *arguments, mr_replay_input *sou
         source->configs[i] = mr_config_read(arguments->configs[i], &err);
         if (!source->configs[i])
             return mr_bad_input(&err);
+        if (!source->is_on_cluster && mr_changes_cluster(source->configs[i]))
+            mr_note(
+                options.log, options.log_data,
+                "%s: scheduler parameters, limits and nodes have no effect on the pool of CPUs: "
+                "use --slurm-dir DIR",
+                arguments->configs[i]);
     }
     if (arguments->values[MR_OPT_SLURM_DIR] || arguments->values[MR_OPT_SLURM])
         return mr_read_log_on_cluster(arguments, options, source, &err) < 0 ? mr_bad_input(&err)

@@ -3,7 +3,8 @@
 #include <math.h>
 
 /* Two runs of the same jobs through a real Slurm can be this far apart in their mean waits. */
-#define SLURM_NOISE 0.3
+#define SLURM_NOISE        0.3
+#define NOTICEABLE_SECONDS 60
 
 mr_short_text mr_format_metric(mr_metric metric, double value)
 {
@@ -44,7 +45,8 @@ void mr_put_fidelity(mr_buffer *out, const mr_replay_results *all)
     if (isfinite(difference.start_error))
         mr_put_format(out, " A job's start is off by %.0f%% of that on average.",
                       100 * difference.start_error);
-    if (fabs(difference.wait_ratio - 1) > SLURM_NOISE)
+    double gap = fabs(current->mean_wait - recorded->mean_wait);
+    if (gap > SLURM_NOISE * recorded->mean_wait && gap > NOTICEABLE_SECONDS)
         mr_put(out,
                " That is a poor match: the settings may have changed since, or the model lacks "
                "something that matters here.");

@@ -59,7 +59,8 @@ typedef struct {
     mr_sched_request *requests; /* From its submission to its end; only those that can be met. */
     uint32_t request_count;
     bool has_dependents;
-    bool is_victim; /* It has been preempted, and runs out its grace time. */
+    bool stood_for_array; /* It has been its array's `waiting_task`. */
+    bool is_victim;       /* It has been preempted, and runs out its grace time. */
 
     uint32_t first_task;    /* Of its array; a job that is in none is its own. */
     uint32_t tasks_end;     /* One past the array's last task. */

@@ -29,10 +29,10 @@ void mr_html_fidelity(mr_report_page *page)
 
 void mr_html_range(mr_buffer *out, const mr_measures *measures, mr_metric metric)
 {
-    if (measures->runs > 1)
-        mr_put_format(out, "<small>%s &ndash; %s</small>",
-                      mr_format_metric(metric, measures->low[metric]).text,
-                      mr_format_metric(metric, measures->high[metric]).text);
+    mr_short_text low = mr_format_metric(metric, measures->low[metric]);
+    mr_short_text high = mr_format_metric(metric, measures->high[metric]);
+    if (strcmp(low.text, high.text) != 0)
+        mr_put_format(out, "<small>%s &ndash; %s</small>", low.text, high.text);
 }
 
 void mr_html_resource_use(mr_report_page *page)

@@ -42,7 +42,7 @@ mr_short_text mr_html_date(mr_time time);
 /* Like mr_direction for a metric, but 0 if the change is within the noise between runs. */
 int mr_metric_direction(const mr_measures *before, const mr_measures *after, mr_metric metric);
 
-/* These are for the model of Slurm. A range is written only if there were several runs. */
+/* These are for the model of Slurm. A range is written only if the runs differ. */
 void mr_html_fidelity(mr_report_page *page);
 void mr_html_certainty(mr_report_page *page, size_t schedule);
 void mr_html_range(mr_buffer *out, const mr_measures *measures, mr_metric metric);

@@ -141,9 +141,9 @@ int mr_write_report(const char *path, const mr_replay_results *all, mr_error *er
     page.baseline =
         all->is_on_cluster || page.count > page.first_replay + 1 ? page.first_replay : 0;
     put_heading(&page, all->log_name);
-    mr_html_finding(&page);
     if (all->is_on_cluster)
         mr_html_fidelity(&page);
+    mr_html_finding(&page);
     put_failures(&page);
     mr_html_warnings(&page);
     put_measures(&page);

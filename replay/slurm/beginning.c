@@ -103,9 +103,9 @@ static int estimate_usage(mr_cluster_log *log, mr_time now, mr_error *err)
     return 0;
 }
 
-int mr_set_beginning(mr_cluster_log *log, bool is_sacct, mr_time since, mr_error *err)
+int mr_set_beginning(mr_cluster_log *log, bool is_sacct, mr_error *err)
 {
-    mr_time first = log->workload.jobs[0].job.submit, now = log->source->time;
+    mr_time first = log->workload.jobs[0].job.submit, now = log->source->time, since = log->begin;
     log->begin =
         since == MR_UNSET && is_sacct ? guess_beginning(&log->workload) : MR_MAX(since, first);
     if (mark_running(log, err) < 0)

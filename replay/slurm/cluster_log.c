@@ -11,9 +11,9 @@ enum { SAMPLE_BYTES = 4096 };
 
 #define WARN(options, ...) mr_note((options)->log, (options)->log_data, __VA_ARGS__)
 
-static const mr_cluster *slurm_of(const mr_cluster_log *self)
+static const mr_cluster *slurm_of(const mr_cluster_log *cluster_log)
 {
-    return mr_slurm_snapshot_cluster(mr_slurm_snapshot_of(self->source));
+    return mr_slurm_snapshot_cluster(mr_slurm_snapshot_of(cluster_log->source));
 }
 
 /* ---- Reading -------------------------------------------------------------------------------- */
@@ -47,15 +47,15 @@ static void warn_of_history(const mr_slurm_history *history, const char *name, c
              name);
 }
 
-static int read_sacct(mr_cluster_log *self, mr_input *input, const mr_log_options *options,
+static int read_sacct(mr_cluster_log *cluster_log, mr_input *input, const mr_log_options *options,
                       mr_job_log *log, mr_error *err)
 {
-    const char *cluster = mr_or_empty(slurm_of(self)->name), *name = mr_input_name(input);
-    mr_history_options reading = {&self->model, cluster, options->columns, options->log,
-                                  options->log_data};
+    const char *cluster = mr_or_empty(slurm_of(cluster_log)->name), *name = mr_input_name(input);
+    mr_history_options reading = {&cluster_log->model, cluster,           options->columns,
+                                  options->log,        options->log_data, cluster_log->begin};
     mr_slurm_history history = {0};
     int status = mr_read_slurm_history(input, &reading, &history, err);
-    self->workload = history.workload;
+    cluster_log->workload = history.workload;
     if (status < 0)
         return -1;
     if (!history.workload.count && history.foreign_rows)
@@ -63,8 +63,6 @@ static int read_sacct(mr_cluster_log *self, mr_input *input, const mr_log_option
                        "%s: all %zu rows are of another cluster, '%s', but the snapshot is of '%s'",
                        name, history.foreign_rows, mr_excerpt(history.foreign_cluster).text,
                        mr_excerpt(cluster).text);
-    if (!history.workload.count)
-        return mr_fail(err, MR_EINVAL, "%s: the log has no jobs", name);
     warn_of_history(&history, name, cluster, options);
     add_skip_reason(log, "other_cluster", "were of another cluster", history.foreign_rows);
     add_skip_reason(log, "repeated", "repeated an earlier row", history.repeated_rows);
@@ -91,21 +89,23 @@ static mr_job_draft draft_of(const mr_logged_job *logged, size_t position)
     return draft;
 }
 
-static int read_swf(mr_cluster_log *self, mr_input *input, const mr_log_options *options,
+static int read_swf(mr_cluster_log *cluster_log, mr_input *input, const mr_log_options *options,
                     mr_job_log *log, mr_error *err)
 {
     mr_log_options sized = *options;
-    sized.cpus = mr_sched_cluster_totals(&self->model.cluster).cpus;
+    sized.cpus = mr_sched_cluster_totals(&cluster_log->model.cluster).cpus;
     if (mr_read_job_log_from(input, &sized, log, err) < 0)
         return -1;
     for (size_t i = 0; i < log->count; i++) {
-        if (mr_workload_add(&self->workload, draft_of(&log->jobs[i], i), err) < 0)
+        const mr_logged_job *job = &log->jobs[i];
+        bool is_over = job->submit + MR_MAX(job->recorded_wait, 0) + job->run < cluster_log->begin;
+        if (!is_over && mr_workload_add(&cluster_log->workload, draft_of(job, i), err) < 0)
             return -1;
     }
-    return mr_workload_finish(&self->workload, err);
+    return mr_workload_finish(&cluster_log->workload, err);
 }
 
-static int read_jobs(mr_cluster_log *self, mr_input *input, const mr_log_options *options,
+static int read_jobs(mr_cluster_log *cluster_log, mr_input *input, const mr_log_options *options,
                      mr_job_log *log, mr_error *err)
 {
     char *bytes;
@@ -115,7 +115,12 @@ static int read_jobs(mr_cluster_log *self, mr_input *input, const mr_log_options
         return -1;
     const char *first = found ? bytes + strspn(bytes, " \t\r\n") : "";
     bool is_swf = *first == ';' || (strchr("0123456789", *first) && !strchr(first, '|'));
-    return (is_swf ? read_swf : read_sacct)(self, input, options, log, err);
+    if ((is_swf ? read_swf : read_sacct)(cluster_log, input, options, log, err) < 0)
+        return -1;
+    if (!cluster_log->workload.count)
+        return mr_fail(err, MR_EINVAL, "%s: the log has no jobs%s", mr_input_name(input),
+                       cluster_log->begin == MR_UNSET ? "" : " in that period");
+    return 0;
 }
 
 /* ---- The same jobs, for measuring ----------------------------------------------------------- */
@@ -138,11 +143,11 @@ static mr_logged_job logged_job_of(const mr_sched_job *given, const mr_job_recor
         MR_GIVEN_TEXTS(COPY_STRING)};
 }
 
-static int fill_log(mr_cluster_log *self, mr_job_log *log, mr_error *err)
+static int fill_log(mr_cluster_log *cluster_log, mr_job_log *log, mr_error *err)
 {
-    const mr_workload *workload = &self->workload;
+    const mr_workload *workload = &cluster_log->workload;
     if (MR_RESIZE(log->jobs, workload->count, err) < 0 ||
-        MR_RESIZE(self->is_measured, workload->count, err) < 0)
+        MR_RESIZE(cluster_log->is_measured, workload->count, err) < 0)
         return -1;
     log->count = log->capacity = workload->count;
     bool has_starts = false;
@@ -151,30 +156,34 @@ static int fill_log(mr_cluster_log *self, mr_job_log *log, mr_error *err)
         has_starts |= log->jobs[i].recorded_wait >= 0;
     }
     for (size_t i = 0; i < log->count; i++)
-        self->is_measured[i] =
+        cluster_log->is_measured[i] =
             workload->jobs[i].job.state != MR_RUNNING &&
             (!has_starts || !log->is_from_slurm || log->jobs[i].recorded_wait >= 0);
-    mr_sched_totals totals = mr_sched_cluster_totals(&self->model.cluster);
+    mr_sched_totals totals = mr_sched_cluster_totals(&cluster_log->model.cluster);
     log->cpus = totals.cpus;
     log->nodes = totals.nodes;
     return 0;
 }
 
-static void warn_of_unmeasured(const mr_cluster_log *self, const mr_log_options *options)
+static void warn_of_unmeasured(const mr_cluster_log *cluster_log, const mr_log_options *options)
 {
-    size_t running = 0, cancelled = 0, waiting = 0;
-    for (size_t i = 0; i < self->workload.count; i++) {
-        const mr_sched_job *job = &self->workload.jobs[i];
-        size_t *count = job->job.state == MR_RUNNING ? &running
-                        : job->cancel_at             ? &cancelled
-                                                     : &waiting;
-        *count += !self->is_measured[i];
+    enum { RUNNING, CANCELLED, WAITING, KINDS };
+    static const char *const meanings[KINDS] = {
+        "running when the log begins", "cancelled while waiting", "still waiting at its end"};
+    size_t counts[KINDS] = {0};
+    for (size_t i = 0; i < cluster_log->workload.count; i++) {
+        const mr_sched_job *job = &cluster_log->workload.jobs[i];
+        size_t kind = job->job.state == MR_RUNNING ? RUNNING : job->cancel_at ? CANCELLED : WAITING;
+        counts[kind] += !cluster_log->is_measured[i];
     }
-    if (running + cancelled + waiting)
-        WARN(options,
-             "%zu jobs take part but are not measured: %zu were running when the log begins, "
-             "%zu were cancelled while they waited, and %zu were still waiting at its end",
-             running + cancelled + waiting, running, cancelled, waiting);
+    mr_buffer list = {0};
+    for (size_t kind = 0; kind < KINDS; kind++) {
+        if (counts[kind])
+            mr_put_format(&list, "%s%zu %s", list.length ? ", " : "", counts[kind], meanings[kind]);
+    }
+    if (list.length)
+        WARN(options, "some jobs take part but are not measured: %s", mr_buffer_text(&list));
+    mr_buffer_clear(&list);
 }
 
 static void warn_of_omissions(const mr_symbols *omissions, const mr_log_options *options)
@@ -188,26 +197,28 @@ static void warn_of_omissions(const mr_symbols *omissions, const mr_log_options 
 }
 
 int mr_read_cluster_log(const mr_source *source, mr_input *input, mr_time since,
-                        const mr_log_options *options, mr_cluster_log *self, mr_job_log *log,
+                        const mr_log_options *options, mr_cluster_log *cluster_log, mr_job_log *log,
                         mr_error *err)
 {
-    self->source = source;
-    if (mr_read_slurm_model(mr_slurm_snapshot_of(source), NULL, &self->model, err) < 0 ||
-        read_jobs(self, input, options, log, err) < 0 ||
-        mr_set_beginning(self, log->is_from_slurm, since, err) < 0 || fill_log(self, log, err) < 0)
+    cluster_log->source = source;
+    cluster_log->begin = since;
+    if (mr_read_slurm_model(mr_slurm_snapshot_of(source), NULL, &cluster_log->model, err) < 0 ||
+        read_jobs(cluster_log, input, options, log, err) < 0 ||
+        mr_set_beginning(cluster_log, log->is_from_slurm, err) < 0 ||
+        fill_log(cluster_log, log, err) < 0)
         return -1;
     log->source = source;
-    log->usage = self->usage;
-    warn_of_omissions(&self->model.omissions, options);
-    warn_of_unmeasured(self, options);
+    log->usage = cluster_log->usage;
+    warn_of_omissions(&cluster_log->model.omissions, options);
+    warn_of_unmeasured(cluster_log, options);
     return 0;
 }
 
-void mr_cluster_log_clear(mr_cluster_log *self)
+void mr_cluster_log_clear(mr_cluster_log *cluster_log)
 {
-    mr_slurm_model_clear(&self->model);
-    mr_workload_clear(&self->workload);
-    free(self->is_measured);
-    free(self->usage);
-    *self = (mr_cluster_log){0};
+    mr_slurm_model_clear(&cluster_log->model);
+    mr_workload_clear(&cluster_log->workload);
+    free(cluster_log->is_measured);
+    free(cluster_log->usage);
+    *cluster_log = (mr_cluster_log){0};
 }

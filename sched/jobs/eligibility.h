@@ -5,7 +5,7 @@
 #include "sched/state.h"
 
 /* Returns the first such obstacle, or MR_CAUSE_NONE. If only time must pass, `until` says when. */
-mr_cause mr_find_obstacle(const mr_sched *s, uint32_t job);
+mr_cause mr_find_obstacle(const mr_sched *s, uint32_t index);
 
 static inline bool mr_is_throttled(const mr_sched *s, uint32_t job)
 {

@@ -77,6 +77,7 @@ static void pass_on_to_next_task(mr_sched *s, uint32_t job)
         next++;
     *waiting = next < state->tasks_end ? next : MR_NONE;
     if (*waiting != MR_NONE) {
+        s->states[next].stood_for_array = true;
         s->states[next].eligible = state->eligible;
         join_queue(s, next);
     }
@@ -91,6 +92,15 @@ static void leave_queue(mr_sched *s, uint32_t job)
         mr_engine_remove_job(s, job);
 }
 
+/* A task that is held, or that waits for another job than the task before it does, must not keep
+ * the rest of its array waiting. */
+static bool stands_alone(const mr_sched_job *job)
+{
+    const mr_dependency *own = job->dependencies;
+    const mr_dependency *before = job->continues_array ? job[-1].dependencies : own;
+    return job->job.state == MR_HELD || (own && (!before || own->first != before->first));
+}
+
 void mr_submit_job(mr_sched *s, uint32_t job)
 {
     mr_job_state *state = &s->states[job];
@@ -103,10 +113,13 @@ void mr_submit_job(mr_sched *s, uint32_t job)
     if (!state->request_count) {
         state->outcome.stage = MR_STAGE_NEVER;
         s->may_unblock |= state->has_dependents;
+    } else if (stands_alone(&s->jobs[job])) {
+        join_queue(s, job);
     } else if (*waiting != MR_NONE) {
         state->outcome.stage = MR_STAGE_NEXT_TASK;
     } else {
         *waiting = job;
+        state->stood_for_array = true;
         join_queue(s, job);
     }
 }

@@ -198,7 +198,8 @@ uint32_t mr_entry_job(const mr_sched *s, const mr_queue_entry *entry)
 {
     const mr_job_state *state = &s->states[entry->job];
     uint32_t job = entry->job;
-    if (state->outcome.stage != MR_STAGE_READY && !state->outcome.preemptions)
+    if (state->outcome.stage != MR_STAGE_READY && !state->outcome.preemptions &&
+        state->stood_for_array)
         job = s->states[state->first_task].waiting_task;
     bool is_ready = job != MR_NONE && s->states[job].outcome.stage == MR_STAGE_READY;
     return is_ready && entry->request < s->states[job].request_count ? job : MR_NONE;

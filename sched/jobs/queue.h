@@ -5,7 +5,7 @@
 #include "sched/state.h"
 
 /* Tells the engine of a job in its present stage: blocked, ready or running. */
-void mr_engine_add_job(mr_sched *s, uint32_t job);
+void mr_engine_add_job(mr_sched *s, uint32_t index);
 void mr_engine_remove_job(mr_sched *s, uint32_t job);
 /* Recalculates every priority, as Slurm does once in each PriorityCalcPeriod. */
 void mr_recalculate_priorities(mr_sched *s);

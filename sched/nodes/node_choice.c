@@ -65,7 +65,7 @@ static void take_share(choice *c, mr_node_offer *offer)
     int64_t count = offer->count, cpus, gpus = 0;
     if (c->demand->may_spread) {
         int64_t spare = c->cpus - MR_MAX(c->nodes, 1); /* Every further node needs one CPU. */
-        cpus = MR_MIN(offer->cpus, spare + 1);
+        cpus = MR_MAX(MR_MIN(offer->cpus, spare + 1), 1);
         count = MR_MIN(count, MR_MAX(spare / cpus, 1));
     } else {
         cpus = larger_part(c->cpus, c->nodes, &count);

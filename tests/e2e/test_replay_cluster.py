@@ -132,9 +132,9 @@ def test_jobs_from_before_the_log_and_cancelled_ones_take_part(site):
         job(1, -9 * HOUR, wait=8 * HOUR, run_time=5 * HOUR, Timelimit="06:00:00"),
         job(2, -HOUR, State="CANCELLED by 1", Start="None", End=START + 2 * HOUR,
             ReqTRES=everything, NodeList="None assigned"),
-        job(3, 60, Timelimit="10:00:00")])
+        job(3, 60, Timelimit="10:00:00"), job(4, -3 * HOUR)])
     assert starts == {"1": -1, "2": None, "3": 2}
-    assert "1 were running when the log begins, 1 were cancelled" in warnings
+    assert "1 running when the log begins, 1 cancelled" in warnings
 
 
 def test_what_cannot_be_replayed_is_named(site):
@@ -150,6 +150,15 @@ def test_what_cannot_be_replayed_is_named(site):
                  "network topology; licences; gang scheduling"):
         assert part in warnings
     assert "another cluster" in rejection("replay", *save(site, [job(1, Cluster="other")]))
+
+
+def test_an_swf_log_runs_on_the_cluster_and_the_pool_ignores_changes(site, write):
+    rows = (f"{n} 0 -1 {HOUR} 48 -1 -1 48 {HOUR} -1 1 1 1 -1 1 1 -1 -1\n" for n in (1, 2, 3))
+    log = write("log.swf", "; MaxProcs: 96\n" + "".join(rows))
+    result = run_json("replay", log, "--slurm-dir", site)
+    assert result["current"]["max_wait"] == pytest.approx(HOUR, abs=60)
+    more = write("more.yaml", "nodes: [{add: 3, like: g1}]")
+    assert "no effect on the pool" in run("replay", log, "-c", more).stderr
 
 
 def test_tune_reports_a_gain_only_beyond_the_noise(site, write):

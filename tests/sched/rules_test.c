@@ -181,6 +181,16 @@ START_TEST(a_throttled_array_keeps_its_age)
 }
 END_TEST
 
+START_TEST(a_held_task_does_not_hold_its_array)
+{
+    mr_sched_job jobs[] = {make_job(0, 1, 1, HOUR), make_job(0, 1, 1, HOUR)};
+    jobs[0].job.state = MR_HELD;
+    jobs[1].continues_array = true;
+    BEGIN(jobs);
+    assert_starts(1, 0);
+}
+END_TEST
+
 START_TEST(a_preempted_job_loses_its_work_and_runs_again)
 {
     cluster.preempt_type = _i ? MR_PREEMPT_TYPE_QOS : MR_PREEMPT_TYPE_PARTITION;
@@ -244,6 +254,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, jobs_that_can_never_start_end_the_simulation);
     tcase_add_test(tests, dependencies_follow_the_outcome_of_a_throttled_array);
     tcase_add_test(tests, a_throttled_array_keeps_its_age);
+    tcase_add_test(tests, a_held_task_does_not_hold_its_array);
     tcase_add_loop_test(tests, a_preempted_job_loses_its_work_and_runs_again, 0, 2);
     tcase_add_test(tests, a_running_job_keeps_its_nodes_and_a_cancelled_one_its_place);
     add_table_test(tests, features_match_constraints, constraints);

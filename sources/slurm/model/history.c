@@ -6,6 +6,7 @@
 #include "sources/slurm/model/submit_line.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #define VALUE_MAX INT64_C(100000000000) /* Sums of times and amounts below it cannot overflow. */
 
@@ -281,6 +282,8 @@ static int take_job(void *data, const mr_job_file_table *table, mr_job_builder *
     r->draft = mr_job_draft_of(job);
     if (read_nodes(r) < 0 || read_times(r) < 0 || read_resources(r) < 0 || read_submit_line(r) < 0)
         return -1;
+    if (r->draft.record.end != MR_UNSET && r->draft.record.end < r->options->since)
+        return 0;
     set_eligibility(r);
     return add_drafts(r);
 }

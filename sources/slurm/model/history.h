@@ -19,6 +19,7 @@ typedef struct {
     const char *columns;      /* With commas, for output without a header; else NULL. */
     mr_log log;
     void *log_data;
+    mr_time since; /* Runs that ended before this are left out. */
 } mr_history_options;
 
 typedef struct {

@@ -183,3 +183,26 @@ int mr_change_cluster(const mr_config *config, mr_slurm_model *model, mr_error *
     }
     return 0;
 }
+
+/* Whether an entry of the list, or one of its users, sets a limit. */
+static bool sets_limits(mr_record owner, const char *list, const mr_limit_kind *kinds)
+{
+    mr_record entry;
+    for (size_t i = 0; mr_record_entry(owner, list, i, &entry); i++) {
+        for (const mr_limit_kind *kind = kinds; kind->name; kind++) {
+            if (mr_record_value(entry, kind->key))
+                return true;
+        }
+        if (mr_find_key(entry.keys, "users") && sets_limits(entry, "users", kinds))
+            return true;
+    }
+    return false;
+}
+
+bool mr_changes_cluster(const mr_config *config)
+{
+    mr_record top = mr_config_record(config);
+    return mr_record_value(top, "scheduler") || mr_record_value(top, "nodes") ||
+           sets_limits(top, "qos", mr_qos_limit_kinds) ||
+           sets_limits(top, "accounts", mr_association_limit_kinds);
+}
