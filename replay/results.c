@@ -164,10 +164,6 @@ static void json_model(mr_json_writer *json, const mr_replay_results *all)
     } else {
         mr_json_null(json, "fidelity");
     }
-    mr_json_begin_array(json, "warnings");
-    for (size_t i = 0; i < mr_warning_count(all->warnings); i++)
-        mr_json_string(json, NULL, mr_warning_at(all->warnings, i));
-    mr_json_end_array(json);
     json_run(json, "current", all, all->has_recorded);
 }
 
@@ -186,6 +182,10 @@ void mr_json_results(mr_buffer *out, const mr_replay_results *all)
         json_model(&json, all);
     else
         json_pool(&json, all->settings);
+    mr_json_begin_array(&json, "warnings");
+    for (size_t i = 0; i < mr_warning_count(all->warnings); i++)
+        mr_json_string(&json, NULL, mr_warning_at(all->warnings, i));
+    mr_json_end_array(&json);
     mr_json_begin_array(&json, "runs");
     for (size_t i = all->first_asked; i < all->count; i++)
         json_run(&json, NULL, all, i);
