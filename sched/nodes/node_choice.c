@@ -63,13 +63,14 @@ static int64_t larger_part(int64_t amount, int64_t nodes, int64_t *count)
 static void take_share(choice *c, mr_node_offer *offer)
 {
     int64_t count = offer->count, cpus, gpus = 0;
+    int64_t nodes = MR_MAX(c->nodes, 1);
     if (c->demand->may_spread) {
-        int64_t spare = c->cpus - MR_MAX(c->nodes, 1); /* Every further node needs one CPU. */
-        cpus = MR_MAX(MR_MIN(offer->cpus, spare + 1), 1);
+        int64_t spare = c->cpus - nodes; /* Every further node needs one CPU. */
+        cpus = MR_MIN(offer->cpus, spare + 1);
         count = MR_MIN(count, MR_MAX(spare / cpus, 1));
     } else {
-        cpus = larger_part(c->cpus, c->nodes, &count);
-        gpus = larger_part(c->gpus, c->nodes, &count);
+        cpus = larger_part(c->cpus, nodes, &count);
+        gpus = larger_part(c->gpus, nodes, &count);
     }
     c->chosen->shares[c->chosen->count++] =
         (mr_node_share){offer->first, (uint32_t)count, resources_on(c, offer, cpus, gpus)};

@@ -38,7 +38,7 @@ static job_range look_up(const linker *l, key_kind kind, int64_t a, int64_t b)
 {
     const int64_t key[] = {kind, a, b};
     uint32_t symbol = mr_symbols_find_bytes(&l->keys, key, sizeof key);
-    return symbol == MR_NONE ? (job_range){0} : l->ranges[symbol];
+    return symbol < l->range_capacity ? l->ranges[symbol] : (job_range){0};
 }
 
 static int store(linker *l, key_kind kind, int64_t a, int64_t b, job_range range, mr_error *err)
