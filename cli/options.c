@@ -32,6 +32,10 @@ static const struct {
     [MR_OPT_ACCOUNT] = {"account", "NAMES", "only these accounts' jobs", 0},
     [MR_OPT_PARTITION] = {"partition", "NAMES", "only the rows in these partitions", 0},
     [MR_OPT_VS] = {"vs", "ID", "say why one job is ahead, and when that changes", 0},
+    [MR_OPT_TRY] = {"try", "CHANGES",
+                    "as in time_limit=2h,nodes=4; also partition, qos, account,\n"
+                    "cpus, gpus and memory; for a new job, user and no ID",
+                    0},
     [MR_OPT_SHOW] = {"show", NULL, "print the kernel of each native policy", 0},
     [MR_OPT_LISTEN] = {"listen", "ADDRESS",
                        "HOST:PORT; by default 127.0.0.1:8470; port 0 picks one", 0},

@@ -25,6 +25,7 @@ typedef enum {
     MR_OPT_ACCOUNT,
     MR_OPT_PARTITION,
     MR_OPT_VS,
+    MR_OPT_TRY,
     MR_OPT_SHOW,
     MR_OPT_LISTEN,
     MR_OPT_MODEL,

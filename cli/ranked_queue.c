@@ -134,16 +134,13 @@ mr_source *mr_open_slurm(const mr_arguments *arguments, const mr_config *config,
 static int open_queue(mr_ranked_queue *queue, const mr_source_ops *kind, const char *path,
                       const char *second_config, const mr_arguments *arguments, mr_error *err)
 {
-    mr_config *config;
-    if (mr_read_given_config(arguments, &config, err) < 0)
+    if (mr_read_given_config(arguments, &queue->config, err) < 0)
         return -1;
-    mr_source *source = open_source(kind, path, config, err);
-    int result = source ? load(queue, source, config, arguments, err) : -1;
+    queue->source = open_source(kind, path, queue->config, err);
+    int result = queue->source ? load(queue, queue->source, queue->config, arguments, err) : -1;
     if (result == 0 && second_config)
-        result = load_second(queue, source, second_config, arguments, err);
+        result = load_second(queue, queue->source, second_config, arguments, err);
     mr_end_progress();
-    mr_source_close(source);
-    mr_config_free(config);
     return result;
 }
 
@@ -193,6 +190,8 @@ mr_exit mr_with_queues(const mr_arguments *arguments, mr_terminal *terminal,
     }
     mr_engine_free(queues[0].engine);
     mr_engine_free(queues[1].engine);
+    mr_source_close(queues->source);
+    mr_config_free(queues->config);
     return status;
 }
 

@@ -9,6 +9,8 @@
 
 typedef struct {
     mr_engine *engine;
+    mr_source *source; /* These two are NULL in a second queue, and `config` also without -c. */
+    mr_config *config;
     const mr_settings *settings;
     mr_pass_report pass;
     mr_factor_status factors[MR_FACTORS_MAX];

@@ -2,6 +2,7 @@
 
 static const mr_feed_config feed_defaults = {.align_clocks = true, .remember = 86400};
 static const mr_history_config history_defaults = {.retention = (mr_time)30 * 86400};
+static const mr_forecast_config forecast_defaults = {.cpu_share = 0.25, .history = 604800};
 static const mr_slurm_config slurm_defaults = {
     .timeout = 60, .write_rate = 200, .dead_band_percent = 1};
 
@@ -50,6 +51,8 @@ mr_config *mr_config_parse(const char *path, const char *text, const mr_file_rea
     mr_record_store(mr_record_section(config->records.top, "history"), &config->history);
     config->feed = feed_defaults;
     mr_record_store(mr_record_section(config->records.top, "feed"), &config->feed);
+    config->forecast = forecast_defaults;
+    mr_record_store(mr_record_section(config->records.top, "forecast"), &config->forecast);
     config->slurm = slurm_defaults;
     mr_record_store(mr_record_section(config->records.top, "slurm"), &config->slurm);
     return config;
@@ -96,6 +99,11 @@ const mr_history_config *mr_config_history(const mr_config *config)
 const mr_feed_config *mr_config_feed(const mr_config *config)
 {
     return config ? &config->feed : &feed_defaults;
+}
+
+const mr_forecast_config *mr_config_forecast(const mr_config *config)
+{
+    return config ? &config->forecast : &forecast_defaults;
 }
 
 const mr_slurm_config *mr_config_slurm(const mr_config *config)

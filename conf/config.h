@@ -26,6 +26,12 @@ typedef struct {
     mr_time retention;
 } mr_history_config;
 
+/* The `forecast` section. */
+typedef struct {
+    double cpu_share; /* Of one core, in the daemon. 0 turns its forecast off. */
+    mr_time history;  /* How far back ended jobs count. */
+} mr_forecast_config;
+
 /* The `slurm` section. */
 typedef struct {
     mr_time timeout;       /* For Slurm's commands. */
@@ -51,6 +57,7 @@ const mr_web_config *mr_config_web(const mr_config *config);
 /* These return the defaults if `config` is NULL. */
 const mr_feed_config *mr_config_feed(const mr_config *config);
 const mr_history_config *mr_config_history(const mr_config *config);
+const mr_forecast_config *mr_config_forecast(const mr_config *config);
 const mr_slurm_config *mr_config_slurm(const mr_config *config);
 /* Whether the file has nothing but blanks and comments. */
 bool mr_config_is_empty(const mr_config *config);

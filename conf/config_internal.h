@@ -20,6 +20,7 @@ struct mr_config {
     mr_slurm_config slurm;
     mr_feed_config feed;
     mr_history_config history;
+    mr_forecast_config forecast;
     mr_symbols texts; /* Owns the strings that are not part of the document. */
     mr_configured_factor factors[MR_FACTORS_MAX];
     size_t factor_count;

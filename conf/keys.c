@@ -176,6 +176,12 @@ static const mr_key slurm_keys[] = {
     {0},
 };
 
+static const mr_key forecast_keys[] = {
+    {"cpu_share", mr_conf_number, INTO(mr_forecast_config, cpu_share), RANGE(0, 1)},
+    {"history", mr_conf_duration, INTO(mr_forecast_config, history), RANGE(1, CENTURY)},
+    {0},
+};
+
 static const mr_key feed_keys[] = {
     {"align_clocks", mr_conf_boolean, INTO(mr_feed_config, align_clocks)},
     {"remember", mr_conf_duration, INTO(mr_feed_config, remember), NOT_NEGATIVE},
@@ -202,6 +208,7 @@ const mr_key mr_top_keys[] = {
     {"slurm", SECTION(slurm_keys)},
     {"feed", SECTION(feed_keys)},
     {"history", SECTION(history_keys)},
+    {"forecast", SECTION(forecast_keys)},
     {0},
 };
 

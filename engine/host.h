@@ -50,6 +50,8 @@ void mr_release_checkpoint(mr_engine *engine);
 uint32_t mr_job_association(const mr_engine *engine, const char *id);
 /* Fills in an association's usage. Returns false for 0, and past the last association. */
 bool mr_get_usage(mr_engine *engine, uint32_t association, mr_time now, mr_usage *usage);
+/* Finds an association's fair-share factor as of the last pass, and its share of the cluster. */
+void mr_get_share(const mr_engine *engine, uint32_t association, double *factor, double *share);
 /* mr_submit for a running job, which is charged as in `partition`. */
 int mr_submit_running_in(mr_engine *engine, const mr_job *job, const char *partition, mr_time now,
                          mr_error *err);

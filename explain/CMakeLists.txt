@@ -1,1 +1,1 @@
-moonrank_module(explain USES moonrank_formats)
+moonrank_module(explain USES moonrank_formats moonrank_sched)

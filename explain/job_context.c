@@ -170,6 +170,17 @@ static void add_scores(mr_engine *engine, mr_explained *explained)
     }
 }
 
+static void add_causes(mr_job_report *report, const mr_job_query *query, size_t count)
+{
+    for (size_t i = 0; query->forecast && i < count; i++) {
+        const mr_job_start *start = mr_find_start(query->forecast, report->contexts[i].row.id);
+        report->contexts[i].cause = start ? start->cause.code : MR_CAUSE_NONE;
+        report->start = i ? report->start : start;
+    }
+    report->forecast = report->start ? query->forecast : NULL;
+    report->audience = query->audience;
+}
+
 int mr_job_report_fill(mr_job_report *report, const mr_job_query *query, mr_error *err)
 {
     size_t own = query->job.count, count = own + (query->versus.count > 0);
@@ -196,6 +207,7 @@ int mr_job_report_fill(mr_job_report *report, const mr_job_query *query, mr_erro
         if (query->hide)
             query->hide(query->data, &storage[i]);
     }
+    add_causes(report, query, count);
     if (count == own)
         return 0;
     return mr_compare_with(query->engine, report, &report->contexts[own],

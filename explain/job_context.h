@@ -29,6 +29,8 @@ typedef struct {
     /* Removes from an explanation what the reader may not see. May be NULL. */
     void (*hide)(const void *data, mr_explained *explained);
     const void *data;
+    const mr_start_forecast *forecast; /* May be NULL. */
+    mr_audience audience;
 } mr_job_query;
 
 /* The report points into the queue snapshot. Clear it even after a failure. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "explain/job_history.h"
+#include "explain/starts/wording.h"
 #include "explain/summary.h"
 #include "formats/io/json_writer.h"
 
@@ -21,8 +22,11 @@ typedef struct {
     const mr_job_context *other;    /* The row of another job, or NULL. */
     const mr_job_context *compared; /* The one of `contexts` that `other` is compared with. */
     mr_comparison comparison;
-    const mr_job_history *history; /* The job's past, or NULL. */
-    void *storage;                 /* Holds the explanations that the contexts point to. */
+    const mr_job_history *history;     /* The job's past, or NULL. */
+    const mr_start_forecast *forecast; /* These two are NULL if no forecast has the job. */
+    const mr_job_start *start;
+    mr_audience audience;
+    void *storage; /* Holds the explanations that the contexts point to. */
 } mr_job_report;
 
 /* "native" or "interpreted". */

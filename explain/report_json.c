@@ -2,6 +2,7 @@
 
 #include "engine/jobs/fields.h"
 #include "explain/pending_reason.h"
+#include "explain/starts/starts_json.h"
 
 static void write_count(mr_json_writer *json, const char *key, size_t count)
 {
@@ -190,6 +191,8 @@ void mr_json_job_report(mr_buffer *out, const mr_job_report *report)
     mr_json_begin_object(&json, NULL);
     mr_json_integer(&json, "now", report->contexts[0].why->now);
     mr_json_string(&json, "id", report->contexts[0].why->job->id);
+    if (report->start)
+        mr_json_start_members(&json, report->forecast, report->start, &report->audience);
     mr_json_begin_array(&json, "rows");
     for (size_t i = 0; i < report->context_count; i++)
         write_context(&json, NULL, &report->contexts[i], report->settings);

@@ -57,6 +57,16 @@ static void put_weakest_term(mr_buffer *out, const mr_job_context *context)
                   weakest->name, weakest->whole, rint(weakest->points) + widest_gap);
 }
 
+/* Without a forecast, only the pending reason can show that something else holds a job back. */
+static bool is_priority_the_obstacle(const mr_job_context *context)
+{
+    if (context->cause)
+        return context->cause == MR_CAUSE_PRIORITY;
+    const mr_slurm_reason *reason =
+        mr_find_slurm_reason(mr_or_empty(mr_pending_reason(context->why->job)));
+    return !reason || reason->wait == MR_WAIT_TURN;
+}
+
 static void put_obstacle(mr_buffer *out, const mr_job_context *context)
 {
     if (context->trails_by_queue)
@@ -68,8 +78,8 @@ static void put_obstacle(mr_buffer *out, const mr_job_context *context)
     else if (context->row.partition_rank == 1)
         mr_put(out, context->row.rank == 1 ? " No job is ahead of it."
                                            : " No job in its partition is ahead of it.");
-    else if (!context->ahead.highest_priority)
-        return; /* Slurm's rules, and not priorities, put the others ahead. */
+    else if (!context->ahead.highest_priority || !is_priority_the_obstacle(context))
+        return; /* Something other than priorities keeps it waiting. */
     else if (context->ahead.highest_priority <= context->row.priority)
         mr_put_format(out,
                       " %s ahead of it have the same priority, and ties go to the earlier submit "

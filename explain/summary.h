@@ -5,6 +5,7 @@
 #include "engine/order/slurm_order.h"
 #include "explain/priority_terms.h"
 #include "explain/queue_tree.h"
+#include "sched/cause.h"
 
 /* ---- One job ------------------------------------------------------------------------------- */
 
@@ -41,6 +42,7 @@ typedef struct {
     const char *queue;           /* The job's, even if `why` hides it. */
     bool trails_by_queue;        /* Most of the rows ahead of it are there because of the tree. */
     mr_jobs_ahead ahead;
+    mr_cause_code cause; /* MR_CAUSE_NONE without a forecast. */
 } mr_job_context;
 
 /* Returns the job's queue, or NULL if the reader may not see it. */

@@ -10,7 +10,8 @@ enum { CYCLE_JITTER = 2 }; /* A backfill cycle takes less than this many seconds
 
 static mr_time calc_period(const mr_sched *s)
 {
-    return MR_MAX(mr_rules_settings(mr_engine_rules(s->engine))->calc_period, 1);
+    mr_time period = mr_rules_settings(mr_engine_rules(s->engine))->calc_period;
+    return MR_MAX(MR_MAX(period, s->timers.least_calc_period), 1);
 }
 
 static bool has_main_scheduler(const mr_sched *s)

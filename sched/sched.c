@@ -160,6 +160,16 @@ size_t mr_sched_started(const mr_sched *s)
     return s->started;
 }
 
+uint64_t mr_sched_work(const mr_sched *s)
+{
+    return s->work;
+}
+
+void mr_sched_slow_priorities(mr_sched *s, mr_time period)
+{
+    s->timers.least_calc_period = period;
+}
+
 const mr_job_outcome *mr_sched_outcome(const mr_sched *s, uint32_t job)
 {
     return &s->states[job].outcome;

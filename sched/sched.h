@@ -43,6 +43,10 @@ mr_time mr_sched_now(const mr_sched *sched);
 mr_time mr_sched_next_time(const mr_sched *sched);
 /* Returns how many jobs have started at least once. */
 size_t mr_sched_started(const mr_sched *sched);
+/* Returns a measure of the computing done so far, which is the same on every machine. */
+uint64_t mr_sched_work(const mr_sched *sched);
+/* Recalculates priorities at most once in `period` seconds from now on, which saves work. */
+void mr_sched_slow_priorities(mr_sched *sched, mr_time period);
 const mr_job_outcome *mr_sched_outcome(const mr_sched *sched, uint32_t job);
 /* Returns what a job holds, which is nothing unless it is running. */
 mr_allocation mr_sched_allocation(const mr_sched *sched, uint32_t job);

@@ -131,6 +131,7 @@ typedef struct {
     mr_time backfill;   /* The earliest time for the next cycle. */
     mr_time changed_at; /* The first change since the last cycle, or MR_NEVER. */
     mr_time last_event;
+    mr_time least_calc_period;
 } mr_sched_timers;
 
 /* Records that are made once for each key, and live as long as the simulation. */
@@ -147,6 +148,7 @@ struct mr_sched {
     mr_engine *engine;
     mr_time now;
     uint64_t random;
+    uint64_t work;    /* One unit is about the cost of looking at a job or a node. */
     mr_error failure; /* The first one, after which the simulation only winds down. */
     mr_error policy_failure;
     mr_arena arena;

@@ -4,6 +4,7 @@
 #include "formats/io/text.h"
 #include "formats/paje_trace.h"
 #include "serve/feed/feed.h"
+#include "serve/forecaster.h"
 #include "serve/history_writer.h"
 #include "serve/source_reader.h"
 #include "serve/write_back.h"
@@ -18,6 +19,7 @@ typedef struct {
     mr_source *source; /* As last read. */
     mr_source_reader reader;
     mr_web *web;
+    mr_forecaster forecaster;
     mr_write_back *write_back; /* NULL if it is not in use, like the next two. */
     mr_feed *feed;
     mr_history_writer *history;

@@ -13,7 +13,7 @@
 
 #define SETTLING_SECONDS 0.2 /* A snapshot's files are saved one after another. */
 
-enum { SIGNALS, WATCH, READER, WRITE_BACK, HISTORY, WEB, WAITED_COUNT };
+enum { SIGNALS, WATCH, READER, WRITE_BACK, HISTORY, WEB, FORECAST, TRIAL, WAITED_COUNT };
 
 typedef struct {
     mr_daemon daemon;
@@ -51,7 +51,7 @@ static int start(loop *l, mr_error *err)
     block_signal(SIGHUP, &signals);
     signal(SIGPIPE, SIG_IGN);
     l->waited[WATCH].fd = options->feed_path ? -1 : mr_watch_open(options->source_path);
-    if (mr_daemon_load(daemon, err) < 0)
+    if (mr_daemon_load(daemon, err) < 0 || mr_forecaster_open(&daemon->forecaster, err) < 0)
         return -1;
     mr_daemon_pass(daemon);
 
@@ -71,6 +71,9 @@ static int start(loop *l, mr_error *err)
         return -1;
     l->waited[READER].fd = daemon->reader.task.done_fd;
     l->waited[WEB].fd = mr_web_fd(daemon->web);
+    l->waited[FORECAST].fd = daemon->forecaster.task.done_fd;
+    l->waited[TRIAL].fd = daemon->forecaster.trials.task.done_fd;
+    daemon->web->forecasts = &daemon->forecaster.offered;
     daemon->started_at = mr_monotonic_seconds();
     mr_daemon_trace(daemon);
     mr_daemon_log_policies(daemon);
@@ -150,6 +153,26 @@ static void on_recorded(loop *l)
     }
 }
 
+static void on_forecast(loop *l)
+{
+    const char *failure = mr_forecaster_collect(&l->daemon.forecaster);
+    if (failure)
+        mr_daemon_log(&l->daemon, "there is no forecast: %s", failure);
+    mr_daemon_publish(&l->daemon);
+}
+
+static void on_trial(loop *l)
+{
+    mr_forecaster_collect_trial(&l->daemon.forecaster);
+    mr_deferred_unpark(&l->daemon.web->deferred);
+}
+
+static void begin_forecast_if_wanted(mr_daemon *daemon)
+{
+    mr_forecaster_begin(&daemon->forecaster, daemon->source, daemon->config, daemon->engine,
+                        daemon->options);
+}
+
 /* A poll ends with a pass of its own, so the periodic pass waits for one that has just begun. */
 static void on_time(loop *l)
 {
@@ -182,6 +205,7 @@ static int milliseconds_to_wait(const loop *l)
 
 static int run(loop *l, mr_error *err)
 {
+    begin_forecast_if_wanted(&l->daemon);
     while (!l->stopping) {
         l->expiry_due = mr_daemon_expire_leases(&l->daemon);
         if (poll(l->waited, WAITED_COUNT, milliseconds_to_wait(l)) < 0) {
@@ -193,6 +217,10 @@ static int run(loop *l, mr_error *err)
             on_batch_sent(l);
         if (l->waited[HISTORY].revents)
             on_recorded(l);
+        if (l->waited[FORECAST].revents)
+            on_forecast(l);
+        if (l->waited[TRIAL].revents)
+            on_trial(l);
         if (l->waited[SIGNALS].revents)
             on_signals(l);
         if (l->waited[WATCH].revents) {
@@ -202,6 +230,7 @@ static int run(loop *l, mr_error *err)
         if (l->waited[READER].revents)
             on_poll_result(l);
         on_time(l);
+        begin_forecast_if_wanted(&l->daemon);
         if (l->waited[WEB].revents)
             mr_web_answer(l->daemon.web);
     }
@@ -219,6 +248,7 @@ static int end(loop *l, mr_error *err)
     int result = mr_trace_close(daemon->trace, err);
     mr_daemon_close_feed(daemon);
     mr_write_back_close(daemon->write_back);
+    mr_forecaster_close(&daemon->forecaster);
     mr_source_reader_close(&daemon->reader);
     mr_engine_free(daemon->engine);
     mr_source_close(daemon->source);

@@ -128,6 +128,7 @@ static int reload(mr_daemon *daemon, mr_error *err)
     if (config && daemon->source->spec.kind->separate_manual &&
         !mr_config_factor(config, 0) != !mr_config_factor(daemon->config, 0))
         daemon->reader.fingerprint = 0;
+    mr_forecaster_switch_config(&daemon->forecaster, config);
     mr_config_free(daemon->config);
     daemon->config = config;
     if (daemon->feed)
@@ -171,6 +172,7 @@ void mr_daemon_apply_poll(mr_daemon *daemon)
         if (known->code != MR_OK)
             mr_daemon_log(daemon, "the jobs are up to date again");
         *known = (mr_error){.code = MR_OK};
+        daemon->forecaster.is_wanted = true;
     } else if (strcmp(known->text, poll.err.text) != 0) {
         *known = poll.err;
         mr_daemon_log(daemon, "the jobs stay as they were: %s", known->text);

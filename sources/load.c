@@ -28,6 +28,11 @@ mr_rules *mr_load_rules(const mr_source *source, const mr_config *config, const 
     return make_rules(source, config, mr_config_apply, options, err);
 }
 
+mr_rules *mr_load_builtin_rules(const mr_source *source, const mr_config *config, mr_error *err)
+{
+    return make_rules(source, config, mr_config_apply_builtin, NULL, err);
+}
+
 /* Running jobs are charged from the source's moment on, and the engine's time never goes back. */
 static mr_time arrival_time(const mr_source *source, mr_time now)
 {
@@ -127,7 +132,7 @@ int mr_load_changes(mr_engine *engine, const mr_source *source, const mr_config 
 {
     mr_time arrival = arrival_time(source, now);
     if (source->spec.kind->rules) {
-        mr_rules *rules = make_rules(source, config, mr_config_apply_builtin, NULL, err);
+        mr_rules *rules = mr_load_builtin_rules(source, config, err);
         if (!rules || mr_replace_builtin_rules(engine, rules, arrival, err) < 0)
             return -1;
     }

@@ -7,6 +7,8 @@
 /* Returns the source's own rules, if it has any, with `config` laid over them. */
 mr_rules *mr_load_rules(const mr_source *source, const mr_config *config, const mr_options *options,
                         mr_error *err);
+/* Like mr_load_rules, without the site factors. */
+mr_rules *mr_load_builtin_rules(const mr_source *source, const mr_config *config, mr_error *err);
 
 /* Returns an engine without rules, which only holds the source's jobs. */
 mr_engine *mr_load_jobs(const mr_source *source, mr_error *err);

@@ -43,8 +43,18 @@ mr_source *mr_source_open(const mr_source_spec *spec, mr_error *err)
     return NULL;
 }
 
+mr_source *mr_source_share(mr_source *source)
+{
+    source->sharers++;
+    return source;
+}
+
 void mr_source_close(mr_source *source)
 {
+    if (source && source->sharers) {
+        source->sharers--;
+        return;
+    }
     if (source && source->spec.kind->close)
         source->spec.kind->close(source);
     free(source);

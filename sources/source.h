@@ -47,6 +47,7 @@ struct mr_source {
     void *self; /* The state of its kind. */
     bool has_time;
     mr_time time;          /* The moment that it shows. */
+    unsigned sharers;      /* How many more times than once it must be closed. */
     bool has_private_jobs; /* The scheduler hides each user's jobs from the others. */
 };
 
@@ -56,6 +57,8 @@ mr_source_spec mr_source_spec_for(const mr_source_ops *kind, const char *path,
 
 /* Returns NULL on failure. Open a source again to see changes in its rules. */
 mr_source *mr_source_open(const mr_source_spec *spec, mr_error *err);
+/* Returns the source, which then must be closed once more. One thread must do both. */
+mr_source *mr_source_share(mr_source *source);
 /* Accepts NULL. Rules and engines that were made from the source outlive it. */
 void mr_source_close(mr_source *source);
 

@@ -170,6 +170,53 @@ paths:
           description: A series for each job, in the first partition that they share, or else for its best row.
           content: {application/json: {schema: {$ref: "#/components/schemas/Forecast"}}}
         default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/starts:
+    get:
+      summary: When waiting jobs should start, and what keeps each waiting
+      description: >-
+        What `when --format json` prints. It waits up to 30 s for the first forecast, and for one
+        that has a job which is asked for alone. Each new forecast is a new revision of the status.
+        `try` and `suggest` run the model, which is rate-limited (429). Under `web.anonymize` they
+        are only for the viewer's own jobs (403).
+      parameters:
+        - {name: user, in: query, schema: {$ref: "#/components/schemas/Names"}}
+        - name: id
+          in: query
+          description: Job ids with commas. Those that are not waiting are left out, and the rest keep this order.
+          schema: {type: string}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 20000, default: 20000}}
+        - name: try
+          in: query
+          description: A change to the job `id`, as in `time_limit=2h`, or a new job, as in `user=ann,nodes=4`.
+          schema: {type: string}
+        - {name: suggest, in: query, description: "With 1, adds suggestions for the job `id`.", schema: {enum: [0, 1]}}
+      responses:
+        "200":
+          description: The jobs. Without a forecast none has a start.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Starts"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/user:
+    get:
+      summary: A user's waiting jobs, limits and fair share
+      description: >-
+        What `user --format json` prints. Under `web.anonymize` it is only for the viewer (403).
+      parameters:
+        - {name: name, in: query, description: By default the viewer., schema: {type: string}}
+      responses:
+        "200":
+          description: Without a forecast the lists are empty.
+          content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/plan:
+    get:
+      summary: The planned use of each partition over the next day
+      description: >-
+        Counts the jobs that are running or waiting now, and none that may yet be submitted.
+      responses:
+        "200":
+          description: Without a forecast the lists are empty.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Plan"}}}
+        default: {$ref: "#/components/responses/Refusal"}
   /api/v1/histogram:
     get:
       summary: Ready rows by priority

@@ -1,6 +1,7 @@
 /* The web server's state, which <moonrank/web.h> keeps opaque. */
 #pragma once
 
+#include "web/forecasts.h"
 #include "web/http/clients.h"
 #include "web/http/deferred.h"
 #include "web/snapshot/publisher.h"
@@ -29,6 +30,7 @@ struct mr_web {
     /* These belong to the engine's thread. */
     mr_engine *engine;
     struct MHD_Daemon *daemon;
+    const mr_web_forecasts *forecasts; /* May be NULL. */
     unsigned port;
     mr_web_info info;
     mr_symbols option_texts;

@@ -5,6 +5,8 @@
 
 extern const mr_command mr_rank_command;
 extern const mr_command mr_explain_command;
+extern const mr_command mr_when_command;
+extern const mr_command mr_user_command;
 extern const mr_command mr_check_command;
 extern const mr_command mr_diff_command;
 extern const mr_command mr_serve_command;

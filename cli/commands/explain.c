@@ -1,7 +1,7 @@
 #include "cli/commands/commands.h"
 #include "cli/output/explain_table.h"
 #include "cli/output/history_table.h"
-#include "cli/ranked_queue.h"
+#include "cli/queue_forecast.h"
 #include "explain/array_id.h"
 #include "explain/job_context.h"
 #include "serve/history/reader.h"
@@ -79,6 +79,21 @@ static int add_history(const char *path, mr_job_report *report, mr_job_history *
     return 0;
 }
 
+/* Returns NULL if there is no forecast, or no use for one. The breakdown is worth having without.
+ */
+static const mr_start_forecast *forecast_for(mr_queue_forecast *made, const mr_arguments *arguments,
+                                             const mr_ranked_queue *queue)
+{
+    mr_error err;
+    if (arguments->format > MR_AS_JSON || arguments->values[MR_OPT_NOW] ||
+        mr_why_no_forecast(queue->source->spec.kind))
+        return NULL;
+    if (mr_forecast_queue(made, arguments, queue, &err) == 0)
+        return &made->forecast;
+    mr_say("there is no forecast: %s", err.text);
+    return NULL;
+}
+
 static mr_exit explain(const mr_arguments *arguments, mr_terminal *terminal,
                        const mr_ranked_queue *queue)
 {
@@ -102,13 +117,16 @@ static mr_exit explain(const mr_arguments *arguments, mr_terminal *terminal,
         failed ||
         mr_find_positions(&snapshot, arguments->operand, partitions, &query.job, &err) < 0 ||
         (versus && mr_find_positions(&snapshot, versus, partitions, &query.versus, &err) < 0) ||
-        mr_queue_index_build(&index, &snapshot, &err) < 0 ||
-        mr_job_report_fill(&report, &query, &err) < 0 ||
-        (history_path && add_history(history_path, &report, &history, &err) < 0);
+        mr_queue_index_build(&index, &snapshot, &err) < 0;
+    mr_queue_forecast made = {0};
+    query.forecast = failed ? NULL : forecast_for(&made, arguments, queue);
+    failed = failed || mr_job_report_fill(&report, &query, &err) < 0 ||
+             (history_path && add_history(history_path, &report, &history, &err) < 0);
     if (!failed)
         write_report(terminal, arguments->format, queue, &report);
     mr_job_report_clear(&report);
     mr_job_history_clear(&history);
+    mr_queue_forecast_clear(&made);
     mr_queue_index_clear(&index);
     mr_queue_snapshot_clear(&snapshot);
     return failed ? mr_bad_input(&err) : MR_EXIT_DONE;

@@ -1,6 +1,7 @@
 #include "cli/output/explain_table.h"
 
 #include "cli/output/grid.h"
+#include "cli/output/starts_table.h"
 #include "formats/values/units.h"
 
 #include <math.h>
@@ -192,6 +193,14 @@ static void print_side_by_side(mr_terminal *terminal, const mr_job_report *repor
     mr_print_grid(&grid, terminal);
 }
 
+static void print_cause(mr_terminal *terminal, const mr_job_report *report)
+{
+    if (!report->start)
+        return;
+    mr_put_char(&terminal->out, '\n');
+    mr_print_cause_and_start(terminal, report->forecast, report->start);
+}
+
 static void print_comparison(mr_terminal *terminal, const mr_job_report *report)
 {
     const mr_job_context *contexts[] = {report->compared, report->other};
@@ -200,6 +209,8 @@ static void print_comparison(mr_terminal *terminal, const mr_job_report *report)
         print_heading(terminal, contexts[i]->why);
         mr_put_position(&words, contexts[i]);
         mr_print_words(terminal, MR_PLAIN, &words);
+        if (i == 0)
+            print_cause(terminal, report);
         mr_put_char(&terminal->out, '\n');
     }
     print_side_by_side(terminal, report);
@@ -221,6 +232,7 @@ void mr_print_job_report(mr_terminal *terminal, const mr_job_report *report)
         return;
     }
     print_heading(terminal, report->contexts[0].why);
+    print_cause(terminal, report);
     for (const mr_job_context *context = report->contexts;
          context < report->contexts + report->context_count; context++) {
         mr_put_char(&terminal->out, '\n');

@@ -30,6 +30,12 @@ bool mr_get_usage(mr_engine *engine, uint32_t association, mr_time now, mr_usage
     return true;
 }
 
+void mr_get_share(const mr_engine *engine, uint32_t association, double *factor, double *share)
+{
+    *factor = mr_shares_factors(engine->shares)[association];
+    *share = mr_shares_of_cluster(engine->shares, association);
+}
+
 const mr_usage *mr_next_usage(mr_engine *engine, size_t *cursor, mr_time now)
 {
     if (!mr_shares_configured(engine->shares) ||

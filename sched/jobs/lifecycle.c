@@ -129,6 +129,7 @@ void mr_release_jobs(mr_sched *s)
     if (!s->may_unblock)
         return;
     s->may_unblock = false;
+    s->work += s->blocked_count;
     size_t kept = 0;
     for (size_t i = 0; i < s->blocked_count; i++) {
         uint32_t job = s->blocked[i];

@@ -74,6 +74,7 @@ void mr_engine_add_job(mr_sched *s, uint32_t index)
     job.eligible = state->eligible;
     job.restarts += state->outcome.preemptions;
     job.tasks = 1;
+    s->work += 60;
     bool had_failed = mr_sched_has_failed(s);
     int status = state->outcome.stage == MR_STAGE_RUNNING ? add_running(s, state, &job)
                                                           : add_waiting(s, index, &job);
@@ -99,6 +100,7 @@ static void check_policies(mr_sched *s)
 void mr_recalculate_priorities(mr_sched *s)
 {
     mr_pass(s->engine, s->now);
+    s->work += 4 * (s->ready + s->blocked_count + s->cluster->association_count);
     s->queue.is_stale = true;
 }
 
@@ -121,6 +123,7 @@ static bool fetch_entry(mr_sched *s)
     mr_sched_queue *queue = &s->queue;
     for (const mr_row *row; (row = mr_next_row(s->engine)) && row->state == MR_READY;) {
         uint32_t job = job_of(row), request = request_of(s, job, row);
+        s->work += 4;
         if (request == MR_NONE)
             continue;
         if (MR_RESERVE(queue->entries, queue->capacity, queue->count + 1, mr_sched_error(s)) < 0)
@@ -188,6 +191,7 @@ void mr_queue_refresh(mr_sched *s)
 
 bool mr_queue_at(mr_sched *s, size_t position, mr_queue_entry *entry)
 {
+    s->work += 2;
     if (position == s->queue.count && !fetch_entry(s))
         return false;
     *entry = s->queue.entries[position];

@@ -84,6 +84,7 @@ mr_time mr_earliest_start(mr_sched *s, const mr_sched_request *request, mr_node_
     release r = {s, request, usable, victims > 0, .window = FIRST_WINDOW};
     mr_time start = release_until_fit(&r, latest);
     undo(&r);
+    s->work += 2 * r.next;
     mr_restore_victims(s, victims);
     return start;
 }

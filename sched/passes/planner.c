@@ -8,6 +8,7 @@ const mr_sched_reservation *mr_find_unplanned_nodes(const mr_planner *planner,
 {
     mr_sched *s = planner->s;
     const mr_sched_reservation *in_the_way = mr_usable_nodes(s, request, start, s->usable);
+    s->work += planner->plans->count / 2 + s->cluster->node_count / 16;
     mr_withdraw_planned(planner->plans, start, start + request->time_limit, s->usable);
     return in_the_way;
 }

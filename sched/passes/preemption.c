@@ -61,6 +61,7 @@ static size_t list_candidates(mr_sched *s, const mr_sched_request *request, mr_n
         MR_RESERVE(s->victims, s->victim_capacity, s->running_count + 1, mr_sched_error(s)) < 0)
         return 0;
     size_t count = 0;
+    s->work += s->running_count;
     for (size_t i = 0; i < s->running_count; i++) {
         const mr_running_job *running = &s->running[i];
         if (mr_may_preempt(s, request, running) && mr_nodes_touch(usable, running->allocation))

@@ -19,6 +19,7 @@ site_factors:
   - {name: x, policy: xfactor, weight: 1000}
   - {name: odd, formula: "assert(#job.name:rep(2) % 10 ~= 0) and 1", shadow: true}
 """
+ONLY_IF_ASKED = {"versus", "try", "unchanged", "suggestions"}
 
 
 def resolved(node):
@@ -46,7 +47,7 @@ def strict(schema):
         return schema
     fields = {name: strict(field) for name, field in schema["properties"].items()}
     return {**schema, "properties": fields, "additionalProperties": False,
-            "required": [name for name in fields if name != "versus"]}
+            "required": [name for name in fields if name not in ONLY_IF_ASKED]}
 
 
 OPERATIONS = {path: resolved(item["get"]) for path, item in DOCUMENT["paths"].items()
@@ -57,6 +58,7 @@ OPERATIONS = {path: resolved(item["get"]) for path, item in DOCUMENT["paths"].it
 def running_daemon(write):
     config = write("c.yaml", CONFIG)
     with Daemon(*UNIVERSITY, "-c", config, "--history", config.with_name("h.db")) as daemon:
+        daemon.get("starts?limit=0")
         daemon.wait_until_idle()
         yield daemon
 
@@ -77,11 +79,14 @@ def test_each_documented_parameter_works_and_replies_are_as_described(daemon, pa
     rows = daemon.get("jobs")["jobs"]
     first = rows[0]
     examples = {**first, "job": first["id"], "vs": rows[-1]["id"], "q": "1", "offset": 1,
-                "limit": 1, "buckets": 3, "horizon": "6h", "policy": "x", "after": 9, "wait": "1s"}
+                "limit": 1, "buckets": 3, "horizon": "6h", "policy": "x", "after": 9, "wait": "1s",
+                "name": first["user"], "try": "time_limit=1h"}
     parameters = OPERATIONS[path].get("parameters", [])
     needed = {p["name"]: examples[p["name"]] for p in parameters if p.get("required")}
     needed.update({"after": examples["after"]} if path.endswith("status") else {})
+    needed.update({"name": examples["name"]} if path.endswith("user") else {})
     check_reply(daemon, path, needed, 200)
+    needed.update({"id": examples["id"]} if path.endswith("starts") else {})
     needed.update({"job": examples["job"]} if path.endswith("history") else {})
     for parameter in parameters:
         name, schema = parameter["name"], parameter["schema"]

@@ -69,7 +69,7 @@ static void check_published_starts(const char *moment, tally *counts)
 {
     site at = open_site(moment);
     mr_workload queue = {0};
-    assert_ok(mr_read_slurm_queue_for_model(at.snapshot, &at.model, &queue, &err), &err);
+    assert_ok(mr_read_model_queue(at.snapshot, &at.model.cluster, NULL, &queue, &err), &err);
     mr_time now = mr_slurm_snapshot_now(at.snapshot);
     mr_sched *sched = begin(&at, queue.jobs, queue.count, now);
     assert_ok(mr_sched_plan(sched, &err), &err);

@@ -1,9 +1,8 @@
 /* Access control: the Host check, the user whom a trusted proxy names, and `web.anonymize`. */
 #pragma once
 
+#include "explain/starts/starts_json.h"
 #include "web/http/request.h"
-
-#define MR_HIDDEN "(hidden)"
 
 /* Rejects a request for an unknown Host, and sets the request's `viewer`. */
 int mr_admit(mr_request *request, const mr_web_options *options, mr_error *err);
@@ -11,6 +10,11 @@ int mr_admit(mr_request *request, const mr_web_options *options, mr_error *err);
 static inline bool mr_is_anonymized(const mr_request *request)
 {
     return request->snapshot->info.options.anonymize;
+}
+
+static inline mr_audience mr_audience_of(const mr_request *request)
+{
+    return (mr_audience){request->viewer, mr_is_anonymized(request)};
 }
 
 /* Whether the viewer may see the names on a job of `user`. */

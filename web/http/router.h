@@ -16,6 +16,8 @@ mr_handler mr_serve_page, mr_serve_jobs, mr_serve_job, mr_serve_forecast, mr_ser
     mr_serve_history, mr_serve_counter_history, mr_serve_accuracy, mr_serve_policies,
     mr_serve_curve, mr_serve_status, mr_serve_health, mr_serve_metrics;
 
+mr_handler mr_serve_starts, mr_serve_user, mr_serve_plan;
+
 /* The files of web/page, and openapi.yaml. Ends with NULLs. */
 extern const mr_pair mr_page_files[];
 

@@ -42,6 +42,8 @@ mr_route_result mr_serve_job(mr_request *request, mr_error *err)
     if (!request->engine)
         return MR_DEFER;
 
+    query.forecast = request->web->forecasts ? request->web->forecasts->latest : NULL;
+    query.audience = mr_audience_of(request);
     mr_job_report report;
     int result = mr_job_report_fill(&report, &query, err);
     if (result == 0)

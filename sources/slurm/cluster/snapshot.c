@@ -318,20 +318,35 @@ mr_slurm_outputs *mr_slurm_snapshot_outputs(mr_slurm_snapshot *snapshot)
     return &snapshot->outputs;
 }
 
-int mr_slurm_snapshot_jobs(mr_slurm_snapshot *snapshot,
-                           int (*sink)(void *data, const mr_job *job, mr_error *err), void *data,
-                           mr_error *err)
+static int read_queue(const mr_slurm_snapshot *snapshot, const mr_slurm_queue *queue, mr_error *err)
 {
-    mr_slurm_queue queue = {&snapshot->cluster, &snapshot->sprio, snapshot->now, sink, data};
     if (!snapshot->dir)
         return mr_read_slurm_queue(mr_slurm_output_origin(MR_OUTPUT_JOBS),
                                    mr_or_empty(snapshot->outputs.texts[MR_OUTPUT_JOBS].bytes),
-                                   &queue, err);
+                                   queue, err);
     char *fields = NULL;
     if (!snapshot->jobs_are_json &&
         !(fields = mr_read_file(snapshot->jobs_path, MR_RUN_OUTPUT_MAX, NULL, err)))
         return -1;
-    int status = mr_read_slurm_queue(snapshot->jobs_path, fields, &queue, err);
+    int status = mr_read_slurm_queue(snapshot->jobs_path, fields, queue, err);
     free(fields);
     return status;
+}
+
+int mr_slurm_snapshot_jobs(mr_slurm_snapshot *snapshot,
+                           int (*sink)(void *data, const mr_job *job, mr_error *err), void *data,
+                           mr_error *err)
+{
+    mr_slurm_queue queue = {&snapshot->cluster, &snapshot->sprio, snapshot->now, sink, data, NULL};
+    return read_queue(snapshot, &queue, err);
+}
+
+int mr_slurm_snapshot_job_details(const mr_slurm_snapshot *snapshot, mr_job_detail_sink sink,
+                                  void *data, mr_error *err)
+{
+    mr_cluster quiet = snapshot->cluster;
+    mr_sprio_values sprio = snapshot->sprio;
+    quiet.log = NULL;
+    mr_slurm_queue queue = {&quiet, &sprio, snapshot->now, NULL, data, sink};
+    return read_queue(snapshot, &queue, err);
 }

@@ -4,6 +4,7 @@
 
 #include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/cluster/command_output.h"
+#include "sources/slurm/jobs/job.h"
 #include "sources/slurm/jobs/priorities.h"
 #include "sources/slurm/jobs/sprio.h"
 
@@ -51,3 +52,6 @@ mr_slurm_outputs *mr_slurm_snapshot_outputs(mr_slurm_snapshot *snapshot);
 int mr_slurm_snapshot_jobs(mr_slurm_snapshot *snapshot,
                            int (*sink)(void *data, const mr_job *job, mr_error *err), void *data,
                            mr_error *err);
+/* Like mr_slurm_snapshot_jobs, with all that Slurm says of each job. It logs nothing. */
+int mr_slurm_snapshot_job_details(const mr_slurm_snapshot *snapshot, mr_job_detail_sink sink,
+                                  void *data, mr_error *err);

@@ -50,7 +50,8 @@ typedef struct {
     int64_t memory_per_node; /* In MiB. */
     int64_t memory_per_cpu;
 
-    /* Only placement.h and merge.h use the rest, so the plugin leaves it unset. */
+    /* Only placement.h, merge.h and the scheduler model use the rest, so the plugin leaves it
+     * unset. */
     mr_slurm_sharing sharing;
     int64_t cpus_per_task;
     int64_t tasks_per_node;
@@ -60,7 +61,11 @@ typedef struct {
     int64_t max_nodes;
     int64_t max_cpus;
     mr_time expected_start;
-    mr_time begin; /* The earliest time at which the job may start. */
+    mr_time begin;     /* The earliest time at which the job may start. */
+    const char *nodes; /* This and the next two are host lists. */
+    const char *required_nodes;
+    const char *excluded_nodes;
+    bool forbids_requeue;
 } mr_slurm_job;
 
 static inline mr_slurm_job mr_slurm_job_defaults(void)
@@ -70,6 +75,10 @@ static inline mr_slurm_job mr_slurm_job_defaults(void)
 
 /* Receives an unconverted job, which lasts for the call. Returns 0, or -1 with `err` set. */
 typedef int (*mr_slurm_job_sink)(void *data, mr_slurm_job *job, mr_error *err);
+
+/* Receives a job both as Slurm describes it and as the engine takes it. */
+typedef int (*mr_job_detail_sink)(void *data, const mr_slurm_job *slurm, const mr_job *job,
+                                  mr_error *err);
 
 /* Holds the strings of one converted job. Zero it, reuse it for any number of jobs, and then call
  * mr_buffer_clear on `tres`. */

@@ -137,7 +137,7 @@ static int complete(merger *state, const mr_slurm_job *slurm, mr_job *job, mr_er
     place(state, slurm, sprio, job);
     if (slurm->het_job_id)
         count_job(&state->heterogeneous, slurm);
-    if ((!sprio || sprio->kind == MR_SPRIO_GARBLED) &&
+    if ((!sprio || sprio->kind == MR_SPRIO_GARBLED) && !state->queue->detail_sink &&
         mr_slurm_priorities_add(&values->priorities, job->id, "", slurm->priority, err) < 0)
         return -1;
     if (!sprio) {
@@ -184,6 +184,8 @@ static int merge_job(void *data, mr_slurm_job *slurm, mr_error *err)
         count_job(&state->overlong, slurm);
     if (job.state != MR_RUNNING && complete(state, slurm, &job, err) < 0)
         return -1;
+    if (state->queue->detail_sink)
+        return state->queue->detail_sink(state->queue->data, slurm, &job, err);
     return state->queue->sink(state->queue->data, &job, err);
 }
 

@@ -34,6 +34,7 @@ typedef struct {
     mr_time now; /* The time of Slurm's last priority calculation. */
     mr_job_sink sink;
     void *data;
+    mr_job_detail_sink detail_sink; /* Takes the place of `sink`, and leaves `values` unchanged. */
 } mr_slurm_queue;
 
 /* Passes each job that has not ended to the sink. `fields` is the output of `squeue --Format`,

@@ -78,6 +78,9 @@ static const struct {
     {"Name", "name", NAME},
     {"HetJobID", "het_job_id", COUNT},
     {"HetJobOffset", "het_job_offset", COUNT},
+    {"Requeue", "requeue", PLAIN},
+    {"NodeList", "nodes", TEXT},
+    {"ReqNodes", "required_nodes", TEXT},
     /* Add new columns here. The listing of an older snapshot simply ends before them. */
 };
 

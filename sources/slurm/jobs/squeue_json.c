@@ -66,6 +66,9 @@ static const struct {
     {"tres_per_job", AT(tres_per_job)},
     {"tres_per_node", AT(tres_per_node)},
     {"tres_per_task", AT(tres_per_task)},
+    {"nodes", AT(nodes)},
+    {"required_nodes", AT(required_nodes)},
+    {"excluded_nodes", AT(excluded_nodes)},
 };
 
 /* Returns a member's string. Later parsers wrap some in an array of flags, where it comes first. */
@@ -226,6 +229,8 @@ static int read_job(mr_slurm_job *slurm, const mr_json *record, mr_error *err)
 {
     slurm->is_expedited = has_state(record, "EXPEDITING");
     slurm->sharing = sharing_of(record);
+    const char *requeue = string_of(record, "requeue");
+    slurm->forbids_requeue = strcmp(requeue, "false") == 0 || strcmp(requeue, "0") == 0;
     slurm->cpus_per_gpu = mr_count_gpus(string_of(record, "cpus_per_tres"));
     if (read_plain_members(slurm, record, err) < 0)
         return -1;

@@ -1,5 +1,6 @@
 #include "sources/slurm/model/fetch.h"
 
+#include "formats/values/units.h"
 #include "sources/slurm/model/history.h"
 
 #include <time.h>
@@ -15,6 +16,7 @@ static int fetch(mr_slurm_snapshot *snapshot, mr_slurm_output output, const char
     mr_run run = {.argv = argv, .environment = WORDS("SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0")};
     int status = mr_run_all(&run, 1, limits, err) < 0 ? -1 : mr_run_check(&run, err);
     if (status == 0) {
+        mr_buffer_clear(&mr_slurm_snapshot_outputs(snapshot)->texts[output]);
         mr_slurm_snapshot_outputs(snapshot)->texts[output] = run.output;
         run.output = (mr_buffer){0};
     }
@@ -32,42 +34,68 @@ static void fetch_if_allowed(mr_slurm_snapshot *snapshot, mr_slurm_output output
                         mr_slurm_output_file(output), err.text);
 }
 
+int mr_fetch_reservations(mr_slurm_snapshot *snapshot, const mr_run_options *limits, mr_error *err)
+{
+    return fetch(snapshot, MR_OUTPUT_RESERVATIONS, WORDS("scontrol", "-o", "show", "reservation"),
+                 limits, err);
+}
+
 int mr_fetch_model_state(mr_slurm_snapshot *snapshot, const mr_run_options *limits, mr_error *err)
 {
-    if (fetch(snapshot, MR_OUTPUT_RESERVATIONS, WORDS("scontrol", "-o", "show", "reservation"),
-              limits, err) < 0)
+    if (mr_fetch_reservations(snapshot, limits, err) < 0)
         return -1;
     return fetch(snapshot, MR_OUTPUT_JOB_DETAILS,
                  WORDS("scontrol", "-a", "-o", "-d", "show", "job"), limits, err);
 }
 
-int mr_fetch_history(mr_slurm_snapshot *snapshot, mr_time since, const mr_run_options *limits,
-                     mr_error *err)
+static mr_short_text format_start(mr_time since)
+{
+    mr_short_text start;
+    struct tm local;
+    strftime(start.text, sizeof start.text, "Start=%Y-%m-%dT%H:%M:%S",
+             localtime_r(&(time_t){since}, &local));
+    return start;
+}
+
+/* `states` is one more option for sacct, or NULL. */
+static int fetch_jobs(mr_slurm_snapshot *snapshot, mr_time since, const char *states,
+                      const mr_run_options *limits, mr_error *err)
 {
     const mr_cluster *cluster = mr_slurm_snapshot_cluster(snapshot);
     if (!cluster->has_dbd)
         return mr_fail(err, MR_EINVAL, "this cluster has no slurmdbd, so it keeps no history");
-    char start[48];
-    struct tm local;
-    strftime(start, sizeof start, "Start=%Y-%m-%dT%H:%M:%S", localtime_r(&(time_t){since}, &local));
+    mr_short_text start = format_start(since);
     const char *format = cluster->release < HAS_SUBMIT_LINE ? "--format=" MR_HISTORY_FORMAT
                                                             : "--format=" MR_HISTORY_FORMAT
                                                               ",SubmitLine";
+    return fetch(snapshot, MR_OUTPUT_HISTORY,
+                 WORDS("sacct", "--local", "--allusers", "--allocations", "--duplicates",
+                       "--parsable2", "--starttime", strchr(start.text, '=') + 1, "--endtime",
+                       "now", format, states),
+                 limits, err);
+}
+
+int mr_fetch_ended_jobs(mr_slurm_snapshot *snapshot, mr_time since, const mr_run_options *limits,
+                        mr_error *err)
+{
+    return fetch_jobs(snapshot, since, "--state=CA,CD,F,NF,OOM,PR,TO", limits, err);
+}
+
+int mr_fetch_history(mr_slurm_snapshot *snapshot, mr_time since, const mr_run_options *limits,
+                     mr_error *err)
+{
+    mr_short_text start = format_start(since);
     mr_run_options patient = *limits;
     patient.timeout *= HISTORY_PATIENCE;
-    if (fetch(snapshot, MR_OUTPUT_HISTORY,
-              WORDS("sacct", "--local", "--allusers", "--allocations", "--duplicates",
-                    "--parsable2", "--starttime", strchr(start, '=') + 1, "--endtime", "now",
-                    format),
-              &patient, err) < 0)
+    if (fetch_jobs(snapshot, since, NULL, &patient, err) < 0)
         return -1;
     mr_slurm_outputs_set_time(mr_slurm_snapshot_outputs(snapshot), MR_OUTPUT_HISTORY_START, since);
     fetch_if_allowed(snapshot, MR_OUTPUT_PAST_RESERVATIONS,
-                     WORDS("sacctmgr", "-P", "show", "reservation", start,
+                     WORDS("sacctmgr", "-P", "show", "reservation", start.text,
                            "format=Cluster,Name,Start,End,NodeNames,Flags"),
                      &patient);
     fetch_if_allowed(snapshot, MR_OUTPUT_OUTAGES,
-                     WORDS("sacctmgr", "-P", "show", "event", "Event=Node", start,
+                     WORDS("sacctmgr", "-P", "show", "event", "Event=Node", start.text,
                            "format=Cluster,NodeName,Start,End,State"),
                      &patient);
     return 0;

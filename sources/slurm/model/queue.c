@@ -1,168 +1,129 @@
-/* The jobs come from squeue, as for ranking. Where they run and what they wait for comes from
- * `scontrol -o show job`. */
 #include "sources/slurm/model/queue.h"
 
-#include "formats/values/scan.h"
-#include "formats/values/units.h"
-#include "util/array.h"
+#include "engine/jobs/fields.h"
+#include "formats/job_file/states.h"
+#include "sched/forecast/input.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 
-enum {
-    DEPENDENCY,
-    ELIGIBLE,
-    START,
-    NODES,
-    REQUIRED,
-    EXCLUDED,
-    SHARING,
-    REQUEUE,
-    THROTTLE,
-    DETAIL_COUNT
-};
-
-static const char *const detail_keys[DETAIL_COUNT] = {
-    " Dependency=",  " EligibleTime=",  " StartTime=", " NodeList=",         " ReqNodeList=",
-    " ExcNodeList=", " OverSubscribe=", " Requeue=",   " ArrayTaskThrottle="};
-
-typedef struct {
-    const char *values[DETAIL_COUNT]; /* NULL if not printed. */
-} job_details;
+enum { TASKS_FOLLOWED = 1000 }; /* Of one array. Later ones hardly bear on any next start. */
 
 typedef struct {
     const mr_sched_cluster *cluster;
+    mr_engine *ranked;
     mr_workload *workload;
-    mr_symbols ids;
-    job_details *details; /* By symbol in `ids`. */
-    size_t capacity;
 } queue_reader;
 
-/* ---- scontrol's details --------------------------------------------------------------------- */
-
-/* scontrol does not quote a job's name, which comes after the throttle and before the rest. */
-static int read_details(queue_reader *r, const char *line, job_details *details, mr_error *err)
+/* A site that does not track types of GPU shows the type only in the request, as in gpu:a100:2. */
+static int read_gpu_type(mr_workload *workload, const mr_slurm_job *slurm, mr_job_draft *draft,
+                         mr_error *err)
 {
-    const char *after_name = strstr(line, " JobState=");
-    for (size_t i = 0; i < DETAIL_COUNT; i++) {
-        const char *from = i == THROTTLE ? line : after_name;
-        const char *value = from && !details->values[i] ? strstr(from, detail_keys[i]) : NULL;
-        if (!value)
+    const char *requests[] = {slurm->tres_per_node, slurm->tres_per_job, slurm->tres_per_task};
+    if (mr_workload_gpu_type(workload, draft->job.job.tres, draft, err) < 0)
+        return -1;
+    for (size_t i = 0; i < MR_COUNT(requests) && !draft->job.gpu_type; i++) {
+        const char *gpu = strstr(mr_or_empty(requests[i]), "gpu:");
+        const char *type = gpu ? gpu + strlen("gpu:") : "";
+        size_t length = strcspn(type, ":=,");
+        if (strspn(type, "0123456789") == length)
             continue;
-        value += strlen(detail_keys[i]);
-        size_t length = strncmp(value, "(null)", strlen("(null)")) ? strcspn(value, " ") : 0;
-        uint32_t symbol = mr_symbols_add_bytes(&r->workload->strings, value, length);
+        uint32_t symbol = mr_symbols_add_bytes(&workload->strings, type, length);
         if (symbol == MR_NONE)
             return mr_fail_memory(err);
-        details->values[i] = mr_symbols_text(&r->workload->strings, symbol);
+        draft->job.gpu_type = mr_symbols_text(&workload->strings, symbol);
     }
     return 0;
 }
 
-/* A name may hold newlines, so a line that begins no job continues the one before. */
-static int read_all_details(queue_reader *r, mr_input *input, mr_error *err)
+static int read_nodes(const queue_reader *r, const mr_slurm_job *slurm, mr_sched_job *job,
+                      mr_error *err)
 {
-    static const char opening[] = "JobId=";
-    uint32_t job = 0;
-    char *line;
-    int status;
-    while ((status = mr_input_line(input, &line, NULL, err)) > 0) {
-        if (strncmp(line, opening, strlen(opening)) == 0) {
-            const char *id = line + strlen(opening);
-            job = mr_symbols_add_bytes(&r->ids, id, strcspn(id, " "));
-        }
-        if (job == MR_NONE || MR_RESERVE(r->details, r->capacity, (size_t)job + 1, err) < 0)
-            return mr_fail_memory(err);
-        if (read_details(r, line, &r->details[job], err) < 0)
-            return -1;
-    }
-    return status;
-}
-
-static mr_time time_in(const char *text)
-{
-    mr_time time = MR_UNSET;
-    mr_parse_time(mr_or_empty(text), &time, NULL);
-    return time;
-}
-
-static int64_t number_in(const char *text, int64_t otherwise)
-{
-    mr_parse_integer_in(mr_or_empty(text), 0, UINT32_MAX, &otherwise, NULL);
-    return otherwise;
-}
-
-static int apply_details(queue_reader *r, const char *const *values, mr_job_draft *draft,
-                         mr_error *err)
-{
-    mr_sched_job *job = &draft->job;
     bool is_running = job->job.state == MR_RUNNING;
-    draft->record.hosts = values[NODES];
-    draft->record.dependency = is_running ? NULL : values[DEPENDENCY];
-    draft->record.eligible = time_in(values[ELIGIBLE]);
-    draft->record.start = time_in(values[START]);
-    job->begin = MR_MAX(draft->record.eligible, 0);
-    job->is_exclusive = strcmp(mr_or_empty(values[SHARING]), "NO") == 0;
-    job->forbids_requeue = number_in(values[REQUEUE], 1) == 0;
-    job->throttle = (uint32_t)number_in(values[THROTTLE], 0);
-    const mr_node_list **lists[DETAIL_COUNT] = {[NODES] = &job->running_on,
-                                                [REQUIRED] = &job->only_nodes,
-                                                [EXCLUDED] = &job->excluded_nodes};
-    for (size_t i = NODES; i <= EXCLUDED; i++) {
-        if (mr_workload_nodes(r->workload, r->cluster, mr_or_empty(values[i]), lists[i], err) < 0)
-            return -1;
+    const char *hosts[] = {is_running ? slurm->nodes : NULL, slurm->required_nodes,
+                           slurm->excluded_nodes};
+    const mr_node_list **lists[] = {&job->running_on, &job->only_nodes, &job->excluded_nodes};
+    for (size_t i = 0; i < MR_COUNT(hosts); i++) {
+        if (*mr_or_empty(hosts[i]) &&
+            mr_workload_nodes(r->workload, r->cluster, hosts[i], lists[i], err) < 0)
+            return mr_fail_at(err, "job %s", job->job.id);
     }
     if (job->only_nodes && (int64_t)job->only_nodes->count < job->job.nodes)
         job->only_nodes = NULL;
     return 0;
 }
 
-/* ---- squeue's jobs -------------------------------------------------------------------------- */
-
-static const char *extra_of(const mr_job *job, const char *name)
+/* A job that gave a number of tasks, and no number of nodes, takes CPUs wherever they are free. */
+static bool may_spread(const queue_reader *r, const mr_slurm_job *slurm, const mr_job *job)
 {
-    for (size_t i = 0; i < job->extra_count; i++) {
-        if (strcmp(job->extra[i].name, name) == 0)
-            return job->extra[i].value;
-    }
-    return "";
+    bool has_free_count = slurm->max_nodes != job->nodes && !slurm->tasks_per_node;
+    return (has_free_count && slurm->task_count > job->nodes) ||
+           (job->state == MR_RUNNING && mr_must_spread(r->cluster, job));
 }
 
-static int add_job(void *data, const mr_job *job, mr_error *err)
+static int add_job(void *data, const mr_slurm_job *slurm, const mr_job *job, mr_error *err)
 {
-    queue_reader *r = data;
+    const queue_reader *r = data;
+    const mr_job *ranked = r->ranked ? mr_get_job(r->ranked, job->id) : NULL;
     mr_job_draft draft = mr_job_draft_of(job);
-    draft.record.raw_id = number_in(job->id, 0);
-    draft.record.number = number_in(extra_of(job, "array_job_id"), draft.record.raw_id);
-    draft.record.task = number_in(extra_of(job, "array_task_id"), -1);
-    draft.job.run_time =
-        job->time_limit > 0 ? MR_MIN(job->time_limit, MR_SCHED_YEAR) : MR_SCHED_YEAR;
-    draft.job.constraints = extra_of(job, "constraints");
-    draft.job.may_spread = job->cpus % MR_MAX(job->nodes, 1) || mr_must_spread(r->cluster, job);
-    uint32_t symbol = mr_symbols_find(&r->ids, job->id);
-    if (symbol == MR_NONE && job->state == MR_BLOCKED)
-        draft.job.job.state = MR_HELD;
-    if ((symbol != MR_NONE && apply_details(r, r->details[symbol].values, &draft, err) < 0) ||
-        mr_workload_gpu_type(r->workload, job->tres, &draft, err) < 0)
-        return mr_fail_at(err, "job %s", job->id);
-    const char *tasks = extra_of(job, "array_tasks");
-    return mr_is_digit(*tasks) && draft.record.task < 0
-               ? mr_workload_add_tasks(r->workload, draft, tasks, err)
-               : mr_workload_add(r->workload, draft, err);
+    draft.sorts_by_id = true;
+    draft.job.job.manual = ranked ? ranked->manual : job->manual;
+    draft.job.run_time = mr_planned_limit(job);
+    draft.job.begin = slurm->begin;
+    draft.job.constraints = slurm->constraints;
+    draft.job.is_exclusive = slurm->sharing == MR_SHARING_EXCLUSIVE;
+    draft.job.may_spread = may_spread(r, slurm, job);
+    draft.job.forbids_requeue = slurm->forbids_requeue;
+    draft.record.number = draft.record.raw_id = slurm->job_id;
+    draft.record.dependency = job->state == MR_RUNNING ? NULL : slurm->dependency;
+    draft.record.start = slurm->expected_start ? slurm->expected_start : MR_UNSET;
+    if (read_gpu_type(r->workload, slurm, &draft, err) < 0 ||
+        read_nodes(r, slurm, &draft.job, err) < 0)
+        return -1;
+    if (slurm->array_job_id && *mr_or_empty(slurm->array_tasks)) {
+        draft.record.number = slurm->array_job_id;
+        return mr_workload_add_tasks(r->workload, draft, slurm->array_tasks, err);
+    }
+    char id[48];
+    if (slurm->array_job_id && slurm->array_task_id >= 0) {
+        snprintf(id, sizeof id, "%" PRId64 "_%" PRId64, slurm->array_job_id, slurm->array_task_id);
+        draft.job.job.id = id;
+        /* The model starts an array's tasks in order, so one that waits by itself is kept apart. */
+        if (job->state == MR_RUNNING || (job->state != MR_HELD && !job->restarts)) {
+            draft.record.number = slurm->array_job_id;
+            draft.record.task = slurm->array_task_id;
+        }
+    }
+    return mr_workload_add(r->workload, draft, err);
 }
 
-int mr_read_slurm_queue_for_model(mr_slurm_snapshot *snapshot, const mr_slurm_model *model,
-                                  mr_workload *workload, mr_error *err)
+/* squeue shows an array's throttle only with a list of its tasks. Where there is none, a task that
+ * is throttled shows that the running ones have reached it. */
+static void share_throttles(mr_workload *workload)
 {
-    queue_reader reader = {.cluster = &model->cluster, .workload = workload};
-    int status = 0;
-    if (mr_slurm_snapshot_has(snapshot, MR_OUTPUT_JOB_DETAILS)) {
-        mr_input *input = mr_slurm_snapshot_input(snapshot, MR_OUTPUT_JOB_DETAILS, err);
-        status = input ? read_all_details(&reader, input, err) : -1;
-        mr_input_close(input);
+    for (size_t first = 0, end; first < workload->count; first = end) {
+        uint32_t throttle = 0, running = 0;
+        bool is_throttled = false;
+        for (end = first;
+             end < workload->count && (end == first || workload->jobs[end].continues_array);
+             end++) {
+            const mr_sched_job *task = &workload->jobs[end];
+            throttle = MR_MAX(throttle, task->throttle);
+            running += task->job.state == MR_RUNNING;
+            is_throttled |= !strcmp(mr_job_extra(&task->job, MR_EXTRA_REASON), "JobArrayTaskLimit");
+        }
+        for (size_t i = first; i < end; i++)
+            workload->jobs[i].throttle = throttle ? throttle : is_throttled ? running : 0;
     }
-    if (status == 0)
-        status = mr_slurm_snapshot_jobs(snapshot, add_job, &reader, err);
-    mr_symbols_clear(&reader.ids);
-    free(reader.details);
-    return status < 0 ? -1 : mr_workload_finish(workload, err);
+}
+
+int mr_read_model_queue(const mr_slurm_snapshot *snapshot, const mr_sched_cluster *cluster,
+                        mr_engine *ranked, mr_workload *workload, mr_error *err)
+{
+    queue_reader reader = {cluster, ranked, workload};
+    workload->most_tasks = TASKS_FOLLOWED;
+    if (mr_slurm_snapshot_job_details(snapshot, add_job, &reader, err) < 0 ||
+        mr_workload_finish(workload, err) < 0)
+        return -1;
+    share_throttles(workload);
+    return 0;
 }

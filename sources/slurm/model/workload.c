@@ -80,6 +80,7 @@ int mr_workload_add_tasks(mr_workload *workload, mr_job_draft draft, const char 
                           mr_error *err)
 {
     int64_t first, last, step, throttle;
+    size_t left = workload->most_tasks ? workload->most_tasks : SIZE_MAX;
     const char *percent = strchr(tasks, '%');
     if (percent && mr_scan_char(&percent, '%') && mr_scan_digits(&percent, &throttle))
         draft.job.throttle = (uint32_t)MR_MIN(throttle, MR_TASKS_MAX);
@@ -90,7 +91,7 @@ int mr_workload_add_tasks(mr_workload *workload, mr_job_draft draft, const char 
             step = 1;
         if (last >= MR_TASKS_MAX || step < 1 || step >= MR_TASKS_MAX)
             return mr_reject_value(err, tasks, "a list of tasks: expected one such as 1-9:2,12");
-        for (int64_t task = first; task <= last; task += step) {
+        for (int64_t task = first; task <= last && left; task += step, left--) {
             if (add_task(workload, draft, task, err) < 0)
                 return -1;
         }
@@ -142,7 +143,7 @@ bool mr_must_spread(const mr_sched_cluster *cluster, const mr_job *job)
 static int compare_drafts(const void *left, const void *right)
 {
     const mr_job_draft *a = left, *b = right;
-    if (a->job.job.submit != b->job.job.submit)
+    if (!a->sorts_by_id && a->job.job.submit != b->job.job.submit)
         return a->job.job.submit < b->job.job.submit ? -1 : 1;
     if (a->record.number != b->record.number)
         return a->record.number < b->record.number ? -1 : 1;

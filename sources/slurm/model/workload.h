@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     mr_sched_job job;
     mr_job_record record;
+    bool sorts_by_id; /* For a queue, where a requeued job must stay ahead of its dependents. */
 } mr_job_draft;
 
 /* A zeroed workload is empty. */
@@ -34,6 +35,7 @@ typedef struct {
     mr_sched_job *jobs; /* These two are by submit time, id and task, once it is finished. */
     mr_job_record *records;
     size_t count;
+    size_t most_tasks; /* That mr_workload_add_tasks takes from one list; 0 for all. */
 
     mr_job_draft *drafts;
     size_t draft_count;
