@@ -2,6 +2,7 @@
 #include "engine/host.h"
 #include "engine/internal.h"
 #include "engine/order/take_index.h"
+#include "engine/site_factors/cluster_state.h"
 #include "util/array.h"
 #include "util/column.h"
 
@@ -77,7 +78,8 @@ static int set_up(mr_engine *engine, mr_error *err)
     engine->order.partitions = &engine->partitions;
     engine->order.fifo = &engine->fifo;
     engine->order.indexes[MR_BY_NOTHING].in_use = true;
-    if (mr_rules_finalize(engine->rules, err) < 0 || mr_jobs_init(&engine->jobs, err) < 0)
+    if (mr_rules_check_needs(engine->rules, mr_rules_cluster_state(engine->rules), err) < 0 ||
+        mr_rules_finalize(engine->rules, err) < 0 || mr_jobs_init(&engine->jobs, err) < 0)
         return -1;
     mr_engine_use_rules(engine, engine->rules);
     mr_take_index *index;

@@ -32,6 +32,7 @@ mr_view mr_engine_view(const mr_engine *engine, mr_time now)
         .jobs = &engine->jobs,
         .association = engine->rows.association,
         .fairshare = mr_shares_factors(engine->shares),
+        .cluster_state = engine->factors->cluster_state,
         .now = now,
         .cluster_nodes = engine->settings->cluster_nodes,
         .cluster_cpus = engine->settings->cluster_cpus,

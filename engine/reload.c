@@ -2,6 +2,7 @@
 #include "engine/host.h"
 #include "engine/internal.h"
 #include "engine/order/take_index.h"
+#include "engine/site_factors/cluster_state.h"
 
 /* Recomputes all that depends on the rules. It cannot fail, so it also serves to roll back. */
 static void apply(mr_engine *engine, mr_rules *rules)
@@ -84,7 +85,9 @@ int mr_reload(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
     if (!rules && !(rules = mr_rules_new(err)))
         return -1;
     mr_rules *old = engine->rules;
-    int result = mr_rules_finalize(rules, err);
+    int result = mr_rules_check_needs(rules, mr_rules_cluster_state(rules), err);
+    if (result == 0)
+        result = mr_rules_finalize(rules, err);
     if (result == 0) {
         engine->walker.phase = MR_WALK_OVER;
         apply(engine, rules);
@@ -124,6 +127,7 @@ static void apply_with_same_factors(mr_engine *engine, mr_rules *rules)
 {
     *mr_rules_factors(rules) = *engine->factors;
     engine->factors->count = 0;
+    engine->factors->cluster_state = NULL;
     apply(engine, rules);
 }
 

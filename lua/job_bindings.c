@@ -1,5 +1,6 @@
 #include "lua/job_bindings.h"
 
+#include "engine/site_factors/cluster_state.h"
 #include "lua/sandbox/sandbox.h"
 #include "lua/unknown_fields.h"
 
@@ -40,11 +41,20 @@ static uint32_t slot_of(lua_State *lua, const handle *job)
     return job->slot;
 }
 
+/* Returns the value of job.extra.NAME, which is empty if the job has none. */
+static const char *extra_of(const mr_jobs *jobs, const char *name, size_t length, uint32_t slot)
+{
+    uint32_t symbol = mr_symbols_find_bytes(&jobs->extra_names, name, length);
+    return symbol && symbol != MR_NONE ? mr_jobs_text(jobs, MR_TEXT_EXTRA + symbol - 1, slot) : "";
+}
+
 static inline void push_field(lua_State *lua, const mr_view *view, const mr_field *field,
                               uint32_t slot)
 {
     if (field->type == MR_TYPE_TEXT)
-        lua_pushstring(lua, mr_jobs_text(view->jobs, field->column, slot));
+        lua_pushstring(lua, field->column == MR_TEXT_EXTRA
+                                ? extra_of(view->jobs, field->name, strlen(field->name), slot)
+                                : mr_jobs_text(view->jobs, field->column, slot));
     else if (field->type == MR_TYPE_FLOAT)
         lua_pushnumber(lua, mr_view_number(view, field->column, slot));
     else
@@ -85,7 +95,10 @@ static const mr_field *push_job_field(lua_State *lua, const handle *job)
 {
     uint32_t slot = slot_of(lua, job);
     const mr_field *field = find_field(lua);
-    if (field)
+    if (field && !mr_may_read_field(views_of(lua)->needs, field))
+        luaL_error(lua, "%s",
+                   mr_push_undeclared_need(lua, "job", field->name, mr_need_of_field(field)));
+    else if (field)
         push_field(lua, views_of(lua)->view, field, slot);
     else if (job->kind == JOB)
         push_part_of_job(lua, *job);
@@ -148,17 +161,19 @@ static int index_extra(lua_State *lua)
         return 0;
     size_t length = 0;
     const char *name = lua_tolstring(lua, 2, &length);
-    uint32_t symbol = mr_symbols_find_bytes(&jobs->extra_names, name, length);
-    if (symbol == 0 || symbol == MR_NONE)
-        return 0;
-    const char *value = mr_jobs_text(jobs, MR_TEXT_EXTRA + symbol - 1, slot);
+    const char *value = extra_of(jobs, name, length, slot);
     lua_pushstring(lua, *value ? value : NULL);
     return 1;
 }
 
 static int index_ctx_values(lua_State *lua)
 {
-    return mr_raise_unknown_field(lua, "ctx", luaL_tolstring(lua, 2, NULL), NULL, ctx_members);
+    const char *name = luaL_tolstring(lua, 2, NULL);
+    for (size_t i = mr_ctx_count((mr_needs){0}); i < MR_CTX_COUNT; i++) {
+        if (strcmp(name, mr_ctx_names[i]) == 0)
+            luaL_error(lua, "%s", mr_push_undeclared_need(lua, "ctx", name, MR_NEED_MACHINE));
+    }
+    return mr_raise_unknown_field(lua, "ctx", name, NULL, ctx_members);
 }
 
 static int reject_write(lua_State *lua)
@@ -170,20 +185,22 @@ static int reject_write(lua_State *lua)
 
 /* ---- pairs ---------------------------------------------------------------------------------- */
 
-static const char *next_field_name(const mr_field *fields, lua_Integer *cursor)
+static const char *next_field_name(const mr_field *fields, mr_needs needs, lua_Integer *cursor)
 {
-    while (fields[*cursor].name && !(fields[*cursor].flags & MR_IN_POLICIES))
+    while (fields[*cursor].name && !((fields[*cursor].flags & MR_IN_POLICIES) &&
+                                     mr_may_read_field(needs, &fields[*cursor])))
         ++*cursor;
     return fields[*cursor].name ? fields[(*cursor)++].name : NULL;
 }
 
 static const char *next_name(lua_State *lua, const handle *subject, lua_Integer *cursor)
 {
+    mr_needs needs = views_of(lua)->needs;
     if (subject->kind == CTX)
-        return *cursor < MR_CTX_COUNT ? mr_ctx_names[(*cursor)++] : NULL;
+        return (size_t)*cursor < mr_ctx_count(needs) ? mr_ctx_names[(*cursor)++] : NULL;
     slot_of(lua, subject);
     if (subject->kind != EXTRA)
-        return next_field_name(subject->kind == JOB ? mr_fields : mr_peer_fields, cursor);
+        return next_field_name(subject->kind == JOB ? mr_fields : mr_peer_fields, needs, cursor);
     const mr_symbols *names = &views_of(lua)->view->jobs->extra_names;
     return (size_t)*cursor < names->count ? mr_symbols_text(names, (uint32_t)++ * cursor) : NULL;
 }
@@ -285,11 +302,24 @@ void mr_set_calendar(int64_t numbers[MR_CTX_COUNT], bool utc)
     numbers[MR_CTX_WEEKDAY] = date.tm_wday ? date.tm_wday : 7;
     numbers[MR_CTX_DAY] = date.tm_mday;
     numbers[MR_CTX_MONTH] = date.tm_mon + 1;
+    numbers[MR_CTX_YEAR] = (int64_t)date.tm_year + 1900;
+}
+
+static void sync_gpus(mr_views *views, const mr_cluster_state *state)
+{
+    int64_t *numbers = views->ctx_numbers;
+    if (numbers[MR_CTX_CLUSTER_GPUS] != state->gpus ||
+        numbers[MR_CTX_RUNNING_GPUS] != state->used_gpus)
+        views->ctx_is_published = false;
+    numbers[MR_CTX_CLUSTER_GPUS] = state->gpus;
+    numbers[MR_CTX_RUNNING_GPUS] = state->used_gpus;
 }
 
 void mr_views_sync(mr_views *views, const mr_view *view)
 {
     int64_t *numbers = views->ctx_numbers;
+    if (view->cluster_state)
+        sync_gpus(views, view->cluster_state);
     if (!views->ctx_is_known || numbers[MR_CTX_NOW] != view->now) {
         numbers[MR_CTX_NOW] = view->now;
         views->calendar_is_stale = true;
@@ -318,7 +348,7 @@ void mr_views_publish_ctx(lua_State *lua, mr_views *views)
 {
     mr_views_sync_calendar(views);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, views->ctx_values);
-    for (size_t i = 0; i < MR_CTX_COUNT; i++) {
+    for (size_t i = 0; i < mr_ctx_count(views->needs); i++) {
         lua_pushstring(lua, mr_ctx_names[i]);
         lua_pushinteger(lua, views->ctx_numbers[i]);
         lua_rawset(lua, -3);

@@ -9,6 +9,7 @@ typedef struct {
     const mr_view *view; /* NULL while neither `score` nor `update` runs. */
     uint32_t slot;       /* Of the job being scored, or MR_NONE. */
     bool has_peers;
+    mr_needs needs;
 
     /* References in the registry. */
     int job;
@@ -40,7 +41,7 @@ void mr_views_open(lua_State *lua, mr_views *views);
 /* Copies `view` into `ctx_numbers`, except the calendar, which the next function computes. */
 void mr_views_sync(mr_views *views, const mr_view *view);
 void mr_views_sync_calendar(mr_views *views);
-/* Sets the hour, weekday, day and month that go with numbers[MR_CTX_NOW]. */
+/* Sets the hour, weekday, day, month and year that go with numbers[MR_CTX_NOW]. */
 void mr_set_calendar(int64_t numbers[MR_CTX_COUNT], bool utc);
 
 /* Writes `ctx_numbers` to the Lua table behind `ctx`. */

@@ -8,9 +8,9 @@
 
 #include <math.h>
 
-typedef enum { NUMBER, DURATION, STRING, BOOLEAN, TABLE, CSV_FILE, TYPE_COUNT } param_type;
+typedef enum { NUMBER, DURATION, TIME, STRING, BOOLEAN, TABLE, CSV_FILE, TYPE_COUNT } param_type;
 
-static const char *const type_names[] = {"number",  "duration", "string",
+static const char *const type_names[] = {"number",  "duration", "time", "string",
                                          "boolean", "table",    "file"};
 static const char *const declaration_keys[] = {"type", "default", "help", NULL};
 
@@ -41,22 +41,33 @@ static int reject_value(lua_State *lua, param_type type, mr_error *err)
                    lua_tostring(lua, -1), type_names[type]);
 }
 
-/* Checks the value on top of the stack. A duration becomes seconds; a path stays a path. */
+static bool is_in_seconds(param_type type)
+{
+    return type == DURATION || type == TIME;
+}
+
+static int parse_seconds(param_type type, const char *text, mr_time *seconds, mr_error *err)
+{
+    return type == TIME ? mr_parse_time(text, seconds, err)
+                        : mr_parse_duration(text, MR_BARE_REJECTED, seconds, err);
+}
+
+/* Checks the value on top of the stack. A duration or a time becomes seconds; a path stays. */
 static int convert_lua_value(lua_State *lua, param_type type, mr_error *err)
 {
-    static const int lua_types[] = {LUA_TNUMBER,  LUA_TNUMBER, LUA_TSTRING,
+    static const int lua_types[] = {LUA_TNUMBER,  LUA_TNUMBER, LUA_TNUMBER, LUA_TSTRING,
                                     LUA_TBOOLEAN, LUA_TTABLE,  LUA_TTABLE};
     int given = lua_type(lua, -1);
-    if (given == LUA_TSTRING && type == DURATION) {
+    if (given == LUA_TSTRING && is_in_seconds(type)) {
         mr_time seconds = 0;
-        if (mr_parse_duration(lua_tostring(lua, -1), MR_BARE_REJECTED, &seconds, err) < 0)
+        if (parse_seconds(type, lua_tostring(lua, -1), &seconds, err) < 0)
             return -1;
         lua_pop(lua, 1);
         mr_push_seconds(lua, seconds);
         return 0;
     }
     bool fits = given == lua_types[type] || (given == LUA_TSTRING && type == CSV_FILE);
-    if (given == LUA_TNIL || (fits && !(type == DURATION && lua_tonumber(lua, -1) < 0)))
+    if (given == LUA_TNIL || (fits && !(is_in_seconds(type) && lua_tonumber(lua, -1) < 0)))
         return 0;
     mr_push_description(lua, -1);
     return reject_value(lua, type, err);
@@ -81,7 +92,8 @@ static int push_configured(lua_State *lua, param_type type, const mr_node *node,
     case NUMBER:
         return mr_push_number(lua, node->text, err);
     case DURATION:
-        if (mr_parse_duration(node->text, MR_BARE_REJECTED, &seconds, err) < 0)
+    case TIME:
+        if (parse_seconds(type, node->text, &seconds, err) < 0)
             return -1;
         mr_push_seconds(lua, seconds);
         return 0;
@@ -215,7 +227,7 @@ static param_type find_type(lua_State *lua, const mr_params *params, const char 
     reject_declaration(lua, params, name,
                        lua_pushfstring(lua,
                                        "no type is called '%s': expected number, duration, "
-                                       "string, boolean, table or file",
+                                       "time, string, boolean, table or file",
                                        type_name));
     return TYPE_COUNT;
 }
@@ -255,6 +267,9 @@ static const char *text_of(lua_State *lua, param_type type)
         lua_pushstring(
             lua, mr_format_duration(lua_isinteger(lua, -1) ? lua_tointeger(lua, -1) : MR_UNLIMITED)
                      .text);
+    else if (type == TIME && (lua_isinteger(lua, -1) || isinf(lua_tonumber(lua, -1))))
+        lua_pushstring(
+            lua, mr_format_time(lua_isinteger(lua, -1) ? lua_tointeger(lua, -1) : MR_NEVER).text);
     else if (lua_type(lua, -1) == LUA_TSTRING)
         lua_pushvalue(lua, -1);
     else

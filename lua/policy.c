@@ -2,6 +2,7 @@
 #include "lua/policy_internal.h"
 
 #include "formats/io/text.h"
+#include "lua/policy_needs.h"
 #include "lua/unknown_fields.h"
 #include "lua/values.h"
 
@@ -89,6 +90,7 @@ static int load(lua_State *lua)
     int declared = lua_gettop(lua);
     int example = request->example ? push_example_params(lua, policy, request->example) : 0;
     mr_params_open(lua, &policy->params, declared, example);
+    mr_read_needs(lua, policy, definition);
     if (example)
         mr_params_detect_typos(lua, &policy->params);
     mr_policy_call(lua, policy, MR_INIT);

@@ -124,7 +124,8 @@ static bool reads_calendar(const mr_compiled *compiled)
     return mr_compiled_reads_ctx(compiled, MR_CTX_HOUR) ||
            mr_compiled_reads_ctx(compiled, MR_CTX_WEEKDAY) ||
            mr_compiled_reads_ctx(compiled, MR_CTX_DAY) ||
-           mr_compiled_reads_ctx(compiled, MR_CTX_MONTH);
+           mr_compiled_reads_ctx(compiled, MR_CTX_MONTH) ||
+           mr_compiled_reads_ctx(compiled, MR_CTX_YEAR);
 }
 
 static void compile(mr_policy *policy, mr_jobs *jobs)
@@ -138,6 +139,7 @@ static void compile(mr_policy *policy, mr_jobs *jobs)
         .params = policy->params.p,
         .jobs = jobs,
         .has_peers = policy->views.has_peers,
+        .needs = policy->views.needs,
         .isa = policy->isa,
         .budget = (int64_t)MR_MIN(policy->sandbox.limits.job_instructions, INT64_MAX),
         .call = call_for_compiler,
@@ -240,7 +242,8 @@ static const mr_scorer_ops policy_ops = {
 
 mr_scorer mr_policy_scorer(mr_policy *policy)
 {
-    mr_scorer scorer = {&policy_ops, policy, .peer_field_count = policy->peer_field_count};
+    mr_scorer scorer = {&policy_ops, policy, .peer_field_count = policy->peer_field_count,
+                        .needs = policy->views.needs};
     memcpy(scorer.peer_fields, policy->peer_fields, sizeof scorer.peer_fields);
     return scorer;
 }

@@ -49,3 +49,10 @@ void mr_check_keys(lua_State *lua, int index, const char *what, const char *cons
             mr_raise_unknown_field(lua, what, name, NULL, keys);
     }
 }
+
+const char *mr_push_undeclared_need(lua_State *lua, const char *what, const char *name,
+                                    mr_need need)
+{
+    return lua_pushfstring(lua, "%s.%s needs the line needs = { %s = %s } in the policy", what,
+                           name, mr_need_names[need], need == MR_NEED_HISTORY ? "\"7d\"" : "true");
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/jobs/fields.h"
+#include "engine/site_factors/needs.h"
 
 #include <lua.h>
 
@@ -14,3 +15,7 @@ int mr_raise_unknown_field(lua_State *lua, const char *what, const char *name,
                            const mr_field *fields, const char *const *others);
 /* Raises likewise if the table at `index` has a key that is not among `keys`. */
 void mr_check_keys(lua_State *lua, int index, const char *what, const char *const *keys);
+
+/* Pushes and returns the message for reading `what`.`name` without having declared `need`. */
+const char *mr_push_undeclared_need(lua_State *lua, const char *what, const char *name,
+                                    mr_need need);

@@ -3,8 +3,11 @@
 #include "replay/simulate.h"
 
 #include "engine/multifactor/rules.h"
+#include "engine/site_factors/cluster_state.h"
 #include "formats/io/text.h"
 #include "replay/sorted_jobs.h"
+
+#include <stdlib.h>
 
 enum { EVENTS_PER_REPORT = 4096 };
 
@@ -17,6 +20,8 @@ typedef struct {
     mr_engine *engine;
     mr_job job; /* Filled in anew for each submission. */
     char id[24];
+    mr_finished_jobs *history; /* This and the next are NULL unless a policy asks. */
+    uint32_t *bypassed;        /* By job. */
 
     mr_time now;
     mr_time next_pass; /* Of the periodic ones. */
@@ -78,14 +83,19 @@ static void check_policies(simulation *s)
     }
 }
 
-static int submit(simulation *s, const mr_logged_job *logged)
+static const mr_job *describe(simulation *s, const mr_logged_job *logged)
 {
     mr_job *job = &s->job;
     job->id = id_of(s, logged);
     mr_describe_logged_job(logged, job);
     if (!*job->account && mr_rules_association(mr_engine_rules(s->engine), "root", job->user, NULL))
         job->account = "root";
-    if (mr_submit(s->engine, job, s->now, s->err) < 0)
+    return job;
+}
+
+static int submit(simulation *s, const mr_logged_job *logged)
+{
+    if (mr_submit(s->engine, describe(s, logged), s->now, s->err) < 0)
         return mr_fail_at(s->err, "job %s", mr_excerpt(logged->id).text);
     trace(s);
     return 0;
@@ -129,6 +139,9 @@ static int start(simulation *s, const mr_logged_job *job)
 static int finish(simulation *s, const mr_logged_job *job)
 {
     if (s->tracks_running && mr_finish(s->engine, id_of(s, job), s->now, s->err) < 0)
+        return -1;
+    if (s->history && mr_finished_jobs_add(s->history, describe(s, job), s->starts[job - s->jobs],
+                                           s->now, s->err) < 0)
         return -1;
     trace(s);
     s->idle_cpus += job->cpus;
@@ -217,6 +230,14 @@ static bool is_order_irrelevant(const simulation *s)
     return true;
 }
 
+/* Counts a start against the jobs ahead of it. That leaves the engine's walk at the job. */
+static void count_bypasses(simulation *s, const mr_logged_job *job)
+{
+    mr_walk(s->engine, NULL);
+    for (const mr_logged_job *ahead; (ahead = job_of(s, mr_next_row(s->engine))) != job;)
+        s->bypassed[ahead - s->jobs]++;
+}
+
 /* Free capacity only shrinks here, so the next job that may start is always further along the
  * walk. */
 static int backfill(simulation *s, const mr_logged_job *head)
@@ -232,6 +253,8 @@ static int backfill(simulation *s, const mr_logged_job *head)
                 job = job_of(s, mr_next_row(s->engine));
             while (!may_backfill(s, job, &r));
         }
+        if (s->bypassed)
+            count_bypasses(s, job);
         r.spare_cpus -= ends_by(s, job, &r) ? 0 : job->cpus;
         if (start(s, job) < 0)
             return -1;
@@ -353,7 +376,8 @@ static void analyze_rules(simulation *s)
 {
     const mr_rules *rules = mr_engine_rules(s->engine);
     const uint32_t *weights = mr_rules_settings(rules)->weights;
-    s->needs_every_event = s->settings->trace || any_policy(rules, mr_policy_has_update);
+    s->needs_every_event =
+        s->settings->trace || s->history || s->bypassed || any_policy(rules, mr_policy_has_update);
     if (!s->needs_every_event && s->count) {
         mr_pass(s->engine, s->jobs[0].submit); /* This pass compiles the policies. */
         check_policies(s);
@@ -364,6 +388,35 @@ static void analyze_rules(simulation *s)
         !mr_rules_scorer(rules, 0) && !weights[MR_AGE] && !weights[MR_FAIRSHARE];
 }
 
+static int64_t times_bypassed(const void *host, const char *id)
+{
+    const simulation *s = host;
+    return s->bypassed[job_of(s, &(mr_row){.id = id}) - s->jobs];
+}
+
+/* Gives the rules the optional inputs that their policies ask for, as far as a pool has them. */
+static int supply_policy_inputs(simulation *s, mr_rules *rules)
+{
+    mr_needs needs = rules ? mr_rules_needs(rules) : (mr_needs){0};
+    if (!needs.kinds)
+        return 0;
+    if (mr_has_need(needs, MR_NEED_BYPASSED) &&
+        !(s->bypassed = calloc(s->count + 1, sizeof *s->bypassed)))
+        return mr_fail_memory(s->err);
+    mr_cluster_state *state =
+        mr_cluster_state_new("a pool of CPUs has no nodes, GPUs or reservations: replay on the "
+                             "model of Slurm, with --slurm-dir",
+                             s->err);
+    if (!state)
+        return -1;
+    state->unknown[MR_NEED_GPU_TYPE] = state->unknown[MR_NEED_MACHINE];
+    state->unknown[MR_NEED_HISTORY] = state->unknown[MR_NEED_BYPASSED] = NULL;
+    state->times_bypassed = times_bypassed;
+    state->host = s;
+    s->history = needs.window ? &state->history : NULL;
+    return mr_rules_set_cluster_state(rules, state, s->err);
+}
+
 int mr_simulate(const mr_job_log *log, size_t first, size_t count, mr_rules *rules,
                 const mr_replay_settings *settings, mr_time *starts, mr_error *err)
 {
@@ -372,12 +425,17 @@ int mr_simulate(const mr_job_log *log, size_t first, size_t count, mr_rules *rul
         .count = count,
         .settings = settings,
         .err = err,
-        .engine = mr_engine_new(rules, err),
         .job = mr_job_defaults(),
         .idle_cpus = log->cpus,
     };
-    if (!s.engine)
+    if (supply_policy_inputs(&s, rules) < 0)
+        mr_rules_free(rules);
+    else
+        s.engine = mr_engine_new(rules, err);
+    if (!s.engine) {
+        free(s.bypassed);
         return -1;
+    }
     s.starts = starts;
     analyze_rules(&s);
     mr_set_log(s.engine, settings->log, settings->log_data);
@@ -386,5 +444,6 @@ int mr_simulate(const mr_job_log *log, size_t first, size_t count, mr_rules *rul
     mr_sorted_jobs_clear(&s.running);
     mr_sorted_jobs_clear(&s.ends);
     mr_engine_free(s.engine);
+    free(s.bypassed);
     return result;
 }

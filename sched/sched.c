@@ -4,6 +4,7 @@
 #include "sched/event_loop.h"
 #include "sched/jobs/lifecycle.h"
 #include "sched/jobs/limits.h"
+#include "sched/jobs/policy_inputs.h"
 #include "sched/jobs/requests.h"
 #include "sched/nodes/reservations.h"
 #include "sched/passes/backfill.h"
@@ -116,11 +117,14 @@ mr_sched *mr_sched_new(const mr_sched_cluster *cluster, mr_rules *rules, const m
     *s = (mr_sched){.cluster = cluster,
                     .parameters = &cluster->parameters,
                     .options = *options,
-                    .engine = mr_engine_new(rules, err),
                     .now = options->now,
                     .random = options->seed,
                     .jobs = jobs,
                     .job_count = count};
+    if (rules && mr_supply_policy_inputs(s, rules, err) < 0)
+        mr_rules_free(rules);
+    else
+        s->engine = mr_engine_new(rules, err);
     if (s->engine && init(s, err) == 0)
         return s;
     mr_sched_free(s);

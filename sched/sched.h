@@ -16,6 +16,8 @@ typedef struct {
     /* Unless it is 0, the seed shifts Slurm's timers and delays each job's end by a few seconds, as
      * chance does on a real cluster. */
     uint64_t seed;
+    /* Policies may take it that no job has finished or been bypassed before, as in a replay. */
+    bool has_no_past;
     bool takes_no_short_cuts; /* For tests: the schedule must be the same. */
     /* Is called when a job has started, and when its run is about to end. May be NULL. */
     void (*observe)(void *data, const mr_sched *sched, uint32_t job, bool has_started);

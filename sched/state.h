@@ -1,6 +1,7 @@
 /* The state of a simulation, which the files of sched/ share. Other modules use sched.h. */
 #pragma once
 
+#include "engine/site_factors/cluster_state.h"
 #include "sched/jobs/event_heap.h"
 #include "sched/nodes/occupancy.h"
 #include "sched/sched.h"
@@ -66,6 +67,7 @@ typedef struct {
     uint32_t tasks_end;     /* One past the array's last task. */
     uint32_t running_tasks; /* This and the next are kept in the first task. */
     uint32_t waiting_task;  /* The one that stands for all tasks yet to start, or MR_NONE. */
+    uint32_t bypassed;      /* It is counted only for a policy that asks. */
 
     mr_time submit; /* A requeue changes these three. */
     mr_time begin;
@@ -146,6 +148,7 @@ struct mr_sched {
     const mr_sched_parameters *parameters;
     mr_sched_options options;
     mr_engine *engine;
+    mr_needs needs; /* Of its policies. */
     mr_time now;
     uint64_t random;
     uint64_t work;    /* One unit is about the cost of looking at a job or a node. */
@@ -183,6 +186,7 @@ struct mr_sched {
 
     /* Scratch space. */
     mr_allocation chosen;
+    mr_node_use *node_use;
     mr_node_set usable;
     mr_node_set withdrawn;
     mr_node_set marked;

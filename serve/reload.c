@@ -71,6 +71,7 @@ int mr_daemon_load(mr_daemon *daemon, mr_error *err)
     if (!daemon->engine)
         return -1;
     daemon->generation = 1;
+    daemon->reader.needs = mr_rules_needs(mr_engine_rules(daemon->engine));
     return options->feed_path ? mr_daemon_open_feed(daemon, err) : 0;
 }
 
@@ -101,9 +102,14 @@ static int swap_in(mr_daemon *daemon, const mr_config *config, mr_error *err)
     if (check_change(daemon, config, err) < 0)
         return -1;
     mr_rules *rules = mr_load_rules(daemon->source, config, &daemon->options->library, err);
-    mr_timing began = mr_timing_begin();
-    if (!rules || mr_reload(daemon->engine, rules, mr_daemon_now(daemon), err) < 0)
+    if (!rules || mr_load_cluster_state(daemon->source, rules, err) < 0) {
+        mr_rules_free(rules);
         return -1;
+    }
+    mr_timing began = mr_timing_begin();
+    if (mr_reload(daemon->engine, rules, mr_daemon_now(daemon), err) < 0)
+        return -1;
+    daemon->reader.needs = mr_rules_needs(mr_engine_rules(daemon->engine));
     daemon->failing_factors = 0;
     mr_daemon_end_pass(daemon, began);
     return 0;

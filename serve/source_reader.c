@@ -33,6 +33,7 @@ void mr_source_reader_close(mr_source_reader *reader)
 {
     mr_task_close(&reader->task);
     mr_poll_result_clear(&reader->result);
+    mr_finished_jobs_clear(&reader->history_cache.jobs);
     mr_symbols_clear(&reader->notes);
 }
 
@@ -59,6 +60,8 @@ void mr_source_reader_begin(mr_source_reader *reader, const mr_config *config)
     const mr_serve_options *options = reader->options;
     reader->spec = mr_source_spec_for(options->source_kind, options->source_path, config);
     reader->spec.cancel_fd = reader->task.cancel_fd;
+    reader->spec.needs = reader->needs;
+    reader->spec.history_cache = &reader->history_cache;
     reader->spec.log = log_once;
     reader->spec.log_data = reader;
     reader->fingerprint = mr_fingerprint(options->source_path);

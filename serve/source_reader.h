@@ -16,7 +16,9 @@ typedef struct {
     const mr_serve_options *options;
     mr_task task;
     mr_source_spec spec;
-    uint64_t fingerprint; /* The source's when the last poll began. */
+    mr_needs needs;                 /* Of the policies in force. A poll reads these too. */
+    uint64_t fingerprint;           /* The source's when the last poll began. */
+    mr_history_cache history_cache; /* Only the task uses it. */
     mr_poll_result result;
     mr_symbols notes; /* The notes that were logged already: most come with every poll. */
 } mr_source_reader;

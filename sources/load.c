@@ -33,6 +33,33 @@ mr_rules *mr_load_builtin_rules(const mr_source *source, const mr_config *config
     return make_rules(source, config, mr_config_apply_builtin, NULL, err);
 }
 
+/* Reading adds to a live source, so one that another thread is using is opened again instead. */
+static mr_cluster_state *read_cluster_state(const mr_source *source, mr_needs needs, mr_error *err)
+{
+    mr_source_spec spec = source->spec;
+    if (source->cluster_state && needs.kinds == spec.needs.kinds &&
+        needs.window == spec.needs.window)
+        return mr_cluster_state_share(source->cluster_state);
+    if (!spec.kind->is_live || !source->sharers)
+        return spec.kind->cluster_state(source, needs, NULL, err);
+    spec.needs = needs;
+    spec.history_cache = NULL;
+    spec.log = NULL;
+    mr_source *own = mr_source_open(&spec, err);
+    mr_cluster_state *state = own ? mr_cluster_state_share(own->cluster_state) : NULL;
+    mr_source_close(own);
+    return state;
+}
+
+int mr_load_cluster_state(const mr_source *source, const mr_rules *rules, mr_error *err)
+{
+    mr_needs needs = mr_rules_needs(rules);
+    if (!mr_needs_cluster_state(needs) || !source->spec.kind->cluster_state)
+        return mr_rules_check_needs(rules, NULL, err);
+    mr_cluster_state *state = read_cluster_state(source, needs, err);
+    return state ? mr_rules_set_cluster_state(rules, state, err) : -1;
+}
+
 /* Running jobs are charged from the source's moment on, and the engine's time never goes back. */
 static mr_time arrival_time(const mr_source *source, mr_time now)
 {
@@ -112,7 +139,11 @@ mr_engine *mr_load_engine(const mr_source *source, const mr_config *config,
                           const mr_options *options, mr_engine *jobs, mr_time now, mr_error *err)
 {
     mr_rules *rules = mr_load_rules(source, config, options, err);
-    mr_engine *engine = rules ? mr_engine_new(rules, err) : NULL;
+    if (!rules || mr_load_cluster_state(source, rules, err) < 0) {
+        mr_rules_free(rules);
+        return NULL;
+    }
+    mr_engine *engine = mr_engine_new(rules, err);
     if (!engine)
         return NULL;
     mr_set_cpu_clock(engine, mr_cpu_seconds);
@@ -131,6 +162,8 @@ int mr_load_changes(mr_engine *engine, const mr_source *source, const mr_config 
                     mr_engine *jobs, mr_time now, mr_error *err)
 {
     mr_time arrival = arrival_time(source, now);
+    if (mr_load_cluster_state(source, mr_engine_rules(engine), err) < 0)
+        return -1;
     if (source->spec.kind->rules) {
         mr_rules *rules = mr_load_builtin_rules(source, config, err);
         if (!rules || mr_replace_builtin_rules(engine, rules, arrival, err) < 0)

@@ -10,6 +10,9 @@ mr_rules *mr_load_rules(const mr_source *source, const mr_config *config, const 
 /* Like mr_load_rules, without the site factors. */
 mr_rules *mr_load_builtin_rules(const mr_source *source, const mr_config *config, mr_error *err);
 
+/* Gives the rules the optional inputs that their policies need. Fails if the source lacks one. */
+int mr_load_cluster_state(const mr_source *source, const mr_rules *rules, mr_error *err);
+
 /* Returns an engine without rules, which only holds the source's jobs. */
 mr_engine *mr_load_jobs(const mr_source *source, mr_error *err);
 /* Runs the source's step of that name, which matters only if `config` has site factors. */

@@ -37,7 +37,10 @@ mr_source *mr_source_open(const mr_source_spec *spec, mr_error *err)
         return NULL;
     }
     source->spec = *spec;
-    if (!spec->kind->open || spec->kind->open(source, err) == 0)
+    bool reads_state = spec->kind->cluster_state && mr_needs_cluster_state(spec->needs);
+    if ((!spec->kind->open || spec->kind->open(source, err) == 0) &&
+        (!reads_state || (source->cluster_state = spec->kind->cluster_state(
+                              source, spec->needs, spec->history_cache, err))))
         return source;
     mr_source_close(source);
     return NULL;
@@ -51,12 +54,15 @@ mr_source *mr_source_share(mr_source *source)
 
 void mr_source_close(mr_source *source)
 {
-    if (source && source->sharers) {
+    if (!source)
+        return;
+    if (source->sharers) {
         source->sharers--;
         return;
     }
-    if (source && source->spec.kind->close)
+    if (source->spec.kind->close)
         source->spec.kind->close(source);
+    mr_cluster_state_free(source->cluster_state);
     free(source);
 }
 

@@ -3,9 +3,17 @@
 #pragma once
 
 #include "conf/config.h"
+#include "engine/site_factors/cluster_state.h"
 #include "formats/job_file/job_file.h"
 
 typedef struct mr_source mr_source;
+
+/* The finished jobs that earlier polls of a live source have read. A zeroed cache is empty. */
+typedef struct {
+    mr_finished_jobs jobs; /* All that ended at `first` or later, and before `end`. */
+    mr_time first;
+    mr_time end;
+} mr_history_cache;
 
 /* Any of the functions may be NULL. */
 typedef struct {
@@ -23,6 +31,10 @@ typedef struct {
                            mr_time now, mr_error *err);
     /* Makes an engine that has the source's jobs follow the scheduler's own queue order. */
     int (*follow)(const mr_source *source, mr_engine *engine, mr_error *err);
+    /* Returns as much as it knows of the optional inputs of policies, or NULL on failure.
+     * `cache` may be NULL. */
+    mr_cluster_state *(*cluster_state)(const mr_source *source, mr_needs needs,
+                                       mr_history_cache *cache, mr_error *err);
 } mr_source_ops;
 
 /* Any file that mr_read_job_file reads, and the output of `squeue --json`. */
@@ -40,15 +52,18 @@ typedef struct {
     mr_log log;     /* May be NULL, like `progress`. */
     void *log_data;
     void (*progress)(const mr_source *source, size_t jobs_read);
+    mr_needs needs; /* These optional inputs are read when it is opened, rather than on demand. */
+    mr_history_cache *history_cache; /* For reading those. May be NULL. */
 } mr_source_spec;
 
 struct mr_source {
     mr_source_spec spec;
     void *self; /* The state of its kind. */
     bool has_time;
-    mr_time time;          /* The moment that it shows. */
-    unsigned sharers;      /* How many more times than once it must be closed. */
-    bool has_private_jobs; /* The scheduler hides each user's jobs from the others. */
+    mr_time time;                    /* The moment that it shows. */
+    unsigned sharers;                /* How many more times than once it must be closed. */
+    bool has_private_jobs;           /* The scheduler hides each user's jobs from the others. */
+    mr_cluster_state *cluster_state; /* For `spec.needs`, or NULL. */
 };
 
 /* Returns a spec with the time-out of `config`, which may be NULL. */

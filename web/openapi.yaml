@@ -752,7 +752,7 @@ components:
                   type: object
                   properties:
                     name: {type: string}
-                    type: {enum: [number, duration, string, boolean, table, file]}
+                    type: {enum: [number, duration, time, string, boolean, table, file]}
                     help: {type: string}
                     value: {type: string}
                     default: {type: string}

@@ -43,6 +43,34 @@ const mr_field mr_fields[] = {
             "All its partitions, sorted, with commas.")
     DERIVED("partition", TEXT, MR_TEXT_PARTITION, PLAIN, MR_OWNER_SETS,
             "Its partition; of several, the highest tier, then the first by name.")
+    DERIVED(MR_EXTRA_GPU_TYPE, TEXT, MR_TEXT_EXTRA, PLAIN, MR_OWNER_SETS,
+            "The type of GPU that it asks for; empty for any, or for several.")
+    DERIVED("partition_idle_nodes", INTEGER, MR_NUMBER_IDLE_NODES, PLAIN, 0,
+            "Nodes of its partition that are up and run no job.")
+    DERIVED("partition_idle_cpus", INTEGER, MR_NUMBER_IDLE_CPUS, PLAIN, 0,
+            "Free CPUs on its partition's nodes that are up.")
+    DERIVED("partition_idle_gpus", INTEGER, MR_NUMBER_IDLE_GPUS, PLAIN, 0,
+            "Free GPUs, of any type, on its partition's nodes that are up.")
+    DERIVED("until_maintenance", FLOAT, MR_NUMBER_UNTIL_MAINTENANCE, DURATION, 0,
+            "Time until maintenance in its partition; 0 during it; `math.huge` if none.")
+    DERIVED("user_finished_jobs", INTEGER, MR_NUMBER_USER_JOBS, PLAIN, 0,
+            "Jobs of its owner that ran, and ended within the window.")
+    DERIVED("user_limit_used", FLOAT, MR_NUMBER_USER_LIMIT_USED, PLAIN, 0,
+            "Those jobs' run time over their time limits, from 0 to 1; 0 if none.")
+    DERIVED("user_cpu_hours", FLOAT, MR_NUMBER_USER_CPU_HOURS, PLAIN, 0,
+            "The CPU hours of those jobs.")
+    DERIVED("user_gpu_hours", FLOAT, MR_NUMBER_USER_GPU_HOURS, PLAIN, 0,
+            "The GPU hours of those jobs.")
+    DERIVED("account_finished_jobs", INTEGER, MR_NUMBER_ACCOUNT_JOBS, PLAIN, 0,
+            "Jobs of its account that ran, and ended within the window.")
+    DERIVED("account_limit_used", FLOAT, MR_NUMBER_ACCOUNT_LIMIT_USED, PLAIN, 0,
+            "Those jobs' run time over their time limits, from 0 to 1; 0 if none.")
+    DERIVED("account_cpu_hours", FLOAT, MR_NUMBER_ACCOUNT_CPU_HOURS, PLAIN, 0,
+            "The CPU hours of those jobs.")
+    DERIVED("account_gpu_hours", FLOAT, MR_NUMBER_ACCOUNT_GPU_HOURS, PLAIN, 0,
+            "The GPU hours of those jobs.")
+    DERIVED("bypassed", INTEGER, MR_NUMBER_BYPASSED, PLAIN, 0,
+            "How many jobs ranked below it in its partition have started while it was ready.")
     {0},
 };
 

@@ -11,6 +11,8 @@
 
 /* The extra that marks a job which Slurm has requeued to the front of its queue. */
 #define MR_EXTRA_EXPEDITED "expedited"
+/* The extra that policies read as job.gpu_type. Jobs that name no type thus cost nothing. */
+#define MR_EXTRA_GPU_TYPE "gpu_type"
 
 /* Times and amounts stay far below 2^53, so that doubles hold them exactly. */
 #define MR_AMOUNT_MAX 1000000000000000
@@ -98,6 +100,21 @@ typedef enum {
     /* These are computed when read: see engine/site_factors/view.h. */
     MR_NUMBER_WAIT = MR_STORED_NUMBER_COUNT,
     MR_NUMBER_FAIRSHARE,
+    /* A policy must ask for these: see engine/site_factors/needs.h. */
+    MR_NUMBER_IDLE_NODES,
+    MR_NUMBER_IDLE_CPUS,
+    MR_NUMBER_IDLE_GPUS,
+    MR_NUMBER_UNTIL_MAINTENANCE,
+    MR_NUMBER_USER_JOBS,
+    MR_NUMBER_USER_LIMIT_USED,
+    MR_NUMBER_USER_CPU_HOURS,
+    MR_NUMBER_USER_GPU_HOURS,
+    MR_NUMBER_ACCOUNT_JOBS,
+    MR_NUMBER_ACCOUNT_LIMIT_USED,
+    MR_NUMBER_ACCOUNT_CPU_HOURS,
+    MR_NUMBER_ACCOUNT_GPU_HOURS,
+    MR_NUMBER_BYPASSED,
+    /* These are the members of job.peers. */
     MR_NUMBER_PEERS_RANK,
     MR_NUMBER_PEERS_READY,
     MR_NUMBER_PEERS_RUNNING,
@@ -105,6 +122,9 @@ typedef enum {
     MR_NUMBER_PEERS_RUNNING_GPUS,
     MR_NUMBER_COUNT,
 } mr_number;
+
+#define MR_FIRST_OPTIONAL_NUMBER MR_NUMBER_IDLE_NODES
+#define MR_OPTIONAL_NUMBER_COUNT (MR_NUMBER_PEERS_RANK - MR_FIRST_OPTIONAL_NUMBER)
 
 typedef enum {
     MR_GIVEN_TEXTS(MR_TEXT_CONSTANT)

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t reversed[ROWS];
     mr_jobs jobs;
     mr_peer_columns peers;
+    mr_optional_columns optional;
     mr_view view;
 } test_table;
 
@@ -38,9 +39,12 @@ static void fill_table(test_table *table)
     }
     for (size_t column = 0; column < MR_STORED_NUMBER_COUNT; column++)
         table->jobs.numbers[column] = column % 2 ? table->y : table->x;
+    for (size_t column = 0; column < MR_OPTIONAL_NUMBER_COUNT; column++)
+        table->optional.numbers[column] = column % 2 ? table->y : table->x;
     table->peers =
         (mr_peer_columns){table->reversed, table->x, table->y, table->x, table->y, table->x};
-    table->view = (mr_view){&table->jobs, table->reversed, table->y, &table->peers, .now = 1000};
+    table->view = (mr_view){&table->jobs,  table->reversed,  table->y,
+                            &table->peers, &table->optional, .now = 1000};
 }
 
 /* Points are rounded, so the exact results are read as the keys of a lookup. */

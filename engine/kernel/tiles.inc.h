@@ -99,8 +99,11 @@ INLINE void read_column(vector *acc, tile *t, const mr_view *view, mr_number num
         UNARY(larger(broadcast(0), now - a))
     } else if (number == MR_NUMBER_FAIRSHARE) {
         read_shared(acc, t, view->fairshare, view->association);
-    } else if (number == MR_NUMBER_PEERS_RANK) {
-        read_stored(acc, t, view->peers->rank);
+    } else if (number <= MR_NUMBER_PEERS_RANK) {
+        read_stored(acc, t,
+                    number == MR_NUMBER_PEERS_RANK
+                        ? view->peers->rank
+                        : view->optional->numbers[number - MR_FIRST_OPTIONAL_NUMBER]);
     } else {
         read_shared(acc, t, by_peer_group(view->peers, number), view->peers->group);
     }

@@ -1,5 +1,6 @@
 #include "engine/site_factors/factor.h"
 
+#include "engine/site_factors/optional_columns.h"
 #include "util/column.h"
 
 #include <math.h>
@@ -14,7 +15,8 @@ int mr_factor_grow(mr_factor *factor, uint32_t capacity, mr_error *err)
 {
     if (MR_GROW_ZEROED(factor->points, capacity, err) < 0 ||
         MR_GROW_ZEROED(factor->failures, capacity, err) < 0 ||
-        MR_GROW(factor->message, capacity, err) < 0)
+        MR_GROW(factor->message, capacity, err) < 0 ||
+        mr_optional_columns_grow(&factor->optional, factor->scorer.needs, capacity, err) < 0)
         return -1;
     return factor->peers.field_count ? mr_peers_grow(&factor->peers, capacity, err) : 0;
 }
@@ -31,19 +33,29 @@ void mr_factor_free(mr_factor *factor)
 {
     factor->scorer.ops->destroy(factor->scorer.self);
     mr_peers_clear(&factor->peers);
+    mr_optional_columns_clear(&factor->optional);
     mr_factor_clear_results(factor);
     free(factor);
 }
 
-static void show_peers(const mr_factor *factor, mr_view *view)
+static void show_columns(const mr_factor *factor, mr_view *view)
 {
     view->peers = factor->peers.field_count ? &factor->peers.columns : NULL;
+    view->optional = &factor->optional;
+}
+
+static void fill_optional(mr_factor *factor, const mr_view *view, const uint32_t *slots,
+                          uint32_t count)
+{
+    if (mr_needs_cluster_state(factor->scorer.needs))
+        mr_optional_columns_fill(&factor->optional, factor->scorer.needs, view, slots, count);
 }
 
 void mr_factor_update(mr_factor *factor, mr_jobs *jobs, mr_view *view)
 {
     const mr_scorer *scorer = &factor->scorer;
-    show_peers(factor, view);
+    show_columns(factor, view);
+    fill_optional(factor, view, NULL, jobs->end); /* This serves the whole pass. */
     factor->update_failed =
         scorer->ops->update && scorer->ops->update(scorer->self, jobs, view, &factor->error) < 0;
 }
@@ -72,7 +84,8 @@ int mr_factor_try(mr_factor *factor, mr_view view, uint32_t slot, double *score,
 {
     if (factor->update_failed)
         return mr_fail(err, MR_EPOLICY, "%s", factor->error.text);
-    show_peers(factor, &view);
+    show_columns(factor, &view);
+    fill_optional(factor, &view, &slot, 1);
     begin_round(&factor->scorer);
     return score_one(factor, &view, slot, score, err);
 }
@@ -161,7 +174,7 @@ static void score_selection(mr_factor *factor, mr_view *view, const mr_selection
                             uint32_t offset)
 {
     scoring s = {factor, view, selection->is_pass, factor->update_failed, 0};
-    show_peers(factor, view);
+    show_columns(factor, view);
     if (factor->update_failed)
         s.message = keep_message(factor);
     bool native = !factor->update_failed && mr_factor_is_native(factor);
@@ -177,10 +190,12 @@ static void score_selection(mr_factor *factor, mr_view *view, const mr_selection
 
 void mr_factor_score(mr_factor *factor, mr_view *view, const mr_selection *selection)
 {
-    if (!selection->is_pass)
+    if (!selection->is_pass) {
+        fill_optional(factor, view, selection->slots, selection->count);
         begin_round(&factor->scorer);
-    else if (factor->messages.count)
+    } else if (factor->messages.count) {
         mr_symbols_clear(&factor->messages);
+    }
     score_selection(factor, view, selection, 0);
 }
 

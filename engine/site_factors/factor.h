@@ -17,6 +17,7 @@ struct mr_factor {
     bool shadow;
     mr_scorer scorer;
     mr_peers peers;
+    mr_optional_columns optional;
 
     int32_t *points;   /* By slot, like the next two. */
     uint8_t *failures; /* 0 if the job scores; else 1 + the passes that have failed. */
@@ -34,7 +35,7 @@ int mr_factor_grow(mr_factor *factor, uint32_t capacity, mr_error *err);
 void mr_factor_clear_results(mr_factor *factor);
 void mr_factor_free(mr_factor *factor);
 
-/* These three point the view at the factor's own peers. */
+/* These three point the view at the factor's own peers and optional columns. */
 void mr_factor_update(mr_factor *factor, mr_jobs *jobs, mr_view *view);
 void mr_factor_score(mr_factor *factor, mr_view *view, const mr_selection *selection);
 /* Continues the pass that mr_factor_score began, over `count` slots from `first`. */

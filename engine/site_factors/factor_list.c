@@ -1,4 +1,5 @@
 #include "engine/multifactor/rules.h"
+#include "engine/site_factors/cluster_state.h"
 #include "engine/site_factors/factor.h"
 
 #include <math.h>
@@ -8,6 +9,8 @@ void mr_factors_clear(mr_factors *factors)
 {
     while (factors->count)
         mr_factor_free(factors->items[--factors->count]);
+    mr_cluster_state_free(factors->cluster_state);
+    factors->cluster_state = NULL;
 }
 
 /* A name becomes a JSON key, a column and a metrics label, so it is kept plain. */

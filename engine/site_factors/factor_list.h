@@ -11,6 +11,7 @@ typedef struct mr_factor mr_factor;
 typedef struct {
     mr_factor *items[MR_FACTORS_MAX];
     size_t count;
+    struct mr_cluster_state *cluster_state; /* NULL unless a factor needs it. */
 } mr_factors;
 
 void mr_factors_clear(mr_factors *factors);

@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *name;
-    const char *type; /* "number", "duration", "string", "boolean", "table" or "file". */
+    const char *type; /* "number", "duration", "time", "string", "boolean", "table" or "file". */
     const char *help;
     const char *default_text; /* Empty if it has no default. */
     const char *value_text;   /* A long table is cut short. */

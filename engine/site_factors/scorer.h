@@ -2,6 +2,7 @@
 /* Part of the engine's internal interface: other modules may include it. */
 #pragma once
 
+#include "engine/site_factors/needs.h"
 #include "engine/site_factors/policy_info.h"
 #include "engine/site_factors/view.h"
 
@@ -66,6 +67,7 @@ typedef struct {
     void *self;
     mr_text peer_fields[MR_PEER_FIELDS_MAX]; /* Below MR_TEXT_STATE. */
     size_t peer_field_count;
+    mr_needs needs;
 } mr_scorer;
 
 /* Takes ownership of the scorer, even on failure. MR_EEXIST if the name is in use. */

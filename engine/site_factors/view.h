@@ -14,12 +14,19 @@ typedef struct {
     double *running_gpus;
 } mr_peer_columns;
 
+/* The numbers from MR_FIRST_OPTIONAL_NUMBER on, by slot. Those not asked for are NULL. */
+typedef struct {
+    double *numbers[MR_OPTIONAL_NUMBER_COUNT];
+} mr_optional_columns;
+
 /* A view is valid for one call. Columns move as they grow, so keep no pointer into it. */
 typedef struct {
     const mr_jobs *jobs;
     const uint32_t *association;  /* By slot; always a valid index into `fairshare`. */
     const double *fairshare;      /* By association. */
     const mr_peer_columns *peers; /* NULL unless the factor asked for them. */
+    const mr_optional_columns *optional;
+    struct mr_cluster_state *cluster_state; /* NULL unless some factor needs it. */
     mr_time now;
     int64_t cluster_nodes;
     int64_t cluster_cpus;
@@ -52,7 +59,9 @@ static inline double mr_view_number(const mr_view *view, mr_number number, uint3
     case MR_NUMBER_PEERS_RUNNING_GPUS:
         return peers->running_gpus[peers->group[slot]];
     default:
-        return view->jobs->numbers[number][slot];
+        return number < MR_STORED_NUMBER_COUNT
+                   ? view->jobs->numbers[number][slot]
+                   : view->optional->numbers[number - MR_FIRST_OPTIONAL_NUMBER][slot];
     }
 }
 

@@ -22,7 +22,7 @@ static const char trial_queue[] =
     "  return j\n"
     "end\n"
     "return {\n"
-    "  ctx = { cluster_nodes = 1000, cluster_cpus = 64000 },\n"
+    "  ctx = { cluster_nodes = 1000, cluster_cpus = 64000, cluster_gpus = 400 },\n"
     "  job = job('1001', {}),\n"
     "  others = {\n"
     "    job('1002', { wait = '10m', time_limit = '30m', nodes = 1, cpus = 1 }),\n"

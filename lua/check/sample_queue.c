@@ -45,11 +45,14 @@ mr_samples *mr_samples_new(mr_error *err)
         .running_cpus = derived_column(samples, MR_NUMBER_PEERS_RUNNING_CPUS),
         .running_gpus = derived_column(samples, MR_NUMBER_PEERS_RUNNING_GPUS),
     };
+    for (unsigned i = 0; i < MR_OPTIONAL_NUMBER_COUNT; i++)
+        samples->optional.numbers[i] = derived_column(samples, MR_FIRST_OPTIONAL_NUMBER + i);
     samples->view = (mr_view){
         .jobs = &samples->jobs,
         .association = samples->own,
         .fairshare = derived_column(samples, MR_NUMBER_FAIRSHARE),
         .peers = &samples->peers,
+        .optional = &samples->optional,
     };
     return samples;
 }
@@ -120,6 +123,17 @@ static void set_text(lua_State *lua, mr_jobs *jobs, uint32_t column, const char 
     texts->symbols[jobs->end - 1] = symbol;
 }
 
+/* Sets an extra of the newest job to the value on top of the stack. */
+static void set_extra(lua_State *lua, mr_jobs *jobs, const char *name)
+{
+    mr_error err;
+    uint32_t column = mr_jobs_extra_column(jobs, name, &err);
+    if (column == MR_NONE)
+        mr_raise(lua, &err);
+    else
+        set_text(lua, jobs, column, read_text(lua, name));
+}
+
 /* ---- Jobs ----------------------------------------------------------------------------------- */
 
 /* Fills `numbers`, and the texts of the newest job. */
@@ -137,6 +151,8 @@ static void read_fields(lua_State *lua, mr_jobs *jobs, int index, const mr_field
                                    is_job ? parts : NULL);
         else if (field && field->type != MR_TYPE_TEXT)
             numbers[field->column] = read_number(lua, field);
+        else if (field && field->column == MR_TEXT_EXTRA)
+            set_extra(lua, jobs, name);
         else if (field && field->column != MR_TEXT_ID)
             set_text(lua, jobs, field->column, read_text(lua, name));
     }
@@ -147,12 +163,7 @@ static void read_extras(lua_State *lua, mr_jobs *jobs, int index)
     for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 2)) {
         const char *name = luaL_tolstring(lua, -2, NULL);
         lua_insert(lua, -2);
-        mr_error err;
-        uint32_t column = mr_jobs_extra_column(jobs, name, &err);
-        if (column == MR_NONE)
-            mr_raise(lua, &err);
-        else
-            set_text(lua, jobs, column, read_text(lua, name));
+        set_extra(lua, jobs, name);
     }
 }
 
@@ -203,6 +214,7 @@ static void add_job(lua_State *lua, mr_samples *samples, int index)
         [MR_NUMBER_TIME_LIMIT] = HUGE_VAL, [MR_NUMBER_NODES] = 1,  [MR_NUMBER_CPUS] = 1,
         [MR_NUMBER_PEERS_RANK] = 1,        [MR_NUMBER_TASKS] = 1,  [MR_NUMBER_PEERS_READY] = 1,
     };
+    numbers[MR_NUMBER_UNTIL_MAINTENANCE] = HUGE_VAL;
     read_id(lua, jobs, index);
     jobs->texts[MR_TEXT_STATE].symbols[slot] = MR_READY;
     read_fields(lua, jobs, index, mr_fields, numbers);

@@ -9,6 +9,7 @@ typedef struct {
     mr_jobs jobs;
     mr_view view;
     mr_peer_columns peers;
+    mr_optional_columns optional;
     uint32_t own[MR_SAMPLES_MAX]; /* Each job is its own association and its own group of peers. */
     double derived[MR_NUMBER_COUNT - MR_NUMBER_FAIRSHARE][MR_SAMPLES_MAX];
 } mr_samples;

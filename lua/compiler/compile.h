@@ -18,14 +18,23 @@
     X(WEEKDAY, weekday)                                                                            \
     X(DAY, day)                                                                                    \
     X(MONTH, month)                                                                                \
+    X(YEAR, year)                                                                                  \
     X(CLUSTER_NODES, cluster_nodes)                                                                \
     X(CLUSTER_CPUS, cluster_cpus)                                                                  \
     X(READY, ready)                                                                                \
-    X(RUNNING_CPUS, running_cpus)
+    X(RUNNING_CPUS, running_cpus)                                                                  \
+    X(CLUSTER_GPUS, cluster_gpus)                                                                  \
+    X(RUNNING_GPUS, running_gpus)
 
 #define MR_CTX_CONSTANT(constant, name) MR_CTX_##constant,
 typedef enum { MR_CTX_FIELDS(MR_CTX_CONSTANT) MR_CTX_COUNT } mr_ctx_field;
 extern const char *const mr_ctx_names[]; /* By mr_ctx_field, then NULL. */
+
+/* Returns how many fields of `ctx` a policy has. The last ones are only for those that ask. */
+static inline size_t mr_ctx_count(mr_needs needs)
+{
+    return mr_has_need(needs, MR_NEED_MACHINE) ? MR_CTX_COUNT : MR_CTX_CLUSTER_GPUS;
+}
 
 typedef struct mr_compiled mr_compiled;
 
@@ -37,6 +46,7 @@ typedef struct {
     int params;     /* A registry reference to `p`. */
     mr_jobs *jobs;  /* Gets a column for each name read under job.extra. Not kept. */
     bool has_peers; /* Whether the policy declares `peers`. */
+    mr_needs needs; /* What else it declares. */
     mr_isa isa;     /* The widest instruction set that the kernel may use. */
     int64_t budget; /* Instructions per job. A score that might need more is rejected. */
     /* Like lua_pcall with no message handler, but metered. It is called from within a protected

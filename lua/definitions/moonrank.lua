@@ -32,6 +32,34 @@
 ---@field queue string Its leaf of the queue tree, as in `root.tenants.a`.
 ---@field partitions string All its partitions, sorted, with commas.
 ---@field partition string Its partition; of several, the highest tier, then the first by name.
+---The type of GPU that it asks for; empty for any, or for several.
+---@field gpu_type string Needs `gpu_type`.
+---Nodes of its partition that are up and run no job.
+---@field partition_idle_nodes integer Needs `machine`.
+---Free CPUs on its partition's nodes that are up.
+---@field partition_idle_cpus integer Needs `machine`.
+---Free GPUs, of any type, on its partition's nodes that are up.
+---@field partition_idle_gpus integer Needs `machine`.
+---Time until maintenance in its partition; 0 during it; `math.huge` if none. In seconds.
+---@field until_maintenance number Needs `maintenance`.
+---Jobs of its owner that ran, and ended within the window.
+---@field user_finished_jobs integer Needs `history`.
+---Those jobs' run time over their time limits, from 0 to 1; 0 if none.
+---@field user_limit_used number Needs `history`.
+---The CPU hours of those jobs.
+---@field user_cpu_hours number Needs `history`.
+---The GPU hours of those jobs.
+---@field user_gpu_hours number Needs `history`.
+---Jobs of its account that ran, and ended within the window.
+---@field account_finished_jobs integer Needs `history`.
+---Those jobs' run time over their time limits, from 0 to 1; 0 if none.
+---@field account_limit_used number Needs `history`.
+---The CPU hours of those jobs.
+---@field account_cpu_hours number Needs `history`.
+---The GPU hours of those jobs.
+---@field account_gpu_hours number Needs `history`.
+---How many jobs ranked below it in its partition have started while it was ready.
+---@field bypassed integer Needs `bypassed`.
 -- End of generated lines.
 ---Further values from the job's source.
 ---@field extra table<string, string?>
@@ -57,15 +85,19 @@
 ---@field weekday integer From 1 for Monday to 7 for Sunday.
 ---@field day integer Of the month, from 1.
 ---@field month integer From 1 to 12.
+---@field year integer As in 2025.
 ---@field cluster_nodes integer
 ---@field cluster_cpus integer
 ---@field ready integer How many jobs are ready.
 ---@field running_cpus integer The CPUs of all running jobs.
+---@field cluster_gpus integer GPUs in the cluster. Needs `machine`.
+---@field running_gpus integer The GPUs in use. Needs `machine`.
 ---Only in `update`: each job in that state, by default "ready".
 ---@field jobs fun(state?: moonrank.State): fun(): moonrank.Job
 
 ---@class moonrank.Param
----@field type? "number"|"duration"|"string"|"boolean"|"table"|"file" By default, the default's.
+---By default, the type is the default's.
+---@field type? "number"|"duration"|"time"|"string"|"boolean"|"table"|"file"
 ---@field default? number|string|boolean|table
 ---@field help? string
 
@@ -79,12 +111,21 @@
 
 ---@alias moonrank.Params table<string, any>
 
+---The further inputs that a policy reads. Where one cannot be known, the policy is rejected.
+---@class moonrank.Needs
+---@field machine? boolean What is idle in the job's partition, and the cluster's GPUs.
+---@field maintenance? boolean `job.until_maintenance`.
+---@field gpu_type? boolean `job.gpu_type`.
+---@field history? string|integer The window for the user's and account's past, such as "7d".
+---@field bypassed? boolean `job.bypassed`.
+
 ---@class moonrank.Policy
 ---Nil and false are 0.
 ---@field score fun(job: moonrank.Job, p: moonrank.Params, ctx: moonrank.Context): number|false|nil
 ---@field description? string
 ---@field params? table<string, moonrank.Param|number|string|boolean|table>
 ---@field peers? string[] String fields of a job, such as "user".
+---@field needs? moonrank.Needs|fun(p: moonrank.Params): moonrank.Needs
 ---@field init? fun(p: moonrank.Params) Runs at every load and reload.
 ---@field update? fun(p: moonrank.Params, ctx: moonrank.Context) Runs before each pass.
 ---@field fini? fun() Runs at unload.

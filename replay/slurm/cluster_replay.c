@@ -156,6 +156,7 @@ int mr_run_cluster_replay(mr_cluster_replay *replay, size_t run, const mr_replay
     mr_options quiet = replay->options;
     quiet.log = NULL;
     mr_sched_options options = {.now = log->begin,
+                                .has_no_past = true,
                                 .seed = replay->seed * MR_MOST_RUNS + run + 1,
                                 .log = run ? NULL : settings->log,
                                 .log_data = settings->log_data};

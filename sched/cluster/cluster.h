@@ -97,7 +97,8 @@ typedef struct {
     mr_time overrun;       /* How long past its limit a job may last: OverTimeLimit + KillWait. */
     bool requeues;         /* Slurm's JobRequeue. */
     bool tracks_memory;
-    bool enforces_limits; /* Those of QOS and associations. */
+    bool lacks_reservations; /* They are not known, which is not the same as having none. */
+    bool enforces_limits;    /* Those of QOS and associations. */
 
     mr_symbols node_names;
     mr_sched_node *nodes; /* In Slurm's order, which node choice depends on. */

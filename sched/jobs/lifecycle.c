@@ -2,6 +2,7 @@
 
 #include "sched/jobs/eligibility.h"
 #include "sched/jobs/limits.h"
+#include "sched/jobs/policy_inputs.h"
 #include "sched/jobs/queue.h"
 #include "sched/jobs/requests.h"
 #include "sched/nodes/node_choice.h"
@@ -79,6 +80,7 @@ static void pass_on_to_next_task(mr_sched *s, uint32_t job)
     if (*waiting != MR_NONE) {
         s->states[next].stood_for_array = true;
         s->states[next].eligible = state->eligible;
+        s->states[next].bypassed = state->bypassed;
         join_queue(s, next);
     }
 }
@@ -245,8 +247,10 @@ static void begin_run(mr_sched *s, uint32_t job, const mr_sched_request *request
 
 void mr_start_job(mr_sched *s, uint32_t job, const mr_sched_request *request, mr_starter starter)
 {
+    mr_count_bypasses(s, job, request->partition);
     begin_run(s, job, request, starter);
     pass_on_to_next_task(s, job);
+    s->states[job].bypassed = 0;
 }
 
 /* Slurm's records do not say how a job's CPUs are split over its nodes, so an even split is tried
@@ -294,8 +298,10 @@ void mr_preempt_job(mr_sched *s, uint32_t job)
 
 /* ---- Ending --------------------------------------------------------------------------------- */
 
-static void end_run(mr_sched *s, uint32_t job)
+static void end_run(mr_sched *s, uint32_t job, bool has_finished)
 {
+    if (has_finished)
+        mr_record_finished_job(s, job);
     if (s->options.observe)
         s->options.observe(s->options.data, s, job, false);
     release_resources(s, job);
@@ -336,7 +342,7 @@ void mr_end_job(mr_sched *s, uint32_t job)
     bool was_preempted = state->is_victim;
     if (was_preempted)
         count_lost_work(s, state);
-    end_run(s, job);
+    end_run(s, job, !was_preempted);
     state->is_victim = false;
     if (!was_preempted || !may_requeue(s, job)) {
         retire(s, job, !was_preempted && !s->jobs[job].fails);
@@ -353,7 +359,7 @@ void mr_cancel_job(mr_sched *s, uint32_t job)
     if (stage == MR_STAGE_ENDED || stage == MR_STAGE_NEVER)
         return;
     if (stage == MR_STAGE_RUNNING)
-        end_run(s, job);
+        end_run(s, job, true);
     else
         leave_queue(s, job);
     retire(s, job, false);

@@ -75,6 +75,11 @@ void mr_engine_add_job(mr_sched *s, uint32_t index)
     job.restarts += state->outcome.preemptions;
     job.tasks = 1;
     s->work += 60;
+    mr_pair gpu_type = {MR_EXTRA_GPU_TYPE, s->jobs[index].gpu_type};
+    if (mr_has_need(s->needs, MR_NEED_GPU_TYPE) && gpu_type.value && !job.extra_count) {
+        job.extra = &gpu_type; /* Jobs from a log have no extras of their own. */
+        job.extra_count = 1;
+    }
     bool had_failed = mr_sched_has_failed(s);
     int status = state->outcome.stage == MR_STAGE_RUNNING ? add_running(s, state, &job)
                                                           : add_waiting(s, index, &job);

@@ -3,6 +3,7 @@
 #include "engine/host.h"
 #include "sources/slurm/cluster/queue_order.h"
 #include "sources/slurm/command.h"
+#include "sources/slurm/model/cluster_state.h"
 #include "sources/slurm/write_back/manual_values.h"
 
 static int open_slurm(mr_source *source, mr_error *err)
@@ -44,9 +45,19 @@ static int follow(const mr_source *source, mr_engine *engine, mr_error *err)
                            mr_slurm_snapshot_priorities(source->self), err);
 }
 
+static mr_cluster_state *read_cluster_state(const mr_source *source, mr_needs needs,
+                                            mr_history_cache *cache, mr_error *err)
+{
+    const mr_source_spec *spec = &source->spec;
+    mr_run_options options = mr_slurm_run_options(spec->timeout, spec->cancel_fd);
+    return mr_read_slurm_cluster_state(source->self, needs, spec->kind->is_live ? &options : NULL,
+                                       cache, err);
+}
+
 #define SLURM_OPS                                                                                  \
     .open = open_slurm, .close = close_slurm, .rules = add_rules, .jobs = read_jobs,               \
-    .follow = follow, .separate_manual = mr_separate_manual_read_only
+    .follow = follow, .cluster_state = read_cluster_state,                                         \
+    .separate_manual = mr_separate_manual_read_only
 
 const mr_source_ops mr_slurm_snapshot_source = {SLURM_OPS};
 const mr_source_ops mr_slurm_live_source = {SLURM_OPS, .is_live = true};

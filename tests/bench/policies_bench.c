@@ -338,6 +338,17 @@ static char *file_parameter(const char *name)
     return found;
 }
 
+/* The benchmark's engine has jobs, but no nodes and no past. */
+static bool needs_a_cluster(const char *name)
+{
+    mr_error err;
+    mr_policy *policy = mr_policy_open(name, &(mr_policy_options){0}, &err);
+    bench_require(policy, &err);
+    bool needs = mr_needs_cluster_state(mr_policy_scorer(policy).needs);
+    mr_policy_free(policy);
+    return needs;
+}
+
 static void compare_shipped(const mr_shipped_policy *policy, const char *accounts,
                             double plain_pass)
 {
@@ -403,8 +414,10 @@ int main(void)
     write_accounts(accounts);
     double plain_pass = time_plain_pass();
     bench_heading("Shipped policies against stock Lua, ns a job");
-    for (const mr_shipped_policy *policy = mr_shipped_policies; policy->name; policy++)
-        compare_shipped(policy, accounts, plain_pass);
+    for (const mr_shipped_policy *policy = mr_shipped_policies; policy->name; policy++) {
+        if (!needs_a_cluster(policy->name))
+            compare_shipped(policy, accounts, plain_pass);
+    }
     unlink(accounts);
     return 0;
 }

@@ -15,7 +15,7 @@ from waiting import wait_for, wait_for_value, wait_until_idle
 
 SCRIPT = ROOT / "tests" / "lab" / "lab.sh"
 STATE_SAVE_LOCATION = "/var/spool/slurm/ctld"
-COMMANDS = ("sacctmgr", "scontrol", "sprio", "squeue", "sshare")
+COMMANDS = ("sacct", "sacctmgr", "scontrol", "sprio", "squeue", "sshare")
 # Ten hours between passes: no pass interrupts a test, which calls `skip` when it wants one.
 NO_PERIODIC_PASS = "PriorityCalcPeriod=600"
 # Slurm rejects updates of a job while it waits for slurmdbd to index that job. A controller that

@@ -35,11 +35,11 @@ def read_if_present(path):
 
 
 class PluginLab(Lab):
-    def __init__(self, *options, parameters=PARAMETERS, conf="", plugin="moonrank"):
+    def __init__(self, *options, parameters=PARAMETERS, conf="", plugin="moonrank", **keywords):
         build_plugin()
         super().__init__(*options, conf=f"{PLUGIN_DIR}\n"
                          f"PrioritySiteFactorPlugin=site_factor/{plugin}\n"
-                         f"PrioritySiteFactorParameters={parameters}\n{conf}")
+                         f"PrioritySiteFactorParameters={parameters}\n{conf}", **keywords)
 
     def write(self, name, text):
         """Saves a file in /etc/slurm."""

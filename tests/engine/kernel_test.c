@@ -26,6 +26,7 @@ typedef struct {
     double cells[2 * ENTRIES];
     mr_jobs jobs;
     mr_peer_columns peers;
+    mr_optional_columns optional;
     mr_view view;
 } columns;
 
@@ -50,7 +51,9 @@ static void make_columns(columns *c, uint64_t *seed)
     fill(c->cells, MR_COUNT(c->cells), seed);
     c->peers = (mr_peer_columns){c->groups,      c->ranks,       c->by_group[0],
                                  c->by_group[1], c->by_group[2], c->by_group[3]};
-    c->view = (mr_view){&c->jobs, c->groups, c->by_group[4], &c->peers, .now = 1000};
+    for (size_t i = 0; i < MR_OPTIONAL_NUMBER_COUNT; i++)
+        c->optional.numbers[i] = c->jobs.numbers[i % MR_STORED_NUMBER_COUNT];
+    c->view = (mr_view){&c->jobs, c->groups, c->by_group[4], &c->peers, &c->optional, .now = 1000};
 }
 
 static bool find_entries(void *data, uint32_t lookup, const mr_batch *rows,

@@ -42,7 +42,14 @@ def policy_table(fields):
     return markdown_table(
         ["Field", "Type", "Owner sets it", "Meaning"],
         [[f"`{field.name}`", field.type, "yes" if field.owner_sets else "no", lua_help(field)]
-         for field in fields if field.in_policies])
+         for field in fields if field.in_policies and not field.need])
+
+
+def needs_table(fields):
+    return markdown_table(
+        ["Need", "Field of `job`", "Type", "Meaning"],
+        [[f"`{field.need}`", f"`{field.name}`", field.type, lua_help(field)]
+         for field in fields if field.need])
 
 
 def columns_table(fields):
@@ -55,8 +62,13 @@ def columns_table(fields):
 
 
 def lua_class(fields):
-    return [f"---@field {field.name} {field.type.replace('float', 'number')} {lua_help(field)}"
-            for field in fields if field.in_policies]
+    """The help of a field that must be asked for goes above it, to keep the lines short."""
+    lines = []
+    for field in (field for field in fields if field.in_policies):
+        head = f"---@field {field.name} {field.type.replace('float', 'number')}"
+        lines += ([f"---{lua_help(field)}", f"{head} Needs `{field.need}`."] if field.need
+                  else [f"{head} {lua_help(field)}"])
+    return lines
 
 
 def schema_property(field, more_types, note):
@@ -85,6 +97,7 @@ def generated_lines(tables):
     """For each file, the lines of each of its named regions."""
     return {
         "docs/policies.md": {"job_table": policy_table(tables.job),
+                             "needs_table": needs_table(tables.job),
                              "peers_table": policy_table(tables.peers)},
         "docs/job-files.md": {"columns_table": columns_table(tables.job)},
         "lua/definitions/moonrank.lua": {"job_class": lua_class(tables.job),

@@ -1,4 +1,5 @@
 /* Prints the tables of job fields as JSON, for generate.py. */
+#include "engine/site_factors/needs.h"
 #include "formats/io/json_writer.h"
 #include "formats/job_file/columns.h"
 
@@ -13,6 +14,7 @@ static void write_field(mr_json_writer *json, const mr_field *field)
     mr_json_string(json, "type", types[field->type]);
     mr_json_string(json, "unit", units[field->unit]);
     mr_json_string(json, "help", field->help);
+    mr_json_string(json, "need", mr_or_empty(mr_need_names[mr_need_of_field(field)]));
     mr_json_boolean(json, "in_files", field->flags & MR_IN_FILES);
     mr_json_boolean(json, "in_policies", field->flags & MR_IN_POLICIES);
     mr_json_boolean(json, "in_ranking", field->flags & MR_IN_RANKING);

@@ -35,7 +35,7 @@ static const char stock_host[] =
 static void push_fields(lua_State *lua, const mr_field *field, const mr_view *view, uint32_t slot)
 {
     for (lua_newtable(lua); field->name; field++) {
-        if (!(field->flags & MR_IN_POLICIES))
+        if (!(field->flags & MR_IN_POLICIES) || !mr_may_read_field((mr_needs){0}, field))
             continue;
         if (field->type == MR_TYPE_TEXT)
             lua_pushstring(lua, mr_jobs_text(view->jobs, field->column, slot));

@@ -28,6 +28,7 @@ static const struct {
     {MR_TEXT_RESERVATION, NULL, {"", "", "maint"}},
     {MR_TEXT_EXTRA, "licenses", {"", "matlab:2", "ansys:4,matlab:1", "comsol"}},
     {MR_TEXT_EXTRA, "tres", {"", "cpu=4,gres/gpu:a100=2", "cpu=64,gres/gpu=8"}},
+    {MR_TEXT_EXTRA, MR_EXTRA_GPU_TYPE, {"", "", "a100", "2080"}},
     {MR_TEXT_EXTRA, "level", {"", "3", "-7", "0.5", "high"}},
 };
 
@@ -64,6 +65,20 @@ static void set_numbers(mr_jobs *jobs, uint32_t slot, uint64_t *seed, unsigned r
     jobs->numbers[MR_NUMBER_NICE][slot] = amount(seed, rarity, 0, false) > 1 ? -MR_SITE_MAX : nice;
 }
 
+static void set_optional_numbers(odd_queue *q, uint32_t slot, uint64_t *seed, unsigned rarity)
+{
+    for (const mr_field *field = mr_fields; field->name; field++) {
+        if (field->type == MR_TYPE_TEXT || mr_need_of_field(field) == MR_NEED_COUNT)
+            continue;
+        bool may_be_endless = field->column == MR_NUMBER_UNTIL_MAINTENANCE;
+        double ordinary = random_below(seed, 4) ? random_below(seed, 3000) : 0;
+        size_t column = field->column - MR_FIRST_OPTIONAL_NUMBER;
+        q->optional.numbers[column] = q->optional_numbers[column];
+        q->optional_numbers[column][slot] = amount(
+            seed, rarity, field->type == MR_TYPE_FLOAT ? ordinary / 7 : ordinary, may_be_endless);
+    }
+}
+
 static void set_texts(mr_jobs *jobs, uint32_t slot, uint64_t *seed)
 {
     for (size_t i = 0; i < MR_COUNT(texts); i++) {
@@ -92,6 +107,7 @@ odd_queue *odd_queue_new(uint32_t count, uint64_t seed, unsigned rarity)
     for (uint32_t i = 0; i < count; i++) {
         uint32_t slot = mr_jobs_claim(&q->jobs);
         set_numbers(&q->jobs, slot, &seed, rarity);
+        set_optional_numbers(q, slot, &seed, rarity);
         set_texts(&q->jobs, slot, &seed);
         q->groups[slot] = random_below(&seed, ODD_GROUPS);
         q->ranks[slot] = random_below(&seed, 6);
@@ -103,10 +119,13 @@ odd_queue *odd_queue_new(uint32_t count, uint64_t seed, unsigned rarity)
     }
     q->peers = (mr_peer_columns){q->groups,    q->ranks,     q->counts[0],
                                  q->counts[1], q->counts[2], q->counts[3]};
+    q->cluster_state = (mr_cluster_state){.gpus = 96, .used_gpus = random_below(&seed, 97)};
     q->view = (mr_view){.jobs = &q->jobs,
                         .association = q->groups,
                         .fairshare = q->fairshare,
                         .peers = &q->peers,
+                        .optional = &q->optional,
+                        .cluster_state = &q->cluster_state,
                         .now = NOW + random_below(&seed, 600000),
                         .cluster_nodes = 512,
                         .cluster_cpus = 24576,

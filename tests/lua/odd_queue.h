@@ -1,6 +1,7 @@
 /* A seeded queue of ordinary and awkward jobs, in columns, for a scorer to be called on. */
 #pragma once
 
+#include "engine/site_factors/cluster_state.h"
 #include "engine/site_factors/scorer.h"
 
 enum { ODD_JOBS_MAX = 300, ODD_GROUPS = 7 };
@@ -9,6 +10,9 @@ typedef struct {
     mr_jobs jobs;
     mr_view view;
     mr_peer_columns peers;
+    mr_optional_columns optional;
+    mr_cluster_state cluster_state;
+    double optional_numbers[MR_OPTIONAL_NUMBER_COUNT][ODD_JOBS_MAX];
     uint32_t groups[ODD_JOBS_MAX]; /* Both associations and groups of peers. */
     double fairshare[ODD_GROUPS];
     double ranks[ODD_JOBS_MAX];

@@ -66,7 +66,7 @@ static const struct {
     {"{ type = 'file' }", "limit", ".", "expected an ordinary CSV file"},
     {"1", "limt", "1", "site.yaml:7: test.lua has no parameter 'limt': did you mean 'limit'?"},
     {"1", "colour", "1", "has no parameter 'colour': expected limit"},
-    {"{ type = 'time' }", "limit", "1", "test.lua: parameter 'limit': no type is called 'time'"},
+    {"{ type = 'date' }", "limit", "1", "test.lua: parameter 'limit': no type is called 'date'"},
     {"{ type = 'number', defualt = 1 }", "limit", "1", "did you mean 'default'?"},
     {"{ type = 'number', default = '1' }", "limit", "1", "the string '1' is not a number"},
     {"{ type = 'duration', default = 'soon' }", "limit", "1m", "'soon' is not"},

@@ -23,6 +23,8 @@ static const char *const fields[] = {
     "job.memory", "job.nice", "job.nice", "job.restarts", "job.submit", "job.start", "job.tasks",
     "job.time_limit", "job.time_limit", "job.deadline", "job.fairshare", "job.peers.rank",
     "job.peers.running_cpus", "job.peers.ready", "ctx.now", "ctx.hour", "ctx.weekday", "ctx.ready",
+    "job.partition_idle_gpus", "job.until_maintenance", "job.user_finished_jobs", "job.bypassed",
+    "job.user_limit_used", "job.account_gpu_hours", "#job.gpu_type", "ctx.running_gpus", "ctx.year",
 };
 
 static const char *const variables[] = {"a", "b", "c", "a", "b", "t.x", "t[1]"};
@@ -137,6 +139,7 @@ static const char prelude[] =
     "  for i = 1, select('#', ...) do total = total + select(i, ...) end return total end\n"
     "local function halvings(n) if n <= 1 then return 0 end return 1 + halvings(n // 2) end\n"
     "return {params = {k = 600, x = 1.5, on = true}, peers = {'user'},\n"
+    "needs = {machine = true, maintenance = true, gpu_type = true, bypassed = true, history = 9},\n"
     "update = function()\n"
     "  moving = moving * -1.5 state.total = state.total + 3 recent[#recent + 1] = state.total\n"
     "  usage = {alice = moving, high = state.total} weights.bob = state.total end,\n"

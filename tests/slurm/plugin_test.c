@@ -109,8 +109,8 @@ static void log_error(void *data, const char *message)
     pthread_mutex_unlock(&log_lock);
 }
 
-static const mr_controller controller = {each_job,     prefetch_job, read_job,  write_job,
-                                         read_cluster, log_info,     log_error, 0};
+static const mr_controller controller = {each_job, prefetch_job, read_job, write_job, read_cluster,
+                                         log_info, log_error,    0,        NULL};
 
 static const char *path_of(const char *name)
 {

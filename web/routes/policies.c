@@ -7,7 +7,7 @@ static const char *shown_value(const mr_request *request, const mr_policy_param 
                                const char *text)
 {
     bool is_plain = strcmp(param->type, "number") == 0 || strcmp(param->type, "duration") == 0 ||
-                    strcmp(param->type, "boolean") == 0;
+                    strcmp(param->type, "time") == 0 || strcmp(param->type, "boolean") == 0;
     return is_plain ? text : mr_shown(request, text);
 }
 

@@ -23,6 +23,7 @@ static mr_lc_range range_of_field(const mr_field *field)
                              field->flags & MR_MAY_ENDLESS ? INFINITY : (double)field->most);
     switch (field->column) {
     case MR_NUMBER_TIME_LIMIT:
+    case MR_NUMBER_UNTIL_MAINTENANCE:
         return mr_lc_between(0, INFINITY);
     case MR_NUMBER_WAIT:
     case MR_NUMBER_FAIRSHARE:
@@ -30,9 +31,34 @@ static mr_lc_range range_of_field(const mr_field *field)
     case MR_NUMBER_PEERS_RUNNING_CPUS:
     case MR_NUMBER_PEERS_RUNNING_GPUS:
         return mr_lc_between(0, AMOUNT_MAX * MR_SLOTS_MAX);
+    case MR_NUMBER_USER_LIMIT_USED:
+    case MR_NUMBER_USER_CPU_HOURS:
+    case MR_NUMBER_USER_GPU_HOURS:
+    case MR_NUMBER_ACCOUNT_LIMIT_USED:
+    case MR_NUMBER_ACCOUNT_CPU_HOURS:
+    case MR_NUMBER_ACCOUNT_GPU_HOURS:
+        return mr_lc_between(0, AMOUNT_MAX * AMOUNT_MAX * AMOUNT_MAX);
     default:
-        return mr_lc_between(0, MR_SLOTS_MAX);
+        return mr_lc_between(0, field->column < MR_NUMBER_PEERS_RANK ? AMOUNT_MAX : MR_SLOTS_MAX);
     }
+}
+
+static mr_lc_value *read_extra(mr_lc_tracer *t, const char *name)
+{
+    mr_error err;
+    uint32_t column = *name ? mr_jobs_extra_column(t->request->jobs, name, &err) : MR_NONE;
+    if (column == MR_NONE)
+        mr_lc_reject(t->unit, "job.extra.%s can have no column", name);
+    return mr_lc_text_value(t, column);
+}
+
+/* A field that is stored as an extra is empty where the extra is nil. */
+static mr_lc_value *read_extra_as_field(mr_lc_tracer *t, const char *name)
+{
+    mr_lc_value *extra = read_extra(t, name);
+    lua_pushliteral(t->unit->lua, "");
+    mr_lc_value *empty = mr_lc_pop_value(t);
+    return mr_lc_choose(t, mr_lc_is_true(t, extra), extra, empty);
 }
 
 static mr_lc_value *read_field(mr_lc_tracer *t, const mr_field *fields, const char *name)
@@ -45,8 +71,15 @@ static mr_lc_value *read_field(mr_lc_tracer *t, const mr_field *fields, const ch
         lua_pop(t->unit->lua, 1);
         return mr_lc_bail(t);
     }
+    if (!mr_may_read_field(t->request->needs, field)) {
+        mr_lc_note_misspelling(
+            t->unit, mr_push_undeclared_need(t->unit->lua, "job", name, mr_need_of_field(field)));
+        lua_pop(t->unit->lua, 1);
+        return mr_lc_bail(t);
+    }
     if (field->type == MR_TYPE_TEXT)
-        return mr_lc_text_value(t, field->column);
+        return field->column == MR_TEXT_EXTRA ? read_extra_as_field(t, name)
+                                              : mr_lc_text_value(t, field->column);
     mr_lc_ref column = mr_lc_input(t->graph, MR_OP_COLUMN, field->column, range_of_field(field));
     bool is_integer = field->type == MR_TYPE_INTEGER;
     double bound = mr_lc_magnitude(range_of_field(field));
@@ -64,19 +97,9 @@ static mr_lc_value *read_job(mr_lc_tracer *t, const char *name)
     return read_field(t, mr_fields, name);
 }
 
-static mr_lc_value *read_extra(mr_lc_tracer *t, const char *name)
-{
-    mr_error err;
-    uint32_t column = *name ? mr_jobs_extra_column(t->request->jobs, name, &err) : MR_NONE;
-    if (column == MR_NONE)
-        mr_lc_reject(t->unit, "job.extra.%s can have no column", name);
-    return mr_lc_text_value(t, column);
-}
-
 static mr_lc_value *read_ctx(mr_lc_tracer *t, const char *name)
 {
-
-    for (unsigned field = 0; field < MR_CTX_COUNT; field++) {
+    for (unsigned field = 0; field < mr_ctx_count(t->request->needs); field++) {
         if (strcmp(name, mr_ctx_names[field]) != 0)
             continue;
         mr_lc_ref input = mr_lc_input(t->graph, MR_LC_NODE_CTX, field, mr_lc_ctx_range(field));

@@ -7,6 +7,7 @@
 #include "util/comma_list.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static int64_t saturating_product(int64_t a, int64_t b)
 {
@@ -31,6 +32,41 @@ int64_t mr_count_gpus(const char *list)
             sum += MR_MIN(count, UINT32_MAX);
     }
     return sum;
+}
+
+int64_t mr_count_node_gpus(const char *gres)
+{
+    int64_t sum = 0;
+    MR_FOR_EACH_ITEM (item, gres) {
+        /* The indices in brackets follow a count. An untyped GPU's type may be "(null)". */
+        char name[256];
+        snprintf(name, sizeof name, "%.*s", (int)item.length, item.start);
+        char *bracket = strrchr(name, '(');
+        if (bracket && bracket > name && bracket[-1] != ':')
+            *bracket = '\0';
+        sum += mr_count_gpus(name);
+    }
+    return sum;
+}
+
+mr_item mr_find_gpu_type(const char *list)
+{
+    mr_item found = {"", 0};
+    MR_FOR_EACH_ITEM (item, list) {
+        const char *name = item.start;
+        if (item.length > 4 && strncmp(name, "gres", 4) == 0)
+            name += 5;
+        if (strncmp(name, "gpu:", 4) != 0)
+            continue;
+        mr_item type = {name + 4, strcspn(name + 4, ":=,")};
+        char next = type.start[type.length];
+        if (next != ':' && next != '=' && strspn(type.start, "0123456789") >= type.length)
+            continue; /* It is a count, as in gres:gpu:2. */
+        if (found.length)
+            return (mr_item){"", 0};
+        found = type;
+    }
+    return found;
 }
 
 /* Stores the resources that mr_job has fields for, and lists the rest in `others`. */
@@ -132,6 +168,23 @@ static const char *format_id(mr_short_text *storage, int64_t id)
     return storage->text;
 }
 
+/* A site need not track typed GPUs, so the type may be only in the job's own options. */
+static const char *gpu_type_of(const mr_slurm_job *slurm, mr_slurm_job_strings *strings)
+{
+    const char *const lists[] = {slurm->tres_per_job, slurm->tres_per_node, slurm->tres_per_task,
+                                 slurm->requested_tres};
+    for (size_t i = 0; i < MR_COUNT(lists); i++) {
+        mr_item type =
+            lists[i] && strstr(lists[i], "gpu:") ? mr_find_gpu_type(lists[i]) : (mr_item){"", 0};
+        if (type.length) {
+            snprintf(strings->gpu_type, sizeof strings->gpu_type, "%.*s", (int)type.length,
+                     type.start);
+            return strings->gpu_type;
+        }
+    }
+    return NULL;
+}
+
 static void set_extras(mr_slurm_job *slurm, mr_slurm_job_strings *strings)
 {
     bool is_array = slurm->array_job_id != 0, is_het = slurm->het_job_id != 0;
@@ -153,6 +206,7 @@ static void set_extras(mr_slurm_job *slurm, mr_slurm_job_strings *strings)
         {MR_EXTRA_HET_OFFSET,
          is_het ? format_id(&strings->het_job_offset, slurm->het_job_offset) : NULL},
         {MR_EXTRA_EXPEDITED, slurm->is_expedited ? "yes" : NULL},
+        {MR_EXTRA_GPU_TYPE, gpu_type_of(slurm, strings)},
         {MR_EXTRA_QOS_LIST, slurm->qos_list},
         {MR_EXTRA_PREEMPT, mr_slurm_plugin_name(slurm->preempt_type)},
     };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/values/units.h"
+#include "util/comma_list.h"
 
 #include <moonrank/job.h>
 
@@ -89,7 +90,8 @@ typedef struct {
     mr_short_text begin_time;
     mr_short_text het_job_id;
     mr_short_text het_job_offset;
-    mr_pair extras[14];
+    char gpu_type[128];
+    mr_pair extras[15];
     mr_buffer tres;
 } mr_slurm_job_strings;
 
@@ -102,3 +104,7 @@ const char *mr_slurm_plugin_name(const char *setting);
 void mr_put_task_range(mr_buffer *list, int64_t first, int64_t last);
 /* Counts the GPUs in a list such as "gres:gpu:2", "gpu:a100" or "gres/gpu:h100:1,gres/gpu=2". */
 int64_t mr_count_gpus(const char *list);
+/* Counts the GPUs in a node's Gres or GresUsed, as in "gpu:a100:3(IDX:0,2-3),nvme:1". */
+int64_t mr_count_node_gpus(const char *gres);
+/* Returns the type of GPU in such a list, which is empty unless the list names exactly one. */
+mr_item mr_find_gpu_type(const char *list);

@@ -7,7 +7,7 @@
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-enum { HAS_SUBMIT_LINE = 2108, HISTORY_PATIENCE = 10 /* Times the usual time-out. */ };
+enum { HAS_SUBMIT_LINE = 2108 };
 
 /* Times are asked for as Unix time, so that the snapshot reads the same in any time zone. */
 static int fetch(mr_slurm_snapshot *snapshot, mr_slurm_output output, const char *const *argv,
@@ -86,7 +86,7 @@ int mr_fetch_history(mr_slurm_snapshot *snapshot, mr_time since, const mr_run_op
 {
     mr_short_text start = format_start(since);
     mr_run_options patient = *limits;
-    patient.timeout *= HISTORY_PATIENCE;
+    patient.timeout *= MR_HISTORY_PATIENCE;
     if (fetch_jobs(snapshot, since, NULL, &patient, err) < 0)
         return -1;
     mr_slurm_outputs_set_time(mr_slurm_snapshot_outputs(snapshot), MR_OUTPUT_HISTORY_START, since);

@@ -3,6 +3,11 @@
 
 #include "sources/slurm/cluster/snapshot.h"
 
+enum {
+    MR_HISTORY_PATIENCE = 10, /* sacct may take this many times the usual time-out. */
+    MR_DATABASE_LAG = 300,    /* A job may reach sacct this long after its end. */
+};
+
 /* Adds the reservations to a snapshot of the live cluster. */
 int mr_fetch_reservations(mr_slurm_snapshot *snapshot, const mr_run_options *limits, mr_error *err);
 /* Adds, as its history, only the jobs that have ended from `since` on. */

@@ -4,6 +4,8 @@
 #include "sources/slurm/model/readers.h"
 #include "sources/slurm/model/what_if.h"
 
+#include <stdlib.h>
+
 static const struct {
     mr_slurm_output output;
     mr_model_file_reader *read;
@@ -33,7 +35,8 @@ int mr_read_slurm_model(const mr_slurm_snapshot *snapshot, const mr_config *conf
         if (status < 0)
             return -1;
     }
-    if (mr_note_omission(model, !mr_slurm_snapshot_has(snapshot, MR_OUTPUT_RESERVATIONS),
+    model->cluster.lacks_reservations = !mr_slurm_snapshot_has(snapshot, MR_OUTPUT_RESERVATIONS);
+    if (mr_note_omission(model, model->cluster.lacks_reservations,
                          "any reservations (the snapshot has no reservations.txt)", err) < 0)
         return -1;
     return config ? mr_change_cluster(config, model, err) : 0;
@@ -43,6 +46,9 @@ void mr_slurm_model_clear(mr_slurm_model *model)
 {
     mr_sched_cluster_clear(&model->cluster);
     mr_symbols_clear(&model->omissions);
+    free(model->node_use);
+    model->node_use = NULL;
+    model->node_use_capacity = 0;
 }
 
 int mr_note_omission(mr_slurm_model *model, bool is_used, const char *what, mr_error *err)

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "conf/config.h"
-#include "sched/cluster/cluster.h"
+#include "sched/cluster/node_use.h"
 #include "sources/slurm/cluster/snapshot.h"
 
 typedef struct {
     mr_sched_cluster cluster;
-    mr_symbols omissions; /* What the site uses and the model lacks, as in "gang scheduling". */
+    mr_symbols omissions;  /* What the site uses and the model lacks, as in "gang scheduling". */
+    mr_node_use *node_use; /* Of the snapshot's own nodes, when it was taken. */
+    size_t node_use_capacity;
+    bool has_untracked_gpus; /* Slurm does not count their use, so `node_use` lacks it. */
 } mr_slurm_model;
 
 /* Fills in a zeroed model, with the changes to the cluster that `config` asks for, unless that is

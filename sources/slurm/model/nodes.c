@@ -1,7 +1,9 @@
 /* Reads partitions and nodes for the scheduler model, from scontrol's output. */
+#include "engine/multifactor/tres.h"
 #include "formats/job_file/columns.h"
 #include "sources/slurm/cluster/records.h"
 #include "sources/slurm/model/readers.h"
+#include "util/array.h"
 #include "util/comma_list.h"
 
 #define MEMORY_MAX ((int64_t)1 << 40) /* MiB in a node. */
@@ -95,12 +97,16 @@ enum {
     FEATURES,
     GRES,
     NODE_STATE,
-    PARTITIONS
+    PARTITIONS,
+    USED_CPUS,
+    ALL_TRES,
+    USED_TRES
 };
 
 static const char *const node_fields[] = {
-    "NodeName",     "CPUTot", "RealMemory",        "Sockets", "CoresPerSocket", "CPUEfctv",
-    "MemSpecLimit", "Weight", "AvailableFeatures", "Gres",    "State",          "Partitions"};
+    "NodeName", "CPUTot",       "RealMemory", "Sockets",           "CoresPerSocket",
+    "CPUEfctv", "MemSpecLimit", "Weight",     "AvailableFeatures", "Gres",
+    "State",    "Partitions",   "CPUAlloc",   "CfgTRES",           "AllocTRES"};
 
 static int add_gpus(mr_slurm_model *model, mr_sched_node *node, const char *type, int64_t count,
                     mr_error *err)
@@ -174,6 +180,21 @@ static int read_size(const mr_model_reader *reader, const mr_slurm_record *recor
     return 0;
 }
 
+static int read_use(mr_slurm_model *model, const mr_slurm_record *record, uint32_t index,
+                    mr_error *err)
+{
+    static const char gpus[] = "gres/gpu";
+    if (MR_RESERVE(model->node_use, model->node_use_capacity, (size_t)index + 1, err) < 0)
+        return -1;
+    mr_node_use *use = &model->node_use[index];
+    *use = mr_idle_node_use(&model->cluster.nodes[index]);
+    model->has_untracked_gpus |=
+        use->gpus && mr_tres_find(record->texts[ALL_TRES], gpus, strlen(gpus), -1) < 0;
+    double used_gpus = mr_tres_find(record->texts[USED_TRES], gpus, strlen(gpus), 0);
+    use->used_gpus = (int64_t)MR_MIN(used_gpus, (double)use->gpus);
+    return mr_slurm_integer(record, USED_CPUS, UINT32_MAX, &use->used_cpus, err);
+}
+
 /* A node that is down now is taken to stay down. The snapshot's outages say since when. */
 static int read_state(mr_model_reader *reader, const char *state, uint32_t index, mr_error *err)
 {
@@ -182,6 +203,7 @@ static int read_state(mr_model_reader *reader, const char *state, uint32_t index
     if (strncmp(state, "DOWN", strlen("DOWN")) != 0 && !strstr(state, "DRAIN") &&
         !strstr(state, "FAIL"))
         return 0;
+    reader->model->node_use[index].is_down = true;
     if (!cluster->reservation_count && !mr_sched_add_reservation(cluster, "down or drained", err))
         return -1;
     mr_sched_reservation *outage = &cluster->reservations[0];
@@ -202,7 +224,8 @@ static int read_node(void *data, const mr_slurm_record *record, mr_error *err)
     if (mr_sched_keep(cluster, &node->features, err) < 0 ||
         read_size(reader, record, node, err) < 0 ||
         mr_slurm_uint32(record, WEIGHT, &node->weight, err) < 0 ||
-        mr_read_node_gres(reader->model, record->texts[GRES], node, err) < 0)
+        mr_read_node_gres(reader->model, record->texts[GRES], node, err) < 0 ||
+        read_use(reader->model, record, index, err) < 0)
         return -1;
     MR_FOR_EACH_ITEM (name, record->texts[PARTITIONS]) {
         uint32_t partition = mr_sched_index(&cluster->partition_names, name.start, name.length);

@@ -3,6 +3,7 @@
 #include "engine/jobs/fields.h"
 #include "formats/job_file/states.h"
 #include "sources/load.h"
+#include "sources/slurm/model/cluster_state.h"
 #include "sources/slurm/model/fetch.h"
 #include "sources/slurm/model/history.h"
 #include "sources/slurm/model/queue.h"
@@ -13,7 +14,6 @@
 
 enum {
     PAST_JOBS_MAX = 100000,
-    DATABASE_LAG = 300, /* A job may reach sacct this long after its end. */
 };
 
 const char *mr_why_no_forecast(const mr_source_ops *kind)
@@ -78,7 +78,7 @@ static int read_past(mr_slurm_present *present, const mr_slurm_present *earlier,
     bool is_read = (!is_live || mr_fetch_ended_jobs(mr_slurm_snapshot_of(source), since, limits,
                                                     failure) == 0) &&
                    read_sacct(present, since, failure) == 0;
-    present->past_until = is_read ? MR_MAX(source->time - DATABASE_LAG, since) : since;
+    present->past_until = is_read ? MR_MAX(source->time - MR_DATABASE_LAG, since) : since;
     if (is_live && earlier &&
         keep_ended(&present->past, &earlier->past, oldest, is_read ? since : MR_NEVER, err) < 0)
         return -1;
@@ -158,13 +158,41 @@ static int take_notes(mr_slurm_present *present, const mr_symbols *preempted, mr
 
 /* ---- The whole ------------------------------------------------------------------------------ */
 
+/* Gives the policies the jobs that have ended so far. The simulation adds its own. */
+static int supply_history(const mr_slurm_present *present, const mr_rules *rules, mr_error *err)
+{
+    mr_time window = mr_rules_needs(rules).window;
+    if (!window)
+        return 0;
+    const char *lack =
+        *present->history_failure.text ? "sacct's history could not be read"
+        : window > mr_config_forecast(present->config)->history
+            ? "the forecast's history is shorter than its window: raise forecast.history"
+        : present->past.count >= PAST_JOBS_MAX ? "more jobs have ended than a forecast can keep"
+                                               : NULL;
+    mr_cluster_state *state =
+        mr_cluster_state_new("a forecast does not know it: use it in a replay", err);
+    if (!state || mr_add_finished_jobs(&present->past, 0, &state->history, err) < 0) {
+        mr_cluster_state_free(state);
+        return -1;
+    }
+    state->unknown[MR_NEED_HISTORY] = lack;
+    state->unknown[MR_NEED_MACHINE] = state->unknown[MR_NEED_MAINTENANCE] = NULL;
+    return mr_rules_set_cluster_state(rules, state, err);
+}
+
 static mr_rules *make_rules(const void *data, bool with_site_factors, mr_error *err)
 {
     const mr_slurm_present *present = data;
     mr_options quiet = present->options;
     quiet.log = NULL;
-    return with_site_factors ? mr_load_rules(present->source, present->config, &quiet, err)
-                             : mr_load_builtin_rules(present->source, present->config, err);
+    mr_rules *rules = with_site_factors
+                          ? mr_load_rules(present->source, present->config, &quiet, err)
+                          : mr_load_builtin_rules(present->source, present->config, err);
+    if (rules && supply_history(present, rules, err) == 0)
+        return rules;
+    mr_rules_free(rules);
+    return NULL;
 }
 
 /* A snapshot's time is that of Slurm's last priority calculation, and its jobs can be newer. */

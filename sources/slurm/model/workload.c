@@ -3,6 +3,7 @@
 #include "engine/jobs/fields.h"
 #include "engine/multifactor/tres.h"
 #include "formats/values/scan.h"
+#include "sources/slurm/jobs/job.h"
 #include "sources/slurm/model/dependencies.h"
 #include "sources/slurm/model/model.h"
 #include "util/array.h"
@@ -116,11 +117,10 @@ int mr_workload_nodes(mr_workload *workload, const mr_sched_cluster *cluster, co
 int mr_workload_gpu_type(mr_workload *workload, const char *tres, mr_job_draft *draft,
                          mr_error *err)
 {
-    static const char typed[] = "gres/gpu:";
-    const char *type = strstr(mr_or_empty(tres), typed);
-    if (!type || strstr(type += strlen(typed), typed))
+    mr_item type = mr_find_gpu_type(tres);
+    if (!type.length)
         return 0;
-    uint32_t symbol = mr_symbols_add_bytes(&workload->strings, type, strcspn(type, "=,"));
+    uint32_t symbol = mr_symbols_add_bytes(&workload->strings, type.start, type.length);
     if (symbol == MR_NONE)
         return mr_fail_memory(err);
     draft->job.gpu_type = mr_symbols_text(&workload->strings, symbol);

@@ -2,6 +2,7 @@
  * implements it for Slurm, and the tests for a fake controller. */
 #pragma once
 
+#include "engine/site_factors/cluster_state.h"
 #include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/jobs/job.h"
 
@@ -42,4 +43,7 @@ typedef struct {
     mr_log log_info;
     mr_log log_error;
     size_t value_offset; /* The offset in a record at which write_job writes, for prefetching. */
+    /* Counts the nodes and adds the maintenance. As with each_job, the set hook never calls this.
+     * Returns false if memory ran out. */
+    bool (*read_nodes)(mr_cluster_state *state);
 } mr_controller;

@@ -328,6 +328,7 @@ static void score_all(mr_plugin *plugin, mr_time now, double began, double budge
         return;
     }
     copy_cluster(plugin);
+    mr_policies_read_nodes(policies);
     size_t left = sync_changes(plugin, began + SYNCING_ENDS * budget);
     if (plugin->is_behind && !left)
         controller->log_info(NULL, "every job has been read");

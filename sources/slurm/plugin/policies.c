@@ -72,6 +72,48 @@ static int sync_cluster(mr_policies *policies, mr_error *err)
     return result;
 }
 
+/* ---- Optional inputs ------------------------------------------------------------------------ */
+
+static bool needs_nodes(const mr_rules *rules)
+{
+    return mr_needs_cluster_state(mr_rules_needs(rules));
+}
+
+/* Whether the rules must wait for an update before they can score. */
+static bool lacks_nodes(const mr_policies *policies, const mr_rules *rules)
+{
+    return !policies->has_nodes && needs_nodes(rules);
+}
+
+/* Fails if a policy needs what the plugin cannot know. */
+static int share_cluster_state(mr_policies *policies, const mr_rules *rules, mr_error *err)
+{
+    if (!needs_nodes(rules))
+        return 0;
+    if (!policies->cluster_state &&
+        !(policies->cluster_state =
+              mr_cluster_state_new("slurmctld keeps no record of it: use it in a replay", err)))
+        return -1;
+    const char **unknown = policies->cluster_state->unknown;
+    unknown[MR_NEED_MACHINE] = unknown[MR_NEED_MAINTENANCE] = NULL;
+    unknown[MR_NEED_HISTORY] =
+        "the plugin cannot read Slurm's accounting: use moonrank serve --write-back instead";
+    return mr_rules_set_cluster_state(rules, mr_cluster_state_share(policies->cluster_state), err);
+}
+
+void mr_policies_read_nodes(mr_policies *policies)
+{
+    policies->has_nodes = false;
+    if (!needs_nodes(mr_engine_rules(policies->engine)) &&
+        !(policies->candidate && needs_nodes(policies->candidate->rules)))
+        return;
+    mr_cluster_state_forget_nodes(policies->cluster_state);
+    policies->cluster_state->maintenance_count = 0;
+    policies->has_nodes = policies->controller->read_nodes(policies->cluster_state);
+    if (!policies->has_nodes)
+        policies->controller->log_error(NULL, "jobs keep their latest points: out of memory");
+}
+
 /* ---- Loading -------------------------------------------------------------------------------- */
 
 static void save_last_good(mr_policies *policies)
@@ -86,7 +128,9 @@ static void save_last_good(mr_policies *policies)
 /* Takes ownership of `loaded`, and activates it if it passes a trial on the engine's jobs. */
 static int try_activate(mr_policies *policies, mr_loaded_config *loaded, mr_error *err)
 {
-    int result = add_cluster(policies, loaded, loaded->rules, err);
+    int result = share_cluster_state(policies, loaded->rules, err);
+    if (result == 0)
+        result = add_cluster(policies, loaded, loaded->rules, err);
     if (result == 0) {
         result = mr_reload(policies->engine, loaded->rules, policies->now, err);
         loaded->rules = NULL;
@@ -148,8 +192,14 @@ void mr_policies_load(void *data)
     mr_error err;
     mr_loaded_config *loaded =
         mr_loaded_config_load(policies->params, policies->controller->log_info, &err);
-    if (!loaded) {
+    if (!loaded || share_cluster_state(policies, loaded->rules, &err) < 0) {
+        mr_loaded_config_free(loaded);
         fall_back(policies, err.text);
+    } else if (lacks_nodes(policies, loaded->rules)) {
+        policies->controller->log_info(
+            NULL, "the policies read the nodes, so they take effect at the next update");
+        policies->candidate = loaded;
+        policies->are_loaded = true;
     } else if (lacks_queue && mr_loaded_config_is_untried(loaded, policies->directory)) {
         policies->candidate = loaded;
         policies->are_loaded = true;
@@ -165,6 +215,7 @@ void mr_policies_unload(void *data)
     mr_loaded_config_free(policies->active);
     mr_loaded_config_free(policies->candidate);
     mr_cluster_clear(&policies->cluster);
+    mr_cluster_state_free(policies->cluster_state);
     free(policies->params);
     free((void *)policies->points);
 }
@@ -178,7 +229,7 @@ static bool prepare(mr_policies *policies, bool has_whole_queue)
 {
     mr_loaded_config *candidate = policies->candidate;
     mr_error err;
-    if (candidate &&
+    if (candidate && !lacks_nodes(policies, candidate->rules) &&
         (has_whole_queue || !(policies->active || restore_last_good(policies, &err)))) {
         policies->candidate = NULL;
         activate(policies, candidate);
@@ -187,7 +238,7 @@ static bool prepare(mr_policies *policies, bool has_whole_queue)
         mr_note(policies->controller->log_error, NULL,
                 "policies see the cluster as it was before: %s", err.text);
     policies->cluster_is_new = false;
-    return policies->active != NULL;
+    return policies->active && !lacks_nodes(policies, mr_engine_rules(policies->engine));
 }
 
 static bool depend_on_other_jobs(const mr_policies *policies)

@@ -19,6 +19,9 @@ typedef struct {
     bool cluster_is_new;      /* The engine has not been updated from this copy yet. */
     uint64_t applied_hash;    /* Of the cluster that the engine's rules were made from. */
 
+    mr_cluster_state *cluster_state; /* NULL until a policy needs it. The rules share it. */
+    bool has_nodes;                  /* The last update has filled that in. */
+
     /* The arguments of the next task. */
     char *params;
     mr_time now;
@@ -31,6 +34,9 @@ typedef struct {
     _Atomic int32_t *points;
     size_t capacity;
 } mr_policies;
+
+/* Reads the nodes and the maintenance, if a policy needs them. Only the update hook may call it. */
+void mr_policies_read_nodes(mr_policies *policies);
 
 /* The worker's tasks. `data` is an mr_policies, and failures go to the controller's log. */
 void mr_policies_load(void *data);
