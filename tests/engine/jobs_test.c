@@ -173,7 +173,7 @@ static mr_rules *peer_rules(void)
     mr_rules *rules = rules_weighing(MR_AGE, 0);
     mr_site_factor factor = mr_site_factor_defaults();
     factor.name = "peers";
-    mr_scorer scorer = {&ops, NULL, {MR_TEXT_USER}, 1};
+    mr_scorer scorer = {&ops, NULL, {MR_TEXT_USER}, .peer_field_count = 1};
     ck_assert_int_eq(mr_rules_add_scorer(rules, &factor, &scorer, NULL), 0);
     return rules;
 }
