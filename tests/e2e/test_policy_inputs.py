@@ -7,12 +7,14 @@ import os
 import random
 import re
 import shutil
+import sys
 from datetime import datetime, timezone
 from pathlib import Path
 
 import pytest
 
 from daemon import Daemon
+from lab import Lab
 from plugin_lab import PluginLab
 from program import EXAMPLE, SITES, rejection, run, run_json
 from replays import SAMPLE, replayed_jobs, swf_line
@@ -386,3 +388,48 @@ def test_the_plugin_rank_and_the_daemon_agree_on_a_live_cluster(write):
             lab.submit("-t1", "-pbigmem", "-Aphysics", script="true")
             wait_for(lambda: by_daemon() < 1000)
             assert by_daemon() == ranked()[cpu]["honest_limits"]
+
+
+MOCK_SACCT = """
+import sys
+from datetime import datetime, timezone
+since = datetime.fromisoformat(sys.argv[sys.argv.index("--starttime") + 1])
+since = int(since.replace(tzinfo=timezone.utc).timestamp())
+print("JobID|User|State|Submit|Start|End|Timelimit|ReqTRES")
+for number, end in enumerate(map(int, open(sys.argv[0] + ".ends"))):
+    if end >= since:
+        print(f"{number + 1}|alice|COMPLETED|{end - 9}|{end - 9}|{end}|00:01:00|cpu=1,node=1")
+print(since, file=open(sys.argv[0] + ".asked", "a"), flush=True)
+"""
+
+
+def test_the_daemon_asks_sacct_only_for_what_is_new(write):
+    write("count.lua", """return { params = { window = { type = "duration" } },
+      needs = function(p) return { history = p.window } end,
+      score = function(job) return job.user_finished_jobs end }""")
+
+    def configure(window):
+        return write("c.yaml", json.dumps({
+            "priority": {"calc_period": "1s"}, "forecast": {"cpu_share": 0},
+            "site_factors": [{"policy": "count.lua", "params": {"window": window}}]}))
+
+    with Lab() as lab:
+        lab.add_users("physics", "alice")
+        lab.submit("--hold")
+        env = lab.path_for("carol")
+        sacct = Path(env["PATH"].split(":")[0]) / "sacct"
+        sacct.write_text(f"#!{sys.executable}{MOCK_SACCT}")
+        now = int(datetime.now().timestamp())
+        sacct.with_suffix(".ends").write_text(f"{now - 3 * HOUR}\n{now - HOUR}\n{now - 60}\n")
+        with Daemon("--slurm", "-c", configure("2h"), env=env) as daemon:
+            def count_after_two_short_polls():
+                asked = sacct.with_suffix(".asked")
+                asked.write_text("")
+                wait_for(lambda: sum(int(since) > now - HOUR
+                                     for since in asked.read_text().split()) >= 2)
+                return daemon.get("jobs")["jobs"][0]["site_factors"]["count"]
+
+            assert count_after_two_short_polls() == 2
+            configure("4h")
+            daemon.reload()
+            assert count_after_two_short_polls() == 3
