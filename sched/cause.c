@@ -49,7 +49,9 @@ static bool is_at_limit(const mr_sched *s, const mr_sched_request *request, mr_c
     cause->in_use = breach.in_use;
     cause->wanted = breach.wanted;
     for (size_t i = 0; i < s->running_count && has_space(cause); i++) {
-        if (counts_in(&s->states[s->running[i].job], breach.binding->counter))
+        const mr_job_state *running = &s->states[s->running[i].job];
+        if (counts_in(running, breach.binding->counter) &&
+            mr_limit_amount(s, cause->limit, running->running_as))
             mr_cause_add_job(cause, s->running[i].job);
     }
     return true;

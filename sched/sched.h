@@ -18,7 +18,8 @@ typedef struct {
     uint64_t seed;
     /* Policies may take it that no job has finished or been bypassed before, as in a replay. */
     bool has_no_past;
-    bool takes_no_short_cuts; /* For tests: the schedule must be the same. */
+    bool keeps_impossible_jobs; /* A job that can never run waits, and so do its dependents. */
+    bool takes_no_short_cuts;   /* For tests: the schedule must be the same. */
     /* Is called when a job has started, and when its run is about to end. May be NULL. */
     void (*observe)(void *data, const mr_sched *sched, uint32_t job, bool has_started);
     void *data;

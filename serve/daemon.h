@@ -6,6 +6,7 @@
 #include "serve/feed/feed.h"
 #include "serve/forecaster.h"
 #include "serve/history_writer.h"
+#include "serve/pinned_files.h"
 #include "serve/source_reader.h"
 #include "serve/write_back.h"
 #include "util/os/clock.h"
@@ -15,8 +16,9 @@
 typedef struct {
     const mr_serve_options *options;
     mr_engine *engine;
-    mr_config *config; /* NULL without a file. */
-    mr_source *source; /* As last read. */
+    mr_config *config;      /* NULL without a file. */
+    mr_pinned_files *files; /* What the policies of `config` have read. */
+    mr_source *source;      /* As last read. */
     mr_source_reader reader;
     mr_web *web;
     mr_forecaster forecaster;

@@ -253,6 +253,7 @@ static int end(loop *l, mr_error *err)
     mr_engine_free(daemon->engine);
     mr_source_close(daemon->source);
     mr_config_free(daemon->config);
+    mr_pinned_files_free(daemon->files);
     for (size_t i = SIGNALS; i <= WATCH; i++) {
         if (l->waited[i].fd >= 0)
             close(l->waited[i].fd);

@@ -32,10 +32,13 @@ void mr_daemon_log_policies(const mr_daemon *daemon)
     }
 }
 
-static int read_config(const mr_daemon *daemon, mr_config **config, mr_error *err)
+/* `files` needs freeing even after a failure. */
+static int read_config(const mr_daemon *daemon, mr_config **config, mr_pinned_files **files,
+                       mr_error *err)
 {
     const char *path = daemon->options->config_path;
-    *config = path ? mr_config_read(path, err) : NULL;
+    *files = path ? mr_pinned_files_new(err) : NULL;
+    *config = *files ? mr_config_parse(path, NULL, &(*files)->reader, err) : NULL;
     return path && !*config ? -1 : 0;
 }
 
@@ -54,7 +57,7 @@ static int separate_manual(mr_daemon *daemon, const mr_poll_result *poll, mr_err
 int mr_daemon_load(mr_daemon *daemon, mr_error *err)
 {
     const mr_serve_options *options = daemon->options;
-    if (read_config(daemon, &daemon->config, err) < 0 ||
+    if (read_config(daemon, &daemon->config, &daemon->files, err) < 0 ||
         (options->write_back && !(daemon->write_back = mr_write_back_open(options, err))) ||
         mr_source_reader_open(&daemon->reader, options, err) < 0)
         return -1;
@@ -115,13 +118,14 @@ static int swap_in(mr_daemon *daemon, const mr_config *config, mr_error *err)
     return 0;
 }
 
-/* The web options are changed first, because only that change can be undone. */
-static int reload(mr_daemon *daemon, mr_error *err)
+/* The web options are changed first, because only that change can be undone. It leaves in `files`
+ * those that are no longer needed. */
+static int reload(mr_daemon *daemon, mr_pinned_files **files, mr_error *err)
 {
     mr_config *config;
     mr_token_text token;
     if ((daemon->feed && mr_token_read(daemon->options->token_path, &token, err) < 0) ||
-        read_config(daemon, &config, err) < 0)
+        read_config(daemon, &config, files, err) < 0)
         return -1;
     mr_web_options options = mr_daemon_web_options(daemon, config);
     if (mr_web_configure(daemon->web, &options, err) < 0 || swap_in(daemon, config, err) < 0) {
@@ -137,6 +141,9 @@ static int reload(mr_daemon *daemon, mr_error *err)
     mr_forecaster_switch_config(&daemon->forecaster, config);
     mr_config_free(daemon->config);
     daemon->config = config;
+    mr_pinned_files *old = daemon->files;
+    daemon->files = *files;
+    *files = old;
     if (daemon->feed)
         mr_daemon_configure_feed(daemon, &token);
     return 0;
@@ -144,7 +151,10 @@ static int reload(mr_daemon *daemon, mr_error *err)
 
 void mr_daemon_reload(mr_daemon *daemon)
 {
-    if (reload(daemon, &daemon->reload_error) < 0) {
+    mr_pinned_files *unused = NULL;
+    int status = reload(daemon, &unused, &daemon->reload_error);
+    mr_pinned_files_free(unused);
+    if (status < 0) {
         daemon->failed_reloads++;
         mr_daemon_log(daemon, "reload rejected, and configuration %" PRIu64 " stays: %s",
                       daemon->generation, daemon->reload_error.text);

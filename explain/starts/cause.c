@@ -13,6 +13,7 @@ typedef struct {
     const mr_sched_job *given;
     const mr_job *job;
     const mr_slurm_notes *notes;
+    const mr_job_start *waiting;
     const mr_cause *cause;
     bool is_for_owner;
     bool shows_names;
@@ -204,6 +205,10 @@ static void put_limit(const writer *w)
     if (!is_full) {
         SAY(w, " ");
         put_limit_amount(w, limit->most);
+        if (w->waiting->wanted_ahead) {
+            SAY(w, ". Jobs ahead of it under the same limit come to another ");
+            put_limit_amount(w, w->waiting->wanted_ahead);
+        }
         SAY(w, ", which leaves too little for this job's ");
         put_limit_amount(w, w->cause->wanted);
     }
@@ -264,13 +269,11 @@ static void put_reservation(const writer *w)
 
 static void put_priority(const writer *w)
 {
-    size_t count = w->cause->job_count;
-    if (count == MR_CAUSE_JOBS_MAX)
-        SAY(w, "Several jobs are ahead of it in the queue for the nodes of partition %s, led by ",
+    size_t count = MR_MAX(w->cause->job_count, w->waiting->jobs_ahead);
+    if (count > 1)
+        SAY(w, "%s%zu jobs are ahead of it in the queue for the nodes of partition %s, led by ",
+            count > w->waiting->jobs_ahead && count == MR_CAUSE_JOBS_MAX ? "At least " : "", count,
             partition_of(w));
-    else if (count > 1)
-        SAY(w, "%zu jobs are ahead of it in the queue for the nodes of partition %s, led by ",
-            count, partition_of(w));
     else
         SAY(w,
             "One job is ahead of it in the queue for the nodes of partition %s: ", partition_of(w));
@@ -279,6 +282,8 @@ static void put_priority(const writer *w)
     if (start != MR_NEVER)
         SAY(w, ", which should start about %s", mr_format_estimate(start, w->now).text);
     SAY(w, ".");
+    if (w->waiting->start.late < start)
+        SAY(w, " It should still start first, in a gap that it fits into.");
 }
 
 static void put_resources(const writer *w)
@@ -315,6 +320,7 @@ void mr_put_cause(mr_buffer *out, const mr_start_forecast *forecast, const mr_jo
                 .given = given,
                 .job = &given->job,
                 .notes = &forecast->input.notes[job->job],
+                .waiting = job,
                 .cause = &job->cause,
                 .is_for_owner = mr_addresses_owner(audience, given->job.user),
                 .shows_names = mr_shows_names_of(audience, given->job.user),

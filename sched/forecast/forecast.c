@@ -1,5 +1,6 @@
 #include "sched/forecast/forecast.h"
 
+#include "sched/forecast/jobs_ahead.h"
 #include "sched/forecast/runs.h"
 
 #include <stdlib.h>
@@ -27,7 +28,7 @@ static int find_causes(mr_start_forecast *forecast, const mr_forecast_options *o
 {
     const mr_forecast_input *input = &forecast->input;
     const mr_forecast_pace *pace = &options->pace;
-    mr_sched_options at_now = {.now = input->now};
+    mr_sched_options at_now = {.now = input->now, .keeps_impossible_jobs = true};
     mr_rules *rules = input->make_rules(input->data, true, err);
     if (!rules || !(forecast->present = mr_sched_new(input->cluster, rules, input->jobs,
                                                      input->count, &at_now, err)))
@@ -42,7 +43,7 @@ static int find_causes(mr_start_forecast *forecast, const mr_forecast_options *o
             forecast->starts[forecast->count++] =
                 (mr_job_start){input->notes[job].id, job, .cause = cause_of(forecast, job)};
     }
-    return 0;
+    return mr_count_jobs_ahead(forecast, err);
 }
 
 static int compare_starts(const void *left, const void *right)

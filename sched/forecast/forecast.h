@@ -11,7 +11,7 @@ enum {
     MR_PLAN_STEP = 900,
     MR_PLAN_STEPS = 97,
 };
-/* About two seconds of one core, in the units of mr_sched_work. */
+/* About a second of one core, in the units of mr_sched_work. */
 #define MR_FORECAST_WORK UINT64_C(120000000)
 
 /* Four real starts in five should fall from `early` to `late`. All are MR_NEVER if there is none.
@@ -28,6 +28,8 @@ typedef struct {
     uint32_t job; /* An index in the input's jobs. */
     mr_start_range start;
     mr_cause cause;
+    size_t jobs_ahead;    /* For MR_CAUSE_PRIORITY: those in the cause's partition. */
+    int64_t wanted_ahead; /* For a limit that is not full yet: what the jobs ahead ask of it. */
 } mr_job_start;
 
 /* The medians for any job of the input, or MR_NEVER. */
@@ -52,7 +54,7 @@ typedef struct {
     mr_expected_run *expected; /* By job of the input. */
     mr_planned_use *plan;      /* By partition. */
     size_t runs;
-    size_t wanted_runs; /* What a smaller queue would have had. */
+    size_t wanted_runs;  /* What a smaller queue would have had. */
     size_t history_jobs; /* If there are none, the expected starts go by time limits. */
     mr_time horizon;     /* Where the runs stopped with jobs still to start, or MR_NEVER. */
 

@@ -12,6 +12,7 @@ typedef struct {
     const char *reason;  /* Slurm's pending reason, or "". */
     mr_time slurm_start; /* Slurm's own estimate, or MR_NEVER. */
     bool was_preempted;
+    bool names_limit; /* `reason` is a limit of a QOS or an association. */
     /* With either of these the model holds the job, since it cannot tell when that will pass. */
     bool has_failed_dependency;
     bool has_unknown_limit; /* `reason` names a limit that the model lacks. */

@@ -43,7 +43,8 @@ static bool depends_on_held(const runner *r, const mr_sched_job *job)
     uint32_t impossible = 0;
     for (uint32_t i = 0; i < job->dependency_count; i++) {
         const mr_dependency *dependency = &job->dependencies[i];
-        impossible += r->jobs[dependency->first + dependency->count - 1].job.state == MR_HELD;
+        uint32_t end = dependency->first + dependency->count;
+        impossible += !dependency->count || r->jobs[end - 1].job.state == MR_HELD;
     }
     return impossible > (job->needs_one_dependency ? job->dependency_count - 1 : 0);
 }

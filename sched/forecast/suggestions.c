@@ -94,7 +94,7 @@ static int try_within_limit(search *s, const mr_cause *cause)
                                 [MR_LIMIT_GPUS] = &change.gpus,
                                 [MR_LIMIT_TIME] = &change.time_limit};
     const mr_sched_limit *limit = cause->limit;
-    int64_t left = limit->most - cause->in_use;
+    int64_t left = limit->most - cause->in_use - s->waiting->wanted_ahead;
     if (limit->scope == MR_SCOPE_RUN_MINUTES)
         return try_time_limits(s);
     if (!amounts[limit->resource] || left <= 0)

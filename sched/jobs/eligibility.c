@@ -2,17 +2,19 @@
 
 typedef enum { MET, UNMET, UNSATISFIABLE } verdict;
 
-/* A job that can never run counts as one that failed, so that its dependents still take part. */
-static bool is_over(const mr_job_outcome *outcome)
+/* In a replay, a job that can never run counts as one that failed, so that its dependents still
+ * take part. */
+static bool is_over(const mr_sched *s, const mr_job_outcome *outcome)
 {
-    return outcome->stage == MR_STAGE_ENDED || outcome->stage == MR_STAGE_NEVER;
+    return outcome->stage == MR_STAGE_ENDED ||
+           (outcome->stage == MR_STAGE_NEVER && !s->options.keeps_impossible_jobs);
 }
 
 static bool has_happened(const mr_sched *s, const mr_dependency *dependency,
                          const mr_job_outcome *other, mr_cause *cause)
 {
     if (dependency->kind != MR_AFTER_START || other->first_start == MR_NEVER)
-        return is_over(other);
+        return is_over(s, other);
     mr_time due = other->first_start + dependency->delay;
     if (due > s->now)
         cause->until = MR_MIN(cause->until, due);
@@ -25,7 +27,7 @@ static verdict judge(const mr_sched *s, const mr_dependency *dependency, mr_caus
     uint32_t end = dependency->first + dependency->count;
     for (uint32_t job = dependency->first; job < end; job++) {
         const mr_job_outcome *other = &s->states[job].outcome;
-        has_failure |= is_over(other) && !other->succeeded;
+        has_failure |= is_over(s, other) && !other->succeeded;
         if (!has_happened(s, dependency, other, cause)) {
             is_pending = true;
             mr_cause_add_job(cause, job);

@@ -166,6 +166,12 @@ static int64_t amount_of(const mr_sched *s, const mr_sched_limit *limit,
     return amounts[limit->resource] / (limit->scope == MR_SCOPE_NODE ? MR_MAX(held.nodes, 1) : 1);
 }
 
+int64_t mr_limit_amount(const mr_sched *s, const mr_sched_limit *limit,
+                        const mr_sched_request *request)
+{
+    return amount_of(s, limit, request, NULL);
+}
+
 int64_t mr_limit_in_use(const mr_sched *s, const mr_limit_binding *binding)
 {
     const mr_limit_counter *counter = binding->counter;

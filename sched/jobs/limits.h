@@ -21,6 +21,9 @@ mr_breach mr_find_breach(const mr_sched *s, const mr_sched_request *request,
 mr_breach mr_find_lasting_breach(const mr_sched *s, const mr_sched_request *request);
 /* Whether a limit on the number of jobs is reached. Slurm tests those before it looks for nodes. */
 bool mr_is_at_job_limit(const mr_sched_request *request);
+/* Returns how much of the limit the job is expected to take. */
+int64_t mr_limit_amount(const mr_sched *s, const mr_sched_limit *limit,
+                        const mr_sched_request *request);
 int64_t mr_limit_in_use(const mr_sched *s, const mr_limit_binding *binding);
 
 /* Adds a running job to its limits' counters if `sign` is 1, and removes it if that is -1. */

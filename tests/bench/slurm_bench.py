@@ -32,7 +32,7 @@ def fill(lab, jobs):
                            f"--ntasks={1 + number % 32}", user=USERS[number % len(USERS)])
         lab.run("scontrol", "update", f"JobId={array}_[1-{last}]", "Nice=1")
     # sprio lists them once the scheduler has looked.
-    wait_for(lambda: len(lab.sites()) == jobs, seconds=600)
+    wait_for(lambda: len(lab.sites()) == jobs)
 
 
 def recorded_commands(read, directory):

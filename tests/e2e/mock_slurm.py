@@ -37,6 +37,7 @@ class MockSlurm:
             "PartitionName=batch MaxTime=60 PriorityJobFactor=1 PriorityTier=1 TotalNodes=1")
         (directory / "node").write_text("NodeName=n CPUTot=999 RealMemory=1 Sockets=1 "
                                         "CoresPerSocket=999 CfgTRES=cpu=999 Partitions=batch")
+        (directory / "reservation").write_text("No reservations in the system")
         (directory / "requests").touch()
         (directory / "slurm.conf").write_text("ClusterName=mock\n")
         self.env = {"PATH": f"{directory / 'bin'}:{os.environ['PATH']}",

@@ -108,6 +108,12 @@ static known_limits find_known_limits(const mr_sched_cluster *cluster)
     return known;
 }
 
+static bool names_limit(const char *reason)
+{
+    return fnmatch("QOS*", reason, 0) == 0 || fnmatch("Assoc*", reason, 0) == 0 ||
+           fnmatch("Max*PerAccount*", reason, 0) == 0;
+}
+
 static bool is_unknown_limit(const char *reason, known_limits known)
 {
     for (size_t i = 0; i < MR_COUNT(unmodelled_reasons); i++) {
@@ -149,6 +155,7 @@ static int take_notes(mr_slurm_present *present, const mr_symbols *preempted, mr
         notes->has_failed_dependency =
             strcmp(notes->reason, "DependencyNeverSatisfied") == 0 ||
             (strstr(record->dependency, "(failed)") && !strchr(record->dependency, '?'));
+        notes->names_limit = names_limit(notes->reason);
         notes->has_unknown_limit = job->state == MR_READY && is_unknown_limit(notes->reason, known);
         if (notes->has_failed_dependency || notes->has_unknown_limit)
             job->state = MR_HELD;
@@ -234,8 +241,9 @@ int mr_read_slurm_present(mr_slurm_present *present, mr_engine *ranked,
     mr_slurm_snapshot *snapshot = mr_slurm_snapshot_of(source);
     mr_run_options limits = mr_slurm_run_options(source->spec.timeout, cancel_fd);
     mr_symbols preempted = {0};
+    if (source->spec.kind->is_live) /* If that fails, the model lists them among its omissions. */
+        mr_fetch_reservations(snapshot, &limits, NULL);
     bool failed =
-        (source->spec.kind->is_live && mr_fetch_reservations(snapshot, &limits, err) < 0) ||
         mr_read_slurm_model(snapshot, present->config, &present->model, err) < 0 ||
         mr_read_model_queue(snapshot, &present->model.cluster, ranked, &present->queue, err) < 0 ||
         read_past(present, earlier, &limits, err) < 0 ||

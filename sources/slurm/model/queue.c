@@ -97,7 +97,8 @@ static int add_job(void *data, const mr_slurm_job *slurm, const mr_job *job, mr_
 }
 
 /* squeue shows an array's throttle only with a list of its tasks. Where there is none, a task that
- * is throttled shows that the running ones have reached it. */
+ * is throttled shows that the running ones have reached it. Without a throttle, tasks that have
+ * been split off wait by themselves. */
 static void share_throttles(mr_workload *workload)
 {
     for (size_t first = 0, end; first < workload->count; first = end) {
@@ -111,8 +112,13 @@ static void share_throttles(mr_workload *workload)
             running += task->job.state == MR_RUNNING;
             is_throttled |= !strcmp(mr_job_extra(&task->job, MR_EXTRA_REASON), "JobArrayTaskLimit");
         }
-        for (size_t i = first; i < end; i++)
-            workload->jobs[i].throttle = throttle ? throttle : is_throttled ? running : 0;
+        throttle = throttle ? throttle : is_throttled ? running : 0;
+        for (size_t i = first; i < end; i++) {
+            workload->jobs[i].throttle = throttle;
+            if (!throttle && i > first &&
+                workload->records[i].raw_id != workload->records[i - 1].raw_id)
+                workload->jobs[i].continues_array = false;
+        }
     }
 }
 
