@@ -44,26 +44,27 @@ typedef struct {
 } pool_key;
 
 /* A part of a year says nothing about a job with a real limit, so the two kinds never mix. */
-static pool_key key_of(const mr_run_times *all, const mr_job *job, int width)
+static pool_key key_of(const mr_run_times *run_times, const mr_job *job, int width)
 {
     mr_time limit = mr_planned_limit(job);
-    return (pool_key){width == EVERYONE ? -1 : (int64_t)mr_symbols_find(&all->users, job->user),
+    return (pool_key){width == EVERYONE ? -1
+                                        : (int64_t)mr_symbols_find(&run_times->users, job->user),
                       width == SAME_LIMIT ? limit : -(limit == MR_SCHED_YEAR)};
 }
 
-static int add_sample(mr_run_times *all, const mr_job *job, mr_time seconds, bool is_running,
+static int add_sample(mr_run_times *run_times, const mr_job *job, mr_time seconds, bool is_running,
                       mr_error *err)
 {
-    if (mr_symbols_add(&all->users, job->user) == MR_NONE)
+    if (mr_symbols_add(&run_times->users, job->user) == MR_NONE)
         return mr_fail_memory(err);
     sample added = {fmin((double)seconds / (double)mr_planned_limit(job), 1), is_running};
     for (int width = 0; width < POOL_COUNT; width++) {
-        pool_key key = key_of(all, job, width);
-        uint32_t symbol = mr_symbols_add_bytes(&all->keys, &key, sizeof key);
+        pool_key key = key_of(run_times, job, width);
+        uint32_t symbol = mr_symbols_add_bytes(&run_times->keys, &key, sizeof key);
         if (symbol == MR_NONE ||
-            MR_RESERVE(all->pools, all->pool_capacity, (size_t)symbol + 1, err) < 0)
+            MR_RESERVE(run_times->pools, run_times->pool_capacity, (size_t)symbol + 1, err) < 0)
             return mr_fail_memory(err);
-        pool *to = &all->pools[symbol];
+        pool *to = &run_times->pools[symbol];
         if (to->count >= newest_kept[width] / (is_running ? 2 : 1))
             continue;
         if (MR_RESERVE(to->samples, to->capacity, to->count + 1, err) < 0)
@@ -81,22 +82,23 @@ static int compare_samples(const void *left, const void *right)
     return a->is_running - b->is_running;
 }
 
-static int learn(mr_run_times *all, const mr_forecast_input *input, mr_error *err)
+static int learn(mr_run_times *run_times, const mr_forecast_input *input, mr_error *err)
 {
-    if (MR_RESERVE(all->pools, all->pool_capacity, 1, err) < 0)
+    if (MR_RESERVE(run_times->pools, run_times->pool_capacity, 1, err) < 0)
         return -1;
     for (const mr_sched_job *job = input->jobs; job < input->jobs + input->count; job++) {
         if (job->job.state == MR_RUNNING &&
-            add_sample(all, &job->job, input->now - job->job.start, true, err) < 0)
+            add_sample(run_times, &job->job, input->now - job->job.start, true, err) < 0)
             return -1;
     }
     for (size_t i = input->past_count; i-- > 0;) {
         const mr_sched_job *job = &input->past[i];
-        all->ended += job->run_time > 0;
-        if (job->run_time > 0 && add_sample(all, &job->job, job->run_time, false, err) < 0)
+        run_times->ended += job->run_time > 0;
+        if (job->run_time > 0 && add_sample(run_times, &job->job, job->run_time, false, err) < 0)
             return -1;
     }
-    for (pool *each = all->pools; each < all->pools + all->pool_capacity; each++) {
+    for (pool *each = run_times->pools; each < run_times->pools + run_times->pool_capacity;
+         each++) {
         if (each->count)
             qsort(each->samples, each->count, sizeof *each->samples, compare_samples);
     }
@@ -105,30 +107,30 @@ static int learn(mr_run_times *all, const mr_forecast_input *input, mr_error *er
 
 mr_run_times *mr_run_times_new(const mr_forecast_input *input, mr_error *err)
 {
-    mr_run_times *all = calloc(1, sizeof *all);
-    if (!all)
+    mr_run_times *run_times = calloc(1, sizeof *run_times);
+    if (!run_times)
         (void)mr_fail_memory(err);
-    else if (learn(all, input, err) == 0)
-        return all;
-    mr_run_times_free(all);
+    else if (learn(run_times, input, err) == 0)
+        return run_times;
+    mr_run_times_free(run_times);
     return NULL;
 }
 
-void mr_run_times_free(mr_run_times *all)
+void mr_run_times_free(mr_run_times *run_times)
 {
-    if (!all)
+    if (!run_times)
         return;
-    for (size_t i = 0; i < all->pool_capacity; i++)
-        free(all->pools[i].samples);
-    free(all->pools);
-    mr_symbols_clear(&all->users);
-    mr_symbols_clear(&all->keys);
-    free(all);
+    for (size_t i = 0; i < run_times->pool_capacity; i++)
+        free(run_times->pools[i].samples);
+    free(run_times->pools);
+    mr_symbols_clear(&run_times->users);
+    mr_symbols_clear(&run_times->keys);
+    free(run_times);
 }
 
-size_t mr_run_times_ended(const mr_run_times *all)
+size_t mr_run_times_ended(const mr_run_times *run_times)
 {
-    return all->ended;
+    return run_times->ended;
 }
 
 /* ---- Drawing -------------------------------------------------------------------------------- */
@@ -175,14 +177,14 @@ static double draw_part(const pool *const *pools, double least, uint64_t *random
     return drawn.part;
 }
 
-mr_time mr_draw_run_time(const mr_run_times *all, const mr_job *job, mr_time elapsed, uint64_t run,
-                         uint64_t key)
+mr_time mr_draw_run_time(const mr_run_times *run_times, const mr_job *job, mr_time elapsed,
+                         uint64_t run, uint64_t key)
 {
     const pool *pools[POOL_COUNT];
     for (int width = 0; width < POOL_COUNT; width++) {
-        pool_key wanted = key_of(all, job, width);
-        uint32_t symbol = mr_symbols_find_bytes(&all->keys, &wanted, sizeof wanted);
-        pools[width] = &all->pools[symbol == MR_NONE ? 0 : symbol];
+        pool_key wanted = key_of(run_times, job, width);
+        uint32_t symbol = mr_symbols_find_bytes(&run_times->keys, &wanted, sizeof wanted);
+        pools[width] = &run_times->pools[symbol == MR_NONE ? 0 : symbol];
     }
     const char *user = mr_or_empty(job->user);
     double limit = (double)mr_planned_limit(job), least = (double)elapsed / limit;

@@ -19,6 +19,9 @@ enum {
 /* The share of the runs that lie outside the range at each end. Runs differ less than reality does,
  * so the range has to hold more than four in five of them. */
 #define OUTSIDE_RANGE 0.06
+/* All runs share one estimate of run times, so they cannot show its error. A range therefore
+ * reaches at least this part of the wait to each side. */
+#define LEAST_SPREAD 0.2
 
 typedef struct {
     mr_start_forecast *forecast;
@@ -208,7 +211,7 @@ static mr_time sort_times(const mr_start_forecast *forecast, mr_time *times)
 /* Few runs show less of the spread than there is, so their range is widened. A run in which the job
  * did not start shows only that it may be later than the horizon. */
 static mr_start_range range_of(const mr_start_forecast *forecast, const mr_time *sorted,
-                               mr_time expected)
+                               mr_time expected, mr_time earliest)
 {
     if (expected == MR_NEVER)
         return (mr_start_range){MR_NEVER, MR_NEVER, MR_NEVER};
@@ -217,10 +220,11 @@ static mr_start_range range_of(const mr_start_forecast *forecast, const mr_time 
     if (late == MR_NEVER)
         late = MR_MAX(2 * expected - now, forecast->horizon == MR_NEVER ? 0 : forecast->horizon);
     double stretch = outside ? 1 : 1 + 2 / (double)forecast->runs;
-    mr_time before = (mr_time)(stretch * (double)MR_MAX(expected - sorted[outside], 0));
-    mr_time after = (mr_time)(stretch * (double)MR_MAX(late - expected, 0));
-    return (mr_start_range){expected, MR_MAX(expected - before - SCHEDULER_LAG, now),
-                            expected + after + SCHEDULER_LAG};
+    double least = forecast->history_jobs ? LEAST_SPREAD * (double)(expected - now) : 0;
+    mr_time before = (mr_time)fmax(stretch * (double)(expected - sorted[outside]), least);
+    mr_time after = (mr_time)fmax(stretch * (double)(late - expected), least);
+    mr_time early = MR_MAX(expected - before - SCHEDULER_LAG, earliest);
+    return (mr_start_range){expected, MR_MIN(early, expected), expected + after + SCHEDULER_LAG};
 }
 
 static void sum_up(runner *r)
@@ -233,7 +237,8 @@ static void sum_up(runner *r)
     for (mr_job_start *start = forecast->starts; start < forecast->starts + forecast->count;
          start++)
         start->start = range_of(forecast, &r->starts[start->job * stride],
-                                forecast->expected[start->job].start);
+                                forecast->expected[start->job].start,
+                                MR_MAX(r->jobs[start->job].begin, r->input->now));
     for (size_t i = 0; i < r->input->cluster->partition_count; i++) {
         for (size_t kind = 0; kind < MR_USE_KINDS; kind++) {
             for (size_t step = 0; step < MR_PLAN_STEPS; step++) {

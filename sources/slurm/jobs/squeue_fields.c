@@ -79,8 +79,8 @@ static const struct {
     {"HetJobID", "het_job_id", COUNT},
     {"HetJobOffset", "het_job_offset", COUNT},
     {"Requeue", "requeue", PLAIN},
-    {"NodeList", "nodes", TEXT},
-    {"ReqNodes", "required_nodes", TEXT},
+    {"NodeList", "nodes", PLAIN},
+    {"ReqNodes", "required_nodes", PLAIN},
     /* Add new columns here. The listing of an older snapshot simply ends before them. */
 };
 
