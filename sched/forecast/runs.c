@@ -227,6 +227,17 @@ static mr_start_range range_of(const mr_start_forecast *forecast, const mr_time 
     return (mr_start_range){expected, MR_MIN(early, expected), expected + after + SCHEDULER_LAG};
 }
 
+/* Returns a time before which the job's range must not begin. Its starts must have been sorted. */
+static mr_time earliest_possible(const runner *r, const mr_job_start *start)
+{
+    const mr_sched_reservation *reservation = start->cause.reservation;
+    mr_time earliest = MR_MAX(r->jobs[start->job].begin, r->input->now);
+    if (!reservation)
+        return earliest;
+    mr_time first = r->starts[start->job * r->options->most_runs];
+    return MR_MAX(earliest, MR_MIN(reservation->end, first - SCHEDULER_LAG));
+}
+
 static void sum_up(runner *r)
 {
     mr_start_forecast *forecast = r->forecast;
@@ -237,8 +248,7 @@ static void sum_up(runner *r)
     for (mr_job_start *start = forecast->starts; start < forecast->starts + forecast->count;
          start++)
         start->start = range_of(forecast, &r->starts[start->job * stride],
-                                forecast->expected[start->job].start,
-                                MR_MAX(r->jobs[start->job].begin, r->input->now));
+                                forecast->expected[start->job].start, earliest_possible(r, start));
     for (size_t i = 0; i < r->input->cluster->partition_count; i++) {
         for (size_t kind = 0; kind < MR_USE_KINDS; kind++) {
             for (size_t step = 0; step < MR_PLAN_STEPS; step++) {

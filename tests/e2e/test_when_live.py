@@ -4,6 +4,7 @@ import shlex
 
 from daemon import Daemon
 from lab import Lab
+from program import run_json
 from waiting import wait_for, wait_for_value
 
 
@@ -44,8 +45,16 @@ def test_questions_are_answered_and_a_suggestion_comes_true():
         assert "With a limit of 2 h it would start before the maintenance" in answer
         assert state(lab, too_long) == "PENDING"
         command = next(line for line in answer.splitlines() if "TimeLimit=" in line)
-        lab.run(*shlex.split(command), user="alice")
-        wait_for_value(lambda: state(lab, too_long), "RUNNING")
+        history = ("--history", lab.scratch / "history.db")
+        with Daemon("--slurm", *history, env=lab.path_for("root")) as daemon:
+            lab.run(*shlex.split(command), user="alice")
+            wait_for_value(lambda: state(lab, too_long), "RUNNING")
+            daemon.reload()
+            wait_for_value(lambda: daemon.get("status")["nrunning"], 2)
+
+        comparison = run_json("explain", limited, "--vs", too_long, *history)
+        assert comparison["versus"]["decided_by"] == "limit"
+        assert run_json("explain", too_long, *history)["samples"][0]["priority"] > 0
 
 
 def test_the_daemon_asks_sacct_only_for_what_is_new():
