@@ -386,8 +386,13 @@ def test_the_plugin_rank_and_the_daemon_agree_on_a_live_cluster(write):
 
             assert by_daemon() == 7000
             lab.submit("-t1", "-pbigmem", "-Aphysics", script="true")
-            wait_for(lambda: by_daemon() < 1000)
-            assert by_daemon() == ranked()[cpu]["honest_limits"]
+            # slurmdbd can record a short job's end before the rest of it.
+            wait_for(lambda: lab.run("sacct", "-anXP", "-scd", "-Snow-1hour", "-Enow",
+                                     "-oTimelimit").stdout.split() == ["00:05:00", "00:01:00"])
+            elapsed = lab.run("sacct", "-anXP", "-scd", "-Snow-1hour", "-Enow", "-oElapsedRaw")
+            wanted = int(1000 * (sum(map(int, elapsed.stdout.split())) / 360))
+            assert ranked()[cpu]["honest_limits"] == wanted
+            wait_for(lambda: by_daemon() == wanted)
 
 
 MOCK_SACCT = """
