@@ -46,15 +46,16 @@ const mr_history_sample *mr_sample_a_day_ago(const mr_job_history *job)
     return sample && !had_left && mr_is_pending(sample->state) ? sample : NULL;
 }
 
-static mr_short_text ago(const mr_job_history *job, mr_time time)
+mr_short_text mr_history_ago(const mr_job_history *job, mr_time time)
 {
-    return mr_format_duration_human(MR_MAX(job->now - time, 0));
+    mr_time seconds = MR_MAX(job->now - time, 0);
+    return mr_format_duration_human(seconds < 60 ? seconds : (seconds + 30) / 60 * 60);
 }
 
 static void put_start(mr_buffer *out, const mr_job_history *job)
 {
     const mr_history_start *start = &job->start;
-    mr_put_format(out, "It started %s ago", ago(job, start->time).text);
+    mr_put_format(out, "It started %s ago", mr_history_ago(job, start->time).text);
     if (*start->partition)
         mr_put_format(out, " in partition %s", start->partition);
     if (start->time >= job->submit)
@@ -63,11 +64,11 @@ static void put_start(mr_buffer *out, const mr_job_history *job)
     mr_put(out, ".");
     if (start->passed)
         mr_put_format(out,
-                      " It started out of turn, with priority %" PRId64 ", past %" PRId64
+                      " It went out of turn, with priority %" PRId64 ", past %" PRId64
                       " job%s ahead of it.",
                       start->priority, start->passed, start->passed == 1 ? "" : "s");
     else if (start->ranked_at)
-        mr_put_format(out, " It started in its turn, with priority %" PRId64 ".", start->priority);
+        mr_put_format(out, " It went in its turn, with priority %" PRId64 ".", start->priority);
 }
 
 static void put_outcome(mr_buffer *out, const mr_job_history *job)
@@ -75,17 +76,17 @@ static void put_outcome(mr_buffer *out, const mr_job_history *job)
     if (last_state(job) == MR_RUNNING) {
         put_start(out, job);
         if (job->left_at)
-            mr_put_format(out, " It ended about %s ago.", ago(job, job->left_at).text);
+            mr_put_format(out, " It ended about %s ago.", mr_history_ago(job, job->left_at).text);
     } else if (job->left_at) {
         mr_put_format(out,
                       "It left the queue about %s ago: it was cancelled, or it ran and ended "
                       "between two passes.",
-                      ago(job, job->left_at).text);
+                      mr_history_ago(job, job->left_at).text);
     } else if (job->start.time) {
         mr_put_format(out, "It started %s ago, was requeued, and is waiting again.",
-                      ago(job, job->start.time).text);
+                      mr_history_ago(job, job->start.time).text);
     } else {
-        mr_put_format(out, "It has been waiting for %s.", ago(job, job->submit).text);
+        mr_put_format(out, "It was submitted %s ago.", mr_history_ago(job, job->submit).text);
     }
 }
 
@@ -104,10 +105,10 @@ void mr_put_history_summary(mr_buffer *out, const mr_job_history *job)
     const mr_history_sample *yesterday = mr_sample_a_day_ago(job), *first = job->samples;
     put_outcome(out, job);
     if (yesterday) {
-        mr_put_format(out, " Yesterday, %s ago,", ago(job, yesterday->time).text);
+        mr_put_format(out, " Yesterday, %s ago,", mr_history_ago(job, yesterday->time).text);
         put_standing(out, yesterday);
     } else if (mr_is_pending(first->state) && first->time < job->now) {
-        mr_put_format(out, " When it was first seen, %s ago,", ago(job, first->time).text);
+        mr_put_format(out, " When it was first seen, %s ago,", mr_history_ago(job, first->time).text);
         put_standing(out, first);
     }
 }

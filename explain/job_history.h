@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/io/json_writer.h"
+#include "formats/values/units.h"
 #include "util/intern.h"
 
 #include <moonrank/job.h>
@@ -80,6 +81,8 @@ const mr_history_sample *mr_sample_at(const mr_job_history *job, mr_time time);
 /* Returns the sample that held a day before `now`, or NULL if the job was not waiting then. */
 const mr_history_sample *mr_sample_a_day_ago(const mr_job_history *job);
 
+/* Formats how long before the job's `now` a time is, to the minute. */
+mr_short_text mr_history_ago(const mr_job_history *job, mr_time time);
 /* Writes what has become of the job, how it started, and what its priority was a day ago. */
 void mr_put_history_summary(mr_buffer *out, const mr_job_history *job);
 

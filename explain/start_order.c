@@ -234,6 +234,6 @@ const char *mr_put_start_order(mr_buffer *out, const mr_job_history *a, const mr
     if (!pair.second->left_at || pair.second->left_at > started)
         pair.then = waiting_sample_at(pair.second, &pair.first->start);
     mr_put_format(out, "Job %s started %s ago. ", pair.first->id,
-                  mr_format_duration_human(MR_MAX(pair.first->now - started, 0)).text);
+                  mr_history_ago(pair.first, started).text);
     return put_reason(out, &pair);
 }

@@ -782,6 +782,7 @@ components:
         stale: {type: boolean, description: The source has failed or a pass is overdue.}
         now: {type: integer, description: The time that the last pass scored for.}
         pass_age: {type: integer, description: Seconds since it ran.}
+        utc_offset: {type: integer, description: "Of the server's time zone, in seconds."}
         anonymized: {type: boolean}
         has_history: {type: boolean, description: The server runs with `--history`.}
         queue_tree: {type: boolean, description: "Ranks follow a queue tree, and not priorities alone."}

@@ -4,6 +4,7 @@ import csv
 import io
 
 from program import EXAMPLE_NOW as NOW
+from waiting import wait_for
 
 HOUR = 3600
 IDS = ".queue .job b"
@@ -30,3 +31,14 @@ def table(page, title):
     return page.run("return [...document.querySelectorAll(arguments[0])]"
                     ".map((row) => [...row.cells].map((cell) => cell.innerText))",
                     f"[aria-label='{title}'] :is(tbody, tfoot) tr")
+
+
+def open_job(page, daemon, query):
+    """Opens a job's view, and waits for the suggestions, which come later than the rest."""
+    page.open(f"{daemon.url}?job={query}")
+    wait_for(lambda: not page.texts(".trying"))
+
+
+def shown_time(page, time):
+    """Returns the hour and minute in the browser's zone."""
+    return page.run("return new Date(arguments[0] * 1000).toTimeString().slice(0, 5)", time)

@@ -85,7 +85,7 @@ def test_a_lead_that_is_lost_again_says_so(page, site):
     with site(lua=brief) as daemon:
         page.open(daemon.url + "?job=quick&vs=slow")
         assert "It loses the lead again 3m later" in page.text(".verdict")
-        assert "Job quick falls behind again in 5m" in page.text("[aria-label=Forecast]")
+        assert "Job quick falls behind again in 5m" in page.text("[aria-label='Priority ahead']")
 
 
 def test_what_is_shown_adds_up(page, university):

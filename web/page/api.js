@@ -42,7 +42,7 @@ async function request(path, query, retries = 0) {
 }
 
 /**
- * @template {Exclude<keyof Replies, "job">} Route
+ * @template {Exclude<keyof Replies, "job" | "jobHistory">} Route
  * @param {Route} route @param {Query} query @returns {Promise<Replies[Route]>}
  */
 export function get(route, query = {}) {
@@ -55,6 +55,39 @@ export function get(route, query = {}) {
  */
 export function getJob(id, query = {}) {
   return request("jobs/", { id, ...query });
+}
+
+/** @param {string} job @param {string} [vs] @returns {Promise<Replies["jobHistory"]>} */
+export function getHistory(job, vs) {
+  return request("history", { job, vs });
+}
+
+/**
+ * Returns null for an error reply, for a part of a view that is then left out.
+ * @template T @param {Promise<T>} reply @returns {Promise<T | null>}
+ */
+export async function orNull(reply) {
+  const value = await orApiError(reply);
+  return value instanceof ApiError ? null : value;
+}
+
+/** @type {{subject: string, version: number, reply?: any}} */
+let background = { subject: "", version: 0 };
+
+/**
+ * For one slow request that must not hold up a view. Returns the last reply about `subject`, if there
+ * is one, and asks again if `version` is new. The event `reply` on the document tells of the answer.
+ * @template T @param {string} subject @param {number} version @param {() => Promise<T>} ask
+ * @returns {T | ApiError | undefined}
+ */
+export function inBackground(subject, version, ask) {
+  if (subject === background.subject && version === background.version) return background.reply;
+  const mine = background = { subject, version, reply: subject === background.subject ? background.reply : undefined };
+  orApiError(ask()).catch(() => new ApiError("the server did not answer in time")).then((reply) => {
+    mine.reply = reply;
+    if (mine === background) document.dispatchEvent(new Event("reply"));
+  });
+  return mine.reply;
 }
 
 /**

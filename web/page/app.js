@@ -11,11 +11,13 @@ import { overviewView } from "./overview.js";
 import { link, messageView } from "./widgets.js";
 import { policiesView } from "./policies.js";
 import { queueView } from "./queue.js";
+import { userView } from "./user.js";
 
 /** @typedef {import("./navigation.js").Cause} Cause */
 
 const TABS = [
   { label: "Queue", view: undefined, build: queueView },
+  { label: "User", view: "user", build: userView },
   { label: "Overview", view: "overview", build: overviewView },
   { label: "Policies", view: "policies", build: policiesView },
 ];
@@ -95,4 +97,5 @@ async function draw(cause) {
 }
 
 startNavigation(draw);
+document.addEventListener("reply", () => draw("news"));
 draw("news").then(() => stayCurrent(() => shownStatus, () => draw("news")));

@@ -59,6 +59,39 @@ export function linearAxis(values, { fromZero = true } = {}) {
 }
 
 /**
+ * First place is at the top.
+ * @param {number[]} ranks @returns {Axis}
+ */
+export function rankAxis(ranks) {
+  const { ticks } = linearAxis([...ranks, 2]);
+  const last = ticks[ticks.length - 1].value;
+  return { at: between(last, 1), ticks: [{ value: 1, label: "1st" }, ...ticks.filter(({ value }) => value > 1)] };
+}
+
+/**
+ * Logarithmic, from a minute up.
+ * @param {number[]} waits @returns {Axis}
+ */
+export function waitAxis(waits) {
+  const marks = [60, 600, HOUR, 6 * HOUR, DAY, 7 * DAY, 30 * DAY];
+  const longest = Math.max(HOUR, ...waits);
+  const end = marks.find((mark) => mark >= longest) ?? longest;
+  return {
+    at: (wait) => between(Math.log(marks[0]), Math.log(end))(Math.log(Math.max(wait, marks[0]))),
+    ticks: marks.filter((mark) => mark <= end).map((value) => ({ value, label: duration(value) })),
+  };
+}
+
+/**
+ * From 0 to exactly `most`, which has a tick of its own.
+ * @param {number} most @param {(value: number) => string} label @returns {Axis}
+ */
+export function boundedAxis(most, label) {
+  const values = most % 2 === 0 || most === 1 ? [0, most / 2, most] : [0, most];
+  return { at: between(0, most), ticks: values.map((value) => ({ value, label: label(value) })) };
+}
+
+/**
  * A step for each power of ten, and one from 0 to 1, on both sides.
  * @param {number[]} values @returns {Axis}
  */
@@ -89,8 +122,10 @@ export function clockAxis(from, to) {
   const zone = new Date(from * 1000).getTimezoneOffset() * 60;
   /** @type {Intl.DateTimeFormatOptions} */
   const parts = step >= DAY ? { day: "numeric", month: "short" } : { timeStyle: step < 60 ? "medium" : "short" };
-  const ticks = multiples(step, from - zone, to - zone)
-    .map((local) => ({ value: local + zone, label: localTime(local + zone, parts) }));
+  const ticks = multiples(step, from - zone, to - zone).map((local) => ({
+    value: local + zone,
+    label: localTime(local + zone, step < DAY && local % DAY === 0 ? { weekday: "short" } : parts),
+  }));
   return { at: between(from, to), ticks };
 }
 

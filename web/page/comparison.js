@@ -1,11 +1,11 @@
-// The cards of a job view that compare the job with another, now and in the future.
+// The cards of a job view that compare the job with another, in the past, now and in the future.
 import { address } from "./url.js";
-import { get, getJob, orApiError, ApiError } from "./api.js";
+import { get, getHistory, getJob, orApiError, ApiError } from "./api.js";
 import { durationAxis, linearAxis } from "./axes.js";
 import { knownValues, lineChart } from "./chart.js";
 import { html } from "./dom.js";
 import { factorLabel } from "./factors.js";
-import { duration, inLocalTime, signed, whole } from "./format.js";
+import { dayAndTime, duration, inLocalTime, signed, whole } from "./format.js";
 import { card, choice, link, note, problem, table } from "./widgets.js";
 
 /** @type {Record<string, number>} */
@@ -24,11 +24,12 @@ function differences(row, other, pass) {
   ], pairs, ["Priority", whole(row.priority), whole(other.priority), signed(row.priority - other.priority)]);
 }
 
-/** @param {JobRow} row @param {Params} params */
-async function suggestion({ partition, partition_rank: rank }, params) {
+/** @param {JobRow} row @param {Params} params @param {boolean} hasHistory */
+async function suggestion({ partition, partition_rank: rank }, params, hasHistory) {
   const ahead = rank !== null && rank > 1 && await orApiError(get("jobs", { partition, offset: rank - 2, limit: 1 }));
   const id = ahead && !(ahead instanceof ApiError) && ahead.jobs[0]?.id;
   return note("Name any pending job to see which is ahead, why, and for how long. ",
+    hasHistory && "Name one that has started to see why it went first. ",
     id && html("a", { href: address({ ...params, partition, vs: id }), "data-stay": true },
       `Try job ${id}, just ahead of this one.`));
 }
@@ -102,8 +103,39 @@ function verdict(rows, versus, pass) {
   ];
 }
 
+/** @param {string} id @param {string} vs */
+async function startOrder(id, vs) {
+  const reply = await orApiError(getHistory(id, vs));
+  if (reply instanceof ApiError) return problem(reply);
+  if (!reply.versus) return null;
+  const { now, versus: { job: other, summary } } = reply;
+  /** @type {[string, (job: PastJob) => string][]} */
+  const lines = [
+    ["Submitted", ({ submit }) => dayAndTime(submit, now)],
+    ["Started", ({ started }) => started ? dayAndTime(started.time, now) : "–"],
+    ["Partition", ({ started, partitions }) => started?.partition || partitions || "–"],
+    ["CPUs", ({ cpus }) => whole(cpus)],
+    ["GPUs", ({ gpus }) => whole(gpus)],
+    ["Time limit", ({ time_limit: limit }) => duration(limit)],
+  ];
+  return [
+    html("p", { class: "verdict" }, summary, " ", link({ job: other.id, vs: id }, `Open job ${other.id}`)),
+    table([
+      { title: "", cell: ([name]) => name },
+      { title: `Job ${reply.id}`, style: "number name", cell: ([, value]) => value(reply) },
+      { title: `Job ${other.id}`, style: "number name", cell: ([, value]) => value(other) },
+    ], lines.filter(([name]) => name !== "GPUs" || reply.gpus || other.gpus)),
+  ];
+}
+
+/** @param {string} id A job that no longer waits. @param {Params} params */
+export async function pastComparisonCard(id, { vs }) {
+  return card("Comparison", compareForm(vs),
+    vs ? await startOrder(id, vs) : note("Name another job to see why one of the two started first."));
+}
+
 /** @param {JobRow} row @param {Params} params @param {Status} status */
-export async function comparisonCards(row, params, { now, pass }) {
+export async function comparisonCards(row, params, { now, pass, has_history: hasHistory }) {
   const { vs } = params;
   const partition = await chosenPartition(row, params);
   const reply = vs ? await orApiError(getJob(row.id, { vs, partition })) : undefined;
@@ -113,9 +145,9 @@ export async function comparisonCards(row, params, { now, pass }) {
   const forecast = await orApiError(get("forecast", { job: row.id, vs: versus && vs, partition, horizon }));
   return html("div", { class: "pair" },
     card("Comparison", compareForm(vs),
-      reply instanceof ApiError && problem(reply),
-      !vs && await suggestion(row, params),
+      vs && reply instanceof ApiError && (hasHistory ? await startOrder(row.id, vs) : problem(reply)),
+      !vs && await suggestion(row, params, hasHistory),
       versus && verdict(pair.rows, versus, pass)),
-    card("Forecast", choice("Horizon", "horizon", Object.keys(HORIZONS), horizon),
+    card("Priority ahead", choice("Horizon", "horizon", Object.keys(HORIZONS), horizon),
       forecast instanceof ApiError ? problem(forecast) : forecastChart(forecast, versus)));
 }

@@ -48,6 +48,10 @@ export function labels(values) {
 /** @param {number} value */
 export const signed = (value) => (rounded(value) > 0 ? "+" : "") + whole(value);
 
+/** @param {number} rank */
+export const ordinal = (rank) =>
+  whole(rank) + (Math.floor(rank / 10) % 10 === 1 ? "th" : ["th", "st", "nd", "rd"][rank % 10] ?? "th");
+
 /** @param {number} share */
 export const percent = (share) => `${(share * 100).toFixed(1).replace("-", "−")}%`;
 
@@ -58,7 +62,7 @@ export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? 
  * The server's messages are written to follow a colon.
  * @param {string} text
  */
-export const sentence = (text) => text.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, ".");
+export const sentence = (text) => capitalized(text).replace(/\.?$/, ".");
 
 /**
  * In its two largest units.
@@ -71,6 +75,21 @@ export function duration(seconds) {
   const [[unit, size], smaller] = UNITS.slice(largest);
   const rest = smaller ? Math.floor((seconds % size) / smaller[1]) : 0;
   return `${Math.floor(seconds / size)}${unit}${rest ? ` ${rest}${smaller[0]}` : ""}`;
+}
+
+/** @param {number} mebibytes */
+export function memory(mebibytes) {
+  const power = Math.min(Math.floor(Math.log2(mebibytes || 1) / 10), 2);
+  return `${Number((mebibytes / 1024 ** power).toFixed(1))} ${["MiB", "GiB", "TiB"][power]}`;
+}
+
+/**
+ * For a forecast, which is never good to the second.
+ * @param {number} seconds
+ */
+export function roughly(seconds) {
+  const step = seconds < 3600 ? 60 : seconds < 36000 ? 600 : 3600;
+  return seconds < 30 ? "under 1m" : duration(Math.round(seconds / step) * step);
 }
 
 /**
@@ -92,6 +111,21 @@ export function localTime(time, parts) {
 
 /** @param {number} time */
 export const moment = (time) => localTime(time, { dateStyle: "medium", timeStyle: "long" });
+
+/**
+ * As in "today 14:20", "Fri 09:00" or "12 Jan 09:00".
+ * @param {number} time @param {number} now
+ */
+export function dayAndTime(time, now) {
+  const midnight = (/** @type {number} */ at) => new Date(at * 1000).setHours(0, 0, 0, 0);
+  const days = Math.round((midnight(time) - midnight(now)) / 86400000);
+  const day = ["yesterday", "today", "tomorrow"][days + 1] ?? localTime(time, days > 0 && days < 7
+    ? { weekday: "short" } : { day: "numeric", month: "short", year: Math.abs(days) > 180 ? "numeric" : undefined });
+  return `${day} ${localTime(time, { timeStyle: "short" })}`;
+}
+
+/** @param {string} text */
+export const capitalized = (text) => text.replace(/^./, (first) => first.toUpperCase());
 
 /**
  * Puts the times in the server's sentences, which are UTC, in the reader's zone. A job's id that

@@ -1,29 +1,31 @@
-// One job: where it stands and why.
+// One job: when it will start and why it waits, then its past, its place and its factors.
 import { address } from "./url.js";
-import { getJob, orApiError, ApiError } from "./api.js";
-import { comparisonCards } from "./comparison.js";
+import { answerCard, headline, part, pastAnswerCard } from "./answer.js";
+import { get, getHistory, getJob, orApiError, orNull, ApiError } from "./api.js";
+import { comparisonCards, pastComparisonCard } from "./comparison.js";
 import { html } from "./dom.js";
 import { barsFor, describeFactor, factorLabel, stackedBar, widestExtent } from "./factors.js";
-import { counted, duration, exact, inLocalTime, moment, percent, precise, sentence, whole } from "./format.js";
-import { badge, card, facts, filterLink, link, marks, messageView, note, table } from "./widgets.js";
+import {
+  counted, duration, exact, inLocalTime, moment, ordinal, percent, precise, sentence, whole,
+} from "./format.js";
+import { historyCard } from "./job_history.js";
+import { badge, card, facts, filterLink, link, marks, messageView, note, table, userLink } from "./widgets.js";
 
 /** The HTTP statuses for a job that is not waiting. */
 const [UNKNOWN, RUNNING] = [404, 409];
 
-/** @param {JobRow} row @param {Status} status */
-function jobFacts(row, status) {
-  const size = [counted(row.nodes, "node"), counted(row.cpus, "CPU"), row.gpus && counted(row.gpus, "GPU")];
-  return facts("facts", [
-    ["User", row.user && filterLink("user", row.user)],
-    ["Account", row.account && filterLink("account", row.account)],
-    ["QOS", row.qos && filterLink("qos", row.qos)],
-    ["Queue", status.queue_tree && row.queue],
+/** @param {JobRow | PastJob} job @param {[string, Child][]} more */
+function factsCard(job, more) {
+  const size = [counted(job.nodes, "node"), counted(job.cpus, "CPU"), job.gpus && counted(job.gpus, "GPU")];
+  return html("div", { class: "card", "data-key": "facts" }, facts("facts", [
+    ["User", job.user && userLink(job.user)],
+    ["Account", job.account && filterLink("account", job.account)],
+    ["QOS", job.qos && filterLink("qos", job.qos)],
     ["Size", size.filter(Boolean).join(", ")],
-    ["Time limit", duration(row.time_limit)],
-    ["Waited", duration(row.wait)],
-    ["Submitted", moment(row.submit)],
-    ["Begin time", row.begin_time !== null && moment(row.begin_time)],
-  ]);
+    ["Time limit", duration(job.time_limit)],
+    ["Submitted", moment(job.submit)],
+    ...more,
+  ]));
 }
 
 /**
@@ -41,8 +43,26 @@ function standing(rank, count) {
   return rank === null ? "not ranked" : [html("b", {}, whole(rank)), ` of ${whole(count)}`];
 }
 
-/** @param {JobRow[]} rows @param {JobRow} shown @param {Params} params @param {Pass} pass */
-function partitionsCard(rows, shown, params, pass) {
+/** @param {JobRow} row @param {Status} status */
+function summary(row, status) {
+  return [html("p", { class: "lead" }, inLocalTime(row.summary)), factorsNamedIn(row.summary, status)];
+}
+
+/**
+ * Stands in for the answer where there is no forecast.
+ * @param {JobRow} row @param {string[]} notes @param {Status} status
+ */
+function placeAnswerCard(row, notes, status) {
+  const where = row.partition ? `in partition ${row.partition}` : "in the queue";
+  return html("div", { class: "card answer" },
+    part("Where", row.partition_rank === null ? headline(row.state === "held" ? "Held" : "Blocked")
+      : headline(ordinal(row.partition_rank), `of ${whole(row.partition_ready_rows)} ${where}`)),
+    part("Why", summary(row, status)),
+    notes.length > 0 && note(notes.join(" ")));
+}
+
+/** @param {JobRow[]} rows @param {JobRow} shown @param {Params} params @param {Pass} pass @param {Child} words */
+function partitionsCard(rows, shown, params, pass, words) {
   const { bar } = barsFor(rows, pass);
   const partition = (/** @type {JobRow} */ row) => rows.length === 1
     ? filterLink("partition", row.partition)
@@ -53,7 +73,7 @@ function partitionsCard(rows, shown, params, pass) {
   const hint = params.partition
     ? html("a", { href: address({ ...params, partition: null }), "data-stay": true }, "Go by its best partition")
     : "Choose a partition to see its factors.";
-  return card("Place", rows.length > 1 && note(hint), table([
+  return card("Place", rows.length > 1 && note(hint), words, table([
     { title: "Partition", style: "name", cell: partition },
     { title: "Tier", style: "number optional", cell: (row) => whole(row.tier) },
     { title: "In queue", style: "number standing", cell: (row) => standing(row.rank, row.ready_rows) },
@@ -111,26 +131,45 @@ function absentView(id, error) {
     : messageView(`Job ${id} is not waiting`, sentence(error.message), " It may have ended. ", back);
 }
 
+/** @param {{id: string, name: string}} job @param {Child} badges @param {Child[]} cards @returns {View} */
+function titled({ id, name }, badges, ...cards) {
+  return {
+    title: `Job ${id}`,
+    content: [
+      html("div", { class: "heading" }, html("h1", {}, `Job ${id} `, html("span", { class: "faint" }, name), badges)),
+      cards,
+    ],
+  };
+}
+
+/** @param {JobHistory} job @param {Params} params */
+async function pastView(job, params) {
+  return titled(job, badge(job.state, job.state === "running" ? "good" : "plain"),
+    pastAnswerCard(job, job.now),
+    factsCard(job, [["Partition", job.started?.partition || job.partitions]]),
+    historyCard(job),
+    await pastComparisonCard(job.id, params));
+}
+
 /** @param {Params} params @param {Status} status @returns {Promise<View>} */
 export async function jobView(params, status) {
   const id = params.job ?? "";
-  const reply = await orApiError(getJob(id));
+  const [reply, past] = await Promise.all([orApiError(getJob(id)), status.has_history && orNull(getHistory(id))]);
   if (reply instanceof ApiError) {
     if (reply.status !== RUNNING && reply.status !== UNKNOWN) throw reply;
-    return absentView(id, reply);
+    return past && ["running", "ended", "left"].includes(past.state) ? pastView(past, params) : absentView(id, reply);
   }
   const { rows } = reply;
   const row = rows.find(({ partition }) => partition === params.partition) ?? rows[0];
-  return {
-    title: `Job ${row.id}`,
-    content: [
-      html("div", { class: "heading" },
-        html("h1", {}, `Job ${row.id} `, html("span", { class: "faint" }, row.name), marks(row))),
-      html("div", { class: "card" }, html("p", { class: "lead" }, inLocalTime(row.summary)),
-        factorsNamedIn(row.summary, status), jobFacts(row, status)),
-      partitionsCard(rows, row, params, status.pass),
-      factorsCard(row, status),
-      await comparisonCards(row, params, status),
-    ],
-  };
+  const starts = await orNull(get("starts", { id: row.id }));
+  const start = starts?.jobs.find((job) => job.id === row.id);
+  return titled(row, marks(row),
+    starts && start ? await answerCard(start, starts, params, status)
+      : placeAnswerCard(row, starts?.forecast.notes ?? [], status),
+    factsCard(row, [["Waited", duration(row.wait)], ["Queue", status.queue_tree && row.queue],
+      ["Begin time", row.begin_time !== null && moment(row.begin_time)]]),
+    past && past.submit === row.submit && historyCard(past, rows[0]),
+    partitionsCard(rows, row, params, status.pass, start && summary(row, status)),
+    factorsCard(row, status),
+    await comparisonCards(row, params, status));
 }

@@ -73,16 +73,17 @@ export function startNavigation(draw) {
     event.preventDefault();
     go(link.href, link.hasAttribute("data-stay") ? "option" : "arrival");
   });
+  // A form that is marked `data-on-submit` is costly to answer, so it waits for its button.
   for (const type of ["submit", "change"]) {
     document.addEventListener(type, (event) => {
       event.preventDefault();
       const form = /** @type {Element} */ (event.target).closest("form");
-      if (form) go(formAddress(form), "input");
+      if (form && (type === "submit" || !("onSubmit" in form.dataset))) go(formAddress(form), "input");
     });
   }
   document.addEventListener("input", (event) => {
     const { form, value, dataset } = /** @type {HTMLInputElement} */ (event.target);
-    if (!form || (value && !("instant" in dataset))) return;
+    if (!form || "onSubmit" in form.dataset || (value && !("instant" in dataset))) return;
     clearTimeout(typingTimer);
     typingTimer = setTimeout(() => go(formAddress(form), "input", true), TYPING_PAUSE_MS);
   });

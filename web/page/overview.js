@@ -1,10 +1,12 @@
-// The queue as a whole, and what ranking it costs.
-import { get, orApiError, ApiError } from "./api.js";
+// The cluster's plan, the queue as a whole, and what ranking it costs.
+import { accuracyCard } from "./accuracy.js";
+import { get, orApiError, orNull, ApiError } from "./api.js";
 import { clockAxis, frame, linearAxis, numberAxis } from "./axes.js";
 import { knownValues, lineChart } from "./chart.js";
 import { html, svg } from "./dom.js";
 import { factorLabel } from "./factors.js";
 import { counted, duration, elapsed, moment, whole } from "./format.js";
+import { planCard } from "./plan.js";
 import {
   card, choice, emptyState, facts, filterLink, link, note, partitionMenu, problem, table,
 } from "./widgets.js";
@@ -111,8 +113,9 @@ function serverCard(status) {
 
 /** @param {Params} params @param {Status} status @returns {Promise<View>} */
 export async function overviewView({ scale = "linear", partition }, status) {
-  const [histogram, history] = await Promise.all([
-    orApiError(get("histogram", { scale, partition, buckets: BUCKETS })), get("history")]);
+  const [histogram, history, plan, accuracy] = await Promise.all([
+    orApiError(get("histogram", { scale, partition, buckets: BUCKETS })), get("history"), orNull(get("plan")),
+    status.has_history ? orNull(get("accuracy")) : null]);
   const controls = html("form", { class: "controls" },
     partitionMenu(status, partition), choice("Scale", "scale", ["linear", "log"], scale));
   return {
@@ -122,7 +125,9 @@ export async function overviewView({ scale = "linear", partition }, status) {
       html("div", { class: "card" }, facts("figures", [
         ["Submitted", whole(status.nsubmitted)], ["Ready", whole(status.nready)], ["Blocked", whole(status.nblocked)],
         ["Held", whole(status.nheld)], ["Running", whole(status.nrunning)]])),
+      plan?.forecast.available && planCard(plan),
       status.partitions.length > 0 && partitionsCard(status.partitions),
+      plan?.forecast.available && accuracyCard(accuracy),
       html("div", { class: "pair" },
         card("Priorities", controls,
           histogram instanceof ApiError ? problem(histogram) : histogramChart(histogram, scale)),

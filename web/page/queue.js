@@ -1,9 +1,10 @@
 // The queue: filters, a page of rows, and the way to other pages.
 import { address } from "./url.js";
-import { get, orApiError, publicationOf, ApiError } from "./api.js";
+import { get, orApiError, orNull, publicationOf, ApiError } from "./api.js";
 import { html } from "./dom.js";
 import { barsFor, describeFactor, factorLabel, shadowNames } from "./factors.js";
 import { counted, duration, whole } from "./format.js";
+import { causeBadge, startCell } from "./starts.js";
 import {
   cells, emptyState, facts, filterLink, link, marks, menu, note, partitionMenu, problem, tableHead,
 } from "./widgets.js";
@@ -33,17 +34,37 @@ function filterForm(filters, status) {
 }
 
 /**
+ * Without a forecast, the scheduler's own reason is all that there is.
+ * @param {Row[]} rows @param {Replies["starts"] | null} starts @returns {import("./widgets.js").Column<Row>[]}
+ */
+function waitingColumns(rows, starts) {
+  if (!starts?.jobs.length) {
+    return rows.some(({ reason }) => reason)
+      ? [{ title: "Reason", style: "reason name", cell: ({ reason }) => html("span", { title: reason }, reason) }] : [];
+  }
+  const byId = new Map(starts.jobs.map((job) => [job.id, job]));
+  return [
+    { title: "Expected start", style: "start", cell: ({ id }) => startCell(byId.get(id), starts.now) },
+    { title: "Why it waits", style: "why", cell: ({ id }) => {
+      const cause = byId.get(id)?.cause;
+      return cause && causeBadge(cause, cause.text);
+    } },
+  ];
+}
+
+/**
  * Columns that no row fills are left out.
  * @param {Row[]} rows @param {Params} filters @param {(row: Row) => Child} bar @param {Status} status
- * @returns {import("./widgets.js").Column<Row>[]}
+ * @param {Replies["starts"] | null} starts @returns {import("./widgets.js").Column<Row>[]}
  */
-function columnsFor(rows, filters, bar, status) {
+function columnsFor(rows, filters, bar, status, starts) {
   const names = /** @type {const} */ ([["User", "user"], ["Account", "account"], ["Partition", "partition"]]);
   return [
     { title: "Rank", style: "rank number", cell: (row) => row.rank === null ? "–" : whole(row.rank) },
     { title: "Job", style: "job", cell: (row) => html("div", {},
       link({ job: row.id, partition: row.partition },
         html("b", {}, row.id), " ", html("span", { title: row.name }, row.name)), marks(row)) },
+    ...waitingColumns(rows, starts),
     ...names.filter(([, field]) => rows.some((row) => row[field])).map(([title, field]) => ({
       title, style: `${field} name`, cell: (/** @type {Row} */ row) => filterLink(field, row[field], filters),
     })),
@@ -71,10 +92,13 @@ function glossary(names, pass, status) {
       html("div", {}, html("dt", {}, factorLabel(name, pass)), html("dd", {}, describeFactor(name, status))))));
 }
 
-/** @param {Replies["jobs"]} ranking @param {Params} filters @param {Status} status */
-function queueTable({ jobs, pass }, filters, status) {
+/**
+ * @param {Replies["jobs"]} ranking @param {Params} filters @param {Status} status
+ * @param {Replies["starts"] | null} starts
+ */
+function queueTable({ jobs, pass }, filters, status, starts) {
   const { bar, legend, names } = barsFor(jobs, pass);
-  const columns = columnsFor(jobs, filters, bar, status);
+  const columns = columnsFor(jobs, filters, bar, status, starts);
   const tiered = new Set(status.partitions.map(({ tier }) => tier)).size > 1;
   const rows = jobs.map((row, index) => {
     const [title, meaning] = groupOf(row, tiered);
@@ -88,7 +112,8 @@ function queueTable({ jobs, pass }, filters, status) {
     ];
   });
   return [legend, glossary(names, pass, status), html("div", { class: "scroller" },
-    html("table", { class: "queue", "aria-label": "Pending jobs" }, tableHead(columns), html("tbody", {}, rows)))];
+    html("table", { class: starts?.jobs.length ? "queue forecast" : "queue", "aria-label": "Pending jobs" },
+      tableHead(columns), html("tbody", {}, rows)))];
 }
 
 /** @param {Replies["jobs"]} ranking @param {number} offset */
@@ -125,12 +150,16 @@ function pageLinks({ total, jobs }, filters, offset, { stay = false } = {}) {
   }, label)));
 }
 
-/** @param {Replies["jobs"]} ranking @param {Params} filters @param {number} offset */
-function footer(ranking, filters, offset) {
+/**
+ * @param {Replies["jobs"]} ranking @param {Params} filters @param {number} offset
+ * @param {Replies["starts"] | null} starts
+ */
+function footer(ranking, filters, offset, starts) {
+  const notes = starts?.forecast.notes.join(" ");
   const shadows = shadowNames(ranking.pass).join(", ");
   const links = pageLinks(ranking, filters, offset);
-  return (shadows || links) && html("nav", { class: "pager", "aria-label": "Pages, at the end of the list" },
-    note(shadows && `In shadow, and not counted: ${shadows}`), links);
+  return (shadows || links || notes) && html("nav", { class: "pager", "aria-label": "Pages, at the end of the list" },
+    note(notes, " ", shadows && `In shadow, and not counted: ${shadows}`), links);
 }
 
 /**
@@ -156,6 +185,8 @@ function noRows(total, filters, status) {
 export async function queueView({ q, user, account, partition, qos, state, offset }, status) {
   const filters = { q, user, account, partition, qos, state };
   const ranking = await orApiError(get("jobs", { ...filters, case: "any", offset, limit: PAGE_ROWS }));
+  const ids = ranking instanceof ApiError ? [] : [...new Set(ranking.jobs.map(({ id }) => id))];
+  const starts = ids.length > 0 ? await orNull(get("starts", { id: ids.join(",") })) : null;
   const skipped = Number(offset ?? 0);
   const hasMoved = followPaging(address(filters), skipped, status);
   const results = () => {
@@ -168,10 +199,12 @@ export async function queueView({ q, user, account, partition, qos, state, offse
       hasMoved && html("p", { class: "notice warn", role: "status" },
         "The queue has been ranked again since you began to page through it, so rows may repeat or be missed. ",
         link(filters, "Start again")),
+      user && !user.includes(",") && html("p", { class: "notice" }, link({ view: "user", user: ranking.jobs[0].user },
+        `Causes, limits and fair share of ${ranking.jobs[0].user}`)),
       status.queue_tree && html("p", { class: "notice" },
         "Ranks follow a tree of queues, whose offsets and fences can outweigh a job's own priority."),
-      queueTable(ranking, filters, status),
-      footer(ranking, filters, skipped),
+      queueTable(ranking, filters, status, starts),
+      footer(ranking, filters, skipped, starts),
     ];
   };
   const count = (/** @type {string} */ name, /** @type {number} */ jobs) =>

@@ -29,6 +29,8 @@ interface Status {
   now: number;
   pass_age: number;
   anonymized: boolean;
+  has_history: boolean;
+  utc_offset: number;
   queue_tree: boolean;
   viewer: string | null;
   passes: number;
@@ -53,6 +55,7 @@ interface Row {
   queue: string;
   name: string;
   state: "ready" | "blocked" | "held";
+  reason: string | null;
   rank: number | null;
   partition_rank: number | null;
   tier: number;
@@ -120,7 +123,104 @@ interface Policy {
   source: string | null;
 }
 
-/** What each route answers. `job` is /jobs/{id}. */
+interface StartRange {
+  expected: number;
+  early: number;
+  late: number;
+}
+
+interface Start {
+  id: string;
+  start: StartRange | null;
+  slurm_start: number | null;
+  cause: { code: string; text: string; preempted: boolean };
+}
+
+interface Suggestion {
+  text: string;
+  command: string;
+  start: StartRange | null;
+}
+
+interface Forecast {
+  now: number;
+  forecast: { available: boolean; notes: string[] };
+}
+
+interface Limit {
+  name: string;
+  owner: string;
+  scope: string;
+  resource: "jobs" | "cpus" | "memory" | "nodes" | "gpus" | "time";
+  most: number;
+  in_use: number | null;
+  text: string;
+}
+
+interface Share {
+  account: string;
+  partition: string;
+  factor: number;
+  share: number;
+  usage: number;
+  text: string;
+  recovery: { times: number[]; factors: number[]; text: string };
+}
+
+interface PlannedUse {
+  total: number;
+  running: number[];
+  waiting: number[];
+}
+
+interface PlannedPartition {
+  name: string;
+  nodes: number;
+  cpus: PlannedUse;
+  gpus: PlannedUse;
+  reservations: {
+    name: string; kind: "maintenance" | "reservation" | "down"; start: number; end: number | null; nodes: number;
+  }[];
+}
+
+interface Sample {
+  time: number;
+  state: string;
+  cause: string | null;
+  reason: string | null;
+  partition_rank: number | null;
+  priority: number | null;
+  factors: Record<string, number>;
+  start: StartRange | null;
+}
+
+interface PastJob extends Pick<Row, "id" | "name" | "user" | "account" | "qos" | "nodes" | "cpus" | "gpus"> {
+  partitions: string;
+  time_limit: number | null;
+  submit: number;
+  state: string;
+  started: { time: number; partition: string } | null;
+  left_at: number | null;
+  summary: string;
+  yesterday: Sample | null;
+  samples: Sample[];
+}
+
+interface JobHistory extends PastJob {
+  now: number;
+  versus?: { summary: string; job: PastJob };
+}
+
+interface Accuracy {
+  jobs: number;
+  in_range: number | null;
+  mean_error: number | null;
+  mean_wait: number | null;
+  slurm: { jobs: number; mean_error: number | null; own_mean_error: number | null };
+  waits: { expected: number; real: number }[];
+}
+
+/** What each route answers. `job` is /jobs/{id}, and `jobHistory` is /history with a job. */
 interface Replies {
   status: Status;
   jobs: { total: number; pass: Pass; jobs: Row[] };
@@ -128,6 +228,11 @@ interface Replies {
   forecast: { times: number[]; series: { id: string; tier: number; priorities: Steps }[] };
   histogram: { total: number; exact: boolean; buckets: { from: number; to: number; count: number }[] };
   history: { samples: { time: number; nsubmitted: number; nready: number }[] };
+  jobHistory: JobHistory;
+  accuracy: Accuracy;
+  starts: Forecast & { jobs: Start[]; unchanged?: Start; suggestions?: Suggestion[] };
+  user: Forecast & { user: string; running: number; total: number; jobs: Start[]; limits: Limit[]; shares: Share[] };
+  plan: Forecast & { times: number[]; partitions: PlannedPartition[] };
   policies: { policies: Policy[] };
   curve: { job: string | null; waits: number[]; points: Steps; series: { time_limit: number; points: Steps }[] };
 }

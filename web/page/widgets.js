@@ -21,6 +21,11 @@ export function filterLink(field, name, others = {}) {
   return html("a", { class: "quiet", href, title: `Show only ${field} ${name}` }, name);
 }
 
+/** @param {string} name */
+export function userLink(name) {
+  return name === HIDDEN ? html("span", { class: "faint" }, name) : link({ view: "user", user: name }, name);
+}
+
 /** @param {string} text @param {string} tone @param {string} [meaning] */
 export function badge(text, tone, meaning) {
   return html("span", { class: `badge ${tone}`, title: meaning }, text);

@@ -93,6 +93,12 @@ static void write_write_back(mr_json_writer *json, const mr_web_write_back *back
     mr_json_end_object(json);
 }
 
+static int64_t utc_offset(time_t time)
+{
+    struct tm local;
+    return localtime_r(&time, &local) ? local.tm_gmtoff : 0;
+}
+
 static void write_status(mr_request *request)
 {
     const mr_web_snapshot *snapshot = request->snapshot;
@@ -113,6 +119,7 @@ static void write_status(mr_request *request)
     mr_json_boolean(&json, "stale", status->source_error || mr_web_snapshot_is_late(snapshot));
     mr_json_integer(&json, "now", snapshot->queue.now);
     mr_json_number(&json, "pass_age", floor(mr_monotonic_seconds() - snapshot->info.pass_at));
+    mr_json_integer(&json, "utc_offset", utc_offset(snapshot->queue.now));
     mr_json_boolean(&json, "anonymized", mr_is_anonymized(request));
     mr_json_boolean(&json, "queue_tree", snapshot->queue.has_queue_tree);
     mr_json_boolean(&json, "has_history", snapshot->info.job_history != NULL);
