@@ -108,7 +108,8 @@ void mr_put_history_summary(mr_buffer *out, const mr_job_history *job)
         mr_put_format(out, " Yesterday, %s ago,", mr_history_ago(job, yesterday->time).text);
         put_standing(out, yesterday);
     } else if (mr_is_pending(first->state) && first->time < job->now) {
-        mr_put_format(out, " When it was first seen, %s ago,", mr_history_ago(job, first->time).text);
+        mr_put_format(out, " When it was first seen, %s ago,",
+                      mr_history_ago(job, first->time).text);
         put_standing(out, first);
     }
 }

@@ -1,16 +1,52 @@
 #include "serve/history_writer.h"
 
 #include "serve/history/reader.h"
+#include "util/array.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
+static mr_time or_zero(mr_time time)
+{
+    return time == MR_NEVER ? 0 : time;
+}
+
+/* Without memory, the remaining jobs are recorded without a forecast. */
+static void copy_starts(mr_copied_starts *copy, const mr_start_forecast *forecast)
+{
+    mr_symbols_clear(&copy->ids);
+    if (!forecast || MR_RESERVE(copy->starts, copy->capacity, forecast->count + 1, NULL) < 0)
+        return;
+    for (size_t i = 0; i < forecast->count; i++) {
+        const mr_job_start *job = &forecast->starts[i];
+        uint32_t symbol = mr_symbols_add(&copy->ids, job->id);
+        if (symbol == MR_NONE)
+            return;
+        copy->starts[symbol] = (mr_copied_start){
+            mr_cause_name(job->cause.code),
+            {or_zero(job->start.expected), or_zero(job->start.early), or_zero(job->start.late),
+             or_zero(forecast->input.notes[job->job].slurm_start)}};
+    }
+}
+
+static void add_forecast(const void *data, const char *id, mr_history_sample *sample)
+{
+    const mr_copied_starts *copy = data;
+    uint32_t symbol = mr_symbols_find(&copy->ids, id);
+    if (symbol == MR_NONE)
+        return;
+    sample->cause = copy->starts[symbol].cause;
+    sample->forecast = copy->starts[symbol].forecast;
+}
+
 static void record(void *data)
 {
     mr_history_writer *writer = data;
     mr_recorded_pass pass = {.index = &writer->snapshot->index,
-                             .forget_before = writer->forget_before};
+                             .forget_before = writer->forget_before,
+                             .add_forecast = add_forecast,
+                             .data = &writer->starts};
     writer->result = (mr_error){.code = MR_OK};
     /* While the source fails, its jobs are out of date, and say nothing about the present. */
     if (writer->snapshot->info.status.source_error)
@@ -53,14 +89,18 @@ void mr_history_writer_close(mr_history_writer *writer)
         return;
     mr_task_close(&writer->task);
     mr_recorder_close(writer->recorder);
+    mr_symbols_clear(&writer->starts.ids);
+    free(writer->starts.starts);
     free(writer);
 }
 
-void mr_history_writer_begin(mr_history_writer *writer, mr_publisher *publisher, mr_time retention)
+void mr_history_writer_begin(mr_history_writer *writer, mr_publisher *publisher,
+                             const mr_start_forecast *forecast, mr_time retention)
 {
     writer->is_behind = writer->task.busy;
     if (writer->is_behind)
         return;
+    copy_starts(&writer->starts, forecast);
     writer->publisher = publisher;
     writer->snapshot = mr_publisher_acquire(publisher);
     /* Scoring for a time in the future must not delete the past. */

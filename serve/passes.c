@@ -107,5 +107,6 @@ void mr_daemon_record(mr_daemon *daemon)
 {
     if (daemon->history)
         mr_history_writer_begin(daemon->history, &daemon->web->publisher,
+                                daemon->forecaster.offered.latest,
                                 mr_config_history(daemon->config)->retention);
 }

@@ -226,6 +226,8 @@ static bool is_worth_saving(const known_job *known, const mr_history_sample *sam
     if (sample->state != known->state || !expected != !known->expected ||
         cause_digest(sample->cause, mr_excerpt(sample->reason).text) != known->cause_digest)
         return true;
+    if (pause == 0 && expected != known->expected) /* The pass's own forecast has arrived. */
+        return true;
     if (pause < MR_MIN((sample->time - known->first_seen) / SAMPLES_IN_A_WAIT, 4 * HOUR))
         return false;
     return differs(sample->priority, known->priority, known->priority, pause < HOUR ? 0.02 : 0) ||

@@ -1,5 +1,5 @@
-/* The size of the history file after a month of 50,000 jobs a day, and what recording costs. An
- * argument sets another number of days. */
+/* The size of the history file at 50,000 jobs a day, and what recording costs. It simulates two
+ * days, or as many as its argument says: a month takes about eight minutes. */
 #include "serve/history/recorder.h"
 #include "tests/bench/bench.h"
 
@@ -112,7 +112,7 @@ static void record(site *s, mr_time period)
 
 int main(int argc, char **argv)
 {
-    size_t passes = (size_t)(argc > 1 ? strtol(argv[1], NULL, 10) : 30) * DAY / PERIOD;
+    size_t passes = (size_t)(argc > 1 ? strtol(argv[1], NULL, 10) : 2) * DAY / PERIOD;
     bench_heading("History: bytes for each job, against the manual's figure");
     site *s = open_site();
     for (size_t pass = 1; pass <= passes; pass++) {

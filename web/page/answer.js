@@ -108,10 +108,14 @@ async function trial(id, params) {
       : note("This asks the model. Your job stays as it is."));
 }
 
-/** @param {Start} job @param {Replies["starts"]} reply @param {Params} params @param {Status} status */
-export async function answerCard(job, { now, forecast }, params, status) {
+/**
+ * @param {Start} job @param {Replies["starts"]} reply
+ * @param {boolean} mayTry Where names are hidden, only its owner may try changes to a job.
+ * @param {Params} params @param {Status} status
+ */
+export async function answerCard(job, { now, forecast }, mayTry, params, status) {
   return html("div", { class: "card answer" }, whenPart(job, now), whyPart(job, status),
-    part("What would help", suggestions(job, now), await trial(job.id, params)),
+    mayTry && part("What would help", suggestions(job, now), await trial(job.id, params)),
     forecast.notes.length > 0 && note(forecast.notes.join(" ")));
 }
 

@@ -4,6 +4,9 @@ import { queryString } from "./url.js";
 /** Other routes may have to wait for a pass, but a server that works gives its status at once. */
 const STATUS_PATIENCE_MS = 4000;
 const PATIENCE_MS = 15000;
+/** The server lets these routes wait up to 30 s for a forecast. */
+const FORECAST_ROUTES = ["starts", "user", "plan"];
+const FORECAST_PATIENCE_MS = 35000;
 const TOO_MANY_REQUESTS = 429;
 const RETRY_PAUSES_MS = [250, 1000, 2000];
 
@@ -30,7 +33,8 @@ export function sleep(milliseconds) {
 
 /** @param {string} path @param {Query} query @returns {Promise<any>} */
 async function request(path, query, retries = 0) {
-  const signal = timeout(path === "status" ? STATUS_PATIENCE_MS : PATIENCE_MS);
+  const signal = timeout(path === "status" ? STATUS_PATIENCE_MS
+    : FORECAST_ROUTES.includes(path) ? FORECAST_PATIENCE_MS : PATIENCE_MS);
   const response = await fetch(`api/v1/${path}${queryString(query)}`, { signal });
   if (response.ok) return response.json();
   if (response.status === TOO_MANY_REQUESTS && retries < RETRY_PAUSES_MS.length) {
@@ -84,7 +88,7 @@ export function inBackground(subject, version, ask) {
   if (subject === background.subject && version === background.version) return background.reply;
   const mine = background = { subject, version, reply: subject === background.subject ? background.reply : undefined };
   orApiError(ask()).catch(() => new ApiError("the server did not answer in time")).then((reply) => {
-    mine.reply = reply;
+    if (!mine.reply || !(reply instanceof ApiError)) mine.reply = reply;
     if (mine === background) document.dispatchEvent(new Event("reply"));
   });
   return mine.reply;

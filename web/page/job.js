@@ -161,10 +161,11 @@ export async function jobView(params, status) {
   }
   const { rows } = reply;
   const row = rows.find(({ partition }) => partition === params.partition) ?? rows[0];
-  const starts = await orNull(get("starts", { id: row.id }));
-  const start = starts?.jobs.find((job) => job.id === row.id);
+  const starts = await orNull(get("starts", { limit: 0 }));
+  const start = starts?.forecast.available && reply.cause ? reply : null;
+  const mayTry = !status.anonymized || row.user === status.viewer;
   return titled(row, marks(row),
-    starts && start ? await answerCard(start, starts, params, status)
+    starts && start ? await answerCard(start, starts, mayTry, params, status)
       : placeAnswerCard(row, starts?.forecast.notes ?? [], status),
     factsCard(row, [["Waited", duration(row.wait)], ["Queue", status.queue_tree && row.queue],
       ["Begin time", row.begin_time !== null && moment(row.begin_time)]]),

@@ -38,7 +38,7 @@ function filterForm(filters, status) {
  * @param {Row[]} rows @param {Replies["starts"] | null} starts @returns {import("./widgets.js").Column<Row>[]}
  */
 function waitingColumns(rows, starts) {
-  if (!starts?.jobs.length) {
+  if (!starts?.forecast.available) {
     return rows.some(({ reason }) => reason)
       ? [{ title: "Reason", style: "reason name", cell: ({ reason }) => html("span", { title: reason }, reason) }] : [];
   }
@@ -112,7 +112,7 @@ function queueTable({ jobs, pass }, filters, status, starts) {
     ];
   });
   return [legend, glossary(names, pass, status), html("div", { class: "scroller" },
-    html("table", { class: starts?.jobs.length ? "queue forecast" : "queue", "aria-label": "Pending jobs" },
+    html("table", { class: starts?.forecast.available ? "queue forecast" : "queue", "aria-label": "Pending jobs" },
       tableHead(columns), html("tbody", {}, rows)))];
 }
 

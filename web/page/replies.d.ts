@@ -224,7 +224,7 @@ interface Accuracy {
 interface Replies {
   status: Status;
   jobs: { total: number; pass: Pass; jobs: Row[] };
-  job: { rows: JobRow[]; versus?: Versus };
+  job: { rows: JobRow[]; versus?: Versus } & (Start | { cause?: undefined });
   forecast: { times: number[]; series: { id: string; tier: number; priorities: Steps }[] };
   histogram: { total: number; exact: boolean; buckets: { from: number; to: number; count: number }[] };
   history: { samples: { time: number; nsubmitted: number; nready: number }[] };
