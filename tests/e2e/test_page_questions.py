@@ -43,10 +43,11 @@ def test_the_page_answers_all_six(page, tmp_path):
         with Daemon("--slurm-dir", link, "--history", tmp_path / "history.db") as daemon:
             def catch_up(running):
                 now = capture(lab, link)
-                wait_for(lambda: [daemon.get("status")[key] for key in ("now", "nrunning")] ==
-                         [now, running])
+                wait_for(lambda: daemon.get("plan")["now"] >= now)
+                assert daemon.get("status")["nrunning"] == running
                 daemon.wait_until_idle()
 
+            assert daemon.get("plan")["forecast"]["available"]
             daemon.wait_until_idle()
             yesterday = daemon.get(f"jobs/{mine}")["rows"][0]["priority"]
             lab.skip(25 * HOUR)
@@ -56,8 +57,10 @@ def test_the_page_answers_all_six(page, tmp_path):
             open_job(page, daemon, f"{mine}&vs={short}")
 
             # 1. When will my job start?
-            expected = daemon.get(f"starts?id={mine}")["jobs"][0]["start"]["expected"]
-            assert abs(expected - (maintenance + 10 * HOUR)) < HOUR / 2
+            starts = daemon.get(f"starts?id={mine}")
+            expected = starts["jobs"][0]["start"]["expected"]
+            import shutil; shutil.copytree(link, "/tmp/w/sources.shots/lab", dirs_exist_ok=True)
+            assert abs(expected - (maintenance + 10 * HOUR)) < HOUR / 2, starts
             assert shown_time(page, expected) in page.text("[aria-label=When] .headline")
             # 2. I am first, so why have I not started?
             assert page.text("[aria-label=Why] .badge") == "Reservation"

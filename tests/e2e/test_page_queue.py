@@ -81,7 +81,8 @@ def test_the_overview_counts_every_ready_row(page, university):
     assert page.texts(".bucket") != linear
     for buckets in (linear, page.texts(".bucket")):
         assert sum(int(words.split()[-2]) for words in buckets) == total
-    assert page.texts(".readout b") == [str(status["nsubmitted"]), str(status["nready"])]
+    assert page.texts("[aria-label='Jobs over time'] .readout b") == [
+        str(status["nsubmitted"]), str(status["nready"])]
     assert page.texts("[aria-label='Last pass'] dt") == ["Wall time", "CPU time"]
 
 

@@ -24,7 +24,7 @@ function causeSpans(samples, end) {
   const labels = [...new Set(changes.map(labelOf))];
   return changes.map((sample, index) => ({
     from: sample.time, to: changes[index + 1]?.time ?? end, label: labelOf(sample),
-    tone: `line-${labels.indexOf(labelOf(sample)) % COLOURS}`,
+    tone: sample.cause ? `cause-${sample.cause}` : `line-${labels.indexOf(labelOf(sample)) % COLOURS}`,
   })).filter(({ from, to }) => from < to);
 }
 

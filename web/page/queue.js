@@ -111,7 +111,9 @@ function queueTable({ jobs, pass }, filters, status, starts) {
         cells(columns, row)),
     ];
   });
-  return [legend, glossary(names, pass, status), html("div", { class: "scroller" },
+  const key = html("div", { class: starts?.forecast.available ? "factor-key beside" : "factor-key" },
+    legend, glossary(names, pass, status));
+  return [key, html("div", { class: "scroller" },
     html("table", { class: starts?.forecast.available ? "queue forecast" : "queue", "aria-label": "Pending jobs" },
       tableHead(columns), html("tbody", {}, rows)))];
 }

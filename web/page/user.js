@@ -7,7 +7,7 @@ import { capitalized, counted, duration, memory, percent, whole } from "./format
 import { causeBadge, startCell, startTime, zoneNote } from "./starts.js";
 import { card, emptyState, facts, link, note, problem, table } from "./widgets.js";
 
-const MOST_JOBS = 20;
+const MOST_JOBS = 8;
 /** Enough rows to find the names of the jobs that are shown. */
 const MOST_ROWS = 1000;
 
@@ -38,11 +38,12 @@ function jobsCard(name, total, ...children) {
 function startsList({ jobs, now }, rows, status) {
   const shown = jobs.slice(0, MOST_JOBS);
   return [
-    html("ul", { class: "starts" }, shown.map((job) => html("li", { "data-key": job.id },
+    html("ul", { class: "starts" }, shown.map((job, index) => html("li", { "data-key": job.id },
       html("div", { class: "job name" }, jobLink(job.id, rows.find(({ id }) => id === job.id))),
       html("div", { class: "start" }, startCell(job, now)),
       html("div", { class: "why" }, causeBadge(job.cause)),
-      html("p", {}, job.cause.text)))),
+      job.cause.text === shown[index - 1]?.cause.text
+        ? html("p", { class: "faint same" }, "For the same reason.") : html("p", {}, job.cause.text)))),
     zoneNote(shown.map(({ cause }) => cause.text).join(" "), status),
   ];
 }
@@ -88,7 +89,7 @@ function sharePanel({ account, partition, factor, share, usage, text, recovery }
     isOneOfMany && html("h3", {}, `Account ${account}`, partition && `, partition ${partition}`),
     facts("figures", [["Factor", factor.toFixed(2)], ["Share of cluster", percent(share)],
       ["Share of recent use", percent(usage)]]),
-    html("p", {}, text, " ", html("b", {}, recovery.text)),
+    html("p", {}, text), html("p", {}, recovery.text),
     xs.length > 1 && lineChart({
       label: "The fair-share factor if nothing more is submitted", xs, small: true,
       lines: [{ name: "Factor if nothing more is submitted", values: recovery.factors }],
