@@ -40,5 +40,6 @@ def open_job(page, daemon, query):
 
 
 def shown_time(page, time):
-    """Returns the hour and minute in the browser's zone."""
-    return page.run("return new Date(arguments[0] * 1000).toTimeString().slice(0, 5)", time)
+    """Returns a start that is over an hour away as the page rounds it, in the browser's zone."""
+    return page.run("return new Date(arguments[0] * 1000).toTimeString().slice(0, 5)",
+                    (time + 150) // 300 * 300)

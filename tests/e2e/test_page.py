@@ -8,7 +8,8 @@ from selenium.webdriver.common.keys import Keys
 from page_sites import IDS, QUICK, SLOW, policy
 
 MARKUP = "<img src=x onerror=alert(1)>"
-VIEWS = ["", "?job=43&vs=44", "?view=overview", "?view=policies", "?view=policies&scale=log"]
+VIEWS = ["", "?job=43&vs=44", "?view=user&user=erin", "?view=overview", "?view=policies",
+         "?view=policies&scale=log"]
 
 
 def overflows(page):
@@ -22,7 +23,7 @@ def test_markup_stays_text(page, site):
         for query, where in [
                 ({}, ".job span"), ({"user": MARKUP}, "td.user"), ({"q": MARKUP}, IDS),
                 ({"job": MARKUP, "vs": "slow"}, "h1 .faint"), ({"view": "overview"}, "option"),
-                ({"view": "policies"}, ".lead")]:
+                ({"view": "policies"}, ".lead"), ({"view": "user", "user": MARKUP}, ".job b")]:
             page.open(f"{daemon.url}?{urlencode(query)}")
             assert MARKUP in page.texts(where)
             assert page.texts("main img") == []

@@ -20,7 +20,7 @@ SchedulerParameters=bf_interval=1,sched_interval=1,batch_sched_delay=0
 def capture(lab, link):
     """Points `link` at a new snapshot, and returns its time."""
     directory = lab.scratch / f"snapshot-{len(list(lab.scratch.glob('snapshot-*')))}"
-    lab.moonrank("slurm", "capture", directory)
+    lab.moonrank("slurm", "capture", directory, "--history", "2d")
     link.with_name("next").symlink_to(directory)
     link.with_name("next").rename(link)
     return int((directory / "now").read_text())
@@ -44,7 +44,7 @@ def test_the_page_answers_all_six(page, tmp_path):
             def catch_up(running):
                 now = capture(lab, link)
                 wait_for(lambda: daemon.get("plan")["now"] >= now)
-                assert daemon.get("status")["nrunning"] == running
+                wait_for_value(lambda: daemon.get("status")["nrunning"], running)
                 daemon.wait_until_idle()
 
             assert daemon.get("plan")["forecast"]["available"]
@@ -59,7 +59,6 @@ def test_the_page_answers_all_six(page, tmp_path):
             # 1. When will my job start?
             starts = daemon.get(f"starts?id={mine}")
             expected = starts["jobs"][0]["start"]["expected"]
-            import shutil; shutil.copytree(link, "/tmp/w/sources.shots/lab", dirs_exist_ok=True)
             assert abs(expected - (maintenance + 10 * HOUR)) < HOUR / 2, starts
             assert shown_time(page, expected) in page.text("[aria-label=When] .headline")
             # 2. I am first, so why have I not started?

@@ -34,14 +34,23 @@ export function causeBadge({ code }, meaning) {
 /** @param {number} time @param {number} now */
 export const isImminent = (time, now) => time - now <= IMMINENT;
 
+/**
+ * Rounded as in the server's sentences.
+ * @param {number} time @param {number} now
+ */
+function estimate(time, now) {
+  const unit = time > now + 3600 ? 300 : 60;
+  return dayAndTime(Math.round(time / unit) * unit, now);
+}
+
 /** @param {number} time @param {number} now */
-export const startTime = (time, now) => (isImminent(time, now) ? "any moment" : dayAndTime(time, now));
+export const startTime = (time, now) => (isImminent(time, now) ? "any moment" : estimate(time, now));
 
 /** @param {StartRange} range @param {number} now */
 export function rangeWords({ early, late }, now) {
-  const from = isImminent(early, now) ? "now" : dayAndTime(early, now);
+  const from = isImminent(early, now) ? "now" : estimate(early, now);
   if (isImminent(late, now)) return "within minutes";
-  const to = dayAndTime(late, now);
+  const to = estimate(late, now);
   const day = from.replace(/[^ ]*$/, "");
   return from === to ? from : `${from} to ${day && to.startsWith(day) ? to.slice(day.length) : to}`;
 }
