@@ -80,7 +80,7 @@ static int fetch_live(const mr_replay_input *input, mr_time since, mr_error *err
 {
     mr_slurm_snapshot *snapshot = mr_slurm_snapshot_of(input->slurm);
     mr_run_options limits = mr_slurm_run_options(input->slurm->spec.timeout, -1);
-    if (mr_fetch_model_state(snapshot, &limits, err) < 0)
+    if (mr_fetch_reservations(snapshot, &limits, err) < 0)
         return -1;
     return since == MR_UNSET ? 0 : mr_fetch_history(snapshot, since, &limits, err);
 }

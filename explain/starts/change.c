@@ -12,18 +12,18 @@ typedef struct {
     size_t offset;
     bool is_name;
     mr_limit_resource resource; /* Of an amount. */
-    const char *slurm_key;
-    const char *phrase; /* Comes before the value in a suggestion. */
+    const char *slurm_key;      /* Of a name. */
+    const char *phrase;         /* Comes before the value in a suggestion. */
 } part;
 
 #define AT(member) #member, offsetof(mr_job_change, member)
 
 static const part parts[] = {
-    {AT(time_limit), false, MR_LIMIT_TIME, "TimeLimit=", "With a limit of "},
-    {AT(nodes), false, MR_LIMIT_NODES, "NumNodes=", "On "},
-    {AT(cpus), false, MR_LIMIT_CPUS, "NumCPUs=", "With "},
-    {AT(gpus), false, MR_LIMIT_GPUS, "Gres=gpu:", "With "},
-    {AT(memory), false, MR_LIMIT_MEMORY, "MinMemoryNode=", "With "},
+    {AT(time_limit), false, MR_LIMIT_TIME, NULL, "With a limit of "},
+    {AT(nodes), false, MR_LIMIT_NODES, NULL, "On "},
+    {AT(cpus), false, MR_LIMIT_CPUS, NULL, "With "},
+    {AT(gpus), false, MR_LIMIT_GPUS, NULL, "With "},
+    {AT(memory), false, MR_LIMIT_MEMORY, NULL, "With "},
     {AT(partition), true, MR_LIMIT_JOBS, "Partition=", "In partition "},
     {AT(qos), true, MR_LIMIT_JOBS, "QOS=", "With QOS "},
     {AT(account), true, MR_LIMIT_JOBS, "Account=", "In account "},
@@ -142,37 +142,49 @@ static void put_shell_word(mr_buffer *out, const char *word)
     mr_put(out, is_plain ? "" : "'");
 }
 
-static void put_slurm_amount(mr_buffer *out, const mr_sched_job *job, mr_limit_resource resource,
-                             int64_t amount)
+/* Slurm works out a job's CPUs from its tasks, so those must change too. */
+static void put_cpus(mr_buffer *out, const mr_slurm_notes *notes, int64_t cpus)
 {
-    if (resource == MR_LIMIT_GPUS && *mr_or_empty(job->gpu_type)) {
-        put_shell_word(out, job->gpu_type);
+    int64_t each = MR_MIN(MR_MAX(notes->cpus_per_task, 1), cpus);
+    if (each < notes->cpus_per_task)
+        mr_put_format(out, " CPUsPerTask=%" PRId64 " MinCPUsNode=%" PRId64, each, each);
+    mr_put_format(out, " NumTasks=%" PRId64 " NumCPUs=%" PRId64, cpus / each, cpus / each * each);
+}
+
+static void put_gpus(mr_buffer *out, const mr_slurm_notes *notes, const mr_sched_job *changed)
+{
+    mr_put(out, notes->has_gpus_per_job ? " TresPerJob=gres:gpu:" : " Gres=gpu:");
+    if (*mr_or_empty(changed->gpu_type)) {
+        put_shell_word(out, changed->gpu_type);
         mr_put_char(out, ':');
     }
-    bool is_for_each_node = resource == MR_LIMIT_GPUS || resource == MR_LIMIT_MEMORY;
-    mr_put_integer(out, resource == MR_LIMIT_TIME ? amount / 60
-                        : is_for_each_node        ? amount / job->job.nodes
-                                                  : amount);
-    /* Slurm works out a job's size from its tasks, so those must shrink too. */
-    if (resource == MR_LIMIT_NODES) {
-        int64_t cpus = (job->job.cpus * amount + job->job.nodes - 1) / job->job.nodes;
-        mr_put_format(out, "-%" PRId64 " NumCPUs=%" PRId64, amount, cpus);
-    }
+    mr_put_integer(out, changed->job.gpus / (notes->has_gpus_per_job ? 1 : changed->job.nodes));
 }
 
 void mr_put_change_command(mr_buffer *out, const mr_start_forecast *forecast,
                            const mr_job_start *job, const mr_job_change *change)
 {
+    const mr_slurm_notes *notes = &forecast->input.notes[job->job];
+    const mr_job *before = mr_job_of(forecast, job);
+    mr_sched_job changed = forecast->input.jobs[job->job];
+    const mr_job *after = &changed.job;
+    mr_apply_job_change(change, &changed);
     mr_put_format(out, "scontrol update JobId=%s", job->id);
+    if (change->time_limit != MR_UNSET)
+        mr_put_format(out, " TimeLimit=%" PRId64, after->time_limit / 60);
+    if (change->nodes != MR_UNSET)
+        mr_put_format(out, " NumNodes=%" PRId64 "-%" PRId64, after->nodes, after->nodes);
+    if (after->cpus != before->cpus)
+        put_cpus(out, notes, after->cpus);
+    if (change->gpus != MR_UNSET || (notes->has_gpus_per_job && after->gpus != before->gpus))
+        put_gpus(out, notes, &changed);
+    if (change->memory != MR_UNSET)
+        mr_put_format(out, " MinMemoryNode=%" PRId64, after->memory / after->nodes);
     for (const part *which = parts; which < parts + MR_COUNT(parts); which++) {
-        if (!is_given(change, which))
+        if (!which->is_name || !is_given(change, which))
             continue;
         mr_put_format(out, " %s", which->slurm_key);
-        if (which->is_name)
-            put_shell_word(out, name_in(change, which));
-        else
-            put_slurm_amount(out, &forecast->input.jobs[job->job], which->resource,
-                             amount_in(change, which));
+        put_shell_word(out, name_in(change, which));
     }
 }
 

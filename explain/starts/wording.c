@@ -88,6 +88,18 @@ void mr_put_limit_owner(mr_buffer *out, const mr_sched_limit *limit, bool shows_
         mr_put_format(out, "%s %s", kinds[limit->owner], limit->owner_name);
 }
 
+static void put_range(mr_buffer *out, mr_start_range start, mr_time now)
+{
+    mr_short_text early = mr_format_estimate(start.early, now),
+                  late = mr_format_estimate(start.late, now);
+    mr_put_format(out, "It should start about %s, in %s",
+                  mr_format_estimate(start.expected, now).text,
+                  mr_format_length(MR_MAX(start.expected - now, MINUTE)).text);
+    if (strcmp(early.text, late.text) != 0)
+        mr_put_format(out, ", and probably between %s and %s", early.text, late.text);
+    mr_put(out, ".");
+}
+
 void mr_put_start(mr_buffer *out, const mr_start_forecast *forecast, const mr_job_start *job)
 {
     mr_start_range start = job->start;
@@ -101,9 +113,5 @@ void mr_put_start(mr_buffer *out, const mr_start_forecast *forecast, const mr_jo
     else if (start.late <= now + 5 * MINUTE)
         mr_put(out, "It should start within a few minutes.");
     else
-        mr_put_format(out, "It should start about %s, in %s, and probably between %s and %s.",
-                      mr_format_estimate(start.expected, now).text,
-                      mr_format_length(MR_MAX(start.expected - now, MINUTE)).text,
-                      mr_format_estimate(start.early, now).text,
-                      mr_format_estimate(start.late, now).text);
+        put_range(out, start, now);
 }

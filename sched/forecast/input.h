@@ -11,6 +11,8 @@ typedef struct {
     const char *id;      /* As the queue lists it. The waiting tasks of an array share one. */
     const char *reason;  /* Slurm's pending reason, or "". */
     mr_time slurm_start; /* Slurm's own estimate, or MR_NEVER. */
+    int64_t cpus_per_task;
+    bool has_gpus_per_job; /* It asked with --gpus, and not for GPUs on each node. */
     bool was_preempted;
     bool names_limit; /* `reason` is a limit of a QOS or an association. */
     /* With either of these the model holds the job, since it cannot tell when that will pass. */

@@ -81,7 +81,7 @@ static int64_t changed_amount(int64_t amount, int64_t given, double scale)
     return given == MR_UNSET ? (int64_t)ceil((double)amount * scale) : given;
 }
 
-static void apply(const mr_job_change *change, mr_sched_job *given)
+void mr_apply_job_change(const mr_job_change *change, mr_sched_job *given)
 {
     mr_job *job = &given->job;
     double scale = change->nodes == MR_UNSET ? 1 : (double)change->nodes / (double)job->nodes;
@@ -119,7 +119,7 @@ int mr_run_trial(mr_trial *trial, const mr_start_forecast *base, const mr_job_st
         trial->notes[input.count++] = (mr_slurm_notes){MR_NEW_JOB_ID, .reason = ""};
     }
     for (uint32_t i = first; i < input.count && trial->notes[i].id == trial->notes[first].id; i++) {
-        apply(&trial->change, &trial->jobs[i]);
+        mr_apply_job_change(&trial->change, &trial->jobs[i]);
         trial->notes[i].slurm_start = MR_NEVER;
     }
     input.jobs = trial->jobs;

@@ -24,6 +24,9 @@ static inline mr_job_change mr_no_job_change(void)
     return (mr_job_change){MR_UNSET, MR_UNSET, MR_UNSET, MR_UNSET, .memory = MR_UNSET};
 }
 
+/* The job then points at the names in `change`. */
+void mr_apply_job_change(const mr_job_change *change, mr_sched_job *given);
+
 /* It must not be moved, since its forecast points into it. */
 typedef struct {
     mr_job_change change;

@@ -1,11 +1,14 @@
 """What users ask about their waiting jobs, on a real Slurm that runs them."""
 
+import json
 import shlex
 
 from daemon import Daemon
 from lab import Lab
 from program import run_json
 from waiting import wait_for, wait_for_value
+
+CONF = "AccountingStorageEnforce=limits,nojobs\nSchedulerParameters=sched_interval=1,bf_interval=1"
 
 
 def state(lab, job):
@@ -18,9 +21,7 @@ def limit_gpus(lab):
 
 
 def test_questions_are_answered_and_a_suggestion_comes_true():
-    conf = ("AccountingStorageEnforce=limits,nojobs\n"
-            "SchedulerParameters=sched_interval=1,bf_interval=1")
-    with Lab("--slurmd", conf=conf) as lab:
+    with Lab("--slurmd", conf=CONF) as lab:
         def ask(*arguments):
             return lab.moonrank(*arguments, "--slurm", user="alice").stdout
 
@@ -55,6 +56,20 @@ def test_questions_are_answered_and_a_suggestion_comes_true():
         comparison = run_json("explain", limited, "--vs", too_long, *history)
         assert comparison["versus"]["decided_by"] == "limit"
         assert run_json("explain", too_long, *history)["samples"][0]["priority"] > 0
+
+
+def test_each_suggested_size_is_one_that_slurm_accepts_and_can_start():
+    with Lab("--slurmd", conf=CONF) as lab:
+        lab.add_users("physics", "alice")
+        lab.run("sacctmgr", "-i", "modify", "qos", "normal", "set",
+                "MaxTRESPerJob=cpu=4,node=2,gres/gpu=2")
+        wait_for(lambda: "node=2" in lab.run("scontrol", "show", "assoc_mgr", "flags=qos").stdout)
+        for options in ("-n8", "-c8", "-N4", "-p gpu --gpus=3", "-p gpu --gres=gpu:3"):
+            job = lab.submit(*options.split(), "-t", "5", "--mem=1G")
+            answer = json.loads(lab.moonrank("when", job, "--slurm", "--format", "json").stdout)
+            assert answer["jobs"][0]["cause"]["code"] == "never", options
+            lab.run(*shlex.split(answer["suggestions"][0]["command"]), user="alice")
+            wait_for_value(lambda job=job: state(lab, job), "RUNNING")
 
 
 def test_the_daemon_asks_sacct_only_for_what_is_new():

@@ -149,6 +149,8 @@ static int take_notes(mr_slurm_present *present, const mr_symbols *preempted, mr
                              .slurm_start = record->start == MR_UNSET ? MR_NEVER : record->start};
         if (mr_symbols_keep(&queue->strings, &notes->id, err) == MR_NONE)
             return -1;
+        notes->cpus_per_task = record->cpus_per_task;
+        notes->has_gpus_per_job = record->has_gpus_per_job;
         notes->was_preempted = job->restarts && mr_symbols_find(preempted, job->id) != MR_NONE;
         if (job->state == MR_RUNNING || job->state == MR_HELD)
             continue;

@@ -73,6 +73,8 @@ static int add_job(void *data, const mr_slurm_job *slurm, const mr_job *job, mr_
     draft.job.is_exclusive = slurm->sharing == MR_SHARING_EXCLUSIVE;
     draft.job.may_spread = may_spread(r, slurm, job);
     draft.job.forbids_requeue = slurm->forbids_requeue;
+    draft.record.cpus_per_task = slurm->cpus_per_task;
+    draft.record.has_gpus_per_job = mr_count_gpus(slurm->tres_per_job) > 0;
     draft.record.number = draft.record.raw_id = slurm->job_id;
     draft.record.dependency = job->state == MR_RUNNING ? NULL : slurm->dependency;
     draft.record.start = slurm->expected_start ? slurm->expected_start : MR_UNSET;

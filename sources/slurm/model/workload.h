@@ -17,8 +17,10 @@ typedef struct {
     mr_time start;          /* Of its first run. For a waiting job, Slurm's estimate. */
     mr_time end;
     mr_time last_start;
-    bool was_interrupted; /* Its last run ended in a way that can requeue a job. */
-    bool is_main_start;   /* The main scheduler made its first start. */
+    bool was_interrupted;  /* Its last run ended in a way that can requeue a job. */
+    bool is_main_start;    /* The main scheduler made its first start. */
+    bool has_gpus_per_job; /* This and the next are known only for a job in the queue. */
+    int64_t cpus_per_task;
     uint32_t preemptions;
     mr_time lost_seconds; /* In runs that were preempted. */
     double billing;       /* What it was charged for a second. */
