@@ -84,3 +84,7 @@ def test_the_page_answers_all_six(page, tmp_path):
             open_job(page, daemon, mine)
             assert page.text("h1 .badge") == "running"
             assert "Reservation" in page.text(".strip .legend")
+            # Its first forecast was for after the maintenance, so that one did not come true.
+            page.follow("Overview")
+            assert page.texts(".accuracy dd")[0] == "0%" and len(page.texts(".accuracy .dot")) == 1
+            assert "Maintenance: 2 nodes" in page.text("[aria-label='Planned use']")

@@ -83,10 +83,10 @@ function trialResult(reply) {
   const effect = Math.abs(gain) >= 60
     ? badge(`${roughly(Math.abs(gain))} ${gain > 0 ? "sooner" : "later"}`, gain > 0 ? "good" : "warn")
     : start && before && badge("no difference", "plain");
+  const when = start && (isImminent(start.expected, reply.now) ? "at once" : startTime(start.expected, reply.now));
   return html("div", { class: "trial", role: "status" },
-    html("p", {}, html("b", {}, start
-      ? `With this change it would start ${startTime(start.expected, reply.now)}.`
-      : "With this change no start is in sight."), effect),
+    html("p", {}, html("b", {}, `With this change ${when ? `it would start ${when}` : "no start is in sight"}.`),
+      effect),
     html("p", {}, cause.text));
 }
 

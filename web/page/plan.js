@@ -33,8 +33,9 @@ function partitionPanel({ name, nodes, cpus, gpus, reservations }, times) {
       html("span", { class: "faint" }, ` ${counted(use.total, unit)} on ${counted(nodes, "node")}`)),
     lineChart({
       label: `${unit}s in use in partition ${name}`, xs: times, spans, stacked: true, small: true, rest: 0,
-      lines: [{ name: "Running jobs", values: use.running }, { name: "Planned starts", values: use.waiting }],
+      lines: [{ name: "Running", values: use.running }, { name: "Planned", values: use.waiting }],
       x: clockAxis(times[0], last), y: boundedAxis(Math.max(use.total, peak, 1), whole),
+      format: (value) => counted(Math.round(value), unit),
       when: (time) => time === times[0] ? "Now" : dayAndTime(time, times[0]),
     }));
 }

@@ -3,7 +3,7 @@ import { get, orApiError, ApiError } from "./api.js";
 import { boundedAxis, durationAxis } from "./axes.js";
 import { lineChart } from "./chart.js";
 import { html } from "./dom.js";
-import { capitalized, counted, duration, memory, percent, whole } from "./format.js";
+import { capitalized, duration, memory, percent, whole } from "./format.js";
 import { causeBadge, startCell, startTime, zoneNote } from "./starts.js";
 import { card, emptyState, facts, link, note, problem, table } from "./widgets.js";
 
@@ -52,7 +52,8 @@ function startsList({ jobs, now }, rows, status) {
 function ranksTable(rows) {
   return table([
     { title: "Job", style: "job name", cell: (row) => jobLink(row.id, row) },
-    { title: "Partition", style: "name", cell: ({ partition }) => partition || "–" },
+    ...rows.some(({ partition }) => partition)
+      ? [{ title: "Partition", style: "name", cell: (/** @type {Row} */ row) => row.partition }] : [],
     { title: "Rank", style: "number", cell: ({ rank, state }) => rank === null ? state : whole(rank) },
     { title: "Waited", style: "number optional", cell: ({ wait }) => duration(wait) },
     { title: "Priority", style: "number", cell: ({ priority }) => whole(priority) },
@@ -122,7 +123,7 @@ async function userCards(name, status) {
     return [forecastCards(user, ranking.jobs, status), user.forecast.notes.map((text) => note(text))];
   }
   return [
-    jobsCard(name, ranking.total, ranksTable(ranking.jobs), note(counted(ranking.total, "row"), " in the queue.")),
+    jobsCard(name, ranking.total, ranksTable(ranking.jobs)),
     user instanceof ApiError ? problem(user) : user.forecast.notes.map((text) => note(text)),
   ];
 }
