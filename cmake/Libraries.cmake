@@ -35,7 +35,7 @@ if(NOT csv_directory IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
   list(PREPEND private_libraries "-L${csv_directory}")
 endif()
 
-set(modules util os engine formats explain lua conf web)
+set(modules util os engine sched formats explain lua conf web)
 moonrank_library(static STATIC moonrank ${modules})
 moonrank_library(moonrank SHARED moonrank ${modules})
 target_link_libraries(moonrank_lib_static PRIVATE ${private_libraries})
