@@ -35,7 +35,7 @@ static int take_queued_job(void *data, const mr_job *job, mr_error *err)
 
 static int read_queue(snapshot *s, const char *text, mr_error *err)
 {
-    mr_slurm_queue queue = {&s->cluster, &s->marks, 1700000000, take_queued_job, NULL};
+    mr_slurm_queue queue = {&s->cluster, &s->marks, 1700000000, .sink = take_queued_job};
     return *text == '{' ? mr_read_slurm_queue(file_of(text), NULL, &queue, err)
                         : mr_read_slurm_queue("squeue", text, &queue, err);
 }
