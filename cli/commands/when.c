@@ -50,7 +50,7 @@ static int print_job(mr_terminal *terminal, const mr_start_forecast *forecast,
 static int print_trial(mr_terminal *terminal, const mr_start_forecast *forecast,
                        const mr_job_start *job, const char *text, mr_error *err)
 {
-    mr_job_change change;
+    mr_trial_change change;
     mr_trial trial = {0};
     bool failed =
         mr_parse_job_change(text, &change, err) < 0 ||
@@ -110,7 +110,7 @@ static mr_exit when(const mr_arguments *arguments, mr_terminal *terminal,
 static mr_exit run(const mr_arguments *arguments, mr_terminal *terminal)
 {
     const char *text = arguments->values[MR_OPT_TRY];
-    mr_job_change change;
+    mr_trial_change change;
     mr_error err;
     if (text && mr_parse_job_change(text, &change, &err) < 0)
         return mr_usage_error(arguments->command, "--try: %s", err.text);

@@ -16,7 +16,7 @@ typedef struct {
     const char *phrase;         /* Comes before the value in a suggestion. */
 } part;
 
-#define AT(member) #member, offsetof(mr_job_change, member)
+#define AT(member) #member, offsetof(mr_trial_change, member)
 
 static const part parts[] = {
     {AT(time_limit), false, MR_LIMIT_TIME, NULL, "With a limit of "},
@@ -30,19 +30,19 @@ static const part parts[] = {
     {AT(user), true, MR_LIMIT_JOBS, "UserID=", "For user "},
 };
 
-static const char *name_in(const mr_job_change *change, const part *which)
+static const char *name_in(const mr_trial_change *change, const part *which)
 {
     return (const char *)change + which->offset;
 }
 
-static int64_t amount_in(const mr_job_change *change, const part *which)
+static int64_t amount_in(const mr_trial_change *change, const part *which)
 {
     int64_t amount;
     memcpy(&amount, (const char *)change + which->offset, sizeof amount);
     return amount;
 }
 
-static bool is_given(const mr_job_change *change, const part *which)
+static bool is_given(const mr_trial_change *change, const part *which)
 {
     return which->is_name ? *name_in(change, which) != '\0' : amount_in(change, which) != MR_UNSET;
 }
@@ -65,7 +65,7 @@ static int parse_amount(const char *text, mr_limit_resource resource, int64_t *a
                                        : 0;
 }
 
-static int parse_part(char *text, mr_job_change *change, mr_error *err)
+static int parse_part(char *text, mr_trial_change *change, mr_error *err)
 {
     char *value = strchr(text, '=');
     if (!value || !value[1])
@@ -92,7 +92,7 @@ static int parse_part(char *text, mr_job_change *change, mr_error *err)
     return 0;
 }
 
-int mr_parse_job_change(const char *text, mr_job_change *change, mr_error *err)
+int mr_parse_job_change(const char *text, mr_trial_change *change, mr_error *err)
 {
     size_t count = 0;
     *change = mr_no_job_change();
@@ -110,7 +110,7 @@ int mr_parse_job_change(const char *text, mr_job_change *change, mr_error *err)
 
 /* ---- Writing -------------------------------------------------------------------------------- */
 
-void mr_put_job_change(mr_buffer *out, const mr_job_change *change)
+void mr_put_job_change(mr_buffer *out, const mr_trial_change *change)
 {
     const char *separator = "";
     for (const part *which = parts; which < parts + MR_COUNT(parts); which++) {
@@ -162,7 +162,7 @@ static void put_gpus(mr_buffer *out, const mr_slurm_notes *notes, const mr_sched
 }
 
 void mr_put_change_command(mr_buffer *out, const mr_start_forecast *forecast,
-                           const mr_job_start *job, const mr_job_change *change)
+                           const mr_job_start *job, const mr_trial_change *change)
 {
     const mr_slurm_notes *notes = &forecast->input.notes[job->job];
     const mr_job *before = mr_job_of(forecast, job);
@@ -191,7 +191,7 @@ void mr_put_change_command(mr_buffer *out, const mr_start_forecast *forecast,
 void mr_put_suggestion(mr_buffer *out, const mr_start_forecast *forecast, const mr_job_start *job,
                        const mr_tested_change *suggestion)
 {
-    const mr_job_change *change = &suggestion->change;
+    const mr_trial_change *change = &suggestion->change;
     const part *which = parts;
     while (!is_given(change, which))
         which++;

@@ -198,7 +198,7 @@ static void write_suggestions(mr_json_writer *json, const mr_start_forecast *for
 static int write_trial(mr_buffer *out, const mr_start_forecast *forecast, const mr_job_start *job,
                        const mr_starts_query *query, mr_forecast_pace pace, mr_error *err)
 {
-    mr_job_change change;
+    mr_trial_change change;
     mr_trial trial = {0};
     mr_forecast_options options = mr_forecast_options_defaults();
     options.pace = pace;

@@ -5,9 +5,10 @@
 #include <inttypes.h>
 
 enum { JOBS_LISTED = 1000 };
-#define NEUTRAL_FACTOR 0.5 /* That of a user who has used just their share, or of the middle one.  \
-                            */
-#define NOTICEABLE 0.02    /* A smaller change in a factor is not worth a sentence. */
+#define NEUTRAL_FACTOR                                                                             \
+    0.5                 /* That of a user who has used just their share, or of the middle one.     \
+                         */
+#define NOTICEABLE 0.02 /* A smaller change in a factor is not worth a sentence. */
 
 static bool adds_up_jobs(const mr_sched_limit *limit)
 {

@@ -17,7 +17,7 @@ enum { ROUNDS = 8, FINALISTS = 50, NEIGHBOURS = 12 };
 
 typedef struct {
     const mr_tune_search *search;
-    mr_trial *trials;
+    mr_tune_trial *trials;
     size_t first;
     pthread_t caller;
 } batch;
@@ -26,14 +26,15 @@ static void evaluate_trial(void *data, size_t index)
 {
     const batch *work = data;
     const mr_tune_search *search = work->search;
-    mr_trial *trial = &work->trials[work->first + index];
+    mr_tune_trial *trial = &work->trials[work->first + index];
     trial->number = work->first + index;
     trial->result = search->evaluate(search->problem, trial->at);
     if (search->progress && pthread_equal(pthread_self(), work->caller))
         search->progress(trial->number + 1, search->trials);
 }
 
-static void evaluate_batch(const mr_tune_search *search, mr_trial *trials, size_t first, size_t end)
+static void evaluate_batch(const mr_tune_search *search, mr_tune_trial *trials, size_t first,
+                           size_t end)
 {
     batch work = {search, trials, first, pthread_self()};
     mr_parallel_for(end - first, search->threads, evaluate_trial, &work);
@@ -57,7 +58,7 @@ static double approximate_normal(uint64_t *state)
 }
 
 /* A Latin hypercube: along every axis, each of `count` equal slices gets one point. */
-static void sample_latin_hypercube(mr_trial *trials, size_t count, size_t dimensions,
+static void sample_latin_hypercube(mr_tune_trial *trials, size_t count, size_t dimensions,
                                    uint64_t *state)
 {
     for (size_t axis = 0; axis < dimensions; axis++) {
@@ -70,12 +71,12 @@ static void sample_latin_hypercube(mr_trial *trials, size_t count, size_t dimens
 }
 
 /* Draws new points near several of the best trials, since the very best may be noise. */
-static void refine(mr_trial *trials, size_t known, size_t end, size_t dimensions, double step,
+static void refine(mr_tune_trial *trials, size_t known, size_t end, size_t dimensions, double step,
                    uint64_t *state)
 {
     size_t parents = (end - known + 3) / 4;
     for (size_t i = known; i < end; i++) {
-        const mr_trial *parent = &trials[(i - known) % parents];
+        const mr_tune_trial *parent = &trials[(i - known) % parents];
         for (size_t axis = 0; axis < dimensions; axis++)
             trials[i].at[axis] =
                 fmin(fmax(parent->at[axis] + step * approximate_normal(state), 0), 1);
@@ -87,7 +88,7 @@ static void refine(mr_trial *trials, size_t known, size_t end, size_t dimensions
 /* `strictness` is what a unit of excess costs. If it is infinite, excess decides alone. */
 static int compare_trials(const void *left, const void *right, void *strictness)
 {
-    const mr_trial *a = left, *b = right;
+    const mr_tune_trial *a = left, *b = right;
     mr_trial_cost first = a->result, second = b->result;
     double weight = *(const double *)strictness;
     if (isfinite(weight)) {
@@ -98,21 +99,21 @@ static int compare_trials(const void *left, const void *right, void *strictness)
     return order ? order : (a->number > b->number) - (a->number < b->number);
 }
 
-static void sort_trials(mr_trial *trials, size_t count, double strictness)
+static void sort_trials(mr_tune_trial *trials, size_t count, double strictness)
 {
     qsort_r(trials, count, sizeof *trials, compare_trials, &strictness);
 }
 
 /* Returns the mean cost of the trials nearest to `centre`, itself among them. */
-static double cost_around(const mr_tune_search *search, const mr_trial *trials,
-                          const mr_trial *centre)
+static double cost_around(const mr_tune_search *search, const mr_tune_trial *trials,
+                          const mr_tune_trial *centre)
 {
     struct {
         double distance;
         double cost;
     } nearest[NEIGHBOURS + 1];
     size_t count = 0, wanted = MR_MIN(NEIGHBOURS, search->trials / FINALISTS + 1);
-    for (const mr_trial *trial = trials; trial < trials + search->trials; trial++) {
+    for (const mr_tune_trial *trial = trials; trial < trials + search->trials; trial++) {
         if (isinf(trial->result.cost))
             break;
         double distance = 0;
@@ -133,7 +134,7 @@ static double cost_around(const mr_tune_search *search, const mr_trial *trials,
 
 /* Picks, among the best trials, the one whose neighbours cost least. A good point among bad ones is
  * probably noise. */
-static size_t most_robust(const mr_tune_search *search, const mr_trial *trials)
+static size_t most_robust(const mr_tune_search *search, const mr_tune_trial *trials)
 {
     size_t chosen = 0;
     double lowest = INFINITY;
@@ -149,7 +150,7 @@ static size_t most_robust(const mr_tune_search *search, const mr_trial *trials)
     return chosen;
 }
 
-const mr_trial *mr_run_search(const mr_tune_search *search, mr_trial *trials)
+const mr_tune_trial *mr_run_search(const mr_tune_search *search, mr_tune_trial *trials)
 {
     uint64_t state = search->seed;
     size_t per_round = search->trials * 2 / 3 / ROUNDS;

@@ -18,7 +18,7 @@ typedef struct {
     double at[MR_TUNED_VALUES_MAX];
     mr_trial_cost result;
     size_t number; /* In the order in which they were drawn. */
-} mr_trial;
+} mr_tune_trial;
 
 typedef struct {
     size_t dimensions;
@@ -37,4 +37,4 @@ static inline bool mr_costs_less(mr_trial_cost a, mr_trial_cost b)
 }
 
 /* Fills `trials`, an array of `search->trials`, in order of cost. Returns the trial to choose. */
-const mr_trial *mr_run_search(const mr_tune_search *search, mr_trial *trials);
+const mr_tune_trial *mr_run_search(const mr_tune_search *search, mr_tune_trial *trials);

@@ -212,7 +212,7 @@ static mr_trial_cost evaluate_point(const void *task, const double *at)
 /* ---- Choosing and testing ------------------------------------------------------------------- */
 
 /* The base stays unless a trial keeps the limits better, or as well and does better at the goal. */
-static int choose(const problem *task, const mr_trial *trials, const mr_trial *chosen,
+static int choose(const problem *task, const mr_tune_trial *trials, const mr_tune_trial *chosen,
                   mr_tuned *tuned, mr_error *err)
 {
     const mr_tuning *tuning = task->tuning;
@@ -258,7 +258,7 @@ static int find_winner(const mr_tuning *tuning, mr_tuned *tuned, mr_error *err)
     search.dimensions = tuning->range_count;
     search.evaluate = evaluate_point;
     search.problem = &task;
-    mr_trial *trials = calloc(search.trials, sizeof *trials);
+    mr_tune_trial *trials = calloc(search.trials, sizeof *trials);
     if (!trials)
         return mr_fail_memory(err);
     int result = choose(&task, trials, mr_run_search(&search, trials), tuned, err);

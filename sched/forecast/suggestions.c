@@ -41,7 +41,7 @@ static bool is_gain(const search *s, mr_time expected)
 }
 
 /* Returns 1 if the change is worth suggesting, 0 if it is not, or -1. */
-static int test(search *s, const mr_job_change *change)
+static int test(search *s, const mr_trial_change *change)
 {
     if (s->found->count == MR_SUGGESTIONS_MAX || s->trials_left-- <= 0)
         return 0;
@@ -68,7 +68,7 @@ static mr_time longest_useful_limit(const search *s)
 /* Suggests the longest limit that helps, since that is the easiest to keep to. */
 static int try_time_limits(search *s)
 {
-    mr_job_change change = mr_no_job_change();
+    mr_trial_change change = mr_no_job_change();
     mr_time longest = longest_useful_limit(s);
     int status = 0;
     for (size_t i = 0, tried = 0;
@@ -86,7 +86,7 @@ static int try_time_limits(search *s)
 /* Asks for no more than the job's limit has left. */
 static int try_within_limit(search *s, const mr_cause *cause)
 {
-    mr_job_change change = mr_no_job_change();
+    mr_trial_change change = mr_no_job_change();
     int64_t *const amounts[] = {[MR_LIMIT_JOBS] = NULL,
                                 [MR_LIMIT_CPUS] = &change.cpus,
                                 [MR_LIMIT_MEMORY] = &change.memory,
@@ -105,7 +105,7 @@ static int try_within_limit(search *s, const mr_cause *cause)
 
 static int try_half_the_size(search *s)
 {
-    mr_job_change change = mr_no_job_change();
+    mr_trial_change change = mr_no_job_change();
     if (s->job->nodes > 1)
         change.nodes = s->job->nodes / 2;
     else if (s->job->gpus > 1)
@@ -135,7 +135,7 @@ static int try_names_in_use(search *s, bool is_qos)
         if (!is_new)
             continue;
         tried[count++] = name;
-        mr_job_change change = mr_no_job_change();
+        mr_trial_change change = mr_no_job_change();
         snprintf(is_qos ? change.qos : change.partition, MR_TRIAL_NAME_MAX, "%s", name);
         if (mr_check_job_change(s->base, s->waiting, &change, NULL) == 0 && test(s, &change) < 0)
             return -1;

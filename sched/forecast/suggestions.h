@@ -6,7 +6,7 @@
 enum { MR_SUGGESTIONS_MAX = 4 };
 
 typedef struct {
-    mr_job_change change; /* Of one thing. */
+    mr_trial_change change; /* Of one thing. */
     mr_start_range start;
 } mr_tested_change;
 

@@ -34,7 +34,7 @@ static const mr_sched_association *association_of(const mr_sched_cluster *cluste
 }
 
 int mr_check_job_change(const mr_start_forecast *base, const mr_job_start *job,
-                        const mr_job_change *change, mr_error *err)
+                        const mr_trial_change *change, mr_error *err)
 {
     const mr_sched_cluster *cluster = base->input.cluster;
     const char *user = job ? mr_job_of(base, job)->user : change->user;
@@ -81,7 +81,7 @@ static int64_t changed_amount(int64_t amount, int64_t given, double scale)
     return given == MR_UNSET ? (int64_t)ceil((double)amount * scale) : given;
 }
 
-void mr_apply_job_change(const mr_job_change *change, mr_sched_job *given)
+void mr_apply_job_change(const mr_trial_change *change, mr_sched_job *given)
 {
     mr_job *job = &given->job;
     double scale = change->nodes == MR_UNSET ? 1 : (double)change->nodes / (double)job->nodes;
@@ -100,7 +100,7 @@ void mr_apply_job_change(const mr_job_change *change, mr_sched_job *given)
 }
 
 int mr_run_trial(mr_trial *trial, const mr_start_forecast *base, const mr_job_start *job,
-                 const mr_job_change *change, mr_forecast_options options, mr_error *err)
+                 const mr_trial_change *change, mr_forecast_options options, mr_error *err)
 {
     mr_forecast_input input = base->input;
     if (mr_check_job_change(base, job, change, err) < 0)

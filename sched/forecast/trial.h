@@ -17,19 +17,19 @@ typedef struct {
     char qos[MR_TRIAL_NAME_MAX];
     char account[MR_TRIAL_NAME_MAX];
     char user[MR_TRIAL_NAME_MAX]; /* Only for a new job. */
-} mr_job_change;
+} mr_trial_change;
 
-static inline mr_job_change mr_no_job_change(void)
+static inline mr_trial_change mr_no_job_change(void)
 {
-    return (mr_job_change){MR_UNSET, MR_UNSET, MR_UNSET, MR_UNSET, .memory = MR_UNSET};
+    return (mr_trial_change){MR_UNSET, MR_UNSET, MR_UNSET, MR_UNSET, .memory = MR_UNSET};
 }
 
 /* The job then points at the names in `change`. */
-void mr_apply_job_change(const mr_job_change *change, mr_sched_job *given);
+void mr_apply_job_change(const mr_trial_change *change, mr_sched_job *given);
 
 /* It must not be moved, since its forecast points into it. */
 typedef struct {
-    mr_job_change change;
+    mr_trial_change change;
     mr_sched_job *jobs;
     mr_slurm_notes *notes;
     mr_start_forecast forecast; /* Its one start is that of the job as changed. */
@@ -37,10 +37,10 @@ typedef struct {
 
 /* Rejects a partition, QOS, account or user that the cluster lacks. `job` is NULL for a new job. */
 int mr_check_job_change(const mr_start_forecast *base, const mr_job_start *job,
-                        const mr_job_change *change, mr_error *err);
+                        const mr_trial_change *change, mr_error *err);
 
 /* Fills in a zeroed trial, which needs clearing even after a failure. It draws the same run times
  * and arrivals as `base` did, so that only the change makes a difference. */
 int mr_run_trial(mr_trial *trial, const mr_start_forecast *base, const mr_job_start *job,
-                 const mr_job_change *change, mr_forecast_options options, mr_error *err);
+                 const mr_trial_change *change, mr_forecast_options options, mr_error *err);
 void mr_trial_clear(mr_trial *trial);

@@ -62,7 +62,7 @@ static int read_query(mr_request *request, mr_starts_query *query, mr_error *err
 static int check_trial(mr_request *request, const mr_start_forecast *forecast,
                        const mr_starts_query *query, mr_error *err)
 {
-    mr_job_change change = mr_no_job_change();
+    mr_trial_change change = mr_no_job_change();
     const mr_job_start *job = NULL;
     if (query->change && mr_parse_job_change(query->change, &change, err) < 0)
         return mr_fail_at(err, "try");

@@ -100,13 +100,13 @@ static int add_state_file(mr_slurm_snapshot *snapshot, const mr_config *config, 
     return mr_buffer_flush(output, err);
 }
 
-static int add_history(mr_slurm_snapshot *snapshot, mr_time history, const mr_run_options *limits,
-                       mr_error *err)
+static int add_model_inputs(mr_slurm_snapshot *snapshot, mr_time history,
+                            const mr_run_options *limits, mr_error *err)
 {
+    if (mr_fetch_reservations(snapshot, limits, err) < 0)
+        return -1;
     if (!history)
         return 0;
-    if (mr_fetch_model_state(snapshot, limits, err) < 0)
-        return -1;
     return mr_fetch_history(snapshot, mr_slurm_snapshot_now(snapshot) - history, limits, err);
 }
 
@@ -127,7 +127,7 @@ int mr_capture(const char *dir, const mr_config *config, mr_time history, mr_log
     mr_run_options limits = mr_slurm_run_options((double)mr_config_slurm(config)->timeout, -1);
     mr_slurm_snapshot *snapshot =
         check_unused(path, err) < 0 ? NULL : mr_slurm_snapshot_take(&limits, log, NULL, err);
-    int status = snapshot && add_history(snapshot, history, &limits, err) == 0 &&
+    int status = snapshot && add_model_inputs(snapshot, history, &limits, err) == 0 &&
                          add_state_file(snapshot, config, err) == 0
                      ? mr_slurm_snapshot_jobs(snapshot, count_job, jobs, err)
                      : -1;

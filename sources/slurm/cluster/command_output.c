@@ -38,7 +38,6 @@ static const struct {
     [MR_OUTPUT_SIZES] = {"sprio-normalized.txt", "sprio"},
     [MR_OUTPUT_JOBS] = {"squeue.txt", "squeue"},
     [MR_OUTPUT_RESERVATIONS] = {"reservations.txt", "scontrol show reservation"},
-    [MR_OUTPUT_JOB_DETAILS] = {"jobs.txt", "scontrol show job"},
     [MR_OUTPUT_HISTORY] = {"sacct.txt", "sacct"},
     [MR_OUTPUT_HISTORY_START] = {"since", "the clock"},
     [MR_OUTPUT_PAST_RESERVATIONS] = {"past-reservations.txt", "sacctmgr show reservation"},

@@ -22,7 +22,6 @@ typedef enum {
     MR_OUTPUT_JOBS,
     /* Only the scheduler model reads these, and only model/fetch.h runs their commands. */
     MR_OUTPUT_RESERVATIONS,
-    MR_OUTPUT_JOB_DETAILS,
     MR_OUTPUT_HISTORY,
     MR_OUTPUT_HISTORY_START,
     MR_OUTPUT_PAST_RESERVATIONS,

@@ -40,14 +40,6 @@ int mr_fetch_reservations(mr_slurm_snapshot *snapshot, const mr_run_options *lim
                  limits, err);
 }
 
-int mr_fetch_model_state(mr_slurm_snapshot *snapshot, const mr_run_options *limits, mr_error *err)
-{
-    if (mr_fetch_reservations(snapshot, limits, err) < 0)
-        return -1;
-    return fetch(snapshot, MR_OUTPUT_JOB_DETAILS,
-                 WORDS("scontrol", "-a", "-o", "-d", "show", "job"), limits, err);
-}
-
 static mr_short_text format_start(mr_time since)
 {
     mr_short_text start;

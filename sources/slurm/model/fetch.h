@@ -13,8 +13,6 @@ int mr_fetch_reservations(mr_slurm_snapshot *snapshot, const mr_run_options *lim
 /* Adds, as its history, only the jobs that have ended from `since` on. */
 int mr_fetch_ended_jobs(mr_slurm_snapshot *snapshot, mr_time since, const mr_run_options *limits,
                         mr_error *err);
-/* Adds the reservations and the details of the jobs to a snapshot of the live cluster. */
-int mr_fetch_model_state(mr_slurm_snapshot *snapshot, const mr_run_options *limits, mr_error *err);
 /* Adds the jobs, reservations and outages from `since` on. */
 int mr_fetch_history(mr_slurm_snapshot *snapshot, mr_time since, const mr_run_options *limits,
                      mr_error *err);
