@@ -7,7 +7,22 @@
 #include "lua/values.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+
+/* A CPU that has passed the self-test once is not tested again. One that failed is, so that every
+ * policy's log hears of it. */
+static mr_isa checked_isa(const mr_sandbox *sandbox)
+{
+    static _Atomic mr_isa passed = MR_ISA_COUNT;
+    mr_isa isa = passed;
+    if (isa != MR_ISA_COUNT)
+        return isa;
+    isa = mr_choose_isa(sandbox->log, sandbox->log_data);
+    if (isa + 1 == MR_ISA_COUNT || !mr_isa_is_supported(isa + 1))
+        passed = isa;
+    return isa;
+}
 
 typedef struct {
     mr_policy *policy;
@@ -125,7 +140,7 @@ static int start(mr_policy *policy, size_t example, mr_error *err)
         .log_data = spec->options.log_data,
     };
     if (!policy->interpret && !policy->is_trial)
-        policy->isa = mr_choose_isa(policy->sandbox.log, policy->sandbox.log_data);
+        policy->isa = checked_isa(&policy->sandbox);
     if (policy->is_trial) /* A busy machine must not fail an example. */
         policy->sandbox.limits.round_seconds = 0;
     if (mr_sandbox_open(&policy->sandbox, err) < 0 ||

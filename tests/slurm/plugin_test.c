@@ -15,9 +15,9 @@
 
 enum { JOBS_MAX = 6000, START = 1700000000 };
 
-/* OVER_BUDGET is more jobs than a budget of a few milliseconds covers. ThreadSanitizer makes each
+/* OVER_BUDGET is more jobs than a budget of a few milliseconds covers. A sanitizer makes each
  * job far slower, so it gets fewer of them. */
-#ifdef __SANITIZE_THREAD__
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
 enum { OVER_BUDGET = 600 };
 #else
 enum { OVER_BUDGET = JOBS_MAX };
@@ -59,7 +59,9 @@ static void each_job(mr_visitor visit, void *data)
 static void prefetch_job(const void *job, bool has_record)
 {
     (void)has_record;
-    ck_assert_int_ne(((const fake_job *)job)->summary.phase, MR_PHASE_ENDED);
+    /* Not ck_assert, which writes to a file each time that it passes. */
+    if (((const fake_job *)job)->summary.phase == MR_PHASE_ENDED)
+        ck_abort_msg("a job that has ended was prefetched");
 }
 
 static void read_job(void *record, mr_controller_job *view)
@@ -228,9 +230,9 @@ static void check_update(void)
 {
     mr_plugin_update(plugin, ++now);
     for (const fake_job *job = jobs; job < jobs + job_count; job++) {
-        if (job->summary.phase == MR_PHASE_PENDING)
-            ck_assert_int_eq(job->summary.value,
-                             job->manual + 1000 * (now - job->submit + job->cpus));
+        int64_t wanted = job->manual + 1000 * (now - job->submit + job->cpus);
+        if (job->summary.phase == MR_PHASE_PENDING && job->summary.value != wanted)
+            ck_assert_int_eq(job->summary.value, wanted);
     }
 }
 
