@@ -296,8 +296,7 @@ const mr_command mr_tune_command = {
                "A MEASURE is mean_bounded_slowdown, mean_wait, median_wait, p95_wait or max_wait.",
     .operand = "a job log",
     .options = MR_TAKES_LOG | MR_TAKES(VARY) | MR_TAKES(GOAL) | MR_TAKES(LIMIT) | MR_TAKES(FIT) |
-               MR_TAKES(TRIALS) | MR_TAKES(SEED) | MR_TAKES(THREADS) | MR_TAKES(OUTPUT) |
-               MR_TAKES(FORMAT),
+               MR_TAKES(TRIALS) | MR_TAKES(THREADS) | MR_TAKES(OUTPUT) | MR_TAKES(FORMAT),
     .formats = "table or json",
     .examples = {{"The best balance of two weights, saved as a configuration",
                   "jobs.swf -c site.yaml --vary age=0..10000 --vary job_size=0..10000 -o new.yaml"},

@@ -1,6 +1,7 @@
 """A private Slurm that loads site_factor/moonrank."""
 
 import functools
+import re
 import subprocess
 import sysconfig
 import time
@@ -80,6 +81,7 @@ class PluginLab(Lab):
         self.recalculate()
 
     def cancel_all(self):
-        jobs = self.run("squeue", "-h", "-o", "%F").stdout.split()
+        # An array and a heterogeneous job are cancelled whole, by the first number of an id.
+        jobs = re.findall(r"(?m)^\d+", self.run("squeue", "-h", "-o", "%i").stdout)
         if jobs:
             self.run("scancel", *set(jobs))

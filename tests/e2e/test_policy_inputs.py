@@ -18,6 +18,7 @@ from lab import Lab
 from plugin_lab import PluginLab
 from program import EXAMPLE, SITES, rejection, run, run_json
 from replays import SAMPLE, replayed_jobs, swf_line
+from skips import not_under_sanitizers, skip_unavoidably
 from waiting import wait_for
 
 HOUR = 3600
@@ -131,9 +132,10 @@ def shipped_scores(job, seen):
         "gpu_budget": -min(max(seen["account_gpu_hours"] / 40 - 1, 0), 1) if gpus else 0}
 
 
+@not_under_sanitizers("the recordings take too long under a sanitizer")
 def test_recorded_moments_score_as_a_plain_script_says(write):
     if "MOONRANK_TEST_RECORDINGS" not in os.environ:
-        pytest.skip("MOONRANK_TEST_RECORDINGS is not set")
+        skip_unavoidably("MOONRANK_TEST_RECORDINGS is not set")
     write("field.lua", FIELD_POLICY % 'history = "3h"')
     course = {"from": "2025-03-03T05:00", "to": "2025-03-03T11:00Z", "accounts": ["physics", "cs"]}
     config = write("c.yaml", as_config([
@@ -306,7 +308,7 @@ def test_a_snapshot_must_hold_all_that_is_needed(site, write):
 
 def test_a_forecast_must_have_the_history_too(write):
     if "MOONRANK_TEST_RECORDINGS" not in os.environ:
-        pytest.skip("MOONRANK_TEST_RECORDINGS is not set")
+        skip_unavoidably("MOONRANK_TEST_RECORDINGS is not set")
     moment = Path(os.environ["MOONRANK_TEST_RECORDINGS"]) / "condo" / "moments" / "08"
 
     def forecast(window, status=0):

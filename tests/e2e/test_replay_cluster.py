@@ -10,6 +10,7 @@ from statistics import mean
 import pytest
 
 from program import SITES, rejection, run, run_json
+from skips import skip_unavoidably
 
 HOUR = 3600
 START = int((SITES / "university" / "now").read_text()) + HOUR
@@ -187,7 +188,7 @@ def test_options_must_fit_the_model(arguments, message):
 
 def test_replays_come_close_to_recordings_of_a_real_slurm():
     if "MOONRANK_TEST_RECORDINGS" not in os.environ:
-        pytest.skip("MOONRANK_TEST_RECORDINGS is not set")
+        skip_unavoidably("MOONRANK_TEST_RECORDINGS is not set")
     logs = sorted(Path(os.environ["MOONRANK_TEST_RECORDINGS"]).glob("*/sacct.txt.gz"))
     results = [run_json("replay", log, "--slurm-dir", log.parent / "site") for log in logs]
     assert all(result["current"]["jobs"] == result["recorded"]["jobs"] for result in results)

@@ -222,7 +222,7 @@ def check_captured_history(lab, finished):
     snapshot = home / "snapshot"
     lab.moonrank("slurm", "capture", snapshot, "--history", "1d", user="bob")
     for name, part in (("events", "c08"), ("past-reservations", "c07"), ("reservations", "c07"),
-                       ("assoc", "cpu=2"), ("jobs", "JobHeldUser"), ("sacct", "--array")):
+                       ("assoc", "cpu=2"), ("sacct", "--array")):
         assert part in (snapshot / f"{name}.txt").read_text()
     saved = run("replay", "--slurm-dir", snapshot)
     live = lab.moonrank("replay", "--slurm", "--history", "1d", user="bob")

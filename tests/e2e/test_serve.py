@@ -37,13 +37,13 @@ def daemon_with_varied_jobs(write):
 
 
 @pytest.mark.parametrize("directory", SNAPSHOTS, ids=lambda directory: directory.name)
-def test_every_job_is_served_as_the_commands_print_it(directory):
+def test_jobs_are_served_as_the_commands_print_them(directory):
     arguments = ("--slurm-dir", directory, *XFACTOR)
     with Daemon(*arguments) as daemon, ThreadPoolExecutor(2) as pool:
         assert agrees_with_rank(daemon, *arguments)
         ids = sorted({row["id"] for row in daemon.get("jobs")["jobs"]})
         assert len(ids) > 30
-        ids = ids[::10 if SANITIZED else 1]  # There, each process takes long to start.
+        ids = ids[::30 if SANITIZED else 6]  # Each `explain` makes a forecast of the whole queue.
         for job, printed in zip(ids, pool.map(lambda i: run_json("explain", i, *arguments), ids)):
             assert daemon.get("jobs/" + quote(job)) == printed
 

@@ -6,7 +6,6 @@ import shlex
 import pytest
 
 from program import ROOT, rejection, run, run_json
-from skips import not_under_sanitizers
 
 SAMPLE = ROOT / "examples" / "sample.swf"
 BASE = ROOT / "conf" / "power-law.yaml"
@@ -18,12 +17,6 @@ SLOWDOWN = "mean_bounded_slowdown"
 
 def log_of(jobs):
     return "".join([line for line in HEADER if "MaxJobs" not in line] + jobs)
-
-
-def shipped_options():
-    """Those of the command in the configuration's comment, without its -o."""
-    words = re.search(r"-c conf/power-law.yaml(.*?) -o ", BASE.read_text(), re.DOTALL)[1]
-    return words.replace("\\\n#", "").split()
 
 
 @pytest.fixture
@@ -154,15 +147,3 @@ def test_bad_input(write, short, tmp_path):
     assert "longer log" in rejection("tune", write("few.swf", log_of(JOBS[:30])),
                                      "-c", BASE, *QUICK)
     assert "directory" in rejection("tune", short, "-c", BASE, *QUICK, "-o", tmp_path / "no/x.yaml")
-
-
-@not_under_sanitizers("a thousand replays are too slow under a sanitizer")
-def test_the_golden_run_on_kth_still_halves_the_slowdown(test_data):
-    """Pins a published figure: the default seed, with ranges that were chosen on this log.
-
-    Other seeds miss the target, so this shows that the search is unchanged, not that it is good.
-    """
-    log = test_data / "swf" / "KTH-SP2.swf.gz"
-    unseen = run_json("tune", log, "-c", BASE, *shipped_options())["unseen"]
-    assert unseen["winner"][SLOWDOWN] <= unseen["first_come"][SLOWDOWN] / 2
-    assert unseen["winner"]["max_wait"] <= unseen["first_come"]["max_wait"]

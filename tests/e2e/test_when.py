@@ -14,6 +14,7 @@ from made_up_history import ended_jobs
 from mock_slurm import CONFIG
 from program import EXAMPLE, rejection, run, run_json
 from served import replace
+from skips import not_under_sanitizers, skip_unavoidably
 from waiting import wait_for
 
 NOW = 1741003200  # Noon, UTC.
@@ -289,9 +290,10 @@ def waiting_jobs(recording):
                 yield record, answers[str(record["job_id"])], not record["array_job_id"] and real
 
 
+@not_under_sanitizers("the recordings take too long under a sanitizer")
 def test_forecasts_and_causes_come_close_to_recordings_of_a_real_slurm():
     if "MOONRANK_TEST_RECORDINGS" not in os.environ:
-        pytest.skip("MOONRANK_TEST_RECORDINGS is not set")
+        skip_unavoidably("MOONRANK_TEST_RECORDINGS is not set")
     errors, coverage, agreements = [], [], []
     for log in sorted(Path(os.environ["MOONRANK_TEST_RECORDINGS"]).glob("*/sacct.txt.gz")):
         cases = list(waiting_jobs(log.parent))
