@@ -145,7 +145,10 @@ def test_every_job_has_manual_plus_points_and_after_clear_only_manual():
             queue.submit(kind)
         settle(queue, writer)
         for number in range(ROUNDS):
+            # A value that is set between a poll and its write is lost, as the guide says.
+            assert writer.end() == 0
             queue.set_by_hand()
+            writer = Writer(lab)
             settle(queue, writer)
             for action in (*queue.random.choices(actions, k=ACTIONS_PER_ROUND), queue.requeue):
                 queue.act(action)

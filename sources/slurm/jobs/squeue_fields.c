@@ -135,6 +135,9 @@ static const char *find_delimiter(const char *text, const char *delimiter)
 static int split_row(parser *r, span cells[COLUMN_COUNT], mr_error *err)
 {
     const char *text = r->next;
+    /* The columns that an older listing lacks stay empty. */
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        cells[i] = (span){text, 0};
     for (size_t i = 0; i < r->count; i++) {
         const char *end =
             is_free_text(i) ? find_delimiter(text, r->delimiter) : text + strcspn(text, "|#\n");
