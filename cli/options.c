@@ -74,7 +74,7 @@ static const struct {
                    "(with commas)",
                    0},
     [MR_OPT_REPORT] = {"report", "FILE", "write one HTML page with plots", 0},
-    [MR_OPT_JOBS_CSV] = {"jobs-csv", "FILE", "write each job's start and wait in every run", 0},
+    [MR_OPT_JOBS_CSV] = {"jobs-csv", "FILE", "write each job's start and wait under each -c", 0},
     [MR_OPT_TRACE] = {"trace", "FILE", "write nsubmitted and nready as a Paje trace", 0},
     [MR_OPT_ACTIVITY] = {"activity", "FILE", "write them as StarPU's activity.data", 0},
     [MR_OPT_FORMAT] = {"format", "FORMAT", NULL, 0},

@@ -83,6 +83,9 @@ static const char *put_obstacle(mr_buffer *out, const job_pair *pair)
     if (reason && reason->wait != MR_WAIT_TURN)
         mr_put_format(out, " (%s: %s)", then->reason, reason->meaning);
     mr_put(out, ", so it could not have started with any priority.");
+    if (strcmp(code, "limit") == 0)
+        mr_put(out,
+               " Only among jobs that wait under one and the same limit does priority decide.");
     return code;
 }
 

@@ -24,14 +24,23 @@ static void put_movement(mr_buffer *out, const char *what, const mr_measures *ol
                       way < 0 ? "better" : "worse", mr_html_wait(after).text);
 }
 
-/* Returns the alternative with the lowest mean wait among those whose policies never failed, and
- * counts them. Without one, it returns the baseline. */
+/* A job that never starts has no wait, so shutting jobs out would pass for a gain. A loss of up to
+ * one job in a hundred does not count. */
+static size_t count_shut_out(const mr_report_page *page, size_t schedule)
+{
+    size_t before = page->results[page->baseline].overall.jobs;
+    size_t after = page->results[schedule].overall.jobs;
+    return page->all->is_on_cluster && 100 * after < 99 * before ? before - after : 0;
+}
+
+/* Returns the alternative with the lowest mean wait among those whose policies never failed and
+ * that shut no jobs out, and counts them. Without one, it returns the baseline. */
 static size_t best_alternative(const mr_report_page *page, size_t *candidates)
 {
     size_t best = page->baseline;
     *candidates = 0;
     for (size_t i = page->baseline + 1; i < page->count; i++) {
-        if (page->results[i].failure)
+        if (page->results[i].failure || count_shut_out(page, i))
             continue;
         if (!(*candidates)++ ||
             page->results[i].overall.mean_wait < page->results[best].overall.mean_wait)
@@ -77,6 +86,16 @@ static void put_failure(mr_report_page *page, size_t schedule)
                        "those that it would give once it works.</h1>\n");
 }
 
+static void put_shut_out(mr_report_page *page, size_t schedule)
+{
+    mr_put(&page->out, "<h1>Under ");
+    put_name(page, schedule);
+    mr_put_format(&page->out,
+                  ", <span class=worse>%s</span> more of the jobs never start, so its waits cannot "
+                  "be compared with today's.</h1>\n",
+                  mr_html_count(count_shut_out(page, schedule)).text);
+}
+
 static void put_only_run(mr_report_page *page)
 {
     const mr_measures *overall = &page->results[page->baseline].overall;
@@ -94,8 +113,10 @@ void mr_html_finding(mr_report_page *page)
         put_failure(page, page->baseline);
     else if (candidates)
         put_comparison(page, best, candidates);
-    else if (page->count > page->baseline + 1)
+    else if (page->count > page->baseline + 1 && page->results[page->baseline + 1].failure)
         put_failure(page, page->baseline + 1);
+    else if (page->count > page->baseline + 1)
+        put_shut_out(page, page->baseline + 1);
     else
         put_only_run(page);
 }

@@ -54,6 +54,8 @@ static bool displaces(const mr_sched_limit *earlier, const mr_sched_limit *later
 {
     if (earlier->resource != later->resource || earlier->gpu_type != later->gpu_type)
         return false;
+    if (earlier->owner != MR_OWNER_ASSOCIATION && earlier->most == MR_UNLIMITED)
+        return false; /* A QOS's limit that was lifted is no longer set. */
     if (earlier->owner == MR_OWNER_ASSOCIATION &&
         (later->scope == MR_SCOPE_GROUP || later->scope == MR_SCOPE_RUN_MINUTES))
         return false;

@@ -80,12 +80,40 @@ def test_gpus_make_jobs_wait_as_they_did(site):
     ("nodes: [{remove: 'g[2-3]'}]", 14.5),
     ("qos: [{name: normal, max_tres_per_user: gres/gpu=8}]", 7),
     ("accounts: [{name: physics, max_jobs: 1}]", 14.5),
+    ("qos: [{name: normal, max_jobs_per_user: unlimited}]\n"
+     "accounts: [{name: physics, max_jobs: 1}]", 14.5),
     ("scheduler: {bf_window: 2d, defer: true}", None),
 ])
 def test_a_change_to_the_cluster_is_told_from_noise(site, write, yaml, hours):
     changed, = run_json("replay", *save(site, THIRTY), "-c", write("new.yaml", yaml))["runs"]
     assert changed["mean_wait"] == pytest.approx((hours or 4.5) * HOUR, rel=0.01)
     assert hours is None or not changed["within_noise"]["mean_wait"]
+
+
+@pytest.mark.parametrize("yaml, words", [
+    ("qos: [{name: normal, max_tres_per_user: gres/gpuu=1}]", "no resource 'gres/gpuu'"),
+    ("nodes: [{add: 1, like: g1, gres: 'gpus:4'}]", "names no GPUs")])
+def test_a_mistyped_resource_is_rejected(site, write, yaml, words):
+    result = run("replay", *save(site, THIRTY), "-c", write("new.yaml", yaml), status=1)
+    assert words in result.stderr
+
+
+def test_a_configuration_that_shuts_jobs_out_is_no_winner(site, write):
+    short = write("short.yaml", "qos: [{name: normal, max_wall: 1h}]")
+    more = write("more.yaml", "nodes: [{add: 3, like: g1}]")
+
+    def headline(*options):
+        run("replay", *save(site, THIRTY), *options, "--report", site / "report.html")
+        return (site / "report.html").read_text().split("<h1>")[1].split("</h1>")[0]
+
+    assert "never start" in headline("-c", short)
+    assert "more.yaml" in headline("-c", short, "-c", more)
+
+
+def test_a_forecast_is_for_the_real_cluster(write):
+    arguments = ("when", "--slurm-dir", SITES / "sockets")
+    stopped = write("stopped.yaml", "scheduler: {bf_interval: -1, sched_interval: -1}")
+    assert run_json(*arguments, "-c", stopped) == run_json(*arguments)
 
 
 def test_the_report_and_the_table_say_how_sure_a_result_is(site, write):

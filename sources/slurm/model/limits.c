@@ -67,6 +67,10 @@ static int read_resource_limit(mr_slurm_model *model, const mr_tres *amount, mr_
                                mr_sched_limits *limits, mr_error *err)
 {
     int is_known = find_resource(model, amount, &limit, err);
+    if (!is_known && model->is_what_if)
+        return mr_fail(err, MR_EINVAL,
+                       "the model has no resource '%.*s': use cpu, mem, node or gres/gpu",
+                       (int)MR_MIN(amount->length, 60), amount->name);
     if (is_known <= 0)
         return is_known < 0
                    ? -1

@@ -39,6 +39,7 @@ int mr_read_slurm_model(const mr_slurm_snapshot *snapshot, const mr_config *conf
     if (mr_note_omission(model, model->cluster.lacks_reservations,
                          "any reservations (the snapshot has no reservations.txt)", err) < 0)
         return -1;
+    model->is_what_if = config != NULL;
     return config ? mr_change_cluster(config, model, err) : 0;
 }
 

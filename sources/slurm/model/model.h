@@ -7,6 +7,7 @@
 
 typedef struct {
     mr_sched_cluster cluster;
+    bool is_what_if; /* A configuration is being applied, so an unknown resource is an error. */
     mr_symbols omissions;  /* What the site uses and the model lacks, as in "gang scheduling". */
     mr_node_use *node_use; /* Of the snapshot's own nodes, when it was taken. */
     size_t node_use_capacity;

@@ -246,7 +246,7 @@ int mr_read_slurm_present(mr_slurm_present *present, mr_engine *ranked,
     if (source->spec.kind->is_live) /* If that fails, the model lists them among its omissions. */
         mr_fetch_reservations(snapshot, &limits, NULL);
     bool failed =
-        mr_read_slurm_model(snapshot, present->config, &present->model, err) < 0 ||
+        mr_read_slurm_model(snapshot, NULL, &present->model, err) < 0 ||
         mr_read_model_queue(snapshot, &present->model.cluster, ranked, &present->queue, err) < 0 ||
         read_past(present, earlier, &limits, err) < 0 ||
         list_preempted(&present->past, &preempted, err) < 0 ||

@@ -124,6 +124,9 @@ static int reshape(mr_slurm_model *model, mr_record entry, mr_sched_node *node, 
     const mr_conf_value *cpus = mr_record_value(entry, "cpus");
     const mr_conf_value *memory = mr_record_value(entry, "memory");
     const mr_conf_value *gres = mr_record_value(entry, "gres");
+    if (gres && *gres->text && !strstr(gres->text, "gpu:"))
+        return mr_fail(err, MR_EINVAL, "gres: '%s' names no GPUs: write gpu:4, gpu:a100:4 or gpu:0",
+                       mr_excerpt(gres->text).text);
     node->is_removed = false;
     node->resources.cpus = cpus ? (int32_t)cpus->as.integer : node->resources.cpus;
     node->resources.memory = memory ? memory->as.integer >> 20 : node->resources.memory;
