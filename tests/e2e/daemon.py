@@ -29,6 +29,9 @@ class Daemon:
         parts = urlsplit(self.url)
         self.address = (parts.hostname, parts.port)
         self.prefix = parts.path.rstrip("/")
+        if "--slurm-dir" in arguments:
+            # This route waits for the first forecast, whose arrival changes other replies.
+            self.request("/api/v1/plan")
 
     def __enter__(self):
         return self

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from urllib.parse import quote, urlencode
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from daemon import Daemon
 from program import EXAMPLE, SANITIZED, SNAPSHOTS, UNIVERSITY, XFACTOR, run_json
 from served import NOW, agrees_with_rank, job_lines, metrics
+from waiting import wait_for_value
 
 TIERS = """
 priority: {weights: {age: 5000}}
@@ -45,7 +47,8 @@ def test_jobs_are_served_as_the_commands_print_them(directory):
         assert len(ids) > 30
         ids = ids[::30 if SANITIZED else 6]  # Each `explain` makes a forecast of the whole queue.
         for job, printed in zip(ids, pool.map(lambda i: run_json("explain", i, *arguments), ids)):
-            assert daemon.get("jobs/" + quote(job)) == printed
+            # The reply gains its cause and start once the daemon's first forecast is made.
+            wait_for_value(partial(daemon.get, "jobs/" + quote(job)), printed)
 
 
 def test_a_comparison_is_that_of_explain():
