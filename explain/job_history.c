@@ -18,11 +18,6 @@ static mr_state last_state(const mr_job_history *job)
     return job->samples[job->sample_count - 1].state;
 }
 
-bool mr_history_is_waiting(const mr_job_history *job)
-{
-    return !job->left_at && mr_is_pending(last_state(job));
-}
-
 const char *mr_history_state_name(const mr_job_history *job)
 {
     if (!job->left_at)

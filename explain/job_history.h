@@ -73,7 +73,6 @@ typedef struct {
 
 void mr_job_history_clear(mr_job_history *job);
 
-bool mr_history_is_waiting(const mr_job_history *job);
 /* Returns "ready", "blocked", "held", "running", "ended", or "left" if it was last seen waiting. */
 const char *mr_history_state_name(const mr_job_history *job);
 /* Returns the last sample at or before `time`, or NULL. */

@@ -188,15 +188,3 @@ const char *mr_sched_policy_failure(const mr_sched *s)
 {
     return s->policy_failure.code ? s->policy_failure.text : NULL;
 }
-
-void mr_sched_each_limit(const mr_sched *s, uint32_t job,
-                         void (*visit)(void *data, const mr_sched_limit *limit, int64_t in_use),
-                         void *data)
-{
-    const mr_job_state *state = &s->states[job];
-    for (size_t i = 0; state->requests && i < state->requests->class_info->binding_count; i++) {
-        const mr_limit_binding *binding = &state->requests->class_info->bindings[i];
-        if (binding->is_enforced && binding->limit->most != MR_UNLIMITED)
-            visit(data, binding->limit, mr_limit_in_use(s, binding));
-    }
-}

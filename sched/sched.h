@@ -58,9 +58,3 @@ const char *mr_sched_policy_failure(const mr_sched *sched);
 
 /* Says what keeps a job waiting now. Its pointers are valid for the life of the simulation. */
 mr_cause mr_sched_cause(mr_sched *sched, uint32_t job);
-
-/* Calls `visit` for each limit that applies to a waiting or running job, in its first partition,
- * with how much of the limit is in use. */
-void mr_sched_each_limit(const mr_sched *sched, uint32_t job,
-                         void (*visit)(void *data, const mr_sched_limit *limit, int64_t in_use),
-                         void *data);

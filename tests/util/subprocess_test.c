@@ -6,8 +6,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 START_TEST(commands_run_together_and_inherit_nothing)
 {
     sigset_t all;
@@ -19,18 +17,18 @@ START_TEST(commands_run_together_and_inherit_nothing)
     setenv("SQUEUE_USERS", "alice", 1);
     setenv("SLURM_CONF", "/kept", 1);
     mr_run runs[] = {
-        {.argv = WORDS("cat"), .input = "$(a) `b`\n"},
-        {.argv = WORDS("printenv", "SQUEUE_USERS", "SLURM_CONF", "SPRIO_FORMAT"),
-         .environment = WORDS("SPRIO_FORMAT=%i")},
-        {.argv = WORDS("grep", "SigBlk", "/proc/self/status")},
-        {.argv = WORDS("sh", "-c", "kill -PIPE $$")},
-        {.argv = WORDS("test", "-e", "/proc/self/fd/99")},
-        {.argv = WORDS("sh", "-c", "echo warning >&2; echo cause >&2; exit 3")},
+        {.argv = MR_WORDS("cat"), .input = "$(a) `b`\n"},
+        {.argv = MR_WORDS("printenv", "SQUEUE_USERS", "SLURM_CONF", "SPRIO_FORMAT"),
+         .environment = MR_WORDS("SPRIO_FORMAT=%i")},
+        {.argv = MR_WORDS("grep", "SigBlk", "/proc/self/status")},
+        {.argv = MR_WORDS("sh", "-c", "kill -PIPE $$")},
+        {.argv = MR_WORDS("test", "-e", "/proc/self/fd/99")},
+        {.argv = MR_WORDS("sh", "-c", "echo warning >&2; echo cause >&2; exit 3")},
     };
     mr_run_options limits = {.timeout = TEST_TIMEOUT,
                              .output_max = 100000,
                              .cancel_fd = -1,
-                             .unset = WORDS("SQUEUE_", "SPRIO_")};
+                             .unset = MR_WORDS("SQUEUE_", "SPRIO_")};
     mr_error err;
     assert_ok(mr_run_all(runs, MR_COUNT(runs), &limits, &err), &err);
     ck_assert_str_eq(mr_buffer_text(&runs[0].output), runs[0].input);

@@ -4,6 +4,9 @@
 
 #include "util/buffer.h"
 
+/* A list of strings that ends with NULL, for a command's arguments or environment. */
+#define MR_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 #define MR_RUNS_MAX   8
 #define MR_UNFINISHED (-1) /* The status of a command that did not start, or had to be killed. */
 

@@ -18,8 +18,6 @@
  * or else it folds those that were split off back into their array. */
 #define LACKS_ARRAY_UNIQUE 2302
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static const struct {
     const char *file;
     const char *origin;
@@ -87,7 +85,7 @@ static int fetch_config(mr_slurm_outputs *outputs, mr_cluster *cluster,
                         const mr_run_options *limits, mr_error *err)
 {
     command_batch batch = {0};
-    add(&batch, MR_OUTPUT_CONFIG, WORDS("scontrol", "show", "config"));
+    add(&batch, MR_OUTPUT_CONFIG, MR_WORDS("scontrol", "show", "config"));
     if (run_batch(outputs, &batch, limits, err) < 0)
         return -1;
     mr_buffer *text = &outputs->texts[MR_OUTPUT_CONFIG];
@@ -104,16 +102,16 @@ static int fetch_rest(mr_slurm_outputs *outputs, const mr_cluster *cluster, cons
 {
     const char *arrays = cluster->release < LACKS_ARRAY_UNIQUE ? "--array-unique" : "--array";
     const char *with_size = MR_SPRIO_FORMAT "|%j";
-    const char *const *sprio = WORDS("sprio", "--local", "-o", with_size);
-    const char *const *qos = WORDS("sacctmgr", "-P", "show", "qos");
+    const char *const *sprio = MR_WORDS("sprio", "--local", "-o", with_size);
+    const char *const *qos = MR_WORDS("sacctmgr", "-P", "show", "qos");
     const char *with_limits = MR_ASSOC_FORMAT MR_ASSOC_LIMITS;
-    const char *const *associations = WORDS("sacctmgr", "-P", "show", "assoc", with_limits);
-    const char *const *shares = WORDS("sshare", "-a", "-l", "-P");
+    const char *const *associations = MR_WORDS("sacctmgr", "-P", "show", "assoc", with_limits);
+    const char *const *shares = MR_WORDS("sshare", "-a", "-l", "-P");
     command_batch batch = {0};
-    add(&batch, MR_OUTPUT_JOBS, WORDS("squeue", "--local", "--all", "--sort=i", arrays))
-        ->environment = WORDS(format, "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0");
-    add(&batch, MR_OUTPUT_PARTITIONS, WORDS("scontrol", "-a", "-o", "show", "partition"));
-    add(&batch, MR_OUTPUT_NODES, WORDS("scontrol", "-a", "-F", "-o", "show", "node"));
+    add(&batch, MR_OUTPUT_JOBS, MR_WORDS("squeue", "--local", "--all", "--sort=i", arrays))
+        ->environment = MR_WORDS(format, "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0");
+    add(&batch, MR_OUTPUT_PARTITIONS, MR_WORDS("scontrol", "-a", "-o", "show", "partition"));
+    add(&batch, MR_OUTPUT_NODES, MR_WORDS("scontrol", "-a", "-F", "-o", "show", "node"));
     if (cluster->is_multifactor)
         add(&batch, MR_OUTPUT_SPRIO, sprio);
     if (cluster->has_dbd) {

@@ -5,15 +5,14 @@
 
 #include <time.h>
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 enum { HAS_SUBMIT_LINE = 2108 };
 
 /* Times are asked for as Unix time, so that the snapshot reads the same in any time zone. */
 static int fetch(mr_slurm_snapshot *snapshot, mr_slurm_output output, const char *const *argv,
                  const mr_run_options *limits, mr_error *err)
 {
-    mr_run run = {.argv = argv, .environment = WORDS("SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0")};
+    mr_run run = {.argv = argv,
+                  .environment = MR_WORDS("SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0")};
     int status = mr_run_all(&run, 1, limits, err) < 0 ? -1 : mr_run_check(&run, err);
     if (status == 0) {
         mr_buffer_clear(&mr_slurm_snapshot_outputs(snapshot)->texts[output]);
@@ -36,8 +35,8 @@ static void fetch_if_allowed(mr_slurm_snapshot *snapshot, mr_slurm_output output
 
 int mr_fetch_reservations(mr_slurm_snapshot *snapshot, const mr_run_options *limits, mr_error *err)
 {
-    return fetch(snapshot, MR_OUTPUT_RESERVATIONS, WORDS("scontrol", "-o", "show", "reservation"),
-                 limits, err);
+    return fetch(snapshot, MR_OUTPUT_RESERVATIONS,
+                 MR_WORDS("scontrol", "-o", "show", "reservation"), limits, err);
 }
 
 static mr_short_text format_start(mr_time since)
@@ -61,9 +60,9 @@ static int fetch_jobs(mr_slurm_snapshot *snapshot, mr_time since, const char *st
                                                             : "--format=" MR_HISTORY_FORMAT
                                                               ",SubmitLine";
     return fetch(snapshot, MR_OUTPUT_HISTORY,
-                 WORDS("sacct", "--local", "--allusers", "--allocations", "--duplicates",
-                       "--parsable2", "--starttime", strchr(start.text, '=') + 1, "--endtime",
-                       "now", format, states),
+                 MR_WORDS("sacct", "--local", "--allusers", "--allocations", "--duplicates",
+                          "--parsable2", "--starttime", strchr(start.text, '=') + 1, "--endtime",
+                          "now", format, states),
                  limits, err);
 }
 
@@ -83,12 +82,12 @@ int mr_fetch_history(mr_slurm_snapshot *snapshot, mr_time since, const mr_run_op
         return -1;
     mr_slurm_outputs_set_time(mr_slurm_snapshot_outputs(snapshot), MR_OUTPUT_HISTORY_START, since);
     fetch_if_allowed(snapshot, MR_OUTPUT_PAST_RESERVATIONS,
-                     WORDS("sacctmgr", "-P", "show", "reservation", start.text,
-                           "format=Cluster,Name,Start,End,NodeNames,Flags"),
+                     MR_WORDS("sacctmgr", "-P", "show", "reservation", start.text,
+                              "format=Cluster,Name,Start,End,NodeNames,Flags"),
                      &patient);
     fetch_if_allowed(snapshot, MR_OUTPUT_OUTAGES,
-                     WORDS("sacctmgr", "-P", "show", "event", "Event=Node", start.text,
-                           "format=Cluster,NodeName,Start,End,State"),
+                     MR_WORDS("sacctmgr", "-P", "show", "event", "Event=Node", start.text,
+                              "format=Cluster,NodeName,Start,End,State"),
                      &patient);
     return 0;
 }
