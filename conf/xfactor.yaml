@@ -4,7 +4,7 @@
 #   moonrank rank --slurm-dir SNAPSHOT -c conf/xfactor.yaml
 #
 # It sets no weights, so with a Slurm source the site factor is added to Slurm's own priority.
-# Every key is in docs/configuration.md.
+# Every key is in docs/reference/configuration.md.
 version: 1
 
 site_factors:

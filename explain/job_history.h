@@ -86,7 +86,7 @@ mr_short_text mr_history_ago(const mr_job_history *job, mr_time time);
 void mr_put_history_summary(mr_buffer *out, const mr_job_history *job);
 
 /* Writes why one of two jobs started before the other, and sets `*first` to that one. Returns a
- * code for the reason, as docs/history.md lists them, or NULL if neither job has started. */
+ * code for the reason, from docs/reference/history.md, or NULL if neither job has started. */
 const char *mr_put_start_order(mr_buffer *out, const mr_job_history *a, const mr_job_history *b,
                                const mr_job_history **first);
 

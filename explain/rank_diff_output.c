@@ -1,4 +1,4 @@
-/* The result of `diff`, as JSON and CSV. The layouts are in docs/commands.md. */
+/* The result of `diff`, as JSON and CSV. The layouts are in docs/reference/commands.md. */
 #include "explain/rank_diff.h"
 #include "formats/io/csv_writer.h"
 #include "formats/io/json_writer.h"

@@ -1,5 +1,5 @@
 /* The results of `rank` and `explain`, as JSON and CSV. The writers take plain data and no engine,
- * so they serve a published copy as well. The layouts are in docs/commands.md. */
+ * so they serve a published copy as well. The layouts are in docs/reference/commands.md. */
 #pragma once
 
 #include "explain/job_history.h"

@@ -1,7 +1,7 @@
 /* A model of Slurm's scheduler: it runs jobs on a cluster in simulated time, in the order that a
  * real engine computes. It does no I/O and reads no clock, and the same input and seed always give
  * the same schedule. Simulations share nothing that changes, so each may have its own thread.
- * docs/scheduler-model.md lists the rules. */
+ * docs/reference/scheduler-model.md lists the rules. */
 #pragma once
 
 #include "sched/cause.h"

@@ -1,7 +1,7 @@
 /* The table of job fields. Its rows drive the engine's columns, job files, the Lua view, JSON
  * replies, hiding under web.anonymize and the feed's database. `./dev generate` writes the manual's
- * tables, the Lua definitions and the OpenAPI schema from them. docs/contributing.md says how to
- * add a field. */
+ * tables, the Lua definitions and the OpenAPI schema from them. docs/internals/contributing.md says
+ * how to add a field. */
 /* Part of the engine's internal interface: other modules may include it. */
 #pragma once
 

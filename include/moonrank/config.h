@@ -1,4 +1,4 @@
-/* Rules from a YAML file, with its Lua policies. The keys are in docs/configuration.md.
+/* Rules from a YAML file, with its Lua policies. The keys are in docs/reference/configuration.md.
  *
  * These calls read files and run the policies' examples, so they may block: keep them off a hot
  * path. Beyond the errors of base.h they give MR_ENOENT or MR_EIO for a file that cannot be read,

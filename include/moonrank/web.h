@@ -1,4 +1,4 @@
-/* The page and the read-only HTTP routes of docs/http.md, mounted on an engine.
+/* The page and the read-only HTTP routes of docs/reference/http.md, mounted on an engine.
  *
  * Threads: all these calls belong to the thread that uses the engine. Requests are served by
  *          threads of the library's own, from copies, and never touch the engine. Those threads
@@ -16,8 +16,8 @@ MR_BEGIN_DECLS
 
 typedef struct mr_web mr_web;
 
-/* Start from mr_web_options_defaults(). These are the keys of `web` in docs/configuration.md;
- * lists are names with commas, and NULL is the default. */
+/* Start from mr_web_options_defaults(). These are the keys of `web` in
+ * docs/reference/configuration.md; lists are names with commas, and NULL is the default. */
 typedef struct mr_web_options {
     size_t size;
     const char *listen; /* HOST:PORT; by default 127.0.0.1:8470. Port 0 picks one. */

@@ -1,5 +1,5 @@
 /* The compiler's entry points. It turns a policy's `score` function into a vector kernel; see
- * docs/compiler.md. The names inside the compiler begin with mr_lc_, for "Lua compiler".
+ * docs/internals/compiler.md. The names inside the compiler begin with mr_lc_, for "Lua compiler".
  *
  * The interpreter defines the result: a row whose result could differ is left MR_UNDECIDED. No
  * function here raises a Lua error unless its comment says so, and all preserve the Lua stack. */

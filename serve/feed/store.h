@@ -1,4 +1,4 @@
-/* Stores the feed's jobs and usage in SQLite. docs/feed.md describes the file. */
+/* Stores the feed's jobs and usage in SQLite. docs/reference/feed.md describes the file. */
 #pragma once
 
 #include "engine/host.h"

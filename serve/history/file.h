@@ -1,5 +1,5 @@
-/* The history file: its tables, and a connection to it with cached statements. docs/history.md
- * describes the format. */
+/* The history file: its tables, and a connection to it with cached statements.
+ * docs/reference/history.md describes the format. */
 #pragma once
 
 #include "serve/database.h"

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum { DAY = 86400, PERIOD = 300, JOBS_A_DAY = 50000, WAITING = 5000, RUNNING = 3000 };
-/* What docs/history.md promises. */
+/* What docs/reference/history.md promises. */
 enum { USUAL_BYTES = 1000, MOST_BYTES = 6000 };
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* docs/configuration.md stays true: its examples load, and it names every key and flag. */
+/* The examples of docs/reference/configuration.md load, and the page names every key and flag. */
 #include "conf/flags.h"
 #include "conf/keys.h"
 #include "tests/conf/fixture.h"
@@ -8,7 +8,7 @@
 
 static char *read_manual(void)
 {
-    FILE *file = fopen(SOURCE_DIR "/docs/configuration.md", "r");
+    FILE *file = fopen(SOURCE_DIR "/docs/reference/configuration.md", "r");
     ck_assert_ptr_nonnull(file);
     char *text = NULL;
     size_t capacity = 0;

@@ -8,7 +8,7 @@ from program import EXAMPLE, EXAMPLE_NOW, PROGRAM, ROOT, TIMEOUT, XFACTOR, envir
 from skips import not_under_sanitizers
 
 BUILD = PROGRAM.parent
-MANUAL = re.findall(r"```c\n(.*?)```", (ROOT / "docs" / "embedding.md").read_text(), re.DOTALL)
+MANUAL = re.findall(r"```c\n(.*?)```", (ROOT / "docs/reference/library.md").read_text(), re.DOTALL)
 SIX_CALLS, ENGINE_ONLY = (block for block in MANUAL if "int main" in block)
 MANUAL_FUNCTIONS = "".join(block for block in MANUAL if "int main" not in block)
 STRICT = ("-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic-errors", "-Werror")

@@ -1,4 +1,4 @@
-"""The shell examples of docs/feed.md work as they are printed."""
+"""The shell examples of docs/reference/feed.md work as they are printed."""
 
 import re
 import subprocess
@@ -8,7 +8,8 @@ from program import ROOT, TIMEOUT
 
 
 def test_the_walk_through_and_the_worker(tmp_path):
-    script = "".join(re.findall("```sh\n(.*?)```", (ROOT / "docs" / "feed.md").read_text(), re.S))
+    page = (ROOT / "docs/reference/feed.md").read_text()
+    script = "".join(re.findall("```sh\n(.*?)```", page, re.S))
     with Feed(tmp_path) as feed:
         printed = subprocess.check_output(
             ["sh", "-ec", script.replace("127.0.0.1:8470", "%s:%d" % feed.address)],

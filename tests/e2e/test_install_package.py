@@ -49,7 +49,7 @@ def test_what_dpkg_is_told(root):
 
 @pytest.mark.parametrize("name", [
     "include/moonrank/moonrank.h", "share/doc/moonrank/copyright",
-    "share/doc/moonrank/docs/embedding.md", "share/moonrank/policies/xfactor.lua",
+    "share/doc/moonrank/docs/reference/library.md", "share/moonrank/policies/xfactor.lua",
     "share/moonrank/definitions/moonrank.lua", "share/moonrank/examples/sample.swf"])
 def test_it_holds(root, name):
     assert (root / "usr" / name).is_file()

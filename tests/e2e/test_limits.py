@@ -1,4 +1,4 @@
-"""Input past a limit is rejected within a cap on memory and CPU time. See docs/limits.md."""
+"""Input past a limit of docs/reference/limits.md is rejected within caps on memory and CPU time."""
 
 import contextlib
 import gzip

@@ -47,7 +47,7 @@ def test_the_tutorial_gives_the_output_that_it_shows(tmp_path):
     assert commands
 
 
-REFERENCE = blocks_of("policies.md")
+REFERENCE = blocks_of("reference/policy-interface.md")
 CHECKABLE = [(language, text) for language, _, text in REFERENCE if language in ("lua", "yaml")]
 
 

@@ -231,7 +231,7 @@ def check_captured_history(lab, finished):
 
 
 def test_the_manuals_command_on_a_real_slurm(read):
-    manual = (ROOT / "docs" / "replay.md").read_text()
+    manual = (ROOT / "docs/reference/replay.md").read_text()
     command = re.search(r"SLURM_TIME_FORMAT=%s sacct[^>]+", manual)[0]
     with Lab("--slurmd", records_jobs=True, conf="AccountingStorageEnforce=limits") as lab:
         lab.add_users("physics", "alice", "bob")

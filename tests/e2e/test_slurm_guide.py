@@ -1,4 +1,4 @@
-"""docs/slurm-guide.md from end to end, on one queue: nothing is counted twice or lost."""
+"""docs/slurm.md from end to end, on one queue: nothing is counted twice or lost."""
 
 import json
 import signal

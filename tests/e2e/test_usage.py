@@ -10,7 +10,7 @@ import pytest
 from program import EXAMPLE, ROOT, SITES, UNIVERSITY, XFACTOR, run, run_csv, run_json
 
 COMMANDS = ["rank", "explain", "check"]
-MANUAL = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs/reference/commands.md").read_text(encoding="utf-8")
 
 
 def test_the_overview_lists_the_commands():

@@ -96,10 +96,10 @@ def job_schema(fields):
 def generated_lines(tables):
     """For each file, the lines of each of its named regions."""
     return {
-        "docs/policies.md": {"job_table": policy_table(tables.job),
-                             "needs_table": needs_table(tables.job),
-                             "peers_table": policy_table(tables.peers)},
-        "docs/job-files.md": {"columns_table": columns_table(tables.job)},
+        "docs/reference/policy-interface.md": {
+            "job_table": policy_table(tables.job), "needs_table": needs_table(tables.job),
+            "peers_table": policy_table(tables.peers)},
+        "docs/reference/job-files.md": {"columns_table": columns_table(tables.job)},
         "lua/definitions/moonrank.lua": {"job_class": lua_class(tables.job),
                                          "peers_class": lua_class(tables.peers)},
         "web/openapi.yaml": {"row_schema": row_schema(tables.job),

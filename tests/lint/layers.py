@@ -1,5 +1,6 @@
-"""Checks the #include lines of the files named: the order of the modules in docs/contributing.md,
-the engine's private headers, and that no files include each other in a cycle."""
+"""Checks the #include lines of the files named: the order of the modules in
+docs/internals/contributing.md, the engine's private headers, and that no files include each other
+in a cycle."""
 import graphlib
 import re
 import sys

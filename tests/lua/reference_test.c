@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-#define MANUAL      SOURCE_DIR "/docs/policies.md"
+#define MANUAL      SOURCE_DIR "/docs/reference/policy-interface.md"
 #define DEFINITIONS SOURCE_DIR "/lua/definitions/moonrank.lua"
 
 /* Frees `wanted`. */

@@ -1,5 +1,5 @@
 /* Compares the scheduler model with recordings of a real Slurm, in two ways that chaos does not
- * blur. MOONRANK_TEST_RECORDINGS names their directory; docs/test-data.md describes it. */
+ * blur. MOONRANK_TEST_RECORDINGS names their directory (docs/internals/test-data.md). */
 #include "sched/sched.h"
 #include "sources/slurm/model/history.h"
 #include "sources/slurm/model/queue.h"

@@ -1,5 +1,5 @@
 /* A snapshot is what Slurm's commands printed at one moment, read from a directory or taken from
- * the live cluster (docs/slurm.md). */
+ * the live cluster (docs/reference/slurm-source.md). */
 #pragma once
 
 #include "sources/slurm/cluster/cluster.h"

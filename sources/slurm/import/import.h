@@ -1,5 +1,5 @@
 /* Converts slurm.conf to a moonrank configuration, for `moonrank slurm import`
- * (docs/commands.md). */
+ * (docs/reference/commands.md). */
 #pragma once
 
 #include "sources/slurm/cluster/cluster.h"

@@ -1,4 +1,4 @@
-/* Writes a cluster's settings and partitions in the layout of docs/configuration.md. */
+/* Writes a cluster's settings and partitions in the layout of docs/reference/configuration.md. */
 #include "sources/slurm/import/import.h"
 
 #include "conf/flags.h"

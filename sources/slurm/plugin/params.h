@@ -1,4 +1,4 @@
-/* PrioritySiteFactorParameters, as site_factor/moonrank reads it (docs/slurm-plugin.md). */
+/* Parses PrioritySiteFactorParameters. docs/reference/slurm-plugin.md lists the parameters. */
 #pragma once
 
 #include "conf/config.h"

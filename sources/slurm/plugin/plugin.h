@@ -1,6 +1,6 @@
 /* The logic of site_factor/moonrank, with one function for each of Slurm's hooks
- * (docs/slurm-plugin.md). It reaches Slurm only through an mr_controller, which also logs any
- * failure. */
+ * (docs/reference/slurm-plugin.md). It reaches Slurm only through an mr_controller, which also logs
+ * any failure. */
 #pragma once
 
 #include "sources/slurm/plugin/controller.h"

@@ -1,4 +1,5 @@
-// A C++ host that uses only what is installed. manual.inc has the functions of docs/embedding.md.
+// A C++ host that uses only what is installed.
+// manual.inc has the functions of docs/reference/library.md.
 // Usage: host SCENARIO, in a directory with the site.yaml of test_install.py.
 #include <moonrank/moonrank.h>
 
