@@ -1,2 +1,2 @@
-moonrank_module(sources USES moonrank_conf moonrank_sched EXCEPT "site_factor_moonrank\\.c$")
+moonrank_module(sources USES moonrank_conf moonrank_sched EXCEPT "/slurmctld/")
 include(slurm/plugin/Plugin.cmake)

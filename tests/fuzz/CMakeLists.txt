@@ -27,7 +27,7 @@ glob_from_root(parsers
   sources/slurm/write_back/state_file*.c replay/log/*.c lua/compiler/decode/bytecode.c)
 glob_from_root(rest util/*.c engine/*.c formats/*.c sources/*.c lua/compiler/common/const.c
   lua/compiler/common/compilation_unit.c)
-list(FILTER rest EXCLUDE REGEX "/site_factor_moonrank\\.c$")
+list(FILTER rest EXCLUDE REGEX "/plugin/slurmctld/")
 list(REMOVE_ITEM rest ${parsers})
 set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS "-O1;-fsanitize=fuzzer-no-link")
 set_source_files_properties(${rest} PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

@@ -143,7 +143,7 @@ END_TEST
  * test_slurm_plugin.py compares the values with squeue's on a real controller. */
 START_TEST(plugin)
 {
-    static const char *const paths[] = {SOURCE_DIR "/sources/slurm/plugin/site_factor_moonrank.c",
+    static const char *const paths[] = {SOURCE_DIR "/sources/slurm/plugin/slurmctld/job_reader.c",
                                         SOURCE_DIR "/sources/slurm/plugin/job_view.c"};
     mr_buffer filled = {0};
     for (size_t file = 0; file < MR_COUNT(paths); file++) {

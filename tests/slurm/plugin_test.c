@@ -2,6 +2,7 @@
 #include "sources/slurm/plugin/params.h"
 #include "sources/slurm/plugin/plugin.h"
 #include "sources/slurm/write_back/state_file.h"
+#include "tests/slurm/fake_controller.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 
@@ -9,110 +10,23 @@
 #include <ftw.h>
 #include <pthread.h>
 #include <pwd.h>
-#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { JOBS_MAX = 6000, START = 1700000000 };
+enum { START = 1700000000 };
 
 /* OVER_BUDGET is more jobs than a budget of a few milliseconds covers. A sanitizer makes each
  * job far slower, so it gets fewer of them. */
 #if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
 enum { OVER_BUDGET = 600 };
 #else
-enum { OVER_BUDGET = JOBS_MAX };
+enum { OVER_BUDGET = FAKE_JOBS_MAX };
 #endif
 
-typedef struct {
-    mr_job_summary summary;
-    int64_t cpus;
-    mr_time submit;
-    bool is_held;
-    int32_t manual; /* The value that the plugin should arrive at. */
-} fake_job;
-
-static fake_job jobs[JOBS_MAX];
-static size_t job_count;
 static uint32_t last_id;
-static mr_time now, max_time;
+static mr_time now;
 static char directory[64], params[200];
 static mr_plugin *plugin;
-static char last_error[1024];
-static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static mr_job_summary summarize(fake_job *job)
-{
-    mr_job_summary summary = job->summary;
-    summary.job = job;
-    summary.fingerprint = job->is_held;
-    return summary;
-}
-
-static void each_job(mr_visitor visit, void *data)
-{
-    for (size_t i = 0; i < job_count; i++) {
-        mr_job_summary summary = summarize(&jobs[i]);
-        visit(data, &summary);
-    }
-}
-
-static void prefetch_job(const void *job, bool has_record)
-{
-    (void)has_record;
-    /* Not ck_assert, which writes to a file each time that it passes. */
-    if (((const fake_job *)job)->summary.phase == MR_PHASE_ENDED)
-        ck_abort_msg("a job that has ended was prefetched");
-}
-
-static void read_job(void *record, mr_controller_job *view)
-{
-    const fake_job *job = record;
-    view->slurm.job_id = job->summary.id;
-    view->slurm.job.state = job->summary.phase == MR_PHASE_RUNNING ? MR_RUNNING : MR_READY;
-    view->slurm.job.submit = job->submit;
-    view->slurm.job.partitions = "batch";
-    view->slurm.cpu_count = job->cpus;
-    view->slurm.priority = !job->is_held;
-}
-
-static void write_job(void *job, int32_t value)
-{
-    ((fake_job *)job)->summary.value = value;
-}
-
-static bool read_cluster(mr_cluster *cluster)
-{
-    cluster->settings = mr_settings_defaults();
-    cluster->settings.flags = MR_ACCRUE_ALWAYS;
-    mr_slurm_partition batch = {.rule = mr_partition_defaults()};
-    batch.rule.name = "batch";
-    batch.rule.max_time = max_time;
-    return mr_cluster_add_partition(cluster, &batch, NULL) == 0;
-}
-
-/* While `stalls_after_loading` is set, the worker stops at its log line until it may go on. */
-static _Atomic bool stalls_after_loading;
-static sem_t has_stalled, may_go_on;
-
-static void log_info(void *data, const char *message)
-{
-    (void)data;
-    if (stalls_after_loading && strncmp(message, "loaded", strlen("loaded")) == 0) {
-        sem_post(&has_stalled);
-        sem_wait(&may_go_on);
-    }
-}
-
-static void log_error(void *data, const char *message)
-{
-    (void)data;
-    pthread_mutex_lock(&log_lock);
-    snprintf(last_error, sizeof last_error, "%s", message);
-    pthread_mutex_unlock(&log_lock);
-}
-
-static const mr_controller controller = {each_job, prefetch_job, read_job, write_job, read_cluster,
-                                         log_info, log_error,    0,        NULL};
 
 static const char *path_of(const char *name)
 {
@@ -134,7 +48,7 @@ static void start(const char *policy, const char *budget)
     if (policy)
         save("site.lua", policy);
     snprintf(params, sizeof params, "config=%s,time_budget=%s", path_of("site.yaml"), budget);
-    plugin = mr_plugin_start(&controller, directory, params, ++now);
+    plugin = mr_plugin_start(&fake_controller, directory, params, ++now);
 }
 
 /* Simulates a crash by stopping cleanly and then restoring the earlier state file. */
@@ -154,8 +68,8 @@ static void set_up(void)
     ck_assert_ptr_nonnull(mkdtemp(directory));
     save("site.yaml", "site_factors: [{policy: site.lua}]");
     now = START;
-    max_time = 60;
-    job_count = last_id = 0;
+    fake.max_time = 60;
+    fake.job_count = last_id = 0;
     plugin = NULL;
 }
 
@@ -174,14 +88,14 @@ static void tear_down(void)
 
 static fake_job *add_job(int64_t cpus)
 {
-    jobs[job_count] = (fake_job){.summary.id = ++last_id, .cpus = cpus, .submit = now};
-    return &jobs[job_count++];
+    fake.jobs[fake.job_count] = (fake_job){.summary.id = ++last_id, .cpus = cpus, .submit = now};
+    return &fake.jobs[fake.job_count++];
 }
 
 /* Slurm calls the hook only for a job that is not held. */
 static void touch(fake_job *job)
 {
-    mr_job_summary summary = summarize(job);
+    mr_job_summary summary = fake_summarize(job);
     if (!job->is_held)
         mr_plugin_set(plugin, &summary, now);
 }
@@ -229,7 +143,7 @@ END_TEST
 static void check_update(void)
 {
     mr_plugin_update(plugin, ++now);
-    for (const fake_job *job = jobs; job < jobs + job_count; job++) {
+    for (const fake_job *job = fake.jobs; job < fake.jobs + fake.job_count; job++) {
         int64_t wanted = job->manual + 1000 * (now - job->submit + job->cpus);
         if (job->summary.phase == MR_PHASE_PENDING && job->summary.value != wanted)
             ck_assert_int_eq(job->summary.value, wanted);
@@ -241,13 +155,13 @@ static void split(fake_job *array)
 {
     array->summary.array_id = array->summary.id;
     touch(array);
-    jobs[job_count++] = *array;
+    fake.jobs[fake.job_count++] = *array;
     array->summary.id = ++last_id;
 }
 
 static void act(uint64_t *seed)
 {
-    fake_job *job = &jobs[random_below(seed, job_count)];
+    fake_job *job = &fake.jobs[random_below(seed, fake.job_count)];
     int32_t manual = random_below(seed, 2) ? 0 : 1 + (int32_t)random_below(seed, 999);
     switch (random_below(seed, 7)) {
     case 0:
@@ -268,8 +182,8 @@ static void act(uint64_t *seed)
             split(job);
         return;
     case 5:
-        if (job_count > 5 && job->summary.array_id != job->summary.id)
-            memmove(job, job + 1, (size_t)(jobs + --job_count - job) * sizeof *job);
+        if (fake.job_count > 5 && job->summary.array_id != job->summary.id)
+            memmove(job, job + 1, (size_t)(fake.jobs + --fake.job_count - job) * sizeof *job);
         return;
     default:
         now++;
@@ -280,7 +194,7 @@ static void act(uint64_t *seed)
 START_TEST(nothing_is_counted_twice)
 {
     uint64_t seed = (uint64_t)_i;
-    add_job(1)->summary.value = jobs[0].manual = 17;
+    add_job(1)->summary.value = fake.jobs[0].manual = 17;
     start(BY_WAIT, "10s");
     for (int round = 0; round < 60; round++) {
         for (uint32_t i = random_below(&seed, 20); i > 0; i--)
@@ -314,8 +228,8 @@ START_TEST(a_job_from_the_second_of_a_restart_may_be_old_or_new)
     fake_job *newcomer = add_job(3);
     newcomer->summary.value = newcomer->manual = 17;
     split(array);
-    for (size_t i = 0; i < job_count; i++)
-        touch(&jobs[i]);
+    for (size_t i = 0; i < fake.job_count; i++)
+        touch(&fake.jobs[i]);
     check_update();
 }
 END_TEST
@@ -323,12 +237,12 @@ END_TEST
 START_TEST(jobs_that_left_are_forgotten)
 {
     start(BY_WAIT, "10s");
-    add_job(2)->summary.value = jobs[0].manual = 5;
+    add_job(2)->summary.value = fake.jobs[0].manual = 5;
     for (int round = 0; round < 4; round++) {
-        while (job_count < 3000)
+        while (fake.job_count < 3000)
             add_job(1);
         check_update();
-        job_count = 1;
+        fake.job_count = 1;
         check_update();
         check_update();
     }
@@ -340,14 +254,14 @@ END_TEST
 static size_t count_scored(void)
 {
     size_t count = 0;
-    for (size_t i = 0; i < job_count; i++)
-        count += jobs[i].summary.value != 0;
+    for (size_t i = 0; i < fake.job_count; i++)
+        count += fake.jobs[i].summary.value != 0;
     return count;
 }
 
 START_TEST(a_slow_policy_is_left_to_finish_alone)
 {
-    while (job_count < OVER_BUDGET)
+    while (fake.job_count < OVER_BUDGET)
         add_job(1);
     start("local calls = 0 return { score = function() calls = calls + 1\n"
           "for i = 1, 1500 do calls = calls + 1 end return 7 end }",
@@ -357,8 +271,8 @@ START_TEST(a_slow_policy_is_left_to_finish_alone)
     ck_assert_uint_lt(count_scored(), OVER_BUDGET);
     while (count_scored() < OVER_BUDGET)
         mr_plugin_update(plugin, ++now);
-    for (size_t i = 0; i < job_count; i++)
-        ck_assert_int_eq(jobs[i].summary.value, 7);
+    for (size_t i = 0; i < fake.job_count; i++)
+        ck_assert_int_eq(fake.jobs[i].summary.value, 7);
 }
 END_TEST
 
@@ -371,8 +285,8 @@ START_TEST(a_policy_that_fails_on_the_queue_is_rejected_after_a_restart)
     mr_plugin_stop(plugin);
     start("return { score = function() error('no') end }", "10s");
     check_update();
-    assert_contains(last_error, "using the last good policies");
-    assert_contains(last_error, "fails for 5 of 5 jobs");
+    assert_contains(fake.last_error, "using the last good policies");
+    assert_contains(fake.last_error, "fails for 5 of 5 jobs");
 }
 END_TEST
 
@@ -387,22 +301,22 @@ START_TEST(a_new_policy_is_not_accepted_on_one_job)
         mr_plugin_stop(plugin);
         start("return { score = function() error('no') end }", "10s");
         touch(add_job(2));
-        ck_assert_int_eq(jobs[job_count - 1].summary.value, 2000);
+        ck_assert_int_eq(fake.jobs[fake.job_count - 1].summary.value, 2000);
         check_update();
-        assert_contains(last_error, "the last good policies");
+        assert_contains(fake.last_error, "the last good policies");
     }
     mr_plugin_stop(plugin);
     start("return { score = function() return 7 end }", "10s");
     touch(add_job(2));
     mr_plugin_update(plugin, ++now);
-    ck_assert_int_eq(jobs[0].summary.value, 7);
+    ck_assert_int_eq(fake.jobs[0].summary.value, 7);
 }
 END_TEST
 
 START_TEST(a_new_policy_is_not_accepted_on_part_of_the_queue)
 {
-    while (job_count < OVER_BUDGET)
-        add_job(job_count < OVER_BUDGET / 2 - 1 ? 1 : 2);
+    while (fake.job_count < OVER_BUDGET)
+        add_job(fake.job_count < OVER_BUDGET / 2 - 1 ? 1 : 2);
     start(BY_WAIT, "10s");
     check_update();
     mr_plugin_stop(plugin);
@@ -424,13 +338,13 @@ START_TEST(peers_and_update_follow_the_queue)
     for (int cpus = 1; cpus <= 3; cpus++)
         add_job(cpus);
     mr_plugin_update(plugin, ++now);
-    ck_assert_int_eq(jobs[2].summary.value, 603);
-    jobs[0].summary.phase = MR_PHASE_RUNNING;
+    ck_assert_int_eq(fake.jobs[2].summary.value, 603);
+    fake.jobs[0].summary.phase = MR_PHASE_RUNNING;
     mr_plugin_update(plugin, ++now);
-    ck_assert_int_eq(jobs[0].summary.value, 601);
-    ck_assert_int_eq(jobs[2].summary.value, 512);
+    ck_assert_int_eq(fake.jobs[0].summary.value, 601);
+    ck_assert_int_eq(fake.jobs[2].summary.value, 512);
     touch(add_job(1));
-    ck_assert_int_eq(jobs[3].summary.value, 513);
+    ck_assert_int_eq(fake.jobs[3].summary.value, 513);
 }
 END_TEST
 
@@ -438,9 +352,9 @@ START_TEST(policies_see_a_changed_partition)
 {
     start("return { score = function(job) return job.time_limit end }", "10s");
     add_job(1);
-    for (; max_time <= 180; max_time += 60) {
+    for (; fake.max_time <= 180; fake.max_time += 60) {
         mr_plugin_update(plugin, ++now);
-        ck_assert_int_eq(jobs[0].summary.value, max_time);
+        ck_assert_int_eq(fake.jobs[0].summary.value, fake.max_time);
     }
 }
 END_TEST
@@ -451,18 +365,18 @@ START_TEST(reconfiguring_does_not_wait_for_a_busy_worker)
     start(BY_WAIT, "10s");
     add_job(1);
     check_update();
-    sem_init(&has_stalled, 0, 0);
-    sem_init(&may_go_on, 0, 0);
-    stalls_after_loading = true;
+    sem_init(&fake.has_stalled, 0, 0);
+    sem_init(&fake.may_go_on, 0, 0);
+    fake.stalls_after_loading = true;
     char hasty[sizeof params];
     snprintf(hasty, sizeof hasty, "config=%s,time_budget=1ms", path_of("site.yaml"));
     mr_plugin_reconfigure(plugin, hasty, now);
-    sem_wait(&has_stalled);
+    sem_wait(&fake.has_stalled);
     save("site.lua", "return { score = function() return 7 end }");
     mr_plugin_reconfigure(plugin, hasty, now);
-    stalls_after_loading = false;
-    sem_post(&may_go_on);
-    while (jobs[0].summary.value != 7)
+    fake.stalls_after_loading = false;
+    sem_post(&fake.may_go_on);
+    while (fake.jobs[0].summary.value != 7)
         mr_plugin_update(plugin, ++now);
 }
 END_TEST
@@ -484,12 +398,12 @@ START_TEST(a_name_that_could_not_be_found_is_looked_up_again)
     start("return { score = function(job) return job.user == 'ann' and 2 or 1 end }", "10s");
     directory_is_down = true;
     touch(add_job(1));
-    ck_assert_int_eq(jobs[0].summary.value, 1);
+    ck_assert_int_eq(fake.jobs[0].summary.value, 1);
     directory_is_down = false;
     touch(add_job(1));
-    ck_assert_int_eq(jobs[1].summary.value, 2);
+    ck_assert_int_eq(fake.jobs[1].summary.value, 2);
     mr_plugin_update(plugin, ++now);
-    ck_assert_int_eq(jobs[0].summary.value, 2);
+    ck_assert_int_eq(fake.jobs[0].summary.value, 2);
 }
 END_TEST
 

@@ -21,9 +21,9 @@ string(REPLACE "#undef SLURM_VERSION_NUMBER" "#define SLURM_VERSION_NUMBER ${ver
   version_header "${version_header}")
 file(CONFIGURE OUTPUT "${stubs}/slurm/slurm_version.h" CONTENT "${version_header}" @ONLY)
 
-# moonrank_slurm_plugin(NAME FILE): NAME.so, at the top of the build directory.
-function(moonrank_slurm_plugin name file)
-  add_library(${name} MODULE EXCLUDE_FROM_ALL ${file})
+# moonrank_slurm_plugin(NAME FILE...): NAME.so, at the top of the build directory.
+function(moonrank_slurm_plugin name)
+  add_library(${name} MODULE EXCLUDE_FROM_ALL ${ARGN})
   set_target_properties(${name} PROPERTIES PREFIX "" C_EXTENSIONS ON
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
   target_include_directories(${name} SYSTEM PRIVATE
@@ -34,4 +34,5 @@ function(moonrank_slurm_plugin name file)
   target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
 endfunction()
 
-moonrank_slurm_plugin(site_factor_moonrank slurm/plugin/site_factor_moonrank.c)
+file(GLOB slurmctld_sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/slurmctld/*.c")
+moonrank_slurm_plugin(site_factor_moonrank ${slurmctld_sources})

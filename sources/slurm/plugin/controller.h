@@ -1,5 +1,5 @@
-/* The interface through which the plugin reads and writes slurmctld's data. site_factor_moonrank.c
- * implements it for Slurm, and the tests for a fake controller. */
+/* The interface through which the plugin reads and writes slurmctld's data. The files in
+ * slurmctld/ implement it for Slurm, and the tests for a fake controller. */
 #pragma once
 
 #include "engine/site_factors/cluster_state.h"
