@@ -7,6 +7,10 @@
 
 enum { VECTORS = 8, TILE = VECTORS * LANES };
 
+/* A tile reads each column in a burst and then computes, which leaves the memory idle unless it is
+ * asked early for the rows to come. */
+enum { PREFETCHED_ROWS = 256, CACHE_LINE = 64 };
+
 /* Runs a statement for each vector `v` of a tile. Its first row is AT. */
 #define EACH(...)                                                                                  \
     _Pragma("GCC unroll 8") for (size_t v = 0; v < VECTORS; v++)                                   \
@@ -59,12 +63,22 @@ INLINE void begin_tile(tile *t, const mr_batch *batch, uint32_t done)
 INLINE void read_operand(vector *acc, const mr_kernel *kernel,
                          mr_operand operand){WITH(a, operand, acc[v] = a)}
 
+/* Asks for the cells of a later tile. They may lie past the column's end, which does no harm. */
+INLINE void prefetch(const void *cells, size_t cell_size)
+{
+    const char *later = (const char *)cells + PREFETCHED_ROWS * cell_size;
+#pragma GCC unroll 8
+    for (size_t offset = 0; offset < TILE * cell_size; offset += CACHE_LINE)
+        __builtin_prefetch(later + offset);
+}
+
 INLINE void read_stored(vector *acc, const tile *t, const double *column)
 {
     if (t->rows.slots) {
         EACH(acc[v] = gather(column, t->rows.slots + AT))
     } else {
         const double *from = column + t->rows.first;
+        prefetch(from, sizeof *from);
         EACH(acc[v] = load(from + AT))
     }
 }

@@ -1,6 +1,8 @@
 /* Policies, from columns to points, against C loops and against stock Lua. */
+#include "engine/internal.h"
 #include "lua/policy.h"
 #include "tests/bench/bench.h"
+#include "util/column.h"
 
 #include <lauxlib.h>
 #include <lualib.h>
@@ -20,80 +22,58 @@ enum { MANY_JOBS = 1000000, ACCOUNTS = 100, FIELDS_MAX = 32, MIN_TIME = 600 };
 
 static const mr_scale scale = {1000, -MR_SITE_MAX, MR_SITE_MAX};
 
-/* An engine with one policy, and a hold on what the engine shows that policy. */
-typedef struct {
+/* An engine with one policy. */
+static struct {
     mr_engine *engine;
-    mr_scorer scorer;
-    mr_scorer_ops spying_ops;
-    mr_jobs *jobs;
+    mr_factor *factor;
+    const mr_jobs *jobs;
     mr_view view;
-    int32_t *points;
     int32_t *baseline_points;
-} trial;
-
-static trial current;
-
-static int spy_on_update(void *self, mr_jobs *jobs, const mr_view *view, mr_error *err)
-{
-    current.jobs = jobs;
-    current.view = *view;
-    return current.scorer.ops->update(self, jobs, view, err);
-}
+} current;
 
 static void begin_trial(const char *name, const mr_policy_options *options, size_t jobs)
 {
     mr_error err;
     mr_policy *policy = mr_policy_open(name, options, &err);
     bench_require(policy, &err);
-    current.scorer = mr_policy_scorer(policy);
-    current.spying_ops = *current.scorer.ops;
-    current.spying_ops.update = spy_on_update;
-    mr_scorer spy = current.scorer;
-    spy.ops = &current.spying_ops;
+    mr_scorer scorer = mr_policy_scorer(policy);
     mr_site_factor factor = mr_site_factor_defaults();
     factor.name = name;
+    factor.weight = scale.weight;
     mr_rules *rules = bench_rules();
-    bench_require(mr_rules_add_scorer(rules, &factor, &spy, &err) == 0, &err);
+    bench_require(mr_rules_add_scorer(rules, &factor, &scorer, &err) == 0, &err);
     current.engine = bench_engine(rules, jobs);
-    current.points = bench_alloc(current.jobs->end, sizeof *current.points);
-    current.baseline_points = bench_alloc(current.jobs->end, sizeof *current.points);
+    current.factor = current.engine->factors->items[0];
+    current.jobs = &current.engine->jobs;
+    current.view = mr_engine_view(current.engine, BENCH_NOW);
+    bench_require(MR_GROW(current.baseline_points, jobs, &err) == 0, &err);
 }
 
 static void end_trial(void)
 {
     mr_engine_free(current.engine);
-    free(current.points);
-    free(current.baseline_points);
+    mr_column_free(current.baseline_points);
+    current.baseline_points = NULL;
 }
 
-/* All that a pass asks of a policy. */
+/* Does all that a pass asks of a site factor, with `scorer` in place of the factor's own. */
 static void run_policy(void *scorer)
 {
-    const mr_scorer_ops *ops = ((const mr_scorer *)scorer)->ops;
-    void *self = ((const mr_scorer *)scorer)->self;
-    mr_error err;
-    bench_require(ops->update(self, current.jobs, &current.view, &err) == 0, &err);
-    bool is_native = ops->is_native(self);
-    for (uint32_t first = 0; first < current.jobs->end; first += MR_BATCH_MAX) {
-        mr_batch batch = {NULL, first, MR_MIN(MR_BATCH_MAX, current.jobs->end - first)};
-        if (is_native &&
-            !ops->score_batch(self, &current.view, &batch, &scale, current.points + first))
-            continue;
-        for (uint32_t slot = first; slot < first + batch.count; slot++) {
-            double score;
-            if (is_native && current.points[slot] != MR_UNDECIDED)
-                continue;
-            bench_require(ops->score_one(self, &current.view, slot, &score, &err) == 0, &err);
-            current.points[slot] = mr_points(&scale, score);
-        }
-    }
+    mr_factor *factor = current.factor;
+    mr_scorer own = factor->scorer;
+    factor->scorer = *(const mr_scorer *)scorer;
+    mr_factor_update(factor, &current.engine->jobs, &current.view);
+    mr_factor_score(factor, &current.view, &(mr_selection){NULL, current.jobs->end, true});
+    factor->scorer = own;
 }
 
 static void race(bench_runner *runners, size_t count, int rounds)
 {
     size_t jobs = current.jobs->end;
     bench_race(runners, count, jobs, rounds);
-    bench_require(memcmp(current.points, current.baseline_points, jobs * sizeof(int32_t)) == 0,
+    bench_require(!current.factor->failing, &current.factor->error);
+    bench_require(memcmp(current.factor->points, current.baseline_points, jobs * sizeof(int32_t)) ==
+                      0,
                   &(mr_error){.text = "a baseline gives other points than the policy"});
 }
 
@@ -206,13 +186,15 @@ static void free_list(list_link *link)
 static void compare_xfactor(size_t jobs)
 {
     begin_trial("xfactor", &(mr_policy_options){0}, jobs);
-    list_link *list = make_list();
-    bench_runner runners[] = {
-        {run_policy, &current.scorer, 0}, {fused_xfactor, NULL, 0}, {walk_list, list, 0}};
+    bench_runner runners[] = {{run_policy, &current.factor->scorer, 0}, {fused_xfactor, NULL, 0}};
     race(runners, MR_COUNT(runners), bench_rounds(jobs));
-    bench_within("against a fused C loop", jobs, runners[0].time, runners[1].time, 2);
-    bench_faster("against a C plugin's list walk", jobs, runners[0].time, runners[2].time, 10);
-    free_list(list);
+    bench_within("against a fused C loop", jobs, runners[0].time, runners[1].time, 1.3);
+    if (jobs <= MANY_JOBS) { /* The records take 1.5 kB a job. */
+        list_link *list = make_list();
+        bench_faster("against a C plugin's list walk", jobs, runners[0].time,
+                     bench_time(walk_list, list, jobs), 10);
+        free_list(list);
+    }
     end_trial();
 }
 
@@ -362,8 +344,9 @@ static void compare_shipped(const mr_shipped_policy *policy, const char *account
     bench_require(twin, &err);
     mr_scorer interpreted = mr_policy_scorer(twin);
     stock s = open_stock(policy->source);
-    bench_runner runners[] = {
-        {run_stock, &s, 0}, {run_policy, &interpreted, 0}, {run_policy, &current.scorer, 0}};
+    bench_runner runners[] = {{run_stock, &s, 0},
+                              {run_policy, &interpreted, 0},
+                              {run_policy, &current.factor->scorer, 0}};
     race(runners, MR_COUNT(runners), SLOW_ROUNDS);
 
     /* The section before has the target of one that takes logarithms. */
@@ -372,7 +355,7 @@ static void compare_shipped(const mr_shipped_policy *policy, const char *account
     else
         bench_beside(policy->name, MANY_JOBS, runners[2].time, runners[0].time);
     bench_within("  interpreted", MANY_JOBS, runners[1].time, runners[0].time, 1.5);
-    if (current.scorer.peer_field_count)
+    if (current.factor->scorer.peer_field_count)
         bench_beside("  whole pass, with peers / without", MANY_JOBS,
                      bench_time(run_pass, NULL, MANY_JOBS), plain_pass);
     lua_close(s.lua);
@@ -395,7 +378,7 @@ static void compare_logarithms(void)
         {.key = "a", .text = "3"}, {.key = "b", .text = "3"}, {.key = "c", .text = "-1"}};
     const mr_node params = {.kind = MR_NODE_MAPPING, .items = items, .count = MR_COUNT(items)};
     begin_trial("power_law", &(mr_policy_options){.params = &params}, MANY_JOBS);
-    bench_runner runners[] = {{run_policy, &current.scorer, 0}, {fused_power_law, NULL, 0}};
+    bench_runner runners[] = {{run_policy, &current.factor->scorer, 0}, {fused_power_law, NULL, 0}};
     race(runners, MR_COUNT(runners), bench_rounds(MANY_JOBS));
     bench_within("power_law", MANY_JOBS, runners[0].time, runners[1].time, 1.5);
     end_trial();
@@ -404,8 +387,9 @@ static void compare_logarithms(void)
 int main(void)
 {
     bench_heading("The xfactor policy as a kernel, ns a job");
-    for (size_t i = 0; i < MR_COUNT(bench_sizes); i++)
-        compare_xfactor(bench_sizes[i]);
+    static const size_t sizes[] = {10000, 30000, 100000, 300000, 1000000, 10000000};
+    for (size_t i = 0; i < MR_COUNT(sizes); i++)
+        compare_xfactor(sizes[i]);
 
     bench_heading("A kernel against C that makes the same calls of log, ns a job");
     compare_logarithms();
