@@ -17,11 +17,19 @@ typedef struct {
     size_t bytes;
 } header; /* Lies just before the first cell. */
 
+static char *cells_of(const void *column)
+{
+    char *cells;
+    memcpy(&cells, column, sizeof cells);
+    return cells;
+}
+
 static header header_of(const void *column)
 {
-    const header *cells;
-    memcpy(&cells, column, sizeof(void *));
-    return cells ? cells[-1] : (header){0};
+    header found = {0};
+    if (cells_of(column))
+        memcpy(&found, cells_of(column) - sizeof found, sizeof found);
+    return found;
 }
 
 static size_t offset_in(const char *block, const void *column)
@@ -51,7 +59,8 @@ int mr_column_grow(void *column, size_t cells, size_t cell_size, mr_error *err)
     size_t bytes = cells * cell_size;
     if (old.block && bytes <= old.bytes)
         return 0;
-    size_t old_offset = offset_in(old.block, column);
+    /* The pointer may have been moved since the column last grew, so this is not offset_in. */
+    size_t old_offset = old.block ? (size_t)(cells_of(column) - old.block) : 0;
     char *block = resize_block(old.block, sizeof(header) + PAGE + bytes);
     if (!block)
         return mr_fail_memory(err);
@@ -68,9 +77,7 @@ int mr_column_grow_zeroed(void *column, size_t cells, size_t cell_size, mr_error
     size_t old_bytes = header_of(column).bytes;
     if (mr_column_grow(column, cells, cell_size, err) < 0)
         return -1;
-    char *first;
-    memcpy(&first, column, sizeof first);
-    memset(first + old_bytes, 0, header_of(column).bytes - old_bytes);
+    memset(cells_of(column) + old_bytes, 0, header_of(column).bytes - old_bytes);
     return 0;
 }
 
@@ -78,10 +85,8 @@ int mr_column_copy(void *column, const void *source, size_t cells, size_t cell_s
 {
     if (mr_column_grow(column, cells, cell_size, err) < 0)
         return -1;
-    char *first;
-    memcpy(&first, column, sizeof first);
     if (cells)
-        memcpy(first, source, cells * cell_size);
+        memcpy(cells_of(column), source, cells * cell_size);
     return 0;
 }
 
