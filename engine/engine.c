@@ -113,6 +113,7 @@ void mr_engine_free(mr_engine *engine)
     if (!engine)
         return;
     mr_rules_free(engine->rules);
+    mr_change_log_clear(&engine->changes);
     mr_rows_clear(&engine->rows);
     mr_submit_order_clear(&engine->fifo);
     mr_order_clear(&engine->order);
@@ -137,6 +138,11 @@ void mr_engine_free(mr_engine *engine)
 const mr_rules *mr_engine_rules(const mr_engine *engine)
 {
     return engine->rules;
+}
+
+const mr_jobs *mr_engine_jobs(const mr_engine *engine)
+{
+    return &engine->jobs;
 }
 
 const mr_counters *mr_get_counters(const mr_engine *engine)

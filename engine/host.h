@@ -61,6 +61,8 @@ int mr_submit_running_in(mr_engine *engine, const mr_job *job, const char *parti
 /* Orders ids as the queue does: like strcmp, but runs of digits compare as numbers. */
 int mr_compare_ids(const char *a, const char *b);
 
+/* Returns the engine's job columns. */
+const mr_jobs *mr_engine_jobs(const mr_engine *engine);
 /* Returns the number of rows in a walk of the whole queue. It may end a walk in progress. */
 size_t mr_count_rows(mr_engine *engine);
 /* Prefetches what mr_explain will read for the walk's next rows, which are scattered in memory. */

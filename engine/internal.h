@@ -1,6 +1,7 @@
 /* The layout of mr_engine and its internal calls, for the files that implement the public ones. */
 #pragma once
 
+#include "engine/jobs/change_log.h"
 #include "engine/multifactor/inputs.h"
 #include "engine/multifactor/warnings.h"
 #include "engine/order/pending_set.h"
@@ -76,6 +77,7 @@ struct mr_engine {
     mr_partitions partitions;
     mr_counters counters;
     mr_reported reported;
+    mr_change_log changes;
 
     uint8_t *flags; /* By slot, like the next. */
     union {
@@ -93,7 +95,8 @@ struct mr_engine {
     uint32_t *unordered;
     uint32_t unordered_count;
 
-    bool updated; /* Fair share and the factors have had their first update. */
+    bool updated;          /* Fair share and the factors have had their first update. */
+    bool has_scored_alone; /* Some job was scored after the last pass. */
     mr_time last_pass;
     double (*cpu_clock)(void);
     mr_warnings warnings;
@@ -145,7 +148,8 @@ const mr_row *mr_engine_return_row(mr_engine *engine, uint32_t row);
 /* Fills `order.slurm_run`, and returns its length. The engine must follow Slurm. */
 uint32_t mr_engine_sort_as_slurm(mr_engine *engine);
 
-/* Writes all rows in the order of a walk. Returns their number, and counts the ready ones. */
+/* Writes all rows of a walk of the whole queue, which must have just begun, and ends it. Returns
+ * their number, and counts the ready ones. */
 uint32_t mr_engine_list_rows(mr_engine *engine, uint32_t *rows, uint32_t *ready);
 
 mr_priority_inputs mr_engine_priority_inputs(const mr_engine *engine);
@@ -155,6 +159,12 @@ void mr_engine_score_site(mr_engine *engine, mr_time now);
 void mr_engine_finish_pass(mr_engine *engine, mr_time now);
 void mr_engine_score_arrivals(mr_engine *engine);
 void mr_engine_order_arrivals(mr_engine *engine);
+
+/* Returns the ready rows of a walk that `is_listed`. */
+static inline const uint32_t *mr_engine_listed_rows(const mr_engine *engine)
+{
+    return engine->has_queue_tree ? engine->walker.tree_rows : engine->order.slurm_run;
+}
 
 static inline mr_time mr_engine_scored_at(const mr_engine *engine, uint32_t slot)
 {
@@ -189,12 +199,12 @@ static inline void mr_engine_set_time(mr_engine *engine, mr_time now)
 /* Sets when the wait of a job in `state` began to count. */
 static inline void mr_engine_set_accrual(mr_engine *engine, uint32_t slot, mr_state state)
 {
-    double *const *numbers = engine->jobs.numbers;
+    const double *const *numbers = engine->jobs.numbers;
     double from = __builtin_inf();
     if (state == MR_READY ||
         (mr_is_pending(state) && (engine->settings->flags & MR_ACCRUE_ALWAYS))) {
         from = numbers[MR_NUMBER_ELIGIBLE][slot];
         from = from < 0 ? numbers[MR_NUMBER_SUBMIT][slot] : from;
     }
-    numbers[MR_NUMBER_ACCRUES_FROM][slot] = from;
+    mr_jobs_set_number(&engine->jobs, MR_NUMBER_ACCRUES_FROM, slot, from);
 }

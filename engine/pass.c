@@ -88,6 +88,7 @@ static mr_selection take_unscored(mr_engine *engine)
 
 static void note_scored(mr_engine *engine, const mr_selection *arrivals)
 {
+    engine->has_scored_alone = true;
     for (uint32_t i = 0; i < arrivals->count; i++) {
         uint32_t slot = arrivals->slots[i];
         if (!(engine->flags[slot] & MR_FLAG_UNORDERED))
@@ -112,6 +113,7 @@ static void note_all_scored(mr_engine *engine, const mr_selection *pending)
         keep_flags(engine->flags, engine->unordered, engine->unordered_count, MR_FLAG_WAS_BLOCKED);
     }
     engine->unscored_count = engine->unordered_count = 0;
+    engine->has_scored_alone = false;
 }
 
 void mr_engine_finish_pass(mr_engine *engine, mr_time now)

@@ -1,142 +1,103 @@
 #include "engine/queue_snapshot.h"
 
 #include "engine/internal.h"
+#include "engine/jobs/copy_update.h"
 #include "util/column.h"
 
-/* A symbol table only grows between garbage collections, so only its new symbols are copied. */
-static int add_new_symbols(mr_symbols *copy, const mr_symbols *symbols, mr_error *err)
-{
-    while (copy->count < symbols->count) {
-        if (mr_symbols_add(copy, symbols->texts[copy->count]) == MR_NONE)
-            return mr_fail_memory(err);
-    }
-    return 0;
-}
+#define COPY_ALL(to, from, count) memcpy(to, from, (count) * sizeof *(to))
 
-static int copy_texts(mr_jobs *copy, const mr_jobs *jobs, mr_error *err)
+/* ---- Allocating ----------------------------------------------------------------------------- */
+
+/* Also copies each factor's error messages to `messages`. */
+static int reserve_factors(mr_queue_snapshot *snapshot, const mr_engine *engine,
+                           mr_symbols *messages, mr_error *err)
 {
-    if (copy->extras_epoch != jobs->extras_epoch) {
-        for (size_t i = MR_TEXT_EXTRA; i < MR_COUNT(copy->texts); i++)
-            mr_symbols_clear(&copy->texts[i].table);
-        mr_symbols_clear(&copy->extra_names);
-        copy->extras_epoch = jobs->extras_epoch;
-    }
-    if (add_new_symbols(&copy->extra_names, &jobs->extra_names, err) < 0)
-        return -1;
-    for (uint32_t i = 0; i < mr_jobs_text_columns(jobs); i++) {
-        mr_text_column *to = &copy->texts[i];
-        const mr_text_column *from = &jobs->texts[i];
-        if (to->epoch != from->epoch)
-            mr_symbols_clear(&to->table);
-        to->epoch = from->epoch;
-        if (add_new_symbols(&to->table, &from->table, err) < 0 ||
-            (from->symbols && MR_COPY(to->symbols, from->symbols, jobs->end, err) < 0))
+    uint32_t capacity = engine->jobs.capacity;
+    for (size_t i = 0; i < engine->factors->count; i++) {
+        mr_factor *copy = &snapshot->factor_copies[i];
+        if (MR_GROW(copy->points, capacity, err) < 0 ||
+            MR_GROW(copy->failures, capacity, err) < 0 ||
+            MR_GROW(copy->message, capacity, err) < 0 ||
+            mr_symbols_copy_new(&messages[i], &engine->factors->items[i]->messages, err) < 0)
             return -1;
     }
     return 0;
 }
 
-/* Long ids go into one block, which is why mr_ids_discard must never be called on the copy. */
-static int copy_long_ids(mr_queue_snapshot *snapshot, mr_error *err)
+static int reserve_rules(mr_queue_snapshot *snapshot, const mr_engine *engine, mr_error *err)
 {
-    mr_id *ids = snapshot->jobs.ids.by_slot;
-    size_t bytes = 0;
-    for (uint32_t slot = 0; slot < snapshot->jobs.end; slot++)
-        bytes += ids[slot].is_long ? strlen(mr_id_text(&ids[slot])) + 1 : 0;
-    if (MR_GROW(snapshot->long_ids, bytes, err) < 0)
+    size_t associations = mr_shares_end(engine->shares);
+    if (MR_GROW(snapshot->tier, engine->partitions.known, err) < 0 ||
+        MR_GROW(snapshot->assoc, associations, err) < 0)
         return -1;
-    char *next = snapshot->long_ids;
-    for (uint32_t slot = 0; bytes && slot < snapshot->jobs.end; slot++) {
-        if (!ids[slot].is_long)
-            continue;
-        size_t size = strlen(mr_id_text(&ids[slot])) + 1;
-        memcpy(next, mr_id_text(&ids[slot]), size);
-        memcpy(ids[slot].bytes, &next, sizeof next);
-        next += size;
+    return MR_GROW(snapshot->fairshare, associations, err);
+}
+
+static int reserve_order(mr_queue_snapshot *snapshot, const mr_engine *engine, mr_error *err)
+{
+    uint32_t capacity = engine->jobs.capacity;
+    if (engine->reported.end && (MR_GROW(snapshot->reported.priority, capacity, err) < 0 ||
+                                 MR_GROW(snapshot->reported.rank, capacity, err) < 0))
+        return -1;
+    if ((engine->walker.is_listed && MR_GROW(snapshot->section, capacity, err) < 0) ||
+        MR_GROW(snapshot->row_at, capacity, err) < 0 || MR_GROW(snapshot->flags, capacity, err) < 0)
+        return -1;
+    return MR_GROW(snapshot->scored_at, capacity, err);
+}
+
+/* ---- Copying, which cannot fail ------------------------------------------------------------- */
+
+static void copy_factors(mr_queue_snapshot *snapshot, const mr_engine *engine, mr_symbols *messages)
+{
+    uint32_t end = engine->jobs.end;
+    snapshot->factors.count = engine->factors->count;
+    for (size_t i = 0; i < engine->factors->count; i++) {
+        const mr_factor *factor = engine->factors->items[i];
+        mr_factor *copy = snapshot->factors.items[i] = &snapshot->factor_copies[i];
+        memcpy(copy->name, factor->name, sizeof copy->name);
+        copy->scale = factor->scale;
+        copy->shadow = factor->shadow;
+        mr_symbols_move(&copy->messages, &messages[i]);
+        COPY_ALL(copy->points, factor->points, end);
+        COPY_ALL(copy->failures, factor->failures, end);
+        if (factor->failing)
+            COPY_ALL(copy->message, factor->message, end);
     }
-    return 0;
 }
 
-static int copy_jobs(mr_queue_snapshot *snapshot, const mr_jobs *jobs, mr_error *err)
-{
-    mr_jobs *copy = &snapshot->jobs;
-    copy->end = jobs->end;
-    for (size_t i = 0; i < MR_COUNT(jobs->numbers); i++) {
-        if (MR_COPY(copy->numbers[i], jobs->numbers[i], jobs->end, err) < 0)
-            return -1;
-    }
-    copy->ids.seed = jobs->ids.seed;
-    copy->ids.bucket_count = jobs->ids.bucket_count;
-    if (copy_texts(copy, jobs, err) < 0 ||
-        MR_COPY(copy->ids.buckets, jobs->ids.buckets, jobs->ids.bucket_count, err) < 0 ||
-        MR_COPY(copy->ids.by_slot, jobs->ids.by_slot, jobs->end, err) < 0)
-        return -1;
-    return copy_long_ids(snapshot, err);
-}
-
-static int copy_rows(mr_rows *copy, const mr_rows *rows, uint32_t end, mr_error *err)
-{
-    copy->chained = rows->chained;
-    for (size_t i = 0; i < MR_COUNT(rows->fixed); i++) {
-        if (rows->fixed[i] && MR_COPY(copy->fixed[i], rows->fixed[i], end, err) < 0)
-            return -1;
-    }
-    if (MR_COPY(copy->job, rows->job, end, err) < 0 ||
-        MR_COPY(copy->next, rows->next, end, err) < 0 ||
-        MR_COPY(copy->association, rows->association, end, err) < 0)
-        return -1;
-    return MR_COPY(copy->priority, rows->priority, end, err);
-}
-
-static int copy_factor(mr_factor *copy, const mr_factor *factor, uint32_t end, mr_error *err)
-{
-    memcpy(copy->name, factor->name, sizeof copy->name);
-    copy->scale = factor->scale;
-    copy->shadow = factor->shadow;
-    mr_symbols_clear(&copy->messages);
-    if (add_new_symbols(&copy->messages, &factor->messages, err) < 0 ||
-        MR_COPY(copy->points, factor->points, end, err) < 0 ||
-        MR_COPY(copy->failures, factor->failures, end, err) < 0)
-        return -1;
-    return factor->failing ? MR_COPY(copy->message, factor->message, end, err) : 0;
-}
-
-static int copy_rules(mr_queue_snapshot *snapshot, const mr_engine *engine, mr_error *err)
+static void copy_rules(mr_queue_snapshot *snapshot, const mr_engine *engine)
 {
     mr_priority_inputs inputs = mr_engine_priority_inputs(engine);
-    size_t associations = mr_shares_end(engine->shares);
     snapshot->settings = *inputs.settings;
     snapshot->settings.tres_weights = NULL;
-    snapshot->factors.count = inputs.factors->count;
-    for (size_t i = 0; i < snapshot->factors.count; i++) {
-        snapshot->factors.items[i] = &snapshot->factor_copies[i];
-        if (copy_factor(&snapshot->factor_copies[i], inputs.factors->items[i], engine->jobs.end,
-                        err))
-            return -1;
-    }
-    if (MR_COPY(snapshot->tier, inputs.tier, engine->partitions.known, err) < 0 ||
-        MR_COPY(snapshot->assoc, inputs.assoc, associations, err) < 0)
-        return -1;
-    return MR_COPY(snapshot->fairshare, inputs.fairshare, associations, err);
+    snapshot->has_queue_tree = engine->has_queue_tree;
+    if (engine->partitions.known)
+        COPY_ALL(snapshot->tier, inputs.tier, engine->partitions.known);
+    COPY_ALL(snapshot->assoc, inputs.assoc, mr_shares_end(engine->shares));
+    COPY_ALL(snapshot->fairshare, inputs.fairshare, mr_shares_end(engine->shares));
 }
 
-static int copy_reported(mr_reported *copy, const mr_reported *reported, mr_error *err)
+static void copy_reported(mr_reported *copy, const mr_reported *reported)
 {
     copy->end = reported->end;
     if (!reported->end)
-        return 0;
-    if (MR_COPY(copy->priority, reported->priority, reported->end, err) < 0)
-        return -1;
-    return MR_COPY(copy->rank, reported->rank, reported->end, err);
+        return;
+    COPY_ALL(copy->priority, reported->priority, reported->end);
+    COPY_ALL(copy->rank, reported->rank, reported->end);
 }
 
-static int number_sections(mr_queue_snapshot *snapshot, const mr_engine *engine, mr_error *err)
+static void copy_scoring_times(mr_queue_snapshot *snapshot, const mr_engine *engine)
 {
-    snapshot->has_sections = engine->walker.is_listed;
-    if (!snapshot->has_sections)
-        return 0;
-    if (MR_GROW(snapshot->section, engine->jobs.end, err) < 0)
-        return -1;
+    snapshot->now = engine->last_pass;
+    const uint8_t *flags = COPY_ALL(snapshot->flags, engine->flags, engine->jobs.end);
+    for (uint32_t slot = 0; engine->has_scored_alone && slot < engine->jobs.end; slot++) {
+        if (flags[slot] & MR_FLAG_SCORED_ALONE)
+            snapshot->scored_at[slot] = engine->notes[slot].scored_at;
+    }
+}
+
+static void number_sections(mr_queue_snapshot *snapshot, const mr_engine *engine)
+{
     const uint32_t *priority = engine->rows.priority, *tier = engine->partitions.tier;
     const uint32_t *partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols;
     for (uint32_t position = 0, section = UINT32_MAX; position < snapshot->ready; position++) {
@@ -145,52 +106,72 @@ static int number_sections(mr_queue_snapshot *snapshot, const mr_engine *engine,
             priority[row] > priority[before] || tier[partition[row]] != tier[partition[before]];
         snapshot->section[position] = section;
     }
-    return 0;
 }
 
-static int copy_order(mr_queue_snapshot *snapshot, mr_engine *engine, mr_error *err)
+static void copy_order(mr_queue_snapshot *snapshot, mr_engine *engine)
 {
-    uint32_t end = engine->jobs.end;
-    if (MR_GROW(snapshot->row_at, end, err) < 0 || MR_GROW(snapshot->position, end, err) < 0 ||
-        MR_GROW(snapshot->scored_at, end, err) < 0)
-        return -1;
     snapshot->count = mr_engine_list_rows(engine, snapshot->row_at, &snapshot->ready);
-    memset(snapshot->position, 0xff, end * sizeof *snapshot->position);
-    for (uint32_t position = 0; position < snapshot->count; position++)
-        snapshot->position[snapshot->row_at[position]] = position;
-    for (uint32_t slot = 0; slot < end; slot++)
-        snapshot->scored_at[slot] = mr_engine_scored_at(engine, slot);
-    if (copy_reported(&snapshot->reported, &engine->reported, err) < 0)
-        return -1;
-    return number_sections(snapshot, engine, err);
+    snapshot->has_sections = engine->walker.is_listed;
+    if (snapshot->has_sections)
+        number_sections(snapshot, engine);
+    copy_reported(&snapshot->reported, &engine->reported);
+}
+
+int mr_queue_snapshot_take_walk(mr_queue_snapshot *snapshot, mr_engine *engine, mr_error *err)
+{
+    mr_copy_update update = {.jobs = &snapshot->jobs,
+                             .rows = &snapshot->rows,
+                             .long_ids = &snapshot->long_ids,
+                             .source_jobs = &engine->jobs,
+                             .source_rows = &engine->rows};
+    mr_symbols messages[MR_FACTORS_MAX] = {0};
+    bool failed =
+        mr_change_log_reserve(&engine->changes, engine->jobs.capacity, err) < 0 ||
+        reserve_order(snapshot, engine, err) < 0 || reserve_rules(snapshot, engine, err) < 0 ||
+        reserve_factors(snapshot, engine, messages, err) < 0 ||
+        mr_copy_update_prepare(&update, &engine->changes, snapshot->log_position, err) < 0;
+    if (!failed) {
+        copy_order(snapshot, engine);
+        mr_copy_update_apply(&update);
+        copy_factors(snapshot, engine, messages);
+        copy_rules(snapshot, engine);
+        copy_scoring_times(snapshot, engine);
+        snapshot->counters = engine->counters;
+        snapshot->log_position = mr_change_log_position(&engine->changes);
+    }
+    mr_copy_update_clear(&update);
+    for (size_t i = 0; i < engine->factors->count; i++)
+        mr_symbols_clear(&messages[i]);
+    return failed ? -1 : 0;
 }
 
 int mr_queue_snapshot_take(mr_queue_snapshot *snapshot, mr_engine *engine, mr_error *err)
 {
-    mr_engine_catch_up(engine);
-    snapshot->counters = engine->counters;
-    snapshot->now = engine->last_pass;
-    snapshot->has_queue_tree = engine->has_queue_tree;
-    if (copy_order(snapshot, engine, err) < 0 || copy_jobs(snapshot, &engine->jobs, err) < 0 ||
-        copy_rows(&snapshot->rows, &engine->rows, engine->jobs.end, err) < 0)
-        return -1;
-    return copy_rules(snapshot, engine, err);
+    mr_walk(engine, NULL);
+    return mr_queue_snapshot_take_walk(snapshot, engine, err);
 }
 
 void mr_queue_snapshot_clear(mr_queue_snapshot *snapshot)
 {
-    mr_column_free(snapshot->jobs.ids.buckets);
-    snapshot->jobs.ids = (mr_ids){.by_slot = snapshot->jobs.ids.by_slot};
     mr_jobs_clear(&snapshot->jobs);
     mr_rows_clear(&snapshot->rows);
+    mr_arena_clear(&snapshot->long_ids);
     for (size_t i = 0; i < MR_FACTORS_MAX; i++)
         mr_factor_clear_results(&snapshot->factor_copies[i]);
-    void *columns[] = {snapshot->row_at,       snapshot->position, snapshot->scored_at,
-                       snapshot->tier,         snapshot->assoc,    snapshot->fairshare,
-                       snapshot->long_ids,     snapshot->section,  snapshot->reported.priority,
+    void *columns[] = {snapshot->row_at,       snapshot->flags,
+                       snapshot->scored_at,    snapshot->tier,
+                       snapshot->assoc,        snapshot->fairshare,
+                       snapshot->section,      snapshot->reported.priority,
                        snapshot->reported.rank};
     for (size_t i = 0; i < MR_COUNT(columns); i++)
         mr_column_free(columns[i]);
+}
+
+/* ---- Reading -------------------------------------------------------------------------------- */
+
+mr_time mr_queue_snapshot_scored_at(const mr_queue_snapshot *snapshot, uint32_t slot)
+{
+    return snapshot->flags[slot] & MR_FLAG_SCORED_ALONE ? snapshot->scored_at[slot] : snapshot->now;
 }
 
 const mr_explanation *mr_queue_snapshot_explain(const mr_queue_snapshot *snapshot, uint32_t row,
@@ -201,5 +182,5 @@ const mr_explanation *mr_queue_snapshot_explain(const mr_queue_snapshot *snapsho
                                        snapshot->fairshare, &snapshot->reported};
     uint32_t slot = snapshot->rows.job[row];
     mr_fill_site_parts(&inputs, slot, out);
-    return mr_explain_row(&inputs, row, snapshot->scored_at[slot], out);
+    return mr_explain_row(&inputs, row, mr_queue_snapshot_scored_at(snapshot, slot), out);
 }

@@ -8,6 +8,7 @@
 static void apply(mr_engine *engine, mr_rules *rules)
 {
     mr_engine_use_rules(engine, rules);
+    mr_change_log_add_all(&engine->changes);
     mr_job_copy copy;
     for (uint32_t slot = 0; slot < engine->jobs.end; slot++) {
         mr_state state = mr_jobs_state(&engine->jobs, slot);

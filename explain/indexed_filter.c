@@ -79,7 +79,7 @@ static mr_positions candidates_of(const mr_queue_index *index, const struct mr_c
 {
     for (mr_indexed i = 0; condition->count == 1 && i < MR_INDEX_COUNT; i++) {
         if (mr_indexed_columns[i] == condition->column)
-            return mr_index_find(&index->columns[i], condition->symbols[0]);
+            return mr_index_find(index, i, condition->symbols[0]);
     }
     return (mr_positions){.count = condition->count ? index->queue->count : 0};
 }

@@ -30,17 +30,19 @@ static int fail_without_rows(const mr_job *job, const char *id, const char *part
                    mr_excerpt(mr_or_empty(job->partitions)).text);
 }
 
-int mr_find_positions(const mr_queue_snapshot *queue, const char *id, const char *partitions,
+int mr_find_positions(const mr_queue_index *index, const char *id, const char *partitions,
                       mr_job_positions *found, mr_error *err)
 {
+    const mr_queue_snapshot *queue = index->queue;
     uint32_t slot = mr_find_job_or_task(&queue->jobs, id);
     if (slot == MR_NONE)
         return mr_fail(err, MR_ENOENT, "there is no job '%s' in the queue", mr_excerpt(id).text);
     found->count = 0;
     for (uint32_t row = slot; row != MR_NONE; row = queue->rows.next[row]) {
-        if (queue->position[row] != MR_NONE &&
+        uint32_t position = mr_position_of(index, row);
+        if (position != MR_NONE &&
             mr_list_admits(partitions, mr_jobs_text(&queue->jobs, MR_TEXT_PARTITION, row)))
-            insert_in_order(found, queue->position[row]);
+            insert_in_order(found, position);
     }
     if (found->count)
         return 0;
@@ -137,7 +139,7 @@ static void fill_context(const mr_queue_index *index, uint32_t position, mr_job_
     context->queue = queue_of(queue, row);
     context->ready_rows = ready.count;
     context->partition_ready_rows = in_partition.count;
-    context->reserved_rows = index->reserved_rows[partition];
+    context->reserved_rows = mr_partition_rows_of(index, partition)->reserved;
     if (context->slurm && position < queue->ready)
         count_rule_effects(context, queue, position);
     else

@@ -12,7 +12,7 @@ typedef struct {
 } mr_job_positions;
 
 /* Finds a pending job's rows in `partitions`, which is a comma-separated list or NULL for all. */
-int mr_find_positions(const mr_queue_snapshot *queue, const char *id, const char *partitions,
+int mr_find_positions(const mr_queue_index *index, const char *id, const char *partitions,
                       mr_job_positions *found, mr_error *err);
 
 /* Chooses the rows by which two jobs are compared, as indices into their positions: those in the

@@ -1,65 +1,44 @@
 #include "explain/queue_index.h"
 
-#include "util/array.h"
 #include "util/column.h"
-
-#include <stdlib.h>
 
 const mr_text mr_indexed_columns[MR_INDEX_COUNT] = {MR_TEXT_USER, MR_TEXT_ACCOUNT,
                                                     MR_TEXT_PARTITION};
 
-/* `scratch` has a cell for each position. */
-static int index_column(mr_column_index *index, const mr_queue_snapshot *queue, mr_text column,
-                        uint32_t *scratch, mr_error *err)
+/* The indexes that are not those of a column. */
+enum { POSITIONS = MR_INDEX_COUNT, PARTITION_RANKS, TOTALS };
+
+static size_t symbols_in(const mr_jobs *jobs, mr_text column)
 {
-    size_t symbols = mr_symbols_end(&queue->jobs.texts[column].table);
-    if (MR_GROW(index->ends, symbols, err) < 0 || MR_GROW(index->positions, queue->count, err) < 0)
-        return -1;
-    uint32_t *next = memset(index->ends, 0, symbols * sizeof *index->ends);
-    for (uint32_t position = 0; position < queue->count; position++)
-        scratch[position] = mr_row_symbol(queue, column, queue->row_at[position]);
-    for (uint32_t position = 0; position < queue->count; position++)
-        next[scratch[position]]++;
-    for (uint32_t symbol = 0, begin = 0; symbol < symbols; symbol++) {
-        uint32_t count = next[symbol];
-        next[symbol] = begin;
-        begin += count;
-    }
-    for (uint32_t position = 0; position < queue->count; position++)
-        index->positions[next[scratch[position]]++] = position;
-    return 0;
+    return mr_symbols_end(&jobs->texts[column].table);
 }
 
-static size_t count_reserved(const mr_queue_snapshot *queue, const mr_positions *rows)
+int mr_queue_index_reserve(mr_queue_index *index, const mr_jobs *jobs, mr_error *err)
 {
-    if (mr_symbols_end(&queue->jobs.texts[MR_TEXT_RESERVATION].table) == 1)
-        return 0; /* No job has one, so a long queue need not be visited. */
-    size_t count = 0;
-    for (size_t i = 0; i < rows->count; i++)
-        count += mr_row_symbol(queue, MR_TEXT_RESERVATION, queue->row_at[rows->items[i]]) != 0;
-    return count;
-}
-
-int mr_queue_index_build(mr_queue_index *index, const mr_queue_snapshot *queue, mr_error *err)
-{
-    index->queue = queue;
-    if (MR_GROW(index->partition_rank, queue->count, err) < 0)
-        return -1;
     for (mr_indexed i = 0; i < MR_INDEX_COUNT; i++) {
-        if (index_column(&index->columns[i], queue, mr_indexed_columns[i], index->partition_rank,
-                         err) < 0)
+        if (MR_GROW(index->columns[i].ends, symbols_in(jobs, mr_indexed_columns[i]), err) < 0 ||
+            MR_GROW(index->columns[i].positions, jobs->capacity, err) < 0)
             return -1;
     }
-    size_t partitions = mr_symbols_end(&queue->jobs.texts[MR_TEXT_PARTITION].table);
-    if (MR_RESIZE(index->reserved_rows, partitions, err) < 0)
+    if (MR_GROW(index->position, jobs->capacity, err) < 0 ||
+        MR_GROW(index->partition_rank, jobs->capacity, err) < 0 ||
+        MR_GROW(index->last_rank, symbols_in(jobs, MR_TEXT_PARTITION), err) < 0)
         return -1;
-    for (uint32_t partition = 0; partition < partitions; partition++) {
-        mr_positions ready = mr_ready_rows_of(index, partition);
-        for (uint32_t i = 0; i < ready.count; i++)
-            index->partition_rank[ready.items[i]] = i + 1;
-        index->reserved_rows[partition] = count_reserved(queue, &ready);
-    }
-    return 0;
+    return MR_GROW(index->partitions, symbols_in(jobs, MR_TEXT_PARTITION), err);
+}
+
+void mr_queue_index_reset(mr_queue_index *index, const mr_queue_snapshot *queue)
+{
+    if (!index->queue)
+        index->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    index->queue = queue;
+    index->built = 0;
+}
+
+int mr_queue_index_init(mr_queue_index *index, const mr_queue_snapshot *queue, mr_error *err)
+{
+    mr_queue_index_reset(index, queue);
+    return mr_queue_index_reserve(index, &queue->jobs, err);
 }
 
 void mr_queue_index_clear(mr_queue_index *index)
@@ -68,8 +47,146 @@ void mr_queue_index_clear(mr_queue_index *index)
         mr_column_free(index->columns[i].ends);
         mr_column_free(index->columns[i].positions);
     }
+    mr_column_free(index->position);
     mr_column_free(index->partition_rank);
-    free(index->reserved_rows);
+    mr_column_free(index->last_rank);
+    mr_column_free(index->partitions);
+}
+
+/* ---- Building ------------------------------------------------------------------------------- */
+
+/* Whatever can be counted in the order of the slots is, as that reads memory in sequence. */
+#define FOR_EACH_PENDING_SLOT(slot, queue)                                                         \
+    for (uint32_t slot = 0, end = (queue)->jobs.end; (slot) < end; (slot)++)                       \
+        if (mr_is_pending(mr_jobs_state(&(queue)->jobs, slot)))
+
+static inline uint32_t next_row(const mr_queue_snapshot *queue, uint32_t row)
+{
+    return queue->rows.chained ? queue->rows.next[row] : MR_NONE;
+}
+
+static void build_column(mr_column_index *index, const mr_queue_snapshot *queue, mr_text column)
+{
+    size_t symbols = symbols_in(&queue->jobs, column);
+    uint32_t *next = memset(index->ends, 0, symbols * sizeof *index->ends);
+    FOR_EACH_PENDING_SLOT (slot, queue) {
+        for (uint32_t row = slot; row != MR_NONE; row = next_row(queue, row))
+            next[mr_row_symbol(queue, column, row)]++;
+    }
+    for (uint32_t symbol = 0, begin = 0; symbol < symbols; symbol++) {
+        uint32_t count = next[symbol];
+        next[symbol] = begin;
+        begin += count;
+    }
+    for (uint32_t position = 0, count = queue->count; position < count; position++)
+        index->positions[next[mr_row_symbol(queue, column, queue->row_at[position])]++] = position;
+}
+
+static void build_positions(uint32_t *positions, const mr_queue_snapshot *queue)
+{
+    memset(positions, 0xff, queue->jobs.end * sizeof *positions);
+    for (uint32_t position = 0, count = queue->count; position < count; position++)
+        positions[queue->row_at[position]] = position;
+}
+
+static void build_partition_ranks(mr_queue_index *index)
+{
+    const mr_queue_snapshot *queue = index->queue;
+    uint32_t *ranks = index->partition_rank, *last = index->last_rank;
+    memset(last, 0, symbols_in(&queue->jobs, MR_TEXT_PARTITION) * sizeof *last);
+    for (uint32_t position = 0, count = queue->ready; position < count; position++)
+        ranks[position] = mr_row_symbol(queue, MR_TEXT_PARTITION, queue->row_at[position]);
+    for (uint32_t position = 0, count = queue->ready; position < count; position++)
+        ranks[position] = ++last[ranks[position]];
+}
+
+static void count_rows(mr_queue_index *index)
+{
+    const mr_queue_snapshot *queue = index->queue;
+    const uint32_t *reservation = queue->jobs.texts[MR_TEXT_RESERVATION].symbols;
+    const double *submit = queue->jobs.numbers[MR_NUMBER_SUBMIT];
+    size_t future_jobs = 0;
+    FOR_EACH_PENDING_SLOT (slot, queue) {
+        bool is_ready = mr_jobs_state(&queue->jobs, slot) == MR_READY;
+        future_jobs += submit[slot] > (double)mr_queue_snapshot_scored_at(queue, slot);
+        for (uint32_t row = slot; row != MR_NONE; row = next_row(queue, row)) {
+            mr_partition_rows *rows =
+                &index->partitions[mr_row_symbol(queue, MR_TEXT_PARTITION, row)];
+            rows->pending++;
+            rows->ready += is_ready;
+            rows->reserved += is_ready && reservation[slot];
+        }
+    }
+    index->future_jobs = future_jobs;
+}
+
+static void build_totals(mr_queue_index *index)
+{
+    const mr_queue_snapshot *queue = index->queue;
+    size_t partitions = symbols_in(&queue->jobs, MR_TEXT_PARTITION), unseen = 0;
+    for (size_t i = 0; i < partitions; i++)
+        index->partitions[i] = (mr_partition_rows){.first = MR_NONE};
+    count_rows(index);
+    for (size_t i = 0; i < partitions; i++)
+        unseen += index->partitions[i].ready > 0;
+    for (uint32_t position = 0; unseen; position++) {
+        uint32_t partition = mr_row_symbol(queue, MR_TEXT_PARTITION, queue->row_at[position]);
+        if (index->partitions[partition].first == MR_NONE) {
+            index->partitions[partition].first = position;
+            unseen--;
+        }
+    }
+}
+
+static void build(mr_queue_index *index, unsigned which)
+{
+    if (which == POSITIONS)
+        build_positions(index->position, index->queue);
+    else if (which == PARTITION_RANKS)
+        build_partition_ranks(index);
+    else if (which == TOTALS)
+        build_totals(index);
+    else
+        build_column(&index->columns[which], index->queue, mr_indexed_columns[which]);
+}
+
+/* Building an index changes no answer, so callers may take the whole for constant. */
+static const mr_queue_index *with(const mr_queue_index *shared, unsigned which)
+{
+    mr_queue_index *index = (mr_queue_index *)shared;
+    if (index->built >> which & 1)
+        return index;
+    pthread_mutex_lock(&index->lock);
+    if (!(index->built >> which & 1)) {
+        build(index, which);
+        index->built |= 1U << which;
+    }
+    pthread_mutex_unlock(&index->lock);
+    return index;
+}
+
+/* ---- Using ---------------------------------------------------------------------------------- */
+
+mr_positions mr_index_find(const mr_queue_index *index, mr_indexed column, uint32_t symbol)
+{
+    const mr_column_index *found = &with(index, column)->columns[column];
+    uint32_t begin = symbol ? found->ends[symbol - 1] : 0;
+    return (mr_positions){found->positions + begin, 0, found->ends[symbol] - begin};
+}
+
+uint32_t mr_position_of(const mr_queue_index *index, uint32_t row)
+{
+    return with(index, POSITIONS)->position[row];
+}
+
+const mr_partition_rows *mr_partition_rows_of(const mr_queue_index *index, uint32_t partition)
+{
+    return &with(index, TOTALS)->partitions[partition];
+}
+
+size_t mr_count_future_jobs(const mr_queue_index *index)
+{
+    return with(index, TOTALS)->future_jobs;
 }
 
 mr_row mr_row_at(const mr_queue_index *index, uint32_t position)
@@ -84,13 +201,13 @@ mr_row mr_row_at(const mr_queue_index *index, uint32_t position)
         .tier = mr_key_tier(queue, position),
         .priority = queue->rows.priority[row],
         .rank = ready ? position + 1 : 0,
-        .partition_rank = ready ? index->partition_rank[position] : 0,
+        .partition_rank = ready ? with(index, PARTITION_RANKS)->partition_rank[position] : 0,
     };
 }
 
 mr_positions mr_ready_rows_of(const mr_queue_index *index, uint32_t partition)
 {
-    mr_positions rows = mr_index_find(&index->columns[MR_INDEX_PARTITION], partition);
+    mr_positions rows = mr_index_find(index, MR_INDEX_PARTITION, partition);
     rows.count = mr_count_at_least(index->queue, &rows, mr_key_ready, 1);
     return rows;
 }

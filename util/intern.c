@@ -26,6 +26,13 @@ void mr_symbols_clear(mr_symbols *symbols)
     *symbols = (mr_symbols){0};
 }
 
+void mr_symbols_move(mr_symbols *to, mr_symbols *from)
+{
+    mr_symbols_clear(to);
+    *to = *from;
+    *from = (mr_symbols){0};
+}
+
 /* The bucket that holds these bytes, or the vacant one where they belong. */
 static inline mr_symbol_bucket *probe(const mr_symbols *symbols, const void *bytes, size_t length)
 {
@@ -142,6 +149,15 @@ uint32_t mr_symbols_keep(mr_symbols *symbols, const char **text, mr_error *err)
     else
         *text = mr_symbols_text(symbols, symbol);
     return symbol;
+}
+
+int mr_symbols_copy_new(mr_symbols *copy, const mr_symbols *symbols, mr_error *err)
+{
+    while (copy->count < symbols->count) {
+        if (mr_symbols_add(copy, symbols->texts[copy->count]) == MR_NONE)
+            return mr_fail_memory(err);
+    }
+    return 0;
 }
 
 void mr_symbols_swap(mr_symbols *symbols, uint32_t a, uint32_t b)

@@ -21,6 +21,8 @@ typedef struct {
 } mr_symbols;
 
 void mr_symbols_clear(mr_symbols *symbols);
+/* Replaces the table `to` with `from`, which is left empty. */
+void mr_symbols_move(mr_symbols *to, mr_symbols *from);
 
 /* The symbol of `length` bytes, which may hold NULs, or MR_NONE if they have none. */
 uint32_t mr_symbols_find_bytes(const mr_symbols *symbols, const void *bytes, size_t length);
@@ -32,6 +34,9 @@ uint32_t mr_symbols_find(const mr_symbols *symbols, const char *text);
 uint32_t mr_symbols_add(mr_symbols *symbols, const char *text);
 /* mr_symbols_add, which also points `*text` at the table's own copy, or else fills `err`. */
 uint32_t mr_symbols_keep(mr_symbols *symbols, const char **text, mr_error *err);
+
+/* Adds the strings that `symbols` has gained since `copy` was the same as it, or was empty. */
+int mr_symbols_copy_new(mr_symbols *copy, const mr_symbols *symbols, mr_error *err);
 
 /* Exchanges the symbols of two strings that hold no NUL. Neither string moves. */
 void mr_symbols_swap(mr_symbols *symbols, uint32_t a, uint32_t b);

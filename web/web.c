@@ -57,7 +57,8 @@ int mr_web_publish(mr_web *web, const mr_web_status *status, mr_error *err)
 static int set_up(mr_web *web, const mr_web_options *options, const mr_web_status *status,
                   mr_error *err)
 {
-    web->publisher.lock = web->clients.lock = web->deferred.lock = web->searches.lock =
+    mr_publisher_init(&web->publisher);
+    web->clients.lock = web->deferred.lock = web->searches.lock =
         (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     web->clients.timer = web->deferred.timer = &web->timer;
     if (mr_timer_open(&web->timer, err) < 0 || mr_web_configure(web, options, err) < 0 ||

@@ -113,11 +113,9 @@ static mr_exit explain(const mr_arguments *arguments, mr_terminal *terminal,
         mr_queue_snapshot_clear(&snapshot);
         return explain_past(arguments, terminal);
     }
-    failed =
-        failed ||
-        mr_find_positions(&snapshot, arguments->operand, partitions, &query.job, &err) < 0 ||
-        (versus && mr_find_positions(&snapshot, versus, partitions, &query.versus, &err) < 0) ||
-        mr_queue_index_build(&index, &snapshot, &err) < 0;
+    failed = failed || mr_queue_index_init(&index, &snapshot, &err) < 0 ||
+             mr_find_positions(&index, arguments->operand, partitions, &query.job, &err) < 0 ||
+             (versus && mr_find_positions(&index, versus, partitions, &query.versus, &err) < 0);
     mr_queue_forecast made = {0};
     query.forecast = failed ? NULL : forecast_for(&made, arguments, queue);
     failed = failed || mr_job_report_fill(&report, &query, &err) < 0 ||

@@ -74,8 +74,8 @@ int mr_submit_running_in(mr_engine *engine, const mr_job *job, const char *parti
         mr_cancel(engine, job->id, now, NULL);
         return -1;
     }
-    engine->jobs.numbers[MR_NUMBER_START][mr_engine_find(engine, job->id, NULL)] =
-        (double)job->start;
+    mr_jobs_set_number(&engine->jobs, MR_NUMBER_START, mr_engine_find(engine, job->id, NULL),
+                       (double)job->start);
     return 0;
 }
 

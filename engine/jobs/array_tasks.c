@@ -23,8 +23,8 @@ static void name_task(const mr_engine *engine, const mr_job *array, char id[ID_S
 /* The array is scored again, since policies may read `tasks`. */
 static void remove_tasks(mr_engine *engine, uint32_t array, double count)
 {
-    engine->jobs.numbers[MR_NUMBER_TASKS][array] -= count;
-    engine->jobs.numbers[MR_NUMBER_ARRAY_TASK][array] += count;
+    mr_jobs_add_to_number(&engine->jobs, MR_NUMBER_TASKS, array, -count);
+    mr_jobs_add_to_number(&engine->jobs, MR_NUMBER_ARRAY_TASK, array, count);
     mr_transition(engine, array, MR_READY);
 }
 

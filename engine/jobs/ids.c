@@ -108,7 +108,7 @@ void mr_ids_add(mr_ids *ids, uint32_t slot, const mr_id *id)
 }
 
 /* Later buckets move up into the hole, so that no tombstones pile up. */
-void mr_ids_remove(mr_ids *ids, uint32_t slot)
+void mr_ids_unlink(mr_ids *ids, uint32_t slot)
 {
     mr_id_bucket *buckets = ids->buckets;
     size_t mask = ids->bucket_count - 1;
@@ -122,6 +122,11 @@ void mr_ids_remove(mr_ids *ids, uint32_t slot)
         }
     }
     buckets[hole].slot = MR_NONE;
+}
+
+void mr_ids_remove(mr_ids *ids, uint32_t slot)
+{
+    mr_ids_unlink(ids, slot);
     mr_ids_discard(&ids->by_slot[slot]);
 }
 

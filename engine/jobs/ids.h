@@ -37,6 +37,8 @@ void mr_ids_discard(mr_id *id);
 uint32_t mr_ids_find_prepared(const mr_ids *ids, const mr_id *id);
 void mr_ids_add(mr_ids *ids, uint32_t slot, const mr_id *id);
 void mr_ids_remove(mr_ids *ids, uint32_t slot);
+/* Like mr_ids_remove, but it does not free a long id. */
+void mr_ids_unlink(mr_ids *ids, uint32_t slot);
 /* Returns the slot with that id, or MR_NONE. */
 uint32_t mr_ids_find(const mr_ids *ids, const char *text);
 

@@ -75,11 +75,12 @@ int mr_hold(mr_engine *engine, const char *id, mr_time now, mr_error *err)
 /* Restarts the job's wait now, unless its begin time is still in the future. */
 static void wait_anew(mr_engine *engine, uint32_t slot)
 {
-    double *const *numbers = engine->jobs.numbers;
-    double *eligible = &numbers[MR_NUMBER_ELIGIBLE][slot];
-    double given = *eligible < 0 ? numbers[MR_NUMBER_SUBMIT][slot] : *eligible;
+    const double *const *numbers = engine->jobs.numbers;
+    double eligible = numbers[MR_NUMBER_ELIGIBLE][slot];
+    double given = eligible < 0 ? numbers[MR_NUMBER_SUBMIT][slot] : eligible;
     double now = (double)engine->now;
-    *eligible = given > now && given <= MR_AMOUNT_MAX ? given : now;
+    mr_jobs_set_number(&engine->jobs, MR_NUMBER_ELIGIBLE, slot,
+                       given > now && given <= MR_AMOUNT_MAX ? given : now);
 }
 
 int mr_release(mr_engine *engine, const char *id, mr_time now, mr_error *err)
@@ -117,7 +118,7 @@ void mr_engine_start_row(mr_engine *engine, uint32_t row)
     uint32_t slot = mr_rows_job(&engine->rows, row);
     if (engine->charges)
         mr_engine_set_charge(engine, slot, row);
-    engine->jobs.numbers[MR_NUMBER_START][slot] = (double)engine->now;
+    mr_jobs_set_number(&engine->jobs, MR_NUMBER_START, slot, (double)engine->now);
     mr_transition(engine, slot, MR_RUNNING);
 }
 
@@ -140,10 +141,9 @@ int mr_requeue(mr_engine *engine, const char *id, mr_time now, mr_error *err)
     uint32_t slot = begin(engine, id, STATE(MR_RUNNING), "requeued", now, err);
     if (slot == MR_NONE)
         return -1;
-    double *const *numbers = engine->jobs.numbers;
-    numbers[MR_NUMBER_ELIGIBLE][slot] = (double)now;
-    numbers[MR_NUMBER_START][slot] = 0;
-    numbers[MR_NUMBER_RESTARTS][slot]++;
+    mr_jobs_set_number(&engine->jobs, MR_NUMBER_ELIGIBLE, slot, (double)now);
+    mr_jobs_set_number(&engine->jobs, MR_NUMBER_START, slot, 0);
+    mr_jobs_add_to_number(&engine->jobs, MR_NUMBER_RESTARTS, slot, 1);
     mr_transition(engine, slot, MR_READY);
     return 0;
 }

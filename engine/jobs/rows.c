@@ -90,7 +90,7 @@ mr_rule_indices mr_rows_place(mr_rows *rows, mr_jobs *jobs, const mr_partitions 
     uint32_t requested = jobs->texts[MR_TEXT_REQUESTED_PARTITIONS].symbols[slot];
     const mr_partition_list *list = &partitions->lists[requested];
     mr_rule_indices indices = find_indices(rules, job, partitions, list->first);
-    jobs->numbers[MR_NUMBER_TIME_LIMIT][slot] = time_limit(job, rules, &indices);
+    mr_jobs_set_number(jobs, MR_NUMBER_TIME_LIMIT, slot, time_limit(job, rules, &indices));
     jobs->texts[MR_TEXT_PARTITIONS].symbols[slot] = list->sorted;
     jobs->texts[MR_TEXT_PARTITION].symbols[slot] = list->first;
     fill_row(rows, slot, rules, job, &indices);
@@ -101,8 +101,8 @@ mr_rule_indices mr_rows_place(mr_rows *rows, mr_jobs *jobs, const mr_partitions 
         mr_rule_indices other = indices;
         other.partition = partitions->index[*member];
         jobs->texts[MR_TEXT_PARTITION].symbols[row] = *member;
-        jobs->texts[MR_TEXT_APPLICATION].symbols[row] =
-            jobs->texts[MR_TEXT_APPLICATION].symbols[slot];
+        mr_jobs_set_symbol(jobs, MR_TEXT_APPLICATION, row,
+                           jobs->texts[MR_TEXT_APPLICATION].symbols[slot]);
         fill_row(rows, row, rules, job, &other);
     }
     return indices;

@@ -77,10 +77,18 @@ static MR_ALWAYS_INLINE void move(mr_engine *engine, uint32_t slot, mr_state fro
     enter(engine, slot, to);
 }
 
+static void log_change(mr_engine *engine, uint32_t slot)
+{
+    for (uint32_t row = slot; row != MR_NONE; row = next_row(engine, row))
+        mr_change_log_add(&engine->changes, row);
+}
+
 /* The three common transitions are spelt out, so that each is specialised at compile time. */
 void mr_transition(mr_engine *engine, uint32_t slot, mr_state to)
 {
     mr_state from = mr_jobs_state(&engine->jobs, slot);
+    if (engine->changes.rows)
+        log_change(engine, slot);
     if (engine->take_index)
         mr_take_index_move(engine, slot, from, to);
     if (from == 0 && to == MR_READY)

@@ -7,6 +7,8 @@
 
 enum { FIRST_CAPACITY = 64, FIRST_GC_THRESHOLD = 1024 };
 
+_Static_assert(MR_STORED_NUMBER_COUNT <= 32, "used_numbers has a bit for each column");
+
 int mr_jobs_init(mr_jobs *jobs, mr_error *err)
 {
     for (mr_state state = MR_READY; state <= MR_RUNNING; state++) {
@@ -21,43 +23,74 @@ int mr_jobs_init(mr_jobs *jobs, mr_error *err)
 void mr_jobs_clear(mr_jobs *jobs)
 {
     for (size_t column = 0; column < MR_COUNT(jobs->numbers); column++)
-        mr_column_free(jobs->numbers[column]);
+        mr_column_free(jobs->own_numbers[column]);
     for (size_t column = 0; column < MR_COUNT(jobs->texts); column++) {
-        if (jobs->texts[column].symbols != jobs->no_texts)
+        if (jobs->texts[column].symbols != jobs->zeros)
             mr_column_free(jobs->texts[column].symbols);
         mr_symbols_clear(&jobs->texts[column].table);
     }
-    mr_column_free(jobs->no_texts);
+    free(jobs->zeros);
     mr_symbols_clear(&jobs->extra_names);
     mr_ids_clear(&jobs->ids);
     mr_column_free(jobs->vacant);
     mr_column_free(jobs->vacant_words);
 }
 
-static int grow_texts(mr_jobs *jobs, uint32_t capacity, mr_error *err)
+static int grow_zeros(mr_jobs *jobs, uint32_t capacity, mr_error *err)
 {
-    bool is_shared[MR_COUNT(jobs->texts)] = {0};
-    for (size_t column = 0; column < MR_GIVEN_TEXT_COUNT; column++)
-        is_shared[column] = jobs->texts[column].symbols == jobs->no_texts;
-    if (MR_GROW_ZEROED(jobs->no_texts, capacity, err) < 0)
-        return -1;
-    int result = 0;
-    for (uint32_t column = 0; column < mr_jobs_text_columns(jobs); column++) {
-        if (is_shared[column])
-            jobs->texts[column].symbols = jobs->no_texts;
-        else if (column != MR_TEXT_ID && result == 0)
-            result = MR_GROW_ZEROED(jobs->texts[column].symbols, capacity, err);
+    void *zeros = calloc(capacity, sizeof(double));
+    if (!zeros)
+        return mr_fail_memory(err);
+    for (size_t column = 0; column < MR_COUNT(jobs->numbers); column++) {
+        if (!(jobs->used_numbers >> column & 1))
+            jobs->numbers[column] = zeros;
     }
-    return result;
+    for (size_t column = 0; column < MR_GIVEN_TEXT_COUNT; column++) {
+        if (jobs->texts[column].symbols == jobs->zeros)
+            jobs->texts[column].symbols = zeros;
+    }
+    free(jobs->zeros);
+    jobs->zeros = zeros;
+    return 0;
+}
+
+int mr_jobs_grow_fields(mr_jobs *jobs, uint32_t capacity, mr_error *err)
+{
+    if (grow_zeros(jobs, capacity, err) < 0)
+        return -1;
+    for (size_t column = 0; column < MR_COUNT(jobs->numbers); column++) {
+        if (MR_GROW(jobs->own_numbers[column], capacity, err) < 0)
+            return -1;
+        if (jobs->used_numbers >> column & 1)
+            jobs->numbers[column] = jobs->own_numbers[column];
+    }
+    for (uint32_t column = 0; column < mr_jobs_text_columns(jobs); column++) {
+        if (column != MR_TEXT_ID && jobs->texts[column].symbols != jobs->zeros &&
+            MR_GROW_ZEROED(jobs->texts[column].symbols, capacity, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+void mr_jobs_use_numbers(mr_jobs *jobs, mr_number column)
+{
+    jobs->numbers[column] = memset(jobs->own_numbers[column], 0, jobs->end * sizeof(double));
+    jobs->used_numbers |= 1U << column;
+}
+
+int mr_jobs_use_symbols(mr_jobs *jobs, uint32_t column, mr_error *err)
+{
+    mr_text_column *texts = &jobs->texts[column];
+    texts->symbols = NULL;
+    if (MR_GROW_ZEROED(texts->symbols, jobs->capacity, err) == 0)
+        return 0;
+    texts->symbols = jobs->zeros;
+    return -1;
 }
 
 int mr_jobs_grow(mr_jobs *jobs, uint32_t capacity, mr_error *err)
 {
-    for (size_t column = 0; column < MR_COUNT(jobs->numbers); column++) {
-        if (MR_GROW(jobs->numbers[column], capacity, err) < 0)
-            return -1;
-    }
-    if (grow_texts(jobs, capacity, err) < 0 ||
+    if (mr_jobs_grow_fields(jobs, capacity, err) < 0 ||
         MR_GROW_ZEROED(jobs->vacant, capacity / 64 + 1, err) < 0 ||
         MR_GROW(jobs->vacant_words, capacity / 64 + 1, err) < 0 ||
         mr_ids_grow(&jobs->ids, capacity, err) < 0)
@@ -111,15 +144,6 @@ uint32_t mr_jobs_extra_column(mr_jobs *jobs, const char *name, mr_error *err)
     return MR_TEXT_EXTRA + position;
 }
 
-static bool give_own_symbols(const mr_jobs *jobs, mr_text_column *column)
-{
-    column->symbols = NULL;
-    if (MR_GROW_ZEROED(column->symbols, jobs->capacity, NULL) == 0)
-        return true;
-    column->symbols = jobs->no_texts;
-    return false;
-}
-
 static uint32_t add_text(mr_jobs *jobs, uint32_t column, const char *name, const char *text,
                          mr_error *err)
 {
@@ -133,9 +157,7 @@ static uint32_t add_text(mr_jobs *jobs, uint32_t column, const char *name, const
         mr_set_error(err, MR_ELIMIT,
                      "jobs have given more lists of partitions than the limit of %d",
                      MR_PARTITION_LISTS_MAX);
-    else if (texts->symbols == jobs->no_texts && !give_own_symbols(jobs, texts))
-        mr_fail_memory(err);
-    else
+    else if (texts->symbols != jobs->zeros || mr_jobs_use_symbols(jobs, column, err) == 0)
         symbol = mr_symbols_keep(&texts->table, &text, err);
     jobs->gc_due |= texts->table.count >= texts->gc_threshold;
     return symbol;
@@ -201,7 +223,7 @@ static inline int64_t from_cell(double cell, unsigned flags)
 void mr_jobs_store(mr_jobs *jobs, uint32_t slot, const mr_job *job, const mr_job_symbols *symbols)
 {
 #define STORE(constant, member, unit, flags, ...)                                                  \
-    jobs->numbers[MR_NUMBER_##constant][slot] = to_cell(job->member, flags);
+    mr_jobs_set_number(jobs, MR_NUMBER_##constant, slot, to_cell(job->member, flags));
     MR_GIVEN_NUMBERS(STORE)
 #undef STORE
     for (size_t column = 0; column < MR_GIVEN_TEXT_COUNT; column++)
@@ -235,8 +257,10 @@ void mr_jobs_load(const mr_jobs *jobs, uint32_t slot, mr_job_copy *copy)
 
 void mr_jobs_blank(mr_jobs *jobs, uint32_t slot)
 {
-    for (size_t column = 0; column < MR_COUNT(jobs->numbers); column++)
-        jobs->numbers[column][slot] = 1;
+    for (size_t column = 0; column < MR_COUNT(jobs->numbers); column++) {
+        if (jobs->used_numbers >> column & 1)
+            jobs->own_numbers[column][slot] = 1;
+    }
 }
 
 /* Fills `kept` with the texts that jobs still have, and `renumbered` with their new symbols. */

@@ -28,9 +28,16 @@ typedef struct {
 typedef struct {
     uint32_t end; /* One past the highest slot ever used. */
     uint32_t capacity;
-    double *numbers[MR_STORED_NUMBER_COUNT]; /* MR_NEVER is +inf here, and MR_UNSET is -inf. */
+    /* MR_NEVER is +inf here, and MR_UNSET is -inf. Write with mr_jobs_set_number. */
+    const double *numbers[MR_STORED_NUMBER_COUNT];
     mr_text_column texts[MR_TEXT_EXTRA + MR_EXTRA_COLUMNS_MAX];
-    uint32_t *no_texts;     /* Zeros: the `symbols` of each given column until it has a text. */
+
+    /* Most sites leave many fields 0 or empty. Until a job sets one, its column is `zeros`, which
+     * is never written and so costs no memory. */
+    void *zeros;
+    double *own_numbers[MR_STORED_NUMBER_COUNT];
+    uint32_t used_numbers; /* A bit for each column of `numbers` that is its own. */
+
     mr_symbols extra_names; /* Symbol 1 names column MR_TEXT_EXTRA, and so on. */
     uint32_t pinned_extras; /* Kernels refer to the first so many by number, so those stay. */
     uint32_t extras_epoch;  /* Changes when the other extras move to other columns. */
@@ -63,6 +70,12 @@ typedef struct {
 int mr_jobs_init(mr_jobs *jobs, mr_error *err);
 void mr_jobs_clear(mr_jobs *jobs);
 int mr_jobs_grow(mr_jobs *jobs, uint32_t capacity, mr_error *err);
+/* Grows only the numbers and the texts, and leaves `capacity` for the caller to set. */
+int mr_jobs_grow_fields(mr_jobs *jobs, uint32_t capacity, mr_error *err);
+
+/* These two give a column cells of its own, all 0, in place of `zeros`. */
+void mr_jobs_use_numbers(mr_jobs *jobs, mr_number column);
+int mr_jobs_use_symbols(mr_jobs *jobs, uint32_t column, mr_error *err);
 
 /* Returns the column of job.extra.`name`, creating it if needed, and pins it so that its number
  * stays valid. Symbol 0 there means nil. On failure: MR_NONE. */
@@ -98,6 +111,22 @@ static inline const char *mr_jobs_text(const mr_jobs *jobs, uint32_t column, uin
 static inline bool mr_jobs_has_spare_texts(const mr_jobs *jobs, uint32_t column)
 {
     return jobs->texts[column].table.count > jobs->end - jobs->vacant_count;
+}
+
+static inline void mr_jobs_set_number(mr_jobs *jobs, mr_number column, uint32_t slot, double value)
+{
+    if (!(jobs->used_numbers >> column & 1)) {
+        if (value == 0)
+            return;
+        mr_jobs_use_numbers(jobs, column);
+    }
+    jobs->own_numbers[column][slot] = value;
+}
+
+static inline void mr_jobs_add_to_number(mr_jobs *jobs, mr_number column, uint32_t slot,
+                                         double amount)
+{
+    mr_jobs_set_number(jobs, column, slot, jobs->numbers[column][slot] + amount);
 }
 
 /* A column that has never had a text need not be brought into the cache. */

@@ -67,7 +67,7 @@ static MR_ALWAYS_INLINE uint32_t row_priority(const mr_priority_inputs *inputs, 
                                               double values[MR_BUILTIN_COUNT])
 {
     const mr_rows *rows = inputs->rows;
-    double *const *numbers = inputs->jobs->numbers;
+    const double *const *numbers = inputs->jobs->numbers;
     bool several = rows->next[slot] != MR_NONE;
     const double *w = f->weights;
     values[MR_AGE] = age(f, numbers[MR_NUMBER_ACCRUES_FROM][slot]);

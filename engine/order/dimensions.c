@@ -44,7 +44,7 @@ static double time_limit_of(const mr_engine *engine, uint32_t slot, uint32_t row
 double mr_row_amount(const mr_engine *engine, const mr_dimension *dimension, uint32_t row)
 {
     uint32_t slot = mr_rows_job(&engine->rows, row);
-    double *const *numbers = engine->jobs.numbers;
+    const double *const *numbers = engine->jobs.numbers;
     switch (dimension->kind) {
     case MR_DIMENSION_NODES:
         return numbers[MR_NUMBER_NODES][slot];

@@ -52,7 +52,7 @@ static inline bool needs_slurm_order(const mr_engine *engine)
 static uint32_t next_listed_row(mr_engine *engine)
 {
     mr_walker *walker = &engine->walker;
-    const uint32_t *rows = engine->has_queue_tree ? walker->tree_rows : engine->order.slurm_run;
+    const uint32_t *rows = mr_engine_listed_rows(engine);
     const uint32_t *partitions = engine->jobs.texts[MR_TEXT_PARTITION].symbols;
     uint32_t position = walker->position == MR_NONE ? 0 : walker->position + 1;
     for (; position < walker->listed_count; position++) {
@@ -260,15 +260,6 @@ const mr_row *mr_next_row(mr_engine *engine)
         return answer(engine, row, 0, 0);
     uint32_t partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols[row];
     return answer(engine, row, ++walker->rank, ++walker->partition_ranks[partition]);
-}
-
-uint32_t mr_engine_list_rows(mr_engine *engine, uint32_t *rows, uint32_t *ready)
-{
-    uint32_t count = *ready = 0;
-    mr_walk(engine, NULL);
-    for (uint32_t row; (row = step(engine)) != MR_NONE; rows[count++] = row)
-        *ready += engine->walker.phase == MR_WALK_READY;
-    return count;
 }
 
 static MR_ALWAYS_INLINE void prefetch_cells(const mr_engine *engine, uint32_t row)

@@ -227,7 +227,7 @@ void mr_undo_take(mr_engine *engine, size_t count)
         if (taken->array != MR_NONE) {
             mr_return_task(engine, slot, taken->array);
         } else {
-            engine->jobs.numbers[MR_NUMBER_START][slot] = taken->old_start;
+            mr_jobs_set_number(&engine->jobs, MR_NUMBER_START, slot, taken->old_start);
             mr_transition(engine, slot, MR_READY);
         }
     }

@@ -226,7 +226,7 @@ static void add_job(lua_State *lua, mr_samples *samples, int index)
     complete_times(numbers, (double)samples->view.now);
 
     for (mr_number number = 0; number < MR_STORED_NUMBER_COUNT; number++)
-        jobs->numbers[number][slot] = numbers[number];
+        mr_jobs_set_number(jobs, number, slot, numbers[number]);
     for (mr_number number = MR_NUMBER_FAIRSHARE; number < MR_NUMBER_COUNT; number++)
         derived_column(samples, number)[slot] = numbers[number];
     samples->view.ready += mr_jobs_state(jobs, slot) == MR_READY;

@@ -265,11 +265,11 @@ static void save_sample(mr_recorder *recorder, known_job *known, mr_history_samp
     known->expected = sample->forecast.expected;
 }
 
-static uint32_t best_position(const mr_queue_snapshot *queue, uint32_t slot)
+static uint32_t best_position(const mr_queue_index *index, uint32_t slot)
 {
     uint32_t best = MR_NONE;
-    for (uint32_t row = slot; row != MR_NONE; row = queue->rows.next[row])
-        best = MR_MIN(best, queue->position[row]);
+    for (uint32_t row = slot; row != MR_NONE; row = index->queue->rows.next[row])
+        best = MR_MIN(best, mr_position_of(index, row));
     return best;
 }
 
@@ -277,7 +277,7 @@ static void sample_waiting_job(mr_recorder *recorder, const mr_recorded_pass *pa
                                const mr_job *job, known_job *known)
 {
     const mr_queue_snapshot *queue = pass->index->queue;
-    uint32_t position = best_position(queue, slot);
+    uint32_t position = best_position(pass->index, slot);
     mr_row row = mr_row_at(pass->index, position);
     mr_history_sample sample = {.time = queue->now,
                                 .state = job->state,

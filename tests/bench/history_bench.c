@@ -101,7 +101,7 @@ static void record(site *s, mr_time period)
     s->now += period;
     mr_pass(s->engine, s->now);
     bench_require(mr_queue_snapshot_take(&s->queue, s->engine, &err) == 0 &&
-                      mr_queue_index_build(&s->index, &s->queue, &err) == 0,
+                      mr_queue_index_init(&s->index, &s->queue, &err) == 0,
                   &err);
     mr_recorded_pass pass = {.index = &s->index, .add_forecast = add_forecast};
     double began = bench_cpu_seconds();

@@ -111,7 +111,7 @@ FOR_EACH_ISA static void fused_xfactor(void *unused)
 static void fused_power_law(void *unused)
 {
     (void)unused;
-    double *const *columns = current.jobs->numbers;
+    const double *const *columns = current.jobs->numbers;
     for (size_t i = 0; i < current.jobs->end; i++) {
         double wait = mr_wait(columns[MR_NUMBER_ACCRUES_FROM][i], BENCH_NOW);
         double limit = larger(columns[MR_NUMBER_TIME_LIMIT][i], MIN_TIME);

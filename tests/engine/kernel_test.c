@@ -52,7 +52,7 @@ static void make_columns(columns *c, uint64_t *seed)
     c->peers = (mr_peer_columns){c->groups,      c->ranks,       c->by_group[0],
                                  c->by_group[1], c->by_group[2], c->by_group[3]};
     for (size_t i = 0; i < MR_OPTIONAL_NUMBER_COUNT; i++)
-        c->optional.numbers[i] = c->jobs.numbers[i % MR_STORED_NUMBER_COUNT];
+        c->optional.numbers[i] = c->numbers[i % MR_STORED_NUMBER_COUNT];
     c->view = (mr_view){&c->jobs, c->groups, c->by_group[4], &c->peers, &c->optional, .now = 1000};
 }
 

@@ -1,5 +1,6 @@
 /* Queue snapshots against the engine's own answers, and a synced engine against a fresh one. */
 #include "engine/host.h"
+#include "engine/internal.h"
 #include "engine/queue_snapshot.h"
 #include "tests/engine/queue_fixture.h"
 #include "tests/engine/rules_fixture.h"
@@ -56,6 +57,12 @@ static void stir(mr_engine *engine, uint64_t *seed, mr_time now)
     job.state = RANDOM_ITEM(seed, states);
     job.submit = now - random_below(seed, 5000);
     job.cpus = 1 + random_below(seed, 20);
+    /* These fields are rare, so that their columns come into use at any time. */
+    mr_pair extra = {RANDOM_ITEM(seed, users), name};
+    job.nice = random_below(seed, 300) == 0;
+    job.comment = random_below(seed, 300) ? NULL : name;
+    job.extra = &extra;
+    job.extra_count = random_below(seed, 100) == 0;
     mr_error err;
     int result = !mr_get_job(engine, id) ? mr_submit(engine, &job, now, &err)
                  : random_below(seed, 2) ? mr_change(engine, &job, now, &err)
@@ -89,8 +96,7 @@ static void expect_snapshot_of(const mr_queue_snapshot *snapshot, mr_engine *eng
         if (position >= snapshot->count)
             ck_abort_msg("the snapshot lacks job %s", want->id);
         uint32_t row = snapshot->row_at[position];
-        if (snapshot->position[row] != position ||
-            (position < snapshot->ready) != (want->rank > 0) ||
+        if ((position < snapshot->ready) != (want->rank > 0) ||
             mr_ids_find(&snapshot->jobs.ids, want->id) != snapshot->rows.job[row] ||
             !is_same_explanation(mr_queue_snapshot_explain(snapshot, row, &scratch),
                                  mr_explain(engine, want->id, want->partition, NULL)))
@@ -98,6 +104,12 @@ static void expect_snapshot_of(const mr_queue_snapshot *snapshot, mr_engine *eng
     }
     ck_assert_uint_eq(position, snapshot->count);
     ck_assert_uint_eq(snapshot->counters.nsubmitted, mr_get_counters(engine)->nsubmitted);
+}
+
+static void forget(mr_queue_snapshot *snapshot)
+{
+    mr_queue_snapshot_clear(snapshot);
+    *snapshot = (mr_queue_snapshot){0};
 }
 
 /* The twin lags a round behind, to show that a snapshot is independent of its engine. */
@@ -123,10 +135,72 @@ START_TEST(a_snapshot_is_what_the_engine_was)
     }
     ck_assert_uint_gt(snapshots[0].jobs.texts[MR_TEXT_NAME].epoch, 1);
     for (size_t i = 0; i < 2; i++) {
-        mr_queue_snapshot_clear(&snapshots[i]);
-        snapshots[i] = (mr_queue_snapshot){0};
+        forget(&snapshots[i]);
         mr_engine_free(engines[i]);
     }
+}
+END_TEST
+
+/* Changes one job where it is, by one of the calls that do not move it to another slot. */
+static void act(mr_engine *engine, uint64_t *seed, mr_time now)
+{
+    static int (*const actions[])(mr_engine *, const char *, mr_time,
+                                  mr_error *) = {mr_hold, mr_release, mr_requeue, mr_finish};
+    size_t cursor = random_below(seed, JOBS);
+    const mr_job *job = mr_next_job(engine, &cursor);
+    char id[48];
+    snprintf(id, sizeof id, "%s", job ? job->id : "");
+    if (random_below(seed, 4))
+        RANDOM_ITEM(seed, actions)(engine, id, now, NULL);
+    else
+        mr_take(engine, NULL, now);
+}
+
+static void expect_same_jobs(const mr_jobs *jobs, const mr_jobs *wanted)
+{
+    static mr_job_copy a, b;
+    size_t wrong = jobs->end != wanted->end, linked = 0;
+    for (uint32_t slot = 0; !wrong && slot < wanted->end; slot++) {
+        wrong += mr_jobs_state(jobs, slot) != mr_jobs_state(wanted, slot);
+        if (!mr_jobs_state(wanted, slot))
+            continue;
+        mr_jobs_load(jobs, slot, &a);
+        mr_jobs_load(wanted, slot, &b);
+        wrong += !mr_same_job(&a.job, &b.job) || mr_ids_find(&jobs->ids, b.job.id) != slot;
+        linked++;
+    }
+    for (size_t i = 0; i < jobs->ids.bucket_count; i++)
+        linked -= jobs->ids.buckets[i].slot != MR_NONE;
+    ck_assert(!wrong && !linked);
+}
+
+/* A zeroed snapshot has no place in the change log, so everything is copied into it. */
+START_TEST(copying_the_changed_jobs_gives_what_copying_all_gives)
+{
+    static mr_queue_snapshot updated[2], full;
+    uint64_t seed = (uint64_t)_i;
+    mr_engine *engine = engine_with(invent_rules(seed, 2));
+    size_t from_log = 0;
+    for (mr_time now = 10000; now < 50000; now += 100) {
+        for (uint32_t left = random_below(&seed, now % 3000 ? 12 : 300); left > 0; left--)
+            (random_below(&seed, 3) ? stir : act)(engine, &seed, now);
+        if (random_below(&seed, 40) == 0)
+            ck_assert_int_eq(mr_reload(engine, invent_rules(seed, seed % 3), now, NULL), 0);
+        else if (random_below(&seed, 2))
+            mr_pass(engine, now);
+        mr_queue_snapshot *snapshot = &updated[random_below(&seed, 4) == 0];
+        from_log +=
+            mr_change_log_since(&engine->changes, snapshot->log_position, &(uint32_t){0}) != NULL;
+        ck_assert_int_eq(mr_queue_snapshot_take(snapshot, engine, NULL), 0);
+        ck_assert_int_eq(mr_queue_snapshot_take(&full, engine, NULL), 0);
+        expect_same_jobs(&snapshot->jobs, &full.jobs);
+        expect_snapshot_of(snapshot, engine);
+        forget(&full);
+    }
+    ck_assert_uint_gt(from_log, 300);
+    forget(&updated[0]);
+    forget(&updated[1]);
+    mr_engine_free(engine);
 }
 END_TEST
 
@@ -172,5 +246,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_snapshot_is_what_the_engine_was, 0, 6);
+    tcase_add_loop_test(tests, copying_the_changed_jobs_gives_what_copying_all_gives, 0, 4);
     tcase_add_loop_test(tests, syncing_gives_what_a_fresh_engine_gives, 0, 6);
 }

@@ -79,7 +79,7 @@ START_TEST(the_indexes_agree_with_a_walk)
     mr_queue_index index = {0};
     mr_error err;
     assert_ok(mr_queue_snapshot_take(&queue, engine, &err), &err);
-    assert_ok(mr_queue_index_build(&index, &queue, &err), &err);
+    assert_ok(mr_queue_index_init(&index, &queue, &err), &err);
     for (int i = 0; i < FILTERS; i++) {
         mr_filter filter = {.states = RANDOM_ITEM(&seed, states)};
         filter.users = RANDOM_ITEM(&seed, lists);
@@ -92,7 +92,7 @@ START_TEST(the_indexes_agree_with_a_walk)
         mr_job_query query = {.index = &index, .engine = engine, .seconds = INFINITY};
         mr_job_report report;
         const char *id = mr_row_at(&index, position).id;
-        assert_ok(mr_find_positions(&queue, id, NULL, &query.job, &err), &err);
+        assert_ok(mr_find_positions(&index, id, NULL, &query.job, &err), &err);
         assert_ok(mr_job_report_fill(&report, &query, &err), &err);
         for (size_t i = 0; i < report.context_count; i++)
             check_context(engine, &report.contexts[i]);

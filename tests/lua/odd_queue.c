@@ -57,12 +57,14 @@ static void set_numbers(mr_jobs *jobs, uint32_t slot, uint64_t *seed, unsigned r
     ordinary[MR_NUMBER_GPUS] = random_below(seed, 2) ? 0 : random_below(seed, 9);
     ordinary[MR_NUMBER_MEMORY] = random_below(seed, 500000);
     ordinary[MR_NUMBER_RESTARTS] = random_below(seed, 4);
-    for (int column = 0; column < MR_STORED_NUMBER_COUNT; column++) {
+    for (mr_number column = 0; column < MR_STORED_NUMBER_COUNT; column++) {
         bool may_be_endless = column == MR_NUMBER_DEADLINE || column == MR_NUMBER_TIME_LIMIT;
-        jobs->numbers[column][slot] = amount(seed, rarity, ordinary[column], may_be_endless);
+        mr_jobs_set_number(jobs, column, slot,
+                           amount(seed, rarity, ordinary[column], may_be_endless));
     }
     double nice = RANDOM_ITEM(seed, nices);
-    jobs->numbers[MR_NUMBER_NICE][slot] = amount(seed, rarity, 0, false) > 1 ? -MR_SITE_MAX : nice;
+    mr_jobs_set_number(jobs, MR_NUMBER_NICE, slot,
+                       amount(seed, rarity, 0, false) > 1 ? -MR_SITE_MAX : nice);
 }
 
 static void set_optional_numbers(odd_queue *q, uint32_t slot, uint64_t *seed, unsigned rarity)

@@ -58,7 +58,7 @@ mr_route_result mr_serve_forecast(mr_request *request, mr_error *err)
     if (read_horizon(request, &horizon, err) < 0)
         return MR_REJECTED;
     for (size_t i = 0; i < MR_COUNT(ids) && ids[i]; i++) {
-        if (mr_find_positions(&request->snapshot->queue, ids[i], partitions, &found[i], err) < 0)
+        if (mr_find_positions(&request->snapshot->index, ids[i], partitions, &found[i], err) < 0)
             return mr_await_publication(request, ids[i]);
     }
     if (!request->engine)
@@ -96,7 +96,7 @@ static int find_model(const mr_request *request, mr_job_copy *model, mr_error *e
     const char *id = mr_request_param(request, "job");
     mr_job_positions found = {.count = 1};
     model->job = mr_job_defaults();
-    if (id && mr_find_positions(&request->snapshot->queue, id, NULL, &found, err) < 0)
+    if (id && mr_find_positions(&request->snapshot->index, id, NULL, &found, err) < 0)
         return -1;
     if (queue->count)
         mr_jobs_load(&queue->jobs, queue->rows.job[queue->row_at[found.items[0]]], model);

@@ -25,7 +25,6 @@ mr_route_result mr_await_publication(mr_request *request, const char *id)
 
 mr_route_result mr_serve_job(mr_request *request, mr_error *err)
 {
-    const mr_queue_snapshot *queue = &request->snapshot->queue;
     const char *id, *partitions = mr_request_param(request, "partition");
     const char *versus = mr_request_param(request, "vs");
     mr_job_query query = {.index = &request->snapshot->index,
@@ -35,9 +34,9 @@ mr_route_result mr_serve_job(mr_request *request, mr_error *err)
                           .data = request};
     if (mr_request_job_id(request, &id, err) < 0)
         return MR_REJECTED;
-    if (mr_find_positions(queue, id, partitions, &query.job, err) < 0)
+    if (mr_find_positions(query.index, id, partitions, &query.job, err) < 0)
         return mr_await_publication(request, id);
-    if (versus && mr_find_positions(queue, versus, partitions, &query.versus, err) < 0)
+    if (versus && mr_find_positions(query.index, versus, partitions, &query.versus, err) < 0)
         return mr_await_publication(request, versus);
     if (!request->engine)
         return MR_DEFER;

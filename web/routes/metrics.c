@@ -41,7 +41,7 @@ static void put_queue(mr_buffer *out, const mr_web_snapshot *snapshot)
     put_plain(out, "nheld", "Jobs that are held.", (double)counters->nheld);
     put_plain(out, "nrunning", "Jobs that are running.", (double)counters->nrunning);
     put_plain(out, "future_jobs", "Pending jobs whose submit time is still ahead.",
-              (double)snapshot->future_jobs);
+              (double)mr_count_future_jobs(&snapshot->index));
     put_plain(out, "max_priority", "The highest priority of a ready job.", snapshot->max_priority);
 
     const mr_symbols *names = &snapshot->queue.jobs.texts[MR_TEXT_PARTITION].table;
@@ -49,7 +49,7 @@ static void put_queue(mr_buffer *out, const mr_web_snapshot *snapshot)
     for (uint32_t symbol = 1; symbol <= MR_MIN(names->count, PARTITIONS_MAX); symbol++)
         put_labelled(out, "partition_nready",
                      (mr_pair){"partition", mr_symbols_text(names, symbol)},
-                     mr_ready_rows_of(&snapshot->index, symbol).count);
+                     mr_partition_rows_of(&snapshot->index, symbol)->ready);
 }
 
 static void put_server(mr_buffer *out, const mr_web_snapshot *snapshot)

@@ -18,25 +18,25 @@ static void write_counters(mr_json_writer *json, const mr_web_snapshot *snapshot
     mr_json_integer(json, "nblocked", (int64_t)counters->nblocked);
     mr_json_integer(json, "nheld", (int64_t)counters->nheld);
     mr_json_integer(json, "nrunning", (int64_t)counters->nrunning);
-    mr_json_integer(json, "nfuture", (int64_t)snapshot->future_jobs);
+    mr_json_integer(json, "nfuture", (int64_t)mr_count_future_jobs(&snapshot->index));
     mr_json_integer(json, "max_priority", snapshot->max_priority);
 }
 
-static void write_partition(mr_json_writer *json, const mr_web_snapshot *snapshot, uint32_t symbol,
-                            uint32_t pending)
+static void write_partition(mr_json_writer *json, const mr_web_snapshot *snapshot, uint32_t symbol)
 {
-    mr_positions ready = mr_ready_rows_of(&snapshot->index, symbol);
+    const mr_queue_snapshot *queue = &snapshot->queue;
+    const mr_partition_rows *rows = mr_partition_rows_of(&snapshot->index, symbol);
     mr_json_begin_object(json, NULL);
     mr_json_string(json, "name",
-                   mr_symbols_text(&snapshot->queue.jobs.texts[MR_TEXT_PARTITION].table, symbol));
-    mr_json_integer(json, "tier", snapshot->queue.tier[symbol]);
-    mr_json_integer(json, "nready", ready.count);
-    mr_json_integer(json, "npending", pending);
-    if (ready.count) {
-        mr_row first = mr_row_at(&snapshot->index, mr_position_at(&ready, 0));
+                   mr_symbols_text(&queue->jobs.texts[MR_TEXT_PARTITION].table, symbol));
+    mr_json_integer(json, "tier", queue->tier[symbol]);
+    mr_json_integer(json, "nready", rows->ready);
+    mr_json_integer(json, "npending", rows->pending);
+    if (rows->ready) {
+        uint32_t first = queue->row_at[rows->first];
         mr_json_begin_object(json, "first");
-        mr_json_string(json, "id", first.id);
-        mr_json_integer(json, "priority", first.priority);
+        mr_json_string(json, "id", mr_ids_text(&queue->jobs.ids, queue->rows.job[first]));
+        mr_json_integer(json, "priority", queue->rows.priority[first]);
         mr_json_end_object(json);
     } else {
         mr_json_null(json, "first");
@@ -49,11 +49,9 @@ static void write_partitions(mr_json_writer *json, const mr_web_snapshot *snapsh
     size_t names = snapshot->queue.jobs.texts[MR_TEXT_PARTITION].table.count;
     mr_json_begin_array(json, "partitions");
     for (uint32_t symbol = 1, shown = 0; symbol <= names && shown < PARTITIONS_MAX; symbol++) {
-        uint32_t pending =
-            mr_index_find(&snapshot->index.columns[MR_INDEX_PARTITION], symbol).count;
-        if (!pending)
+        if (!mr_partition_rows_of(&snapshot->index, symbol)->pending)
             continue;
-        write_partition(json, snapshot, symbol, pending);
+        write_partition(json, snapshot, symbol);
         shown++;
     }
     mr_json_end_array(json);

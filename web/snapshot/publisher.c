@@ -1,6 +1,21 @@
 #include "web/snapshot/publisher.h"
 
 #include <stdlib.h>
+#include <time.h>
+
+/* How long a publication waits for readers to let go. Nearly every request is shorter. */
+#define PATIENCE_NANOSECONDS 20000000L
+
+void mr_publisher_init(mr_publisher *publisher)
+{
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&publisher->released, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    pthread_cond_init(&publisher->updated, NULL);
+    pthread_mutex_init(&publisher->lock, NULL);
+}
 
 static mr_web_snapshot *exchange(mr_publisher *publisher, mr_web_snapshot **place,
                                  mr_web_snapshot *snapshot)
@@ -12,8 +27,33 @@ static mr_web_snapshot *exchange(mr_publisher *publisher, mr_web_snapshot **plac
     return old;
 }
 
-int mr_publisher_publish(mr_publisher *publisher, mr_engine *engine, const mr_web_info *info,
-                         mr_error *err)
+/* Keeps new readers out until end_update. Returns whether the others have left in time. */
+static bool begin_update(mr_publisher *publisher)
+{
+    struct timespec due;
+    clock_gettime(CLOCK_MONOTONIC, &due);
+    due.tv_sec += (due.tv_nsec + PATIENCE_NANOSECONDS) / 1000000000;
+    due.tv_nsec = (due.tv_nsec + PATIENCE_NANOSECONDS) % 1000000000;
+    pthread_mutex_lock(&publisher->lock);
+    publisher->is_updating = true;
+    while (publisher->current->references > 1 &&
+           pthread_cond_timedwait(&publisher->released, &publisher->lock, &due) == 0)
+        continue;
+    bool is_unused = publisher->current->references == 1;
+    pthread_mutex_unlock(&publisher->lock);
+    return is_unused;
+}
+
+static void end_update(mr_publisher *publisher)
+{
+    pthread_mutex_lock(&publisher->lock);
+    publisher->is_updating = false;
+    pthread_cond_broadcast(&publisher->updated);
+    pthread_mutex_unlock(&publisher->lock);
+}
+
+static int publish_another(mr_publisher *publisher, mr_engine *engine, const mr_web_info *info,
+                           mr_error *err)
 {
     mr_web_snapshot *snapshot = exchange(publisher, &publisher->spare, NULL);
     if (!snapshot && !(snapshot = calloc(1, sizeof *snapshot)))
@@ -29,6 +69,19 @@ int mr_publisher_publish(mr_publisher *publisher, mr_engine *engine, const mr_we
     return 0;
 }
 
+int mr_publisher_publish(mr_publisher *publisher, mr_engine *engine, const mr_web_info *info,
+                         mr_error *err)
+{
+    mr_walk(engine, NULL);
+    bool is_in_place = publisher->current && begin_update(publisher);
+    int result = is_in_place ? mr_web_snapshot_fill(publisher->current, engine, info, err) : 0;
+    end_update(publisher);
+    if (!is_in_place)
+        return publish_another(publisher, engine, info, err);
+    mr_web_snapshot_free(exchange(publisher, &publisher->spare, NULL));
+    return result;
+}
+
 void mr_publisher_clear(mr_publisher *publisher)
 {
     mr_web_snapshot_free(publisher->current);
@@ -38,6 +91,8 @@ void mr_publisher_clear(mr_publisher *publisher)
 const mr_web_snapshot *mr_publisher_acquire(mr_publisher *publisher)
 {
     pthread_mutex_lock(&publisher->lock);
+    while (publisher->is_updating)
+        pthread_cond_wait(&publisher->updated, &publisher->lock);
     mr_web_snapshot *snapshot = publisher->current;
     snapshot->references++;
     pthread_mutex_unlock(&publisher->lock);
@@ -49,6 +104,7 @@ void mr_publisher_release(mr_publisher *publisher, const mr_web_snapshot *borrow
     mr_web_snapshot *snapshot = (mr_web_snapshot *)borrowed;
     pthread_mutex_lock(&publisher->lock);
     bool unused = --snapshot->references == 0;
+    pthread_cond_signal(&publisher->released);
     pthread_mutex_unlock(&publisher->lock);
     if (unused)
         mr_web_snapshot_free(exchange(publisher, &publisher->spare, snapshot));

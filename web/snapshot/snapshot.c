@@ -1,5 +1,6 @@
 #include "web/snapshot/snapshot.h"
 
+#include "engine/host.h"
 #include "util/array.h"
 #include "util/os/clock.h"
 
@@ -25,17 +26,21 @@ int mr_keep_web_options(mr_web_options *options, mr_symbols *texts, mr_error *er
                       &options->user_header, &options->trusted_proxies);
 }
 
-static int keep_info(mr_web_snapshot *snapshot, const mr_web_info *info, mr_error *err)
+/* The members of a snapshot that own strings. They are filled in here first, as that can fail. */
+typedef struct {
+    mr_web_info info;
+    mr_factor_status factors[MR_FACTORS_MAX];
+    mr_policy_info policies[MR_FACTORS_MAX];
+    mr_policy_param *params;
+    mr_symbols texts;
+} description;
+
+static int keep_info(description *kept, mr_error *err)
 {
-    mr_web_status *status = &snapshot->info.status;
-    snapshot->info = *info;
-    if (status->write_back) {
-        snapshot->write_back = *status->write_back;
-        status->write_back = &snapshot->write_back;
-    }
-    if (mr_keep_web_options(&snapshot->info.options, &snapshot->texts, err) < 0)
+    mr_web_status *status = &kept->info.status;
+    if (mr_keep_web_options(&kept->info.options, &kept->texts, err) < 0)
         return -1;
-    return KEEP_TEXTS(&snapshot->texts, err, &status->reload_error, &status->source,
+    return KEEP_TEXTS(&kept->texts, err, &status->reload_error, &status->source,
                       &status->source_error, &status->warning);
 }
 
@@ -55,51 +60,68 @@ static int keep_policy(mr_symbols *texts, mr_policy_info *policy, mr_policy_para
                       &policy->reason);
 }
 
-static int keep_factors(mr_web_snapshot *snapshot, mr_engine *engine, mr_error *err)
+static int keep_factors(description *kept, mr_engine *engine, mr_error *err)
 {
-    size_t count = snapshot->queue.factors.count, params = 0;
-    for (size_t i = 0; i < count; i++) {
-        const mr_scorer *scorer = mr_rules_scorer(mr_engine_rules(engine), i);
-        snapshot->policies[i] =
-            scorer->ops->describe ? *scorer->ops->describe(scorer->self) : (mr_policy_info){0};
-        params += snapshot->policies[i].param_count;
+    size_t count = 0, params = 0;
+    for (const mr_scorer *scorer; (scorer = mr_rules_scorer(mr_engine_rules(engine), count));) {
+        if (scorer->ops->describe)
+            kept->policies[count] = *scorer->ops->describe(scorer->self);
+        params += kept->policies[count++].param_count;
     }
-    if (MR_RESERVE(snapshot->params, snapshot->param_capacity, params + 1, err) < 0)
+    if (MR_RESIZE(kept->params, params + 1, err) < 0)
         return -1;
-    for (size_t i = 0, used = 0; i < count; used += snapshot->policies[i++].param_count) {
-        mr_factor_status *factor = &snapshot->factors[i];
+    for (size_t i = 0, used = 0; i < count; used += kept->policies[i++].param_count) {
+        mr_factor_status *factor = &kept->factors[i];
         *factor = *mr_get_factor_status(engine, i);
-        if (KEEP_TEXTS(&snapshot->texts, err, &factor->name, &factor->error) < 0 ||
-            keep_policy(&snapshot->texts, &snapshot->policies[i], snapshot->params + used, err) < 0)
+        if (KEEP_TEXTS(&kept->texts, err, &factor->name, &factor->error) < 0 ||
+            keep_policy(&kept->texts, &kept->policies[i], kept->params + used, err) < 0)
             return -1;
     }
-    const mr_web_status *status = &snapshot->info.status;
-    snapshot->pass = (mr_pass_report){snapshot->queue.now, status->wall_seconds,
-                                      status->cpu_seconds, snapshot->factors, count};
     return 0;
 }
 
-static size_t count_future_jobs(const mr_queue_snapshot *queue)
+/* Leaves the snapshot's old `params` in `kept`, to be freed. */
+static void move_description(mr_web_snapshot *snapshot, description *kept)
 {
-    const double *submit = queue->jobs.numbers[MR_NUMBER_SUBMIT];
-    size_t count = 0;
-    for (uint32_t slot = 0; slot < queue->jobs.end; slot++)
-        count += mr_is_pending(mr_jobs_state(&queue->jobs, slot)) &&
-                 submit[slot] > (double)queue->scored_at[slot];
-    return count;
+    mr_policy_param *old_params = snapshot->params;
+    snapshot->params = kept->params;
+    kept->params = old_params;
+    mr_symbols_move(&snapshot->texts, &kept->texts);
+    memcpy(snapshot->factors, kept->factors, sizeof kept->factors);
+    memcpy(snapshot->policies, kept->policies, sizeof kept->policies);
+    snapshot->info = kept->info;
+    mr_web_status *status = &snapshot->info.status;
+    if (status->write_back) {
+        snapshot->write_back = *status->write_back;
+        status->write_back = &snapshot->write_back;
+    }
+    snapshot->pass =
+        (mr_pass_report){snapshot->queue.now, status->wall_seconds, status->cpu_seconds,
+                         snapshot->factors, snapshot->queue.factors.count};
+}
+
+static int take_queue(mr_web_snapshot *snapshot, mr_engine *engine, mr_error *err)
+{
+    if (mr_queue_index_reserve(&snapshot->index, mr_engine_jobs(engine), err) < 0)
+        return -1;
+    /* Even a snapshot that fails to be taken may gain symbols, which the indexes must then know. */
+    mr_queue_index_reset(&snapshot->index, &snapshot->queue);
+    return mr_queue_snapshot_take_walk(&snapshot->queue, engine, err);
 }
 
 int mr_web_snapshot_fill(mr_web_snapshot *snapshot, mr_engine *engine, const mr_web_info *info,
                          mr_error *err)
 {
-    mr_symbols_clear(&snapshot->texts);
-    if (mr_queue_snapshot_take(&snapshot->queue, engine, err) < 0 ||
-        mr_queue_index_build(&snapshot->index, &snapshot->queue, err) < 0 ||
-        keep_info(snapshot, info, err) < 0)
-        return -1;
-    snapshot->max_priority = mr_max_priority(engine, MR_OVERALL, NULL);
-    snapshot->future_jobs = count_future_jobs(&snapshot->queue);
-    return keep_factors(snapshot, engine, err);
+    description kept = {.info = *info};
+    bool failed = keep_info(&kept, err) < 0 || keep_factors(&kept, engine, err) < 0 ||
+                  take_queue(snapshot, engine, err) < 0;
+    if (!failed) {
+        move_description(snapshot, &kept);
+        snapshot->max_priority = mr_max_priority(engine, MR_OVERALL, NULL);
+    }
+    mr_symbols_clear(&kept.texts);
+    free(kept.params);
+    return failed ? -1 : 0;
 }
 
 void mr_web_snapshot_free(mr_web_snapshot *snapshot)

@@ -32,20 +32,19 @@ typedef struct mr_web_snapshot {
     mr_queue_index index;
     uint32_t max_priority;
     mr_web_write_back write_back; /* What the status points to. */
-    size_t future_jobs;
 
     mr_web_info info;
     mr_pass_report pass;
     mr_factor_status factors[MR_FACTORS_MAX];
     mr_policy_info policies[MR_FACTORS_MAX]; /* The label of a factor written in C is NULL. */
     mr_policy_param *params;
-    size_t param_capacity;
     mr_symbols texts; /* Owns the strings of the members from `info` on. */
 
     size_t references;
 } mr_web_snapshot;
 
-/* `snapshot` is zeroed, or was last filled from this same engine. */
+/* `snapshot` is zeroed, or was last filled from this same engine, and mr_walk(engine, NULL) has
+ * just been called. After a failure the snapshot shows what it showed before. */
 int mr_web_snapshot_fill(mr_web_snapshot *snapshot, mr_engine *engine, const mr_web_info *info,
                          mr_error *err);
 /* Accepts NULL. */
