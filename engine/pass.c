@@ -59,6 +59,8 @@ void mr_engine_score_site(mr_engine *engine, mr_time now)
 {
     mr_submit_order_compact(&engine->fifo, &engine->order.sorter);
     mr_shares_update(engine->shares, now);
+    mr_shares_require(engine->shares, engine->rows.association, engine->fifo.slots,
+                      engine->fifo.count);
     mr_selection pending = all_pending(engine);
     mr_view view = mr_engine_view(engine, now);
     for (size_t i = 0; i < engine->factors->count; i++) {
@@ -140,6 +142,7 @@ static void score_site_alone(mr_engine *engine, const mr_selection *arrivals)
 {
     if (!engine->updated)
         mr_shares_update(engine->shares, engine->now);
+    mr_shares_require(engine->shares, engine->rows.association, arrivals->slots, arrivals->count);
     mr_view view = mr_engine_view(engine, engine->now);
     for (size_t i = 0; i < engine->factors->count; i++) {
         mr_factor *factor = engine->factors->items[i];

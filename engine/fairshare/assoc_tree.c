@@ -42,8 +42,13 @@ void mr_tree_free(mr_shares *tree)
     free(tree->order);
     free(tree->nodes);
     free(tree->siblings);
+    free(tree->terms);
     free(tree->factors);
     free(tree->priority_factors);
+    free(tree->own_usage);
+    free(tree->accumulators);
+    free(tree->active);
+    mr_on_demand_free(tree->on_demand);
     free(tree);
 }
 

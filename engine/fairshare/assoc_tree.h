@@ -6,6 +6,7 @@
  * recurses, so the tree may have any depth. Long doubles are used where Slurm uses them. */
 #pragma once
 
+#include "engine/fairshare/on_demand.h"
 #include "engine/fairshare/shares.h"
 #include "util/intern.h"
 
@@ -13,22 +14,23 @@
 
 #define MR_ROOT 1
 
-/* The usage charged to one association itself. */
+/* The usage charged to one association itself, while it is active: from a start, a stop or a change
+ * of its usage until the first update at which it has no running job. */
 typedef struct {
     double usage;
     double rate;
     mr_time as_of;
-    size_t jobs;
+    uint32_t jobs;
+    bool is_active;
 } mr_usage_accumulator;
 
 typedef struct {
-    long double usage;          /* Its own and all below it, at the last update. */
+    long double usage;          /* If it has children: see mr_total_usage. */
     long double effective;      /* Classic: the effective usage, compared with `cluster_share`. */
     long double children_usage; /* Classic: its children's fraction of all usage. */
-    mr_usage_accumulator accumulator;
-    double level_share;   /* Its fraction of the shares of its siblings. */
-    double cluster_share; /* Its part of the whole machine. */
-    double shares_below;  /* The sum of its children's shares. */
+    double level_share;         /* Its fraction of the shares of its siblings. */
+    double cluster_share;       /* Its part of the whole machine. */
+    double shares_below;        /* The sum of its children's shares. */
     uint32_t parent;
     uint32_t fs_parent;
     uint32_t first_child; /* Its children are a range of `siblings`. */
@@ -37,7 +39,15 @@ typedef struct {
     bool tied;        /* Fair Tree: whether it ties with the previous sibling. */
     bool is_user;
     bool uses_parent;
+    bool has_children; /* Some node has it as `parent`. */
 } mr_share_node;
+
+/* One term in the sums of usage. */
+typedef struct {
+    uint32_t node;
+    bool has_children;
+    bool is_last; /* It completes the sum of the node's parent. */
+} mr_usage_term;
 
 typedef struct {
     long double level; /* Fair Tree's level fair share. */
@@ -59,9 +69,21 @@ struct mr_shares {
     uint32_t *order; /* Depth first from the root, the newest child first. */
     mr_share_node *nodes;
     mr_sibling *siblings;
+    /* Every node but the root, grouped by parent and oldest first. Lower accounts come first. */
+    mr_usage_term *terms;
     double *factors;
     double *priority_factors;
     uint32_t users;
+
+    /* Most associations are idle, and their usage only decays. It is kept in one array, so that an
+     * update can do that in vectors. */
+    double *own_usage;                  /* By association, at the last update. */
+    size_t used_end;                    /* From this index on, `own_usage` is 0. */
+    mr_usage_accumulator *accumulators; /* By association. */
+    uint32_t *active;                   /* The associations whose accumulators are active. */
+    uint32_t active_count;
+    mr_time updated_at;
+    mr_on_demand *on_demand; /* NULL if an update computes every factor. */
 
     bool started;
     bool is_current; /* The factors are those of `now`: starts and stops change only later usage. */
@@ -84,6 +106,22 @@ int mr_tree_finalize(mr_shares *tree, const mr_settings *settings, mr_error *err
 /* Returns an association's usage accumulator, brought up to `now`. */
 mr_usage_accumulator *mr_shares_accumulator(mr_shares *shares, uint32_t association, mr_time now);
 
+/* Sets the nodes' `usage` from `own_usage`. */
+void mr_sum_usage(mr_shares *tree);
+
+/* Returns a node's own usage and all below it, as of the last mr_sum_usage. */
+static inline long double mr_total_usage(const mr_shares *tree, uint32_t index)
+{
+    return tree->nodes[index].has_children ? tree->nodes[index].usage : tree->own_usage[index];
+}
+
+/* An account with Fairshare=parent has no users of its own to rank. Slurm's Fair Tree still sorts
+ * it among its siblings, with this level, where it can end a tie that would have been passed down
+ * to them. */
+#define MR_PARENT_ACCOUNT_LEVEL 4294967294.0L
+
 /* The two algorithms compute the users' factors from the nodes' usage. */
 void mr_fair_tree(mr_shares *tree);
 void mr_fair_classic(mr_shares *tree);
+/* Does the work of mr_fair_classic for one node, after it has been done for the node's parent. */
+void mr_fair_classic_node(mr_shares *tree, uint32_t index);

@@ -19,13 +19,20 @@ static int allocate(mr_shares *tree, mr_error *err)
     size_t end = mr_symbols_end(&tree->keys);
     if (MR_RESIZE(tree->order, end, err) < 0 || MR_RESIZE(tree->nodes, end, err) < 0 ||
         MR_RESIZE(tree->siblings, end, err) < 0 || MR_RESIZE(tree->factors, end, err) < 0 ||
-        MR_RESIZE(tree->priority_factors, end, err) < 0)
+        MR_RESIZE(tree->priority_factors, end, err) < 0 ||
+        MR_RESIZE(tree->own_usage, end, err) < 0 || MR_RESIZE(tree->accumulators, end, err) < 0 ||
+        MR_RESIZE(tree->active, end, err) < 0 || MR_RESIZE(tree->terms, end, err) < 0)
         return -1;
     memset(tree->nodes, 0, end * sizeof *tree->nodes);
     memset(tree->factors, 0, end * sizeof *tree->factors);
     memset(tree->priority_factors, 0, end * sizeof *tree->priority_factors);
+    memset(tree->own_usage, 0, end * sizeof *tree->own_usage);
+    memset(tree->accumulators, 0, end * sizeof *tree->accumulators);
+    mr_on_demand_free(tree->on_demand);
+    tree->on_demand = NULL;
     tree->count = end - 1;
-    tree->users = 0;
+    tree->users = tree->active_count = 0;
+    tree->used_end = 0;
     tree->started = false;
     return 0;
 }
@@ -45,6 +52,7 @@ static int link_parents(mr_shares *tree, family *families, mr_error *err)
                            node->is_user ? given->user : given->account, parent);
         families[i].next_sibling = families[node->parent].first_child;
         families[node->parent].first_child = i;
+        tree->nodes[node->parent].has_children = true;
         tree->users += node->is_user;
     }
     return 0;
@@ -83,6 +91,17 @@ static int put_in_order(mr_shares *tree, family *families, mr_error *err)
     return reached == tree->count ? 0 : fail_on_cycle(tree, families, err);
 }
 
+/* The list is filled from its end, since accounts come before their children in `order`. */
+static void list_usage_terms(mr_shares *tree, const family *families)
+{
+    mr_usage_term *term = tree->terms + tree->count - 1;
+    for (size_t i = 0; i < tree->count; i++) {
+        uint32_t newest = families[tree->order[i]].first_child;
+        for (uint32_t child = newest; child; child = families[child].next_sibling)
+            *--term = (mr_usage_term){child, tree->nodes[child].has_children, child == newest};
+    }
+}
+
 static void find_fs_parents(mr_shares *tree)
 {
     for (size_t i = 1; i < tree->count; i++) {
@@ -117,6 +136,7 @@ static void group_siblings(mr_shares *tree)
 static void divide_shares(mr_shares *tree)
 {
     tree->nodes[MR_ROOT].cluster_share = 1;
+    tree->nodes[MR_ROOT].effective = 1;
     for (size_t i = 1; i < tree->count; i++) {
         mr_share_node *node = &tree->nodes[tree->order[i]];
         double all = tree->nodes[node->fs_parent].shares_below;
@@ -148,13 +168,16 @@ static void inherit_priorities(mr_shares *tree)
 }
 
 /* An account's own usage is what its children do not explain, such as that of users who left. */
-static void set_accumulators(mr_shares *tree)
+static void set_own_usage(mr_shares *tree)
 {
     for (size_t i = tree->count; i-- > 0;) {
-        mr_share_node *node = &tree->nodes[tree->order[i]];
-        long double unexplained = tree->given[tree->order[i]].usage - node->usage;
-        node->accumulator.usage = (double)MR_MAX(unexplained, 0);
-        node->usage += node->accumulator.usage;
+        uint32_t index = tree->order[i];
+        mr_share_node *node = &tree->nodes[index];
+        long double unexplained = tree->given[index].usage - node->usage;
+        tree->own_usage[index] = (double)MR_MAX(unexplained, 0);
+        if (unexplained > 0)
+            tree->used_end = MR_MAX(tree->used_end, (size_t)index + 1);
+        node->usage += tree->own_usage[index];
         tree->nodes[node->parent].usage += node->usage;
     }
 }
@@ -167,6 +190,8 @@ int mr_tree_finalize(mr_shares *tree, const mr_settings *settings, mr_error *err
     if (!families)
         return mr_fail_memory(err);
     bool linked = link_parents(tree, families, err) == 0 && put_in_order(tree, families, err) == 0;
+    if (linked)
+        list_usage_terms(tree, families);
     free(families);
     if (!linked)
         return -1;
@@ -175,6 +200,6 @@ int mr_tree_finalize(mr_shares *tree, const mr_settings *settings, mr_error *err
     group_siblings(tree);
     divide_shares(tree);
     inherit_priorities(tree);
-    set_accumulators(tree);
+    set_own_usage(tree);
     return 0;
 }

@@ -7,10 +7,10 @@
 /* How much a parent's over- or under-use outweighs a child's deviation in the other direction. */
 #define PARENT_WEIGHT 5.0L
 
-static long double part_of_all(const mr_shares *tree, const mr_share_node *node)
+static long double part_of_all(const mr_shares *tree, uint32_t index)
 {
     long double all = tree->nodes[MR_ROOT].usage;
-    return all > 0 ? node->usage / all : 0;
+    return all > 0 ? mr_total_usage(tree, index) / all : 0;
 }
 
 static long double classic_usage(long double own, int64_t shares, const mr_share_node *fs_parent)
@@ -42,8 +42,8 @@ static void sum_children_usage(const mr_shares *tree, mr_share_node *account)
 {
     account->children_usage = 0;
     for (uint32_t i = 0; i < account->child_count; i++) {
-        const mr_share_node *sibling = &tree->nodes[tree->siblings[account->first_child + i].node];
-        if (!sibling->uses_parent)
+        uint32_t sibling = tree->siblings[account->first_child + i].node;
+        if (!tree->nodes[sibling].uses_parent)
             account->children_usage += part_of_all(tree, sibling);
     }
 }
@@ -52,7 +52,7 @@ static long double effective_usage(const mr_shares *tree, uint32_t index)
 {
     const mr_share_node *node = &tree->nodes[index];
     const mr_share_node *fs_parent = &tree->nodes[node->fs_parent];
-    long double own = part_of_all(tree, node);
+    long double own = part_of_all(tree, index);
     if (node->fs_parent == MR_ROOT)
         return own;
     if (tree->settings.fairshare == MR_DEPTH_OBLIVIOUS)
@@ -68,18 +68,21 @@ static double factor_of(const mr_share_node *node, uint32_t dampening)
     return factor > 0 ? factor : 0; /* Shares and usage at the ends of their ranges can give NaN. */
 }
 
+void mr_fair_classic_node(mr_shares *tree, uint32_t index)
+{
+    mr_share_node *node = &tree->nodes[index];
+    if (!node->uses_parent) {
+        node->effective = effective_usage(tree, index);
+        if (tree->settings.fairshare == MR_DEPTH_OBLIVIOUS)
+            sum_children_usage(tree, node);
+    }
+    if (node->is_user)
+        tree->factors[index] = factor_of(node->uses_parent ? &tree->nodes[node->fs_parent] : node,
+                                         tree->settings.dampening);
+}
+
 void mr_fair_classic(mr_shares *tree)
 {
-    tree->nodes[MR_ROOT].effective = 1;
-    for (size_t i = 1; i < tree->count; i++) {
-        uint32_t index = tree->order[i];
-        mr_share_node *node = &tree->nodes[index];
-        if (!node->uses_parent) {
-            node->effective = effective_usage(tree, index);
-            sum_children_usage(tree, node);
-        }
-        if (node->is_user)
-            tree->factors[index] = factor_of(
-                node->uses_parent ? &tree->nodes[node->fs_parent] : node, tree->settings.dampening);
-    }
+    for (size_t i = 1; i < tree->count; i++)
+        mr_fair_classic_node(tree, tree->order[i]);
 }

@@ -5,19 +5,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* An account with Fairshare=parent has no users of its own to rank. Slurm still sorts it among its
- * siblings, with this level, where it can end a tie that would have been passed down to them. */
-#define PARENT_ACCOUNT_LEVEL 4294967294.0L
-
-static long double level_of(const mr_share_node *node, const mr_share_node *fs_parent)
+static long double level_of(const mr_shares *tree, uint32_t index, const mr_share_node *fs_parent)
 {
+    const mr_share_node *node = &tree->nodes[index];
+    long double usage = mr_total_usage(tree, index);
     if (node->uses_parent)
-        return node->is_user ? HUGE_VALL : PARENT_ACCOUNT_LEVEL;
+        return node->is_user ? HUGE_VALL : MR_PARENT_ACCOUNT_LEVEL;
     if (node->level_share == 0)
         return 0;
-    if (node->usage == 0)
+    if (usage == 0)
         return HUGE_VALL;
-    return node->level_share / (node->usage / fs_parent->usage);
+    return node->level_share / (usage / fs_parent->usage);
 }
 
 static inline int compare_siblings(const void *left, const void *right)
@@ -57,7 +55,7 @@ static void enter_account(mr_shares *tree, mr_share_node *account, bool tied)
     if (account->child_count < 2)
         return; /* An only child needs no level. */
     for (uint32_t i = 0; i < account->child_count; i++)
-        siblings[i].level = level_of(&tree->nodes[siblings[i].node], account);
+        siblings[i].level = level_of(tree, siblings[i].node, account);
     sort_siblings(siblings, account->child_count);
 }
 

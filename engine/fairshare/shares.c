@@ -3,6 +3,7 @@
  * That has a closed form, so an accumulator is read only when its rate changes or a pass needs it.
  */
 #include "engine/fairshare/assoc_tree.h"
+#include "engine/kernel/kernel.h"
 
 #include <math.h>
 
@@ -41,16 +42,27 @@ static void move_clock(mr_shares *shares, mr_time now)
     shares->is_current &= shares->started && now <= shares->now;
     if (!shares->started) {
         shares->started = true;
-        shares->now = shares->first_now = now;
-        for (size_t i = 1; i <= shares->count; i++)
-            shares->nodes[i].accumulator.as_of = now;
+        shares->now = shares->first_now = shares->updated_at = now;
     }
     shares->now = MR_MAX(shares->now, now);
 }
 
+static mr_usage_accumulator accumulator_of(const mr_shares *shares, uint32_t association)
+{
+    if (shares->accumulators[association].is_active)
+        return shares->accumulators[association];
+    return (mr_usage_accumulator){
+        .usage = shares->own_usage[association], .as_of = shares->updated_at, .is_active = true};
+}
+
 static mr_usage_accumulator *advance_usage(mr_shares *shares, uint32_t association, interval *last)
 {
-    mr_usage_accumulator *accumulator = &shares->nodes[association].accumulator;
+    mr_usage_accumulator *accumulator = &shares->accumulators[association];
+    if (!accumulator->is_active) {
+        *accumulator = accumulator_of(shares, association);
+        shares->active[shares->active_count++] = association;
+        shares->used_end = MR_MAX(shares->used_end, (size_t)association + 1);
+    }
     accumulator->usage = usage_at(shares, accumulator, shares->now, last);
     accumulator->as_of = shares->now;
     return accumulator;
@@ -87,14 +99,63 @@ void mr_shares_stop(mr_shares *shares, uint32_t association, double rate, mr_tim
     accumulator->rate = accumulator->jobs ? MR_MAX(accumulator->rate - rate, 0) : 0;
 }
 
-static void sum_usage(mr_shares *shares)
+static MR_ALWAYS_INLINE void multiply(double *values, size_t count, double factor)
 {
-    interval last = no_time;
-    for (uint32_t i = 1; i <= shares->count; i++)
-        shares->nodes[i].usage = advance_usage(shares, i, &last)->usage;
-    for (size_t i = shares->count - 1; i > 0; i--) {
-        const mr_share_node *node = &shares->nodes[shares->order[i]];
-        shares->nodes[node->parent].usage += node->usage;
+    for (size_t i = 0; i < count; i++)
+        values[i] *= factor;
+}
+
+/* The same source in wider vectors. */
+MR_WITH_AVX2 static void multiply_avx2(double *values, size_t count, double factor)
+{
+    multiply(values, count, factor);
+}
+
+static void decay_own_usage(mr_shares *shares, double kept)
+{
+    if (kept == 1)
+        return;
+    if (mr_isa_is_supported(MR_ISA_AVX2))
+        multiply_avx2(shares->own_usage, shares->used_end, kept);
+    else
+        multiply(shares->own_usage, shares->used_end, kept);
+}
+
+/* Brings `own_usage` up to the present, and drops the accumulators that have no running job. */
+static void update_own_usage(mr_shares *shares)
+{
+    interval whole = interval_of(shares, (double)shares->now - (double)shares->updated_at);
+    interval other = no_time;
+    decay_own_usage(shares, whole.kept);
+    mr_usage_order *order = mr_on_demand_begin_update(shares->on_demand, whole.kept);
+    uint32_t kept = 0;
+    for (uint32_t i = 0, count = shares->active_count; i < count; i++) {
+        uint32_t association = shares->active[kept] = shares->active[i];
+        mr_usage_accumulator *accumulator = &shares->accumulators[association];
+        interval *since = accumulator->as_of == shares->updated_at ? &whole : &other;
+        accumulator->usage = usage_at(shares, accumulator, shares->now, since);
+        accumulator->as_of = shares->now;
+        if (order)
+            mr_usage_order_change(order, association, shares->own_usage[association],
+                                  accumulator->usage);
+        shares->own_usage[association] = accumulator->usage;
+        accumulator->is_active = accumulator->jobs > 0;
+        kept += accumulator->is_active;
+    }
+    shares->active_count = kept;
+    shares->updated_at = shares->now;
+}
+
+/* Loading and storing a long double is slow, so each account's sum stays in a register. */
+void mr_sum_usage(mr_shares *tree)
+{
+    for (const mr_usage_term *term = tree->terms, *end = term + tree->count - 1; term < end;) {
+        uint32_t account = tree->nodes[term->node].parent;
+        long double sum = tree->own_usage[account];
+        do
+            sum += term->has_children ? tree->nodes[term->node].usage : tree->own_usage[term->node];
+        while (!term++->is_last);
+        tree->nodes[account].usage = sum;
     }
 }
 
@@ -104,14 +165,12 @@ void mr_shares_update(mr_shares *shares, mr_time now)
     if (shares->is_current || !mr_shares_configured(shares))
         return;
     shares->is_current = true;
-    sum_usage(shares);
-    if (shares->settings.fairshare == MR_FAIR_TREE)
-        mr_fair_tree(shares);
-    else
-        mr_fair_classic(shares);
-    if (!shares->has_stated || shares->now != shares->first_now)
+    update_own_usage(shares);
+    bool uses_stated = shares->has_stated && shares->now == shares->first_now;
+    if (shares->on_demand && !uses_stated)
         return;
-    for (size_t i = 1; i <= shares->count; i++) {
+    mr_compute_all_factors(shares);
+    for (size_t i = 1; uses_stated && i <= shares->count; i++) {
         if (shares->given[i].stated_factor >= 0)
             shares->factors[i] = shares->given[i].stated_factor;
     }
@@ -149,16 +208,15 @@ void mr_shares_inherit(mr_shares *shares, const mr_shares *old, mr_time now)
     shares->is_current = false;
     interval last = no_time;
     bool has_new_usage = false;
-    for (size_t i = 1; i <= shares->count; i++) {
+    for (uint32_t i = 1; i <= shares->count; i++) {
         const mr_association *given = &shares->given[i];
         uint32_t same = mr_tree_index(old, given->account, given->user, given->partition);
         bool has_changed = same && old->given[same].usage != given->usage;
         has_new_usage |= has_changed;
         if (!same || has_changed)
             continue;
-        mr_usage_accumulator *accumulator = &shares->nodes[i].accumulator;
-        accumulator->usage = usage_at(old, &old->nodes[same].accumulator, now, &last);
-        accumulator->as_of = shares->now;
+        mr_usage_accumulator before = accumulator_of(old, same);
+        mr_shares_accumulator(shares, i, now)->usage = usage_at(old, &before, now, &last);
     }
     /* Stated factors belong to the moment at which their usage was first given. */
     if (!has_new_usage && old->has_stated)

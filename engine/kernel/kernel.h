@@ -65,6 +65,13 @@ typedef struct {
     void *data;
 } mr_kernel_call;
 
+/* Marks a function that may be called only if MR_ISA_AVX2 is supported. */
+#ifdef __x86_64__
+#define MR_WITH_AVX2 __attribute__((target("avx2")))
+#else
+#define MR_WITH_AVX2
+#endif
+
 bool mr_isa_is_supported(mr_isa isa);
 const char *mr_isa_name(mr_isa isa);
 

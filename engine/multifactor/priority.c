@@ -2,12 +2,6 @@
 
 #include "engine/kernel/kernel.h"
 
-#ifdef __x86_64__
-#define WITH_AVX2 __attribute__((target("avx2")))
-#else
-#define WITH_AVX2
-#endif
-
 enum { BLOCK = 256 };
 
 typedef struct {
@@ -162,8 +156,8 @@ static MR_ALWAYS_INLINE void set_blocks(const mr_priority_inputs *inputs, const 
 }
 
 /* The same source in wider vectors. */
-WITH_AVX2 static void set_blocks_avx2(const mr_priority_inputs *inputs, const formula *f,
-                                      uint32_t end)
+MR_WITH_AVX2 static void set_blocks_avx2(const mr_priority_inputs *inputs, const formula *f,
+                                         uint32_t end)
 {
     set_blocks(inputs, f, end);
 }
