@@ -1,5 +1,6 @@
 #include "replay/measures.h"
 
+#include "replay/nth_time.h"
 #include "util/array.h"
 
 #include <math.h>
@@ -86,15 +87,9 @@ static double span_of(const mr_schedule *schedule)
     return first < last ? (double)(last - first) : 0;
 }
 
-static int compare_times(const void *left, const void *right)
+static mr_time percentile(const totals *sums, size_t percent)
 {
-    mr_time a = *(const mr_time *)left, b = *(const mr_time *)right;
-    return (a > b) - (a < b);
-}
-
-static mr_time percentile(const totals *sorted, size_t percent)
-{
-    return sorted->waits[(sorted->count * percent + 99) / 100 - 1];
+    return mr_nth_time(sums->waits, sums->count, (sums->count * percent + 99) / 100 - 1);
 }
 
 static double part_of(double work, double span, int64_t amount)
@@ -106,7 +101,6 @@ static mr_measures measures_of(const totals *sums, const mr_schedule *schedule, 
 {
     if (!sums->count)
         return (mr_measures){0};
-    qsort(sums->waits, sums->count, sizeof *sums->waits, compare_times);
     return (mr_measures){.jobs = sums->count,
                          .mean_wait = sums->wait / (double)sums->count,
                          .median_wait = percentile(sums, 50),

@@ -18,7 +18,8 @@ int mr_warn_of_pool_limits(const mr_job_log *log, mr_log warn, void *data, mr_er
     for (const mr_logged_job *job = log->jobs; job < log->jobs + log->count && !failed; job++) {
         with_gpus += job->gpus > 0;
         with_memory += job->memory > 0;
-        failed = mr_symbols_add(&partitions, job->partitions) == MR_NONE;
+        if (job == log->jobs || job->partitions != job[-1].partitions)
+            failed = mr_symbols_add(&partitions, job->partitions) == MR_NONE;
     }
     mr_buffer items = {0};
     put_item(&items, "the GPUs of", with_gpus, "job");

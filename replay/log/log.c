@@ -208,5 +208,6 @@ void mr_job_log_clear(mr_job_log *log)
 {
     free(log->jobs);
     mr_symbols_clear(&log->texts);
+    mr_arena_clear(&log->ids);
     *log = (mr_job_log){0};
 }

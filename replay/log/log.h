@@ -3,9 +3,11 @@
 
 #include "engine/jobs/fields.h"
 #include "formats/io/input.h"
+#include "util/arena.h"
 #include "util/intern.h"
 
-/* One job of a log. Its strings belong to the log; none is NULL, and equal ones are one pointer. */
+/* One job of a log. Its strings belong to the log; none is NULL, and equal names are one pointer.
+ */
 typedef struct {
     mr_time submit;        /* Unix time, where the log tells it. */
     mr_time run;           /* At least 1, and at most the limit. */
@@ -55,6 +57,7 @@ typedef struct {
     bool is_from_slurm; /* The log is the output of sacct. */
     bool is_generated;  /* The log's header says that it is synthetic. */
     mr_symbols texts;
+    mr_arena ids; /* Those that are not in `texts`. */
     /* If this is not NULL, its rules lie under every configuration. `usage` may then replace that
      * of each of its associations. */
     const struct mr_source *source;

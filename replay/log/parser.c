@@ -30,7 +30,7 @@ static uint32_t count_use(mr_log_parser *parser, const char **id, mr_error *err)
 }
 
 /* Requeued jobs and wrapped counters repeat an id, so repeats are numbered: 17, 17#2, 17#3. */
-static int keep_distinct_id(mr_log_parser *parser, const char **id, mr_error *err)
+static int number_repeated_id(mr_log_parser *parser, const char **id, mr_error *err)
 {
     mr_buffer numbered = {0};
     uint32_t uses;
@@ -42,6 +42,46 @@ static int keep_distinct_id(mr_log_parser *parser, const char **id, mr_error *er
     int status = uses ? mr_buffer_flush(&numbered, err) : -1;
     mr_buffer_clear(&numbered);
     return status;
+}
+
+static bool is_rising(const mr_log_parser *parser, const char *id, size_t length)
+{
+    const mr_job_log *log = parser->log;
+    if (!log->count || length != parser->last_id_length)
+        return length > parser->last_id_length;
+    return memcmp(id, log->jobs[log->count - 1].id, length) > 0;
+}
+
+/* Ids that only rise cannot repeat, so they are not counted until one fails to. */
+static int keep_distinct_id(mr_log_parser *parser, const char **id, mr_error *err)
+{
+    mr_job_log *log = parser->log;
+    size_t length = strlen(*id);
+    if (!parser->id_uses && is_rising(parser, *id, length)) {
+        char *copy = mr_arena_take(&log->ids, length + 1);
+        if (!copy)
+            return mr_fail_memory(err);
+        *id = memcpy(copy, *id, length + 1);
+        parser->last_id_length = length;
+        return 0;
+    }
+    for (size_t i = 0, uncounted = parser->id_uses ? 0 : log->count; i < uncounted; i++) {
+        if (!count_use(parser, &log->jobs[i].id, err))
+            return -1;
+    }
+    return number_repeated_id(parser, id, err);
+}
+
+/* Unlike MR_RESERVE, this leaves the spare memory untouched, where it costs nothing. */
+static int reserve_job(mr_job_log *log, mr_error *err)
+{
+    size_t capacity = 2 * log->capacity + 64;
+    if (log->count < log->capacity)
+        return 0;
+    if (MR_RESIZE(log->jobs, capacity, err) < 0)
+        return -1;
+    log->capacity = capacity;
+    return 0;
 }
 
 static int keep_first_partition(mr_job_log *log, const char **partition, mr_error *err)
@@ -80,8 +120,7 @@ int mr_add_logged_job(mr_log_parser *parser, mr_logged_job job, int64_t most_cpu
             return -1;
     }
     if ((strchr(job.partitions, ',') && keep_first_partition(log, &job.partitions, err) < 0) ||
-        keep_distinct_id(parser, &job.id, err) < 0 ||
-        MR_RESERVE(log->jobs, log->capacity, log->count + 1, err) < 0)
+        keep_distinct_id(parser, &job.id, err) < 0 || reserve_job(log, err) < 0)
         return -1;
     log->jobs[log->count++] = job;
     parser->made_up_limits += makes_up_limit;

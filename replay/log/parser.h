@@ -26,7 +26,8 @@ typedef struct {
     mr_job_log *log; /* While its `cpus` are 0, no job is too wide. */
     size_t skipped[MR_SKIP_COUNT];
     size_t made_up_limits; /* Jobs that got their run time as their time limit. */
-    uint32_t *id_uses;     /* By symbol. */
+    size_t last_id_length;
+    uint32_t *id_uses; /* By symbol. It is NULL as long as the ids have only risen. */
     size_t id_capacity;
 } mr_log_parser;
 

@@ -3,6 +3,7 @@
 #include "formats/values/scan.h"
 #include "formats/values/units.h"
 #include "replay/log/parser.h"
+#include "replay/log/swf_fields.h"
 
 #include <math.h>
 #include <string.h>
@@ -53,7 +54,7 @@ typedef struct {
     int64_t last_summary;  /* The number of the last job that had a line for its whole run. */
 } swf_reader;
 
-static int read_value(const char *text, int64_t *value, mr_error *err)
+static int read_any_value(const char *text, int64_t *value, mr_error *err)
 {
     double number;
     if (mr_parse_integer(text, value, NULL) == 0)
@@ -64,6 +65,16 @@ static int read_value(const char *text, int64_t *value, mr_error *err)
         return mr_reject_value(err, text, "in range: expected at most 100000000000");
     /* Rounding is away from zero, so that half a second is still a run time. */
     *value = (int64_t)(number < 0 ? floor(number) : ceil(number));
+    return 0;
+}
+
+static inline int read_value(const char *text, int64_t *value, mr_error *err)
+{
+    const char *rest = text;
+    bool is_negative = mr_scan_char(&rest, '-');
+    if (!mr_scan_digits(&rest, value) || *rest || *value > MR_LOG_VALUE_MAX)
+        return read_any_value(text, value, err);
+    *value = is_negative ? -*value : *value;
     return 0;
 }
 
@@ -116,32 +127,16 @@ static void size_machine(const swf_reader *swf)
     log->nodes = log->cpus == swf->max_procs ? swf->max_nodes : nodes_for(swf, log->cpus);
 }
 
-/* Returns how many fields there are, which may be more than are kept. */
-static size_t split(char *line, const char *fields[FIELD_COUNT])
-{
-    size_t count = 0;
-    while (*line && *line != ';') {
-        if (count < FIELD_COUNT)
-            fields[count] = line;
-        count++;
-        while (*line && !mr_is_blank(*line))
-            line++;
-        while (mr_is_blank(*line))
-            *line++ = '\0';
-    }
-    return count;
-}
-
 static const char *name_in(const char *field)
 {
-    return strcmp(field, "-1") == 0 ? "" : field;
+    return field[0] == '-' && field[1] == '1' && !field[2] ? NULL : field;
 }
 
 static int add_job(const swf_reader *swf, const char *const *fields, const int64_t *values,
                    mr_error *err)
 {
     int64_t cpus = values[REQUESTED] > 0 ? values[REQUESTED] : values[ALLOCATED];
-    double memory = ceil((double)values[MEMORY] * (double)cpus / 1024);
+    double memory = (double)values[MEMORY] * (double)cpus / 1024;
     mr_logged_job job = {
         .submit = values[SUBMIT] < 0 ? -1 : swf->start + values[SUBMIT],
         .run = values[RUN],
@@ -149,7 +144,7 @@ static int add_job(const swf_reader *swf, const char *const *fields, const int64
         .recorded_wait = values[WAIT],
         .cpus = cpus,
         .nodes = nodes_for(swf, cpus),
-        .memory = memory > 0 ? (int64_t)fmin(memory, (double)MR_LOG_VALUE_MAX) : 0,
+        .memory = memory > 0 ? (int64_t)fmin(ceil(memory), (double)MR_LOG_VALUE_MAX) : 0,
         .id = fields[JOB],
         .user = name_in(fields[USER]),
         .group = name_in(fields[GROUP]),
@@ -167,10 +162,10 @@ static bool is_partial_execution(const char *status)
     return *status >= '2' && *status <= '4' && !mr_is_digit(status[1]);
 }
 
-static int read_job(swf_reader *swf, char *line, mr_error *err)
+static int read_job(swf_reader *swf, char *line, size_t length, mr_error *err)
 {
     const char *fields[FIELD_COUNT];
-    size_t count = split(line, fields);
+    size_t count = mr_split_swf_fields(line, length, fields, FIELD_COUNT);
     if (count < FIELD_COUNT)
         return mr_fail(err, MR_EINVAL,
                        "the line has %zu field%s: a job in Standard Workload Format has %d, with "
@@ -186,6 +181,8 @@ static int read_job(swf_reader *swf, char *line, mr_error *err)
                        swf->width);
     }
     int64_t values[FIELD_COUNT] = {0};
+    /* With a copy of the loop's branches for each field, the CPU learns the usual widths. */
+#pragma GCC unroll 8
     for (size_t i = 0; i < MR_COUNT(numbers); i++) {
         size_t field = numbers[i].field;
         if (read_value(fields[field], &values[field], err) < 0)
@@ -206,12 +203,14 @@ int mr_read_swf(mr_log_parser *parser, mr_error *err)
         return mr_fail(err, MR_EINVAL, "%s: --columns is for sacct -P, and this log has no pipes",
                        mr_input_name(input));
     char *line;
+    size_t length;
     int status;
-    while ((status = mr_input_line(input, &line, NULL, err)) > 0) {
-        line += strspn(line, " \t");
-        if (!*line)
+    while ((status = mr_input_line(input, &line, &length, err)) > 0) {
+        char *first = line + strspn(line, " \t");
+        if (!*first)
             continue;
-        if ((*line == ';' ? read_comment(&swf, line + 1, err) : read_job(&swf, line, err)) < 0)
+        if ((*first == ';' ? read_comment(&swf, first + 1, err)
+                           : read_job(&swf, line, length, err)) < 0)
             return mr_fail_at(err, "%s:%zu", mr_input_name(input), mr_input_line_number(input));
     }
     return status;
