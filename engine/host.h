@@ -48,6 +48,8 @@ void mr_release_checkpoint(mr_engine *engine);
 
 /* Returns the job's association, from 1, or 0. The number is valid until the next reload. */
 uint32_t mr_job_association(const mr_engine *engine, const char *id);
+/* Returns the usage that a second of running would add, for a job that is in one partition. */
+double mr_job_charge_rate(const mr_engine *engine, const char *id);
 /* Fills in an association's usage. Returns false for 0, and past the last association. */
 bool mr_get_usage(mr_engine *engine, uint32_t association, mr_time now, mr_usage *usage);
 /* Finds an association's fair-share factor as of the last pass, and its share of the cluster. */

@@ -136,8 +136,8 @@ uint32_t mr_engine_find(const mr_engine *engine, const char *id, mr_error *err);
 /* Returns the job's row in `partition` or, for NULL, its best row. On failure: MR_NONE. */
 uint32_t mr_engine_find_row(const mr_engine *engine, uint32_t slot, const char *partition,
                             mr_error *err);
-/* Sets the rate at which the job in `slot` is charged for running in that row's partition. */
-void mr_engine_set_charge(mr_engine *engine, uint32_t slot, uint32_t row);
+/* Returns the rate at which the job in `slot` is charged for running in that row's partition. */
+double mr_engine_charge_rate(const mr_engine *engine, uint32_t slot, uint32_t row);
 /* Starts the job in that row's partition. The job must be ready. */
 void mr_engine_start_row(mr_engine *engine, uint32_t row);
 

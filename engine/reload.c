@@ -43,7 +43,7 @@ static void charge_running_jobs(mr_engine *engine, bool have_rates, mr_time now)
         if (mr_jobs_state(&engine->jobs, slot) != MR_RUNNING)
             continue;
         if (!have_rates)
-            mr_engine_set_charge(engine, slot, slot);
+            engine->notes[slot].charge_rate = mr_engine_charge_rate(engine, slot, slot);
         mr_shares_start(engine->shares, engine->rows.association[slot],
                         engine->notes[slot].charge_rate, now);
     }

@@ -86,6 +86,9 @@ const mr_policy_info *mr_policy_describe(const mr_policy *policy);
 bool mr_policy_has_update(const mr_policy *policy);
 /* False only if its kernel cannot change, and reads neither peers nor ctx.running_cpus. */
 bool mr_policy_may_see_running_jobs(const mr_policy *policy);
+/* False only if jobs that differ in nothing but their ids are sure to get the same score, however
+ * many of them there are. */
+bool mr_policy_may_tell_equal_jobs_apart(const mr_policy *policy);
 /* Calls `line` with each line of the kernel's listing; never if the policy is interpreted. */
 void mr_policy_list_kernel(const mr_policy *policy, mr_log line, void *data);
 

@@ -169,6 +169,12 @@ bool mr_policy_may_see_running_jobs(const mr_policy *policy)
            mr_compiled_reads_ctx(policy->compiled, MR_CTX_RUNNING_CPUS);
 }
 
+bool mr_policy_may_tell_equal_jobs_apart(const mr_policy *policy)
+{
+    return mr_policy_may_see_running_jobs(policy) || mr_compiled_reads_id(policy->compiled) ||
+           mr_compiled_reads_ctx(policy->compiled, MR_CTX_READY);
+}
+
 static int update(void *self, mr_jobs *jobs, const mr_view *view, mr_error *err)
 {
     mr_policy *policy = self;

@@ -13,6 +13,12 @@ uint32_t mr_job_association(const mr_engine *engine, const char *id)
     return slot == MR_NONE ? 0 : engine->rows.association[slot];
 }
 
+double mr_job_charge_rate(const mr_engine *engine, const char *id)
+{
+    uint32_t slot = mr_engine_find(engine, id, NULL);
+    return slot == MR_NONE ? 0 : mr_engine_charge_rate(engine, slot, slot);
+}
+
 bool mr_get_usage(mr_engine *engine, uint32_t association, mr_time now, mr_usage *usage)
 {
     if (association == 0 || association >= mr_shares_end(engine->shares))

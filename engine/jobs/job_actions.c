@@ -99,7 +99,7 @@ int mr_release(mr_engine *engine, const char *id, mr_time now, mr_error *err)
     return 0;
 }
 
-void mr_engine_set_charge(mr_engine *engine, uint32_t slot, uint32_t row)
+double mr_engine_charge_rate(const mr_engine *engine, uint32_t slot, uint32_t row)
 {
     const uint32_t *partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols;
     mr_job_copy copy;
@@ -110,14 +110,14 @@ void mr_engine_set_charge(mr_engine *engine, uint32_t slot, uint32_t row)
         .partition = engine->partitions.index[partition[row]],
         .first_partition = engine->partitions.index[partition[slot]],
     };
-    engine->notes[slot].charge_rate = mr_charge_rate(engine->rules, &copy.job, &indices);
+    return mr_charge_rate(engine->rules, &copy.job, &indices);
 }
 
 void mr_engine_start_row(mr_engine *engine, uint32_t row)
 {
     uint32_t slot = mr_rows_job(&engine->rows, row);
     if (engine->charges)
-        mr_engine_set_charge(engine, slot, row);
+        engine->notes[slot].charge_rate = mr_engine_charge_rate(engine, slot, row);
     mr_jobs_set_number(&engine->jobs, MR_NUMBER_START, slot, (double)engine->now);
     mr_transition(engine, slot, MR_RUNNING);
 }

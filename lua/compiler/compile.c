@@ -181,6 +181,19 @@ bool mr_compiled_reads_ctx(const mr_compiled *compiled, mr_ctx_field field)
     return compiled->program.ctx_fields >> field & 1;
 }
 
+bool mr_compiled_reads_id(const mr_compiled *compiled)
+{
+    const mr_lc_lookups *lookups = &compiled->program.lookups;
+    for (size_t i = 0; i < lookups->count; i++) {
+        const mr_lc_key_set *keys = &lookups->items[i].keys;
+        for (size_t k = 0; k < keys->text_count; k++) {
+            if (keys->texts[k] == MR_TEXT_ID)
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool is_within(mr_lc_range range, int64_t number)
 {
     return (double)number >= range.low && (double)number <= range.high;

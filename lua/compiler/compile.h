@@ -85,6 +85,7 @@ bool mr_compiled_is_current(mr_compiled *compiled);
 
 /* Whether the kernel reads that field. The caller need not compute the others. */
 bool mr_compiled_reads_ctx(const mr_compiled *compiled, mr_ctx_field field);
+bool mr_compiled_reads_id(const mr_compiled *compiled);
 
 /* As score_batch of mr_scorer_ops, for a native policy. `view->jobs` is the request's `jobs`. */
 bool mr_compiled_run(mr_compiled *compiled, const mr_view *view, const mr_batch *batch,

@@ -24,7 +24,7 @@ typedef struct {
 static number id_of(size_t job)
 {
     number id;
-    snprintf(id.text, sizeof id.text, "%zu", job);
+    snprintf(id.text, sizeof id.text, "%zu", job + 1);
     return id;
 }
 
@@ -77,7 +77,7 @@ static void schedule(world *w, bool rescore)
     mr_time reserved = w->now;
     mr_walk(w->engine, NULL);
     for (const mr_row *row; (row = mr_next_row(w->engine));) {
-        size_t index = strtoul(row->id, NULL, 10);
+        size_t index = strtoul(row->id, NULL, 10) - 1;
         const mr_logged_job *job = &w->log->jobs[index];
         bool fits = job->cpus <= free_at(w, w->now);
         if (!head && !fits) {
@@ -164,4 +164,18 @@ mr_job_log make_random_log(uint64_t seed, size_t count)
         job->group = job->qos = job->name = job->application = "";
     }
     return (mr_job_log){.jobs = jobs, .count = count, .cpus = cpus};
+}
+
+void add_random_arrays(mr_job_log *log, uint64_t seed)
+{
+    for (mr_logged_job *job = log->jobs + 1; job < log->jobs + log->count; job++) {
+        mr_logged_job own = *job;
+        if (random_below(&seed, 4) == 0)
+            continue;
+        *job = job[-1];
+        job->id = own.id;
+        job->run = MR_MIN(own.run, job->time_limit);
+        if (random_below(&seed, 8) == 0)
+            job->user = own.user;
+    }
 }

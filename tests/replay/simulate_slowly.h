@@ -9,3 +9,5 @@ void simulate_slowly(const mr_job_log *log, mr_rules *rules, const mr_replay_set
 
 /* Crowded into few seconds, so that events often coincide. Its ids fall. Free its `jobs`. */
 mr_job_log make_random_log(uint64_t seed, size_t count);
+/* Makes most jobs equal to the one before them but for their run times, or nearly equal. */
+void add_random_arrays(mr_job_log *log, uint64_t seed);

@@ -60,6 +60,8 @@ static void compare_with_slow_twin(const char *yaml, uint64_t seed,
                                    const mr_replay_settings *settings)
 {
     mr_job_log log = make_random_log(seed, JOBS);
+    if (seed / 6 % 2) /* Each of the six modes gets logs of both kinds. */
+        add_random_arrays(&log, seed);
     mr_time got[JOBS], want[JOBS];
     assert_ok(replay(&log, yaml, settings, got), &err);
     simulate_slowly(&log, rules_for(&log, yaml), settings, want);
@@ -83,6 +85,8 @@ static const char *const configurations[] = {
     FORMULA("1 + (ctx.ready + ctx.running_cpus + ctx.now + job.cpus) % 7"),
     FORMULA("1 + (ctx.ready + job.cpus) % 7"),
     FORMULA("1 + (job.cpus > 2 and ctx.running_cpus or job.wait) % 7"),
+    FORMULA("1 + tonumber(job.id) % 7"),
+    FAIR_SHARE "\n" FORMULA("job.fairshare * job.wait * 100"),
     /* It remembers every call, so leaving a pass out would show. */
     FORMULA(
         "(function() calls = (calls or 0) + 1 return 1 + (calls // 1000 + job.cpus) % 5 end)()"),
