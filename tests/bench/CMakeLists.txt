@@ -15,6 +15,7 @@ foreach(program ${programs})
   add_executable(${name} ${program})
   target_link_libraries(${name} PRIVATE bench_support)
 endforeach()
+add_dependencies(replay_bench moonrank)
 add_dependencies(scale_bench moonrank)
 
 if(MOONRANK_SLURM_TREE)

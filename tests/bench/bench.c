@@ -1,9 +1,14 @@
 #include "tests/bench/bench.h"
 
+#include <fcntl.h>
 #include <math.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { JOBS_PER_TURN = 50000 }; /* Enough for the clock's own cost not to show. */
 
@@ -39,6 +44,40 @@ double bench_time(void (*run)(void *), void *data, size_t jobs)
     bench_runner alone = {run, data, 0};
     bench_race(&alone, 1, jobs, bench_rounds(jobs));
     return alone.time;
+}
+
+static double nanoseconds(struct timeval time)
+{
+    return (double)time.tv_sec * 1e9 + (double)time.tv_usec * 1e3;
+}
+
+static double wall_nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+bench_cost bench_run_process(const char *const *words, const char *output)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output, O_WRONLY | O_CREAT | O_TRUNC,
+                                     0644);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    pid_t child;
+    int status = -1;
+    struct rusage used = {0};
+    double began = wall_nanoseconds();
+    if (posix_spawnp(&child, words[0], &actions, NULL, (char *const *)words, environ) == 0)
+        wait4(child, &status, 0, &used);
+    double wall = wall_nanoseconds() - began;
+    posix_spawn_file_actions_destroy(&actions);
+    mr_error err;
+    mr_set_error(&err, MR_EIO, "'%s %s' failed", words[0], mr_or_empty(words[1]));
+    bench_require(status == 0, &err);
+    return (bench_cost){nanoseconds(used.ru_utime) + nanoseconds(used.ru_stime), wall,
+                        (double)used.ru_maxrss * 1024};
 }
 
 void bench_heading(const char *title)

@@ -31,6 +31,16 @@ void bench_race(bench_runner *runners, size_t count, size_t jobs, int rounds);
 /* The time of one runner alone, over bench_rounds(jobs). */
 double bench_time(void (*run)(void *), void *data, size_t jobs);
 
+/* Nanoseconds, and bytes at the peak. */
+typedef struct {
+    double cpu;
+    double wall;
+    double memory;
+} bench_cost;
+
+/* Runs a command, which must succeed, with all that it prints going to the file `output`. */
+bench_cost bench_run_process(const char *const *words, const char *output);
+
 void bench_heading(const char *title);
 
 /* Each prints one line: our figure, the baseline's, their ratio and whether the target is met. */

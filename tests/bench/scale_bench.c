@@ -3,15 +3,10 @@
 #include "tests/bench/bench.h"
 #include "tests/bench/collisions.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #define QUOTED(text)    #text
@@ -22,44 +17,15 @@
 
 enum { USUAL_JOBS = 1000000, ROUNDS = 3 };
 
-/* For each job: nanoseconds, and bytes at the peak. */
-typedef struct {
-    double cpu;
-    double wall;
-    double memory;
-} cost;
-
-static double nanoseconds(struct timeval time)
-{
-    return (double)time.tv_sec * 1e9 + (double)time.tv_usec * 1e3;
-}
-
-static double wall_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
+typedef bench_cost cost; /* Here it is for each job. */
 
 static cost measure(const char *const *words, size_t jobs, int rounds)
 {
-    posix_spawn_file_actions_t quiet;
-    posix_spawn_file_actions_init(&quiet);
-    posix_spawn_file_actions_addopen(&quiet, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     cost best = {INFINITY, INFINITY, 0};
     for (; rounds > 0; rounds--) {
-        pid_t child;
-        int status = -1;
-        struct rusage used = {0};
-        double began = wall_nanoseconds();
-        if (posix_spawnp(&child, words[0], &quiet, NULL, (char *const *)words, environ) == 0)
-            wait4(child, &status, 0, &used);
-        bench_require(status == 0, &(mr_error){MR_EIO, "a command failed"});
-        best.wall = fmin(best.wall, wall_nanoseconds() - began);
-        best.cpu = fmin(best.cpu, nanoseconds(used.ru_utime) + nanoseconds(used.ru_stime));
-        best.memory = (double)used.ru_maxrss * 1024;
+        cost used = bench_run_process(words, "/dev/null");
+        best = (cost){fmin(best.cpu, used.cpu), fmin(best.wall, used.wall), used.memory};
     }
-    posix_spawn_file_actions_destroy(&quiet);
     return (cost){best.cpu / (double)jobs, best.wall / (double)jobs, best.memory / (double)jobs};
 }
 
