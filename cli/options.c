@@ -38,7 +38,9 @@ static const struct {
                     0},
     [MR_OPT_SHOW] = {"show", NULL, "print the kernel of each native policy", 0},
     [MR_OPT_LISTEN] = {"listen", "ADDRESS",
-                       "HOST:PORT; by default 127.0.0.1:8470; port 0 picks one", 0},
+                       "HOST:PORT or unix:PATH; by default 127.0.0.1:8470;\n"
+                       "port 0 picks one",
+                       0},
     [MR_OPT_MODEL] = {"model", "KIND", "slurm (the default with a cluster) or pool, of like CPUs",
                       0},
     [MR_OPT_HISTORY] = {"history", "TIME", "the jobs of this long before the snapshot, as in 90d",

@@ -164,6 +164,10 @@ static const mr_key web_keys[] = {
     {"anonymize", mr_conf_boolean, INTO(mr_web_options, anonymize)},
     {"user_header", mr_conf_name, INTO(mr_web_options, user_header)},
     {"trusted_proxies", mr_conf_ips, .shape = MR_OPEN},
+    {"socket_group", mr_conf_name, INTO(mr_web_options, socket_group)},
+    {"user_domains", mr_conf_domains, .shape = MR_OPEN},
+    {"staff_users", mr_conf_unix_names, .shape = MR_OPEN},
+    {"staff_groups", mr_conf_unix_names, .shape = MR_OPEN},
     {0},
 };
 

@@ -23,7 +23,7 @@ mr_value_parser mr_conf_boolean;
 mr_value_parser mr_conf_bytes;
 mr_value_parser mr_conf_text;
 mr_value_parser mr_conf_name;    /* A string that is not empty and has no invisible characters. */
-mr_value_parser mr_conf_address; /* HOST:PORT. */
+mr_value_parser mr_conf_address; /* HOST:PORT or unix:PATH. */
 mr_value_parser mr_conf_prefix;
 mr_value_parser mr_conf_absolute_path;
 mr_value_parser mr_conf_version;
@@ -35,7 +35,9 @@ mr_value_parser mr_conf_tres_weights;
 mr_value_parser mr_conf_mapping;
 mr_value_parser mr_conf_hosts;
 mr_value_parser mr_conf_ips;
-mr_value_parser mr_conf_flags; /* Bit i of as.integer stands for mr_priority_flags[i]. */
+mr_value_parser mr_conf_domains;
+mr_value_parser mr_conf_unix_names; /* Of users or groups. */
+mr_value_parser mr_conf_flags;      /* Bit i of as.integer stands for mr_priority_flags[i]. */
 
 /* Names with commas between them, for a message. A zeroed list is empty. */
 typedef struct {

@@ -1,8 +1,10 @@
 /* Reads the `web` section of a configuration into mr_web_options. */
 #include "conf/config_internal.h"
 #include "conf/values.h"
+#include "formats/io/text.h"
 #include "formats/values/address.h"
 #include "util/buffer.h"
+#include "util/os/unix_users.h"
 
 int mr_conf_address(const mr_key *key, mr_conf_value *value, mr_error *err)
 {
@@ -24,6 +26,23 @@ static int check_host(const char *text, mr_error *err)
 static int check_ip(const char *text, mr_error *err)
 {
     return mr_parse_ip(text, (unsigned char[16]){0}, err);
+}
+
+static int check_domain(const char *text, mr_error *err)
+{
+    mr_address address;
+    if (mr_parse_host(text, &address, NULL) == 0 && strcmp(address.host, text) == 0)
+        return 0;
+    return mr_fail(err, MR_EINVAL, "'%s' is not a domain: expected one such as uni.example",
+                   mr_excerpt(text).text);
+}
+
+static int check_unix_name(const char *text, mr_error *err)
+{
+    if (*text && !strchr(text, ',') && strlen(text) < MR_USER_NAME_MAX)
+        return 0;
+    return mr_fail(err, MR_EINVAL, "'%s' is not one name: expected a list, as in [a, b]",
+                   mr_excerpt(text).text);
 }
 
 /* One name stands for a list of one. */
@@ -60,6 +79,18 @@ int mr_conf_ips(const mr_key *key, mr_conf_value *value, mr_error *err)
     return check_list(value, check_ip, err);
 }
 
+int mr_conf_domains(const mr_key *key, mr_conf_value *value, mr_error *err)
+{
+    (void)key;
+    return check_list(value, check_domain, err);
+}
+
+int mr_conf_unix_names(const mr_key *key, mr_conf_value *value, mr_error *err)
+{
+    (void)key;
+    return check_list(value, check_unix_name, err);
+}
+
 static int join(mr_config *config, const mr_conf_value *value, const char **text, mr_error *err)
 {
     size_t count = 0;
@@ -74,6 +105,35 @@ static int join(mr_config *config, const mr_conf_value *value, const char **text
     return failed ? -1 : 0;
 }
 
+/* Rejects a key that would be unsafe, or would do nothing, without another. */
+static int check_companions(mr_config *config, mr_record web, mr_error *err)
+{
+    const mr_web_options *options = &config->web.options;
+    mr_address address = {0};
+    mr_parse_address(mr_or_empty(options->listen), &address, NULL);
+    const char *header = "web.user_header, in which a proxy names the viewer";
+    const struct {
+        const char *key;
+        bool is_met;
+        const char *needs;
+    } rules[] = {
+        {"user_header", *options->trusted_proxies || *address.socket_path,
+         "web.trusted_proxies, as in [127.0.0.1], or a Unix socket in web.listen: anybody else "
+         "could send that header too"},
+        {"socket_group", !*address.host, "a Unix socket in web.listen, as in unix:/run/queue.sock"},
+        {"user_domains", options->user_header != NULL, header},
+        {"staff_users", options->user_header != NULL, header},
+        {"staff_groups", options->user_header != NULL, header},
+    };
+    for (size_t i = 0; i < MR_COUNT(rules); i++) {
+        const mr_conf_value *value = mr_record_value(web, rules[i].key);
+        if (value && !rules[i].is_met)
+            return mr_reject_line(err, &config->document, value->node->line, "web.%s needs %s",
+                                  rules[i].key, rules[i].needs);
+    }
+    return 0;
+}
+
 int mr_read_web(mr_config *config, mr_error *err)
 {
     mr_record web = mr_record_section(config->records.top, "web");
@@ -81,13 +141,19 @@ int mr_read_web(mr_config *config, mr_error *err)
     *options = mr_web_options_defaults();
     mr_record_store(web, options);
     config->web.says_anonymize = mr_record_value(web, "anonymize") != NULL;
-    if (join(config, mr_record_value(web, "hosts"), &options->hosts, err) < 0 ||
-        join(config, mr_record_value(web, "trusted_proxies"), &options->trusted_proxies, err) < 0)
-        return -1;
-    if (options->user_header && !*options->trusted_proxies)
-        return mr_reject_line(
-            err, &config->document, mr_record_value(web, "user_header")->node->line,
-            "web.user_header needs web.trusted_proxies, as in [127.0.0.1]: anybody "
-            "else could send that header too");
-    return 0;
+    const struct {
+        const char *key;
+        const char **joined;
+    } lists[] = {
+        {"hosts", &options->hosts},
+        {"trusted_proxies", &options->trusted_proxies},
+        {"user_domains", &options->user_domains},
+        {"staff_users", &options->staff_users},
+        {"staff_groups", &options->staff_groups},
+    };
+    for (size_t i = 0; i < MR_COUNT(lists); i++) {
+        if (join(config, mr_record_value(web, lists[i].key), lists[i].joined, err) < 0)
+            return -1;
+    }
+    return check_companions(config, web, err);
 }

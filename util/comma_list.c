@@ -31,3 +31,10 @@ bool mr_list_has_any_case(const char *list, const char *name, size_t length)
     }
     return false;
 }
+
+mr_item_copy mr_item_string(mr_item item)
+{
+    mr_item_copy copy = {{0}};
+    memcpy(copy.text, item.start, MR_MIN(item.length, sizeof copy.text - 1));
+    return copy;
+}

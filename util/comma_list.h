@@ -30,6 +30,12 @@ static inline bool mr_item_is(mr_item item, const char *name)
     return strncmp(item.start, name, item.length) == 0 && !name[item.length];
 }
 
+/* A copy of an item that ends with a NUL, cut if it is too long: mr_item_string(item).text. */
+typedef struct {
+    char text[256];
+} mr_item_copy;
+mr_item_copy mr_item_string(mr_item item);
+
 /* Returns the position of `name` in the list, from 0, or SIZE_MAX. An empty list matches the
  * empty name, which is how a job without a partition is in the unnamed one. */
 size_t mr_position_in_list(const char *list, const char *name);

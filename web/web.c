@@ -3,15 +3,37 @@
 
 #include "formats/values/address.h"
 #include "util/os/clock.h"
+#include "web/http/viewer.h"
 
 #include <stdlib.h>
 #include <time.h>
 
 static void set_url(mr_web *web)
 {
+    if (mr_is_on_unix_socket(web)) {
+        snprintf(web->url, sizeof web->url, MR_UNIX_SCHEME "%s", web->socket_file.path);
+        return;
+    }
     bool is_ipv6 = strchr(web->host, ':') != NULL;
     snprintf(web->url, sizeof web->url, "http://%s%s%s:%u%s/", is_ipv6 ? "[" : "", web->host,
              is_ipv6 ? "]" : "", web->port, mr_or_empty(web->info.options.prefix));
+}
+
+static bool differ(const char *a, const char *b)
+{
+    return strcmp(mr_or_empty(a), mr_or_empty(b)) != 0;
+}
+
+/* Groups are looked up only when their names change, since a host may configure at every pass. */
+static int apply_groups(const mr_web *web, const mr_web_options *options, mr_error *err)
+{
+    const mr_web_options *old = &web->info.options;
+    if (differ(old->staff_groups, options->staff_groups) &&
+        mr_check_staff_groups(options->staff_groups, err) < 0)
+        return -1;
+    if (!mr_is_on_unix_socket(web) || !differ(old->socket_group, options->socket_group))
+        return 0;
+    return mr_socket_file_share(&web->socket_file, options->socket_group, err);
 }
 
 int mr_web_configure(mr_web *web, const mr_web_options *given, mr_error *err)
@@ -24,7 +46,7 @@ int mr_web_configure(mr_web *web, const mr_web_options *given, mr_error *err)
     if (mr_parse_prefix(mr_or_empty(options.prefix), prefix, err) < 0)
         return mr_fail_at(err, "prefix");
     options.prefix = prefix;
-    if (mr_keep_web_options(&options, &texts, err) < 0) {
+    if (mr_keep_web_options(&options, &texts, err) < 0 || apply_groups(web, &options, err) < 0) {
         mr_symbols_clear(&texts);
         return -1;
     }

@@ -4,6 +4,7 @@
 #include "web/forecasts.h"
 #include "web/http/clients.h"
 #include "web/http/deferred.h"
+#include "web/http/unix_socket.h"
 #include "web/snapshot/publisher.h"
 
 #include <stdatomic.h>
@@ -26,6 +27,7 @@ struct mr_web {
     const mr_route *host_routes; /* The feed's routes, ending with a zeroed one. May be NULL. */
     void *host_data;
     char host[256]; /* What it listens on, as it was given. */
+    mr_socket_file socket_file;
 
     /* These belong to the engine's thread. */
     mr_engine *engine;
@@ -38,11 +40,16 @@ struct mr_web {
     char url[600];
 };
 
+static inline bool mr_is_on_unix_socket(const mr_web *web)
+{
+    return *web->socket_file.path != '\0';
+}
+
 /* Like mr_web_start, with extra routes that are passed `data`. It borrows both. */
 mr_web *mr_web_start_with(mr_engine *engine, const mr_web_options *options,
                           const mr_web_status *status, const mr_route *routes, void *data,
                           mr_error *err);
 
-/* Binds the address in `text`, sets `host` and `port`, and starts the threads that serve. */
+/* Binds the address in `text`, sets `host` and `port` or `socket_file`, and starts the threads. */
 int mr_server_start(mr_web *web, const char *text, mr_error *err);
 void mr_server_stop(mr_web *web);

@@ -32,12 +32,27 @@ int mr_parse_host(const char *text, mr_address *out, mr_error *err)
                    mr_excerpt(text).text);
 }
 
+static int parse_socket_path(const char *path, mr_address *out, mr_error *err)
+{
+    if (*path != '/' || strlen(path) >= sizeof out->socket_path)
+        return mr_fail(err, MR_EINVAL,
+                       "'%s' is not a path for a socket: expected an absolute one of at most %d "
+                       "bytes",
+                       mr_excerpt(path).text, MR_SOCKET_PATH_MAX - 1);
+    *out = (mr_address){.port = -1};
+    memcpy(out->socket_path, path, strlen(path) + 1);
+    return 0;
+}
+
 int mr_parse_address(const char *text, mr_address *out, mr_error *err)
 {
     if (split(text, out) && out->port >= 0)
         return 0;
+    if (strncmp(text, MR_UNIX_SCHEME, strlen(MR_UNIX_SCHEME)) == 0)
+        return parse_socket_path(text + strlen(MR_UNIX_SCHEME), out, err);
     return mr_fail(err, MR_EINVAL,
-                   "'%s' is not an address: expected HOST:PORT, as in " MR_DEFAULT_ADDRESS,
+                   "'%s' is not an address: expected HOST:PORT, as in " MR_DEFAULT_ADDRESS
+                   ", or unix:PATH",
                    mr_excerpt(text).text);
 }
 

@@ -4,16 +4,19 @@
 #include "util/error.h"
 
 #define MR_DEFAULT_ADDRESS "127.0.0.1:8470"
+#define MR_UNIX_SCHEME     "unix:"
 #define MR_PREFIX_MAX      256
+#define MR_SOCKET_PATH_MAX 108
 
 typedef struct {
-    char host[256]; /* An IPv6 address has no brackets here. */
-    int port;       /* -1 if there is none. */
+    char host[256];                       /* An IPv6 address has no brackets here. */
+    int port;                             /* -1 if there is none. */
+    char socket_path[MR_SOCKET_PATH_MAX]; /* Empty unless it is a Unix socket, which has no host. */
 } mr_address;
 
 /* Parses HOST, HOST:PORT, [IPV6] or [IPV6]:PORT, as in a Host header. */
 int mr_parse_host(const char *text, mr_address *out, mr_error *err);
-/* Like mr_parse_host, but the port is required. */
+/* Parses an address to listen on: HOST:PORT, [IPV6]:PORT or unix:PATH. */
 int mr_parse_address(const char *text, mr_address *out, mr_error *err);
 /* Parses an IP address. An IPv4 address is mapped into IPv6. */
 int mr_parse_ip(const char *text, unsigned char out[16], mr_error *err);

@@ -20,12 +20,16 @@ typedef struct mr_web mr_web;
  * docs/reference/configuration.md; lists are names with commas, and NULL is the default. */
 typedef struct mr_web_options {
     size_t size;
-    const char *listen; /* HOST:PORT; by default 127.0.0.1:8470. Port 0 picks one. */
+    const char *listen; /* HOST:PORT or unix:PATH; by default 127.0.0.1:8470. Port 0 picks one. */
     const char *prefix;
     const char *hosts;
     const char *user_header;
     const char *trusted_proxies;
     bool anonymize;
+    const char *socket_group;
+    const char *user_domains;
+    const char *staff_users;
+    const char *staff_groups;
 } mr_web_options;
 
 static inline mr_web_options mr_web_options_defaults(void)
@@ -79,7 +83,8 @@ MR_API mr_web *mr_web_start(mr_engine *engine, const mr_web_options *options,
                             const mr_web_status *status, mr_error *err);
 /* Ends every connection, waits for the threads and frees all. Accepts NULL. */
 MR_API void mr_web_stop(mr_web *web);
-/* As in "http://127.0.0.1:8470/". It belongs to `web`, until the next mr_web_configure. */
+/* As in "http://127.0.0.1:8470/" or "unix:/run/moonrank/http.sock". It belongs to `web`, until the
+ * next mr_web_configure. */
 MR_API const char *mr_web_url(const mr_web *web);
 
 /* Replaces the options from the next publication on. The address stays what it was. NULL means

@@ -3,6 +3,7 @@
 import http.client
 import json
 import signal
+import socket
 import subprocess
 import tempfile
 from collections import namedtuple
@@ -25,10 +26,11 @@ class Daemon:
             env=environment(**env or {}), stdout=subprocess.PIPE, stderr=self.log_file, **popen)
         self.proc_directory = f"/proc/{self.process.pid}"
         self.url = self.process.stdout.readline().strip()
-        assert self.url.startswith("http://"), self.log()
+        assert self.url.startswith(("http://", "unix:")), self.log()
         parts = urlsplit(self.url)
         self.address = (parts.hostname, parts.port)
-        self.prefix = parts.path.rstrip("/")
+        self.socket_path = parts.path if parts.scheme == "unix" else None
+        self.prefix = "" if self.socket_path else parts.path.rstrip("/")
         if "--slurm-dir" in arguments:
             # This route waits for the first forecast, whose arrival changes other replies.
             self.request("/api/v1/plan")
@@ -70,7 +72,13 @@ class Daemon:
                    if words[1].endswith(f":{self.address[1]:04X}"))
 
     def connect(self):
-        return http.client.HTTPConnection(*self.address, timeout=TIMEOUT)
+        if not self.socket_path:
+            return http.client.HTTPConnection(*self.address, timeout=TIMEOUT)
+        connection = http.client.HTTPConnection("localhost")
+        connection.sock = socket.socket(socket.AF_UNIX)
+        connection.sock.settimeout(TIMEOUT)
+        connection.sock.connect(self.socket_path)
+        return connection
 
     def request(self, path, method="GET", body=None, headers=None):
         connection = self.connect()

@@ -14,3 +14,8 @@ def text_of(page):
 
 def prose_of(page):
     return FENCED.sub("", text_of(page))
+
+
+def blocks(page, language):
+    """Returns the contents of the page's fenced blocks in that language."""
+    return [body for kind, _, body in FENCED.findall(text_of(page)) if kind == language]

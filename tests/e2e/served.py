@@ -46,6 +46,17 @@ def proc_status_field(path, name):
     return int(Path(path).read_text().split(f"\n{name}:")[1].split()[0])
 
 
+def free_port():
+    """Returns a loopback port for a server that cannot pick one itself."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def dial(daemon, sent=b""):
     connection = socket.create_connection(daemon.address, TIMEOUT)
     connection.sendall(sent)

@@ -59,8 +59,11 @@ static void check_addresses(const char *text, mr_error *err)
     char prefix[MR_PREFIX_MAX], again[MR_PREFIX_MAX];
     bool is_host = accepted(mr_parse_host(text, &host, err), err);
     if (accepted(mr_parse_address(text, &address, err), err)) {
-        require(address.port >= 0 && address.port <= UINT16_MAX);
-        require(is_host && host.port == address.port && strcmp(host.host, address.host) == 0);
+        if (*address.socket_path)
+            require(!is_host && strcmp(text + strlen(MR_UNIX_SCHEME), address.socket_path) == 0);
+        else
+            require(address.port >= 0 && address.port <= UINT16_MAX && is_host &&
+                    host.port == address.port && strcmp(host.host, address.host) == 0);
     }
     accepted(mr_parse_ip(text, ip, err), err);
     if (accepted(mr_parse_prefix(text, prefix, err), err))

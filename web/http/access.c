@@ -5,70 +5,44 @@
 #include "formats/io/text.h"
 #include "formats/values/address.h"
 #include "util/comma_list.h"
+#include "web/http/viewer.h"
 #include "web/web.h"
 
 #include <microhttpd.h>
-#include <netinet/in.h>
 
-/* Whether `matches` holds for some name of a list with commas. */
-static bool any_listed(const char *list, bool (*matches)(const char *name, const void *wanted),
-                       const void *wanted)
+static bool lists_host(const char *list, const char *wanted)
 {
     MR_FOR_EACH_WORD (item, list) {
-        char name[256];
-        snprintf(name, sizeof name, "%.*s", (int)item.length, item.start);
-        if (matches(name, wanted))
+        mr_address listed;
+        if (mr_parse_host(mr_item_string(item).text, &listed, NULL) == 0 &&
+            mr_same_word(listed.host, wanted))
             return true;
     }
     return false;
 }
 
-static bool is_host(const char *name, const void *wanted)
-{
-    mr_address listed;
-    return mr_parse_host(name, &listed, NULL) == 0 && mr_same_word(listed.host, wanted);
-}
-
-static bool is_ip(const char *name, const void *wanted)
-{
-    unsigned char listed[16];
-    return mr_parse_ip(name, listed, NULL) == 0 && memcmp(listed, wanted, sizeof listed) == 0;
-}
-
-/* Guards against DNS rebinding. That attack needs a host name, so IP addresses are accepted. */
+/* Guards against DNS rebinding. That attack needs a host name, so IP addresses are accepted. No
+ * browser can reach a Unix socket, so there the names are left to the proxy unless some are listed.
+ */
 static int check_host(mr_request *request, const mr_web_options *options, mr_error *err)
 {
     mr_address asked;
     unsigned char ip[16];
+    if (mr_is_on_unix_socket(request->web) && !*mr_or_empty(options->hosts))
+        return 0;
     if (mr_parse_host(mr_or_empty(mr_request_header(request, "Host")), &asked, err) < 0)
         return mr_fail_at(err, "the Host header");
     if (mr_parse_ip(asked.host, ip, NULL) == 0 || mr_same_word(asked.host, "localhost") ||
-        mr_same_word(asked.host, request->web->host) ||
-        any_listed(options->hosts, is_host, asked.host))
+        mr_same_word(asked.host, request->web->host) || lists_host(options->hosts, asked.host))
         return 0;
     return mr_reject_with(request, MHD_HTTP_FORBIDDEN, err,
                           "'%s' is not a name of this server: add it to web.hosts",
                           mr_excerpt(asked.host).text);
 }
 
-static bool is_from_proxy(const mr_request *request, const mr_web_options *options)
-{
-    const struct sockaddr *peer =
-        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
-            ->client_addr;
-    unsigned char ip[16] = {[10] = 0xff, [11] = 0xff};
-    if (peer->sa_family == AF_INET)
-        memcpy(ip + 12, &((const struct sockaddr_in *)peer)->sin_addr, 4);
-    else
-        memcpy(ip, &((const struct sockaddr_in6 *)peer)->sin6_addr, 16);
-    return any_listed(options->trusted_proxies, is_ip, ip);
-}
-
 int mr_admit(mr_request *request, const mr_web_options *options, mr_error *err)
 {
-    if (options->user_header && is_from_proxy(request, options))
-        request->viewer = mr_request_header(request, options->user_header);
-    return check_host(request, options, err);
+    return check_host(request, options, err) < 0 ? -1 : mr_identify_viewer(request, options, err);
 }
 
 bool mr_may_see(const mr_request *request, const char *user)

@@ -1,15 +1,16 @@
-/* Access control: the Host check, the user whom a trusted proxy names, and `web.anonymize`. */
+/* Access control: the Host check, and what `web.anonymize` hides from a viewer. */
 #pragma once
 
 #include "explain/starts/starts_json.h"
 #include "web/http/request.h"
 
-/* Rejects a request for an unknown Host, and sets the request's `viewer`. */
+/* Rejects a request for an unknown Host, and identifies the viewer. */
 int mr_admit(mr_request *request, const mr_web_options *options, mr_error *err);
 
+/* Whether other users' names are hidden from this request's viewer. */
 static inline bool mr_is_anonymized(const mr_request *request)
 {
-    return request->snapshot->info.options.anonymize;
+    return request->snapshot->info.options.anonymize && !request->is_staff;
 }
 
 static inline mr_audience mr_audience_of(const mr_request *request)

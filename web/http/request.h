@@ -1,6 +1,7 @@
 /* One HTTP request and its reply, as a route's handler sees them. */
 #pragma once
 
+#include "util/os/unix_users.h"
 #include "web/snapshot/snapshot.h"
 
 typedef struct mr_request mr_request;
@@ -32,7 +33,9 @@ struct mr_request {
     void *data; /* The pointer that was passed to mr_web_start_with. */
     const char *tail;
     mr_buffer body;
-    const char *viewer; /* The user whom a trusted proxy names, or NULL. */
+    const char *viewer;                /* The user whom a trusted proxy names, or NULL. */
+    char local_name[MR_USER_NAME_MAX]; /* Holds `viewer` if a domain was taken off the name. */
+    bool is_staff;                     /* The viewer sees every name in spite of `web.anonymize`. */
 
     const mr_web_snapshot *snapshot; /* The newest one, held during each call of the handler. */
     mr_engine *engine;               /* NULL unless this is the engine's thread. */

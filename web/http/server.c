@@ -156,7 +156,7 @@ static int listen_at(const struct addrinfo *place)
 }
 
 /* Returns the socket, or -1. */
-static int open_socket(const mr_address *address, const char *text, mr_error *err)
+static int open_tcp_socket(const mr_address *address, const char *text, mr_error *err)
 {
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, *found;
     int failure = getaddrinfo(address->host, mr_format_integer(address->port).text, &hints, &found);
@@ -172,6 +172,19 @@ static int open_socket(const mr_address *address, const char *text, mr_error *er
                      errno == EADDRINUSE ? ": choose another port, or 0 for any" : "");
     freeaddrinfo(found);
     return fd;
+}
+
+static int open_socket(mr_web *web, const char *text, mr_error *err)
+{
+    mr_address address;
+    if (mr_parse_address(text, &address, err) < 0)
+        return -1;
+    memcpy(web->host, address.host, sizeof web->host);
+    if (!*address.socket_path)
+        return open_tcp_socket(&address, text, err);
+    int fd = mr_socket_file_listen(&web->socket_file, address.socket_path,
+                                   web->info.options.socket_group, err);
+    return fd < 0 ? mr_fail_at(err, "cannot listen on %s", text) : fd;
 }
 
 /* New threads inherit the mask, and so never take a signal that is meant for the host. */
@@ -203,11 +216,9 @@ static ino_t identity_of(int fd)
 
 int mr_server_start(mr_web *web, const char *text, mr_error *err)
 {
-    mr_address address;
-    int fd = mr_parse_address(text, &address, err) < 0 ? -1 : open_socket(&address, text, err);
+    int fd = open_socket(web, text, err);
     if (fd < 0)
         return -1;
-    memcpy(web->host, address.host, sizeof web->host);
     ino_t listener = identity_of(fd);
     if (!(web->daemon = start_threads(web, fd))) {
         int cause = errno;
@@ -227,6 +238,7 @@ int mr_server_start(mr_web *web, const char *text, mr_error *err)
 
 void mr_server_stop(mr_web *web)
 {
+    mr_socket_file_remove(&web->socket_file);
     if (web->daemon)
         MHD_stop_daemon(web->daemon);
 }

@@ -23,7 +23,8 @@ static int keep_texts(mr_symbols *texts, const char **const *members, size_t cou
 int mr_keep_web_options(mr_web_options *options, mr_symbols *texts, mr_error *err)
 {
     return KEEP_TEXTS(texts, err, &options->listen, &options->prefix, &options->hosts,
-                      &options->user_header, &options->trusted_proxies);
+                      &options->user_header, &options->trusted_proxies, &options->socket_group,
+                      &options->user_domains, &options->staff_users, &options->staff_groups);
 }
 
 /* The members of a snapshot that own strings. They are filled in here first, as that can fail. */
