@@ -19,7 +19,7 @@ static double value_of(mean values)
     return values.count > 0 ? values.sum / values.count : NAN;
 }
 
-static void write_measures(mr_json_writer *json, const mr_forecast_outcomes *outcomes)
+mr_forecast_accuracy mr_measure_forecasts(const mr_forecast_outcomes *outcomes)
 {
     mean in_range = {0}, error = {0}, wait = {0}, slurm_error = {0}, own_error = {0};
     for (size_t i = 0; i < outcomes->count; i++) {
@@ -35,14 +35,26 @@ static void write_measures(mr_json_writer *json, const mr_forecast_outcomes *out
             add(&own_error, miss);
         }
     }
-    mr_json_integer(json, "jobs", (int64_t)outcomes->count);
-    mr_json_number(json, "in_range", value_of(in_range));
-    mr_json_number(json, "mean_error", round(value_of(error)));
-    mr_json_number(json, "mean_wait", round(value_of(wait)));
+    return (mr_forecast_accuracy){.jobs = outcomes->count,
+                                  .in_range = value_of(in_range),
+                                  .mean_error = round(value_of(error)),
+                                  .mean_wait = round(value_of(wait)),
+                                  .slurm_jobs = (size_t)slurm_error.count,
+                                  .slurm_mean_error = round(value_of(slurm_error)),
+                                  .own_mean_error = round(value_of(own_error))};
+}
+
+static void write_measures(mr_json_writer *json, const mr_forecast_outcomes *outcomes)
+{
+    mr_forecast_accuracy accuracy = mr_measure_forecasts(outcomes);
+    mr_json_integer(json, "jobs", (int64_t)accuracy.jobs);
+    mr_json_number(json, "in_range", accuracy.in_range);
+    mr_json_number(json, "mean_error", accuracy.mean_error);
+    mr_json_number(json, "mean_wait", accuracy.mean_wait);
     mr_json_begin_object(json, "slurm");
-    mr_json_integer(json, "jobs", (int64_t)slurm_error.count);
-    mr_json_number(json, "mean_error", round(value_of(slurm_error)));
-    mr_json_number(json, "own_mean_error", round(value_of(own_error)));
+    mr_json_integer(json, "jobs", (int64_t)accuracy.slurm_jobs);
+    mr_json_number(json, "mean_error", accuracy.slurm_mean_error);
+    mr_json_number(json, "own_mean_error", accuracy.own_mean_error);
     mr_json_end_object(json);
 }
 

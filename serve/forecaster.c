@@ -1,6 +1,7 @@
 #include "serve/forecaster.h"
 
 #include "engine/host.h"
+#include "web/metrics/forecast_metrics.h"
 
 #include <stdlib.h>
 
@@ -8,6 +9,7 @@ static void free_forecast(mr_made_forecast *made)
 {
     if (!made)
         return;
+    mr_buffer_clear(&made->metrics);
     mr_start_forecast_clear(&made->forecast);
     mr_slurm_present_clear(&made->present);
     mr_engine_free(made->ranked);
@@ -25,8 +27,9 @@ static void make_forecast(void *data)
     options.pace = (mr_forecast_pace){mr_cpu_user_pause, &user};
     const mr_slurm_present *earlier = forecaster->latest ? &forecaster->latest->present : NULL;
     if (mr_read_slurm_present(&made->present, made->ranked, earlier, user.cancel_fd,
-                              &made->failure) == 0)
-        mr_forecast_starts(&made->forecast, &made->present.input, &options, &made->failure);
+                              &made->failure) == 0 &&
+        mr_forecast_starts(&made->forecast, &made->present.input, &options, &made->failure) == 0)
+        mr_put_forecast_metrics(&made->metrics, &made->forecast, &made->failure);
     mr_engine_free(made->ranked);
     made->ranked = NULL;
     mr_cpu_user_charge(&user);
@@ -119,6 +122,7 @@ void mr_forecaster_begin(mr_forecaster *forecaster, mr_source *source, const mr_
     }
     if (!made || copy_jobs(made, engine, NULL) < 0) {
         free_forecast(made);
+        mr_cache_forecast_metrics(forecaster->metrics, NULL, !obstacle);
         offer(forecaster, NULL, obstacle ? obstacle : "There is no forecast, for lack of memory.");
         return;
     }
@@ -142,6 +146,7 @@ const char *mr_forecaster_collect(mr_forecaster *forecaster)
         free_forecast(made);
         made = NULL;
     }
+    mr_cache_forecast_metrics(forecaster->metrics, made ? &made->metrics : NULL, !made);
     offer(forecaster, made, "There is no forecast, because making it failed. The log says why.");
     return is_news ? forecaster->failure.text : NULL;
 }

@@ -6,6 +6,7 @@
 #include "serve/serve.h"
 #include "serve/trials.h"
 #include "sources/slurm/model/present.h"
+#include "web/metrics/cache.h"
 
 /* A forecast, with all that it points into. */
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     mr_engine *ranked; /* A copy of the jobs, while it is being made. May be NULL. */
     mr_slurm_present present;
     mr_start_forecast forecast;
+    mr_buffer metrics; /* Until the forecast is offered. */
     mr_error failure;
 } mr_made_forecast;
 
@@ -20,7 +22,8 @@ typedef struct {
     /* `offered.latest` is the latest forecast. Look a job up in it with mr_find_start. It stays
      * valid until the daemon's loop goes on. */
     mr_web_forecasts offered;
-    uint64_t made; /* Forecasts so far. */
+    uint64_t made;             /* Forecasts so far. */
+    mr_metrics_cache *metrics; /* Gets each forecast's metrics. Set it before the first begins. */
 
     mr_task task;
     mr_cpu_budget budget;

@@ -74,6 +74,7 @@ static int start(loop *l, mr_error *err)
     l->waited[FORECAST].fd = daemon->forecaster.task.done_fd;
     l->waited[TRIAL].fd = daemon->forecaster.trials.task.done_fd;
     daemon->web->forecasts = &daemon->forecaster.offered;
+    daemon->forecaster.metrics = &daemon->web->metrics;
     daemon->started_at = mr_monotonic_seconds();
     mr_daemon_trace(daemon);
     mr_daemon_log_policies(daemon);

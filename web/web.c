@@ -80,8 +80,8 @@ static int set_up(mr_web *web, const mr_web_options *options, const mr_web_statu
                   mr_error *err)
 {
     mr_publisher_init(&web->publisher);
-    web->clients.lock = web->deferred.lock = web->searches.lock =
-        (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    web->clients.lock = web->deferred.lock = web->searches.lock = web->metrics.queue_lock =
+        web->metrics.forecast_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     web->clients.timer = web->deferred.timer = &web->timer;
     if (mr_timer_open(&web->timer, err) < 0 || mr_web_configure(web, options, err) < 0 ||
         mr_web_publish(web, status, err) < 0)
@@ -127,6 +127,7 @@ void mr_web_stop(mr_web *web)
     mr_deferred_close(&web->deferred);
     mr_server_stop(web);
     mr_publisher_clear(&web->publisher);
+    mr_metrics_cache_clear(&web->metrics);
     mr_timer_close(&web->timer);
     mr_symbols_clear(&web->option_texts);
     free(web);

@@ -5,6 +5,7 @@
 #include "web/http/clients.h"
 #include "web/http/deferred.h"
 #include "web/http/unix_socket.h"
+#include "web/metrics/cache.h"
 #include "web/snapshot/publisher.h"
 
 #include <stdatomic.h>
@@ -23,6 +24,7 @@ struct mr_web {
     mr_clients clients;
     mr_deferred deferred;
     mr_token_bucket searches;
+    mr_metrics_cache metrics;
     atomic_size_t unsent_bytes;  /* Of the replies that are being sent. */
     const mr_route *host_routes; /* The feed's routes, ending with a zeroed one. May be NULL. */
     void *host_data;

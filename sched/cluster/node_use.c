@@ -51,6 +51,19 @@ mr_node_use mr_idle_node_use(const mr_sched_node *node)
     return (mr_node_use){.cpus = totals.cpus, .gpus = totals.gpus};
 }
 
+void mr_add_allocation_to_use(mr_allocation allocation, mr_node_use *use)
+{
+    for (size_t i = 0; i < allocation.count; i++) {
+        const mr_node_share *share = &allocation.shares[i];
+        mr_sched_totals each = {0};
+        mr_sched_add_up(&each, &share->each, 1);
+        for (uint32_t node = share->first; node < share->first + share->count; node++) {
+            use[node].used_cpus += each.cpus;
+            use[node].used_gpus += each.gpus;
+        }
+    }
+}
+
 void mr_count_nodes(const mr_sched_cluster *cluster, const mr_node_use *use,
                     mr_cluster_state *state)
 {

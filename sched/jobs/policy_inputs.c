@@ -14,18 +14,8 @@ static void count_nodes(void *host, mr_cluster_state *state)
         use[node] = mr_idle_node_use(&s->cluster->nodes[node]);
         use[node].is_down = !mr_nodes_has(s->up, node);
     }
-    for (size_t i = 0; i < s->running_count; i++) {
-        mr_allocation allocation = s->running[i].allocation;
-        for (size_t k = 0; k < allocation.count; k++) {
-            const mr_node_share *share = &allocation.shares[k];
-            mr_sched_totals each = {0};
-            mr_sched_add_up(&each, &share->each, 1);
-            for (uint32_t node = share->first; node < share->first + share->count; node++) {
-                use[node].used_cpus += each.cpus;
-                use[node].used_gpus += each.gpus;
-            }
-        }
-    }
+    for (size_t i = 0; i < s->running_count; i++)
+        mr_add_allocation_to_use(s->running[i].allocation, use);
     mr_count_nodes(s->cluster, use, state);
 }
 

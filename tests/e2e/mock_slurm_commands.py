@@ -10,7 +10,8 @@ COMMAND, DIRECTORY, ARGUMENTS = sys.argv[1], Path(sys.argv[2]), sys.argv[3:]
 USUAL_FIELDS = {"State": "PENDING", "PriorityLong": 1, "Nice": 0, "SubmitTime": 1000,
                 "EligibleTime": 1000, "TimeLimit": "10:00", "Partition": "batch",
                 "Reason": "Priority", "Name": "job", "UserName": "alice",
-                **dict.fromkeys(("Dependency", "Reservation", "QOS", "Account"), "(null)")}
+                **dict.fromkeys(("Dependency", "Reservation", "QOS", "Account", "Feature"),
+                                "(null)")}
 
 
 def jobs():

@@ -170,8 +170,8 @@ def test_staff_are_known_only_through_a_trusted_proxy_and_until_a_reload(write):
         trusting(write, "staff_users: []")
         daemon.reload()
         assert not is_staff()
-    assert "web.staff_groups: there is no group 'no-such'" in rejection(
-        "serve", *EXAMPLE, "--listen", "127.0.0.1:0", "-c", trusting(write, "staff_groups: no-such"))
+    assert "web.staff_groups: there is no group 'nope'" in rejection(
+        "serve", *EXAMPLE, "--listen", "127.0.0.1:0", "-c", trusting(write, "staff_groups: nope"))
 
 
 def test_staff_get_from_every_route_what_an_open_server_shows(write, tmp_path):
@@ -219,7 +219,8 @@ class Site:
 
     def localise(self, text):
         text = re.sub("/(run|etc)/moonrank", str(self.directory), text)
-        return re.sub("www-data|hpc-staff", GROUP, text).replace("https://hpc.uni.example", self.url)
+        text = re.sub("www-data|hpc-staff", GROUP, text)
+        return text.replace("https://hpc.uni.example", self.url)
 
     def shell(self, script):
         return subprocess.run(["sh", "-ec", self.localise(script)], capture_output=True, text=True,

@@ -6,31 +6,20 @@ import json
 import os
 import re
 import select
-import shutil
 import socket
-import subprocess
 import time
 
 import pytest
 
 from daemon import Daemon
-from program import EXAMPLE, ROOT, TIMEOUT, XFACTOR, rejection
+from program import EXAMPLE, TIMEOUT, XFACTOR, rejection
 from served import NOW, dial, job_lines, metrics, numbered_jobs, raw_get, replace, status_on
 from skips import not_under_sanitizers
+from tools import run_tool
 from waiting import wait_for, wait_until_quiet
 
 EVERY_SECOND = "priority: {calc_period: 1s, weights: {age: 1000}}"
 LONG_POLL = raw_get("/api/v1/status?after=1&wait=60s")
-
-
-def run_tool(name, *arguments, stdin=None):
-    path = shutil.which(name) or shutil.which(name, path=ROOT / "build" / "tools")
-    if not path:
-        pytest.skip(f"{name} is not installed")
-    result = subprocess.run([path, *arguments], input=stdin, capture_output=True, text=True,
-                            timeout=TIMEOUT, check=False)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 @not_under_sanitizers("a sanitizer may have a thread that wakes by itself")
