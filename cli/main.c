@@ -4,11 +4,11 @@
 #include <string.h>
 
 static const mr_command *const commands[] = {
-    &mr_rank_command,          &mr_explain_command,      &mr_when_command,
-    &mr_user_command,          &mr_check_command,        &mr_diff_command,
-    &mr_serve_command,         &mr_replay_command,       &mr_tune_command,
-    &mr_slurm_capture_command, &mr_slurm_import_command, &mr_slurm_verify_command,
-    &mr_slurm_clear_command,
+    &mr_rank_command,         &mr_explain_command,       &mr_when_command,
+    &mr_user_command,         &mr_check_command,         &mr_diff_command,
+    &mr_serve_command,        &mr_replay_command,        &mr_tune_command,
+    &mr_slurm_doctor_command, &mr_slurm_capture_command, &mr_slurm_import_command,
+    &mr_slurm_verify_command, &mr_slurm_clear_command,
 };
 
 static void print_overview(mr_buffer *out)

@@ -68,6 +68,10 @@ static const struct {
     [MR_OPT_SEED] = {"seed", "N", "the seed of the search and of the jitter; by default 1", 0},
     [MR_OPT_THREADS] = {"threads", "N", "by default one for each core; the result is the same", 0},
     [MR_OPT_OUTPUT] = {"output", "FILE", "save the configuration with the winning values", 'o'},
+    [MR_OPT_FOR] = {"for", "USE",
+                    "watch, write-back or plugin; by default watch, and the\n"
+                    "plugin too if Slurm is set to load it",
+                    0},
     [MR_OPT_WRITE_BACK] = {"write-back", NULL,
                            "set each job's SiteFactor in Slurm, through scontrol", 0},
     [MR_OPT_DRY_RUN] = {"dry-run", NULL, "print scontrol's commands instead of running them", 0},

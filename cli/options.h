@@ -44,6 +44,7 @@ typedef enum {
     MR_OPT_SEED,
     MR_OPT_THREADS,
     MR_OPT_OUTPUT,
+    MR_OPT_FOR,
     MR_OPT_WRITE_BACK,
     MR_OPT_DRY_RUN,
     MR_OPT_BY,

@@ -24,15 +24,17 @@ if(NOT CMAKE_CROSSCOMPILING)
   install(DIRECTORY "${PROJECT_BINARY_DIR}/man1" TYPE MAN)
 endif()
 
-# The unit names the command by its whole path, and `cmake --install --prefix` may yet change that.
-string(CONFIGURE [[
-  get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
-  get_filename_component(command "@CMAKE_INSTALL_BINDIR@/moonrank" ABSOLUTE BASE_DIR "${prefix}")
-  file(READ "@PROJECT_SOURCE_DIR@/packaging/moonrank.service" unit)
-  string(REPLACE "=/usr/bin/moonrank " "=\"${command}\" " unit "${unit}")
-  file(WRITE "@PROJECT_BINARY_DIR@/moonrank.service" "${unit}")
-  # Installing skips a file whose time is unchanged to the second.
-  file(REMOVE "$ENV{DESTDIR}${prefix}/lib/systemd/system/moonrank.service")
-]] write_unit @ONLY)
-install(CODE "${write_unit}")
-install(FILES "${PROJECT_BINARY_DIR}/moonrank.service" DESTINATION lib/systemd/system)
+# A unit names the command by its whole path, and `cmake --install --prefix` may yet change that.
+foreach(unit moonrank.service moonrank-write-back.service)
+  string(CONFIGURE [[
+    get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
+    get_filename_component(command "@CMAKE_INSTALL_BINDIR@/moonrank" ABSOLUTE BASE_DIR "${prefix}")
+    file(READ "@PROJECT_SOURCE_DIR@/packaging/@unit@" text)
+    string(REPLACE "=/usr/bin/moonrank " "=\"${command}\" " text "${text}")
+    file(WRITE "@PROJECT_BINARY_DIR@/@unit@" "${text}")
+    # Installing skips a file whose time is unchanged to the second.
+    file(REMOVE "$ENV{DESTDIR}${prefix}/lib/systemd/system/@unit@")
+  ]] write_unit @ONLY)
+  install(CODE "${write_unit}")
+  install(FILES "${PROJECT_BINARY_DIR}/${unit}" DESTINATION lib/systemd/system)
+endforeach()

@@ -12,6 +12,7 @@ extern const mr_command mr_diff_command;
 extern const mr_command mr_serve_command;
 extern const mr_command mr_replay_command;
 extern const mr_command mr_tune_command;
+extern const mr_command mr_slurm_doctor_command;
 extern const mr_command mr_slurm_capture_command;
 extern const mr_command mr_slurm_import_command;
 extern const mr_command mr_slurm_verify_command;

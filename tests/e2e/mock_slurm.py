@@ -3,8 +3,12 @@
 import json
 import os
 import shlex
+import shutil
+import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 from served import replace
 
@@ -20,6 +24,14 @@ PriorityFlags =
 PriorityWeightTRES = (null)
 """ + "".join(f"PriorityWeight{factor} = 0\n"
               for factor in ("Age", "FairShare", "JobSize", "Partition", "QOS"))
+
+
+def as_ordinary_user():
+    """A runner under which the user is not root, whom Slurm exempts from its restrictions."""
+    runner = (shutil.which("unshare"), "--user") if os.geteuid() == 0 else ()
+    if subprocess.run([*runner, "true"], capture_output=True, check=False).returncode:
+        pytest.skip("root cannot appear as another user without namespaces")
+    return runner
 
 
 class MockSlurm:

@@ -36,10 +36,10 @@ def environment(**changes):
     return {**os.environ, "TZ": "UTC", "TERM": "xterm", "NO_COLOR": "", **changes}
 
 
-def run(*arguments, status=0, cwd=None, stdin="", env=None):
+def run(*arguments, status=0, cwd=None, stdin="", env=None, runner=()):
     """Returns the finished process. Output that is not UTF-8 fails, as does another status."""
     result = subprocess.run(
-        command_line(*arguments), cwd=cwd, env=environment(**env or {}), input=stdin,
+        [*runner, *command_line(*arguments)], cwd=cwd, env=environment(**env or {}), input=stdin,
         capture_output=True, encoding="utf-8", timeout=TIMEOUT, check=False)
     assert result.returncode == status, result.stderr or result.stdout
     return result

@@ -55,8 +55,9 @@ def test_it_holds(root, name):
     assert (root / "usr" / name).is_file()
 
 
-def test_the_unit_names_the_packaged_command(root):
-    unit = (root / "usr/lib/systemd/system/moonrank.service").read_text()
+@pytest.mark.parametrize("name", ["moonrank", "moonrank-write-back"])
+def test_the_unit_names_the_packaged_command(root, name):
+    unit = (root / f"usr/lib/systemd/system/{name}.service").read_text()
     assert 'ExecStart="/usr/bin/moonrank" serve --config /etc/moonrank/moonrank.yaml' in unit
 
 

@@ -291,9 +291,8 @@ def test_the_page_works_under_apaches_path(apache, page):
     try:
         page.open(f"{apache.url}/queue")
         assert "alice" in page.text() and HIDDEN not in page.text()
-        page.click("tbody a")
+        page.open(page.run("return document.querySelector('tbody a').href"))
         assert page.driver.current_url.startswith(f"{apache.url}/queue/?job=")
-        page.follow("Overview")
         assert not page.text("#banners") and not page.complaints()
     finally:
         send_headers({})

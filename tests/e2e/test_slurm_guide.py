@@ -29,6 +29,17 @@ def check_read_only_commands(lab, manuals, more=""):
     lab.moonrank("slurm", "verify")
 
 
+def doctor(lab, use, *arguments, user=None):
+    """Returns the checks that rule that use out, and what each check says."""
+    result = lab.moonrank("slurm", "doctor", "--for", use, "--format", "json", *arguments,
+                          user=user, status=None)
+    checks = json.loads(result.stdout)["checks"]
+    failed = [check["check"] for check in checks
+              if check["status"] == "failed" and use in check["for"]]
+    assert result.returncode == bool(failed)
+    return failed, {check["check"]: check["text"] for check in checks}
+
+
 def test_all_three_steps_and_back():
     with PluginLab(conf="PriorityFlags=ACCRUE_ALWAYS") as lab:
         lab.write("job_submit.lua", JOB_SUBMIT)
@@ -48,6 +59,9 @@ def test_all_three_steps_and_back():
         lab.write("moonrank.yaml", "site_factors: [{name: test, formula: '200'}]")
         with writing(lab) as writer:
             wait_for_points(100)
+            failed, said = doctor(lab, "write-back")
+            assert not failed and "serve --write-back" in said["other_writer"]
+            assert doctor(lab, "plugin")[0] == ["plugin_setting", "plugin_state"]
             check_read_only_commands(lab, manuals)
             use_plugin(lab, True)
             lab.recalculate()
@@ -57,6 +71,10 @@ def test_all_three_steps_and_back():
         manuals[plain] = 9
         lab.recalculate()
         wait_for_points(200)
+        failed, said = doctor(lab, "plugin")
+        assert not failed and "was built for" in said["plugin_file"]
+        assert "is running" in said["plugin_state"] and "policies load" in said["plugin_policies"]
+        assert doctor(lab, "write-back")[0] == ["other_writer"]
         elsewhere = f"slurm: {{state_dir: {lab.scratch / 'unused'}}}"
         check_read_only_commands(lab, manuals, elsewhere)
 

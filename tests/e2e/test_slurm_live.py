@@ -167,3 +167,17 @@ def test_tasks_listed_one_by_one_give_the_same_queue(lab):
     rows = run_json("rank", "--slurm", "--now", "2000000000", env=path)["jobs"]
     assert [(row["id"], row["priority"]) for row in rows] == [
         (row["id"], row["priority"]) for row in live_rows(lab, "--now", "2000000000")]
+
+
+def test_the_doctor_tells_an_operator_from_an_ordinary_user(lab):
+    def checks():
+        result = lab.moonrank("slurm", "doctor", "--format", "json", user="bob")
+        return {check["check"]: check for check in json.loads(result.stdout)["checks"]}
+
+    found = checks()
+    assert {found[name]["status"] for name in
+            ("controller", "commands", "private_data", "queue", "priority_type")} == {"ok"}
+    assert found["operator"]["status"] == "failed"
+    lab.run(*found["operator"]["advice"].split("`")[1].split(), "-i")
+    assert checks()["operator"]["status"] == "ok"
+    lab.run("sacctmgr", "-i", "modify", "user", "bob", "set", "AdminLevel=None")

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from daemon import Daemon
-from mock_slurm import MockSlurm
+from mock_slurm import MockSlurm, as_ordinary_user
 from program import run, run_json
 from served import metrics
 from waiting import wait_for, wait_for_value
@@ -158,14 +158,6 @@ def test_a_scrontab_job_is_skipped_with_one_note(slurm):
     slurm.submit(4)
     slurm.reject(3, CRON)
     assert "only the plugin reaches" in clear(slurm).stderr
-
-
-def as_ordinary_user():
-    """A runner under which the user is not root, whom Slurm exempts from its rate limit."""
-    runner = ("unshare", "--user") if os.geteuid() == 0 else ()
-    if subprocess.run([*runner, "true"], capture_output=True, check=False).returncode:
-        pytest.skip("root cannot appear as another user without namespaces")
-    return runner
 
 
 @pytest.mark.parametrize("parameters, rate", [

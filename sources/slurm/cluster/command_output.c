@@ -2,7 +2,6 @@
 
 #include "conf/flags.h"
 #include "formats/io/text.h"
-#include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/jobs/sprio.h"
 #include "sources/slurm/jobs/squeue_fields.h"
 #include "sources/slurm/write_back/state_file.h"
@@ -13,6 +12,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 /* Before this release squeue can list each record of an array once. Later it must list each task,
  * or else it folds those that were split off back into their array. */
@@ -124,23 +124,23 @@ static int fetch_rest(mr_slurm_outputs *outputs, const mr_cluster *cluster, cons
 
 typedef int conf_reader(mr_cluster *cluster, mr_input *input, const char *dir, mr_error *err);
 
-static int read_conf_at(mr_cluster *cluster, conf_reader *read, const char *path, mr_error *err)
+const char *mr_slurm_conf_path(const mr_cluster *cluster)
 {
+    /* In a configless cluster, a node keeps the controller's file here. */
+    const char *cached = "/run/slurm/conf/slurm.conf", *given = getenv("SLURM_CONF");
+    const char *path = given ? given : mr_or_empty(cluster->conf_path);
+    return access(path, R_OK) < 0 && access(cached, R_OK) == 0 ? cached : path;
+}
+
+static int read_conf(mr_cluster *cluster, conf_reader *read, mr_error *err)
+{
+    const char *path = mr_slurm_conf_path(cluster);
     char dir[PATH_MAX];
     snprintf(dir, sizeof dir, "%s", path);
     mr_input *input = mr_input_open(path, err);
     int status = input ? read(cluster, input, dirname(dir), err) : -1;
     mr_input_close(input);
     return status;
-}
-
-static int read_conf(mr_cluster *cluster, conf_reader *read, mr_error *err)
-{
-    const char *path = getenv("SLURM_CONF");
-    if (read_conf_at(cluster, read, path ? path : mr_or_empty(cluster->conf_path), err) == 0)
-        return 0;
-    /* In a configless cluster, a node keeps the controller's file here. */
-    return read_conf_at(cluster, read, "/run/slurm/conf/slurm.conf", NULL);
 }
 
 /* Slurm 22.05 prints this setting as "(null)" whatever it is. A later line overrides that. */

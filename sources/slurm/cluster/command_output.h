@@ -1,6 +1,7 @@
 /* Runs the Slurm commands that describe a cluster, and holds their output: a snapshot in memory. */
 #pragma once
 
+#include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/command.h"
 
 #define MR_SNAPSHOT_VERSION 1
@@ -40,6 +41,9 @@ typedef struct {
 const char *mr_slurm_output_file(mr_slurm_output output);
 /* Returns where the output comes from, in a word or two, for messages. */
 const char *mr_slurm_output_origin(mr_slurm_output output);
+
+/* Returns where this machine has the cluster's slurm.conf, if it has it at all. */
+const char *mr_slurm_conf_path(const mr_cluster *cluster);
 
 /* Runs the commands. MR_OUTPUT_NOW and MR_OUTPUT_TAKEN are the time at which the last one finished.
  * Clear `outputs` even after a failure. */

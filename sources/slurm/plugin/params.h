@@ -4,6 +4,7 @@
 #include "conf/config.h"
 #include "formats/io/input.h"
 
+#define MR_PLUGIN_NAME         "moonrank " MR_VERSION " site factor"
 #define MR_PLUGIN_TYPE         "site_factor/moonrank"
 #define MR_PLUGIN_PARAMS       "PrioritySiteFactorParameters"
 #define MR_DEFAULT_TIME_BUDGET 0.05

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define DEFAULT_DIRECTORY "/var/lib/moonrank"
-
 enum { DEPARTED_KEPT = 50000 };
 
 mr_slurm_ids mr_slurm_ids_of(const mr_job *job)
@@ -103,7 +101,7 @@ void mr_manual_values_clear(mr_manual_values *values)
     *values = (mr_manual_values){0};
 }
 
-static bool has_state_file(const char *dir)
+bool mr_has_state_file(const char *dir)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/" MR_STATE_FILE_NAME, dir);
@@ -120,15 +118,15 @@ const char *mr_state_file_dir(const mr_cluster *cluster, const mr_config *config
 {
     const char *configured = mr_config_slurm(config)->state_dir;
     const char *slurms = mr_or_empty(cluster->state_directory);
-    if (*slurms && has_state_file(slurms) &&
-        (runs_plugin(cluster) || !configured || !has_state_file(configured)))
+    if (*slurms && mr_has_state_file(slurms) &&
+        (runs_plugin(cluster) || !configured || !mr_has_state_file(configured)))
         return slurms;
     if (configured)
         return configured;
-    if (*slurms &&
-        (runs_plugin(cluster) || (!has_state_file(DEFAULT_DIRECTORY) && access(slurms, W_OK) == 0)))
+    if (*slurms && (runs_plugin(cluster) ||
+                    (!mr_has_state_file(MR_DEFAULT_STATE_DIRECTORY) && access(slurms, W_OK) == 0)))
         return slurms;
-    return DEFAULT_DIRECTORY;
+    return MR_DEFAULT_STATE_DIRECTORY;
 }
 
 int mr_separate_manual_read_only(const mr_source *source, const mr_config *config,
@@ -139,7 +137,7 @@ int mr_separate_manual_read_only(const mr_source *source, const mr_config *confi
     const char *dir =
         source->spec.kind->is_live ? mr_state_file_dir(cluster, config) : source->spec.path;
     mr_state_file state = {0};
-    int found = has_state_file(dir) ? mr_state_file_read(&state, dir, err) : 0;
+    int found = mr_has_state_file(dir) ? mr_state_file_read(&state, dir, err) : 0;
     if (found == 0 && runs_plugin(cluster)) {
         MR_CLUSTER_WARN(
             cluster,

@@ -29,6 +29,9 @@ void mr_manual_values_clear(mr_manual_values *values);
 int mr_separate_manual_read_only(const mr_source *source, const mr_config *config,
                                  mr_engine *engine, mr_time now, mr_error *err);
 
+#define MR_DEFAULT_STATE_DIRECTORY "/var/lib/moonrank"
+
+bool mr_has_state_file(const char *dir);
 /* Returns the directory of a live cluster's state file: of the configured and the usual ones, the
  * first that has the file or else the first that could. The string lasts as long as the
  * arguments. */

@@ -61,6 +61,14 @@ int mr_state_file_read(mr_state_file *state, const char *dir, mr_error *err);
 /* Returns the file's content, for the caller to free, or NULL if it cannot be read. */
 char *mr_state_file_text(const char *dir, mr_error *err);
 
+typedef struct {
+    char text[200];
+} mr_lock_holder;
+
+/* Names the writer that holds the directory's lock. The text is empty if there is none, or if this
+ * user cannot tell. It creates and changes no file. */
+mr_lock_holder mr_state_file_lock_holder(const char *dir);
+
 /* Only the writer may call the functions below. What they write is on disk when they return. */
 
 /* Returns a descriptor that holds the directory's lock until it is closed, or -1. With MR_EEXIST,

@@ -95,6 +95,28 @@ int mr_state_file_read(mr_state_file *state, const char *dir, mr_error *err)
     return result < 0 ? mr_fail_at(err, "%s:%zu", file.text, number) : 1;
 }
 
+static mr_lock_holder read_holder(int fd)
+{
+    char line[sizeof(mr_lock_holder)] = "";
+    bool is_read = read(fd, line, sizeof line - 1) > 0;
+    mr_lock_holder holder;
+    snprintf(holder.text, sizeof holder.text, "%s", is_read ? mr_trim(line) : "unnamed");
+    return holder;
+}
+
+/* flock has no way to ask, so a free lock is held for the moment until the file is closed. */
+mr_lock_holder mr_state_file_lock_holder(const char *dir)
+{
+    mr_lock_holder holder = {""};
+    int fd = open(path_of(dir, LOCK_FILE).text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return holder;
+    if (flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+        holder = read_holder(fd);
+    close(fd);
+    return holder;
+}
+
 int mr_state_file_lock(const char *dir, const char *writer, mr_error *err)
 {
     path file = path_of(dir, LOCK_FILE);
@@ -111,14 +133,13 @@ int mr_state_file_lock(const char *dir, const char *writer, mr_error *err)
             dprintf(fd, "%s, process %d on %s\n", writer, getpid(), host);
         return fd;
     }
-    char holder[200] = "";
-    if (errno != EWOULDBLOCK || read(fd, holder, sizeof holder - 1) < 0)
+    if (errno != EWOULDBLOCK)
         fail_at(file.text, err);
     else
         mr_set_error(
             err, MR_EEXIST,
             "another writer sets this cluster's site factors (%s): stop it first. It holds %s",
-            mr_trim(holder), file.text);
+            read_holder(fd).text, file.text);
     close(fd);
     return -1;
 }

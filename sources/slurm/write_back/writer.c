@@ -4,16 +4,14 @@
 #include "formats/values/units.h"
 #include "sources/slurm/cluster/cluster.h"
 #include "sources/slurm/jobs/job.h"
+#include "sources/slurm/write_back/rate_limit.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Reading Slurm takes requests too, so updates get only this part of a rate limit. */
-#define SHARE_OF_RATE_LIMIT 0.8
-
-enum { FEW_CHANGES = 10, DEFAULT_REFILL_RATE = 2, DEFAULT_REFILL_PERIOD = 1 };
+enum { FEW_CHANGES = 10 };
 
 static void release_lock(mr_site_writer *writer)
 {
@@ -79,25 +77,12 @@ static int separate_manual(mr_site_writer *writer, mr_engine *engine, const mr_s
     return failed ? -1 : 0;
 }
 
-static double parameter(const mr_cluster *cluster, const char *key, double otherwise)
-{
-    const char *found = strcasestr(cluster->controller_parameters, key);
-    long value = found ? strtol(found + strlen(key), NULL, 10) : 0;
-    return value > 0 ? (double)value : otherwise;
-}
-
-/* With SlurmctldParameters=rl_enable, Slurm limits the requests of all but root and SlurmUser. */
 static void keep_to_rate_limit(mr_site_writer *writer, const mr_cluster *cluster)
 {
-    const char *uid = strrchr(mr_or_empty(cluster->slurm_user), '(');
-    writer->is_rate_limited = false;
-    if (!strcasestr(mr_or_empty(cluster->controller_parameters), "rl_enable") || geteuid() == 0 ||
-        (uid && strtoul(uid + 1, NULL, 10) == geteuid()))
-        return;
-    double rate = SHARE_OF_RATE_LIMIT * parameter(cluster, "rl_refill_rate=", DEFAULT_REFILL_RATE) /
-                  parameter(cluster, "rl_refill_period=", DEFAULT_REFILL_PERIOD);
-    writer->is_rate_limited = rate < writer->settings.write_rate;
-    writer->settings.write_rate = MR_MIN(writer->settings.write_rate, rate);
+    mr_slurm_rate_limit limit = mr_rate_limit_of(cluster);
+    writer->is_rate_limited = limit.applies && limit.write_rate < writer->settings.write_rate;
+    if (writer->is_rate_limited)
+        writer->settings.write_rate = limit.write_rate;
 }
 
 int mr_site_writer_separate_manual(mr_site_writer *writer, mr_engine *engine,

@@ -9,7 +9,7 @@
 #include "sources/slurm/plugin/slurmctld/job_scan.h"
 #include "sources/slurm/plugin/slurmctld/node_reader.h"
 
-MR_API const char plugin_name[] = "moonrank " MR_VERSION " site factor";
+MR_API const char plugin_name[] = MR_PLUGIN_NAME;
 MR_API const char plugin_type[] = MR_PLUGIN_TYPE;
 MR_API const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
