@@ -117,7 +117,8 @@ static int start(mr_policy *policy, size_t example, mr_error *err)
 {
     const mr_policy_spec *spec = policy->spec;
     policy->params.spec = spec;
-    policy->is_changed = policy->may_loop = true;
+    policy->is_changed = true;
+    policy->metering = MR_COUNTED;
     policy->interpret = spec->options.interpret || example;
     policy->info = (mr_policy_info){
         .label = spec->label,
@@ -131,6 +132,7 @@ static int start(mr_policy *policy, size_t example, mr_error *err)
     };
     policy->sandbox = (mr_sandbox){
         .limits = spec->options.limits,
+        .sorts_keys = policy->is_trial && !example,
         .label = spec->label,
         .line = 1,
         .directory = spec->own_directory,
@@ -220,7 +222,7 @@ void mr_policy_free(mr_policy *policy)
     mr_error err;
     if (mr_policy_finish(policy, &err) < 0)
         mr_note(sandbox->log, sandbox->log_data, "%s: fini failed: %s", sandbox->name, err.text);
-    mr_compiled_free(policy->compiled);
+    mr_compiled_free(policy->native.compiled);
     mr_sandbox_close(sandbox);
     if (!policy->is_trial)
         mr_policy_spec_free(policy->spec);
@@ -237,11 +239,16 @@ bool mr_policy_has_update(const mr_policy *policy)
     return policy->hooks[MR_UPDATE] != 0;
 }
 
+bool mr_policy_has_effects(const mr_policy *policy)
+{
+    return policy->info.native && mr_compiled_has_effects(policy->native.compiled);
+}
+
 void mr_policy_list_kernel(const mr_policy *policy, mr_log line, void *data)
 {
     mr_buffer listing = {0};
     if (policy->info.native)
-        mr_compiled_listing(policy->compiled, &listing);
+        mr_compiled_listing(policy->native.compiled, &listing);
     mr_buffer_text(&listing);
     for (char *rest = listing.failure ? NULL : listing.bytes; rest && *rest;)
         line(data, strsep(&rest, "\n"));

@@ -44,6 +44,7 @@ typedef struct {
     const char *params_file; /* Where `params` was written, for messages about it. */
     const char *directory;   /* What relative paths start from; NULL is the working directory. */
     bool interpret;          /* Compile no kernel. */
+    bool prefer_kernel;      /* Run the kernel even where the interpreter would be faster. */
     mr_policy_limits limits;
     mr_log log; /* Receives what the policy prints. */
     void *log_data;
@@ -84,6 +85,8 @@ extern const mr_shipped_policy mr_shipped_policies[];
 /* The result lasts as long as the policy. An update may change its last three members. */
 const mr_policy_info *mr_policy_describe(const mr_policy *policy);
 bool mr_policy_has_update(const mr_policy *policy);
+/* Whether it is native although `score` sets something that outlives the call. */
+bool mr_policy_has_effects(const mr_policy *policy);
 /* False only if its kernel cannot change, and reads neither peers nor ctx.running_cpus. */
 bool mr_policy_may_see_running_jobs(const mr_policy *policy);
 /* False only if jobs that differ in nothing but their ids are sure to get the same score, however

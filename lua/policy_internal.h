@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lua/job_bindings.h"
+#include "lua/native.h"
 #include "lua/params.h"
 #include "lua/policy_spec.h"
 #include "lua/sandbox/sandbox.h"
@@ -25,14 +26,14 @@ struct mr_policy {
     mr_text peer_fields[MR_PEER_FIELDS_MAX];
     size_t peer_field_count;
 
-    bool is_started; /* `init` went well, so `fini` is due. */
-    bool is_changed; /* A hook ran or a file was read since `score` was last examined. */
-    bool may_loop;
-    bool kernel_reads_calendar;
+    bool is_started;   /* `init` went well, so `fini` is due. */
+    bool is_changed;   /* A hook ran or a file was read since `score` was last examined. */
     bool ctx_is_fixed; /* An example has set `ctx`. */
-    unsigned calls;
-    mr_isa isa; /* For its kernels. */
-    mr_compiled *compiled;
+    uint64_t calls;    /* Of `score`. */
+    mr_metering metering;
+    unsigned calls_since_change; /* Counted only until `metering` has been chosen. */
+    mr_isa isa;                  /* For its kernels. */
+    mr_native native;
 };
 
 static inline mr_policy *mr_policy_of(lua_State *lua)

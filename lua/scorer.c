@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { CALLS_PER_CLOCK_READING = 64, COMPILER_SHARE = 4 };
+enum { CALLS_PER_CLOCK_READING = 64, CALLS_BEFORE_PROOF = 16 };
 
 /* What stays on the stack between calls, where it is quickest to reach. */
 enum { JOB_VALUES = MR_MESSAGE_HANDLER + 1, PEER_VALUES, SCORE, JOB, PARAMS, CTX };
@@ -30,7 +30,7 @@ static int publish_then_score(lua_State *lua)
 
 /* Making a string can run out of memory, so it must happen inside the protected call. Numbers need
  * no such detour. */
-static int call_score(mr_policy *policy)
+static int call_score(mr_policy *policy, mr_metering metering)
 {
     lua_State *lua = policy->sandbox.lua;
     bool may_raise = policy->views.has_hot_text || !policy->views.ctx_is_published;
@@ -41,7 +41,28 @@ static int call_score(mr_policy *policy)
     for (int index = may_raise ? JOB_VALUES : SCORE; index <= CTX; index++)
         lua_pushvalue(lua, index);
     return mr_sandbox_call_for_job(&policy->sandbox, may_raise ? 6 : 3, 1, MR_MESSAGE_HANDLER,
-                                   policy->may_loop);
+                                   metering);
+}
+
+/* Gives the credit a sample of the work that the kernel saves for each job. */
+static int measure_score(mr_policy *policy)
+{
+    uint64_t before = policy->sandbox.work;
+    int status = call_score(policy, MR_MEASURED);
+    uint64_t work = policy->sandbox.work - before;
+    if (status == LUA_OK)
+        mr_credit_add_sample(
+            &policy->native.credit,
+            (double)(work + MR_WORK_JOB + policy->views.hot_count * MR_WORK_FIELD));
+    return status;
+}
+
+/* Lua runs faster if it need not count instructions, but the proof is not worth it for few jobs. */
+static void choose_metering(mr_policy *policy)
+{
+    if (policy->calls_since_change < CALLS_BEFORE_PROOF &&
+        ++policy->calls_since_change == CALLS_BEFORE_PROOF && mr_is_bounded(policy))
+        policy->metering = MR_UNCOUNTED;
 }
 
 static void sync_ctx(mr_policy *policy, const mr_view *view)
@@ -76,10 +97,12 @@ static int score_one(void *self, const mr_view *view, uint32_t slot, double *sco
         mr_sandbox_check_time(sandbox);
     if (mr_sandbox_is_exhausted(sandbox))
         return mr_sandbox_fail_exhausted(sandbox, err);
+    choose_metering(policy);
     sync_ctx(policy, view);
     policy->views.view = view;
     policy->views.slot = slot;
-    int status = call_score(policy);
+    bool is_sampled = policy->native.sampled_count && mr_native_take_sampled(&policy->native, slot);
+    int status = is_sampled ? measure_score(policy) : call_score(policy, policy->metering);
     policy->views.view = NULL;
     policy->views.slot = MR_NONE;
     if (status != LUA_OK)
@@ -100,62 +123,6 @@ static int prepare_pass(lua_State *lua)
     return 0;
 }
 
-/* A kernel also computes what a job's own path would skip. So it has a budget of its own, and when
- * that is spent the interpreter takes over with the budget of the pass untouched. */
-static int call_for_compiler(void *host, int argument_count, int result_count)
-{
-    mr_sandbox *sandbox = &((mr_policy *)host)->sandbox;
-    uint64_t spent = sandbox->round.spent;
-    int status = mr_sandbox_call_for_job(sandbox, argument_count, result_count, 0, true);
-    sandbox->round.spent_by_compiler += sandbox->round.spent - spent;
-    sandbox->round.spent = spent;
-    return status;
-}
-
-static bool is_spent(const void *host)
-{
-    const mr_sandbox *sandbox = &((const mr_policy *)host)->sandbox;
-    return mr_sandbox_is_spent(sandbox) ||
-           sandbox->round.spent_by_compiler > sandbox->limits.pass_instructions / COMPILER_SHARE;
-}
-
-static bool reads_calendar(const mr_compiled *compiled)
-{
-    return mr_compiled_reads_ctx(compiled, MR_CTX_HOUR) ||
-           mr_compiled_reads_ctx(compiled, MR_CTX_WEEKDAY) ||
-           mr_compiled_reads_ctx(compiled, MR_CTX_DAY) ||
-           mr_compiled_reads_ctx(compiled, MR_CTX_MONTH) ||
-           mr_compiled_reads_ctx(compiled, MR_CTX_YEAR);
-}
-
-static void compile(mr_policy *policy, mr_jobs *jobs)
-{
-    if (policy->compiled && (!policy->is_changed || mr_compiled_is_current(policy->compiled)))
-        return;
-    mr_compiled_free(policy->compiled);
-    policy->compiled = mr_compile(&(mr_compile_request){
-        .lua = policy->sandbox.lua,
-        .score = policy->hooks[MR_SCORE],
-        .params = policy->params.p,
-        .jobs = jobs,
-        .has_peers = policy->views.has_peers,
-        .needs = policy->views.needs,
-        .isa = policy->isa,
-        .budget = (int64_t)MR_MIN(policy->sandbox.limits.job_instructions, INT64_MAX),
-        .call = call_for_compiler,
-        .is_spent = is_spent,
-        .host = policy,
-    });
-    const mr_lc_diagnostic *rejection =
-        policy->compiled ? mr_compiled_rejection(policy->compiled) : NULL;
-    policy->info.native = policy->compiled && !rejection;
-    policy->kernel_reads_calendar = policy->info.native && reads_calendar(policy->compiled);
-    policy->info.line = rejection ? rejection->line : 0;
-    policy->info.reason = rejection ? rejection->reason : "";
-    if (!policy->compiled)
-        policy->info.reason = MR_LC_NO_MEMORY;
-}
-
 /* No hook or file can change what the kernel was compiled from, so Lua need not be entered. */
 static bool is_static(const mr_policy *policy)
 {
@@ -165,34 +132,40 @@ static bool is_static(const mr_policy *policy)
 
 bool mr_policy_may_see_running_jobs(const mr_policy *policy)
 {
-    return !is_static(policy) || policy->peer_field_count ||
-           mr_compiled_reads_ctx(policy->compiled, MR_CTX_RUNNING_CPUS);
+    return !is_static(policy) || mr_policy_has_effects(policy) || policy->peer_field_count ||
+           mr_compiled_reads_ctx(policy->native.compiled, MR_CTX_RUNNING_CPUS);
 }
 
 bool mr_policy_may_tell_equal_jobs_apart(const mr_policy *policy)
 {
-    return mr_policy_may_see_running_jobs(policy) || mr_compiled_reads_id(policy->compiled) ||
-           mr_compiled_reads_ctx(policy->compiled, MR_CTX_READY);
+    return mr_policy_may_see_running_jobs(policy) ||
+           mr_compiled_reads_id(policy->native.compiled) ||
+           mr_compiled_reads_ctx(policy->native.compiled, MR_CTX_READY);
 }
 
-static int update(void *self, mr_jobs *jobs, const mr_view *view, mr_error *err)
+static int run_update_hook(mr_policy *policy, const mr_view *view, mr_error *err)
 {
-    mr_policy *policy = self;
-    mr_sandbox_begin_round(&policy->sandbox);
-    if (is_static(policy))
-        return 0;
     sync_ctx(policy, view);
     mr_views_begin_update(&policy->views, view);
     int result = mr_sandbox_run(&policy->sandbox, prepare_pass, policy, err);
     mr_views_end_update(&policy->views);
     policy->sandbox.line = policy->hook_lines[MR_SCORE];
     mr_sandbox_renew_budget(&policy->sandbox); /* The hook and the compiler each have their own. */
-    if (result < 0)
+    if (policy->is_changed) {
+        policy->metering = MR_COUNTED;
+        policy->calls_since_change = 0;
+    }
+    return result;
+}
+
+static int update(void *self, mr_jobs *jobs, const mr_view *view, mr_error *err)
+{
+    mr_policy *policy = self;
+    mr_sandbox_begin_round(&policy->sandbox);
+    if (!is_static(policy) && run_update_hook(policy, view, err) < 0)
         return -1;
     if (!policy->interpret)
-        compile(policy, jobs);
-    if (policy->is_changed)
-        policy->may_loop = policy->info.native || !mr_is_bounded(policy);
+        mr_native_begin_pass(policy, jobs, view);
     policy->is_changed = false;
     mr_sandbox_renew_budget(&policy->sandbox);
     return 0;
@@ -202,7 +175,10 @@ static int update(void *self, mr_jobs *jobs, const mr_view *view, mr_error *err)
 
 static void begin_round(void *self)
 {
-    mr_sandbox_begin_round(&((mr_policy *)self)->sandbox);
+    mr_policy *policy = self;
+    mr_sandbox_begin_round(&policy->sandbox);
+    if (policy->info.native)
+        mr_native_begin_round(policy);
 }
 
 static bool is_native(const void *self)
@@ -215,9 +191,7 @@ static bool score_batch(void *self, const mr_view *view, const mr_batch *batch,
 {
     mr_policy *policy = self;
     sync_ctx(policy, view);
-    if (policy->kernel_reads_calendar)
-        mr_views_sync_calendar(&policy->views);
-    return mr_compiled_run(policy->compiled, view, batch, scale, policy->views.ctx_numbers, points);
+    return mr_native_score(policy, view, batch, scale, points);
 }
 
 static bool is_exhausted(const void *self)

@@ -219,6 +219,7 @@ static void analyze_rules(mr_pool_queue *queue, size_t count)
     if (!queue->needs_every_event && count) {
         mr_pass(queue->engine, queue->jobs[0].submit); /* This pass compiles the policies. */
         check_policies(queue);
+        queue->needs_every_event |= any_policy(rules, mr_policy_has_effects);
     }
     queue->tracks_running =
         queue->needs_every_event || any_policy(rules, mr_policy_may_see_running_jobs);

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { CACHE_LINE = 64, BASELINE_TILE = 16, AVX2_TILE = 32 };
+enum { CACHE_LINE = 64, BASELINE_TILE = 16, AVX2_TILE = 32, SETUP_STEP_WORK = 5 };
 
 bool mr_isa_is_supported(mr_isa isa)
 {
@@ -23,8 +23,24 @@ const char *mr_isa_name(mr_isa isa)
     return names[isa];
 }
 
+/* The prices are about nanoseconds on a fast server, rounded up. */
+static void add_work(mr_kernel *kernel, mr_op op)
+{
+    kernel->tile_work += 4;
+    if (op == MR_OP_MODULO || op == MR_OP_FMOD)
+        kernel->row_work += 15;
+    else if (op >= MR_OP_BIT_AND)
+        kernel->row_work += 3;
+    else if (op >= MR_OP_POW)
+        kernel->row_work += 10;
+    else if (op <= MR_OP_FETCH || op == MR_OP_DIVIDE || op == MR_OP_WRAP || op == MR_OP_SQRT)
+        kernel->lane_work += 0.5;
+}
+
 int mr_kernel_prepare(mr_kernel *kernel, mr_error *err)
 {
+    for (size_t i = 0; i < kernel->step_count; i++)
+        add_work(kernel, kernel->steps[i].op);
     size_t register_size = MR_TILE_MAX * sizeof *kernel->registers;
     kernel->registers = aligned_alloc(CACHE_LINE, (kernel->register_count + 1) * register_size);
     kernel->found = calloc(kernel->lookup_count + 1, sizeof *kernel->found);
@@ -60,16 +76,30 @@ static void run_setup(mr_kernel *kernel)
     }
 }
 
+/* A tile costs the same however few of its rows are wanted, and narrower vectors have fewer. */
+static uint32_t tile_size(const mr_kernel *kernel, uint32_t rows)
+{
+    if (kernel->isa == MR_ISA_AVX512 && rows > AVX2_TILE)
+        return MR_TILE_MAX;
+    return kernel->isa >= MR_ISA_AVX2 && rows > BASELINE_TILE ? AVX2_TILE : BASELINE_TILE;
+}
+
 bool mr_kernel_run(mr_kernel *kernel, const mr_kernel_call *call, int32_t *points)
 {
     run_setup(kernel);
 #ifdef __x86_64__
-    /* A tile costs the same however few of its rows are wanted, and narrower vectors have fewer. */
-    uint32_t count = call->batch->count;
-    if (kernel->isa == MR_ISA_AVX512 && count > AVX2_TILE)
+    uint32_t tile = tile_size(kernel, call->batch->count);
+    if (tile == MR_TILE_MAX)
         return mr_run_tiles_avx512(kernel, call, points);
-    if (kernel->isa >= MR_ISA_AVX2 && count > BASELINE_TILE)
+    if (tile == AVX2_TILE)
         return mr_run_tiles_avx2(kernel, call, points);
 #endif
     return mr_run_tiles_baseline(kernel, call, points);
+}
+
+double mr_kernel_work(const mr_kernel *kernel, uint32_t rows)
+{
+    uint32_t tile = tile_size(kernel, rows), tiles = (rows + tile - 1) / tile;
+    return SETUP_STEP_WORK * (double)kernel->setup_count +
+           tiles * (kernel->tile_work + tile * kernel->lane_work) + rows * kernel->row_work;
 }

@@ -52,6 +52,9 @@ typedef struct {
     mr_isa isa;        /* The widest that may be used. */
     double *registers; /* Scratch, as is `found`. */
     mr_found *found;
+    double tile_work; /* For each tile, however wide. This and the next two: see mr_kernel_work. */
+    double lane_work; /* For each row of a tile, wanted or not. */
+    double row_work;  /* For each row that is wanted. */
 } mr_kernel;
 
 typedef struct {
@@ -85,6 +88,9 @@ void mr_kernel_clear(mr_kernel *kernel);
 
 /* As score_batch of mr_scorer_ops. Every instruction set gives the same points. */
 bool mr_kernel_run(mr_kernel *kernel, const mr_kernel_call *call, int32_t *points);
+
+/* Returns an estimate of the nanoseconds that a run over so many rows takes, without `find`. */
+double mr_kernel_work(const mr_kernel *kernel, uint32_t rows);
 
 static inline uint32_t mr_batch_slot(const mr_batch *batch, uint32_t row)
 {

@@ -39,9 +39,18 @@ BINARY(bit_or, (double)(int64_t)(bits(a) | bits(b)))
 BINARY(bit_xor, (double)(int64_t)(bits(a) ^ bits(b)))
 /* clang-format on */
 
+/* As fmod, which takes a step for each bit of the quotient. Whole numbers need only one. */
+static double remainder_of(double a, double b)
+{
+    bool fit = fabs(a) < 0x1p63 && fabs(b) < 0x1p63 && b != 0;
+    if (!fit || (double)(int64_t)a != a || (double)(int64_t)b != b)
+        return fmod(a, b);
+    return copysign((double)((int64_t)a % (int64_t)b), a);
+}
+
 static double modulo(double a, double b)
 {
-    double rest = fmod(a, b);
+    double rest = remainder_of(a, b);
     return (rest > 0 && b < 0) || (rest < 0 && b > 0) ? rest + b : rest;
 }
 
@@ -77,7 +86,7 @@ const mr_op_info mr_ops[MR_OP_COUNT] = {
     [MR_OP_OR] = {"or", 2, NULL, either},
     [MR_OP_NOT] = {"not", 1, opposite, NULL},
     [MR_OP_MODULO] = {"modulo", 2, NULL, modulo},
-    [MR_OP_FMOD] = {"fmod", 2, NULL, fmod},
+    [MR_OP_FMOD] = {"fmod", 2, NULL, remainder_of},
     [MR_OP_POW] = {"pow", 2, NULL, pow},
     [MR_OP_EXP] = {"exp", 1, exp, NULL},
     [MR_OP_LOG] = {"log", 1, log, NULL},

@@ -99,7 +99,7 @@ static void report_mode(checker *check)
 {
     const mr_policy *trial = check->trial;
     const mr_lc_diagnostic *rejection =
-        trial->compiled ? mr_compiled_rejection(trial->compiled) : NULL;
+        trial->native.compiled ? mr_compiled_rejection(trial->native.compiled) : NULL;
     if (trial->info.native)
         say(check, MR_FINDING_MODE, "native");
     else if (rejection && rejection->line)
@@ -161,7 +161,7 @@ static void report_weight(checker *check, const mr_site_factor *factor, const do
 /* The compiler follows every path, and so sees what no trial job comes to. */
 static void report_misspelt_field(checker *check)
 {
-    const mr_compiled *compiled = check->trial->compiled;
+    const mr_compiled *compiled = check->trial->native.compiled;
     const mr_lc_diagnostic *found = compiled ? mr_compiled_misspelling(compiled) : NULL;
     if (found)
         say(check, MR_FINDING_WARNING, "it fails for any job that reaches %s:%d: %s", found->file,

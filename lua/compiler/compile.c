@@ -1,6 +1,9 @@
+#include "lua/compiler/codegen/effects.h"
 #include "lua/compiler/codegen/generate.h"
 #include "lua/compiler/symbolic/calls.h"
 #include "lua/compiler/symbolic/numbers.h"
+#include "lua/compiler/symbolic/persistent.h"
+#include "lua/sandbox/work.h"
 
 #include <lauxlib.h>
 #include <stdlib.h>
@@ -13,7 +16,10 @@ const char *const mr_ctx_names[] = {MR_CTX_FIELDS(CTX_FIELD) NULL};
 struct mr_compiled {
     mr_lc_program program;
     mr_lc_dependencies dependencies;
+    mr_lc_findings findings;
     bool is_native;
+    int64_t longest_path;
+    mr_compiled_costs costs; /* Without the lookups. */
     mr_lc_diagnostic rejection;
     mr_lc_diagnostic misspelling;
 };
@@ -41,6 +47,16 @@ static _Noreturn void reject_undecided(mr_lc_tracer *t, const char *reason)
     mr_lc_reject(t->unit, "%s", reason);
 }
 
+/* What a job does after a call of print is not traced at first, since the interpreter runs that
+ * job. In a policy that sets persistent variables, it might set one there that other jobs read. */
+static void look_past_print(mr_lc_tracer *t)
+{
+    if (!t->persistent.has_writes || !t->print_file || t->findings->follows_print)
+        return;
+    t->findings->follows_print = t->findings->are_new = true;
+    reject_undecided(t, "");
+}
+
 /* Returns the node of the score, which is NaN for a row that bails out. */
 static mr_lc_ref trace_score(mr_lc_tracer *t)
 {
@@ -48,15 +64,18 @@ static mr_lc_ref trace_score(mr_lc_tracer *t)
     t->path = MR_LC_TRUE;
     t->nil = mr_lc_const_value(t, (mr_lc_const){.type = LUA_TNIL});
     t->failure = MR_LC_NEW(t->unit, mr_lc_value, 1);
+    mr_lc_assume_defaults(t);
     mr_lc_value *job = mr_lc_value_of(t, (mr_lc_atom){.kind = MR_LC_ATOM_JOB});
     mr_lc_value *params = referenced_value(t, t->request->params);
     mr_lc_value *ctx = mr_lc_value_of(t, (mr_lc_atom){.kind = MR_LC_ATOM_CTX});
     mr_lc_call call = {.arguments = MR_LC_VALUES(job, params, ctx), .wanted = 1};
     mr_lc_trace_call(t, referenced_value(t, t->request->score), &call);
+    look_past_print(t);
     if (!call.outcomes)
         reject_undecided(t, "it fails for every job");
 
     t->path = call.outcomes->path;
+    t->cost = call.outcomes->cost;
     mr_lc_value *result = call.outcomes->results.items[0], *zero = mr_lc_integer(t, 0);
     result = mr_lc_choose(t, mr_lc_is_true(t, result), result, zero);
     mr_lc_ref score = mr_lc_to_num(t, result).value, is_undecided = MR_LC_FALSE;
@@ -74,20 +93,41 @@ static int translate(lua_State *lua)
     const mr_lc_lookups *lookups = &compiled->program.lookups;
     luaL_checkstack(lua, STACK_SLOTS, NULL);
     mr_lc_graph_init(&a->graph, &a->unit);
-    mr_lc_generate(&compiled->program, &a->graph, trace_score(&a->tracer));
-    compiled->program.kernel.isa = a->tracer.request->isa;
+    mr_lc_ref score = trace_score(&a->tracer);
+    mr_lc_generate(&compiled->program, &a->graph, score, mr_lc_effects(&a->tracer));
+    mr_kernel *kernel = &compiled->program.kernel;
+    kernel->isa = a->tracer.request->isa;
+    compiled->longest_path = a->tracer.cost;
+    compiled->costs = (mr_compiled_costs){
+        .shortest_run = MR_WORK_RUN + mr_kernel_work(kernel, 1),
+        .row = mr_kernel_work(kernel, MR_BATCH_MAX) / MR_BATCH_MAX,
+    };
     for (size_t i = 0; i < lookups->count; i++)
         mr_lc_name_lookup(&lookups->items[i], a->tracer.request->jobs);
     return 0;
 }
 
-/* Returns the tracer's flags that say whether a try with other options could succeed. */
-static mr_lc_tracer try_to_compile(mr_compiled *compiled, const mr_compile_request *request,
-                                   bool defers_volatile, int trips_max)
+static uint64_t work_of(const attempt *a)
+{
+    return MR_WORK_COMPILATION + MR_WORK_TRACED_INSTRUCTION * a->tracer.steps +
+           MR_WORK_GRAPH_NODE * a->graph.count + MR_WORK_BDD_STEP * a->graph.bdd.steps +
+           a->unit.arena.total / MR_WORK_TRACED_BYTES_PER_UNIT +
+           MR_WORK_DEPENDENCY * a->compiled->dependencies.value_count;
+}
+
+/* Whether a try with other options could succeed. */
+typedef struct {
+    bool has_deferred;
+    bool has_long_loop;
+} hints;
+
+static hints try_once(mr_compiled *compiled, const mr_compile_request *request,
+                      bool defers_volatile, int trips_max)
 {
     mr_lc_lookups *lookups = &compiled->program.lookups;
     attempt a = {.compiled = compiled,
                  .unit = {.lua = request->lua,
+                          .sorts_keys = request->sorts_keys,
                           .rejection = &compiled->rejection,
                           .misspelling = &compiled->misspelling}};
     a.tracer = (mr_lc_tracer){.unit = &a.unit,
@@ -95,18 +135,31 @@ static mr_lc_tracer try_to_compile(mr_compiled *compiled, const mr_compile_reque
                               .graph = &a.graph,
                               .exprs = &lookups->exprs,
                               .dependencies = &compiled->dependencies,
+                              .findings = &compiled->findings,
                               .defers_volatile = defers_volatile,
                               .trips_max = trips_max};
     mr_lc_dependencies_clear(&compiled->dependencies);
     compiled->rejection = (mr_lc_diagnostic){.reason = MR_LC_NO_MEMORY};
     compiled->is_native = mr_lc_protect(request->lua, lookups->pins, translate, &a);
     lookups->nodes = a.graph.nodes;
+    *request->work += work_of(&a);
+    mr_symbols_clear(&a.tracer.persistent.seen);
     mr_lc_graph_finish(&a.graph);
     mr_arena_clear(&a.unit.arena);
     if (!compiled->is_native)
         mr_lc_program_clear(&compiled->program);
-    return (mr_lc_tracer){.has_deferred = a.tracer.has_deferred,
-                          .has_long_loop = a.tracer.has_long_loop};
+    return (hints){a.tracer.has_deferred, a.tracer.has_long_loop};
+}
+
+static hints try_to_compile(mr_compiled *compiled, const mr_compile_request *request,
+                            bool defers_volatile, int trips_max)
+{
+    hints last;
+    do {
+        compiled->findings.are_new = false;
+        last = try_once(compiled, request, defers_volatile, trips_max);
+    } while (compiled->findings.are_new);
+    return last;
 }
 
 static int make_pins(lua_State *lua)
@@ -127,7 +180,7 @@ mr_compiled *mr_compile(const mr_compile_request *request)
     }
     compiled->program.lookups.host = *request;
     compiled->program.lookups.host.jobs = NULL;
-    mr_lc_tracer last = try_to_compile(compiled, request, true, MR_LC_MANY_TRIPS);
+    hints last = try_to_compile(compiled, request, true, MR_LC_MANY_TRIPS);
     if (!compiled->is_native && last.has_deferred)
         last = try_to_compile(compiled, request, false, MR_LC_MANY_TRIPS);
     if (!compiled->is_native && last.has_long_loop)
@@ -157,7 +210,7 @@ const mr_lc_diagnostic *mr_compiled_misspelling(const mr_compiled *compiled)
 }
 
 typedef struct {
-    const mr_lc_dependencies *dependencies;
+    mr_lc_dependencies *dependencies;
     bool all_hold;
 } dependency_check;
 
@@ -173,7 +226,30 @@ bool mr_compiled_is_current(mr_compiled *compiled)
     mr_lc_lookups *lookups = &compiled->program.lookups;
     dependency_check i = {&compiled->dependencies, false};
     mr_lc_lookups_forget_state(lookups);
+    *lookups->host.work += MR_WORK_DEPENDENCY * (compiled->dependencies.value_count + 1);
     return mr_lc_protect(lookups->host.lua, lookups->pins, check_dependencies, &i) && i.all_hold;
+}
+
+bool mr_compiled_has_effects(const mr_compiled *compiled)
+{
+    return compiled->program.effects != NULL;
+}
+
+bool mr_compiled_awaits_interpreter(const mr_compiled *compiled)
+{
+    return compiled->is_native && compiled->dependencies.unmet;
+}
+
+mr_compiled_costs mr_compiled_estimate(const mr_compiled *compiled, const mr_jobs *jobs)
+{
+    mr_compiled_costs costs = compiled->costs;
+    mr_lc_lookups_estimate(&compiled->program.lookups, jobs, &costs);
+    return costs;
+}
+
+int64_t mr_compiled_longest_path(const mr_compiled *compiled)
+{
+    return compiled->longest_path;
 }
 
 bool mr_compiled_reads_ctx(const mr_compiled *compiled, mr_ctx_field field)
@@ -218,15 +294,48 @@ static bool set_inputs(mr_lc_program *program, const mr_view *view, const int64_
     return view->now <= MR_AMOUNT_MAX; /* The range of job.wait assumes this. */
 }
 
+typedef struct {
+    mr_lc_program *program;
+    uint32_t first; /* Of the batch. */
+} run;
+
+static bool find_or_take_effects(void *data, uint32_t lookup, const mr_batch *rows,
+                                 const double *const *keys, mr_found *found)
+{
+    const run *r = data;
+    if (lookup < r->program->lookups.count)
+        return mr_lc_lookups_find(&r->program->lookups, lookup, rows, keys, found);
+    uint64_t *effects = r->program->effects + (rows->first - r->first);
+    for (uint32_t row = 0; row < rows->count; row++)
+        effects[row] = (uint64_t)(int64_t)keys[0][row];
+    return true;
+}
+
+/* Leaves to the interpreter the rows that it needs to keep the Lua state exact. Returns whether
+ * there are any. */
+static bool leave_effects(const mr_compiled *compiled, const mr_lc_scored_rows *rows)
+{
+    uint32_t unmet = compiled->dependencies.unmet;
+    *compiled->program.lookups.host.work += (uint64_t)MR_WORK_EFFECTS * rows->batch->count;
+    bool has_stopped = unmet && mr_lc_stop_at_unmet(rows, unmet);
+    return mr_lc_leave_last_writers(rows) || has_stopped;
+}
+
 bool mr_compiled_run(mr_compiled *compiled, const mr_view *view, const mr_batch *batch,
                      const mr_scale *scale, const int64_t ctx[MR_CTX_COUNT], int32_t *points)
 {
     mr_lc_program *program = &compiled->program;
     program->lookups.jobs = view->jobs;
+    *program->lookups.host.work +=
+        MR_WORK_RUN + (uint64_t)mr_kernel_work(&program->kernel, batch->count);
     if (!compiled->is_native || !set_inputs(program, view, ctx))
         return mr_leave_undecided(batch, points);
-    mr_kernel_call call = {view, batch, scale, mr_lc_lookups_find, &program->lookups};
-    return mr_kernel_run(&program->kernel, &call, points);
+    mr_kernel_call call = {view, batch, scale, find_or_take_effects, &(run){program, batch->first}};
+    bool has_undecided = mr_kernel_run(&program->kernel, &call, points);
+    if (program->effects)
+        has_undecided |= leave_effects(
+            compiled, &(mr_lc_scored_rows){view->jobs, batch, program->effects, points});
+    return has_undecided;
 }
 
 void mr_compiled_listing(const mr_compiled *compiled, mr_buffer *out)

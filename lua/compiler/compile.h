@@ -49,6 +49,10 @@ typedef struct {
     mr_needs needs; /* What else it declares. */
     mr_isa isa;     /* The widest instruction set that the kernel may use. */
     int64_t budget; /* Instructions per job. A score that might need more is rejected. */
+    /* Takes the keys of tables in sorted order, so that the listing is the same in every run. Such
+     * a kernel is not to be run, since `next` has another order. */
+    bool sorts_keys;
+    uint64_t *work; /* All that the compiler and the kernel do is added here (sandbox/work.h). */
     /* Like lua_pcall with no message handler, but metered. It is called from within a protected
      * call of the compiler's own, and only on the sandbox's library functions. */
     int (*call)(void *host, int argument_count, int result_count);
@@ -79,9 +83,28 @@ const mr_lc_diagnostic *mr_compiled_rejection(const mr_compiled *compiled);
 /* Returns the first read of a field that does not exist, on any path; or NULL. */
 const mr_lc_diagnostic *mr_compiled_misspelling(const mr_compiled *compiled);
 
-/* Call whenever a hook has run or a parameter has changed, and only then. It invalidates the
+/* Call before the next run whenever a hook has run or a parameter has changed. It invalidates the
  * lookups that read the policy's state. Returns false if the policy must be compiled again. */
 bool mr_compiled_is_current(mr_compiled *compiled);
+
+/* Whether `score` sets anything that outlives the call. The kernel then relies on the interpreter
+ * to run all undecided rows, in order. */
+bool mr_compiled_has_effects(const mr_compiled *compiled);
+/* Whether the kernel assumes a value, such as a default, that `score` has not set yet. While it
+ * does, any interpreted job may change the policy's state as a hook does. */
+bool mr_compiled_awaits_interpreter(const mr_compiled *compiled);
+
+/* What a native policy's kernel is expected to take, at the prices of sandbox/work.h. */
+typedef struct {
+    double shortest_run; /* For a run of one row. */
+    double row;          /* For each row of a long run, if its lookups have their entries. */
+    double misses;       /* More for a row for which none has. */
+    double all_entries;  /* For all entries that the jobs can need; infinite if that is unknown. */
+} mr_compiled_costs;
+
+mr_compiled_costs mr_compiled_estimate(const mr_compiled *compiled, const mr_jobs *jobs);
+/* Returns the most instructions that Lua would run for a job that the kernel decides. */
+int64_t mr_compiled_longest_path(const mr_compiled *compiled);
 
 /* Whether the kernel reads that field. The caller need not compute the others. */
 bool mr_compiled_reads_ctx(const mr_compiled *compiled, mr_ctx_field field);

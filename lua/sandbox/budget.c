@@ -20,6 +20,7 @@ enum {
     LONG_STRING = 64 << 10,
     BYTES_SCANNED_PER_STEP = 32 << 20,
     REJECTION_INSTRUCTIONS = 300, /* For the message, which is made off the clock. */
+    MEASURING_STEP = 4,
     JOBS_PER_SAMPLE = 256,
     JOBS_TIMED_AFTER_A_COSTLY_ONE = 4096,
     /* Filling all of the memory with small objects takes seconds, so a leak is detected earlier. */
@@ -131,10 +132,29 @@ static void count_instructions(lua_State *lua, lua_Debug *event)
     raise_if_exhausted(lua);
 }
 
+static void measure_work(lua_State *lua, lua_Debug *event)
+{
+    mr_sandbox *sandbox = mr_sandbox_of(lua);
+    if (event->event != LUA_HOOKCOUNT) {
+        sandbox->work += MR_WORK_CALL;
+        return;
+    }
+    sandbox->work += (uint64_t)MEASURING_STEP * MR_WORK_INSTRUCTION;
+    sandbox->measured += MEASURING_STEP;
+    if (sandbox->measured >= sandbox->step) {
+        sandbox->measured -= sandbox->step;
+        count_instructions(lua, event);
+    }
+}
+
 static void set_step(mr_sandbox *sandbox, int step)
 {
     sandbox->step = step;
-    lua_sethook(sandbox->lua, count_instructions, step ? LUA_MASKCOUNT : 0, step);
+    sandbox->measured = 0;
+    if (sandbox->is_measuring && step >= MEASURING_STEP)
+        lua_sethook(sandbox->lua, measure_work, LUA_MASKCOUNT | LUA_MASKCALL, MEASURING_STEP);
+    else
+        lua_sethook(sandbox->lua, count_instructions, step ? LUA_MASKCOUNT : 0, step);
 }
 
 static int fitting_step(const mr_sandbox *sandbox)
@@ -195,6 +215,7 @@ void mr_charge(lua_State *lua, double instructions)
         reject_work(lua);
     note_work(sandbox, instructions);
     sandbox->spent += (uint64_t)instructions;
+    sandbox->work += (uint64_t)instructions * MR_WORK_INSTRUCTION;
 }
 
 /* ---- Memory --------------------------------------------------------------------------------- */
@@ -243,6 +264,7 @@ void *mr_metered_allocate(void *data, void *block, size_t old_size, size_t new_s
     if (!resized)
         return NULL;
     sandbox->memory += new_size - old_size;
+    sandbox->work += MR_WORK_ALLOCATION + new_size / MR_WORK_BYTES_PER_UNIT;
     if (new_size >= LONG_STRING) {
         resized[new_size] = is_string;
         sandbox->long_string_bytes += is_string ? new_size : 0;
@@ -307,14 +329,16 @@ void mr_call_hook(lua_State *lua, int argument_count, int result_count)
 }
 
 int mr_sandbox_call_for_job(mr_sandbox *sandbox, int argument_count, int result_count, int handler,
-                            bool may_loop)
+                            mr_metering metering)
 {
     mr_round *round = &sandbox->round;
     uint64_t spent_before = round->spent, job = round->jobs++;
     sandbox->is_in_hook = false;
-    start_meter(sandbox, sandbox->limits.job_instructions, may_loop,
+    sandbox->is_measuring = metering == MR_MEASURED;
+    start_meter(sandbox, sandbox->limits.job_instructions, metering != MR_UNCOUNTED,
                 job % JOBS_PER_SAMPLE == 1 || job < round->timed_until);
     int status = lua_pcall(sandbox->lua, argument_count, result_count, handler);
+    sandbox->is_measuring = false;
     if (sandbox->spent >= free_instructions(sandbox))
         round->spent += sandbox->spent;
     if (sandbox->stopwatch.paid_until > 0)

@@ -47,6 +47,8 @@ static double cost_of_match(lua_State *lua, mr_search_kind kind, int start_index
     search.start = search_start(lua, start_index, search.length);
     if (search.start > search.length)
         return 0;
+    if (*search.pattern != '^')
+        mr_sandbox_of(lua)->work += MR_WORK_MATCHED_BYTE * (search.length - search.start);
     double rough_cost = mr_rough_match_cost(&search);
     if (rough_cost <= CHEAP_MATCH) {
         mr_charge_time_only(lua, rough_cost / ROUGH_STEPS_PER_INSTRUCTION);

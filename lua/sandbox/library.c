@@ -5,6 +5,7 @@
 #include "lua/compiler/compile.h"
 #include "lua/sandbox/guards.h"
 #include "lua/sandbox/sandbox.h"
+#include "lua/sandbox/sorted_keys.h"
 #include "util/comma_list.h"
 #include "util/os/clock.h"
 
@@ -196,6 +197,8 @@ int mr_open_library(lua_State *lua)
         lua_settop(lua, globals);
     }
     mr_guard_library(lua, globals);
+    if (mr_sandbox_of(lua)->sorts_keys)
+        mr_sort_pairs(lua, globals);
 
     /* Otherwise ("").dump would still reach the whole string library. */
     lua_pushliteral(lua, "");

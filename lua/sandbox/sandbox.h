@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lua/policy.h"
+#include "lua/sandbox/work.h"
 
 #include <lauxlib.h>
 #include <lua.h>
@@ -34,6 +35,7 @@ typedef struct {
 typedef struct {
     lua_State *lua;
     mr_policy_limits limits;
+    bool sorts_keys; /* Its `pairs` has the order of sorted_keys.h. */
     size_t memory;
     size_t long_string_bytes;
 
@@ -42,6 +44,9 @@ typedef struct {
     uint64_t spent;
     uint64_t unbilled; /* Instructions seen, which are added to `spent` once they are not free. */
     int step;          /* Instructions between two runs of the hook; 0 if there is no hook. */
+    bool is_measuring; /* The call is MR_MEASURED. */
+    int measured;      /* Its instructions since the budget last heard of them. */
+    uint64_t work;     /* All that has been counted so far, at the prices of work.h. */
     mr_stopwatch stopwatch;
     mr_round round;
     double round_ends; /* On the monotonic clock; 0 if never. */
@@ -74,9 +79,15 @@ int mr_sandbox_run(mr_sandbox *sandbox, lua_CFunction body, void *data, mr_error
 /* Like lua_call, for code of the policy's that is not about one job: its file, or a hook. */
 void mr_call_hook(lua_State *lua, int argument_count, int result_count);
 
-/* Like lua_pcall, with the budget of one job. Instructions are counted only if `may_loop`. */
+typedef enum {
+    MR_UNCOUNTED, /* For code that is sure to end within the budget. */
+    MR_COUNTED,   /* Its instructions count against the budget. */
+    MR_MEASURED,  /* They and its calls are also added to `work`, which is several times slower. */
+} mr_metering;
+
+/* Like lua_pcall, with the budget of one job. */
 int mr_sandbox_call_for_job(mr_sandbox *sandbox, int argument_count, int result_count, int handler,
-                            bool may_loop);
+                            mr_metering metering);
 /* The stack index, outside any call, of the handler that gives an error its file and line. The
  * places above it are the caller's. */
 #define MR_MESSAGE_HANDLER 1

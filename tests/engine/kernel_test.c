@@ -313,8 +313,28 @@ START_TEST(this_cpus_widest_instruction_set_is_chosen)
 }
 END_TEST
 
+static double random_whole_number(uint64_t *seed)
+{
+    if (random_below(seed, 4) == 0)
+        return RANDOM_ITEM(seed, odd_numbers);
+    return trunc(ldexp((double)(int64_t)random_next(seed), 2 - (int)random_below(seed, 66)));
+}
+
+START_TEST(the_remainder_of_whole_numbers_is_that_of_fmod)
+{
+    uint64_t seed = 1;
+    for (int i = 0; i < 100000; i++) {
+        double a = random_whole_number(&seed), b = random_whole_number(&seed);
+        double wanted = fmod(a, b), rest = mr_op_apply(MR_OP_FMOD, a, b, 0);
+        if (isnan(wanted) ? !isnan(rest) : rest != wanted || !signbit(rest) != !signbit(wanted))
+            ck_abort_msg("fmod(%a, %a) is %a, not %a", a, b, wanted, rest);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, the_remainder_of_whole_numbers_is_that_of_fmod);
     tcase_add_test(tests, an_instruction_set_with_any_wrong_operation_is_not_used);
     tcase_add_test(tests, this_cpus_widest_instruction_set_is_chosen);
     tcase_add_loop_test(tests, vectors_agree_with_the_slow_twin, 0, MR_ISA_COUNT);

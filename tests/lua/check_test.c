@@ -123,6 +123,30 @@ START_TEST(every_shipped_policy_is_native_and_draws_no_warning)
 }
 END_TEST
 
+/* Lua orders string keys differently in every run. Each policy reads these five fields in the
+ * order of some table's keys. */
+#define FIELDS "{ tasks = 1, nice = 1, cpus = 1, nodes = 1, gpus = 1 }"
+static const char *const unordered[] = {
+    "local w = " FIELDS SCORE("local n = 1 for k in next, w do n = job[k] / n end return n"),
+    SCORE("local n = 1 for k in pairs(" FIELDS ") do n = job[k] / n end return n"),
+    "local set, list = " FIELDS ", {} set.wait = 1 "
+    "for k in pairs(set) do set[k], set.wait = nil, nil list[#list + 1] = k end " SCORE(
+        "local n = 1 for _, k in ipairs(list) do n = job[k] / n end return n"),
+};
+
+START_TEST(the_listing_follows_sorted_keys)
+{
+    static const char *const sorted[] = {"job.cpus", "job.gpus", "job.nice", "job.nodes",
+                                         "job.tasks"};
+    start_text(unordered[_i]);
+    mr_policy_check(host.policy, NULL, keep_finding, &host.log);
+    const char *rest = strstr(mr_buffer_text(&host.log), "kernel: ");
+    for (size_t i = 0; rest && i < MR_COUNT(sorted); i++)
+        rest = strstr(rest, sorted[i]);
+    ck_assert_msg(rest && !strstr(rest, "job.wait"), "%.900s", mr_buffer_text(&host.log));
+}
+END_TEST
+
 START_TEST(a_misspelt_policy_name_is_corrected)
 {
     ck_assert_ptr_null(mr_policy_open("xfacter", NULL, &host.err));
@@ -139,5 +163,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, examples_have_default_parameters_and_a_state_of_their_own);
     add_table_test(tests, check_finds_what_a_real_queue_would, findings);
     tcase_add_test(tests, every_shipped_policy_is_native_and_draws_no_warning);
+    add_table_test(tests, the_listing_follows_sorted_keys, unordered);
     tcase_add_test(tests, a_misspelt_policy_name_is_corrected);
 }

@@ -87,7 +87,7 @@ static lua_State *run_stock(const char *path, const mr_view *view)
 static mr_policy *open_policy(const char *path)
 {
     mr_error err;
-    mr_policy *policy = mr_policy_open(path, &(mr_policy_options){0}, &err);
+    mr_policy *policy = mr_policy_open(path, &(mr_policy_options){.prefer_kernel = true}, &err);
     ck_assert_msg(policy, "%s", err.text);
     return policy;
 }
@@ -112,7 +112,7 @@ START_TEST(ordinary_jobs_get_the_points_of_stock_lua)
     lua_State *lua = run_stock(path, &queue->view);
     for (uint32_t slot = 0; slot < JOBS; slot++) {
         double score;
-        if (!info->native) {
+        if (!info->native || (points[slot] == MR_UNDECIDED && mr_policy_has_effects(policy))) {
             assert_ok(scorer.ops->score_one(scorer.self, &queue->view, slot, &score, &err), &err);
             points[slot] = mr_points(&scale, score);
         }

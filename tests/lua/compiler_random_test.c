@@ -22,7 +22,7 @@ static bool try_policy(uint64_t seed, odd_queue *queue, agreement *result)
 {
     char *text = random_policy(seed);
     mr_error err;
-    mr_policy_options options = {.limits = {.job_instructions = 20000}};
+    mr_policy_options options = {.prefer_kernel = true, .limits = {.job_instructions = 20000}};
     mr_policy *policy = mr_policy_open_text("random.lua", text, &options, &err);
     if (!policy)
         ck_abort_msg("seed %" PRIu64 ": %s", seed, err.text);

@@ -20,7 +20,8 @@ static void open_policy(const char *before, const char *update, const char *scor
              "%s\nreturn {update = function(p, ctx) %s end,\nscore = function(job, p, ctx) %s end}",
              before, update, score);
     mr_error err;
-    policy = mr_policy_open_text("test.lua", text, &(mr_policy_options){0}, &err);
+    policy =
+        mr_policy_open_text("test.lua", text, &(mr_policy_options){.prefer_kernel = true}, &err);
     ck_assert_msg(policy, "%s", err.text);
     scorer = mr_policy_scorer(policy);
     queue = odd_queue_new(JOBS, 1, 0);
@@ -121,13 +122,14 @@ static const struct {
     const char *reason;
 } rejected[] = {
     {"local n = 0", "\nn = n + 1\nreturn n", 4, "sets 'n', which outlives"},
-    {"", "\n\ntotal = job.nodes return total", 5, "sets 'total', which outlives"},
+    {"", "\n\nif job.gpus > 0 then total = job.nodes end\nreturn total", 5,
+     "sets 'total', which outlives"},
     {"local t = {}", "if job.gpus > 99 then t[job.user] = 1 end", 3, "changes a table"},
     {"local t = {}", "table.insert(t, 1)", 3, "changes a table"},
     {"local t = {a = {}}", "t[job.user].n = 1", 3, "sets 'n'"},
     {"local function log(x) print(x) end", "\nlog(job.id)", 1, "calls print"},
     {"local n = 0", "return #job.name:gsub('.', function() n = n + 1 end)", 3, "a function"},
-    {"local n = 0 local f = {high = function() n = 1 end}", "f[job.qos]()", 1, "sets 'n'"},
+    {"local n = 0 local f = {high = function() n = n + 1 end}", "f[job.qos]()", 1, "sets 'n'"},
     {"", "while true do end", 3, "too long"},
     {"local function f() return 1 + f() end", "return f()", 1, "nest more than"},
     {"", "return job[job.name]", 3, "which field"},
@@ -246,7 +248,7 @@ START_TEST(kernel_follows_what_update_changes)
     for (int pass = 0; pass < 5; pass++)
         ck_assert_uint_eq(run_natively(), JOBS);
     mr_policy_call(policy->sandbox.lua, policy, MR_UPDATE);
-    ck_assert(mr_compiled_is_current(policy->compiled) == changing[_i].settles);
+    ck_assert(mr_compiled_is_current(policy->native.compiled) == changing[_i].settles);
     close_policy();
 }
 END_TEST

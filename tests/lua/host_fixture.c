@@ -18,6 +18,7 @@ static void set_up(void)
     host.options = (mr_policy_options){.name = "test",
                                        .params_file = "site.yaml",
                                        .directory = host.directory,
+                                       .prefer_kernel = true, /* The queues are short. */
                                        .log = keep_line,
                                        .log_data = &host.log};
     host.rules = mr_rules_new(&host.err);

@@ -183,6 +183,9 @@ bool compare_with_interpreter(const mr_scorer *scorer, odd_queue *queue, agreeme
         if (points[0][slot] != MR_UNDECIDED || !has_undecided) {
             result->decided++;
             compare_row(scorer, queue, slot, points, result);
+        } else {
+            /* The kernel may be waiting for the interpreter to set a default. */
+            scorer->ops->score_one(scorer->self, &queue->view, slot, &(double){0}, NULL);
         }
     }
     return true;

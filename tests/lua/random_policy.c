@@ -1,6 +1,7 @@
 /* A grammar. In a rule, a capital after '$' stands for: N a number, C a condition, S a string,
  * A anything, B a block, T a list of numbers, V a number variable, K a number constant, F a field.
- * The first few rules of each list nest no further. */
+ * For policies with state: G a variable that outlives the call, X a number, Y a condition, P a
+ * block. The first few rules of each list nest no further. */
 #include "tests/lua/random_policy.h"
 
 #include "tests/support/random.h"
@@ -146,6 +147,51 @@ static const char prelude[] =
     "score = function(job, p, ctx)\n"
     "local a, b, c, s, v, t = job.wait, job.nice, 0.5, job.qos, nil, {job.gpus, x = 2}\n";
 
+/* Two Lua states must agree on these, so none depends on an address or on the order of pairs. */
+static const char *const persistent[] = {
+    "g", "g", "h", "up", "up", "scratch.x", "scratch.high", "scratch[1]", "scratch[2]", "p.d", "_G.g",
+};
+
+static const char *const state_numbers[] = {
+    "job.cpus", "job.nodes", "job.gpus", "3", "a", "a",
+    "($X + $X)", "($X * 0.5)", "($Y and $X or $X)", "#job.user", "(job.wait % 100)", "($G or 0)",
+    "(get() or 1)", "(scratch[job.qos] or 2)", "(scratch[job.restarts] or 4)", "#scratch",
+    "((tables[job.qos] or {}).x or 5)", "(rawget(scratch, job.qos) or 6)", "(job.gpus * job.submit * job.submit % 7)",
+};
+
+static const char *const state_conditions[] = {
+    "(job.gpus > 0)", "(job.gpus > 7)", "(job.nodes < 200)", "(job.qos == 'high')", "(job.gpus > 99)",
+    "($X > $X)", "(not $Y)", "($Y and $Y)", "$G",
+};
+
+static const char *const state_statements[] = {
+    "$G = $X", "g = $X a = a + g", "up = $X a = a + get()", "p.d = p.d or 3 a = a + p.d",
+    "scratch.x = $X a = a * 2 + scratch.x", "if not h then h = 2 end a = a * h",
+    "a = a + $X", "$G = $G or 5", "$G = nil", "set($X)", "if $Y then $P end", "if $Y then $P else $P end",
+    "if $Y then $P end", "if $Y then return $X end", "if $Y then h = $X else h = $X end a = a + h",
+    "if $G == nil then $G = 1 $P end", "if $Y then print() $P end", "if $Y then $P error('no') end",
+    "scratch[1], scratch[2] = $X, $X for i = 1, #scratch do a = a + scratch[i] end",
+    "for i = 1, job.restarts do scratch[i] = $X end for i = 1, job.restarts do a = a + scratch[i] end",
+    "scratch.high = $X a = a + (scratch[job.qos] or 0)",
+    "for i = 1, job.gpus * 9 do if i == 70 then a = a + ($G or 0) end end",
+    "for _, x in pairs(scratch) do a = math.max(a, x) end",
+};
+
+static const char *const state_updates[] = {"", "", "", "$G = nil", "$G = 7", "$G = seen", "scratch = {}"};
+
+static const char state_prelude[] =
+    "local seen, scratch, up = 0, {}\n"
+    "local tables = {high = scratch}\n"
+    "local function get() return up end\n"
+    "local function set(x) up = x end\n"
+    "return {update = function(p)\n"
+    "  seen = 0\n"
+    "  for _, x in ipairs({g or 0, h or 0, up or 0, p.d or 0, scratch.x or 0, scratch.high or 0,\n"
+    "    scratch[1] or 0, scratch[2] or 0, scratch[3] or 0}) do seen = (seen * 31 + x) % 10007 end\n"
+    "  $U end,\n"
+    "score = function(job, p)\n"
+    "local a = seen\n";
+
 #define RULES(letter, rules, simple_count) {letter, rules, MR_COUNT(rules), simple_count}
 static const struct {
     char letter;
@@ -157,6 +203,9 @@ static const struct {
     RULES('V', variables, MR_COUNT(variables)), RULES('N', numbers, 7), RULES('C', conditions, 5),
     RULES('S', strings, 12), RULES('A', anything, 7), RULES('T', lists, 4),
     RULES('B', statements, 6), RULES('E', endings, MR_COUNT(endings)),
+    RULES('G', persistent, MR_COUNT(persistent)), RULES('X', state_numbers, 6),
+    RULES('Y', state_conditions, 5), RULES('P', state_statements, 6),
+    RULES('U', state_updates, MR_COUNT(state_updates)),
 };
 /* clang-format on */
 
@@ -170,15 +219,16 @@ static void expand(FILE *out, const char *rule, uint64_t *seed, int depth)
         size_t kind = 0;
         for (rule++; grammar[kind].letter != *rule;)
             kind++;
-        bool is_simple = depth <= 0 || (*rule != 'B' && random_below(seed, 3) == 0);
+        bool is_block = *rule == 'B' || *rule == 'P';
+        bool is_simple = depth <= 0 || (!is_block && random_below(seed, 3) == 0);
         size_t count = is_simple ? grammar[kind].simple_count : grammar[kind].count;
         expand(out, grammar[kind].rules[random_below(seed, count)], seed, depth - 1);
-        if (*rule == 'B')
+        if (is_block)
             fputs(";\n", out);
     }
 }
 
-char *random_policy(uint64_t seed)
+static char *generate(uint64_t seed, const char *start, const char *block, const char *ending)
 {
     char *text = NULL;
     size_t size;
@@ -186,10 +236,20 @@ char *random_policy(uint64_t seed)
     if (!out)
         abort();
     seed = random_next(&seed);
-    fputs(prelude, out);
+    expand(out, start, &seed, 1);
     for (uint32_t count = random_below(&seed, 5); count > 0; count--)
-        expand(out, "$B", &seed, 1 + (int)random_below(&seed, 3));
-    expand(out, "return $E\nend}\n", &seed, 2 + (int)random_below(&seed, 3));
+        expand(out, block, &seed, 1 + (int)random_below(&seed, 3));
+    expand(out, ending, &seed, 2 + (int)random_below(&seed, 3));
     fclose(out);
     return text;
+}
+
+char *random_policy(uint64_t seed)
+{
+    return generate(seed, prelude, "$B", "return $E\nend}\n");
+}
+
+char *random_stateful_policy(uint64_t seed)
+{
+    return generate(seed, state_prelude, "$P", "return a\nend}\n");
 }

@@ -5,3 +5,5 @@
 
 /* For the caller to free. */
 char *random_policy(uint64_t seed);
+/* The same for a policy whose `score` sets globals, upvalues and fields that its `update` reads. */
+char *random_stateful_policy(uint64_t seed);

@@ -108,14 +108,14 @@ END_TEST
 
 /* Each takes few instructions, and would succeed for every job if it were given the time. */
 static const char *const slow[] = {
-    LONG_STRINGS SCORE("n = 1 return a == b and 1"),
+    LONG_STRINGS SCORE("n = not n return a == b and 1"),
     LONG_STRINGS SCORE("for _ = 1, 2000 do n = a == b end"),
     LONG_STRINGS SCORE("return #(a .. job.id)"),
     LONG_STRINGS SCORE("return utf8.len(a, tonumber(job.id))"),
     LONG_STRINGS "return { update = function(p, ctx) for _ in ctx.jobs() do n = a == b end end,"
                  "score = function() end }",
     "local s = ('a'):rep(150) " SCORE("for _ = 1, 1000 do n = s:find('a*b') end"),
-    SCORE("for _ = 1, 1000 do n = ('%99.99f'):format(1e308) end"),
+    SCORE("for _ = 1, 1000 do n = n or '' n = ('%99.99f'):format(1e308) .. #n end"),
     SCORE("local s = job.id for _ = 1, 18 do s = s .. s end return #s"),
     SCORE("return #job.id:rep(1e5)"),
 };

@@ -16,7 +16,7 @@ static const char source[] =
     "  end,\n"
     "}\n";
 
-static mr_policy_options options;
+static mr_policy_options options = {.prefer_kernel = true}; /* The queues are short. */
 static bool opens_at_risk;
 
 static mr_policy *open_policy(void)

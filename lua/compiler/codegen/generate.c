@@ -246,7 +246,24 @@ static void complete_lookups(generator *g)
         list_exprs(g, &all->items[i], needed);
 }
 
-void mr_lc_generate(mr_lc_program *program, const mr_lc_graph *graph, mr_lc_ref score)
+/* Emits the steps for the effects, and for the score, whose step must be the last. */
+static void emit_results(generator *g, mr_lc_ref score, mr_lc_ref effects)
+{
+    mr_operand handover = MR_CHAINED;
+    if (effects != MR_NONE) {
+        handover = add_step(g, bare_step(MR_OP_FIND, emit(g, effects)));
+        g->program->effects = calloc(MR_BATCH_MAX, sizeof *g->program->effects);
+        mr_lc_check_alloc(g->unit, g->program->effects ? 0 : -1);
+    }
+    mr_operand result = emit(g, score);
+    if (!is_step(result) || result + 1U != g->kernel->step_count)
+        add_step(g, bare_step(MR_OP_COPY, result));
+    if (is_step(handover))
+        g->kernel->steps[handover].source = (uint16_t)g->program->lookups.count;
+}
+
+void mr_lc_generate(mr_lc_program *program, const mr_lc_graph *graph, mr_lc_ref score,
+                    mr_lc_ref effects)
 {
     generator g = {
         .program = program, .kernel = &program->kernel, .graph = graph, .unit = graph->unit};
@@ -254,9 +271,7 @@ void mr_lc_generate(mr_lc_program *program, const mr_lc_graph *graph, mr_lc_ref 
     program->state_lookup = MR_NONE;
     for (int field = 0; field < MR_CTX_COUNT; field++)
         add_scalar(&g, 0);
-    mr_operand result = emit(&g, score);
-    if (!is_step(result))
-        add_step(&g, bare_step(MR_OP_COPY, result));
+    emit_results(&g, score, effects);
     allocate_registers(&g);
     if (program->lookups.count)
         complete_lookups(&g);
@@ -270,5 +285,6 @@ void mr_lc_program_clear(mr_lc_program *program)
     mr_kernel_clear(&program->kernel);
     mr_lc_lookups_clear(&program->lookups);
     free(program->state_scalars.items);
+    free(program->effects);
     *program = (mr_lc_program){.lookups = program->lookups};
 }

@@ -76,6 +76,12 @@ static void append_column(listing *l, mr_number number)
 
 static void append_step(listing *l, const mr_step *step)
 {
+    if (step->op == MR_OP_FIND && step->source == l->program->lookups.count) {
+        mr_put_format(l->out, "  effects = ");
+        append_operand(l, step->a);
+        mr_put_format(l->out, "\n");
+        return;
+    }
     if (step->op == MR_OP_FIND) {
         mr_put_format(l->out, "  entry%u = lookup by %s\n", step->source + 1U,
                       l->program->lookups.items[step->source].name);

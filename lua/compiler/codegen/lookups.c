@@ -1,5 +1,6 @@
 #include "lua/compiler/codegen/lookups.h"
 
+#include "lua/sandbox/work.h"
 #include "util/array.h"
 
 #include <lauxlib.h>
@@ -7,6 +8,9 @@
 
 /* A lookup that grows past either limit is emptied. */
 enum { CELLS_MAX = 1 << 23, TUPLES_MAX = 1 << 20 };
+
+/* A lookup of more bytes than this is taken to miss the CPU's cache. */
+enum { CACHED_BYTES = 2 << 20, TUPLE_BYTES = 48, ENTRY_WORK_SPAN = 16 };
 
 /* A cache miss: one row that needs a new entry. */
 typedef struct {
@@ -128,6 +132,20 @@ static void push_choice(lua_State *lua, const int *indices, const mr_lc_expr_key
     lua_pushvalue(lua, indices[expr->arguments[holds ? 1 : 2]]);
 }
 
+/* Whether the expression would read the argument at the top of the stack, which is a table that the
+ * kernel's jobs have changed only symbolically. The tracer has dealt with a constant table. */
+static bool reads_scratch_table(lua_State *lua, const miss *m, const mr_lc_expr_key *expr,
+                                uint32_t argument)
+{
+    if (expr->op == MR_LC_EXPR_INDEX)
+        return argument == 0 &&
+               m->all->exprs.items[expr->arguments[0]].key.op != MR_LC_EXPR_CONST &&
+               mr_lc_top_is_scratch_table(lua);
+    bool reads_contents = expr->op == MR_LC_EXPR_LENGTH || expr->op == MR_LC_EXPR_CALL ||
+                          expr->op == MR_LC_EXPR_CALL_ALL;
+    return reads_contents && mr_lc_top_is_scratch_table(lua);
+}
+
 /* A failed expression is a light userdata on the stack, which no policy can make. A list of keys
  * accepts one, since a job's path may skip the write with that key. */
 static void push_result(lua_State *lua, const miss *m, const mr_lc_expr_key *expr)
@@ -139,6 +157,7 @@ static void push_result(lua_State *lua, const miss *m, const mr_lc_expr_key *exp
         if (mr_lc_is_too_long_for(lua, expr->op))
             lua_error(lua);
         is_possible &= expr->op == MR_LC_EXPR_LINK || !lua_islightuserdata(lua, -1);
+        is_possible &= !reads_scratch_table(lua, m, expr, i);
     }
     if (!is_possible || !mr_lc_apply_expr(&m->all->host, expr->op, (int)expr->count)) {
         lua_settop(lua, top);
@@ -185,6 +204,24 @@ static int compute_entry(lua_State *lua)
     return 0;
 }
 
+/* Returns the work of computing an entry, apart from its calls of Lua's library. */
+static uint64_t least_entry_work(const mr_lc_lookup *lookup)
+{
+    return MR_WORK_ENTRY + MR_WORK_EXPR * lookup->exprs.count +
+           MR_WORK_NODE * (lookup->nodes.count + lookup->outputs.count);
+}
+
+static bool compute_counted(miss *m)
+{
+    mr_lc_lookup *lookup = m->lookup;
+    uint64_t *counter = m->all->host.work, before = *counter;
+    *counter += least_entry_work(lookup);
+    bool is_computed = mr_lc_protect(m->all->host.lua, m->all->pins, compute_entry, m);
+    double span = lookup->entry_work > 0 ? ENTRY_WORK_SPAN : 1;
+    lookup->entry_work += ((double)(*counter - before) - lookup->entry_work) / span;
+    return is_computed;
+}
+
 /* Returns where the new entry begins, or 0 if it costs too much memory or time. */
 static uint32_t add_entry(miss *m)
 {
@@ -192,7 +229,7 @@ static uint32_t add_entry(miss *m)
     size_t width = lookup->outputs.count, entry = MR_MAX(lookup->cell_count, width);
     if (m->all->host.is_spent(m->all->host.host) ||
         MR_RESERVE(lookup->cells, lookup->cell_capacity, entry + width, NULL) < 0 ||
-        !mr_lc_protect(m->all->host.lua, m->all->pins, compute_entry, m))
+        !compute_counted(m))
         return 0;
     for (size_t i = 0; i < width; i++)
         lookup->cells[entry + i] = m->all->node_values[lookup->outputs.items[i]];
@@ -272,6 +309,38 @@ static bool drop_stale_entries(mr_lc_lookup *lookup, const mr_jobs *jobs)
     return is_shared;
 }
 
+/* Returns the work of finding one row's entry, if it is there. */
+static uint64_t finding_work(const mr_lc_lookup *lookup)
+{
+    size_t bytes = lookup->cell_count * sizeof(double) + (size_t)lookup->tuples.count * TUPLE_BYTES;
+    uint64_t misses = bytes <= CACHED_BYTES ? 0 : lookup->tuples.count ? 3 : 1;
+    return (lookup->tuples.count ? MR_WORK_TUPLE : MR_WORK_SYMBOL) + misses * MR_WORK_CACHE_MISS;
+}
+
+/* Returns the most entries that the jobs can need, or infinity if that is not known. */
+static double most_entries(const mr_lc_key_set *keys, const mr_jobs *jobs)
+{
+    double count = keys->number_count ? INFINITY : 1;
+    for (size_t i = 0; i < keys->text_count; i++)
+        count *= keys->texts[i] == MR_TEXT_ID
+                     ? (double)INFINITY
+                     : (double)mr_symbols_end(&jobs->texts[keys->texts[i]].table);
+    return count;
+}
+
+void mr_lc_lookups_estimate(const mr_lc_lookups *lookups, const mr_jobs *jobs,
+                            mr_compiled_costs *costs)
+{
+    for (size_t i = 0; i < lookups->count; i++) {
+        const mr_lc_lookup *lookup = &lookups->items[i];
+        double entry = MR_MAX(lookup->entry_work, (double)least_entry_work(lookup));
+        double entries = most_entries(&lookup->keys, jobs);
+        costs->row += (double)finding_work(lookup);
+        costs->misses += entry;
+        costs->all_entries += entry * entries;
+    }
+}
+
 bool mr_lc_lookups_find(void *data, uint32_t lookup, const mr_batch *rows,
                         const double *const *keys, mr_found *found)
 {
@@ -287,6 +356,7 @@ bool mr_lc_lookups_find(void *data, uint32_t lookup, const mr_batch *rows,
     } else {
         is_found = find_each(&m, rows, keys, is_shared, found->entries);
     }
+    *all->host.work += finding_work(m.lookup) * (rows ? rows->count : 1);
     if (!is_found)
         invalidate(m.lookup);
     found->cells = m.lookup->cells;

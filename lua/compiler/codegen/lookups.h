@@ -27,6 +27,7 @@ typedef struct {
     mr_lc_indices by_symbol;
     mr_lc_indices symbols;
     mr_symbols tuples; /* Any other keys, numbered as their entries are. */
+    double entry_work; /* What adding an entry takes: a moving mean, or 0 before the first. */
     char name[200];    /* For the listing. */
 } mr_lc_lookup;
 
@@ -49,6 +50,9 @@ int mr_lc_indices_add(mr_lc_indices *numbers, uint32_t number);
 void mr_lc_lookups_clear(mr_lc_lookups *lookups);
 /* Drops the entries that a hook could have changed. */
 void mr_lc_lookups_forget_state(mr_lc_lookups *lookups);
+/* Adds to `costs` what the lookups contribute. */
+void mr_lc_lookups_estimate(const mr_lc_lookups *lookups, const mr_jobs *jobs,
+                            mr_compiled_costs *costs);
 /* The `find` of an mr_kernel_call, whose `data` is an mr_lc_lookups. */
 bool mr_lc_lookups_find(void *data, uint32_t lookup, const mr_batch *rows,
                         const double *const *keys, mr_found *found);

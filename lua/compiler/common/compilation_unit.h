@@ -9,6 +9,7 @@
 
 typedef struct {
     lua_State *lua;
+    bool sorts_keys; /* As in mr_compile_request. */
     mr_lc_diagnostic *rejection;
     mr_lc_diagnostic *misspelling;
     const char *file; /* The source position that is being compiled. */

@@ -1,5 +1,7 @@
 #include "lua/compiler/common/const.h"
 
+#include <math.h>
+
 bool mr_lc_protect(lua_State *lua, int pins, lua_CFunction function, void *data)
 {
     if (!lua_checkstack(lua, 3))
@@ -83,4 +85,33 @@ const char *mr_lc_const_string(lua_State *lua, mr_lc_const string)
     const char *text = lua_tostring(lua, -1);
     lua_pop(lua, 1);
     return text;
+}
+
+mr_lc_const mr_lc_as_key(mr_lc_const key)
+{
+    lua_Integer integer;
+    bool is_whole = key.type == LUA_TNUMBER && !key.is_integer && floor(key.real) == key.real;
+    return is_whole && lua_numbertointeger(key.real, &integer) ? mr_lc_const_integer(integer) : key;
+}
+
+bool mr_lc_can_be_key(mr_lc_const key)
+{
+    return key.type != LUA_TNIL && (key.type != LUA_TNUMBER || key.is_integer || !isnan(key.real));
+}
+
+void mr_lc_mark_scratch_table(lua_State *lua, mr_lc_const table)
+{
+    mr_lc_push_const(lua, table);
+    lua_pushboolean(lua, true);
+    lua_rawsetp(lua, MR_LC_PINS, lua_topointer(lua, -2));
+    lua_pop(lua, 1);
+}
+
+bool mr_lc_top_is_scratch_table(lua_State *lua)
+{
+    if (!lua_istable(lua, -1))
+        return false;
+    bool is_marked = lua_rawgetp(lua, MR_LC_PINS, lua_topointer(lua, -1)) != LUA_TNIL;
+    lua_pop(lua, 1);
+    return is_marked;
 }

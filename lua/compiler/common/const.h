@@ -33,6 +33,14 @@ void mr_lc_push_const(lua_State *lua, mr_lc_const constant);
 bool mr_lc_top_equals(lua_State *lua, mr_lc_const constant);
 /* Returns the bytes of a string constant. They last as long as the pin table. */
 const char *mr_lc_const_string(lua_State *lua, mr_lc_const string);
+/* Returns the constant as a table's key: Lua stores the key 2.0 as the integer 2. */
+mr_lc_const mr_lc_as_key(mr_lc_const key);
+bool mr_lc_can_be_key(mr_lc_const key); /* Anything can but nil and NaN. */
+
+/* A scratch table is one of the policy's that `score` writes to, so a lookup must not read it. The
+ * mark is kept in the pin table. Making it raises if memory runs out. */
+void mr_lc_mark_scratch_table(lua_State *lua, mr_lc_const table);
+bool mr_lc_top_is_scratch_table(lua_State *lua);
 
 static inline mr_lc_const mr_lc_const_integer(int64_t integer)
 {

@@ -1,5 +1,6 @@
 #include "lua/compiler/common/dependencies.h"
 
+#include "lua/sandbox/sorted_keys.h"
 #include "util/array.h"
 #include "util/hash.h"
 
@@ -13,19 +14,6 @@ void mr_lc_dependencies_clear(mr_lc_dependencies *dependencies)
     free(dependencies->items);
     mr_symbols_clear(&dependencies->seen);
     *dependencies = (mr_lc_dependencies){0};
-}
-
-/* Replaces the table at the top of the stack with a list of its keys and values. */
-static void list_contents(lua_State *lua)
-{
-    lua_Integer count = 0;
-    lua_newtable(lua);
-    for (lua_pushnil(lua); lua_next(lua, -3); count += 2) {
-        lua_rawseti(lua, -3, count + 2);
-        lua_pushvalue(lua, -1);
-        lua_rawseti(lua, -3, count + 1);
-    }
-    lua_remove(lua, -2);
 }
 
 /* Pushes the owner, then the value. The contents of a table are just the table. */
@@ -53,12 +41,28 @@ mr_lc_const mr_lc_read_dependency(mr_lc_unit *unit, mr_lc_dependencies *dependen
     mr_lc_check_alloc(unit, MR_RESERVE(dependencies->items, dependencies->capacity,
                                        dependencies->count + 1, NULL));
     push_location(unit->lua, location);
-    if (location.kind == MR_LC_LOCATION_CONTENTS)
-        list_contents(unit->lua);
+    if (location.kind == MR_LC_LOCATION_CONTENTS) {
+        mr_list_contents(unit->lua, unit->sorts_keys);
+        dependencies->value_count += lua_rawlen(unit->lua, -1) / 2;
+    }
+    dependencies->value_count++;
     mr_lc_const value = mr_lc_pop_const(unit->lua);
     lua_pop(unit->lua, 1);
     dependencies->items[dependencies->count++] = (mr_lc_dependency){location, value};
     return value;
+}
+
+void mr_lc_assume(mr_lc_unit *unit, mr_lc_dependencies *dependencies, mr_lc_dependency assumed)
+{
+    if (dependencies->assumption_count == MR_LC_ASSUMPTIONS_MAX)
+        mr_lc_reject_size(unit);
+    size_t index = dependencies->count;
+    mr_lc_const initial = mr_lc_read_dependency(unit, dependencies, assumed.location);
+    dependencies->items[index].value = assumed.value;
+    if (!mr_lc_const_equal(initial, assumed.value))
+        dependencies->unmet |= 1U << dependencies->assumption_count;
+    dependencies->assumptions[dependencies->assumption_count++] =
+        (mr_lc_assumption){index, initial};
 }
 
 static uint64_t identity(lua_State *lua, mr_lc_const constant)
@@ -123,16 +127,32 @@ static bool top_has_contents(lua_State *lua, mr_lc_const contents)
     return count == (lua_Integer)lua_rawlen(lua, list);
 }
 
-bool mr_lc_dependencies_hold(lua_State *lua, const mr_lc_dependencies *dependencies)
+/* If dependency `index` is an assumption, and its initial value is at the top of the stack, marks
+ * it as unmet and returns true. */
+static bool mark_unmet(lua_State *lua, mr_lc_dependencies *dependencies, size_t index)
 {
+    for (size_t i = 0; i < dependencies->assumption_count; i++) {
+        const mr_lc_assumption *assumption = &dependencies->assumptions[i];
+        if (assumption->index == index && mr_lc_top_equals(lua, assumption->initial)) {
+            dependencies->unmet |= 1U << i;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool mr_lc_dependencies_hold(lua_State *lua, mr_lc_dependencies *dependencies)
+{
+    dependencies->unmet = 0;
     int top = lua_gettop(lua);
     bool all_hold = true;
     for (size_t i = 0; i < dependencies->count; i++) {
         const mr_lc_dependency *dependency = &dependencies->items[i];
         push_location(lua, dependency->location);
-        bool holds = dependency->location.kind == MR_LC_LOCATION_CONTENTS
-                         ? top_has_contents(lua, dependency->value)
-                         : mr_lc_top_equals(lua, dependency->value);
+        bool holds =
+            dependency->location.kind == MR_LC_LOCATION_CONTENTS
+                ? top_has_contents(lua, dependency->value)
+                : mr_lc_top_equals(lua, dependency->value) || mark_unmet(lua, dependencies, i);
         if (!holds)
             mark_volatile(lua, dependency->location);
         all_hold &= holds;

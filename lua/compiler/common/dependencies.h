@@ -28,18 +28,33 @@ typedef struct {
     mr_lc_const value;
 } mr_lc_dependency;
 
+#define MR_LC_ASSUMPTIONS_MAX 21
+
+/* A dependency on a value that `score` itself has yet to set, such as a default. */
+typedef struct {
+    size_t index;        /* Among the dependencies. */
+    mr_lc_const initial; /* The value that the location has until then. */
+} mr_lc_assumption;
+
 typedef struct {
     mr_lc_dependency *items;
     size_t count;
     size_t capacity;
     mr_symbols seen;
+    size_t value_count; /* How many values a check compares, with the items of tables. */
+    mr_lc_assumption assumptions[MR_LC_ASSUMPTIONS_MAX];
+    size_t assumption_count;
+    uint32_t unmet; /* A bit for each assumption whose location still has its initial value. */
 } mr_lc_dependencies;
 
 void mr_lc_dependencies_clear(mr_lc_dependencies *dependencies);
 
-/* The next three functions must run within mr_lc_protect, and raise if memory runs out. */
+/* The next four functions must run within mr_lc_protect, and raise if memory runs out. */
 mr_lc_const mr_lc_read_dependency(mr_lc_unit *unit, mr_lc_dependencies *dependencies,
                                   mr_lc_location location);
+/* Has later reads of a location, which has not been read yet, return the assumed value. */
+void mr_lc_assume(mr_lc_unit *unit, mr_lc_dependencies *dependencies, mr_lc_dependency assumed);
 bool mr_lc_is_volatile(lua_State *lua, mr_lc_location location);
-/* Whether every dependency still has its value. Marks the changed ones volatile. */
-bool mr_lc_dependencies_hold(lua_State *lua, const mr_lc_dependencies *dependencies);
+/* Whether every dependency still has its value. Marks the changed ones volatile, and sets
+ * `unmet`. */
+bool mr_lc_dependencies_hold(lua_State *lua, mr_lc_dependencies *dependencies);

@@ -155,8 +155,7 @@ static void pure_with_several_results(const mr_lc_library_call *c)
 
 static void iterate_table(const mr_lc_library_call *c)
 {
-    mr_lc_begin_generic_for(c->t, c->call, (mr_lc_atom){c->detail, .constant = c->function},
-                            mr_lc_argument(c, 0));
+    mr_lc_begin_generic_for(c->t, c->call, (mr_lc_atom){.kind = c->detail}, mr_lc_argument(c, 0));
 }
 
 static void next_key(const mr_lc_library_call *c)
@@ -168,7 +167,7 @@ static void next_key(const mr_lc_library_call *c)
         pure_with_several_results(c);
         return;
     }
-    mr_lc_atom iterator = {MR_LC_ATOM_PAIRS, .constant = c->function};
+    mr_lc_atom iterator = {.kind = MR_LC_ATOM_PAIRS};
     table = mr_lc_begin_traversal(t, table);
     mr_lc_value *key = mr_lc_iterate(t, iterator, table, 1, 0);
     mr_lc_value *value = mr_lc_iterate(t, iterator, table, 1, 1);
@@ -232,6 +231,8 @@ static void print(const mr_lc_library_call *c)
     c->t->print_file = c->t->unit->file;
     c->t->print_line = c->t->unit->line;
     mr_lc_bail(c->t);
+    if (c->t->findings->follows_print)
+        mr_lc_return(c->t, c->call, (mr_lc_values){0});
 }
 
 static void assert_true(const mr_lc_library_call *c)

@@ -5,7 +5,7 @@
 
 enum { UNPACKED_MAX = 256, LENGTHS_TRIED = 32, SORTED_MAX = 32, LENGTHS_SORTED = 8 };
 
-/* Returns the first argument, which must be a local table, since the call changes it. */
+/* Returns the first argument, which must be a local table, since the call changes its length. */
 static mr_lc_value *own_table(const mr_lc_library_call *c)
 {
     mr_lc_value *table = mr_lc_resolve(c->t, mr_lc_argument(c, 0));
@@ -145,16 +145,16 @@ static void remove_among(const mr_lc_library_call *c, mr_lc_values items)
     mr_lc_return_one(c, mr_lc_value_at(c->t, items, position - 1));
 }
 
-static void change_items(const mr_lc_library_call *c, int extra, list_function *function)
+static void change_items(const mr_lc_library_call *c, list_function *function)
 {
     mr_lc_value *length = mr_lc_length(c->t, own_table(c));
-    with_items(c, mr_lc_integer(c->t, 1), length, extra, function);
+    with_items(c, mr_lc_integer(c->t, 1), length, LENGTHS_TRIED, function);
 }
 
 static void insert(const mr_lc_library_call *c)
 {
     if (c->call->arguments.count == 3) {
-        change_items(c, LENGTHS_TRIED, insert_among);
+        change_items(c, insert_among);
     } else if (c->call->arguments.count == 2) {
         mr_lc_value *table = own_table(c);
         mr_lc_assign(c->t, table, plus(c->t, mr_lc_length(c->t, table), 1), mr_lc_argument(c, 1));
@@ -167,7 +167,7 @@ static void insert(const mr_lc_library_call *c)
 static void remove_item(const mr_lc_library_call *c)
 {
     if (!mr_lc_is_absent(c, 1)) {
-        change_items(c, LENGTHS_TRIED, remove_among);
+        change_items(c, remove_among);
         return;
     }
     mr_lc_value *table = own_table(c), *last = mr_lc_length(c->t, table);
@@ -245,7 +245,8 @@ static void sort(const mr_lc_library_call *c)
 {
     if (!mr_lc_is_absent(c, 1))
         mr_lc_require(c->t, mr_lc_has_type(c->t, mr_lc_argument(c, 1), LUA_TFUNCTION));
-    change_items(c, LENGTHS_SORTED, sort_items);
+    mr_lc_value *length = mr_lc_length(c->t, mr_lc_argument(c, 0));
+    with_items(c, mr_lc_integer(c->t, 1), length, LENGTHS_SORTED, sort_items);
 }
 
 const mr_lc_library_function mr_lc_table_functions[] = {

@@ -4,6 +4,7 @@
 #include "lua/compiler/symbolic/loops.h"
 #include "lua/compiler/symbolic/operators.h"
 #include "lua/compiler/symbolic/partial_eval.h"
+#include "lua/compiler/symbolic/persistent.h"
 #include "lua/compiler/symbolic/traversals.h"
 
 /* The registers of a `for`, from its A. A generic one counts its trips in the place that Lua keeps
@@ -73,16 +74,16 @@ static mr_lc_value *read_upvalue(const step *s, int index)
 {
     const mr_lc_upvalue *upvalue = &s->frame->closure->upvalues[index];
     return upvalue->cell ? mr_lc_read_cell(upvalue->cell)
-                         : mr_lc_read_location(s->t, upvalue->location);
+                         : mr_lc_read_persistent(s->t, upvalue->location);
 }
 
 static void write_upvalue(const step *s)
 {
     const mr_lc_upvalue *upvalue = &s->frame->closure->upvalues[s->i->b];
-    if (!upvalue->cell)
-        mr_lc_reject(s->t->unit, "it sets '%s', which outlives the call; do that in init or update",
-                     upvalue->name);
-    mr_lc_write_cell(s->t, upvalue->cell, get(s, s->i->a));
+    if (upvalue->cell)
+        mr_lc_write_cell(s->t, upvalue->cell, get(s, s->i->a));
+    else
+        mr_lc_write_persistent(s->t, upvalue->location, upvalue->name, get(s, s->i->a));
 }
 
 static mr_lc_value *make_closure(const step *s)
@@ -313,8 +314,7 @@ static void begin_iterating(const step *s)
     if (mr_lc_is_const(t, get(s, a + ITERATOR), &function) &&
         strcmp(mr_lc_library_name(t, function), "next") == 0 &&
         mr_lc_has_type(t, get(s, a + CONTROL), LUA_TNIL) == MR_LC_TRUE) {
-        set(s, a + ITERATOR,
-            mr_lc_value_of(t, (mr_lc_atom){MR_LC_ATOM_PAIRS, .constant = function}));
+        set(s, a + ITERATOR, mr_lc_value_of(t, (mr_lc_atom){.kind = MR_LC_ATOM_PAIRS}));
         set(s, a + SUBJECT, mr_lc_begin_traversal(t, get(s, a + SUBJECT)));
     }
     mr_lc_continue_at(s->frame, s->state, s->i->target);

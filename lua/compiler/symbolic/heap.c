@@ -79,17 +79,9 @@ mr_lc_value *mr_lc_new_table(mr_lc_tracer *t, int array_size, int hash_size)
     return mr_lc_value_of(t, (mr_lc_atom){MR_LC_ATOM_TABLE, .table = table});
 }
 
-/* Lua stores the key 2.0 as the integer 2. */
-static mr_lc_const as_key(mr_lc_const key)
-{
-    lua_Integer integer;
-    bool is_whole = key.type == LUA_TNUMBER && !key.is_integer && floor(key.real) == key.real;
-    return is_whole && lua_numbertointeger(key.real, &integer) ? mr_lc_const_integer(integer) : key;
-}
-
 static entry *find_const(const mr_lc_table *table, mr_lc_const key)
 {
-    key = as_key(key);
+    key = mr_lc_as_key(key);
     size_t guess = key.is_integer && table->count ? ((size_t)key.integer - 1) % table->count : 0;
     for (size_t i = 0; i < table->count; i++) {
         entry *e = &table->entries[(guess + i) % table->count];
@@ -135,14 +127,20 @@ static void log_write(mr_lc_tracer *t, mr_lc_table *table, mr_lc_atom key, mr_lc
 
 static void set_const(mr_lc_tracer *t, mr_lc_table *table, mr_lc_const key, mr_lc_value *value)
 {
-    log_write(t, table, mr_lc_const_atom(as_key(key)), value);
+    log_write(t, table, mr_lc_const_atom(mr_lc_as_key(key)), value);
     entry *e = find_const(table, key);
     if (!e) {
-        e = add_entry(t, table, (entry){MR_LC_TRUE, mr_lc_const_atom(as_key(key)), t->nil});
+        e = add_entry(t, table, (entry){MR_LC_TRUE, mr_lc_const_atom(mr_lc_as_key(key)), t->nil});
         table->has_variable_layout |= !mr_lc_implies(t->graph, table->rows, t->path);
     }
     table->has_variable_layout |= mr_lc_has_type(t, value, LUA_TNIL) != MR_LC_FALSE;
     e->value = overwritten(t, table->rows, e->value, value);
+}
+
+bool mr_lc_has_few_values(const mr_lc_tracer *t, mr_lc_num key)
+{
+    return key.is_integer == MR_LC_TRUE &&
+           mr_lc_magnitude(mr_lc_range_at(t->graph, key.value)) <= KEY_SPAN_MAX;
 }
 
 /* Treats a write at an integer of few possible values, as in t[#t + 1], as one write for each. */
@@ -150,7 +148,7 @@ static bool set_by_cases(mr_lc_tracer *t, mr_lc_table *table, mr_lc_num key, mr_
 {
     mr_lc_graph *g = t->graph;
     mr_lc_range range = mr_lc_range_at(g, key.value);
-    if (key.is_integer != MR_LC_TRUE || !(mr_lc_magnitude(range) <= KEY_SPAN_MAX))
+    if (!mr_lc_has_few_values(t, key))
         return false;
     mr_lc_ref path = t->path;
     for (int index = (int)range.low; index <= (int)range.high; index++) {
@@ -168,8 +166,7 @@ void mr_lc_table_set(mr_lc_tracer *t, mr_lc_table *table, mr_lc_atom key, mr_lc_
     mr_lc_bail_if(t, mr_lc_atom_has_type(t, key, LUA_TNIL));
     mr_lc_require(t, mr_lc_atoms_equal(t, key, key));
     if (!table->has_symbolic_keys && key.kind == MR_LC_ATOM_CONST) {
-        if (key.constant.type != LUA_TNIL && (key.constant.type != LUA_TNUMBER ||
-                                              key.constant.is_integer || !isnan(key.constant.real)))
+        if (mr_lc_can_be_key(key.constant))
             set_const(t, table, key.constant, value);
         return;
     }
@@ -195,8 +192,8 @@ static int64_t last_index(mr_lc_tracer *t, const mr_lc_table *table)
     int64_t last = 0;
     for (size_t i = 0; i < table->count; i++) {
         mr_lc_atom key = table->entries[i].key;
-        if (key.kind == MR_LC_ATOM_CONST && as_key(key.constant).is_integer)
-            last = MR_MAX(last, as_key(key.constant).integer);
+        if (key.kind == MR_LC_ATOM_CONST && mr_lc_as_key(key.constant).is_integer)
+            last = MR_MAX(last, mr_lc_as_key(key.constant).integer);
         else if (key.kind != MR_LC_ATOM_CONST && mr_lc_atom_types(t, key) & MR_LC_NUMBER)
             last = INT64_MAX;
     }

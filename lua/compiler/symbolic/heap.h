@@ -39,6 +39,8 @@ mr_lc_cell *mr_lc_join_cells(mr_lc_tracer *t, mr_lc_cell *a, mr_lc_cell *b);
 mr_lc_value *mr_lc_new_table(mr_lc_tracer *t, int array_size, int hash_size);
 mr_lc_value *mr_lc_table_get(mr_lc_tracer *t, mr_lc_table *table, mr_lc_atom key);
 void mr_lc_table_set(mr_lc_tracer *t, mr_lc_table *table, mr_lc_atom key, mr_lc_value *value);
+/* Whether a key is an integer of so few values that a write can be traced for each. */
+bool mr_lc_has_few_values(const mr_lc_tracer *t, mr_lc_num key);
 /* Sets the items of a constructor's list, from index `after` + 1. */
 void mr_lc_table_append(mr_lc_tracer *t, mr_lc_table *table, int after, mr_lc_values values);
 /* Rows where the table has holes, and so no unique length, bail out. */

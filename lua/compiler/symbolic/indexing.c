@@ -4,6 +4,7 @@
 #include "lua/compiler/symbolic/numbers.h"
 #include "lua/compiler/symbolic/operators.h"
 #include "lua/compiler/symbolic/partial_eval.h"
+#include "lua/compiler/symbolic/persistent.h"
 #include "lua/unknown_fields.h"
 
 #include <lauxlib.h>
@@ -157,13 +158,15 @@ static mr_lc_value *read_table(mr_lc_tracer *t, const mr_lc_atom *atoms)
 {
     mr_lc_const table = atoms[0].constant;
     if (atoms[1].kind == MR_LC_ATOM_CONST)
-        return mr_lc_read_location(
+        return mr_lc_read_persistent(
             t, (mr_lc_location){MR_LC_LOCATION_FIELD, table, atoms[1].constant});
     mr_lc_location contents = {.kind = MR_LC_LOCATION_CONTENTS, .owner = table};
     if (atoms[1].kind == MR_LC_ATOM_NUMBER && is_small(t, table) &&
-        !mr_lc_should_defer(t, contents))
+        !mr_lc_has_scratch_fields(t, table) && !mr_lc_should_defer(t, contents))
         return compare_with_each_key(t, contents, atoms[1]);
-    return mr_lc_eval(t, atoms, &(mr_lc_lua_op){MR_LC_EXPR_INDEX, 2, MR_LC_ANY_TYPE, false});
+    mr_lc_value *stored =
+        mr_lc_eval(t, atoms, &(mr_lc_lua_op){MR_LC_EXPR_INDEX, 2, MR_LC_ANY_TYPE, false});
+    return mr_lc_overlay_scratch_fields(t, table, atoms[1], stored);
 }
 
 static mr_lc_value *string_library(mr_lc_tracer *t)
@@ -221,6 +224,26 @@ mr_lc_value *mr_lc_method(mr_lc_tracer *t, mr_lc_value *owner, mr_lc_value *key)
     return mr_lc_map_cases(t, MR_LC_VALUES(owner, key), method_of_atom, NULL);
 }
 
+static void write_field(mr_lc_tracer *t, mr_lc_const table, mr_lc_const key, mr_lc_value *value)
+{
+    const char *name = key.type == LUA_TSTRING ? mr_lc_const_string(t->unit->lua, key) : NULL;
+    if (mr_lc_can_be_key(key))
+        mr_lc_write_persistent(t, (mr_lc_location){MR_LC_LOCATION_FIELD, table, key}, name, value);
+    else
+        mr_lc_bail(t);
+}
+
+static void write_item(mr_lc_tracer *t, mr_lc_const table, mr_lc_num key, mr_lc_value *value)
+{
+    mr_lc_range range = mr_lc_range_at(t->graph, key.value);
+    mr_lc_ref path = t->path;
+    for (int index = (int)range.low; index <= (int)range.high; index++) {
+        t->path = mr_lc_and(t->graph, path, mr_lc_equals(t->graph, key.value, index));
+        write_field(t, table, mr_lc_const_integer(index), value);
+    }
+    t->path = path;
+}
+
 static mr_lc_value *assign_atoms(mr_lc_tracer *t, const mr_lc_atom *atoms, const void *data)
 {
     mr_lc_value *const *value = data;
@@ -230,6 +253,15 @@ static mr_lc_value *assign_atoms(mr_lc_tracer *t, const mr_lc_atom *atoms, const
     }
     if (!(mr_lc_atom_types(t, atoms[0]) & MR_LC_TABLE))
         return mr_lc_bail(t);
+    if (atoms[0].kind == MR_LC_ATOM_CONST && atoms[1].kind == MR_LC_ATOM_CONST) {
+        write_field(t, atoms[0].constant, atoms[1].constant, *value);
+        return t->nil;
+    }
+    if (atoms[0].kind == MR_LC_ATOM_CONST && atoms[1].kind == MR_LC_ATOM_NUMBER &&
+        mr_lc_has_few_values(t, atoms[1].number)) {
+        write_item(t, atoms[0].constant, atoms[1].number, *value);
+        return t->nil;
+    }
     if (atoms[1].kind == MR_LC_ATOM_CONST && atoms[1].constant.type == LUA_TSTRING)
         mr_lc_reject(t->unit,
                      "it sets '%s', which outlives the call; make it local, or set it in update",
@@ -248,9 +280,7 @@ static mr_lc_value *length_of_atom(mr_lc_tracer *t, const mr_lc_atom *atom, cons
     if (atom->kind == MR_LC_ATOM_TABLE)
         return mr_lc_table_length(t, atom->table);
     if (atom->kind == MR_LC_ATOM_CONST && atom->constant.type == LUA_TTABLE)
-        return mr_lc_const_value(
-            t, mr_lc_fold_location(
-                   t, (mr_lc_location){.kind = MR_LC_LOCATION_LENGTH, .owner = atom->constant}));
+        return mr_lc_persistent_length(t, atom->constant);
     if (!(mr_lc_atom_types(t, *atom) & (MR_LC_STRING | MR_LC_TABLE)))
         return mr_lc_bail(t);
     return mr_lc_eval(t, atom, &(mr_lc_lua_op){MR_LC_EXPR_LENGTH, 1, MR_LC_NUMBER, true});

@@ -5,8 +5,7 @@
 #include "lua/compiler/symbolic/numbers.h"
 #include "lua/compiler/symbolic/partial_eval.h"
 #include "lua/compiler/symbolic/traversals.h"
-
-enum { PAIRS_MAX = 10000 };
+#include "lua/sandbox/sorted_keys.h"
 
 static mr_lc_const step_of(mr_lc_tracer *t, mr_lc_value *step)
 {
@@ -58,59 +57,14 @@ void mr_lc_begin_generic_for(mr_lc_tracer *t, mr_lc_call *call, mr_lc_atom itera
     mr_lc_return(t, call, MR_LC_VALUES(mr_lc_value_of(t, iterator), subject));
 }
 
-static void call_library(mr_lc_tracer *t, int argument_count, int result_count)
+/* Returns a list of key, value, key, value... in the order of `pairs`. */
+static mr_lc_const contents_of(mr_lc_tracer *t, mr_lc_atom table)
 {
-    if (t->request->call(t->request->host, argument_count, result_count) != LUA_OK)
-        mr_lc_reject(t->unit, "its loop over a table fails");
-}
-
-/* Replaces the table at the top of the stack with a list of its keys, as `order` gives them. */
-static void list_keys(mr_lc_tracer *t, mr_lc_const order)
-{
-    lua_State *lua = t->unit->lua;
-    int table = lua_gettop(lua), list = table + 1, iterator = table + 2;
-    lua_newtable(lua);
-    mr_lc_push_const(lua, order);
-    lua_pushvalue(lua, table);
-    if (strcmp(mr_lc_library_name(t, order), "next") == 0)
-        lua_pushnil(lua);
-    else
-        call_library(t, 1, 3);
-    for (lua_Integer count = 1;; count++) {
-        if (count > PAIRS_MAX)
-            mr_lc_reject_size(t->unit);
-        lua_pushvalue(lua, iterator);
-        lua_pushvalue(lua, iterator + 1);
-        lua_rotate(lua, -3, 2);
-        call_library(t, 2, 1);
-        if (lua_isnil(lua, -1))
-            break;
-        lua_pushvalue(lua, -1);
-        lua_rawseti(lua, list, count);
-    }
-    lua_settop(lua, list);
-    lua_remove(lua, table);
-}
-
-static mr_lc_const keys_of(mr_lc_tracer *t, mr_lc_atom table, mr_lc_const order)
-{
-    lua_State *lua = t->unit->lua;
-    if (table.kind == MR_LC_ATOM_TABLE) {
-        mr_lc_table_push_keys(t, table.table);
-        list_keys(t, order);
-        return mr_lc_pop_const(lua);
-    }
-    /* The key lists are cached in the pin table, under negative numbers. */
-    lua_Integer note = -(table.constant.integer << 32 | order.integer);
-    if (lua_rawgeti(lua, MR_LC_PINS, note) == LUA_TNIL) {
-        lua_pop(lua, 1);
-        mr_lc_fold_contents(t, table.constant);
-        mr_lc_push_const(lua, table.constant);
-        list_keys(t, order);
-        lua_pushvalue(lua, -1);
-        lua_rawseti(lua, MR_LC_PINS, note);
-    }
-    return mr_lc_pop_const(lua);
+    if (table.kind != MR_LC_ATOM_TABLE)
+        return mr_lc_fold_contents(t, table.constant);
+    mr_lc_table_push_keys(t, table.table);
+    mr_list_contents(t->unit->lua, t->unit->sorts_keys);
+    return mr_lc_pop_const(t->unit->lua);
 }
 
 typedef struct {
@@ -142,8 +96,8 @@ static mr_lc_value *next_pair(mr_lc_tracer *t, mr_lc_atom table, const position 
         mr_lc_reject(t->unit, "it calls pairs on something whose keys cannot be told beforehand");
     if (mr_lc_atom_types(t, table) != MR_LC_TABLE)
         return mr_lc_bail(t);
-    mr_lc_value *key = mr_lc_const_value(
-        t, mr_lc_list_item(t, keys_of(t, table, at->iterator.constant), (size_t)at->trip));
+    mr_lc_value *key =
+        mr_lc_const_value(t, mr_lc_list_item(t, contents_of(t, table), 2 * (size_t)at->trip - 1));
     return at->result == 0 ? key : at->result == 1 ? mr_lc_index(t, subject, key) : t->nil;
 }
 

@@ -1,5 +1,7 @@
 #include "lua/compiler/symbolic/partial_eval.h"
 
+#include "lua/compiler/symbolic/persistent.h"
+
 enum { NODES_DEEP_MAX = 2000 };
 
 static mr_lc_value *expr_value(mr_lc_tracer *t, const mr_lc_expr_key *key)
@@ -179,7 +181,7 @@ mr_lc_value *mr_lc_eval(mr_lc_tracer *t, const mr_lc_atom *atoms, const void *da
 
 mr_lc_const mr_lc_fold_location(mr_lc_tracer *t, mr_lc_location location)
 {
-    return mr_lc_read_dependency(t->unit, t->dependencies, location);
+    return mr_lc_read_dependency(t->unit, t->dependencies, mr_lc_note_read(t, location));
 }
 
 mr_lc_const mr_lc_fold_contents(mr_lc_tracer *t, mr_lc_const table)
@@ -198,6 +200,7 @@ mr_lc_value *mr_lc_read_location(mr_lc_tracer *t, mr_lc_location location)
 {
     if (!mr_lc_should_defer(t, location))
         return mr_lc_const_value(t, mr_lc_fold_location(t, location));
+    mr_lc_note_read(t, location);
     const mr_lc_atom atoms[] = {mr_lc_const_atom(location.owner), mr_lc_const_atom(location.key)};
     mr_lc_expr_op op =
         location.kind == MR_LC_LOCATION_UPVALUE ? MR_LC_EXPR_UPVALUE : MR_LC_EXPR_INDEX;

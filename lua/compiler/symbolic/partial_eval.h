@@ -23,7 +23,8 @@ mr_lc_ref mr_lc_expr_has_type(mr_lc_tracer *t, uint32_t expr, int type);
  * chooses between them, and returns true. */
 bool mr_lc_merge_exprs(mr_lc_tracer *t, mr_lc_ref condition, mr_lc_atom yes, mr_lc_atom *no);
 
-/* Reads a field or an upvalue: at run time if it is volatile, and otherwise now. */
+/* Reads what a field or an upvalue held before the call: at run time if it is volatile, and
+ * otherwise now. */
 mr_lc_value *mr_lc_read_location(mr_lc_tracer *t, mr_lc_location location);
 /* Reads any location now, and records the dependency. */
 mr_lc_const mr_lc_fold_location(mr_lc_tracer *t, mr_lc_location location);

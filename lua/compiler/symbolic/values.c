@@ -76,7 +76,6 @@ static bool are_same(mr_lc_atom a, mr_lc_atom b)
         return false;
     switch (a.kind) {
     case MR_LC_ATOM_CONST:
-    case MR_LC_ATOM_PAIRS:
         return mr_lc_const_equal(a.constant, b.constant);
     case MR_LC_ATOM_NUMBER:
         return false;

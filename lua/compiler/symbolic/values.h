@@ -28,7 +28,7 @@ typedef enum {
     MR_LC_ATOM_CLOSURE,
     MR_LC_ATOM_MATCHER, /* What gmatch returns, elsewhere than at the head of a `for`. */
     MR_LC_ATOM_IPAIRS,  /* This and the rest are the iterators of a generic `for`. */
-    MR_LC_ATOM_PAIRS,   /* `constant` is the function that sets the order: pairs or next. */
+    MR_LC_ATOM_PAIRS,
     MR_LC_ATOM_MATCHES,
     MR_LC_ATOM_TRAVERSAL, /* The subject of such a `for`: see traversals.h. */
 } mr_lc_atom_kind;
@@ -70,6 +70,25 @@ typedef struct {
 /* A loop whose trip count depends on the job is unrolled many times or, if too long, a few. */
 enum { MR_LC_MANY_TRIPS = 48, MR_LC_FEW_TRIPS = 8 };
 
+/* What one try at compiling has found out that the next must know from its start. */
+typedef struct {
+    mr_lc_dependency defaults[MR_LC_ASSUMPTIONS_MAX]; /* See persistent.h. */
+    size_t default_count;
+    bool follows_print; /* Whether the code after a call of print is traced. */
+    bool are_new;       /* Whether this try has ended because it added to them. */
+} mr_lc_findings;
+
+/* The variables that outlive the call: see persistent.h. */
+typedef struct {
+    struct mr_lc_variable **variables;
+    size_t count;
+    mr_symbols seen;
+    struct mr_lc_variable **scratch; /* Those that have been set. */
+    size_t scratch_count;
+    mr_lc_ref relying[MR_LC_ASSUMPTIONS_MAX]; /* The rows that rely on each assumption. */
+    bool has_writes;                          /* Even such as change nothing. */
+} mr_lc_persistent;
+
 /* The state of symbolic execution. */
 typedef struct {
     mr_lc_unit *unit;
@@ -77,6 +96,8 @@ typedef struct {
     mr_lc_graph *graph;
     mr_lc_exprs *exprs;
     mr_lc_dependencies *dependencies;
+    mr_lc_findings *findings;
+    mr_lc_persistent persistent;
     mr_lc_ref path; /* The path condition: the rows that reach the current instruction. */
     int64_t cost;   /* The most instructions that any of them has run. */
     mr_lc_value *nil;
@@ -91,7 +112,7 @@ typedef struct {
     int print_line;
     int depth;
     size_t steps;
-    size_t write_count; /* Writes to local tables and captured variables. */
+    size_t write_count; /* Writes to tables and to variables other than registers. */
     struct mr_lc_decoded *decoded;
 } mr_lc_tracer;
 

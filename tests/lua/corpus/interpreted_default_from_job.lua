@@ -1,0 +1,6 @@
+return {
+  score = function(job, p)
+    p.k = p.k or job.nodes
+    return p.k * job.cpus
+  end,
+}
