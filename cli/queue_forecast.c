@@ -9,7 +9,8 @@ int mr_forecast_queue(mr_queue_forecast *made, const mr_arguments *arguments,
     mr_forecast_options options = mr_forecast_options_defaults();
     made->present =
         (mr_slurm_present){queue->source, queue->config, .options = mr_library_options(arguments)};
-    if (mr_read_slurm_present(&made->present, queue->engine, NULL, -1, err) < 0)
+    if (mr_slurm_present_copy_bypasses(&made->present, queue->engine, err) < 0 ||
+        mr_read_slurm_present(&made->present, queue->engine, NULL, -1, err) < 0)
         return -1;
     return mr_forecast_starts(&made->forecast, &made->present.input, &options, err);
 }

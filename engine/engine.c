@@ -1,6 +1,7 @@
 /* Creates, grows and frees an engine. */
 #include "engine/host.h"
 #include "engine/internal.h"
+#include "engine/order/bypass_counts.h"
 #include "engine/order/take_index.h"
 #include "engine/site_factors/cluster_state.h"
 #include "util/array.h"
@@ -15,6 +16,8 @@ static int grow(mr_engine *engine, uint32_t capacity, mr_error *err)
         if (mr_factor_grow(engine->factors->items[i], capacity, err) < 0)
             return -1;
     }
+    if (engine->bypass_counts && mr_bypass_counts_grow(engine, capacity, err) < 0)
+        return -1;
     if (mr_rows_grow(&engine->rows, capacity, err) < 0 ||
         mr_submit_order_grow(&engine->fifo, capacity, err) < 0 ||
         mr_order_grow(&engine->order, capacity, err) < 0 ||
@@ -84,7 +87,7 @@ static int set_up(mr_engine *engine, mr_error *err)
     mr_engine_use_rules(engine, engine->rules);
     mr_take_index *index;
     if (grow(engine, engine->jobs.capacity, err) < 0 ||
-        mr_engine_reserve_subqueues(engine, err) < 0 ||
+        mr_engine_reserve_subqueues(engine, err) < 0 || mr_bypass_counts_open(engine, err) < 0 ||
         mr_take_index_for_rules(engine, &index, err) < 0)
         return -1;
     mr_take_index_install(engine, index);
@@ -132,6 +135,7 @@ void mr_engine_free(mr_engine *engine)
     mr_column_free(engine->walker.tree_rows);
     free(engine->returned.taken);
     mr_take_index_free(engine->take_index);
+    mr_bypass_counts_free(engine->bypass_counts);
     free(engine);
 }
 

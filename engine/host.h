@@ -58,6 +58,11 @@ void mr_get_share(const mr_engine *engine, uint32_t association, double *factor,
 int mr_submit_running_in(mr_engine *engine, const mr_job *job, const char *partition, mr_time now,
                          mr_error *err);
 
+/* ---- Bypasses -------------------------------------------------------------------------------- */
+
+/* Returns `job.bypassed`, which is 0 unless the job is pending; or -1 if no policy needs it. */
+int64_t mr_times_bypassed(const mr_engine *engine, const char *id);
+
 /* ---- Listing the queue ----------------------------------------------------------------------- */
 
 /* Orders ids as the queue does: like strcmp, but runs of digits compare as numbers. */
@@ -73,7 +78,8 @@ void mr_prefetch_walk(mr_engine *engine);
 /* ---- Scoring a job that is not in the queue -------------------------------------------------- */
 
 /* Computes the points that site factor `index` would give `job` at `now` if it were ready. Among
- * its peers it has the rank of the ready job with its id, or else the first. All else is as for
+ * its peers it has the rank of the ready job with its id, or else the first, and it has
+ * that job's bypasses. All else is as for
  * mr_forecast. A failure of the factor is MR_EPOLICY. */
 int mr_try_job(mr_engine *engine, size_t index, const mr_job *job, mr_time now, int32_t *points,
                mr_error *err);

@@ -37,7 +37,8 @@ typedef struct {
 /* A start that mr_take_fitting has made, with what it takes to undo it. */
 typedef struct {
     uint32_t row;
-    uint32_t array; /* The slot of the array that the job was a task of, or MR_NONE. */
+    uint32_t array;  /* The slot of the array that the job was a task of, or MR_NONE. */
+    uint32_t chosen; /* The row that was found, which for a task is that of its array. */
     double old_start;
     mr_row described;
 } mr_taken;
@@ -72,7 +73,8 @@ struct mr_engine {
     mr_rows rows;
     mr_submit_order fifo;
     mr_order order;
-    struct mr_take_index *take_index; /* NULL unless it is needed: see take_index.h. */
+    struct mr_take_index *take_index;       /* NULL unless it is needed: see take_index.h. */
+    struct mr_bypass_counts *bypass_counts; /* Likewise: see bypass_counts.h. */
     bool has_queue_tree;
     mr_partitions partitions;
     mr_counters counters;

@@ -1,7 +1,9 @@
 /* Scoring: every pending job in a pass, and arrivals between passes. */
 #include "engine/internal.h"
 #include "engine/multifactor/priority.h"
+#include "engine/order/bypass_counts.h"
 #include "engine/order/take_index.h"
+#include "engine/site_factors/cluster_state.h"
 
 /* Scanning all slots is faster than gathering the pending jobs, up to this many slots a job. */
 enum { SLOTS_PER_JOB_MAX = 3 };
@@ -28,11 +30,14 @@ static void set_priorities(mr_engine *engine, const mr_selection *selection, mr_
 
 mr_view mr_engine_view(const mr_engine *engine, mr_time now)
 {
+    const mr_cluster_state *state = engine->factors->cluster_state;
     return (mr_view){
         .jobs = &engine->jobs,
         .association = engine->rows.association,
         .fairshare = mr_shares_factors(engine->shares),
         .cluster_state = engine->factors->cluster_state,
+        .times_bypassed = state ? state->times_bypassed : mr_bypass_counts_get,
+        .bypass_host = state ? state->host : engine,
         .now = now,
         .cluster_nodes = engine->settings->cluster_nodes,
         .cluster_cpus = engine->settings->cluster_cpus,
@@ -57,6 +62,8 @@ static mr_selection all_pending(const mr_engine *engine)
 
 void mr_engine_score_site(mr_engine *engine, mr_time now)
 {
+    if (engine->bypass_counts)
+        mr_bypass_counts_flush(engine);
     mr_submit_order_compact(&engine->fifo, &engine->order.sorter);
     mr_shares_update(engine->shares, now);
     mr_shares_require(engine->shares, engine->rows.association, engine->fifo.slots,
@@ -170,6 +177,8 @@ void mr_engine_order_arrivals(mr_engine *engine)
     engine->unordered_count = 0;
     if (engine->take_index)
         mr_take_index_admit(engine, engine->unordered, count);
+    if (engine->bypass_counts)
+        mr_bypass_counts_admit(engine, engine->unordered, count);
     mr_order_admit(&engine->order, engine->unordered, count, engine->walker.phase != MR_WALK_READY);
 }
 

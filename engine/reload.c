@@ -1,12 +1,15 @@
 /* Replaces an engine's rules atomically: after a failure the old rules are still in force. */
 #include "engine/host.h"
 #include "engine/internal.h"
+#include "engine/order/bypass_counts.h"
 #include "engine/order/take_index.h"
 #include "engine/site_factors/cluster_state.h"
 
 /* Recomputes all that depends on the rules. It cannot fail, so it also serves to roll back. */
 static void apply(mr_engine *engine, mr_rules *rules)
 {
+    if (engine->bypass_counts)
+        mr_bypass_counts_flush(engine);
     mr_engine_use_rules(engine, rules);
     mr_change_log_add_all(&engine->changes);
     mr_job_copy copy;
@@ -64,7 +67,7 @@ static int score_with_new_rules(mr_engine *engine, const mr_shares *old_shares, 
                                 mr_error *err)
 {
     const mr_factors *factors = engine->factors;
-    if (mr_engine_reserve_subqueues(engine, err) < 0)
+    if (mr_engine_reserve_subqueues(engine, err) < 0 || mr_bypass_counts_open(engine, err) < 0)
         return -1;
     for (size_t i = 0; i < factors->count; i++) {
         if (mr_factor_grow(factors->items[i], engine->jobs.capacity, err) < 0 ||
@@ -103,6 +106,7 @@ int mr_reload(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
             mr_take_index_free(index);
             apply(engine, old);
         }
+        mr_bypass_counts_drop_unneeded(engine);
     }
     mr_rules_free(result == 0 ? old : rules);
     return result;

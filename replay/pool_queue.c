@@ -241,8 +241,9 @@ static int set_up_fair_share(mr_pool_queue *queue, size_t count)
     return mr_shares_compute_on_demand(shares_of(queue), queue->err);
 }
 
-static int64_t times_bypassed(const void *host, const char *id)
+static int64_t times_bypassed(const void *host, const mr_jobs *jobs, uint32_t slot)
 {
+    const char *id = mr_jobs_text(jobs, MR_TEXT_ID, slot);
     const mr_pool_queue *queue = host;
     return queue->bypassed[job_of(queue, &(mr_row){.id = id}) - queue->jobs];
 }

@@ -30,6 +30,7 @@ typedef struct {
     mr_time cancel_at; /* When its owner cancels it, if it has not ended; 0 for never. */
     bool fails;        /* Its exit status, for dependencies. */
     bool forbids_requeue;
+    uint32_t bypassed; /* Its `job.bypassed` when the simulation begins. */
 
     /* Without this the job takes exactly `nodes` nodes and an equal part on each. With it the job
      * takes at least that many, and on each as many CPUs as it can. It must not ask for GPUs. */

@@ -70,6 +70,8 @@ int mr_daemon_open_feed(mr_daemon *daemon, mr_error *err)
     if (mr_store_is_new(feed->queue.store))
         mr_daemon_log(daemon, "created the database %s, which was missing or empty: it has no jobs",
                       daemon->options->feed_path);
+    else if (mr_has_need(mr_rules_needs(mr_engine_rules(daemon->engine)), MR_NEED_BYPASSED))
+        mr_daemon_log(daemon, "job.bypassed is not stored, so it starts from 0 for every job");
     mr_daemon_configure_feed(daemon, &token);
     return 0;
 }

@@ -99,11 +99,13 @@ static const char *why_none(const mr_source *source, const mr_config *config,
                : "There is no forecast, because forecast.cpu_share is 0.";
 }
 
-/* Only with site factors do the engine's manual values differ from the source's. */
+/* Only with site factors does the engine know more than the source: manual values and bypasses. */
 static int copy_jobs(mr_made_forecast *made, mr_engine *engine, mr_error *err)
 {
     if (!mr_get_factor_status(engine, 0))
         return 0;
+    if (mr_slurm_present_copy_bypasses(&made->present, engine, err) < 0)
+        return -1;
     made->ranked = mr_engine_new(NULL, err);
     return made->ranked ? mr_sync_jobs(made->ranked, engine, made->source->time, err) : -1;
 }

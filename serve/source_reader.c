@@ -33,7 +33,7 @@ void mr_source_reader_close(mr_source_reader *reader)
 {
     mr_task_close(&reader->task);
     mr_poll_result_clear(&reader->result);
-    mr_finished_jobs_clear(&reader->history_cache.jobs);
+    mr_past_jobs_clear(&reader->history_cache);
     mr_symbols_clear(&reader->notes);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "serve/serve.h"
+#include "sources/slurm/accounting/past_jobs.h"
 #include "util/intern.h"
 #include "util/os/task.h"
 

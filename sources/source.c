@@ -16,7 +16,16 @@ static int read_job_file(const mr_source *source, mr_job_sink sink, void *data, 
     return mr_read_job_file(source->spec.path, &reader, err);
 }
 
-const mr_source_ops mr_job_file_source = {.jobs = read_job_file};
+static mr_cluster_state *know_only_jobs(const mr_source *source, mr_needs needs,
+                                        mr_history_cache *cache, mr_error *err)
+{
+    (void)source, (void)needs, (void)cache;
+    return mr_cluster_state_new(
+        "a job file has only the jobs: use it on Slurm, on a snapshot of Slurm or in a replay",
+        err);
+}
+
+const mr_source_ops mr_job_file_source = {.jobs = read_job_file, .cluster_state = know_only_jobs};
 const mr_source_ops mr_empty_source = {0};
 
 mr_source_spec mr_source_spec_for(const mr_source_ops *kind, const char *path,

@@ -8,12 +8,8 @@
 
 typedef struct mr_source mr_source;
 
-/* The finished jobs that earlier polls of a live source have read. A zeroed cache is empty. */
-typedef struct {
-    mr_finished_jobs jobs; /* All that ended at `first` or later, and before `end`. */
-    mr_time first;
-    mr_time end;
-} mr_history_cache;
+/* What earlier polls of a live source have read of its past jobs. */
+typedef struct mr_past_jobs mr_history_cache;
 
 /* Any of the functions may be NULL. */
 typedef struct {

@@ -69,22 +69,6 @@ int mr_restore_usage(mr_engine *engine, const mr_usage *usage, mr_time now, mr_e
     return 0;
 }
 
-int mr_submit_running_in(mr_engine *engine, const mr_job *job, const char *partition, mr_time now,
-                         mr_error *err)
-{
-    mr_job ready = *job;
-    ready.state = MR_READY;
-    if (mr_submit(engine, &ready, now, err) < 0)
-        return -1;
-    if (mr_start(engine, job->id, partition, now, err) < 0) {
-        mr_cancel(engine, job->id, now, NULL);
-        return -1;
-    }
-    mr_jobs_set_number(&engine->jobs, MR_NUMBER_START, mr_engine_find(engine, job->id, NULL),
-                       (double)job->start);
-    return 0;
-}
-
 typedef struct {
     double time;
     uint32_t slot;

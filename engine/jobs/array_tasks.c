@@ -2,6 +2,7 @@
 
 #include "engine/host.h"
 #include "engine/jobs/states.h"
+#include "engine/order/bypass_counts.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -41,6 +42,8 @@ uint32_t mr_start_task(mr_engine *engine, uint32_t row, mr_error *err)
     const char *partition = mr_jobs_text(&engine->jobs, MR_TEXT_PARTITION, row);
     if (mr_submit_running_in(engine, &task.job, partition, engine->now, err) < 0)
         return MR_NONE;
+    if (engine->bypass_counts)
+        mr_bypass_counts_add_start(engine, row);
     remove_tasks(engine, array, 1);
     uint32_t task_row =
         mr_engine_find_row(engine, mr_engine_find(engine, id, NULL), partition, NULL);

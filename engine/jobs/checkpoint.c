@@ -1,6 +1,7 @@
 /* Undoes a change to one job. Its copy is staged beforehand, so putting it back needs no memory. */
 #include "engine/host.h"
 #include "engine/jobs/states.h"
+#include "engine/order/bypass_counts.h"
 
 int mr_checkpoint_job(mr_engine *engine, const char *id, mr_error *err)
 {
@@ -22,6 +23,9 @@ void mr_roll_back_job(mr_engine *engine)
 {
     mr_staged_job *staged = &engine->checkpoint;
     uint32_t changed = mr_ids_find_prepared(&engine->jobs.ids, &staged->id);
+    if (engine->bypass_counts && changed != MR_NONE && staged->state != MR_RUNNING &&
+        mr_jobs_state(&engine->jobs, changed) == MR_RUNNING)
+        mr_bypass_counts_undo_start_of(engine, changed);
     if (changed != MR_NONE)
         mr_retire(engine, changed);
     staged->replaced = MR_NONE;

@@ -1,5 +1,8 @@
 /* The actions on a submitted job: hold, release, start, requeue, finish and cancel. */
+#include "engine/host.h"
 #include "engine/jobs/states.h"
+#include "engine/order/bypass_counts.h"
+#include "engine/site_factors/cluster_state.h"
 
 #define STATE(state) (1U << (state))
 #define PENDING      (STATE(MR_READY) | STATE(MR_BLOCKED) | STATE(MR_HELD))
@@ -113,26 +116,57 @@ double mr_engine_charge_rate(const mr_engine *engine, uint32_t slot, uint32_t ro
     return mr_charge_rate(engine->rules, &copy.job, &indices);
 }
 
-void mr_engine_start_row(mr_engine *engine, uint32_t row)
+static inline void set_running(mr_engine *engine, uint32_t row, mr_time start)
 {
     uint32_t slot = mr_rows_job(&engine->rows, row);
     if (engine->charges)
         engine->notes[slot].charge_rate = mr_engine_charge_rate(engine, slot, row);
-    mr_jobs_set_number(&engine->jobs, MR_NUMBER_START, slot, (double)engine->now);
+    mr_jobs_set_number(&engine->jobs, MR_NUMBER_START, slot, (double)start);
     mr_transition(engine, slot, MR_RUNNING);
+}
+
+void mr_engine_start_row(mr_engine *engine, uint32_t row)
+{
+    if (engine->bypass_counts)
+        mr_bypass_counts_add_start(engine, row);
+    set_running(engine, row, engine->now);
+}
+
+/* Returns the row in which a ready job is to start. On failure: MR_NONE. */
+static uint32_t row_to_start(mr_engine *engine, const char *id, const char *partition, mr_time now,
+                             mr_error *err)
+{
+    uint32_t slot = begin(engine, id, STATE(MR_READY), "started", now, err);
+    if (slot == MR_NONE)
+        return MR_NONE;
+    if (!partition && engine->rows.next[slot] != MR_NONE)
+        mr_engine_catch_up(engine);
+    return mr_engine_find_row(engine, slot, partition, err);
 }
 
 int mr_start(mr_engine *engine, const char *id, const char *partition, mr_time now, mr_error *err)
 {
-    uint32_t slot = begin(engine, id, STATE(MR_READY), "started", now, err);
-    if (slot == MR_NONE)
-        return -1;
-    if (!partition && engine->rows.next[slot] != MR_NONE)
-        mr_engine_catch_up(engine);
-    uint32_t row = mr_engine_find_row(engine, slot, partition, err);
+    uint32_t row = row_to_start(engine, id, partition, now, err);
     if (row == MR_NONE)
         return -1;
     mr_engine_start_row(engine, row);
+    return 0;
+}
+
+/* The job has not waited in this queue, so it bypasses nothing. */
+int mr_submit_running_in(mr_engine *engine, const mr_job *job, const char *partition, mr_time now,
+                         mr_error *err)
+{
+    mr_job ready = *job;
+    ready.state = MR_READY;
+    if (mr_submit(engine, &ready, now, err) < 0)
+        return -1;
+    uint32_t row = row_to_start(engine, job->id, partition, now, err);
+    if (row == MR_NONE) {
+        mr_cancel(engine, job->id, now, NULL);
+        return -1;
+    }
+    set_running(engine, row, job->start);
     return 0;
 }
 
@@ -144,6 +178,8 @@ int mr_requeue(mr_engine *engine, const char *id, mr_time now, mr_error *err)
     mr_jobs_set_number(&engine->jobs, MR_NUMBER_ELIGIBLE, slot, (double)now);
     mr_jobs_set_number(&engine->jobs, MR_NUMBER_START, slot, 0);
     mr_jobs_add_to_number(&engine->jobs, MR_NUMBER_RESTARTS, slot, 1);
+    if (engine->bypass_counts)
+        mr_bypass_counts_set(engine, slot, 0);
     mr_transition(engine, slot, MR_READY);
     return 0;
 }
@@ -173,6 +209,17 @@ const mr_job *mr_get_job(mr_engine *engine, const char *id)
         return NULL;
     mr_jobs_load(&engine->jobs, slot, &engine->returned.job);
     return &engine->returned.job.job;
+}
+
+int64_t mr_times_bypassed(const mr_engine *engine, const char *id)
+{
+    if (!mr_has_need(mr_rules_needs(engine->rules), MR_NEED_BYPASSED))
+        return -1;
+    uint32_t slot = mr_engine_find(engine, id, NULL);
+    if (slot == MR_NONE || !mr_is_pending(mr_jobs_state(&engine->jobs, slot)))
+        return 0;
+    mr_view view = mr_engine_view(engine, engine->now);
+    return view.times_bypassed(view.bypass_host, view.jobs, slot);
 }
 
 const mr_job *mr_next_job(mr_engine *engine, size_t *cursor)

@@ -1,5 +1,6 @@
 #include "engine/jobs/states.h"
 
+#include "engine/order/bypass_counts.h"
 #include "engine/order/take_index.h"
 
 static MR_ALWAYS_INLINE void count(mr_engine *engine, uint32_t slot, mr_state from, mr_state to)
@@ -91,6 +92,8 @@ void mr_transition(mr_engine *engine, uint32_t slot, mr_state to)
         log_change(engine, slot);
     if (engine->take_index)
         mr_take_index_move(engine, slot, from, to);
+    if (engine->bypass_counts && from == MR_READY)
+        mr_bypass_counts_remove(engine, slot);
     if (from == 0 && to == MR_READY)
         move(engine, slot, 0, MR_READY);
     else if (from == MR_READY && to == MR_RUNNING)

@@ -1,6 +1,7 @@
 /* Submits and changes jobs. All that can fail is done first, in slots that nothing refers to
  * yet. */
 #include "engine/jobs/states.h"
+#include "engine/order/bypass_counts.h"
 #include "engine/order/take_index.h"
 
 static int register_names(mr_engine *engine, const mr_job_symbols *symbols, mr_error *err)
@@ -137,6 +138,8 @@ int mr_engine_prepare(mr_engine *engine, const mr_job *job, bool replace, mr_sta
         mr_engine_discard(engine, staged);
         return -1;
     }
+    if (engine->bypass_counts)
+        mr_bypass_counts_inherit(engine, staged);
     if (engine->warnings.log && job->state != MR_RUNNING)
         warn(engine, job, staged->slot, indices);
     return 0;

@@ -9,6 +9,12 @@ static double rank_among_peers(const mr_engine *engine, const mr_peers *peers, c
     return is_ranked ? peers->columns.rank[slot] : 1;
 }
 
+static int64_t given_count(const void *count, const mr_jobs *jobs, uint32_t slot)
+{
+    (void)jobs, (void)slot;
+    return *(const int64_t *)count;
+}
+
 int mr_try_job(mr_engine *engine, size_t index, const mr_job *job, mr_time now, int32_t *points,
                mr_error *err)
 {
@@ -23,8 +29,12 @@ int mr_try_job(mr_engine *engine, size_t index, const mr_job *job, mr_time now, 
     mr_engine_set_accrual(engine, slot, MR_READY);
     if (factor->peers.field_count)
         factor->peers.columns.rank[slot] = rank_among_peers(engine, &factor->peers, job->id);
+    int64_t bypassed = mr_times_bypassed(engine, job->id);
+    mr_view view = mr_engine_view(engine, now);
+    view.times_bypassed = given_count;
+    view.bypass_host = &bypassed;
     double score;
-    int result = mr_factor_try(factor, mr_engine_view(engine, now), slot, &score, err);
+    int result = mr_factor_try(factor, view, slot, &score, err);
     *points = result == 0 ? mr_points(&factor->scale, score) : 0;
     *state = 0;
     mr_rows_release(&engine->rows, &engine->jobs, slot);

@@ -1,6 +1,7 @@
 /* Finds and starts the best ready jobs that fit an offer. */
 #include "engine/jobs/array_tasks.h"
 #include "engine/jobs/states.h"
+#include "engine/order/bypass_counts.h"
 #include "engine/order/offer.h"
 #include "engine/order/take_index.h"
 #include "util/array.h"
@@ -179,7 +180,7 @@ static int take_one(mr_engine *engine, mr_parsed_offer *offer, mr_taken *taken, 
         return 0;
     consume(engine, offer, row);
     uint32_t slot = mr_rows_job(&engine->rows, row);
-    taken->row = row;
+    taken->row = taken->chosen = row;
     taken->array = MR_NONE;
     taken->old_start = engine->jobs.numbers[MR_NUMBER_START][slot];
     if (!offer->one_task || engine->jobs.numbers[MR_NUMBER_TASKS][slot] <= 1) {
@@ -230,5 +231,7 @@ void mr_undo_take(mr_engine *engine, size_t count)
             mr_jobs_set_number(&engine->jobs, MR_NUMBER_START, slot, taken->old_start);
             mr_transition(engine, slot, MR_READY);
         }
+        if (engine->bypass_counts)
+            mr_bypass_counts_undo_start(engine, taken->chosen, taken->described.priority);
     }
 }

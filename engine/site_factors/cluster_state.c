@@ -34,6 +34,8 @@ void mr_cluster_state_free(mr_cluster_state *state)
 {
     if (!state || state->shares--)
         return;
+    if (state->free_host)
+        state->free_host(state->host);
     mr_symbols_clear(&state->partition_names);
     mr_finished_jobs_clear(&state->history);
     free(state->partitions);
@@ -107,10 +109,8 @@ mr_needs mr_rules_needs(const mr_rules *rules)
 {
     const mr_factors *factors = factors_of(rules);
     mr_needs all = {0};
-    for (size_t i = 0; i < factors->count; i++) {
-        all.kinds |= factors->items[i]->scorer.needs.kinds;
-        all.window = MR_MAX(all.window, factors->items[i]->scorer.needs.window);
-    }
+    for (size_t i = 0; i < factors->count; i++)
+        all = mr_needs_union(all, factors->items[i]->scorer.needs);
     return all;
 }
 
@@ -136,6 +136,7 @@ int mr_rules_check_needs(const mr_rules *rules, const mr_cluster_state *state, m
     const mr_factors *factors = factors_of(rules);
     mr_cluster_state none = knowing_only_jobs(
         "only the jobs are known here: use it on Slurm, on a snapshot of Slurm or in a replay");
+    none.unknown[MR_NEED_BYPASSED] = NULL;
     for (size_t i = 0; i < factors->count; i++) {
         if (check_factor(factors->items[i], state ? state : &none, err) < 0)
             return -1;

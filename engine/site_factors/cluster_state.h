@@ -6,6 +6,7 @@
 
 #include "engine/site_factors/finished_jobs.h"
 #include "engine/site_factors/needs.h"
+#include "engine/site_factors/view.h"
 
 #include <moonrank/rules.h>
 
@@ -45,16 +46,17 @@ typedef struct mr_cluster_state {
     size_t maintenance_capacity;
     mr_finished_jobs history;
 
-    /* A simulation sets these two. The first counts every node, whenever jobs are to be scored. */
+    /* A simulation sets this. It counts every node, whenever jobs are to be scored. */
     void (*count_nodes)(void *host, struct mr_cluster_state *state);
-    int64_t (*times_bypassed)(const void *host, const char *id);
+    mr_bypass_counter *times_bypassed;
     void *host;
+    void (*free_host)(void *host); /* NULL unless the state owns its host. */
 
     size_t shares; /* Owners beyond the first. They must all be on one thread at a time. */
 } mr_cluster_state;
 
 /* Returns an empty state that meets no need but the GPU type, which jobs carry themselves. `reason`
- * is a constant that says why not. On failure: NULL. */
+ * is a constant that says why not, or NULL for a host that meets them all. On failure: NULL. */
 mr_cluster_state *mr_cluster_state_new(const char *reason, mr_error *err);
 /* Returns `state`, which must now be freed once more. */
 mr_cluster_state *mr_cluster_state_share(mr_cluster_state *state);
@@ -74,7 +76,8 @@ void mr_cluster_state_refresh(mr_cluster_state *state, mr_needs needs, mr_time n
 
 /* Returns all that the rules' site factors need, with the longest of their windows. */
 mr_needs mr_rules_needs(const mr_rules *rules);
-/* Fails, naming the factor and the input, unless `state` meets every need. It may be NULL. */
+/* Fails, naming the factor and the input, unless `state` meets every need. Without a state, an
+ * engine knows only its jobs, and counts the bypasses by the jobs that it starts itself. */
 int mr_rules_check_needs(const mr_rules *rules, const mr_cluster_state *state, mr_error *err);
 /* Replaces the rules' cluster state, if the new one meets their needs. The rules may be those of an
  * engine. Takes ownership of `state`, even on failure. */

@@ -28,6 +28,11 @@ static inline bool mr_has_need(mr_needs needs, mr_need need)
     return needs.kinds >> need & 1;
 }
 
+static inline mr_needs mr_needs_union(mr_needs a, mr_needs b)
+{
+    return (mr_needs){a.kinds | b.kinds, MR_MAX(a.window, b.window)};
+}
+
 /* Whether anything is needed that the jobs do not carry themselves. */
 static inline bool mr_needs_cluster_state(mr_needs needs)
 {

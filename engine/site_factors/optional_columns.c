@@ -81,7 +81,6 @@ void mr_optional_columns_fill(mr_optional_columns *columns, mr_needs needs, cons
             fill_history(columns, window, view, kind, slot);
         if (mr_has_need(needs, MR_NEED_BYPASSED))
             put(columns, MR_NUMBER_BYPASSED, slot,
-                (double)state->times_bypassed(state->host,
-                                              mr_jobs_text(view->jobs, MR_TEXT_ID, slot)));
+                (double)view->times_bypassed(view->bypass_host, view->jobs, slot));
     }
 }

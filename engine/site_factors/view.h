@@ -19,6 +19,9 @@ typedef struct {
     double *numbers[MR_OPTIONAL_NUMBER_COUNT];
 } mr_optional_columns;
 
+/* Returns `job.bypassed` of the job in `slot`. */
+typedef int64_t mr_bypass_counter(const void *host, const mr_jobs *jobs, uint32_t slot);
+
 /* A view is valid for one call. Columns move as they grow, so keep no pointer into it. */
 typedef struct {
     const mr_jobs *jobs;
@@ -27,6 +30,8 @@ typedef struct {
     const mr_peer_columns *peers; /* NULL unless the factor asked for them. */
     const mr_optional_columns *optional;
     struct mr_cluster_state *cluster_state; /* NULL unless some factor needs it. */
+    mr_bypass_counter *times_bypassed;      /* Only a factor that needs the count may call it. */
+    const void *bypass_host;
     mr_time now;
     int64_t cluster_nodes;
     int64_t cluster_cpus;

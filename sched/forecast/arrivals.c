@@ -115,7 +115,7 @@ static mr_sched_job submit_again(const mr_sched_job *model, mr_time submit)
     job.job.start = job.job.restarts = job.job.fixed_priority = 0;
     job.begin = job.cancel_at = 0;
     job.running_on = NULL;
-    job.dependency_count = 0;
+    job.dependency_count = job.bypassed = 0;
     return job;
 }
 

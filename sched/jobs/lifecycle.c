@@ -111,6 +111,7 @@ void mr_submit_job(mr_sched *s, uint32_t job)
         mr_sched_add_event(s, MR_MAX(s->jobs[job].cancel_at, s->now), MR_EVENT_CANCEL, job);
     if (state->outcome.stage == MR_STAGE_RUNNING)
         return;
+    state->bypassed = s->jobs[job].bypassed;
     mr_make_requests(s, job);
     if (!state->request_count) {
         state->outcome.stage = MR_STAGE_NEVER;

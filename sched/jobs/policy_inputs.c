@@ -20,8 +20,9 @@ static void count_nodes(void *host, mr_cluster_state *state)
 }
 
 /* The engine knows each job by its index plus one. */
-static int64_t times_bypassed(const void *host, const char *id)
+static int64_t times_bypassed(const void *host, const mr_jobs *jobs, uint32_t slot)
 {
+    const char *id = mr_jobs_text(jobs, MR_TEXT_ID, slot);
     return ((const mr_sched *)host)->states[strtoul(id, NULL, 10) - 1].bypassed;
 }
 

@@ -74,8 +74,14 @@ class Moment:
                             if "MAINT" in row.get("Flags", "")]
         queue = json.loads(self.read("squeue.json"))["jobs"]
         self.jobs = {str(job["job_id"]): job for job in queue}
-        rows = csv.DictReader(self.read("sacct.txt").splitlines(), delimiter="|")
+        rows = list(csv.DictReader(self.read("sacct.txt").splitlines(), delimiter="|"))
         last_runs = {row["JobID"]: row for row in sorted(rows, key=lambda row: int(row["Submit"]))}
+        self.starts = [(row["Partition"], int(row["Start"]), int(row["Priority"]),
+                        row["JobID"].partition("_")[0] if "_" in row["JobID"] else None)
+                       for row in rows if "SchedBackfill" in row["Flags"]]
+        self.starts += [(job["partition"], job["start_time"], job["priority"],
+                         str(job["array_job_id"]) if job["array_job_id"] else None)
+                        for job in queue if job["job_state"] == "RUNNING"]
         self.finished = [row for row in last_runs.values()
                          if row["NodeList"] != "None assigned" and row["State"] != "PREEMPTED"]
 
@@ -99,11 +105,19 @@ class Moment:
             f"{owner}_gpu_hours": sum(ran * amount(tres, "gres/gpu")
                                       for ran, _, tres in runs) / HOUR}
 
+    def partition_of(self, job):
+        return min(job["partition"].split(","), key=lambda name: (-self.tiers[name], name))
+
+    def bypasses(self, job):
+        return sum(partition == self.partition_of(job) and start > job["accrue_time"] > 0
+                   and priority < job["priority"] and array != str(job["array_job_id"])
+                   for partition, start, priority, array in self.starts)
+
     def inputs(self, job, window):
         def total(nodes, key, name):
             return sum(amount(node[key], name) for node in nodes)
 
-        partition = min(job["partition"].split(","), key=lambda name: (-self.tiers[name], name))
+        partition = self.partition_of(job)
         up = [node for node in self.nodes if partition in node["Partitions"].split(",")
               and not re.search("DOWN|DRAIN", node["State"])]
         # The recorded maintenance takes every node.
@@ -143,6 +157,7 @@ def test_recorded_moments_score_as_a_plain_script_says(write):
         {"policy": "idle_gpus", "weight": WEIGHT},
         {"policy": "honest_limits", "weight": WEIGHT, "params": {"window": "3h"}},
         {"policy": "gpu_budget", "weight": WEIGHT, "params": {"window": "3h", "hours": 40}},
+        {"policy": "bypass", "params": {"cap": 50}},
         {"policy": "time_window", "params": course}]))
     values = {}
     for directory in Path(os.environ["MOONRANK_TEST_RECORDINGS"]).glob("*/moments/*[482]"):
@@ -159,6 +174,7 @@ def test_recorded_moments_score_as_a_plain_script_says(write):
             wanted |= {name: int(WEIGHT * score)
                        for name, score in shipped_scores(job, seen).items()}
             wanted["time_window"] = int(is_open and job["account"] in course["accounts"])
+            wanted["bypass"] = min(moment.bypasses(job), 50) if row["state"] == "ready" else 0
             assert {name: row["site_factors"][name] for name in wanted} == wanted, (directory, row)
             for name, points in wanted.items():
                 values.setdefault(name, set()).add(points)
@@ -282,9 +298,10 @@ def test_the_model_of_slurm_shows_its_own_machine_and_past(site, write):
 # ---- Where an input cannot be known -------------------------------------------------------------
 
 @pytest.mark.parametrize("policy, arguments, reason", [
-    ("idle_gpus", ["rank", *EXAMPLE], "needs 'machine', but only the jobs are known here"),
+    ("idle_gpus", ["rank", *EXAMPLE], "needs 'machine', but a job file has only the jobs"),
+    ("bypass", ["rank", *EXAMPLE], "needs 'bypassed', but a job file has only the jobs"),
     ("gpu_budget", ["rank", "--slurm-dir", SITES / "university"], "capture --history"),
-    ("bypass", ["rank", "--slurm-dir", SITES / "university"], "needs 'bypassed', but Slurm keeps"),
+    ("bypass", ["rank", "--slurm-dir", SITES / "university"], "the snapshot has no sacct.txt"),
     ("idle_gpus", ["replay", SAMPLE], "a pool of CPUs has no nodes"),
 ])
 def test_a_host_rejects_what_it_cannot_know(policy, arguments, reason, write):
@@ -313,7 +330,8 @@ def test_a_forecast_must_have_the_history_too(write):
 
     def forecast(window, status=0):
         config = write("c.yaml", as_config([
-            {"policy": "idle_gpus"}, {"policy": "honest_limits", "params": {"window": window}}]))
+            {"policy": "idle_gpus"}, {"policy": "bypass"},
+            {"policy": "honest_limits", "params": {"window": window}}]))
         return run("when", "--slurm-dir", moment, "-c", config, status=status)
 
     assert "site factor" not in forecast("1d").stderr
@@ -342,7 +360,7 @@ def test_the_plugin_rank_and_the_daemon_agree_on_a_live_cluster(write):
     factors = [factors_for([field], weight)[0] for field, weight in weights.items()]
     factors += [{"policy": "idle_gpus", "weight": 8 * 10**7}, {"policy": "maintenance.lua"},
                 {"policy": "time_window", "weight": 10**9, "params": {"accounts": ["physics"]}}]
-    with PluginLab("--slurmd", records_jobs=True) as lab:
+    with PluginLab("--slurmd", records_jobs=True, conf="SchedulerParameters=bf_interval=1") as lab:
         lab.add_users("physics", "alice")
         lab.write("field.lua", FIELD_POLICY % "")
         lab.write("maintenance.lua", """return { needs = { maintenance = true },
@@ -378,8 +396,7 @@ def test_the_plugin_rank_and_the_daemon_agree_on_a_live_cluster(write):
 
         history = [{"policy": "honest_limits", "weight": 1000,
                     "params": {"min_jobs": 2, "newcomer": 7}}]
-        lab.reconfigure(as_config(history))
-        assert "needs 'history', but the plugin cannot read Slurm's accounting" in lab.log()
+        lab.write("moonrank.yaml", as_config([*history, {"policy": "bypass", "weight": 10**4}]))
         config = write("c.yaml", json.dumps({"priority": {"calc_period": "1s"},
                                              "site_factors": history}))
         with Daemon("--slurm", "-c", config, env=lab.path_for("carol")) as daemon:
@@ -395,6 +412,16 @@ def test_the_plugin_rank_and_the_daemon_agree_on_a_live_cluster(write):
             wanted = int(1000 * (sum(map(int, elapsed.stdout.split())) / 360))
             assert ranked()[cpu]["honest_limits"] == wanted
             wait_for(lambda: by_daemon() == wanted)
+
+        small = lab.submit("-t5", "-Aphysics", "--nice=2000000000")
+        wait_for(lambda: "SchedBackfill" in lab.run("sacct", "-nXP", "-oFlags", "-j", small).stdout)
+        assert {job: points["bypass"] for job, points in ranked().items()} == {gpu: 0, cpu: 10**4}
+        # The plugin scores once sacct has answered, and sprio shows that after Slurm's next pass.
+        start = len(lab.log())
+        lab.recalculate()
+        lab.wait_for_log("site_factor/moonrank: loaded", start)
+        lab.recalculate()
+        lab.wait_for_sites({gpu: wanted, cpu: wanted + 10**4})
 
 
 MOCK_SACCT = """

@@ -37,10 +37,15 @@ static void read_job(void *record, mr_controller_job *view)
     const fake_job *job = record;
     view->slurm.job_id = job->summary.id;
     view->slurm.job.state = job->summary.phase == MR_PHASE_RUNNING ? MR_RUNNING : MR_READY;
-    view->slurm.job.submit = job->submit;
+    view->slurm.job.submit = view->slurm.job.start = job->submit;
     view->slurm.job.partitions = "batch";
     view->slurm.cpu_count = job->cpus;
     view->slurm.priority = !job->is_held;
+}
+
+static uint32_t read_priority(const void *job)
+{
+    return ((const fake_job *)job)->priority;
 }
 
 static void write_job(void *job, int32_t value)
@@ -79,6 +84,7 @@ const mr_controller fake_controller = {
     .each_job = each_job,
     .prefetch_job = prefetch_job,
     .read_job = read_job,
+    .read_priority = read_priority,
     .write_job = write_job,
     .read_cluster = read_cluster,
     .log_info = log_info,

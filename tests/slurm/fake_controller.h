@@ -13,6 +13,7 @@ typedef struct {
     int64_t cpus;
     mr_time submit;
     bool is_held;
+    uint32_t priority;
     int32_t manual; /* The value that the plugin should arrive at. */
 } fake_job;
 

@@ -10,8 +10,10 @@
 #include <ftw.h>
 #include <pthread.h>
 #include <pwd.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum { START = 1700000000 };
 
@@ -25,7 +27,7 @@ enum { OVER_BUDGET = FAKE_JOBS_MAX };
 
 static uint32_t last_id;
 static mr_time now;
-static char directory[64], params[200];
+static char directory[64], params[300];
 static mr_plugin *plugin;
 
 static const char *path_of(const char *name)
@@ -47,7 +49,8 @@ static void start(const char *policy, const char *budget)
 {
     if (policy)
         save("site.lua", policy);
-    snprintf(params, sizeof params, "config=%s,time_budget=%s", path_of("site.yaml"), budget);
+    snprintf(params, sizeof params, "config=%s,sacct=%s/sacct,time_budget=%s", path_of("site.yaml"),
+             directory, budget);
     plugin = mr_plugin_start(&fake_controller, directory, params, ++now);
 }
 
@@ -112,6 +115,7 @@ static const struct {
     {"xfactor_weight=3,time_budget=20ms", NULL, 0.02},
     {NULL, "no policy is named", 0},
     {"config=a.yaml", "config: 'a.yaml' is not an absolute path", 0},
+    {"config=/a.yaml,sacct=sacct", "sacct: 'sacct' is not an absolute path", 0},
     {"config=/a.yaml,time_budget=50", "'50' is not a time from 1ms", 0},
     {"config=/a.yaml,time_budget=1m", "'1m' is not a time from 1ms", 0},
     {"config=/a.yaml,xfactor_max=5", "exclude each other", 0},
@@ -427,6 +431,87 @@ START_TEST(reconfiguring_may_race_with_the_job_hooks)
 }
 END_TEST
 
+/* ---- Slurm's accounting --------------------------------------------------------------------- */
+
+#define PAST_POLICY                                                                                \
+    "return { needs = { history = '1h', bypassed = true },\n"                                      \
+    "score = function(job) return 100 + 10 * job.user_finished_jobs + job.bypassed end }"
+#define PRINT_HEADER "echo 'JobID|User|Partition|State|Submit|Start|End|Priority|Flags'\n"
+#define PRINT_JOB    "echo '9|ann|batch|COMPLETED|1700000000|1700000005|1700000006|50|SchedBackfill'\n"
+
+static void script_sacct(const char *commands)
+{
+    char text[512], path[128];
+    snprintf(text, sizeof text, "#!/bin/sh\ncd %s\n%s", directory, commands);
+    save("next", text);
+    snprintf(path, sizeof path, "%s", path_of("next"));
+    ck_assert(chmod(path, 0700) == 0 && rename(path, path_of("sacct")) == 0);
+}
+
+static void update_until_value(const fake_job *job, int32_t value)
+{
+    while (job->summary.value != value) {
+        mr_plugin_update(plugin, now);
+        sched_yield();
+    }
+}
+
+START_TEST(jobs_keep_their_points_until_sacct_answers)
+{
+    ck_assert_int_eq(mkfifo(path_of("go"), 0600), 0);
+    script_sacct(": <go\n" PRINT_HEADER PRINT_JOB);
+    add_job(1)->priority = 50;
+    add_job(1)->priority = 51;
+    now += 10;
+    start(PAST_POLICY, "10s");
+    for (int i = 0; i < 3; i++) {
+        ck_assert(mr_plugin_update(plugin, now));
+        touch(&fake.jobs[0]);
+        ck_assert_int_eq(fake.jobs[0].summary.value, 0);
+    }
+    save("go", "");
+    update_until_value(&fake.jobs[0], 110);
+    ck_assert_int_eq(fake.jobs[1].summary.value, 111);
+
+    /* The next sacct never answers, which delays neither an update nor the stop. */
+    fake.jobs[0].priority = 60;
+    ck_assert(!mr_plugin_update(plugin, now));
+    ck_assert_int_eq(fake.jobs[0].summary.value, 111);
+}
+END_TEST
+
+static const char *const failures_of_sacct[][2] = {
+    {"echo 'sacct: error: Problem talking to the database' >&2; exit 1", "Problem talking"},
+    {PRINT_HEADER "echo 'sacct: error: DBD_GET_JOBS_COND failure: Gone' >&2", "no answer from"},
+    {PRINT_HEADER, "sacct lists no jobs, although some are running"},
+};
+
+static void update_until_error(const char *text)
+{
+    while (!strstr(fake.last_error, text)) {
+        mr_plugin_update(plugin, now);
+        sched_yield();
+    }
+}
+
+START_TEST(a_failure_of_sacct_is_no_empty_history)
+{
+    script_sacct(failures_of_sacct[_i][0]);
+    add_job(1);
+    add_job(1)->summary.phase = MR_PHASE_RUNNING;
+    now += 600;
+    start(PAST_POLICY, "10s");
+    update_until_error("the policies that need it do not run yet");
+    assert_contains(fake.last_error, failures_of_sacct[_i][1]);
+    ck_assert_int_eq(fake.jobs[0].summary.value, 0);
+    script_sacct(PRINT_HEADER PRINT_JOB);
+    update_until_value(&fake.jobs[0], 110);
+    script_sacct(failures_of_sacct[_i][0]);
+    update_until_error("the policies see what it said last");
+    ck_assert_int_eq(fake.jobs[0].summary.value, 110);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -442,5 +527,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, policies_see_a_changed_partition);
     tcase_add_test(tests, reconfiguring_does_not_wait_for_a_busy_worker);
     tcase_add_test(tests, a_name_that_could_not_be_found_is_looked_up_again);
+    tcase_add_test(tests, jobs_keep_their_points_until_sacct_answers);
+    add_table_test(tests, a_failure_of_sacct_is_no_empty_history, failures_of_sacct);
     tcase_add_test(tests, reconfiguring_may_race_with_the_job_hooks);
 }

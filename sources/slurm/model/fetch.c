@@ -3,7 +3,7 @@
 #include "formats/values/units.h"
 #include "sources/slurm/model/history.h"
 
-#include <time.h>
+#include <stdio.h>
 
 enum { HAS_SUBMIT_LINE = 2108 };
 
@@ -39,54 +39,43 @@ int mr_fetch_reservations(mr_slurm_snapshot *snapshot, const mr_run_options *lim
                  MR_WORDS("scontrol", "-o", "show", "reservation"), limits, err);
 }
 
-static mr_short_text format_start(mr_time since)
-{
-    mr_short_text start;
-    struct tm local;
-    strftime(start.text, sizeof start.text, "Start=%Y-%m-%dT%H:%M:%S",
-             localtime_r(&(time_t){since}, &local));
-    return start;
-}
-
-/* `states` is one more option for sacct, or NULL. */
+/* `states` is as in mr_sacct_request. */
 static int fetch_jobs(mr_slurm_snapshot *snapshot, mr_time since, const char *states,
                       const mr_run_options *limits, mr_error *err)
 {
     const mr_cluster *cluster = mr_slurm_snapshot_cluster(snapshot);
     if (!cluster->has_dbd)
         return mr_fail(err, MR_EINVAL, "this cluster has no slurmdbd, so it keeps no history");
-    mr_short_text start = format_start(since);
-    const char *format = cluster->release < HAS_SUBMIT_LINE ? "--format=" MR_HISTORY_FORMAT
-                                                            : "--format=" MR_HISTORY_FORMAT
-                                                              ",SubmitLine";
-    return fetch(snapshot, MR_OUTPUT_HISTORY,
-                 MR_WORDS("sacct", "--local", "--allusers", "--allocations", "--duplicates",
-                          "--parsable2", "--starttime", strchr(start.text, '=') + 1, "--endtime",
-                          "now", format, states),
-                 limits, err);
+    mr_sacct_request request = {.since = since, .states = states};
+    request.columns =
+        cluster->release < HAS_SUBMIT_LINE ? MR_HISTORY_FORMAT : MR_HISTORY_FORMAT ",SubmitLine";
+    mr_buffer *output = &mr_slurm_snapshot_outputs(snapshot)->texts[MR_OUTPUT_HISTORY];
+    return mr_run_sacct(&request, limits, output, err) < 0 ? mr_fail_at(err, "cannot read Slurm")
+                                                           : 0;
 }
 
 int mr_fetch_ended_jobs(mr_slurm_snapshot *snapshot, mr_time since, const mr_run_options *limits,
                         mr_error *err)
 {
-    return fetch_jobs(snapshot, since, "--state=CA,CD,F,NF,OOM,PR,TO", limits, err);
+    return fetch_jobs(snapshot, since, "CA,CD,F,NF,OOM,PR,TO", limits, err);
 }
 
 int mr_fetch_history(mr_slurm_snapshot *snapshot, mr_time since, const mr_run_options *limits,
                      mr_error *err)
 {
-    mr_short_text start = format_start(since);
+    char start[sizeof "Start=" + sizeof(mr_short_text)];
+    snprintf(start, sizeof start, "Start=%s", mr_format_accounting_time(since).text);
     mr_run_options patient = *limits;
     patient.timeout *= MR_HISTORY_PATIENCE;
     if (fetch_jobs(snapshot, since, NULL, &patient, err) < 0)
         return -1;
     mr_slurm_outputs_set_time(mr_slurm_snapshot_outputs(snapshot), MR_OUTPUT_HISTORY_START, since);
     fetch_if_allowed(snapshot, MR_OUTPUT_PAST_RESERVATIONS,
-                     MR_WORDS("sacctmgr", "-P", "show", "reservation", start.text,
+                     MR_WORDS("sacctmgr", "-P", "show", "reservation", start,
                               "format=Cluster,Name,Start,End,NodeNames,Flags"),
                      &patient);
     fetch_if_allowed(snapshot, MR_OUTPUT_OUTAGES,
-                     MR_WORDS("sacctmgr", "-P", "show", "event", "Event=Node", start.text,
+                     MR_WORDS("sacctmgr", "-P", "show", "event", "Event=Node", start,
                               "format=Cluster,NodeName,Start,End,State"),
                      &patient);
     return 0;

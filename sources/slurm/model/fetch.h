@@ -1,12 +1,8 @@
 /* Runs the commands whose output only the scheduler model reads. None of them needs privileges. */
 #pragma once
 
+#include "sources/slurm/accounting/sacct.h"
 #include "sources/slurm/cluster/snapshot.h"
-
-enum {
-    MR_HISTORY_PATIENCE = 10, /* sacct may take this many times the usual time-out. */
-    MR_DATABASE_LAG = 300,    /* A job may reach sacct this long after its end. */
-};
 
 /* Adds the reservations to a snapshot of the live cluster. */
 int mr_fetch_reservations(mr_slurm_snapshot *snapshot, const mr_run_options *limits, mr_error *err);

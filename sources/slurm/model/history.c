@@ -81,7 +81,7 @@ static int read_times(row_reader *r)
         return -1;
     /* For a job that was cancelled while it waited, some releases print its end as its start. */
     if (has_state(r, "PENDING") ||
-        (has_state(r, "CANCELLED") && record->start == record->end && !r->nodes.count))
+        (has_state(r, "CANCELLED") && record->start == record->end && !*record->hosts))
         record->start = MR_UNSET;
     record->last_start = record->start;
     set_run_time(r, elapsed);

@@ -10,7 +10,7 @@
 #define MR_HISTORY_FORMAT                                                                          \
     "JobID,JobIDRaw,Cluster,User,Group,Account,QOS,Partition,State,Submit,Eligible,Start,End,"     \
     "Elapsed,Timelimit,ReqCPUS,NCPUS,ReqNodes,NNodes,ReqTRES,AllocTRES,NodeList,Reservation,"      \
-    "Flags,"                                                                                       \
+    "Flags,Priority,"                                                                              \
     "Constraints,JobName"
 
 typedef struct {

@@ -1,13 +1,15 @@
 #include "sources/slurm/model/present.h"
 
+#include "engine/host.h"
 #include "engine/jobs/fields.h"
 #include "formats/job_file/states.h"
 #include "sources/load.h"
-#include "sources/slurm/model/cluster_state.h"
+#include "sources/slurm/accounting/past_jobs.h"
 #include "sources/slurm/model/fetch.h"
 #include "sources/slurm/model/history.h"
 #include "sources/slurm/model/queue.h"
 #include "sources/slurm/source.h"
+#include "util/array.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -133,6 +135,28 @@ static int list_preempted(const mr_workload *past, mr_symbols *ids, mr_error *er
     return 0;
 }
 
+int mr_slurm_present_copy_bypasses(mr_slurm_present *present, mr_engine *engine, mr_error *err)
+{
+    present->knows_bypasses =
+        mr_has_need(mr_rules_needs(mr_engine_rules(engine)), MR_NEED_BYPASSED);
+    const mr_job *job;
+    for (size_t cursor = 0; present->knows_bypasses && (job = mr_next_job(engine, &cursor));) {
+        const char *id = job->id;
+        uint32_t symbol = mr_symbols_keep(&present->bypassed_ids, &id, err);
+        if (symbol == MR_NONE ||
+            MR_RESERVE(present->bypasses, present->bypass_capacity, (size_t)symbol + 1, err) < 0)
+            return -1;
+        present->bypasses[symbol] = (uint32_t)mr_times_bypassed(engine, id);
+    }
+    return 0;
+}
+
+static uint32_t bypasses_of(const mr_slurm_present *present, const char *id)
+{
+    uint32_t symbol = mr_symbols_find(&present->bypassed_ids, id);
+    return symbol < present->bypass_capacity ? present->bypasses[symbol] : 0;
+}
+
 static int take_notes(mr_slurm_present *present, const mr_symbols *preempted, mr_error *err)
 {
     mr_workload *queue = &present->queue;
@@ -149,6 +173,7 @@ static int take_notes(mr_slurm_present *present, const mr_symbols *preempted, mr
                              .slurm_start = record->start == MR_UNSET ? MR_NEVER : record->start};
         if (mr_symbols_keep(&queue->strings, &notes->id, err) == MR_NONE)
             return -1;
+        queue->jobs[i].bypassed = bypasses_of(present, notes->id);
         notes->cpus_per_task = record->cpus_per_task;
         notes->has_gpus_per_job = record->has_gpus_per_job;
         notes->was_preempted = job->restarts && mr_symbols_find(preempted, job->id) != MR_NONE;
@@ -171,7 +196,7 @@ static int take_notes(mr_slurm_present *present, const mr_symbols *preempted, mr
 static int supply_history(const mr_slurm_present *present, const mr_rules *rules, mr_error *err)
 {
     mr_time window = mr_rules_needs(rules).window;
-    if (!window)
+    if (!mr_needs_past_jobs(mr_rules_needs(rules)))
         return 0;
     const char *lack =
         *present->history_failure.text ? "sacct's history could not be read"
@@ -186,6 +211,8 @@ static int supply_history(const mr_slurm_present *present, const mr_rules *rules
         return -1;
     }
     state->unknown[MR_NEED_HISTORY] = lack;
+    if (present->knows_bypasses)
+        state->unknown[MR_NEED_BYPASSED] = NULL;
     state->unknown[MR_NEED_MACHINE] = state->unknown[MR_NEED_MAINTENANCE] = NULL;
     return mr_rules_set_cluster_state(rules, state, err);
 }
@@ -264,5 +291,7 @@ void mr_slurm_present_clear(mr_slurm_present *present)
     mr_workload_clear(&present->past);
     mr_buffer_clear(&present->omissions);
     free(present->notes);
+    mr_symbols_clear(&present->bypassed_ids);
+    free(present->bypasses);
     *present = (mr_slurm_present){0};
 }

@@ -12,6 +12,12 @@ typedef struct mr_slurm_present {
     const mr_config *config; /* May be NULL. */
     mr_options options;      /* For loading policies. */
 
+    /* mr_slurm_present_copy_bypasses sets these. */
+    bool knows_bypasses;
+    mr_symbols bypassed_ids;
+    uint32_t *bypasses; /* By symbol. */
+    size_t bypass_capacity;
+
     mr_forecast_input input;
     mr_slurm_model model;
     mr_workload queue;
@@ -25,6 +31,9 @@ typedef struct mr_slurm_present {
 /* Returns why the source allows no forecast, as a sentence, or NULL if it allows one. */
 const char *mr_why_no_forecast(const mr_source_ops *kind);
 
+/* Copies the bypass counts of the source's jobs from their engine, if its policies need them. Call
+ * it first, on the engine's thread. */
+int mr_slurm_present_copy_bypasses(mr_slurm_present *present, mr_engine *engine, mr_error *err);
 /* Fills in the rest, which needs clearing even after a failure. `ranked` is as for
  * mr_read_model_queue. With an `earlier` one of the same live cluster, sacct is asked only for the
  * jobs that have ended since. `cancel_fd` may be -1. A history that cannot be read is no failure.

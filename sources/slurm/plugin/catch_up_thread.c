@@ -1,17 +1,19 @@
 #include "sources/slurm/plugin/catch_up_thread.h"
 
+#include "util/error.h"
 #include "util/os/clock.h"
 
 #include <poll.h>
 #include <stddef.h>
 
 #define PAUSE_PER_STEP 9.0
+#define PAUSE_MIN      0.01 /* In seconds. A step that only waits for something takes no time. */
 
 static void take_step(mr_catch_up_thread *catch_up)
 {
     double began = mr_monotonic_seconds();
     catch_up->is_wanted = catch_up->step();
-    catch_up->pause = PAUSE_PER_STEP * (mr_monotonic_seconds() - began);
+    catch_up->pause = MR_MAX(PAUSE_PER_STEP * (mr_monotonic_seconds() - began), PAUSE_MIN);
 }
 
 static void *repeat(void *data)

@@ -37,6 +37,7 @@ typedef struct {
      * with `has_record`, for what the record points to. */
     void (*prefetch_job)(const void *job, bool has_record);
     void (*read_job)(void *job, mr_controller_job *view);
+    uint32_t (*read_priority)(const void *job); /* Slurm's own, from its last calculation. */
     void (*write_job)(void *job, int32_t value);
     /* Fills in the settings, partitions and associations. Returns false if memory ran out. */
     bool (*read_cluster)(mr_cluster *cluster);
@@ -46,4 +47,5 @@ typedef struct {
     /* Counts the nodes and adds the maintenance. As with each_job, the set hook never calls this.
      * Returns false if memory ran out. */
     bool (*read_nodes)(mr_cluster_state *state);
+    const char *conf_file; /* The controller's slurm.conf, for sacct. May be NULL. */
 } mr_controller;

@@ -19,14 +19,12 @@ static const struct {
     {"xfactor_weight", INT64_C(1) << 31},
 };
 
-static int read_config(mr_plugin_params *params, const char *path, mr_error *err)
+static int read_path(char to[PATH_MAX], const char *path, const char *example, mr_error *err)
 {
-    if (*path != '/' || strlen(path) >= sizeof params->config)
-        return mr_fail(err, MR_EINVAL,
-                       "'%s' is not an absolute path: expected one such as "
-                       "/etc/slurm/moonrank.yaml",
-                       mr_excerpt(path).text);
-    memcpy(params->config, path, strlen(path) + 1);
+    if (*path != '/' || strlen(path) >= PATH_MAX)
+        return mr_fail(err, MR_EINVAL, "'%s' is not an absolute path: expected one such as %s",
+                       mr_excerpt(path).text, example);
+    memcpy(to, path, strlen(path) + 1);
     return 0;
 }
 
@@ -47,16 +45,19 @@ static int read_time_budget(mr_plugin_params *params, char *text, mr_error *err)
 static int read_value(mr_plugin_params *params, const char *name, char *value, mr_error *err)
 {
     if (mr_same_word(name, "config"))
-        return read_config(params, value, err);
+        return read_path(params->config, value, "/etc/slurm/moonrank.yaml", err);
+    if (mr_same_word(name, "sacct"))
+        return read_path(params->sacct, value, "/usr/bin/sacct", err);
     if (mr_same_word(name, "time_budget"))
         return read_time_budget(params, value, err);
     for (size_t i = 0; i < MR_COUNT(xfactor_params); i++) {
         if (mr_same_word(name, xfactor_params[i].name))
             return mr_parse_integer_in(value, 1, xfactor_params[i].max, &params->xfactor[i], err);
     }
-    return mr_fail(err, MR_EINVAL,
-                   "there is no such parameter: expected config, time_budget, xfactor_min_time, "
-                   "xfactor_max or xfactor_weight");
+    return mr_fail(
+        err, MR_EINVAL,
+        "there is no such parameter: expected config, sacct, time_budget, xfactor_min_time, "
+        "xfactor_max or xfactor_weight");
 }
 
 static int read_items(mr_plugin_params *params, char *list, mr_error *err)

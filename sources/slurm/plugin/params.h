@@ -4,13 +4,16 @@
 #include "conf/config.h"
 #include "formats/io/input.h"
 
+#include <limits.h>
+
 #define MR_PLUGIN_NAME         "moonrank " MR_VERSION " site factor"
 #define MR_PLUGIN_TYPE         "site_factor/moonrank"
 #define MR_PLUGIN_PARAMS       "PrioritySiteFactorParameters"
 #define MR_DEFAULT_TIME_BUDGET 0.05
 
 typedef struct {
-    char config[4096];  /* An absolute path, or "" if the xfactor parameters are used. */
+    char config[PATH_MAX]; /* An absolute path, or "" if the xfactor parameters are used. */
+    char sacct[PATH_MAX];  /* An absolute path, or "" for the one in PATH. */
     int64_t xfactor[3]; /* xfactor_min_time, xfactor_max and xfactor_weight; 0 where not given. */
     double time_budget; /* In seconds. */
 } mr_plugin_params;

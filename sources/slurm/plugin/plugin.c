@@ -162,6 +162,12 @@ static void drop(mr_plugin *plugin, mr_tracked_job *tracked)
     tracked->is_stale = false;
 }
 
+static int copy_standing(mr_plugin *plugin, const mr_tracked_job *tracked, mr_error *err)
+{
+    mr_job_standing standing = {plugin->controller->read_priority(tracked->job), tracked->array_id};
+    return mr_policy_inputs_set_standing(&plugin->policies.inputs, tracked->slot, standing, err);
+}
+
 /* Passes the job that the viewer has read to the engine. A rejected job keeps its points. */
 static void sync_job(mr_plugin *plugin, mr_tracked_job *tracked)
 {
@@ -174,7 +180,8 @@ static void sync_job(mr_plugin *plugin, mr_tracked_job *tracked)
         tracked->slot = slot;
         tracked->is_stale = false;
         tracked->lacks_name = !*mr_or_empty(job->user) || !*mr_or_empty(job->group);
-        if (MR_RESERVE(policies->points, policies->capacity, slot + 1, &err) == 0) {
+        if (MR_RESERVE(policies->points, policies->capacity, slot + 1, &err) == 0 &&
+            copy_standing(plugin, tracked, &err) == 0) {
             atomic_store_explicit(&policies->points[slot], MR_UNDECIDED, memory_order_relaxed);
             return;
         }
@@ -318,6 +325,19 @@ static size_t sync_changes(mr_plugin *plugin, double deadline)
     return left;
 }
 
+/* Slurm's priorities change in every period without making a job stale, so they are copied apart.
+ */
+static void copy_standings(mr_plugin *plugin)
+{
+    const mr_job_table *table = &plugin->table;
+    mr_error err;
+    for (size_t i = 0; i < table->count; i++) {
+        const mr_tracked_job *tracked = &table->jobs[i];
+        if (tracked->slot != MR_NONE && copy_standing(plugin, tracked, &err) < 0)
+            log_error_once(plugin, "some bypasses are not counted", &err);
+    }
+}
+
 static void score_all(mr_plugin *plugin, mr_time now, double began, double budget)
 {
     mr_policies *policies = &plugin->policies;
@@ -328,8 +348,10 @@ static void score_all(mr_plugin *plugin, mr_time now, double began, double budge
         return;
     }
     copy_cluster(plugin);
-    mr_policies_read_nodes(policies);
+    mr_policies_begin_update(policies);
     size_t left = sync_changes(plugin, began + SYNCING_ENDS * budget);
+    if (mr_has_need(policies->inputs.wanted, MR_NEED_BYPASSED))
+        copy_standings(plugin);
     if (plugin->is_behind && !left)
         controller->log_info(NULL, "every job has been read");
     plugin->is_behind = left > 0;
@@ -365,6 +387,8 @@ bool mr_plugin_update(mr_plugin *plugin, mr_time now)
             return true; /* They are still loading. */
         mr_worker_release(plugin->worker);
     }
+    if (mr_policy_inputs_are_on_their_way(&plugin->policies.inputs))
+        return true;
     if (!may_write(plugin))
         return false;
     bool was_behind = plugin->is_behind;
@@ -384,5 +408,5 @@ bool mr_plugin_update(mr_plugin *plugin, mr_time now)
     score_all(plugin, now, began, budget);
     write_all(plugin);
     /* The pass over the last jobs to be read may have outlasted the budget. */
-    return was_behind || plugin->is_behind;
+    return was_behind || plugin->is_behind || plugin->policies.inputs.is_awaited;
 }

@@ -19,5 +19,6 @@ void mr_plugin_reconfigure(mr_plugin *plugin, const char *params, mr_time now);
 
 /* mr_plugin_set and mr_plugin_update are the job hooks, which must run one at a time. */
 void mr_plugin_set(mr_plugin *plugin, const mr_job_summary *summary, mr_time now);
-/* Returns whether part of the queue is still unread, in which case call it again soon. */
+/* Returns whether part of the queue is still unread, or the policies are waiting for sacct. In that
+ * case call it again soon. */
 bool mr_plugin_update(mr_plugin *plugin, mr_time now);

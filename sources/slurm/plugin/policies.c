@@ -74,44 +74,17 @@ static int sync_cluster(mr_policies *policies, mr_error *err)
 
 /* ---- Optional inputs ------------------------------------------------------------------------ */
 
-static bool needs_nodes(const mr_rules *rules)
+static bool lacks_inputs(const mr_policies *policies, const mr_rules *rules)
 {
-    return mr_needs_cluster_state(mr_rules_needs(rules));
+    return mr_policy_inputs_are_lacking(&policies->inputs, rules);
 }
 
-/* Whether the rules must wait for an update before they can score. */
-static bool lacks_nodes(const mr_policies *policies, const mr_rules *rules)
+void mr_policies_begin_update(mr_policies *policies)
 {
-    return !policies->has_nodes && needs_nodes(rules);
-}
-
-/* Fails if a policy needs what the plugin cannot know. */
-static int share_cluster_state(mr_policies *policies, const mr_rules *rules, mr_error *err)
-{
-    if (!needs_nodes(rules))
-        return 0;
-    if (!policies->cluster_state &&
-        !(policies->cluster_state =
-              mr_cluster_state_new("slurmctld keeps no record of it: use it in a replay", err)))
-        return -1;
-    const char **unknown = policies->cluster_state->unknown;
-    unknown[MR_NEED_MACHINE] = unknown[MR_NEED_MAINTENANCE] = NULL;
-    unknown[MR_NEED_HISTORY] =
-        "the plugin cannot read Slurm's accounting: use moonrank serve --write-back instead";
-    return mr_rules_set_cluster_state(rules, mr_cluster_state_share(policies->cluster_state), err);
-}
-
-void mr_policies_read_nodes(mr_policies *policies)
-{
-    policies->has_nodes = false;
-    if (!needs_nodes(mr_engine_rules(policies->engine)) &&
-        !(policies->candidate && needs_nodes(policies->candidate->rules)))
-        return;
-    mr_cluster_state_forget_nodes(policies->cluster_state);
-    policies->cluster_state->maintenance_count = 0;
-    policies->has_nodes = policies->controller->read_nodes(policies->cluster_state);
-    if (!policies->has_nodes)
-        policies->controller->log_error(NULL, "jobs keep their latest points: out of memory");
+    mr_needs wanted = mr_rules_needs(mr_engine_rules(policies->engine));
+    if (policies->candidate)
+        wanted = mr_needs_union(wanted, mr_rules_needs(policies->candidate->rules));
+    mr_policy_inputs_begin_update(&policies->inputs, wanted, policies->controller);
 }
 
 /* ---- Loading -------------------------------------------------------------------------------- */
@@ -128,7 +101,7 @@ static void save_last_good(mr_policies *policies)
 /* Takes ownership of `loaded`, and activates it if it passes a trial on the engine's jobs. */
 static int try_activate(mr_policies *policies, mr_loaded_config *loaded, mr_error *err)
 {
-    int result = share_cluster_state(policies, loaded->rules, err);
+    int result = mr_policy_inputs_share(&policies->inputs, loaded->rules, err);
     if (result == 0)
         result = add_cluster(policies, loaded, loaded->rules, err);
     if (result == 0) {
@@ -192,12 +165,14 @@ void mr_policies_load(void *data)
     mr_error err;
     mr_loaded_config *loaded =
         mr_loaded_config_load(policies->params, policies->controller->log_info, &err);
-    if (!loaded || share_cluster_state(policies, loaded->rules, &err) < 0) {
+    if (!loaded || mr_policy_inputs_share(&policies->inputs, loaded->rules, &err) < 0) {
         mr_loaded_config_free(loaded);
         fall_back(policies, err.text);
-    } else if (lacks_nodes(policies, loaded->rules)) {
-        policies->controller->log_info(
-            NULL, "the policies read the nodes, so they take effect at the next update");
+    } else if (lacks_inputs(policies, loaded->rules)) {
+        mr_note(policies->controller->log_info, NULL,
+                "the policies read %s, so they take effect at the next update",
+                mr_needs_past_jobs(mr_rules_needs(loaded->rules)) ? "Slurm's accounting"
+                                                                  : "the nodes");
         policies->candidate = loaded;
         policies->are_loaded = true;
     } else if (lacks_queue && mr_loaded_config_is_untried(loaded, policies->directory)) {
@@ -215,7 +190,7 @@ void mr_policies_unload(void *data)
     mr_loaded_config_free(policies->active);
     mr_loaded_config_free(policies->candidate);
     mr_cluster_clear(&policies->cluster);
-    mr_cluster_state_free(policies->cluster_state);
+    mr_policy_inputs_clear(&policies->inputs);
     free(policies->params);
     free((void *)policies->points);
 }
@@ -229,7 +204,7 @@ static bool prepare(mr_policies *policies, bool has_whole_queue)
 {
     mr_loaded_config *candidate = policies->candidate;
     mr_error err;
-    if (candidate && !lacks_nodes(policies, candidate->rules) &&
+    if (candidate && !lacks_inputs(policies, candidate->rules) &&
         (has_whole_queue || !(policies->active || restore_last_good(policies, &err)))) {
         policies->candidate = NULL;
         activate(policies, candidate);
@@ -238,7 +213,7 @@ static bool prepare(mr_policies *policies, bool has_whole_queue)
         mr_note(policies->controller->log_error, NULL,
                 "policies see the cluster as it was before: %s", err.text);
     policies->cluster_is_new = false;
-    return policies->active && !lacks_nodes(policies, mr_engine_rules(policies->engine));
+    return policies->active && !lacks_inputs(policies, mr_engine_rules(policies->engine));
 }
 
 static bool depend_on_other_jobs(const mr_policies *policies)
@@ -287,6 +262,10 @@ static void score_slots(mr_policies *policies, uint32_t from, uint32_t to, uint3
 void mr_policies_pass(void *data)
 {
     mr_policies *policies = data;
+    if (!policies->is_partial)
+        mr_policy_inputs_renew_past(&policies->inputs, policies->engine, policies->now,
+                                    policies->candidate ? policies->candidate : policies->active,
+                                    policies->controller);
     if (!prepare(policies, !policies->is_partial) ||
         (policies->is_partial && depend_on_other_jobs(policies)))
         return;

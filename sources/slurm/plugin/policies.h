@@ -4,6 +4,7 @@
 
 #include "sources/slurm/plugin/controller.h"
 #include "sources/slurm/plugin/loaded_config.h"
+#include "sources/slurm/plugin/policy_inputs.h"
 
 #include <stdatomic.h>
 
@@ -19,8 +20,7 @@ typedef struct {
     bool cluster_is_new;      /* The engine has not been updated from this copy yet. */
     uint64_t applied_hash;    /* Of the cluster that the engine's rules were made from. */
 
-    mr_cluster_state *cluster_state; /* NULL until a policy needs it. The rules share it. */
-    bool has_nodes;                  /* The last update has filled that in. */
+    mr_policy_inputs inputs;
 
     /* The arguments of the next task. */
     char *params;
@@ -35,8 +35,8 @@ typedef struct {
     size_t capacity;
 } mr_policies;
 
-/* Reads the nodes and the maintenance, if a policy needs them. Only the update hook may call it. */
-void mr_policies_read_nodes(mr_policies *policies);
+/* Reads the optional inputs that the controller has. Only the update hook may call it. */
+void mr_policies_begin_update(mr_policies *policies);
 
 /* The worker's tasks. `data` is an mr_policies, and failures go to the controller's log. */
 void mr_policies_load(void *data);

@@ -31,16 +31,19 @@ static void log_error(void *data, const char *message)
     error(MR_PLUGIN_TYPE ": %s", message);
 }
 
+static char conf_file[PATH_MAX]; /* A copy, since the controller frees its own at a reload. */
 static const mr_controller controller = {
     .each_job = mr_slurmctld_each_job,
     .prefetch_job = mr_slurmctld_prefetch_job,
     .read_job = mr_slurmctld_read_job,
+    .read_priority = mr_slurmctld_read_priority,
     .write_job = mr_slurmctld_write_job,
     .read_cluster = mr_slurmctld_read_cluster,
     .read_nodes = mr_slurmctld_read_nodes,
     .log_info = log_info,
     .log_error = log_error,
     .value_offset = offsetof(job_record_t, site_factor),
+    .conf_file = conf_file,
 };
 static mr_plugin *plugin;
 
@@ -63,6 +66,7 @@ static mr_catch_up_thread catch_up = {
 /* This hook always reports success, since a failure would stop the controller. */
 int init(void)
 {
+    snprintf(conf_file, sizeof conf_file, "%s", mr_or_empty(slurm_conf.slurm_conf));
     plugin = mr_plugin_start(&controller, slurm_conf.state_save_location,
                              slurm_conf.site_factor_params, time(NULL));
     return SLURM_SUCCESS;

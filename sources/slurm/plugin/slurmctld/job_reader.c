@@ -154,6 +154,11 @@ void mr_slurmctld_read_job(void *record, mr_controller_job *view)
     read_array(job, slurm);
 }
 
+uint32_t mr_slurmctld_read_priority(const void *job)
+{
+    return ((const job_record_t *)job)->priority;
+}
+
 void mr_slurmctld_clear_job_cache(void)
 {
     last_qos.record = NULL;
