@@ -2,6 +2,7 @@
 
 #include "util/os/clock.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -122,6 +123,23 @@ static double send_inputs(batch *b)
     return next;
 }
 
+/* Keeps from a command the descriptors that this process inherited, or that a library opened
+ * without O_CLOEXEC. glibc has a call for that only from 2.34. Returns an errno value. */
+static int close_inherited(posix_spawn_file_actions_t *actions)
+{
+    DIR *open_files = opendir("/proc/self/fd");
+    if (!open_files)
+        return errno == ENOMEM ? ENOMEM : 0; /* Commands must also run where there is no /proc. */
+    int failure = 0;
+    for (const struct dirent *entry; !failure && (entry = readdir(open_files));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+            failure = posix_spawn_file_actions_addclose(actions, fd);
+    }
+    closedir(open_files);
+    return failure;
+}
+
 /* `fds` become standard input, output and error. Returns an errno value. */
 static int spawn(const mr_run *run, const char *const *unset, const int fds[3], pid_t *pid)
 {
@@ -143,7 +161,7 @@ static int spawn(const mr_run *run, const char *const *unset, const int fds[3], 
     for (int fd = 0; fd < 3 && !failure; fd++)
         failure = posix_spawn_file_actions_adddup2(&actions, fds[fd], fd);
     if (!failure)
-        failure = posix_spawn_file_actions_addclosefrom_np(&actions, 3);
+        failure = close_inherited(&actions);
     if (!failure)
         failure = posix_spawnp(pid, run->argv[0], &actions, &attributes, (char *const *)run->argv,
                                (char *const *)environment);

@@ -87,7 +87,12 @@ mr_worker *mr_worker_new(mr_error *err)
         (void)mr_fail_memory(err);
         return NULL;
     }
-    pthread_cond_init(&worker->is_free, NULL);
+    /* Deadlines are on the monotonic clock, which a change of the system's time does not move. */
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&worker->is_free, &monotonic);
+    pthread_condattr_destroy(&monotonic);
     pthread_cond_init(&worker->has_task, NULL);
     pthread_mutex_init(&worker->lock, NULL);
     int failure = start_thread(worker);
@@ -113,7 +118,7 @@ static bool await(mr_worker *worker, double deadline)
 {
     struct timespec until = {.tv_sec = (time_t)deadline};
     until.tv_nsec = (long)((deadline - (double)until.tv_sec) * 1e9);
-    return pthread_cond_clockwait(&worker->is_free, &worker->lock, CLOCK_MONOTONIC, &until) == 0;
+    return pthread_cond_timedwait(&worker->is_free, &worker->lock, &until) == 0;
 }
 
 bool mr_worker_claim(mr_worker *worker, double deadline)
