@@ -18,7 +18,8 @@ install(FILES README.md LICENSE TYPE DOC)
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_command(OUTPUT man1/moonrank.1.gz VERBATIM
     COMMAND "${PROJECT_SOURCE_DIR}/packaging/make-man-pages.sh" $<TARGET_FILE:moonrank> man1
-    DEPENDS moonrank packaging/make-man-pages.sh packaging/help-to-man.awk)
+    DEPENDS moonrank packaging/make-man-pages.sh packaging/help-to-man.awk
+      packaging/plugin/moonrank-build-plugin.sh)
   add_custom_target(man_pages DEPENDS man1/moonrank.1.gz)
   add_dependencies(installable man_pages)
   install(DIRECTORY "${PROJECT_BINARY_DIR}/man1" TYPE MAN)

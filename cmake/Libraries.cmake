@@ -9,10 +9,7 @@ function(moonrank_library name type file)
   set(target moonrank_lib_${name})
   add_library(${target} ${type})
   add_library(moonrank::${name} ALIAS ${target})
-  foreach(module ${ARGN})
-    target_sources(${target} PRIVATE $<TARGET_OBJECTS:moonrank_${module}>)
-    add_dependencies(${target} moonrank_${module})
-  endforeach()
+  moonrank_take_objects(${target} ${ARGN})
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${file} EXPORT_NAME ${name} LINKER_LANGUAGE C)
   target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
@@ -26,16 +23,8 @@ if(MOONRANK_ENGINE_ONLY)
   return()
 endif()
 
-# As linker flags and not as targets, so that only a program that links the static library needs
-# these libraries' development files.
-set(private_libraries ${MOONRANK_LUA_LDFLAGS} ${MOONRANK_CYAML_LDFLAGS} ${MOONRANK_YAJL_LDFLAGS}
-  ${MOONRANK_MICROHTTPD_LDFLAGS} -lcsv -lz -lm -pthread)
-get_filename_component(csv_directory "${MOONRANK_CSV_LIBRARY}" DIRECTORY)
-if(NOT csv_directory IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
-  list(PREPEND private_libraries "-L${csv_directory}")
-endif()
-
-set(modules util os engine sched formats explain lua conf web)
+set(private_libraries ${external_link_flags} -lm -pthread)
+set(modules util os engine sched formats explain lua conf web ${bundled_in_library})
 moonrank_library(static STATIC moonrank ${modules})
 moonrank_library(moonrank SHARED moonrank ${modules})
 target_link_libraries(moonrank_lib_static PRIVATE ${private_libraries})

@@ -14,3 +14,11 @@ function(moonrank_module name)
     target_compile_definitions(moonrank_${name} PRIVATE _GNU_SOURCE)
   endif()
 endfunction()
+
+# moonrank_take_objects(TARGET MODULE...): puts the modules' objects themselves into TARGET.
+function(moonrank_take_objects target)
+  foreach(module ${ARGN})
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:moonrank_${module}>)
+    add_dependencies(${target} moonrank_${module})
+  endforeach()
+endfunction()

@@ -1,12 +1,13 @@
-# The Debian package: all that `cmake --install` gives, and the component `debian`.
-set(debian_only COMPONENT debian EXCLUDE_FROM_ALL)
-install(FILES conf/xfactor.yaml RENAME moonrank.yaml DESTINATION /etc/moonrank ${debian_only})
-install(FILES packaging/debian/default RENAME moonrank DESTINATION /etc/default ${debian_only})
-install(FILES LICENSE RENAME copyright TYPE DOC ${debian_only})
+# The files in /etc, which only the Debian package and the RPM install.
+set(packages_only COMPONENT configuration EXCLUDE_FROM_ALL)
+install(FILES conf/xfactor.yaml RENAME moonrank.yaml DESTINATION /etc/moonrank ${packages_only})
+install(FILES packaging/debian/default RENAME moonrank DESTINATION /etc/default ${packages_only})
 
+# The Debian package: those, and all that `cmake --install` gives.
+install(FILES LICENSE RENAME copyright TYPE DOC COMPONENT debian EXCLUDE_FROM_ALL)
 set(CPACK_GENERATOR DEB)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
-set(CPACK_COMPONENTS_ALL Unspecified debian)
+set(CPACK_COMPONENTS_ALL Unspecified configuration debian)
 set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
@@ -15,7 +16,8 @@ set(CPACK_VERBATIM_VARIABLES ON)
 
 set(CPACK_PACKAGE_CONTACT "The moonrank authors")
 set(CPACK_PACKAGE_DESCRIPTION "moonrank decides which waiting batch job goes next, and shows why.
-This package has the command, the daemon and the C library with its headers.")
+This package has the command, the daemon, the C library with its headers, and
+the means to build the Slurm plugin.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# make-man-pages.sh PROGRAM DIRECTORY: fills DIRECTORY with a man page for the program and one for each of
-# its commands, from their help.
+# make-man-pages.sh PROGRAM DIRECTORY: fills DIRECTORY with a man page for the program, one for each of
+# its commands and one for moonrank-build-plugin, from their help.
 set -euo pipefail
 
 program=$1 directory=$2
-converter=$(dirname "${BASH_SOURCE[0]}")/help-to-man.awk
+here=$(dirname "${BASH_SOURCE[0]}")
 version=$("$program" --version)
 pages=()
 
@@ -14,13 +14,17 @@ commands() {
         awk '/^Commands:/ { on = 1; next } !NF { on = 0 } on && $1 !~ /^(help$|-)/ && !seen[$1]++'
 }
 
+# convert NAME SUMMARY SEE-ALSO: writes the page for the help that is on standard input.
+convert() {
+    awk -v name="$1" -v summary="$2" -v see_also="$3" -v version="$version" -f "$here/help-to-man.awk" |
+        gzip -9n >"$directory/$1.1.gz"
+}
+
 # write_page SUMMARY SEE-ALSO [WORD...]
 write_page() {
     local name
     name=$(IFS=- && set -- moonrank "${@:3}" && echo "$*")
-    "$program" help "${@:3}" |
-        awk -v name="$name" -v summary="$1" -v see_also="$2" -v version="$version" -f "$converter" |
-        gzip -9n >"$directory/$name.1.gz"
+    "$program" help "${@:3}" | convert "$name" "$1" "$2"
     pages+=("$name")
 }
 
@@ -40,4 +44,7 @@ write_commands() {
 mkdir -p "$directory"
 rm -f "$directory"/moonrank*.1.gz
 write_commands
+sh "$here/plugin/moonrank-build-plugin.sh" --help |
+    convert moonrank-build-plugin "build the plugin for a release of Slurm" moonrank
+pages+=(moonrank-build-plugin)
 write_page "decide which waiting batch job goes next, and show why" "${pages[*]}"

@@ -1,5 +1,6 @@
 # Each tests/DIR/*_test.c is one Check program, linked with the module that it tests and with the
 # other C files of its directory.
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)

@@ -9,7 +9,7 @@ import tempfile
 from collections import namedtuple
 from urllib.parse import urlsplit
 
-from program import TIMEOUT, command_line, environment
+from program import PROGRAM, TIMEOUT, environment
 from waiting import wait_for, wait_until_idle
 
 Reply = namedtuple("Reply", "status headers text")
@@ -18,12 +18,14 @@ Reply = namedtuple("Reply", "status headers text")
 class Daemon:
     """As a context manager it ends the process with SIGTERM, and wants status 0."""
 
-    def __init__(self, *arguments, env=None, listen="127.0.0.1:0", runner=(), **popen):
+    def __init__(self, *arguments, env=None, listen="127.0.0.1:0", runner=(), program=PROGRAM,
+                 **popen):
         self.log_file = tempfile.NamedTemporaryFile("a+", encoding="utf-8")
         address = ("--listen", listen) if listen else ()
         self.process = subprocess.Popen(
-            [*map(str, runner), *command_line("serve", *arguments, *address)], encoding="utf-8",
-            env=environment(**env or {}), stdout=subprocess.PIPE, stderr=self.log_file, **popen)
+            [str(word) for word in (*runner, program, "serve", *arguments, *address)],
+            encoding="utf-8", env=environment(**env or {}), stdout=subprocess.PIPE,
+            stderr=self.log_file, **popen)
         self.proc_directory = f"/proc/{self.process.pid}"
         self.url = self.process.stdout.readline().strip()
         assert self.url.startswith(("http://", "unix:")), self.log()

@@ -26,6 +26,21 @@ def call(*words, cwd=None, stdin="", **env):
     return result.stdout
 
 
+def run_manual_block(heading, number, directory, prefix, replacements, **env):
+    """Runs a block of commands from that section of docs/install.md, and returns its output.
+
+    `replacements` moves the system's directories into the test's own, so sudo is left out.
+    """
+    section = (ROOT / "docs" / "install.md").read_text().split(f"\n## {heading}\n")[1]
+    script = re.findall(r"```sh\n(.*?)```", section.split("\n## ")[0], re.DOTALL)[number]
+    assert all(old in script for old in replacements)
+    replacements = {"sudo ": "", **replacements}
+    script = re.sub("|".join(map(re.escape, replacements)),
+                    lambda match: str(replacements[match[0]]), script)
+    path = f"{prefix}/bin:" * bool(prefix) + os.environ["PATH"]
+    return call("bash", "-ec", script, cwd=directory, PATH=path, **env)
+
+
 def needed(program):
     """The shared libraries that a file names, without their versions."""
     return set(re.findall(r"\(NEEDED\).*\[lib(.*?)\.so", call("readelf", "-d", program)))

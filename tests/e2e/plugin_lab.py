@@ -1,19 +1,24 @@
 """A private Slurm that loads site_factor/moonrank."""
 
 import functools
+import os
 import re
+import shutil
 import subprocess
 import sysconfig
+import tempfile
 import time
 import uuid
+from pathlib import Path
 
 from lab import Lab, slurm_release
 from program import ROOT, SANITIZED
 from skips import skip_unavoidably
 from waiting import wait_for
 
-SLURM_PLUGINS = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/slurm-wlm"
-PLUGIN_DIR = f"PluginDir={SLURM_PLUGINS}:{ROOT / 'build'}"
+PLUGIN = ROOT / "build" / "site_factor_moonrank.so"
+# The source of a Slurm that is not the distribution's, and whose commands come first in PATH.
+OTHER_SLURM_TREE = os.environ.get("MOONRANK_TEST_SLURM_TREE")
 # The most that the plugin accepts, so that a busy machine does not make it miss an update.
 TIME_BUDGET = "time_budget=10s"
 PARAMETERS = f"config=/etc/slurm/moonrank.yaml,{TIME_BUDGET}"
@@ -24,7 +29,19 @@ LOAD_OUTCOME = "site_factor/moonrank: (loaded|(keeping|using) the last good poli
 def build_plugin():
     if SANITIZED:
         skip_unavoidably("slurmctld cannot load a plugin that is built with sanitizers")
-    subprocess.run([ROOT / "dev", "plugin"], check=True)
+    subprocess.run([ROOT / "dev", "plugin", *filter(None, [OTHER_SLURM_TREE])], check=True)
+
+
+def slurm_tree():
+    """Returns the source of the Slurm that the labs run."""
+    fetch = [ROOT / "sources/slurm/plugin/fetch-source.sh", ROOT / "build" / "slurm-source"]
+    return Path(OTHER_SLURM_TREE or subprocess.check_output(fetch, text=True).strip())
+
+
+def slurms_own_plugins():
+    if OTHER_SLURM_TREE:
+        return Path(shutil.which("slurmctld")).parents[1] / "lib" / "slurm"
+    return f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/slurm-wlm"
 
 
 def read_if_present(path):
@@ -36,9 +53,14 @@ def read_if_present(path):
 
 
 class PluginLab(Lab):
-    def __init__(self, *options, parameters=PARAMETERS, conf="", plugin="moonrank", **keywords):
-        build_plugin()
-        super().__init__(*options, conf=f"{PLUGIN_DIR}\n"
+    """It loads the plugin of `./dev plugin`, or else the one that is in `plugin_directory`."""
+
+    def __init__(self, *options, parameters=PARAMETERS, conf="", plugin="moonrank",
+                 plugin_directory=None, **keywords):
+        if not plugin_directory:
+            build_plugin()
+        directories = f"{slurms_own_plugins()}:{plugin_directory or PLUGIN.parent}"
+        super().__init__(*options, conf=f"PluginDir={directories}\n"
                          f"PrioritySiteFactorPlugin=site_factor/{plugin}\n"
                          f"PrioritySiteFactorParameters={parameters}\n{conf}", **keywords)
 
@@ -85,3 +107,25 @@ class PluginLab(Lab):
         jobs = re.findall(r"(?m)^\d+", self.run("squeue", "-h", "-o", "%i").stdout)
         if jobs:
             self.run("scancel", *set(jobs))
+
+
+def assert_exports_only_hooks(plugin):
+    listing = subprocess.check_output(["nm", "-D", "--defined-only", "-j", plugin], text=True)
+    assert sorted(listing.split()) == [
+        "fini", "init", "plugin_name", "plugin_type", "plugin_version", "site_factor_p_reconfig",
+        "site_factor_p_set", "site_factor_p_update"]
+    assert "mr_" not in subprocess.check_output(["nm", "-D", "--undefined-only", plugin], text=True)
+
+
+def assert_plugin_scores(plugin):
+    """A controller loads that file, and scores a job with YAML, Lua and a user's name."""
+    assert_exports_only_hooks(plugin)
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o755)  # Slurm's commands, run by any user, look into PluginDir too.
+        shutil.copy(plugin, directory)
+        config = Path(directory, "moonrank.yaml")
+        config.write_text("site_factors: [{name: test, formula: '#job.user * 100 + job.cpus'}]")
+        with PluginLab("--light", parameters=f"config={config},{TIME_BUDGET}",
+                       plugin_directory=directory) as lab:
+            job = lab.submit("-n3", user="alice")
+            assert lab.sites() == {job: 503}

@@ -1,10 +1,14 @@
 """The Debian package, unpacked."""
 
 import re
+import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from installed import BUILD, assert_ranks_alone, call, without_sanitizers
+from installed import BUILD, assert_ranks_alone, call, run_manual_block, without_sanitizers
+from plugin_lab import assert_plugin_scores, slurm_tree
 from program import run
 
 pytestmark = without_sanitizers
@@ -68,6 +72,7 @@ def test_the_man_pages_have_every_command_and_option(root):
         return call("groff", "-man", "-Tascii", "-P-cbou", "-rLL=300n", stdin=source)
 
     overview = render("moonrank")
+    assert "SOURCE [DIRECTORY]" in render("moonrank-build-plugin")
     for words, options in commands():
         name = "-".join(["moonrank", *words])
         assert f"{name}(1)" in overview
@@ -92,3 +97,50 @@ def test_completion(root):
     assert complete("rank", "--jobs", "queue.csv", "--form") == ["--format"]
     assert complete("rank", "--jobs", "") == complete("rank", "--jobs", "-") == []
     assert complete("absent", "") == []
+
+
+@pytest.fixture(scope="module")
+def slurm_headers(tmp_path_factory):
+    """All that the plugin needs of Slurm's source, as it is before it has been configured."""
+    def unneeded(directory, names):
+        return [name for name in names if name in ("config.h", "slurm_version.h", "testsuite")
+                or not (name.endswith((".h", ".h.in", "META")) or Path(directory, name).is_dir())]
+
+    copy = tmp_path_factory.mktemp("source") / "slurm"
+    return shutil.copytree(slurm_tree(), copy, ignore=unneeded)
+
+
+def test_the_manual_s_commands_build_a_plugin_that_slurm_loads(root, slurm_headers, tmp_path):
+    call("tar", "-cjf", tmp_path / "slurm-25.11.7.tar.bz2", "slurm", cwd=slurm_headers.parent)
+    plugins = tmp_path / "plugins"
+    plugins.mkdir()
+    printed = run_manual_block("The Slurm plugin", 0, tmp_path, root / "usr", {})
+    assert f"for Slurm {call('slurmctld', '-V').split()[-1]}." in printed
+    run_manual_block("The Slurm plugin", 1, tmp_path, None, {"/usr/lib64/slurm": plugins})
+    assert_plugin_scores(plugins / "site_factor_moonrank.so")
+
+
+def test_the_plugin_s_sources_need_no_other_library_s_headers(root):
+    [directory] = (root / "usr/lib").rglob("moonrank/source")
+    text = "".join(path.read_text() for path in directory.rglob("*.[ch]"))
+    assert "#include <src/slurmctld/slurmctld.h>" in text
+    assert not re.findall(r"#include <(?:lua|laux|c?yaml|yajl|csv|zlib|microhttpd|sqlite).*", text)
+
+
+@pytest.mark.parametrize("meta, words", [
+    (None, "is not Slurm's source"),
+    ("Name: slurm", "does not give Slurm's release"),
+    ("Major: 21\nMinor: 08\nMicro: 8", "is Slurm 21.08.8, and the plugin needs 22.05"),
+    ("Major: 99\nMinor: 05\nMicro: 0", "did not compile against Slurm 99.05.0"),
+])
+def test_a_wrong_source_tree_is_explained(root, tmp_path, meta, words):
+    tree = tmp_path / "my slurm"
+    for name in ("src/slurmctld/slurmctld.h", "slurm/slurm_version.h.in"):
+        (tree / name).parent.mkdir(parents=True)
+        (tree / name).touch()
+    if meta:
+        (tree / "META").write_text(meta)
+    result = subprocess.run([root / "usr/bin/moonrank-build-plugin", tree], cwd=tmp_path, text=True,
+                            capture_output=True, check=False)
+    assert result.returncode == 1 and words in result.stderr
+    assert list(tmp_path.iterdir()) == [tree]

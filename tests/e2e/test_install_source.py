@@ -1,10 +1,14 @@
 """Builds from the source, as a user and a parent project would. Unoptimised, to be quick."""
 
 import json
+import re
+import shlex
 import shutil
 
+import pytest
+
 from installed import (ENGINE_ONLY, JOBS, SIX_CALLS, assert_ranks_alone, call, needed,
-                       without_sanitizers)
+                       run_manual_block, without_sanitizers)
 from program import ROOT, XFACTOR
 
 pytestmark = without_sanitizers
@@ -19,9 +23,8 @@ def test_an_installed_clone_outlives_its_checkout(tmp_path):
     call(*git, "commit", "-m", "The working tree", cwd=ROOT)
     call("git", "clone", origin.as_uri(), checkout)
 
-    call("cmake", "-GNinja", "-B", "build", "-DCMAKE_BUILD_TYPE=None", cwd=checkout)
-    call("cmake", "--build", "build", JOBS, cwd=checkout)
-    call("cmake", "--install", "build", "--prefix", prefix, cwd=checkout)
+    run_manual_block("From source", 0, checkout, None, {"/usr/local": shlex.quote(str(prefix))},
+                     CMAKE_BUILD_TYPE="None", CMAKE_GENERATOR="Ninja")
     shutil.rmtree(checkout)
     assert_ranks_alone(prefix, tmp_path)
     unit = (prefix / "lib/systemd/system/moonrank.service").read_text()
@@ -57,3 +60,19 @@ def test_add_subdirectory_gives_the_targets_and_nothing_else(tmp_path, write):
     assert "Total Tests: 0" in call("ctest", "-N", cwd=build)
     call("cmake", "--install", build, "--prefix", tmp_path / "prefix")
     assert not (tmp_path / "prefix").exists()
+
+
+def test_cmake_names_every_library_that_is_missing_or_too_old(tmp_path, write):
+    for module, version in {"lua": "5.3.4", "sqlite3": "3.26.0", "libmicrohttpd": "0.9.59",
+                            "zlib": "1.2.11", "yaml-0.1": "0.1.7"}.items():  # As in RHEL 8.
+        write(f"{module}.pc", f"Name: {module}\nDescription: -\nVersion: {version}\n")
+    with pytest.raises(AssertionError) as failure:
+        call("cmake", "-GNinja", "-S", ROOT, "-B", tmp_path / "build",
+             "-DCMAKE_IGNORE_PATH=/usr/include", PKG_CONFIG_LIBDIR=str(tmp_path))
+    message = str(failure.value)
+    assert re.findall(r"(?m)^ +(\w+).* (\S+) is too old", message) == [
+        ("Lua", "5.3.4"), ("libmicrohttpd", "0.9.59"), ("SQLite", "3.26.0")]
+    assert re.findall(r"(?m)^ +(\w+).* is missing", message) == ["libcyaml", "yajl", "libcsv"]
+    assert ("Ubuntu: liblua5.4-dev libcyaml-dev libyajl-dev libmicrohttpd-dev libsqlite3-dev "
+            "libcsv-dev\n") in message
+    assert "EPEL: lua-devel libcyaml-devel yajl-devel " in message

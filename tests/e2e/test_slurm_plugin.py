@@ -2,15 +2,13 @@
 
 import fcntl
 import re
-import subprocess
 import time
 from contextlib import contextmanager
 
 import pytest
 
 from lab import slurm_release
-from plugin_lab import TIME_BUDGET, PluginLab, build_plugin
-from program import ROOT
+from plugin_lab import PLUGIN, TIME_BUDGET, PluginLab, assert_exports_only_hooks, build_plugin
 from skips import skip_unavoidably
 from waiting import wait_for
 
@@ -68,11 +66,7 @@ def empty_lab(shared):
 
 def test_only_slurms_symbols_are_exported():
     build_plugin()
-    listing = subprocess.check_output(
-        ["nm", "-D", "--defined-only", ROOT / "build" / "site_factor_moonrank.so"], text=True)
-    assert sorted(line.split()[-1] for line in listing.splitlines()) == [
-        "fini", "init", "plugin_name", "plugin_type", "plugin_version", "site_factor_p_reconfig",
-        "site_factor_p_set", "site_factor_p_update"]
+    assert_exports_only_hooks(PLUGIN)
 
 
 def test_an_edit_takes_effect_on_reconfigure(lab):

@@ -35,7 +35,7 @@ set_source_files_properties(${rest} PROPERTIES COMPILE_OPTIONS -fno-sanitize=all
 add_library(fuzz_parsers STATIC ${parsers} ${rest})
 target_compile_definitions(fuzz_parsers PRIVATE _GNU_SOURCE)
 target_include_directories(fuzz_parsers PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}"
-  ${MOONRANK_LUA_INCLUDE_DIRS} ${MOONRANK_YAJL_INCLUDE_DIRS})
+  ${MOONRANK_lua_INCLUDE_DIRS} ${MOONRANK_yajl_INCLUDE_DIRS})
 target_link_libraries(fuzz_parsers PUBLIC ${private_libraries})
 target_link_libraries(fuzz_support PUBLIC fuzz_parsers)
 

@@ -4,22 +4,11 @@ if(NOT MOONRANK_SLURM_TREE)
   return()
 endif()
 
-if(NOT EXISTS "${MOONRANK_SLURM_TREE}/src/slurmctld/slurmctld.h")
-  message(FATAL_ERROR "${MOONRANK_SLURM_TREE} is not Slurm's source: it lacks src/slurmctld")
+execute_process(COMMAND sh "${PROJECT_SOURCE_DIR}/packaging/plugin/prepare-slurm-headers.sh"
+  "${MOONRANK_SLURM_TREE}" "${PROJECT_BINARY_DIR}/slurm-stubs" OUTPUT_QUIET RESULT_VARIABLE failed)
+if(failed)
+  message(FATAL_ERROR "The plugin cannot be built against MOONRANK_SLURM_TREE, for the reason above.")
 endif()
-foreach(part Major Minor Micro)
-  file(STRINGS "${MOONRANK_SLURM_TREE}/META" line REGEX "^[ \t]*${part}:")
-  string(REGEX REPLACE "^[^0-9]*0?([0-9]+).*" "\\1" ${part} "${line}")
-endforeach()
-
-# A tree that has not been configured lacks these two. The structures do not depend on config.h.
-set(stubs "${PROJECT_BINARY_DIR}/slurm-stubs")
-file(CONFIGURE OUTPUT "${stubs}/config.h" CONTENT "")
-file(READ "${MOONRANK_SLURM_TREE}/slurm/slurm_version.h.in" version_header)
-math(EXPR version "(${Major} << 16) + (${Minor} << 8) + ${Micro}")
-string(REPLACE "#undef SLURM_VERSION_NUMBER" "#define SLURM_VERSION_NUMBER ${version}"
-  version_header "${version_header}")
-file(CONFIGURE OUTPUT "${stubs}/slurm/slurm_version.h" CONTENT "${version_header}" @ONLY)
 
 # moonrank_slurm_plugin(NAME FILE...): NAME.so, at the top of the build directory.
 function(moonrank_slurm_plugin name)

@@ -16,23 +16,18 @@ if [[ ! -d $tree ]]; then
     mkdir -p "$1"
     work=$(mktemp -d "$1/fetching.XXXXXX")
     trap 'rm -rf "$work"' EXIT
-    mkdir -p "$work"/{lists/partial,cache,parts}
+    mkdir -p "$work/lists"
 
     # Only the repositories that offer Slurm: others may have no source at all.
     sites=$(apt-cache madison libslurm-dev | awk '{ print $5 }')
     [[ -n $sites ]] || die "apt knows of no repository with Slurm (try apt-get update)"
     for file in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
         grep -qsF -e "$sites" -e mirror+file: "$file" || continue
-        sed -E 's/^deb /deb-src /; s/^Types:.*/Types: deb-src/' "$file" >"$work/parts/${file##*/}"
+        sed -E 's/^deb /deb-src /; s/^Types:.*/Types: deb-src/' "$file" >"$work/lists/${file##*/}"
     done
-    apt=(apt-get -qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$work/parts"
-        -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache"
-        -o "APT::Sandbox::User=$(id -un)")
-    "${apt[@]}" update >&2 || true # What matters is whether the next step finds the source.
-    (cd "$work" && "${apt[@]}" source --download-only "$source") >&2 ||
-        die "apt-get source $source failed"
-    dpkg-source --no-check -x "$work"/*.dsc "$work/tree" &>"$work/log" ||
-        die "cannot unpack it ($(tail -n 1 "$work/log"))"
-    mv -T "$work/tree" "$tree" 2>/dev/null || [[ -d $tree ]] # Another run may have been quicker.
+    "$(dirname "${BASH_SOURCE[0]}")/../../../packaging/unpack-sources.sh" "$work/lists" "$work" "$source" ||
+        die "cannot get $source"
+    # Another run may have been quicker.
+    mv -T "$work/${source%%=*}" "$tree" 2>/dev/null || [[ -d $tree ]]
 fi
 echo "$tree"
