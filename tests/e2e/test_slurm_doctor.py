@@ -271,6 +271,9 @@ def test_the_plugins_settings_and_policies(slurm):
     slurm.use_plugin("xfactor_weight=5")
     slurm.expect("plugin_policies", "ok", "load")
     slurm.expect("plugin_state", "warning", "has not taken its lock")
+    (slurm.directory / "saved").rmdir()
+    (slurm.directory / "state" / "moonrank.state").write_text("moonrank-state 1 manual-only\n")
+    assert "plugin_state" not in slurm.doctor()
     own = slurm.directory / "plugin.yaml"
     slurm.use_plugin(f"config={own}")
     own.write_text("site_factors: [{policy: xfactor}]")

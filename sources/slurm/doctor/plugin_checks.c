@@ -234,6 +234,8 @@ static const char *find_stranded_state(const mr_doctor *doctor)
 void mr_check_plugin_state(mr_doctor *doctor)
 {
     const char *slurms = mr_or_empty(doctor->cluster.state_directory);
+    if (mr_names_our_plugin(doctor) && access(slurms, X_OK) < 0)
+        return; /* From here, a state file elsewhere may be only a copy of the plugin's. */
     const char *stranded = find_stranded_state(doctor);
     mr_lock_holder holder = mr_state_file_lock_holder(slurms);
     if (strncmp(holder.text, MR_PLUGIN_TYPE, strlen(MR_PLUGIN_TYPE)) == 0) {
@@ -250,7 +252,7 @@ void mr_check_plugin_state(mr_doctor *doctor)
             stranded);
         mr_advise(doctor, "Before slurm.conf names the plugin, stop write-back, and run `moonrank "
                           "slurm clear` as its user and with its configuration.");
-    } else if (mr_names_our_plugin(doctor) && access(slurms, X_OK) == 0) {
+    } else if (mr_names_our_plugin(doctor)) {
         mr_diagnose(doctor, MR_DOCTOR_WARNING, "The plugin has not taken its lock in %s.", slurms);
         mr_advise(doctor, "Restart slurmctld if it has run since before slurm.conf named the "
                           "plugin. If a job has been submitted since, look for " MR_PLUGIN_TYPE
