@@ -1,6 +1,8 @@
 """Fixtures for every end-to-end test. The ways to run the program are in program.py."""
 
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -50,6 +52,18 @@ def write(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """An empty file system of 1 MiB, for a test to fill."""
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk]
+    if not shutil.which("mount") or subprocess.run(mount, check=False).returncode:
+        pytest.skip("a tmpfs cannot be mounted here")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
 
 
 @pytest.fixture(scope="session")

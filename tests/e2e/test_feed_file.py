@@ -4,7 +4,6 @@ import os
 import resource
 import shutil
 import sqlite3
-import subprocess
 from contextlib import closing
 from pathlib import Path
 from unittest.mock import ANY
@@ -180,19 +179,13 @@ def test_a_limit_on_the_files_size_loses_nothing(tmp_path):
     check_full_disk(tmp_path, limit(200_000), limit(resource.RLIM_INFINITY))
 
 
-def test_a_full_disk_loses_nothing(tmp_path):
-    mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", tmp_path]
-    if not shutil.which("mount") or subprocess.run(mount, check=False).returncode:
-        pytest.skip("a tmpfs cannot be mounted here")
-    ballast = tmp_path / "ballast"
+def test_a_full_disk_loses_nothing(small_disk):
+    ballast = small_disk / "ballast"
 
     def fill(_):
-        ballast.write_bytes(bytes(shutil.disk_usage(tmp_path).free - 50_000))
+        ballast.write_bytes(bytes(shutil.disk_usage(small_disk).free - 50_000))
 
-    try:
-        check_full_disk(tmp_path, fill, lambda _: ballast.unlink())
-    finally:
-        subprocess.run(["umount", "--lazy", tmp_path], check=True)
+    check_full_disk(small_disk, fill, lambda _: ballast.unlink())
 
 
 @pytest.mark.parametrize("name, lose", [

@@ -3,7 +3,6 @@
 import resource
 import shutil
 import sqlite3
-import subprocess
 from contextlib import closing
 
 import pytest
@@ -177,22 +176,14 @@ def test_a_limit_on_file_size_costs_only_history(tmp_path):
     check_full_disk(tmp_path, limit(150_000), limit(resource.RLIM_INFINITY))
 
 
-def test_a_full_disk_costs_only_history_even_at_the_start(tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk]
-    if not shutil.which("mount") or subprocess.run(mount, check=False).returncode:
-        pytest.skip("a tmpfs cannot be mounted here")
-    try:
-        (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free))
-        (tmp_path / "history.db").symlink_to(disk / "history.db")
-        with Recorded(tmp_path, NOW, [job("a")]) as daemon:
-            assert "history is not being saved" in daemon.get("status")["warning"]
-            (disk / "ballast").unlink()
-            daemon.change([job("a"), job("b")])
-            assert daemon.get("history?job=b")["state"] == "ready"
-    finally:
-        subprocess.run(["umount", "--lazy", disk], check=True)
+def test_a_full_disk_costs_only_history_even_at_the_start(tmp_path, small_disk):
+    (small_disk / "ballast").write_bytes(bytes(shutil.disk_usage(small_disk).free))
+    (tmp_path / "history.db").symlink_to(small_disk / "history.db")
+    with Recorded(tmp_path, NOW, [job("a")]) as daemon:
+        assert "history is not being saved" in daemon.get("status")["warning"]
+        (small_disk / "ballast").unlink()
+        daemon.change([job("a"), job("b")])
+        assert daemon.get("history?job=b")["state"] == "ready"
 
 
 def test_a_deleted_file_is_begun_again(tmp_path):

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 
 import pytest
 
@@ -78,22 +77,14 @@ def test_a_rejected_update_is_reported_and_counted(slurm, message, advice):
     assert slurm.sites() == {1: 0, 2: 0, 3: 0}
 
 
-def test_a_full_disk_for_history_does_not_stop_write_back(slurm, tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk]
-    if not shutil.which("mount") or subprocess.run(mount, check=False).returncode:
-        pytest.skip("a tmpfs cannot be mounted here")
-    try:
-        (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free))
-        slurm.submit(1)
-        with writing(slurm, *configure(slurm), "--history", disk / "history.db") as daemon:
-            wait_for_warning(daemon, "history is not being saved")
-            slurm.submit(2)
-            daemon.reload()
-            wait_for_value(slurm.sites, {1: 10, 2: 20})
-    finally:
-        subprocess.run(["umount", "--lazy", disk], check=True)
+def test_a_full_disk_for_history_does_not_stop_write_back(slurm, small_disk):
+    (small_disk / "ballast").write_bytes(bytes(shutil.disk_usage(small_disk).free))
+    slurm.submit(1)
+    with writing(slurm, *configure(slurm), "--history", small_disk / "history.db") as daemon:
+        wait_for_warning(daemon, "history is not being saved")
+        slurm.submit(2)
+        daemon.reload()
+        wait_for_value(slurm.sites, {1: 10, 2: 20})
 
 
 def test_a_job_that_has_ended_is_no_trouble(slurm):
