@@ -79,11 +79,13 @@ static bool is_shut_out(const mr_sched *s, const mr_sched_request *request, mr_c
     const mr_sched_reservation *in_the_way = mr_usable_nodes(s, request, s->now, s->usable);
     mr_nodes_copy(s->marked, request->nodes);
     mr_nodes_intersect(s->marked, s->up);
-    if (mr_fits_when_idle(occupancy, &request->demand, s->usable) &&
+    bool fits_on_other_nodes = mr_fits_when_idle(occupancy, &request->demand, s->usable);
+    if (fits_on_other_nodes &&
         (!in_the_way || mr_fits_now(occupancy, &request->demand, s->usable) ||
          !mr_fits_now(occupancy, &request->demand, s->marked)))
         return false;
     cause->reservation = in_the_way;
+    cause->fits_on_other_nodes = fits_on_other_nodes;
     return true;
 }
 

@@ -42,8 +42,9 @@ typedef struct {
     /* The reservation or outage in the way. It is NULL if the whole partition is down, or if the
      * job's own reservation is over. */
     const mr_sched_reservation *reservation;
-    mr_time until;         /* For MR_CAUSE_BEGIN_TIME. */
-    bool is_unsatisfiable; /* The dependency can no longer be met. */
+    bool fits_on_other_nodes; /* It could run outside the reservation, once jobs there end. */
+    mr_time until;            /* For MR_CAUSE_BEGIN_TIME. */
+    bool is_unsatisfiable;    /* The dependency can no longer be met. */
 
     /* The first few jobs concerned: those that it depends on, the waiting ones ahead of it, or the
      * running ones that fill its limit, throttle or nodes, by the end of their time limits. */

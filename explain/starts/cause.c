@@ -253,7 +253,8 @@ static void put_reservation(const writer *w)
         return;
     }
     if (reservation->start <= w->now)
-        SAY(w, "The nodes that it needs are set aside for ");
+        SAY(w, "The %s are set aside for ",
+            w->cause->fits_on_other_nodes ? "free nodes that it could use" : "nodes that it needs");
     else if (mr_planned_limit(w->job) < MR_SCHED_YEAR)
         SAY(w, "With its time limit of %s it would run into ",
             mr_format_length(w->job->time_limit).text);
@@ -265,6 +266,11 @@ static void put_reservation(const writer *w)
     if (reservation->end != MR_NEVER)
         SAY(w, " until %s", mr_format_moment(reservation->end, w->now).text);
     SAY(w, ".");
+    if (w->cause->fits_on_other_nodes)
+        SAY(w,
+            " That is only some of the nodes of partition %s, so it can also start once running "
+            "jobs free the others.",
+            partition_of(w));
 }
 
 static void put_priority(const writer *w)

@@ -123,6 +123,17 @@ def test_each_job_has_its_cause_and_without_history_starts_by_time_limits(snapsh
     assert when(snapshot, "4_7")["jobs"] == [answers["4"]]
 
 
+def test_a_reservation_of_some_nodes_says_that_the_job_may_start_on_the_others(snapshot):
+    assert "only some" not in when(snapshot, "14")["jobs"][0]["cause"]["text"]
+    (snapshot / "nodes.txt").write_text(
+        FILES["nodes.txt"].replace("Partitions=cpu", "Partitions=cpu,serviced"))
+    jobs = [running(1, "cpu", cpus=8), job(14, partition="serviced")]
+    (snapshot / "squeue.json").write_text(json.dumps({"jobs": jobs}))
+    (answer,) = when(snapshot)["jobs"]
+    assert (answer["cause"]["code"], hours_to_start(answer)) == ("reservation", 3.5)
+    assert "until 17:00. That is only some of the nodes" in answer["cause"]["text"]
+
+
 def test_history_shortens_the_wait_and_one_snapshot_gives_one_answer(snapshot):
     (snapshot / "sacct.txt").write_text(
         ended_jobs(NOW, 40, ["ann"], "gpu", limits=[4 * HOUR], parts=(0.2, 0.3)))
