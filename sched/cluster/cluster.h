@@ -49,7 +49,9 @@ typedef struct {
 typedef struct {
     const char *name;
     mr_node_list nodes;
-    const char *qos; /* The partition QOS, or "". */
+    const char *qos;         /* The partition QOS, or "". */
+    const char *allowed_qos; /* AllowQos and DenyQos, with commas. NULL or empty if not set. */
+    const char *denied_qos;
     mr_sched_limits limits;
     mr_preempt_terms preemption;
     mr_time default_time; /* 0 if it has none. */
@@ -72,8 +74,9 @@ typedef struct {
 
 typedef struct {
     const char *account;
-    const char *user;   /* Empty for the account itself. */
-    const char *parent; /* The account above this association; empty for root. */
+    const char *user;        /* Empty for the account itself. */
+    const char *parent;      /* The account above this association; empty for root. */
+    const char *allowed_qos; /* With commas. NULL or empty if it is not known. */
     mr_sched_limits limits;
 } mr_sched_association;
 
@@ -99,6 +102,7 @@ typedef struct {
     bool tracks_memory;
     bool lacks_reservations; /* They are not known, which is not the same as having none. */
     bool enforces_limits;    /* Those of QOS and associations. */
+    bool enforces_qos;       /* A job may have only a QOS that its association lists. */
 
     mr_symbols node_names;
     mr_sched_node *nodes; /* In Slurm's order, which node choice depends on. */

@@ -117,8 +117,9 @@ static int try_half_the_size(search *s)
     return test(s, &change);
 }
 
-/* The model does not know who may use a partition or a QOS. So only those are tried that the owner
- * has lately used under the same account, for a job with GPUs if this one has them. */
+/* The model does not know every rule on who may use a partition or a QOS. So only those are tried
+ * that the owner has lately used under the same account, for a job with GPUs if this one has them.
+ */
 static int try_names_in_use(search *s, bool is_qos)
 {
     const mr_forecast_input *input = &s->base->input;

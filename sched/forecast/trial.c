@@ -33,6 +33,90 @@ static const mr_sched_association *association_of(const mr_sched_cluster *cluste
     return NULL;
 }
 
+/* A new job has the account and the QOS of its owner's latest job. */
+static mr_sched_job new_job(const mr_forecast_input *input, const char *user)
+{
+    const mr_job *latest = latest_job_of(input, user);
+    const mr_sched_association *association = association_of(input->cluster, user, "");
+    mr_sched_job job = {.job = mr_job_defaults()};
+    job.job.id = MR_NEW_JOB_ID;
+    job.job.submit = input->now;
+    job.job.user = user;
+    job.job.group = latest ? latest->group : "";
+    job.job.account = latest ? latest->account : association ? association->account : "";
+    job.job.qos = latest                                        ? latest->qos
+                  : mr_sched_find_qos(input->cluster, "normal") ? "normal"
+                                                                : "";
+    return job;
+}
+
+static bool lists_qos(const char *list, const char *qos)
+{
+    return mr_list_has_any_case(list, qos, strlen(qos));
+}
+
+/* A user may have an association for each partition, and it is enough that one allows the QOS. */
+static bool may_owner_use_qos(const mr_sched_cluster *cluster, const mr_job *job)
+{
+    bool is_denied = false;
+    for (size_t i = 0; cluster->enforces_qos && i < cluster->association_count; i++) {
+        const mr_sched_association *own = &cluster->associations[i];
+        if (strcmp(own->user, job->user) != 0 || strcmp(own->account, job->account) != 0)
+            continue;
+        if (!*mr_or_empty(own->allowed_qos) || lists_qos(own->allowed_qos, job->qos))
+            return true;
+        is_denied = true;
+    }
+    return !is_denied;
+}
+
+static bool allows_qos(const mr_sched_partition *partition, const char *qos)
+{
+    return *mr_or_empty(partition->allowed_qos) ? lists_qos(partition->allowed_qos, qos)
+                                                : !lists_qos(partition->denied_qos, qos);
+}
+
+/* A job that names no partition goes to the default one. */
+static bool does_a_partition_allow_qos(const mr_sched_cluster *cluster, const mr_job *job)
+{
+    bool is_denied = false;
+    for (size_t i = 0; i < cluster->partition_count; i++) {
+        const mr_sched_partition *partition = &cluster->partitions[i];
+        if (*mr_or_empty(job->partitions)
+                ? mr_position_in_list(job->partitions, partition->name) == SIZE_MAX
+                : !partition->is_default)
+            continue;
+        if (allows_qos(partition, job->qos))
+            return true;
+        is_denied = true;
+    }
+    return !is_denied;
+}
+
+/* A new job's QOS is only a guess unless the change gives it, so it is not held against the job. */
+static int check_qos(const mr_start_forecast *base, const mr_job_start *job,
+                     const mr_trial_change *change, mr_error *err)
+{
+    const mr_forecast_input *input = &base->input;
+    mr_sched_job changed = job ? input->jobs[job->job] : new_job(input, change->user);
+    mr_apply_job_change(change, &changed);
+    const char *qos = mr_or_empty(changed.job.qos);
+    if (!*qos || (!job && !*change->qos))
+        return 0;
+    if ((*change->qos || *change->account) && !may_owner_use_qos(input->cluster, &changed.job))
+        return mr_fail(err, MR_EINVAL,
+                       "the job's owner may not use QOS '%s' in that account: sacctmgr show assoc "
+                       "lists those that are allowed",
+                       qos);
+    if ((*change->qos || *change->partition) &&
+        !does_a_partition_allow_qos(input->cluster, &changed.job))
+        return mr_fail(err, MR_EINVAL,
+                       "the partition does not allow QOS '%s': scontrol show partition has its "
+                       "AllowQos or DenyQos",
+                       qos);
+    return 0;
+}
+
 int mr_check_job_change(const mr_start_forecast *base, const mr_job_start *job,
                         const mr_trial_change *change, mr_error *err)
 {
@@ -56,24 +140,7 @@ int mr_check_job_change(const mr_start_forecast *base, const mr_job_start *job,
     if (!job && cluster->association_count && !association_of(cluster, user, "") &&
         !latest_job_of(&base->input, user))
         return mr_fail(err, MR_EINVAL, "Slurm's accounts have no user '%s'", user);
-    return 0;
-}
-
-/* A new job has the account and the QOS of its owner's latest job. */
-static mr_sched_job new_job(const mr_forecast_input *input, const char *user)
-{
-    const mr_job *latest = latest_job_of(input, user);
-    const mr_sched_association *association = association_of(input->cluster, user, "");
-    mr_sched_job job = {.job = mr_job_defaults()};
-    job.job.id = MR_NEW_JOB_ID;
-    job.job.submit = input->now;
-    job.job.user = user;
-    job.job.group = latest ? latest->group : "";
-    job.job.account = latest ? latest->account : association ? association->account : "";
-    job.job.qos = latest                                        ? latest->qos
-                  : mr_sched_find_qos(input->cluster, "normal") ? "normal"
-                                                                : "";
-    return job;
+    return check_qos(base, job, change, err);
 }
 
 static int64_t changed_amount(int64_t amount, int64_t given, double scale)

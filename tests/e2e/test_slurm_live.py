@@ -169,6 +169,12 @@ def test_tasks_listed_one_by_one_give_the_same_queue(lab):
         (row["id"], row["priority"]) for row in live_rows(lab, "--now", "2000000000")]
 
 
+def test_a_snapshot_says_which_qos_each_association_may_use(lab):
+    lab.moonrank("slurm", "capture", lab.scratch / "with-qos")
+    header, *rows = (lab.scratch / "with-qos" / "assoc.txt").read_text().splitlines()
+    assert header.endswith("|QOS") and rows and all(row.endswith("|normal") for row in rows)
+
+
 def test_the_doctor_tells_an_operator_from_an_ordinary_user(lab):
     def checks():
         result = lab.moonrank("slurm", "doctor", "--format", "json", user="bob")

@@ -210,6 +210,28 @@ def test_bad_questions(snapshot):
     assert "user 'x'" in rejection("user", "x", "--slurm-dir", snapshot)
 
 
+def test_a_qos_that_slurm_would_not_allow_cannot_be_tried(snapshot):
+    def failure(*arguments):
+        return rejection("when", *arguments, "--slurm-dir", snapshot)
+
+    (snapshot / "qos.txt").write_text(FILES["qos.txt"] + "high|9|1|\n")
+    when(snapshot, "11", "--try", "qos=high")  # This snapshot does not say who may use what.
+    header, *rows = FILES["assoc.txt"].splitlines()
+    (snapshot / "assoc.txt").write_text(f"{header}|QOS\n" + "".join(
+        f"{row}|{'high,' * ('cat' in row)}normal\n" for row in rows))
+    assert "may not use QOS 'high'" in failure("11", "--try", "qos=high")
+    assert "may not use QOS 'high'" in failure("--try", "user=bob,qos=high")
+    when(snapshot, "10", "--try", "qos=high")
+    (snapshot / "config.txt").write_text(FILES["config.txt"].replace(",qos", ""))
+    when(snapshot, "11", "--try", "qos=high")
+    (snapshot / "partitions.txt").write_text(FILES["partitions.txt"].replace(
+        "=cpu", "=cpu DenyQos=high").replace("=gpu", "=gpu AllowQos=high"))
+    for arguments in ("10", "--try", "qos=high"), ("10", "--try", "partition=gpu"), (
+            "--try", "user=cat,qos=high"):
+        assert "does not allow QOS" in failure(*arguments)
+    when(snapshot, "10", "--try", "qos=high,partition=gpu")
+
+
 def test_a_source_without_nodes_has_no_forecast():
     assert "no nodes" in run("when", *EXAMPLE[:2]).stdout
     reply = run_json("when", *EXAMPLE[:2])

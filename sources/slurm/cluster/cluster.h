@@ -12,7 +12,7 @@
 /* The further columns that the scheduler model reads. */
 #define MR_ASSOC_LIMITS                                                                            \
     ",GrpJobs,GrpTRES,GrpTRESRunMins,GrpTRESMins,GrpWall,GrpJobsAccrue,MaxJobs,MaxJobsAccrue,"     \
-    "MaxTRES,MaxTRESPerNode,MaxTRESMins,MaxWall"
+    "MaxTRES,MaxTRESPerNode,MaxTRESMins,MaxWall,QOS"
 #define MR_SACCTMGR_ASSOC "sacctmgr -P show assoc " MR_ASSOC_FORMAT
 
 /* The smallest unit that Slurm allocates to a job. */

@@ -179,7 +179,7 @@ int mr_read_model_qos(mr_model_reader *reader, mr_input *input, mr_error *err)
     return read_table(input, table, mr_qos_limit_kinds, err);
 }
 
-enum { ACCOUNT, USER, PARENT, PARTITION, CLUSTER };
+enum { ACCOUNT, USER, PARENT, PARTITION, CLUSTER, ALLOWED_QOS };
 
 static const mr_sched_limit *inherited(const mr_sched_cluster *cluster,
                                        const mr_sched_association *association,
@@ -220,7 +220,9 @@ static int read_association(void *data, const mr_slurm_record *record, mr_error 
         return -1;
     if (!*texts[USER] && *texts[PARENT])
         association->parent = texts[PARENT];
+    association->allowed_qos = texts[ALLOWED_QOS];
     if (mr_sched_keep(reader->cluster, &association->parent, err) < 0 ||
+        mr_sched_keep(reader->cluster, &association->allowed_qos, err) < 0 ||
         read_limits(reader->model, record, mr_association_limit_kinds,
                     mr_association_as_owner(association), &association->limits, err) < 0)
         return -1;
@@ -231,7 +233,7 @@ static int read_association(void *data, const mr_slurm_record *record, mr_error 
 int mr_read_model_associations(mr_model_reader *reader, mr_input *input, mr_error *err)
 {
     static const char *const names[OWN_FIELDS] = {"Account",   "User",    "ParentName/Par Name",
-                                                  "Partition", "Cluster", "ID"};
+                                                  "Partition", "Cluster", "QOS"};
     char *start;
     size_t length;
     if (mr_input_peek(input, 1024, &start, &length, err) < 0 ||

@@ -22,12 +22,16 @@ enum {
     PREEMPT,
     STATE,
     BY_USER,
-    MAX_CPUS
+    MAX_CPUS,
+    ALLOWED_QOS,
+    DENIED_QOS
 };
 
-static const char *const partition_fields[] = {
-    "PartitionName", "Default",     "QoS",   "DefaultTime",   "GraceTime",     "MaxNodes", "LLN",
-    "OverSubscribe", "PreemptMode", "State", "ExclusiveUser", "MaxCPUsPerNode"};
+static const char *const partition_fields[] = {"PartitionName", "Default",       "QoS",
+                                               "DefaultTime",   "GraceTime",     "MaxNodes",
+                                               "LLN",           "OverSubscribe", "PreemptMode",
+                                               "State",         "ExclusiveUser", "MaxCPUsPerNode",
+                                               "AllowQos",      "DenyQos"};
 
 static int read_max_nodes(const char *text, mr_sched_partition *partition, mr_error *err)
 {
@@ -58,6 +62,8 @@ static int read_partition(void *data, const mr_slurm_record *record, mr_error *e
     if (!partition)
         return -1;
     partition->qos = mr_same_word(texts[QOS], "N/A") ? "" : texts[QOS];
+    partition->allowed_qos = mr_same_word(texts[ALLOWED_QOS], "ALL") ? "" : texts[ALLOWED_QOS];
+    partition->denied_qos = texts[DENIED_QOS];
     partition->is_default = mr_same_word(texts[DEFAULT], "YES");
     partition->is_exclusive = known && known->alloc_unit == MR_ALLOC_NODE;
     partition->takes_least_loaded = reader->takes_least_loaded || mr_same_word(texts[LLN], "YES");
@@ -65,6 +71,8 @@ static int read_partition(void *data, const mr_slurm_record *record, mr_error *e
         partition->down_from = reader->now;
     mr_parse_duration(texts[DEFAULT_TIME], MR_BARE_MINUTES, &partition->default_time, NULL);
     if (mr_sched_keep(reader->cluster, &partition->qos, err) < 0 ||
+        mr_sched_keep(reader->cluster, &partition->allowed_qos, err) < 0 ||
+        mr_sched_keep(reader->cluster, &partition->denied_qos, err) < 0 ||
         read_max_nodes(texts[MAX_NODES], partition, err) < 0 ||
         mr_read_preempt_terms(reader, texts[PREEMPT], texts[GRACE], "", &partition->preemption,
                               err) < 0)

@@ -113,6 +113,12 @@ int mr_read_preempt_terms(mr_model_reader *reader, const char *mode, const char 
                             err);
 }
 
+static void read_enforcement(mr_sched_cluster *cluster, const char *value)
+{
+    cluster->enforces_limits = strcasestr(value, "limits") || strcasestr(value, "safe");
+    cluster->enforces_qos = strcasestr(value, "qos") != NULL;
+}
+
 static void read_plain_setting(mr_sched_cluster *cluster, const char *key, const char *value)
 {
     bool is_kill_wait = mr_same_word(key, "KillWait");
@@ -128,7 +134,7 @@ static void read_plain_setting(mr_sched_cluster *cluster, const char *key, const
     else if (mr_same_word(key, "SelectTypeParameters"))
         cluster->tracks_memory = strcasestr(value, "MEMORY");
     else if (mr_same_word(key, "AccountingStorageEnforce"))
-        cluster->enforces_limits = strcasestr(value, "limits") || strcasestr(value, "safe");
+        read_enforcement(cluster, value);
     else if (mr_same_word(key, "SchedulerType") && strstr(value, "builtin"))
         cluster->parameters.bf_interval = -1;
     else if (mr_same_word(key, "PreemptParameters") && strcasestr(value, "youngest_first"))
