@@ -48,8 +48,10 @@ void mr_json_job_report(mr_buffer *out, const mr_job_report *report);
 
 /* ---- CSV ----------------------------------------------------------------------------------- */
 
-void mr_csv_ranking_header(mr_buffer *out, const mr_pass_report *pass);
-void mr_csv_ranking_row(mr_buffer *out, const mr_row *row, const mr_explanation *why);
+/* With `has_queues`, for a queue tree, each line ends with the column `queue`. */
+void mr_csv_ranking_header(mr_buffer *out, const mr_pass_report *pass, bool has_queues);
+void mr_csv_ranking_row(mr_buffer *out, const mr_row *row, const mr_explanation *why,
+                        bool has_queues);
 
 /* One line for each term of each row. */
 void mr_csv_job_report(mr_buffer *out, const mr_job_report *report);

@@ -3,7 +3,7 @@
 #include "explain/pending_reason.h"
 #include "formats/io/csv_writer.h"
 
-/* A column for each site factor comes between these columns and `last_column`. */
+/* A column for each site factor comes between these columns and `errors_column`. */
 static const char *const leading_columns[] = {"rank",       "partition_rank",
                                               "id",         "partition",
                                               "user",       "account",
@@ -16,7 +16,8 @@ static const char *const leading_columns[] = {"rank",       "partition_rank",
                                               "qos_factor", "tres",
                                               "site",       "nice",
                                               "manual"};
-static const char *const last_column = "errors";
+static const char *const errors_column = "errors";
+static const char *const queue_column = "queue";
 
 static const char *const term_columns[] = {"id",    "partition", "factor", "kind",
                                            "input", "value",     "weight", "points",
@@ -28,26 +29,28 @@ static void write_buffer(mr_csv_writer *csv, mr_buffer *text)
     mr_buffer_finish_scratch(csv->out, text);
 }
 
-static bool is_builtin_column(const char *name)
+static bool is_builtin_column(const char *name, bool has_queues)
 {
     for (size_t i = 0; i < MR_COUNT(leading_columns); i++) {
         if (strcmp(name, leading_columns[i]) == 0)
             return true;
     }
-    return strcmp(name, last_column) == 0;
+    return strcmp(name, errors_column) == 0 || (has_queues && strcmp(name, queue_column) == 0);
 }
 
-void mr_csv_ranking_header(mr_buffer *out, const mr_pass_report *pass)
+void mr_csv_ranking_header(mr_buffer *out, const mr_pass_report *pass, bool has_queues)
 {
     mr_csv_writer csv = {.out = out};
     mr_csv_strings(&csv, leading_columns, MR_COUNT(leading_columns));
     for (size_t i = 0; i < pass->factor_count; i++) {
         const char *name = pass->factors[i].name;
         mr_buffer text = {0};
-        mr_put_format(&text, "%s%s", is_builtin_column(name) ? "site:" : "", name);
+        mr_put_format(&text, "%s%s", is_builtin_column(name, has_queues) ? "site:" : "", name);
         write_buffer(&csv, &text);
     }
-    mr_csv_text(&csv, last_column);
+    mr_csv_text(&csv, errors_column);
+    if (has_queues)
+        mr_csv_text(&csv, queue_column);
     mr_csv_end_row(&csv);
 }
 
@@ -71,7 +74,8 @@ static void write_site_parts(mr_csv_writer *csv, const mr_explanation *why)
     write_buffer(csv, &errors);
 }
 
-void mr_csv_ranking_row(mr_buffer *out, const mr_row *row, const mr_explanation *why)
+void mr_csv_ranking_row(mr_buffer *out, const mr_row *row, const mr_explanation *why,
+                        bool has_queues)
 {
     const mr_job *job = why->job;
     const char *strings[] = {job->id,
@@ -95,6 +99,8 @@ void mr_csv_ranking_row(mr_buffer *out, const mr_row *row, const mr_explanation 
     mr_csv_integer(&csv, job->nice);
     mr_csv_integer(&csv, job->manual);
     write_site_parts(&csv, why);
+    if (has_queues)
+        mr_csv_text(&csv, job->queue);
     mr_csv_end_row(&csv);
 }
 

@@ -2,6 +2,7 @@
 #include "cli/output/rank_table.h"
 #include "cli/ranked_queue.h"
 #include "engine/host.h"
+#include "engine/multifactor/queue_rules.h"
 #include "explain/filter.h"
 #include "sources/slurm/sprio_output.h"
 
@@ -38,6 +39,7 @@ static void note_empty_ranking(const mr_arguments *arguments, const mr_counters 
 typedef struct {
     mr_output_format format;
     mr_buffer *out;
+    bool has_queues;
     mr_rank_table table;
     mr_json_writer json;
     mr_sprio_report sprio;
@@ -51,7 +53,7 @@ static void begin_output(ranking_output *list, mr_terminal *terminal, const mr_r
     else if (list->format == MR_AS_JSON)
         list->json = mr_json_begin_ranking(list->out, &queue->pass, total);
     else if (list->format == MR_AS_CSV)
-        mr_csv_ranking_header(list->out, &queue->pass);
+        mr_csv_ranking_header(list->out, &queue->pass, list->has_queues);
     else
         list->sprio.rules = mr_engine_rules(queue->engine);
 }
@@ -63,7 +65,7 @@ static void add_row(ranking_output *list, const mr_row *row, const mr_explanatio
     else if (list->format == MR_AS_JSON)
         mr_json_ranking_row(&list->json, row, why);
     else if (list->format == MR_AS_CSV)
-        mr_csv_ranking_row(list->out, row, why);
+        mr_csv_ranking_row(list->out, row, why, list->has_queues);
     else
         mr_sprio_add_row(&list->sprio, why);
 }
@@ -85,7 +87,9 @@ static mr_exit print_ranking(const mr_arguments *arguments, mr_terminal *termina
     const mr_filter *filter = chosen.users || chosen.accounts || chosen.partitions ? &chosen : NULL;
     size_t total = count_matches(queue->engine, filter);
     size_t wanted = MR_MIN(total, arguments->top);
-    ranking_output list = {.format = arguments->format, .out = &terminal->out};
+    ranking_output list = {.format = arguments->format,
+                           .out = &terminal->out,
+                           .has_queues = mr_rules_have_queues(mr_engine_rules(queue->engine))};
     mr_exit status = MR_EXIT_DONE;
     mr_error err;
 

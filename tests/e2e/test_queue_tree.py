@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from daemon import Daemon
-from program import rejection, run, run_json
+from program import rejection, run, run_csv, run_json
 
 NOW = 1700000000
 TREE = """
@@ -42,6 +42,14 @@ def test_rank_is_the_order_in_which_the_tree_drains(source):
     assert [(row["id"], row["queue"], row["priority"]) for row in rows] == [
         (job, "root." + queue, priority_of(job)) for job, queue in JOBS.items()]
     assert "root.system.high" in run("rank", *source()).stdout
+
+
+def test_csv_ends_with_the_queue_only_if_there_is_a_tree(source):
+    factor = "site_factors: [{name: queue, formula: '0'}]"
+    rows = run_csv("rank", *source(TREE + factor))
+    assert list(rows[0])[-3:] == ["site:queue", "errors", "queue"]
+    assert [row["queue"] for row in rows] == ["root." + queue for queue in JOBS.values()]
+    assert list(run_csv("rank", *source(factor))[0])[-2:] == ["queue", "errors"]
 
 
 def test_without_a_tree_a_policy_still_reads_the_column_as_an_extra(source):
