@@ -5,16 +5,16 @@ import resource
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 from unittest.mock import ANY
 
 import pytest
 
 from feed import AMARA, Feed, feed_arguments, query_file
 from program import rejection
+from release import RELEASE
 from served import NOW
 
-VERSION_1 = Path(__file__).with_name("feed_version_1.sql")
+VERSION_1 = RELEASE / "feed" / "version_1.sql"
 # What was sent to make that file.
 VERSION_1_JOBS = [
     {"id": "ready", "submit": NOW - 9, "eligible": NOW - 5, "deadline": NOW + 999,

@@ -1,6 +1,7 @@
 """Each package works in a root that holds nothing else but glibc 2.28."""
 
 import gzip
+import json
 import os
 import signal
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 from feed import AMARA, Feed
 from installed import call, needed
 from portable import in_bare_root
-from program import EXAMPLE_NOW, ROOT, run
+from program import EXAMPLE_NOW, ROOT
 
 SHARE = "/opt/share/moonrank"
 GLIBC_LIBRARIES = {"c", "m", "pthread"}
@@ -50,8 +51,8 @@ def test_it_answers_as_the_build_on_the_system_s_libraries_does(bare, arguments)
 def test_it_reads_compressed_and_quoted_files(bare, tmp_path):
     jobs = tmp_path / "jobs.csv.gz"
     jobs.write_bytes(gzip.compress(b'id,submit,name\n1,5,"a, ""b"""\n'))
-    arguments = ("rank", "--jobs", jobs, "--now", 9, "--format", "json")
-    assert call(*bare, "/opt/bin/moonrank", *arguments) == run(*arguments).stdout
+    ranking = call(*bare, "/opt/bin/moonrank", "rank", "--jobs", jobs, "--format", "json")
+    assert [job["name"] for job in json.loads(ranking)["jobs"]] == ['a, "b"']
 
 
 class BareFeed(Feed):
