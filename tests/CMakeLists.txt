@@ -38,9 +38,11 @@ target_link_libraries(explain_queue_index_test PRIVATE engine_test_helpers)
 add_check_tests(slurm sources)
 add_check_tests(readers replay)
 
-# The tests build the example from outside the tree. This brings it under the lint checks.
+# The tests build these two from outside the tree. This brings them under the lint checks.
 add_executable(example_scheduler ../examples/scheduler/scheduler.c)
 target_link_libraries(example_scheduler PRIVATE moonrank::moonrank)
+add_executable(release_host release/host.c)
+target_link_libraries(release_host PRIVATE moonrank::moonrank)
 
 # For ./dev generate and the lint check `generated`.
 add_executable(print_fields lint/print_fields.c)
