@@ -1,5 +1,6 @@
 #include "explain/rank_diff.h"
 
+#include "engine/multifactor/queue_rules.h"
 #include "util/array.h"
 
 #include <math.h>
@@ -102,13 +103,35 @@ int mr_point_changes(const mr_rank_diff *diff, const mr_rank_change *row, double
 /* ---- Causes --------------------------------------------------------------------------------- */
 
 /* A cause is a factor's index or, after those, one of these. */
-enum { TIER, OTHERS_MOVED, OTHER_CAUSES };
+enum { TIER, QUEUE_TREE, OTHERS_MOVED, OTHER_CAUSES };
 
 static const char *cause_name(const mr_rank_diff *diff, size_t cause)
 {
-    if (cause < diff->factor_count)
-        return diff->factors[cause].name;
-    return cause - diff->factor_count == TIER ? "tier" : "others moved";
+    static const char *const others[] = {"tier", "queue tree", "others moved"};
+    return cause < diff->factor_count ? diff->factors[cause].name
+                                      : others[cause - diff->factor_count];
+}
+
+static double shown_by_queue(const mr_engine *engine, const mr_explanation *why, size_t length)
+{
+    const mr_queue *queue =
+        &mr_rules_queue_entry(mr_engine_rules(engine), why->job->queue, length)->given;
+    return (double)mr_queue_shows(queue->offset, queue->fence, why->priority);
+}
+
+/* Returns the most that a changed offset or fence on the row's path pushes it the way it went. Root
+ * is left out, since it has no sibling to pass. */
+static double push_of_queues(const mr_rank_diff *diff, const mr_explanation *why, double way)
+{
+    const char *name = why->job->queue;
+    double most = 0;
+    for (size_t length = strlen(name), parent; (parent = mr_parent_queue_length(name, length));
+         length = parent) {
+        double change =
+            shown_by_queue(diff->new, why, length) - shown_by_queue(diff->old, why, length);
+        most = fmax(most, way * change);
+    }
+    return most;
 }
 
 /* Points that everyone gains move nobody. So of the factors that push the row the way it went, the
@@ -117,8 +140,9 @@ static size_t find_cause(const mr_rank_diff *diff, const both_views *views, doub
 {
     if (way * ((double)views->new->tier - views->old->tier) > 0)
         return diff->factor_count + TIER;
-    size_t cause = diff->factor_count + OTHERS_MOVED;
-    double furthest = -INFINITY;
+    double push = push_of_queues(diff, views->new, way);
+    size_t cause = diff->factor_count + (push > 0 ? QUEUE_TREE : OTHERS_MOVED);
+    double furthest = push > 0 ? push : -INFINITY;
     for (size_t i = 0; i < diff->factor_count; i++) {
         double change = change_in(views, &diff->factors[i]);
         double beyond = way * (change - diff->factors[i].mean_change);

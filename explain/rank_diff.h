@@ -30,7 +30,8 @@ typedef struct {
     double new_rank;
     double old_priority;
     double new_priority;
-    const char *cause; /* A factor's name, "tier" or "others moved"; NULL if it stays. */
+    /* A factor's name, "tier", "queue tree" or "others moved"; NULL if it stays. */
+    const char *cause;
 } mr_rank_change;
 
 typedef enum {

@@ -65,6 +65,18 @@ def test_causes(diff, old, new, factors, causes):
     assert {row["id"]: row["cause"] for row in result["jobs"] if row["move"]} == causes
 
 
+@pytest.mark.parametrize("queues, causes", [
+    ("{name: root.b, offset: 500}", {"1": "others moved", "2": "queue tree"}),
+    ("{name: root.a, fence: true}", {"1": "queue tree", "2": "others moved"}),
+    ("{name: root, offset: 900}, {name: root.a.x, offset: -500}",
+     {"1": "queue tree", "2": "others moved"}),
+])
+def test_a_queue_tree_as_the_cause(queues, causes, write):
+    jobs = write("jobs.csv", "id,submit,manual,queue\n1,100,20,root.a.x\n2,200,10,root.b\n")
+    result = run_json("diff", write("new.yaml", f"queues: [{queues}]"), "--jobs", jobs)
+    assert {row["id"]: row["cause"] for row in result["jobs"]} == causes
+
+
 def test_top_and_filters_keep_the_ranks(diff):
     top = diff("", WIDE % "", "--top", 1)
     assert [(row["id"], row["move"], row["changes"]) for row in top["jobs"]] == [
