@@ -144,6 +144,15 @@ static const mr_key limit_keys[] = {
     {0},
 };
 
+static const mr_key need_keys[] = {
+    {"machine", mr_conf_boolean, INTO(mr_factor_keys, needs[MR_NEED_MACHINE])},
+    {"maintenance", mr_conf_boolean, INTO(mr_factor_keys, needs[MR_NEED_MAINTENANCE])},
+    {"gpu_type", mr_conf_boolean, INTO(mr_factor_keys, needs[MR_NEED_GPU_TYPE])},
+    {"history", mr_conf_duration, INTO(mr_factor_keys, window), RANGE(1, MR_HISTORY_WINDOW_MAX)},
+    {"bypassed", mr_conf_boolean, INTO(mr_factor_keys, needs[MR_NEED_BYPASSED])},
+    {0},
+};
+
 static const mr_key site_factor_keys[] = {
     {"name", mr_conf_name, INTO(mr_factor_keys, factor.name), .identifies = true},
     {"policy", mr_conf_name, INTO(mr_factor_keys, policy)},
@@ -153,6 +162,7 @@ static const mr_key site_factor_keys[] = {
     {"max", mr_conf_number, INTO(mr_factor_keys, factor.max), ANY_POINTS},
     {"shadow", mr_conf_boolean, INTO(mr_factor_keys, factor.shadow)},
     {"params", mr_conf_mapping, INTO(mr_factor_keys, params), .shape = MR_OPEN},
+    {"needs", SECTION(need_keys)},
     {"limits", SECTION(limit_keys)},
     {0},
 };

@@ -55,6 +55,8 @@ typedef struct {
     const char *formula;
     const mr_node *params;
     mr_policy_limits limits;
+    bool needs[MR_NEED_COUNT]; /* But for the history, which has a window instead. */
+    mr_time window;
 } mr_factor_keys;
 
 extern const mr_key mr_top_keys[];

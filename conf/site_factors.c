@@ -12,6 +12,14 @@ static char *name_of_policy(const char *policy)
     return strndup(name, dot ? (size_t)(dot - name) : strlen(name));
 }
 
+static mr_needs needs_of(const mr_factor_keys *keys)
+{
+    mr_needs needs = {(unsigned)(keys->window > 0) << MR_NEED_HISTORY, keys->window};
+    for (mr_need need = 0; need < MR_NEED_COUNT; need++)
+        needs.kinds |= (unsigned)keys->needs[need] << need;
+    return needs;
+}
+
 static int read_factor(const mr_document *document, mr_record entry, mr_configured_factor *out,
                        mr_error *err)
 {
@@ -27,6 +35,10 @@ static int read_factor(const mr_document *document, mr_record entry, mr_configur
             err, document, out->line,
             "formula: this entry already has the policy '%s': give only one of them",
             mr_excerpt(keys->policy).text);
+    if (keys->policy && needs_of(keys).kinds)
+        return mr_reject_line(err, document, out->line,
+                              "needs: only a formula takes this key: a policy has its own line "
+                              "needs = { ... }");
     if (keys->factor.min > keys->factor.max) {
         const mr_conf_value *max = mr_record_value(entry, "max");
         return mr_reject_line(err, document, max->node->line,
@@ -120,6 +132,7 @@ mr_policy *mr_config_open_policy(const mr_config *config, size_t index, const mr
         .directory = config->directory,
         .interpret = ours.interpret,
         .limits = keys->limits,
+        .needs = needs_of(keys),
         .log = ours.log,
         .log_data = ours.log_data,
         .files = config->files,

@@ -46,7 +46,8 @@ typedef struct {
     bool interpret;          /* Compile no kernel. */
     bool prefer_kernel;      /* Run the kernel even where the interpreter would be faster. */
     mr_policy_limits limits;
-    mr_log log; /* Receives what the policy prints. */
+    mr_needs needs; /* Of a formula. Any other policy declares its own. */
+    mr_log log;     /* Receives what the policy prints. */
     void *log_data;
     const mr_file_reader *files; /* For its source, modules and tables. */
 } mr_policy_options;

@@ -50,9 +50,37 @@ void mr_check_keys(lua_State *lua, int index, const char *what, const char *cons
     }
 }
 
+/* Its address is a key in the registry, whose value is true for a formula, or a message. */
+static const char needs_advice = 0;
+
+void mr_advise_needs_of_formula(lua_State *lua)
+{
+    lua_pushboolean(lua, true);
+    lua_rawsetp(lua, LUA_REGISTRYINDEX, &needs_advice);
+}
+
+void mr_keep_fault_of_needs(lua_State *lua)
+{
+    if (lua_type(lua, -1) != LUA_TSTRING) {
+        lua_pop(lua, 1);
+        lua_pushliteral(lua, "the function needs fails");
+    }
+    lua_rawsetp(lua, LUA_REGISTRYINDEX, &needs_advice);
+}
+
 const char *mr_push_undeclared_need(lua_State *lua, const char *what, const char *name,
                                     mr_need need)
 {
-    return lua_pushfstring(lua, "%s.%s needs the line needs = { %s = %s } in the policy", what,
-                           name, mr_need_names[need], need == MR_NEED_HISTORY ? "\"7d\"" : "true");
+    const char *key = mr_need_names[need], *value = need == MR_NEED_HISTORY ? "\"7d\"" : "true";
+    int advice = lua_rawgetp(lua, LUA_REGISTRYINDEX, &needs_advice);
+    if (advice == LUA_TSTRING)
+        lua_pushfstring(lua, "%s.%s cannot be read, because %s", what, name, lua_tostring(lua, -1));
+    else if (advice == LUA_TBOOLEAN)
+        lua_pushfstring(lua, "%s.%s needs the line needs: {%s: %s} beside the formula", what, name,
+                        key, value);
+    else
+        lua_pushfstring(lua, "%s.%s needs the line needs = { %s = %s } in the policy", what, name,
+                        key, value);
+    lua_remove(lua, -2);
+    return lua_tostring(lua, -1);
 }

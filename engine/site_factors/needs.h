@@ -14,6 +14,8 @@ typedef enum {
     MR_NEED_COUNT, /* Also stands for no need at all. */
 } mr_need;
 
+#define MR_HISTORY_WINDOW_MAX ((mr_time)3660 * 86400)
+
 /* Zeroed, it needs nothing. */
 typedef struct {
     unsigned kinds; /* A bit for each mr_need. */

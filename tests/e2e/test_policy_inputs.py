@@ -338,6 +338,31 @@ def test_a_forecast_must_have_the_history_too(write):
     assert "raise forecast.history" in forecast("90d", status=1).stderr
 
 
+@pytest.mark.parametrize("data", [
+    "{ physics = 2 }", "{ 'gpu', 'fast' }", "7", "{ gpu_type = 'a100' }", "{ machines = 4 }",
+    "function(job) return job.gpus > 0 end"])
+def test_a_policy_may_keep_its_own_data_under_needs(data, write):
+    write("own.lua", f"""local policy = {{ needs = {data} }}
+      function policy.score() return policy.needs and 5 end
+      return policy""")
+    ranked = run_json("rank", *EXAMPLE, "-c", write("c.yaml", as_config([{"policy": "own.lua"}])))
+    assert {row["site_factors"]["own"] for row in ranked["jobs"]} == {5}
+
+
+def test_a_formula_declares_its_needs_in_the_configuration(site, write):
+    def arguments(**entry):
+        config = write("c.yaml", as_config([{"name": "f", **entry}]))
+        return "rank", "--slurm-dir", site, "-c", config
+
+    formula = "ctx.cluster_gpus + job.user_finished_jobs"
+    ranked = run_json(*arguments(formula=formula, needs={"machine": True, "history": "1d"}))
+    assert {row["site_factors"]["f"] for row in ranked["jobs"]} == {8}
+    assert 'needs: {history: "7d"} beside the formula' in run(
+        *arguments(formula=formula, needs={"machine": True}), status=3).stderr
+    assert "'machine'" in rejection(*arguments(formula=formula, needs={"machin": True}))
+    assert "only a formula" in rejection(*arguments(policy="xfactor", needs={"machine": True}))
+
+
 def test_a_time_parameter_and_the_year(write):
     config = write("c.yaml", as_config([{"name": "year", "formula": "ctx.year"}]))
     ranked = run_json("rank", *EXAMPLE, "-c", config)

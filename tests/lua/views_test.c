@@ -55,6 +55,8 @@ START_TEST(fields_are_as_the_manual_says)
 }
 END_TEST
 
+#define NEEDING(needs) "return { score = function(job) return job.bypassed end, needs = " needs "}"
+
 static const char *const mistakes[][2] = {
     {SCORE("\nreturn job.time_limt"),
      "test.lua:2: job has no field 'time_limt': did you mean 'time_limit'?"},
@@ -66,6 +68,13 @@ static const char *const mistakes[][2] = {
     {SCORE("return ctx.cluster_gpus"), "needs = { machine = true }"},
     {"return { needs = { gpu_type = true }, score = function(job) return job.user_cpu_hours end }",
      "needs = { history = \"7d\" }"},
+    {NEEDING("{ 'bypassed' }"), "job.bypassed cannot be read, because needs must be a table"},
+    {NEEDING("{ bypased = true }"), "did you mean 'bypassed'?"},
+    {NEEDING("{ bypassed = 'yes' }"), "expected true or false"},
+    {NEEDING("{ bypassed = true, history = true }"), "expected a duration"},
+    {NEEDING("{ bypassed = true, history = 'unlimited' }"), "expected a duration"},
+    {NEEDING("function() error('no') end"), "because test.lua:1: no"},
+    {NEEDING("function() error({}) end"), "the function needs fails"},
     {SCORE("return job.peers.rank"), "job.peers needs a line such as"},
     {"return { peers = { 'user' }, score = function(job) return job.peers.rnak end }",
      "did you mean 'rank'?"},
@@ -143,10 +152,6 @@ static const char *const definitions[][2] = {
     {"return { score = 5 }", "score is a number: expected a function"},
     {"return { scroe = type }", "did you mean 'score'?"},
     {"return { score = type, updat = type }", "did you mean 'update'?"},
-    {"return { score = type, needs = { 'machine' } }", "needs must be a table such as"},
-    {"return { score = type, needs = { machin = true } }", "did you mean 'machine'?"},
-    {"return { score = type, needs = { history = true } }", "expected a duration"},
-    {"return { score = type, needs = { history = 'unlimited' } }", "expected a duration"},
     {"return { score = type, peers = 'user' }", "peers is a string: expected a table"},
     {"return { score = type, peers = { 'usr' } }", "did you mean 'user'?"},
     {"return { score = type, peers = { 'cpus' } }", "peers cannot be found by 'cpus'"},
