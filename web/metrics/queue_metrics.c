@@ -74,9 +74,10 @@ static void find_percentiles(tally *t, uint32_t *rows)
     for (const uint32_t *row = rows; row < rows + t->ready_rows; row++) {
         partition_totals *partition =
             &t->partitions[t->queue->jobs.texts[MR_TEXT_PARTITION].symbols[*row]];
-        double shorter = partition->waits_seen++;
+        double rank = ++partition->waits_seen;
         for (size_t m = MEDIAN; m <= LONGEST; m++) {
-            if (100 * shorter < percent[m] * partition->values[READY])
+            double wanted = percent[m] * partition->values[READY];
+            if (100 * (rank - 1) < wanted && wanted <= 100 * rank)
                 partition->values[m] = wait_of(t->queue, mr_rows_job(&t->queue->rows, *row));
         }
     }
