@@ -53,6 +53,6 @@ END {
     begin("SEE ALSO")
     count = split(see_also, pages, " ")
     for (i = 1; i <= count; i++)
-        print ".BR " pages[i] " (1)" (i < count ? "," : "")
+        print ".BR " escape(pages[i]) " (1)" (i < count ? "," : "")
     print ".PP\nThe manual is in share/doc/moonrank, under the prefix of the installation."
 }
