@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("feed", "program", "waiting")
+pytest.register_assert_rewrite("feed", "manual_shell", "program", "waiting")
 
 from daemon import Daemon  # noqa: E402
 from page_sites import QUICK, SLOW, jobs_csv, policy  # noqa: E402

@@ -4,11 +4,12 @@ import os
 import re
 import subprocess
 
-from program import EXAMPLE, EXAMPLE_NOW, PROGRAM, ROOT, TIMEOUT, XFACTOR, environment, run
+from manual import blocks, text_of
+from program import EXAMPLE, EXAMPLE_NOW, PROGRAM, TIMEOUT, XFACTOR, environment, run
 from skips import not_under_sanitizers
 
 BUILD = PROGRAM.parent
-MANUAL = re.findall(r"```c\n(.*?)```", (ROOT / "docs/reference/library.md").read_text(), re.DOTALL)
+MANUAL = blocks("docs/reference/library.md", "c")
 SIX_CALLS, ENGINE_ONLY = (block for block in MANUAL if "int main" in block)
 MANUAL_FUNCTIONS = "".join(block for block in MANUAL if "int main" not in block)
 STRICT = ("-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic-errors", "-Werror")
@@ -31,7 +32,7 @@ def run_manual_block(heading, number, directory, prefix, replacements, **env):
 
     `replacements` moves the system's directories into the test's own, so sudo is left out.
     """
-    section = (ROOT / "docs" / "install.md").read_text().split(f"\n## {heading}\n")[1]
+    section = text_of("docs/install.md").split(f"\n## {heading}\n")[1]
     script = re.findall(r"```sh\n(.*?)```", section.split("\n## ")[0], re.DOTALL)[number]
     assert all(old in script for old in replacements)
     replacements = {"sudo ": "", **replacements}

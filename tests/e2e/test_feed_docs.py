@@ -1,18 +1,18 @@
-"""The shell examples of docs/reference/feed.md work as they are printed."""
+"""The examples of docs/reference/feed.md do what the page says."""
 
-import re
-import subprocess
-
-from feed import Feed, query_file
-from program import ROOT, TIMEOUT
+from feed import query_file
+from manual_shell import ManualShell
 
 
-def test_the_walk_through_and_the_worker(tmp_path):
-    page = (ROOT / "docs/reference/feed.md").read_text()
-    script = "".join(re.findall("```sh\n(.*?)```", page, re.S))
-    with Feed(tmp_path) as feed:
-        printed = subprocess.check_output(
-            ["sh", "-ec", script.replace("127.0.0.1:8470", "%s:%d" % feed.address)],
-            cwd=tmp_path, encoding="utf-8", timeout=TIMEOUT).splitlines()
-        assert "two" in printed and "one" not in printed
-        assert query_file(feed.state, "SELECT state FROM jobs") == [("finished",)] * 3
+def test_the_walk_through_and_the_worker():
+    def run_worker(shell, loop):
+        assert "two" in shell.call(loop).splitlines()
+        workers.append(loop)
+
+    workers = []
+    with ManualShell() as shell:
+        shell.follow("docs/reference/feed.md", {"(while .*)": run_worker})
+        for name in "state.db", "backup.db":
+            states = query_file(shell.directory / name, "SELECT state FROM jobs")
+            assert states == [("finished",)] * 3
+    assert workers

@@ -5,13 +5,13 @@ import re
 import shlex
 import signal
 import subprocess
-import sys
 import urllib.request
 
 import pytest
 
 from installed import (BUILD, ENGINE_ONLY, MANUAL_FUNCTIONS, SIX_CALLS, STRICT, call, needed,
                        without_sanitizers)
+from manual_shell import ManualShell
 from program import ROOT, TIMEOUT, XFACTOR
 from waiting import wait_until_idle, wait_until_quiet
 
@@ -91,10 +91,10 @@ def test_c_factors_need_only_the_c_library(flags, tmp_path):
     assert needed(program) <= {"c", "m"}
 
 
-def test_the_python_example(prefix, libdir):
-    printed = call(sys.executable, prefix / "share/moonrank/examples/python/take.py",
-                   libdir / "libmoonrank.so.0", XFACTOR[1])
-    assert printed == "short starts with priority 500\nlong starts with priority 125\n"
+def test_the_commands_of_the_manual(libdir):
+    with ManualShell(PKG_CONFIG_PATH=str(libdir / "pkgconfig"),
+                     LD_LIBRARY_PATH=str(libdir)) as shell:
+        shell.follow("docs/reference/library.md")
 
 
 def test_each_inline_default_has_an_exported_twin(prefix):

@@ -1,68 +1,39 @@
-"""Runs what the tutorial and the policy reference show, and the example configurations."""
-
-import re
-import shlex
+"""Checks the policies and configurations that the manual shows, and the example configurations."""
 
 import pytest
 
-from program import EXAMPLE, ROOT, run, run_csv, run_json
+from manual import blocks_of
+from program import EXAMPLE, ROOT, run_csv, run_json
 
-BLOCK = re.compile(r"^```(\w+) ?([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-
-
-def blocks_of(page):
-    return BLOCK.findall((ROOT / "docs" / page).read_text(encoding="utf-8"))
-
-
-def words_of(output):
-    """Less the time that the pass took, which differs from run to run."""
-    return re.sub(r"pass [\d.]+ ms", "pass", output).split()
+PAGES = ["README.md", "docs/concepts.md", "docs/policies.md", "docs/operations.md",
+         "docs/reference/formulas.md", "docs/reference/policy-interface.md"]
+EXAMPLES = [pytest.param(page, block, id=f"{page}-{block.language}")
+            for page in PAGES for block in blocks_of(page)
+            if block.language in ("lua", "yaml") and "interpreted" not in block.attributes]
 
 
-def save_titled(attributes, text, directory):
-    title = re.search(r'title="(.+)"', attributes)
-    if title:
-        (directory / title[1]).write_text(text, encoding="utf-8")
-
-
-def assert_passes_natively(subject, directory):
+def check_natively(subject, directory):
+    """Returns the policies, each of which must pass its check, compiled and without a warning."""
     policies = run_json("check", *subject, cwd=directory)["policies"]
-    assert policies
     for policy in policies:
         assert policy["mode"] == "native", policy
         assert all(finding["kind"] != "warning" for finding in policy["findings"]), policy
+    return policies
 
 
-def test_the_tutorial_gives_the_output_that_it_shows(tmp_path):
-    commands = 0
-    for language, attributes, text in blocks_of("tutorial.md"):
-        save_titled(attributes, text, tmp_path)
-        if language != "console":
-            continue
-        command, shown = text.split("\n", 1)
-        result = run(*shlex.split(command.removeprefix("$ moonrank ")), cwd=tmp_path,
-                     status=1 if attributes == "fails" else 0)
-        assert words_of(result.stdout + result.stderr) == words_of(shown), command
-        commands += 1
-    assert commands
-
-
-REFERENCE = blocks_of("reference/policy-interface.md")
-CHECKABLE = [(language, text) for language, _, text in REFERENCE if language in ("lua", "yaml")]
-
-
-@pytest.mark.parametrize("language, text", CHECKABLE, ids=[language for language, _ in CHECKABLE])
-def test_the_reference_examples_pass(language, text, tmp_path):
-    for _, attributes, other in REFERENCE:
-        save_titled(attributes, other, tmp_path)
-    (tmp_path / f"example.{language}").write_text(text, encoding="utf-8")
-    assert_passes_natively([f"example.{language}"], tmp_path)
+@pytest.mark.parametrize("page, block", EXAMPLES)
+def test_the_examples_of_the_manual_pass(page, block, write, tmp_path):
+    for other in blocks_of(page):
+        if "title" in other.attributes:
+            write(other.attributes["title"], other.text)
+    policies = check_natively([write(f"example.{block.language}", block.text)], tmp_path)
+    assert bool(policies) == (block.language == "lua" or "site_factors" in block.text)
 
 
 @pytest.mark.parametrize("site", ["university", "capability", "gpu-farm"])
 def test_the_example_sites_pass_and_rank(site, tmp_path):
     config = ["-c", ROOT / "conf" / f"{site}.yaml"]
-    assert_passes_natively(config, tmp_path)
+    assert check_natively(config, tmp_path)
     native = run_csv("rank", *config, *EXAMPLE)
     assert native
     assert run_csv("rank", *config, *EXAMPLE, "--interpret") == native

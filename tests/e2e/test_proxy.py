@@ -23,7 +23,7 @@ from served import free_port, is_listening
 from waiting import wait_for
 
 HIDDEN = "(hidden)"
-PAGE = ROOT / "docs" / "reference" / "proxy.md"
+PAGE = "docs/reference/proxy.md"
 RECIPE = ROOT / "examples" / "apache" / "moonrank.conf"
 APACHE = Path("/usr/sbin/apache2")
 MODULES = ("mpm_event authn_core authn_file authz_core authz_host authz_user auth_basic alias "

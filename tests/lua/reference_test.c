@@ -40,7 +40,7 @@ START_TEST(the_manual_has_every_shipped_policy)
     for (const mr_shipped_policy *policy = mr_shipped_policies; policy->name; policy++) {
         mr_buffer line = {0};
         mr_put_format(&line, "\n| `%s` | ", policy->name);
-        assert_file_has(MANUAL, &line);
+        assert_file_has(SOURCE_DIR "/docs/policies.md", &line);
     }
 }
 END_TEST

@@ -1,5 +1,5 @@
 /* The state file, moonrank.state: what a writer of Slurm's site factor must remember so that
- * nothing counts twice. docs/slurm.md has its format.
+ * nothing counts twice. docs/reference/write-back.md has its format.
  *
  * Slurm keeps one site factor for each job. moonrank sets it to `manual` plus the policies' points,
  * and so must tell its own values from those that an administrator or job_submit.lua has set. There
