@@ -145,7 +145,7 @@ static void run_backfill_if_due(mr_sched *s)
     s->timers.changed_at = MR_NEVER;
     s->timers.backfill = s->now + s->parameters->bf_interval + mr_sched_jitter(s, CYCLE_JITTER);
     if (s->ready)
-        mr_run_backfill(s, false);
+        mr_run_backfill(s, NULL);
 }
 
 static void step(mr_sched *s)
@@ -205,14 +205,5 @@ int mr_sched_run(mr_sched *s, mr_time until, mr_error *err)
         s->now = next;
         step(s);
     }
-    return mr_sched_status(s, err);
-}
-
-int mr_sched_plan(mr_sched *s, mr_error *err)
-{
-    for (size_t i = 0; i < s->submitted; i++)
-        s->states[i].outcome.planned_start = MR_NEVER;
-    if (!mr_sched_has_failed(s))
-        mr_run_backfill(s, true);
     return mr_sched_status(s, err);
 }

@@ -70,8 +70,7 @@ typedef struct {
     mr_time start;       /* Of its latest run, like the next two. */
     uint32_t partition;  /* An index in the cluster. */
     mr_starter starter;
-    mr_time end;           /* MR_NEVER until it ends for good. */
-    mr_time planned_start; /* What mr_sched_plan found, or MR_NEVER. */
+    mr_time end; /* MR_NEVER until it ends for good. */
     bool succeeded;
     uint32_t preemptions;
     double lost_cpu_seconds; /* In runs that were preempted. */

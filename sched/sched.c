@@ -52,8 +52,8 @@ static void init_job(mr_sched *s, uint32_t index)
 {
     const mr_sched_job *job = &s->jobs[index];
     mr_job_state *state = &s->states[index];
-    state->outcome = (mr_job_outcome){
-        .first_start = MR_NEVER, .end = MR_NEVER, .planned_start = MR_NEVER, .partition = MR_NONE};
+    state->outcome =
+        (mr_job_outcome){.first_start = MR_NEVER, .end = MR_NEVER, .partition = MR_NONE};
     state->first_task = index && job->continues_array ? state[-1].first_task : index;
     state->waiting_task = MR_NONE;
     state->submit = job->job.submit;
@@ -95,8 +95,9 @@ static int init(mr_sched *s, mr_error *err)
         return mr_fail(err, MR_ELIMIT, "there are too many jobs to simulate");
     if (!(s->states = calloc(s->job_count + 1, sizeof *s->states)))
         return mr_fail_memory(err);
-    if (mr_occupancy_init(&s->occupancy, s->cluster, err) < 0)
+    if (mr_occupancy_init(&s->occupancy, s->cluster, &s->arena, err) < 0)
         return -1;
+    s->occupancy.counts_first = !s->options.takes_no_short_cuts;
     mr_set_log(s->engine, s->options.log, s->options.log_data);
     init_cluster(s);
     init_jobs(s);
@@ -141,7 +142,6 @@ void mr_sched_free(mr_sched *s)
     }
     mr_free_backfill_scratch(s);
     mr_engine_free(s->engine);
-    mr_occupancy_clear(&s->occupancy);
     mr_symbols_clear(&s->cache.keys);
     mr_arena_clear(&s->arena);
     free(s->cache.records);

@@ -37,9 +37,6 @@ void mr_sched_free(mr_sched *sched); /* Accepts NULL. */
 /* Runs up to and including the time `until`, which may be MR_NEVER. Returns 1 if more can happen
  * after it, 0 if every job has ended or is stuck for good, or -1. */
 int mr_sched_run(mr_sched *sched, mr_time until, mr_error *err);
-/* Runs one whole backfill cycle now. It starts what it can, and sets the `planned_start` of the
- * others to what `squeue --start` would show. */
-int mr_sched_plan(mr_sched *sched, mr_error *err);
 
 mr_time mr_sched_now(const mr_sched *sched);
 /* Returns when the next thing happens, or MR_NEVER. */

@@ -16,8 +16,10 @@ void *mr_sched_allocate(mr_sched *s, size_t count, size_t size)
 
 mr_node_set mr_sched_new_set(mr_sched *s)
 {
-    size_t size = s->occupancy.idle.size;
-    return (mr_node_set){mr_sched_allocate(s, size, sizeof(uint64_t)), size};
+    mr_node_set set = mr_nodes_new(&s->arena, s->occupancy.idle.size);
+    if (!set.words)
+        (void)mr_fail_memory(mr_sched_error(s));
+    return set;
 }
 
 static uint32_t intern_key(mr_symbols *keys, const mr_cache_key *key)

@@ -151,7 +151,9 @@ struct mr_sched {
     mr_needs needs; /* Of its policies. */
     mr_time now;
     uint64_t random;
-    uint64_t work;    /* One unit is about the cost of looking at a job or a node. */
+    /* One unit is about the cost of looking at a job or a node. A forecast's horizon depends on it.
+     */
+    uint64_t work;
     mr_error failure; /* The first one, after which the simulation only winds down. */
     mr_error policy_failure;
     mr_arena arena;
@@ -170,6 +172,7 @@ struct mr_sched {
     mr_running_job *running; /* By the end of the time limit. */
     size_t running_count;
     size_t running_capacity;
+    uint64_t running_changes; /* Counts starts and ends. */
 
     mr_occupancy occupancy;
     mr_node_set up;

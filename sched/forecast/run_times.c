@@ -44,22 +44,22 @@ typedef struct {
 } pool_key;
 
 /* A part of a year says nothing about a job with a real limit, so the two kinds never mix. */
-static pool_key key_of(const mr_run_times *run_times, const mr_job *job, int width)
+static pool_key key_of(uint32_t user, const mr_job *job, int width)
 {
     mr_time limit = mr_planned_limit(job);
-    return (pool_key){width == EVERYONE ? -1
-                                        : (int64_t)mr_symbols_find(&run_times->users, job->user),
+    return (pool_key){width == EVERYONE ? -1 : (int64_t)user,
                       width == SAME_LIMIT ? limit : -(limit == MR_SCHED_YEAR)};
 }
 
 static int add_sample(mr_run_times *run_times, const mr_job *job, mr_time seconds, bool is_running,
                       mr_error *err)
 {
-    if (mr_symbols_add(&run_times->users, job->user) == MR_NONE)
+    uint32_t user = mr_symbols_add(&run_times->users, job->user);
+    if (user == MR_NONE)
         return mr_fail_memory(err);
     sample added = {fmin((double)seconds / (double)mr_planned_limit(job), 1), is_running};
     for (int width = 0; width < POOL_COUNT; width++) {
-        pool_key key = key_of(run_times, job, width);
+        pool_key key = key_of(user, job, width);
         uint32_t symbol = mr_symbols_add_bytes(&run_times->keys, &key, sizeof key);
         if (symbol == MR_NONE ||
             MR_RESERVE(run_times->pools, run_times->pool_capacity, (size_t)symbol + 1, err) < 0)
@@ -137,6 +137,8 @@ size_t mr_run_times_ended(const mr_run_times *run_times)
 
 static size_t count_above(const pool *from, double part)
 {
+    if (!from->count || from->samples[0].part > part) /* As is usual for a job that waits. */
+        return from->count;
     size_t low = 0;
     for (size_t high = from->count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -181,8 +183,9 @@ mr_time mr_draw_run_time(const mr_run_times *run_times, const mr_job *job, mr_ti
                          uint64_t run, uint64_t key)
 {
     const pool *pools[POOL_COUNT];
+    uint32_t owner = mr_symbols_find(&run_times->users, job->user);
     for (int width = 0; width < POOL_COUNT; width++) {
-        pool_key wanted = key_of(run_times, job, width);
+        pool_key wanted = key_of(owner, job, width);
         uint32_t symbol = mr_symbols_find_bytes(&run_times->keys, &wanted, sizeof wanted);
         pools[width] = &run_times->pools[symbol == MR_NONE ? 0 : symbol];
     }

@@ -186,6 +186,7 @@ static void hold_resources(mr_sched *s, uint32_t job)
             terms.mode == MR_PREEMPT_OFF ? MR_NEVER : state->outcome.start + terms.exempt_time};
     s->partitions[state->outcome.partition].preemptible += terms.mode != MR_PREEMPT_OFF;
     s->states[state->first_task].running_tasks++;
+    s->running_changes++;
     mr_occupy(&s->occupancy, state->allocation);
     mr_count_in_limits(s, state, 1);
     mr_engine_add_job(s, job);
@@ -199,6 +200,7 @@ static void release_resources(mr_sched *s, uint32_t job)
         s->running[at].preemptible_from != MR_NEVER;
     memmove(&s->running[at], &s->running[at + 1], (--s->running_count - at) * sizeof *s->running);
     s->states[state->first_task].running_tasks--;
+    s->running_changes++;
     mr_vacate(&s->occupancy, state->allocation);
     mr_count_in_limits(s, state, -1);
     mr_engine_remove_job(s, job);

@@ -122,8 +122,7 @@ static uint32_t request_of(const mr_sched *s, uint32_t job, const mr_row *row)
     return MR_NONE;
 }
 
-/* Adds the engine's next ready row to the queue. Returns false if there is none. */
-static bool fetch_entry(mr_sched *s)
+bool mr_queue_extend(mr_sched *s)
 {
     mr_sched_queue *queue = &s->queue;
     for (const mr_row *row; (row = mr_next_row(s->engine)) && row->state == MR_READY;) {
@@ -165,7 +164,7 @@ static int compare_entries(const void *left, const void *right)
 static void reorder(mr_sched *s)
 {
     mr_sched_queue *queue = &s->queue;
-    while (fetch_entry(s))
+    while (mr_queue_extend(s))
         continue;
     for (size_t i = 0; i < s->cluster->qos_count; i++)
         queue->first_key[i] = INT64_MAX;
@@ -192,24 +191,4 @@ void mr_queue_refresh(mr_sched *s)
     mr_walk(s->engine, NULL);
     if (needs_reordering)
         reorder(s);
-}
-
-bool mr_queue_at(mr_sched *s, size_t position, mr_queue_entry *entry)
-{
-    s->work += 2;
-    if (position == s->queue.count && !fetch_entry(s))
-        return false;
-    *entry = s->queue.entries[position];
-    return true;
-}
-
-uint32_t mr_entry_job(const mr_sched *s, const mr_queue_entry *entry)
-{
-    const mr_job_state *state = &s->states[entry->job];
-    uint32_t job = entry->job;
-    if (state->outcome.stage != MR_STAGE_READY && !state->outcome.preemptions &&
-        state->stood_for_array)
-        job = s->states[state->first_task].waiting_task;
-    bool is_ready = job != MR_NONE && s->states[job].outcome.stage == MR_STAGE_READY;
-    return is_ready && entry->request < s->states[job].request_count ? job : MR_NONE;
 }

@@ -35,7 +35,7 @@ static mr_node_resources resources_on(const choice *c, const mr_node_offer *offe
 {
     const mr_demand *demand = c->demand;
     const mr_sched_node *node = node_of(c, offer);
-    const mr_node_resources *left = &c->occupancy->free[offer->first];
+    const mr_node_resources *left = mr_free_on(c->occupancy, offer->first);
     int64_t units = (cpus + node->cpus_per_unit - 1) / node->cpus_per_unit;
     mr_node_resources each = *left;
     each.memory = demand->memory_each * (demand->may_spread ? cpus : 1);
@@ -92,10 +92,9 @@ static void take_offer(choice *c, mr_node_offer *offer)
 static run run_from(const choice *c, mr_node_offer *first)
 {
     const mr_node_offer *end = c->occupancy->offers + c->occupancy->offer_count;
-    run r = {.first = first, .end = first, .weight = node_of(c, first)->weight};
+    run r = {.first = first, .end = first, .weight = first->weight};
     uint32_t next_node = first->first;
-    for (; r.end < end && r.end->count && r.end->first == next_node &&
-           node_of(c, r.end)->weight == r.weight;
+    for (; r.end < end && r.end->count && r.end->first == next_node && r.end->weight == r.weight;
          r.end++) {
         r.nodes += r.end->count;
         r.cpus += r.end->count * r.end->cpus;
@@ -183,8 +182,8 @@ static mr_node_offer *preferred_offer(const choice *c, preference *is_preferred)
     for (mr_node_offer *offer = best + 1; offer < end; offer++) {
         if (!offer->count)
             continue;
-        uint32_t weight = node_of(c, offer)->weight, least = node_of(c, best)->weight;
-        if (weight < least || (weight == least && is_preferred(c, offer, best)))
+        if (offer->weight < best->weight ||
+            (offer->weight == best->weight && is_preferred(c, offer, best)))
             best = offer;
     }
     return best;
@@ -193,7 +192,7 @@ static mr_node_offer *preferred_offer(const choice *c, preference *is_preferred)
 static void take_last_node(choice *c)
 {
     mr_node_offer *last = preferred_offer(c, is_further_on);
-    take_offer(c, &(mr_node_offer){last->first + last->count - 1, 1, last->cpus});
+    take_offer(c, &(mr_node_offer){last->first + last->count - 1, 1, last->cpus, last->weight});
 }
 
 bool mr_choose_nodes(mr_occupancy *occupancy, const mr_demand *demand, mr_node_set usable,

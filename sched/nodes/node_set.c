@@ -1,5 +1,15 @@
 #include "sched/nodes/node_set.h"
 
+/* A vector that lies across two cache lines takes twice as long to load. */
+mr_node_set mr_nodes_new(mr_arena *arena, size_t size)
+{
+    const size_t line = MR_SET_BLOCK_WORDS * sizeof(uint64_t),
+                 bytes = mr_padded_words(size) * sizeof(uint64_t);
+    char *memory = mr_arena_take(arena, bytes + line);
+    return (mr_node_set){memory ? memset(memory + -(uintptr_t)memory % line, 0, bytes) : NULL,
+                         size};
+}
+
 void mr_nodes_put_list(mr_node_set set, const mr_node_list *list, bool is_member)
 {
     for (size_t i = 0; i < list->count; i++)
@@ -35,26 +45,4 @@ size_t mr_nodes_count(mr_node_set set)
     for (size_t i = 0; i < set.size; i++)
         count += set.words[i] ? (size_t)__builtin_popcountll(set.words[i]) : 0;
     return count;
-}
-
-uint32_t mr_nodes_next_in_both(mr_node_set a, mr_node_set b, uint32_t from)
-{
-    uint64_t mask = UINT64_MAX << from % 64;
-    for (uint32_t word = from / 64; word < a.size; word++, mask = UINT64_MAX) {
-        uint64_t both = a.words[word] & b.words[word] & mask;
-        if (both)
-            return word * 64 + (uint32_t)__builtin_ctzll(both);
-    }
-    return MR_NONE;
-}
-
-uint32_t mr_nodes_next_gap(mr_node_set a, mr_node_set b, uint32_t from, uint32_t end)
-{
-    uint64_t mask = UINT64_MAX << from % 64;
-    for (uint32_t word = from / 64; word * 64 < end; word++, mask = UINT64_MAX) {
-        uint64_t gaps = ~(a.words[word] & b.words[word]) & mask;
-        if (gaps)
-            return MR_MIN(word * 64 + (uint32_t)__builtin_ctzll(gaps), end);
-    }
-    return end;
 }

@@ -2,11 +2,17 @@
 #pragma once
 
 #include "sched/job.h"
+#include "sched/nodes/set_loops.h"
+#include "util/arena.h"
 
 typedef struct {
     uint64_t *words;
     size_t size; /* In words. */
 } mr_node_set;
+
+/* Returns an empty set of `size` words, padded for set_loops.h. It has no words if memory ran out.
+ */
+mr_node_set mr_nodes_new(mr_arena *arena, size_t size);
 
 static inline bool mr_nodes_has(mr_node_set set, uint32_t node)
 {
@@ -69,7 +75,27 @@ void mr_nodes_intersect(mr_node_set set, mr_node_set other);
 void mr_nodes_subtract(mr_node_set set, mr_node_set other);
 bool mr_nodes_overlap(mr_node_set a, mr_node_set b);
 size_t mr_nodes_count(mr_node_set set);
+
 /* Returns the first node from `from` on that is in both sets, or MR_NONE. */
-uint32_t mr_nodes_next_in_both(mr_node_set a, mr_node_set b, uint32_t from);
+static inline uint32_t mr_nodes_next_in_both(mr_node_set a, mr_node_set b, uint32_t from)
+{
+    uint64_t mask = UINT64_MAX << from % 64;
+    for (uint32_t word = from / 64; word < a.size; word++, mask = UINT64_MAX) {
+        uint64_t both = a.words[word] & b.words[word] & mask;
+        if (both)
+            return word * 64 + (uint32_t)__builtin_ctzll(both);
+    }
+    return MR_NONE;
+}
+
 /* Returns the first node from `from` on that is not in both sets, or `end` if that is lower. */
-uint32_t mr_nodes_next_gap(mr_node_set a, mr_node_set b, uint32_t from, uint32_t end);
+static inline uint32_t mr_nodes_next_gap(mr_node_set a, mr_node_set b, uint32_t from, uint32_t end)
+{
+    uint64_t mask = UINT64_MAX << from % 64;
+    for (uint32_t word = from / 64; word * 64 < end; word++, mask = UINT64_MAX) {
+        uint64_t gaps = ~(a.words[word] & b.words[word]) & mask;
+        if (gaps)
+            return MR_MIN(word * 64 + (uint32_t)__builtin_ctzll(gaps), end);
+    }
+    return end;
+}

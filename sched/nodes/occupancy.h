@@ -28,23 +28,45 @@ typedef struct {
     uint32_t first;
     uint32_t count;
     int64_t cpus;
+    uint32_t weight;
 } mr_node_offer;
 
 typedef struct {
     const mr_sched_cluster *cluster;
     mr_node_set idle; /* Nodes with no job. */
     mr_node_set open; /* Nodes with a free CPU. */
-    /* By node. A job that takes all of a node's CPUs changes only the two sets. */
+    /* A job that takes all of a node's CPUs changes only the two sets, and not this. */
     mr_node_resources *free;
+    /* If this is NULL, `free` is by node. Otherwise it holds only the nodes that jobs share, and
+     * this is each one's index in it. */
+    const uint32_t *index_of_node;
     int64_t free_cpus;
+    int32_t most_cpus; /* Of any node. */
+    /* Counting the nodes in a set is much faster than a scan. Without this, every test is a scan.
+     */
+    bool counts_first;
+    const mr_set_loops *loops;
     uint32_t *kind_end;    /* By node: one past the last neighbour that is just like it. */
     mr_node_offer *offers; /* The result of mr_gather_offers. */
     size_t offer_count;
 } mr_occupancy;
 
-/* Fills in a zeroed occupancy with idle nodes. It needs clearing even after a failure. */
-int mr_occupancy_init(mr_occupancy *occupancy, const mr_sched_cluster *cluster, mr_error *err);
-void mr_occupancy_clear(mr_occupancy *occupancy);
+/* Fills in an occupancy with idle nodes. Its memory comes from the arena. */
+int mr_occupancy_init(mr_occupancy *occupancy, const mr_sched_cluster *cluster, mr_arena *arena,
+                      mr_error *err);
+
+/* Returns what is free on a node that is idle or that jobs share. */
+static inline const mr_node_resources *mr_free_on(const mr_occupancy *occupancy, uint32_t node)
+{
+    if (mr_nodes_has(occupancy->idle, node))
+        return &occupancy->cluster->nodes[node].resources;
+    return &occupancy->free[occupancy->index_of_node ? occupancy->index_of_node[node] : node];
+}
+
+static inline bool mr_takes_whole_nodes(const mr_occupancy *occupancy, const mr_node_share *share)
+{
+    return share->each.cpus == occupancy->cluster->nodes[share->first].resources.cpus;
+}
 
 void mr_occupy(mr_occupancy *occupancy, mr_allocation allocation);
 void mr_vacate(mr_occupancy *occupancy, mr_allocation allocation);
@@ -53,6 +75,9 @@ void mr_vacate(mr_occupancy *occupancy, mr_allocation allocation);
 bool mr_fits_now(const mr_occupancy *occupancy, const mr_demand *demand, mr_node_set usable);
 /* Whether it would fit if the usable nodes were idle. */
 bool mr_fits_when_idle(const mr_occupancy *occupancy, const mr_demand *demand, mr_node_set usable);
+/* The same for those usable nodes that are also in `among`. */
+bool mr_fits_when_idle_among(const mr_occupancy *occupancy, const mr_demand *demand,
+                             mr_node_set usable, mr_node_set among);
 /* Like mr_fits_now, but also lists every offer, in the order of the nodes. */
 bool mr_gather_offers(mr_occupancy *occupancy, const mr_demand *demand, mr_node_set usable);
 /* Returns the CPUs that an idle node could give the job, which is 0 if it does not qualify. */

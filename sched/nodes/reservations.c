@@ -71,17 +71,6 @@ const char *mr_find_reservation_name(const mr_sched *s, const char *name)
     return NULL;
 }
 
-mr_reservation_state *mr_own_reservation(const mr_sched *s, const mr_sched_request *request,
-                                         mr_time time)
-{
-    for (size_t i = 0; request->reservation && i < s->reservation_count; i++) {
-        const mr_sched_reservation *given = s->reservations[i].given;
-        if (given->name == request->reservation && given->end > time)
-            return &s->reservations[i];
-    }
-    return NULL;
-}
-
 /* A job inside a reservation gives way only to maintenance. */
 static const mr_sched_reservation *withdraw_reserved(const mr_sched *s,
                                                      const mr_sched_request *request, mr_time start,

@@ -21,6 +21,7 @@ typedef struct {
 struct mr_backfill_scratch {
     mr_plans plans;
     mr_outlook outlook;
+    mr_releases releases;
     mr_shape_memo memos[MR_SHAPE_MEMOS];
     unplanned_job *unplanned;
     size_t capacity;
@@ -77,6 +78,26 @@ static bool fits_beside_plans(cycle *c, const mr_sched_request *request)
     return fits;
 }
 
+static bool may_last_plan_be_in_the_way(const cycle *c, const mr_sched_request *request)
+{
+    const mr_sched *s = c->s;
+    return mr_may_have_victims(s, request) ||
+           (c->planner.last_start <= s->now + request->time_limit &&
+            mr_nodes_touch(s->occupancy.open, s->chosen));
+}
+
+/* Makes the plans that are owed, up to the first that may keep the job from starting now. */
+static void plan_until_in_the_way(cycle *c, const mr_sched_request *request)
+{
+    while (owes_plans(c)) {
+        if (!plan_next(c))
+            continue;
+        if (!owes_plans(c) || may_last_plan_be_in_the_way(c, request))
+            return;
+        mr_count_node_search(&c->planner); /* A plan costs the same work wherever it lies. */
+    }
+}
+
 /* More plans can only take nodes away, so they are made only while the job still fits. */
 static bool can_start_now(cycle *c, const mr_sched_request *request)
 {
@@ -85,8 +106,7 @@ static bool can_start_now(cycle *c, const mr_sched_request *request)
     while (fits_beside_plans(c, request)) {
         if (!owes_plans(c))
             return !c->planner.is_full;
-        while (owes_plans(c) && !plan_next(c))
-            continue;
+        plan_until_in_the_way(c, request);
     }
     mr_shape_memo_of(c->s, c->planner.memos, request)->cannot_start_now = true;
     return false;
@@ -160,7 +180,7 @@ static bool try_job(cycle *c, uint32_t job, const mr_queue_entry *entry)
     if (!admit(c, job, request))
         return false;
     if (mr_find_breach(s, request, NULL).binding) {
-        if (c->planner.publishes)
+        if (c->planner.published)
             mr_publish_unprotected(&c->planner, job, request);
         return false;
     }
@@ -173,15 +193,15 @@ static bool try_job(cycle *c, uint32_t job, const mr_queue_entry *entry)
     return attempt == MR_ATTEMPT_STARTED;
 }
 
-void mr_run_backfill(mr_sched *s, bool publishes)
+void mr_run_backfill(mr_sched *s, mr_time *published)
 {
     if (!s->backfill && !(s->backfill = mr_sched_allocate(s, 1, sizeof *s->backfill)))
         return;
     int64_t most_starts = s->parameters->bf_max_job_start;
     cycle c = {.s = s,
                .planner = {s, &s->backfill->plans, s->backfill->memos, &s->backfill->outlook,
-                           .publishes = publishes},
-               .is_lazy = !publishes && !s->options.takes_no_short_cuts,
+                           &s->backfill->releases, .published = published},
+               .is_lazy = !published && !s->options.takes_no_short_cuts,
                .tests_left = s->parameters->bf_max_job_test,
                .starts_left = most_starts ? most_starts : INT64_MAX};
     s->cycle++;
@@ -202,5 +222,6 @@ void mr_free_backfill_scratch(mr_sched *s)
     if (!s->backfill)
         return;
     mr_plans_clear(&s->backfill->plans);
+    mr_releases_clear(&s->backfill->releases);
     free(s->backfill->unplanned);
 }

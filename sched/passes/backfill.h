@@ -4,6 +4,8 @@
 
 #include "sched/state.h"
 
-/* Runs one cycle. If it `publishes`, it sets the `planned_start` of each job that it reaches. */
-void mr_run_backfill(mr_sched *s, bool publishes);
+/* Runs one cycle. `published` is NULL, or has a time for each job. Each job that the cycle reaches
+ * then has its time lowered to what `squeue --start` would show, so that the model's plans can be
+ * compared with Slurm's. */
+void mr_run_backfill(mr_sched *s, mr_time *published);
 void mr_free_backfill_scratch(mr_sched *s);

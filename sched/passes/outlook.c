@@ -26,9 +26,7 @@ bool mr_may_fit_by(mr_sched *s, mr_outlook *outlook, const mr_sched_request *req
     if (s->options.takes_no_short_cuts || mr_sched_has_failed(s) || mr_may_have_victims(s, request))
         return mr_fits_when_idle(&s->occupancy, &request->demand, usable);
     size_t step = 0;
-    while (step + 1 < MR_OUTLOOK_STEPS && outlook->before[step] <= time)
-        step++;
-    mr_nodes_copy(s->marked, usable);
-    mr_nodes_intersect(s->marked, outlook->nodes[step]);
-    return mr_fits_when_idle(&s->occupancy, &request->demand, s->marked);
+    for (size_t half = MR_OUTLOOK_STEPS / 2; half > 0; half /= 2)
+        step += outlook->before[step + half - 1] <= time ? half : 0;
+    return mr_fits_when_idle_among(&s->occupancy, &request->demand, usable, outlook->nodes[step]);
 }

@@ -4,7 +4,7 @@
 
 #include "sched/state.h"
 
-#define MR_OUTLOOK_STEPS 64
+#define MR_OUTLOOK_STEPS 64 /* A power of two. */
 
 /* A zeroed outlook is ready to use. */
 typedef struct {
@@ -13,6 +13,6 @@ typedef struct {
     mr_node_set nodes[MR_OUTLOOK_STEPS];
 } mr_outlook;
 
-/* Returns false only if the job cannot fit on the usable nodes by `time`. Changes s->marked. */
+/* Returns false only if the job cannot fit on the usable nodes by `time`. */
 bool mr_may_fit_by(mr_sched *s, mr_outlook *outlook, const mr_sched_request *request,
                    mr_node_set usable, mr_time time);

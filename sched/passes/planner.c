@@ -3,13 +3,18 @@
 #include "sched/nodes/reservations.h"
 #include "sched/passes/earliest_start.h"
 
+void mr_count_node_search(const mr_planner *planner)
+{
+    planner->s->work += planner->plans->count / 2 + planner->s->cluster->node_count / 16;
+}
+
 const mr_sched_reservation *mr_find_unplanned_nodes(const mr_planner *planner,
                                                     const mr_sched_request *request, mr_time start)
 {
     mr_sched *s = planner->s;
     const mr_sched_reservation *in_the_way = mr_usable_nodes(s, request, start, s->usable);
-    s->work += planner->plans->count / 2 + s->cluster->node_count / 16;
-    mr_withdraw_planned(planner->plans, start, start + request->time_limit, s->usable);
+    mr_count_node_search(planner);
+    mr_withdraw_planned(s, planner->plans, start, start + request->time_limit);
     return in_the_way;
 }
 
@@ -38,19 +43,14 @@ static mr_node_plan round_times(const mr_sched *s, const mr_sched_request *reque
     return plan;
 }
 
-static mr_node_set chosen_nodes(mr_sched *s)
-{
-    mr_nodes_empty(s->marked);
-    mr_nodes_put_allocation(s->marked, s->chosen, true);
-    return s->marked;
-}
-
+/* The nodes were chosen to avoid every plan that begins within the job's limit from `candidate`. */
 static bool chosen_nodes_clash(const mr_planner *planner, const mr_sched_request *request,
-                               mr_time start)
+                               mr_time candidate, mr_time start)
 {
     mr_sched *s = planner->s;
     mr_node_plan plan = round_times(s, request, start);
-    return mr_clashes_with_plan(planner->plans, plan.start, plan.end, chosen_nodes(s));
+    mr_time avoided = s->options.takes_no_short_cuts ? INT64_MIN : candidate + request->time_limit;
+    return mr_clashes_with_plan(planner->plans, plan.start, plan.end, avoided, s->chosen);
 }
 
 /* Returns the job's start, or MR_NEVER. If that is within the window, its nodes are in s->chosen.
@@ -63,19 +63,19 @@ static mr_time find_start(const mr_planner *planner, const mr_sched_request *req
         const mr_sched_reservation *in_the_way =
             mr_find_unplanned_nodes(planner, request, candidate);
         mr_time next = next_candidate(planner, request, candidate, in_the_way);
-        mr_time latest = planner->publishes ? next : MR_MIN(next, window_end(s));
+        mr_time latest = planner->published ? next : MR_MIN(next, window_end(s));
         if (!mr_may_fit_by(s, planner->outlook, request, s->usable, latest)) {
             memo->first_candidate =
                 memo->first_candidate == candidate ? next : memo->first_candidate;
             candidate = next;
             continue;
         }
-        mr_time start = mr_earliest_start(s, request, s->usable, latest);
+        mr_time start = mr_earliest_start(s, planner->releases, request, s->usable, latest);
         start = MR_MAX(start, candidate);
         if (start == MR_NEVER || start > next)
             candidate = next;
         else if (start > candidate && start <= window_end(s) &&
-                 chosen_nodes_clash(planner, request, start))
+                 chosen_nodes_clash(planner, request, candidate, start))
             candidate = start;
         else
             return start;
@@ -106,8 +106,8 @@ bool mr_plan_job(mr_planner *planner, uint32_t job, const mr_sched_request *requ
     mr_sched *s = planner->s;
     mr_job_state *state = &s->states[job];
     mr_time start = find_start(planner, request);
-    if (planner->publishes)
-        state->outcome.planned_start = MR_MIN(state->outcome.planned_start, start);
+    if (planner->published)
+        planner->published[job] = MR_MIN(planner->published[job], start);
     if (start > window_end(s) || !may_have_plan(s, job, request))
         return false;
     if ((planner->is_full = has_no_slices_left(planner)))
@@ -115,15 +115,14 @@ bool mr_plan_job(mr_planner *planner, uint32_t job, const mr_sched_request *requ
     mr_node_plan plan = round_times(s, request, start);
     state->planned_in = s->cycle;
     s->partitions[request->partition].tried++;
-    return mr_plans_add(planner->plans, plan.start, plan.end, chosen_nodes(s), mr_sched_error(s)) ==
-           0;
+    planner->last_start = plan.start;
+    return mr_plans_add(s, planner->plans, plan.start, plan.end, s->chosen);
 }
 
 void mr_publish_unprotected(const mr_planner *planner, uint32_t job,
                             const mr_sched_request *request)
 {
-    mr_job_outcome *outcome = &planner->s->states[job].outcome;
     mr_time start = find_start(planner, request);
     if (start > planner->s->now)
-        outcome->planned_start = MR_MIN(outcome->planned_start, start);
+        planner->published[job] = MR_MIN(planner->published[job], start);
 }

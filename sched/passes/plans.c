@@ -12,7 +12,6 @@ void mr_plans_reset(mr_plans *plans)
 void mr_plans_clear(mr_plans *plans)
 {
     free(plans->items);
-    free(plans->words);
     *plans = (mr_plans){0};
 }
 
@@ -20,14 +19,9 @@ void mr_plans_clear(mr_plans *plans)
 static size_t first_after(const mr_plans *plans, mr_time time)
 {
     size_t low = 0;
-    for (size_t high = plans->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (plans->items[middle].end <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    for (size_t left = plans->count; left > 1; left -= left / 2)
+        low += plans->items[low + left / 2].end <= time ? left / 2 : 0;
+    return low + (plans->count && plans->items[low].end <= time);
 }
 
 static bool is_boundary(const mr_plans *plans, mr_time time)
@@ -39,78 +33,68 @@ static bool is_boundary(const mr_plans *plans, mr_time time)
     return false;
 }
 
-/* Returns the plan with these times, which has no nodes if it is new, or NULL on failure. */
-static mr_node_plan *plan_at(mr_plans *plans, mr_time start, mr_time end, size_t set_size,
-                             mr_error *err)
+/* Returns the nodes of the plan with these times, which are none if it is new. The set has no words
+ * after a failure. */
+static mr_node_set plan_at(mr_sched *s, mr_plans *plans, mr_time start, mr_time end,
+                           uint32_t any_node)
 {
-    size_t at = first_after(plans, end - 1), offset = plans->count * set_size;
+    size_t at = first_after(plans, end - 1), size = s->usable.size;
     for (; at < plans->count && plans->items[at].end == end; at++) {
         if (plans->items[at].start == start)
-            return &plans->items[at];
+            return (mr_node_set){plans->items[at].words, size};
     }
-    if (MR_RESERVE(plans->items, plans->capacity, plans->count + 1, err) < 0 ||
-        MR_RESERVE(plans->words, plans->word_capacity, offset + set_size, err) < 0)
-        return NULL;
+    if (MR_RESERVE(plans->items, plans->capacity, plans->count + 1, mr_sched_error(s)) < 0)
+        return (mr_node_set){0};
+    mr_node_set nodes = {plans->items[plans->count].words, size};
+    if (!nodes.words && !(nodes = mr_sched_new_set(s)).words)
+        return nodes;
+    mr_nodes_empty(nodes);
     plans->boundaries += (size_t)!is_boundary(plans, start) + !is_boundary(plans, end);
-    mr_nodes_empty((mr_node_set){plans->words + offset, set_size});
     mr_node_plan *plan = &plans->items[at];
     memmove(plan + 1, plan, (plans->count++ - at) * sizeof *plan);
-    *plan = (mr_node_plan){start, end, offset, .first_word = MR_NONE};
-    return plan;
+    *plan = (mr_node_plan){start, end, nodes.words, any_node};
+    return nodes;
 }
 
-int mr_plans_add(mr_plans *plans, mr_time start, mr_time end, mr_node_set nodes, mr_error *err)
+bool mr_plans_add(mr_sched *s, mr_plans *plans, mr_time start, mr_time end, mr_allocation nodes)
 {
-    mr_node_plan *plan = plan_at(plans, start, end, nodes.size, err);
-    for (uint32_t word = 0; plan && word < nodes.size; word++) {
-        if (!nodes.words[word])
-            continue;
-        plans->words[plan->offset + word] |= nodes.words[word];
-        plan->first_word = MR_MIN(plan->first_word, word);
-        plan->end_word = MR_MAX(plan->end_word, word + 1);
-    }
-    return plan ? 0 : -1;
+    mr_node_set planned = plan_at(s, plans, start, end, nodes.shares[0].first);
+    if (planned.words)
+        mr_nodes_put_allocation(planned, nodes, true);
+    return planned.words;
 }
 
-static bool holds_any(const mr_plans *plans, const mr_node_plan *plan, mr_node_set nodes)
+void mr_withdraw_planned(mr_sched *s, const mr_plans *plans, mr_time start, mr_time end)
 {
-    for (uint32_t word = plan->first_word; word < plan->end_word; word++) {
-        if (plans->words[plan->offset + word] & nodes.words[word])
-            return true;
-    }
-    return false;
-}
-
-static void remove_words(uint64_t *restrict from, const uint64_t *restrict held, size_t first,
-                         size_t end)
-{
-    for (size_t word = first; word < end; word++)
-        from[word] &= ~held[word];
-}
-
-void mr_withdraw_planned(const mr_plans *plans, mr_time start, mr_time end, mr_node_set nodes)
-{
-    for (size_t i = first_after(plans, start), count = plans->count; i < count; i++) {
-        const mr_node_plan *plan = &plans->items[i];
-        if (plan->start <= end)
-            remove_words(nodes.words, plans->words + plan->offset, plan->first_word,
-                         plan->end_word);
+    const uint64_t *sets[64];
+    for (size_t next = first_after(plans, start); next < plans->count;) {
+        size_t count = 0;
+        for (size_t stop = MR_MIN(next + MR_COUNT(sets), plans->count); next < stop; next++) {
+            sets[count] = plans->items[next].words;
+            count += plans->items[next].start <= end;
+        }
+        s->occupancy.loops->subtract_all(s->usable.words, s->usable.size, sets, count);
     }
 }
 
 mr_time mr_next_plan_end(const mr_plans *plans, mr_time time, mr_node_set nodes)
 {
     for (size_t i = first_after(plans, time); i < plans->count; i++) {
-        if (holds_any(plans, &plans->items[i], nodes))
-            return plans->items[i].end;
+        const mr_node_plan *plan = &plans->items[i];
+        if (mr_nodes_has(nodes, plan->any_node) ||
+            mr_nodes_overlap((mr_node_set){plan->words, nodes.size}, nodes))
+            return plan->end;
     }
     return MR_NEVER;
 }
 
-bool mr_clashes_with_plan(const mr_plans *plans, mr_time start, mr_time end, mr_node_set nodes)
+bool mr_clashes_with_plan(const mr_plans *plans, mr_time start, mr_time end, mr_time after,
+                          mr_allocation nodes)
 {
-    for (size_t i = first_after(plans, start); i < plans->count; i++) {
-        if (plans->items[i].start < end && holds_any(plans, &plans->items[i], nodes))
+    for (size_t i = first_after(plans, MR_MAX(start, after)); i < plans->count; i++) {
+        const mr_node_plan *plan = &plans->items[i];
+        if (plan->start > after && plan->start < end &&
+            mr_nodes_touch((mr_node_set){.words = plan->words}, nodes))
             return true;
     }
     return false;

@@ -1,5 +1,6 @@
 /* Each rule of Slurm's scheduler on a small cluster, with the starts and causes that it gives. */
 #include "sched/cluster/features.h"
+#include "sched/passes/backfill.h"
 #include "tests/sched/fixture.h"
 #include "tests/support/suite.h"
 
@@ -75,8 +76,9 @@ START_TEST(running_jobs_are_released_in_batches)
     mr_sched_job jobs[] = {make_job(0, 1, 8, HOUR), make_job(0, 1, 8, 5 * HOUR / 2),
                            make_job(0, 2, 16, 3 * HOUR), make_job(0, 2, 16, HOUR)};
     BEGIN(jobs);
-    assert_ok(mr_sched_plan(sched, &err), &err);
-    ck_assert_int_eq(mr_sched_outcome(sched, 3)->planned_start, START + 3 * HOUR);
+    mr_time published[] = {MR_NEVER, MR_NEVER, MR_NEVER, MR_NEVER};
+    mr_run_backfill(sched, published);
+    ck_assert_int_eq(published[3], START + 3 * HOUR);
     assert_starts(3, 5 * HOUR / 2);
 }
 END_TEST

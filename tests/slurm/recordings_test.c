@@ -1,5 +1,6 @@
 /* Compares the scheduler model with recordings of a real Slurm, in two ways that chaos does not
  * blur. MOONRANK_TEST_RECORDINGS names their directory (docs/internals/test-data.md). */
+#include "sched/passes/backfill.h"
 #include "sched/sched.h"
 #include "sources/slurm/model/history.h"
 #include "sources/slurm/model/queue.h"
@@ -72,18 +73,22 @@ static void check_published_starts(const char *moment, tally *counts)
     assert_ok(mr_read_model_queue(at.snapshot, &at.model.cluster, NULL, &queue, &err), &err);
     mr_time now = mr_slurm_snapshot_now(at.snapshot);
     mr_sched *sched = begin(&at, queue.jobs, queue.count, now);
-    assert_ok(mr_sched_plan(sched, &err), &err);
+    mr_time *published = calloc(queue.count + 1, sizeof *published);
+    ck_assert_ptr_nonnull(published);
+    for (size_t i = 0; i < queue.count; i++)
+        published[i] = MR_NEVER;
+    mr_run_backfill(sched, published);
     for (uint32_t i = 0; i < queue.count; i++) {
         const mr_sched_job *job = &queue.jobs[i];
         const mr_job_outcome *outcome = mr_sched_outcome(sched, i);
         if (job->job.state == MR_RUNNING || queue.records[i].start == MR_UNSET ||
             queue.records[i].task >= 0)
             continue;
-        mr_time ours =
-            job->begin > now ? job->begin : MR_MIN(outcome->planned_start, outcome->first_start);
+        mr_time ours = job->begin > now ? job->begin : MR_MIN(published[i], outcome->first_start);
         counts->all++;
         counts->right += llabs(ours - MR_MAX(queue.records[i].start, now)) <= 60;
     }
+    free(published);
     mr_sched_free(sched);
     mr_workload_clear(&queue);
     close_site(&at);
