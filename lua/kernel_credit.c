@@ -3,7 +3,8 @@
 #include "lua/sandbox/work.h"
 
 enum {
-    FIRST_RUN = 16, /* The rows of the smallest tile. */
+    SHORT_RUN = 16, /* The rows of the smallest tile. */
+    COSTLY_RUN = 4, /* The fewest rows to try if their misses cost more than a tile. */
     MEAN_SPAN = 32, /* Samples. */
     FIRST_SAMPLES = 8,
     SAMPLE_COST = 3, /* Measuring a job takes this many times its work. */
@@ -50,18 +51,28 @@ static double safe_overdraft(const mr_kernel_credit *credit, const mr_compiled_c
     return costs->all_entries < credit->pass_jobs * saving ? costs->all_entries : 0;
 }
 
+bool mr_credit_is_too_short(const mr_kernel_credit *credit, const mr_compiled_costs *costs,
+                            uint32_t rows)
+{
+    if (rows >= SHORT_RUN)
+        return false;
+    uint32_t saved = rows - costs->repeats_a_row;
+    return saved == 0 || available(credit) < 0 ||
+           (credit->sample_count >= FIRST_SAMPLES &&
+            costs->shortest_run > saved * job_work(credit));
+}
+
 /* A run is short enough that the credit covers it even if every lookup misses. */
 uint32_t mr_credit_plan_run(mr_kernel_credit *credit, const mr_compiled_costs *costs, uint32_t rows)
 {
     credit->overdraft = safe_overdraft(credit, costs);
-    bool is_too_short = rows < FIRST_RUN && credit->sample_count >= FIRST_SAMPLES &&
-                        costs->shortest_run > rows * job_work(credit);
-    if (is_too_short || available(credit) < 0)
+    if (available(credit) < 0)
         return 0;
     double covered = available(credit) / (costs->row + costs->misses);
     uint32_t most = (uint32_t)MR_MIN(covered, (double)credit->rows_tried);
-    most -= most % (most < MR_TILE_MAX ? FIRST_RUN : MR_TILE_MAX);
-    return MR_MIN(rows, MR_MAX(most, (uint32_t)FIRST_RUN));
+    most -= most % (most < MR_TILE_MAX ? SHORT_RUN : MR_TILE_MAX);
+    uint32_t least = costs->misses > costs->shortest_run ? COSTLY_RUN : SHORT_RUN;
+    return MR_MIN(rows, MR_MAX(most, least));
 }
 
 void mr_credit_charge(mr_kernel_credit *credit, double work)

@@ -30,6 +30,9 @@ typedef struct {
 void mr_credit_begin_round(mr_kernel_credit *credit, double jobs, double kept);
 
 bool mr_credit_covers(const mr_kernel_credit *credit, double work);
+/* Whether a batch has too few rows to be worth planning a run. It is quicker than the next. */
+bool mr_credit_is_too_short(const mr_kernel_credit *credit, const mr_compiled_costs *costs,
+                            uint32_t rows);
 /* Returns how many of the next `rows` rows to give to the kernel in one run; perhaps none. */
 uint32_t mr_credit_plan_run(mr_kernel_credit *credit, const mr_compiled_costs *costs,
                             uint32_t rows);

@@ -75,6 +75,8 @@ static void compile(mr_policy *policy, mr_jobs *jobs)
     else
         mr_credit_charge(&native->credit, native->compile_work);
     set_mode(policy);
+    if (policy->info.native)
+        native->first_costs = mr_compiled_estimate(native->compiled, jobs);
 }
 
 /* A job of very many instructions draws on the budget of the pass only if it is interpreted, so
@@ -129,7 +131,8 @@ static void begin_round(mr_policy *policy, double jobs)
 
 void mr_native_begin_round(mr_policy *policy)
 {
-    begin_round(policy, 0);
+    if (policy->native.credit.pass_jobs > 0)
+        begin_round(policy, 0);
 }
 
 void mr_native_begin_pass(mr_policy *policy, mr_jobs *jobs, const mr_view *view)
@@ -220,9 +223,13 @@ bool mr_native_score(mr_policy *policy, const mr_view *view, const mr_batch *bat
     mr_native *native = &policy->native;
     native->sampled_count = 0;
     note_interpreted(policy);
+    if (mr_credit_is_too_short(&native->credit, &native->first_costs, batch->count) &&
+        !needs_kernel(policy, batch->count))
+        return mr_leave_undecided(batch, points);
     check_dependencies(policy, view);
     if (native->state != MR_KERNEL_CURRENT)
         return mr_leave_undecided(batch, points);
+    mr_sync_ctx(policy, view);
     if (native->reads_calendar)
         mr_views_sync_calendar(&policy->views);
 

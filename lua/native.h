@@ -15,6 +15,7 @@ typedef struct {
     mr_compiled *compiled; /* NULL before the first update. */
     mr_kernel_state state;
     bool reads_calendar;
+    mr_compiled_costs first_costs; /* As estimated before the kernel had run. */
     unsigned compilations;
     double compile_work; /* What the last compilation took. */
     double check_work;   /* What the last check of its dependencies took. */

@@ -41,6 +41,12 @@ static inline mr_policy *mr_policy_of(lua_State *lua)
     return (mr_policy *)mr_sandbox_of(lua);
 }
 
+static inline void mr_sync_ctx(mr_policy *policy, const mr_view *view)
+{
+    if (!policy->ctx_is_fixed)
+        mr_views_sync(&policy->views, view);
+}
+
 /* Opens another copy of a policy, which logs nothing and detects misspelt parameters. With
  * `example` (from 1) it has that example's parameters; with 0, the configured ones. */
 mr_policy *mr_policy_open_trial(const mr_policy *policy, size_t example, mr_error *err);

@@ -65,12 +65,6 @@ static void choose_metering(mr_policy *policy)
         policy->metering = MR_UNCOUNTED;
 }
 
-static void sync_ctx(mr_policy *policy, const mr_view *view)
-{
-    if (!policy->ctx_is_fixed)
-        mr_views_sync(&policy->views, view);
-}
-
 /* Pops what `score` returned. */
 static int take_score(const mr_sandbox *sandbox, double *score, mr_error *err)
 {
@@ -98,7 +92,7 @@ static int score_one(void *self, const mr_view *view, uint32_t slot, double *sco
     if (mr_sandbox_is_exhausted(sandbox))
         return mr_sandbox_fail_exhausted(sandbox, err);
     choose_metering(policy);
-    sync_ctx(policy, view);
+    mr_sync_ctx(policy, view);
     policy->views.view = view;
     policy->views.slot = slot;
     bool is_sampled = policy->native.sampled_count && mr_native_take_sampled(&policy->native, slot);
@@ -145,7 +139,7 @@ bool mr_policy_may_tell_equal_jobs_apart(const mr_policy *policy)
 
 static int run_update_hook(mr_policy *policy, const mr_view *view, mr_error *err)
 {
-    sync_ctx(policy, view);
+    mr_sync_ctx(policy, view);
     mr_views_begin_update(&policy->views, view);
     int result = mr_sandbox_run(&policy->sandbox, prepare_pass, policy, err);
     mr_views_end_update(&policy->views);
@@ -189,9 +183,7 @@ static bool is_native(const void *self)
 static bool score_batch(void *self, const mr_view *view, const mr_batch *batch,
                         const mr_scale *scale, int32_t *points)
 {
-    mr_policy *policy = self;
-    sync_ctx(policy, view);
-    return mr_native_score(policy, view, batch, scale, points);
+    return mr_native_score(self, view, batch, scale, points);
 }
 
 static bool is_exhausted(const void *self)

@@ -66,6 +66,7 @@ typedef struct {
     bool (*find)(void *data, uint32_t lookup, const mr_batch *rows, const double *const *keys,
                  mr_found *found);
     void *data;
+    uint64_t *work; /* The run's mr_op_extra_work is added here, unless it is NULL. */
 } mr_kernel_call;
 
 /* Marks a function that may be called only if MR_ISA_AVX2 is supported. */

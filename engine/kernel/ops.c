@@ -39,13 +39,31 @@ BINARY(bit_or, (double)(int64_t)(bits(a) | bits(b)))
 BINARY(bit_xor, (double)(int64_t)(bits(a) ^ bits(b)))
 /* clang-format on */
 
-/* As fmod, which takes a step for each bit of the quotient. Whole numbers need only one. */
+static bool is_int64(double a)
+{
+    return fabs(a) < 0x1p63 && (double)(int64_t)a == a;
+}
+
+/* As fmod, but quicker for whole numbers. */
 static double remainder_of(double a, double b)
 {
-    bool fit = fabs(a) < 0x1p63 && fabs(b) < 0x1p63 && b != 0;
-    if (!fit || (double)(int64_t)a != a || (double)(int64_t)b != b)
+    if (!is_int64(a) || !is_int64(b) || b == 0)
         return fmod(a, b);
     return copysign((double)((int64_t)a % (int64_t)b), a);
+}
+
+static int exponent_of(double a)
+{
+    uint64_t word;
+    memcpy(&word, &a, sizeof word);
+    return (int)(word >> 52 & 0x7ff);
+}
+
+uint64_t mr_op_extra_work(mr_op op, double a, double b)
+{
+    if ((op != MR_OP_MODULO && op != MR_OP_FMOD) || !isfinite(a) || (is_int64(a) && is_int64(b)))
+        return 0;
+    return 2 * (uint64_t)MR_MAX(exponent_of(a) - exponent_of(b), 0);
 }
 
 static double modulo(double a, double b)

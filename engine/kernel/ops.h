@@ -67,6 +67,10 @@ extern const mr_op_info mr_ops[MR_OP_COUNT];
 /* For any operation from MR_OP_COPY on. */
 double mr_op_apply(mr_op op, double a, double b, double c);
 
+/* Returns the work that the operands add to the operation's usual (mr_kernel_work). Only a
+ * remainder has any: it takes a step for each bit of its quotient. */
+uint64_t mr_op_extra_work(mr_op op, double a, double b);
+
 static inline double mr_condition(bool holds)
 {
     uint64_t bits = holds ? UINT64_MAX : 0;

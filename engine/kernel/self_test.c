@@ -90,7 +90,7 @@ static void run(mr_tile_runner *runner, mr_op op, uint16_t source, bool is_indir
                         .found = &found};
     mr_batch batch = {.slots = is_indirect ? out->table->reversed : NULL, .count = ROWS};
     mr_scale scale = {1000, -MR_SITE_MAX, MR_SITE_MAX};
-    mr_kernel_call call = {&out->table->view, &batch, &scale, record_keys, out};
+    mr_kernel_call call = {&out->table->view, &batch, &scale, record_keys, out, NULL};
     out->is_undecided = runner(&kernel, &call, out->points);
 }
 

@@ -157,7 +157,8 @@ static TARGET bool find(const mr_kernel *kernel, const mr_kernel_call *call, con
     return true;
 }
 
-static TARGET void apply_by_row(const mr_kernel *kernel, const mr_step *step, tile *t)
+static TARGET void apply_by_row(const mr_kernel *kernel, const mr_step *step, tile *t,
+                                uint64_t *work)
 {
     const mr_op_info op = mr_ops[step->op];
     double *a = t->spilled[0];
@@ -167,6 +168,8 @@ static TARGET void apply_by_row(const mr_kernel *kernel, const mr_step *step, ti
             a[row] = op.unary(a[row]);
     } else {
         const double *b = as_rows(kernel, step->b, t->spilled[1]);
+        for (uint32_t row = 0; work && step->op <= MR_OP_FMOD && row < count; row++)
+            *work += mr_op_extra_work(step->op, a[row], b[row]);
         for (uint32_t row = 0; row < count; row++)
             a[row] = op.binary(a[row], b[row]);
     }
@@ -210,7 +213,7 @@ INLINE bool run_step(vector *acc, const mr_kernel *kernel, const mr_kernel_call 
     default:
         EACH(store(t->spilled[0] + AT, acc[v]))
         if (step->op != MR_OP_FIND)
-            apply_by_row(kernel, step, t);
+            apply_by_row(kernel, step, t, call->work);
         else if (!find(kernel, call, step, t))
             return false;
         EACH(acc[v] = load(t->spilled[0] + AT))

@@ -7,6 +7,10 @@
 #include <stdlib.h>
 
 enum {
+    /* A long selection begins with a short batch, so that a scorer soon has the results of the jobs
+     * that it leaves undecided. A policy learns from them which of its paths is faster. */
+    FIRST_BATCH = 64,
+    LONG_SELECTION = 8 * FIRST_BATCH,
     GRACE_PASSES = 3,    /* A failing job keeps its last good points for this long. */
     MESSAGES_MAX = 1000, /* A message may quote the job, so a million could all differ. */
 };
@@ -178,8 +182,9 @@ static void score_selection(mr_factor *factor, mr_view *view, const mr_selection
     if (factor->update_failed)
         s.message = keep_message(factor);
     bool native = !factor->update_failed && mr_factor_is_native(factor);
-    for (uint32_t first = 0; first < selection->count; first += MR_BATCH_MAX) {
-        mr_batch batch = {.count = MR_MIN(selection->count - first, MR_BATCH_MAX)};
+    uint32_t most = offset == 0 && selection->count > LONG_SELECTION ? FIRST_BATCH : MR_BATCH_MAX;
+    for (uint32_t first = 0; first < selection->count; first += most, most = MR_BATCH_MAX) {
+        mr_batch batch = {.count = MR_MIN(selection->count - first, most)};
         if (selection->slots)
             batch.slots = selection->slots + first;
         else

@@ -16,7 +16,7 @@ const char *const mr_ctx_names[] = {MR_CTX_FIELDS(CTX_FIELD) NULL};
 struct mr_compiled {
     mr_lc_program program;
     mr_lc_dependencies dependencies;
-    mr_lc_findings findings;
+    mr_lc_defaults defaults;
     bool is_native;
     int64_t longest_path;
     mr_compiled_costs costs; /* Without the lookups. */
@@ -47,16 +47,6 @@ static _Noreturn void reject_undecided(mr_lc_tracer *t, const char *reason)
     mr_lc_reject(t->unit, "%s", reason);
 }
 
-/* What a job does after a call of print is not traced at first, since the interpreter runs that
- * job. In a policy that sets persistent variables, it might set one there that other jobs read. */
-static void look_past_print(mr_lc_tracer *t)
-{
-    if (!t->persistent.has_writes || !t->print_file || t->findings->follows_print)
-        return;
-    t->findings->follows_print = t->findings->are_new = true;
-    reject_undecided(t, "");
-}
-
 /* Returns the node of the score, which is NaN for a row that bails out. */
 static mr_lc_ref trace_score(mr_lc_tracer *t)
 {
@@ -70,7 +60,9 @@ static mr_lc_ref trace_score(mr_lc_tracer *t)
     mr_lc_value *ctx = mr_lc_value_of(t, (mr_lc_atom){.kind = MR_LC_ATOM_CTX});
     mr_lc_call call = {.arguments = MR_LC_VALUES(job, params, ctx), .wanted = 1};
     mr_lc_trace_call(t, referenced_value(t, t->request->score), &call);
-    look_past_print(t);
+    if (t->persistent.has_writes && t->print_file && !t->follows_print)
+        mr_lc_reject(t->unit, "it sets something that outlives the call, and what it does after "
+                              "print cannot be followed");
     if (!call.outcomes)
         reject_undecided(t, "it fails for every job");
 
@@ -101,6 +93,7 @@ static int translate(lua_State *lua)
     compiled->costs = (mr_compiled_costs){
         .shortest_run = MR_WORK_RUN + mr_kernel_work(kernel, 1),
         .row = mr_kernel_work(kernel, MR_BATCH_MAX) / MR_BATCH_MAX,
+        .repeats_a_row = a->tracer.persistent.scratch_count > 0,
     };
     for (size_t i = 0; i < lookups->count; i++)
         mr_lc_name_lookup(&lookups->items[i], a->tracer.request->jobs);
@@ -115,15 +108,32 @@ static uint64_t work_of(const attempt *a)
            MR_WORK_DEPENDENCY * a->compiled->dependencies.value_count;
 }
 
-/* Whether a try with other options could succeed. */
+/* These are described in mr_lc_tracer. */
 typedef struct {
-    bool has_deferred;
-    bool has_long_loop;
-} hints;
+    bool defers_volatile;
+    bool follows_print;
+    int trips_max;
+} options;
 
-static hints try_once(mr_compiled *compiled, const mr_compile_request *request,
-                      bool defers_volatile, int trips_max)
+/* Changes the options of a failed try to others that could succeed. Returns false if there are
+ * none. */
+static bool relax(options *how, const mr_lc_tracer *failed)
 {
+    if (failed->has_deferred)
+        how->defers_volatile = false;
+    else if (failed->has_long_loop && how->trips_max != MR_LC_FEW_TRIPS)
+        *how = (options){false, how->follows_print, MR_LC_FEW_TRIPS};
+    else if (failed->print_file && how->follows_print && !failed->persistent.has_conflict)
+        *how = (options){true, false, MR_LC_MANY_TRIPS};
+    else
+        return false;
+    return true;
+}
+
+/* Returns whether to try again, with the options or the defaults that it has changed. */
+static bool try_to_compile(mr_compiled *compiled, const mr_compile_request *request, options *how)
+{
+    size_t default_count = compiled->defaults.count;
     mr_lc_lookups *lookups = &compiled->program.lookups;
     attempt a = {.compiled = compiled,
                  .unit = {.lua = request->lua,
@@ -135,9 +145,10 @@ static hints try_once(mr_compiled *compiled, const mr_compile_request *request,
                               .graph = &a.graph,
                               .exprs = &lookups->exprs,
                               .dependencies = &compiled->dependencies,
-                              .findings = &compiled->findings,
-                              .defers_volatile = defers_volatile,
-                              .trips_max = trips_max};
+                              .defaults = &compiled->defaults,
+                              .defers_volatile = how->defers_volatile,
+                              .follows_print = how->follows_print,
+                              .trips_max = how->trips_max};
     mr_lc_dependencies_clear(&compiled->dependencies);
     compiled->rejection = (mr_lc_diagnostic){.reason = MR_LC_NO_MEMORY};
     compiled->is_native = mr_lc_protect(request->lua, lookups->pins, translate, &a);
@@ -146,20 +157,10 @@ static hints try_once(mr_compiled *compiled, const mr_compile_request *request,
     mr_symbols_clear(&a.tracer.persistent.seen);
     mr_lc_graph_finish(&a.graph);
     mr_arena_clear(&a.unit.arena);
-    if (!compiled->is_native)
-        mr_lc_program_clear(&compiled->program);
-    return (hints){a.tracer.has_deferred, a.tracer.has_long_loop};
-}
-
-static hints try_to_compile(mr_compiled *compiled, const mr_compile_request *request,
-                            bool defers_volatile, int trips_max)
-{
-    hints last;
-    do {
-        compiled->findings.are_new = false;
-        last = try_once(compiled, request, defers_volatile, trips_max);
-    } while (compiled->findings.are_new);
-    return last;
+    if (compiled->is_native)
+        return false;
+    mr_lc_program_clear(&compiled->program);
+    return compiled->defaults.count > default_count || relax(how, &a.tracer);
 }
 
 static int make_pins(lua_State *lua)
@@ -180,11 +181,9 @@ mr_compiled *mr_compile(const mr_compile_request *request)
     }
     compiled->program.lookups.host = *request;
     compiled->program.lookups.host.jobs = NULL;
-    hints last = try_to_compile(compiled, request, true, MR_LC_MANY_TRIPS);
-    if (!compiled->is_native && last.has_deferred)
-        last = try_to_compile(compiled, request, false, MR_LC_MANY_TRIPS);
-    if (!compiled->is_native && last.has_long_loop)
-        try_to_compile(compiled, request, false, MR_LC_FEW_TRIPS);
+    options how = {.defers_volatile = true, .follows_print = true, .trips_max = MR_LC_MANY_TRIPS};
+    while (try_to_compile(compiled, request, &how))
+        continue;
     return compiled;
 }
 
@@ -330,7 +329,12 @@ bool mr_compiled_run(mr_compiled *compiled, const mr_view *view, const mr_batch 
         MR_WORK_RUN + (uint64_t)mr_kernel_work(&program->kernel, batch->count);
     if (!compiled->is_native || !set_inputs(program, view, ctx))
         return mr_leave_undecided(batch, points);
-    mr_kernel_call call = {view, batch, scale, find_or_take_effects, &(run){program, batch->first}};
+    mr_kernel_call call = {view,
+                           batch,
+                           scale,
+                           find_or_take_effects,
+                           &(run){program, batch->first},
+                           program->lookups.host.work};
     bool has_undecided = mr_kernel_run(&program->kernel, &call, points);
     if (program->effects)
         has_undecided |= leave_effects(

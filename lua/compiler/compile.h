@@ -100,6 +100,7 @@ typedef struct {
     double row;          /* For each row of a long run, if its lookups have their entries. */
     double misses;       /* More for a row for which none has. */
     double all_entries;  /* For all entries that the jobs can need; infinite if that is unknown. */
+    bool repeats_a_row;  /* Whether each run may leave a row to the interpreter for its effects. */
 } mr_compiled_costs;
 
 mr_compiled_costs mr_compiled_estimate(const mr_compiled *compiled, const mr_jobs *jobs);

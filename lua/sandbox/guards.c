@@ -37,6 +37,15 @@ static size_t search_start(lua_State *lua, int index, size_t length)
     return start < -(lua_Integer)length ? 0 : length - (size_t)-start;
 }
 
+/* What a match takes is not known, so the interpreter is counted the least, and a lookup more. */
+static void count_match(mr_sandbox *sandbox, const mr_search *search, double rough_cost)
+{
+    if (*search->pattern != '^' || !sandbox->is_measuring)
+        sandbox->work += MR_WORK_MATCHED_BYTE * (search->length - search->start);
+    if (!sandbox->is_measuring)
+        sandbox->work += (uint64_t)MR_MIN(rough_cost, CHEAP_MATCH) / MR_WORK_MATCH_STEPS_PER_UNIT;
+}
+
 static double cost_of_match(lua_State *lua, mr_search_kind kind, int start_index)
 {
     mr_search search = {.kind = kind};
@@ -47,9 +56,8 @@ static double cost_of_match(lua_State *lua, mr_search_kind kind, int start_index
     search.start = search_start(lua, start_index, search.length);
     if (search.start > search.length)
         return 0;
-    if (*search.pattern != '^')
-        mr_sandbox_of(lua)->work += MR_WORK_MATCHED_BYTE * (search.length - search.start);
     double rough_cost = mr_rough_match_cost(&search);
+    count_match(mr_sandbox_of(lua), &search, rough_cost);
     if (rough_cost <= CHEAP_MATCH) {
         mr_charge_time_only(lua, rough_cost / ROUGH_STEPS_PER_INSTRUCTION);
         return 1;

@@ -14,8 +14,9 @@ enum {
 
     /* Lua's library, whoever calls it. */
     MR_WORK_ALLOCATION = 30,
-    MR_WORK_BYTES_PER_UNIT = 8, /* Of memory allocated. */
-    MR_WORK_MATCHED_BYTE = 5,   /* Of a string that a pattern searches. */
+    MR_WORK_BYTES_PER_UNIT = 8,        /* Of memory allocated. */
+    MR_WORK_MATCHED_BYTE = 5,          /* Of a string that a pattern searches. */
+    MR_WORK_MATCH_STEPS_PER_UNIT = 32, /* Of the rough bound on a pattern's steps. */
 
     /* Lookups. */
     MR_WORK_ENTRY = 100, /* Adding an entry, apart from what it holds. */

@@ -230,7 +230,8 @@ START_TEST(vectors_agree_with_the_slow_twin)
         mr_kernel kernel = make_kernel(steps, random_program(steps, &seed), scalars);
         kernel.isa = _i;
         mr_batch batch = random_batch(slots, &seed);
-        mr_kernel_call call = {&c.view, &batch, &RANDOM_ITEM(&seed, scales), find_entries, &c};
+        mr_kernel_call call = {&c.view,      &batch, &RANDOM_ITEM(&seed, scales),
+                               find_entries, &c,     NULL};
         int32_t fast[SLOTS + 1] = {0}, slow[SLOTS + 1] = {0};
         ck_assert_msg(mr_kernel_run(&kernel, &call, fast) == run_slowly(&kernel, &call, slow) &&
                           memcmp(fast, slow, sizeof fast) == 0,
@@ -256,8 +257,12 @@ START_TEST(scores_become_points_and_nan_is_undecided)
     jobs.numbers[MR_NUMBER_ACCRUES_FROM] = since;
     jobs.numbers[MR_NUMBER_TIME_LIMIT] = limits;
     mr_kernel kernel = make_kernel(ratio, MR_COUNT(ratio), (double[SCALARS]){0});
-    mr_kernel_call call = {&(mr_view){.jobs = &jobs, .now = 1000}, &(mr_batch){.count = 5},
-                           &(mr_scale){10, 0, 5000}, NULL, NULL};
+    mr_kernel_call call = {&(mr_view){.jobs = &jobs, .now = 1000},
+                           &(mr_batch){.count = 5},
+                           &(mr_scale){10, 0, 5000},
+                           NULL,
+                           NULL,
+                           NULL};
     int32_t points[MR_COUNT(wanted)];
     ck_assert(mr_kernel_run(&kernel, &call, points));
     ck_assert_mem_eq(points, wanted, sizeof wanted);

@@ -123,6 +123,9 @@ static const struct {
     {"", "p.k = p.k or 3 local n = 0 for _, x in pairs(p) do n = n + x end return n", NULL},
     {"", "if not u then u = true g = job.cpus end return g * job.nodes", NULL},
     {"", "if job.gpus > 0 then g = g or 1 else g = g or 2 end return g", NULL},
+    {"", "if not g then print() g = true end return job.cpus", NULL},
+    {"seen = u or 0", "if job.gpus > 7 then print() u = (u or 0) + 1 end return job.cpus", NULL},
+    {"", "if job.gpus > 7 then print() for _ in pairs(job) do end end return job.cpus", NULL},
     /* In these, the interpreter finds what earlier jobs have left. */
     {"",
      "if job.gpus < 8 then g = job.cpus return 1 end for i = 1, 9 * job.gpus do if i == 70 then "
@@ -141,7 +144,8 @@ static const struct {
     {"", "t[#t + 1] = 1 return #t", "changes a table"},
     {"", "t[1], t[2] = 1, job.gpus > 0 or nil return #t", "changes a table"},
     {"", "t[job.user] = 1 return t.bob", "changes a table"},
-    {"", "g = 1 if job.gpus > 7 then print() u = (u or 0) + 1 end return u", "sets 'u'"},
+    {"", "if job.gpus > 7 then print() u = (u or 0) + 1 end return u", "sets 'u'"},
+    {"", "g = 1 if job.gpus > 7 then print() for _ in pairs(job) do end end", "after print"},
 };
 
 START_TEST(what_score_sets_is_seen_as_in_the_interpreter)

@@ -1,6 +1,7 @@
 #include "tests/lua/odd_queue.h"
 
 #include "lua/check/sample_queue.h"
+#include "lua/policy.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 
@@ -183,7 +184,7 @@ bool compare_with_interpreter(const mr_scorer *scorer, odd_queue *queue, agreeme
         if (points[0][slot] != MR_UNDECIDED || !has_undecided) {
             result->decided++;
             compare_row(scorer, queue, slot, points, result);
-        } else {
+        } else if (mr_policy_has_effects(mr_scorer_policy(scorer))) {
             /* The kernel may be waiting for the interpreter to set a default. */
             scorer->ops->score_one(scorer->self, &queue->view, slot, &(double){0}, NULL);
         }

@@ -195,6 +195,7 @@ static int compute_entry(lua_State *lua)
     for (size_t i = 0; i < nodes->count; i++) {
         const mr_lc_node_key *node = &all->nodes[nodes->items[i]].key;
         const mr_lc_ref *operands = node->operands;
+        *all->host.work += mr_op_extra_work(node->op, values[operands[0]], values[operands[1]]);
         values[nodes->items[i]] =
             node->op == MR_LC_NODE_PROPERTY
                 ? property_of(lua, all->expr_indices[node->detail], node->property)

@@ -225,13 +225,15 @@ static void raise_error(const mr_lc_library_call *c)
     mr_lc_bail(c->t);
 }
 
-/* The interpreter prints for the jobs that come here. */
+/* The interpreter prints for the jobs that come here. They are traced further only to see whether
+ * they set something that other jobs read. */
 static void print(const mr_lc_library_call *c)
 {
     c->t->print_file = c->t->unit->file;
     c->t->print_line = c->t->unit->line;
     mr_lc_bail(c->t);
-    if (c->t->findings->follows_print)
+    c->t->printed = mr_lc_or(c->t->graph, c->t->printed, c->t->path);
+    if (c->t->follows_print)
         mr_lc_return(c->t, c->call, (mr_lc_values){0});
 }
 

@@ -9,10 +9,11 @@ enum { SCRATCH_MAX = 512 };
 /* What is known of one location. A table's LENGTH and CONTENTS have such a record too. */
 typedef struct mr_lc_variable {
     mr_lc_location location;
-    bool is_read;       /* The kernel uses the value from before the call. */
-    mr_lc_ref written;  /* The rows that have set it so far. */
-    mr_lc_value *value; /* What they have set it to. */
-    const char *name;   /* This and the next two are from its first write. */
+    bool is_read;            /* The kernel uses the value from before the call. */
+    mr_lc_ref written;       /* The rows that have set it so far. */
+    mr_lc_value *value;      /* What they have set it to. */
+    bool is_set_after_print; /* And so by the interpreter, at any time. */
+    const char *name;        /* This and the next two are from its first write. */
     const char *file;
     int line;
     uint32_t assumption; /* The number of the assumption about it, plus 1; or 0. */
@@ -52,6 +53,7 @@ static variable *part_of(mr_lc_tracer *t, mr_lc_const table, mr_lc_location_kind
 /* Rejects the policy at the place where it first set the variable. */
 static _Noreturn void reject_write(mr_lc_tracer *t, const variable *v)
 {
+    t->persistent.has_conflict = true;
     t->unit->file = v->file;
     t->unit->line = v->line;
     if (v->name)
@@ -65,11 +67,17 @@ static _Noreturn void reject_write(mr_lc_tracer *t, const variable *v)
 
 static void locate_write(const mr_lc_tracer *t, variable *v, const char *name)
 {
-    if (v->written != MR_LC_FALSE)
+    if (v->file)
         return;
     v->name = name;
     v->file = t->unit->file;
     v->line = t->unit->line;
+}
+
+/* Whether all rows of the path have bailed out, so that what they read does not matter. */
+static bool is_after_print(const mr_lc_tracer *t)
+{
+    return t->printed != MR_LC_FALSE && mr_lc_implies(t->graph, t->path, t->printed);
 }
 
 /* ---- Assumptions ---------------------------------------------------------------------------- */
@@ -88,9 +96,9 @@ static void rely_on_assumption(mr_lc_tracer *t, const variable *v)
 
 void mr_lc_assume_defaults(mr_lc_tracer *t)
 {
-    for (size_t i = 0; i < t->findings->default_count; i++) {
-        variable *v = variable_at(t, t->findings->defaults[i].location);
-        assume(t, v, t->findings->defaults[i].value);
+    for (size_t i = 0; i < t->defaults->count; i++) {
+        variable *v = variable_at(t, t->defaults->items[i].location);
+        assume(t, v, t->defaults->items[i].value);
         v->is_read = true;
     }
 }
@@ -99,7 +107,7 @@ void mr_lc_assume_defaults(mr_lc_tracer *t)
  * else set a default, in which case this try ends and the next assumes the default. */
 static void write_default(mr_lc_tracer *t, const variable *v, mr_lc_value *value)
 {
-    mr_lc_findings *findings = t->findings;
+    mr_lc_defaults *defaults = t->defaults;
     mr_lc_const old = mr_lc_fold_location(t, v->location), new;
     if (!mr_lc_is_const(t, value, &new))
         reject_write(t, v);
@@ -108,10 +116,8 @@ static void write_default(mr_lc_tracer *t, const variable *v, mr_lc_value *value
     if (mr_lc_const_equal(old, new))
         return;
     bool is_unset = old.type == LUA_TNIL || mr_lc_const_equal(old, mr_lc_const_boolean(false));
-    if (is_unset && !v->assumption && findings->default_count < MR_LC_ASSUMPTIONS_MAX) {
-        findings->defaults[findings->default_count++] = (mr_lc_dependency){v->location, new};
-        findings->are_new = true;
-    }
+    if (is_unset && !v->assumption && defaults->count < MR_LC_ASSUMPTIONS_MAX)
+        defaults->items[defaults->count++] = (mr_lc_dependency){v->location, new};
     reject_write(t, v);
 }
 
@@ -132,6 +138,7 @@ static void change_table(mr_lc_tracer *t, const variable *field, mr_lc_value *va
         reject_write(t, field);
     locate_write(t, contents, NULL);
     contents->written = MR_LC_TRUE;
+    contents->is_set_after_print |= field->written == MR_LC_FALSE && is_after_print(t);
     mr_lc_mark_scratch_table(t->unit->lua, table);
     if (!is_list_item(field))
         return;
@@ -143,22 +150,9 @@ static void change_table(mr_lc_tracer *t, const variable *field, mr_lc_value *va
         reject_write(t, field);
 }
 
-void mr_lc_write_persistent(mr_lc_tracer *t, mr_lc_location location, const char *name,
-                            mr_lc_value *value)
+static void write_scratch(mr_lc_tracer *t, variable *v, mr_lc_value *value)
 {
-    if (t->path == MR_LC_FALSE)
-        return;
     mr_lc_persistent *all = &t->persistent;
-    variable *v = variable_at(t, location);
-    all->has_writes = true;
-    t->write_count++;
-    locate_write(t, v, name);
-    if (v->is_read) {
-        write_default(t, v, value);
-        return;
-    }
-    if (location.kind == MR_LC_LOCATION_FIELD)
-        change_table(t, v, value);
     if (v->written == MR_LC_FALSE) {
         if (all->scratch_count == SCRATCH_MAX)
             mr_lc_reject_size(t->unit);
@@ -170,11 +164,32 @@ void mr_lc_write_persistent(mr_lc_tracer *t, mr_lc_location location, const char
     v->written = mr_lc_or(t->graph, v->written, t->path);
 }
 
+void mr_lc_write_persistent(mr_lc_tracer *t, mr_lc_location location, const char *name,
+                            mr_lc_value *value)
+{
+    if (t->path == MR_LC_FALSE)
+        return;
+    variable *v = variable_at(t, location);
+    t->persistent.has_writes = true;
+    t->write_count++;
+    locate_write(t, v, name);
+    if (v->is_read) {
+        write_default(t, v, value);
+        return;
+    }
+    if (location.kind == MR_LC_LOCATION_FIELD)
+        change_table(t, v, value);
+    if (is_after_print(t))
+        v->is_set_after_print = true;
+    else
+        write_scratch(t, v, value);
+}
+
 /* Which items of a list a job has set often follows from a count, which conditions cannot prove.
  * So the rows that would read an earlier job's item bail out, and the others go on. */
 static mr_lc_value *read_scratch(mr_lc_tracer *t, const variable *v)
 {
-    if (mr_lc_implies(t->graph, t->path, v->written))
+    if (mr_lc_implies(t->graph, t->path, mr_lc_or(t->graph, v->written, t->printed)))
         return v->value;
     if (!is_list_item(v))
         reject_write(t, v);
@@ -196,7 +211,9 @@ mr_lc_value *mr_lc_read_persistent(mr_lc_tracer *t, mr_lc_location location)
 mr_lc_location mr_lc_note_read(mr_lc_tracer *t, mr_lc_location location)
 {
     variable *v = variable_at(t, location);
-    if (v->written != MR_LC_FALSE)
+    if (location.kind <= MR_LC_LOCATION_UPVALUE && is_after_print(t))
+        return v->location;
+    if (v->written != MR_LC_FALSE || v->is_set_after_print)
         reject_write(t, v);
     v->is_read = true;
     return v->location;
@@ -240,7 +257,10 @@ mr_lc_value *mr_lc_overlay_scratch_fields(mr_lc_tracer *t, mr_lc_const table, mr
                                           mr_lc_value *stored)
 {
     const mr_lc_persistent *all = &t->persistent;
-    part_of(t, table, MR_LC_LOCATION_CONTENTS)->is_indexed = true;
+    variable *contents = part_of(t, table, MR_LC_LOCATION_CONTENTS);
+    if (contents->is_set_after_print)
+        reject_write(t, contents);
+    contents->is_indexed = true;
     mr_lc_ref path = t->path;
     for (size_t i = 0; i < all->scratch_count; i++) {
         const variable *v = all->scratch[i];

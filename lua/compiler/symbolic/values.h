@@ -70,13 +70,11 @@ typedef struct {
 /* A loop whose trip count depends on the job is unrolled many times or, if too long, a few. */
 enum { MR_LC_MANY_TRIPS = 48, MR_LC_FEW_TRIPS = 8 };
 
-/* What one try at compiling has found out that the next must know from its start. */
+/* The defaults (persistent.h) that earlier tries at compiling have found. */
 typedef struct {
-    mr_lc_dependency defaults[MR_LC_ASSUMPTIONS_MAX]; /* See persistent.h. */
-    size_t default_count;
-    bool follows_print; /* Whether the code after a call of print is traced. */
-    bool are_new;       /* Whether this try has ended because it added to them. */
-} mr_lc_findings;
+    mr_lc_dependency items[MR_LC_ASSUMPTIONS_MAX];
+    size_t count;
+} mr_lc_defaults;
 
 /* The variables that outlive the call: see persistent.h. */
 typedef struct {
@@ -87,6 +85,7 @@ typedef struct {
     size_t scratch_count;
     mr_lc_ref relying[MR_LC_ASSUMPTIONS_MAX]; /* The rows that rely on each assumption. */
     bool has_writes;                          /* Even such as change nothing. */
+    bool has_conflict; /* The policy was rejected because a job may read what another has set. */
 } mr_lc_persistent;
 
 /* The state of symbolic execution. */
@@ -96,7 +95,7 @@ typedef struct {
     mr_lc_graph *graph;
     mr_lc_exprs *exprs;
     mr_lc_dependencies *dependencies;
-    mr_lc_findings *findings;
+    mr_lc_defaults *defaults;
     mr_lc_persistent persistent;
     mr_lc_ref path; /* The path condition: the rows that reach the current instruction. */
     int64_t cost;   /* The most instructions that any of them has run. */
@@ -110,6 +109,8 @@ typedef struct {
     bool has_long_loop;     /* Whether MR_LC_FEW_TRIPS would shorten some loop. */
     const char *print_file; /* Where some jobs call print, if any do. */
     int print_line;
+    bool follows_print; /* Whether the code after such a call is traced. */
+    mr_lc_ref printed;  /* The rows that have made one, and so have bailed out. */
     int depth;
     size_t steps;
     size_t write_count; /* Writes to tables and to variables other than registers. */
