@@ -101,11 +101,13 @@ class Lab:
     def signal_controller(self, name):
         self.run("sh", "-c", f"kill -{name} $(cat /run/slurmctld.pid)")
 
+    def controller_pid(self):
+        return (self.directory / "run" / "slurmctld.pid").read_text().strip()
+
     def controller(self):
         """Returns the controller's directory in the lab's /proc."""
         init = (self.directory / "pid").read_text().split()[0]
-        pid = (self.directory / "run" / "slurmctld.pid").read_text().strip()
-        return Path(f"/proc/{init}/root/proc/{pid}")
+        return Path(f"/proc/{init}/root/proc/{self.controller_pid()}")
 
     def wait_until_idle(self):
         wait_until_idle(self.controller())

@@ -74,13 +74,16 @@ class PluginLab(Lab):
         The plugin must have policies already: it tries its first ones only when it scores a job.
         """
         self.write("moonrank.yaml", yaml)
-        if slurm_release() >= (23, 11):
+        restarts, old_pid = slurm_release() >= (23, 11), self.controller_pid()
+        if restarts:
             # The controller starts again, and skips the update hook in the second of its last pass.
             last_pass = wait_for(lambda: read_if_present(self.state / "priority_last_decay_ran"))
             wait_for(lambda: time.time() >= int.from_bytes(last_pass[:8], "big") + 1)
         start = len(self.log())
         # Slurm replies before it calls the plugin, and the plugin logs before its thread is free.
         self.run("scontrol", "reconfigure")
+        if restarts:  # The new process writes its id only after the reply.
+            wait_for(lambda: self.controller_pid() not in ("", old_pid))
         self.wait_for_log(LOAD_OUTCOME, start)
         self.wait_until_idle()
 

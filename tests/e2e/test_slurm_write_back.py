@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import time
 
@@ -14,6 +15,7 @@ from writer import configure, writing
 
 # Points by time limit, so that the right value does not depend on the clock.
 BY_LIMIT = "%d // (job.time_limit // 60)"
+SCONTROL = shutil.which("scontrol")
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +42,8 @@ def spy_on_scontrol(lab):
     directory.mkdir(exist_ok=True)
     record.write_text("")
     (directory / "scontrol").write_text(
-        f'#!/bin/sh\n[ $# = 0 ] || exec /usr/bin/scontrol "$@"\necho run >>{record}\n'
-        f"tee -a {record} | /usr/bin/scontrol\n")
+        f'#!/bin/sh\n[ $# = 0 ] || exec {SCONTROL} "$@"\necho run >>{record}\n'
+        f"tee -a {record} | {SCONTROL}\n")
     (directory / "scontrol").chmod(0o755)
     return f"{directory}:", record
 
@@ -143,7 +145,7 @@ def test_an_update_that_slurm_puts_off_is_sent_again(lab):
     path, _ = spy_on_scontrol(lab)
     (lab.scratch / "spy" / "scontrol").write_text(
         f'#!/bin/sh\n[ $# = 0 ] && mkdir {lab.scratch}/once 2>/dev/null ||\n'
-        'exec /usr/bin/scontrol "$@"\ncat >/dev/null\n'
+        f'exec {SCONTROL} "$@"\ncat >/dev/null\n'
         "echo Job update not available right now, the DB index is being set, "
         "try again in a bit for job 1 >&2\nexit 1\n")
     configure(lab, BY_LIMIT % 10000, period="1h")

@@ -1,5 +1,7 @@
 #include "sources/slurm/plugin/worker.h"
 
+#include "util/os/clock.h"
+
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -118,7 +120,9 @@ static bool await(mr_worker *worker, double deadline)
 {
     struct timespec until = {.tv_sec = (time_t)deadline};
     until.tv_nsec = (long)((deadline - (double)until.tv_sec) * 1e9);
-    return pthread_cond_timedwait(&worker->is_free, &worker->lock, &until) == 0;
+    /* The clock decides, because under libfaketime this call can report a time-out at once. */
+    pthread_cond_timedwait(&worker->is_free, &worker->lock, &until);
+    return mr_monotonic_seconds() < deadline;
 }
 
 bool mr_worker_claim(mr_worker *worker, double deadline)
