@@ -74,7 +74,7 @@ On each controller, install it in a directory that this command lists:
     scontrol show config | grep PluginDir
 Then add these lines to slurm.conf, and restart slurmctld:
     PrioritySiteFactorPlugin=site_factor/moonrank
-    PrioritySiteFactorParameters=config=/etc/slurm/moonrank.yaml
+    PrioritySiteFactorParameters=config=/etc/moonrank/moonrank.yaml
 END
 installed=$(slurmctld -V 2>/dev/null) || installed=$release
 [ "${installed##* }" = "$release" ] ||
