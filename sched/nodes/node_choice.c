@@ -9,15 +9,6 @@ typedef struct {
     int64_t gpus;
 } choice;
 
-/* Offers of adjacent nodes with one weight. An offer that has been used has a count of 0. */
-typedef struct {
-    mr_node_offer *first;
-    mr_node_offer *end;
-    uint32_t weight;
-    int64_t nodes;
-    int64_t cpus;
-} run;
-
 static const mr_sched_node *node_of(const choice *c, const mr_node_offer *offer)
 {
     return &c->occupancy->cluster->nodes[offer->first];
@@ -89,54 +80,53 @@ static void take_offer(choice *c, mr_node_offer *offer)
 
 /* ---- Best fit ------------------------------------------------------------------------------- */
 
-static run run_from(const choice *c, mr_node_offer *first)
+/* Returns how many runs there are. */
+static size_t list_runs(const mr_occupancy *occupancy)
 {
-    const mr_node_offer *end = c->occupancy->offers + c->occupancy->offer_count;
-    run r = {.first = first, .end = first, .weight = first->weight};
-    uint32_t next_node = first->first;
-    for (; r.end < end && r.end->count && r.end->first == next_node && r.end->weight == r.weight;
-         r.end++) {
-        r.nodes += r.end->count;
-        r.cpus += r.end->count * r.end->cpus;
-        next_node += r.end->count;
+    size_t count = 0;
+    mr_node_offer *offer = occupancy->offers, *end = offer + occupancy->offer_count;
+    while (offer < end) {
+        mr_node_run run = {.first = offer, .weight = offer->weight};
+        for (uint32_t next_node = offer->first;
+             offer < end && offer->first == next_node && offer->weight == run.weight; offer++) {
+            run.nodes += offer->count;
+            run.cpus += offer->count * offer->cpus;
+            next_node += offer->count;
+        }
+        run.end = offer;
+        occupancy->runs[count++] = run;
     }
-    return r;
+    return count;
 }
 
-static bool covers(const choice *c, const run *r)
+static bool covers(const choice *c, const mr_node_run *r)
 {
     return r->nodes >= c->nodes && r->cpus >= c->cpus;
 }
 
-/* The lowest weight wins; then the tightest run that is enough; failing that, the largest. */
-static bool is_better_run(const choice *c, const run *a, const run *b)
+/* The lowest weight wins; then the tightest run that is enough; failing that, the largest. Of
+ * equal runs, the first wins. */
+static bool is_better_run(const choice *c, const mr_node_run *a, const mr_node_run *b)
 {
     if (a->weight != b->weight)
         return a->weight < b->weight;
     if (covers(c, a) != covers(c, b))
         return covers(c, a);
+    if (a->cpus == b->cpus)
+        return a->first < b->first;
     return covers(c, a) ? a->cpus < b->cpus : a->cpus > b->cpus;
 }
 
-static run best_run(const choice *c)
+static mr_node_run *best_run(const choice *c, mr_node_run *runs, size_t count)
 {
-    mr_node_offer *offer = c->occupancy->offers, *end = offer + c->occupancy->offer_count;
-    run best = {0};
-    while (offer < end) {
-        if (!offer->count) {
-            offer++;
-            continue;
-        }
-        run next = run_from(c, offer);
-        if (!best.first || is_better_run(c, &next, &best))
-            best = next;
-        offer = next.end;
-    }
+    mr_node_run *best = runs;
+    for (mr_node_run *run = runs + 1; run < runs + count; run++)
+        best = is_better_run(c, run, best) ? run : best;
     return best;
 }
 
 /* Returns the offer with the fewest CPUs among those of which one node is enough, or NULL. */
-static mr_node_offer *tightest_node(const choice *c, const run *r)
+static mr_node_offer *tightest_node(const choice *c, const mr_node_run *r)
 {
     mr_node_offer *tightest = NULL;
     for (mr_node_offer *offer = r->first; c->nodes <= 1 && offer < r->end; offer++) {
@@ -146,14 +136,18 @@ static mr_node_offer *tightest_node(const choice *c, const run *r)
     return tightest;
 }
 
-static void take_best_run(choice *c)
+static void take_best_runs(choice *c)
 {
-    run best = best_run(c);
-    mr_node_offer *tightest = tightest_node(c, &best);
-    if (tightest)
-        take_offer(c, tightest);
-    for (mr_node_offer *offer = best.first; offer < best.end; offer++)
-        take_offer(c, offer);
+    mr_node_run *runs = c->occupancy->runs;
+    for (size_t count = list_runs(c->occupancy); !is_complete(c); count--) {
+        mr_node_run *best = best_run(c, runs, count);
+        mr_node_offer *tightest = tightest_node(c, best);
+        if (tightest)
+            take_offer(c, tightest);
+        for (mr_node_offer *offer = best->first; offer < best->end; offer++)
+            take_offer(c, offer);
+        *best = runs[count - 1];
+    }
 }
 
 /* ---- The alternatives ----------------------------------------------------------------------- */
@@ -173,7 +167,8 @@ static bool is_further_on(const choice *c, const mr_node_offer *later, const mr_
     return later->first > earlier->first;
 }
 
-/* Returns the preferred offer among those of the lowest weight. One must be left. */
+/* Returns the preferred offer among those of the lowest weight. One must be left: an offer that has
+ * been used has a count of 0. */
 static mr_node_offer *preferred_offer(const choice *c, preference *is_preferred)
 {
     mr_node_offer *best = c->occupancy->offers, *end = best + c->occupancy->offer_count;
@@ -208,7 +203,7 @@ bool mr_choose_nodes(mr_occupancy *occupancy, const mr_demand *demand, mr_node_s
         else if (demand->cpus == 1 && occupancy->cluster->parameters.pack_serial_at_end)
             take_last_node(&c);
         else
-            take_best_run(&c);
+            take_best_runs(&c);
     }
     return true;
 }

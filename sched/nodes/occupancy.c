@@ -32,12 +32,13 @@ int mr_occupancy_init(mr_occupancy *occupancy, const mr_sched_cluster *cluster, 
         .free = mr_arena_take(arena, count * sizeof *occupancy->free),
         .kind_end = mr_arena_take(arena, count * sizeof *occupancy->kind_end),
         .offers = mr_arena_take(arena, count * sizeof *occupancy->offers),
+        .runs = mr_arena_take(arena, count * sizeof *occupancy->runs),
         .free_cpus = mr_sched_cluster_totals(cluster).cpus,
         .counts_first = true,
         .loops = mr_set_loops_up_to(MR_ISA_AVX512),
     };
     if (!occupancy->idle.words || !occupancy->open.words || !occupancy->free ||
-        !occupancy->kind_end || !occupancy->offers)
+        !occupancy->kind_end || !occupancy->offers || !occupancy->runs)
         return mr_fail_memory(err);
     mr_nodes_put(occupancy->idle, 0, count, true);
     mr_nodes_put(occupancy->open, 0, count, true);

@@ -31,6 +31,15 @@ typedef struct {
     uint32_t weight;
 } mr_node_offer;
 
+/* Offers of adjacent nodes with one weight. */
+typedef struct {
+    mr_node_offer *first;
+    mr_node_offer *end;
+    uint32_t weight;
+    int64_t nodes;
+    int64_t cpus;
+} mr_node_run;
+
 typedef struct {
     const mr_sched_cluster *cluster;
     mr_node_set idle; /* Nodes with no job. */
@@ -49,6 +58,7 @@ typedef struct {
     uint32_t *kind_end;    /* By node: one past the last neighbour that is just like it. */
     mr_node_offer *offers; /* The result of mr_gather_offers. */
     size_t offer_count;
+    mr_node_run *runs; /* Scratch, for node choice. */
 } mr_occupancy;
 
 /* Fills in an occupancy with idle nodes. Its memory comes from the arena. */

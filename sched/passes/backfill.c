@@ -69,7 +69,7 @@ static bool fits_beside_plans(cycle *c, const mr_sched_request *request)
     mr_sched *s = c->s;
     if (request->demand.cpus > s->occupancy.free_cpus && !mr_may_have_victims(s, request))
         return false;
-    mr_find_unplanned_nodes(&c->planner, request, s->now);
+    mr_find_unplanned_nodes(&c->planner, request);
     if (mr_fits_now(&s->occupancy, &request->demand, s->usable))
         return true;
     size_t victims = mr_vacate_victims(s, request, s->usable);

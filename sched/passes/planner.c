@@ -8,14 +8,23 @@ void mr_count_node_search(const mr_planner *planner)
     planner->s->work += planner->plans->count / 2 + planner->s->cluster->node_count / 16;
 }
 
-const mr_sched_reservation *mr_find_unplanned_nodes(const mr_planner *planner,
-                                                    const mr_sched_request *request, mr_time start)
+/* Sets s->usable to the nodes that the job could have from `start` to the end of its limit, given
+ * the plans that end after `start`. Returns the reservation in its way that ends first, or NULL. */
+static const mr_sched_reservation *find_nodes_at(const mr_planner *planner,
+                                                 const mr_sched_request *request, mr_time start,
+                                                 mr_later_plans plans)
 {
     mr_sched *s = planner->s;
     const mr_sched_reservation *in_the_way = mr_usable_nodes(s, request, start, s->usable);
     mr_count_node_search(planner);
-    mr_withdraw_planned(s, planner->plans, start, start + request->time_limit);
+    mr_withdraw_planned(s, plans, start + request->time_limit);
     return in_the_way;
+}
+
+void mr_find_unplanned_nodes(const mr_planner *planner, const mr_sched_request *request)
+{
+    mr_time now = planner->s->now;
+    find_nodes_at(planner, request, now, mr_plans_after(planner->plans, now));
 }
 
 static mr_time window_end(const mr_sched *s)
@@ -25,9 +34,9 @@ static mr_time window_end(const mr_sched *s)
 
 /* Returns the next time within the window at which more nodes may be usable, or MR_NEVER. */
 static mr_time next_candidate(const mr_planner *planner, const mr_sched_request *request,
-                              mr_time candidate, const mr_sched_reservation *in_the_way)
+                              mr_later_plans plans, const mr_sched_reservation *in_the_way)
 {
-    mr_time next = mr_next_plan_end(planner->plans, candidate, request->nodes);
+    mr_time next = mr_next_plan_end(plans, request->nodes);
     if (in_the_way)
         next = MR_MIN(next, in_the_way->name == request->reservation ? in_the_way->start
                                                                      : in_the_way->end);
@@ -60,9 +69,9 @@ static mr_time find_start(const mr_planner *planner, const mr_sched_request *req
     mr_sched *s = planner->s;
     mr_shape_memo *memo = mr_shape_memo_of(s, planner->memos, request);
     for (mr_time candidate = memo->first_candidate; candidate != MR_NEVER;) {
-        const mr_sched_reservation *in_the_way =
-            mr_find_unplanned_nodes(planner, request, candidate);
-        mr_time next = next_candidate(planner, request, candidate, in_the_way);
+        mr_later_plans plans = mr_plans_after(planner->plans, candidate);
+        const mr_sched_reservation *in_the_way = find_nodes_at(planner, request, candidate, plans);
+        mr_time next = next_candidate(planner, request, plans, in_the_way);
         mr_time latest = planner->published ? next : MR_MIN(next, window_end(s));
         if (!mr_may_fit_by(s, planner->outlook, request, s->usable, latest)) {
             memo->first_candidate =

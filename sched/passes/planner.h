@@ -17,10 +17,8 @@ typedef struct {
     bool is_full;       /* There are bf_node_space_size time slices, which ends the cycle. */
 } mr_planner;
 
-/* Sets s->usable to the nodes that the job could have from `start` to the end of its limit. Returns
- * the reservation in its way that ends first, or NULL. */
-const mr_sched_reservation *mr_find_unplanned_nodes(const mr_planner *planner,
-                                                    const mr_sched_request *request, mr_time start);
+/* Sets s->usable to the nodes that the job could have from now to the end of its limit. */
+void mr_find_unplanned_nodes(const mr_planner *planner, const mr_sched_request *request);
 /* Counts the work of one such search. */
 void mr_count_node_search(const mr_planner *planner);
 /* Returns whether the job got a plan, whose nodes are then in s->chosen. */

@@ -33,54 +33,60 @@ static bool is_boundary(const mr_plans *plans, mr_time time)
     return false;
 }
 
-/* Returns the nodes of the plan with these times, which are none if it is new. The set has no words
- * after a failure. */
-static mr_node_set plan_at(mr_sched *s, mr_plans *plans, mr_time start, mr_time end,
-                           uint32_t any_node)
+/* Returns the plan with these times, which has no nodes if it is new, or NULL after a failure. */
+static mr_node_plan *plan_at(mr_sched *s, mr_plans *plans, mr_time start, mr_time end)
 {
-    size_t at = first_after(plans, end - 1), size = s->usable.size;
+    size_t at = first_after(plans, end - 1);
     for (; at < plans->count && plans->items[at].end == end; at++) {
         if (plans->items[at].start == start)
-            return (mr_node_set){plans->items[at].words, size};
+            return &plans->items[at];
     }
     if (MR_RESERVE(plans->items, plans->capacity, plans->count + 1, mr_sched_error(s)) < 0)
-        return (mr_node_set){0};
-    mr_node_set nodes = {plans->items[plans->count].words, size};
+        return NULL;
+    mr_node_set nodes = {plans->items[plans->count].words, s->usable.size};
     if (!nodes.words && !(nodes = mr_sched_new_set(s)).words)
-        return nodes;
+        return NULL;
     mr_nodes_empty(nodes);
     plans->boundaries += (size_t)!is_boundary(plans, start) + !is_boundary(plans, end);
     mr_node_plan *plan = &plans->items[at];
     memmove(plan + 1, plan, (plans->count++ - at) * sizeof *plan);
-    *plan = (mr_node_plan){start, end, nodes.words, any_node};
-    return nodes;
+    *plan = (mr_node_plan){start, end, .words = nodes.words};
+    return plan;
 }
 
 bool mr_plans_add(mr_sched *s, mr_plans *plans, mr_time start, mr_time end, mr_allocation nodes)
 {
-    mr_node_set planned = plan_at(s, plans, start, end, nodes.shares[0].first);
-    if (planned.words)
-        mr_nodes_put_allocation(planned, nodes, true);
-    return planned.words;
+    mr_node_plan *plan = plan_at(s, plans, start, end);
+    if (!plan)
+        return false;
+    mr_nodes_put_allocation((mr_node_set){.words = plan->words}, nodes, true);
+    plan->any_node = nodes.shares[0].first;
+    return true;
 }
 
-void mr_withdraw_planned(mr_sched *s, const mr_plans *plans, mr_time start, mr_time end)
+mr_later_plans mr_plans_after(const mr_plans *plans, mr_time time)
+{
+    if (!plans->count)
+        return (mr_later_plans){0};
+    return (mr_later_plans){plans->items + first_after(plans, time), plans->items + plans->count};
+}
+
+void mr_withdraw_planned(mr_sched *s, mr_later_plans plans, mr_time time)
 {
     const uint64_t *sets[64];
-    for (size_t next = first_after(plans, start); next < plans->count;) {
+    for (const mr_node_plan *plan = plans.first; plan != plans.end;) {
         size_t count = 0;
-        for (size_t stop = MR_MIN(next + MR_COUNT(sets), plans->count); next < stop; next++) {
-            sets[count] = plans->items[next].words;
-            count += plans->items[next].start <= end;
+        for (; plan != plans.end && count < MR_COUNT(sets); plan++) {
+            sets[count] = plan->words;
+            count += plan->start <= time;
         }
         s->occupancy.loops->subtract_all(s->usable.words, s->usable.size, sets, count);
     }
 }
 
-mr_time mr_next_plan_end(const mr_plans *plans, mr_time time, mr_node_set nodes)
+mr_time mr_next_plan_end(mr_later_plans plans, mr_node_set nodes)
 {
-    for (size_t i = first_after(plans, time); i < plans->count; i++) {
-        const mr_node_plan *plan = &plans->items[i];
+    for (const mr_node_plan *plan = plans.first; plan != plans.end; plan++) {
         if (mr_nodes_has(nodes, plan->any_node) ||
             mr_nodes_overlap((mr_node_set){plan->words, nodes.size}, nodes))
             return plan->end;

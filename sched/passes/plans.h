@@ -23,11 +23,18 @@ void mr_plans_clear(mr_plans *plans);
 /* Returns false after a failure. */
 bool mr_plans_add(mr_sched *s, mr_plans *plans, mr_time start, mr_time end, mr_allocation nodes);
 
-/* Removes from s->usable the nodes that are planned at any time from `start` up to and including
- * `end`. */
-void mr_withdraw_planned(mr_sched *s, const mr_plans *plans, mr_time start, mr_time end);
-/* Returns the first time after `time` at which a plan frees one of the nodes, or MR_NEVER. */
-mr_time mr_next_plan_end(const mr_plans *plans, mr_time time, mr_node_set nodes);
+/* The plans that end after some time. */
+typedef struct {
+    const mr_node_plan *first;
+    const mr_node_plan *end;
+} mr_later_plans;
+
+/* The result is valid until a plan is added. */
+mr_later_plans mr_plans_after(const mr_plans *plans, mr_time time);
+/* Removes from s->usable the nodes of those plans that start by `time`. */
+void mr_withdraw_planned(mr_sched *s, mr_later_plans plans, mr_time time);
+/* Returns the first time at which one of the plans frees one of the nodes, or MR_NEVER. */
+mr_time mr_next_plan_end(mr_later_plans plans, mr_node_set nodes);
 /* Whether a plan that starts after `after` holds one of the nodes at any time from `start` until
  * before `end`. */
 bool mr_clashes_with_plan(const mr_plans *plans, mr_time start, mr_time end, mr_time after,
