@@ -11,6 +11,7 @@ from program import PROGRAM, ROOT, TIMEOUT, environment
 from waiting import poll
 
 DEFAULT_ADDRESS = "127.0.0.1:8470"
+CHANGES_THE_MACHINE = re.compile(r"\b(apt|apt-get|dnf|sudo|systemctl|useradd) ")
 URL = re.compile(r"(?m)^http://(127\.0\.0\.1:\d+)/$")
 
 
@@ -80,6 +81,7 @@ class ManualShell:
 
     def run(self, command):
         text = self.replace(command.text)
+        assert not CHANGES_THE_MACHINE.search(text), f"this needs a substitute: {text}"
         if text.startswith("moonrank serve"):
             self.start_daemon(text, command.shown)
             return
