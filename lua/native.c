@@ -69,14 +69,15 @@ static void compile(mr_policy *policy, mr_jobs *jobs)
         .host = policy,
     });
     native->state = MR_KERNEL_CURRENT;
+    native->checked_calls = policy->calls;
     native->compile_work = (double)(policy->sandbox.work - work);
     if (native->compilations < FREE_COMPILATIONS)
         native->compilations++;
     else
         mr_credit_charge(&native->credit, native->compile_work);
     set_mode(policy);
-    if (policy->info.native)
-        native->first_costs = mr_compiled_estimate(native->compiled, jobs);
+    native->first_costs =
+        policy->info.native ? mr_compiled_estimate(native->compiled, jobs) : (mr_compiled_costs){0};
 }
 
 /* A job of very many instructions draws on the budget of the pass only if it is interpreted, so
@@ -86,7 +87,7 @@ static bool needs_kernel(const mr_policy *policy, double jobs)
     const mr_sandbox *sandbox = &policy->sandbox;
     if (policy->spec->options.prefer_kernel)
         return true;
-    double longest = (double)mr_compiled_longest_path(policy->native.compiled);
+    double longest = policy->native.first_costs.longest_path;
     return longest >= MR_FREE_INSTRUCTIONS &&
            (double)sandbox->round.spent + jobs * longest >
                (double)sandbox->limits.pass_instructions / COMPILER_SHARE;
@@ -100,11 +101,15 @@ static bool is_worthwhile(const mr_policy *policy, double work, const mr_view *v
 static void check_dependencies(mr_policy *policy, const mr_view *view)
 {
     mr_native *native = &policy->native;
+    if (native->state == MR_KERNEL_CURRENT && native->checked_calls != policy->calls &&
+        mr_compiled_awaits_interpreter(native->compiled))
+        native->state = MR_KERNEL_UNCHECKED;
     if (native->state != MR_KERNEL_UNCHECKED || !is_worthwhile(policy, native->check_work, view))
         return;
     uint64_t work = policy->sandbox.work;
     bool is_current = mr_compiled_is_current(native->compiled);
     native->state = is_current ? MR_KERNEL_CURRENT : MR_KERNEL_OUTDATED;
+    native->checked_calls = policy->calls;
     native->check_work = (double)(policy->sandbox.work - work);
     mr_credit_charge(&native->credit, native->check_work);
 }
@@ -113,13 +118,8 @@ static void check_dependencies(mr_policy *policy, const mr_view *view)
 static void note_interpreted(mr_policy *policy)
 {
     mr_native *native = &policy->native;
-    if (native->credited_calls == policy->calls)
-        return;
     mr_credit_add_interpreted(&native->credit, policy->calls - native->credited_calls);
     native->credited_calls = policy->calls;
-    if (native->state == MR_KERNEL_CURRENT && native->compiled &&
-        mr_compiled_awaits_interpreter(native->compiled))
-        native->state = MR_KERNEL_UNCHECKED;
 }
 
 static void begin_round(mr_policy *policy, double jobs)

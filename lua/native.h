@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     mr_compiled *compiled; /* NULL before the first update. */
     mr_kernel_state state;
+    uint64_t checked_calls; /* The calls of `score` before its dependencies were last checked. */
     bool reads_calendar;
     mr_compiled_costs first_costs; /* As estimated before the kernel had run. */
     unsigned compilations;

@@ -18,7 +18,6 @@ struct mr_compiled {
     mr_lc_dependencies dependencies;
     mr_lc_defaults defaults;
     bool is_native;
-    int64_t longest_path;
     mr_compiled_costs costs; /* Without the lookups. */
     mr_lc_diagnostic rejection;
     mr_lc_diagnostic misspelling;
@@ -89,10 +88,10 @@ static int translate(lua_State *lua)
     mr_lc_generate(&compiled->program, &a->graph, score, mr_lc_effects(&a->tracer));
     mr_kernel *kernel = &compiled->program.kernel;
     kernel->isa = a->tracer.request->isa;
-    compiled->longest_path = a->tracer.cost;
     compiled->costs = (mr_compiled_costs){
         .shortest_run = MR_WORK_RUN + mr_kernel_work(kernel, 1),
         .row = mr_kernel_work(kernel, MR_BATCH_MAX) / MR_BATCH_MAX,
+        .longest_path = (double)a->tracer.cost,
         .repeats_a_row = a->tracer.persistent.scratch_count > 0,
     };
     for (size_t i = 0; i < lookups->count; i++)
@@ -244,11 +243,6 @@ mr_compiled_costs mr_compiled_estimate(const mr_compiled *compiled, const mr_job
     mr_compiled_costs costs = compiled->costs;
     mr_lc_lookups_estimate(&compiled->program.lookups, jobs, &costs);
     return costs;
-}
-
-int64_t mr_compiled_longest_path(const mr_compiled *compiled)
-{
-    return compiled->longest_path;
 }
 
 bool mr_compiled_reads_ctx(const mr_compiled *compiled, mr_ctx_field field)

@@ -101,11 +101,10 @@ typedef struct {
     double misses;       /* More for a row for which none has. */
     double all_entries;  /* For all entries that the jobs can need; infinite if that is unknown. */
     bool repeats_a_row;  /* Whether each run may leave a row to the interpreter for its effects. */
+    double longest_path; /* The most instructions that Lua would run for a job that it decides. */
 } mr_compiled_costs;
 
 mr_compiled_costs mr_compiled_estimate(const mr_compiled *compiled, const mr_jobs *jobs);
-/* Returns the most instructions that Lua would run for a job that the kernel decides. */
-int64_t mr_compiled_longest_path(const mr_compiled *compiled);
 
 /* Whether the kernel reads that field. The caller need not compute the others. */
 bool mr_compiled_reads_ctx(const mr_compiled *compiled, mr_ctx_field field);
