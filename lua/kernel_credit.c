@@ -39,6 +39,11 @@ void mr_credit_begin_round(mr_kernel_credit *credit, double jobs, double kept)
     credit->overdraft = 0;
 }
 
+bool mr_kernel_always_wins(const mr_compiled_costs *costs)
+{
+    return costs->is_fixed && costs->shortest_run <= MR_WORK_SIMPLEST_SCORE;
+}
+
 bool mr_credit_covers(const mr_kernel_credit *credit, double work)
 {
     return available(credit) >= work;

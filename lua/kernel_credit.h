@@ -29,6 +29,9 @@ typedef struct {
  * over, so that one good pass cannot pay for many bad ones. */
 void mr_credit_begin_round(mr_kernel_credit *credit, double jobs, double kept);
 
+/* Whether such a kernel is faster than the simplest interpreted job, so that it needs no credit. */
+bool mr_kernel_always_wins(const mr_compiled_costs *costs);
+
 bool mr_credit_covers(const mr_kernel_credit *credit, double work);
 /* Whether a batch has too few rows to be worth planning a run. It is quicker than the next. */
 bool mr_credit_is_too_short(const mr_kernel_credit *credit, const mr_compiled_costs *costs,

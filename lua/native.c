@@ -14,11 +14,13 @@ enum {
 static int call_for_compiler(void *host, int argument_count, int result_count)
 {
     mr_sandbox *sandbox = &((mr_policy *)host)->sandbox;
+    mr_native *native = &((mr_policy *)host)->native;
     uint64_t spent = sandbox->round.spent;
     int status = mr_sandbox_call_for_job(sandbox, argument_count, result_count, 0, MR_COUNTED);
     sandbox->round.spent_by_compiler += sandbox->round.spent - spent;
     sandbox->round.spent = spent;
     sandbox->work += MR_WORK_METERED_CALL;
+    native->costliest_call = MR_MAX(native->costliest_call, sandbox->spent);
     return status;
 }
 
@@ -78,18 +80,26 @@ static void compile(mr_policy *policy, mr_jobs *jobs)
     set_mode(policy);
     native->first_costs =
         policy->info.native ? mr_compiled_estimate(native->compiled, jobs) : (mr_compiled_costs){0};
+    native->always_wins = mr_kernel_always_wins(&native->first_costs) &&
+                          !policy->hooks[MR_UPDATE] && !policy->params.has_files;
 }
 
-/* A job of very many instructions draws on the budget of the pass only if it is interpreted, so
- * interpreting many such jobs could make them fail. */
+/* Returns how many instructions an interpreted job may be expected to draw from the budget of the
+ * pass. Until one has been measured, it is taken to make the costliest call that a lookup has. */
+static double expected_draw(const mr_native *native)
+{
+    double library = native->credit.sample_count ? native->credit.job_work / MR_WORK_INSTRUCTION
+                                                 : (double)native->costliest_call;
+    double most = MR_MAX(library, native->first_costs.longest_path);
+    return most >= MR_FREE_INSTRUCTIONS ? most : 0;
+}
+
+/* A kernel spares the budget of the pass, so interpreting many costly jobs could make them fail. */
 static bool needs_kernel(const mr_policy *policy, double jobs)
 {
     const mr_sandbox *sandbox = &policy->sandbox;
-    if (policy->spec->options.prefer_kernel)
-        return true;
-    double longest = policy->native.first_costs.longest_path;
-    return longest >= MR_FREE_INSTRUCTIONS &&
-           (double)sandbox->round.spent + jobs * longest >
+    return policy->spec->options.prefer_kernel ||
+           (double)sandbox->round.spent + jobs * expected_draw(&policy->native) >
                (double)sandbox->limits.pass_instructions / COMPILER_SHARE;
 }
 
@@ -138,6 +148,8 @@ void mr_native_begin_round(mr_policy *policy)
 void mr_native_begin_pass(mr_policy *policy, mr_jobs *jobs, const mr_view *view)
 {
     mr_native *native = &policy->native;
+    if (native->always_wins)
+        return;
     begin_round(policy, (double)view->ready);
     if (!native->compiled) {
         compile(policy, jobs);
@@ -217,10 +229,29 @@ static bool run_kernel(mr_policy *policy, const mr_view *view, const mr_batch *r
     return credit_run(native, view->jobs, run, points) || has_undecided;
 }
 
+static void sync_inputs(mr_policy *policy, const mr_view *view)
+{
+    mr_sync_ctx(policy, view);
+    if (policy->native.reads_calendar)
+        mr_views_sync_calendar(&policy->views);
+}
+
+bool mr_native_score_in_place(mr_policy *policy, const mr_view *view, const mr_batch *batch,
+                              const mr_scale *scale, int32_t *points)
+{
+    if (!policy->native.always_wins)
+        return false;
+    sync_inputs(policy, view);
+    return mr_compiled_run_in_place(policy->native.compiled, view, batch, scale,
+                                    policy->views.ctx_numbers, points);
+}
+
 bool mr_native_score(mr_policy *policy, const mr_view *view, const mr_batch *batch,
                      const mr_scale *scale, int32_t *points)
 {
     mr_native *native = &policy->native;
+    if (mr_native_score_in_place(policy, view, batch, scale, points))
+        return false;
     native->sampled_count = 0;
     note_interpreted(policy);
     if (mr_credit_is_too_short(&native->credit, &native->first_costs, batch->count) &&
@@ -229,9 +260,7 @@ bool mr_native_score(mr_policy *policy, const mr_view *view, const mr_batch *bat
     check_dependencies(policy, view);
     if (native->state != MR_KERNEL_CURRENT)
         return mr_leave_undecided(batch, points);
-    mr_sync_ctx(policy, view);
-    if (native->reads_calendar)
-        mr_views_sync_calendar(&policy->views);
+    sync_inputs(policy, view);
 
     bool has_undecided = false;
     for (uint32_t done = 0; done < batch->count;) {

@@ -16,6 +16,8 @@ typedef struct {
     mr_kernel_state state;
     uint64_t checked_calls; /* The calls of `score` before its dependencies were last checked. */
     bool reads_calendar;
+    bool always_wins;        /* Nothing can outdate it, and it needs no credit. */
+    uint64_t costliest_call; /* The most instructions that a call for the compiler has taken. */
     mr_compiled_costs first_costs; /* As estimated before the kernel had run. */
     unsigned compilations;
     double compile_work; /* What the last compilation took. */
@@ -39,5 +41,8 @@ void mr_native_begin_round(struct mr_policy *policy);
 /* As score_batch of mr_scorer_ops. */
 bool mr_native_score(struct mr_policy *policy, const mr_view *view, const mr_batch *batch,
                      const mr_scale *scale, int32_t *points);
+/* As score_in_place of mr_scorer_ops. */
+bool mr_native_score_in_place(struct mr_policy *policy, const mr_view *view, const mr_batch *batch,
+                              const mr_scale *scale, int32_t *points);
 /* Whether the interpreter's work on this slot should go to mr_credit_add_sample. Once for each. */
 bool mr_native_take_sampled(mr_native *native, uint32_t slot);

@@ -186,6 +186,12 @@ static bool score_batch(void *self, const mr_view *view, const mr_batch *batch,
     return mr_native_score(self, view, batch, scale, points);
 }
 
+static bool score_in_place(void *self, const mr_view *view, const mr_batch *batch,
+                           const mr_scale *scale, int32_t *points)
+{
+    return mr_native_score_in_place(self, view, batch, scale, points);
+}
+
 static bool is_exhausted(const void *self)
 {
     return mr_sandbox_is_exhausted(&((const mr_policy *)self)->sandbox);
@@ -206,6 +212,7 @@ static const mr_scorer_ops policy_ops = {
     .begin_round = begin_round,
     .is_native = is_native,
     .score_batch = score_batch,
+    .score_in_place = score_in_place,
     .score_one = score_one,
     .is_exhausted = is_exhausted,
     .describe = describe,

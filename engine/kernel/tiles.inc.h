@@ -253,6 +253,7 @@ TARGET bool RUN_TILES(const mr_kernel *kernel, const mr_kernel_call *call, int32
     for (uint32_t done = 0; done < call->batch->count; done += TILE) {
         vector acc[VECTORS];
         begin_tile(&t, call->batch, done);
+        prefetch(points + done, sizeof *points);
         EACH(acc[v] = broadcast(0))
         for (const mr_step *step = kernel->steps; step < end; step++) {
             if (step->a != MR_CHAINED)

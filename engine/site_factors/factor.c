@@ -152,6 +152,10 @@ static void score_batch(scoring *s, const mr_batch *batch, bool native)
 {
     mr_factor *factor = s->factor;
     const mr_scorer *scorer = &factor->scorer;
+    if (native && !factor->failing && !batch->slots && scorer->ops->score_in_place &&
+        scorer->ops->score_in_place(scorer->self, s->view, batch, &factor->scale,
+                                    factor->points + batch->first))
+        return;
     _Alignas(64) int32_t points[MR_BATCH_MAX];
     bool undecided =
         !native || scorer->ops->score_batch(scorer->self, s->view, batch, &factor->scale, points);

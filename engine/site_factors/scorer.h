@@ -52,6 +52,11 @@ typedef struct {
      * decided every row. */
     bool (*score_batch)(void *self, const mr_view *view, const mr_batch *batch,
                         const mr_scale *scale, int32_t *points);
+    /* As score_batch, if it is sure beforehand to decide every row; else it writes nothing and
+     * returns false. So it can be given the factor's own points, whose last good values an
+     * undecided row must keep. */
+    bool (*score_in_place)(void *self, const mr_view *view, const mr_batch *batch,
+                           const mr_scale *scale, int32_t *points);
     /* Scores one job; score_batch must agree with it. An error or NaN affects only this job. */
     int (*score_one)(void *self, const mr_view *view, uint32_t slot, double *score, mr_error *err);
     /* Whether the round's budget is spent. The jobs not yet scored then fail as the last one did,

@@ -92,6 +92,8 @@ static int translate(lua_State *lua)
         .shortest_run = MR_WORK_RUN + mr_kernel_work(kernel, 1),
         .row = mr_kernel_work(kernel, MR_BATCH_MAX) / MR_BATCH_MAX,
         .longest_path = (double)a->tracer.cost,
+        .is_fixed = !kernel->may_be_nan && !kernel->lookup_count && !compiled->program.effects &&
+                    kernel->row_work == 0,
         .repeats_a_row = a->tracer.persistent.scratch_count > 0,
     };
     for (size_t i = 0; i < lookups->count; i++)
@@ -334,6 +336,18 @@ bool mr_compiled_run(mr_compiled *compiled, const mr_view *view, const mr_batch 
         has_undecided |= leave_effects(
             compiled, &(mr_lc_scored_rows){view->jobs, batch, program->effects, points});
     return has_undecided;
+}
+
+bool mr_compiled_run_in_place(mr_compiled *compiled, const mr_view *view, const mr_batch *batch,
+                              const mr_scale *scale, const int64_t ctx[MR_CTX_COUNT],
+                              int32_t *points)
+{
+    mr_lc_program *program = &compiled->program;
+    if (!compiled->costs.is_fixed || !set_inputs(program, view, ctx))
+        return false;
+    mr_kernel_run(&program->kernel, &(mr_kernel_call){.view = view, .batch = batch, .scale = scale},
+                  points);
+    return true;
 }
 
 void mr_compiled_listing(const mr_compiled *compiled, mr_buffer *out)

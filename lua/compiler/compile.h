@@ -102,6 +102,7 @@ typedef struct {
     double all_entries;  /* For all entries that the jobs can need; infinite if that is unknown. */
     bool repeats_a_row;  /* Whether each run may leave a row to the interpreter for its effects. */
     double longest_path; /* The most instructions that Lua would run for a job that it decides. */
+    bool is_fixed;       /* Whether it decides every row, at a cost that the jobs cannot change. */
 } mr_compiled_costs;
 
 mr_compiled_costs mr_compiled_estimate(const mr_compiled *compiled, const mr_jobs *jobs);
@@ -113,6 +114,11 @@ bool mr_compiled_reads_id(const mr_compiled *compiled);
 /* As score_batch of mr_scorer_ops, for a native policy. `view->jobs` is the request's `jobs`. */
 bool mr_compiled_run(mr_compiled *compiled, const mr_view *view, const mr_batch *batch,
                      const mr_scale *scale, const int64_t ctx[MR_CTX_COUNT], int32_t *points);
+
+/* As score_in_place of mr_scorer_ops. It counts no work. */
+bool mr_compiled_run_in_place(mr_compiled *compiled, const mr_view *view, const mr_batch *batch,
+                              const mr_scale *scale, const int64_t ctx[MR_CTX_COUNT],
+                              int32_t *points);
 
 /* Writes the kernel of a native policy as text, one line for each step. */
 void mr_compiled_listing(const mr_compiled *compiled, mr_buffer *out);

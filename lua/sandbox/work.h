@@ -11,6 +11,7 @@ enum {
     MR_WORK_FIELD = 8, /* Giving Lua one field of the job. */
     MR_WORK_INSTRUCTION = 2,
     MR_WORK_CALL = 15,
+    MR_WORK_SIMPLEST_SCORE = 100, /* All of these, for a formula over two fields. */
 
     /* Lua's library, whoever calls it. */
     MR_WORK_ALLOCATION = 30,

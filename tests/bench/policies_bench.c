@@ -46,6 +46,7 @@ static void begin_trial(const char *name, const mr_policy_options *options, size
     current.factor = current.engine->factors->items[0];
     current.jobs = &current.engine->jobs;
     current.view = mr_engine_view(current.engine, BENCH_NOW);
+    mr_factor_update(current.factor, &current.engine->jobs, &current.view); /* Shows its peers. */
     bench_require(MR_GROW(current.baseline_points, jobs, &err) == 0, &err);
 }
 

@@ -249,13 +249,18 @@ START_TEST(the_path_with_less_work_gets_most_jobs)
 END_TEST
 
 /* Each job takes 30,000 instructions, so the pass cannot pay for interpreting them all. */
+static const char *const too_long_to_interpret[] = {
+    "local t = {1} return {update = function() t[1] = t[1] + 1 end, score = function(job) "
+    "local x = 0 for _, y in pairs(t) do x = y end "
+    "for i = 1, 15000 do x = x + 1 end return x + job.nodes end}",
+    "return {score = function(job) return #job.group:rep(60000) end}",
+};
+
 START_TEST(jobs_that_only_the_kernel_can_afford_stay_with_it)
 {
-    const char *text = "local t = {1} return {update = function() t[1] = t[1] + 1 end, score = "
-                       "function(job) local x = 0 for _, y in pairs(t) do x = y end "
-                       "for i = 1, 15000 do x = x + 1 end return x + job.nodes end}";
+    const char *text = too_long_to_interpret[_i];
     odd_queue *queue = new_queue(1);
-    subject s = open_subject(text, (mr_policy_options){.limits.pass_instructions = 500000});
+    subject s = open_subject(text, (mr_policy_options){.limits.pass_instructions = 1000000});
     for (int pass = 0; pass < PASSES; pass++) {
         run_pass(&s, queue, pass);
         for (uint32_t slot = 0; slot < JOBS; slot++)
@@ -276,5 +281,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, either_path_gives_the_same_points_and_the_choice_repeats, 0,
                         costly.gl_pathc);
     add_table_test(tests, the_path_with_less_work_gets_most_jobs, choices);
-    tcase_add_test(tests, jobs_that_only_the_kernel_can_afford_stay_with_it);
+    add_table_test(tests, jobs_that_only_the_kernel_can_afford_stay_with_it, too_long_to_interpret);
 }
