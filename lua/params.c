@@ -46,9 +46,18 @@ static bool is_in_seconds(param_type type)
     return type == DURATION || type == TIME;
 }
 
+/* As Unix time, 20250301 would be a day in 1970. */
+static int parse_time(const char *text, mr_time *time, mr_error *err)
+{
+    if (strlen(text) == 8 && strspn(text, "0123456789") == 8 && strncmp(text, "20", 2) == 0)
+        return mr_fail(err, MR_EINVAL, "'%s' looks like a date: write it as %.4s-%.2s-%.2s", text,
+                       text, text + 4, text + 6);
+    return mr_parse_time(text, time, err);
+}
+
 static int parse_seconds(param_type type, const char *text, mr_time *seconds, mr_error *err)
 {
-    return type == TIME ? mr_parse_time(text, seconds, err)
+    return type == TIME ? parse_time(text, seconds, err)
                         : mr_parse_duration(text, MR_BARE_REJECTED, seconds, err);
 }
 

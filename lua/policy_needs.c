@@ -4,6 +4,8 @@
 #include "lua/unknown_fields.h"
 #include "lua/values.h"
 
+#include <stdio.h>
+
 /* Reads the duration on top of the stack. */
 static mr_time read_window(lua_State *lua)
 {
@@ -50,8 +52,29 @@ static int read_declaration(lua_State *lua)
     return 0;
 }
 
+static bool mentions(const char *source, const char *table, const char *field)
+{
+    char name[64];
+    snprintf(name, sizeof name, "%s.%s", table, field);
+    return strstr(source, name) != NULL;
+}
+
+static bool mentions_optional_input(const char *source)
+{
+    for (const mr_field *field = mr_fields; field->name; field++) {
+        if (mr_need_of_field(field) != MR_NEED_COUNT && mentions(source, "job", field->name))
+            return true;
+    }
+    for (size_t i = mr_ctx_count((mr_needs){0}); i < MR_CTX_COUNT; i++) {
+        if (mentions(source, "ctx", mr_ctx_names[i]))
+            return true;
+    }
+    return false;
+}
+
 /* A policy may keep anything in its table, so a `needs` that is no declaration may be its own data.
- * What is wrong with it is therefore reported only if the policy reads an optional input. */
+ * It is an error only in a policy that reads an optional input: at once if its source shows that,
+ * and otherwise at the read. */
 void mr_read_needs(lua_State *lua, mr_policy *policy, int definition)
 {
     if (policy->spec->is_formula) {
@@ -63,8 +86,11 @@ void mr_read_needs(lua_State *lua, mr_policy *policy, int definition)
     lua_getfield(lua, definition, "needs");
     int status = lua_pcall(lua, 1, 0, 0);
     policy->sandbox.budget = 0;
-    if (status == LUA_ERRRUN)
-        mr_keep_fault_of_needs(lua);
-    else if (status != LUA_OK)
+    if (status == LUA_OK)
+        return;
+    if (status != LUA_ERRRUN)
         lua_error(lua);
+    if (mentions_optional_input(policy->spec->source))
+        luaL_error(lua, "%s: %s", policy->info.label, luaL_tolstring(lua, -1, NULL));
+    mr_keep_fault_of_needs(lua);
 }

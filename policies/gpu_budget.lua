@@ -13,6 +13,13 @@ return {
   needs = function(p)
     return { history = p.window }
   end,
+  init = function(p)
+    assert(p.hours >= 0, "`hours` must be 0 or more")
+    for name, hours in pairs(p.budgets) do
+      local is_valid = type(name) == "string" and type(hours) == "number" and hours >= 0
+      assert(is_valid, "budgets must map names to hours, as in {vision: 5000, '2024': 100}")
+    end
+  end,
   score = function(job, p)
     local used = p.per_user and job.user_gpu_hours or job.account_gpu_hours
     local budget = p.budgets[p.per_user and job.user or job.account] or p.hours

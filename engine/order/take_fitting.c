@@ -158,12 +158,27 @@ static void consume(const mr_engine *engine, mr_parsed_offer *offer, uint32_t ro
     }
 }
 
+/* Under a tree, a name that is no path would silently match no job. */
+static int parse_offer(const mr_engine *engine, const mr_offer *offer, mr_parsed_offer *parsed,
+                       mr_error *err)
+{
+    if (mr_offer_parse(offer, parsed, err) < 0)
+        return -1;
+    MR_FOR_EACH_ITEM (item, engine->has_queue_tree ? parsed->queues : NULL) {
+        char name[MR_QUEUE_NAME_MAX + 2] = "";
+        if (mr_check_queue_name(memcpy(name, item.start, MR_MIN(item.length, sizeof name - 1)),
+                                err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 int mr_best_fitting(mr_engine *engine, const mr_offer *offer, const mr_row **row, mr_error *err)
 {
     mr_parsed_offer parsed;
     uint32_t found;
     *row = NULL;
-    if (mr_offer_parse(offer, &parsed, err) < 0 || find(engine, &parsed, &found, err) < 0)
+    if (parse_offer(engine, offer, &parsed, err) < 0 || find(engine, &parsed, &found, err) < 0)
         return -1;
     if (found != MR_NONE)
         *row = mr_engine_return_row(engine, found);
@@ -197,7 +212,7 @@ int mr_take_fitting(mr_engine *engine, const mr_offer *offer, mr_time now, const
                     size_t capacity, mr_error *err)
 {
     mr_parsed_offer parsed;
-    if (mr_offer_parse(offer, &parsed, err) < 0)
+    if (parse_offer(engine, offer, &parsed, err) < 0)
         return -1;
     mr_returned *returned = &engine->returned;
     mr_engine_set_time(engine, now);

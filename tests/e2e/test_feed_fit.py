@@ -69,6 +69,11 @@ def test_an_array_gives_its_tasks_one_by_one_across_a_restart(tmp_path):
         assert feed.running() == {job["id"]: job for job in taken}
 
 
+def test_a_take_names_queues_by_their_paths(feed):
+    reply = feed.call("POST", "take?queue=root.system,tenants", status=400)
+    assert "'tenants' is not below root" in reply["error"]
+
+
 def test_bad_queues_and_resources_change_nothing(feed):
     feed.submit({"id": "a", "queue": "root.x.y"})
     before = feed.change("a", comment="look")

@@ -363,13 +363,24 @@ def test_a_formula_declares_its_needs_in_the_configuration(site, write):
     assert "only a formula" in rejection(*arguments(policy="xfactor", needs={"machine": True}))
 
 
-def test_a_time_parameter_and_the_year(write):
+def test_the_year(write):
     config = write("c.yaml", as_config([{"name": "year", "formula": "ctx.year"}]))
     ranked = run_json("rank", *EXAMPLE, "-c", config)
     year = datetime.fromtimestamp(ranked["now"], timezone.utc).year
     assert {row["site_factors"]["year"] for row in ranked["jobs"]} == {year}
-    config = write("c.yaml", as_config([{"policy": "time_window", "params": {"from": "Monday"}}]))
-    assert "'Monday'" in rejection("rank", *EXAMPLE, "-c", config)
+
+
+@pytest.mark.parametrize("policy, params, complaint", [
+    ("time_window", {"from": "Monday"}, "'Monday'"),
+    ("time_window", {"from": 20250301}, "write it as 2025-03-01"),
+    ("honest_limits", {"window": "unlimited"}, "from 1 second to 10 years"),
+    ("gpu_budget", {"hours": -5}, "0 or more"),
+    ("gpu_budget", {"budgets": {"vision": "lots"}}, "must map names to hours"),
+    ("gpu_budget", {"budgets": [100]}, "must map names to hours"),
+])
+def test_a_senseless_parameter_is_rejected(policy, params, complaint, write):
+    config = write("c.yaml", as_config([{"policy": policy, "params": params}]))
+    assert complaint in rejection("rank", *EXAMPLE, "-c", config)
 
 
 # ---- A live cluster -----------------------------------------------------------------------------

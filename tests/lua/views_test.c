@@ -55,7 +55,7 @@ START_TEST(fields_are_as_the_manual_says)
 }
 END_TEST
 
-#define NEEDING(needs) "return { score = function(job) return job.bypassed end, needs = " needs "}"
+#define NEEDING(needs) "return { score = function(j) return j.bypassed end, needs = " needs "}"
 
 static const char *const mistakes[][2] = {
     {SCORE("\nreturn job.time_limt"),
@@ -152,6 +152,11 @@ static const char *const definitions[][2] = {
     {"return { score = 5 }", "score is a number: expected a function"},
     {"return { scroe = type }", "did you mean 'score'?"},
     {"return { score = type, updat = type }", "did you mean 'update'?"},
+    {"return { needs = { machin = true }, score = function(job) return job.partition_idle_gpus end "
+     "}",
+     "test.lua: needs has no field 'machin': did you mean 'machine'?"},
+    {"return { needs = 7, score = function(job, p, ctx) return ctx.running_gpus end }",
+     "needs must be a table"},
     {"return { score = type, peers = 'user' }", "peers is a string: expected a table"},
     {"return { score = type, peers = { 'usr' } }", "did you mean 'user'?"},
     {"return { score = type, peers = { 'cpus' } }", "peers cannot be found by 'cpus'"},
