@@ -54,8 +54,8 @@ def main(jobs):
     first = [float(seconds) for seconds in re.findall(r"bench first (\S+)", log)]
     rounds = [[float(word) for word in line.split()]
               for line in re.findall(r"bench round (.*)", log)]
-    count, by_hand, ours, slurms, agree = zip(*rounds)
-    count, by_hand, ours, agree = map(statistics.median, (count, by_hand, ours, agree))
+    count, by_hand, ours, slurms, agree, cpu = zip(*rounds)
+    count, by_hand, ours, agree, cpu = map(statistics.median, (count, by_hand, ours, agree, cpu))
     # The whole pass is the least of several tries, so Slurm's is too.
     ours_whole, slurms = float(re.search(r"bench done (\S+)", log)[1]), min(slurms)
     if count != jobs:
@@ -64,6 +64,7 @@ def main(jobs):
         sys.exit("the two plugins gave different numbers: is the machine too busy for the budget?")
     print(f"{jobs} pending jobs; medians of {len(rounds)} rounds, in which every number moves")
     report("update, xfactor written in C", by_hand * 1e3, "ms", "", True)
+    report("update, moonrank's CPU time on all threads", cpu * 1e3, "ms", "", True)
     report("slurmctld's recalculation", slurms * 1e3, "ms", "", True)
     report("moonrank's whole pass", ours_whole * 1e3, "ms", "", True)
     report("slices after a start until every job has points", len(first), "", "", True)
@@ -71,7 +72,8 @@ def main(jobs):
         report("update, moonrank", ours * 1e3, "ms", "under 50", ours < 0.05),
         report("slowest slice after a start", max(first) * 1e3, "ms", "under 50",
                max(first) < 0.05),
-        report("update, moonrank over C", ours / by_hand, "x", "at most 3", ours <= 3 * by_hand),
+        report("update, moonrank over C", ours / by_hand, "x", "at most 1.5",
+               ours <= 1.5 * by_hand),
         report("slurmctld's recalculation over the whole pass", slurms / ours_whole, "x",
                "at least 50", slurms >= 50 * ours_whole),
     ])

@@ -16,12 +16,21 @@ mr_job_summary fake_summarize(fake_job *job)
     return summary;
 }
 
-static void each_job(mr_visitor visit, void *data)
+static void each_job(mr_job_visitor visit, void *data)
 {
-    for (size_t i = 0; i < fake.job_count; i++) {
-        mr_job_summary summary = fake_summarize(&fake.jobs[i]);
-        visit(data, &summary);
-    }
+    for (size_t i = 0; i < fake.job_count; i++)
+        visit(&fake.jobs[i], data);
+}
+
+static size_t count_jobs(void)
+{
+    return fake.job_count;
+}
+
+static void summarize_jobs(void *const *jobs, size_t count, mr_job_summary *summaries)
+{
+    for (size_t i = 0; i < count; i++)
+        summaries[i] = fake_summarize(jobs[i]);
 }
 
 static void prefetch_job(const void *job, bool has_record)
@@ -82,6 +91,8 @@ static void log_error(void *data, const char *message)
 
 const mr_controller fake_controller = {
     .each_job = each_job,
+    .count_jobs = count_jobs,
+    .summarize_jobs = summarize_jobs,
     .prefetch_job = prefetch_job,
     .read_job = read_job,
     .read_priority = read_priority,

@@ -26,13 +26,17 @@ typedef struct {
     uint32_t group_id;
 } mr_controller_job;
 
-typedef void (*mr_visitor)(void *data, const mr_job_summary *summary);
+/* Returns 0, as Slurm's lists want it. */
+typedef int (*mr_job_visitor)(void *job, void *data);
 
-/* Only the two log functions may be called outside a job hook, or from another thread. */
+/* Unless noted, only the two log functions may be called outside a job hook's own thread. */
 typedef struct {
     /* Visits every job, including ended ones, in an order that rarely changes. The set hook never
      * calls this, because its caller may be iterating over the same list. */
-    void (*each_job)(mr_visitor visit, void *data);
+    void (*each_job)(mr_job_visitor visit, void *data);
+    size_t (*count_jobs)(void); /* Exactly those. */
+    /* Another thread may call this for the update hook, which then waits for that thread. */
+    void (*summarize_jobs)(void *const *jobs, size_t count, mr_job_summary *summaries);
     /* Prefetches a job that has not ended. It is called twice: first for the record, and later,
      * with `has_record`, for what the record points to. */
     void (*prefetch_job)(const void *job, bool has_record);

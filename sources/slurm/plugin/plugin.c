@@ -2,6 +2,7 @@
 
 #include "engine/host.h"
 #include "formats/io/text.h"
+#include "sources/slurm/plugin/job_scan.h"
 #include "sources/slurm/plugin/job_table.h"
 #include "sources/slurm/plugin/job_view.h"
 #include "sources/slurm/plugin/policies.h"
@@ -41,6 +42,7 @@ struct mr_plugin {
 
     /* Only the job hooks use the members below. */
     mr_job_table table;
+    mr_job_scanner scanner;
     mr_job_viewer viewer;
     size_t sync_from;    /* The index in the job table at which the next sync starts. */
     uint32_t score_from; /* The engine slot at which the next pass starts. */
@@ -121,6 +123,7 @@ void mr_plugin_stop(mr_plugin *plugin)
     mr_error err;
     if (mr_job_table_close(&plugin->table, &err) < 0)
         mr_note(plugin->controller->log_error, NULL, "cannot save the state file: %s", err.text);
+    mr_job_scanner_clear(&plugin->scanner);
     mr_job_viewer_clear(&plugin->viewer);
     double deadline = mr_monotonic_seconds() + STOP_SECONDS;
     if (!mr_worker_claim(plugin->worker, deadline) ||
@@ -395,7 +398,7 @@ bool mr_plugin_update(mr_plugin *plugin, mr_time now)
     mr_job_table *table = &plugin->table;
     plugin->classifying_ends = began + CLASSIFYING_ENDS * budget;
     mr_job_table_begin_scan(table);
-    plugin->controller->each_job(observe_job, plugin);
+    mr_scan_jobs(&plugin->scanner, plugin->controller, observe_job, plugin);
     mr_error err;
     int outcome = mr_job_table_end_scan(table, &err);
     if (outcome < 0)

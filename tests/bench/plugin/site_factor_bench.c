@@ -116,6 +116,12 @@ static double time_call(void (*call)(void))
     return mr_monotonic_seconds() - began;
 }
 
+/* The CPU time of all threads. The controller's own are idle, or wait for the lock. */
+static double process_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
 static void update_by_hand(void)
 {
     time_t now = time(NULL);
@@ -160,10 +166,11 @@ static void run_round(void (*update)(void), recalculation *recalculate, uint32_t
     double by_hand = time_call(update_by_hand);
     uint64_t wanted = checksum();
     list_for_each(job_list, restore_value, &(uint32_t *){values});
-    double ours = time_call(update);
+    double cpu = process_seconds(), ours = time_call(update);
+    cpu = process_seconds() - cpu;
     bool agree = wanted && checksum() == wanted;
-    info("bench round %d %.6f %.6f %.6f %d", list_count(job_list), by_hand, ours,
-         time_recalculation(recalculate), agree);
+    info("bench round %d %.6f %.6f %.6f %d %.6f", list_count(job_list), by_hand, ours,
+         time_recalculation(recalculate), agree, cpu);
 }
 
 void site_factor_p_update(void)

@@ -5,8 +5,8 @@
 #include "sources/slurm/plugin/params.h"
 #include "sources/slurm/plugin/plugin.h"
 #include "sources/slurm/plugin/slurmctld/cluster_reader.h"
+#include "sources/slurm/plugin/slurmctld/job_list.h"
 #include "sources/slurm/plugin/slurmctld/job_reader.h"
-#include "sources/slurm/plugin/slurmctld/job_scan.h"
 #include "sources/slurm/plugin/slurmctld/node_reader.h"
 
 MR_API const char plugin_name[] = MR_PLUGIN_NAME;
@@ -34,6 +34,8 @@ static void log_error(void *data, const char *message)
 static char conf_file[PATH_MAX]; /* A copy, since the controller frees its own at a reload. */
 static const mr_controller controller = {
     .each_job = mr_slurmctld_each_job,
+    .count_jobs = mr_slurmctld_count_jobs,
+    .summarize_jobs = mr_slurmctld_summarize_jobs,
     .prefetch_job = mr_slurmctld_prefetch_job,
     .read_job = mr_slurmctld_read_job,
     .read_priority = mr_slurmctld_read_priority,
@@ -91,7 +93,8 @@ void site_factor_p_reconfig(void)
 
 void site_factor_p_set(job_record_t *job)
 {
-    mr_job_summary summary = mr_slurmctld_summarize(job);
+    mr_job_summary summary;
+    mr_slurmctld_summarize_jobs(&(void *){job}, 1, &summary);
     if (plugin)
         mr_plugin_set(plugin, &summary, time(NULL));
 }
