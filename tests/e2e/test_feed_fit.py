@@ -69,6 +69,23 @@ def test_an_array_gives_its_tasks_one_by_one_across_a_restart(tmp_path):
         assert feed.running() == {job["id"]: job for job in taken}
 
 
+def test_a_take_bypasses_the_jobs_that_it_passes_over(tmp_path):
+    def counts(feed):
+        return {row["id"]: row["site_factors"]["bypass"] for row in feed.rows()}
+
+    config = "site_factors: [{policy: bypass}]"
+    with Feed(tmp_path, config) as feed:
+        feed.submit({"id": "wide", "cpus": 8, "manual": 100}, {"id": "last", "cpus": 8},
+                    {"id": "elsewhere", "cpus": 8, "manual": 100, "partition": "other"},
+                    {"id": "array", "tasks": 3, "manual": 50})
+        feed.take(cpus=2, count=2, one_task="true")
+        feed.change("wide", comment="edited")
+        assert counts(feed) == {"wide": 2, "elsewhere": 0, "array": 0, "last": 0}
+    with Feed(tmp_path, config) as feed:
+        assert set(counts(feed).values()) == {0}
+        assert "job.bypassed is not stored" in feed.log()
+
+
 def test_a_take_names_queues_by_their_paths(feed):
     reply = feed.call("POST", "take?queue=root.system,tenants", status=400)
     assert "'tenants' is not below root" in reply["error"]
