@@ -135,7 +135,9 @@ def settle(queue, writer):
 
 
 def test_every_job_has_manual_plus_points_and_after_clear_only_manual():
-    with Lab("--light", "--slurmd", conf=CONF) as lab:
+    with Lab("--slurmd", conf=CONF) as lab:
+        # Slurm 26.05 does not let a job without an association change its partition.
+        lab.add_users("physics", "alice")
         lab.run("scontrol", "create", "reservation", "ReservationName=course", "Users=alice",
                 "StartTime=now", "Duration=600", "Nodes=c02")
         configure(lab, "10 * (job.time_limit // 60)", "slurm: {dead_band_percent: 0}")

@@ -98,7 +98,7 @@ def test_a_held_job_keeps_its_manual_and_is_cleared_too(lab):
         writer.wait_for_passes()
         lab.run("scontrol", "release", job)
         writer.wait_for_passes()
-        assert lab.sites() == {job: 1005}
+        lab.wait_for_sites({job: 1005})  # sprio lists it again only once the scheduler has run.
         lab.run("scontrol", "hold", job)
     lab.moonrank("slurm", "clear")
     lab.run("scontrol", "release", job)

@@ -9,7 +9,9 @@ import pytest
 from program import SITES, SNAPSHOTS, UNIVERSITY, XFACTOR, rejection, run, run_csv, run_json
 
 EXACT = [directory for directory in SNAPSHOTS if (directory / "order.txt").exists()]
-CAPTURED = SITES / "24.11"
+# What `slurm verify` says of each. A job that lists two QOS has rows for the lesser one too.
+CAPTURED = {SITES / "24.11": "41 of sprio's 46 rows agree; 5 cannot be compared\n",
+            SITES / "26.05": "31 of sprio's 32 rows agree; 1 cannot be compared\n"}
 FIXED_IN_SEVERAL = "-2147483648"  # What sprio prints as the site factor of such a job.
 
 
@@ -37,7 +39,7 @@ def test_the_order_is_the_backfill_schedulers(directory):
     assert [row for row in ranked if row in tried] == tried
 
 
-@each([directory for directory in SNAPSHOTS if directory not in (*EXACT, CAPTURED)])
+@each([directory for directory in SNAPSHOTS if directory not in (*EXACT, *CAPTURED)])
 def test_on_awkward_clusters_only_announced_estimates_differ(directory):
     result = run("rank", "--slurm-dir", directory, "--format", "sprio")
     ours = {tuple(row[:2]): row for row in cells(result.stdout)}
@@ -54,18 +56,17 @@ def test_on_awkward_clusters_only_announced_estimates_differ(directory):
     assert estimated <= len(theirs) / 20
 
 
-def test_a_capture_of_a_newer_release_agrees_from_either_listing(tmp_path):
-    as_json = shutil.copytree(CAPTURED, tmp_path / "json",
+@each(CAPTURED)
+def test_a_capture_of_a_newer_release_agrees_from_either_listing(directory, tmp_path):
+    as_json = shutil.copytree(directory, tmp_path / "json",
                               ignore=shutil.ignore_patterns("squeue.txt.gz"))
     queues = []
-    for directory in (CAPTURED, as_json):
-        # The other five are for the lesser QOS of a job that lists two.
-        assert run("slurm", "verify", "--slurm-dir", directory).stdout == (
-            "41 of sprio's 46 rows agree; 5 cannot be compared\n")
-        rows = run_json("rank", "--slurm-dir", directory)["jobs"]
+    for listing in (directory, as_json):
+        assert run("slurm", "verify", "--slurm-dir", listing).stdout == CAPTURED[directory]
+        rows = run_json("rank", "--slurm-dir", listing)["jobs"]
         queues.append([{**row, "reason": None} for row in rows])  # Only the fields spell one out.
     assert queues[0] == queues[1]
-    jobs = {row["name"]: row for row in queues[0]}
+    jobs = {row["name"].split()[0]: row for row in queues[0]}
     assert [jobs[f"--qos={asked}"]["qos"] for asked in ("LOW", "low,high")] == ["low", "high"]
 
 
