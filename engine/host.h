@@ -12,7 +12,8 @@
 
 /* Replaces the built-in rules with `rules`, which have no site factors, and keeps the current site
  * factors with all their state. Usage becomes what `rules` say at `now`, since the other scheduler
- * does the accounting. A pass must follow. Takes ownership of `rules`, even on failure. O(jobs). */
+ * does the accounting. A pass must follow. Takes ownership of `rules`, even on failure. O(jobs),
+ * but quick if only usage, shares or weights differ. */
 int mr_replace_builtin_rules(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err);
 
 /* Submits, changes and cancels jobs until the engine has those of `model`. Jobs that are the same

@@ -112,6 +112,7 @@ struct mr_engine {
 };
 
 int mr_reject_too_many_jobs(mr_error *err);
+int mr_reject_repeated_id(const char *id, mr_error *err);
 /* Reserves `count` more slots. */
 int mr_engine_reserve(mr_engine *engine, uint32_t count, mr_error *err);
 /* Reserves a subqueue for every partition and application that has a symbol. */
@@ -147,6 +148,13 @@ void mr_engine_start_row(mr_engine *engine, uint32_t row);
 uint32_t mr_engine_best_row(mr_engine *engine, const char *partition);
 /* Describes a row as mr_best does. */
 const mr_row *mr_engine_return_row(mr_engine *engine, uint32_t row);
+/* Allocates for following Slurm with the jobs that are stored or staged. */
+int mr_engine_reserve_reported(mr_engine *engine, mr_error *err);
+/* Takes over the Slurm order of `model`, and forgets Slurm's numbers for every row. */
+void mr_engine_follow_as(mr_engine *engine, mr_engine *model);
+/* Copies Slurm's numbers for the rows of one job from its slot in `model`. */
+void mr_engine_copy_reported(mr_engine *engine, uint32_t slot, const mr_engine *model,
+                             uint32_t model_slot);
 /* Fills `order.slurm_run`, and returns its length. The engine must follow Slurm. */
 uint32_t mr_engine_sort_as_slurm(mr_engine *engine);
 

@@ -169,6 +169,12 @@ void mr_queue_snapshot_clear(mr_queue_snapshot *snapshot)
 
 /* ---- Reading -------------------------------------------------------------------------------- */
 
+bool mr_queue_snapshot_has_jobs_of(const mr_queue_snapshot *snapshot, const mr_engine *engine)
+{
+    return snapshot->log_position &&
+           snapshot->log_position == mr_change_log_position(&engine->changes);
+}
+
 mr_time mr_queue_snapshot_scored_at(const mr_queue_snapshot *snapshot, uint32_t slot)
 {
     return snapshot->flags[slot] & MR_FLAG_SCORED_ALONE ? snapshot->scored_at[slot] : snapshot->now;

@@ -45,6 +45,8 @@ int mr_queue_snapshot_take(mr_queue_snapshot *snapshot, mr_engine *engine, mr_er
 int mr_queue_snapshot_take_walk(mr_queue_snapshot *snapshot, mr_engine *engine, mr_error *err);
 void mr_queue_snapshot_clear(mr_queue_snapshot *snapshot);
 
+/* Whether the engine's jobs are still those of the snapshot, each in the same slot. */
+bool mr_queue_snapshot_has_jobs_of(const mr_queue_snapshot *snapshot, const mr_engine *engine);
 /* Returns the time for which the pending job in `slot` was scored. */
 mr_time mr_queue_snapshot_scored_at(const mr_queue_snapshot *snapshot, uint32_t slot);
 

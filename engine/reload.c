@@ -128,12 +128,11 @@ static int make_groups(mr_engine *engine, mr_error *err)
     return 0;
 }
 
-static void apply_with_same_factors(mr_engine *engine, mr_rules *rules)
+static void move_factors(mr_engine *engine, mr_rules *rules)
 {
     *mr_rules_factors(rules) = *engine->factors;
     engine->factors->count = 0;
     engine->factors->cluster_state = NULL;
-    apply(engine, rules);
 }
 
 /* Cannot fail after make_groups. */
@@ -149,29 +148,42 @@ static void regroup_peers(mr_engine *engine, mr_peers *peers)
     }
 }
 
-int mr_replace_builtin_rules(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
+/* Places every job under `rules`, or else leaves all as it was. */
+static int place_jobs_again(mr_engine *engine, mr_rules *rules, mr_error *err)
 {
     mr_rules *old = engine->rules;
-    mr_engine_catch_up_order(engine);
-    if (mr_rules_finalize(rules, err) < 0 ||
-        mr_order_add_subqueues(&engine->order, MR_BY_TIER, mr_rules_partition_count(rules), err) <
-            0) {
-        mr_rules_free(rules);
+    if (mr_order_add_subqueues(&engine->order, MR_BY_TIER, mr_rules_partition_count(rules), err) <
+        0)
         return -1;
-    }
-    apply_with_same_factors(engine, rules);
+    move_factors(engine, rules);
+    apply(engine, rules);
     mr_take_index *index;
     if (mr_take_index_for_rules(engine, &index, err) < 0 || make_groups(engine, err) < 0) {
         mr_take_index_free(index);
-        apply_with_same_factors(engine, old);
-        mr_rules_free(rules);
+        move_factors(engine, old);
+        apply(engine, old);
         return -1;
     }
     for (size_t i = 0; i < engine->factors->count; i++)
         regroup_peers(engine, &engine->factors->items[i]->peers);
     mr_take_index_install(engine, index);
-    charge_running_jobs(engine, false, now);
     mr_order_rebuild(&engine->order);
-    mr_rules_free(old);
     return 0;
+}
+
+int mr_replace_builtin_rules(mr_engine *engine, mr_rules *rules, mr_time now, mr_error *err)
+{
+    mr_rules *old = engine->rules;
+    mr_engine_catch_up_order(engine);
+    int result = mr_rules_finalize(rules, err);
+    if (result == 0 && mr_rules_place_jobs_alike(old, rules)) {
+        move_factors(engine, rules);
+        mr_engine_use_rules(engine, rules);
+    } else if (result == 0) {
+        result = place_jobs_again(engine, rules, err);
+    }
+    if (result == 0)
+        charge_running_jobs(engine, false, now);
+    mr_rules_free(result == 0 ? old : rules);
+    return result;
 }

@@ -52,6 +52,8 @@ typedef struct {
 int mr_daemon_load(mr_daemon *daemon, mr_error *err);
 /* Reads the configuration again and applies it with a pass, or sets `reload_error`. */
 void mr_daemon_reload(mr_daemon *daemon);
+/* Has the reader poll the source. It must not be busy. */
+void mr_daemon_begin_poll(mr_daemon *daemon);
 /* Applies the reader's poll to the engine, or sets `source_error`. A pass must follow. */
 void mr_daemon_apply_poll(mr_daemon *daemon);
 mr_web_options mr_daemon_web_options(const mr_daemon *daemon, const mr_config *config);

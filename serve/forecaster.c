@@ -58,6 +58,7 @@ void mr_forecaster_close(mr_forecaster *forecaster)
     free_forecast(forecaster->next);
     free_forecast(forecaster->retired);
     free_forecast(forecaster->latest);
+    mr_engine_free(forecaster->polled_jobs);
 }
 
 /* `made` may be NULL, and then `why_none` is offered instead. */
@@ -99,13 +100,31 @@ static const char *why_none(const mr_source *source, const mr_config *config,
                : "There is no forecast, because forecast.cpu_share is 0.";
 }
 
-/* Only with site factors does the engine know more than the source: manual values and bypasses. */
-static int copy_jobs(mr_made_forecast *made, mr_engine *engine, mr_error *err)
+void mr_forecaster_note_poll(mr_forecaster *forecaster, const mr_source *source,
+                             const mr_config *config, const mr_serve_options *options,
+                             mr_engine **jobs)
 {
+    mr_engine *older = forecaster->polled_jobs;
+    forecaster->polled_jobs = why_none(source, config, options) ? NULL : *jobs;
+    if (forecaster->polled_jobs)
+        *jobs = older;
+    else
+        mr_engine_free(older);
+    forecaster->is_wanted = true;
+}
+
+/* Only with site factors does the engine know more than the source: manual values and bypasses. */
+static int get_jobs(mr_forecaster *forecaster, mr_made_forecast *made, mr_engine *engine,
+                    mr_error *err)
+{
+    made->ranked = forecaster->polled_jobs;
+    forecaster->polled_jobs = NULL;
     if (!mr_get_factor_status(engine, 0))
         return 0;
     if (mr_slurm_present_copy_bypasses(&made->present, engine, err) < 0)
         return -1;
+    if (made->ranked)
+        return 0;
     made->ranked = mr_engine_new(NULL, err);
     return made->ranked ? mr_sync_jobs(made->ranked, engine, made->source->time, err) : -1;
 }
@@ -122,7 +141,7 @@ void mr_forecaster_begin(mr_forecaster *forecaster, mr_source *source, const mr_
         made->source = mr_source_share(source);
         made->present = (mr_slurm_present){source, config, .options = options->library};
     }
-    if (!made || copy_jobs(made, engine, NULL) < 0) {
+    if (!made || get_jobs(forecaster, made, engine, NULL) < 0) {
         free_forecast(made);
         mr_cache_forecast_metrics(forecaster->metrics, NULL, !obstacle);
         offer(forecaster, NULL, obstacle ? obstacle : "There is no forecast, for lack of memory.");

@@ -32,6 +32,7 @@ typedef struct {
     mr_made_forecast *next;    /* The task's. */
     mr_made_forecast *retired; /* An older one that a trial still uses. */
     bool is_wanted;            /* The source or the configuration has changed since `next` began. */
+    mr_engine *polled_jobs;    /* The last poll's, for the next forecast. May be NULL. */
     mr_error failure;
 } mr_forecaster;
 
@@ -41,6 +42,11 @@ void mr_forecaster_close(mr_forecaster *forecaster);
 
 /* Abandons what the threads are doing, so that the old configuration can be freed. */
 void mr_forecaster_switch_config(mr_forecaster *forecaster, const mr_config *config);
+/* Asks for a forecast of a source that was polled. It may exchange `*jobs`, which has that source's
+ * jobs, for NULL or for another engine to be freed. That spares it a copy of the daemon's jobs. */
+void mr_forecaster_note_poll(mr_forecaster *forecaster, const mr_source *source,
+                             const mr_config *config, const mr_serve_options *options,
+                             mr_engine **jobs);
 /* Begins a forecast if one is wanted and none is under way. `engine` has the source's jobs. */
 void mr_forecaster_begin(mr_forecaster *forecaster, mr_source *source, const mr_config *config,
                          mr_engine *engine, const mr_serve_options *options);

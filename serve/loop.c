@@ -105,7 +105,7 @@ static bool poll_source(loop *l, bool retry)
     if (l->waited[WATCH].fd >= 0)
         close(l->waited[WATCH].fd);
     l->waited[WATCH].fd = mr_watch_open(reader->options->source_path);
-    mr_source_reader_begin(reader, l->daemon.config);
+    mr_daemon_begin_poll(&l->daemon);
     return true;
 }
 
@@ -242,6 +242,7 @@ static int run(loop *l, mr_error *err)
 static int end(loop *l, mr_error *err)
 {
     mr_daemon *daemon = &l->daemon;
+    mr_source_reader_close(&daemon->reader); /* A poll uses the snapshots and write-back. */
     mr_history_writer_finish(daemon->history);
     mr_web_stop(daemon->web);
     mr_history_writer_close(daemon->history);
@@ -250,7 +251,6 @@ static int end(loop *l, mr_error *err)
     mr_daemon_close_feed(daemon);
     mr_write_back_close(daemon->write_back);
     mr_forecaster_close(&daemon->forecaster);
-    mr_source_reader_close(&daemon->reader);
     mr_engine_free(daemon->engine);
     mr_source_close(daemon->source);
     mr_config_free(daemon->config);

@@ -4,6 +4,7 @@
 #include "formats/values/address.h"
 #include "serve/daemon.h"
 #include "sources/load.h"
+#include "web/web.h"
 
 #include <inttypes.h>
 
@@ -42,35 +43,24 @@ static int read_config(const mr_daemon *daemon, mr_config **config, mr_pinned_fi
     return path && !*config ? -1 : 0;
 }
 
-/* If write-back is no longer possible, the daemon goes on in read-only mode. */
-static int separate_manual(mr_daemon *daemon, const mr_poll_result *poll, mr_error *err)
-{
-    mr_write_back *back = daemon->write_back;
-    if (back &&
-        mr_write_back_separate_manual(back, poll->jobs, poll->source, daemon->config, err) == 0)
-        return 0;
-    if (back && !back->has_begun)
-        return -1;
-    return mr_load_separate_manual(poll->source, daemon->config, poll->jobs, 0, err);
-}
-
 int mr_daemon_load(mr_daemon *daemon, mr_error *err)
 {
     const mr_serve_options *options = daemon->options;
     if (read_config(daemon, &daemon->config, &daemon->files, err) < 0 ||
         (options->write_back && !(daemon->write_back = mr_write_back_open(options, err))) ||
-        mr_source_reader_open(&daemon->reader, options, err) < 0)
+        mr_source_reader_open(&daemon->reader, options, daemon->write_back, err) < 0)
         return -1;
-    mr_source_reader_begin(&daemon->reader, daemon->config);
+    mr_source_reader_begin(&daemon->reader, daemon->config, NULL);
     mr_poll_result poll = mr_source_reader_collect(&daemon->reader);
     if (!(daemon->source = poll.source)) {
         *err = poll.err;
         return -1;
     }
-    if (separate_manual(daemon, &poll, err) == 0)
-        daemon->engine = mr_load_engine(poll.source, daemon->config, &options->library, poll.jobs,
-                                        mr_daemon_now(daemon), err);
-    mr_engine_free(poll.jobs);
+    if (daemon->write_back)
+        mr_write_back_note_poll(daemon->write_back, &poll.write_back_error);
+    daemon->engine = mr_load_engine(poll.source, daemon->config, &options->library,
+                                    poll.changes.jobs, mr_daemon_now(daemon), err);
+    mr_job_changes_clear(&poll.changes);
     if (!daemon->engine)
         return -1;
     daemon->generation = 1;
@@ -139,7 +129,7 @@ static int reload(mr_daemon *daemon, mr_pinned_files **files, mr_error *err)
         !mr_config_factor(config, 0) != !mr_config_factor(daemon->config, 0))
         daemon->reader.fingerprint = 0;
     mr_forecaster_switch_config(&daemon->forecaster, config);
-    mr_config_free(daemon->config);
+    mr_source_reader_free_config(&daemon->reader, daemon->config);
     daemon->config = config;
     mr_pinned_files *old = daemon->files;
     daemon->files = *files;
@@ -165,10 +155,17 @@ void mr_daemon_reload(mr_daemon *daemon)
     mr_daemon_log_policies(daemon);
 }
 
+void mr_daemon_begin_poll(mr_daemon *daemon)
+{
+    mr_publisher *publisher = &daemon->web->publisher;
+    bool is_current = mr_queue_snapshot_has_jobs_of(&publisher->current->queue, daemon->engine);
+    mr_source_reader_begin(&daemon->reader, daemon->config, is_current ? publisher : NULL);
+}
+
 static int apply_poll(mr_daemon *daemon, mr_poll_result *poll, mr_error *err)
 {
-    if (separate_manual(daemon, poll, err) < 0)
-        return -1;
+    if (daemon->write_back)
+        mr_write_back_note_poll(daemon->write_back, &poll->write_back_error);
     mr_source *old = daemon->source;
     daemon->source = poll->source;
     poll->source = old;
@@ -176,7 +173,7 @@ static int apply_poll(mr_daemon *daemon, mr_poll_result *poll, mr_error *err)
     mr_web_options web = mr_daemon_web_options(daemon, daemon->config);
     if (mr_web_configure(daemon->web, &web, err) < 0)
         return -1;
-    return mr_load_changes(daemon->engine, daemon->source, daemon->config, poll->jobs,
+    return mr_load_changes(daemon->engine, daemon->source, daemon->config, &poll->changes,
                            mr_daemon_now(daemon), err);
 }
 
@@ -188,10 +185,11 @@ void mr_daemon_apply_poll(mr_daemon *daemon)
         if (known->code != MR_OK)
             mr_daemon_log(daemon, "the jobs are up to date again");
         *known = (mr_error){.code = MR_OK};
-        daemon->forecaster.is_wanted = true;
+        mr_forecaster_note_poll(&daemon->forecaster, daemon->source, daemon->config,
+                                daemon->options, &poll.changes.jobs);
     } else if (strcmp(known->text, poll.err.text) != 0) {
         *known = poll.err;
         mr_daemon_log(daemon, "the jobs stay as they were: %s", known->text);
     }
-    mr_poll_result_clear(&poll);
+    mr_source_reader_discard(&daemon->reader, &poll);
 }

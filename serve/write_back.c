@@ -99,13 +99,11 @@ static void update_status(mr_write_back *back)
     back->has_noted_scrontab |= status->skipped > 0;
 }
 
-int mr_write_back_separate_manual(mr_write_back *back, mr_engine *jobs, const mr_source *source,
-                                  const mr_config *config, mr_error *err)
+void mr_write_back_note_poll(mr_write_back *back, const mr_error *failure)
 {
-    back->may_send = mr_site_writer_separate_manual(&back->writer, jobs, source, config, err) == 0;
-    if (!back->may_send && back->has_begun)
-        warn_of_failure(back, err);
-    return back->may_send ? 0 : -1;
+    back->may_send = failure->code == MR_OK;
+    if (!back->may_send)
+        warn_of_failure(back, failure);
 }
 
 static void print_batch(mr_write_back *back)
@@ -146,8 +144,10 @@ void mr_write_back_begin(mr_write_back *back, mr_engine *engine)
 
 bool mr_write_back_needs_time(const mr_write_back *back)
 {
+    if (!back->task.busy)
+        return false;
     double seconds = STALLS_PER_BATCH * mr_stall_seconds((double)back->writer.settings.timeout);
-    return back->task.busy && mr_monotonic_seconds() < back->began_at + seconds;
+    return mr_monotonic_seconds() < back->began_at + seconds;
 }
 
 double mr_write_back_end(mr_write_back *back)

@@ -29,9 +29,9 @@ mr_write_back *mr_write_back_open(const mr_serve_options *options, mr_error *err
 /* Accepts NULL. Slurm's jobs keep their points. */
 void mr_write_back_close(mr_write_back *back);
 
-/* Calls mr_site_writer_separate_manual for the jobs of a poll. The task must not be busy. */
-int mr_write_back_separate_manual(mr_write_back *back, mr_engine *jobs, const mr_source *source,
-                                  const mr_config *config, mr_error *err);
+/* Takes note of how mr_site_writer_separate_manual went in a poll: `failure` is MR_OK if it worked.
+ */
+void mr_write_back_note_poll(mr_write_back *back, const mr_error *failure);
 /* Starts a batch for the jobs of that poll, which `engine` has scored since. */
 void mr_write_back_begin(mr_write_back *back, mr_engine *engine);
 /* Whether a periodic poll should wait for the batch, which it would otherwise cut short. */

@@ -159,7 +159,7 @@ mr_engine *mr_load_engine(const mr_source *source, const mr_config *config,
 }
 
 int mr_load_changes(mr_engine *engine, const mr_source *source, const mr_config *config,
-                    mr_engine *jobs, mr_time now, mr_error *err)
+                    const mr_job_changes *changes, mr_time now, mr_error *err)
 {
     mr_time arrival = arrival_time(source, now);
     if (mr_load_cluster_state(source, mr_engine_rules(engine), err) < 0)
@@ -169,7 +169,9 @@ int mr_load_changes(mr_engine *engine, const mr_source *source, const mr_config 
         if (!rules || mr_replace_builtin_rules(engine, rules, arrival, err) < 0)
             return -1;
     }
-    if (mr_sync_jobs(engine, jobs, arrival, err) < 0 || follow(source, engine, err) < 0)
+    if (changes->is_compared ? mr_apply_job_changes(engine, changes, arrival, err) < 0
+                             : mr_sync_jobs(engine, changes->jobs, arrival, err) < 0 ||
+                                   follow(source, engine, err) < 0)
         return -1;
     return mr_stop_charges_at_limits(engine, arrival, now, err);
 }

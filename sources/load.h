@@ -2,6 +2,7 @@
  * Every `config` may be NULL. Functions that return a pointer return NULL on failure. */
 #pragma once
 
+#include "engine/jobs/job_changes.h"
 #include "sources/source.h"
 
 /* Returns the source's own rules, if it has any, with `config` laid over them. */
@@ -25,4 +26,4 @@ mr_engine *mr_load_engine(const mr_source *source, const mr_config *config,
                           const mr_options *options, mr_engine *jobs, mr_time now, mr_error *err);
 /* Brings `engine` up to date with a source that was opened again. The policies stay as loaded. */
 int mr_load_changes(mr_engine *engine, const mr_source *source, const mr_config *config,
-                    mr_engine *jobs, mr_time now, mr_error *err);
+                    const mr_job_changes *changes, mr_time now, mr_error *err);

@@ -61,17 +61,25 @@ mr_source *mr_source_share(mr_source *source)
     return source;
 }
 
-void mr_source_close(mr_source *source)
+mr_source *mr_source_detach(mr_source *source)
 {
     if (!source)
-        return;
+        return NULL;
     if (source->sharers) {
         source->sharers--;
-        return;
+        return NULL;
     }
+    mr_cluster_state_free(source->cluster_state); /* Rules may share it. */
+    source->cluster_state = NULL;
+    return source;
+}
+
+void mr_source_close(mr_source *source)
+{
+    if (!mr_source_detach(source))
+        return;
     if (source->spec.kind->close)
         source->spec.kind->close(source);
-    mr_cluster_state_free(source->cluster_state);
     free(source);
 }
 

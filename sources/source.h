@@ -73,6 +73,10 @@ mr_source *mr_source_share(mr_source *source);
 /* Accepts NULL. Rules and engines that were made from the source outlive it. */
 void mr_source_close(mr_source *source);
 
+/* Prepares for closing the source on another thread. Returns NULL if that is not needed, because
+ * this call has closed it and others still share it. Accepts NULL. */
+mr_source *mr_source_detach(mr_source *source);
+
 /* A short name, without the directory, for progress lines and the page. */
 const char *mr_source_name(const mr_source *source);
 /* Returns the moment that the source shows, or `otherwise` if it has none, like a job file. */

@@ -160,6 +160,16 @@ int mr_symbols_copy_new(mr_symbols *copy, const mr_symbols *symbols, mr_error *e
     return 0;
 }
 
+bool mr_symbols_are_equal(const mr_symbols *a, const mr_symbols *b)
+{
+    bool are_equal = a->count == b->count;
+    for (size_t i = 0; are_equal && i < a->bucket_count; i++) {
+        uint32_t symbol = a->buckets[i].symbol;
+        are_equal = find(b, mr_symbols_text(a, symbol), a->buckets[i].length) == symbol;
+    }
+    return are_equal;
+}
+
 void mr_symbols_swap(mr_symbols *symbols, uint32_t a, uint32_t b)
 {
     const char *first = symbols->texts[a - 1], *second = symbols->texts[b - 1];

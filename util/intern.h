@@ -38,6 +38,9 @@ uint32_t mr_symbols_keep(mr_symbols *symbols, const char **text, mr_error *err);
 /* Adds the strings that `symbols` has gained since `copy` was the same as it, or was empty. */
 int mr_symbols_copy_new(mr_symbols *copy, const mr_symbols *symbols, mr_error *err);
 
+/* Whether two tables have the same strings under the same symbols. */
+bool mr_symbols_are_equal(const mr_symbols *a, const mr_symbols *b);
+
 /* Exchanges the symbols of two strings that hold no NUL. Neither string moves. */
 void mr_symbols_swap(mr_symbols *symbols, uint32_t a, uint32_t b);
 /* Overwrites a text with as many other bytes. Nothing can be found until mr_symbols_rehash. */

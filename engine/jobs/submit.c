@@ -103,13 +103,17 @@ static void carry_over(mr_engine *engine, uint32_t old, uint32_t slot, mr_state 
     mr_retire(engine, old);
 }
 
+int mr_reject_repeated_id(const char *id, mr_error *err)
+{
+    return mr_fail(err, MR_EEXIST, "two jobs have the id '%.80s': each needs its own", id);
+}
+
 static int check_id(const mr_id *id, uint32_t existing, bool replace, mr_error *err)
 {
     if (replace && existing == MR_NONE)
         return mr_fail(err, MR_ENOENT, "there is no job '%.80s'", mr_id_text(id));
     if (!replace && existing != MR_NONE)
-        return mr_fail(err, MR_EEXIST, "two jobs have the id '%.80s': each needs its own",
-                       mr_id_text(id));
+        return mr_reject_repeated_id(mr_id_text(id), err);
     return 0;
 }
 

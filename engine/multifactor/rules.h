@@ -38,5 +38,9 @@ void mr_fixed_factors(const mr_rules *rules, const mr_job *job, const mr_rule_in
 /* Returns the job size factor. The partition supplies the time limit if the job has none. */
 double mr_job_size(const mr_settings *settings, const mr_job *job, const mr_partition *partition);
 
+/* Returns true only if every job has the same rule indices, tiers, time limit and fixed factors
+ * under both, apart from MR_ASSOC. Rules with a queue tree are never alike. */
+bool mr_rules_place_jobs_alike(const mr_rules *a, const mr_rules *b);
+
 /* Returns the usage that the job adds for each second that it runs in `indices->partition`. */
 double mr_charge_rate(const mr_rules *rules, const mr_job *job, const mr_rule_indices *indices);
