@@ -1,12 +1,13 @@
 #include "explain/indexed_filter.h"
 
-#include "formats/io/text.h"
-
 #include <stdlib.h>
 
 static const mr_text searched_columns[MR_SEARCHED_COLUMNS] = {MR_TEXT_NAME, MR_TEXT_USER,
                                                               MR_TEXT_ACCOUNT};
 enum { UNTRIED, MISSES, MATCHES };
+/* Searching every slot in turn is faster than visiting rows in the order of the queue, up to this
+ * many slots a row. */
+enum { SLOTS_PER_ROW_MAX = 8 };
 
 static const mr_symbols *table_of(const mr_indexed_filter *indexed, mr_text column)
 {
@@ -55,7 +56,7 @@ int mr_indexed_filter_search(mr_indexed_filter *indexed, const char *text, const
 {
     if (!text)
         return 0;
-    indexed->search = text;
+    mr_text_search_init(&indexed->search, text);
     indexed->named_slot = mr_find_job_or_task(&indexed->index->queue->jobs, text);
     indexed->named_array = mr_find_array(&indexed->index->queue->jobs, text);
     indexed->searches_everyone = !user;
@@ -73,6 +74,38 @@ void mr_indexed_filter_clear(mr_indexed_filter *indexed)
 {
     for (size_t i = 0; i < MR_SEARCHED_COLUMNS; i++)
         free(indexed->verdicts[i]);
+    free(indexed->found);
+}
+
+static inline bool has_text(mr_indexed_filter *indexed, uint32_t slot)
+{
+    const mr_jobs *jobs = &indexed->index->queue->jobs;
+    bool may_look = indexed->searches_everyone ||
+                    jobs->texts[MR_TEXT_USER].symbols[slot] == indexed->searchable_user;
+    for (size_t i = 0; may_look && i < MR_SEARCHED_COLUMNS; i++) {
+        uint8_t *verdict = &indexed->verdicts[i][jobs->texts[searched_columns[i]].symbols[slot]];
+        if (*verdict == UNTRIED) {
+            const char *text = mr_jobs_text(jobs, searched_columns[i], slot);
+            *verdict = mr_text_search_matches(&indexed->search, text) ? MATCHES : MISSES;
+        }
+        if (*verdict == MATCHES)
+            return true;
+    }
+    return slot == indexed->named_slot || mr_array_has(&indexed->named_array, slot) ||
+           mr_text_search_matches(&indexed->search, mr_ids_text(&jobs->ids, slot));
+}
+
+/* Without the memory for it, each row is searched when it is tested. */
+static void search_all_jobs(mr_indexed_filter *indexed)
+{
+    const mr_queue_snapshot *queue = indexed->index->queue;
+    uint64_t *found = indexed->found = calloc(queue->jobs.end / 64 + 1, sizeof *found);
+    for (uint32_t slot = 0; found && slot < queue->jobs.end; slot++) {
+        if (!mr_is_pending(mr_jobs_state(&queue->jobs, slot)) || !has_text(indexed, slot))
+            continue;
+        for (uint32_t row = slot; row != MR_NONE; row = queue->rows.next[row])
+            found[row / 64] |= UINT64_C(1) << row % 64;
+    }
 }
 
 static mr_positions candidates_of(const mr_queue_index *index, const struct mr_condition *condition)
@@ -97,6 +130,9 @@ mr_positions mr_indexed_filter_narrow(mr_indexed_filter *indexed)
     }
     if (satisfied)
         *satisfied = indexed->conditions[--indexed->condition_count];
+    if (indexed->search.text &&
+        shortest.count > indexed->index->queue->jobs.end / SLOTS_PER_ROW_MAX)
+        search_all_jobs(indexed);
     return shortest;
 }
 
@@ -111,33 +147,16 @@ static bool meets(const mr_queue_snapshot *queue, const struct mr_condition *con
     return false;
 }
 
-static bool has_text(mr_indexed_filter *indexed, uint32_t row)
-{
-    const mr_queue_snapshot *queue = indexed->index->queue;
-    bool may_look = indexed->searches_everyone ||
-                    mr_row_symbol(queue, MR_TEXT_USER, row) == indexed->searchable_user;
-    for (size_t i = 0; may_look && i < MR_SEARCHED_COLUMNS; i++) {
-        uint32_t symbol = mr_row_symbol(queue, searched_columns[i], row);
-        uint8_t *verdict = &indexed->verdicts[i][symbol];
-        if (*verdict == UNTRIED) {
-            const char *text = mr_symbols_text(table_of(indexed, searched_columns[i]), symbol);
-            *verdict = mr_contains_any_case(text, indexed->search) ? MATCHES : MISSES;
-        }
-        if (*verdict == MATCHES)
-            return true;
-    }
-    uint32_t slot = mr_rows_job(&queue->rows, row);
-    return slot == indexed->named_slot || mr_array_has(&indexed->named_array, slot) ||
-           mr_contains_any_case(mr_ids_text(&queue->jobs.ids, slot), indexed->search);
-}
-
 bool mr_indexed_filter_admits(mr_indexed_filter *indexed, uint32_t position)
 {
     const mr_queue_snapshot *queue = indexed->index->queue;
     uint32_t row = queue->row_at[position];
+    if (indexed->found && !(indexed->found[row / 64] >> row % 64 & 1))
+        return false;
     for (size_t i = 0; i < indexed->condition_count; i++) {
         if (!meets(queue, &indexed->conditions[i], row))
             return false;
     }
-    return !indexed->search || has_text(indexed, row);
+    return !indexed->search.text || indexed->found ||
+           has_text(indexed, mr_rows_job(&queue->rows, row));
 }

@@ -5,6 +5,7 @@
 #include "explain/array_id.h"
 #include "explain/filter.h"
 #include "explain/queue_index.h"
+#include "formats/io/text_search.h"
 
 #define MR_FILTER_NAMES_MAX   64
 #define MR_FILTER_COLUMNS_MAX 5
@@ -19,12 +20,13 @@ typedef struct {
     } conditions[MR_FILTER_COLUMNS_MAX];
     size_t condition_count;
 
-    const char *search;
-    uint32_t named_slot; /* The job that the search names as squeue would, or MR_NONE. */
+    mr_text_search search; /* Its text is NULL if there is no search. */
+    uint32_t named_slot;   /* The job that the search names as squeue would, or MR_NONE. */
     mr_job_array named_array;
     uint32_t searchable_user; /* A symbol, or MR_NONE. */
     bool searches_everyone;
     uint8_t *verdicts[MR_SEARCHED_COLUMNS]; /* By symbol, so that each string is searched once. */
+    uint64_t *found; /* A bit for each row that the search finds, if all were searched at once. */
 } mr_indexed_filter;
 
 /* Clear `indexed` even after a failure. An error begins with the name of the field. */
@@ -38,11 +40,11 @@ int mr_indexed_filter_search(mr_indexed_filter *indexed, const char *text, const
 void mr_indexed_filter_clear(mr_indexed_filter *indexed);
 
 /* Returns the shortest list in the indexes that has every selected row. The condition which that
- * index satisfies is dropped from the filter. */
+ * index satisfies is dropped from the filter. If the list is long, this also runs the search. */
 mr_positions mr_indexed_filter_narrow(mr_indexed_filter *indexed);
 /* Whether the rows of that list still have to be tested. */
 static inline bool mr_indexed_filter_has_tests(const mr_indexed_filter *indexed)
 {
-    return indexed->condition_count || indexed->search;
+    return indexed->condition_count || indexed->search.text;
 }
 bool mr_indexed_filter_admits(mr_indexed_filter *indexed, uint32_t position);

@@ -65,7 +65,7 @@ static size_t columns_of(uint32_t character)
 }
 
 /* Going by way of upper case also unites letters with two lower forms, such as the Greek sigma. */
-static uint32_t fold_case(uint32_t character)
+uint32_t mr_fold_case(uint32_t character)
 {
     if (character < 0x80)
         return character >= 'A' && character <= 'Z' ? character + ('a' - 'A') : character;
@@ -77,7 +77,7 @@ static uint32_t fold_case(uint32_t character)
 static bool skip_any_case(const char **text, const char *prefix)
 {
     while (*prefix) {
-        if (!**text || fold_case(mr_utf8_next(text)) != fold_case(mr_utf8_next(&prefix)))
+        if (!**text || mr_fold_case(mr_utf8_next(text)) != mr_fold_case(mr_utf8_next(&prefix)))
             return false;
     }
     return true;

@@ -28,6 +28,8 @@ mr_excerpt_text mr_excerpt(const char *text);
 
 /* Compares without regard to ASCII case, whatever the locale. */
 bool mr_same_word(const char *a, const char *b);
+/* Returns the same character for all cases of a letter. */
+uint32_t mr_fold_case(uint32_t character);
 /* These two ignore case in every alphabet of UTF-8, whatever the locale. */
 bool mr_equals_any_case(const char *a, const char *b);
 bool mr_contains_any_case(const char *text, const char *part);

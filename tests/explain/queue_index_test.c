@@ -1,6 +1,7 @@
 /* The indexed filter and a job's context, against a plain walk of the engine's queue. */
 #include "explain/indexed_filter.h"
 #include "explain/job_context.h"
+#include "formats/io/text.h"
 #include "tests/engine/queue_fixture.h"
 #include "tests/support/random.h"
 
@@ -23,6 +24,8 @@ static mr_engine *random_engine(uint64_t *seed)
         mr_job job = job_named(id);
         job.user = RANDOM_ITEM(seed, names);
         job.account = RANDOM_ITEM(seed, names);
+        job.name = RANDOM_ITEM(seed, names);
+        job.reservation = RANDOM_ITEM(seed, names);
         job.qos = RANDOM_ITEM(seed, names);
         job.partitions = RANDOM_ITEM(seed, partitions);
         job.state = RANDOM_ITEM(seed, states);
@@ -33,12 +36,41 @@ static mr_engine *random_engine(uint64_t *seed)
     return engine;
 }
 
-static void check_filter(mr_engine *engine, const mr_queue_index *index, const mr_filter *filter)
+static bool has_text(const mr_job *job, const char *text, const char *user)
+{
+    bool may_look = !user || (*user && strcmp(job->user, user) == 0);
+    return !text || mr_contains_any_case(job->id, text) ||
+           (may_look &&
+            (mr_contains_any_case(job->name, text) || mr_contains_any_case(job->user, text) ||
+             mr_contains_any_case(job->account, text)));
+}
+
+static void check_totals(mr_engine *engine, const mr_queue_index *index)
+{
+    const mr_symbols *known = &index->queue->jobs.texts[MR_TEXT_PARTITION].table;
+    for (uint32_t symbol = 0; symbol < mr_symbols_end(known); symbol++) {
+        mr_partition_rows wanted = {.first = MR_NONE};
+        mr_walk(engine, NULL);
+        for (const mr_row *row; (row = mr_next_row(engine));) {
+            if (strcmp(row->partition, mr_symbols_text(known, symbol)) != 0)
+                continue;
+            wanted.pending++;
+            wanted.ready += row->rank > 0;
+            wanted.first = row->partition_rank == 1 ? (uint32_t)row->rank - 1 : wanted.first;
+            wanted.reserved += row->rank && *mr_get_job(engine, row->id)->reservation;
+        }
+        ck_assert_mem_eq(mr_partition_rows_of(index, symbol), &wanted, sizeof wanted);
+    }
+}
+
+static void check_filter(mr_engine *engine, const mr_queue_index *index, const mr_filter *filter,
+                         const char *text, const char *user)
 {
     mr_indexed_filter indexed;
     mr_error err;
     bool selected[3 * JOBS] = {0};
     assert_ok(mr_indexed_filter_init(&indexed, index, filter, &err), &err);
+    assert_ok(mr_indexed_filter_search(&indexed, text, user, &err), &err);
     mr_positions list = mr_indexed_filter_narrow(&indexed);
     for (uint32_t i = 0; i < list.count; i++)
         selected[mr_position_at(&list, i)] =
@@ -46,9 +78,11 @@ static void check_filter(mr_engine *engine, const mr_queue_index *index, const m
     mr_indexed_filter_clear(&indexed);
     mr_walk(engine, NULL);
     size_t position = 0, wrong = 0;
-    for (const mr_row *row; (row = mr_next_row(engine)); position++)
+    for (const mr_row *row; (row = mr_next_row(engine)); position++) {
+        const mr_job *job = mr_get_job(engine, row->id);
         wrong += selected[position] !=
-                 mr_filter_admits(filter, mr_get_job(engine, row->id), row->partition);
+                 (mr_filter_admits(filter, job, row->partition) && has_text(job, text, user));
+    }
     ck_assert_uint_eq(wrong, 0);
 }
 
@@ -73,6 +107,7 @@ static void check_context(mr_engine *engine, const mr_job_context *context)
 START_TEST(the_indexes_agree_with_a_walk)
 {
     static const char *const states[] = {NULL, NULL, "ready", "held, blocked"};
+    static const char *const texts[] = {NULL, NULL, "", "1", "17", "B"};
     uint64_t seed = _i;
     mr_engine *engine = random_engine(&seed);
     mr_queue_snapshot queue = {0};
@@ -86,8 +121,10 @@ START_TEST(the_indexes_agree_with_a_walk)
         filter.accounts = RANDOM_ITEM(&seed, lists);
         filter.partitions = RANDOM_ITEM(&seed, lists);
         filter.qos = RANDOM_ITEM(&seed, lists);
-        check_filter(engine, &index, &filter);
+        const char *text = RANDOM_ITEM(&seed, texts);
+        check_filter(engine, &index, &filter, text, i % 2 ? NULL : RANDOM_ITEM(&seed, names));
     }
+    check_totals(engine, &index);
     for (uint32_t position = 0; position < queue.count; position++) {
         mr_job_query query = {.index = &index, .engine = engine, .seconds = INFINITY};
         mr_job_report report;
