@@ -17,6 +17,7 @@ foreach(program ${programs})
 endforeach()
 add_dependencies(replay_bench moonrank)
 add_dependencies(scale_bench moonrank)
+add_dependencies(daemon_bench moonrank)
 
 if(MOONRANK_SLURM_TREE)
   moonrank_slurm_plugin(site_factor_bench plugin/site_factor_bench.c)

@@ -87,3 +87,23 @@ void plain_radix_sort(void *keys)
         to = emptied;
     }
 }
+
+double bare_pass_time(mr_engine *engine, size_t jobs, bench_runner *rival)
+{
+    bare_columns columns = bare_columns_new(jobs);
+    bare_keys keys = bare_keys_new(jobs);
+    for (size_t i = 0; i < jobs; i++) {
+        bench_job made;
+        bench_make_job(&made, i, jobs);
+        keys.keys[i] = mr_explain(engine, made.id, NULL, NULL)->priority;
+    }
+    bench_runner runners[] = {{fused_xfactor, &columns, 0},
+                              {plain_radix_sort, &keys, 0},
+                              rival ? *rival : (bench_runner){0}};
+    bench_race(runners, rival ? 3 : 2, jobs, bench_rounds(jobs));
+    if (rival)
+        *rival = runners[2];
+    bare_columns_free(&columns);
+    bare_keys_free(&keys);
+    return runners[0].time + runners[1].time;
+}

@@ -1,8 +1,7 @@
 /* What a competent C programmer would write instead of moonrank. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "tests/bench/bench.h"
 
 /* The generated queue as bare columns. */
 typedef struct {
@@ -28,6 +27,10 @@ typedef struct {
 bare_keys bare_keys_new(size_t count);
 void bare_keys_free(bare_keys *keys);
 void plain_radix_sort(void *keys);
+
+/* Returns the time of both of those for the engine's queue, which is the least that a pass could
+ * take, in ns a job. `rival` takes turns with them, unless it is NULL. */
+double bare_pass_time(mr_engine *engine, size_t jobs, bench_runner *rival);
 
 /* A binary heap of jobs by priority, then arrival, with a hash table from id to job. */
 typedef struct bare_queue bare_queue;

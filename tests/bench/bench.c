@@ -117,10 +117,40 @@ void bench_beside(const char *what, size_t jobs, double ours, double baseline)
 
 void bench_require(bool ok, const mr_error *err)
 {
+    if (!ok)
+        bench_expect(false, err->text);
+}
+
+void bench_expect(bool ok, const char *failure)
+{
     if (!ok) {
-        fprintf(stderr, "benchmark failed: %s\n", err->text);
+        fprintf(stderr, "benchmark failed: %.400s\n", failure);
         exit(EXIT_FAILURE);
     }
+}
+
+FILE *bench_create(const char *path)
+{
+    FILE *file = fopen(path, "we");
+    bench_expect(file, "cannot write in the build directory");
+    return file;
+}
+
+void bench_finish(FILE *file)
+{
+    bench_expect(fclose(file) == 0, "the build directory is full");
+}
+
+double bench_memory(pid_t pid, const char *field)
+{
+    char line[128];
+    snprintf(line, sizeof line, "/proc/%d/status", (int)pid);
+    FILE *status = fopen(line, "re");
+    do
+        bench_expect(status && fgets(line, sizeof line, status), "cannot read the memory in use");
+    while (strncmp(line, field, strlen(field)) != 0);
+    fclose(status);
+    return strtod(line + strlen(field) + 1, NULL) * 1024;
 }
 
 void *bench_alloc(size_t count, size_t size)

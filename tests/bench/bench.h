@@ -5,6 +5,9 @@
 
 #include <moonrank/engine.h>
 
+#include <stdio.h>
+#include <sys/types.h>
+
 #define BENCH_NOW 1700000000 /* Every generated job was submitted before this. */
 
 #define BENCH_APPLICATIONS      50 /* Named app0, app1, ... */
@@ -51,6 +54,13 @@ void bench_beside(const char *what, size_t jobs, double ours, double baseline);
 
 /* Ends the program with the error's text unless `ok`. */
 void bench_require(bool ok, const mr_error *err);
+/* The same with a text of its own. */
+void bench_expect(bool ok, const char *failure);
+/* These two end the program if the file cannot be written. */
+FILE *bench_create(const char *path);
+void bench_finish(FILE *file);
+/* Returns a field of /proc/PID/status that is in kB, such as "VmRSS", in bytes. */
+double bench_memory(pid_t pid, const char *field);
 /* Zeroed; ends the program if there is no memory. */
 void *bench_alloc(size_t count, size_t size);
 
@@ -75,5 +85,10 @@ void bench_name_user(bench_job *made, unsigned user);
 /* The `index`th job of that cluster; always the same one. Submit times rise with the index, and a
  * queue of `jobs` spans the week before BENCH_NOW. */
 void bench_make_job(bench_job *made, size_t index, size_t jobs);
+/* Writes the entries of a configuration's `accounts`, with that many users. */
+void bench_write_accounts(FILE *file, size_t users);
+#define BENCH_CSV_HEADER "id,name,user,account,partition,qos,submit,time_limit,nodes,cpus,memory\n"
+/* Writes a job as a line of a job file, under that header or in JSON. */
+void bench_write_job(FILE *file, const mr_job *job, bool as_json);
 /* An engine with `rules`, the CPU clock and that many ready jobs, after one pass at BENCH_NOW. */
 mr_engine *bench_engine(mr_rules *rules, size_t jobs);

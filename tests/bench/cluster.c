@@ -3,6 +3,7 @@
 #include "tests/bench/bench.h"
 #include "tests/support/random.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 enum { USERS = 1000, NAMES = 2000, WEEK = 604800 };
@@ -95,6 +96,30 @@ void bench_make_job(bench_job *made, size_t index, size_t jobs)
     job->gpus = job->partitions == bench_partitions[3] ? 1 + random_below(&seed, 8) : 0;
     if (random_below(&seed, 10) == 0)
         job->deadline = BENCH_NOW + random_below(&seed, WEEK);
+}
+
+void bench_write_accounts(FILE *file, size_t users)
+{
+    for (unsigned user = 0; user < users; user++) {
+        bench_job names;
+        bench_name_user(&names, user);
+        if (user % BENCH_USERS_PER_ACCOUNT == 0)
+            fprintf(file, "- name: %s\n  users:\n", names.account);
+        fprintf(file, "  - {name: %s, usage: %u}\n", names.user, user * 7919 % 100003);
+    }
+}
+
+void bench_write_job(FILE *file, const mr_job *job, bool as_json)
+{
+    fprintf(file,
+            as_json ? "{\"id\":\"%s\",\"name\":\"%s\",\"user\":\"%s\",\"account\":\"%s\","
+                      "\"partition\":\"%s\",\"qos\":\"%s\",\"submit\":%" PRId64
+                      ",\"time_limit\":%" PRId64 ",\"nodes\":%" PRId64 ",\"cpus\":%" PRId64
+                      ",\"memory\":%" PRId64 "}\n"
+                    : "%s,%s,%s,%s,%s,%s,%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64
+                      "\n",
+            job->id, job->name, job->user, job->account, job->partitions, job->qos, job->submit,
+            job->time_limit, job->nodes, job->cpus, job->memory);
 }
 
 mr_engine *bench_engine(mr_rules *rules, size_t jobs)

@@ -3,10 +3,10 @@
 #include "serve/feed/store.h"
 #include "serve/serve.h"
 #include "tests/bench/bench.h"
+#include "tests/bench/http_client.h"
 #include "util/buffer.h"
 #include "util/os/clock.h"
 
-#include <arpa/inet.h>
 #include <signal.h>
 #include <sqlite3.h>
 #include <stdio.h>
@@ -26,13 +26,6 @@ typedef struct {
     pid_t pid;
     FILE *replies;
 } server;
-
-static void require(bool ok, const char *what)
-{
-    mr_error err;
-    mr_set_error(&err, MR_EIO, "%.200s", what);
-    bench_require(ok, &err);
-}
 
 static void print_to(void *fd, const char *text)
 {
@@ -59,20 +52,15 @@ static server start_server(void)
 {
     int ends[2] = {-1, -1};
     char url[128];
-    require(fflush(stdout) == 0 && pipe(ends) == 0, "no pipe");
+    bench_expect(fflush(stdout) == 0 && pipe(ends) == 0, "no pipe");
     pid_t pid = fork();
     if (pid == 0)
         serve(ends[1]);
     close(ends[1]);
     FILE *printed = fdopen(ends[0], "r");
-    require(printed && fgets(url, sizeof url, printed), "the daemon did not start");
+    bench_expect(printed && fgets(url, sizeof url, printed), "the daemon did not start");
     fclose(printed);
-    uint16_t port = (uint16_t)strtoul(strrchr(url, ':') + 1, NULL, 10);
-    struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {0}};
-    int fd = socket(AF_INET, SOCK_STREAM, 0);
-    require(fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0,
-            "no connection");
-    return (server){pid, fdopen(fd, "r")};
+    return (server){pid, fdopen(bench_connect(url), "r")};
 }
 
 static void stop_server(server s)
@@ -109,13 +97,13 @@ static double time_submission(server s, const bench_job *jobs, size_t count)
     mr_buffer request = {0};
     write_request(&request, jobs, count);
     double began = mr_monotonic_seconds();
-    require(write(fileno(s.replies), request.bytes, request.length) == (ssize_t)request.length,
-            "the request was cut short");
+    bench_expect(write(fileno(s.replies), request.bytes, request.length) == (ssize_t)request.length,
+                 "the request was cut short");
     do
-        require(fgets(line, sizeof line, s.replies), "no reply");
+        bench_expect(fgets(line, sizeof line, s.replies), "no reply");
     while (*line != '{');
     double seconds = mr_monotonic_seconds() - began;
-    require(strstr(line, "\"unchanged\": 0"), line);
+    bench_expect(strstr(line, "\"unchanged\": 0"), line);
     mr_buffer_clear(&request);
     return seconds;
 }
@@ -141,7 +129,7 @@ static double time_inserts(sqlite3_stmt *insert, const bench_job *jobs, size_t c
     }
     ok = ok && sqlite3_exec(db, "COMMIT", NULL, NULL, NULL) == SQLITE_OK;
     double seconds = mr_monotonic_seconds() - began;
-    require(ok, sqlite3_errmsg(db));
+    bench_expect(ok, sqlite3_errmsg(db));
     return seconds;
 }
 
@@ -154,7 +142,7 @@ static sqlite3_stmt *prepare(const char *path, const char *sql)
         sqlite3_exec(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", NULL, NULL,
                      NULL) ||
         sqlite3_prepare_v2(db, sql, -1, &statement, NULL))
-        require(false, sqlite3_errmsg(db));
+        bench_expect(false, sqlite3_errmsg(db));
     return statement;
 }
 
@@ -227,7 +215,7 @@ static void compare_restart(void)
 int main(void)
 {
     FILE *token = fopen(TOKEN_FILE, "w");
-    require(token && fputs("bench", token) >= 0 && fclose(token) == 0, TOKEN_FILE);
+    bench_expect(token && fputs("bench", token) >= 0 && fclose(token) == 0, TOKEN_FILE);
     bench_heading("The feed, against bare SQLite inserts (microseconds of wall time a job)");
     compare_submissions("batches of 100", 100, 100000);
     compare_submissions("batches of 1,000", 1000, 100000);

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct {
     mr_engine *engine;
@@ -35,20 +36,10 @@ static void pass(void *engine)
 /* Gives the baseline's time. */
 static double race_with_baseline(mr_engine *engine, size_t jobs)
 {
-    bare_columns columns = bare_columns_new(jobs);
-    bare_keys keys = bare_keys_new(jobs);
-    for (size_t i = 0; i < jobs; i++) {
-        bench_job made;
-        bench_make_job(&made, i, jobs);
-        keys.keys[i] = mr_explain(engine, made.id, NULL, NULL)->priority;
-    }
-    bench_runner runners[] = {
-        {pass, engine, 0}, {fused_xfactor, &columns, 0}, {plain_radix_sort, &keys, 0}};
-    bench_race(runners, MR_COUNT(runners), jobs, bench_rounds(jobs));
-    double time = runners[1].time + runners[2].time;
-    bench_within("all factors, order, histograms", jobs, runners[0].time, time, 2.5);
-    bare_columns_free(&columns);
-    bare_keys_free(&keys);
+    bench_runner ours = {pass, engine, 0};
+    double time = bare_pass_time(engine, jobs, &ours);
+    bench_within("all factors, order, histograms", jobs, ours.time, time,
+                 jobs < 1000000 ? 2.5 : 1.5);
     return time;
 }
 
@@ -92,13 +83,7 @@ static double time_after_churn(mr_engine *engine, size_t jobs)
 static double resident_bytes(void)
 {
     malloc_trim(0);
-    char line[128] = "";
-    FILE *status = fopen("/proc/self/status", "r");
-    while (status && fgets(line, sizeof line, status) && strncmp(line, "RssAnon:", 8) != 0)
-        continue;
-    if (status)
-        fclose(status);
-    return strtod(line + 8, NULL) * 1024;
+    return bench_memory(getpid(), "RssAnon");
 }
 
 int main(void)

@@ -3,7 +3,6 @@
 #include "tests/bench/bench.h"
 #include "tests/bench/collisions.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,41 +36,20 @@ static cost rank(const char *config, const char *option, size_t jobs, int rounds
     return measure(words, jobs, rounds);
 }
 
-static FILE *create(const char *path)
-{
-    FILE *file = fopen(path, "we");
-    bench_require(file, &(mr_error){MR_EIO, "cannot write in the build directory"});
-    return file;
-}
-
-static void finish(FILE *file)
-{
-    bench_require(fclose(file) == 0, &(mr_error){MR_EIO, "the build directory is full"});
-}
-
 /* With `users`, jobs belong to that many in turn, as write_site has them. */
 static void write_jobs(size_t jobs, size_t users, bool as_json)
 {
-    FILE *file = create(JOB_FILE);
+    FILE *file = bench_create(JOB_FILE);
     if (!as_json)
-        fputs("id,name,user,account,partition,qos,submit,time_limit,nodes,cpus,memory\n", file);
+        fputs(BENCH_CSV_HEADER, file);
     for (size_t i = 0; i < jobs; i++) {
         bench_job made;
         bench_make_job(&made, i, jobs);
         if (users)
             bench_name_user(&made, (unsigned)(i * 7919 % users));
-        const mr_job *job = &made.job;
-        fprintf(file,
-                as_json ? "{\"id\":\"%s\",\"name\":\"%s\",\"user\":\"%s\",\"account\":\"%s\","
-                          "\"partition\":\"%s\",\"qos\":\"%s\",\"submit\":%" PRId64
-                          ",\"time_limit\":%" PRId64 ",\"nodes\":%" PRId64 ",\"cpus\":%" PRId64
-                          ",\"memory\":%" PRId64 "}\n"
-                        : "%s,%s,%s,%s,%s,%s,%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64
-                          ",%" PRId64 "\n",
-                job->id, job->name, job->user, job->account, job->partitions, job->qos, job->submit,
-                job->time_limit, job->nodes, job->cpus, job->memory);
+        bench_write_job(file, &made.job, as_json);
     }
-    finish(file);
+    bench_finish(file);
 }
 
 static void against_sort(cost ours, const char *key, const char *title, size_t jobs)
@@ -107,16 +85,10 @@ static void ten_times(cost usual, size_t jobs)
 
 static void write_site(size_t users)
 {
-    FILE *file = create(SITE_FILE);
+    FILE *file = bench_create(SITE_FILE);
     fputs("priority: {weights: {age: 1000, fairshare: 100000}}\naccounts:\n", file);
-    for (unsigned user = 0; user < users; user++) {
-        bench_job names;
-        bench_name_user(&names, user);
-        if (user % BENCH_USERS_PER_ACCOUNT == 0)
-            fprintf(file, "- name: %s\n  users:\n", names.account);
-        fprintf(file, "  - {name: %s, usage: %u}\n", names.user, user * 7919 % 100003);
-    }
-    finish(file);
+    bench_write_accounts(file, users);
+    bench_finish(file);
 }
 
 static cost with_users(size_t jobs)
@@ -137,16 +109,16 @@ static void many_users(size_t jobs)
 /* Interpreted, so that each name also becomes a string in Lua's own table. */
 static cost with_names(const bench_flood *flood, size_t jobs)
 {
-    FILE *file = create(SITE_FILE);
+    FILE *file = bench_create(SITE_FILE);
     fputs("site_factors: [{name: length, formula: '#job.name + #job.id'}]\n", file);
-    finish(file);
+    bench_finish(file);
     bench_name *names = bench_alloc(jobs, sizeof *names);
     flood->make(names, jobs);
-    file = create(JOB_FILE);
+    file = bench_create(JOB_FILE);
     fputs("submit,id,name,user\n", file);
     for (size_t i = 0; i < jobs; i++)
         fprintf(file, "1,%s,%s,%s\n", names[i].text, names[i].text, names[i].text);
-    finish(file);
+    bench_finish(file);
     free(names);
     const char *program = BUILD_DIR "/moonrank", *path = JOB_FILE, *site = SITE_FILE;
     return measure((const char *[]){program, "rank", "--jobs", path, "-c", site, "--top=20",
