@@ -1,5 +1,5 @@
-/* Selects rows of the queue by user, account, partition, QOS or state, for the commands and for
- * HTTP. explain/indexed_filter.h applies the same filter faster to an indexed queue. */
+/* Selects rows of the queue by user, account, partition, QOS, state or leaf queue, for the commands
+ * and for HTTP. explain/indexed_filter.h applies the same filter faster to an indexed queue. */
 #pragma once
 
 #include "util/comma_list.h"
@@ -13,6 +13,7 @@ typedef struct {
     const char *partitions;
     const char *qos;
     const char *states;
+    const char *queues;
 } mr_filter;
 
 static inline bool mr_list_admits(const char *list, const char *name)
@@ -27,6 +28,6 @@ static inline bool mr_filter_admits(const mr_filter *filter, const mr_job *job,
     return mr_list_admits(filter->partitions, partition) &&
            mr_list_admits(filter->users, job->user) &&
            mr_list_admits(filter->accounts, job->account) &&
-           mr_list_admits(filter->qos, job->qos) &&
+           mr_list_admits(filter->qos, job->qos) && mr_list_admits(filter->queues, job->queue) &&
            mr_list_admits(filter->states, mr_state_name(job->state));
 }

@@ -42,7 +42,8 @@ int mr_indexed_filter_init(mr_indexed_filter *indexed, const mr_queue_index *ind
                                       {"account", MR_TEXT_ACCOUNT, filter->accounts},
                                       {"partition", MR_TEXT_PARTITION, filter->partitions},
                                       {"qos", MR_TEXT_QOS, filter->qos},
-                                      {"state", MR_TEXT_STATE, filter->states}};
+                                      {"state", MR_TEXT_STATE, filter->states},
+                                      {"queue", MR_TEXT_QUEUE, filter->queues}};
     *indexed = (mr_indexed_filter){.index = index};
     for (size_t i = 0; i < MR_COUNT(lists); i++) {
         if (lists[i].names && require(indexed, lists[i].column, lists[i].names, err) < 0)

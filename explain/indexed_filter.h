@@ -8,7 +8,7 @@
 #include "formats/io/text_search.h"
 
 #define MR_FILTER_NAMES_MAX   64
-#define MR_FILTER_COLUMNS_MAX 5
+#define MR_FILTER_COLUMNS_MAX 6
 #define MR_SEARCHED_COLUMNS   3
 
 typedef struct {

@@ -31,6 +31,7 @@ paths:
         - {name: account, in: query, schema: {$ref: "#/components/schemas/Names"}}
         - {name: partition, in: query, schema: {$ref: "#/components/schemas/Names"}}
         - {name: qos, in: query, schema: {$ref: "#/components/schemas/Names"}}
+        - {name: queue, in: query, description: Leaves of the queue tree., schema: {$ref: "#/components/schemas/Names"}}
         - {name: state, in: query, schema: {enum: [ready, blocked, held]}}
         - name: case
           in: query

@@ -95,9 +95,16 @@ def test_a_bad_tree_or_queue_is_rejected(source, config, more, message):
     assert message in rejection("rank", *source(config, more))
 
 
+def test_the_job_list_is_filtered_by_queue(source):
+    with Daemon(*source()) as daemon:
+        rows = daemon.get("jobs?queue=root.tenants.a.x,root.system.low")["jobs"]
+        assert [row["id"] for row in rows] == ["a8", "a5", "low3"]
+
+
 def test_the_daemon_counts_priorities_and_hides_the_names_of_queues(source):
     with Daemon(*source(TREE + "web: {anonymize: true}")) as daemon:
         assert [row["id"] for row in daemon.get("jobs")["jobs"]] == list(JOBS)
+        daemon.get("jobs?queue=root.system.low", status=403)
         assert {bucket["from"]: bucket["count"] for bucket in daemon.get("histogram")["buckets"]
                 } == Counter(map(priority_of, JOBS))
         for other in "high1", "a4":

@@ -9,7 +9,7 @@
 
 static const mr_route routes[] = {
     {"GET", "/api/v1/jobs", mr_serve_jobs,
-     .params = "user,account,partition,qos,state,case,q,offset,limit"},
+     .params = "user,account,partition,qos,queue,state,case,q,offset,limit"},
     {"GET", "/api/v1/jobs/*", mr_serve_job, .params = "id,partition,vs"},
     {"GET", "/api/v1/forecast", mr_serve_forecast, .params = "job,vs,partition,horizon"},
     {"GET", "/api/v1/starts", mr_serve_starts, .params = "user,id,limit,try,suggest"},

@@ -26,6 +26,7 @@ function filterForm(filters, status) {
     partitionMenu(status, filters.partition),
     menu("State", "state", ["ready", "blocked", "held"], filters.state),
     filters.qos && field("qos", "QOS"),
+    filters.queue && field("queue", "Queue"),
     status.viewer && html("a", {
       class: "button", "data-key": "mine", href: address({ user: status.viewer }),
       "aria-current": filters.user === status.viewer && "true",
@@ -68,7 +69,9 @@ function columnsFor(rows, filters, bar, status, starts) {
     ...names.filter(([, field]) => rows.some((row) => row[field])).map(([title, field]) => ({
       title, style: `${field} name`, cell: (/** @type {Row} */ row) => filterLink(field, row[field], filters),
     })),
-    ...status.queue_tree ? [{ title: "Queue", style: "leaf name", cell: (/** @type {Row} */ row) => row.queue }] : [],
+    ...status.queue_tree ? [{
+      title: "Queue", style: "leaf name", cell: (/** @type {Row} */ row) => filterLink("queue", row.queue, filters),
+    }] : [],
     { title: "Waited", style: "waited number", cell: (row) => duration(row.wait) },
     { title: "Limit", style: "limit number", cell: (row) => duration(row.time_limit) },
     { title: "Priority", style: "priority number", cell: (row) => whole(row.priority) },
@@ -184,8 +187,8 @@ function noRows(total, filters, status) {
 }
 
 /** @param {Params} params @param {Status} status @returns {Promise<View>} */
-export async function queueView({ q, user, account, partition, qos, state, offset }, status) {
-  const filters = { q, user, account, partition, qos, state };
+export async function queueView({ q, user, account, partition, qos, queue, state, offset }, status) {
+  const filters = { q, user, account, partition, qos, queue, state };
   const ranking = await orApiError(get("jobs", { ...filters, case: "any", offset, limit: PAGE_ROWS }));
   const ids = ranking instanceof ApiError ? [] : [...new Set(ranking.jobs.map(({ id }) => id))];
   const starts = ids.length > 0 ? await orNull(get("starts", { id: ids.join(",") })) : null;

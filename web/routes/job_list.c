@@ -46,7 +46,8 @@ static int check_names(mr_request *request, mr_error *err)
 {
     const char *user = mr_request_param(request, "user");
     bool is_own = user && mr_may_see(request, user) && !strchr(user, ',');
-    if (mr_is_anonymized(request) && !is_own && (user || mr_request_param(request, "account")))
+    if (mr_is_anonymized(request) && !is_own &&
+        (user || mr_request_param(request, "account") || mr_request_param(request, "queue")))
         return mr_reject_with(request, MHD_HTTP_FORBIDDEN, err,
                               "names are hidden here: you can filter only by your own");
     return 0;
@@ -73,7 +74,9 @@ static int read_filters(mr_request *request, mr_indexed_filter *indexed, mr_erro
     mr_filter filter = {read_name(request, "user", MR_TEXT_USER),
                         read_name(request, "account", MR_TEXT_ACCOUNT),
                         read_name(request, "partition", MR_TEXT_PARTITION),
-                        read_name(request, "qos", MR_TEXT_QOS), mr_request_param(request, "state")};
+                        read_name(request, "qos", MR_TEXT_QOS),
+                        mr_request_param(request, "state"),
+                        read_name(request, "queue", MR_TEXT_QUEUE)};
     const char *letter_case = mr_request_param(request, "case");
     if (letter_case && strcmp(letter_case, "any") != 0)
         return mr_fail(err, MR_EINVAL, "case: '%s' is not 'any'", mr_excerpt(letter_case).text);
