@@ -88,11 +88,14 @@ static void copy_reported(mr_reported *copy, const mr_reported *reported)
 
 static void copy_scoring_times(mr_queue_snapshot *snapshot, const mr_engine *engine)
 {
-    snapshot->now = engine->last_pass;
+    snapshot->now = snapshot->earliest_scored_at = engine->last_pass;
     const uint8_t *flags = COPY_ALL(snapshot->flags, engine->flags, engine->jobs.end);
     for (uint32_t slot = 0; engine->has_scored_alone && slot < engine->jobs.end; slot++) {
-        if (flags[slot] & MR_FLAG_SCORED_ALONE)
-            snapshot->scored_at[slot] = engine->notes[slot].scored_at;
+        if (!(flags[slot] & MR_FLAG_SCORED_ALONE) ||
+            !mr_is_pending(mr_jobs_state(&engine->jobs, slot)))
+            continue;
+        mr_time time = snapshot->scored_at[slot] = engine->notes[slot].scored_at;
+        snapshot->earliest_scored_at = MR_MIN(snapshot->earliest_scored_at, time);
     }
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     uint32_t *tier;
     double *assoc;
     double *fairshare;
+    mr_time earliest_scored_at;
     mr_arena long_ids;
     uint64_t log_position; /* In the engine's change log. */
     mr_factor factor_copies[MR_FACTORS_MAX];

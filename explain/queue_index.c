@@ -1,6 +1,7 @@
 #include "explain/queue_index.h"
 
 #include "util/column.h"
+#include "util/radix_sort.h"
 
 const mr_text mr_indexed_columns[MR_INDEX_COUNT] = {MR_TEXT_USER, MR_TEXT_ACCOUNT,
                                                     MR_TEXT_PARTITION};
@@ -55,29 +56,18 @@ void mr_queue_index_clear(mr_queue_index *index)
 
 /* ---- Building ------------------------------------------------------------------------------- */
 
-/* Whatever can be counted in the order of the slots is, as that reads memory in sequence. */
-#define FOR_EACH_PENDING_SLOT(slot, queue)                                                         \
-    for (uint32_t slot = 0, end = (queue)->jobs.end; (slot) < end; (slot)++)                       \
-        if (mr_is_pending(mr_jobs_state(&(queue)->jobs, slot)))
-
-static inline uint32_t next_row(const mr_queue_snapshot *queue, uint32_t row)
-{
-    return queue->rows.chained ? queue->rows.next[row] : MR_NONE;
-}
-
 static void build_column(mr_column_index *index, const mr_queue_snapshot *queue, mr_text column)
 {
     size_t symbols = symbols_in(&queue->jobs, column);
     uint32_t *next = memset(index->ends, 0, symbols * sizeof *index->ends);
-    FOR_EACH_PENDING_SLOT (slot, queue) {
-        for (uint32_t row = slot; row != MR_NONE; row = next_row(queue, row))
+    /* Counting in the order of the slots reads memory in sequence. */
+    for (uint32_t slot = 0; slot < queue->jobs.end; slot++) {
+        if (!mr_is_pending(mr_jobs_state(&queue->jobs, slot)))
+            continue;
+        for (uint32_t row = slot; row != MR_NONE; row = queue->rows.next[row])
             next[mr_row_symbol(queue, column, row)]++;
     }
-    for (uint32_t symbol = 0, begin = 0; symbol < symbols; symbol++) {
-        uint32_t count = next[symbol];
-        next[symbol] = begin;
-        begin += count;
-    }
+    mr_counts_to_starts(next, symbols);
     for (uint32_t position = 0, count = queue->count; position < count; position++)
         index->positions[next[mr_row_symbol(queue, column, queue->row_at[position])]++] = position;
 }
@@ -100,24 +90,37 @@ static void build_partition_ranks(mr_queue_index *index)
         ranks[position] = ++last[ranks[position]];
 }
 
+/* Leaves the ready rows out of `pending`, so that most rows need only one addition. */
 static void count_rows(mr_queue_index *index)
 {
     const mr_queue_snapshot *queue = index->queue;
+    const uint32_t *state = queue->jobs.texts[MR_TEXT_STATE].symbols;
+    const uint32_t *partition = queue->jobs.texts[MR_TEXT_PARTITION].symbols;
     const uint32_t *reservation = queue->jobs.texts[MR_TEXT_RESERVATION].symbols;
-    const double *submit = queue->jobs.numbers[MR_NUMBER_SUBMIT];
-    size_t future_jobs = 0;
-    FOR_EACH_PENDING_SLOT (slot, queue) {
-        bool is_ready = mr_jobs_state(&queue->jobs, slot) == MR_READY;
-        future_jobs += submit[slot] > (double)mr_queue_snapshot_scored_at(queue, slot);
-        for (uint32_t row = slot; row != MR_NONE; row = next_row(queue, row)) {
-            mr_partition_rows *rows =
-                &index->partitions[mr_row_symbol(queue, MR_TEXT_PARTITION, row)];
-            rows->pending++;
-            rows->ready += is_ready;
-            rows->reserved += is_ready && reservation[slot];
-        }
+    mr_partition_rows *totals = index->partitions;
+    bool is_chained = queue->rows.chained;
+    for (uint32_t slot = 0, end = queue->jobs.end; slot < end; slot++) {
+        if (!mr_is_pending(state[slot]))
+            continue;
+        uint32_t row = slot;
+        do {
+            mr_partition_rows *rows = &totals[partition[row]];
+            ++*(state[slot] == MR_READY ? &rows->ready : &rows->pending);
+            if (reservation[slot] && state[slot] == MR_READY)
+                rows->reserved++;
+        } while (is_chained && (row = queue->rows.next[row]) != MR_NONE);
     }
-    index->future_jobs = future_jobs;
+}
+
+static size_t count_future_jobs(const mr_queue_snapshot *queue)
+{
+    const double *submit = queue->jobs.numbers[MR_NUMBER_SUBMIT];
+    double earliest = (double)queue->earliest_scored_at;
+    size_t count = 0;
+    for (uint32_t slot = 0; slot < queue->jobs.end; slot++)
+        count += submit[slot] > earliest && mr_is_pending(mr_jobs_state(&queue->jobs, slot)) &&
+                 submit[slot] > (double)mr_queue_snapshot_scored_at(queue, slot);
+    return count;
 }
 
 static void build_totals(mr_queue_index *index)
@@ -127,8 +130,11 @@ static void build_totals(mr_queue_index *index)
     for (size_t i = 0; i < partitions; i++)
         index->partitions[i] = (mr_partition_rows){.first = MR_NONE};
     count_rows(index);
-    for (size_t i = 0; i < partitions; i++)
+    index->future_jobs = count_future_jobs(queue);
+    for (size_t i = 0; i < partitions; i++) {
+        index->partitions[i].pending += index->partitions[i].ready;
         unseen += index->partitions[i].ready > 0;
+    }
     for (uint32_t position = 0; unseen; position++) {
         uint32_t partition = mr_row_symbol(queue, MR_TEXT_PARTITION, queue->row_at[position]);
         if (index->partitions[partition].first == MR_NONE) {

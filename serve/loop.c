@@ -5,6 +5,7 @@
 #include "web/web.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -29,6 +30,14 @@ static void block_signal(int signal, sigset_t *blocked)
     pthread_sigmask(SIG_BLOCK, blocked, NULL);
 }
 
+/* glibc would raise its threshold for mapped blocks whenever it frees one, and then keep the
+ * columns of a poll in its heap for good. That costs a third more memory. */
+static void return_large_blocks_when_freed(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 512 << 10);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+}
+
 static int start_history(loop *l, mr_error *err)
 {
     mr_daemon *daemon = &l->daemon;
@@ -50,6 +59,7 @@ static int start(loop *l, mr_error *err)
     sigemptyset(&signals);
     block_signal(SIGHUP, &signals);
     signal(SIGPIPE, SIG_IGN);
+    return_large_blocks_when_freed();
     l->waited[WATCH].fd = options->feed_path ? -1 : mr_watch_open(options->source_path);
     if (mr_daemon_load(daemon, err) < 0 || mr_forecaster_open(&daemon->forecaster, err) < 0)
         return -1;

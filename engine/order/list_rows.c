@@ -18,16 +18,26 @@ static const uint32_t *remaining_run(const mr_engine *engine, uint32_t *buffer, 
     return buffer;
 }
 
-/* The sort is stable, so each tier stays in order of priority. */
+/* A counting sort, which leaves each tier in order of priority. The rows' tiers are first copied to
+ * a narrow column, so that looking them up in the order of priority stays within the cache. */
 static void sort_by_tier(const mr_engine *engine, const uint32_t *rows, uint32_t count,
                          uint32_t *sorted)
 {
+    _Static_assert(MR_PARTITIONS_MAX < UINT16_MAX, "a level must fit the narrow column");
     const uint32_t *partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols;
     const uint32_t *level = engine->partitions.level;
-    mr_sort_item *items = engine->order.sorter.items;
+    const uint8_t *where = engine->order.where;
+    uint16_t *row_level = (uint16_t *)engine->order.sorter.spare;
+    uint32_t next[MR_PARTITIONS_MAX + 1], levels = mr_rules_partition_count(engine->rules);
+    memset(next, 0, levels * sizeof *next);
+    for (uint32_t row = 0, end = engine->jobs.end; row < end; row++) {
+        uint32_t own = level[partition[row]];
+        row_level[row] = (uint16_t)own;
+        next[own] += where[row] == MR_IN_RUN;
+    }
+    mr_counts_to_starts(next, levels);
     for (uint32_t i = 0; i < count; i++)
-        items[i] = (mr_sort_item){level[partition[rows[i]]], rows[i]};
-    mr_sort(&engine->order.sorter, count, sorted);
+        sorted[next[row_level[rows[i]]]++] = rows[i];
 }
 
 static uint32_t list_ready_rows(const mr_engine *engine, uint32_t *rows)

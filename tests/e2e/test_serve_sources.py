@@ -57,6 +57,19 @@ def test_a_job_file_changes_breaks_and_recovers(write):
             assert metrics(daemon)["source_ok"] == 0 and daemon.get("jobs")["jobs"] == before
 
 
+def test_the_limit_on_partitions_counts_unchanged_jobs_too(write):
+    def jobs_of(numbers):
+        return "id,submit,partition\n" + "".join(f"{number},100,p{number}\n" for number in numbers)
+
+    jobs = write("q.csv", jobs_of(range(6000)))
+    with Daemon("--jobs", jobs) as daemon:
+        replace(jobs, jobs_of(range(12000)))
+        wait_for_status(daemon, stale=True, nsubmitted=6000)
+        assert "the limit is 10000 names" in daemon.get("status")["source_error"]
+        replace(jobs, jobs_of(range(5000, 12000)))
+        wait_for_status(daemon, stale=False, nsubmitted=7000)
+
+
 @pytest.mark.parametrize("now", [(), ("--now", "+6h")], ids=["present", "later"])
 def test_a_snapshot_changes_breaks_and_recovers(snapshot, now):
     arguments = ("--slurm-dir", snapshot, *XFACTOR, *now)
