@@ -69,6 +69,8 @@ void *bench_alloc(size_t count, size_t size);
 mr_rules *bench_rules(void);
 /* The same with the shipped xfactor, at weight 1000. */
 mr_rules *bench_rules_with_xfactor(void);
+/* Adds a shipped policy with the weight 1000, and returns `rules`. */
+mr_rules *bench_add_policy(mr_rules *rules, const char *name);
 
 typedef struct {
     mr_job job;

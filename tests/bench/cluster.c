@@ -137,16 +137,20 @@ mr_engine *bench_engine(mr_rules *rules, size_t jobs)
     return engine;
 }
 
-mr_rules *bench_rules_with_xfactor(void)
+mr_rules *bench_add_policy(mr_rules *rules, const char *name)
 {
     mr_error err;
-    mr_rules *rules = bench_rules();
-    mr_policy *policy = mr_policy_open("xfactor", &(mr_policy_options){0}, &err);
+    mr_policy *policy = mr_policy_open(name, &(mr_policy_options){0}, &err);
     bench_require(policy, &err);
     mr_scorer scorer = mr_policy_scorer(policy);
     mr_site_factor factor = mr_site_factor_defaults();
-    factor.name = "xfactor";
+    factor.name = name;
     factor.weight = 1000;
     bench_require(mr_rules_add_scorer(rules, &factor, &scorer, &err) == 0, &err);
     return rules;
+}
+
+mr_rules *bench_rules_with_xfactor(void)
+{
+    return bench_add_policy(bench_rules(), "xfactor");
 }

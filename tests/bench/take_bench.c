@@ -37,9 +37,9 @@ typedef struct {
 
 /* A large job needs either many CPUs or many GPUs, so no one limit rules out all of them, and
  * nearly every job has its own amount of memory. The small jobs have the lowest priority. */
-static mr_engine *engine_of_large_jobs(size_t small_jobs)
+static mr_engine *engine_of_large_jobs(mr_rules *rules, size_t small_jobs)
 {
-    mr_engine *engine = mr_engine_new(NULL, &err);
+    mr_engine *engine = mr_engine_new(rules, &err);
     uint64_t seed = 1;
     for (size_t i = 0; i < JOBS; i++) {
         char id[16];
@@ -101,11 +101,24 @@ static double time_one_search(const fit_workload *w)
     return (bench_cpu_seconds() - began) * 1e9;
 }
 
+/* Each of these takes bypasses nearly a million jobs. */
+static void compare_with_bypass_counts(double without)
+{
+    mr_rules *rules = bench_add_policy(mr_rules_new(&err), "bypass");
+    fit_workload last = {engine_of_large_jobs(rules, (size_t)ROUNDS * TAKES),
+                         offer_of(4, 4, 100000), 1};
+    bench_runner runner = {take_fitting, &last, 0};
+    race(&runner, 1);
+    bench_beside("the last fits, counting bypasses", JOBS, runner.time, without);
+    mr_engine_free(last.engine);
+}
+
 /* The take whose first job fits has an engine of its own, which never builds an index. */
 static void compare_fits(void)
 {
-    fit_workload first = {engine_of_large_jobs(0), offer_of(64, 64, 100000), 1};
-    fit_workload last = {engine_of_large_jobs((size_t)ROUNDS * TAKES), offer_of(4, 4, 100000), 1};
+    fit_workload first = {engine_of_large_jobs(NULL, 0), offer_of(64, 64, 100000), 1};
+    fit_workload last = {engine_of_large_jobs(NULL, (size_t)ROUNDS * TAKES), offer_of(4, 4, 100000),
+                         1};
     double building = time_one_search(&last);
     bench_runner runners[] = {{take_fitting, &first, 0}, {take_fitting, &last, 0}};
     race(runners, MR_COUNT(runners));
@@ -123,6 +136,7 @@ static void compare_fits(void)
     bench_beside("first after a pass, beside a scan", JOBS, time_one_search(&none), scan);
     mr_engine_free(first.engine);
     mr_engine_free(last.engine);
+    compare_with_bypass_counts(runners[1].time);
 }
 
 /* ---- Takes from a tree ---- */
