@@ -2,15 +2,6 @@
 
 #include "sources/slurm/model/history.h"
 
-void mr_past_query_add_job(mr_past_query *query, const mr_job *job)
-{
-    if (job->state == MR_RUNNING && job->start > 0)
-        query->oldest_run = MR_MIN(query->oldest_run, job->start);
-    else if (job->state == MR_READY)
-        query->oldest_wait =
-            MR_MIN(query->oldest_wait, job->eligible == MR_UNSET ? job->submit : job->eligible);
-}
-
 void mr_past_jobs_clear(mr_past_jobs *past)
 {
     mr_finished_jobs_clear(&past->finished);

@@ -32,9 +32,6 @@ static inline bool mr_needs_past_jobs(mr_needs needs)
     return mr_has_need(needs, MR_NEED_HISTORY) || mr_has_need(needs, MR_NEED_BYPASSED);
 }
 
-/* Takes a job of the queue into account in `oldest_wait` and `oldest_run`. */
-void mr_past_query_add_job(mr_past_query *query, const mr_job *job);
-
 void mr_past_jobs_clear(mr_past_jobs *past);
 /* Runs sacct, and fills the zeroed `past`, which needs clearing even after a failure. Of `command`,
  * only the program and the slurm.conf are used. With a `cache`, which starts zeroed, sacct is asked

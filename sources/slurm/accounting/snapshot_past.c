@@ -33,10 +33,19 @@ static int64_t times_bypassed(const void *host, const mr_jobs *jobs, uint32_t sl
     return mr_backfills_count_for_slot(&self->past.backfills, jobs, slot, self->standings[symbol]);
 }
 
+static void note_oldest(mr_past_query *query, const mr_job *job)
+{
+    if (job->state == MR_RUNNING && job->start > 0)
+        query->oldest_run = MR_MIN(query->oldest_run, job->start);
+    else if (job->state == MR_READY)
+        query->oldest_wait =
+            MR_MIN(query->oldest_wait, job->eligible == MR_UNSET ? job->submit : job->eligible);
+}
+
 static int add_job(void *data, const mr_slurm_job *slurm, const mr_job *job, mr_error *err)
 {
     snapshot_past *self = data;
-    mr_past_query_add_job(&self->query, job);
+    note_oldest(&self->query, job);
     if (!mr_has_need(self->query.needs, MR_NEED_BYPASSED))
         return 0;
     if (slurm->priority == MR_UNSET)

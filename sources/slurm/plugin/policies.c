@@ -263,9 +263,9 @@ void mr_policies_pass(void *data)
 {
     mr_policies *policies = data;
     if (!policies->is_partial)
-        mr_policy_inputs_renew_past(&policies->inputs, policies->engine, policies->now,
-                                    policies->candidate ? policies->candidate : policies->active,
-                                    policies->controller);
+        mr_policy_inputs_renew_past(
+            &policies->inputs, mr_engine_jobs(policies->engine), policies->now,
+            policies->candidate ? policies->candidate : policies->active, policies->controller);
     if (!prepare(policies, !policies->is_partial) ||
         (policies->is_partial && depend_on_other_jobs(policies)))
         return;

@@ -94,13 +94,15 @@ static int install(mr_policy_inputs *inputs, mr_past_jobs *answer, mr_error *err
     return 0;
 }
 
-static mr_past_query query_for(mr_engine *engine, mr_needs needs, mr_time now)
+/* Returns the earliest of one time among the jobs in `state`, or MR_NEVER. */
+static mr_time earliest(const mr_jobs *jobs, mr_state state, mr_number time)
 {
-    mr_past_query query = {needs, NULL, now, MR_NEVER, MR_NEVER};
-    const mr_job *job;
-    for (size_t cursor = 0; (job = mr_next_job(engine, &cursor));)
-        mr_past_query_add_job(&query, job);
-    return query;
+    double least = MR_AMOUNT_MAX;
+    for (uint32_t slot = 0; slot < jobs->end; slot++) {
+        if (mr_jobs_state(jobs, slot) == state && jobs->numbers[time][slot] > 0)
+            least = MR_MIN(least, jobs->numbers[time][slot]);
+    }
+    return least < MR_AMOUNT_MAX ? (mr_time)least : MR_NEVER;
 }
 
 /* What was read for policies that have gone would be out of date if they came back. */
@@ -112,7 +114,7 @@ static void forget_past(mr_policy_inputs *inputs)
     inputs->is_awaited = false;
 }
 
-void mr_policy_inputs_renew_past(mr_policy_inputs *inputs, mr_engine *engine, mr_time now,
+void mr_policy_inputs_renew_past(mr_policy_inputs *inputs, const mr_jobs *jobs, mr_time now,
                                  const mr_loaded_config *loaded, const mr_controller *controller)
 {
     if (!mr_needs_past_jobs(inputs->wanted)) {
@@ -125,7 +127,9 @@ void mr_policy_inputs_renew_past(mr_policy_inputs *inputs, mr_engine *engine, mr
     if (result > 0)
         result = install(inputs, &answer, &err);
 
-    mr_past_query query = query_for(engine, inputs->wanted, now);
+    mr_past_query query = {inputs->wanted, NULL, now,
+                           earliest(jobs, MR_READY, MR_NUMBER_ACCRUES_FROM),
+                           earliest(jobs, MR_RUNNING, MR_NUMBER_START)};
     unsigned known = inputs->past.kinds & inputs->wanted.kinds & FROM_SACCT;
     if (inputs->past.first > query.oldest_wait)
         known &= ~(1U << MR_NEED_BYPASSED);

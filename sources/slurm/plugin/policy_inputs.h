@@ -34,9 +34,9 @@ void mr_policy_inputs_begin_update(mr_policy_inputs *inputs, mr_needs wanted,
 /* Records a pending job's standing, if bypasses are wanted. */
 int mr_policy_inputs_set_standing(mr_policy_inputs *inputs, uint32_t slot, mr_job_standing standing,
                                   mr_error *err);
-/* Takes in sacct's last answer, and asks for the next. It runs on the worker, before a pass over an
- * engine that has the whole queue. */
-void mr_policy_inputs_renew_past(mr_policy_inputs *inputs, mr_engine *engine, mr_time now,
+/* Takes in sacct's last answer, and asks for the next. It runs on the worker, before a pass, with
+ * the jobs of the whole queue. */
+void mr_policy_inputs_renew_past(mr_policy_inputs *inputs, const mr_jobs *jobs, mr_time now,
                                  const mr_loaded_config *loaded, const mr_controller *controller);
 
 /* Whether an update would be in vain, because sacct is still at work on an answer that the policies
