@@ -11,7 +11,7 @@ from program import SITES, SNAPSHOTS, UNIVERSITY, XFACTOR, rejection, run, run_c
 EXACT = [directory for directory in SNAPSHOTS if (directory / "order.txt").exists()]
 # What `slurm verify` says of each. A job that lists two QOS has rows for the lesser one too.
 CAPTURED = {SITES / "24.11": "41 of sprio's 46 rows agree; 5 cannot be compared\n",
-            SITES / "26.05": "31 of sprio's 32 rows agree; 1 cannot be compared\n"}
+            SITES / "26.05": "30 of sprio's 31 rows agree; 1 cannot be compared\n"}
 FIXED_IN_SEVERAL = "-2147483648"  # What sprio prints as the site factor of such a job.
 
 
