@@ -8,8 +8,8 @@
 enum { VECTORS = 8, TILE = VECTORS * LANES };
 
 /* A tile reads each column in a burst and then computes, which leaves the memory idle unless it is
- * asked early for the rows to come. */
-enum { PREFETCHED_ROWS = 256, CACHE_LINE = 64 };
+ * asked early for the rows to come. The CPU fetches cache lines in pairs. */
+enum { PREFETCHED_ROWS = 256, PREFETCHED_BYTES = 128 };
 
 /* Runs a statement for each vector `v` of a tile. Its first row is AT. */
 #define EACH(...)                                                                                  \
@@ -68,7 +68,7 @@ INLINE void prefetch(const void *cells, size_t cell_size)
 {
     const char *later = (const char *)cells + PREFETCHED_ROWS * cell_size;
 #pragma GCC unroll 8
-    for (size_t offset = 0; offset < TILE * cell_size; offset += CACHE_LINE)
+    for (size_t offset = 0; offset < TILE * cell_size; offset += PREFETCHED_BYTES)
         __builtin_prefetch(later + offset);
 }
 
@@ -242,34 +242,41 @@ INLINE bool write_points(vector *acc, const mr_scale *scale, bool may_be_nan, in
     return is_undecided;
 }
 
-TARGET bool RUN_TILES(const mr_kernel *kernel, const mr_kernel_call *call, int32_t *points)
+INLINE bool run_steps(vector *acc, const mr_kernel *kernel, const mr_kernel_call *call, tile *t)
 {
     const mr_step *end = kernel->steps + kernel->step_count;
+    for (const mr_step *step = kernel->steps; step < end; step++) {
+        if (step->a != MR_CHAINED)
+            read_operand(acc, kernel, step->a);
+        if (!run_step(acc, kernel, call, step, t))
+            return false;
+        if (step->target != MR_CHAINED) {
+            double *to = rows_of(kernel, step->target);
+            EACH(store(to + AT, acc[v]))
+        }
+    }
+    return true;
+}
+
+TARGET bool RUN_TILES(const mr_kernel *kernel, const mr_kernel_call *call, int32_t *points)
+{
     /* Weight 0 gives 0 even for an infinite score, which multiplying would not. */
     const mr_scale scale = call->scale->weight == 0 ? (mr_scale){1, 0, 0} : *call->scale;
+    const mr_batch batch = *call->batch;
     bool is_undecided = false;
     tile t;
     int32_t last_points[TILE];
-    for (uint32_t done = 0; done < call->batch->count; done += TILE) {
-        vector acc[VECTORS];
-        begin_tile(&t, call->batch, done);
+    vector acc[VECTORS];
+    EACH(acc[v] = broadcast(0))
+    for (uint32_t done = 0; done < batch.count; done += TILE) {
+        begin_tile(&t, &batch, done);
         prefetch(points + done, sizeof *points);
-        EACH(acc[v] = broadcast(0))
-        for (const mr_step *step = kernel->steps; step < end; step++) {
-            if (step->a != MR_CHAINED)
-                read_operand(acc, kernel, step->a);
-            if (!run_step(acc, kernel, call, step, &t))
-                return mr_leave_undecided(call->batch, points);
-            if (step->target != MR_CHAINED) {
-                double *to = rows_of(kernel, step->target);
-                EACH(store(to + AT, acc[v]))
-            }
-        }
+        if (!run_steps(acc, kernel, call, &t))
+            return mr_leave_undecided(&batch, points);
         bool is_whole = t.rows.count == TILE;
         is_undecided |=
             write_points(acc, &scale, kernel->may_be_nan, is_whole ? points + done : last_points);
-        if (!is_whole)
-            memcpy(points + done, last_points, t.rows.count * sizeof *points);
     }
+    memcpy(points + batch.count / TILE * TILE, last_points, batch.count % TILE * sizeof *points);
     return is_undecided;
 }
