@@ -2,6 +2,7 @@
 #include "engine/fairshare/assoc_tree.h"
 
 #include "util/array.h"
+#include "util/column.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -45,7 +46,7 @@ void mr_tree_free(mr_shares *tree)
     free(tree->terms);
     free(tree->factors);
     free(tree->priority_factors);
-    free(tree->own_usage);
+    mr_column_free(tree->own_usage);
     free(tree->accumulators);
     free(tree->active);
     mr_on_demand_free(tree->on_demand);

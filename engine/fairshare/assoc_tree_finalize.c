@@ -1,6 +1,7 @@
 /* Links the associations into a tree, and derives all that usage does not change. */
 #include "engine/fairshare/assoc_tree.h"
 #include "util/array.h"
+#include "util/column.h"
 
 #include <stdlib.h>
 
@@ -20,7 +21,7 @@ static int allocate(mr_shares *tree, mr_error *err)
     if (MR_RESIZE(tree->order, end, err) < 0 || MR_RESIZE(tree->nodes, end, err) < 0 ||
         MR_RESIZE(tree->siblings, end, err) < 0 || MR_RESIZE(tree->factors, end, err) < 0 ||
         MR_RESIZE(tree->priority_factors, end, err) < 0 ||
-        MR_RESIZE(tree->own_usage, end, err) < 0 || MR_RESIZE(tree->accumulators, end, err) < 0 ||
+        MR_GROW(tree->own_usage, end, err) < 0 || MR_RESIZE(tree->accumulators, end, err) < 0 ||
         MR_RESIZE(tree->active, end, err) < 0 || MR_RESIZE(tree->terms, end, err) < 0)
         return -1;
     memset(tree->nodes, 0, end * sizeof *tree->nodes);

@@ -101,6 +101,7 @@ void mr_shares_stop(mr_shares *shares, uint32_t association, double rate, mr_tim
 
 static MR_ALWAYS_INLINE void multiply(double *values, size_t count, double factor)
 {
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         values[i] *= factor;
 }
