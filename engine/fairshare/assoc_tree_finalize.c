@@ -20,9 +20,9 @@ static int allocate(mr_shares *tree, mr_error *err)
     size_t end = mr_symbols_end(&tree->keys);
     if (MR_RESIZE(tree->order, end, err) < 0 || MR_RESIZE(tree->nodes, end, err) < 0 ||
         MR_RESIZE(tree->siblings, end, err) < 0 || MR_RESIZE(tree->factors, end, err) < 0 ||
-        MR_RESIZE(tree->priority_factors, end, err) < 0 ||
-        MR_GROW(tree->own_usage, end, err) < 0 || MR_RESIZE(tree->accumulators, end, err) < 0 ||
-        MR_RESIZE(tree->active, end, err) < 0 || MR_RESIZE(tree->terms, end, err) < 0)
+        MR_RESIZE(tree->priority_factors, end, err) < 0 || MR_GROW(tree->own_usage, end, err) < 0 ||
+        MR_RESIZE(tree->accumulators, end, err) < 0 || MR_RESIZE(tree->active, end, err) < 0 ||
+        MR_RESIZE(tree->terms, end, err) < 0)
         return -1;
     memset(tree->nodes, 0, end * sizeof *tree->nodes);
     memset(tree->factors, 0, end * sizeof *tree->factors);

@@ -267,11 +267,8 @@ static uint32_t list_ready_rows(mr_order *order)
     return (uint32_t)(item - first);
 }
 
-void mr_order_rebuild(mr_order *order)
+static void begin_run(mr_order *order)
 {
-    mr_submit_order_compact(order->fifo, &order->sorter);
-    order->run_length = list_ready_rows(order);
-    mr_sort(&order->sorter, order->run_length, order->run);
     for (mr_by by = 0; by < MR_BY_COUNT; by++) {
         if (order->indexes[by].in_use)
             reset_index(&order->indexes[by]);
@@ -281,10 +278,71 @@ void mr_order_rebuild(mr_order *order)
     order->rebuilds++;
 }
 
+void mr_order_rebuild(mr_order *order)
+{
+    mr_submit_order_compact(order->fifo, &order->sorter);
+    order->run_length = list_ready_rows(order);
+    mr_sort(&order->sorter, order->run_length, order->run);
+    begin_run(order);
+}
+
+/* Closes the gaps that removed rows have left in the run, and returns its new length. */
+static uint32_t pack_run(mr_order *order)
+{
+    uint32_t *run = order->run, kept = 0;
+    for (uint32_t i = 0, length = order->run_length; i < length; i++) {
+        uint32_t row = run[kept] = run[i];
+        kept += order->where[row] == MR_IN_RUN;
+    }
+    return kept;
+}
+
+/* Counts how many of the run's first `count` rows go before `arrival`. */
+static uint32_t count_before(const mr_order *order, uint32_t count, mr_arrival arrival)
+{
+    uint32_t low = 0;
+    while (low < count) {
+        uint32_t middle = low + (count - low) / 2;
+        if (goes_before(order, arrival_of(order, order->run[middle]), arrival))
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+/* Gives the same run as a rebuild, with no sort of the rows that are in it already. */
+static void merge_arrivals(mr_order *order)
+{
+    mr_order_index *index = &order->indexes[MR_BY_NOTHING];
+    mr_subqueue *heap = &index->subqueues[0];
+    mr_sort_item *sorted = order->sorter.spare;
+    uint32_t arrivals = heap->heap_count, unmoved = pack_run(order);
+    order->run_length = unmoved + arrivals;
+    sift_newest(order, heap, index->heap_index);
+    for (uint32_t i = 0; i < arrivals; i++)
+        remove_from_heap(order, MR_BY_NOTHING, sorted[i].slot = heap->heap[0].row);
+    for (; arrivals > 0; arrivals--) {
+        uint32_t row = sorted[arrivals - 1].slot;
+        uint32_t before = count_before(order, unmoved, arrival_of(order, row));
+        uint32_t *place = &order->run[before + arrivals - 1];
+        memmove(place + 1, &order->run[before], (unmoved - before) * sizeof *place);
+        *place = row;
+        order->where[row] = MR_IN_RUN;
+        unmoved = before;
+    }
+    begin_run(order);
+}
+
 void mr_order_absorb(mr_order *order)
 {
-    if (order->indexes[MR_BY_NOTHING].subqueues[0].heap_count)
+    if (!order->indexes[MR_BY_NOTHING].subqueues[0].heap_count)
+        return;
+    /* A rebuild keeps a job's tied rows in the order of their chain, which the heap does not. */
+    if (order->rows->chained || is_worth_rebuilding(order, 0))
         mr_order_rebuild(order);
+    else
+        merge_arrivals(order);
 }
 
 static void enable_index(mr_order *order, mr_by by)

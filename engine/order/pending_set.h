@@ -93,5 +93,5 @@ uint32_t mr_order_best(mr_order *order, mr_by by, uint32_t key);
 /* As mr_histogram, for one subqueue. */
 size_t mr_order_histogram(mr_order *order, mr_by by, uint32_t key, mr_bucket *buckets,
                           size_t capacity);
-/* Rebuilds only if rows have arrived, so that the run holds them all. */
+/* Moves any rows that have arrived into the run, which then counts as rebuilt. */
 void mr_order_absorb(mr_order *order);
