@@ -60,6 +60,7 @@ typedef struct {
     mr_sched_request *requests; /* From its submission to its end; only those that can be met. */
     uint32_t request_count;
     bool has_dependents;
+    bool has_one_row; /* The engine has it in one partition, which is that of its only request. */
     bool stood_for_array; /* It has been its array's `waiting_task`. */
     bool is_victim;       /* It has been preempted, and runs out its grace time. */
 

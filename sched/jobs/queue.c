@@ -50,7 +50,7 @@ static int add_running(mr_sched *s, const mr_job_state *state, mr_job *job)
 
 static int add_waiting(mr_sched *s, uint32_t index, mr_job *job)
 {
-    const mr_job_state *state = &s->states[index];
+    mr_job_state *state = &s->states[index];
     if (job->state != MR_HELD)
         job->state = state->outcome.stage == MR_STAGE_READY ? MR_READY : MR_BLOCKED;
     job->start = 0;
@@ -60,6 +60,7 @@ static int add_waiting(mr_sched *s, uint32_t index, mr_job *job)
         job->placed_cpus = state->requests[0].expected.cpus;
     if (!*mr_or_empty(job->partitions))
         job->partitions = s->cluster->partitions[state->requests[0].partition].name;
+    state->has_one_row = !strchr(job->partitions, ',');
     s->queue.is_stale = true;
     return mr_submit(s->engine, job, s->now, mr_sched_error(s));
 }
@@ -116,7 +117,8 @@ static uint32_t request_of(const mr_sched *s, uint32_t job, const mr_row *row)
 {
     const mr_job_state *state = &s->states[job];
     for (uint32_t i = 0; i < state->request_count; i++) {
-        if (strcmp(s->cluster->partitions[state->requests[i].partition].name, row->partition) == 0)
+        if (state->has_one_row ||
+            strcmp(s->cluster->partitions[state->requests[i].partition].name, row->partition) == 0)
             return i;
     }
     return MR_NONE;

@@ -51,8 +51,7 @@ typedef struct {
     const uint32_t *index_of_node;
     int64_t free_cpus;
     int32_t most_cpus; /* Of any node. */
-    /* Counting the nodes in a set is much faster than a scan. Without this, every test is a scan.
-     */
+    /* With this, a job that has too few nodes to choose from is rejected without a scan. */
     bool counts_first;
     const mr_set_loops *loops;
     uint32_t *kind_end;    /* By node: one past the last neighbour that is just like it. */
