@@ -99,20 +99,12 @@ static void begin_charge(mr_pool_queue *queue, const mr_logged_job *group, size_
 
 /* ---- Arriving, starting and finishing ----------------------------------------------------- */
 
-static bool are_equal(const mr_logged_job *a, const mr_logged_job *b)
-{
-#define HAS_SAME_STRING(constant, member, ...) &&a->member == b->member
-    return a->submit == b->submit && a->time_limit == b->time_limit && a->cpus == b->cpus &&
-           a->nodes == b->nodes && a->gpus == b->gpus &&
-           a->memory == b->memory MR_GIVEN_TEXTS(HAS_SAME_STRING);
-}
-
 int mr_pool_queue_arrive(mr_pool_queue *queue)
 {
     uint32_t position = (uint32_t)queue->arrived++;
     const mr_logged_job *job = &queue->jobs[position];
     mr_job_range *last = &queue->groups[queue->last_group];
-    if (queue->forms_groups && last->next < last->end && are_equal(job - 1, job)) {
+    if (queue->forms_groups && last->next < last->end && mr_are_described_alike(job - 1, job)) {
         last->end++;
         return 0;
     }

@@ -36,6 +36,15 @@ static inline void mr_describe_logged_job(const mr_logged_job *logged, mr_job *j
     MR_GIVEN_TEXTS(MR_COPY_LOGGED_STRING)
 }
 
+/* Whether mr_describe_logged_job sets the same values for two jobs of one log. */
+static inline bool mr_are_described_alike(const mr_logged_job *a, const mr_logged_job *b)
+{
+#define MR_HAS_SAME_STRING(constant, member, ...) &&a->member == b->member
+    return a->submit == b->submit && a->time_limit == b->time_limit && a->cpus == b->cpus &&
+           a->nodes == b->nodes && a->gpus == b->gpus &&
+           a->memory == b->memory MR_GIVEN_TEXTS(MR_HAS_SAME_STRING);
+}
+
 #define MR_SKIP_REASONS_MAX 16
 
 typedef struct {
