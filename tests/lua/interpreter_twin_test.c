@@ -126,6 +126,13 @@ static const struct {
     {"", "if not g then print() g = true end return job.cpus", NULL},
     {"seen = u or 0", "if job.gpus > 7 then print() u = (u or 0) + 1 end return job.cpus", NULL},
     {"", "if job.gpus > 7 then print() for _ in pairs(job) do end end return job.cpus", NULL},
+    {"",
+     "t.a, t.b, t.c = job.cpus, job.gpus, 1 local n = 0 for k, x in pairs(t) do n = n + #k * x end "
+     "return n",
+     NULL},
+    {"t[seen] = 2 seen = 1",
+     "t.a, t.b = job.cpus, job.gpus local n = 0 for _, x in pairs(t) do n = n + x end return n",
+     NULL},
     /* In these, the interpreter finds what earlier jobs have left. */
     {"",
      "if job.gpus < 8 then g = job.cpus return 1 end for i = 1, 9 * job.gpus do if i == 70 then "
@@ -143,6 +150,9 @@ static const struct {
     {"", "if job.gpus > 0 then t.high = job.cpus end return t[job.qos]", "sets 'high'"},
     {"", "t[#t + 1] = 1 return #t", "changes a table"},
     {"", "t[1], t[2] = 1, job.gpus > 0 or nil return #t", "changes a table"},
+    {"", "if job.gpus > 0 then t.a = 1 end for _, x in pairs(t) do return x end", "sets 'a'"},
+    {"", "t.a = 1 local n = 0 for _ in pairs(t) do n = n + 1 end t.b = 1 return n", "sets 'b'"},
+    {"", "t.a = job.gpus > 0 or nil for _ in pairs(t) do return 1 end", "changes a table"},
     {"", "t[job.user] = 1 return t.bob", "changes a table"},
     {"", "if job.gpus > 7 then print() u = (u or 0) + 1 end return u", "sets 'u'"},
     {"", "g = 1 if job.gpus > 7 then print() for _ in pairs(job) do end end", "after print"},

@@ -175,6 +175,7 @@ static const char *const state_statements[] = {
     "scratch.high = $X a = a + (scratch[job.qos] or 0)",
     "for i = 1, job.gpus * 9 do if i == 70 then a = a + ($G or 0) end end",
     "for _, x in pairs(scratch) do a = math.max(a, x) end",
+    "scratch.x, scratch.high = $X, $X do local n = 0 for _, x in pairs(scratch) do n = n + x // 1 end a = a + n end",
 };
 
 static const char *const state_updates[] = {"", "", "", "$G = nil", "$G = 7", "$G = seen", "scratch = {}"};

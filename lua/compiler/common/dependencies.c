@@ -41,7 +41,7 @@ mr_lc_const mr_lc_read_dependency(mr_lc_unit *unit, mr_lc_dependencies *dependen
     mr_lc_check_alloc(unit, MR_RESERVE(dependencies->items, dependencies->capacity,
                                        dependencies->count + 1, NULL));
     push_location(unit->lua, location);
-    if (location.kind == MR_LC_LOCATION_CONTENTS) {
+    if (location.kind >= MR_LC_LOCATION_CONTENTS) {
         mr_list_contents(unit->lua, unit->sorts_keys);
         dependencies->value_count += lua_rawlen(unit->lua, -1) / 2;
     }
@@ -115,25 +115,38 @@ static bool is_listed(lua_State *lua, int index, int list, lua_Integer position)
     return is_same;
 }
 
-static bool top_has_contents(lua_State *lua, mr_lc_const contents)
+static bool top_has_contents(lua_State *lua, mr_lc_const contents, bool are_values_compared)
 {
     int table = lua_gettop(lua), list = table + 1;
     lua_Integer count = 0;
     mr_lc_push_const(lua, contents);
     for (lua_pushnil(lua); lua_next(lua, table); lua_pop(lua, 1), count += 2) {
-        if (!is_listed(lua, -2, list, count + 1) || !is_listed(lua, -1, list, count + 2))
+        if (!is_listed(lua, -2, list, count + 1) ||
+            (are_values_compared && !is_listed(lua, -1, list, count + 2)))
             return false;
     }
     return count == (lua_Integer)lua_rawlen(lua, list);
 }
 
-/* If dependency `index` is an assumption, and its initial value is at the top of the stack, marks
+static bool has_value(lua_State *lua, mr_lc_location location, mr_lc_const value)
+{
+    int top = lua_gettop(lua);
+    push_location(lua, location);
+    bool has = location.kind >= MR_LC_LOCATION_CONTENTS
+                   ? top_has_contents(lua, value, location.kind == MR_LC_LOCATION_CONTENTS)
+                   : mr_lc_top_equals(lua, value);
+    lua_settop(lua, top);
+    return has;
+}
+
+/* If dependency `index` is an assumption, and its location still has its initial value, marks
  * it as unmet and returns true. */
 static bool mark_unmet(lua_State *lua, mr_lc_dependencies *dependencies, size_t index)
 {
     for (size_t i = 0; i < dependencies->assumption_count; i++) {
         const mr_lc_assumption *assumption = &dependencies->assumptions[i];
-        if (assumption->index == index && mr_lc_top_equals(lua, assumption->initial)) {
+        if (assumption->index == index &&
+            has_value(lua, dependencies->items[index].location, assumption->initial)) {
             dependencies->unmet |= 1U << i;
             return true;
         }
@@ -143,20 +156,15 @@ static bool mark_unmet(lua_State *lua, mr_lc_dependencies *dependencies, size_t 
 
 bool mr_lc_dependencies_hold(lua_State *lua, mr_lc_dependencies *dependencies)
 {
-    dependencies->unmet = 0;
-    int top = lua_gettop(lua);
     bool all_hold = true;
+    dependencies->unmet = 0;
     for (size_t i = 0; i < dependencies->count; i++) {
         const mr_lc_dependency *dependency = &dependencies->items[i];
-        push_location(lua, dependency->location);
-        bool holds =
-            dependency->location.kind == MR_LC_LOCATION_CONTENTS
-                ? top_has_contents(lua, dependency->value)
-                : mr_lc_top_equals(lua, dependency->value) || mark_unmet(lua, dependencies, i);
-        if (!holds)
-            mark_volatile(lua, dependency->location);
-        all_hold &= holds;
-        lua_settop(lua, top);
+        if (has_value(lua, dependency->location, dependency->value) ||
+            mark_unmet(lua, dependencies, i))
+            continue;
+        mark_volatile(lua, dependency->location);
+        all_hold = false;
     }
     return all_hold;
 }

@@ -13,8 +13,8 @@ typedef enum {
     MR_LC_LOCATION_FIELD,    /* owner[key], without metamethods. */
     MR_LC_LOCATION_UPVALUE,  /* Upvalue number `key` of the function `owner`. */
     MR_LC_LOCATION_LENGTH,   /* #owner. */
-    MR_LC_LOCATION_CONTENTS, /* Read as a list of key, value, key, value... in the order of `next`.
-                              */
+    MR_LC_LOCATION_CONTENTS, /* A list of key, value, key, value... in the order of `next`. */
+    MR_LC_LOCATION_KEYS,     /* The same list, of which only the keys must stay as they are. */
 } mr_lc_location_kind;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "lua/compiler/symbolic/matches.h"
 #include "lua/compiler/symbolic/numbers.h"
 #include "lua/compiler/symbolic/partial_eval.h"
+#include "lua/compiler/symbolic/persistent.h"
 #include "lua/compiler/symbolic/traversals.h"
 #include "lua/sandbox/sorted_keys.h"
 
@@ -57,11 +58,11 @@ void mr_lc_begin_generic_for(mr_lc_tracer *t, mr_lc_call *call, mr_lc_atom itera
     mr_lc_return(t, call, MR_LC_VALUES(mr_lc_value_of(t, iterator), subject));
 }
 
-/* Returns a list of key, value, key, value... in the order of `pairs`. */
-static mr_lc_const contents_of(mr_lc_tracer *t, mr_lc_atom table)
+/* Returns the keys in the order of `pairs`, at the odd places of a list. */
+static mr_lc_const keys_of(mr_lc_tracer *t, mr_lc_atom table)
 {
     if (table.kind != MR_LC_ATOM_TABLE)
-        return mr_lc_fold_contents(t, table.constant);
+        return mr_lc_persistent_keys(t, table.constant);
     mr_lc_table_push_keys(t, table.table);
     mr_list_contents(t->unit->lua, t->unit->sorts_keys);
     return mr_lc_pop_const(t->unit->lua);
@@ -97,7 +98,7 @@ static mr_lc_value *next_pair(mr_lc_tracer *t, mr_lc_atom table, const position 
     if (mr_lc_atom_types(t, table) != MR_LC_TABLE)
         return mr_lc_bail(t);
     mr_lc_value *key =
-        mr_lc_const_value(t, mr_lc_list_item(t, contents_of(t, table), 2 * (size_t)at->trip - 1));
+        mr_lc_const_value(t, mr_lc_list_item(t, keys_of(t, table), 2 * (size_t)at->trip - 1));
     return at->result == 0 ? key : at->result == 1 ? mr_lc_index(t, subject, key) : t->nil;
 }
 

@@ -3,10 +3,11 @@
 #include "lua/compiler/codegen/effects.h"
 #include "lua/compiler/symbolic/operators.h"
 #include "lua/compiler/symbolic/partial_eval.h"
+#include "lua/sandbox/sorted_keys.h"
 
 enum { SCRATCH_MAX = 512 };
 
-/* What is known of one location. A table's LENGTH and CONTENTS have such a record too. */
+/* What is known of one location. A table's LENGTH, CONTENTS and KEYS have such a record too. */
 typedef struct mr_lc_variable {
     mr_lc_location location;
     bool is_read;            /* The kernel uses the value from before the call. */
@@ -19,6 +20,7 @@ typedef struct mr_lc_variable {
     uint32_t assumption; /* The number of the assumption about it, plus 1; or 0. */
 
     bool is_indexed;    /* CONTENTS: it has been read with a key that depends on the job. */
+    bool may_lose_keys; /* CONTENTS: a field may have been set to nil. */
     int64_t length;     /* LENGTH: the shortest that has been read. */
     int64_t last_index; /* LENGTH: the highest index written, or INT64_MAX once one is cleared. */
 } variable;
@@ -134,16 +136,19 @@ static void change_table(mr_lc_tracer *t, const variable *field, mr_lc_value *va
 {
     mr_lc_const table = field->location.owner;
     variable *contents = part_of(t, table, MR_LC_LOCATION_CONTENTS);
-    if (contents->is_read || (contents->is_indexed && field->written == MR_LC_FALSE))
+    bool is_new = field->written == MR_LC_FALSE;
+    bool may_clear = mr_lc_has_type(t, value, LUA_TNIL) != MR_LC_FALSE;
+    if (contents->is_read || (contents->is_indexed && is_new) ||
+        (part_of(t, table, MR_LC_LOCATION_KEYS)->is_read && (is_new || may_clear)))
         reject_write(t, field);
+    contents->may_lose_keys |= may_clear;
     locate_write(t, contents, NULL);
     contents->written = MR_LC_TRUE;
-    contents->is_set_after_print |= field->written == MR_LC_FALSE && is_after_print(t);
+    contents->is_set_after_print |= is_new && is_after_print(t);
     mr_lc_mark_scratch_table(t->unit->lua, table);
     if (!is_list_item(field))
         return;
     variable *length = part_of(t, table, MR_LC_LOCATION_LENGTH);
-    bool may_clear = mr_lc_has_type(t, value, LUA_TNIL) != MR_LC_FALSE;
     length->last_index =
         MR_MAX(length->last_index, may_clear ? INT64_MAX : field->location.key.integer);
     if (length->last_index > length->length)
@@ -246,6 +251,65 @@ mr_lc_value *mr_lc_persistent_length(mr_lc_tracer *t, mr_lc_const table)
     if (v->last_index > v->length)
         reject_write(t, part_of(t, table, MR_LC_LOCATION_CONTENTS));
     return mr_lc_integer(t, v->length);
+}
+
+/* Adds to the table at the top of the stack the scratch fields that `table` lacks so far. Returns
+ * whether there are any. */
+static bool add_missing_keys(mr_lc_tracer *t, mr_lc_const table)
+{
+    lua_State *lua = t->unit->lua;
+    bool has_added = false;
+    for (size_t i = 0; i < t->persistent.scratch_count; i++) {
+        const variable *v = t->persistent.scratch[i];
+        if (!mr_lc_const_equal(v->location.owner, table))
+            continue;
+        mr_lc_push_const(lua, v->location.key);
+        bool is_missing = lua_rawget(lua, -2) == LUA_TNIL;
+        lua_pop(lua, 1);
+        if (!is_missing)
+            continue;
+        if (!mr_lc_implies(t->graph, t->path, v->written))
+            reject_write(t, v);
+        mr_lc_push_const(lua, v->location.key);
+        lua_pushboolean(lua, true);
+        lua_rawset(lua, -3);
+        has_added = true;
+    }
+    return has_added;
+}
+
+/* Assumes the keys that a scratch table will have once a job has filled it. Their order is right if
+ * the table was empty. If it is wrong, the policy is compiled again. */
+static void assume_keys(mr_lc_tracer *t, variable *keys)
+{
+    lua_State *lua = t->unit->lua;
+    int top = lua_gettop(lua);
+    mr_lc_push_const(lua, keys->location.owner);
+    lua_newtable(lua);
+    for (lua_pushnil(lua); lua_next(lua, top + 1); lua_rawset(lua, top + 2)) {
+        lua_pushvalue(lua, -2);
+        lua_insert(lua, -2);
+    }
+    if (add_missing_keys(t, keys->location.owner)) {
+        mr_list_contents(lua, t->unit->sorts_keys);
+        assume(t, keys, mr_lc_pop_const(lua));
+    }
+    lua_settop(lua, top);
+}
+
+mr_lc_const mr_lc_persistent_keys(mr_lc_tracer *t, mr_lc_const table)
+{
+    const variable *contents = part_of(t, table, MR_LC_LOCATION_CONTENTS);
+    if (contents->written == MR_LC_FALSE)
+        return mr_lc_fold_contents(t, table);
+    if (contents->may_lose_keys || contents->is_set_after_print)
+        reject_write(t, contents);
+    variable *keys = part_of(t, table, MR_LC_LOCATION_KEYS);
+    if (!keys->is_read)
+        assume_keys(t, keys);
+    if (keys->assumption)
+        rely_on_assumption(t, keys);
+    return mr_lc_fold_location(t, keys->location);
 }
 
 bool mr_lc_has_scratch_fields(mr_lc_tracer *t, mr_lc_const table)

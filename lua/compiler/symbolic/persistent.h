@@ -26,6 +26,8 @@ void mr_lc_write_persistent(mr_lc_tracer *t, mr_lc_location location, const char
 
 /* Returns the length of one of the policy's tables. */
 mr_lc_value *mr_lc_persistent_length(mr_lc_tracer *t, mr_lc_const table);
+/* Returns its keys in the order of `pairs`, at the odd places of a list. */
+mr_lc_const mr_lc_persistent_keys(mr_lc_tracer *t, mr_lc_const table);
 /* Whether any field of the table is a scratch variable so far. */
 bool mr_lc_has_scratch_fields(mr_lc_tracer *t, mr_lc_const table);
 /* Returns table[key] for a key that depends on the job: the scratch variable that the key names,
