@@ -1,3 +1,4 @@
+-- luacheck: globals whole bonus parts
 local function hours(seconds)
   whole = seconds // 3600
   return whole + (seconds % 3600 > 0 and 1 or 0)

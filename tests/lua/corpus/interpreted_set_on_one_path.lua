@@ -1,3 +1,4 @@
+-- luacheck: globals bonus
 return {
   score = function(job)
     if job.gpus > 0 then
