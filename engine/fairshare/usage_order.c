@@ -92,7 +92,7 @@ void mr_usage_order_free(mr_usage_order *order)
 /* An account that uses its parent's shares has no users to count, so it may as well go last. */
 static double key_of(const member *estimate, const mr_share_node *node)
 {
-    if (estimate->inverse_share)
+    if (estimate->inverse_share > 0)
         return estimate->usage * estimate->inverse_share;
     return node->uses_parent && node->is_user ? 0 : INFINITY;
 }
@@ -174,7 +174,7 @@ void mr_usage_order_change(mr_usage_order *order, uint32_t association, double f
     for (uint32_t index = association; index; index = order->members[index].parent) {
         member *charged = &order->members[index];
         charged->usage += amount;
-        if (!charged->inverse_share)
+        if (charged->inverse_share == 0)
             continue;
         place *own = &order->places[charged->place];
         own->key = charged->usage * charged->inverse_share;
@@ -222,8 +222,9 @@ static uint32_t users_before(const mr_usage_order *order, uint32_t index)
 static bool has_doubtful_level(const mr_usage_order *order, const member *own, const member *parent)
 {
     double key = order->places[own->place].key;
-    return own->inverse_share && (own->usage * order->decay < LEAST_USAGE ||
-                                  are_close(parent->usage, key * (double)MR_PARENT_ACCOUNT_LEVEL));
+    return own->inverse_share > 0 &&
+           (own->usage * order->decay < LEAST_USAGE ||
+            are_close(parent->usage, key * (double)MR_PARENT_ACCOUNT_LEVEL));
 }
 
 /* Siblings that have no usage come first and tie, and the users among them come before the

@@ -84,7 +84,7 @@ void mr_vacate(mr_occupancy *occupancy, mr_allocation allocation);
 bool mr_fits_now(const mr_occupancy *occupancy, const mr_demand *demand, mr_node_set usable);
 /* Whether it would fit if the usable nodes were idle. */
 bool mr_fits_when_idle(const mr_occupancy *occupancy, const mr_demand *demand, mr_node_set usable);
-/* The same for those usable nodes that are also in `among`. */
+/* Like mr_fits_when_idle, but only on the usable nodes that are also in `among`. */
 bool mr_fits_when_idle_among(const mr_occupancy *occupancy, const mr_demand *demand,
                              mr_node_set usable, mr_node_set among);
 /* Like mr_fits_now, but also lists every offer, in the order of the nodes. */

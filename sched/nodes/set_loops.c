@@ -15,6 +15,7 @@ static MR_ALWAYS_INLINE size_t count_common(const uint64_t *a, const uint64_t *b
 }
 
 /* Each block stays in registers while the other sets go by. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): attributes cannot stand in parentheses. */
 #define DEFINE_LOOPS(name, attributes, vector_bytes)                                               \
     attributes static size_t count_common_##name(const uint64_t *a, const uint64_t *b,             \
                                                  size_t size)                                      \
@@ -37,6 +38,7 @@ static MR_ALWAYS_INLINE size_t count_common(const uint64_t *a, const uint64_t *b
         }                                                                                          \
     }                                                                                              \
     static const mr_set_loops name = {count_common_##name, subtract_all_##name};
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 DEFINE_LOOPS(baseline, , 16)
 DEFINE_LOOPS(avx2, MR_WITH_AVX2, 32)

@@ -70,8 +70,8 @@ static size_t last_in_window(const release *r, size_t from)
     return from;
 }
 
-/* Does the same by looking it up. The table also frees the jobs that are not in the way, but that
- * changes none of the usable nodes. */
+/* Does the work of vacate_batch from the table. The table also frees the jobs that are not in the
+ * way, but that changes none of the usable nodes. */
 static mr_time look_up_batch(release *r)
 {
     mr_sched *s = r->s;

@@ -19,7 +19,7 @@ typedef struct {
 
 /* Sets s->usable to the nodes that the job could have from now to the end of its limit. */
 void mr_find_unplanned_nodes(const mr_planner *planner, const mr_sched_request *request);
-/* Counts the work of one such search. */
+/* Adds the work of one search for unplanned nodes to s->work. */
 void mr_count_node_search(const mr_planner *planner);
 /* Returns whether the job got a plan, whose nodes are then in s->chosen. */
 bool mr_plan_job(mr_planner *planner, uint32_t job, const mr_sched_request *request);
