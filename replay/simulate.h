@@ -6,11 +6,11 @@
 #include "formats/paje_trace.h"
 #include "replay/log/log.h"
 
-typedef enum { MR_BACKFILL_EASY, MR_BACKFILL_NONE } mr_backfill;
+typedef enum { MR_BACKFILL_EASY, MR_BACKFILL_NONE } mr_backfill_mode;
 
 /* Zeroed settings are valid. */
 typedef struct {
-    mr_backfill backfill;
+    mr_backfill_mode backfill;
     mr_time every;   /* Between passes; 0 for one at each event. */
     mr_trace *trace; /* Or NULL. */
     /* Called periodically with how many jobs have started. Returning false abandons the run. */

@@ -223,7 +223,7 @@ END_TEST
 /* The first row is published with the simulator predictsim; an independent one gave the others. */
 static const struct {
     const char *yaml;
-    mr_backfill backfill;
+    mr_backfill_mode backfill;
     const char *figures; /* Mean bounded slowdown, mean wait, and the longest where it is known. */
 } kth_rows[] = {
     {NULL, MR_BACKFILL_EASY, "92.576540 6836.8721 262194 "},
