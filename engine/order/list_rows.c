@@ -36,8 +36,12 @@ static void sort_by_tier(const mr_engine *engine, const uint32_t *rows, uint32_t
         next[own] += where[row] == MR_IN_RUN;
     }
     mr_counts_to_starts(next, levels);
+    /* Look-ups overlap only in a loop whose stores do not depend on them, hence two loops. */
+    uint16_t *ordered_level = (uint16_t *)engine->order.sorter.items;
     for (uint32_t i = 0; i < count; i++)
-        sorted[next[row_level[rows[i]]]++] = rows[i];
+        ordered_level[i] = row_level[rows[i]];
+    for (uint32_t i = 0; i < count; i++)
+        sorted[next[ordered_level[i]]++] = rows[i];
 }
 
 static uint32_t list_ready_rows(const mr_engine *engine, uint32_t *rows)
