@@ -78,35 +78,64 @@ void mr_indexed_filter_clear(mr_indexed_filter *indexed)
     free(indexed->found);
 }
 
-static inline bool has_text(mr_indexed_filter *indexed, uint32_t slot)
+static bool may_search_names_of(const mr_indexed_filter *indexed, uint32_t slot)
 {
-    const mr_jobs *jobs = &indexed->index->queue->jobs;
-    bool may_look = indexed->searches_everyone ||
-                    jobs->texts[MR_TEXT_USER].symbols[slot] == indexed->searchable_user;
-    for (size_t i = 0; may_look && i < MR_SEARCHED_COLUMNS; i++) {
-        uint8_t *verdict = &indexed->verdicts[i][jobs->texts[searched_columns[i]].symbols[slot]];
-        if (*verdict == UNTRIED) {
-            const char *text = mr_jobs_text(jobs, searched_columns[i], slot);
-            *verdict = mr_text_search_matches(&indexed->search, text) ? MATCHES : MISSES;
-        }
-        if (*verdict == MATCHES)
-            return true;
-    }
-    return slot == indexed->named_slot || mr_array_has(&indexed->named_array, slot) ||
-           mr_text_search_matches(&indexed->search, mr_ids_text(&jobs->ids, slot));
+    const uint32_t *users = indexed->index->queue->jobs.texts[MR_TEXT_USER].symbols;
+    return indexed->searches_everyone || users[slot] == indexed->searchable_user;
 }
 
-/* Without the memory for it, each row is searched when it is tested. */
+static bool symbol_has_text(mr_indexed_filter *indexed, size_t searched, uint32_t symbol)
+{
+    uint8_t *verdict = &indexed->verdicts[searched][symbol];
+    if (*verdict == UNTRIED) {
+        const char *text = mr_symbols_text(table_of(indexed, searched_columns[searched]), symbol);
+        *verdict = mr_text_search_matches(&indexed->search, text) ? MATCHES : MISSES;
+    }
+    return *verdict == MATCHES;
+}
+
+static inline bool id_has_text(const mr_indexed_filter *indexed, const mr_ids *ids, uint32_t slot)
+{
+    return mr_text_search_matches(&indexed->search, mr_ids_text(ids, slot)) ||
+           slot == indexed->named_slot || mr_array_has(&indexed->named_array, slot);
+}
+
+static bool job_has_text(mr_indexed_filter *indexed, uint32_t slot)
+{
+    const mr_jobs *jobs = &indexed->index->queue->jobs;
+    for (size_t i = 0; i < MR_SEARCHED_COLUMNS && may_search_names_of(indexed, slot); i++) {
+        if (symbol_has_text(indexed, i, jobs->texts[searched_columns[i]].symbols[slot]))
+            return true;
+    }
+    return id_has_text(indexed, &jobs->ids, slot);
+}
+
+static void search_column(mr_indexed_filter *indexed, size_t searched, bool *restrict found)
+{
+    const mr_jobs *jobs = &indexed->index->queue->jobs;
+    const mr_text_column *column = &jobs->texts[searched_columns[searched]];
+    bool is_anywhere = false;
+    for (uint32_t symbol = 0; symbol < mr_symbols_end(&column->table); symbol++)
+        is_anywhere |= symbol_has_text(indexed, searched, symbol);
+    const uint8_t *verdicts = indexed->verdicts[searched];
+    for (uint32_t slot = 0; is_anywhere && slot < jobs->end; slot++)
+        found[slot] |=
+            (verdicts[column->symbols[slot]] == MATCHES) & may_search_names_of(indexed, slot);
+}
+
+/* Does job_has_text for every slot, a column at a time. Without the memory for that, each row is
+ * searched when it is tested. */
 static void search_all_jobs(mr_indexed_filter *indexed)
 {
-    const mr_queue_snapshot *queue = indexed->index->queue;
-    uint64_t *found = indexed->found = calloc(queue->jobs.end / 64 + 1, sizeof *found);
-    for (uint32_t slot = 0; found && slot < queue->jobs.end; slot++) {
-        if (!mr_is_pending(mr_jobs_state(&queue->jobs, slot)) || !has_text(indexed, slot))
-            continue;
-        for (uint32_t row = slot; row != MR_NONE; row = queue->rows.next[row])
-            found[row / 64] |= UINT64_C(1) << row % 64;
-    }
+    const mr_jobs *jobs = &indexed->index->queue->jobs;
+    bool *restrict found = malloc(jobs->end * sizeof *found);
+    if (!found)
+        return;
+    for (uint32_t slot = 0; slot < jobs->end; slot++)
+        found[slot] = id_has_text(indexed, &jobs->ids, slot);
+    for (size_t i = 0; i < MR_SEARCHED_COLUMNS; i++)
+        search_column(indexed, i, found);
+    indexed->found = found;
 }
 
 static mr_positions candidates_of(const mr_queue_index *index, const struct mr_condition *condition)
@@ -131,9 +160,6 @@ mr_positions mr_indexed_filter_narrow(mr_indexed_filter *indexed)
     }
     if (satisfied)
         *satisfied = indexed->conditions[--indexed->condition_count];
-    if (indexed->search.text &&
-        shortest.count > indexed->index->queue->jobs.end / SLOTS_PER_ROW_MAX)
-        search_all_jobs(indexed);
     return shortest;
 }
 
@@ -148,16 +174,35 @@ static bool meets(const mr_queue_snapshot *queue, const struct mr_condition *con
     return false;
 }
 
-bool mr_indexed_filter_admits(mr_indexed_filter *indexed, uint32_t position)
+static inline bool admits(mr_indexed_filter *indexed, const mr_queue_snapshot *queue, uint32_t row)
+{
+    uint32_t slot = mr_rows_job(&queue->rows, row);
+    bool is_admitted = !indexed->found || indexed->found[slot];
+    for (size_t i = 0; i < indexed->condition_count && is_admitted; i++)
+        is_admitted = meets(queue, &indexed->conditions[i], row);
+    if (indexed->found || !indexed->search.text)
+        return is_admitted;
+    return is_admitted && job_has_text(indexed, slot);
+}
+
+void mr_indexed_filter_select(mr_indexed_filter *indexed, const mr_positions *list, mr_page *page)
 {
     const mr_queue_snapshot *queue = indexed->index->queue;
-    uint32_t row = queue->row_at[position];
-    if (indexed->found && !(indexed->found[row / 64] >> row % 64 & 1))
-        return false;
-    for (size_t i = 0; i < indexed->condition_count; i++) {
-        if (!meets(queue, &indexed->conditions[i], row))
-            return false;
+    if (!mr_indexed_filter_has_tests(indexed)) {
+        page->total = list->count;
+        for (size_t i = page->offset; i < list->count && page->count < page->limit; i++)
+            page->positions[page->count++] = mr_position_at(list, (uint32_t)i);
+        return;
     }
-    return !indexed->search.text || indexed->found ||
-           has_text(indexed, mr_rows_job(&queue->rows, row));
+    if (indexed->search.text && list->count > queue->jobs.end / SLOTS_PER_ROW_MAX)
+        search_all_jobs(indexed);
+    size_t total = 0, offset = page->offset, limit = page->limit;
+    for (uint32_t i = 0; i < list->count; i++) {
+        uint32_t position = mr_position_at(list, i);
+        bool is_admitted = admits(indexed, queue, queue->row_at[position]);
+        if (total - offset < limit && is_admitted)
+            page->positions[page->count++] = position;
+        total += is_admitted;
+    }
+    page->total = total;
 }

@@ -26,7 +26,7 @@ typedef struct {
     uint32_t searchable_user; /* A symbol, or MR_NONE. */
     bool searches_everyone;
     uint8_t *verdicts[MR_SEARCHED_COLUMNS]; /* By symbol, so that each string is searched once. */
-    uint64_t *found; /* A bit for each row that the search finds, if all were searched at once. */
+    bool *found; /* By slot: whether the search finds the job, if all were searched at once. */
 } mr_indexed_filter;
 
 /* Clear `indexed` even after a failure. An error begins with the name of the field. */
@@ -40,11 +40,22 @@ int mr_indexed_filter_search(mr_indexed_filter *indexed, const char *text, const
 void mr_indexed_filter_clear(mr_indexed_filter *indexed);
 
 /* Returns the shortest list in the indexes that has every selected row. The condition which that
- * index satisfies is dropped from the filter. If the list is long, this also runs the search. */
+ * index satisfies is dropped from the filter. */
 mr_positions mr_indexed_filter_narrow(mr_indexed_filter *indexed);
 /* Whether the rows of that list still have to be tested. */
 static inline bool mr_indexed_filter_has_tests(const mr_indexed_filter *indexed)
 {
     return indexed->condition_count || indexed->search.text;
 }
-bool mr_indexed_filter_admits(mr_indexed_filter *indexed, uint32_t position);
+
+/* Some of the selected rows: at most `limit`, after the first `offset`. The rest starts zeroed. */
+typedef struct {
+    size_t offset;
+    size_t limit;
+    uint32_t *positions; /* The caller's array, of `limit` cells. */
+    size_t count;
+    size_t total; /* All rows that are selected. */
+} mr_page;
+
+/* Fills a page from the list that mr_indexed_filter_narrow returned. Call it once. */
+void mr_indexed_filter_select(mr_indexed_filter *indexed, const mr_positions *list, mr_page *page);

@@ -2,8 +2,9 @@
  * but takes only a few cycles for each byte of a string that is ASCII. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "formats/io/text.h"
+
+enum { MR_ASCII_END = 0x80 };
 
 typedef struct {
     const char *text;
@@ -13,4 +14,19 @@ typedef struct {
 
 /* Borrows `text`. */
 void mr_text_search_init(mr_text_search *search, const char *text);
-bool mr_text_search_matches(const mr_text_search *search, const char *string);
+
+/* This is the shift-and algorithm: bit N of `ends` says that the first N + 1 characters of the text
+ * end at this byte. */
+static inline bool mr_text_search_matches(const mr_text_search *search, const char *string)
+{
+    uint64_t ends = 0, ever = 0;
+    unsigned all_bytes = 0;
+    for (const unsigned char *byte = (const unsigned char *)string; *byte; byte++) {
+        ends = (2 * ends + 1) & search->places[*byte];
+        ever |= ends;
+        all_bytes |= *byte;
+    }
+    if (all_bytes >= MR_ASCII_END || !search->last_place)
+        return mr_contains_any_case(string, search->text);
+    return ever & search->last_place;
+}

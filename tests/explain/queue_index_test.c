@@ -72,9 +72,12 @@ static void check_filter(mr_engine *engine, const mr_queue_index *index, const m
     assert_ok(mr_indexed_filter_init(&indexed, index, filter, &err), &err);
     assert_ok(mr_indexed_filter_search(&indexed, text, user, &err), &err);
     mr_positions list = mr_indexed_filter_narrow(&indexed);
-    for (uint32_t i = 0; i < list.count; i++)
-        selected[mr_position_at(&list, i)] =
-            mr_indexed_filter_admits(&indexed, mr_position_at(&list, i));
+    uint32_t positions[MR_COUNT(selected)];
+    mr_page page = {.limit = MR_COUNT(positions), .positions = positions};
+    mr_indexed_filter_select(&indexed, &list, &page);
+    ck_assert_uint_eq(page.count, page.total);
+    for (size_t i = 0; i < page.count; i++)
+        selected[positions[i]] = true;
     mr_indexed_filter_clear(&indexed);
     mr_walk(engine, NULL);
     size_t position = 0, wrong = 0;

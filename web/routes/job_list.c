@@ -10,7 +10,7 @@
 
 enum { DEFAULT_LIMIT = 1000, LIMIT_MAX = 5000, SEARCH_MAX = 200 };
 /* Searches get about half a core, in bursts of a few seconds. Short ones are not counted. */
-enum { FREE_ROWS = 50000, ROWS_A_SECOND = 3000000, ROWS_IN_A_BURST = 15000000 };
+enum { FREE_ROWS = 50000, ROWS_A_SECOND = 20000000, ROWS_IN_A_BURST = 100000000 };
 
 static bool may_scan(mr_token_bucket *bucket, uint32_t rows)
 {
@@ -90,39 +90,19 @@ static int read_filters(mr_request *request, mr_indexed_filter *indexed, mr_erro
     return mr_indexed_filter_search(indexed, search, owner, err);
 }
 
-typedef struct {
-    int64_t offset;
-    int64_t limit;
-    size_t total;
-    uint32_t positions[LIMIT_MAX];
-    size_t count;
-} page;
-
-static int fill_page(mr_request *request, mr_indexed_filter *indexed, page *shown, mr_error *err)
+static int fill_page(mr_request *request, mr_indexed_filter *indexed, mr_page *shown, mr_error *err)
 {
     mr_positions list = mr_indexed_filter_narrow(indexed);
-    size_t offset = (size_t)shown->offset, limit = (size_t)shown->limit;
-    if (!mr_indexed_filter_has_tests(indexed)) {
-        shown->total = list.count;
-        for (size_t i = offset; i < list.count && shown->count < limit; i++)
-            shown->positions[shown->count++] = mr_position_at(&list, (uint32_t)i);
-        return 0;
-    }
-    if (!may_scan(&request->web->searches, list.count)) {
+    if (mr_indexed_filter_has_tests(indexed) && !may_scan(&request->web->searches, list.count)) {
         request->header = (mr_pair){"Retry-After", "1"};
         return mr_reject_with(request, MHD_HTTP_TOO_MANY_REQUESTS, err,
                               "too many searches at once: try again in a second");
     }
-    for (uint32_t i = 0; i < list.count; i++) {
-        uint32_t position = mr_position_at(&list, i);
-        if (mr_indexed_filter_admits(indexed, position) && shown->total++ >= offset &&
-            shown->count < limit)
-            shown->positions[shown->count++] = position;
-    }
+    mr_indexed_filter_select(indexed, &list, shown);
     return 0;
 }
 
-static void write_page(mr_request *request, const page *shown)
+static void write_page(mr_request *request, const mr_page *shown)
 {
     mr_factor_status factors[MR_FACTORS_MAX];
     mr_pass_report pass = mr_pass_for_viewer(request, factors);
@@ -142,12 +122,15 @@ static void write_page(mr_request *request, const page *shown)
 
 mr_route_result mr_serve_jobs(mr_request *request, mr_error *err)
 {
-    page shown = {.limit = DEFAULT_LIMIT};
+    int64_t offset = 0, limit = DEFAULT_LIMIT;
+    if (mr_request_integer(request, "offset", 0, UINT32_MAX, &offset, err) < 0 ||
+        mr_request_integer(request, "limit", 0, LIMIT_MAX, &limit, err) < 0)
+        return MR_REJECTED;
+    uint32_t positions[LIMIT_MAX];
+    mr_page shown = {.offset = (size_t)offset, .limit = (size_t)limit, .positions = positions};
     mr_indexed_filter indexed = {0};
-    bool failed = mr_request_integer(request, "offset", 0, UINT32_MAX, &shown.offset, err) < 0 ||
-                  mr_request_integer(request, "limit", 0, LIMIT_MAX, &shown.limit, err) < 0 ||
-                  read_filters(request, &indexed, err) < 0 ||
-                  fill_page(request, &indexed, &shown, err) < 0;
+    bool failed =
+        read_filters(request, &indexed, err) < 0 || fill_page(request, &indexed, &shown, err) < 0;
     mr_indexed_filter_clear(&indexed);
     if (failed)
         return MR_REJECTED;
