@@ -11,7 +11,7 @@ static int64_t count_one_by_one(const mr_backfills *list, const char *partition,
 {
     int64_t count = 0;
     for (size_t i = 0; i < list->count; i++) {
-        mr_backfill item = list->items[i];
+        mr_backfill_start item = list->items[i];
         count += strcmp(mr_symbols_text(&list->partitions, item.partition), partition) == 0 &&
                  item.start > since && item.priority < job.priority &&
                  (!job.array_id || item.array_id != job.array_id);
@@ -24,8 +24,8 @@ START_TEST(the_index_agrees_with_a_scan)
     uint64_t seed = (uint64_t)_i;
     mr_backfills list = {0};
     for (int i = 0; i < _i * _i; i++) {
-        mr_backfill start = {0, random_below(&seed, 3), random_below(&seed, 50),
-                             random_below(&seed, 30)};
+        mr_backfill_start start = {0, random_below(&seed, 3), random_below(&seed, 50),
+                                   random_below(&seed, 30)};
         assert_ok(mr_backfills_add(&list, partitions[random_below(&seed, 2)], start, &err), &err);
     }
     assert_ok(mr_backfills_index(&list, &err), &err);

@@ -17,7 +17,8 @@ void mr_backfills_clear(mr_backfills *list)
     *list = (mr_backfills){0};
 }
 
-int mr_backfills_add(mr_backfills *list, const char *partition, mr_backfill start, mr_error *err)
+int mr_backfills_add(mr_backfills *list, const char *partition, mr_backfill_start start,
+                     mr_error *err)
 {
     if ((start.partition = mr_symbols_keep(&list->partitions, &partition, err)) == MR_NONE ||
         MR_RESERVE(list->items, list->capacity, list->count + 1, err) < 0)
@@ -30,7 +31,7 @@ int mr_backfills_copy(mr_backfills *list, const mr_backfills *from, mr_time firs
                       mr_error *err)
 {
     for (size_t i = 0; i < from->count; i++) {
-        mr_backfill item = from->items[i];
+        mr_backfill_start item = from->items[i];
         const char *partition = mr_symbols_text(&from->partitions, item.partition);
         if (item.start >= first && item.start < end &&
             mr_backfills_add(list, partition, item, err) < 0)
@@ -113,7 +114,8 @@ static int take_row(void *data, const mr_job_file_table *table, mr_job_builder *
         0)
         return mr_fail_at(err, "Priority");
     int is_new = note_run(r, id, start, err);
-    mr_backfill run = {.array_id = array_of(id), .start = start, .priority = (uint32_t)priority};
+    mr_backfill_start run = {
+        .array_id = array_of(id), .start = start, .priority = (uint32_t)priority};
     return is_new <= 0 ? is_new : mr_backfills_add(r->list, builder->job.partitions, run, err);
 }
 
@@ -133,7 +135,7 @@ int mr_backfills_read(mr_backfills *list, mr_input *input, const char *cluster_n
 
 static int compare_keys(const void *left, const void *right)
 {
-    const mr_backfill *a = left, *b = right;
+    const mr_backfill_start *a = left, *b = right;
     if (a->partition != b->partition)
         return a->partition < b->partition ? -1 : 1;
     if (a->array_id != b->array_id)
@@ -176,7 +178,7 @@ int mr_backfills_index(mr_backfills *list, mr_error *err)
     return 0;
 }
 
-static size_t first_key_after(const mr_backfills *list, mr_backfill key)
+static size_t first_key_after(const mr_backfills *list, mr_backfill_start key)
 {
     size_t low = 0;
     for (size_t high = list->key_count; low < high;) {
@@ -204,10 +206,11 @@ static int64_t count_below(const uint32_t *sorted, size_t count, uint32_t priori
 
 /* Counts the keys of the partition and array of `job` that have a later start and a lower priority.
  * Their range is made up of at most two blocks from each level. */
-static int64_t count_keys(const mr_backfills *list, mr_backfill job)
+static int64_t count_keys(const mr_backfills *list, mr_backfill_start job)
 {
     size_t first = first_key_after(list, job);
-    size_t end = first_key_after(list, (mr_backfill){job.partition, job.array_id, MR_NEVER, 0});
+    size_t end =
+        first_key_after(list, (mr_backfill_start){job.partition, job.array_id, MR_NEVER, 0});
     int64_t count = 0;
     const uint32_t *level = list->levels;
     for (size_t size = 1; first < end; size *= 2, level += list->key_count) {
@@ -226,7 +229,7 @@ static int64_t count_keys(const mr_backfills *list, mr_backfill job)
 int64_t mr_backfills_count(const mr_backfills *list, const char *partition, mr_time since,
                            mr_job_standing job)
 {
-    mr_backfill key = {mr_symbols_find(&list->partitions, partition), 0, since, job.priority};
+    mr_backfill_start key = {mr_symbols_find(&list->partitions, partition), 0, since, job.priority};
     int64_t all = count_keys(list, key);
     key.array_id = job.array_id;
     return all && job.array_id ? all - count_keys(list, key) : all;

@@ -12,18 +12,18 @@ typedef struct {
     uint32_t array_id;  /* 0 unless it is a task of an array. */
     mr_time start;
     uint32_t priority;
-} mr_backfill;
+} mr_backfill_start;
 
 /* A zeroed list is empty. */
 typedef struct {
-    mr_backfill *items;
+    mr_backfill_start *items;
     size_t count;
     size_t capacity;
     mr_symbols partitions;
 
     /* The index has every start once as if it were of no array, and each task once more. Level N of
      * `levels` has the priorities of `keys`, sorted within blocks of 2^N. */
-    mr_backfill *keys;
+    mr_backfill_start *keys;
     size_t key_count;
     uint32_t *levels;
 } mr_backfills;
@@ -36,7 +36,8 @@ typedef struct {
 
 void mr_backfills_clear(mr_backfills *list);
 /* Adds a start in the partition of that name. */
-int mr_backfills_add(mr_backfills *list, const char *partition, mr_backfill start, mr_error *err);
+int mr_backfills_add(mr_backfills *list, const char *partition, mr_backfill_start start,
+                     mr_error *err);
 /* Adds the starts of `from` at `first` or later, and before `end`. */
 int mr_backfills_copy(mr_backfills *list, const mr_backfills *from, mr_time first, mr_time end,
                       mr_error *err);

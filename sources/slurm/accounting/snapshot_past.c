@@ -53,9 +53,9 @@ static int add_job(void *data, const mr_slurm_job *slurm, const mr_job *job, mr_
                        job->id);
     mr_job_standing standing = {(uint32_t)slurm->priority, (uint32_t)slurm->array_job_id};
     if (job->state == MR_RUNNING)
-        return mr_backfills_add(&self->running, job->partitions,
-                                (mr_backfill){0, standing.array_id, job->start, standing.priority},
-                                err);
+        return mr_backfills_add(
+            &self->running, job->partitions,
+            (mr_backfill_start){0, standing.array_id, job->start, standing.priority}, err);
     const char *id = job->id;
     uint32_t symbol = mr_symbols_keep(&self->ids, &id, err);
     if (symbol == MR_NONE ||
