@@ -323,6 +323,16 @@ def test_a_snapshot_must_hold_all_that_is_needed(site, write):
     assert "AccountingStorageTRES" in run(*arguments, status=1).stderr
 
 
+def test_a_snapshot_must_hold_every_start_that_a_job_waited_through(site, write):
+    config = write("c.yaml", as_config([{"policy": "bypass"}]))
+    arguments = ("rank", "--slurm-dir", site, "-c", config)
+    assert "needs the column Priority" in run(*arguments, status=1).stderr
+    (site / "sacct.txt").write_text("JobID|Partition|Start|End|Priority\n")
+    run(*arguments)
+    (site / "since").write_text(f"{NOW - 60}\n")
+    assert "a longer --history" in run(*arguments, status=1).stderr
+
+
 def test_a_forecast_must_have_the_history_too(write):
     if "MOONRANK_TEST_RECORDINGS" not in os.environ:
         skip_unavoidably("MOONRANK_TEST_RECORDINGS is not set")
@@ -452,6 +462,10 @@ def test_the_plugin_rank_and_the_daemon_agree_on_a_live_cluster(write):
         small = lab.submit("-t5", "-Aphysics", "--nice=2000000000")
         wait_for(lambda: "SchedBackfill" in lab.run("sacct", "-nXP", "-oFlags", "-j", small).stdout)
         assert {job: points["bypass"] for job, points in ranked().items()} == {gpu: 0, cpu: 10**4}
+        lab.moonrank("slurm", "capture", "--history", "1h", lab.scratch / "saved")
+        saved = run_json("rank", "--slurm-dir", lab.scratch / "saved",
+                         "-c", lab.directory / "etc" / "moonrank.yaml")
+        assert points_by_job(saved["jobs"])[cpu]["bypass"] == 10**4
         # The plugin scores once sacct has answered, and sprio shows that after Slurm's next pass.
         start = len(lab.log())
         lab.recalculate()

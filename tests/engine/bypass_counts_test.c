@@ -33,7 +33,7 @@ static mr_rules *counting(mr_rules *rules)
     static const mr_scorer_ops ops = {.score_one = score_count, .destroy = free};
     mr_site_factor factor = mr_site_factor_defaults();
     factor.name = "count";
-    const mr_scorer scorer = {&ops, .needs = {1U << MR_NEED_BYPASSED}};
+    const mr_scorer scorer = {&ops, .needs = {.kinds = 1U << MR_NEED_BYPASSED}};
     assert_ok(mr_rules_add_scorer(rules, &factor, &scorer, &err), &err);
     return rules;
 }

@@ -13,7 +13,7 @@ enum {
     JOBS_WORTH_A_THREAD = 16384, /* Fewer fit in the cache. */
 };
 
-typedef struct mr_job_batch_to_scan {
+typedef struct mr_scan_batch {
     void *jobs[BATCH_JOBS];
     mr_job_summary summaries[BATCH_JOBS];
     atomic_bool is_read;

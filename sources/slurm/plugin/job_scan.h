@@ -11,7 +11,7 @@ typedef void (*mr_summary_visitor)(void *data, const mr_job_summary *summary);
 
 /* The memory that one scan leaves to the next. Start from a zeroed struct. */
 typedef struct {
-    struct mr_job_batch_to_scan *batches;
+    struct mr_scan_batch *batches;
     size_t capacity;
 } mr_job_scanner;
 
