@@ -462,7 +462,7 @@ def test_the_plugin_rank_and_the_daemon_agree_on_a_live_cluster(write):
         small = lab.submit("-t5", "-Aphysics", "--nice=2000000000")
         wait_for(lambda: "SchedBackfill" in lab.run("sacct", "-nXP", "-oFlags", "-j", small).stdout)
         assert {job: points["bypass"] for job, points in ranked().items()} == {gpu: 0, cpu: 10**4}
-        lab.moonrank("slurm", "capture", "--history", "1h", lab.scratch / "saved")
+        lab.moonrank("slurm", "capture", "--history", "7d", lab.scratch / "saved")
         saved = run_json("rank", "--slurm-dir", lab.scratch / "saved",
                          "-c", lab.directory / "etc" / "moonrank.yaml")
         assert points_by_job(saved["jobs"])[cpu]["bypass"] == 10**4

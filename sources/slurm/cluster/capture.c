@@ -107,7 +107,10 @@ static int add_model_inputs(mr_slurm_snapshot *snapshot, mr_time history,
         return -1;
     if (!history)
         return 0;
-    return mr_fetch_history(snapshot, mr_slurm_snapshot_now(snapshot) - history, limits, err);
+    /* The saved snapshot shows Slurm's last pass, and a policy's window counts back from then. */
+    mr_time last_pass = mr_slurm_snapshot_outputs(snapshot)->last_pass;
+    mr_time shown = last_pass ? last_pass : mr_slurm_snapshot_now(snapshot);
+    return mr_fetch_history(snapshot, shown - history, limits, err);
 }
 
 int mr_capture(const char *dir, const mr_config *config, mr_time history, mr_log log, size_t *jobs,
