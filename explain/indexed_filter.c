@@ -94,12 +94,6 @@ static bool symbol_has_text(mr_indexed_filter *indexed, size_t searched, uint32_
     return *verdict == MATCHES;
 }
 
-static inline bool id_has_text(const mr_indexed_filter *indexed, const mr_ids *ids, uint32_t slot)
-{
-    return mr_text_search_matches(&indexed->search, mr_ids_text(ids, slot)) ||
-           slot == indexed->named_slot || mr_array_has(&indexed->named_array, slot);
-}
-
 static bool job_has_text(mr_indexed_filter *indexed, uint32_t slot)
 {
     const mr_jobs *jobs = &indexed->index->queue->jobs;
@@ -107,10 +101,16 @@ static bool job_has_text(mr_indexed_filter *indexed, uint32_t slot)
         if (symbol_has_text(indexed, i, jobs->texts[searched_columns[i]].symbols[slot]))
             return true;
     }
-    return id_has_text(indexed, &jobs->ids, slot);
+    return slot == indexed->named_slot || mr_array_has(&indexed->named_array, slot) ||
+           mr_text_search_matches(&indexed->search, mr_ids_text(&jobs->ids, slot));
 }
 
-static void search_column(mr_indexed_filter *indexed, size_t searched, bool *restrict found)
+static void mark_found(const mr_indexed_filter *indexed, uint32_t slot)
+{
+    indexed->found[slot / 64] |= UINT64_C(1) << slot % 64;
+}
+
+static void search_column(mr_indexed_filter *indexed, size_t searched)
 {
     const mr_jobs *jobs = &indexed->index->queue->jobs;
     const mr_text_column *column = &jobs->texts[searched_columns[searched]];
@@ -118,24 +118,44 @@ static void search_column(mr_indexed_filter *indexed, size_t searched, bool *res
     for (uint32_t symbol = 0; symbol < mr_symbols_end(&column->table); symbol++)
         is_anywhere |= symbol_has_text(indexed, searched, symbol);
     const uint8_t *verdicts = indexed->verdicts[searched];
-    for (uint32_t slot = 0; is_anywhere && slot < jobs->end; slot++)
-        found[slot] |=
-            (verdicts[column->symbols[slot]] == MATCHES) & may_search_names_of(indexed, slot);
+    for (uint32_t slot = 0, end = is_anywhere ? jobs->end : 0; slot < end; slot++) {
+        if (verdicts[column->symbols[slot]] == MATCHES && may_search_names_of(indexed, slot))
+            mark_found(indexed, slot);
+    }
+}
+
+static void search_ids(const mr_indexed_filter *indexed)
+{
+    enum { AHEAD = 128 };
+    _Static_assert(MR_ID_INLINE >= MR_SEARCH_LANES + MR_SEARCH_PROBES - 1, "ids must be padded");
+    const mr_jobs *jobs = &indexed->index->queue->jobs;
+    const mr_text_search search = indexed->search;
+    const mr_id *ids = jobs->ids.by_slot;
+    for (uint32_t slot = 0, end = jobs->end; slot < end; slot++) {
+        __builtin_prefetch(&ids[MR_MIN(slot + AHEAD, end)]);
+        bool is_short = !ids[slot].is_long && !ids[slot].bytes[MR_SEARCH_LANES];
+        if ((!is_short || mr_text_search_may_match(&search, ids[slot].bytes)) &&
+            mr_text_search_matches(&search, mr_id_text(&ids[slot])))
+            mark_found(indexed, slot);
+    }
 }
 
 /* Does job_has_text for every slot, a column at a time. Without the memory for that, each row is
  * searched when it is tested. */
 static void search_all_jobs(mr_indexed_filter *indexed)
 {
-    const mr_jobs *jobs = &indexed->index->queue->jobs;
-    bool *restrict found = malloc(jobs->end * sizeof *found);
-    if (!found)
+    uint32_t end = indexed->index->queue->jobs.end;
+    if (!(indexed->found = calloc(end / 64 + 1, sizeof *indexed->found)))
         return;
-    for (uint32_t slot = 0; slot < jobs->end; slot++)
-        found[slot] = id_has_text(indexed, &jobs->ids, slot);
     for (size_t i = 0; i < MR_SEARCHED_COLUMNS; i++)
-        search_column(indexed, i, found);
-    indexed->found = found;
+        search_column(indexed, i);
+    search_ids(indexed);
+    if (indexed->named_slot != MR_NONE)
+        mark_found(indexed, indexed->named_slot);
+    for (uint32_t slot = 0; indexed->named_array.symbols && slot < end; slot++) {
+        if (mr_array_has(&indexed->named_array, slot))
+            mark_found(indexed, slot);
+    }
 }
 
 static mr_positions candidates_of(const mr_queue_index *index, const struct mr_condition *condition)
@@ -174,15 +194,28 @@ static bool meets(const mr_queue_snapshot *queue, const struct mr_condition *con
     return false;
 }
 
-static inline bool admits(mr_indexed_filter *indexed, const mr_queue_snapshot *queue, uint32_t row)
+/* Leaves out the search if that was made for all jobs. */
+static bool admits(mr_indexed_filter *indexed, const mr_queue_snapshot *queue, uint32_t row)
 {
-    uint32_t slot = mr_rows_job(&queue->rows, row);
-    bool is_admitted = !indexed->found || indexed->found[slot];
-    for (size_t i = 0; i < indexed->condition_count && is_admitted; i++)
-        is_admitted = meets(queue, &indexed->conditions[i], row);
-    if (indexed->found || !indexed->search.text)
-        return is_admitted;
-    return is_admitted && job_has_text(indexed, slot);
+    for (size_t i = 0; i < indexed->condition_count; i++) {
+        if (!meets(queue, &indexed->conditions[i], row))
+            return false;
+    }
+    return indexed->found || !indexed->search.text ||
+           job_has_text(indexed, mr_rows_job(&queue->rows, row));
+}
+
+/* Returns the first index from `i` on whose job the search has found, or the length of the list. */
+static uint32_t next_found(const mr_indexed_filter *indexed, mr_positions list, uint32_t i)
+{
+    const mr_queue_snapshot *queue = indexed->index->queue;
+    const uint64_t *found = indexed->found;
+    for (; found && i < list.count; i++) {
+        uint32_t slot = mr_rows_job(&queue->rows, queue->row_at[mr_position_at(&list, i)]);
+        if (found[slot / 64] >> slot % 64 & 1)
+            break;
+    }
+    return i;
 }
 
 void mr_indexed_filter_select(mr_indexed_filter *indexed, const mr_positions *list, mr_page *page)
@@ -196,13 +229,10 @@ void mr_indexed_filter_select(mr_indexed_filter *indexed, const mr_positions *li
     }
     if (indexed->search.text && list->count > queue->jobs.end / SLOTS_PER_ROW_MAX)
         search_all_jobs(indexed);
-    size_t total = 0, offset = page->offset, limit = page->limit;
-    for (uint32_t i = 0; i < list->count; i++) {
+    for (uint32_t i = 0; (i = next_found(indexed, *list, i)) < list->count; i++) {
         uint32_t position = mr_position_at(list, i);
-        bool is_admitted = admits(indexed, queue, queue->row_at[position]);
-        if (total - offset < limit && is_admitted)
+        if (admits(indexed, queue, queue->row_at[position]) && page->total++ >= page->offset &&
+            page->count < page->limit)
             page->positions[page->count++] = position;
-        total += is_admitted;
     }
-    page->total = total;
 }

@@ -26,7 +26,7 @@ typedef struct {
     uint32_t searchable_user; /* A symbol, or MR_NONE. */
     bool searches_everyone;
     uint8_t *verdicts[MR_SEARCHED_COLUMNS]; /* By symbol, so that each string is searched once. */
-    bool *found; /* By slot: whether the search finds the job, if all were searched at once. */
+    uint64_t *found; /* A bit for each slot that the search finds, if all were searched at once. */
 } mr_indexed_filter;
 
 /* Clear `indexed` even after a failure. An error begins with the name of the field. */

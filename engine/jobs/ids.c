@@ -54,7 +54,7 @@ int mr_ids_grow(mr_ids *ids, uint32_t capacity, mr_error *err)
 int mr_ids_prepare(const mr_ids *ids, const char *text, mr_id *id, mr_error *err)
 {
     size_t length = strlen(text);
-    id->hash = mr_hash(text, length, ids->seed);
+    *id = (mr_id){.hash = mr_hash(text, length, ids->seed)};
     /* The rest of the job is stored while the bucket is on its way from memory. */
     mr_ids_prefetch(ids, id->hash);
     id->is_long = length >= MR_ID_INLINE;

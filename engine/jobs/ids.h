@@ -8,7 +8,7 @@
 enum { MR_ID_INLINE = 19 };
 
 typedef struct {
-    char bytes[MR_ID_INLINE]; /* The id itself or, if it is long, a pointer to it. */
+    char bytes[MR_ID_INLINE]; /* The id, padded with NULs, or if it is long a pointer to it. */
     bool is_long;
     uint32_t hash;
 } mr_id;

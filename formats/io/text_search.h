@@ -4,12 +4,19 @@
 
 #include "formats/io/text.h"
 
-enum { MR_ASCII_END = 0x80 };
+#include <string.h>
+
+enum { MR_ASCII_END = 0x80, MR_SEARCH_LANES = 16, MR_SEARCH_PROBES = 4 };
+
+typedef uint8_t mr_search_lanes __attribute__((vector_size(MR_SEARCH_LANES)));
 
 typedef struct {
     const char *text;
     uint64_t places[256]; /* By byte: a bit for each character of the text that it matches. */
     uint64_t last_place;  /* 0 if the text is empty, or too long for those bits. */
+    /* The text's first characters, each in every lane, and which of those the text has. */
+    mr_search_lanes probes[MR_SEARCH_PROBES];
+    mr_search_lanes probe_masks[MR_SEARCH_PROBES];
 } mr_text_search;
 
 /* Borrows `text`. */
@@ -29,4 +36,19 @@ static inline bool mr_text_search_matches(const mr_text_search *search, const ch
     if (all_bytes >= MR_ASCII_END || !search->last_place)
         return mr_contains_any_case(string, search->text);
     return ever & search->last_place;
+}
+
+/* Returns false only for a string that does not match, and does so for most. The string must be at
+ * most MR_SEARCH_LANES long, and padded with NULs to MR_SEARCH_PROBES - 1 bytes more than that. */
+static inline bool mr_text_search_may_match(const mr_text_search *search, const char *padded)
+{
+    mr_search_lanes bytes, differences = {0};
+    for (size_t i = MR_SEARCH_PROBES; i-- > 0;) {
+        memcpy(&bytes, padded + i, sizeof bytes);
+        differences |= (bytes ^ search->probes[i]) & search->probe_masks[i];
+    }
+    mr_search_lanes hits = (mr_search_lanes)(differences == 0) | (bytes & MR_ASCII_END);
+    uint64_t halves[2];
+    memcpy(halves, &hits, sizeof halves);
+    return halves[0] | halves[1];
 }

@@ -19,8 +19,8 @@ static mr_engine *random_engine(uint64_t *seed)
     mr_rules *rules = with_partition(rules_weighing(MR_AGE, 100000), "a", 1, 2);
     mr_engine *engine = engine_with(with_partition(rules, "b", 1, 1));
     for (int i = 0; i < JOBS; i++) {
-        char id[16];
-        snprintf(id, sizeof id, "%d", i);
+        char id[32];
+        snprintf(id, sizeof id, "%.*s%d", (int)random_below(seed, 20), "Abcdefghijklmnopqrst", i);
         mr_job job = job_named(id);
         job.user = RANDOM_ITEM(seed, names);
         job.account = RANDOM_ITEM(seed, names);

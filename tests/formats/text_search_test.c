@@ -27,10 +27,14 @@ START_TEST(the_search_agrees_with_a_plain_one)
         mr_text_search search;
         mr_text_search_init(&search, invent(&wanted, &seed, length));
         for (int i = 0; i < 20; i++) {
-            const char *text = invent(&string, &seed, random_below(&seed, length + 6));
+            const char *text = invent(&string, &seed, random_below(&seed, length + 16));
             bool matches = mr_text_search_matches(&search, text);
             if (matches != mr_contains_any_case(text, search.text))
                 ck_abort_msg("'%s' in '%s'", search.text, text);
+            char padded[MR_SEARCH_LANES + MR_SEARCH_PROBES] = "";
+            if (matches && strlen(text) <= MR_SEARCH_LANES &&
+                !mr_text_search_may_match(&search, memcpy(padded, text, strlen(text))))
+                ck_abort_msg("'%s' was ruled out for '%s'", search.text, text);
             found += matches && length > 60;
         }
     }
