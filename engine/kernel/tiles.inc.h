@@ -237,8 +237,7 @@ INLINE bool write_points(vector *acc, const mr_scale *scale, bool may_be_nan, in
         if (is_undecided)
             UNARY(larger(broadcast(MR_UNDECIDED), a))
     }
-    EACH(whole_vector whole = __builtin_convertvector(acc[v], whole_vector);
-         memcpy(points + AT, &whole, sizeof whole))
+    EACH(whole_vector whole = to_whole(acc[v]); memcpy(points + AT, &whole, sizeof whole))
     return is_undecided;
 }
 

@@ -84,3 +84,17 @@ INLINE vector round_down(vector a)
     return choose((vector)(magnitude(a) < big), below, a);
 #endif
 }
+
+/* Truncates each lane. GCC 8, which is the compiler of RHEL 8, has no built-in function for that.
+ */
+INLINE whole_vector to_whole(vector a)
+{
+#if defined __clang__ || __GNUC__ >= 9
+    return __builtin_convertvector(a, whole_vector);
+#else
+    whole_vector whole;
+    for (size_t lane = 0; lane < LANES; lane++)
+        whole[lane] = (int32_t)a[lane];
+    return whole;
+#endif
+}
