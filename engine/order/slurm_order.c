@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { RECENT_GROUPS = 64 };
+
 /* Scratch space for one sort. */
 typedef struct {
     uint32_t waiting;  /* Its rows that have no place yet. */
@@ -181,17 +183,38 @@ static uint32_t place_free_rows(mr_slurm_order *slurm, const mr_slurm_sort *sort
     return placed;
 }
 
+/* Writes each row's group to the scratch column, and counts the rows of each group. A group is
+ * found by its name, so the last answers are remembered by the name's symbol. */
+static void assign_groups(mr_slurm_order *slurm, const mr_slurm_sort *sort, const uint32_t *rows,
+                          uint32_t count)
+{
+    struct {
+        uint32_t symbol_end; /* The symbol plus one, or 0 if the entry is empty. */
+        uint32_t group;
+    } recent[RECENT_GROUPS] = {0};
+    bool by_qos = slurm->by == MR_PREEMPT_BY_QOS;
+    const uint32_t *symbols =
+        sort->inputs.jobs->texts[by_qos ? MR_TEXT_QOS : MR_TEXT_PARTITION].symbols;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t symbol = symbols[by_qos ? mr_rows_job(sort->inputs.rows, rows[i]) : rows[i]];
+        size_t entry = symbol % RECENT_GROUPS;
+        if (recent[entry].symbol_end != symbol + 1) {
+            mr_standing standing = mr_standing_of(slurm, &sort->inputs, rows[i]);
+            slurm->groups[standing.group].tier = standing.tier;
+            recent[entry].symbol_end = symbol + 1;
+            recent[entry].group = standing.group;
+        }
+        sort->scratch[rows[i]] = recent[entry].group;
+        slurm->groups[recent[entry].group].waiting++;
+    }
+}
+
 /* Groups that preempt one another in a circle, which Slurm forbids, keep the order they have. */
 static void put_preemptors_first(mr_slurm_order *slurm, const mr_slurm_sort *sort, uint32_t *rows,
                                  uint32_t count)
 {
     memset(slurm->groups, 0, slurm->group_capacity * sizeof *slurm->groups);
-    for (uint32_t i = 0; i < count; i++) {
-        mr_standing standing = mr_standing_of(slurm, &sort->inputs, rows[i]);
-        sort->scratch[rows[i]] = standing.group;
-        slurm->groups[standing.group].waiting++;
-        slurm->groups[standing.group].tier = standing.tier;
-    }
+    assign_groups(slurm, sort, rows, count);
     for (uint32_t group = 1; group <= slurm->group_names.count; group++) {
         if (slurm->groups[group].waiting)
             set_blocking(slurm, group, true);
@@ -225,11 +248,13 @@ uint32_t mr_sort_as_slurm(mr_slurm_order *slurm, const mr_slurm_sort *sort, uint
     mr_sort(sort->sorter, count, sorted);
     if (!mr_slurm_order_matters(slurm, sort->inputs.jobs))
         return count;
+    const mr_text_column *marks = expedited_column(sort->inputs.jobs);
+    const uint32_t *reservation = sort->inputs.jobs->texts[MR_TEXT_RESERVATION].symbols;
     for (uint32_t i = 0; i < count; i++) {
-        mr_standing standing = mr_standing_of(slurm, &sort->inputs, sorted[i]);
-        items[i] =
-            (mr_sort_item){2U * !standing.is_expedited + !standing.has_reservation, sorted[i]};
-        expedited += standing.is_expedited;
+        uint32_t slot = mr_rows_job(sort->inputs.rows, sorted[i]);
+        bool is_expedited = marks && marks->symbols[slot];
+        items[i] = (mr_sort_item){2U * !is_expedited + !reservation[slot], sorted[i]};
+        expedited += is_expedited;
     }
     mr_sort(sort->sorter, count, sorted);
     if (slurm->pairs.count) {
