@@ -120,8 +120,11 @@ static void check_dependencies(mr_policy *policy, const mr_view *view)
     bool is_current = mr_compiled_is_current(native->compiled);
     native->state = is_current ? MR_KERNEL_CURRENT : MR_KERNEL_OUTDATED;
     native->checked_calls = policy->calls;
+    /* The first check is free, as the first compilations are: its price was not known before. */
+    bool is_first = native->check_work == 0;
     native->check_work = (double)(policy->sandbox.work - work);
-    mr_credit_charge(&native->credit, native->check_work);
+    if (!is_first)
+        mr_credit_charge(&native->credit, native->check_work);
 }
 
 /* Takes account of the jobs that the interpreter has scored since the last call. */
