@@ -1,21 +1,15 @@
 /* The plugin in a fake controller, which can crash and split arrays at will. */
 #include "sources/slurm/plugin/params.h"
-#include "sources/slurm/plugin/plugin.h"
 #include "sources/slurm/write_back/state_file.h"
-#include "tests/slurm/fake_controller.h"
+#include "tests/slurm/plugin_fixture.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <pthread.h>
 #include <pwd.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-
-enum { START = 1700000000 };
 
 /* OVER_BUDGET is more jobs than a budget of a few milliseconds covers. A sanitizer makes each
  * job far slower, so it gets fewer of them. */
@@ -24,35 +18,6 @@ enum { OVER_BUDGET = 600 };
 #else
 enum { OVER_BUDGET = FAKE_JOBS_MAX };
 #endif
-
-static uint32_t last_id;
-static mr_time now;
-static char directory[64], params[300];
-static mr_plugin *plugin;
-
-static const char *path_of(const char *name)
-{
-    static char path[128];
-    snprintf(path, sizeof path, "%s/%s", directory, name);
-    return path;
-}
-
-static void save(const char *name, const char *text)
-{
-    FILE *file = fopen(path_of(name), "w");
-    ck_assert_ptr_nonnull(file);
-    fputs(text, file);
-    fclose(file);
-}
-
-static void start(const char *policy, const char *budget)
-{
-    if (policy)
-        save("site.lua", policy);
-    snprintf(params, sizeof params, "config=%s,sacct=%s/sacct,time_budget=%s", path_of("site.yaml"),
-             directory, budget);
-    plugin = mr_plugin_start(&fake_controller, directory, params, ++now);
-}
 
 /* Simulates a crash by stopping cleanly and then restoring the earlier state file. */
 static void crash(void)
@@ -63,44 +28,6 @@ static void crash(void)
     mr_plugin_stop(plugin);
     save(MR_STATE_FILE_NAME, state_file);
     free(state_file);
-}
-
-static void set_up(void)
-{
-    strcpy(directory, "/tmp/moonrank-plugin-XXXXXX");
-    ck_assert_ptr_nonnull(mkdtemp(directory));
-    save("site.yaml", "site_factors: [{policy: site.lua}]");
-    now = START;
-    fake.max_time = 60;
-    fake.job_count = last_id = 0;
-    plugin = NULL;
-}
-
-static int remove_file(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
-static void tear_down(void)
-{
-    if (plugin)
-        mr_plugin_stop(plugin);
-    nftw(directory, remove_file, 4, FTW_DEPTH);
-}
-
-static fake_job *add_job(int64_t cpus)
-{
-    fake.jobs[fake.job_count] = (fake_job){.summary.id = ++last_id, .cpus = cpus, .submit = now};
-    return &fake.jobs[fake.job_count++];
-}
-
-/* Slurm calls the hook only for a job that is not held. */
-static void touch(fake_job *job)
-{
-    mr_job_summary summary = fake_summarize(job);
-    if (!job->is_held)
-        mr_plugin_set(plugin, &summary, now);
 }
 
 /* ---- Parameters ----------------------------------------------------------------------------- */
@@ -431,87 +358,6 @@ START_TEST(reconfiguring_may_race_with_the_job_hooks)
 }
 END_TEST
 
-/* ---- Slurm's accounting --------------------------------------------------------------------- */
-
-#define PAST_POLICY                                                                                \
-    "return { needs = { history = '1h', bypassed = true },\n"                                      \
-    "score = function(job) return 100 + 10 * job.user_finished_jobs + job.bypassed end }"
-#define PRINT_HEADER "echo 'JobID|User|Partition|State|Submit|Start|End|Priority|Flags'\n"
-#define PRINT_JOB    "echo '9|ann|batch|COMPLETED|1700000000|1700000005|1700000006|50|SchedBackfill'\n"
-
-static void script_sacct(const char *commands)
-{
-    char text[512], path[128];
-    snprintf(text, sizeof text, "#!/bin/sh\ncd %s\n%s", directory, commands);
-    save("next", text);
-    snprintf(path, sizeof path, "%s", path_of("next"));
-    ck_assert(chmod(path, 0700) == 0 && rename(path, path_of("sacct")) == 0);
-}
-
-static void update_until_value(const fake_job *job, int32_t value)
-{
-    while (job->summary.value != value) {
-        mr_plugin_update(plugin, now);
-        sched_yield();
-    }
-}
-
-START_TEST(jobs_keep_their_points_until_sacct_answers)
-{
-    ck_assert_int_eq(mkfifo(path_of("go"), 0600), 0);
-    script_sacct(": <go\n" PRINT_HEADER PRINT_JOB);
-    add_job(1)->priority = 50;
-    add_job(1)->priority = 51;
-    now += 10;
-    start(PAST_POLICY, "10s");
-    for (int i = 0; i < 3; i++) {
-        ck_assert(mr_plugin_update(plugin, now));
-        touch(&fake.jobs[0]);
-        ck_assert_int_eq(fake.jobs[0].summary.value, 0);
-    }
-    save("go", "");
-    update_until_value(&fake.jobs[0], 110);
-    ck_assert_int_eq(fake.jobs[1].summary.value, 111);
-
-    /* The next sacct never answers, which delays neither an update nor the stop. */
-    fake.jobs[0].priority = 60;
-    ck_assert(!mr_plugin_update(plugin, now));
-    ck_assert_int_eq(fake.jobs[0].summary.value, 111);
-}
-END_TEST
-
-static const char *const failures_of_sacct[][2] = {
-    {"echo 'sacct: error: Problem talking to the database' >&2; exit 1", "Problem talking"},
-    {PRINT_HEADER "echo 'sacct: error: DBD_GET_JOBS_COND failure: Gone' >&2", "no answer from"},
-    {PRINT_HEADER, "sacct lists no jobs, although some are running"},
-};
-
-static void update_until_error(const char *text)
-{
-    while (!strstr(fake.last_error, text)) {
-        mr_plugin_update(plugin, now);
-        sched_yield();
-    }
-}
-
-START_TEST(a_failure_of_sacct_is_no_empty_history)
-{
-    script_sacct(failures_of_sacct[_i][0]);
-    add_job(1);
-    add_job(1)->summary.phase = MR_PHASE_RUNNING;
-    now += 600;
-    start(PAST_POLICY, "10s");
-    update_until_error("the policies that need it do not run yet");
-    assert_contains(fake.last_error, failures_of_sacct[_i][1]);
-    ck_assert_int_eq(fake.jobs[0].summary.value, 0);
-    script_sacct(PRINT_HEADER PRINT_JOB);
-    update_until_value(&fake.jobs[0], 110);
-    script_sacct(failures_of_sacct[_i][0]);
-    update_until_error("the policies see what it said last");
-    ck_assert_int_eq(fake.jobs[0].summary.value, 110);
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -527,7 +373,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, policies_see_a_changed_partition);
     tcase_add_test(tests, reconfiguring_does_not_wait_for_a_busy_worker);
     tcase_add_test(tests, a_name_that_could_not_be_found_is_looked_up_again);
-    tcase_add_test(tests, jobs_keep_their_points_until_sacct_answers);
-    add_table_test(tests, a_failure_of_sacct_is_no_empty_history, failures_of_sacct);
     tcase_add_test(tests, reconfiguring_may_race_with_the_job_hooks);
 }
