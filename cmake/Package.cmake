@@ -1,6 +1,6 @@
 # The files in /etc, which only the Debian package and the RPM install.
 set(packages_only COMPONENT configuration EXCLUDE_FROM_ALL)
-install(FILES conf/xfactor.yaml RENAME moonrank.yaml DESTINATION /etc/moonrank ${packages_only})
+install(FILES conf/default.yaml RENAME moonrank.yaml DESTINATION /etc/moonrank ${packages_only})
 install(FILES packaging/default RENAME moonrank DESTINATION /etc/default ${packages_only})
 
 # The Debian package: those, and all that `cmake --install` gives.

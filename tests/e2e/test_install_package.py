@@ -9,7 +9,7 @@ import pytest
 
 from installed import BUILD, assert_ranks_alone, call, run_manual_block, without_sanitizers
 from plugin_lab import assert_plugin_scores, slurm_tree
-from program import run
+from program import ROOT, run, run_json
 
 pytestmark = without_sanitizers
 
@@ -41,6 +41,16 @@ def test_every_configuration_finds_its_files(root, tmp_path):
     assert len(examples) > 1
     for config in [root / "etc/moonrank/moonrank.yaml", *examples]:
         call(root / "usr/bin/moonrank", "check", "-c", config, cwd=tmp_path)
+
+
+def test_the_configuration_keeps_slurm_s_order_until_its_example_is_uncommented(root, tmp_path):
+    def rank(*config):
+        return run_json("rank", "--slurm-dir", ROOT / "examples/cluster", *config)["jobs"]
+
+    packaged, edited = root / "etc/moonrank/moonrank.yaml", tmp_path / "edited.yaml"
+    assert rank("-c", packaged) == rank()
+    edited.write_text(re.sub(r"(?m)^#(?=\w|  )", "", packaged.read_text()))
+    assert max(job["site_factors"]["xfactor"] for job in rank("-c", edited)) > 0
 
 
 def test_what_dpkg_is_told(root):

@@ -159,7 +159,7 @@ def test_commands_on_a_real_slurm(page, lab):
         etc = shell.directory / "etc"
         (etc / "moonrank").mkdir(parents=True)
         (etc / "default").mkdir()
-        shutil.copy(ROOT / "conf" / "xfactor.yaml", etc / "moonrank" / "moonrank.yaml")
+        shutil.copy(ROOT / "conf" / "default.yaml", etc / "moonrank" / "moonrank.yaml")
         (etc / "default" / "moonrank").touch()
         shell.replacements.update({
             "/etc/moonrank": etc / "moonrank", "/etc/default": etc / "default",

@@ -29,7 +29,7 @@ def test_rpm_installs_it_and_an_upgrade_keeps_an_edited_configuration(tmp_path):
     call(*rpm, "--install", RPM)
     printed = run_manual_block("RHEL and Rocky", 1, tmp_path, tmp_path / "usr", {
         "/usr/share": tmp_path / "usr/share", "/etc": tmp_path / "etc"})
-    assert "xfactor" in printed.lower()
+    assert "PRIORITY" in printed and "xfactor" not in printed.lower()
     config = tmp_path / "etc/moonrank/moonrank.yaml"
     config.write_text("version: 1\n")
     call(*rpm, "--upgrade", "--force", RPM)
@@ -44,7 +44,7 @@ def test_the_manual_s_commands_install_the_archive(tmp_path):
     shutil.copy(ARCHIVE, tmp_path)
     printed = run_manual_block("The archive", 0, tmp_path, prefix,
                                {"/usr/local": prefix, "/etc": tmp_path / "etc"})
-    assert "xfactor" in printed.lower()
+    assert "PRIORITY" in printed and "xfactor" not in printed.lower()
     assert_ranks_alone(prefix, tmp_path)
 
 
