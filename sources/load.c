@@ -104,7 +104,7 @@ int mr_load_separate_manual(const mr_source *source, const mr_config *config, mr
                             mr_time now, mr_error *err)
 {
     const mr_source_ops *kind = source->spec.kind;
-    if (!kind->separate_manual || !config || !mr_config_factor(config, 0))
+    if (!kind->separate_manual)
         return 0;
     return kind->separate_manual(source, config, jobs, arrival_time(source, now), err);
 }

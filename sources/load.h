@@ -16,7 +16,7 @@ int mr_load_cluster_state(const mr_source *source, const mr_rules *rules, mr_err
 
 /* Returns an engine without rules, which only holds the source's jobs. */
 mr_engine *mr_load_jobs(const mr_source *source, mr_error *err);
-/* Runs the source's step of that name, which matters only if `config` has site factors. */
+/* Runs the source's step of that name, if it has one. `config` may be NULL. */
 int mr_load_separate_manual(const mr_source *source, const mr_config *config, mr_engine *jobs,
                             mr_time now, mr_error *err);
 

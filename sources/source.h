@@ -22,7 +22,8 @@ typedef struct {
     int (*rules)(const mr_source *source, mr_rules *rules, mr_error *err);
     /* Calls `sink` for each job that has not ended. Standard input can be read only once. */
     int (*jobs)(const mr_source *source, mr_job_sink sink, void *data, mr_error *err);
-    /* Subtracts from each job's `manual` the points that moonrank wrote to the scheduler. */
+    /* Subtracts from each job's `manual` the points that moonrank wrote to the scheduler, if
+     * `config` has site factors to take their place. `config` may be NULL. */
     int (*separate_manual)(const mr_source *source, const mr_config *config, mr_engine *jobs,
                            mr_time now, mr_error *err);
     /* Makes an engine that has the source's jobs follow the scheduler's own queue order. */

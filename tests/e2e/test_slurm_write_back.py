@@ -80,6 +80,7 @@ def test_points_go_on_top_of_manual_and_are_never_counted_twice(lab):
     plain = lab.moonrank("rank", "--slurm", "--format", "json", user="bob")
     assert {job["id"]: job["factors"]["site"] for job in json.loads(plain.stdout)["jobs"]} == {
         short: 2000, long: 207}
+    assert "in force with -c" in plain.stderr and "in force with -c" not in ranked.stderr
 
     assert "SiteFactor=7" in lab.moonrank("slurm", "clear", "--dry-run").stdout
     assert lab.sites() == {short: 2000, long: 207}

@@ -136,6 +136,13 @@ int mr_separate_manual_read_only(const mr_source *source, const mr_config *confi
     const mr_cluster *cluster = mr_slurm_snapshot_cluster(snapshot);
     const char *dir =
         source->spec.kind->is_live ? mr_state_file_dir(cluster, config) : source->spec.path;
+    if (!config || !mr_config_factor(config, 0)) {
+        if (mr_has_state_file(dir) || runs_plugin(cluster))
+            MR_CLUSTER_WARN(cluster,
+                            "the points that write-back or the plugin has given to jobs are shown "
+                            "as `manual` here: name the configuration that is in force with -c");
+        return 0;
+    }
     mr_state_file state = {0};
     int found = mr_has_state_file(dir) ? mr_state_file_read(&state, dir, err) : 0;
     if (found == 0 && runs_plugin(cluster)) {

@@ -25,7 +25,8 @@ int mr_separate_manual(mr_manual_values *values, mr_engine *engine, const mr_sym
 int mr_keep_departed(mr_manual_values *values, const mr_state_file *state, mr_error *err);
 void mr_manual_values_clear(mr_manual_values *values);
 
-/* Does what mr_separate_manual does for read-only mode, with whatever state file can be found. */
+/* Does what mr_separate_manual does for read-only mode, with whatever state file can be found. If
+ * `config` has no site factors, it subtracts nothing, and warns if moonrank sets site factors. */
 int mr_separate_manual_read_only(const mr_source *source, const mr_config *config,
                                  mr_engine *engine, mr_time now, mr_error *err);
 
