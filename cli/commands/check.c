@@ -97,8 +97,10 @@ static mr_exit check_usage(const mr_arguments *arguments)
     if (directory && live)
         return mr_usage_error(command, "--slurm-dir and --slurm are both sources: give one");
     if ((directory || live) && operand && !names_yaml(operand))
-        return mr_usage_error(command, "%s goes with a configuration, not a policy",
-                              live ? "--slurm" : "--slurm-dir");
+        return mr_usage_error(command,
+                              "%s goes with a configuration, not a policy: list '%s' under "
+                              "site_factors in a YAML file, and check that file",
+                              live ? "--slurm" : "--slurm-dir", operand);
     return MR_EXIT_DONE;
 }
 

@@ -56,9 +56,11 @@ const mr_command mr_slurm_import_command = {
     .summary = "print a slurm.conf's priority settings as a configuration",
     .details =
         "Prints the priority settings, cluster size and partitions as YAML, and names what it\n"
-        "left out. Included files are looked for beside SLURM.CONF. Slurm need not be running.",
+        "left out. Included files are looked for beside SLURM.CONF. Slurm need not be running.\n"
+        "The result is for job files and logs. With --slurm, it would hide later changes to\n"
+        "slurm.conf.",
     .operand = "a slurm.conf",
     .needs_operand = true,
-    .examples = {{"Start a configuration from Slurm's", "/etc/slurm/slurm.conf > site.yaml"}},
+    .examples = {{"Use Slurm's weights with a job file", "/etc/slurm/slurm.conf > site.yaml"}},
     .run = run_import,
 };

@@ -23,7 +23,9 @@ is_before() {
 
 for file in META src/slurmctld/slurmctld.h; do
     [ -f "$tree/$file" ] ||
-        die "$tree is not Slurm's source, as it has no $file. The installed headers are not enough."
+        die "$tree is not Slurm's source, as it has no $file." \
+            "Name Slurm's source archive, or the directory that has META and src/ in it." \
+            "The installed headers are not enough."
 done
 major=$(meta Major) minor=$(meta Minor) micro=$(meta Micro)
 if [ -z "$major" ] || [ -z "$minor" ] || [ -z "$micro" ]; then

@@ -138,7 +138,7 @@ def test_the_plugin_s_sources_need_no_other_library_s_headers(root):
 
 
 @pytest.mark.parametrize("meta, words", [
-    (None, "is not Slurm's source"),
+    (None, "is not Slurm's source, as it has no META. Name Slurm's source archive"),
     ("Name: slurm", "does not give Slurm's release"),
     ("Major: 21\nMinor: 08\nMicro: 8", "is Slurm 21.08.8, and the plugin needs 22.05"),
     ("Major: 99\nMinor: 05\nMicro: 0", "did not compile against Slurm 99.05.0"),

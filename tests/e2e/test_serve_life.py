@@ -100,8 +100,8 @@ def test_a_second_daemon_leaves_the_first_ones_trace_alone(tmp_path):
     trace = tmp_path / "trace"
     with Daemon(*EXAMPLE, "--trace", trace) as daemon:
         before = trace.read_text()
-        assert "another port" in rejection("serve", *EXAMPLE, "--trace", trace,
-                                           "--listen", "%s:%d" % daemon.address)
+        assert "port with --listen" in rejection("serve", *EXAMPLE, "--trace", trace,
+                                                 "--listen", "%s:%d" % daemon.address)
         assert trace.read_text() == before != ""
 
 

@@ -229,6 +229,7 @@ def test_the_plugin_must_match_the_release_that_will_load_it(slurm):
     slurm.configure("SlurmUser = root(0)")
     slurm.use_plugin()
     slurm.expect("plugin_file", "failed", "is not in PluginDir")
+    slurm.expect("plugin_file", "failed", "`moonrank-build-plugin` on the source of Slurm 24.11.5")
     slurm.install("24.11.4")
     slurm.expect("plugin_file", "failed", "built for Slurm 24.11.4, so slurmctld 24.11.5 will not")
     slurm.install(name="moonrank 0.0.1 site factor")

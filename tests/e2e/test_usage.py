@@ -56,7 +56,7 @@ def test_the_examples_in_help_run(command, tmp_path):
     (["explain", *EXAMPLE], "needs a job id"),
     (["check"], "check needs -c FILE"),
     (["check", "xfactor", *XFACTOR], "not both"),
-    (["check", "xfactor", *UNIVERSITY], "goes with a configuration"),
+    (["check", "xfactor", *UNIVERSITY], "list 'xfactor' under site_factors"),
     (["check", "xfactor", "--format", "sprio"], "no format 'sprio'"),
 ])
 def test_bad_usage_says_what_is_wrong_and_where_help_is(arguments, message):

@@ -100,7 +100,10 @@ static const struct {
     {SITES "university", 161, "", {NULL}},
     {SITES "classic", 125, "", {NULL}},
     {SITES "unnormalized", 120, "", {NULL}},
-    {SITES "inexact", 126, "143 148 ", {"FairShare is used as printed", "job size is an estimate"}},
+    {SITES "inexact",
+     126,
+     "143 148 ",
+     {"fair share is taken from sshare", "job size is an estimate"}},
     /* Those that differ have tasks that do not divide evenly into nodes and cores. */
     {SITES "threads", 202, "49 97 ", {"job size is an estimate"}},
     {SITES "sockets", 201, "106 153 154 ", {"job size is an estimate"}},

@@ -169,7 +169,9 @@ static int open_tcp_socket(const mr_address *address, const char *text, mr_error
         fd = listen_at(place);
     if (fd < 0)
         mr_set_error(err, MR_EIO, "cannot listen on %s: %s%s", text, strerror(errno),
-                     errno == EADDRINUSE ? ": choose another port, or 0 for any" : "");
+                     errno == EADDRINUSE
+                         ? ": choose another port with --listen or web.listen, or 0 for any"
+                         : "");
     freeaddrinfo(found);
     return fd;
 }

@@ -90,8 +90,8 @@ static void compare_with_sshare(mr_cluster *cluster, mr_shares *shares)
     use_printed_factors(cluster, shares, users);
     MR_CLUSTER_WARN(
         cluster,
-        "sshare's RawUsage does not give its FairShare for %zu of %zu users (off by up to "
-        "%.1g), so FairShare is used as printed",
+        "fair share is taken from sshare, since for %zu of %zu users it differs by up to %.1g from "
+        "what their RawUsage implies",
         differing, users, worst);
 }
 

@@ -83,8 +83,8 @@ static void judge_plugin(mr_doctor *doctor, const char *path, const mr_plugin_id
                     "%s was built for Slurm %s, so slurmctld %s will not start with it.", path,
                     built_for.text, wanted.text);
         mr_advise(doctor,
-                  "Build the plugin against the source of Slurm %s, and install it before "
-                  "slurmctld restarts.",
+                  "Run `moonrank-build-plugin` on the source of Slurm %s, and install the result "
+                  "before slurmctld restarts.",
                   wanted.text);
     } else if (!may_slurm_read(doctor, path)) {
         warn_of_unreadable(doctor, path);
@@ -115,8 +115,10 @@ void mr_check_plugin_file(mr_doctor *doctor)
     } else if (!is_found) {
         mr_diagnose(doctor, MR_DOCTOR_FAILED, PLUGIN_FILE " is not in PluginDir, which is %s.",
                     doctor->plugin_directories);
-        mr_advise(doctor, "Build the plugin against the source of Slurm %s, and copy it there.",
-                  mr_format_slurm_version(installed_version(doctor)).text);
+        mr_advise(
+            doctor,
+            "Run `moonrank-build-plugin` on the source of Slurm %s, and copy the result there.",
+            mr_format_slurm_version(installed_version(doctor)).text);
     } else if (mr_read_plugin_identity(path, &plugin, &err) < 0) {
         mr_diagnose(doctor, MR_DOCTOR_FAILED, "The plugin cannot be read: %s.", err.text);
         mr_advise(doctor, "Install it again, readable by all.");
