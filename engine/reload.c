@@ -5,6 +5,34 @@
 #include "engine/order/take_index.h"
 #include "engine/site_factors/cluster_state.h"
 
+/* Which row has which partition depends on the tiers, so Slurm's numbers must move with them. */
+static void place_job(mr_engine *engine, uint32_t slot)
+{
+    mr_reported *reported = &engine->reported;
+    const uint32_t *partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols;
+    struct {
+        uint32_t partition, priority, rank;
+    } before[MR_JOB_PARTITIONS_MAX];
+    size_t count = 0;
+    for (uint32_t row = slot; row < reported->end; row = engine->rows.next[row], count++) {
+        before[count].partition = partition[row];
+        before[count].priority = reported->priority[row];
+        before[count].rank = reported->rank[row];
+    }
+    mr_job_copy copy;
+    mr_jobs_load(&engine->jobs, slot, &copy);
+    mr_rows_place(&engine->rows, &engine->jobs, &engine->partitions, engine->rules, &copy.job,
+                  slot);
+    for (uint32_t row = slot; row < reported->end; row = engine->rows.next[row]) {
+        for (size_t i = 0; i < count; i++) {
+            if (before[i].partition == partition[row]) {
+                reported->priority[row] = before[i].priority;
+                reported->rank[row] = before[i].rank;
+            }
+        }
+    }
+}
+
 /* Recomputes all that depends on the rules. It cannot fail, so it also serves to roll back. */
 static void apply(mr_engine *engine, mr_rules *rules)
 {
@@ -12,13 +40,10 @@ static void apply(mr_engine *engine, mr_rules *rules)
         mr_bypass_counts_flush(engine);
     mr_engine_use_rules(engine, rules);
     mr_change_log_add_all(&engine->changes);
-    mr_job_copy copy;
     for (uint32_t slot = 0; slot < engine->jobs.end; slot++) {
         mr_state state = mr_jobs_state(&engine->jobs, slot);
         if (state) {
-            mr_jobs_load(&engine->jobs, slot, &copy);
-            mr_rows_place(&engine->rows, &engine->jobs, &engine->partitions, rules, &copy.job,
-                          slot);
+            place_job(engine, slot);
             mr_engine_set_accrual(engine, slot, state);
         } else {
             engine->rows.association[slot] = 0; /* The new tree may be smaller. */

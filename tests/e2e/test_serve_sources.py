@@ -98,6 +98,14 @@ def test_a_reload_does_not_turn_fair_share_back(site):
         assert [row["priority"] for row in daemon.get("jobs")["jobs"]] == before
 
 
+def test_slurms_numbers_stay_with_their_partition_when_a_reload_changes_tiers(write):
+    arguments = ("--slurm-dir", SITES / "university", "-c", write("c.yaml", "version: 1"))
+    with Daemon(*arguments) as daemon:
+        write("c.yaml", "partitions: [{name: bigmem, tier: 3}]")
+        assert daemon.reload()["generation"] == 2
+        assert agrees_with_rank(daemon, *arguments)
+
+
 def test_a_snapshot_of_another_cluster_is_followed_through_a_link(tmp_path, write):
     config = write("c.yaml", "site_factors: [{policy: take_turns}, {policy: current_use}]")
     link = tmp_path / "latest"
