@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #define PUBLISHING_SECONDS 1    /* At least this long between two publications after writes. */
-#define PUBLISHING_SHARE   0.05 /* Of all time, at most: each one copies the whole queue. */
+#define PUBLISHING_SHARE   0.05 /* Of all time, at most: each one lists the whole queue. */
 
 static mr_time now_for_feed(void *daemon)
 {

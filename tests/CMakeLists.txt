@@ -37,6 +37,7 @@ add_check_tests(explain explain)
 target_link_libraries(explain_queue_index_test PRIVATE engine_test_helpers)
 add_check_tests(web web)
 target_link_libraries(web_publisher_test PRIVATE engine_test_helpers)
+target_link_libraries(web_request_test PRIVATE engine_test_helpers)
 add_check_tests(slurm sources)
 add_check_tests(readers replay)
 

@@ -147,15 +147,33 @@ void mr_request_reject(mr_request *request, const mr_error *err)
     mr_json_end_object(&json);
 }
 
+static bool is_for_host_route(const mr_request *request)
+{
+    for (const mr_route *route = request->web->host_routes; route && route->path; route++) {
+        if (route == request->route)
+            return true;
+    }
+    return false;
+}
+
+static void release_snapshot(mr_request *request)
+{
+    if (request->snapshot)
+        mr_publisher_release(&request->web->publisher, request->snapshot);
+    request->snapshot = NULL;
+}
+
 mr_route_result mr_request_run(mr_request *request)
 {
     mr_error err;
     request->snapshot = mr_publisher_acquire(&request->web->publisher);
     request->generation = request->snapshot->info.status.generation;
     request->revision = request->snapshot->info.revision;
+    /* A host's handler may publish, and a publication waits for the snapshot to be released. */
+    if (is_for_host_route(request))
+        release_snapshot(request);
     mr_route_result outcome = request->route->handle(request, &err);
-    mr_publisher_release(&request->web->publisher, request->snapshot);
-    request->snapshot = NULL;
+    release_snapshot(request);
     if (outcome == MR_REPLIED && mr_buffer_flush(&request->reply, &err) < 0)
         outcome = MR_REJECTED;
     if (outcome == MR_REJECTED)

@@ -37,9 +37,10 @@ struct mr_request {
     char local_name[MR_USER_NAME_MAX]; /* Holds `viewer` if a domain was taken off the name. */
     bool is_staff;                     /* The viewer sees every name in spite of `web.anonymize`. */
 
-    const mr_web_snapshot *snapshot; /* The newest one, held during each call of the handler. */
-    mr_engine *engine;               /* NULL unless this is the engine's thread. */
-    double parked_until;             /* On the monotonic clock. */
+    /* The newest one, held during each call of the handler. It is NULL for a host's route. */
+    const mr_web_snapshot *snapshot;
+    mr_engine *engine;   /* NULL unless this is the engine's thread. */
+    double parked_until; /* On the monotonic clock. */
 
     unsigned status;  /* 0 until there is a reply. */
     const char *type; /* The reply's Content-Type; by default JSON. */
