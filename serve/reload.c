@@ -120,7 +120,7 @@ static int reload(mr_daemon *daemon, mr_pinned_files **files, mr_error *err)
     mr_web_options options = mr_daemon_web_options(daemon, config);
     if (mr_web_configure(daemon->web, &options, err) < 0 || swap_in(daemon, config, err) < 0) {
         options = mr_daemon_web_options(daemon, daemon->config);
-        mr_web_configure(daemon->web, &options, NULL);
+        mr_web_restore_options(daemon->web, &options);
         mr_config_free(config);
         return -1;
     }

@@ -24,19 +24,24 @@ static bool differ(const char *a, const char *b)
     return strcmp(mr_or_empty(a), mr_or_empty(b)) != 0;
 }
 
-/* Groups are looked up only when their names change, since a host may configure at every pass. */
-static int apply_groups(const mr_web *web, const mr_web_options *options, mr_error *err)
+static int share_socket(const mr_web *web, const mr_web_options *options, mr_error *err)
 {
-    const mr_web_options *old = &web->info.options;
-    if (differ(old->staff_groups, options->staff_groups) &&
-        mr_check_staff_groups(options->staff_groups, err) < 0)
-        return -1;
-    if (!mr_is_on_unix_socket(web) || !differ(old->socket_group, options->socket_group))
+    if (!mr_is_on_unix_socket(web) ||
+        !differ(web->info.options.socket_group, options->socket_group))
         return 0;
     return mr_socket_file_share(&web->socket_file, options->socket_group, err);
 }
 
-int mr_web_configure(mr_web *web, const mr_web_options *given, mr_error *err)
+/* Groups are looked up only when their names change, since a host may configure at every pass. */
+static int apply_groups(const mr_web *web, const mr_web_options *options, mr_error *err)
+{
+    if (differ(web->info.options.staff_groups, options->staff_groups) &&
+        mr_check_staff_groups(options->staff_groups, err) < 0)
+        return -1;
+    return share_socket(web, options, err);
+}
+
+static int configure(mr_web *web, const mr_web_options *given, bool applies_groups, mr_error *err)
 {
     mr_web_options options = mr_web_options_defaults();
     mr_symbols texts = {0};
@@ -46,7 +51,8 @@ int mr_web_configure(mr_web *web, const mr_web_options *given, mr_error *err)
     if (mr_parse_prefix(mr_or_empty(options.prefix), prefix, err) < 0)
         return mr_fail_at(err, "prefix");
     options.prefix = prefix;
-    if (mr_keep_web_options(&options, &texts, err) < 0 || apply_groups(web, &options, err) < 0) {
+    if (mr_keep_web_options(&options, &texts, err) < 0 ||
+        (applies_groups && apply_groups(web, &options, err) < 0)) {
         mr_symbols_clear(&texts);
         return -1;
     }
@@ -55,6 +61,18 @@ int mr_web_configure(mr_web *web, const mr_web_options *given, mr_error *err)
     web->info.options = options;
     set_url(web);
     return 0;
+}
+
+int mr_web_configure(mr_web *web, const mr_web_options *options, mr_error *err)
+{
+    return configure(web, options, true, err);
+}
+
+void mr_web_restore_options(mr_web *web, const mr_web_options *options)
+{
+    /* If the socket's earlier group has gone, it may have been renamed to the present one. */
+    share_socket(web, options, NULL);
+    configure(web, options, false, NULL);
 }
 
 int mr_web_publish(mr_web *web, const mr_web_status *status, mr_error *err)

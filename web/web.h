@@ -52,6 +52,9 @@ mr_web *mr_web_start_with(mr_engine *engine, const mr_web_options *options,
                           const mr_web_status *status, const mr_route *routes, void *data,
                           mr_error *err);
 
+/* Undoes mr_web_configure, even if a group of the earlier `options` no longer exists. */
+void mr_web_restore_options(mr_web *web, const mr_web_options *options);
+
 /* Binds the address in `text`, sets `host` and `port` or `socket_file`, and starts the threads. */
 int mr_server_start(mr_web *web, const char *text, mr_error *err);
 void mr_server_stop(mr_web *web);

@@ -174,6 +174,21 @@ def test_staff_are_known_only_through_a_trusted_proxy_and_until_a_reload(write):
         "serve", *EXAMPLE, "--listen", "127.0.0.1:0", "-c", trusting(write, "staff_groups: nope"))
 
 
+def test_a_rejected_reload_is_undone_after_a_staff_group_has_gone(write):
+    groups = write("group", "admins:x:4000:\n")
+    runner = ("unshare", "--map-root-user", "--mount", "sh", "-c",
+              'mount --bind "$0" /etc/group && exec "$@"', groups)
+    if subprocess.run([*runner, "true"], capture_output=True, check=False).returncode:
+        pytest.skip("a process cannot have groups of its own without namespaces")
+    config = trusting(write, "staff_groups: [admins]")
+    with Daemon(*EXAMPLE, "-c", config, runner=runner) as daemon:
+        groups.write_text("operators:x:4000:\n")
+        trusting(write, "staff_groups: [operators], staff_users: [bob]")
+        config.write_text(config.read_text() + "\nsite_factors: [{policy: nonesuch}]")
+        assert daemon.reload()["generation"] == 1
+        assert daemon.get("status", 200, {"X-User": "bob"})["anonymized"]
+
+
 def test_staff_get_from_every_route_what_an_open_server_shows(write, tmp_path):
     def replies(daemon, login):
         texts = [daemon.request("/api/v1/" + route, headers={"X-User": login}).text
