@@ -13,7 +13,7 @@ import pytest
 from daemon import Daemon
 from manual import text_of
 from mock_slurm import MockSlurm, as_ordinary_user
-from program import ROOT, TIMEOUT, run, run_json
+from program import ROOT, SITES, TIMEOUT, run, run_json
 
 VERSION = "24.11.5"
 PLUGIN = "PrioritySiteFactorPlugin=site_factor/moonrank\n"
@@ -281,13 +281,34 @@ def test_the_plugins_settings_and_policies(slurm):
     own.chmod(0o600)
     slurm.expect("plugin_policies", "warning", f"slurm(64030) cannot read {own}")
     own.write_text("site_factors: [{policy: honest_limits}]")
-    slurm.expect("plugin_policies", "failed", "needs 'history'")
+    slurm.expect("plugin_policies", "failed", "without slurmdbd")
     own.write_text("site_factors: [{policy: nonesuch}]")
     slurm.expect("plugin_policies", "failed", "nonesuch")
     slurm.use_plugin()
     slurm.configure(version="23.02.7")
     slurm.install("23.02.7")
     slurm.expect("accounting", "failed", "never recalculates")
+
+
+def test_the_plugins_policies_may_need_the_accounting(slurm):
+    site, commands = SITES / "university", slurm.directory / "bin"
+    for name in ("sacctmgr", "sshare"):
+        (commands / name).write_text(f"""#!/bin/sh
+case "${{0##*/}} $*" in
+*qos) cat {site}/qos.txt ;;
+*assoc*) cat {site}/assoc.txt ;;
+sshare*-P) cat {site}/sshare.txt ;;
+esac
+""")
+        (commands / name).chmod(0o755)
+    slurm.configure("SlurmUser = root(0)\nAccountingStorageType = accounting_storage/slurmdbd")
+    slurm.install()
+    own = slurm.directory / "plugin.yaml"
+    own.write_text("site_factors: [{policy: honest_limits}]")
+    slurm.use_plugin(f"config={own}")
+    slurm.expect("plugin_policies", "ok", "load")
+    slurm.use_plugin(f"config={own},sacct=/nonexistent/sacct")
+    slurm.expect("plugin_policies", "failed", "/nonexistent/sacct cannot be run")
 
 
 def test_the_manual_has_every_check():

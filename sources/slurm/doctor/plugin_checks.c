@@ -1,6 +1,7 @@
 /* The doctor's checks for the plugin: its file, its lines in slurm.conf, its policies and state. */
 #include "engine/site_factors/cluster_state.h"
 #include "sources/load.h"
+#include "sources/slurm/accounting/past_jobs.h"
 #include "sources/slurm/doctor/facts.h"
 #include "sources/slurm/doctor/plugin_file.h"
 #include "sources/slurm/jobs/job.h"
@@ -8,6 +9,7 @@
 #include "sources/slurm/write_back/manual_values.h"
 #include "sources/slurm/write_back/rate_limit.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -164,14 +166,23 @@ static char *read_and_watch(void *data, const char *path, size_t limit, mr_error
     return mr_read_file(path, limit, NULL, err);
 }
 
-static void judge_rules(mr_doctor *doctor, const mr_rules *rules, const char *unreadable)
+static void judge_rules(mr_doctor *doctor, const mr_rules *rules, const mr_plugin_params *params,
+                        const char *unreadable)
 {
     mr_needs needs = mr_rules_needs(rules);
-    if (mr_has_need(needs, MR_NEED_HISTORY) || mr_has_need(needs, MR_NEED_BYPASSED)) {
-        mr_diagnose(doctor, MR_DOCTOR_FAILED, "A policy needs '%s', which the plugin cannot know.",
-                    mr_need_names[mr_has_need(needs, MR_NEED_HISTORY) ? MR_NEED_HISTORY
-                                                                      : MR_NEED_BYPASSED]);
-        mr_advise(doctor, "Take that policy out of the plugin's configuration.");
+    bool runs_sacct = mr_needs_past_jobs(needs);
+    const char *need =
+        mr_need_names[mr_has_need(needs, MR_NEED_HISTORY) ? MR_NEED_HISTORY : MR_NEED_BYPASSED];
+    if (runs_sacct && !doctor->cluster.has_dbd) {
+        mr_diagnose(doctor, MR_DOCTOR_FAILED,
+                    "A policy needs '%s', which the plugin cannot know without slurmdbd.", need);
+        mr_advise(doctor,
+                  "Set up slurmdbd, or take that policy out of the plugin's configuration.");
+    } else if (runs_sacct && *params->sacct && mr_is_on_controller(doctor) &&
+               access(params->sacct, X_OK) < 0) {
+        mr_diagnose(doctor, MR_DOCTOR_FAILED, "A policy needs '%s', but %s cannot be run: %s.",
+                    need, params->sacct, strerror(errno));
+        mr_advise(doctor, "Give the path of sacct as sacct=FILE in " MR_PLUGIN_PARAMS ".");
     } else if (*unreadable) {
         warn_of_unreadable(doctor, unreadable);
     } else {
@@ -210,7 +221,7 @@ void mr_check_plugin_policies(mr_doctor *doctor)
     mr_config *config = mr_plugin_params_config(&params, &files, &err);
     mr_rules *rules = config ? mr_load_rules(doctor->source, config, &options, &err) : NULL;
     if (rules) {
-        judge_rules(doctor, rules, watcher.unreadable);
+        judge_rules(doctor, rules, &params, watcher.unreadable);
     } else {
         mr_diagnose(doctor, MR_DOCTOR_FAILED, "The plugin's policies do not load: %s.", err.text);
         mr_advise(doctor, "Mend them. A running plugin keeps its last good policies until then.");
