@@ -81,15 +81,6 @@ int mr_column_grow_zeroed(void *column, size_t cells, size_t cell_size, mr_error
     return 0;
 }
 
-int mr_column_copy(void *column, const void *source, size_t cells, size_t cell_size, mr_error *err)
-{
-    if (mr_column_grow(column, cells, cell_size, err) < 0)
-        return -1;
-    if (cells)
-        memcpy(cells_of(column), source, cells * cell_size);
-    return 0;
-}
-
 void mr_column_free(void *cells)
 {
     free(header_of(&cells).block);

@@ -14,10 +14,5 @@ int mr_column_grow_zeroed(void *column, size_t cells, size_t cell_size, mr_error
 #define MR_GROW_ZEROED(column, cells, err)                                                         \
     mr_column_grow_zeroed(&(column), cells, sizeof *(column), err)
 
-/* Makes the column a copy of `cells` cells of `source`, which may be NULL if there are none. */
-int mr_column_copy(void *column, const void *source, size_t cells, size_t cell_size, mr_error *err);
-#define MR_COPY(column, source, cells, err)                                                        \
-    mr_column_copy(&(column), source, cells, sizeof *(column), err)
-
 /* Accepts NULL. */
 void mr_column_free(void *cells);
