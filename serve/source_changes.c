@@ -3,8 +3,8 @@
 #include "engine/host.h"
 #include "sources/load.h"
 
-/* The snapshot is let go this often, so that a publication can update it in place. */
-enum { JOBS_PER_TURN = 1024 };
+/* The snapshot is released this often, so that a publication can update it in place. */
+enum { JOBS_PER_RELEASE = 1024 };
 
 typedef struct {
     mr_publisher *publisher;
@@ -13,7 +13,7 @@ typedef struct {
     size_t compared;
 } comparison;
 
-static void let_go(comparison *c)
+static void release_snapshot(comparison *c)
 {
     if (c->snapshot)
         mr_publisher_release(c->publisher, c->snapshot);
@@ -22,8 +22,8 @@ static void let_go(comparison *c)
 
 static const mr_jobs *known_jobs(comparison *c)
 {
-    if (c->compared++ % JOBS_PER_TURN == 0) {
-        let_go(c);
+    if (c->compared++ % JOBS_PER_RELEASE == 0) {
+        release_snapshot(c);
         c->snapshot = mr_publisher_acquire(c->publisher);
     }
     return &c->snapshot->queue.jobs;
@@ -44,7 +44,7 @@ int mr_read_changed_jobs(const mr_source *source, mr_publisher *publisher, mr_jo
                   source->spec.kind->jobs(source, submit_if_changed, &c, err) < 0 ||
                   mr_job_changes_end(changes, known_jobs(&c), err) < 0;
     bool needs_all = !failed && mr_job_changes_may_pass_limits(changes, known_jobs(&c));
-    let_go(&c);
+    release_snapshot(&c);
     if (!needs_all)
         return failed ? -1 : 0;
     mr_job_changes_clear(changes);
@@ -66,6 +66,6 @@ int mr_compare_all_jobs(const mr_source *source, mr_publisher *publisher, mr_job
         result = mr_job_changes_compare(changes, known_jobs(&c), slot, err);
     if (result == 0)
         result = mr_job_changes_end(changes, known_jobs(&c), err);
-    let_go(&c);
+    release_snapshot(&c);
     return result;
 }

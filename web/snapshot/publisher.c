@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* How long a publication waits for readers to let go. Nearly every request is shorter. */
-#define PATIENCE_NANOSECONDS 20000000L
+/* How long a publication waits for readers to release the snapshot. Most are quicker. */
+#define READER_WAIT_NANOSECONDS 20000000L
 
 void mr_publisher_init(mr_publisher *publisher)
 {
@@ -32,8 +32,8 @@ static bool begin_update(mr_publisher *publisher)
 {
     struct timespec due;
     clock_gettime(CLOCK_MONOTONIC, &due);
-    due.tv_sec += (due.tv_nsec + PATIENCE_NANOSECONDS) / 1000000000;
-    due.tv_nsec = (due.tv_nsec + PATIENCE_NANOSECONDS) % 1000000000;
+    due.tv_sec += (due.tv_nsec + READER_WAIT_NANOSECONDS) / 1000000000;
+    due.tv_nsec = (due.tv_nsec + READER_WAIT_NANOSECONDS) % 1000000000;
     pthread_mutex_lock(&publisher->lock);
     publisher->is_updating = true;
     while (publisher->current->references > 1 &&

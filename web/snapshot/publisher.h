@@ -2,7 +2,7 @@
  *
  * A second snapshot would cost as much memory as the engine, so the current one is normally updated
  * in place, which takes a few nanoseconds a job. Requests wait for that long. Only if a reader is
- * slow to let go is another snapshot filled, and then the two are exchanged. */
+ * slow to release it is another snapshot filled, and then the two are exchanged. */
 #pragma once
 
 #include "web/snapshot/snapshot.h"
@@ -11,7 +11,7 @@
 
 typedef struct {
     pthread_mutex_t lock;
-    pthread_cond_t released; /* A reader has let go of `current`. */
+    pthread_cond_t released; /* A reader has released `current`. */
     pthread_cond_t updated;  /* `is_updating` has become false. */
     bool is_updating;
     mr_web_snapshot *current;
