@@ -4,6 +4,8 @@
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 
+#include <stdio.h>
+
 /* The Kelvin sign and the long s are cases of ASCII letters, and the last piece is not UTF-8. */
 static const char *const pieces[] = {"k",        "K",        "s",        "1",   "\xE2\x84\xAA",
                                      "\xC5\xBF", "\xC3\xA9", "\xC3\x89", "\xC3"};
@@ -32,8 +34,8 @@ START_TEST(the_search_agrees_with_a_plain_one)
             if (matches != mr_contains_any_case(text, search.text))
                 ck_abort_msg("'%s' in '%s'", search.text, text);
             char padded[MR_SEARCH_LANES + MR_SEARCH_PROBES] = "";
-            if (matches && strlen(text) <= MR_SEARCH_LANES &&
-                !mr_text_search_may_match(&search, memcpy(padded, text, strlen(text))))
+            if (matches && snprintf(padded, sizeof padded, "%s", text) <= MR_SEARCH_LANES &&
+                !mr_text_search_may_match(&search, padded))
                 ck_abort_msg("'%s' was ruled out for '%s'", search.text, text);
             found += matches && length > 60;
         }
