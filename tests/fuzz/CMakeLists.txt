@@ -23,9 +23,10 @@ glob_from_root(parsers
   engine/jobs/fields.c engine/multifactor/tres.c engine/multifactor/rules.c
   engine/fairshare/assoc_tree*.c formats/values/*.c formats/job_file/*.c formats/io/input.c
   formats/io/text.c formats/io/*_reader.c formats/io/tokenizer*.c formats/io/slurm_rows.c conf/flags.c
-  sources/slurm/cluster/*.c sources/slurm/jobs/*.c sources/slurm/import/*.c
+  sources/slurm/cluster/*.c sources/slurm/jobs/*.c sources/slurm/import/*.c sources/slurm/model/*.c
   sources/slurm/write_back/state_file*.c replay/log/*.c lua/compiler/decode/bytecode.c)
-glob_from_root(rest util/*.c engine/*.c formats/*.c sources/*.c lua/compiler/common/const.c
+glob_from_root(rest util/*.c engine/*.c formats/*.c sources/*.c sched/cluster/*.c conf/*.c
+  lua/compiler/common/const.c
   lua/compiler/common/compilation_unit.c)
 list(FILTER rest EXCLUDE REGEX "/plugin/slurmctld/")
 list(REMOVE_ITEM rest ${parsers})
@@ -34,6 +35,9 @@ set_source_files_properties(${rest} PROPERTIES COMPILE_OPTIONS -fno-sanitize=all
 
 add_library(fuzz_parsers STATIC ${parsers} ${rest})
 target_compile_definitions(fuzz_parsers PRIVATE _GNU_SOURCE)
+# Unused functions are dropped, so that what only they call need not be built.
+target_compile_options(fuzz_parsers PRIVATE -ffunction-sections)
+target_link_options(fuzz_parsers INTERFACE -Wl,--gc-sections)
 target_include_directories(fuzz_parsers PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}"
   ${MOONRANK_lua_INCLUDE_DIRS} ${MOONRANK_yajl_INCLUDE_DIRS})
 target_link_libraries(fuzz_parsers PUBLIC ${private_libraries})

@@ -6,11 +6,13 @@ parsers, so they keep up with it.
 import gzip
 import json
 import re
+import shutil
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SITES = sorted(path.parent for path in ROOT.glob("tests/slurm/sites/*/config.txt"))
+EXAMPLE = ROOT / "examples/cluster"
 LITERAL = r'"(?:[^"\\\n]|\\[nrt"\\])*"'
 EDGES = ["-1", "2147483648", "4294967294", "4294967295", "99999999999", "9007199254740993",
          "9223372036854775807", "-9223372036854775808", "1e308", "1e-320", "nan", "inf"]
@@ -84,6 +86,12 @@ def slurm():
             yield "\f".join(machines + [sprio_with_size(sprio, job), json.dumps({"jobs": [job]})])
 
 
+def model():
+    for path in sorted(EXAMPLE.glob("*.txt")):
+        lines = 12 if path.name in ("sacct.txt", "squeue.txt") else None
+        yield f"{path.name}\n" + head(path.read_text(encoding="utf-8"), lines)
+
+
 def swf():
     (sample,) = read("examples/sample.swf")
     return [head(sample, 16), "".join(sample.splitlines(keepends=True)[20:10:-1])]
@@ -111,6 +119,7 @@ TARGETS = {
              + ["Include ", "[1-9]", "\\\n"]),
     "slurm": (slurm, strings("sources/slurm/cluster/*.c", "sources/slurm/jobs/*.c",
                              "sources/slurm/write_back/state_file*.c") + JSON),
+    "model": (model, strings("sources/slurm/model/*.c")),
     "swf": (swf, strings("replay/log/swf*.c")),
     "jobs": (jobs, strings("replay/log/sacct*.c", "formats/io/slurm_rows.c",
                            "formats/job_file/*.c", "engine/jobs/fields.[ch]") + JSON),
@@ -121,6 +130,9 @@ TARGETS = {
 def main(name, directory):
     make_seeds, words = TARGETS[name]
     (directory / "seeds").mkdir(parents=True, exist_ok=True)
+    if name == "model":
+        shutil.rmtree(directory / "whole", ignore_errors=True)
+        shutil.copytree(EXAMPLE, directory / "whole")
     for number, seed in enumerate(make_seeds()):
         (directory / "seeds" / str(number)).write_text(seed, encoding="utf-8")
     words = sorted({word.encode() for word in words + EDGES if 0 < len(word.encode()) <= 60
