@@ -41,7 +41,7 @@ def test_an_example_has_only_the_texts_that_it_gives(write):
 
 
 def test_an_interpreted_policy_is_given_the_line_and_the_reason(write):
-    path = write("a.lua", policy("hours = job.wait / 3600 return hours"))
+    path = write("a.lua", policy("hours = (hours or 0) + job.wait / 3600 return hours"))
     [mode] = findings(path, kind="mode")
     assert mode.startswith("interpreted: ")
     assert "a.lua:2: it sets 'hours'" in mode

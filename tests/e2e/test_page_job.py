@@ -39,12 +39,13 @@ def test_a_comparison_plots_the_overtaking(page, site):
 
 
 def test_an_interpreted_policy_says_why(page, site):
-    with site(lua="return { score = function(job)\nhours = job.wait\nreturn hours end }") as daemon:
+    line = "hours = (hours or 0) + job.wait"
+    with site(lua=f"return {{ score = function(job)\n{line}\nreturn hours end }}") as daemon:
         mine = daemon.get("policies")["policies"][0]
         page.open(daemon.url + "?view=policies")
         assert page.texts(".card .badge") == ["interpreted"]
         assert mine["reason"] in page.text()
-        assert page.text(".blamed") == "hours = job.wait"
+        assert page.text(".blamed") == line
 
 
 def test_a_policy_shows_what_min_time_and_max_do(page, university):
