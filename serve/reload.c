@@ -81,8 +81,8 @@ static int check_change(const mr_daemon *daemon, const mr_config *config, mr_err
         return mr_fail(err, MR_EINVAL,
                        "%s: web.listen would change from %s to %s: that takes a restart", path, was,
                        wanted);
-    if (daemon->write_back && strcmp(mr_or_empty(mr_config_slurm(config)->state_dir),
-                                     mr_or_empty(mr_config_slurm(daemon->config)->state_dir)) != 0)
+    if (daemon->write_back && !mr_same_text(mr_config_slurm(config)->state_dir,
+                                            mr_config_slurm(daemon->config)->state_dir))
         return mr_fail(err, MR_EINVAL,
                        "%s: slurm.state_dir would change: stop, move " MR_STATE_FILE_NAME
                        " there, and start again",

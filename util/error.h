@@ -3,6 +3,8 @@
 
 #include <moonrank/base.h>
 
+#include <string.h>
+
 #define MR_COUNT(array)          (sizeof(array) / sizeof *(array))
 #define MR_PRINTF(format, first) __attribute__((__format__(printf, format, first)))
 #define MR_ALWAYS_INLINE         inline __attribute__((always_inline))
@@ -44,4 +46,10 @@ int mr_init_from(void *theirs, size_t size, const void *defaults, const char *ty
 static inline const char *mr_or_empty(const char *text)
 {
     return text ? text : "";
+}
+
+/* NULL counts as the empty string. */
+static inline bool mr_same_text(const char *a, const char *b)
+{
+    return strcmp(mr_or_empty(a), mr_or_empty(b)) == 0;
 }

@@ -19,15 +19,10 @@ static void set_url(mr_web *web)
              is_ipv6 ? "]" : "", web->port, mr_or_empty(web->info.options.prefix));
 }
 
-static bool differ(const char *a, const char *b)
-{
-    return strcmp(mr_or_empty(a), mr_or_empty(b)) != 0;
-}
-
 static int share_socket(const mr_web *web, const mr_web_options *options, mr_error *err)
 {
     if (!mr_is_on_unix_socket(web) ||
-        !differ(web->info.options.socket_group, options->socket_group))
+        mr_same_text(web->info.options.socket_group, options->socket_group))
         return 0;
     return mr_socket_file_share(&web->socket_file, options->socket_group, err);
 }
@@ -35,7 +30,7 @@ static int share_socket(const mr_web *web, const mr_web_options *options, mr_err
 /* Groups are looked up only when their names change, since a host may configure at every pass. */
 static int apply_groups(const mr_web *web, const mr_web_options *options, mr_error *err)
 {
-    if (differ(web->info.options.staff_groups, options->staff_groups) &&
+    if (!mr_same_text(web->info.options.staff_groups, options->staff_groups) &&
         mr_check_staff_groups(options->staff_groups, err) < 0)
         return -1;
     return share_socket(web, options, err);

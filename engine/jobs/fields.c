@@ -158,7 +158,7 @@ static bool has_extras_of(const mr_job *job, const mr_job *other)
 {
     for (size_t i = 0; i < other->extra_count; i++) {
         const mr_pair *pair = &other->extra[i];
-        if (strcmp(mr_or_empty(extra_of(job, i, pair->name)), mr_or_empty(pair->value)) != 0)
+        if (!mr_same_text(extra_of(job, i, pair->name), pair->value))
             return false;
     }
     return true;
@@ -168,8 +168,7 @@ bool mr_same_job(const mr_job *a, const mr_job *b)
 {
     bool same = a->state == b->state && strcmp(a->id, b->id) == 0;
 #define SAME_NUMBER(constant, member, ...) same &= a->member == b->member;
-#define SAME_TEXT(constant, member, ...)                                                           \
-    same &= strcmp(mr_or_empty(a->member), mr_or_empty(b->member)) == 0;
+#define SAME_TEXT(constant, member, ...)   same &= mr_same_text(a->member, b->member);
     MR_GIVEN_NUMBERS(SAME_NUMBER)
     MR_GIVEN_TEXTS(SAME_TEXT)
 #undef SAME_NUMBER

@@ -3,18 +3,11 @@
 #include "engine/fairshare/assoc_tree.h"
 #include "engine/multifactor/rules_internal.h"
 
-#include <string.h>
-
-static bool is_same_text(const char *a, const char *b)
-{
-    return strcmp(mr_or_empty(a), mr_or_empty(b)) == 0;
-}
-
 static bool are_settings_alike(const mr_settings *a, const mr_settings *b)
 {
     return a->flags == b->flags && a->favor_small == b->favor_small &&
            a->cluster_nodes == b->cluster_nodes && a->cluster_cpus == b->cluster_cpus &&
-           is_same_text(a->tres_weights, b->tres_weights);
+           mr_same_text(a->tres_weights, b->tres_weights);
 }
 
 static bool are_partitions_alike(const mr_rules *a, const mr_rules *b)
@@ -23,8 +16,8 @@ static bool are_partitions_alike(const mr_rules *a, const mr_rules *b)
     for (uint32_t i = 0; are_alike && i < mr_rules_partition_count(a); i++) {
         const mr_partition *x = &a->partitions[i].given, *y = &b->partitions[i].given;
         are_alike = x->job_factor == y->job_factor && x->tier == y->tier &&
-                    x->max_time == y->max_time && is_same_text(x->tres, y->tres) &&
-                    is_same_text(x->billing_weights, y->billing_weights);
+                    x->max_time == y->max_time && mr_same_text(x->tres, y->tres) &&
+                    mr_same_text(x->billing_weights, y->billing_weights);
     }
     return are_alike;
 }

@@ -1,18 +1,16 @@
 #include "web/snapshot/publisher.h"
 
+#include "util/os/clock.h"
+#include "util/os/timed_wait.h"
+
 #include <stdlib.h>
-#include <time.h>
 
 /* How long a publication waits for readers to release the snapshot. Most are quicker. */
-#define READER_WAIT_NANOSECONDS 20000000L
+#define READER_WAIT_SECONDS 0.02
 
 void mr_publisher_init(mr_publisher *publisher)
 {
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&publisher->released, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    mr_timed_wait_init(&publisher->released);
     pthread_cond_init(&publisher->updated, NULL);
     pthread_mutex_init(&publisher->lock, NULL);
 }
@@ -30,14 +28,11 @@ static mr_web_snapshot *exchange(mr_publisher *publisher, mr_web_snapshot **plac
 /* Keeps new readers out until end_update. Returns whether the others have left in time. */
 static bool begin_update(mr_publisher *publisher)
 {
-    struct timespec due;
-    clock_gettime(CLOCK_MONOTONIC, &due);
-    due.tv_sec += (due.tv_nsec + READER_WAIT_NANOSECONDS) / 1000000000;
-    due.tv_nsec = (due.tv_nsec + READER_WAIT_NANOSECONDS) % 1000000000;
+    double deadline = mr_monotonic_seconds() + READER_WAIT_SECONDS;
     pthread_mutex_lock(&publisher->lock);
     publisher->is_updating = true;
     while (publisher->current->references > 1 &&
-           pthread_cond_timedwait(&publisher->released, &publisher->lock, &due) == 0)
+           mr_timed_wait(&publisher->released, &publisher->lock, deadline))
         continue;
     bool is_unused = publisher->current->references == 1;
     pthread_mutex_unlock(&publisher->lock);

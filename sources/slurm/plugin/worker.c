@@ -1,6 +1,6 @@
 #include "sources/slurm/plugin/worker.h"
 
-#include "util/os/clock.h"
+#include "util/os/timed_wait.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -89,12 +89,7 @@ mr_worker *mr_worker_new(mr_error *err)
         (void)mr_fail_memory(err);
         return NULL;
     }
-    /* Deadlines are on the monotonic clock, which a change of the system's time does not move. */
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&worker->is_free, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    mr_timed_wait_init(&worker->is_free);
     pthread_cond_init(&worker->has_task, NULL);
     pthread_mutex_init(&worker->lock, NULL);
     int failure = start_thread(worker);
@@ -118,11 +113,7 @@ void mr_worker_free(mr_worker *worker)
 /* Waits for a change in the worker. Returns false once the deadline has passed. */
 static bool await(mr_worker *worker, double deadline)
 {
-    struct timespec until = {.tv_sec = (time_t)deadline};
-    until.tv_nsec = (long)((deadline - (double)until.tv_sec) * 1e9);
-    /* The clock decides, because under libfaketime this call can report a time-out at once. */
-    pthread_cond_timedwait(&worker->is_free, &worker->lock, &until);
-    return mr_monotonic_seconds() < deadline;
+    return mr_timed_wait(&worker->is_free, &worker->lock, deadline);
 }
 
 bool mr_worker_claim(mr_worker *worker, double deadline)
