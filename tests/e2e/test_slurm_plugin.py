@@ -157,7 +157,8 @@ def test_a_broken_reload_keeps_the_last_good_policies(lab, policy, complaint):
     jobs = [lab.submit("-n2") for _ in range(9)]
     start = len(lab.log())
     lab.write("bad.lua", policy)
-    lab.reconfigure("site_factors: [{policy: bad.lua}]")
+    # Where new pages are slow to come by, filling the usual 256 MiB spends the pass's budget first.
+    lab.reconfigure("site_factors: [{policy: bad.lua, limits: {memory: 16M}}]")
     # From 23.11 the controller starts again, and so takes them from the stored copy.
     assert re.search("(keeping|using) the last good policies", lab.log()[start:])
     assert complaint in lab.log()[start:]
