@@ -89,6 +89,7 @@ static void copy_reported(mr_reported *copy, const mr_reported *reported)
 static void copy_scoring_times(mr_queue_snapshot *snapshot, const mr_engine *engine)
 {
     snapshot->now = snapshot->earliest_scored_at = engine->last_pass;
+    snapshot->submit_bound = mr_submit_order_bound(&engine->fifo);
     const uint8_t *flags = COPY_ALL(snapshot->flags, engine->flags, engine->jobs.end);
     for (uint32_t slot = 0; engine->has_scored_alone && slot < engine->jobs.end; slot++) {
         if (!(flags[slot] & MR_FLAG_SCORED_ALONE) ||

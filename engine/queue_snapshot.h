@@ -33,6 +33,7 @@ typedef struct {
     double *assoc;
     double *fairshare;
     mr_time earliest_scored_at;
+    double submit_bound; /* No pending job has a later submit time. */
     mr_arena long_ids;
     uint64_t log_position; /* In the engine's change log. */
     mr_factor factor_copies[MR_FACTORS_MAX];

@@ -117,31 +117,53 @@ static size_t count_future_jobs(const mr_queue_snapshot *queue)
     const double *submit = queue->jobs.numbers[MR_NUMBER_SUBMIT];
     double earliest = (double)queue->earliest_scored_at;
     size_t count = 0;
-    for (uint32_t slot = 0; slot < queue->jobs.end; slot++)
+    for (uint32_t slot = 0; queue->submit_bound > earliest && slot < queue->jobs.end; slot++)
         count += submit[slot] > earliest && mr_is_pending(mr_jobs_state(&queue->jobs, slot)) &&
                  submit[slot] > (double)mr_queue_snapshot_scored_at(queue, slot);
     return count;
 }
 
-static void build_totals(mr_queue_index *index)
+/* Finds the first rows of `unseen` partitions, all of whose ready rows are at `position` or later.
+ */
+static void find_first_rows(mr_queue_index *index, uint32_t position, size_t unseen)
 {
     const mr_queue_snapshot *queue = index->queue;
-    size_t partitions = symbols_in(&queue->jobs, MR_TEXT_PARTITION), unseen = 0;
-    for (size_t i = 0; i < partitions; i++)
-        index->partitions[i] = (mr_partition_rows){.first = MR_NONE};
-    count_rows(index);
-    index->future_jobs = count_future_jobs(queue);
-    for (size_t i = 0; i < partitions; i++) {
-        index->partitions[i].pending += index->partitions[i].ready;
-        unseen += index->partitions[i].ready > 0;
-    }
-    for (uint32_t position = 0; unseen; position++) {
+    for (; unseen; position++) {
         uint32_t partition = mr_row_symbol(queue, MR_TEXT_PARTITION, queue->row_at[position]);
         if (index->partitions[partition].first == MR_NONE) {
             index->partitions[partition].first = position;
             unseen--;
         }
     }
+}
+
+/* Where each tier's rows stand together, only the beginning of each tier needs to be read. */
+static void find_all_first_rows(mr_queue_index *index)
+{
+    const mr_queue_snapshot *queue = index->queue;
+    const mr_positions ready = {.count = queue->ready};
+    size_t partitions = symbols_in(&queue->jobs, MR_TEXT_PARTITION);
+    for (uint32_t position = 0; position < ready.count;) {
+        uint32_t tier = mr_key_tier(queue, position);
+        size_t unseen = 0;
+        for (size_t i = 0; i < partitions; i++)
+            unseen += index->partitions[i].ready && (queue->has_sections || queue->tier[i] == tier);
+        find_first_rows(index, position, unseen);
+        position =
+            queue->has_sections ? ready.count : mr_count_at_least(queue, &ready, mr_key_tier, tier);
+    }
+}
+
+static void build_totals(mr_queue_index *index)
+{
+    size_t partitions = symbols_in(&index->queue->jobs, MR_TEXT_PARTITION);
+    for (size_t i = 0; i < partitions; i++)
+        index->partitions[i] = (mr_partition_rows){.first = MR_NONE};
+    count_rows(index);
+    for (size_t i = 0; i < partitions; i++)
+        index->partitions[i].pending += index->partitions[i].ready;
+    find_all_first_rows(index);
+    index->future_jobs = count_future_jobs(index->queue);
 }
 
 static void build(mr_queue_index *index, unsigned which)

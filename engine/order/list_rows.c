@@ -2,6 +2,8 @@
  * one, but waits for memory at each of them. */
 #include "engine/internal.h"
 
+enum { WORD = 32 }; /* Bits. */
+
 /* Returns the rows of the run that are still ready. They are copied to `buffer` unless all are. */
 static const uint32_t *remaining_run(const mr_engine *engine, uint32_t *buffer, uint32_t *count)
 {
@@ -18,30 +20,62 @@ static const uint32_t *remaining_run(const mr_engine *engine, uint32_t *buffer, 
     return buffer;
 }
 
-/* A counting sort, which leaves each tier in order of priority. The rows' tiers are first copied to
- * a narrow column, so that looking them up in the order of priority stays within the cache. */
+/* Numbers the tiers that jobs are in from 0, by level, and returns how many there are. */
+static uint32_t number_tiers(const mr_engine *engine, uint32_t *numbers)
+{
+    uint32_t levels = mr_rules_partition_count(engine->rules);
+    memset(numbers, 0, (levels + 1) * sizeof *numbers);
+    for (uint32_t partition = 0; partition < engine->partitions.known; partition++)
+        numbers[engine->partitions.level[partition]] = 1;
+    mr_counts_to_starts(numbers, levels + 1);
+    return numbers[levels];
+}
+
+/* Gives each row one bit of its tier's number. So few bytes stay in the cache while they are looked
+ * up in the order of priority. */
+static void mark_rows(const mr_engine *engine, const uint32_t *numbers, unsigned bit,
+                      uint32_t *marks)
+{
+    const uint32_t *partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols;
+    const uint32_t *level = engine->partitions.level;
+    for (uint32_t first = 0, end = engine->jobs.end; first < end; first += WORD) {
+        uint32_t word = 0;
+        for (uint32_t i = MR_MIN(WORD, end - first); i-- > 0;)
+            word = 2 * word + (numbers[level[partition[first + i]]] >> bit & 1);
+        marks[first / WORD] = word;
+    }
+}
+
+/* Writes the unmarked rows to `sorted`, which may be `rows`, and then the marked ones. Look-ups
+ * overlap only in a loop whose stores do not depend on them, hence two inner loops. */
+static void put_marked_last(const uint32_t *rows, uint32_t count, const uint32_t *marks,
+                            uint32_t *spare, uint32_t *sorted)
+{
+    uint32_t *marked = spare;
+    for (const uint32_t *end = rows + count; rows < end;) {
+        uint32_t word = 0, length = MR_MIN(WORD, (uint32_t)(end - rows));
+        for (uint32_t i = length; i-- > 0;)
+            word = 2 * word + (marks[rows[i] / WORD] >> rows[i] % WORD & 1);
+        for (; length > 0; length--, word /= 2) {
+            *sorted = *marked = *rows++;
+            sorted += ~word & 1;
+            marked += word & 1;
+        }
+    }
+    memcpy(sorted, spare, (size_t)(marked - spare) * sizeof *sorted);
+}
+
+/* A radix sort with one round for two tiers, two for four, and so on. It is stable, so it leaves
+ * each tier in order of priority. */
 static void sort_by_tier(const mr_engine *engine, const uint32_t *rows, uint32_t count,
                          uint32_t *sorted)
 {
-    _Static_assert(MR_PARTITIONS_MAX < UINT16_MAX, "a level must fit the narrow column");
-    const uint32_t *partition = engine->jobs.texts[MR_TEXT_PARTITION].symbols;
-    const uint32_t *level = engine->partitions.level;
-    const uint8_t *where = engine->order.where;
-    uint16_t *row_level = (uint16_t *)engine->order.sorter.spare;
-    uint32_t next[MR_PARTITIONS_MAX + 1], levels = mr_rules_partition_count(engine->rules);
-    memset(next, 0, levels * sizeof *next);
-    for (uint32_t row = 0, end = engine->jobs.end; row < end; row++) {
-        uint32_t own = level[partition[row]];
-        row_level[row] = (uint16_t)own;
-        next[own] += where[row] == MR_IN_RUN;
+    uint32_t numbers[MR_PARTITIONS_MAX + 2], tiers = number_tiers(engine, numbers);
+    uint32_t *marks = (uint32_t *)engine->order.sorter.spare;
+    for (unsigned bit = 0; bit == 0 || tiers > 1U << bit; bit++, rows = sorted) {
+        mark_rows(engine, numbers, bit, marks);
+        put_marked_last(rows, count, marks, (uint32_t *)engine->order.sorter.items, sorted);
     }
-    mr_counts_to_starts(next, levels);
-    /* Look-ups overlap only in a loop whose stores do not depend on them, hence two loops. */
-    uint16_t *ordered_level = (uint16_t *)engine->order.sorter.items;
-    for (uint32_t i = 0; i < count; i++)
-        ordered_level[i] = row_level[rows[i]];
-    for (uint32_t i = 0; i < count; i++)
-        sorted[next[ordered_level[i]]++] = rows[i];
 }
 
 static uint32_t list_ready_rows(const mr_engine *engine, uint32_t *rows)

@@ -29,6 +29,13 @@ static inline bool is_earlier(const mr_jobs *jobs, uint32_t a, uint32_t b)
     return mr_compare_ids(mr_ids_text(&jobs->ids, a), mr_ids_text(&jobs->ids, b)) < 0;
 }
 
+double mr_submit_order_bound(const mr_submit_order *fifo)
+{
+    if (!fifo->count || fifo->in_order < fifo->count)
+        return INFINITY;
+    return fifo->jobs->numbers[MR_NUMBER_SUBMIT][fifo->slots[fifo->count - 1]];
+}
+
 bool mr_submit_order_before(const mr_submit_order *fifo, uint32_t a, uint32_t b)
 {
     if (MR_MAX(fifo->position[a], fifo->position[b]) < fifo->in_order)

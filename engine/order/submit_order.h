@@ -27,6 +27,8 @@ void mr_submit_order_remove(mr_submit_order *fifo, uint32_t slot);
 /* Closes the gaps and sorts the tail into place. It is O(1) if there are neither. */
 void mr_submit_order_compact(mr_submit_order *fifo, const mr_sorter *sorter);
 
+/* Returns the latest submit time in the list, or infinity while it has an unsorted tail. */
+double mr_submit_order_bound(const mr_submit_order *fifo);
 /* Whether job `a` goes before job `b`. Both must be in the list. */
 bool mr_submit_order_before(const mr_submit_order *fifo, uint32_t a, uint32_t b);
 

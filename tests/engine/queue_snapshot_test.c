@@ -104,8 +104,37 @@ START_TEST(copying_the_changed_jobs_gives_what_copying_all_gives)
 }
 END_TEST
 
+/* The snapshot sorts by tier in one round for each bit that the number of tiers takes. */
+START_TEST(any_number_of_tiers_is_listed_as_the_walk_gives_it)
+{
+    static mr_queue_snapshot snapshot;
+    uint64_t seed = (uint64_t)_i;
+    char name[16], id[16];
+    mr_rules *rules = rules_weighing(MR_AGE, 1000);
+    for (uint32_t partition = 0; partition < 40; partition++) {
+        snprintf(name, sizeof name, "p%u", partition);
+        with_partition(rules, name, 1, 7 * random_below(&seed, (uint64_t)_i));
+    }
+    mr_engine *engine = engine_with(rules);
+    for (uint32_t i = 0, count = 200 + random_below(&seed, 100); i < count; i++) {
+        snprintf(id, sizeof id, "%u", i);
+        snprintf(name, sizeof name, "p%u", random_below(&seed, 30));
+        mr_job job = job_named(id);
+        job.partitions = name;
+        job.submit = random_below(&seed, 100000);
+        submit_job(engine, job, 100000);
+    }
+    mr_pass(engine, 100000);
+    ck_assert_int_eq(mr_queue_snapshot_take(&snapshot, engine, NULL), 0);
+    expect_snapshot_of(&snapshot, engine);
+    forget(&snapshot);
+    mr_engine_free(engine);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, any_number_of_tiers_is_listed_as_the_walk_gives_it, 1, 30);
     tcase_add_loop_test(tests, a_snapshot_is_what_the_engine_was, 0, 6);
     tcase_add_loop_test(tests, copying_the_changed_jobs_gives_what_copying_all_gives, 0, 4);
 }

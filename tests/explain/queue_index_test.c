@@ -144,7 +144,42 @@ START_TEST(the_indexes_agree_with_a_walk)
 }
 END_TEST
 
+static size_t count_future_jobs(mr_engine *engine, mr_time now)
+{
+    size_t count = 0, cursor = 0;
+    for (const mr_job *job; (job = mr_next_job(engine, &cursor));)
+        count += job->state != MR_RUNNING && job->submit > now;
+    return count;
+}
+
+/* A job that arrives after the pass is out of order among the submit times in every other round. */
+START_TEST(jobs_from_the_future_are_counted)
+{
+    uint64_t seed = _i;
+    mr_engine *engine = random_engine(&seed);
+    mr_queue_snapshot queue = {0};
+    mr_queue_index index = {0};
+    for (int round = 0; round < 20; round++) {
+        char id[16];
+        snprintf(id, sizeof id, "late%d", round);
+        mr_job job = job_named(id);
+        job.submit = round % 2 ? 0 : 4990 + round;
+        submit_job(engine, job, 5000);
+        if (random_below(&seed, 2))
+            mr_pass(engine, 5000);
+        ck_assert_int_eq(mr_queue_snapshot_take(&queue, engine, NULL), 0);
+        ck_assert_int_eq(mr_queue_index_init(&index, &queue, NULL), 0);
+        ck_assert_uint_eq(mr_count_future_jobs(&index), count_future_jobs(engine, 5000));
+    }
+    ck_assert_uint_eq(mr_count_future_jobs(&index), 4);
+    mr_queue_index_clear(&index);
+    mr_queue_snapshot_clear(&queue);
+    mr_engine_free(engine);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, jobs_from_the_future_are_counted, 0, 5);
     tcase_add_loop_test(tests, the_indexes_agree_with_a_walk, 0, 5);
 }
