@@ -198,6 +198,17 @@ static void copy_all_ids_and_states(mr_copy_update *update)
     update->new_long_ids = (mr_arena){0};
 }
 
+/* Prefetches the id of a row some way after `slot`, and the bucket of one that is half as far. */
+static MR_ALWAYS_INLINE void prefetch_ids(const mr_ids *copy, const mr_ids *ids,
+                                          const uint32_t *slot, const uint32_t *end)
+{
+    enum { AHEAD = 16 };
+    if (end - slot <= AHEAD)
+        return;
+    __builtin_prefetch(&ids->by_slot[slot[AHEAD]].hash);
+    mr_ids_prefetch(copy, ids->by_slot[slot[AHEAD / 2]].hash);
+}
+
 /* A job may have moved to another slot, so all old ids leave the table before any new one enters.
  * The copy's state tells whether a slot that is listed twice has had its turn. */
 static void copy_changed_ids_and_states(mr_copy_update *update)
@@ -208,12 +219,14 @@ static void copy_changed_ids_and_states(mr_copy_update *update)
     const uint32_t *end = update->changed + update->changed_count;
     memset(ids->by_slot + update->kept, 0, (source->end - update->kept) * sizeof *ids->by_slot);
     for (const uint32_t *slot = update->changed; slot < end; slot++) {
+        prefetch_ids(ids, ids, slot, end);
         if (states[*slot])
             mr_ids_unlink(ids, *slot);
         states[*slot] = 0;
         ids->by_slot[*slot] = (mr_id){0};
     }
     for (const uint32_t *slot = update->changed; slot < end; slot++) {
+        prefetch_ids(ids, &source->ids, slot, end);
         if (states[*slot] || !(states[*slot] = mr_jobs_state(source, *slot)))
             continue;
         mr_id id = source->ids.by_slot[*slot];

@@ -38,34 +38,38 @@ static uint32_t find_known(mr_job_changes *changes, const mr_jobs *known, const 
     return slot;
 }
 
-/* Marks the job as listed, and sets `unchanged` to its known slot, or else to MR_NONE. */
-static int look_up(mr_job_changes *changes, const mr_jobs *known, const mr_job *job,
-                   uint32_t *unchanged, mr_error *err)
+/* Marks the job as listed, and sets `slot` to its known slot or MR_NONE. Returns 1 if it is new or
+ * has changed, 0 if not, and -1 on failure. */
+static int look_up(mr_job_changes *changes, const mr_jobs *known, const mr_job *job, uint32_t *slot,
+                   mr_error *err)
 {
-    uint32_t slot = *unchanged = find_known(changes, known, mr_or_empty(job->id));
-    if (slot == MR_NONE)
-        return 0;
-    if (changes->is_listed[slot])
+    if ((*slot = find_known(changes, known, mr_or_empty(job->id))) == MR_NONE)
+        return 1;
+    if (changes->is_listed[*slot])
         return mr_reject_repeated_id(job->id, err);
-    changes->is_listed[slot] = true;
+    changes->is_listed[*slot] = true;
     mr_job_copy copy;
-    mr_jobs_load(known, slot, &copy);
-    if (!mr_same_job(&copy.job, job))
-        *unchanged = MR_NONE;
-    return 0;
+    mr_jobs_load(known, *slot, &copy);
+    return !mr_same_job(&copy.job, job);
+}
+
+static int add_changed(mr_job_changes *changes, uint32_t slot, uint32_t known_slot, mr_error *err)
+{
+    if (add_slot(&changes->replaced, known_slot, err) < 0)
+        return -1;
+    return add_slot(&changes->changed, slot, err);
 }
 
 int mr_job_changes_submit(mr_job_changes *changes, const mr_jobs *known, const mr_job *job,
                           mr_error *err)
 {
-    uint32_t unchanged;
-    if (look_up(changes, known, job, &unchanged, err) < 0)
-        return -1;
-    if (unchanged != MR_NONE)
-        return 0;
+    uint32_t known_slot;
+    int differs = look_up(changes, known, job, &known_slot, err);
+    if (differs <= 0)
+        return differs;
     if (mr_submit(changes->jobs, job, 0, err) < 0)
         return -1;
-    return add_slot(&changes->changed, mr_engine_find(changes->jobs, job->id, NULL), err);
+    return add_changed(changes, mr_engine_find(changes->jobs, job->id, NULL), known_slot, err);
 }
 
 int mr_job_changes_compare(mr_job_changes *changes, const mr_jobs *known, uint32_t slot,
@@ -75,13 +79,12 @@ int mr_job_changes_compare(mr_job_changes *changes, const mr_jobs *known, uint32
         return 0;
     mr_job_copy copy;
     mr_jobs_load(&changes->jobs->jobs, slot, &copy);
-    uint32_t unchanged;
-    if (look_up(changes, known, &copy.job, &unchanged, err) < 0)
-        return -1;
-    if (unchanged == MR_NONE)
-        return add_slot(&changes->changed, slot, err);
+    uint32_t known_slot;
+    int differs = look_up(changes, known, &copy.job, &known_slot, err);
+    if (differs)
+        return differs < 0 ? -1 : add_changed(changes, slot, known_slot, err);
     if (changes->follows)
-        changes->unchanged_slot[unchanged] = slot;
+        changes->unchanged_slot[known_slot] = slot;
     return 0;
 }
 
@@ -118,6 +121,7 @@ void mr_job_changes_clear(mr_job_changes *changes)
 {
     mr_engine_free(changes->jobs);
     free(changes->changed.items);
+    free(changes->replaced.items);
     free(changes->departed.items);
     free(changes->is_listed);
     free(changes->unchanged_slot);

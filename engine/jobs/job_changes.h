@@ -20,6 +20,7 @@ typedef struct {
     bool follows;    /* `jobs` has them all and follows Slurm, and so should the engine. */
     bool is_compared;      /* If not, the rest is empty. */
     mr_slot_list changed;  /* The new and changed jobs, as slots of `jobs`. */
+    mr_slot_list replaced; /* For each of those, its known slot, or MR_NONE if it is new. */
     mr_slot_list departed; /* The known jobs that the source no longer has. */
 
     /* By known slot: whether the source has the job, and if `jobs` has it unchanged, where. */

@@ -3,6 +3,7 @@
 #include "engine/host.h"
 #include "engine/jobs/job_changes.h"
 #include "engine/jobs/states.h"
+#include "engine/order/prefetch.h"
 #include "engine/order/take_index.h"
 #include "util/array.h"
 
@@ -23,6 +24,21 @@ static void discard(mr_engine *engine, mr_staged_job *staged, size_t count)
         mr_engine_discard(engine, &staged[i]);
 }
 
+/* The jobs that leave or change lie all over the queue. This prefetches for those that are listed a
+ * little after the `i`th. */
+static MR_ALWAYS_INLINE void prefetch_ahead(const mr_engine *engine, const mr_slot_list *known,
+                                            size_t i)
+{
+    enum { FAR = 8, NEAR = 4 };
+    if (i + FAR >= known->count)
+        return;
+    if (known->items[i + FAR] != MR_NONE)
+        mr_prefetch_row_cells(engine, known->items[i + FAR]);
+    uint32_t near = known->items[i + NEAR];
+    if (near != MR_NONE && mr_is_pending(mr_jobs_state(&engine->jobs, near)))
+        mr_prefetch_row_links(engine, near);
+}
+
 /* Stages the changed jobs, one for each of `staged`, or else none. */
 static int stage(mr_engine *engine, const mr_job_changes *changes, mr_staged_job *staged,
                  mr_error *err)
@@ -30,7 +46,8 @@ static int stage(mr_engine *engine, const mr_job_changes *changes, mr_staged_job
     mr_job_copy copy;
     for (size_t i = 0; i < changes->changed.count; i++) {
         mr_jobs_load(&changes->jobs->jobs, changes->changed.items[i], &copy);
-        bool is_known = mr_ids_find(&engine->jobs.ids, copy.job.id) != MR_NONE;
+        prefetch_ahead(engine, &changes->replaced, i);
+        bool is_known = changes->replaced.items[i] != MR_NONE;
         if (mr_engine_prepare(engine, &copy.job, is_known, &staged[i], err) < 0) {
             discard(engine, staged, i);
             return -1;
@@ -74,10 +91,14 @@ static void follow(mr_engine *engine, const mr_job_changes *changes, const mr_st
 
 static void commit(mr_engine *engine, const mr_job_changes *changes, const mr_staged_job *staged)
 {
-    for (size_t i = 0; i < changes->departed.count; i++)
+    for (size_t i = 0; i < changes->departed.count; i++) {
+        prefetch_ahead(engine, &changes->departed, i);
         mr_retire(engine, changes->departed.items[i]);
-    for (size_t i = 0; i < changes->changed.count; i++)
+    }
+    for (size_t i = 0; i < changes->changed.count; i++) {
+        prefetch_ahead(engine, &changes->replaced, i);
         mr_engine_commit(engine, &staged[i]);
+    }
     if (changes->follows)
         follow(engine, changes, staged);
     if (engine->jobs.gc_due)
