@@ -1,10 +1,7 @@
 """The commands when and user, and their routes, on a small cluster that is written out here."""
 
-import csv
-import gzip
 import json
 import os
-from pathlib import Path
 from statistics import mean
 
 import pytest
@@ -13,6 +10,7 @@ from daemon import Daemon
 from made_up_history import ended_jobs
 from mock_slurm import CONFIG
 from program import EXAMPLE, rejection, run, run_json
+from recorded_forecasts import accuracy, recordings, waiting_jobs
 from served import replace
 from skips import not_under_sanitizers, skip_unavoidably
 from waiting import wait_for
@@ -309,34 +307,17 @@ KINDS = {"QOS": "limit", "Assoc": "limit", "Dependency": "dependency", "BeginTim
          "JobArrayTaskLimit": "array_throttle"}
 
 
-def waiting_jobs(recording):
-    """Each waiting job of every third moment, with its answer and its real start, if any."""
-    with gzip.open(recording / "sacct.txt.gz", "rt") as log:
-        runs = [row for row in csv.DictReader(log, delimiter="|") if row["Start"].isdigit()]
-    for moment in sorted((recording / "moments").iterdir())[1::3]:
-        reply = when(moment)
-        answers = {answer["id"]: answer for answer in reply["jobs"]}
-        for record in json.loads(gzip.decompress((moment / "squeue.json.gz").read_bytes()))["jobs"]:
-            starts = [int(row["Start"]) for row in runs if row["JobIDRaw"] == str(record["job_id"])]
-            real = min((start for start in starts if start >= reply["now"]), default=None)
-            if record["job_state"] == "PENDING":
-                yield record, answers[str(record["job_id"])], not record["array_job_id"] and real
-
-
 @not_under_sanitizers("the recordings take too long under a sanitizer")
 def test_forecasts_and_causes_come_close_to_recordings_of_a_real_slurm():
     if "MOONRANK_TEST_RECORDINGS" not in os.environ:
         skip_unavoidably("MOONRANK_TEST_RECORDINGS is not set")
-    errors, coverage, agreements = [], [], []
-    for log in sorted(Path(os.environ["MOONRANK_TEST_RECORDINGS"]).glob("*/sacct.txt.gz")):
-        cases = list(waiting_jobs(log.parent))
+    results, agreements = [], []
+    for recording in recordings():
+        cases = list(waiting_jobs(recording, slice(1, None, 3)))
         agreements += [answer["cause"]["code"] == code for record, answer, _ in cases
                        for reason, code in KINDS.items()
                        if record["state_reason"].startswith(reason)]
-        started = [(answer["start"], answer["slurm_start"], real)
-                   for _, answer, real in cases if real]
-        coverage.append(mean(ours["early"] <= real <= ours["late"] for ours, _, real in started))
-        errors.append(sum(abs(ours["expected"] - real) for ours, slurm, real in started if slurm)
-                      / sum(abs(slurm - real) for _, slurm, real in started if slurm))
-    assert mean(errors) <= 0.45 and 0.7 <= mean(coverage) <= 0.95, (errors, coverage)
+        results.append(accuracy(cases))
+    assert mean(result.error for result in results) <= 0.45, results
+    assert 0.7 <= mean(result.coverage for result in results) <= 0.95, results
     assert mean(agreements) >= 0.9
