@@ -51,18 +51,17 @@ static int read_sacct(mr_cluster_log *cluster_log, mr_input *input, const mr_log
                       mr_job_log *log, mr_error *err)
 {
     const char *cluster = mr_or_empty(slurm_of(cluster_log)->name), *name = mr_input_name(input);
-    mr_history_options reading = {&cluster_log->model, cluster,           options->columns,
-                                  options->log,        options->log_data, cluster_log->begin};
+    mr_history_options reading = {.model = &cluster_log->model,
+                                  .cluster_name = cluster,
+                                  .columns = options->columns,
+                                  .log = options->log,
+                                  .log_data = options->log_data,
+                                  .since = cluster_log->begin};
     mr_slurm_history history = {0};
     int status = mr_read_slurm_history(input, &reading, &history, err);
     cluster_log->workload = history.workload;
     if (status < 0)
         return -1;
-    if (!history.workload.count && history.foreign_rows)
-        return mr_fail(err, MR_EINVAL,
-                       "%s: all %zu rows are of another cluster, '%s', but the snapshot is of '%s'",
-                       name, history.foreign_rows, mr_excerpt(history.foreign_cluster).text,
-                       mr_excerpt(cluster).text);
     warn_of_history(&history, name, cluster, options);
     add_skip_reason(log, "other_cluster", "were of another cluster", history.foreign_rows);
     add_skip_reason(log, "repeated", "repeated an earlier row", history.repeated_rows);

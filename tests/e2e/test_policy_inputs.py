@@ -16,7 +16,7 @@ import pytest
 from daemon import Daemon
 from lab import Lab
 from plugin_lab import PluginLab
-from program import EXAMPLE, SITES, rejection, run, run_json
+from program import EXAMPLE, ROOT, SITES, rejection, run, run_json
 from replays import SAMPLE, replayed_jobs, swf_line
 from skips import not_under_sanitizers, skip_unavoidably
 from waiting import wait_for
@@ -323,6 +323,35 @@ def test_a_snapshot_must_hold_all_that_is_needed(site, write):
     assert "AccountingStorageTRES" in run(*arguments, status=1).stderr
 
 
+@pytest.mark.parametrize("column", ["User", "Account", "Timelimit", "ReqTRES"])
+def test_a_history_without_a_column_is_not_read_as_zeros(column, site, write):
+    rows = [line.split("|") for line in (site / "sacct.txt").read_text().splitlines()]
+    index = rows[0].index(column)
+    (site / "sacct.txt").write_text("".join("|".join(row[:index] + row[index + 1:]) + "\n"
+                                            for row in rows))
+    config = write("c.yaml", as_config([{"policy": "honest_limits"}]))
+    for command in ("rank", "when"):
+        assert f"sacct.txt:1: a policy's history needs the column {column}" in run(
+            command, "--slurm-dir", site, "-c", config, status=1).stderr
+
+
+@pytest.mark.parametrize("policy", ["honest_limits", "bypass"])
+def test_the_history_of_another_cluster_is_not_read_as_zeros(policy, site, write):
+    header, *rows = (site / "sacct.txt").read_text().splitlines()
+    (site / "sacct.txt").write_text(
+        f"Cluster|Priority|{header}\n" + "".join(f"elsewhere|5|{row}\n" for row in rows))
+    config = write("c.yaml", as_config([{"policy": policy}]))
+    assert "all 3 rows are of another cluster, 'elsewhere'" in run(
+        "rank", "--slurm-dir", site, "-c", config, status=1).stderr
+
+
+def test_the_example_cluster_has_the_history_that_the_shipped_policies_ask_for(write):
+    config = write("c.yaml", as_config([{"policy": "honest_limits", "weight": 1000},
+                                        {"policy": "gpu_budget"}]))
+    jobs = run_json("rank", "--slurm-dir", ROOT / "examples/cluster", "-c", config)["jobs"]
+    assert len({job["site_factors"]["honest_limits"] for job in jobs}) > 1
+
+
 def test_a_snapshot_must_hold_every_start_that_a_job_waited_through(site, write):
     config = write("c.yaml", as_config([{"policy": "bypass"}]))
     arguments = ("rank", "--slurm-dir", site, "-c", config)
@@ -479,10 +508,10 @@ import sys
 from datetime import datetime, timezone
 since = datetime.fromisoformat(sys.argv[sys.argv.index("--starttime") + 1])
 since = int(since.replace(tzinfo=timezone.utc).timestamp())
-print("JobID|User|State|Submit|Start|End|Timelimit|ReqTRES")
+print("JobID|User|Account|State|Submit|Start|End|Timelimit|ReqTRES")
 for number, end in enumerate(map(int, open(sys.argv[0] + ".ends"))):
     if end >= since:
-        print(f"{number + 1}|alice|COMPLETED|{end - 9}|{end - 9}|{end}|00:01:00|cpu=1,node=1")
+        print(f"{number + 1}|alice|lab|COMPLETED|{end - 9}|{end - 9}|{end}|00:01:00|cpu=1,node=1")
 print(since, file=open(sys.argv[0] + ".asked", "a"), flush=True)
 """
 

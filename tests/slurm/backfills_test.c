@@ -50,7 +50,7 @@ static const struct {
     {HEADER "1|lab|gpu|1700000100|1700000200|5|SchedBackfill,StartRecieved\n", 0, 1},
     {HEADER "1|lab|gpu|1700000100|Unknown|5|SchedBackfill\n", 1, 1},
     {HEADER "1|lab|gpu|1700000100|Unknown|5|SchedMain\n", 1, 0},
-    {HEADER "1|other|gpu|1700000100|Unknown|5|SchedBackfill\n", 0, 0},
+    {HEADER "1|other|gpu|1700000100|Unknown|5|SchedBackfill\n2|lab|gpu|Unknown|Unknown|5|\n", 0, 0},
     {HEADER "1|lab|gpu|Unknown|Unknown|5|\n", 0, 0},
     {HEADER "1|lab|gpu|1700000100|1700000100|5|\n", 0, 0}, /* It was cancelled while it waited. */
     {HEADER "1|lab|gpu|1700000100|Unknown|5|SchedBackfill\n"

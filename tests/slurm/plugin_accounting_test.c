@@ -9,10 +9,13 @@
 #define PAST_POLICY                                                                                \
     "return { needs = { history = '1h', bypassed = true },\n"                                      \
     "score = function(job) return 100 + 10 * job.user_finished_jobs + job.bypassed end }"
-#define PRINT_HEADER "echo 'JobID|User|Partition|State|Submit|Start|End|Priority|Flags'\n"
+#define PRINT_HEADER                                                                               \
+    "echo "                                                                                        \
+    "'JobID|User|Account|Partition|State|Submit|Start|End|Timelimit|ReqTRES|Priority|Flags'\n"
 /* The fake controller's jobs belong to user 0. */
 #define PRINT_JOB                                                                                  \
-    "echo '9|root|batch|COMPLETED|1700000000|1700000005|1700000006|50|SchedBackfill'\n"
+    "echo '9|root|lab|batch|COMPLETED|1700000000|1700000005|1700000006|00:01:00|cpu=1|50|"         \
+    "SchedBackfill'\n"
 
 static void script_sacct(const char *commands)
 {

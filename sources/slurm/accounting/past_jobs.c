@@ -30,7 +30,7 @@ int mr_read_finished_jobs(mr_finished_jobs *finished, mr_input *input, const cha
                           mr_time since, mr_error *err)
 {
     const mr_slurm_model no_nodes = {0};
-    mr_history_options options = {&no_nodes, .cluster_name = cluster_name};
+    mr_history_options options = {&no_nodes, .cluster_name = cluster_name, .is_for_policies = true};
     mr_slurm_history history = {0};
     int result = mr_read_slurm_history(input, &options, &history, err);
     if (result == 0)

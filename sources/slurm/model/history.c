@@ -17,6 +17,7 @@ typedef struct {
     const mr_job_file_table *table; /* At its current row. */
     mr_node_list nodes;             /* Where that row's job ran. */
     mr_job_draft draft;
+    bool has_own_row; /* Of this cluster. */
     mr_error *err;
 } row_reader;
 
@@ -33,6 +34,27 @@ static int check_header(const mr_job_file_table *table, const mr_table_row *head
                        "moonrank slurm capture --history",
                        missing);
     return 0;
+}
+
+/* A total for which sacct was not asked would read as 0. */
+static int check_header_for_policies(const mr_job_file_table *table, const mr_table_row *header,
+                                     mr_error *err)
+{
+    bool has_limit = mr_job_table_has(table, MR_COLUMN_TIME_LIMIT) ||
+                     mr_job_table_has(table, MR_COLUMN_TIME_LIMIT_RAW);
+    bool has_tres = mr_job_table_has(table, MR_COLUMN_REQ_TRES) ||
+                    mr_job_table_has(table, MR_COLUMN_ALLOC_TRES);
+    const char *missing = !mr_header_has_field(header, "user")      ? "User"
+                          : !mr_header_has_field(header, "account") ? "Account"
+                          : !has_limit                              ? "Timelimit"
+                          : !has_tres                               ? "ReqTRES"
+                                                                    : NULL;
+    if (missing)
+        return mr_fail(err, MR_EINVAL,
+                       "a policy's history needs the column %s: add it to sacct's --format, or use "
+                       "moonrank slurm capture --history",
+                       missing);
+    return check_header(table, header, err);
 }
 
 static const char *cell(const row_reader *r, const char *name)
@@ -270,6 +292,7 @@ static int take_job(void *data, const mr_job_file_table *table, mr_job_builder *
     const char *own = mr_or_empty(r->options->cluster_name);
     if (*cluster && *own && !mr_same_word(cluster, own))
         return count_foreign_row(r->history, cluster, err);
+    r->has_own_row = true;
     job->id = *id ? id : mr_or_empty(job->id);
     if (!mr_is_slurm_job_id(job->id))
         return mr_reject_value(err, job->id, "a job id: expected one such as 17 or 17_3");
@@ -288,17 +311,30 @@ static int take_job(void *data, const mr_job_file_table *table, mr_job_builder *
     return add_drafts(r);
 }
 
+int mr_reject_foreign_history(const char *name, size_t rows, const char *foreign, const char *own,
+                              mr_error *err)
+{
+    return mr_fail(err, MR_EINVAL,
+                   "%s: all %zu rows are of another cluster, '%s', but the snapshot is of '%s'",
+                   name, rows, mr_excerpt(foreign).text, mr_excerpt(own).text);
+}
+
 int mr_read_slurm_history(mr_input *input, const mr_history_options *options,
                           mr_slurm_history *history, mr_error *err)
 {
     row_reader rows = {.options = options, .cluster = &options->model->cluster, .history = history};
     mr_job_reader notes = {.log = options->log, .log_data = options->log_data};
     mr_job_parser parser = {.reader = &notes, .name = mr_input_name(input)};
-    mr_job_table_reader reader = {check_header, take_job, &rows, options->columns, .is_log = true};
+    mr_job_table_reader reader = {options->is_for_policies ? check_header_for_policies
+                                                           : check_header,
+                                  take_job, &rows, options->columns, .is_log = true};
     int status = mr_read_job_table(&parser, input, &reader, err);
     mr_job_parser_clear(&parser);
     free(rows.nodes.items);
     if (status < 0 || mr_join_attempts(&history->workload, &history->repeated_rows, err) < 0)
         return -1;
+    if (history->foreign_rows && !rows.has_own_row)
+        return mr_reject_foreign_history(mr_input_name(input), history->foreign_rows,
+                                         history->foreign_cluster, options->cluster_name, err);
     return mr_workload_finish(&history->workload, err);
 }

@@ -19,7 +19,8 @@ typedef struct {
     const char *columns;      /* With commas, for output without a header; else NULL. */
     mr_log log;
     void *log_data;
-    mr_time since; /* Runs that ended before this are left out. */
+    mr_time since;        /* Runs that ended before this are left out. */
+    bool is_for_policies; /* The columns that their totals come from are then required. */
 } mr_history_options;
 
 typedef struct {
@@ -34,3 +35,6 @@ typedef struct {
 /* Reads into a zeroed history, whose workload needs clearing even after a failure. */
 int mr_read_slurm_history(mr_input *input, const mr_history_options *options,
                           mr_slurm_history *history, mr_error *err);
+/* Fails for the output `name`, in which every row is of a cluster other than `own`. */
+int mr_reject_foreign_history(const char *name, size_t rows, const char *foreign, const char *own,
+                              mr_error *err);
