@@ -114,7 +114,9 @@ static const char *const slow[] = {
     LONG_STRINGS SCORE("return utf8.len(a, tonumber(job.id))"),
     LONG_STRINGS "return { update = function(p, ctx) for _ in ctx.jobs() do n = a == b end end,"
                  "score = function() end }",
-    "local s = ('a'):rep(150) " SCORE("for _ = 1, 1000 do n = s:find('a*b') end"),
+    /* Without the state in `n`, a fast machine would compile this one to a constant. */
+    "local s = ('a'):rep(150) " SCORE(
+        "n = not n for _ = 1, 1000 do s:find('a*b') end return n and 1"),
     SCORE("for _ = 1, 1000 do n = n or '' n = ('%99.99f'):format(1e308) .. #n end"),
     SCORE("local s = job.id for _ = 1, 18 do s = s .. s end return #s"),
     SCORE("return #job.id:rep(1e5)"),
