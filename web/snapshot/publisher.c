@@ -5,8 +5,10 @@
 
 #include <stdlib.h>
 
-/* How long a publication waits for readers to release the snapshot. Most are quicker. */
-#define READER_WAIT_SECONDS 0.02
+/* How long a publication waits for readers to release the snapshot, before it makes another. Most
+ * are quicker. The part for each job is about what the other snapshot would take to fill. */
+#define READER_WAIT_SECONDS         0.02
+#define READER_WAIT_SECONDS_PER_JOB 1e-7
 
 void mr_publisher_init(mr_publisher *publisher)
 {
@@ -28,7 +30,8 @@ static mr_web_snapshot *exchange(mr_publisher *publisher, mr_web_snapshot **plac
 /* Keeps new readers out until end_update. Returns whether the others have left in time. */
 static bool begin_update(mr_publisher *publisher)
 {
-    double deadline = mr_monotonic_seconds() + READER_WAIT_SECONDS;
+    double deadline = mr_monotonic_seconds() + READER_WAIT_SECONDS +
+                      READER_WAIT_SECONDS_PER_JOB * publisher->current->queue.jobs.end;
     pthread_mutex_lock(&publisher->lock);
     publisher->is_updating = true;
     while (publisher->current->references > 1 &&
