@@ -260,6 +260,22 @@ START_TEST(a_new_policy_is_not_accepted_on_part_of_the_queue)
 }
 END_TEST
 
+/* With the short budget, the worker may still be growing the engine when an update must end. */
+START_TEST(a_queue_that_outgrows_the_engine_gets_all_its_points)
+{
+    add_job(1);
+    start("return { score = function(job) return 10 * job.cpus end }", _i ? "1ms" : "10s");
+    mr_plugin_update(plugin, now);
+    while (fake.job_count < FAKE_JOBS_MAX)
+        add_job(1 + (int)fake.job_count % 7);
+    for (size_t i = 0; i < fake.job_count; i++) {
+        while (fake.jobs[i].summary.value == 0)
+            mr_plugin_update(plugin, now);
+        ck_assert_int_eq(fake.jobs[i].summary.value, 10 * (1 + (int)i % 7));
+    }
+}
+END_TEST
+
 START_TEST(peers_and_update_follow_the_queue)
 {
     start("local cpus return { peers = { 'user' }, update = function(p, ctx) cpus = 0\n"
@@ -369,6 +385,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_policy_that_fails_on_the_queue_is_rejected_after_a_restart);
     tcase_add_test(tests, a_new_policy_is_not_accepted_on_one_job);
     tcase_add_test(tests, a_new_policy_is_not_accepted_on_part_of_the_queue);
+    tcase_add_loop_test(tests, a_queue_that_outgrows_the_engine_gets_all_its_points, 0, 2);
     tcase_add_test(tests, peers_and_update_follow_the_queue);
     tcase_add_test(tests, policies_see_a_changed_partition);
     tcase_add_test(tests, reconfiguring_does_not_wait_for_a_busy_worker);

@@ -24,7 +24,7 @@
 #define SET_SHARE 0.2
 
 enum { CLASSIFIED_PER_CLOCK_READING = 256, READ_PER_CLOCK_READING = 8 };
-enum { EXPECTED_MAX = 65536 }; /* Reserving for more new jobs than this would use up the budget. */
+enum { QUICKLY_GROWN_SLOTS = 4096 }; /* An engine this small grows well within any budget. */
 enum { READ_AHEAD = 2, WRITTEN_AHEAD = 24 }; /* How many jobs ahead to prefetch. */
 
 struct mr_plugin {
@@ -305,8 +305,6 @@ static size_t sync_changes(mr_plugin *plugin, double deadline)
     mr_job_table *table = &plugin->table;
     size_t count = table->count, read = 0, left = 0, i = plugin->sync_from;
     bool has_time = true;
-    mr_engine *engine = plugin->policies.engine;
-    mr_site_expect(engine, MR_MIN(table->seen, (size_t)mr_site_end(engine) + EXPECTED_MAX));
     plugin->policies.is_partial = false;
     mr_job_viewer_retry_names(&plugin->viewer);
     for (size_t step = 0; step < count; step++, i++) {
@@ -341,6 +339,20 @@ static void copy_standings(mr_plugin *plugin)
     }
 }
 
+/* Growing a large engine touches so much new memory that it can outlast the budget, so the worker
+ * does it, a little before it is needed. Returns false if that has ended the claim. */
+static bool make_room(mr_plugin *plugin, double deadline)
+{
+    mr_policies *policies = &plugin->policies;
+    size_t slots = MR_MAX(plugin->table.seen, (size_t)mr_site_end(policies->engine));
+    policies->wanted_slots = slots + slots / 16;
+    if (slots <= QUICKLY_GROWN_SLOTS ||
+        policies->wanted_slots <= mr_engine_jobs(policies->engine)->capacity)
+        return true;
+    return mr_worker_run(plugin->worker, mr_policies_grow, policies, deadline) &&
+           mr_worker_claim(plugin->worker, deadline);
+}
+
 static void score_all(mr_plugin *plugin, mr_time now, double began, double budget)
 {
     mr_policies *policies = &plugin->policies;
@@ -348,6 +360,11 @@ static void score_all(mr_plugin *plugin, mr_time now, double began, double budge
     if (!mr_worker_claim(plugin->worker, began + SYNCING_ENDS * budget)) {
         controller->log_info(NULL, "the policies are still busy, so jobs keep their latest points");
         plugin->is_behind |= !plugin->sync_from; /* No update has read a job yet. */
+        return;
+    }
+    if (!make_room(plugin, began + SYNCING_ENDS * budget)) {
+        controller->log_info(NULL, "time_budget is spent: still making room for more jobs");
+        plugin->is_behind = true;
         return;
     }
     copy_cluster(plugin);

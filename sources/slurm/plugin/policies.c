@@ -183,6 +183,12 @@ void mr_policies_load(void *data)
     }
 }
 
+void mr_policies_grow(void *data)
+{
+    mr_policies *policies = data;
+    mr_site_expect(policies->engine, policies->wanted_slots);
+}
+
 void mr_policies_unload(void *data)
 {
     mr_policies *policies = data;

@@ -27,6 +27,7 @@ typedef struct {
     mr_time now;
     uint32_t slot;   /* The slot to score, or the slot at which a pass begins. */
     bool is_partial; /* The engine lacks some jobs. */
+    size_t wanted_slots;
 
     atomic_bool are_loaded;
     _Atomic uint32_t reached; /* The slot that the pass will score next. */
@@ -40,6 +41,7 @@ void mr_policies_begin_update(mr_policies *policies);
 
 /* The worker's tasks. `data` is an mr_policies, and failures go to the controller's log. */
 void mr_policies_load(void *data);
+void mr_policies_grow(void *data);
 void mr_policies_pass(void *data);
 void mr_policies_score_one(void *data);
 void mr_policies_unload(void *data);
