@@ -31,6 +31,8 @@ endfunction()
 foreach(module engine sched lua conf replay)
   add_check_tests(${module} ${module})
 endforeach()
+target_link_options(lua_test_helpers INTERFACE # See lua/cpu_clock.h.
+  LINKER:--wrap=mr_cpu_seconds,--undefined=__wrap_mr_cpu_seconds)
 add_check_tests(util os)
 add_check_tests(formats explain)
 add_check_tests(explain explain)

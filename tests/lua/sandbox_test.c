@@ -2,6 +2,7 @@
 #include "tests/lua/host_fixture.h"
 
 #include "lua/sandbox/termination_check.h"
+#include "tests/lua/cpu_clock.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -126,7 +127,9 @@ START_TEST(slow_jobs_end_the_pass_early)
 {
     start_text(slow[_i]);
     submit_many(20000);
+    is_cpu_clock_running = true;
     assert_contains(error_of("20000"), "the pass has spent its budget");
+    is_cpu_clock_running = false;
 }
 END_TEST
 
