@@ -123,8 +123,7 @@ static size_t count_future_jobs(const mr_queue_snapshot *queue)
     return count;
 }
 
-/* Finds the first rows of `unseen` partitions, all of whose ready rows are at `position` or later.
- */
+/* Finds the first rows of `unseen` partitions, which have no ready row before `position`. */
 static void find_first_rows(mr_queue_index *index, uint32_t position, size_t unseen)
 {
     const mr_queue_snapshot *queue = index->queue;
