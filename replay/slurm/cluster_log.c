@@ -28,10 +28,9 @@ static void add_skip_reason(mr_job_log *log, const char *name, const char *meani
 static void warn_of_history(const mr_slurm_history *history, const char *name, const char *cluster,
                             const mr_log_options *options)
 {
-    if (history->foreign_rows)
+    if (history->clusters.other_rows)
         WARN(options, "%s: skipped %zu rows of other clusters than '%s', such as '%s'", name,
-             history->foreign_rows, mr_excerpt(cluster).text,
-             mr_excerpt(history->foreign_cluster).text);
+             history->clusters.other_rows, mr_excerpt(cluster).text, history->clusters.other.text);
     if (history->repeated_rows)
         WARN(options, "%s: skipped %zu rows that repeated an earlier one", name,
              history->repeated_rows);
@@ -63,7 +62,7 @@ static int read_sacct(mr_cluster_log *cluster_log, mr_input *input, const mr_log
     if (status < 0)
         return -1;
     warn_of_history(&history, name, cluster, options);
-    add_skip_reason(log, "other_cluster", "were of another cluster", history.foreign_rows);
+    add_skip_reason(log, "other_cluster", "were of another cluster", history.clusters.other_rows);
     add_skip_reason(log, "repeated", "repeated an earlier row", history.repeated_rows);
     log->is_from_slurm = true;
     return 0;

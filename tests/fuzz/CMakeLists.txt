@@ -24,7 +24,8 @@ glob_from_root(parsers
   engine/fairshare/assoc_tree*.c formats/values/*.c formats/job_file/*.c formats/io/input.c
   formats/io/text.c formats/io/*_reader.c formats/io/tokenizer*.c formats/io/slurm_rows.c conf/flags.c
   sources/slurm/cluster/*.c sources/slurm/jobs/*.c sources/slurm/import/*.c sources/slurm/model/*.c
-  sources/slurm/write_back/state_file*.c replay/log/*.c lua/compiler/decode/bytecode.c)
+  sources/slurm/accounting/cluster_filter.c sources/slurm/write_back/state_file*.c replay/log/*.c
+  lua/compiler/decode/bytecode.c)
 glob_from_root(rest util/*.c engine/*.c formats/*.c sources/*.c sched/cluster/*.c conf/*.c
   lua/compiler/common/const.c
   lua/compiler/common/compilation_unit.c)

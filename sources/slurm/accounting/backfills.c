@@ -4,7 +4,7 @@
 #include "formats/job_file/table.h"
 #include "formats/values/scan.h"
 #include "formats/values/units.h"
-#include "sources/slurm/model/history.h"
+#include "sources/slurm/accounting/cluster_filter.h"
 #include "util/array.h"
 
 #include <stdlib.h>
@@ -45,13 +45,10 @@ int mr_backfills_copy(mr_backfills *list, const mr_backfills *from, mr_time firs
 
 typedef struct {
     mr_backfills *list;
-    const char *cluster_name;
+    mr_cluster_filter clusters;
     mr_time first;
     mr_symbols runs; /* The id and start of each, since saved outputs may overlap. */
     bool has_running_job;
-    bool has_own_row; /* Of this cluster. */
-    size_t foreign_rows;
-    mr_excerpt_text foreign_cluster; /* The last of those. */
 } row_reader;
 
 static int check_header(const mr_job_file_table *table, const mr_table_row *header, mr_error *err)
@@ -104,14 +101,9 @@ static int take_row(void *data, const mr_job_file_table *table, mr_job_builder *
 {
     row_reader *r = data;
     const char *id = mr_job_table_cell(table, MR_COLUMN_JOB_ID);
-    const char *cluster = mr_job_table_cell(table, MR_COLUMN_CLUSTER);
     int64_t start, end, priority;
-    if (*cluster && *r->cluster_name && !mr_same_word(cluster, r->cluster_name)) {
-        r->foreign_rows++;
-        r->foreign_cluster = mr_excerpt(cluster);
+    if (!mr_cluster_filter_accepts(&r->clusters, table))
         return 0;
-    }
-    r->has_own_row = true;
     if (mr_job_table_number(table, MR_COLUMN_START, &start, err) < 0 ||
         mr_job_table_number(table, MR_COLUMN_END, &end, err) < 0)
         return -1;
@@ -130,15 +122,14 @@ static int take_row(void *data, const mr_job_file_table *table, mr_job_builder *
 int mr_backfills_read(mr_backfills *list, mr_input *input, const char *cluster_name, mr_time first,
                       mr_error *err)
 {
-    row_reader rows = {list, mr_or_empty(cluster_name), .first = first};
+    row_reader rows = {list, {.own = cluster_name}, .first = first};
     mr_job_parser parser = {.reader = &(mr_job_reader){0}, .name = mr_input_name(input)};
     mr_job_table_reader reader = {check_header, take_row, &rows, .is_log = true};
     int result = mr_read_job_table(&parser, input, &reader, err);
     mr_job_parser_clear(&parser);
     mr_symbols_clear(&rows.runs);
-    if (result == 0 && rows.foreign_rows && !rows.has_own_row)
-        return mr_reject_foreign_history(mr_input_name(input), rows.foreign_rows,
-                                         rows.foreign_cluster.text, cluster_name, err);
+    if (result == 0)
+        result = mr_cluster_filter_check(&rows.clusters, mr_input_name(input), err);
     return result < 0 ? -1 : rows.has_running_job;
 }
 

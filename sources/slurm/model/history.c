@@ -17,7 +17,6 @@ typedef struct {
     const mr_job_file_table *table; /* At its current row. */
     mr_node_list nodes;             /* Where that row's job ran. */
     mr_job_draft draft;
-    bool has_own_row; /* Of this cluster. */
     mr_error *err;
 } row_reader;
 
@@ -272,27 +271,14 @@ static int add_drafts(row_reader *r)
     return mr_workload_add(&r->history->workload, r->draft, r->err);
 }
 
-static int count_foreign_row(mr_slurm_history *history, const char *cluster, mr_error *err)
-{
-    if (history->foreign_rows++)
-        return 0;
-    history->foreign_cluster = cluster;
-    return mr_symbols_keep(&history->workload.strings, &history->foreign_cluster, err) == MR_NONE
-               ? -1
-               : 0;
-}
-
 static int take_job(void *data, const mr_job_file_table *table, mr_job_builder *builder,
                     mr_error *err)
 {
     row_reader *r = data;
     mr_job *job = &builder->job;
     const char *id = mr_job_table_cell(table, MR_COLUMN_JOB_ID);
-    const char *cluster = mr_job_table_cell(table, MR_COLUMN_CLUSTER);
-    const char *own = mr_or_empty(r->options->cluster_name);
-    if (*cluster && *own && !mr_same_word(cluster, own))
-        return count_foreign_row(r->history, cluster, err);
-    r->has_own_row = true;
+    if (!mr_cluster_filter_accepts(&r->history->clusters, table))
+        return 0;
     job->id = *id ? id : mr_or_empty(job->id);
     if (!mr_is_slurm_job_id(job->id))
         return mr_reject_value(err, job->id, "a job id: expected one such as 17 or 17_3");
@@ -311,14 +297,6 @@ static int take_job(void *data, const mr_job_file_table *table, mr_job_builder *
     return add_drafts(r);
 }
 
-int mr_reject_foreign_history(const char *name, size_t rows, const char *foreign, const char *own,
-                              mr_error *err)
-{
-    return mr_fail(err, MR_EINVAL,
-                   "%s: all %zu rows are of another cluster, '%s', but the snapshot is of '%s'",
-                   name, rows, mr_excerpt(foreign).text, mr_excerpt(own).text);
-}
-
 int mr_read_slurm_history(mr_input *input, const mr_history_options *options,
                           mr_slurm_history *history, mr_error *err)
 {
@@ -328,13 +306,12 @@ int mr_read_slurm_history(mr_input *input, const mr_history_options *options,
     mr_job_table_reader reader = {options->is_for_policies ? check_header_for_policies
                                                            : check_header,
                                   take_job, &rows, options->columns, .is_log = true};
+    history->clusters.own = options->cluster_name;
     int status = mr_read_job_table(&parser, input, &reader, err);
     mr_job_parser_clear(&parser);
     free(rows.nodes.items);
-    if (status < 0 || mr_join_attempts(&history->workload, &history->repeated_rows, err) < 0)
+    if (status < 0 || mr_cluster_filter_check(&history->clusters, mr_input_name(input), err) < 0 ||
+        mr_join_attempts(&history->workload, &history->repeated_rows, err) < 0)
         return -1;
-    if (history->foreign_rows && !rows.has_own_row)
-        return mr_reject_foreign_history(mr_input_name(input), history->foreign_rows,
-                                         history->foreign_cluster, options->cluster_name, err);
     return mr_workload_finish(&history->workload, err);
 }

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "sources/slurm/accounting/cluster_filter.h"
 #include "sources/slurm/model/model.h"
 #include "sources/slurm/model/workload.h"
 
@@ -26,15 +27,11 @@ typedef struct {
 typedef struct {
     mr_workload workload;
     size_t repeated_rows;
-    size_t foreign_rows;         /* Of other clusters. */
-    const char *foreign_cluster; /* The first of those. */
-    size_t on_unknown_nodes;     /* Jobs that ran on a node that the cluster lacks. */
+    mr_cluster_filter clusters;
+    size_t on_unknown_nodes; /* Jobs that ran on a node that the cluster lacks. */
     bool has_submit_lines;
 } mr_slurm_history;
 
 /* Reads into a zeroed history, whose workload needs clearing even after a failure. */
 int mr_read_slurm_history(mr_input *input, const mr_history_options *options,
                           mr_slurm_history *history, mr_error *err);
-/* Fails for the output `name`, in which every row is of a cluster other than `own`. */
-int mr_reject_foreign_history(const char *name, size_t rows, const char *foreign, const char *own,
-                              mr_error *err);
