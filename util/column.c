@@ -10,7 +10,7 @@
 /* Large blocks all begin at the same place in a page, so the cells of one job would all fall into
  * one set of the processor's cache and evict each other. Each column therefore starts on a cache
  * line of its own choosing. */
-enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
+enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     char *block;
@@ -34,8 +34,8 @@ static header header_of(const void *column)
 
 static size_t offset_in(const char *block, const void *column)
 {
-    size_t line = mr_hash_address(column) / 2 % (PAGE / CACHE_LINE);
-    return sizeof(header) + (line * CACHE_LINE - (uintptr_t)block - sizeof(header)) % PAGE;
+    size_t line = mr_hash_address(column) / 2 % (PAGE / MR_CACHE_LINE);
+    return sizeof(header) + (line * MR_CACHE_LINE - (uintptr_t)block - sizeof(header)) % PAGE;
 }
 
 /* A long column asks for huge pages, which spare most page faults and most misses of the
@@ -45,7 +45,7 @@ static char *resize_block(char *old, size_t size)
 {
     if (size < HUGE_PAGE + HUGE_PAGE / 2) /* Just past one, a second would stand nearly empty. */
         return realloc(old, size);
-    size = ((size + CACHE_LINE) / HUGE_PAGE + 1) * HUGE_PAGE - CACHE_LINE;
+    size = ((size + MR_CACHE_LINE) / HUGE_PAGE + 1) * HUGE_PAGE - MR_CACHE_LINE;
     char *block = realloc(old, size);
     size_t into_page = (uintptr_t)block % PAGE;
     if (block)

@@ -11,6 +11,8 @@
 #define MR_MIN(a, b)             ((a) < (b) ? (a) : (b))
 #define MR_MAX(a, b)             ((a) > (b) ? (a) : (b))
 
+enum { MR_CACHE_LINE = 64 }; /* Bytes. */
+
 /* No slot, symbol or index. */
 #define MR_NONE UINT32_MAX
 

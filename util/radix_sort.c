@@ -7,7 +7,6 @@
 enum {
     SHORT_QUEUE = 40, /* Up to here, clearing a table of counts costs more than it saves. */
     WIDE_DIGIT = 11,  /* Its table of counts, and a line of each bucket, still fit the cache. */
-    CACHE_LINE = 64,
 };
 
 int mr_sorter_grow(mr_sorter *sorter, uint32_t capacity, mr_error *err)
@@ -92,7 +91,7 @@ static sort_round next_round(sort_round r)
 /* The processor follows only a few dozen streams by itself, and a round writes hundreds. */
 static MR_ALWAYS_INLINE void prefetch_next_line(const void *cell)
 {
-    __builtin_prefetch((const char *)cell + CACHE_LINE, 1);
+    __builtin_prefetch((const char *)cell + MR_CACHE_LINE, 1);
 }
 
 static void move_items(sort_round r, const mr_sort_item *from, mr_sort_item *to)

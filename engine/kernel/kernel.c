@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { CACHE_LINE = 64, BASELINE_TILE = 16, AVX2_TILE = 32, SETUP_STEP_WORK = 5 };
+enum { BASELINE_TILE = 16, AVX2_TILE = 32, SETUP_STEP_WORK = 5 };
 
 bool mr_isa_is_supported(mr_isa isa)
 {
@@ -42,7 +42,7 @@ int mr_kernel_prepare(mr_kernel *kernel, mr_error *err)
     for (size_t i = 0; i < kernel->step_count; i++)
         add_work(kernel, kernel->steps[i].op);
     size_t register_size = MR_TILE_MAX * sizeof *kernel->registers;
-    kernel->registers = aligned_alloc(CACHE_LINE, (kernel->register_count + 1) * register_size);
+    kernel->registers = aligned_alloc(MR_CACHE_LINE, (kernel->register_count + 1) * register_size);
     kernel->found = calloc(kernel->lookup_count + 1, sizeof *kernel->found);
     if (!kernel->registers || !kernel->found)
         return mr_fail_memory(err);

@@ -9,7 +9,7 @@ enum { VECTORS = 8, TILE = VECTORS * LANES };
 
 /* A tile reads each column in a burst and then computes, which leaves the memory idle unless it is
  * asked early for the rows to come. Each line is asked for, as not all CPUs fetch them in pairs. */
-enum { PREFETCHED_ROWS = 512, CACHE_LINE = 64 };
+enum { PREFETCHED_ROWS = 512 };
 
 /* Runs a statement for each vector `v` of a tile. Its first row is AT. */
 #define EACH(...)                                                                                  \
@@ -68,7 +68,7 @@ INLINE void prefetch(const void *cells, size_t cell_size)
 {
     const char *later = (const char *)cells + PREFETCHED_ROWS * cell_size;
 #pragma GCC unroll 8
-    for (size_t offset = 0; offset < TILE * cell_size; offset += CACHE_LINE)
+    for (size_t offset = 0; offset < TILE * cell_size; offset += MR_CACHE_LINE)
         __builtin_prefetch(later + offset);
 }
 

@@ -19,7 +19,7 @@
 #include "engine/order/queue_tree.h"
 #include "engine/order/row_heap.h"
 
-enum { MR_TOP_NODE, MR_CACHE_LINE = 64, MR_UPCOMING_ROWS = 8 };
+enum { MR_TOP_NODE, MR_UPCOMING_ROWS = 8 };
 
 typedef enum { MR_GROUP_NODE, MR_QUEUE_NODE, MR_BRANCH_NODE } mr_index_node_kind;
 typedef enum { MR_UNMARKED, MR_ABOVE_WANTED, MR_WANTED } mr_node_mark;
